@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(memshift VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(Clang REQUIRED CONFIG HINTS ${LLVM_DIR}/../clang)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+add_subdirectory(lib)
+add_subdirectory(tool)
+add_subdirectory(test)

@@ -1,0 +1,31 @@
+//===- Loader.h - From compile jobs to one Program --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LOADER_H
+#define MEMSHIFT_FRONTEND_LOADER_H
+
+#include "Edit/Edit.h"
+#include "Frontend/Parser.h"
+#include "Model/Program.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace memshift {
+
+/// Parses the jobs on Threads threads (0: one a core) and links their facts.
+/// The error of a file that does not parse holds Clang's rendered messages.
+llvm::Expected<Program> loadProgram(llvm::ArrayRef<CompileJob> Jobs,
+                                    unsigned Threads);
+
+/// Parses the jobs again, with Changed in place of the originals.
+std::vector<ParseError> reparse(llvm::ArrayRef<CompileJob> Jobs,
+                                const Program &Prog,
+                                llvm::ArrayRef<RewrittenFile> Changed,
+                                unsigned Threads);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_LOADER_H

@@ -1,0 +1,54 @@
+//===- Parser.h - Runs Clang on one translation unit ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_PARSER_H
+#define MEMSHIFT_FRONTEND_PARSER_H
+
+#include "Frontend/CompileJob.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clang {
+class ASTConsumer;
+class CompilerInstance;
+} // namespace clang
+
+namespace memshift {
+
+/// Clang reads a CUDA or HIP file for one side at a time.
+enum class Pass : uint8_t { Host, Device };
+
+struct ParseError {
+  /// Absolute, with symbolic links resolved. Empty if the error has no place.
+  std::string Path;
+  unsigned Offset = 0;
+  std::string Message;
+};
+
+struct ParseResult {
+  /// Empty if the file parsed.
+  std::vector<ParseError> Errors;
+  /// The errors as Clang prints them, with a cure where one is known.
+  std::string Rendered;
+};
+
+using ConsumerFactory = llvm::function_ref<std::unique_ptr<clang::ASTConsumer>(
+    clang::CompilerInstance &)>;
+
+/// Parses Job and hands the AST to the consumer that MakeConsumer gives, if
+/// there is one. Overlay maps real paths to text that stands in for the file.
+/// Offsets in the AST are those of the text as given. Thread-safe.
+ParseResult parse(const CompileJob &Job, Pass Side,
+                  const llvm::StringMap<std::string> &Overlay,
+                  ConsumerFactory MakeConsumer = nullptr);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_PARSER_H

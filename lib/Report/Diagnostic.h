@@ -1,0 +1,47 @@
+//===- Diagnostic.h - What the tool tells its user --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_REPORT_DIAGNOSTIC_H
+#define MEMSHIFT_REPORT_DIAGNOSTIC_H
+
+#include "Model/Source.h"
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace memshift {
+
+struct Note {
+  Location Loc;
+  std::string Message;
+};
+
+/// A warning about the user's program.
+struct Diagnostic {
+  Location Loc;
+  /// A stable name for the kind of warning, such as "unseen-code".
+  std::string Rule;
+  std::string Message;
+  std::vector<Note> Notes;
+};
+
+enum class Verdict : uint8_t { Converted, Refused, Unchanged };
+
+/// What a rewrite did with one buffer.
+struct BufferReport {
+  std::string Name;
+  /// The allocation.
+  Location Loc;
+  Verdict Result = Verdict::Unchanged;
+  /// "plain" or "tracked" for a converted buffer.
+  std::string Style;
+  /// Why the buffer was refused, left unchanged, or is not plain.
+  std::string Reason;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_REPORT_DIAGNOSTIC_H

@@ -1,0 +1,45 @@
+//===- ToExplicit.h - Managed memory becomes explicit -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_TOEXPLICIT_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_TOEXPLICIT_H
+
+#include "Model/Program.h"
+#include "Transform/Rewrite.h"
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace memshift {
+
+enum class Style : uint8_t {
+  /// Plain where that is provable and moves no more data; tracked otherwise.
+  Auto,
+  /// Plain, or refused.
+  Plain,
+  Tracked,
+};
+
+struct ToExplicitOptions {
+  Style Spelling = Style::Auto;
+  /// Implies Style::Plain, with libc in place of the runtime.
+  bool NoRuntime = false;
+  bool WholeProgram = false;
+  /// Refuse a buffer that an inactive #if branch uses.
+  bool Strict = false;
+  /// Buffers, as NAME or FILE:LINE.
+  std::vector<std::string> Only;
+  std::vector<std::string> Skip;
+};
+
+/// Fails if an entry of Only or Skip names no buffer.
+llvm::Expected<Rewrite> toExplicit(const Program &Prog,
+                                   const ToExplicitOptions &Options,
+                                   SyntaxCheck Check);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TOEXPLICIT_H
