@@ -1,0 +1,92 @@
+//===- Api.h - What known calls do to their arguments -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_API_API_H
+#define MEMSHIFT_API_API_H
+
+#include "Model/Op.h"
+#include "llvm/ADT/StringRef.h"
+#include <array>
+
+namespace memshift::api {
+
+/// What a call does with one argument.
+enum Argument : uint8_t {
+  /// Nothing that matters. A pointer is not followed or kept.
+  Ignored,
+  /// The pointee, on the side that makes the call; in a Transfer, on the
+  /// device.
+  Read,
+  Written,
+  Overwritten,
+  /// Like Read or Written, as the constness of the parameter says.
+  Used,
+  /// The pointer that is freed or hinted at, or the place for a new one.
+  Subject,
+  /// A factor of the number of bytes.
+  Extent,
+  /// Like Extent, for a call that may stop short.
+  Limit,
+  OnStream,
+  Direction,
+  /// A __device__ variable, read or written as bytes.
+  DeviceSymbol,
+  /// The Value of an Event.
+  Value,
+  /// A function that is called with two pointers into the first argument.
+  Comparator,
+};
+
+enum class Role : uint8_t {
+  /// It touches its arguments, and keeps none.
+  Access,
+  Atomic,
+  /// Like Access, and it returns a pointer into its first argument.
+  Search,
+  /// Like Search, and it moves the pointers in its second argument to its
+  /// first.
+  Copy,
+  /// It returns its first argument.
+  Identity,
+  Swap,
+  /// It stores to its Subject, or else returns, new memory.
+  Allocate,
+  /// Like Allocate, with the contents of its first argument.
+  Reallocate,
+  Free,
+  Transfer,
+  BlockingTransfer,
+  Hint,
+  Event,
+};
+
+struct Row {
+  /// A call of the CUDA and HIP runtimes has "gpu" for its prefix. A member is
+  /// "class::name", and "*" at the end matches the rest of a name.
+  llvm::StringLiteral Name;
+  Role Does = Role::Access;
+  std::array<Argument, 8> Arguments = {};
+  /// For the arguments after a "...".
+  Argument Rest = Ignored;
+  Memory Gives = Memory::Host;
+  Event::Kind Happens = Event::Other;
+};
+
+struct Match {
+  const Row *Found = nullptr;
+  Vendor From = Vendor::Cuda;
+};
+
+/// Name is a library function's own, qualified only by its class or by
+/// "memshift::".
+Match lookUp(llvm::StringRef Name);
+
+/// "cuda" or "hip", followed by Name.
+std::string spell(Vendor From, llvm::StringRef Name);
+
+} // namespace memshift::api
+
+#endif // MEMSHIFT_API_API_H

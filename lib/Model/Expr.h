@@ -1,0 +1,155 @@
+//===- Expr.h - Pointer and integer values ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// An expression has no effects: it names a value. Memory is spelled out, so the
+// pointer variable `p` is Load(Address(p)), and `&s->a[i]` is
+// Index(Field(Load(Address(s)), a), Load(Address(i))). References are pointers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_MODEL_EXPR_H
+#define MEMSHIFT_MODEL_EXPR_H
+
+#include "Model/Source.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallVector.h"
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+namespace memshift {
+
+using VariableId = unsigned;
+using SymbolId = unsigned;
+
+/// The text that a rewrite would edit.
+struct Spelling {
+  enum Context : uint8_t { File, MacroArgument, MacroBody };
+
+  Span Range;
+  /// Text in a macro may stand for more than this one use.
+  Context In = File;
+
+  explicit operator bool() const { return bool(Range); }
+};
+
+struct Expr {
+  enum Kind : uint8_t {
+    /// A value that the model does not follow. It points to nothing.
+    Unknown,
+    Null,
+    /// A pointer made by code that is not seen.
+    Outside,
+    /// The integer Value.
+    Literal,
+    /// The constant called Text, equal to Value and defined as Operands[0].
+    /// Id is its variable, unless it is a macro or an enumerator.
+    Named,
+    /// Of the variable Id.
+    Address,
+    /// The address of the function whose symbol is Id.
+    Function,
+    Load,
+    /// The member called Text, Value bytes into what Operands[0] points to.
+    Field,
+    /// Operands[1] elements of Value bytes past Operands[0].
+    Index,
+    /// The same address, with another type.
+    Cast,
+    /// Any one of the operands.
+    Select,
+    Add,
+    Subtract,
+    Multiply,
+    /// The binary operator Text, or with one operand a cast to the type Text.
+    Opaque,
+  };
+
+  enum Flag : uint8_t {
+    IsPointer = 1,
+    /// A Load that the source spells as the object, not as a pointer to it.
+    IsReference = 2,
+    IsUnsigned = 4,
+    /// A Field that only its own class can name.
+    IsPrivate = 8,
+    /// A Field that a lambda captured, and names as a variable.
+    IsCapture = 16,
+  };
+
+  /// The Value of a Field at no fixed place, such as a member of a union.
+  static constexpr int64_t AnyOffset = -1;
+
+  Kind K = Unknown;
+  uint8_t Flags = 0;
+  unsigned Id = NoId;
+  /// For a pointer, the size of its element or 0. For an integer, its own size.
+  uint64_t Size = 0;
+  int64_t Value = 0;
+  std::string Text;
+  llvm::SmallVector<const Expr *, 2> Operands;
+  /// Where the source spells a Load of a pointer.
+  Spelling Where;
+
+  bool has(Flag F) const { return (Flags & F) != 0; }
+  const Expr *base() const { return Operands.front(); }
+  /// Whether this points into the same allocation as its base.
+  bool isDerived() const { return K == Field || K == Index || K == Cast; }
+  /// The variable whose value this is, if it is exactly that.
+  VariableId loadedVariable() const {
+    return K == Load && base()->K == Address ? base()->Id : NoId;
+  }
+};
+
+/// Owns expressions. They keep their addresses when the pool moves.
+class ExprPool {
+public:
+  const Expr *make(Expr E) { return &Nodes.emplace_back(std::move(E)); }
+
+  const Expr *unknown() { return make({}); }
+  const Expr *literal(int64_t Value) {
+    return make({.K = Expr::Literal, .Value = Value});
+  }
+  const Expr *address(VariableId Var) {
+    return make({.K = Expr::Address, .Id = Var});
+  }
+  const Expr *loadPointer(const Expr *From) {
+    return make(
+        {.K = Expr::Load, .Flags = Expr::IsPointer, .Operands = {From}});
+  }
+  const Expr *field(const Expr *Base, int64_t Offset) {
+    return make({.K = Expr::Field, .Value = Offset, .Operands = {Base}});
+  }
+
+  /// Copies E without its spelling. Where Replace gives a node, that node
+  /// stands in for the whole subtree.
+  const Expr *rewrite(const Expr *E,
+                      llvm::function_ref<const Expr *(const Expr *)> Replace);
+
+  std::deque<Expr> &nodes() { return Nodes; }
+
+private:
+  std::deque<Expr> Nodes;
+};
+
+/// Whether Predicate holds for E or anything in it. The definition of a named
+/// constant is not part of it.
+bool anyPart(const Expr *E, llvm::function_ref<bool(const Expr *)> Predicate);
+
+/// The pointers that Pointer is an offset from: `a` and `b` for `(c ? a :
+/// b)+1`.
+llvm::SmallVector<const Expr *, 2> basesOf(const Expr *Pointer);
+
+/// The value of E, if the program's text fixes it.
+std::optional<int64_t> constantValue(const Expr *E);
+
+/// Equal for expressions of the same structure.
+std::string keyOf(const Expr *E);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_MODEL_EXPR_H

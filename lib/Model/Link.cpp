@@ -1,0 +1,209 @@
+//===- Link.cpp - Joins translation units into one program ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Model/Program.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include <map>
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// Turns one unit's indices into the program's.
+struct Relocation {
+  std::vector<FileId> Files;
+  std::vector<VariableId> Variables;
+  std::vector<SymbolId> Symbols;
+
+  static void map(unsigned &Id, const std::vector<unsigned> &Table) {
+    if (Id != NoId)
+      Id = Table[Id];
+  }
+
+  void apply(Location &Loc) const { map(Loc.File, Files); }
+  void apply(Span &Range) const { map(Range.File, Files); }
+  void apply(Spelling &Text) const { apply(Text.Range); }
+  void apply(Call &C) const { map(C.Result, Variables); }
+
+  void apply(CallText &Text) const {
+    apply(Text.Whole);
+    apply(Text.Callee);
+    for (Spelling &Argument : Text.Arguments)
+      apply(Argument);
+  }
+
+  void apply(Expr &E) const {
+    map(E.Id, E.K == Expr::Function ? Symbols : Variables);
+    apply(E.Where);
+  }
+
+  void apply(Op &O) const {
+    apply(O.Loc);
+    std::visit(
+        [&](auto &What) {
+          if constexpr (requires { What.Text; })
+            apply(What.Text);
+          if constexpr (requires { What.On; })
+            apply(What.On.Text);
+        },
+        O.What);
+    std::visit(Overloaded{
+                   [&](Access &A) { apply(A.Object); },
+                   [&](Call &C) { apply(C); },
+                   [&](Launch &L) { apply(L.Kernel); },
+                   [&](Allocate &A) { map(A.Object, Variables); },
+                   [](auto &) {},
+               },
+               O.What);
+  }
+
+  void apply(Stmt &S) const {
+    apply(S.Text);
+    if (S.Counter)
+      map(S.Counter->Var, Variables);
+    for (Op &O : S.Ops)
+      apply(O);
+    for (Stmt &Child : S.Children)
+      apply(Child);
+  }
+
+  void apply(Function &F) const {
+    map(F.Symbol, Symbols);
+    map(F.Result, Variables);
+    for (VariableId &Parameter : F.Parameters)
+      map(Parameter, Variables);
+    apply(F.Text);
+    apply(F.Body);
+  }
+
+  void apply(Variable &V) const {
+    apply(V.Loc);
+    apply(V.Scope);
+    apply(V.Declaration);
+    for (Location &Read : V.Reads)
+      apply(Read);
+  }
+};
+
+class Linker {
+public:
+  void add(Program Unit);
+  Program finish();
+
+private:
+  std::vector<FunctionId> addFunctions(Program &Unit, const Relocation &Moved);
+  void addVariables(Program &Unit, const Relocation &Moved,
+                    ArrayRef<FunctionId> Functions);
+
+  Program Linked;
+  StringMap<FileId> FileIds;
+  StringMap<SymbolId> SymbolIds;
+  StringMap<VariableId> GlobalIds;
+  /// How many units read each file, and how many of them skipped each branch.
+  std::vector<unsigned> Readers;
+  std::map<Span, std::pair<InactiveBranch, unsigned>> Skipped;
+};
+
+} // namespace
+
+void Linker::add(Program Unit) {
+  Relocation Moved;
+  for (SourceFile &File : Unit.Files) {
+    auto [Entry, IsNew] = FileIds.try_emplace(File.Path, Linked.Files.size());
+    if (IsNew) {
+      Linked.Files.push_back(std::move(File));
+      Readers.push_back(0);
+    }
+    ++Readers[Entry->second];
+    Moved.Files.push_back(Entry->second);
+  }
+  for (Symbol &S : Unit.Symbols) {
+    auto [Entry, IsNew] = SymbolIds.try_emplace(S.Key, Linked.Symbols.size());
+    if (IsNew)
+      Linked.Symbols.push_back({S.Key, S.Name, {}});
+    Moved.Symbols.push_back(Entry->second);
+  }
+  for (const Variable &V : Unit.Variables) {
+    VariableId Id = Linked.Variables.size();
+    if (!V.Key.empty())
+      Id = GlobalIds.try_emplace(V.Key, Id).first->second;
+    if (Id == Linked.Variables.size())
+      Linked.Variables.emplace_back();
+    Moved.Variables.push_back(Id);
+  }
+
+  addVariables(Unit, Moved, addFunctions(Unit, Moved));
+  for (std::unique_ptr<ExprPool> &Pool : Unit.Pools) {
+    for (Expr &E : Pool->nodes())
+      Moved.apply(E);
+    Linked.Pools.push_back(std::move(Pool));
+  }
+  for (InactiveBranch &Branch : Unit.InactiveBranches) {
+    Moved.apply(Branch.Loc);
+    Moved.apply(Branch.Text);
+    ++Skipped.try_emplace(Branch.Text, Branch, 0).first->second.second;
+  }
+  Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
+}
+
+std::vector<FunctionId> Linker::addFunctions(Program &Unit,
+                                             const Relocation &Moved) {
+  std::vector<FunctionId> Ids;
+  for (Function &F : Unit.Functions) {
+    Moved.apply(F);
+    std::vector<FunctionId> &Bodies = Linked.Symbols[F.Symbol].Bodies;
+    // Every unit that includes an inline function brings a copy of it.
+    const bool IsCopy = any_of(Bodies, [&](FunctionId Id) {
+      const Function &Known = Linked.Functions[Id];
+      return Known.Text == F.Text && Known.IsDevicePass == F.IsDevicePass;
+    });
+    Ids.push_back(IsCopy ? NoId : FunctionId(Linked.Functions.size()));
+    if (IsCopy)
+      continue;
+    Bodies.push_back(Ids.back());
+    Linked.Functions.push_back(std::move(F));
+  }
+  return Ids;
+}
+
+void Linker::addVariables(Program &Unit, const Relocation &Moved,
+                          ArrayRef<FunctionId> Functions) {
+  for (auto [V, Id] : zip_equal(Unit.Variables, Moved.Variables)) {
+    Moved.apply(V);
+    if (V.Owner != NoId)
+      V.Owner = Functions[V.Owner];
+    // The unit that defines a global knows most about it.
+    Variable &Kept = Linked.Variables[Id];
+    if (Kept.Key.empty() || (!Kept.Declaration && V.Declaration))
+      std::swap(Kept, V);
+    append_range(Kept.Reads, V.Reads);
+    Kept.IsReassigned |= V.IsReassigned;
+  }
+}
+
+Program Linker::finish() {
+  for (auto &[Text, Entry] : Skipped)
+    if (Entry.second >= Readers[Text.File])
+      Linked.InactiveBranches.push_back(std::move(Entry.first));
+
+  std::map<Span, unsigned> Sharers;
+  for (const Function &F : Linked.Functions)
+    Sharers[F.Text] += !F.IsDevicePass;
+  for (Function &F : Linked.Functions)
+    F.SharesText = Sharers[F.Text] > 1;
+  return std::move(Linked);
+}
+
+Program link(std::vector<Program> Units) {
+  Linker Joined;
+  for (Program &Unit : Units)
+    Joined.add(std::move(Unit));
+  return Joined.finish();
+}
+
+} // namespace memshift

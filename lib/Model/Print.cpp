@@ -1,0 +1,119 @@
+//===- Print.cpp - The facts as text, for --dump-model --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Model/Program.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+class Printer {
+public:
+  Printer(const Program &Prog, raw_ostream &OS) : Prog(Prog), OS(OS) {}
+
+  void print(const Function &F) {
+    OS << (F.Runs == Function::Kernel ? "kernel " : "function ")
+       << Prog.nameOf(F) << '(';
+    interleaveComma(F.Parameters, OS, [&](VariableId V) { printVariable(V); });
+    OS << ")\n";
+    print(F.Body, 1);
+  }
+
+private:
+  void printVariable(VariableId Id) {
+    const std::string &Name = Prog.Variables[Id].Name;
+    if (Name.empty())
+      OS << '%' << Id;
+    OS << Name;
+  }
+
+  void print(const Expr *E) {
+    static constexpr StringLiteral Names[] = {
+        "?",   "null",     "outside",  "",      "",     "&",
+        "",    "load",     "field",    "index", "cast", "select",
+        "add", "subtract", "multiply", ""};
+    if (E->loadedVariable() != NoId)
+      return printVariable(E->loadedVariable());
+    OS << Names[E->K];
+    if (E->K == Expr::Literal)
+      OS << E->Value;
+    else if (E->K == Expr::Address)
+      printVariable(E->Id);
+    else if (E->K == Expr::Function)
+      OS << Prog.Symbols[E->Id].Name;
+    else
+      OS << (E->K == Expr::Field ? "." : "") << E->Text;
+    if (E->K != Expr::Named && !E->Operands.empty())
+      print(E->Operands);
+  }
+
+  void print(ArrayRef<const Expr *> List) {
+    OS << '(';
+    interleaveComma(List, OS, [&](const Expr *E) { print(E); });
+    OS << ')';
+  }
+
+  void print(const Op &O) {
+    static constexpr StringLiteral Names[] = {
+        "assign",   "",     "call",   "launch",  "allocate", "free",
+        "transfer", "hint", "escape", "compare", ""};
+    static constexpr StringLiteral Modes[] = {"", "read", "write", "overwrite"};
+    static constexpr StringLiteral Events[] = {"wait-for-device",
+                                               "wait-for-default-stream",
+                                               "wait-for-stream",
+                                               "set-device",
+                                               "reset-device",
+                                               "create-stream",
+                                               "begin-capture",
+                                               "end-capture",
+                                               "system-fence",
+                                               "exit",
+                                               "throw",
+                                               "hidden-jump",
+                                               "other"};
+    OS << (O.IsConditional ? "maybe " : "") << Names[O.What.index()];
+    if (const auto *A = O.as<Access>())
+      OS << Modes[unsigned(A->How)];
+    if (const auto *E = O.as<Event>())
+      OS << Events[E->K];
+    else
+      print(O.pointers());
+    if (O.call() && O.call()->Result != NoId) {
+      OS << " -> ";
+      printVariable(O.call()->Result);
+    }
+  }
+
+  void print(const Stmt &S, unsigned Depth) {
+    static constexpr StringLiteral Names[] = {
+        "",        "block", "if",   "configured", "loop",     "switch", "case",
+        "default", "label", "goto", "break",      "continue", "return", "try"};
+    if (S.K != Stmt::Simple)
+      OS.indent(2 * Depth++) << Names[S.K] << '\n';
+    for (const Op &O : S.Ops) {
+      OS.indent(2 * Depth);
+      print(O);
+      OS << '\n';
+    }
+    for (const Stmt &Child : S.Children)
+      print(Child, Depth);
+  }
+
+  const Program &Prog;
+  raw_ostream &OS;
+};
+
+} // namespace
+
+void print(const Program &Prog, raw_ostream &OS) {
+  for (const Function &F : Prog.Functions)
+    Printer(Prog, OS).print(F);
+}
+
+} // namespace memshift

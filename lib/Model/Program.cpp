@@ -1,0 +1,62 @@
+//===- Program.cpp - Walks over the facts ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Model/Program.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+SmallVector<const Expr *, 4> Op::pointers() const {
+  SmallVector<const Expr *, 4> All;
+  auto AddCall = [&](const Call &C) {
+    All.push_back(C.Callee);
+    append_range(All, C.Arguments);
+  };
+  std::visit(Overloaded{
+                 [&](const Assign &A) { All = {A.Target, A.Value}; },
+                 AddCall,
+                 [&](const Launch &L) { AddCall(L.Kernel); },
+                 [&](const Allocate &A) { All = {A.Target}; },
+                 [&](const Transfer &T) {
+                   for (const Transfer::Operand &Operand : T.Operands)
+                     All.push_back(Operand.Pointer);
+                 },
+                 [&](const Compare &C) { All = {C.Left, C.Right}; },
+                 [](const Event &) {},
+                 [&](const auto &Other) { All = {Other.Pointer}; },
+             },
+             What);
+  erase(All, nullptr);
+  return All;
+}
+
+void forEachStmt(const Stmt &S, function_ref<void(const Stmt &)> Visit) {
+  Visit(S);
+  for (const Stmt &Child : S.Children)
+    forEachStmt(Child, Visit);
+}
+
+void forEachOp(const Stmt &S, function_ref<void(const Op &)> Visit) {
+  forEachStmt(S, [&](const Stmt &Inner) { for_each(Inner.Ops, Visit); });
+}
+
+bool anyStmt(const Stmt &S, function_ref<bool(const Stmt &)> Predicate) {
+  return Predicate(S) || any_of(S.Children, [&](const Stmt &Child) {
+           return anyStmt(Child, Predicate);
+         });
+}
+
+void forEachSite(const Program &Prog, function_ref<void(const Site &)> Visit) {
+  for (FunctionId Id = 0; Id < Prog.Functions.size(); ++Id)
+    forEachStmt(Prog.Functions[Id].Body, [&](const Stmt &S) {
+      for (const Op &O : S.Ops)
+        Visit({Id, &S, &O});
+    });
+}
+
+} // namespace memshift

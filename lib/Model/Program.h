@@ -1,0 +1,212 @@
+//===- Program.h - The facts that every command works from ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// A program is functions; a function is a tree of statements; a statement is a
+// list of operations on expressions. Each part knows the text that it came
+// from. Nothing here refers to Clang's AST, and the facts of one translation
+// unit have the same form as those of the linked program.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_MODEL_PROGRAM_H
+#define MEMSHIFT_MODEL_PROGRAM_H
+
+#include "Model/Op.h"
+#include <memory>
+
+namespace llvm {
+class raw_ostream;
+} // namespace llvm
+
+namespace memshift {
+
+using FunctionId = unsigned;
+
+/// A variable, a temporary, or the memory from one allocating call.
+struct Variable {
+  enum Storage : uint8_t {
+    Local,
+    Parameter,
+    Global,
+    /// __device__, __constant__ or __managed__.
+    DeviceGlobal,
+    Allocated,
+  };
+
+  /// Empty if the source has no name for it.
+  std::string Name;
+  /// The same in every translation unit. Only globals have one.
+  std::string Key;
+  Storage Kind = Local;
+  Memory Space = Memory::Host;
+  /// The function that declares it.
+  FunctionId Owner = NoId;
+  Location Loc;
+  /// Where its name can be used.
+  Span Scope;
+  bool IsExternal = false;
+  bool HasInitializer = false;
+
+  /// The statement that declares it, if that declares nothing but variables.
+  Span Declaration;
+  /// Whether to drop Declaration would lose nothing but this variable.
+  bool IsDeclaredAlone = false;
+  /// For a plain pointer, the type that it points to, as source text.
+  std::string Pointee;
+  /// Where the source names it, other than to assign to it.
+  std::vector<Location> Reads;
+  bool IsReassigned = false;
+
+  bool isAutomatic() const { return Kind == Local || Kind == Parameter; }
+};
+
+/// `for (Var = First; Var < Limit; Var += positive)`.
+struct Induction {
+  VariableId Var = NoId;
+  const Expr *First = nullptr;
+  const Expr *Limit = nullptr;
+  bool HasUnitStep = false;
+};
+
+struct Stmt {
+  enum Kind : uint8_t {
+    Simple,
+    Block,
+    /// Children: then, and perhaps else.
+    If,
+    /// The statements that an #if keeps. Another build may lack them.
+    Configured,
+    /// Children: those of LoopPart.
+    Loop,
+    /// Children: the body, which holds the Cases.
+    Switch,
+    Case,
+    Default,
+    Label,
+    Goto,
+    Break,
+    Continue,
+    Return,
+    /// Children: the body, then the handlers.
+    Try,
+  };
+  enum LoopPart : uint8_t { Init, Test, Body, Step };
+  enum Repetition : uint8_t { TestFirst, TestLast, Forever, Once };
+
+  Kind K = Simple;
+  /// They run on entry, before any child.
+  std::vector<Op> Ops;
+  std::vector<Stmt> Children;
+
+  /// With its semicolon. Unset if no statement can be put beside this one.
+  Spelling Text;
+  /// Where to insert before it, which is before its pragmas.
+  unsigned Lead = 0;
+  /// It is the body of another statement, with no braces of its own.
+  bool IsBare = false;
+  /// It is, or begins with, a macro.
+  bool IsMacro = false;
+  /// It is under an OpenMP directive that runs it on several threads.
+  bool IsParallel = false;
+
+  Repetition Repeats = TestFirst;
+  std::optional<Induction> Counter;
+  /// Pairs a Goto with its Label.
+  unsigned LabelId = NoId;
+
+  bool isLoop() const { return K == Loop && Repeats != Once; }
+};
+
+/// One body. A template has one for each instantiation.
+struct Function {
+  enum Target : uint8_t { Host, Device, HostAndDevice, Kernel };
+
+  SymbolId Symbol = NoId;
+  Target Runs = Host;
+  /// Which translation unit it was read from.
+  unsigned Unit = 0;
+  /// Unset for a function in a system header.
+  Span Text;
+  std::vector<VariableId> Parameters;
+  VariableId Result = NoId;
+  Stmt Body;
+
+  bool IsMain = false;
+  /// It constructs and destroys its unit's globals.
+  bool IsInitializer = false;
+  bool IsC = false;
+  /// Other files can call it, or include it.
+  bool IsExternal = false;
+  /// It was read with __CUDA_ARCH__ defined.
+  bool IsDevicePass = false;
+  /// Another body has the same text, so an edit must suit both.
+  bool SharesText = false;
+  /// For a method that overrides or can be overridden, its place in the table.
+  std::string Method;
+
+  /// Whether calls to the CUDA or HIP runtime can be put in it.
+  bool isEditable() const { return Text && Runs == Host; }
+};
+
+/// The name of a function, with the bodies that were found for it.
+struct Symbol {
+  std::string Key;
+  std::string Name;
+  std::vector<FunctionId> Bodies;
+};
+
+/// A branch of an #if that the preprocessor left out.
+struct InactiveBranch {
+  /// The directive that opens it.
+  Location Loc;
+  /// From the line after that directive to the next one.
+  Span Text;
+  /// Sorted.
+  std::vector<std::string> Identifiers;
+};
+
+struct Program {
+  std::vector<SourceFile> Files;
+  std::vector<Variable> Variables;
+  std::vector<Symbol> Symbols;
+  std::vector<Function> Functions;
+  std::vector<InactiveBranch> InactiveBranches;
+  /// Some unit gives each thread its own default stream.
+  bool HasPerThreadStreams = false;
+  std::vector<std::unique_ptr<ExprPool>> Pools;
+
+  llvm::StringRef text(Span Range) const {
+    return llvm::StringRef(Files[Range.File].Text)
+        .slice(Range.Begin, Range.End);
+  }
+  llvm::StringRef nameOf(const Function &F) const {
+    return Symbols[F.Symbol].Name;
+  }
+};
+
+/// Visits S and every statement in it, parents first.
+void forEachStmt(const Stmt &S, llvm::function_ref<void(const Stmt &)> Visit);
+void forEachOp(const Stmt &S, llvm::function_ref<void(const Op &)> Visit);
+bool anyStmt(const Stmt &S, llvm::function_ref<bool(const Stmt &)> Predicate);
+
+/// An operation, with what holds it.
+struct Site {
+  FunctionId In = NoId;
+  const Stmt *Statement = nullptr;
+  const Op *Operation = nullptr;
+};
+
+void forEachSite(const Program &Prog,
+                 llvm::function_ref<void(const Site &)> Visit);
+
+/// Joins the facts of translation units into one program.
+Program link(std::vector<Program> Units);
+
+void print(const Program &Prog, llvm::raw_ostream &OS);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_MODEL_PROGRAM_H
