@@ -1,0 +1,108 @@
+//===- CInterface.h - The functions that C calls ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_CINTERFACE_H
+#define MEMSHIFT_DETAIL_CINTERFACE_H
+
+#include "HostAccess.h"
+#include "Launch.h"
+#include "Transfer.h"
+
+MEMSHIFT_C_API MemshiftStatus memshiftMallocHost(void **Result, size_t Bytes) {
+  return memshift::detail::allocatePlain(Result, Bytes);
+}
+
+MEMSHIFT_C_API void memshiftFreeHost(const volatile void *Pointer) {
+  memshift::detail::releasePlain(Pointer);
+}
+
+MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
+                                    int LineNumber) {
+  if (Result == MEMSHIFT_API(Success))
+    return;
+  fprintf(stderr, "%s:%d: error: %s\n", FileName, LineNumber,
+          MEMSHIFT_API(GetErrorString)(Result));
+  exit(EXIT_FAILURE);
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
+                                               unsigned /*Flags*/) {
+  return memshift::detail::allocateTracked(Result, Bytes);
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftRelease(void *Pointer) {
+  return memshift::detail::releaseTracked(Pointer);
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftDeviceReset() {
+  return memshift::detail::resetDevice();
+}
+
+MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer) {
+  return memshift::detail::LaunchUse().prepare(
+      Pointer, memshift::detail::unknownStream(),
+      memshift::detail::Work::Reading);
+}
+
+MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer) {
+  return memshift::detail::LaunchUse().prepare(
+      Pointer, memshift::detail::unknownStream(),
+      memshift::detail::Work::Writing);
+}
+
+MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer) {
+  return memshift::detail::deviceAddress(Pointer);
+}
+
+MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer) {
+  return memshift::detail::needWhole<memshift::detail::Access::Read>(
+      const_cast<void *>(Pointer));
+}
+
+MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer) {
+  return memshift::detail::needWhole<memshift::detail::Access::Write>(
+      const_cast<void *>(Pointer));
+}
+
+MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
+                                           ptrdiff_t First, ptrdiff_t Bytes) {
+  return memshift::detail::needPart<memshift::detail::Access::Read>(
+      const_cast<void *>(Pointer), 1, First, Bytes);
+}
+
+MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
+                                            ptrdiff_t First, ptrdiff_t Bytes) {
+  return memshift::detail::needPart<memshift::detail::Access::Write>(
+      const_cast<void *>(Pointer), 1, First, Bytes);
+}
+
+MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
+                                                ptrdiff_t First,
+                                                ptrdiff_t Bytes) {
+  return memshift::detail::needPart<memshift::detail::Access::Overwrite>(
+      const_cast<void *>(Pointer), 1, First, Bytes);
+}
+
+MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer) {
+  return memshift::detail::findBuffer(Pointer) != nullptr;
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,
+                                                  size_t Bytes,
+                                                  MemshiftStream Queue,
+                                                  int IsBlocking) {
+  return memshift::detail::Transfer(To, From, Queue, IsBlocking != 0)
+      .perform(Bytes);
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftFillTracked(void *To, int Byte,
+                                                  size_t Bytes,
+                                                  MemshiftStream Queue,
+                                                  int IsBlocking) {
+  return memshift::detail::fillTracked(To, Byte, Bytes, Queue, IsBlocking != 0);
+}
+
+#endif // MEMSHIFT_DETAIL_CINTERFACE_H

@@ -1,0 +1,244 @@
+//===- DeviceCopy.h - A device's copy and the work on it --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Two kinds of work touch a device copy. A *use* is the program's own: a
+// kernel, a copy or a fill. Uses are ordered among themselves only as the
+// program orders them. A *refresh* is the runtime's: it brings stale bytes up
+// to date, after every earlier use and before every later one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_DEVICECOPY_H
+#define MEMSHIFT_DETAIL_DEVICECOPY_H
+
+#include "Globals.h"
+
+namespace memshift {
+namespace detail {
+
+/// What unfinished work may be doing to a copy. Each includes those before it.
+enum class Work { Nothing, Reading, Writing };
+
+/// Unless a function says otherwise, the copy's device must be current.
+class DeviceCopy {
+public:
+  DeviceCopy *Next;
+  int Device;
+  char *Memory;
+
+  /// A use is open from when it gets the address until it has been queued. It
+  /// may be on any stream by then.
+  void openUse(Work Kind) {
+    ++(Kind == Work::Writing ? OpenWrites : OpenReads);
+  }
+  void closeUse(Work Kind) {
+    --(Kind == Work::Writing ? OpenWrites : OpenReads);
+  }
+  bool hasOpenWrite() const { return OpenWrites != 0; }
+
+  /// Notes a use that has been queued. If this fails, the caller must wait for
+  /// the stream or note the use on the unknown stream.
+  bool noteUse(Stream Queue, Work Kind) {
+    if (Queue == legacyStream() || Queue == unknownStream()) {
+      Work &Noted = Queue == legacyStream() ? OnLegacy : OnUnknown;
+      Noted = greater(Noted, Kind);
+      return true;
+    }
+    StreamUse *Slot = slotFor(Queue);
+    if (!Slot || !attempt([&] { return moveEvent(*Slot); }))
+      return false;
+    Slot->Kind = greater(Slot->Kind, Kind);
+    return true;
+  }
+
+  /// Orders what is queued next on Queue after the last refresh.
+  Status followRefresh(Stream Queue) {
+    if (!IsRefreshing || (Queue == legacyStream() && IsLegacyAfterRefresh))
+      return Succeeded;
+    if (Queue == unknownStream())
+      return waitForRefresh();
+    MEMSHIFT_TRY(enqueueWait(Refreshed, Queue));
+    IsLegacyAfterRefresh |= Queue == legacyStream();
+    return Succeeded;
+  }
+
+  /// Orders what is queued next on Queue after all work on this copy.
+  Status beginRefresh(Stream Queue) {
+    if (OnUnknown != Work::Nothing || OpenReads || OpenWrites)
+      return waitForDevice();
+    MEMSHIFT_TRY(followRefresh(Queue));
+    for (const StreamUse &Each : Uses)
+      if (Each.Kind != Work::Nothing)
+        MEMSHIFT_TRY(enqueueWait(Each.Done, Queue));
+    if (OnLegacy == Work::Nothing || Queue == legacyStream())
+      return Succeeded;
+    if (attempt([&] { return enqueueEvent(LegacyDone, legacyStream()); }))
+      return enqueueWait(LegacyDone, Queue);
+    return waitForStream(legacyStream());
+  }
+
+  Status endRefresh(Stream Queue, bool ReadsHost, bool MustFinish) {
+    if (MustFinish ||
+        !attempt([&] { return enqueueEvent(Refreshed, Queue); })) {
+      MEMSHIFT_TRY(waitForStream(Queue));
+      IsRefreshing = IsUploading = false;
+    } else {
+      IsRefreshing = true;
+      IsUploading |= ReadsHost;
+      IsLegacyAfterRefresh = Queue == legacyStream();
+    }
+    // Whoever waits for the refresh has waited for them.
+    forgetUses();
+    return Succeeded;
+  }
+
+  bool mayHaveWriters() const {
+    for (const StreamUse &Each : Uses)
+      if (Each.Kind == Work::Writing)
+        return true;
+    return OnLegacy == Work::Writing || OnUnknown == Work::Writing;
+  }
+
+  /// Whether a refresh may still be reading the host copy.
+  bool isUploading() const { return IsUploading; }
+
+  /// Any device may be current.
+  Status waitForRefresh() {
+    if (IsRefreshing)
+      MEMSHIFT_TRY(MEMSHIFT_API(EventSynchronize)(Refreshed));
+    IsRefreshing = IsUploading = false;
+    return Succeeded;
+  }
+
+  /// Any device may be current.
+  Status waitForWriters() {
+    const DeviceScope Scope(Device);
+    MEMSHIFT_TRY(waitForWritersOffLegacy());
+    if (OnLegacy == Work::Writing) {
+      MEMSHIFT_TRY(waitForStream(legacyStream()));
+      OnLegacy = Work::Nothing;
+    }
+    return Succeeded;
+  }
+
+  /// Copies Part to the same part of HostMemory. Any device may be current.
+  Status download(char *HostMemory, Range Part) {
+    const DeviceScope Scope(Device);
+    MEMSHIFT_TRY(waitForWritersOffLegacy());
+    // Right behind a kernel, one wait serves for the kernel and the copy.
+    Stream Queue = legacyStream();
+    const bool FollowsLegacy = OnLegacy == Work::Writing;
+    if (!FollowsLegacy)
+      MEMSHIFT_TRY(privateStream(Device, Queue));
+    MEMSHIFT_TRY(enqueueCopy(HostMemory + Part.Begin, Memory + Part.Begin,
+                             Part.bytes(), Queue));
+    MEMSHIFT_TRY(waitForStream(Queue));
+    if (FollowsLegacy)
+      OnLegacy = Work::Nothing;
+    return Succeeded;
+  }
+
+  /// Waits as cudaFree does. Any device may be current.
+  Status dispose() {
+    const DeviceScope Scope(Device);
+    const Status Waited = waitForRefresh();
+    for (const StreamUse &Each : Uses)
+      destroyEvent(Each.Done);
+    Uses.dispose();
+    destroyEvent(Refreshed);
+    destroyEvent(LegacyDone);
+    MEMSHIFT_TRY(MEMSHIFT_API(Free)(Memory));
+    return Waited;
+  }
+
+private:
+  /// The last use on one stream. The stream may have been destroyed since, so
+  /// its handle is only compared.
+  struct StreamUse {
+    Stream Queue;
+    /// Tells the per-thread streams apart, which share a handle.
+    const ThreadState *Owner;
+    Event Done;
+    Work Kind;
+  };
+
+  static void destroyEvent(Event Marker) {
+    if (Marker)
+      (void)MEMSHIFT_API(EventDestroy)(Marker);
+  }
+
+  /// A new stream can get the handle of one whose work is still running, so the
+  /// event's new place must imply its old one.
+  static Status moveEvent(StreamUse &Slot) {
+    if (Slot.Kind != Work::Nothing)
+      MEMSHIFT_TRY(enqueueWait(Slot.Done, Slot.Queue));
+    return enqueueEvent(Slot.Done, Slot.Queue);
+  }
+
+  StreamUse *slotFor(Stream Queue) {
+    const size_t SlotLimit = 64;
+    const ThreadState *Owner =
+        Queue == MEMSHIFT_API(StreamPerThread) ? &threadState() : nullptr;
+    StreamUse *Spare = nullptr;
+    for (StreamUse &Each : Uses) {
+      if (Each.Queue == Queue && Each.Owner == Owner)
+        return &Each;
+      if (Each.Kind == Work::Nothing)
+        Spare = &Each;
+    }
+    if (!Spare) {
+      if (Uses.itemCount() == SlotLimit)
+        return nullptr;
+      Uses.insertAt(0, StreamUse());
+      Spare = Uses.begin();
+    }
+    Spare->Queue = Queue;
+    Spare->Owner = Owner;
+    return Spare;
+  }
+
+  void forgetUses() {
+    OnLegacy = OnUnknown = Work::Nothing;
+    for (StreamUse &Each : Uses)
+      Each.Kind = Work::Nothing;
+  }
+
+  Status waitForDevice() {
+    MEMSHIFT_TRY(MEMSHIFT_API(DeviceSynchronize)());
+    forgetUses();
+    // A refresh for cudaMemcpyAsync can be on a stream of another device.
+    return waitForRefresh();
+  }
+
+  Status waitForWritersOffLegacy() {
+    if (OnUnknown == Work::Writing || OpenWrites)
+      return waitForDevice();
+    for (StreamUse &Each : Uses) {
+      if (Each.Kind != Work::Writing)
+        continue;
+      MEMSHIFT_TRY(MEMSHIFT_API(EventSynchronize)(Each.Done));
+      Each.Kind = Work::Nothing;
+    }
+    return waitForRefresh();
+  }
+
+  Array<StreamUse> Uses;
+  Work OnLegacy;
+  Work OnUnknown;
+  unsigned OpenReads;
+  unsigned OpenWrites;
+
+  Event LegacyDone;
+  Event Refreshed;
+  bool IsRefreshing;
+  bool IsUploading;
+  bool IsLegacyAfterRefresh;
+};
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_DEVICECOPY_H

@@ -1,0 +1,151 @@
+//===- HostAccess.h - Readying bytes for the host ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// These calls can sit in the innermost loop. Each thread remembers a few
+// windows of ready bytes, and an access within one takes no lock.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_HOSTACCESS_H
+#define MEMSHIFT_DETAIL_HOSTACCESS_H
+
+#include "Registry.h"
+
+namespace memshift {
+namespace detail {
+
+inline WindowSet &windowsFor(ThreadState &Thread, Access Kind) {
+  return Kind == Access::Read ? Thread.Readable : Thread.Writable;
+}
+
+inline void rememberWindow(WindowSet &Known, Window Added) {
+  // A window that has grown replaces its earlier self.
+  for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
+    Window &Old = Known.Windows[Slot];
+    if (Old.Pointers.Begin == Added.Pointers.Begin &&
+        Old.Usable.Begin >= Added.Usable.Begin &&
+        Old.Usable.End <= Added.Usable.End) {
+      Old = Added;
+      return;
+    }
+  }
+  const unsigned Slot = Known.Used < WindowLimit
+                            ? Known.Used++
+                            : Known.NextVictim++ % WindowLimit;
+  Known.Windows[Slot] = Added;
+}
+
+/// Returns the ready addresses around Wanted. They extend without end where
+/// they reach an end of the buffer, because requests are clamped to it.
+inline Range prepareAddresses(Buffer &Owner, Range Wanted, Access Kind) {
+  const uintptr_t Start = Owner.start();
+  const uintptr_t Stop = Start + Owner.Host.Bytes;
+  if (Wanted.End <= Start)
+    return Range{0, Start};
+  if (Wanted.Begin >= Stop)
+    return Range{Stop, UINTPTR_MAX};
+  const Range Part = {greater(Wanted.Begin, Start) - Start,
+                      lesser(Wanted.End, Stop) - Start};
+
+  const Lock Guard(&Owner.Mutex);
+  const char *const Action = "bring a buffer to the host";
+  require(Owner.limitSegments(), Action);
+  require(Owner.prepareHost(Part, Kind), Action);
+  // Also without a download: this may be the only wait that the program has.
+  require(Owner.waitForWriters(), Action);
+  const Range Ready = Owner.Map.runAround(
+      Part.Begin, [=](Contents Held) { return Buffer::allows(Held, Kind); });
+  return Range{Ready.Begin == 0 ? 0 : Start + Ready.Begin,
+               Ready.End == Owner.Host.Bytes ? UINTPTR_MAX : Start + Ready.End};
+}
+
+__attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
+                                                 Range Wanted, Access Kind) {
+  // Read first, so that a change from here on closes the new window too.
+  const uint64_t Epoch = currentEpoch();
+  ThreadState &Thread = threadState();
+  if (Thread.Epoch != Epoch) {
+    Thread.Epoch = Epoch;
+    Thread.Readable.Used = Thread.Writable.Used = 0;
+  }
+  const Lookup Place = lookUp(Pointer);
+  const Range Usable = Place.Found
+                           ? prepareAddresses(*Place.Found, Wanted, Kind)
+                           : Range{0, UINTPTR_MAX};
+  rememberWindow(windowsFor(Thread, Kind), Window{Place.Pointers, Usable});
+}
+
+/// Readies the addresses Wanted, as far as they are in Pointer's buffer.
+inline void needAddresses(uintptr_t Pointer, Range Wanted, Access Kind) {
+  ThreadState &Thread = threadState();
+  if (Thread.Epoch == currentEpoch()) {
+    const WindowSet &Known = windowsFor(Thread, Kind);
+    for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
+      const Window &Each = Known.Windows[Slot];
+      if (Pointer - Each.Pointers.Begin < Each.Pointers.bytes() &&
+          Wanted.Begin >= Each.Usable.Begin && Wanted.End <= Each.Usable.End)
+        return;
+    }
+  }
+  openWindow(Pointer, Wanted, Kind);
+}
+
+/// Holds any integer argument times any element size.
+__extension__ using WideInteger = __int128;
+
+inline uintptr_t clampToAddress(WideInteger Address) {
+  if (Address < 0)
+    return 0;
+  return Address > UINTPTR_MAX ? UINTPTR_MAX : static_cast<uintptr_t>(Address);
+}
+
+inline void needElements(uintptr_t Pointer, size_t ElementBytes,
+                         WideInteger First, WideInteger Elements, Access Kind) {
+  // As in pointer arithmetic, size_t(-1) is the element before the pointer. In
+  // case it was meant as a huge index, nothing is given up for it.
+  if (First > INT64_MAX) {
+    First = static_cast<int64_t>(First);
+    if (Kind == Access::Overwrite)
+      Kind = Access::Write;
+  }
+  if (Elements <= 0)
+    return;
+  const WideInteger Begin = Pointer + First * ElementBytes;
+  const WideInteger End = Begin + Elements * ElementBytes;
+  needAddresses(Pointer, Range{clampToAddress(Begin), clampToAddress(End)},
+                Kind);
+}
+
+// A function that both sides call may hold a host access, which does nothing on
+// the device.
+
+template <Access Kind, class Element>
+MEMSHIFT_HOST_DEVICE inline Element *needWhole(Element *Pointer) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  needAddresses(addressOf(Pointer), Range{0, UINTPTR_MAX}, Kind);
+#endif
+  return Pointer;
+}
+
+template <Access Kind, class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *
+needPart(Element *Pointer, size_t ElementBytes, Offset First, Length Elements) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  needElements(addressOf(Pointer), ElementBytes,
+               static_cast<WideInteger>(First),
+               static_cast<WideInteger>(Elements), Kind);
+#else
+  (void)ElementBytes;
+  (void)First;
+  (void)Elements;
+#endif
+  return Pointer;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_HOSTACCESS_H

@@ -1,0 +1,140 @@
+//===- HostMemory.h - Host copies that are quick to move --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_HOSTMEMORY_H
+#define MEMSHIFT_DETAIL_HOSTMEMORY_H
+
+#include "Globals.h"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+namespace memshift {
+namespace detail {
+
+constexpr size_t HostAlignment = 256;
+constexpr size_t SmallPageBytes = 4096;
+constexpr size_t HugePageBytes = size_t(2) << 20;
+/// From here on a block is mapped, and commits only the pages that are touched.
+constexpr size_t MappedFromBytes = size_t(64) << 10;
+/// From here on one copy saves more than registering costs.
+constexpr size_t PinnedFromBytes = size_t(1) << 20;
+
+/// Pinned pages cannot be swapped out: leave the system half of its memory.
+inline size_t pinningBudget() {
+  struct sysinfo Facts;
+  return sysinfo(&Facts) == 0 ? Facts.totalram / 2 * Facts.mem_unit : 0;
+}
+
+/// Zeroed memory. The byte after the last one belongs to the block too, so a
+/// pointer to the end is never also a pointer into something else.
+struct HostBlock {
+  char *Memory;
+  size_t Bytes;
+  void *Allocation;
+  /// Zero for a block from the heap.
+  size_t MappedBytes;
+  bool IsPinned;
+
+  /// Leaves at least HostAlignment spare bytes before Memory.
+  bool create(size_t Wanted) {
+    *this = HostBlock();
+    if (Wanted > SIZE_MAX / 2)
+      return false;
+    Bytes = Wanted;
+    size_t Alignment = HostAlignment;
+    if (Bytes >= MappedFromBytes)
+      Alignment = Bytes >= HugePageBytes ? HugePageBytes : SmallPageBytes;
+    const size_t Total = roundUp(Bytes + 1, Alignment) + 2 * Alignment;
+
+    if (Bytes < MappedFromBytes) {
+      Allocation = calloc(1, Total);
+      if (!Allocation)
+        return false;
+    } else {
+      Allocation = mmap(nullptr, Total, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (Allocation == MAP_FAILED)
+        return false;
+      MappedBytes = Total;
+    }
+    const uintptr_t Start = addressOf(Allocation);
+    Memory = static_cast<char *>(Allocation) +
+             (roundUp(Start + HostAlignment, Alignment) - Start);
+    if (Alignment == HugePageBytes)
+      madvise(Memory, roundUp(Bytes, HugePageBytes), MADV_HUGEPAGE);
+    return true;
+  }
+
+  /// Registers the block if that pays and works. It commits every page.
+  void tryToPin() {
+    if (IsPinned || Bytes < PinnedFromBytes)
+      return;
+    size_t *Pinned = &processState().PinnedBytes;
+    IsPinned = __atomic_add_fetch(Pinned, Bytes, __ATOMIC_RELAXED) <=
+                   pinningBudget() &&
+               attempt([&] {
+                 return MEMSHIFT_API(HostRegister)(
+                     Memory, roundUp(Bytes, SmallPageBytes),
+                     MEMSHIFT_API(HostRegisterPortable));
+               });
+    if (!IsPinned)
+      __atomic_sub_fetch(Pinned, Bytes, __ATOMIC_RELAXED);
+  }
+
+  /// A failure means that the registration or the vendor's runtime is gone.
+  void unpin() {
+    if (!IsPinned)
+      return;
+    (void)keepingLastError([&]() -> Status {
+      const bool WasPending = isErrorPending();
+      if (unregisterIfRegistered(Memory) != Succeeded && !WasPending)
+        (void)MEMSHIFT_API(GetLastError)();
+      return Succeeded;
+    });
+    IsPinned = false;
+    __atomic_sub_fetch(&processState().PinnedBytes, Bytes, __ATOMIC_RELAXED);
+  }
+
+  void dispose() {
+    unpin();
+    if (MappedBytes)
+      munmap(Allocation, MappedBytes);
+    else
+      free(Allocation);
+  }
+};
+
+// Plain code has no registry: a block's record lies just before its memory.
+
+inline Status allocatePlain(void **Result, size_t Bytes) {
+  if (!Result)
+    return MEMSHIFT_API(ErrorInvalidValue);
+  *Result = nullptr;
+  if (Bytes == 0)
+    return Succeeded;
+  HostBlock Block;
+  if (!Block.create(Bytes))
+    return MEMSHIFT_API(ErrorMemoryAllocation);
+  Block.tryToPin();
+  __builtin_memcpy(Block.Memory - sizeof(Block), &Block, sizeof(Block));
+  *Result = Block.Memory;
+  return Succeeded;
+}
+
+inline void releasePlain(const volatile void *Pointer) {
+  if (!Pointer)
+    return;
+  const char *Memory = static_cast<char *>(const_cast<void *>(Pointer));
+  HostBlock Block;
+  __builtin_memcpy(&Block, Memory - sizeof(Block), sizeof(Block));
+  Block.dispose();
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_HOSTMEMORY_H

@@ -1,0 +1,49 @@
+//===- Platform.h - CUDA or HIP, for C and C++ ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_PLATFORM_H
+#define MEMSHIFT_DETAIL_PLATFORM_H
+
+#include <stddef.h>
+
+#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__) ||                       \
+    defined(__HIP_PLATFORM_HCC__) || defined(__HIP_PLATFORM_NVIDIA__) ||       \
+    defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
+#include <hip/hip_runtime_api.h>
+#define MEMSHIFT_HIP
+#define MEMSHIFT_API(Name) hip##Name
+#ifndef __HIP_PLATFORM_NVIDIA__
+#define MEMSHIFT_AMD
+#endif
+#else
+#include <cuda_runtime_api.h>
+#define MEMSHIFT_API(Name) cuda##Name
+#endif
+
+// What stream 0 means is chosen per translation unit. These are the macros by
+// which the vendor's header records the choice that took effect.
+#if defined(__CUDART_API_PER_THREAD_DEFAULT_STREAM) ||                         \
+    defined(__HIP_STREAM_PER_THREAD)
+#define MEMSHIFT_DEFAULT_STREAM MEMSHIFT_API(StreamPerThread)
+#else
+#define MEMSHIFT_DEFAULT_STREAM NULL
+#endif
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define MEMSHIFT_HOST_DEVICE __host__ __device__
+#else
+#define MEMSHIFT_HOST_DEVICE
+#endif
+
+typedef MEMSHIFT_API(Error_t) MemshiftStatus;
+typedef MEMSHIFT_API(Stream_t) MemshiftStream;
+#ifdef MEMSHIFT_HIP
+typedef hipMemcpyKind MemshiftCopyKind;
+#else
+typedef enum cudaMemcpyKind MemshiftCopyKind;
+#endif
+
+#endif // MEMSHIFT_DETAIL_PLATFORM_H

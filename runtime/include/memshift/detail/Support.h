@@ -1,0 +1,128 @@
+//===- Support.h - Locks, ranges and arrays ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The standard containers would cost every file of the user's program their
+// parsing time, and they throw. The types here are valid when all zero and have
+// no destructors, so that what is built of them outlives static destructors.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_SUPPORT_H
+#define MEMSHIFT_DETAIL_SUPPORT_H
+
+#include <pthread.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+namespace memshift {
+namespace detail {
+
+[[noreturn]] inline void abortWith(const char *Action, const char *Cause) {
+  fflush(stdout);
+  fprintf(stderr, "memshift: cannot %s: %s\n", Action, Cause);
+  abort();
+}
+
+template <class Number> Number lesser(Number Left, Number Right) {
+  return Right < Left ? Right : Left;
+}
+
+template <class Number> Number greater(Number Left, Number Right) {
+  return Left < Right ? Right : Left;
+}
+
+inline size_t roundUp(size_t Amount, size_t Multiple) {
+  return (Amount + Multiple - 1) / Multiple * Multiple;
+}
+
+inline uintptr_t addressOf(const volatile void *Pointer) {
+  return reinterpret_cast<uintptr_t>(Pointer);
+}
+
+/// The cast that the vendors' typed allocators make.
+inline void **eraseType(const volatile void *PointerToPointer) {
+  return static_cast<void **>(const_cast<void *>(PointerToPointer));
+}
+
+/// Byte offsets or addresses, without the end.
+struct Range {
+  size_t Begin;
+  size_t End;
+
+  size_t bytes() const { return End - Begin; }
+  bool isEmpty() const { return Begin >= End; }
+};
+
+/// Holds a mutex, if given one, until the end of the scope.
+class Lock {
+public:
+  explicit Lock(pthread_mutex_t *Mutex) : Held(Mutex) {
+    if (Held)
+      pthread_mutex_lock(Held);
+  }
+  ~Lock() {
+    if (Held)
+      pthread_mutex_unlock(Held);
+  }
+  Lock(const Lock &) = delete;
+  Lock &operator=(const Lock &) = delete;
+
+private:
+  pthread_mutex_t *Held;
+};
+
+template <class Record> Record *requireMemory(void *Memory) {
+  if (!Memory)
+    abortWith("keep track of a buffer", "out of host memory");
+  return static_cast<Record *>(Memory);
+}
+
+template <class Record> Record *newZeroed() {
+  return requireMemory<Record>(calloc(1, sizeof(Record)));
+}
+
+/// A growing array of trivially copyable items.
+template <class Item> class Array {
+public:
+  size_t itemCount() const { return Used; }
+  Item *begin() const { return Items; }
+  Item *end() const { return Items + Used; }
+  Item &operator[](size_t Position) const { return Items[Position]; }
+
+  void insertAt(size_t Position, Item Added) {
+    if (Used == Capacity) {
+      Capacity = 2 * Capacity + 2;
+      Items = requireMemory<Item>(realloc(Items, Capacity * sizeof(Item)));
+    }
+    moveTail(Position, Position + 1);
+    Items[Position] = Added;
+  }
+
+  void eraseBetween(size_t First, size_t Last) { moveTail(Last, First); }
+
+  void dispose() {
+    free(Items);
+    *this = Array();
+  }
+
+private:
+  void moveTail(size_t From, size_t To) {
+    if (From != To && From != Used)
+      __builtin_memmove(Items + To, Items + From, (Used - From) * sizeof(Item));
+    Used = Used - From + To;
+  }
+
+  Item *Items;
+  size_t Used;
+  size_t Capacity;
+};
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_SUPPORT_H

@@ -1,0 +1,226 @@
+//===- Vendor.h - Calls into CUDA or HIP ------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Nothing below the public functions depends on what stream 0 means in the
+// including file: the legacy and the per-thread stream are always named.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_VENDOR_H
+#define MEMSHIFT_DETAIL_VENDOR_H
+
+#include "Platform.h"
+#include "Support.h"
+
+/// Returns the status of a call that failed.
+#define MEMSHIFT_TRY(Call)                                                     \
+  do {                                                                         \
+    const MemshiftStatus Outcome = (Call);                                     \
+    if (Outcome != MEMSHIFT_API(Success))                                      \
+      return Outcome;                                                          \
+  } while (false)
+
+// HIP before 6.2 has no name for the legacy stream but 0, so the calls that
+// take a stream must be the ones that have not been renamed.
+#ifdef __HIP_STREAM_PER_THREAD
+#pragma push_macro("__HIP_API_SPT")
+#undef __HIP_API_SPT
+#define __HIP_API_SPT(Name) Name
+extern "C" {
+hipError_t hipMemcpyAsync(void *, const void *, size_t, hipMemcpyKind,
+                          hipStream_t);
+hipError_t hipMemsetAsync(void *, int, size_t, hipStream_t);
+hipError_t hipEventRecord(hipEvent_t, hipStream_t);
+hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus *);
+hipError_t hipStreamSynchronize(hipStream_t);
+hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned);
+}
+#endif
+
+namespace memshift {
+namespace detail {
+
+using Status = MemshiftStatus;
+using Stream = MemshiftStream;
+using Event = MEMSHIFT_API(Event_t);
+
+constexpr Status Succeeded = MEMSHIFT_API(Success);
+
+inline Stream legacyStream() {
+#ifdef MEMSHIFT_AMD
+  return nullptr;
+#else
+  return cudaStreamLegacy;
+#endif
+}
+
+/// Stands for whichever stream of the current device the work goes to.
+inline Stream unknownStream() {
+  return reinterpret_cast<Stream>(UINTPTR_MAX); // NOLINT(*-no-int-to-ptr)
+}
+
+/// Gives the legacy stream one spelling. Both vendors call it 0 or 1.
+inline Stream canonicalStream(Stream Queue) {
+  return addressOf(Queue) <= 1 ? legacyStream() : Queue;
+}
+
+inline Status enqueueCopy(void *To, const void *From, size_t Bytes,
+                          Stream Queue) {
+  return MEMSHIFT_API(MemcpyAsync)(To, From, Bytes, MEMSHIFT_API(MemcpyDefault),
+                                   Queue);
+}
+
+inline Status enqueueFill(void *To, int Byte, size_t Bytes, Stream Queue) {
+  return MEMSHIFT_API(MemsetAsync)(To, Byte, Bytes, Queue);
+}
+
+inline Status enqueueWait(Event Marker, Stream Queue) {
+  return MEMSHIFT_API(StreamWaitEvent)(Queue, Marker, 0);
+}
+
+/// Creates the event on its first use.
+inline Status enqueueEvent(Event &Marker, Stream Queue) {
+  if (!Marker)
+    MEMSHIFT_TRY(MEMSHIFT_API(EventCreateWithFlags)(
+        &Marker, MEMSHIFT_API(EventDisableTiming)));
+  return MEMSHIFT_API(EventRecord)(Marker, Queue);
+}
+
+inline Status waitForStream(Stream Queue) {
+  return MEMSHIFT_API(StreamSynchronize)(Queue);
+}
+
+inline void require(Status Result, const char *Action) {
+  if (Result != Succeeded)
+    abortWith(Action, MEMSHIFT_API(GetErrorString)(Result));
+}
+
+inline bool isErrorPending() {
+  return MEMSHIFT_API(PeekAtLastError)() != Succeeded;
+}
+
+/// Makes calls that the runtime can do without, and says whether they worked.
+/// An error that the user has yet to read could not be put back after a
+/// failure, so nothing is tried while there is one.
+template <class Function> bool attempt(Function Calls) {
+  if (isErrorPending())
+    return false;
+  if (Calls() == Succeeded)
+    return true;
+  (void)MEMSHIFT_API(GetLastError)();
+  return false;
+}
+
+/// Makes calls at a place where the original program made none. Before HIP 7 a
+/// call that succeeds also replaces the last error. That error belongs to the
+/// thread, so while there is one, another thread makes the calls.
+template <class Function> Status keepingLastError(Function Calls) {
+#if defined(MEMSHIFT_AMD) && HIP_VERSION_MAJOR < 7
+  if (isErrorPending()) {
+    struct Errand {
+      Function &Body;
+      Status Result;
+
+      static void *perform(void *Self) {
+        static_cast<Errand *>(Self)->Result =
+            static_cast<Errand *>(Self)->Body();
+        return nullptr;
+      }
+    } Task = {Calls, Succeeded};
+    pthread_t Helper;
+    if (pthread_create(&Helper, nullptr, Errand::perform, &Task) == 0) {
+      pthread_join(Helper, nullptr);
+      return Task.Result;
+    }
+  }
+#endif
+  return Calls();
+}
+
+// Only a failing call sets the last error, so these two make one.
+
+inline Status raiseInvalidValue() { return MEMSHIFT_API(Malloc)(nullptr, 1); }
+
+inline Status raiseOutOfMemory() {
+  void *Never = nullptr;
+  return MEMSHIFT_API(Malloc)(&Never, SIZE_MAX / 2);
+}
+
+/// Whether memory that the runtime does not track is pageable or pinned.
+inline bool isHostMemory(const void *Pointer) {
+#ifdef MEMSHIFT_HIP
+  // Before HIP 6, pageable memory is an error.
+  const bool WasPending = isErrorPending();
+  hipPointerAttribute_t Facts;
+  if (hipPointerGetAttributes(&Facts, Pointer) != Succeeded) {
+    if (!WasPending)
+      (void)hipGetLastError();
+    return true;
+  }
+#if HIP_VERSION_MAJOR < 6
+  return Facts.memoryType == hipMemoryTypeHost;
+#else
+  return Facts.type == hipMemoryTypeHost ||
+         Facts.type == hipMemoryTypeUnregistered;
+#endif
+#else
+  cudaPointerAttributes Facts;
+  return cudaPointerGetAttributes(&Facts, Pointer) == Succeeded &&
+         (Facts.type == cudaMemoryTypeHost ||
+          Facts.type == cudaMemoryTypeUnregistered);
+#endif
+}
+
+/// A device reset undoes a registration without telling the runtime.
+inline Status unregisterIfRegistered(void *Pointer) {
+#ifndef MEMSHIFT_AMD
+  cudaPointerAttributes Facts;
+  if (cudaPointerGetAttributes(&Facts, Pointer) == cudaSuccess &&
+      Facts.type == cudaMemoryTypeUnregistered)
+    return Succeeded;
+#endif
+  return MEMSHIFT_API(HostUnregister)(Pointer);
+}
+
+/// Captured work runs later and perhaps many times, out of the runtime's sight.
+inline void refuseCapture(Stream Queue) {
+  if (Queue == legacyStream() || Queue == unknownStream())
+    return;
+  auto Capture = MEMSHIFT_API(StreamCaptureStatusNone);
+  attempt([&] { return MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture); });
+  if (Capture != MEMSHIFT_API(StreamCaptureStatusNone))
+    abortWith("use a tracked buffer", "the stream is being captured");
+}
+
+/// Makes a device current until the end of the scope. If that fails, so do the
+/// calls in the scope, which report it.
+class DeviceScope {
+public:
+  explicit DeviceScope(int Device) {
+    Switched = MEMSHIFT_API(GetDevice)(&Previous) == Succeeded &&
+               Previous != Device &&
+               MEMSHIFT_API(SetDevice)(Device) == Succeeded;
+  }
+  ~DeviceScope() {
+    if (Switched)
+      (void)MEMSHIFT_API(SetDevice)(Previous);
+  }
+  DeviceScope(const DeviceScope &) = delete;
+  DeviceScope &operator=(const DeviceScope &) = delete;
+
+private:
+  int Previous = 0;
+  bool Switched;
+};
+
+} // namespace detail
+} // namespace memshift
+
+#ifdef __HIP_STREAM_PER_THREAD
+#pragma pop_macro("__HIP_API_SPT")
+#endif
+
+#endif // MEMSHIFT_DETAIL_VENDOR_H

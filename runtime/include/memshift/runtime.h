@@ -1,0 +1,327 @@
+//===- runtime.h - What rewritten programs call -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The runtime of programs that memshift has rewritten, for C and C++, CUDA and
+// HIP. C++ needs this header alone; C also links runtime/src/runtime.cpp. See
+// docs/runtime.md.
+//
+// What depends on the meaning of stream 0 in the including file is static.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_RUNTIME_H
+#define MEMSHIFT_RUNTIME_H
+
+// The program may have macros of these names. X11, for one, defines Status.
+#pragma push_macro("Status")
+#pragma push_macro("address")
+#pragma push_macro("check")
+#pragma push_macro("copy")
+#pragma push_macro("fill")
+#pragma push_macro("in")
+#undef Status
+#undef address
+#undef check
+#undef copy
+#undef fill
+#undef in
+
+#ifdef __cplusplus
+// The program may include this header inside extern "C".
+extern "C++" {
+#endif
+
+#include "detail/Platform.h"
+
+#ifndef __cplusplus
+#define MEMSHIFT_C_API extern
+#elif defined(MEMSHIFT_EMIT_C_API)
+#define MEMSHIFT_C_API extern "C" __attribute__((used)) inline
+#else
+#define MEMSHIFT_C_API extern "C" inline
+#endif
+
+//===----------------------------------------------------------------------===//
+// C. Each function is its C++ namesake below; launches are on any stream.
+//===----------------------------------------------------------------------===//
+
+MEMSHIFT_C_API MemshiftStatus memshiftMallocHost(void **Result, size_t Bytes);
+MEMSHIFT_C_API void memshiftFreeHost(const volatile void *Pointer);
+MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
+                                    int LineNumber);
+// NOLINTNEXTLINE(readability-identifier-naming)
+#define memshiftCheck(...) memshiftCheckAt((__VA_ARGS__), __FILE__, __LINE__)
+
+MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
+                                               unsigned Flags);
+MEMSHIFT_C_API MemshiftStatus memshiftRelease(void *Pointer);
+MEMSHIFT_C_API MemshiftStatus memshiftDeviceReset(void);
+
+MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer);
+
+MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
+                                           ptrdiff_t First, ptrdiff_t Bytes);
+MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
+                                            ptrdiff_t First, ptrdiff_t Bytes);
+MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
+                                                ptrdiff_t First,
+                                                ptrdiff_t Bytes);
+
+// These three only serve the four after them.
+MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer);
+MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,
+                                                  size_t Bytes,
+                                                  MemshiftStream Queue,
+                                                  int IsBlocking);
+MEMSHIFT_C_API MemshiftStatus memshiftFillTracked(void *To, int Byte,
+                                                  size_t Bytes,
+                                                  MemshiftStream Queue,
+                                                  int IsBlocking);
+
+static __inline__ MemshiftStatus
+memshiftCopy(void *To, const void *From, size_t Bytes, MemshiftCopyKind Kind) {
+  if (!memshiftIsTracked(To) && !memshiftIsTracked(From))
+    return MEMSHIFT_API(Memcpy)(To, From, Bytes, Kind);
+  return memshiftCopyTracked(To, From, Bytes, MEMSHIFT_DEFAULT_STREAM, 1);
+}
+
+static __inline__ MemshiftStatus memshiftCopyAsync(void *To, const void *From,
+                                                   size_t Bytes,
+                                                   MemshiftCopyKind Kind,
+                                                   MemshiftStream Queue) {
+  if (!memshiftIsTracked(To) && !memshiftIsTracked(From))
+    return MEMSHIFT_API(MemcpyAsync)(To, From, Bytes, Kind, Queue);
+  return memshiftCopyTracked(To, From, Bytes,
+                             Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
+}
+
+static __inline__ MemshiftStatus memshiftFill(void *To, int Byte,
+                                              size_t Bytes) {
+  if (!memshiftIsTracked(To))
+    return MEMSHIFT_API(Memset)(To, Byte, Bytes);
+  return memshiftFillTracked(To, Byte, Bytes, MEMSHIFT_DEFAULT_STREAM, 1);
+}
+
+static __inline__ MemshiftStatus
+memshiftFillAsync(void *To, int Byte, size_t Bytes, MemshiftStream Queue) {
+  if (!memshiftIsTracked(To))
+    return MEMSHIFT_API(MemsetAsync)(To, Byte, Bytes, Queue);
+  return memshiftFillTracked(To, Byte, Bytes,
+                             Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
+}
+
+#ifdef __cplusplus
+
+#include "detail/CInterface.h"
+
+namespace memshift {
+
+/// cudaError_t or hipError_t.
+using Status = MemshiftStatus;
+
+//===----------------------------------------------------------------------===//
+// Plain code, which holds both pointers and makes its own copies.
+//===----------------------------------------------------------------------===//
+
+/// Zeroed host memory, aligned to 256 bytes. *Result is null on failure.
+inline Status mallocHost(void **Result, size_t Bytes) {
+  return memshiftMallocHost(Result, Bytes);
+}
+template <class Element> Status mallocHost(Element **Result, size_t Bytes) {
+  return mallocHost(detail::eraseType(Result), Bytes);
+}
+
+inline void freeHost(const volatile void *Pointer) {
+  memshiftFreeHost(Pointer);
+}
+
+/// On failure, prints the caller's place and the error, and exits.
+inline void check(Status Result, const char *FileName = __builtin_FILE(),
+                  int LineNumber = __builtin_LINE()) {
+  memshiftCheckAt(Result, FileName, LineNumber);
+}
+
+//===----------------------------------------------------------------------===//
+// Tracked code. The program's pointer is the host copy. Any pointer into a
+// buffer, or to its end, stands for it; others pass through unchanged.
+//===----------------------------------------------------------------------===//
+
+/// Replaces cudaMallocManaged. The flags have no effect.
+inline Status allocate(void **Result, size_t Bytes, unsigned Flags = 1) {
+  return memshiftAllocate(Result, Bytes, Flags);
+}
+template <class Element>
+Status allocate(Element **Result, size_t Bytes, unsigned Flags = 1) {
+  return allocate(detail::eraseType(Result), Bytes, Flags);
+}
+
+/// Replaces cudaFree.
+inline Status release(void *Pointer) { return memshiftRelease(Pointer); }
+
+/// Replaces cudaDeviceReset.
+inline Status deviceReset() { return memshiftDeviceReset(); }
+
+/// Replaces cudaMemcpy.
+static inline Status copy(void *To, const void *From, size_t Bytes,
+                          MemshiftCopyKind Kind) {
+  return memshiftCopy(To, From, Bytes, Kind);
+}
+
+/// Replaces cudaMemcpyAsync.
+static inline Status copyAsync(void *To, const void *From, size_t Bytes,
+                               MemshiftCopyKind Kind,
+                               MemshiftStream Queue = nullptr) {
+  return memshiftCopyAsync(To, From, Bytes, Kind, Queue);
+}
+
+/// Replaces cudaMemset.
+static inline Status fill(void *To, int Byte, size_t Bytes) {
+  return memshiftFill(To, Byte, Bytes);
+}
+
+/// Replaces cudaMemsetAsync.
+static inline Status fillAsync(void *To, int Byte, size_t Bytes,
+                               MemshiftStream Queue = nullptr) {
+  return memshiftFillAsync(To, Byte, Bytes, Queue);
+}
+
+/// In place of a stream: some stream of the current device.
+enum AnyStream { anyStream = 1 }; // NOLINT(readability-identifier-naming)
+
+/// The device address for a kernel that only reads the buffer, which is brought
+/// up to date there. The launch is in the same full expression.
+template <class Element>
+static inline Element *in(Element *Pointer, MemshiftStream Queue = nullptr,
+                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(Use.prepare(
+      Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, detail::Work::Reading));
+}
+template <class Element>
+Element *in(Element *Pointer, AnyStream,
+            detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(
+      Use.prepare(Pointer, detail::unknownStream(), detail::Work::Reading));
+}
+
+/// The same for a kernel that may write it. All other copies become stale.
+template <class Element>
+static inline Element *inout(Element *Pointer, MemshiftStream Queue = nullptr,
+                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(Use.prepare(
+      Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, detail::Work::Writing));
+}
+template <class Element>
+Element *inout(Element *Pointer, AnyStream,
+               detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(
+      Use.prepare(Pointer, detail::unknownStream(), detail::Work::Writing));
+}
+
+/// The device address alone, for a kernel that never dereferences it.
+template <class Element> Element *address(Element *Pointer) {
+  return static_cast<Element *>(memshiftAddress(Pointer));
+}
+
+// Host accesses cover the whole buffer, or a range that is counted from Pointer
+// and clamped to the buffer. They return Pointer.
+
+/// Before the host reads: waits for writers and downloads what is stale.
+template <class Element>
+MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer) {
+  return detail::needWhole<detail::Access::Read>(Pointer);
+}
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer,
+                                              Length Elements) {
+  return detail::needPart<detail::Access::Read>(Pointer, sizeof(Element), 0,
+                                                Elements);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer, Offset First,
+                                              Length Elements) {
+  return detail::needPart<detail::Access::Read>(Pointer, sizeof(Element), First,
+                                                Elements);
+}
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostReadBytes(Element *Pointer,
+                                                   Length Bytes) {
+  return detail::needPart<detail::Access::Read>(Pointer, 1, 0, Bytes);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostReadBytes(Element *Pointer,
+                                                   Offset First, Length Bytes) {
+  return detail::needPart<detail::Access::Read>(Pointer, 1, First, Bytes);
+}
+
+/// Before the host may write: as hostRead, and makes the device copies stale.
+template <class Element>
+MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer) {
+  return detail::needWhole<detail::Access::Write>(Pointer);
+}
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer,
+                                               Length Elements) {
+  return detail::needPart<detail::Access::Write>(Pointer, sizeof(Element), 0,
+                                                 Elements);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer, Offset First,
+                                               Length Elements) {
+  return detail::needPart<detail::Access::Write>(Pointer, sizeof(Element),
+                                                 First, Elements);
+}
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostWriteBytes(Element *Pointer,
+                                                    Length Bytes) {
+  return detail::needPart<detail::Access::Write>(Pointer, 1, 0, Bytes);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostWriteBytes(Element *Pointer, Offset First, Length Bytes) {
+  return detail::needPart<detail::Access::Write>(Pointer, 1, First, Bytes);
+}
+
+/// Before the host writes every byte of the range, and reads none before that.
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostOverwrite(Element *Pointer,
+                                                   Length Elements) {
+  return detail::needPart<detail::Access::Overwrite>(Pointer, sizeof(Element),
+                                                     0, Elements);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostOverwrite(Element *Pointer, Offset First, Length Elements) {
+  return detail::needPart<detail::Access::Overwrite>(Pointer, sizeof(Element),
+                                                     First, Elements);
+}
+template <class Element, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *hostOverwriteBytes(Element *Pointer,
+                                                        Length Bytes) {
+  return detail::needPart<detail::Access::Overwrite>(Pointer, 1, 0, Bytes);
+}
+template <class Element, class Offset, class Length>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostOverwriteBytes(Element *Pointer, Offset First, Length Bytes) {
+  return detail::needPart<detail::Access::Overwrite>(Pointer, 1, First, Bytes);
+}
+
+} // namespace memshift
+
+} // extern "C++"
+#endif // __cplusplus
+
+#pragma pop_macro("Status")
+#pragma pop_macro("address")
+#pragma pop_macro("check")
+#pragma pop_macro("copy")
+#pragma pop_macro("fill")
+#pragma pop_macro("in")
+
+#endif // MEMSHIFT_RUNTIME_H

@@ -1,0 +1,8 @@
+//===- runtime.cpp - The runtime, for C to link with ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#define MEMSHIFT_EMIT_C_API
+#include "../include/memshift/runtime.h"
