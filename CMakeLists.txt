@@ -10,8 +10,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(Clang REQUIRED CONFIG HINTS ${LLVM_DIR}/../clang)
+find_package(Threads REQUIRED)
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+option(MEMSHIFT_WERROR "Treat the compiler's warnings as errors" OFF)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+  $<$<BOOL:${MEMSHIFT_WERROR}>:-Werror>)
+# libstdc++ 12 calls a deprecated function of its own in std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 
 add_subdirectory(lib)
 add_subdirectory(tool)

@@ -1,0 +1,27 @@
+# memshiftIO reads the inputs and writes the results, and knows nothing of the
+# model. memshiftLib is everything in between.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  *.cpp)
+set(io_sources ${sources})
+list(FILTER io_sources INCLUDE REGEX
+  "^(Support/|Report/|Edit/(Diff|Writer)|Frontend/[^/]+$)")
+list(REMOVE_ITEM io_sources Frontend/Loader.cpp)
+list(REMOVE_ITEM sources ${io_sources})
+
+add_library(memshiftIO STATIC ${io_sources})
+target_include_directories(memshiftIO PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(memshiftIO SYSTEM PUBLIC
+  ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+target_link_libraries(memshiftIO PUBLIC clang-cpp LLVM Threads::Threads)
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(memshiftIO PUBLIC -fno-rtti)
+endif()
+set(toolchain_paths
+  MEMSHIFT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang"
+  MEMSHIFT_RUNTIME_PATH="${PROJECT_SOURCE_DIR}/runtime")
+set_source_files_properties(Frontend/Toolchain.cpp PROPERTIES
+  COMPILE_DEFINITIONS "${toolchain_paths}")
+
+add_library(memshiftLib STATIC ${sources} Support/Failure.h)
+set_target_properties(memshiftLib PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(memshiftLib PUBLIC memshiftIO)

@@ -24,6 +24,13 @@ struct CompileJob {
   Language Lang = Language::Cxx;
   /// Clang's arguments, less the file and the choice of a side.
   std::vector<std::string> Arguments;
+  /// The symbolic link by which the user named File, if any. Quoted includes
+  /// start from its folder.
+  std::string Link;
+  /// Folders of the user's that are searched after the system's.
+  std::vector<std::string> LastIncludes;
+  /// Every name, other than its real one, by which a user's file is reached.
+  std::vector<std::string> Aliases;
 };
 
 /// The program, as the command line names it.
@@ -34,6 +41,8 @@ struct Inputs {
   std::string BuildDirectory;
   /// Flags for nvcc, hipcc or a host compiler.
   std::vector<std::string> Flags;
+  /// Where results go, if anywhere. Sources there are not part of the program.
+  std::string OutputDirectory;
 };
 
 llvm::Expected<std::vector<CompileJob>> planJobs(const Inputs &Given);

@@ -44,7 +44,11 @@ using ConsumerFactory = llvm::function_ref<std::unique_ptr<clang::ASTConsumer>(
 
 /// Parses Job and hands the AST to the consumer that MakeConsumer gives, if
 /// there is one. Overlay maps real paths to text that stands in for the file.
-/// Offsets in the AST are those of the text as given. Thread-safe.
+/// Offsets in the AST are those of the text as given, but Clang's buffers may
+/// hold repairs (see Dialect.h), so they are not a copy of the file.
+///
+/// A consumer is handed the translation unit only if it has no errors. Where a
+/// repair mends the errors, a second consumer is made. Thread-safe.
 ParseResult parse(const CompileJob &Job, Pass Side,
                   const llvm::StringMap<std::string> &Overlay,
                   ConsumerFactory MakeConsumer = nullptr);

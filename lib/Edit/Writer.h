@@ -1,0 +1,35 @@
+//===- Writer.h - Writes all files or none ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_EDIT_WRITER_H
+#define MEMSHIFT_EDIT_WRITER_H
+
+#include "Edit/Edit.h"
+#include "Model/Source.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include <string>
+
+namespace memshift {
+
+/// Replaces the changed files, keeping their permissions, owners and links.
+/// Fails, with every file as it was, if one is read-only, is no longer what was
+/// parsed, or cannot be written.
+llvm::Error writeInPlace(llvm::ArrayRef<SourceFile> Files,
+                         llvm::ArrayRef<RewrittenFile> Changed);
+
+/// Writes all of Files into Folder, each at its path from their common root.
+/// Aliases are the symbolic links by which some were reached; they become links
+/// in Folder. Fails, with every file as it was, if an input would be replaced.
+llvm::Error writeTree(llvm::ArrayRef<SourceFile> Files,
+                      llvm::ArrayRef<RewrittenFile> Changed,
+                      llvm::ArrayRef<std::string> Aliases,
+                      llvm::StringRef Folder);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_EDIT_WRITER_H

@@ -1,0 +1,82 @@
+//===- CompileCommands.cpp - Reads compile_commands.json ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/CompileCommands.h"
+#include "Frontend/CompilerFlags.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static bool isLauncher(StringRef Program) {
+  return is_contained({"ccache", "sccache", "distcc", "icecc"},
+                      sys::path::stem(Program));
+}
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): llvm::json finds it by ADL.
+bool fromJSON(const json::Value &Entry, CompileCommand &Command,
+              json::Path Place) {
+  json::ObjectMapper Fields(Entry, Place);
+  std::string Line;
+  if (!Fields || !Fields.map("file", Command.File) ||
+      !Fields.map("directory", Command.Directory) ||
+      !Fields.mapOptional("arguments", Command.Arguments) ||
+      !Fields.mapOptional("command", Line))
+    return false;
+  if (Command.Arguments.empty())
+    Command.Arguments = splitCommand(Line);
+  auto Driver = find_if_not(Command.Arguments, isLauncher);
+  if (Driver == Command.Arguments.end()) {
+    Place.report("expected a command or arguments");
+    return false;
+  }
+  Command.Driver = *Driver;
+  Command.Arguments.erase(Command.Arguments.begin(), Driver + 1);
+  return true;
+}
+
+/// Editors and shells on Windows add a byte order mark, or write UTF-16.
+static std::string toUtf8(StringRef Bytes) {
+  ArrayRef<char> Raw(Bytes.data(), Bytes.size());
+  std::string Text;
+  if (hasUTF16ByteOrderMark(Raw) && Raw.size() % 2 == 0 &&
+      convertUTF16ToUTF8String(Raw, Text))
+    return Text;
+  Bytes.consume_front("\xEF\xBB\xBF");
+  return Bytes.str();
+}
+
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
+  std::string File = sys::fs::is_regular_file(Path)
+                         ? Path.str()
+                         : joinPath(Path, "compile_commands.json");
+  auto Buffer = MemoryBuffer::getFile(File);
+  if (!Buffer)
+    return failure("cannot read '" + File +
+                   "': " + Buffer.getError().message() +
+                   "; write it with 'cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON' "
+                   "or 'bear -- make'");
+  auto Commands = json::parse<std::vector<CompileCommand>>(
+      toUtf8((*Buffer)->getBuffer()), "entries");
+  if (!Commands)
+    return failure("'" + File + "' is not a compilation database: " +
+                   toString(Commands.takeError()) + "; generate it again");
+  std::string Folder = sys::path::parent_path(realPath(File)).str();
+  for (CompileCommand &Command : *Commands) {
+    Command.Directory = realPath(joinPath(Folder, Command.Directory));
+    Command.File = joinPath(Command.Directory, Command.File);
+  }
+  return Commands;
+}
+
+} // namespace memshift

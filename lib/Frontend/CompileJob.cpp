@@ -1,0 +1,232 @@
+//===- CompileJob.cpp - From the user's inputs to Clang commands ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/CompileJob.h"
+#include "Frontend/Shims.h"
+#include "Frontend/SourceList.h"
+#include "Frontend/SourceScan.h"
+#include "Frontend/Toolchain.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+using ArgumentList = std::vector<std::string>;
+
+static bool isGpu(std::optional<Language> Lang) {
+  return Lang == Language::Cuda || Lang == Language::Hip;
+}
+
+/// The language by -x, or else by the file's name.
+static std::optional<Language> statedLanguage(const SourceEntry &Entry) {
+  if (Entry.Flags.Lang)
+    return Entry.Flags.Lang;
+  if (StringRef(Entry.Path).ends_with(".cuh"))
+    return Language::Cuda;
+  return languageOfName(Entry.Path);
+}
+
+static bool isBuiltAsHip(const SourceEntry &Entry) {
+  return statedLanguage(Entry) == Language::Hip ||
+         Entry.Flags.Driver == Compiler::Hipcc || !Entry.Flags.HipArch.empty();
+}
+
+static Language chooseLanguage(const SourceEntry &Entry, const SourceScan &Scan,
+                               bool ProgramIsHip) {
+  std::optional<Language> Stated = statedLanguage(Entry);
+  if (Stated == Language::C)
+    return Language::C;
+  if (!isGpu(Stated)) {
+    bool OnHostCompiler =
+        Entry.Flags.Lang || Entry.Flags.Driver == Compiler::Host;
+    // hipcc compiles a .cpp file as HIP, whether it has kernels or not.
+    if (OnHostCompiler || !(Scan.HasDeviceCode || Scan.UsesHip))
+      return Language::Cxx;
+  }
+  if (Scan.UsesHip || Scan.UsesCuda)
+    return Scan.UsesHip ? Language::Hip : Language::Cuda;
+  return ProgramIsHip || isBuiltAsHip(Entry) ? Language::Hip : Language::Cuda;
+}
+
+/// Adding these by hand would put them ahead of the C++ library's wrappers.
+static bool isDefaultFolder(StringRef Folder) {
+  return Folder == "/usr/include" || Folder == "/usr/local/include";
+}
+
+static void addSystemFolder(StringRef Folder, ArgumentList &Arguments) {
+  if (!isDefaultFolder(Folder) && sys::fs::is_directory(Folder))
+    append_values(Arguments, "-isystem", Folder.str());
+}
+
+/// The user's flags, less the folders of toolkits.
+static void addUserFlags(const CompilerFlags &Flags, Language Lang,
+                         ArgumentList &Arguments) {
+  const std::string &Standard =
+      Lang == Language::C ? Flags.CStandard : Flags.CxxStandard;
+  if (!Standard.empty())
+    Arguments.push_back("-std=" + Standard);
+  for (const IncludeFolder &Folder : Flags.Includes)
+    if (!isToolkitFolder(Folder.Path))
+      append_values(Arguments, Folder.Flag, Folder.Path);
+  // HIP is always read with AMD's headers: NVIDIA's need an older CUDA.
+  for (StringRef Flag : Flags.Passed)
+    if (!Flag.starts_with("-D__HIP_PLATFORM_NV"))
+      Arguments.push_back(Flag.str());
+}
+
+/// Clang's own search for CUDA wants a whole toolkit. This needs only headers.
+static void addCudaFlags(const CompilerFlags &Flags, ArgumentList &Arguments) {
+  append_values(Arguments, "-x", "cuda", "-nogpuinc", "-nogpulib",
+                "--no-cuda-version-check", "-include", CudaPrelude.str(),
+                "--offload-arch=" +
+                    (Flags.CudaArch.empty() ? "sm_80" : Flags.CudaArch));
+  // Any version from 9.2 on selects today's form of a launch.
+  append_values(Arguments, "-Xclang", "-target-sdk-version=12.0");
+  // Lets kernels launch kernels.
+  append_values(Arguments, "-Xclang", "-fgpu-rdc");
+  if (Flags.Driver != Compiler::Clang)
+    Arguments.emplace_back("-D__MEMSHIFT_AS_NVCC__");
+}
+
+static void addCudaHeaders(const Toolkit &Cuda, ArgumentList &Arguments) {
+  append_values(Arguments, "-isystem", ShimFolder.str(), "-idirafter",
+                FallbackFolder.str());
+  addSystemFolder(Cuda.Include, Arguments);
+  addSystemFolder(joinPath(Cuda.Include, "cccl"), Arguments);
+}
+
+static void addHipFlags(const CompilerFlags &Flags, const Toolkit &Hip,
+                        ArgumentList &Arguments) {
+  append_values(Arguments, "-x", "hip", "-nogpulib",
+                "--rocm-path=" + sys::path::parent_path(Hip.Include).str(),
+                "--offload-arch=" +
+                    (Flags.HipArch.empty() ? "gfx90a" : Flags.HipArch));
+  // Headers before ROCm 7 need this macro, which Clang no longer defines.
+  Arguments.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
+}
+
+static Error addToolkit(const CompilerFlags &Flags, Language Lang, bool UsesHip,
+                        ArgumentList &Arguments) {
+  if (!isGpu(Lang))
+    append_values(Arguments, "-x", Lang == Language::C ? "c" : "c++");
+  if (Lang == Language::Hip || UsesHip) {
+    Expected<Toolkit> Hip = findHip(Flags);
+    if (!Hip)
+      return Hip.takeError();
+    if (Lang == Language::Hip)
+      addHipFlags(Flags, *Hip, Arguments);
+    Arguments.emplace_back("-D__HIP_PLATFORM_AMD__");
+    if (Flags.PerThreadStream)
+      Arguments.emplace_back("-DHIP_API_PER_THREAD_DEFAULT_STREAM");
+    addSystemFolder(Hip->Include, Arguments);
+    return Error::success();
+  }
+  Expected<Toolkit> Cuda = findCuda(Flags);
+  if (!Cuda) {
+    if (Lang == Language::Cuda)
+      return Cuda.takeError();
+    // A host file may not need it. If it does, the parse says so.
+    consumeError(Cuda.takeError());
+    return Error::success();
+  }
+  if (Lang == Language::Cuda)
+    addCudaFlags(Flags, Arguments);
+  if (Flags.PerThreadStream)
+    Arguments.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+  addCudaHeaders(*Cuda, Arguments);
+  return Error::success();
+}
+
+/// A job for Entry that has no arguments yet.
+static CompileJob startJob(const SourceEntry &Entry) {
+  CompileJob Job{realPath(Entry.Path), Entry.Directory};
+  if (Job.File != Entry.Path)
+    Job.Link = Entry.Path;
+  Job.LastIncludes = {sys::path::parent_path(Entry.Path).str(),
+                      sys::path::parent_path(Job.File).str()};
+  append_range(Job.LastIncludes, Entry.LastIncludes);
+  return Job;
+}
+
+static SourceScan scanEntry(const SourceEntry &Entry) {
+  CompileJob Job = startJob(Entry);
+  std::optional<Language> Stated = statedLanguage(Entry);
+  Job.Lang = Stated == Language::C ? Language::C : Language::Cxx;
+  Job.Arguments = {"-x", Job.Lang == Language::C ? "c" : "c++"};
+  if (isBuiltAsHip(Entry))
+    append_values(Job.Arguments, "-D__HIPCC__", "-D__HIP__");
+  else if (Stated == Language::Cuda)
+    append_values(Job.Arguments, "-D__CUDACC__", "-D__NVCC__");
+  addUserFlags(Entry.Flags, Job.Lang, Job.Arguments);
+  return scanSource(Job);
+}
+
+static Expected<CompileJob> planJob(const SourceEntry &Entry,
+                                    const SourceScan &Scan, bool ProgramIsHip) {
+  Expected<std::string> Resources = clangResourceFolder();
+  if (!Resources)
+    return Resources.takeError();
+  CompileJob Job = startJob(Entry);
+  Job.Lang = chooseLanguage(Entry, Scan, ProgramIsHip);
+  // Unlike -w, this also covers the warnings that are errors by default, such
+  // as narrowing, which nvcc and GCC let pass.
+  Job.Arguments = {"-resource-dir", *Resources, "-Wno-everything"};
+  if (Error Err =
+          addToolkit(Entry.Flags, Job.Lang, Scan.UsesHip, Job.Arguments))
+    return Err;
+  addUserFlags(Entry.Flags, Job.Lang, Job.Arguments);
+  for (const IncludeFolder &Folder : Entry.Flags.Includes)
+    if (isToolkitFolder(Folder.Path))
+      addSystemFolder(realPath(Folder.Path), Job.Arguments);
+  // Clang drops a -I of a folder that is also a system folder.
+  addSystemFolder(joinPath(runtimeFolder(), "include"), Job.Arguments);
+
+  if (!Job.Link.empty())
+    Job.Aliases.push_back(Job.Link);
+  for (const std::string &Name : Scan.Included)
+    if (realPath(Name) != Name)
+      Job.Aliases.push_back(Name);
+  return Job;
+}
+
+Expected<std::vector<CompileJob>> planJobs(const Inputs &Given) {
+  Expected<std::vector<SourceEntry>> Entries = listSources(Given);
+  if (!Entries)
+    return Entries.takeError();
+
+  std::vector<SourceScan> Scans;
+  StringSet<> Included;
+  for (const SourceEntry &Entry : *Entries) {
+    Scans.push_back(scanEntry(Entry));
+    for (const std::string &Name : Scans.back().Included)
+      if (std::string Path = realPath(Name); Path != realPath(Entry.Path))
+        Included.insert(Path);
+  }
+  bool ProgramIsHip = any_of(Scans, std::mem_fn(&SourceScan::UsesHip)) &&
+                      none_of(Scans, std::mem_fn(&SourceScan::UsesCuda));
+
+  std::vector<CompileJob> Jobs;
+  for (const auto &[Entry, Scan] : zip_equal(*Entries, Scans)) {
+    if (Entry.Discovered && Included.contains(realPath(Entry.Path)))
+      continue;
+    Expected<CompileJob> Job = planJob(Entry, Scan, ProgramIsHip);
+    if (!Job)
+      return Job.takeError();
+    Jobs.push_back(std::move(*Job));
+  }
+  if (Jobs.empty())
+    return failure("each source includes another; name the ones that the "
+                   "build compiles");
+  return Jobs;
+}
+
+} // namespace memshift

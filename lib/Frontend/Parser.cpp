@@ -1,0 +1,208 @@
+//===- Parser.cpp - Runs Clang on one translation unit --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Parser.h"
+#include "Frontend/Dialect.h"
+#include "Frontend/Invocation.h"
+#include "Frontend/SystemHeaders.h"
+#include "Support/Paths.h"
+#include "clang/Basic/DiagnosticLex.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/MultiplexConsumer.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace clang;
+
+namespace memshift {
+
+static StringRef cureForMissingHeader(StringRef Name) {
+  if (Name == "omp.h")
+    return "install the package libomp-22-dev";
+  if (Name == "cuda.h" || Name.starts_with("cuda_runtime"))
+    return "no CUDA toolkit was found; run scripts/build, which installs its "
+           "headers, or name one with CUDA_PATH or '-- --cuda-path=DIR'";
+  return "name the header's folder with '-- -I DIR', or read the build's "
+         "flags with '-p BUILD'";
+}
+
+static StringRef cureFor(const Diagnostic &Info, StringRef Message) {
+  if (Info.getID() == diag::err_pp_file_not_found)
+    return cureForMissingHeader(Message.split('\'').second.split('\'').first);
+  if (Message == "no template named 'texture'")
+    return "CUDA 12 removed texture references; name a CUDA 11 toolkit with "
+           "'-- --cuda-path=DIR'";
+  if (Info.getID() == diag::err_cuda_ovl_target)
+    return "Clang needs the same __host__ and __device__ on every declaration "
+           "of a function; repeat them";
+  return "";
+}
+
+namespace {
+
+/// Keeps the errors, both as values and as Clang prints them.
+class ErrorCollector : public DiagnosticConsumer {
+public:
+  explicit ErrorCollector(const CompileJob &Job)
+      : Job(Job), Stream(Result.Rendered), Printer(Stream, Options) {}
+
+  void BeginSourceFile(const LangOptions &Lang,
+                       const Preprocessor *PP) override {
+    Printer.BeginSourceFile(Lang, PP);
+  }
+  void EndSourceFile() override { Printer.EndSourceFile(); }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level Level,
+                        const Diagnostic &Info) override {
+    DiagnosticConsumer::HandleDiagnostic(Level, Info);
+    if (Level != DiagnosticsEngine::Note)
+      InError = Level >= DiagnosticsEngine::Error;
+    if (!InError)
+      return;
+    Printer.HandleDiagnostic(Level, Info);
+    if (Level == DiagnosticsEngine::Note)
+      return;
+    SmallString<128> Message;
+    Info.FormatDiagnostic(Message);
+    Result.Errors.push_back(errorAt(Info, Message));
+    if (Info.getID() == diag::err_shared_var_init)
+      SharedObjects.push_back(Result.Errors.back());
+    MayPredateCxx17 |= Info.getID() == diag::err_ambiguous_reference;
+    if (StringRef Cure = cureFor(Info, Message); !Cure.empty())
+      Cures.insert(Cure);
+  }
+
+  /// The __shared__ variables that Clang rejected for their constructors.
+  ArrayRef<ParseError> sharedObjects() const { return SharedObjects; }
+
+  /// C++17 gave std names such as size, data and byte, which clash with those
+  /// of older programs that say `using namespace std`.
+  bool mayPredateCxx17() const { return MayPredateCxx17; }
+
+  ParseResult takeResult(bool Succeeded) {
+    if (!Succeeded && Result.Errors.empty()) {
+      Result.Errors.push_back({"", 0, "Clang could not start on " + Job.File});
+      Stream << "error: " << Result.Errors.back().Message << '\n';
+    }
+    if (!Result.Errors.empty() && Cures.empty())
+      Cures.insert("if this file compiles, give its flags after '--', or read "
+                   "them with '-p BUILD'");
+    for (StringRef Cure : Cures)
+      Stream << "note: " << Cure << '\n';
+    return std::move(Result);
+  }
+
+private:
+  ParseError errorAt(const Diagnostic &Info, StringRef Message) const {
+    ParseError Error{"", 0, Message.str()};
+    if (Info.getLocation().isInvalid() || !Info.hasSourceManager())
+      return Error;
+    const SourceManager &SM = Info.getSourceManager();
+    auto [File, Offset] =
+        SM.getDecomposedLoc(SM.getFileLoc(Info.getLocation()));
+    if (OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File)) {
+      Error.Path = realPath(joinPath(Job.Directory, Entry->getName()));
+      Error.Offset = Offset;
+    }
+    return Error;
+  }
+
+  const CompileJob &Job;
+  ParseResult Result;
+  llvm::raw_string_ostream Stream;
+  DiagnosticOptions Options;
+  TextDiagnosticPrinter Printer;
+  llvm::SetVector<StringRef> Cures;
+  std::vector<ParseError> SharedObjects;
+  bool InError = false;
+  bool MayPredateCxx17 = false;
+};
+
+/// An AST with errors has holes, so no consumer gets to see one.
+class GuardedConsumer : public MultiplexConsumer {
+public:
+  GuardedConsumer(std::unique_ptr<ASTConsumer> Inner,
+                  const DiagnosticsEngine &Diagnostics)
+      : MultiplexConsumer(std::move(Inner)), Diagnostics(Diagnostics) {}
+
+  void HandleTranslationUnit(ASTContext &Context) override {
+    if (!Diagnostics.hasErrorOccurred())
+      MultiplexConsumer::HandleTranslationUnit(Context);
+  }
+
+private:
+  const DiagnosticsEngine &Diagnostics;
+};
+
+class ParseAction : public ASTFrontendAction {
+public:
+  ParseAction(const CompileJob &Job, ConsumerFactory MakeConsumer)
+      : Job(Job), MakeConsumer(MakeConsumer) {}
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Instance,
+                                                 StringRef) override {
+    addLastIncludes(Job, Instance.getPreprocessor());
+    watchSystemHeaders(Instance.getPreprocessor());
+    std::unique_ptr<ASTConsumer> Consumer =
+        MakeConsumer ? MakeConsumer(Instance) : nullptr;
+    if (!Consumer)
+      return std::make_unique<ASTConsumer>();
+    return std::make_unique<GuardedConsumer>(std::move(Consumer),
+                                             Instance.getDiagnostics());
+  }
+
+private:
+  const CompileJob &Job;
+  ConsumerFactory MakeConsumer;
+};
+
+} // namespace
+
+/// Returns whether any text in Overlay changed.
+static bool repairSharedObjects(ArrayRef<ParseError> Objects,
+                                llvm::StringMap<std::string> &Overlay) {
+  bool Changed = false;
+  for (const ParseError &Object : Objects) {
+    if (auto Buffer = llvm::MemoryBuffer::getFile(Object.Path))
+      Changed |= makeSharedVariableStatic(
+          Overlay.try_emplace(Object.Path, (*Buffer)->getBuffer())
+              .first->second,
+          Object.Offset);
+  }
+  return Changed;
+}
+
+ParseResult parse(const CompileJob &Job, Pass Side,
+                  const llvm::StringMap<std::string> &Overlay,
+                  ConsumerFactory MakeConsumer) {
+  std::vector<const char *> Extra;
+  if (Job.Lang == Language::Cuda || Job.Lang == Language::Hip)
+    Extra.push_back(Side == Pass::Host ? "--offload-host-only"
+                                       : "--offload-device-only");
+  ErrorCollector Errors(Job);
+  ParseAction Action(Job, MakeConsumer);
+  bool Succeeded = runClang(Job, Extra, Overlay, Action, Errors);
+  if (!Errors.sharedObjects().empty()) {
+    llvm::StringMap<std::string> Repaired = Overlay;
+    if (repairSharedObjects(Errors.sharedObjects(), Repaired))
+      return parse(Job, Side, Repaired, MakeConsumer);
+  }
+  auto IsStandard = [](StringRef Flag) { return Flag.starts_with("-std="); };
+  if (Errors.mayPredateCxx17() && llvm::none_of(Job.Arguments, IsStandard)) {
+    CompileJob Older = Job;
+    Older.Arguments.emplace_back("-std=gnu++14");
+    if (parse(Older, Side, Overlay, MakeConsumer).Errors.empty())
+      return {};
+  }
+  return Errors.takeResult(Succeeded);
+}
+
+} // namespace memshift

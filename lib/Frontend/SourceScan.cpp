@@ -1,0 +1,109 @@
+//===- SourceScan.cpp - A first look at a source file ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/SourceScan.h"
+#include "Frontend/Invocation.h"
+#include "Support/Paths.h"
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+
+namespace memshift {
+namespace {
+
+class IncludeRecorder : public PPCallbacks {
+public:
+  IncludeRecorder(const CompileJob &Job, SourceScan &Scan)
+      : Job(Job), Scan(Scan) {}
+
+  bool FileNotFound(StringRef Name) override {
+    Scan.UsesHip |= Name.starts_with("hip/");
+    Scan.UsesCuda |= Name == "cuda.h" || Name.starts_with("cuda_runtime");
+    return true;
+  }
+
+  void InclusionDirective(SourceLocation, const Token &, StringRef, bool,
+                          CharSourceRange, OptionalFileEntryRef File,
+                          StringRef SearchPath, StringRef RelativePath,
+                          const Module *, bool,
+                          SrcMgr::CharacteristicKind Kind) override {
+    if (!File || SrcMgr::isSystem(Kind))
+      return;
+    SmallString<256> Name(
+        joinPath(realPath(joinPath(Job.Directory, SearchPath)), RelativePath));
+    llvm::sys::path::remove_dots(Name, /*remove_dot_dot=*/true);
+    Scan.Included.emplace_back(Name);
+  }
+
+private:
+  const CompileJob &Job;
+  SourceScan &Scan;
+};
+
+class ScanAction : public PreprocessorFrontendAction {
+public:
+  ScanAction(const CompileJob &Job, SourceScan &Scan) : Job(Job), Scan(Scan) {}
+
+protected:
+  void ExecuteAction() override {
+    Preprocessor &PP = getCompilerInstance().getPreprocessor();
+    addLastIncludes(Job, PP);
+    PP.addPPCallbacks(std::make_unique<IncludeRecorder>(Job, Scan));
+    PP.IgnorePragmas();
+    PP.EnterMainSourceFile();
+    tok::TokenKind Second = tok::unknown;
+    tok::TokenKind Last = tok::unknown;
+    Token Tok;
+    for (PP.Lex(Tok); Tok.isNot(tok::eof); PP.Lex(Tok)) {
+      if (Tok.is(tok::identifier))
+        see(Tok.getIdentifierInfo()->getName());
+      Scan.HasDeviceCode |= Tok.is(tok::less) && Last == tok::lessless &&
+                            Second != tok::kw_operator;
+      Second = std::exchange(Last, Tok.getKind());
+    }
+    // A host compiler takes `__host__ __device__`, but not __device__ alone.
+    Scan.HasDeviceCode |= DeviceSpecifiers > HostSpecifiers;
+  }
+
+private:
+  void see(StringRef Name) {
+    Scan.HasDeviceCode |= llvm::is_contained(
+        {"__global__", "__managed__", "__shared__", "__constant__"}, Name);
+    DeviceSpecifiers += Name == "__device__";
+    HostSpecifiers += Name == "__host__";
+    Scan.UsesHip |= isRuntimeCall(Name, "hip");
+    Scan.UsesCuda |= isRuntimeCall(Name, "cuda");
+  }
+
+  static bool isRuntimeCall(StringRef Name, StringRef Prefix) {
+    return Name.consume_front(Prefix) &&
+           llvm::is_contained({"Malloc", "MallocManaged", "Memcpy", "Free",
+                               "DeviceSynchronize", "LaunchKernelGGL"},
+                              Name);
+  }
+
+  const CompileJob &Job;
+  SourceScan &Scan;
+  unsigned DeviceSpecifiers = 0;
+  unsigned HostSpecifiers = 0;
+};
+
+} // namespace
+
+SourceScan scanSource(const CompileJob &Job) {
+  SourceScan Scan;
+  ScanAction Action(Job, Scan);
+  // Errors are expected here, and real ones come again in the parse.
+  IgnoringDiagConsumer Quiet;
+  runClang(Job, {"-nostdinc"}, {}, Action, Quiet);
+  return Scan;
+}
+
+} // namespace memshift

@@ -1,0 +1,79 @@
+//===- SystemHeaders.cpp - The border of the user's code ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/SystemHeaders.h"
+#include "Frontend/Toolchain.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+
+namespace memshift {
+namespace {
+
+class SystemHeaderWatcher : public PPCallbacks {
+public:
+  explicit SystemHeaderWatcher(Preprocessor &PP)
+      : PP(PP), SM(PP.getSourceManager()) {}
+
+  void FileChanged(SourceLocation Loc, FileChangeReason Reason,
+                   SrcMgr::CharacteristicKind Kind, FileID) override {
+    if (Reason == EnterFile && !SrcMgr::isSystem(Kind) &&
+        isToolkitHeader(Loc)) {
+      // This is what `#pragma GCC system_header` does.
+      Kind = SrcMgr::C_System;
+      SM.AddLineNote(Loc, /*LineNo=*/2, /*FilenameID=*/-1, false, false, Kind);
+    }
+    if (SrcMgr::isSystem(Kind))
+      hideMacros(Loc);
+    else
+      showMacros();
+  }
+
+private:
+  bool isToolkitHeader(SourceLocation Loc) const {
+    FileID File = SM.getFileID(Loc);
+    OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
+    if (!Entry || File == SM.getMainFileID())
+      return false;
+    SmallString<256> Path(Entry->getName());
+    SM.getFileManager().makeAbsolutePath(Path);
+    return isToolkitFolder(llvm::sys::path::parent_path(Path));
+  }
+
+  void hideMacros(SourceLocation Loc) {
+    for (StringRef Name :
+         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__",
+          "__CUDACC_VER_BUILD__", "__CUDACC_EXTENDED_LAMBDA__",
+          "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__"}) {
+      IdentifierInfo *Identifier = PP.getIdentifierInfo(Name);
+      if (MacroInfo *Macro = PP.getMacroInfo(Identifier)) {
+        Hidden.emplace_back(Identifier, Macro);
+        PP.appendMacroDirective(Identifier, new (PP.getPreprocessorAllocator())
+                                                UndefMacroDirective(Loc));
+      }
+    }
+  }
+
+  void showMacros() {
+    for (auto [Identifier, Macro] : Hidden)
+      PP.appendDefMacroDirective(Identifier, Macro);
+    Hidden.clear();
+  }
+
+  Preprocessor &PP;
+  SourceManager &SM;
+  SmallVector<std::pair<IdentifierInfo *, MacroInfo *>> Hidden;
+};
+
+} // namespace
+
+void watchSystemHeaders(Preprocessor &PP) {
+  PP.addPPCallbacks(std::make_unique<SystemHeaderWatcher>(PP));
+}
+
+} // namespace memshift

@@ -1,0 +1,24 @@
+//===- SystemHeaders.h - The border of the user's code ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_SYSTEMHEADERS_H
+#define MEMSHIFT_FRONTEND_SYSTEMHEADERS_H
+
+namespace clang {
+class Preprocessor;
+} // namespace clang
+
+namespace memshift {
+
+/// Makes a toolkit's header a system header however it is reached, and hides
+/// nvcc's macros from system headers. The user's `#ifdef __NVCC__` must hold as
+/// it does in the real build, but a library's would lead to code that only nvcc
+/// can parse.
+void watchSystemHeaders(clang::Preprocessor &PP);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_SYSTEMHEADERS_H

@@ -1,0 +1,136 @@
+//===- Toolchain.cpp - Finds headers on this machine ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Toolchain.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "clang/Options/OptionUtils.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include <array>
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// What tells one vendor's toolkit from the other's.
+struct Vendor {
+  StringLiteral Name;
+  StringLiteral Header;
+  StringLiteral Flag;
+  std::array<StringLiteral, 2> Variables;
+  Compiler Driver;
+  StringLiteral DriverName;
+  StringLiteral UsualRoot;
+  StringLiteral Install;
+};
+
+constexpr Vendor Cuda = {"CUDA",
+                         "cuda_runtime_api.h",
+                         "--cuda-path",
+                         {"CUDA_PATH", "CUDA_HOME"},
+                         Compiler::Nvcc,
+                         "nvcc",
+                         "/usr/local/cuda",
+                         "run scripts/build, which installs them"};
+constexpr Vendor Hip = {
+    "HIP",           "hip/hip_runtime_api.h",
+    "--rocm-path",   {"HIP_PATH", "ROCM_PATH"},
+    Compiler::Hipcc, "hipcc",
+    "/opt/rocm",     "install ROCm or the package libamdhip64-dev"};
+
+} // namespace
+
+static bool holds(StringRef Folder, const Vendor &Kind) {
+  return sys::fs::exists(joinPath(Folder, Kind.Header));
+}
+
+static std::optional<Toolkit> toolkitAt(StringRef Root, const Vendor &Kind) {
+  // conda keeps CUDA's headers under targets/ only.
+  for (StringRef Folder : {"include", "targets/x86_64-linux/include",
+                           "targets/sbsa-linux/include"})
+    if (std::string Path = joinPath(Root, Folder); holds(Path, Kind))
+      return Toolkit{realPath(Path)};
+  return std::nullopt;
+}
+
+static Expected<Toolkit> namedToolkit(StringRef Root, StringRef NamedBy,
+                                      const Vendor &Kind) {
+  if (std::optional<Toolkit> Found = toolkitAt(Root, Kind))
+    return *Found;
+  return failure("no " + Kind.Name + " toolkit in '" + Root + "', which " +
+                 NamedBy + " names; point it at the folder that holds " +
+                 "include/" + Kind.Header + ", or leave it out");
+}
+
+/// The folder above the one that holds Program.
+static std::string rootOf(StringRef Program) {
+  return realPath(joinPath(sys::path::parent_path(realPath(Program)), ".."));
+}
+
+static Expected<Toolkit> findToolkit(const CompilerFlags &Flags,
+                                     StringRef NamedRoot, const Vendor &Kind) {
+  if (!NamedRoot.empty())
+    return namedToolkit(NamedRoot, Kind.Flag, Kind);
+  if (Flags.Driver == Kind.Driver && sys::path::is_absolute(Flags.DriverPath))
+    if (std::optional<Toolkit> Found =
+            toolkitAt(rootOf(Flags.DriverPath), Kind))
+      return *Found;
+  for (const IncludeFolder &Folder : Flags.Includes)
+    if (holds(Folder.Path, Kind))
+      return Toolkit{realPath(Folder.Path)};
+  for (StringRef Variable : Kind.Variables)
+    if (std::string Root = sys::Process::GetEnv(Variable).value_or("");
+        !Root.empty())
+      return namedToolkit(Root, Variable, Kind);
+
+  std::vector<std::string> Roots;
+  if (ErrorOr<std::string> Driver = sys::findProgramByName(Kind.DriverName))
+    Roots.push_back(rootOf(*Driver));
+  std::string Self = sys::fs::getMainExecutable("memshift", nullptr);
+  append_values(Roots, Kind.UsualRoot.str(), "/usr",
+                joinPath(rootOf(Self), Kind.Name.lower()));
+  for (const std::string &Root : Roots)
+    if (std::optional<Toolkit> Found = toolkitAt(Root, Kind))
+      return *Found;
+  return failure("cannot find the " + Kind.Name + " headers; " + Kind.Install +
+                 ", or name a toolkit with " + Kind.Variables[0] + " or '-- " +
+                 Kind.Flag + "=DIR'");
+}
+
+Expected<Toolkit> findCuda(const CompilerFlags &Flags) {
+  return findToolkit(Flags, Flags.CudaPath, Cuda);
+}
+
+Expected<Toolkit> findHip(const CompilerFlags &Flags) {
+  return findToolkit(Flags, Flags.HipPath, Hip);
+}
+
+bool isToolkitFolder(StringRef Folder) {
+  std::string Real = realPath(Folder);
+  for (StringRef Path = Real; !Path.empty();
+       Path = sys::path::parent_path(Path))
+    if (holds(Path, Cuda) || holds(Path, Hip))
+      return true;
+  return false;
+}
+
+StringRef clangPath() { return MEMSHIFT_CLANG_PATH; }
+
+Expected<std::string> clangResourceFolder() {
+  std::string Folder = clang::GetResourcesPath(clangPath());
+  if (!sys::fs::exists(joinPath(Folder, "include/stddef.h")))
+    return failure("Clang's own headers are missing from '" + Folder +
+                   "'; install the package clang-22");
+  return Folder;
+}
+
+std::string runtimeFolder() { return realPath(MEMSHIFT_RUNTIME_PATH); }
+
+} // namespace memshift

@@ -1,0 +1,40 @@
+//===- Toolchain.h - Finds headers on this machine --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_TOOLCHAIN_H
+#define MEMSHIFT_FRONTEND_TOOLCHAIN_H
+
+#include "Frontend/CompilerFlags.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include <string>
+
+namespace memshift {
+
+/// The headers of CUDA or of HIP. No compiler or library is needed.
+struct Toolkit {
+  /// The folder of cuda_runtime.h, or of hip/, with symbolic links resolved.
+  std::string Include;
+};
+
+/// Looks at the flags, the environment, PATH and the usual places, in that
+/// order. A place that the user names and that has no headers is an error.
+llvm::Expected<Toolkit> findCuda(const CompilerFlags &Flags);
+llvm::Expected<Toolkit> findHip(const CompilerFlags &Flags);
+
+/// Whether Folder holds the headers of a toolkit, or lies among them.
+bool isToolkitFolder(llvm::StringRef Folder);
+
+/// The Clang that this program was built with, and its own headers.
+llvm::StringRef clangPath();
+llvm::Expected<std::string> clangResourceFolder();
+
+/// memshift's runtime: the folder that holds include/ and src/.
+std::string runtimeFolder();
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_TOOLCHAIN_H

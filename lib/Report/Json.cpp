@@ -1,0 +1,89 @@
+//===- Json.cpp - Results for programs ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report/Json.h"
+#include "llvm/Support/Base64.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// Goes up when a key changes its meaning or goes away.
+static constexpr int FormatVersion = 1;
+
+static StringRef nameOf(Verdict Result) {
+  switch (Result) {
+  case Verdict::Converted:
+    return "converted";
+  case Verdict::Refused:
+    return "refused";
+  case Verdict::Unchanged:
+    return "unchanged";
+  }
+  llvm_unreachable("unknown verdict");
+}
+
+/// JSON holds only Unicode, while sources and paths can hold any bytes.
+static void writeText(StringRef Key, StringRef Text, json::OStream &Json) {
+  Json.attribute(Key, json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text));
+}
+
+static void writePlace(const Position &Place, json::OStream &Json) {
+  writeText("file", Place.Path, Json);
+  Json.attribute("line", Place.Line);
+  Json.attribute("column", Place.Column);
+}
+
+static void writeBuffer(const BufferReport &Buffer, const SourceMap &Map,
+                        json::OStream &Json) {
+  writeText("name", Buffer.Name, Json);
+  writePlace(Map.position(Buffer.Loc), Json);
+  Json.attribute("verdict", nameOf(Buffer.Result));
+  writeText("style", Buffer.Style, Json);
+  writeText("reason", Buffer.Reason, Json);
+}
+
+static void writeWarning(const Diagnostic &Warning, const SourceMap &Map,
+                         json::OStream &Json) {
+  writeText("rule", Warning.Rule, Json);
+  writePlace(Map.position(Warning.Loc), Json);
+  writeText("message", Warning.Message, Json);
+  Json.attributeArray("notes", [&] {
+    for (const Note &Detail : Warning.Notes)
+      Json.object([&] {
+        writePlace(Map.position(Detail.Loc), Json);
+        writeText("message", Detail.Message, Json);
+      });
+  });
+}
+
+void printJson(ArrayRef<BufferReport> Buffers, ArrayRef<Diagnostic> Warnings,
+               const std::optional<Patch> &Diff, const SourceMap &Map,
+               raw_ostream &OS) {
+  json::OStream Json(OS, /*IndentSize=*/2);
+  Json.object([&] {
+    Json.attribute("version", FormatVersion);
+    Json.attributeArray("buffers", [&] {
+      for (const BufferReport *Buffer : Map.sorted(Buffers))
+        Json.object([&] { writeBuffer(*Buffer, Map, Json); });
+    });
+    Json.attributeArray("warnings", [&] {
+      for (const Diagnostic *Warning : Map.sorted(Warnings))
+        Json.object([&] { writeWarning(*Warning, Map, Json); });
+    });
+    if (!Diff)
+      return;
+    writeText("diff", Diff->Text, Json);
+    if (!json::isUTF8(Diff->Text))
+      Json.attribute("diff_base64", encodeBase64(Diff->Text));
+    writeText("diff_root", Diff->Root, Json);
+  });
+  OS << '\n';
+}
+
+} // namespace memshift

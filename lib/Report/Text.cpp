@@ -1,0 +1,172 @@
+//===- Text.cpp - Messages for people -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report/Text.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Unicode.h"
+#include <string>
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// Source text made fit for a terminal.
+struct ShownText {
+  std::string Text;
+  unsigned Width = 0;
+};
+
+constexpr unsigned TabStop = 8;
+/// How much of a long line is shown on either side of the caret.
+constexpr unsigned ShownBytes = 160;
+
+} // namespace
+
+/// Expands tabs, and spells bytes that are not printable UTF-8 as <XX>.
+static ShownText show(StringRef Source) {
+  ShownText Shown;
+  while (!Source.empty()) {
+    StringRef Character =
+        Source.take_front(getNumBytesForUTF8(Source.bytes_begin()[0]));
+    int Width = sys::unicode::columnWidthUTF8(Character);
+    if (Character == "\t") {
+      Width = static_cast<int>(TabStop - (Shown.Width % TabStop));
+      Shown.Text.append(Width, ' ');
+    } else if (Width < 0) {
+      Character = Character.take_front();
+      Shown.Text += "<" + toHex(Character) + ">";
+      Width = 4;
+    } else {
+      Shown.Text += Character;
+    }
+    Shown.Width += Width;
+    Source = Source.drop_front(Character.size());
+  }
+  return Shown;
+}
+
+static void printIn(raw_ostream::Colors Colour, const Twine &Text,
+                    raw_ostream &OS) {
+  OS.changeColor(Colour, /*Bold=*/true) << Text;
+  OS.resetColor();
+}
+
+static void printSourceLine(const Position &Place, raw_ostream &OS) {
+  unsigned Caret = Place.Column - 1;
+  unsigned Cut = Caret > ShownBytes ? Caret - ShownBytes : 0;
+  StringRef Lead = Cut ? "..." : "";
+  StringRef Tail = Caret + ShownBytes < Place.LineText.size() ? "..." : "";
+  std::string Number = formatv(" {0,4}", Place.Line);
+  OS << Number << " | " << Lead
+     << show(Place.LineText.slice(Cut, Caret + ShownBytes)).Text << Tail
+     << '\n';
+  OS.indent(Number.size()) << " | ";
+  OS.indent(Lead.size() + show(Place.LineText.slice(Cut, Caret)).Width);
+  printIn(raw_ostream::GREEN, "^", OS);
+  OS << '\n';
+}
+
+static void printMessage(const Position &Place, StringRef Level,
+                         raw_ostream::Colors Colour, const Twine &Message,
+                         raw_ostream &OS) {
+  if (Place.Line)
+    printIn(raw_ostream::SAVEDCOLOR,
+            Place.Path + ":" + Twine(Place.Line) + ":" + Twine(Place.Column) +
+                ": ",
+            OS);
+  else
+    OS << "memshift: ";
+  printIn(Colour, Level + ": ", OS);
+  OS << Message << '\n';
+  if (Place.Line)
+    printSourceLine(Place, OS);
+}
+
+void printWarnings(ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
+                   raw_ostream &OS) {
+  for (const Diagnostic *Warning : Map.sorted(Warnings)) {
+    std::string Rule = Warning->Rule.empty() ? "" : " [" + Warning->Rule + "]";
+    printMessage(Map.position(Warning->Loc), "warning", raw_ostream::MAGENTA,
+                 Warning->Message + Rule, OS);
+    for (const Note &Detail : Warning->Notes)
+      printMessage(Map.position(Detail.Loc), "note", raw_ostream::CYAN,
+                   Detail.Message, OS);
+  }
+}
+
+void printSummary(ArrayRef<BufferReport> Buffers, raw_ostream &OS) {
+  if (Buffers.empty()) {
+    OS << "memshift: no buffer to convert\n";
+    return;
+  }
+  auto Count = [&](Verdict Result, StringRef Style = "") {
+    return count_if(Buffers, [&](const BufferReport &Buffer) {
+      return Buffer.Result == Result &&
+             (Style.empty() || Buffer.Style == Style);
+    });
+  };
+  auto Converted = Count(Verdict::Converted);
+  OS << "memshift: " << Converted << (Converted == 1 ? " buffer" : " buffers")
+     << " converted";
+  std::vector<std::string> Styles;
+  for (StringRef Style : {"plain", "tracked"})
+    if (auto Number = Count(Verdict::Converted, Style))
+      Styles.push_back((Twine(Number) + " " + Style).str());
+  if (!Styles.empty())
+    OS << " (" << join(Styles, ", ") << ')';
+  OS << ", " << Count(Verdict::Refused) << " refused";
+  if (auto Unchanged = Count(Verdict::Unchanged))
+    OS << ", " << Unchanged << " unchanged";
+  OS << '\n';
+}
+
+void printNote(StringRef Message, raw_ostream &OS) {
+  printMessage({}, "note", raw_ostream::CYAN, Message, OS);
+}
+
+/// Takes Folder off the front of each path in Message.
+static std::string shortenPaths(StringRef Message, StringRef Folder) {
+  std::string Prefix = (Folder + "/").str();
+  std::string Short;
+  while (!Message.empty()) {
+    if (Short.empty() || isSpace(Short.back()) || Short.back() == '\'')
+      Message.consume_front(Prefix);
+    Short += Message.take_front();
+    Message = Message.substr(1);
+  }
+  return Short;
+}
+
+void printFailure(StringRef Message, StringRef WorkingFolder, raw_ostream &OS) {
+  std::string Short = shortenPaths(Message.rtrim(), WorkingFolder);
+  // Clang's messages have their own place and level.
+  if (StringRef(Short).contains("error: ")) {
+    OS << Short << '\n';
+    Short = "the program does not parse, so nothing was written";
+  }
+  printMessage({}, "error", raw_ostream::RED, Short, OS);
+}
+
+void printDiff(StringRef Diff, raw_ostream &OS) {
+  while (!Diff.empty()) {
+    StringRef Line;
+    std::tie(Line, Diff) = Diff.split('\n');
+    if (Line.starts_with("--- ") || Line.starts_with("+++ "))
+      OS.changeColor(raw_ostream::SAVEDCOLOR, /*Bold=*/true);
+    else if (Line.starts_with("@"))
+      OS.changeColor(raw_ostream::CYAN);
+    else if (Line.starts_with("-") || Line.starts_with("+"))
+      OS.changeColor(Line[0] == '-' ? raw_ostream::RED : raw_ostream::GREEN);
+    OS << Line;
+    OS.resetColor() << '\n';
+  }
+}
+
+} // namespace memshift

@@ -1,0 +1,38 @@
+//===- Text.h - Messages for people -----------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_REPORT_TEXT_H
+#define MEMSHIFT_REPORT_TEXT_H
+
+#include "Report/Diagnostic.h"
+#include "Report/SourceMap.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace memshift {
+
+// Each prints in colour if the stream has colours enabled.
+
+/// In Clang's form, sorted, with the source line and a caret.
+void printWarnings(llvm::ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
+                   llvm::raw_ostream &OS);
+
+/// One line that counts the verdicts.
+void printSummary(llvm::ArrayRef<BufferReport> Buffers, llvm::raw_ostream &OS);
+
+void printNote(llvm::StringRef Message, llvm::raw_ostream &OS);
+
+/// Why the run ended, with paths under WorkingFolder given from there.
+void printFailure(llvm::StringRef Message, llvm::StringRef WorkingFolder,
+                  llvm::raw_ostream &OS);
+
+/// Without colours, the bytes of Diff as they are.
+void printDiff(llvm::StringRef Diff, llvm::raw_ostream &OS);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_REPORT_TEXT_H
