@@ -1,0 +1,45 @@
+// Failures that end the program. Only the simulator can cause most of them.
+//
+// RUN: %sim -I %runtime_include %s -o %t
+// RUN: not %t failedCheck 2>&1 | FileCheck %s
+// RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t download 2>&1 | FileCheck %s --check-prefix=DOWNLOAD
+// RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD
+// RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc:2 not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
+// RUN: not --crash %t capture 2>&1 | FileCheck %s --check-prefix=CAPTURE
+
+#include "Inputs/Harness.h"
+
+using namespace memshift;
+
+static void failedCheck() {
+  // CHECK: fatal.cu:[[@LINE+1]]: error: {{.+}}
+  check(cudaErrorInvalidValue);
+}
+
+// DOWNLOAD: memshift: cannot bring a buffer to the host: {{.+}}
+static void download() { hostRead(computed(10, 1)); }
+
+// UPLOAD: memshift: cannot bring a buffer to the device: {{.+}}
+static void upload() { accumulate(tracked(10), written(10, 1), 10); }
+
+// SECOND: memshift: cannot allocate a buffer's device copy: {{.+}}
+static void secondDevice() {
+  int *Values = tracked(10);
+  OK(cudaSetDevice(1));
+  add<<<1, 1>>>(inout(Values), 10, 1);
+}
+
+// CAPTURE: memshift: cannot use a tracked buffer: the stream is being captured
+static void capture() {
+  int *Values = tracked(10);
+  Stream Queue = nonBlockingStream();
+  OK(cudaStreamBeginCapture(Queue, cudaStreamCaptureModeGlobal));
+  add<<<1, 1, 0, Queue>>>(inout(Values, Queue), 10, 1);
+}
+
+int main(int Argc, char **Argv) {
+  return runScenarios(Argc, Argv,
+                      {SCENARIO(failedCheck), SCENARIO(download),
+                       SCENARIO(upload), SCENARIO(secondDevice),
+                       SCENARIO(capture)});
+}

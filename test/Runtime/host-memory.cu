@@ -1,0 +1,115 @@
+// RUN: %sim -I %runtime_include %s -o %t
+// RUN: %t | FileCheck %s
+// RUN: env MEMSHIFT_SIM_FAIL=cudaHostRegister %t plainBlocks | FileCheck %s --check-prefix=ONE
+// CHECK: passed 6
+// CHECK: freed after main
+// ONE: passed 1
+
+#include "Inputs/Harness.h"
+
+#include <cstdint>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <vector>
+
+using namespace memshift;
+
+constexpr size_t Large = 5 << 20;
+
+static bool isPinned(const void *Pointer) {
+  cudaPointerAttributes Facts;
+  OK(cudaPointerGetAttributes(&Facts, Pointer));
+  return Facts.type == cudaMemoryTypeHost;
+}
+
+static bool isCommitted(void *Start, size_t Bytes) {
+  std::vector<unsigned char> Pages(Bytes / sysconf(_SC_PAGESIZE));
+  EXPECT(mincore(Start, Bytes, Pages.data()) == 0);
+  for (const unsigned char Page : Pages)
+    if (Page & 1)
+      return true;
+  return false;
+}
+
+static void plainBlocks() {
+  for (const size_t Bytes : {size_t(1), size_t(256), size_t(70000), Large}) {
+    for (int Round = 0; Round < 2; ++Round) {
+      char *Block = nullptr;
+      OK(mallocHost(&Block, Bytes));
+      EXPECT(reinterpret_cast<uintptr_t>(Block) % 256 == 0);
+      EXPECT(std::memcmp(Block, std::vector<char>(Bytes).data(), Bytes) == 0);
+      std::memset(Block, 1, Bytes);
+      freeHost(Block);
+    }
+  }
+  freeHost(nullptr);
+}
+
+static void largeBlocksArePinned() {
+  void *Block = nullptr;
+  OK(mallocHost(&Block, Large));
+  EXPECT(reinterpret_cast<uintptr_t>(Block) % (2 << 20) == 0);
+  EXPECT(isPinned(Block));
+  freeHost(Block);
+  EXPECT(!isPinned(Block));
+}
+
+static void plainFailure() {
+  int Other = 0;
+  int *Block = &Other;
+  EXPECT(mallocHost(&Block, SIZE_MAX) == cudaErrorMemoryAllocation && !Block);
+  EXPECT(mallocHost(&Block, SIZE_MAX / 4) == cudaErrorMemoryAllocation);
+  EXPECT(mallocHost(&Block, 0) == cudaSuccess && !Block);
+}
+
+static void trackedPagesAreLazy() {
+  const int Count = Large / sizeof(int);
+  int *Values = computed(Count, 1);
+  OK(fill(Values, 0, Large));
+  add<<<1, 32>>>(inout(Values), Count, 2);
+  OK(cudaDeviceSynchronize());
+  EXPECT(!isCommitted(Values, Large));
+  EXPECT(allAre(Values, 1, 2) && !isPinned(Values));
+  EXPECT(allAre(Values, Count, 2) && isPinned(Values));
+  OK(release(Values));
+}
+
+static void freeAfterReset() {
+  void *First = nullptr;
+  void *Second = nullptr;
+  OK(mallocHost(&First, Large));
+  OK(mallocHost(&Second, Large));
+  OK(cudaDeviceReset());
+  freeHost(First);
+  OK(cudaGetLastError());
+  EXPECT(cudaSetDevice(-1) == cudaErrorInvalidDevice);
+  freeHost(Second);
+  EXPECT(cudaGetLastError() == cudaErrorInvalidDevice);
+}
+
+// Constructed before the vendor's runtime starts, so destroyed after it ends.
+static struct Survivor {
+  void *Plain = nullptr;
+  int *Tracked = nullptr;
+
+  ~Survivor() {
+    if (!Plain)
+      return;
+    EXPECT(allAre(Tracked, 1, 1));
+    (void)release(Tracked);
+    freeHost(Plain);
+    std::puts("freed after main");
+  }
+} Global;
+
+static void freeAfterMain() {
+  OK(mallocHost(&Global.Plain, Large));
+  Global.Tracked = written(1000, 1);
+}
+
+int main(int Argc, char **Argv) {
+  return runScenarios(Argc, Argv,
+                      {SCENARIO(plainBlocks), SCENARIO(largeBlocksArePinned),
+                       SCENARIO(plainFailure), SCENARIO(trackedPagesAreLazy),
+                       SCENARIO(freeAfterReset), SCENARIO(freeAfterMain)});
+}

@@ -1,0 +1,181 @@
+// Streams, devices and lifetimes. The simulator runs work as late as it may, so
+// a missing wait gives wrong values.
+//
+// RUN: %sim -I %runtime_include %s -o %t
+// RUN: %t | FileCheck %s
+// RUN: env MEMSHIFT_SIM_DEVICES=2 %t | FileCheck %s
+// CHECK: passed 13
+
+#include "Inputs/Harness.h"
+
+#include <vector>
+
+using namespace memshift;
+
+// Large enough to be pinned, so that an upload really runs later.
+constexpr int Count = 1 << 18;
+constexpr size_t Bytes = Count * sizeof(int);
+
+static void uploadPrecedesOtherStreams() {
+  const int *Input = written(Count, 3);
+  int *First = tracked(Count);
+  int *Second = tracked(Count);
+  accumulate(First, Input, Count);
+  accumulate(Second, Input, Count, nonBlockingStream());
+  EXPECT(allAre(Second, Count, 3) && allAre(First, Count, 3));
+}
+
+static void uploadFollowsEarlierReaders() {
+  for (Stream Reader : {Stream(), nonBlockingStream()}) {
+    int *Input = written(Count, 3);
+    int *First = tracked(Count);
+    int *Second = tracked(Count);
+    accumulate(First, Input, Count, Reader);
+    hostWrite(Input, 1)[0] = 4;
+    accumulate(Second, Input, Count, nonBlockingStream());
+    EXPECT(allAre(Second, 1, 4) && allAre(First, Count, 3));
+  }
+}
+
+static void streamsShareABuffer() {
+  int *Values = written(Count, 1);
+  // More than the runtime keeps events for.
+  const int Parts = 128;
+  const int Each = Count / Parts;
+  for (int Part = 0; Part < Parts; ++Part) {
+    Stream Queue = nonBlockingStream();
+    add<<<1, 32, 0, Queue>>>(inout(Values + Part * Each, Queue), Each, 1);
+  }
+  EXPECT(allAre(Values, Count, 2));
+}
+
+static void streamsAreDestroyed() {
+  int *Values = tracked(Count);
+  for (int Part = 0; Part < 4; ++Part) {
+    Stream Queue = nonBlockingStream();
+    add<<<1, 32, 0, Queue>>>(inout(Values + Part * Count / 4, Queue), Count / 4,
+                             1);
+    OK(GPU(StreamDestroy)(Queue));
+  }
+  EXPECT(allAre(Values, Count, 1));
+}
+
+static void streamIsUnknown() {
+  int *Values = written(Count, 1);
+  add<<<1, 32, 0, nonBlockingStream()>>>(inout(Values, anyStream), Count, 1);
+  EXPECT(allAre(Values, Count, 2));
+}
+
+static void argumentReadsOnTheHost() {
+  int *Values = computed(Count, 5);
+  // Braces fix the order that a launch leaves open.
+  struct Launch {
+    Launch(int *To, int Amount) { add<<<1, 32>>>(To, Count, Amount); }
+  };
+  Launch{inout(Values), *hostRead(Values)};
+  EXPECT(allAre(Values, Count, 10));
+}
+
+static void expressionFreesItsBuffer() {
+  int *Values = tracked(Count);
+  const bool Freed = inout(Values) && release(Values) == GPU(Success);
+  EXPECT(Freed && address(Values) == Values);
+}
+
+static void blockingCallsStillWait() {
+  int *Flag = pinned(1);
+  int *Values = tracked(Count);
+  const int Source = 1;
+  *Flag = 0;
+  Stream Blocking = nullptr;
+  OK(GPU(StreamCreate)(&Blocking));
+  add<<<1, 1, 0, Blocking>>>(Flag, 1, 1);
+  OK(copy(Values, &Source, sizeof(int), GPU(MemcpyHostToDevice)));
+  EXPECT(*Flag == 1);
+  add<<<1, 1>>>(Flag, 1, 1);
+  OK(fill(Values, 0, Bytes));
+  EXPECT(*Flag == 2);
+  add<<<1, 1, 0, nonBlockingStream()>>>(Flag, 1, 1);
+  OK(release(Values));
+  EXPECT(*Flag == 3);
+}
+
+static void asyncCopiesKeepStreamOrder() {
+  int *Staging = pinned(Count);
+  std::memset(Staging, 0, Bytes);
+  int *Values = tracked(Count);
+  Stream Queue = nonBlockingStream();
+  add<<<1, 32, 0, Queue>>>(Staging, Count, 6);
+  OK(copyAsync(Values, Staging, Bytes, GPU(MemcpyHostToDevice), Queue));
+  OK(copyAsync(Staging, written(Count, 8), Bytes, GPU(MemcpyDeviceToHost),
+               Queue));
+  OK(GPU(StreamSynchronize)(Queue));
+  EXPECT(allAre(Values, Count, 6) && allAre(Staging, Count, 8));
+}
+
+static void manyBuffers() {
+  std::vector<int *> All;
+  for (int I = 0; I < 500; ++I)
+    All.push_back(computed(64, I));
+  for (int I = 0; I < 500; I += 3)
+    OK(release(All[I]));
+  for (int I = 0; I < 500; ++I) {
+    if (I % 3 == 0)
+      EXPECT(address(All[I]) == All[I]);
+    else
+      EXPECT(hostRead(All[I] + 64)[-64] == I);
+  }
+  // Blocks that are used again hold zeros on both sides.
+  EXPECT(allAre(tracked(64), 64, 0) && allAre(computed(64, 1), 64, 1));
+}
+
+static void deviceIsChosenLater() {
+  int *Values = written(Count, 1);
+  for (int Round = 1; Round <= 4; ++Round) {
+    OK(GPU(SetDevice)(Round % deviceCount()));
+    add<<<1, 32>>>(inout(Values), Count, 1);
+  }
+  OK(GPU(SetDevice)(deviceCount() - 1));
+  EXPECT(allAre(Values, Count, 5));
+  int Current = -1;
+  OK(GPU(GetDevice)(&Current));
+  EXPECT(Current == deviceCount() - 1);
+  OK(GPU(SetDevice)(0));
+}
+
+static void resetOfAnotherDevice() {
+  if (deviceCount() < 2)
+    return;
+  int *Values = written(Count, 1);
+  OK(GPU(SetDevice)(1));
+  add<<<1, 32>>>(inout(Values), Count, 1);
+  OK(deviceReset());
+  add<<<1, 32>>>(inout(Values), Count, 1);
+  EXPECT(allAre(Values, Count, 3));
+  OK(GPU(SetDevice)(0));
+}
+
+static void resetForgets() {
+  int *Before = written(Count, 1);
+  Stream Queue = nonBlockingStream();
+  accumulate(Before, computed(Count, 0), Count, nullptr);
+  EXPECT(allAre(Before, 1, 1));
+  add<<<1, 32, 0, Queue>>>(inout(Before, Queue), Count, 1);
+  EXPECT(allAre(Before, 1, 2));
+  OK(deviceReset());
+  EXPECT(address(Before) == Before);
+  const int *After = computed(Count, 4);
+  EXPECT(allAre(After, 1, 4) && allAre(After, Count, 4));
+}
+
+int main(int Argc, char **Argv) {
+  return runScenarios(
+      Argc, Argv,
+      {SCENARIO(uploadPrecedesOtherStreams),
+       SCENARIO(uploadFollowsEarlierReaders), SCENARIO(streamsShareABuffer),
+       SCENARIO(streamsAreDestroyed), SCENARIO(streamIsUnknown),
+       SCENARIO(argumentReadsOnTheHost), SCENARIO(expressionFreesItsBuffer),
+       SCENARIO(blockingCallsStillWait), SCENARIO(asyncCopiesKeepStreamOrder),
+       SCENARIO(manyBuffers), SCENARIO(deviceIsChosenLater),
+       SCENARIO(resetOfAnotherDevice), SCENARIO(resetForgets)});
+}
