@@ -1,1 +1,12 @@
 add_subdirectory(sim)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# Only scripts/test needs GoogleTest, and it installs it.
+find_package(GTest QUIET)
+if(GTest_FOUND)
+  file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+  add_executable(memshift-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
+  target_link_libraries(memshift-unit-tests PRIVATE
+    memshiftIO GTest::gtest_main)
+endif()

@@ -98,8 +98,7 @@ static void addCudaFlags(const CompilerFlags &Flags, ArgumentList &Arguments) {
 }
 
 static void addCudaHeaders(const Toolkit &Cuda, ArgumentList &Arguments) {
-  append_values(Arguments, "-isystem", ShimFolder.str(), "-idirafter",
-                FallbackFolder.str());
+  append_values(Arguments, "-isystem", ShimFolder.str());
   addSystemFolder(Cuda.Include, Arguments);
   addSystemFolder(joinPath(Cuda.Include, "cccl"), Arguments);
 }
@@ -188,7 +187,8 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
     if (isToolkitFolder(Folder.Path))
       addSystemFolder(realPath(Folder.Path), Job.Arguments);
   // Clang drops a -I of a folder that is also a system folder.
-  addSystemFolder(joinPath(runtimeFolder(), "include"), Job.Arguments);
+  addSystemFolder(runtimeIncludeFolder(), Job.Arguments);
+  append_values(Job.Arguments, "-idirafter", FallbackFolder.str());
 
   if (!Job.Link.empty())
     Job.Aliases.push_back(Job.Link);

@@ -24,8 +24,6 @@ using namespace clang;
 namespace memshift {
 
 static StringRef cureForMissingHeader(StringRef Name) {
-  if (Name == "omp.h")
-    return "install the package libomp-22-dev";
   if (Name == "cuda.h" || Name.starts_with("cuda_runtime"))
     return "no CUDA toolkit was found; run scripts/build, which installs its "
            "headers, or name one with CUDA_PATH or '-- --cuda-path=DIR'";

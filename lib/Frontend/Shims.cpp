@@ -111,6 +111,42 @@ cudaError_t cudaThreadGetCacheConfig(enum cudaFuncCache *config);
 #endif
 )cpp";
 
+/// Clang's omp.h is in a package that conflicts with other versions of itself,
+/// and GCC's does not parse. This is the part that host code calls.
+static constexpr StringLiteral OpenMp = R"cpp(
+#pragma once
+#ifdef __cplusplus
+extern "C" {
+#endif
+typedef struct { void *__lock; } omp_lock_t;
+typedef struct { void *__lock; } omp_nest_lock_t;
+typedef enum omp_sched_t {
+  omp_sched_static = 1, omp_sched_dynamic, omp_sched_guided, omp_sched_auto
+} omp_sched_t;
+int omp_get_thread_num(void), omp_get_num_threads(void),
+    omp_get_max_threads(void), omp_get_num_procs(void), omp_in_parallel(void),
+    omp_get_dynamic(void), omp_get_nested(void), omp_get_thread_limit(void),
+    omp_get_max_active_levels(void), omp_get_level(void),
+    omp_get_active_level(void), omp_get_ancestor_thread_num(int),
+    omp_get_team_size(int), omp_in_final(void), omp_get_num_teams(void),
+    omp_get_team_num(void), omp_get_num_devices(void),
+    omp_get_default_device(void), omp_get_initial_device(void),
+    omp_is_initial_device(void), omp_test_lock(omp_lock_t *),
+    omp_test_nest_lock(omp_nest_lock_t *);
+void omp_set_num_threads(int), omp_set_dynamic(int), omp_set_nested(int),
+    omp_set_max_active_levels(int), omp_set_default_device(int),
+    omp_set_schedule(omp_sched_t, int), omp_get_schedule(omp_sched_t *, int *),
+    omp_init_lock(omp_lock_t *), omp_destroy_lock(omp_lock_t *),
+    omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *),
+    omp_init_nest_lock(omp_nest_lock_t *),
+    omp_destroy_nest_lock(omp_nest_lock_t *),
+    omp_set_nest_lock(omp_nest_lock_t *), omp_unset_nest_lock(omp_nest_lock_t *);
+double omp_get_wtime(void), omp_get_wtick(void);
+#ifdef __cplusplus
+}
+#endif
+)cpp";
+
 IntrusiveRefCntPtr<vfs::FileSystem> makeShimFileSystem() {
   auto Files = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   auto Add = [&](const Twine &Path, const Twine &Text) {
@@ -127,6 +163,7 @@ IntrusiveRefCntPtr<vfs::FileSystem> makeShimFileSystem() {
         Before + Name + After.take_front(After.find("#if")));
   // Clang's prelude includes this header of cuRAND's, which is optional.
   Add(FallbackFolder + "/curand_mtgp32_kernel.h", "");
+  Add(FallbackFolder + "/omp.h", OpenMp);
   return Files;
 }
 

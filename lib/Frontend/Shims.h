@@ -15,7 +15,7 @@ namespace memshift {
 
 /// A system folder to search before the CUDA toolkit's.
 inline constexpr llvm::StringLiteral ShimFolder = "/<memshift>/include";
-/// A system folder to search last, for headers that a toolkit may lack.
+/// A system folder to search last, for headers that a machine may lack.
 inline constexpr llvm::StringLiteral FallbackFolder = "/<memshift>/fallback";
 /// What nvcc puts before each file.
 inline constexpr llvm::StringLiteral CudaPrelude = "/<memshift>/prelude.h";

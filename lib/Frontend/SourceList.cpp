@@ -54,7 +54,6 @@ static bool holdsNoSources(StringRef Folder) {
   StringRef Name = sys::path::filename(Folder);
   return Name.starts_with(".") || Name == "build" || Name == "CMakeFiles" ||
          Name.starts_with("build-") || Name.starts_with("cmake-build-") ||
-         Folder == runtimeFolder() ||
          sys::fs::exists(joinPath(Folder, "CMakeCache.txt"));
 }
 
@@ -71,7 +70,8 @@ static Error addFolder(StringRef Folder, const Inputs &Given,
     StringRef Path = It->path();
     StringRef Name = sys::path::filename(Path);
     if (!sys::fs::is_directory(Path)) {
-      if (languageOfName(Path) && !Name.starts_with("."))
+      if (languageOfName(Path) && !Name.starts_with(".") &&
+          !isRuntimeFile(Path))
         Files.push_back(Path.str());
     } else if (Path == Output || holdsNoSources(Path)) {
       It.no_push();
@@ -154,7 +154,7 @@ static Error addDatabase(const Inputs &Given,
                      "'; name a file that the build compiles, or leave out -p "
                      "and give the flags after '--'");
   for (const CompileCommand &Command : *Commands) {
-    if (isUnder(realPath(Command.File), runtimeFolder()))
+    if (isRuntimeFile(realPath(Command.File)))
       continue;
     if (Given.Paths.empty() ||
         any_of(Given.Paths, [&](StringRef P) { return Selects(P, Command); }))

@@ -23,7 +23,7 @@ public:
   void FileChanged(SourceLocation Loc, FileChangeReason Reason,
                    SrcMgr::CharacteristicKind Kind, FileID) override {
     if (Reason == EnterFile && !SrcMgr::isSystem(Kind) &&
-        isToolkitHeader(Loc)) {
+        isLibraryHeader(Loc)) {
       // This is what `#pragma GCC system_header` does.
       Kind = SrcMgr::C_System;
       SM.AddLineNote(Loc, /*LineNo=*/2, /*FilenameID=*/-1, false, false, Kind);
@@ -35,14 +35,15 @@ public:
   }
 
 private:
-  bool isToolkitHeader(SourceLocation Loc) const {
+  bool isLibraryHeader(SourceLocation Loc) const {
     FileID File = SM.getFileID(Loc);
     OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
     if (!Entry || File == SM.getMainFileID())
       return false;
     SmallString<256> Path(Entry->getName());
     SM.getFileManager().makeAbsolutePath(Path);
-    return isToolkitFolder(llvm::sys::path::parent_path(Path));
+    return isRuntimeFile(Path) ||
+           isToolkitFolder(llvm::sys::path::parent_path(Path));
   }
 
   void hideMacros(SourceLocation Loc) {

@@ -13,10 +13,10 @@ class Preprocessor;
 
 namespace memshift {
 
-/// Makes a toolkit's header a system header however it is reached, and hides
-/// nvcc's macros from system headers. The user's `#ifdef __NVCC__` must hold as
-/// it does in the real build, but a library's would lead to code that only nvcc
-/// can parse.
+/// Makes the headers of a toolkit and of the runtime system headers however
+/// they are reached, and hides nvcc's macros from system headers. The user's
+/// `#ifdef __NVCC__` must hold as it does in the real build, but a library's
+/// would lead to code that only nvcc can parse.
 void watchSystemHeaders(clang::Preprocessor &PP);
 
 } // namespace memshift

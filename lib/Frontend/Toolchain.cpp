@@ -23,6 +23,8 @@ namespace {
 struct Vendor {
   StringLiteral Name;
   StringLiteral Header;
+  /// A project can have a stand-in named like Header, but hardly this one too.
+  StringLiteral SecondHeader;
   StringLiteral Flag;
   std::array<StringLiteral, 2> Variables;
   Compiler Driver;
@@ -33,22 +35,28 @@ struct Vendor {
 
 constexpr Vendor Cuda = {"CUDA",
                          "cuda_runtime_api.h",
+                         "vector_types.h",
                          "--cuda-path",
                          {"CUDA_PATH", "CUDA_HOME"},
                          Compiler::Nvcc,
                          "nvcc",
                          "/usr/local/cuda",
                          "run scripts/build, which installs them"};
-constexpr Vendor Hip = {
-    "HIP",           "hip/hip_runtime_api.h",
-    "--rocm-path",   {"HIP_PATH", "ROCM_PATH"},
-    Compiler::Hipcc, "hipcc",
-    "/opt/rocm",     "install ROCm or the package libamdhip64-dev"};
+constexpr Vendor Hip = {"HIP",
+                        "hip/hip_runtime_api.h",
+                        "hip/hip_version.h",
+                        "--rocm-path",
+                        {"HIP_PATH", "ROCM_PATH"},
+                        Compiler::Hipcc,
+                        "hipcc",
+                        "/opt/rocm",
+                        "install ROCm or the package libamdhip64-dev"};
 
 } // namespace
 
 static bool holds(StringRef Folder, const Vendor &Kind) {
-  return sys::fs::exists(joinPath(Folder, Kind.Header));
+  return sys::fs::exists(joinPath(Folder, Kind.Header)) &&
+         sys::fs::exists(joinPath(Folder, Kind.SecondHeader));
 }
 
 static std::optional<Toolkit> toolkitAt(StringRef Root, const Vendor &Kind) {
@@ -131,6 +139,14 @@ Expected<std::string> clangResourceFolder() {
   return Folder;
 }
 
-std::string runtimeFolder() { return realPath(MEMSHIFT_RUNTIME_PATH); }
+std::string runtimeIncludeFolder() {
+  return realPath(MEMSHIFT_RUNTIME_PATH "/include");
+}
+
+bool isRuntimeFile(StringRef Path) {
+  return Path.ends_with("/memshift/runtime.h") ||
+         (Path.consume_back("/src/runtime.cpp") &&
+          sys::fs::exists(joinPath(Path, "include/memshift/runtime.h")));
+}
 
 } // namespace memshift

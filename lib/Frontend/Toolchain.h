@@ -32,8 +32,11 @@ bool isToolkitFolder(llvm::StringRef Folder);
 llvm::StringRef clangPath();
 llvm::Expected<std::string> clangResourceFolder();
 
-/// memshift's runtime: the folder that holds include/ and src/.
-std::string runtimeFolder();
+/// Where rewritten code finds memshift's runtime.
+std::string runtimeIncludeFolder();
+
+/// Whether Path is the runtime's header or source, in any copy of its folder.
+bool isRuntimeFile(llvm::StringRef Path);
 
 } // namespace memshift
 

@@ -1,0 +1,64 @@
+"""Configures lit. Run it on build/test, or through scripts/test."""
+
+import os
+import shlex
+from pathlib import Path
+
+import lit.formats  # type: ignore[import]
+
+# lit runs this file with these two names defined.
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+if not hasattr(config, "build_root"):
+    lit_config.fatal("run lit on the build folder, as in 'lit build/test/Driver'")
+
+
+def words(*arguments: object) -> str:
+    return shlex.join(str(argument) for argument in arguments)
+
+
+def hip_compiler() -> str:
+    """The command that builds and links a HIP program for an AMD card."""
+    # Debian 12 keeps the device libraries under the triple, later ones under Clang.
+    places = ("*/amdgcn/bitcode", "llvm-*/lib/clang/*/amdgcn/bitcode")
+    libraries = [path for place in places for path in Path("/usr/lib").glob(place)]
+    return words(
+        Path(config.llvm_tools) / "clang++",
+        "--offload-arch=gfx90a",
+        "--rocm-path=/usr",
+        *(f"--rocm-device-lib-path={folder}" for folder in libraries[:1]),
+        "-D__AMDGCN_WAVEFRONT_SIZE=64",
+        "-mcode-object-version=4",
+        "-Wno-unused-command-line-argument",
+        "-lamdhip64",
+        "-xhip",
+    )
+
+
+project = Path(config.project_root)
+build = Path(config.build_root)
+
+config.name = "memshift"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_source_root = str(project / "test")
+config.test_exec_root = str(build / "test")
+config.suffixes = [".cu", ".hip", ".cpp", ".c", ".test"]
+config.excludes = ["Inputs", "sim", "unit"]
+
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools, os.environ["PATH"]])
+for name in ("CUDA_PATH", "CUDA_HOME", "HIP_PATH", "ROCM_PATH"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+config.substitutions += [
+    ("%memshift", words(build / "bin/memshift")),
+    ("%sim", words(build / "bin/memshift-sim")),
+    ("%runtime_include", words(project / "runtime/include")),
+    ("%runtime_src", words(*sorted(project.glob("runtime/src/*.cpp")))),
+    ("%hipcc", hip_compiler()),
+]
+
+if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
+    config.available_features.add("gpu")
+    config.substitutions.append(("%gpucc", gpu_compiler))
