@@ -2,9 +2,9 @@
 // a missing wait gives wrong values.
 //
 // RUN: %sim -I %runtime_include %s -o %t
-// RUN: %t | FileCheck %s
+// RUN: env EXPECT_LAZY_DEVICE=1 %t | FileCheck %s
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t | FileCheck %s
-// CHECK: passed 13
+// CHECK: passed 15
 
 #include "Inputs/Harness.h"
 
@@ -82,6 +82,14 @@ static void expressionFreesItsBuffer() {
   EXPECT(Freed && address(Values) == Values);
 }
 
+/// Adds 1 to the flag, after enough work that a GPU is still busy on return.
+static void raiseLater(int *Flag, Stream Queue) {
+  int *Scratch = nullptr;
+  OK(GPU(Malloc)(&Scratch, Bytes));
+  add<<<1, 1, 0, Queue>>>(Scratch, Count, 0);
+  add<<<1, 1, 0, Queue>>>(Flag, 1, 1);
+}
+
 static void blockingCallsStillWait() {
   int *Flag = pinned(1);
   int *Values = tracked(Count);
@@ -89,15 +97,49 @@ static void blockingCallsStillWait() {
   *Flag = 0;
   Stream Blocking = nullptr;
   OK(GPU(StreamCreate)(&Blocking));
-  add<<<1, 1, 0, Blocking>>>(Flag, 1, 1);
+  raiseLater(Flag, Blocking);
   OK(copy(Values, &Source, sizeof(int), GPU(MemcpyHostToDevice)));
   EXPECT(*Flag == 1);
-  add<<<1, 1>>>(Flag, 1, 1);
+  raiseLater(Flag, nullptr);
   OK(fill(Values, 0, Bytes));
   EXPECT(*Flag == 2);
-  add<<<1, 1, 0, nonBlockingStream()>>>(Flag, 1, 1);
+  raiseLater(Flag, nonBlockingStream());
   OK(release(Values));
   EXPECT(*Flag == 3);
+}
+
+static void streamsAreNotSerialized() {
+  const int *Input = written(Count, 1);
+  int *Values = tracked(Count);
+  int *Flag = pinned(1);
+  *Flag = 0;
+  Stream Slow = nonBlockingStream();
+  Stream Quick = nonBlockingStream();
+  accumulate(Values, Input, 1, Slow);
+  raiseLater(Flag, Slow);
+  accumulate(Values + 1, Input, 1, Slow);
+  OK(fillAsync(Values + 2, 0, sizeof(int), Quick));
+  accumulate(Values + 2, Input, 1, Quick);
+  OK(GPU(StreamSynchronize)(Quick));
+  // A GPU may have got round to it, but the simulator runs only what it must.
+  if (std::getenv("EXPECT_LAZY_DEVICE"))
+    EXPECT(*Flag == 0);
+  EXPECT(allAre(Values, 3, 1));
+}
+
+static void streamOfAnotherDevice() {
+  int *Values = written(Count, 1);
+  int *Staging = pinned(Count);
+  OK(GPU(SetDevice)(deviceCount() - 1));
+  Stream Queue = nonBlockingStream();
+  OK(GPU(SetDevice)(0));
+  OK(fillAsync(Values, 0, Bytes, Queue));
+  OK(GPU(StreamSynchronize)(Queue));
+  add<<<1, 32>>>(inout(Values), Count, 3);
+  OK(GPU(DeviceSynchronize)());
+  OK(copyAsync(Staging, Values, Bytes, GPU(MemcpyDefault), Queue));
+  OK(copyAsync(Values, Staging, Bytes, GPU(MemcpyDefault), Queue));
+  EXPECT(allAre(Values, Count, 3));
 }
 
 static void asyncCopiesKeepStreamOrder() {
@@ -176,6 +218,7 @@ int main(int Argc, char **Argv) {
        SCENARIO(streamsAreDestroyed), SCENARIO(streamIsUnknown),
        SCENARIO(argumentReadsOnTheHost), SCENARIO(expressionFreesItsBuffer),
        SCENARIO(blockingCallsStillWait), SCENARIO(asyncCopiesKeepStreamOrder),
+       SCENARIO(streamsAreNotSerialized), SCENARIO(streamOfAnotherDevice),
        SCENARIO(manyBuffers), SCENARIO(deviceIsChosenLater),
        SCENARIO(resetOfAnotherDevice), SCENARIO(resetForgets)});
 }

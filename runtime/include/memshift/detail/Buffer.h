@@ -34,7 +34,7 @@ struct Buffer {
   Validity Map;
   /// The device that was current at allocation, whose reset frees the buffer.
   int HomeDevice;
-  /// Host accesses that found work to do since the last launch.
+  /// Host accesses that found work to do since a device last had the buffer.
   size_t Misses;
   /// Bytes copied since pinning was last tried.
   size_t MovedBytes;
@@ -199,7 +199,10 @@ private:
     Range Block = Part;
     // Bytes that an open launch is about to write must stay the device's.
     if (Misses >= ExactMisses && (Kind == Access::Read || !hasOpenWrite())) {
-      const size_t Grain = (Misses - ExactMisses + 1) * SmallPageBytes;
+      // A power of two, so that a new block never straddles an old one.
+      size_t Grain = SmallPageBytes;
+      while (Grain <= (Misses - ExactMisses) * SmallPageBytes)
+        Grain *= 2;
       Block.Begin -= Part.Begin % Grain;
       Block.End = lesser(roundUp(Part.End, Grain), Host.Bytes);
     }

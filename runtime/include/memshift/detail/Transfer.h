@@ -129,9 +129,11 @@ private:
 
     MEMSHIFT_TRY(enqueueCopy(Target + Part.Begin, Source + Part.Begin,
                              Part.bytes(), Queue));
-    if (To.Owner)
+    if (To.Owner) {
       To.Owner->replace(To.inBuffer(Part),
                         Contents{deviceSide(Device), NoFiller});
+      To.Owner->Misses = 0;
+    }
     if (IsBlocking)
       return waitForStream(Queue);
     if (SourceCopy)
@@ -148,6 +150,20 @@ private:
   int Device = 0;
 };
 
+/// Owner's mutex is held.
+inline Status fillOnDevice(Buffer &Owner, Range Part, int Filler,
+                           Stream Queue) {
+  int Device = 0;
+  DeviceCopy *Filled = nullptr;
+  MEMSHIFT_TRY(currentDevice(Device));
+  MEMSHIFT_TRY(Owner.copyOn(Device, Filled));
+  MEMSHIFT_TRY(Filled->followRefresh(Queue));
+  MEMSHIFT_TRY(
+      enqueueFill(Filled->Memory + Part.Begin, Filler, Part.bytes(), Queue));
+  Owner.replace(Part, Contents{deviceSide(Device), Filler});
+  return noteUseOrWait(*Filled, Queue, Work::Writing);
+}
+
 /// Target is tracked.
 inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
                           bool IsBlocking) {
@@ -158,28 +174,20 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
     return raiseInvalidValue();
   Stream Queue = canonicalStream(Chosen);
   refuseCapture(Queue);
-  if (IsBlocking)
-    MEMSHIFT_TRY(waitForStream(Queue));
+  const Range Part = To.inBuffer(Range{0, Bytes});
+  const int Filler = Byte & 0xFF;
 
   const Lock Guard(To.mutex());
   MEMSHIFT_TRY(To.Owner->limitSegments());
-  const Range Part = To.inBuffer(Range{0, Bytes});
-  const int Filler = Byte & 0xFF;
-  // Whichever side needs the bytes first will write them.
-  if (IsBlocking) {
-    To.Owner->replace(Part, Contents{0, Filler});
+  // If it were put off, the fill would wait for the kernels of other streams.
+  // It can fail where the program's would not: on another device's stream.
+  if (!IsBlocking &&
+      attempt([&] { return fillOnDevice(*To.Owner, Part, Filler, Queue); }))
     return Succeeded;
-  }
-
-  // Put off, this fill would have to wait for the kernels of other streams.
-  int Device = 0;
-  DeviceCopy *Filled = nullptr;
-  MEMSHIFT_TRY(currentDevice(Device));
-  MEMSHIFT_TRY(To.Owner->copyOn(Device, Filled));
-  MEMSHIFT_TRY(Filled->followRefresh(Queue));
-  MEMSHIFT_TRY(enqueueFill(Filled->Memory + Part.Begin, Filler, Bytes, Queue));
-  To.Owner->replace(Part, Contents{deviceSide(Device), Filler});
-  return noteUseOrWait(*Filled, Queue, Work::Writing);
+  // Whichever side needs the bytes first will write them.
+  MEMSHIFT_TRY(waitForStream(Queue));
+  To.Owner->replace(Part, Contents{0, Filler});
+  return Succeeded;
 }
 
 } // namespace detail

@@ -58,9 +58,7 @@ inline Stream legacyStream() {
 }
 
 /// Stands for whichever stream of the current device the work goes to.
-inline Stream unknownStream() {
-  return reinterpret_cast<Stream>(UINTPTR_MAX); // NOLINT(*-no-int-to-ptr)
-}
+inline Stream unknownStream() { return reinterpret_cast<Stream>(UINTPTR_MAX); }
 
 /// Gives the legacy stream one spelling. Both vendors call it 0 or 1.
 inline Stream canonicalStream(Stream Queue) {
@@ -190,8 +188,9 @@ inline void refuseCapture(Stream Queue) {
   if (Queue == legacyStream() || Queue == unknownStream())
     return;
   auto Capture = MEMSHIFT_API(StreamCaptureStatusNone);
-  attempt([&] { return MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture); });
-  if (Capture != MEMSHIFT_API(StreamCaptureStatusNone))
+  // If the stream is unusable, the program's own call fails in the same way.
+  if (MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture) == Succeeded &&
+      Capture != MEMSHIFT_API(StreamCaptureStatusNone))
     abortWith("use a tracked buffer", "the stream is being captured");
 }
 
