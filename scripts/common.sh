@@ -111,7 +111,7 @@ unpack_debian_cuda() {
       "  - set CUDA_PATH to a toolkit's folder;" \
       "  - put micromamba on PATH;" \
       "  - enable APT's non-free (Debian) or multiverse (Ubuntu) component."
-  say "Unpacking the headers of nvidia-cuda-dev into build/cuda"
+  say "Downloading nvidia-cuda-dev, which is large, for its headers"
   mkdir -p "$into"
   (cd "$into" &&
     apt-get download nvidia-cuda-dev libcub-dev libthrust-dev libcu++-dev >&2)

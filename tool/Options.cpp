@@ -129,17 +129,18 @@ static Error checkConsistency() {
   return Error::success();
 }
 
-/// LLVM's complaints, without the program's name in front of each.
+/// LLVM prints a complaint about a value itself. One about an unknown option is
+/// in Complaints, with a guess that is of no use for a compiler's flag.
 static Error usageError(StringRef Complaints) {
-  SmallVector<StringRef> Lines;
-  Complaints.split(Lines, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
-  std::string Message;
-  for (StringRef Line : Lines) {
-    Line.consume_front("memshift: ");
-    Message += Line.split("  Try: ").first.str() + " ";
-  }
-  return failure(Message + "See 'memshift to-explicit --help'; compiler "
-                           "flags go after '--'");
+  StringRef Unknown = Complaints.split('\'').second.split('\'').first;
+  StringRef Guess = Complaints.split("Did you mean ").second.split('?').first;
+  if (Unknown.empty())
+    return failure("wrong usage; see 'memshift to-explicit --help'");
+  if (Unknown.starts_with("--") && !Guess.empty())
+    return failure("unknown option '" + Unknown + "'; did you mean " + Guess +
+                   "? Compiler flags go after '--'");
+  return failure("unknown option '" + Unknown +
+                 "'; compiler flags go after '--'");
 }
 
 Expected<Options> parseCommandLine(int Argc, const char *const *Argv) {

@@ -5,15 +5,26 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/SystemHeaders.h"
+#include "Frontend/Shims.h"
 #include "Frontend/Toolchain.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
 
 namespace memshift {
 namespace {
+
+constexpr llvm::StringLiteral NvccMacros[] = {"__NVCC__",
+                                              "__CUDACC_VER_MAJOR__",
+                                              "__CUDACC_VER_MINOR__",
+                                              "__CUDACC_VER_BUILD__",
+                                              "__CUDACC_EXTENDED_LAMBDA__",
+                                              "__CUDACC_RELAXED_CONSTEXPR__",
+                                              "__CUDACC_DEBUG__"};
 
 class SystemHeaderWatcher : public PPCallbacks {
 public:
@@ -28,10 +39,14 @@ public:
       Kind = SrcMgr::C_System;
       SM.AddLineNote(Loc, /*LineNo=*/2, /*FilenameID=*/-1, false, false, Kind);
     }
-    if (SrcMgr::isSystem(Kind))
-      hideMacros(Loc);
-    else
+    if (!SrcMgr::isSystem(Kind)) {
       showMacros();
+      return;
+    }
+    for (StringRef Name : NvccMacros)
+      hideMacro(Name, Loc);
+    if (Reason == SystemHeaderPragma && SM.getFilename(Loc) == CudaPrelude)
+      hideCommandLineMacros(Loc);
   }
 
 private:
@@ -46,17 +61,25 @@ private:
            isToolkitFolder(llvm::sys::path::parent_path(Path));
   }
 
-  void hideMacros(SourceLocation Loc) {
-    for (StringRef Name :
-         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__",
-          "__CUDACC_VER_BUILD__", "__CUDACC_EXTENDED_LAMBDA__",
-          "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__"}) {
-      IdentifierInfo *Identifier = PP.getIdentifierInfo(Name);
-      if (MacroInfo *Macro = PP.getMacroInfo(Identifier)) {
-        Hidden.emplace_back(Identifier, Macro);
-        PP.appendMacroDirective(Identifier, new (PP.getPreprocessorAllocator())
-                                                UndefMacroDirective(Loc));
-      }
+  void hideMacro(StringRef Name, SourceLocation Loc) {
+    IdentifierInfo *Identifier = PP.getIdentifierInfo(Name);
+    if (MacroInfo *Macro = PP.getMacroInfo(Identifier)) {
+      Hidden.emplace_back(Identifier, Macro);
+      PP.appendMacroDirective(Identifier, new (PP.getPreprocessorAllocator())
+                                              UndefMacroDirective(Loc));
+    }
+  }
+
+  /// Clang reads more headers ahead of the file than nvcc does, and a macro
+  /// such as -DN=4 breaks them. Those that configure a header stay.
+  void hideCommandLineMacros(SourceLocation Loc) {
+    for (const auto &[Definition, IsUndef] : PP.getPreprocessorOpts().Macros) {
+      StringRef Name = StringRef(Definition).take_while([](char C) {
+        return isAsciiIdentifierContinue(C);
+      });
+      if (!Name.starts_with("_") && !Name.starts_with("CUDA") &&
+          Name != "NDEBUG")
+        hideMacro(Name, Loc);
     }
   }
 
