@@ -1,0 +1,302 @@
+//===- Main.cpp - A compiler driver whose GPU is the CPU ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "../runtime/Abi.h"
+#include "Lowering.h"
+#include "Toolchain.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+#include <future>
+
+using namespace llvm;
+using namespace memshift::sim;
+
+constexpr StringRef Usage =
+    R"(usage: memshift-sim SOURCES... [NVCC FLAGS] -o PROGRAM
+
+Builds a CUDA or HIP program to run on the CPU, under stricter rules than a
+GPU's. The program reads these from its environment:
+
+  MEMSHIFT_SIM_STATS=FILE            write the counters there at exit, as JSON
+  MEMSHIFT_SIM_DEVICES=N             pose as N devices
+  MEMSHIFT_SIM_CONCURRENT_MANAGED=0  pose as a device without concurrent access
+  MEMSHIFT_SIM_FAIL=CALL[:N],...     make the N-th, or every, such call fail
+  MEMSHIFT_SIM_MANAGED_WAITS=0       copies and fills to managed memory do not wait
+  MEMSHIFT_SIM_STRAY_WRITES=1        forgive writes just outside an allocation
+)";
+
+namespace {
+struct Outcome {
+  bool Succeeded;
+  std::string Messages;
+};
+
+class Build {
+public:
+  Build(Options Opts, const char *Argv0, std::string Scratch)
+      : Opts(std::move(Opts)), Tools(Argv0), Scratch(std::move(Scratch)) {}
+  Error run();
+
+private:
+  std::string scratchFile(StringRef Extension) {
+    return Scratch + "/" + utostr(ScratchFiles++) + Extension.str();
+  }
+  std::future<Outcome> startClang(Arguments Words);
+  Expected<Arguments> sourceFlags(const Source &S);
+  Error compile(const Source &S, const std::string &Object);
+  Error compileBothSides(const Source &S, const Arguments &Flags,
+                         const std::string &Object);
+  Error link(Arguments Objects, bool UsesHip);
+
+  Options Opts;
+  Toolchain Tools;
+  std::string Scratch;
+  unsigned ScratchFiles = 0;
+};
+} // namespace
+
+static Arguments operator+(Arguments Left, const Arguments &Right) {
+  append_range(Left, Right);
+  return Left;
+}
+
+static std::string readFile(const std::string &Path) {
+  auto File = MemoryBuffer::getFile(Path);
+  return File ? (*File)->getBuffer().str() : "";
+}
+
+static Error report(const Outcome &Done, const Twine &Action) {
+  errs() << Done.Messages;
+  return Done.Succeeded ? Error::success()
+                        : createStringError("cannot " + Action);
+}
+
+std::future<Outcome> Build::startClang(Arguments Words) {
+  Words.insert(Words.begin(), Tools.clang());
+  if (Opts.Verbose)
+    errs() << join(Words, " ") << '\n';
+  return std::async(std::launch::async, [Words, Log = scratchFile(".log")] {
+    std::string Problem;
+    int Status = sys::ExecuteAndWait(Words[0], to_vector_of<StringRef>(Words),
+                                     std::nullopt, {std::nullopt, {}, Log}, 0,
+                                     0, &Problem);
+    return Outcome{Status == 0,
+                   readFile(Log) + (Problem.empty() ? "" : Problem + "\n")};
+  });
+}
+
+Expected<Arguments> Build::sourceFlags(const Source &S) {
+  Arguments Flags =
+      Opts.CompileFlags + Tools.headerFlags(S.Api) +
+      Arguments{"-c", "-fPIC", "-Qunused-arguments",
+                "-Wno-unknown-warning-option", "-Wno-unknown-cuda-version"};
+  if (Opts.PerThreadStream)
+    Flags.emplace_back(S.Api == Dialect::Hip
+                           ? "-DHIP_API_PER_THREAD_DEFAULT_STREAM=1"
+                           : "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+  // What follows the standard is what nvcc and GCC accept and Clang does not.
+  if (S.Kind == Language::C) {
+    append_values(Flags, "-Wno-error=implicit-function-declaration",
+                  "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+                  "-Wno-error=incompatible-pointer-types");
+    if (!Opts.CStandard.empty())
+      Flags.push_back("-std=" + Opts.CStandard);
+  } else {
+    append_values(Flags, "-std=" + Opts.CxxStandard, "-Wno-c++11-narrowing",
+                  "-Wno-register", "-Wno-reserved-user-defined-literal",
+                  "-Wno-vla-cxx-extension");
+  }
+  for (const auto &[Path, Text] : S.Repairs) {
+    std::string Repaired = scratchFile(".txt");
+    if (Error Failure = writeToOutput(Repaired, [&](raw_ostream &Out) {
+          Out << Text;
+          return Error::success();
+        }))
+      return Failure;
+    append_values(Flags, "-Xclang", "-remap-file", "-Xclang",
+                  Path + ";" + Repaired);
+  }
+  return Flags;
+}
+
+Error Build::compileBothSides(const Source &S, const Arguments &Flags,
+                              const std::string &Object) {
+  if (Error Missing = Tools.requireHeaders(S.Api))
+    return Missing;
+  Arguments Common = Tools.gpuFlags(S.Api, Opts) + Flags +
+                     Arguments{"-emit-llvm", "-x", "cuda", S.Path};
+  std::string HostFile = scratchFile(".bc");
+  std::string DeviceFile = scratchFile(".bc");
+  // Clang registers kernels only if it has a binary to embed; any file serves.
+  auto HostJob = startClang(Common + Opts.HostFlags +
+                            Arguments{"--cuda-host-only", "-Xclang",
+                                      "-fcuda-include-gpubinary", "-Xclang",
+                                      "/dev/null", "-o", HostFile});
+  auto DeviceJob =
+      startClang(Common + Arguments{"--cuda-device-only", "-w", "-O1",
+                                    "-fno-strict-aliasing", "-Xclang",
+                                    "-disable-llvm-passes", "-o", DeviceFile});
+  if (Error Failure = report(HostJob.get(), "compile " + S.Path))
+    return Failure;
+  if (Error Failure =
+          report(DeviceJob.get(), "compile the device code of " + S.Path))
+    return Failure;
+
+  LLVMContext Context;
+  SMDiagnostic Problem;
+  std::unique_ptr<Module> Host = parseIRFile(HostFile, Problem, Context);
+  std::unique_ptr<Module> Device = parseIRFile(DeviceFile, Problem, Context);
+  if (!Host || !Device)
+    return createStringError(Problem.getMessage());
+  auto Merged =
+      mergeSides(std::move(Host), std::move(Device), S.Api, Opts.Relocatable);
+  if (!Merged)
+    return Merged.takeError();
+  std::string MergedFile = scratchFile(".bc");
+  if (Error Failure = writeToOutput(MergedFile, [&](raw_ostream &Out) {
+        WriteBitcodeToFile(**Merged, Out);
+        return Error::success();
+      }))
+    return Failure;
+  return report(
+      startClang({"-c", "-O1", "-fPIC", "-ffunction-sections", "-Xclang",
+                  "-disable-llvm-passes", MergedFile, "-o", Object})
+          .get(),
+      "generate code for " + S.Path);
+}
+
+Error Build::compile(const Source &S, const std::string &Object) {
+  Expected<Arguments> Flags = sourceFlags(S);
+  if (!Flags)
+    return Flags.takeError();
+  if (S.Kind == Language::Gpu)
+    return compileBothSides(S, *Flags, Object);
+  Arguments Input{"-x", S.Kind == Language::C ? "c" : "c++", S.Path, "-o",
+                  Object};
+  return report(startClang(*Flags + Opts.HostFlags + Input).get(),
+                "compile " + S.Path);
+}
+
+/// Says which undefined symbols are the simulator's fault.
+static std::string explainUndefined(StringRef Messages) {
+  std::string Notes;
+  Regex Undefined("undefined (symbol: |hidden symbol: |reference to .)"
+                  "([A-Za-z0-9_.]+)");
+  for (StringRef Line : split(Messages, '\n')) {
+    SmallVector<StringRef> Match;
+    if (!Undefined.match(Line, &Match))
+      continue;
+    StringRef Name = Match[2];
+    if (Name.consume_front(SIM_DEVICE_PREFIX))
+      Notes += "memshift-sim: note: no source defines the device symbol '" +
+               demangle(Name) + "', and the simulator lacks it\n";
+    else if (Regex("^(cu(da|blas|fft|rand|sparse)?|hip)[A-Z]").match(Name))
+      Notes += "memshift-sim: note: the simulator lacks " + Name.str() + "\n";
+  }
+  return Notes;
+}
+
+Error Build::link(Arguments Objects, bool UsesHip) {
+  bool UsesOpenMp = is_contained(Opts.HostFlags, "-fopenmp");
+  for (const std::string &Input : Opts.LinkInputs) {
+    std::string Bytes = readFile(Input);
+    UsesHip |= StringRef(Bytes).contains("hipM") ||
+               StringRef(Bytes).contains("hipGet");
+    UsesOpenMp |= StringRef(Bytes).contains("__kmpc_");
+  }
+  Arguments Words = Objects + Opts.LinkInputs;
+  for (const std::string &Flag : Opts.LinkFlags)
+    if (Flag == "-lgomp")
+      UsesOpenMp = true;
+    else
+      Words.push_back(Flag);
+
+  // A shared library finds the one simulator in the program that loads it.
+  if (Opts.Shared) {
+    Words.emplace_back("-shared");
+  } else {
+    for (Dialect Api : {Dialect::Cuda, Dialect::Hip}) {
+      if (!Tools.hasHeaders(Api) || (Api == Dialect::Hip && !UsesHip))
+        continue;
+      Words.push_back(scratchFile(".o"));
+      Arguments Glue{"-std=c++17",
+                     "-w",
+                     "-fPIC",
+                     "-c",
+                     "-o",
+                     Words.back(),
+                     Tools.supportFile("Glue.cpp")};
+      if (Error Failure =
+              report(startClang(Tools.headerFlags(Api) + Glue).get(),
+                     "compile the simulator for these headers"))
+        return Failure;
+    }
+    append_values(Words, "-Wl,--whole-archive",
+                  Tools.supportFile("libmemshift-sim-runtime.a"),
+                  "-Wl,--no-whole-archive", "-rdynamic", "-ldl");
+  }
+  append_values(Words, "-o", Opts.Output.empty() ? "a.out" : Opts.Output);
+  Outcome Linked =
+      startClang(Words + Opts.HostFlags + Tools.linkFlags(UsesOpenMp)).get();
+  Linked.Messages += explainUndefined(Linked.Messages);
+  return report(Linked, "link the program");
+}
+
+Error Build::run() {
+  Expected<std::vector<Source>> Sources = readSources(Opts);
+  if (!Sources)
+    return Sources.takeError();
+  Arguments Objects;
+  bool UsesHip = Opts.ChosenDialect == Dialect::Hip;
+  for (const Source &S : *Sources) {
+    UsesHip |= S.Api == Dialect::Hip;
+    Objects.push_back(!Opts.CompileOnly ? scratchFile(".o")
+                      : Opts.Output.empty()
+                          ? sys::path::stem(S.Path).str() + ".o"
+                          : Opts.Output);
+    if (Error Failure = compile(S, Objects.back()))
+      return Failure;
+  }
+  return Opts.CompileOnly ? Error::success() : link(Objects, UsesHip);
+}
+
+static Error runDriver(ArrayRef<const char *> Words) {
+  Expected<Options> Opts = parseOptions(Words.drop_front());
+  if (!Opts)
+    return Opts.takeError();
+  if (Opts->Help) {
+    outs() << Usage;
+    return Error::success();
+  }
+  SmallString<128> Scratch;
+  if (auto Code = sys::fs::createUniqueDirectory("memshift-sim", Scratch))
+    return createFileError(Scratch, Code);
+  scope_exit Cleanup(
+      [&] { std::ignore = sys::fs::remove_directories(Scratch); });
+  return Build(std::move(*Opts), Words[0], Scratch.str().str()).run();
+}
+
+int main(int Argc, const char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  if (Error Failure = runDriver({Argv, Argv + Argc})) {
+    WithColor::error(errs(), "memshift-sim")
+        << toString(std::move(Failure)) << '\n';
+    return 1;
+  }
+  return 0;
+}

@@ -1,0 +1,220 @@
+//===- Sources.cpp - What the text of a source reveals --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Sources.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <algorithm>
+
+using namespace llvm;
+
+namespace memshift::sim {
+
+namespace {
+/// What a source and the user's headers that it includes contain.
+struct Survey {
+  std::optional<Dialect> OwnDialect;
+  std::optional<Dialect> HeaderDialect;
+  bool OwnDeviceCode = false;
+  bool AnyDeviceCode = false;
+  bool AnyLaunch = false;
+  std::map<std::string, std::string> Repairs;
+  StringSet<> Seen;
+};
+} // namespace
+
+static bool isWordCharacter(char C) { return isAlnum(C) || C == '_'; }
+
+/// The text with comments turned to spaces, and literals to quotes.
+static std::string codeOf(StringRef Text) {
+  std::string Code = Text.str();
+  for (size_t At = 0; At < Text.size(); ++At) {
+    StringRef Rest = Text.substr(At);
+    size_t Length = 0;
+    if (Rest.starts_with("//")) {
+      Length = Rest.find('\n');
+    } else if (Rest.starts_with("/*")) {
+      Length = std::min(Rest.find("*/", 2), Rest.size()) + 2;
+    } else if (Rest[0] == '"' ||
+               (Rest[0] == '\'' && (!At || !isAlnum(Text[At - 1])))) {
+      Length = 1;
+      while (Length < Rest.size() && Rest[Length] != Rest[0] &&
+             Rest[Length] != '\n')
+        Length += Rest[Length] == '\\' ? 2 : 1;
+      ++Length;
+    } else {
+      continue;
+    }
+    Length = std::min(Length, Rest.size());
+    Code.replace(At, Length, Length, Rest[0] == '/' ? ' ' : '"');
+    At += Length - 1;
+  }
+  return Code;
+}
+
+/// The length of three \p Bracket with any space between them, or 0.
+static size_t chevronLength(StringRef Code, char Bracket) {
+  StringRef Rest = Code;
+  for (int Count = 0; Count < 3; ++Count) {
+    Rest = Count ? Rest.ltrim() : Rest;
+    if (!Rest.consume_front({&Bracket, 1}))
+      return 0;
+  }
+  return Code.size() - Rest.size();
+}
+
+/// Turns `<< <` and `>> >` into `<<< ` and `>>> `, so that columns stay.
+static void joinChevrons(std::string &Text, std::string &Code) {
+  bool Open = false;
+  for (size_t At = 0; At < Code.size(); ++At) {
+    char Bracket = Open ? '>' : '<';
+    StringRef View = Code;
+    size_t Length = chevronLength(View.substr(At), Bracket);
+    if (!Length || (Open ? !View.substr(At + Length).ltrim().starts_with("(")
+                         : View.take_front(At).rtrim().ends_with("operator"))) {
+      Open &= Code[At] != ';';
+      continue;
+    }
+    for (std::string *Target : {&Text, &Code}) {
+      Target->replace(At, Length, Code, At, Length);
+      std::stable_partition(&(*Target)[At], &(*Target)[At + Length],
+                            [&](char C) { return C == Bracket; });
+    }
+    At += Length - 1;
+    Open = !Open;
+  }
+}
+
+static bool callsApi(StringRef Code, StringRef Prefix) {
+  for (size_t At = 0; (At = Code.find(Prefix, At)) != StringRef::npos; ++At) {
+    StringRef After = Code.substr(At + Prefix.size());
+    if ((!At || !isWordCharacter(Code[At - 1])) && !After.empty() &&
+        isUpper(After[0]))
+      return true;
+  }
+  return false;
+}
+
+/// Nothing for a file that serves both dialects, or neither.
+static std::optional<Dialect> dialectOf(StringRef Code,
+                                        ArrayRef<StringRef> Includes) {
+  auto IncludesAny = [&](StringRef Prefix) {
+    return any_of(Includes, [&](StringRef I) { return I.starts_with(Prefix); });
+  };
+  bool Hip = IncludesAny("hip/");
+  bool Cuda = IncludesAny("cuda_runtime") || IncludesAny("cuda.h");
+  if (Hip != Cuda && !Code.contains("__HIP"))
+    return Hip ? Dialect::Hip : Dialect::Cuda;
+  Hip |= callsApi(Code, "hip");
+  Cuda |= callsApi(Code, "cuda");
+  if (Hip == Cuda)
+    return std::nullopt;
+  return Hip ? Dialect::Hip : Dialect::Cuda;
+}
+
+static SmallVector<StringRef> includesOf(StringRef Text, StringRef Code) {
+  SmallVector<StringRef> Names;
+  for (size_t At = 0; (At = Code.find('#', At)) != StringRef::npos;) {
+    StringRef Rest = Text.substr(++At).ltrim(" \t");
+    if (Rest.consume_front("include"))
+      Names.push_back(Rest.ltrim(" \t\"<").take_until(
+          [](char C) { return C == '"' || C == '>' || C == '\n'; }));
+  }
+  return Names;
+}
+
+static Error survey(const std::string &Path, const Options &Opts,
+                    Survey &Found) {
+  SmallString<256> Real;
+  if (std::error_code Code = sys::fs::real_path(Path, Real))
+    return createFileError(Path, Code);
+  if (!Found.Seen.insert(Real).second)
+    return Error::success();
+  auto File = MemoryBuffer::getFile(Real);
+  if (!File)
+    return createFileError(Path, File.getError());
+  StringRef Text = (*File)->getBuffer();
+  std::string Code = codeOf(Text);
+  SmallVector<StringRef> Includes = includesOf(Text, Code);
+  std::string Repaired = Text.str();
+  joinChevrons(Repaired, Code);
+  if (Repaired != Text)
+    Found.Repairs[Path] = Repaired;
+
+  StringRef View = Code;
+  bool Launches = View.contains("<<<") || View.contains("LaunchKernelGGL");
+  bool DeviceCode =
+      Launches || View.contains("__global__") || View.contains("__managed__");
+  Found.AnyLaunch |= Launches;
+  Found.AnyDeviceCode |= DeviceCode || View.contains("__device__");
+  if (Found.Seen.size() == 1) {
+    Found.OwnDeviceCode = DeviceCode;
+    Found.OwnDialect = dialectOf(Code, Includes);
+  } else if (!Found.HeaderDialect) {
+    Found.HeaderDialect = dialectOf(Code, Includes);
+  }
+
+  Arguments Folders{sys::path::parent_path(Path).str()};
+  append_range(Folders, Opts.IncludeFolders);
+  for (StringRef Name : Includes)
+    for (const std::string &Folder : Folders) {
+      SmallString<256> Header(Folder);
+      sys::path::append(Header, Name);
+      if (!sys::fs::is_regular_file(Header))
+        continue;
+      // A vendor's headers name every construct, whether or not it is used.
+      if (!Name.starts_with("hip/") && !Name.starts_with("cuda_runtime"))
+        consumeError(survey(Header.str().str(), Opts, Found));
+      break;
+    }
+  return Error::success();
+}
+
+static Language languageOf(StringRef Path, const Survey &Found, Dialect Api,
+                           const Options &Opts) {
+  StringRef Name = Opts.Language.empty() ? sys::path::extension(Path).substr(1)
+                                         : StringRef(Opts.Language);
+  if (Name == "c")
+    return Language::C;
+  if (Name == "cu" || Name == "cuda" || Name == "hip")
+    return Language::Gpu;
+  bool NeedsDevice = Api == Dialect::Hip
+                         ? Found.AnyDeviceCode
+                         : Found.OwnDeviceCode || Found.AnyLaunch;
+  return NeedsDevice && Opts.Language.empty() ? Language::Gpu : Language::Cxx;
+}
+
+Expected<std::vector<Source>> readSources(const Options &Opts) {
+  std::vector<Survey> Surveys(Opts.Sources.size());
+  for (auto [Path, Found] : zip(Opts.Sources, Surveys))
+    if (Error Failure = survey(Path, Opts, Found))
+      return Failure;
+
+  std::optional<Dialect> Program = Opts.ChosenDialect;
+  for (auto Evidence : {&Survey::OwnDialect, &Survey::HeaderDialect})
+    for (const Survey &Found : Surveys)
+      if (!Program)
+        Program = Found.*Evidence;
+
+  std::vector<Source> Sources;
+  for (auto [Path, Found] : zip(Opts.Sources, Surveys)) {
+    Dialect Api = Program.value_or(
+        StringRef(Path).ends_with(".hip") ? Dialect::Hip : Dialect::Cuda);
+    if (!Opts.ChosenDialect)
+      Api = Found.OwnDialect.value_or(Api);
+    Sources.push_back({Path, languageOf(Path, Found, Api, Opts), Api,
+                       std::move(Found.Repairs)});
+  }
+  return Sources;
+}
+
+} // namespace memshift::sim

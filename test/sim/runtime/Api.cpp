@@ -1,0 +1,215 @@
+//===- Api.cpp - Settings, counters and errors ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Api.h"
+#include "Streams.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+#include <unistd.h>
+#include <utility>
+#include <vector>
+
+namespace memshift::sim {
+
+static thread_local Status LastError = Success;
+static thread_local const Call *CurrentCall = nullptr;
+
+void fatal(const char *Format, ...) {
+  std::fflush(stdout);
+  std::fputs("memshift-sim: error: ", stderr);
+  va_list Arguments;
+  va_start(Arguments, Format);
+  std::vfprintf(stderr, Format, Arguments);
+  va_end(Arguments);
+  std::fputc('\n', stderr);
+  // The status of abort(), without its core file.
+  _exit(134);
+}
+
+static int numberFromEnvironment(const char *Name, int Default, int Least,
+                                 int Most) {
+  const char *Text = std::getenv(Name);
+  if (!Text || !*Text)
+    return Default;
+  char *End = nullptr;
+  long Value = std::strtol(Text, &End, 10);
+  if (*End || Value < Least || Value > Most)
+    fatal("%s must be a number from %d to %d", Name, Least, Most);
+  return static_cast<int>(Value);
+}
+
+const Settings &settings() {
+  static const Settings Chosen{
+      numberFromEnvironment("MEMSHIFT_SIM_DEVICES", 1, 1, MaxDevices),
+      numberFromEnvironment("MEMSHIFT_SIM_CONCURRENT_MANAGED", 1, 0, 1) != 0,
+      numberFromEnvironment("MEMSHIFT_SIM_MANAGED_WAITS", 1, 0, 1) != 0,
+      numberFromEnvironment("MEMSHIFT_SIM_STRAY_WRITES", 0, 0, 1) != 0};
+  return Chosen;
+}
+
+Counters &counters() {
+  static Counters Counted;
+  return Counted;
+}
+
+/// Runs after the program's own static destructors, whose calls count too.
+[[gnu::destructor(101)]] static void writeCounters() {
+  const char *Path = std::getenv("MEMSHIFT_SIM_STATS");
+  if (!Path || !*Path)
+    return;
+  std::FILE *File = std::fopen(Path, "w");
+  if (!File)
+    fatal("cannot write MEMSHIFT_SIM_STATS to '%s'", Path);
+  const Counters &C = counters();
+  std::fprintf(File,
+               "{\n  \"bytes_copied\": %zu,\n  \"copies\": %zu,\n"
+               "  \"pages_faulted_to_device\": %zu,\n"
+               "  \"pages_faulted_to_host\": %zu,\n  \"prefetches\": %zu,\n"
+               "  \"managed_allocations\": %zu,\n"
+               "  \"host_pages_touched_by_kernels\": %zu\n}\n",
+               C.BytesCopied, C.Copies, C.PagesFaultedToDevice,
+               C.PagesFaultedToHost, C.Prefetches, C.ManagedAllocations,
+               C.HostPagesTouchedByKernels);
+  std::fclose(File);
+}
+
+int &currentDevice() {
+  static thread_local int Device = 0;
+  return Device;
+}
+
+Call::Call(const char *Name, DefaultStream Default)
+    : Name(Name), Default(Default) {
+  if (isInHostCallback())
+    fatal("a host callback called %s", Name);
+  lockRuntime();
+  CurrentCall = this;
+}
+
+Call::~Call() {
+  CurrentCall = nullptr;
+  unlockRuntime();
+}
+
+const Call &Call::current() { return *CurrentCall; }
+
+namespace {
+struct PlannedFailure {
+  std::string Name;
+  /// Which call fails, from 1; every call if 0.
+  unsigned long Ordinal = 0;
+  unsigned long Seen = 0;
+};
+} // namespace
+
+static std::vector<PlannedFailure> readPlannedFailures() {
+  const char *Text = std::getenv("MEMSHIFT_SIM_FAIL");
+  std::istringstream List(Text ? Text : "");
+  std::vector<PlannedFailure> Failures;
+  for (std::string Item; std::getline(List, Item, ',');) {
+    std::size_t Colon = Item.find(':');
+    Failures.push_back({Item.substr(0, Colon)});
+    if (Colon == std::string::npos)
+      continue;
+    char *End = nullptr;
+    Failures.back().Ordinal = std::strtoul(&Item[Colon + 1], &End, 10);
+    if (*End || !Failures.back().Ordinal)
+      fatal("MEMSHIFT_SIM_FAIL must look like cudaMalloc or cudaMalloc:2");
+  }
+  return Failures;
+}
+
+Status Call::injectedFailure() const {
+  static auto &Failures = *new auto(readPlannedFailures());
+  Status Result = Success;
+  for (PlannedFailure &Failure : Failures) {
+    if (Failure.Name != Name ||
+        (Failure.Ordinal && ++Failure.Seen != Failure.Ordinal))
+      continue;
+    bool Allocates = Failure.Name.find("lloc") != std::string::npos ||
+                     Failure.Name.ends_with("HostRegister");
+    Result = Allocates ? MemoryAllocation : Unknown;
+  }
+  return Result;
+}
+
+int Call::record(Status Result) const {
+  // Before HIP 7, a call that succeeds wipes the last error.
+  if (Result != NotReady && (Result != Success || isHip()))
+    LastError = Result;
+  return Result;
+}
+
+namespace {
+struct ErrorText {
+  Status Code;
+  const char *CudaName;
+  const char *HipName;
+  const char *Message;
+};
+} // namespace
+
+static ErrorText describeError(int Code) {
+#define ERROR(Name, Text)                                                      \
+  {                                                                            \
+    Name, "cudaError" #Name, "hipError" #Name, Text                            \
+  }
+  static constexpr auto Texts = std::to_array<ErrorText>(
+      {{Success, "cudaSuccess", "hipSuccess", "no error"},
+       {MemoryAllocation, "cudaErrorMemoryAllocation", "hipErrorOutOfMemory",
+        "out of memory"},
+       ERROR(InvalidValue, "invalid argument"),
+       ERROR(InvalidConfiguration, "invalid configuration argument"),
+       ERROR(InvalidPitchValue, "invalid pitch argument"),
+       ERROR(InvalidSymbol, "invalid device symbol"),
+       ERROR(InvalidMemcpyDirection, "invalid copy direction for memcpy"),
+       ERROR(InvalidDeviceFunction, "invalid device function"),
+       ERROR(InvalidDevice, "invalid device ordinal"),
+       ERROR(InvalidResourceHandle, "invalid resource handle"),
+       ERROR(IllegalState, "the operation is not allowed in this state"),
+       ERROR(NotReady, "device not ready"),
+       ERROR(PeerAccessAlreadyEnabled, "peer access is already enabled"),
+       ERROR(PeerAccessNotEnabled, "peer access has not been enabled"),
+       ERROR(HostMemoryAlreadyRegistered, "the memory is already mapped"),
+       ERROR(HostMemoryNotRegistered, "the memory is not registered"),
+       ERROR(CooperativeLaunchTooLarge,
+             "too many blocks in cooperative launch"),
+       ERROR(StreamCaptureUnsupported,
+             "operation not permitted when stream is capturing"),
+       ERROR(StreamCaptureInvalidated, "an earlier error spoiled the capture"),
+       ERROR(StreamCaptureMerge, "operation would merge two captures"),
+       ERROR(StreamCaptureUnmatched, "the capture began in another stream"),
+       ERROR(StreamCaptureUnjoined, "capturing stream has unjoined work"),
+       ERROR(StreamCaptureIsolation, "dependency on work that is not captured"),
+       ERROR(StreamCaptureImplicit,
+             "the legacy stream would depend on a capturing stream"),
+       ERROR(CapturedEvent, "the event was recorded in a capturing stream"),
+       ERROR(Unknown, "unknown error")});
+#undef ERROR
+  const auto *Found = std::ranges::find(Texts, Code, &ErrorText::Code);
+  const char *Other = "unrecognized error code";
+  return Found != Texts.end() ? *Found
+                              : ErrorText{Unknown, Other, Other, Other};
+}
+
+extern "C" {
+int cudaGetLastError() { return std::exchange(LastError, Success); }
+int hipGetLastError() { return cudaGetLastError(); }
+int cudaPeekAtLastError() { return LastError; }
+int hipPeekAtLastError() { return LastError; }
+const char *cudaGetErrorName(int Code) { return describeError(Code).CudaName; }
+const char *hipGetErrorName(int Code) { return describeError(Code).HipName; }
+const char *cudaGetErrorString(int Code) { return describeError(Code).Message; }
+const char *hipGetErrorString(int Code) { return describeError(Code).Message; }
+}
+
+} // namespace memshift::sim

@@ -1,0 +1,457 @@
+//===- Memory.cpp - Who may touch which bytes -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+#include "Streams.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace memshift::sim {
+
+extern "C" {
+std::array<Window, WindowCount> memshiftSimWindows;
+}
+
+/// Addresses are reused only after the whole arena has been handed out, so a
+/// stale pointer finds nothing.
+constexpr std::size_t ArenaBytes = std::size_t{256} << 30;
+/// How far outside an allocation a read is forgiven.
+constexpr std::size_t Slack = 64 << 10;
+constexpr int Garbage = 0xCD;
+
+static std::uintptr_t address(const void *Pointer) {
+  return reinterpret_cast<std::uintptr_t>(Pointer);
+}
+static std::size_t wholePages(std::size_t Bytes) {
+  return (Bytes + PageSize - 1) & ~(PageSize - 1);
+}
+static std::size_t pageOf(const Region &R, const char *Pointer) {
+  return (address(Pointer) >> PageShift) - (address(R.Begin) >> PageShift);
+}
+
+static void onFault(int Signal, siginfo_t *Info, void *Context);
+
+/// Makes zeroed memory with two addresses: \p View, if given, and the result.
+static char *mapTwice(char *&View, std::size_t Bytes, int Protection) {
+  int File = memfd_create("memshift-sim", MFD_CLOEXEC);
+  if (File < 0 || ftruncate(File, static_cast<off_t>(Bytes)) != 0)
+    fatal("cannot create the simulated memory");
+  int Flags = MAP_SHARED | MAP_NORESERVE;
+  void *Front =
+      mmap(View, Bytes, Protection, Flags | (View ? MAP_FIXED : 0), File, 0);
+  void *Back = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE, Flags, File, 0);
+  if (Front == MAP_FAILED || Back == MAP_FAILED)
+    fatal("cannot reserve %zu bytes of address space", 2 * Bytes);
+  close(File);
+  View = static_cast<char *>(Front);
+  return static_cast<char *>(Back);
+}
+
+namespace {
+struct Memory {
+  Memory() {
+    ArenaBacking = mapTwice(Arena, ArenaBytes, PROT_NONE);
+    struct sigaction Action = {};
+    Action.sa_sigaction = onFault;
+    Action.sa_flags = SA_SIGINFO | SA_NODEFER;
+    sigaction(SIGSEGV, &Action, &EarlierAction);
+  }
+
+  /// Host faults happen outside the runtime's lock. This one guards changes to
+  /// the set of regions, and the state of managed pages.
+  std::mutex Lock;
+  std::map<const char *, Region> Regions;
+  std::map<const Region *, std::vector<char>> InitialValues;
+  char *Arena = nullptr;
+  char *ArenaBacking = nullptr;
+  std::size_t NextOffset = 0;
+  std::array<std::size_t, MaxDevices> InUse{};
+  std::array<std::array<bool, MaxDevices>, MaxDevices> Peers{};
+  /// Pages that the running kernel took, to be protected when it ends.
+  std::vector<char *> Taken;
+  const char *Kernel = nullptr;
+  int Device = 0;
+  struct sigaction EarlierAction = {};
+};
+} // namespace
+
+static std::atomic<bool> HasManagedMemory;
+
+/// Never destroyed: static destructors may call the API.
+static Memory &memory() {
+  static auto *Instance = new Memory;
+  return *Instance;
+}
+
+bool Region::covers(const void *Pointer, std::size_t Bytes) const {
+  std::size_t Offset = address(Pointer) - address(Begin);
+  return Offset <= Size && Bytes <= Size - Offset;
+}
+
+bool isReservedAddress(const void *Pointer) {
+  return address(Pointer) - address(memory().Arena) < ArenaBytes;
+}
+
+static Region *regionAtOrBefore(const void *Pointer) {
+  auto &Regions = memory().Regions;
+  auto After = Regions.upper_bound(static_cast<const char *>(Pointer));
+  return After == Regions.begin() ? nullptr : &std::prev(After)->second;
+}
+
+Region *findRegion(const void *Pointer) {
+  Region *R = regionAtOrBefore(Pointer);
+  return R && R->covers(Pointer, 1) ? R : nullptr;
+}
+
+bool overlapsRegion(const void *Pointer, std::size_t Bytes) {
+  Region *R = regionAtOrBefore(static_cast<const char *>(Pointer) + Bytes - 1);
+  return R && R->Begin + R->Size > Pointer;
+}
+
+/// The region that holds the address, or whose slack or padding does.
+static Region *findNearbyRegion(const char *Pointer) {
+  if (isReservedAddress(Pointer)) {
+    Region *R = regionAtOrBefore(Pointer + Slack);
+    return R && Pointer < R->Begin + wholePages(R->Size) + Slack ? R : nullptr;
+  }
+  Region *R = regionAtOrBefore(Pointer);
+  if (!R)
+    return nullptr;
+  return Pointer < R->Begin + (R->Name ? wholePages(R->Size) : R->Size)
+             ? R
+             : nullptr;
+}
+
+static void closeWindows(const char *Begin, std::size_t Bytes) {
+  std::uintptr_t First = address(Begin) >> PageShift;
+  std::size_t Count = std::min<std::size_t>(
+      ((address(Begin) + Bytes - 1) >> PageShift) - First + 1, WindowCount);
+  for (std::size_t I = 0; I < Count; ++I)
+    memshiftSimWindows[(First + I) % WindowCount].End = 0;
+}
+
+static Region &insert(Region New) {
+  New.Pages.resize(pageOf(New, New.Begin + New.Size - 1) + 1);
+  std::scoped_lock Guard(memory().Lock);
+  if (New.Kind == RegionKind::Managed) {
+    HasManagedMemory = true;
+    ++counters().ManagedAllocations;
+  }
+  return memory().Regions.emplace(New.Begin, std::move(New)).first->second;
+}
+
+static char *findSpace(std::size_t Span) {
+  Memory &M = memory();
+  for (int Laps = 0; Laps < 2;) {
+    if (M.NextOffset + Span > ArenaBytes) {
+      M.NextOffset = 0;
+      ++Laps;
+    }
+    char *Start = M.Arena + M.NextOffset;
+    Region *Last = regionAtOrBefore(Start + Span + Slack - 1);
+    char *Free = Last && isReservedAddress(Last->Begin)
+                     ? Last->Begin + wholePages(Last->Size) + Slack
+                     : M.Arena;
+    if (Free <= Start) {
+      M.NextOffset += Span;
+      return Start;
+    }
+    M.NextOffset = Free - M.Arena;
+  }
+  return nullptr;
+}
+
+Region *allocate(RegionKind Kind, std::size_t Bytes, int Device) {
+  Memory &M = memory();
+  bool OnDevice = Kind == RegionKind::Device;
+  if (Bytes > (OnDevice ? DeviceCapacity - M.InUse[Device] : ArenaBytes / 4))
+    return nullptr;
+  std::size_t Span = wholePages(Bytes) + 2 * Slack;
+  char *Start = findSpace(Span);
+  if (!Start || (!OnDevice && mprotect(Start, Span, PROT_READ | PROT_WRITE)))
+    return nullptr;
+  if (OnDevice)
+    M.InUse[Device] += Bytes;
+  char *Begin = Start + Slack;
+  return &insert(
+      {Kind, Begin, Bytes, M.ArenaBacking + (Begin - M.Arena), Device});
+}
+
+Region &adopt(RegionKind Kind, void *Begin, std::size_t Bytes) {
+  auto *Start = static_cast<char *>(Begin);
+  return insert({Kind, Start, Bytes, Start, currentDevice()});
+}
+
+void addVariable(VariableKind Kind, void *Begin, std::size_t Bytes,
+                 const char *Name) {
+  // The linker may have merged this variable with another.
+  if (!Bytes || findRegion(Begin))
+    return;
+  if (Kind == VariableKind::Shared || Kind == VariableKind::Internal) {
+    adopt(RegionKind::Internal, Begin, Bytes);
+    return;
+  }
+  auto *View = static_cast<char *>(Begin);
+  std::vector<char> Initial(View, View + Bytes);
+  std::size_t Padded = wholePages(Bytes);
+  if (Kind == VariableKind::Managed) {
+    char *Backing = mapTwice(View, Padded, PROT_READ | PROT_WRITE);
+    std::ranges::copy(Initial, Backing);
+    insert({RegionKind::Managed, View, Bytes, Backing, 0, Name});
+    return;
+  }
+  char *Backing = new char[Padded * settings().Devices]();
+  for (int Device = 0; Device < settings().Devices; ++Device)
+    std::ranges::copy(Initial, Backing + Device * Padded);
+  mprotect(View, Padded, PROT_NONE);
+  Region &R = insert({RegionKind::Device, View, Bytes, Backing, 0, Name});
+  memory().InitialValues[&R] = std::move(Initial);
+}
+
+void release(Region &Released) {
+  Memory &M = memory();
+  std::scoped_lock Guard(M.Lock);
+  closeWindows(Released.Begin, Released.Size);
+  if (isReservedAddress(Released.Begin)) {
+    std::size_t Span = wholePages(Released.Size) + 2 * Slack;
+    mprotect(Released.Begin - Slack, Span, PROT_NONE);
+    madvise(Released.Backing - Slack, Span, MADV_REMOVE);
+  }
+  if (Released.Kind == RegionKind::Device)
+    M.InUse[Released.Device] -= Released.Size;
+  const char *Key = Released.Begin;
+  M.Regions.erase(Key);
+}
+
+static char *backingOf(const Region &R, const char *Pointer, int Device) {
+  bool PerDevice = R.Name && R.Kind == RegionKind::Device;
+  return R.Backing + (PerDevice ? Device * wholePages(R.Size) : 0) +
+         (Pointer - R.Begin);
+}
+
+void resetDeviceMemory(int Device) {
+  Memory &M = memory();
+  for (auto Next = M.Regions.begin(); Next != M.Regions.end();) {
+    Region &R = Next++->second;
+    if (!R.Name && !R.Pooled && R.Kind != RegionKind::Internal &&
+        R.Device == Device)
+      release(R);
+  }
+  for (const auto &[R, Initial] : M.InitialValues)
+    std::ranges::copy(Initial, backingOf(*R, R->Begin, Device));
+  for (int Other = 0; Other < MaxDevices; ++Other)
+    M.Peers[Device][Other] = M.Peers[Other][Device] = false;
+  memshiftSimWindows.fill({});
+}
+
+std::size_t bytesInUse(int Device) { return memory().InUse[Device]; }
+
+bool hasPeerAccess(int Device, int Peer) {
+  return memory().Peers[Device][Peer];
+}
+
+void setPeerAccess(int Device, int Peer, bool Enabled) {
+  memory().Peers[Device][Peer] = Enabled;
+  memshiftSimWindows.fill({});
+}
+
+/// Garbage is written on first use, so that a large allocation costs nothing.
+static void fillWithGarbage(Region &R, const char *Pointer, std::size_t Bytes) {
+  if (R.Kind != RegionKind::Device || R.Name)
+    return;
+  for (std::size_t Page = pageOf(R, Pointer),
+                   Last = pageOf(R, Pointer + Bytes - 1);
+       Page <= Last; ++Page)
+    if (!std::exchange(R.Pages[Page], 1))
+      std::memset(R.Backing + Page * PageSize, Garbage,
+                  std::min<std::size_t>(PageSize, R.Size - Page * PageSize));
+}
+
+char *backingForCopy(const void *Pointer, std::size_t Bytes, int Device) {
+  char *Start = static_cast<char *>(const_cast<void *>(Pointer));
+  Region *R = findRegion(Start);
+  if (!R && !isReservedAddress(Start))
+    return Start;
+  if (!R || !R->Usable || !R->covers(Start, Bytes))
+    fatal("a copy or fill ran when the memory at %p was not allocated",
+          Pointer);
+  fillWithGarbage(*R, Start, Bytes);
+  return backingOf(*R, Start, Device);
+}
+
+static void openToHost(char *Begin, std::size_t Bytes) {
+  if (mprotect(Begin, Bytes, PROT_READ | PROT_WRITE) == 0)
+    return;
+  // The process has run out of mappings. Merging them loses only some counts.
+  for (auto &[Start, R] : memory().Regions)
+    if (R.Kind == RegionKind::Managed)
+      mprotect(R.Begin, wholePages(R.Size), PROT_READ | PROT_WRITE);
+  if (mprotect(Begin, Bytes, PROT_READ | PROT_WRITE) != 0)
+    fatal("too many managed allocations for this system's vm.max_map_count");
+}
+
+/// Returns how many pages were somewhere else.
+static std::size_t movePages(Region &R, std::size_t First, std::size_t Last,
+                             int Device) {
+  std::size_t Moved = 0;
+  for (std::size_t Page = First; Page <= Last; ++Page)
+    Moved += std::exchange(R.Pages[Page], Device + 1) != Device + 1;
+  char *Begin = R.Begin + First * PageSize;
+  std::size_t Bytes = (Last - First + 1) * PageSize;
+  closeWindows(Begin, Bytes);
+  if (Device == HostDevice)
+    openToHost(Begin, Bytes);
+  else
+    mprotect(Begin, Bytes, PROT_NONE);
+  return Moved;
+}
+
+void migrate(const void *Pointer, std::size_t Bytes, int Device) {
+  std::scoped_lock Guard(memory().Lock);
+  const auto *Start = static_cast<const char *>(Pointer);
+  if (Region *R = findRegion(Start))
+    movePages(*R, pageOf(*R, Start), pageOf(*R, Start + Bytes - 1), Device);
+}
+
+static bool faultToHost(const char *Pointer, std::size_t Bytes) {
+  std::scoped_lock Guard(memory().Lock);
+  Region *R = findNearbyRegion(Pointer);
+  if (!R || R->Kind != RegionKind::Managed || Pointer < R->Begin ||
+      pageOf(*R, Pointer) >= R->Pages.size())
+    return false;
+  if (!settings().ConcurrentManaged && !R->Attached && hasUnfinishedKernels() &&
+      !isInHostCallback())
+    fatal("the host touched managed memory at %p before waiting for the "
+          "device, which has no concurrent managed access",
+          static_cast<const void *>(Pointer));
+  std::size_t Last =
+      std::min(pageOf(*R, Pointer + Bytes - 1), R->Pages.size() - 1);
+  counters().PagesFaultedToHost +=
+      movePages(*R, pageOf(*R, Pointer), Last, HostDevice);
+  return true;
+}
+
+void touchFromHost(const void *Pointer, std::size_t Bytes) {
+  if (HasManagedMemory && Bytes)
+    faultToHost(static_cast<const char *>(Pointer), Bytes);
+}
+
+void lockManagedMemory() {
+  for (auto &[Start, R] : memory().Regions)
+    if (R.Kind == RegionKind::Managed && !R.Attached)
+      mprotect(R.Begin, wholePages(R.Size), PROT_NONE);
+}
+
+static void onFault(int Signal, siginfo_t *Info, void * /*Context*/) {
+  const auto *Pointer = static_cast<const char *>(Info->si_addr);
+  int SavedError = errno;
+  if (faultToHost(Pointer, 1)) {
+    errno = SavedError;
+    return;
+  }
+  Region *R = findNearbyRegion(Pointer);
+  if (R && R->Kind == RegionKind::Device && R->Name)
+    fatal("the host touched device memory: the variable '%s'", R->Name);
+  if (R && R->Kind == RegionKind::Device)
+    fatal("the host touched device memory: byte %td of an allocation of %zu",
+          Pointer - R->Begin, R->Size);
+  if (isReservedAddress(Pointer))
+    fatal("the host touched freed or unallocated GPU memory at %p",
+          Info->si_addr);
+  // Not ours: the access is retried, and fails as it would have without us.
+  sigaction(Signal, &memory().EarlierAction, nullptr);
+}
+
+void beginKernelAccess(const char *KernelName, int Device) {
+  Memory &M = memory();
+  M.Kernel = KernelName;
+  if (std::exchange(M.Device, Device) != Device)
+    memshiftSimWindows.fill({});
+}
+
+void endKernelAccess() {
+  std::scoped_lock Guard(memory().Lock);
+  std::vector<char *> &Taken = memory().Taken;
+  std::ranges::sort(Taken);
+  for (std::size_t First = 0, End = 0; First < Taken.size(); First = End) {
+    ++End;
+    while (End < Taken.size() && Taken[End] == Taken[End - 1] + PageSize)
+      ++End;
+    mprotect(Taken[First], (End - First) * PageSize, PROT_NONE);
+  }
+  Taken.clear();
+}
+
+int runningDevice() { return memory().Device; }
+const char *runningKernel() { return memory().Kernel; }
+
+static void touchFromDevice(Region &R, const char *Pointer, std::size_t Bytes) {
+  Memory &M = memory();
+  fillWithGarbage(R, Pointer, Bytes);
+  if (R.Kind == RegionKind::Device || R.Kind == RegionKind::Internal)
+    return;
+  std::scoped_lock Guard(M.Lock);
+  for (std::size_t Page = pageOf(R, Pointer),
+                   Last = pageOf(R, Pointer + Bytes - 1);
+       Page <= Last; ++Page) {
+    if (R.Kind != RegionKind::Managed) {
+      counters().HostPagesTouchedByKernels += !std::exchange(R.Pages[Page], 1);
+    } else if (std::exchange(R.Pages[Page], M.Device + 1) != M.Device + 1) {
+      ++counters().PagesFaultedToDevice;
+      M.Taken.push_back(R.Begin + Page * PageSize);
+    }
+  }
+}
+
+void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
+                           bool Writes) {
+  if (!Bytes)
+    return nullptr;
+  Memory &M = memory();
+  const auto *Start = static_cast<const char *>(Pointer);
+  const char *Verb = Writes ? "wrote" : "read";
+  Region *R = findNearbyRegion(Start);
+  if (!R)
+    fatal("kernel '%s' %s %s at %p", M.Kernel, Verb,
+          isReservedAddress(Start)   ? "freed or unallocated GPU memory"
+          : address(Start) < 1 << 20 ? "through a null pointer"
+                                     : "pageable host memory",
+          Pointer);
+  if (!R->Usable)
+    fatal("kernel '%s' %s memory before its stream allocated it", M.Kernel,
+          Verb);
+  if (R->Kind == RegionKind::Device && !R->Name && R->Device != M.Device &&
+      !hasPeerAccess(M.Device, R->Device))
+    fatal("kernel '%s' on device %d %s memory of device %d without peer access",
+          M.Kernel, M.Device, Verb, R->Device);
+
+  char *Backing = backingOf(*R, Start, M.Device);
+  if (!R->covers(Start, Bytes)) {
+    if ((Writes && !settings().StrayWrites) ||
+        findNearbyRegion(Start + Bytes - 1) != R)
+      fatal("kernel '%s' %s out of bounds: %zu bytes at offset %td of an "
+            "allocation of %zu",
+            M.Kernel, Verb, Bytes, Start - R->Begin, R->Size);
+    return Backing;
+  }
+  touchFromDevice(*R, Start, Bytes);
+  std::uintptr_t Page = address(Start) >> PageShift;
+  memshiftSimWindows[Page % WindowCount] = {
+      std::max(Page << PageShift, address(R->Begin)),
+      std::min((Page + 1) << PageShift, address(R->Begin) + R->Size),
+      address(Backing) - address(Start)};
+  return Backing;
+}
+
+} // namespace memshift::sim

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include_next <cuda_runtime_api.h>
+
+#include "sim_removed_api.h"

@@ -1,0 +1,46 @@
+//===- sim_cuda_prelude.h - What nvcc gives every source --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_SIM_SUPPORT_INCLUDE_SIM_CUDA_PRELUDE_H
+#define MEMSHIFT_SIM_SUPPORT_INCLUDE_SIM_CUDA_PRELUDE_H
+
+// The scoped builtins for these lose their sign on the way to IR.
+#define __nvvm_atom_cta_min_gen_ui __nvvm_atom_min_gen_ui
+#define __nvvm_atom_cta_max_gen_ui __nvvm_atom_max_gen_ui
+#define __nvvm_atom_sys_min_gen_ui __nvvm_atom_min_gen_ui
+#define __nvvm_atom_sys_max_gen_ui __nvvm_atom_max_gen_ui
+#define __nvvm_atom_cta_min_gen_ull __nvvm_atom_min_gen_ull
+#define __nvvm_atom_cta_max_gen_ull __nvvm_atom_max_gen_ull
+#define __nvvm_atom_sys_min_gen_ull __nvvm_atom_min_gen_ull
+#define __nvvm_atom_sys_max_gen_ull __nvvm_atom_max_gen_ull
+
+#include <__clang_cuda_runtime_wrapper.h>
+
+// Clang ignores the attribute in CUDA mode. The driver reads the annotation.
+#undef __managed__
+#define __managed__ __attribute__((device, annotate("managed")))
+
+#include <stdio.h>
+
+// nvcc's min and max serve the host too. Templates yield to a user's own.
+#define SIM_ARITHMETIC_PAIR                                                    \
+  template <typename A, typename B,                                            \
+            typename R = typename __sim_enable<                                \
+                __is_arithmetic(A) && __is_arithmetic(B), A, B>::type,         \
+            typename... LessSpecialized>
+template <bool, typename A, typename B> struct __sim_enable {};
+template <typename A, typename B> struct __sim_enable<true, A, B> {
+  typedef decltype(A() + B()) type;
+};
+SIM_ARITHMETIC_PAIR R min(A X, B Y) {
+  return R(Y) < R(X) || X != X ? R(Y) : R(X);
+}
+SIM_ARITHMETIC_PAIR R max(A X, B Y) {
+  return R(Y) > R(X) || X != X ? R(Y) : R(X);
+}
+#undef SIM_ARITHMETIC_PAIR
+
+#endif // MEMSHIFT_SIM_SUPPORT_INCLUDE_SIM_CUDA_PRELUDE_H
