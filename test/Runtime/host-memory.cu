@@ -87,8 +87,9 @@ static void freeAfterReset() {
   EXPECT(cudaGetLastError() == cudaErrorInvalidDevice);
 }
 
+namespace {
 // Constructed before the vendor's runtime starts, so destroyed after it ends.
-static struct Survivor {
+struct Survivor {
   void *Plain = nullptr;
   int *Tracked = nullptr;
 
@@ -101,6 +102,7 @@ static struct Survivor {
     std::puts("freed after main");
   }
 } Global;
+} // namespace
 
 static void freeAfterMain() {
   OK(mallocHost(&Global.Plain, Large));

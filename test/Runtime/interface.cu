@@ -30,18 +30,20 @@ extern "C" {
 static_assert(is_same<Status, int>::value, "the program's macros survive");
 
 struct Opaque;
+namespace {
 enum Length { Two = 2 };
+} // namespace
 
 template <class Element>
-__global__ void scale(Element *To, const Element *From) {
+static __global__ void scale(Element *To, const Element *From) {
   *To = *From * 2;
 }
 
-__host__ __device__ int firstOf(const int *Values) {
+static __host__ __device__ int firstOf(const int *Values) {
   return *memshift::hostRead(Values, 1);
 }
 
-__global__ void increment(int *Value) { *Value = firstOf(Value) + 1; }
+static __global__ void increment(int *Value) { *Value = firstOf(Value) + 1; }
 
 template <class Pointer> static bool passesThrough(Pointer Given) {
   static_assert(
@@ -51,12 +53,14 @@ template <class Pointer> static bool passesThrough(Pointer Given) {
           is_same<decltype(memshift::address(Given)), Pointer>::value &&
           is_same<decltype(memshift::hostWrite(Given)), Pointer>::value,
       "the type is kept");
+  // NOLINTBEGIN(modernize-use-nullptr)
   return memshift::in(Given, 0) == Given &&
          memshift::in(Given, NULL) == Given &&
          memshift::inout(Given, nullptr) == Given &&
          memshift::inout(Given, memshift::anyStream) == Given &&
          memshift::hostRead(Given) == Given &&
          memshift::hostWriteBytes(Given, 'a', 1UL) == Given;
+  // NOLINTEND(modernize-use-nullptr)
 }
 
 template <class Pointer> static bool allocates() {

@@ -4,7 +4,7 @@
 // RUN: %sim -I %runtime_include %s -o %t
 // RUN: env EXPECT_LAZY_DEVICE=1 %t | FileCheck %s
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t | FileCheck %s
-// CHECK: passed 15
+// CHECK: passed 16
 
 #include "Inputs/Harness.h"
 
@@ -156,9 +156,9 @@ static void asyncCopiesKeepStreamOrder() {
 }
 
 static void manyBuffers() {
-  std::vector<int *> All;
+  std::vector<int *> All(500);
   for (int I = 0; I < 500; ++I)
-    All.push_back(computed(64, I));
+    All[I] = computed(64, I);
   for (int I = 0; I < 500; I += 3)
     OK(release(All[I]));
   for (int I = 0; I < 500; ++I) {
@@ -183,6 +183,17 @@ static void deviceIsChosenLater() {
   OK(GPU(GetDevice)(&Current));
   EXPECT(Current == deviceCount() - 1);
   OK(GPU(SetDevice)(0));
+}
+
+static void peerCopyPrecedesUploads() {
+  int *Values = computed(Count, 1);
+  OK(GPU(SetDevice)(deviceCount() - 1));
+  int *Seen = tracked(Count);
+  accumulate(Seen, Values, Count);
+  OK(GPU(SetDevice)(0));
+  hostOverwrite(Values, 1)[0] = 5;
+  add<<<1, 32>>>(inout(Values), Count, 1);
+  EXPECT(allAre(Values, 1, 6) && allAre(Seen, Count, 1));
 }
 
 static void resetOfAnotherDevice() {
@@ -220,5 +231,6 @@ int main(int Argc, char **Argv) {
        SCENARIO(blockingCallsStillWait), SCENARIO(asyncCopiesKeepStreamOrder),
        SCENARIO(streamsAreNotSerialized), SCENARIO(streamOfAnotherDevice),
        SCENARIO(manyBuffers), SCENARIO(deviceIsChosenLater),
-       SCENARIO(resetOfAnotherDevice), SCENARIO(resetForgets)});
+       SCENARIO(peerCopyPrecedesUploads), SCENARIO(resetOfAnotherDevice),
+       SCENARIO(resetForgets)});
 }

@@ -13,11 +13,12 @@
 
 #include <algorithm>
 #include <random>
+#include <string>
 #include <vector>
 
 using Byte = unsigned char;
 
-__global__ void mix(Byte *To, const Byte *From, int Count, int Salt) {
+static __global__ void mix(Byte *To, const Byte *From, int Count, int Salt) {
   for (int I = threadIdx.x; I < Count; I += blockDim.x)
     To[I] = To[I] * 3 + From[I] + Salt;
 }
@@ -305,8 +306,8 @@ private:
 
 /// Arguments: the first seed, and how many.
 int main(int Argc, char **Argv) {
-  const int First = Argc > 1 ? std::atoi(Argv[1]) : 1;
-  const int Count = Argc > 2 ? std::atoi(Argv[2]) : 12;
+  const int First = Argc > 1 ? std::stoi(Argv[1]) : 1;
+  const int Count = Argc > 2 ? std::stoi(Argv[2]) : 12;
   for (int Seed = First; Seed < First + Count; ++Seed)
     Trial(Seed).run();
   std::puts("all seeds agree");

@@ -3,10 +3,11 @@
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t | FileCheck %s
 // RUN: %sim -I %runtime_include --default-stream per-thread %s -o %t.per-thread
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t.per-thread | FileCheck %s
-// CHECK: passed 4
+// CHECK: passed 6
 
 #include "Inputs/Harness.h"
 
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -18,9 +19,9 @@ constexpr int Rounds = 100;
 
 /// Each thread gets its number, and the devices in turn.
 template <class Function> static void inThreads(Function Body) {
-  std::vector<std::thread> Running;
+  std::vector<std::thread> Running(Threads);
   for (int Number = 0; Number < Threads; ++Number)
-    Running.emplace_back([=] {
+    Running[Number] = std::thread([=] {
       OK(GPU(SetDevice)(Number % deviceCount()));
       Body(Number);
       OK(GPU(GetLastError)());
@@ -54,7 +55,7 @@ static void parallelHostLoop() {
   }
 }
 
-__global__ void addToBoth(int *First, int *Second, int Position) {
+static __global__ void addToBoth(int *First, int *Second, int Position) {
   ++First[Position];
   ++Second[Position];
 }
@@ -80,9 +81,34 @@ static void anotherThreadLaunches() {
   EXPECT(allAre(Values, Count, 2));
 }
 
+static void streamHandleIsReused() {
+  int *Values = tracked(Threads);
+  // One after the other, so that the threads look alike, as their streams do.
+  for (int Number = 0; Number < Threads; ++Number)
+    std::thread([=] {
+      Stream Own = GPU(StreamPerThread);
+      add<<<1, 1, 0, Own>>>(inout(Values + Number, Own), 1, 1);
+    }).join();
+  EXPECT(allAre(Values, Threads, 1));
+}
+
+/// Leaves other threads time between an argument and its launch.
+static int *dawdle(int *Argument) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  return Argument;
+}
+
+static void launchesOverlap() {
+  int *Values = tracked(Threads);
+  inThreads(
+      [=](int Number) { add<<<1, 1>>>(dawdle(inout(Values + Number)), 1, 1); });
+  EXPECT(allAre(Values, Threads, 1));
+}
+
 int main(int Argc, char **Argv) {
   return runScenarios(
       Argc, Argv,
       {SCENARIO(ownBuffersAndASharedInput), SCENARIO(parallelHostLoop),
-       SCENARIO(kernelsShareTwoBuffers), SCENARIO(anotherThreadLaunches)});
+       SCENARIO(kernelsShareTwoBuffers), SCENARIO(anotherThreadLaunches),
+       SCENARIO(streamHandleIsReused), SCENARIO(launchesOverlap)});
 }
