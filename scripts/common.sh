@@ -66,9 +66,11 @@ install_packages() {
       "On Ubuntu it needs release 24.04 or later and the universe component:" \
       "run 'sudo add-apt-repository universe', and then this script again."
   done
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends --no-remove \
-    "${missing[@]}" >&2
+  # Two versions of libomp-dev cannot be installed together.
+  local install=(apt-get install --no-install-recommends "${missing[@]}") lost
+  lost=$("${install[@]}" --simulate | awk '$1 == "Remv" { printf " %s", $2 }')
+  [ -z "$lost" ] || say "These conflict with them and will be removed:$lost"
+  as_root env DEBIAN_FRONTEND=noninteractive "${install[@]}" -y -qq >&2
 }
 
 # conda_install PREFIX PACKAGE...
@@ -167,5 +169,5 @@ configure() {
 
 install_test_packages() {
   install_packages llvm-22-tools python3 libgtest-dev libamdhip64-dev \
-    rocm-device-libs git patch
+    rocm-device-libs libomp-22-dev git patch
 }

@@ -148,9 +148,10 @@ protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Instance,
                                                  StringRef) override {
     addLastIncludes(Job, Instance.getPreprocessor());
-    watchSystemHeaders(Instance.getPreprocessor());
     std::unique_ptr<ASTConsumer> Consumer =
         MakeConsumer ? MakeConsumer(Instance) : nullptr;
+    // The listener added last hears first, so the consumer's see its marks.
+    watchSystemHeaders(Instance.getPreprocessor());
     if (!Consumer)
       return std::make_unique<ASTConsumer>();
     return std::make_unique<GuardedConsumer>(std::move(Consumer),

@@ -15,6 +15,12 @@ static constexpr StringLiteral Prelude = R"cpp(
 #pragma clang system_header
 #include <__clang_cuda_runtime_wrapper.h>
 
+// nvcc brings these in as well, and programs come to rely on it.
+#include <assert.h>
+#include <new>
+#include <stdio.h>
+#include <time.h>
+
 // Clang ignores the attribute that CUDA's headers give.
 #undef __managed__
 #define __managed__ __device__ __attribute__((annotate("memshift.managed")))

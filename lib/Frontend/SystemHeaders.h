@@ -17,6 +17,9 @@ namespace memshift {
 /// they are reached, and hides nvcc's macros from system headers. The user's
 /// `#ifdef __NVCC__` must hold as it does in the real build, but a library's
 /// would lead to code that only nvcc can parse.
+///
+/// Other listeners must ask the SourceManager whether a file is a system
+/// header: the kind that FileChanged is given predates this.
 void watchSystemHeaders(clang::Preprocessor &PP);
 
 } // namespace memshift
