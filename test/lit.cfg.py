@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-import lit.formats  # type: ignore[import]
+import lit.formats
 
 # lit runs this file with these two names defined.
 config = globals()["config"]
