@@ -132,13 +132,29 @@ Value *PtxInstruction::lower() {
   return nullptr;
 }
 
+/// The shared memory that cooperative groups expect the system to set aside.
+static Constant *reservedSharedMemory(Module &M, Type *Result) {
+  constexpr StringRef Name = "sim.reserved";
+  GlobalVariable *Reserved = M.getNamedGlobal(Name);
+  if (!Reserved) {
+    auto *Bytes = ArrayType::get(Type::getInt8Ty(M.getContext()), 1024);
+    Reserved =
+        new GlobalVariable(M, Bytes, false, GlobalValue::InternalLinkage,
+                           Constant::getNullValue(Bytes), Name, nullptr,
+                           GlobalValue::NotThreadLocal, SharedAddressSpace);
+  }
+  return ConstantExpr::getPointerCast(Reserved, Result);
+}
+
 bool lowerInlinePtx(CallBase &Call) {
   std::string Text =
       cast<InlineAsm>(Call.getCalledOperand())->getAsmString().str();
   StringRef Statement = StringRef(Text).trim("{}$(); \n\t");
-  if (Statement.contains(';'))
-    return false;
-  Value *Replacement = PtxInstruction(Call, Statement).lower();
+  Value *Replacement = nullptr;
+  if (Statement.contains("%reserved_smem_offset"))
+    Replacement = reservedSharedMemory(*Call.getModule(), Call.getType());
+  else if (!Statement.contains(';'))
+    Replacement = PtxInstruction(Call, Statement).lower();
   if (!Replacement)
     return false;
   if (!Call.use_empty())

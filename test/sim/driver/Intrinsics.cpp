@@ -268,12 +268,15 @@ static std::string libdeviceName(StringRef Name) {
 
 std::string librarySymbol(StringRef Name) {
   std::string Prefix = SIM_DEVICE_PREFIX;
-  if (Name == "_Znwm" || Name == "_Znam")
+  if (Name == "_Znwm" || Name == "_Znam" || Name == "__ockl_dm_alloc")
     return Prefix + "malloc";
-  if (Name.starts_with("_ZdlPv") || Name.starts_with("_ZdaPv"))
+  if (Name.starts_with("_ZdlPv") || Name.starts_with("_ZdaPv") ||
+      Name == "__ockl_dm_dealloc")
     return Prefix + "free";
   if (Name == "__cxa_pure_virtual" || Name == "__cxa_deleted_virtual")
     return Prefix + "sim_trap";
+  if (Name == "__atomic_work_item_fence")
+    return Prefix + "sim_fence";
   std::string Math;
   if (Name.consume_front("__ocml_")) {
     Math = libdeviceName(Name);

@@ -23,6 +23,8 @@
 
 namespace memshift::sim {
 
+inline constexpr unsigned SharedAddressSpace = 3;
+
 /// Gives one module for the host, which registers its kernels and variables.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 mergeSides(std::unique_ptr<llvm::Module> Host,

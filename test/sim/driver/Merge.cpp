@@ -19,8 +19,6 @@ using namespace llvm;
 
 namespace memshift::sim {
 
-constexpr unsigned SharedAddressSpace = 3;
-
 namespace {
 /// A call of `__cudaRegisterFunction` or `__cudaRegisterVar`.
 struct Registration {

@@ -70,6 +70,21 @@ SIM_DEVICE(void, assertfail,
         Line, readString(Condition).c_str(), runningKernel());
 }
 
+// HIP's assert sends these a format, the file, the line, the function and the
+// condition, and then traps.
+SIM_DEVICE(long, ockl_fprintf_stderr_begin, ()) { return 0; }
+SIM_DEVICE(long, ockl_fprintf_append_string_n,
+           (long Position, const char *Text, long, int IsLast)) {
+  if (Position)
+    std::fprintf(stderr, IsLast ? "assertion `%s` failed\n" : "%s:",
+                 readString(Text).c_str());
+  return Position + 1;
+}
+SIM_DEVICE(long, ockl_fprintf_append_args, (long Position, int, long Line)) {
+  std::fprintf(stderr, "%ld:", Line);
+  return Position + 1;
+}
+
 SIM_DEVICE(void *, malloc, (std::size_t Bytes)) {
   Region *R = allocate(RegionKind::Device, Bytes ? Bytes : 1, runningDevice());
   return R ? R->Begin : nullptr;

@@ -234,4 +234,17 @@ DEFINE(unsigned, sad, (int X, int Y, unsigned Z), std::abs(Long{X} - Y) + Z)
 DEFINE(unsigned, usad, (unsigned X, unsigned Y, unsigned Z),
        std::abs(Long{X} - Y) + Z)
 
+SIM_DEVICE(int, ockl_clz_u32, (unsigned X)) { return devicenv_clz(X); }
+SIM_DEVICE(Long, ockl_clz_u64, (ULong X)) { return devicenv_clzll(X); }
+SIM_DEVICE(int, ockl_mul24_i32, (int X, int Y)) { return devicenv_mul24(X, Y); }
+SIM_DEVICE(unsigned, ockl_mul24_u32, (unsigned X, unsigned Y)) {
+  return devicenv_umul24(X, Y);
+}
+SIM_DEVICE(int, ockl_mul_hi_i32, (int X, int Y)) {
+  return devicenv_mulhi(X, Y);
+}
+SIM_DEVICE(unsigned, ockl_mul_hi_u32, (unsigned X, unsigned Y)) {
+  return devicenv_umulhi(X, Y);
+}
+
 } // namespace memshift::sim

@@ -14,6 +14,7 @@
 #include "Memory.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <chrono>
 
@@ -26,6 +27,10 @@ using std::uint64_t;
 
 SIM_DEVICE(void, sim_yield, ()) { yieldThread(); }
 SIM_DEVICE(void, sim_poll, ()) { pollThread(); }
+
+SIM_DEVICE(void, sim_fence, ()) {
+  std::atomic_thread_fence(std::memory_order_acq_rel);
+}
 
 SIM_DEVICE(void, sim_lacks, (const char *What)) {
   fatal("kernel '%s' reached %s, which the simulator lacks", runningKernel(),

@@ -69,8 +69,9 @@ struct Memory {
   }
 
   /// Host faults happen outside the runtime's lock. This one guards changes to
-  /// the set of regions, and the state of managed pages.
-  std::mutex Lock;
+  /// the set of regions, and the state of managed pages. It is recursive
+  /// because `fatal` prints, and printing checks for managed memory.
+  std::recursive_mutex Lock;
   std::map<const char *, Region> Regions;
   std::map<const Region *, std::vector<char>> InitialValues;
   char *Arena = nullptr;

@@ -17,6 +17,17 @@
 #define __nvvm_atom_sys_min_gen_ull __nvvm_atom_min_gen_ull
 #define __nvvm_atom_sys_max_gen_ull __nvvm_atom_max_gen_ull
 
+// CUDA 13 includes <new> before Clang's wrapper has declared the device's heap.
+// The wrapper's own first steps must precede the declarations.
+#include <__clang_cuda_math_forward_declares.h>
+#define __CUDACC__
+#include <stdlib.h>
+#undef __CUDACC__
+extern "C" {
+__attribute__((device, nothrow)) void *malloc(__SIZE_TYPE__);
+__attribute__((device, nothrow)) void free(void *);
+}
+
 #include <__clang_cuda_runtime_wrapper.h>
 
 // Clang ignores the attribute in CUDA mode. The driver reads the annotation.
