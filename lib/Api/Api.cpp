@@ -12,6 +12,7 @@
 #include "Api/Api.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 
@@ -59,14 +60,15 @@ static constexpr Row Table[] = {
     event("gpuDeviceSynchronize", Event::WaitForDevice),
     event("gpuThreadSynchronize", Event::WaitForDevice),
     event("gpuStreamSynchronize", Event::WaitForStream, {OnStream}),
-    event("gpuStreamQuery", Event::WaitForStream),
+    event("gpuStreamQuery", Event::Query),
     event("gpuEventSynchronize", Event::WaitForStream),
-    event("gpuEventQuery", Event::WaitForStream),
+    event("gpuEventQuery", Event::Query),
     event("gpuSetDevice", Event::SetDevice, {Value}),
     event("gpuDeviceReset", Event::ResetDevice),
     event("gpuThreadExit", Event::ResetDevice),
     event("gpuStreamCreateWithFlags", Event::CreateStream, {Written, Value}),
     event("gpuStreamCreateWithPriority", Event::CreateStream, {Written, Value}),
+    event("cuStreamCreate*", Event::CreateStream, {Written, Value}),
     event("gpuStreamBeginCapture*", Event::BeginCapture),
     event("gpuStreamEndCapture", Event::EndCapture, {Ignored, Written}),
     event("__threadfence_system", Event::SystemFence),
@@ -166,7 +168,7 @@ static constexpr Row Table[] = {
     {"basic_ostream::*", Role::Search, {Ignored, Used}},
     {"basic_istream&", Role::Search, {Ignored, Used}},
     {"basic_ostream&", Role::Search, {Ignored, Used}},
-    {"basic_string::*", Role::Search, {Used, Used, Used, Used, Used}},
+    {"basic_string::*", Role::Access, {Used, Used, Used, Used, Used}},
 };
 // clang-format on
 

@@ -40,6 +40,14 @@ enum Argument : uint8_t {
   Comparator,
 };
 
+inline Mode modeOf(Argument Role) {
+  if (Role == Read)
+    return Mode::Read;
+  if (Role == Written)
+    return Mode::Write;
+  return Role == Overwritten ? Mode::Overwrite : Mode::None;
+}
+
 enum class Role : uint8_t {
   /// It touches its arguments, and keeps none.
   Access,

@@ -7,7 +7,10 @@
 #ifndef MEMSHIFT_EDIT_EDIT_H
 #define MEMSHIFT_EDIT_EDIT_H
 
-#include "Model/Source.h"
+#include "Model/Program.h"
+#include "llvm/ADT/SparseBitVector.h"
+#include <map>
+#include <set>
 #include <string>
 
 namespace memshift {
@@ -16,6 +19,91 @@ namespace memshift {
 struct RewrittenFile {
   FileId File = NoId;
   std::string Text;
+};
+
+/// What an edit is made for, such as buffers. If one of an owner's edits cannot
+/// be made, the caller starts again without any of them.
+using Owners = llvm::SparseBitVector<>;
+
+/// Collects edits in any order. The same edit twice is one edit, as a header or
+/// a template asks for it once for each use.
+class EditSet {
+public:
+  explicit EditSet(const Program &Prog) : Prog(Prog) {}
+
+  void replace(Span Old, std::string New, const Owners &For);
+  void wrap(Span Inner, std::string Open, std::string Close, const Owners &For);
+  /// These match the layout of S, and give it braces if it needs them.
+  void insertBefore(const Stmt &S, std::string Statement, const Owners &For);
+  void insertAfter(const Stmt &S, std::string Statement, const Owners &For);
+  /// Takes the statement's line with it, if nothing else is on that.
+  void remove(Span Statement, bool IsBare, const Owners &For);
+  /// At is the start of a line.
+  void insertLine(Location At, llvm::StringRef Line, const Owners &For);
+  /// Declarators of one Type that follow one declaration share a statement.
+  /// With no Type, Declarator is a statement of its own.
+  void declareAfter(Span Declaration, const std::string &Type,
+                    std::string Declarator, const Owners &For);
+  /// These go after the file's first #includes. Header has its brackets.
+  void include(FileId File, llvm::StringRef Header, const Owners &For);
+  void define(FileId File, std::string Definition, const Owners &For);
+
+  /// Records that an edit leaves out Text. `remove` does so by itself.
+  void noteDropped(Span Text, const Owners &For) { Dropped[Text] |= For; }
+  /// Null unless the text at Loc is dropped.
+  const Owners *droppedFor(Location Loc) const;
+
+  struct Placed {
+    Location Old;
+    /// In the new text.
+    unsigned Begin = 0;
+    unsigned End = 0;
+    Owners For;
+  };
+  struct Applied {
+    std::vector<RewrittenFile> Files;
+    /// Edits that overlap. If there are any, Files is of no use.
+    std::vector<std::pair<Location, Owners>> Conflicts;
+    std::vector<Placed> Edits;
+  };
+  Applied apply() const;
+
+private:
+  /// Of the edits at one offset, closers come first, innermost first; then
+  /// openers, outermost first.
+  enum Order : uint8_t { Closer, Line, Opener, Replacement };
+  struct Edit {
+    Span Where;
+    Order Rank;
+    int64_t Nesting = 0;
+    std::string Text;
+
+    auto operator<=>(const Edit &) const = default;
+  };
+  struct Neighbours {
+    unsigned Lead = 0;
+    bool IsBare = false;
+    std::vector<std::string> Before;
+    std::map<std::string, std::vector<std::string>> Declarators;
+    std::vector<std::string> After;
+    Owners For;
+  };
+  struct Preamble {
+    std::set<std::string> Headers;
+    std::vector<std::string> Definitions;
+    Owners For;
+  };
+  using EditMap = std::map<Edit, Owners>;
+
+  Neighbours &neighboursOf(const Stmt &S, const Owners &For);
+  void layOut(Span Statement, const Neighbours &Added, EditMap &Into) const;
+  void layOut(FileId File, const Preamble &Added, EditMap &Into) const;
+
+  const Program &Prog;
+  EditMap Direct;
+  std::map<Span, Neighbours> Beside;
+  std::map<FileId, Preamble> Preambles;
+  std::map<Span, Owners> Dropped;
 };
 
 } // namespace memshift

@@ -56,6 +56,7 @@ struct Expr {
     Function,
     Load,
     /// The member called Text, Value bytes into what Operands[0] points to.
+    /// A base class or an anonymous member has no name.
     Field,
     /// Operands[1] elements of Value bytes past Operands[0].
     Index,
@@ -88,6 +89,7 @@ struct Expr {
   uint8_t Flags = 0;
   unsigned Id = NoId;
   /// For a pointer, the size of its element or 0. For an integer, its own size.
+  /// For a Field, a hash that tells it from others of its name.
   uint64_t Size = 0;
   int64_t Value = 0;
   std::string Text;

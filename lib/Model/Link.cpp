@@ -99,6 +99,7 @@ private:
   std::vector<FunctionId> addFunctions(Program &Unit, const Relocation &Moved);
   void addVariables(Program &Unit, const Relocation &Moved,
                     ArrayRef<FunctionId> Functions);
+  void assumeWritesIn(const InactiveBranch &Branch);
 
   Program Linked;
   StringMap<FileId> FileIds;
@@ -125,7 +126,7 @@ void Linker::add(Program Unit) {
   for (Symbol &S : Unit.Symbols) {
     auto [Entry, IsNew] = SymbolIds.try_emplace(S.Key, Linked.Symbols.size());
     if (IsNew)
-      Linked.Symbols.push_back({S.Key, S.Name, {}});
+      Linked.Symbols.push_back(std::move(S));
     Moved.Symbols.push_back(Entry->second);
   }
   for (const Variable &V : Unit.Variables) {
@@ -186,10 +187,28 @@ void Linker::addVariables(Program &Unit, const Relocation &Moved,
   }
 }
 
+/// No parse sees the device code for another architecture, so it is taken to
+/// write through every pointer that it names.
+void Linker::assumeWritesIn(const InactiveBranch &Branch) {
+  ExprPool &Pool = *Linked.Pools.front();
+  for (VariableId Id = 0; Id < Linked.Variables.size(); ++Id) {
+    const Variable &V = Linked.Variables[Id];
+    if (V.Owner == NoId || !Branch.mentions(V.Name))
+      continue;
+    Function &F = Linked.Functions[V.Owner];
+    if (F.Runs != Function::Host && F.Text.contains(Branch.Loc))
+      F.Body.Ops.push_back(
+          {Access{Pool.loadPointer(Pool.address(Id)), Mode::Write}, Branch.Loc,
+           /*IsConditional=*/true});
+  }
+}
+
 Program Linker::finish() {
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])
       Linked.InactiveBranches.push_back(std::move(Entry.first));
+  for (const InactiveBranch &Branch : Linked.InactiveBranches)
+    assumeWritesIn(Branch);
 
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)

@@ -74,6 +74,8 @@ struct Access {
   Ordering Order = Plain;
   /// The object touched, such as `a[i].x`, if its address can be taken.
   Spelling Object;
+  /// It is an assignment that finds its target after its value, as in C++17.
+  bool IsSequenced = false;
 };
 
 /// Records pass by address. A record is returned through a last argument.
@@ -115,7 +117,8 @@ struct Transfer {
     Mode How = Mode::Read;
   };
 
-  /// Without the vendor's prefix: "MemcpyAsync".
+  /// Without the vendor's prefix: "MemcpyAsync". Empty for a call that an
+  /// earlier rewrite made.
   std::string Name;
   /// The destination, then the source. A symbol is not listed.
   std::vector<Operand> Operands;
@@ -156,6 +159,8 @@ struct Event {
     WaitForDefaultStream,
     /// For some stream or event.
     WaitForStream,
+    /// Asks whether a stream or an event is done, and does not wait.
+    Query,
     /// Value is the device.
     SetDevice,
     ResetDevice,

@@ -67,6 +67,7 @@ private:
     static constexpr StringLiteral Events[] = {"wait-for-device",
                                                "wait-for-default-stream",
                                                "wait-for-stream",
+                                               "query",
                                                "set-device",
                                                "reset-device",
                                                "create-stream",

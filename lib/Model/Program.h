@@ -15,6 +15,8 @@
 #define MEMSHIFT_MODEL_PROGRAM_H
 
 #include "Model/Op.h"
+#include "llvm/ADT/StringRef.h"
+#include <algorithm>
 #include <memory>
 
 namespace llvm {
@@ -54,8 +56,8 @@ struct Variable {
   Span Declaration;
   /// Whether to drop Declaration would lose nothing but this variable.
   bool IsDeclaredAlone = false;
-  /// For a plain pointer, the type that it points to, as source text.
-  std::string Pointee;
+  /// For a pointer, how to declare another like it, with @ for the name.
+  std::string Declarator;
   /// Where the source names it, other than to assign to it.
   std::vector<Location> Reads;
   bool IsReassigned = false;
@@ -138,14 +140,13 @@ struct Function {
   /// It constructs and destroys its unit's globals.
   bool IsInitializer = false;
   bool IsC = false;
+  bool IsTemplate = false;
   /// Other files can call it, or include it.
   bool IsExternal = false;
   /// It was read with __CUDA_ARCH__ defined.
   bool IsDevicePass = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
-  /// For a method that overrides or can be overridden, its place in the table.
-  std::string Method;
 
   /// Whether calls to the CUDA or HIP runtime can be put in it.
   bool isEditable() const { return Text && Runs == Host; }
@@ -155,6 +156,10 @@ struct Function {
 struct Symbol {
   std::string Key;
   std::string Name;
+  /// For a virtual method, what it has in common with those that it overrides.
+  std::string Method;
+  /// It is declared in a system header.
+  bool IsLibrary = false;
   std::vector<FunctionId> Bodies;
 };
 
@@ -166,6 +171,12 @@ struct InactiveBranch {
   Span Text;
   /// Sorted.
   std::vector<std::string> Identifiers;
+  /// The macros that it defines.
+  std::vector<std::string> Macros;
+
+  bool mentions(llvm::StringRef Name) const {
+    return std::binary_search(Identifiers.begin(), Identifiers.end(), Name);
+  }
 };
 
 struct Program {

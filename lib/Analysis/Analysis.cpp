@@ -1,0 +1,105 @@
+//===- Analysis.cpp - The analyses that all commands share ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Analysis.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// A copy of this much takes about as long as one of a single byte.
+static constexpr int64_t SmallBytes = 1024;
+
+Analysis::Analysis(const Program &Prog, bool IsWhole)
+    : Prog(Prog), Pointers(Prog, IsWhole), Changed(Prog, Pointers),
+      Uses(Prog, Pointers, Changed), Locals(Prog.Functions.size()) {
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.Owner != NoId && !V.Name.empty())
+      Locals[V.Owner].push_back(Id);
+  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
+  forEach<Allocate>([&](const Site &At, const Allocate &A) {
+    if (A.Kind == Memory::Managed)
+      Allocations[A.Object] = At;
+  });
+  HasUnorderedStreams = Pointers.hasOtherFiles();
+  forEach<Event>([&](const Site &, const Event &E) {
+    const bool IsZero = E.Value && constantValue(E.Value) == 0;
+    SwitchesDevice |= E.K == Event::SetDevice && !IsZero;
+    HasUnorderedStreams |= E.K == Event::CreateStream && !IsZero;
+  });
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.isEditable() || F.IsInitializer)
+      for (const Use &U : Uses.ofFunction(Id)) {
+        if (U.K == Use::Touch)
+          TouchedByHost |= U.Buffers;
+        if (U.K == Use::Device && writes(U.How))
+          WrittenByDevice |= U.Buffers;
+      }
+}
+
+bool Analysis::areSmall(const BufferSet &Buffers) const {
+  for (const BufferId Buffer : Buffers) {
+    const auto Found = Allocations.find(Buffer);
+    if (Found == Allocations.end() ||
+        constantValue(Found->second.Operation->as<Allocate>()->Bytes)
+                .value_or(SmallBytes + 1) > SmallBytes)
+      return false;
+  }
+  return true;
+}
+
+bool Analysis::isOneAllocation(BufferId Buffer) const {
+  const auto Found = Allocations.find(Buffer);
+  if (Found == Allocations.end())
+    return true;
+  const Site &At = Found->second;
+  const Expr *Target = At.Operation->as<Allocate>()->Target;
+  if (Target->K != Expr::Address)
+    return !anyPart(Target, [](const Expr *Part) {
+      return Part->K == Expr::Load || Part->K == Expr::Unknown;
+    });
+  const Variable &V = Prog.Variables[Target->Id];
+  const SparseBitVector<> Inside = Pointers.closure(At.In);
+  return !V.isAutomatic() ||
+         all_of(Pointers.holders(Buffer), [&](VariableId Id) {
+           const Variable &Holder = Prog.Variables[Id];
+           return Holder.isAutomatic() &&
+                  (Holder.Owner == NoId || Inside.test(Holder.Owner));
+         });
+}
+
+bool Analysis::mayBeOffset(const Expr *Pointer) const {
+  const CellSet Places = Pointers.targets(Pointer->base());
+  auto IsMoved = [&](const Expr *Value) {
+    while (Value->K == Expr::Cast)
+      Value = Value->base();
+    return Value->K != Expr::Null &&
+           !(Value->K == Expr::Index && Value->base() == Pointer);
+  };
+  // It is not, if allocations alone set it.
+  for (const CellId Place : Places)
+    if (!Pointers.variableOf(Place) ||
+        Pointers.variableOf(Place)->Kind == Variable::Parameter ||
+        Pointers.variableOf(Place)->Name.empty())
+      return true;
+  return any_of(Sites, [&](const Site &At) {
+    const auto *Assigned = At.Operation->as<Assign>();
+    return Assigned && Assigned->Value && IsMoved(Assigned->Value) &&
+           Pointers.targets(Assigned->Target).intersects(Places);
+  });
+}
+
+bool Analysis::mayRun(FunctionId F,
+                      function_ref<bool(const Op &)> Predicate) const {
+  for (const FunctionId Callee : Pointers.closure(F))
+    if (anyStmt(Prog.Functions[Callee].Body,
+                [&](const Stmt &S) { return any_of(S.Ops, Predicate); }))
+      return true;
+  return false;
+}
+
+} // namespace memshift

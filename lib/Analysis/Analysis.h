@@ -1,0 +1,59 @@
+//===- Analysis.h - The analyses that all commands share --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_ANALYSIS_H
+#define MEMSHIFT_ANALYSIS_ANALYSIS_H
+
+#include "Analysis/Uses.h"
+
+namespace memshift {
+
+struct Analysis {
+  Analysis(const Program &Prog, bool IsWhole);
+
+  /// The operations of one kind, in the order of the functions.
+  template <typename T>
+  void forEach(llvm::function_ref<void(const Site &, const T &)> Visit) const {
+    for (const Site &At : Sites)
+      if (const T *What = At.Operation->as<T>())
+        Visit(At, *What);
+  }
+
+  /// Whether a copy of all of any of these costs no more than one of a part.
+  bool areSmall(const BufferSet &Buffers) const;
+  /// Whether the buffer is one block of memory, not all that a helper or a loop
+  /// allocates.
+  bool isOneAllocation(BufferId Buffer) const;
+  /// Whether Pointer may have been moved from the start of its allocation.
+  bool mayBeOffset(const Expr *Pointer) const;
+  /// Whether a call to F may run an operation that satisfies Predicate.
+  bool mayRun(FunctionId F,
+              llvm::function_ref<bool(const Op &)> Predicate) const;
+
+  llvm::ArrayRef<VariableId> localsOf(FunctionId F) const { return Locals[F]; }
+
+  const Program &Prog;
+  PointsTo Pointers;
+  ChangeAnalysis Changed;
+  UseAnalysis Uses;
+
+  std::vector<Site> Sites;
+  /// A __managed__ variable has none.
+  std::map<BufferId, Site> Allocations;
+  BufferSet TouchedByHost;
+  BufferSet WrittenByDevice;
+  /// The program may use a device other than the first.
+  bool SwitchesDevice = false;
+  /// A stream may be out of step with the default one.
+  bool HasUnorderedStreams = false;
+
+private:
+  std::vector<std::vector<VariableId>> Locals;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_ANALYSIS_H

@@ -1,0 +1,165 @@
+//===- Changes.cpp - What a stretch of code may assign --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Changes.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+void Changes::add(const Changes &Other) {
+  Indirect |= Other.Indirect;
+  for (const auto &[Var, Ops] : Other.Direct)
+    Direct[Var].append(Ops);
+}
+
+bool Changes::declares(VariableId Var) const {
+  const auto Found = Direct.find(Var);
+  return Found != Direct.end() && any_of(Found->second, [](const Op *O) {
+           return O->call() ||
+                  (O->as<Assign>() && O->as<Assign>()->IsDeclaration);
+         });
+}
+
+void ChangeAnalysis::addOwn(const Op &O, Changes &Into) const {
+  auto Store = [&](const Expr *Target) {
+    if (Target->K == Expr::Address)
+      Into.Direct[Target->Id].push_back(&O);
+    else
+      Into.Indirect |= Pointers.targets(Target);
+  };
+  if (const auto *Assigned = O.as<Assign>()) {
+    Store(Assigned->Target);
+  } else if (const auto *Allocated = O.as<Allocate>()) {
+    Store(Allocated->Target);
+  } else if (O.call() && O.call()->Result != NoId) {
+    Into.Direct[O.call()->Result].push_back(&O);
+  } else if (const auto *Touched = O.as<Access>();
+             Touched && writes(Touched->How)) {
+    const bool IsOneValue = Touched->Holds == Access::Numbers ||
+                            (Touched->Bytes && constantValue(Touched->Bytes) ==
+                                                   int64_t(sizeof(void *)));
+    const CellSet Cells = Pointers.targets(Touched->Pointer);
+    Into.Indirect |= IsOneValue ? Cells : Pointers.widen(Cells);
+  } else if (const auto *Moved = O.as<Transfer>()) {
+    for (const Transfer::Operand &Operand : Moved->Operands)
+      if (writes(Operand.How))
+        Into.Indirect |= Pointers.widen(Pointers.targets(Operand.Pointer));
+  }
+}
+
+const CellSet &ChangeAnalysis::byCalling(FunctionId F) {
+  auto [Entry, IsNew] = ByFunction.try_emplace(F);
+  if (!IsNew)
+    return Entry->second;
+  Changes All;
+  for (const FunctionId Callee : Pointers.closure(F))
+    forEachOp(Prog.Functions[Callee].Body,
+              [&](const Op &O) { addOwn(O, All); });
+  for (const auto &[Var, Ops] : All.Direct)
+    if (!Prog.Variables[Var].isAutomatic())
+      All.Indirect.set(Pointers.cell(Var));
+  return Entry->second = std::move(All.Indirect);
+}
+
+Changes ChangeAnalysis::in(ArrayRef<Op> Ops) {
+  Changes Found;
+  for (const Op &O : Ops) {
+    addOwn(O, Found);
+    if (O.as<Call>())
+      for (const FunctionId Callee : Pointers.callees(O))
+        Found.Indirect |= byCalling(Callee);
+  }
+  return Found;
+}
+
+const Changes &ChangeAnalysis::in(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  Changes Found = in(S.Ops);
+  for (const Stmt &Child : S.Children)
+    Found.add(in(Child));
+  return ByStmt[&S] = std::move(Found);
+}
+
+Changes ChangeAnalysis::from(const Stmt &Start, const Stmt &Scope) {
+  Changes Found = in(Start);
+  const auto Path = pathTo(Start, Scope);
+  for (const auto [Outer, Inner] : zip(Path, drop_begin(Path))) {
+    const ArrayRef<Stmt> Siblings = Outer->Children;
+    const size_t Position = Inner - Siblings.data();
+    const bool MayGoBack =
+        Outer->isLoop() ||
+        any_of(Siblings.take_front(Position), [](const Stmt &S) {
+          return anyStmt(
+              S, [](const Stmt &Part) { return Part.K == Stmt::Label; });
+        });
+    for (const Stmt &Later :
+         MayGoBack ? Siblings : Siblings.drop_front(Position + 1))
+      Found.add(in(Later));
+  }
+  return Found;
+}
+
+bool ChangeAnalysis::changesIndirectly(const Changes &Region,
+                                       VariableId Var) const {
+  const CellId Cell = Pointers.cell(Var);
+  return Pointers.isVolatile(Cell) || Pointers.overlaps(Region.Indirect, Cell);
+}
+
+bool ChangeAnalysis::isInvariant(const Expr *E, const Changes &Region) const {
+  return !anyPart(E, [&](const Expr *Part) {
+    if (Part->K == Expr::Address || Part->K == Expr::Named)
+      return Region.declares(Part->Id);
+    if (Part->K != Expr::Load)
+      return Part->K == Expr::Unknown || Part->K == Expr::Outside ||
+             Part->K == Expr::Select;
+    for (const CellId Cell : Pointers.targets(Part->base()))
+      if (Pointers.isVolatile(Cell) ||
+          Pointers.overlaps(Region.Indirect, Cell) ||
+          Region.Direct.contains(Pointers.objectOf(Cell)))
+        return true;
+    return false;
+  });
+}
+
+SmallVector<const Stmt *, 8> pathTo(const Stmt &Target, const Stmt &Scope) {
+  if (&Target == &Scope)
+    return {&Scope};
+  for (const Stmt &Child : Scope.Children)
+    if (auto Path = pathTo(Target, Child); !Path.empty()) {
+      Path.insert(Path.begin(), &Scope);
+      return Path;
+    }
+  return {};
+}
+
+static bool mayLeave(const Stmt &S, bool ByBreak, bool ByContinue) {
+  if (S.K == Stmt::Return || S.K == Stmt::Goto ||
+      (S.K == Stmt::Break && ByBreak) || (S.K == Stmt::Continue && ByContinue))
+    return true;
+  ByBreak &= S.K != Stmt::Loop && S.K != Stmt::Switch;
+  ByContinue &= S.K != Stmt::Loop;
+  return any_of(S.Children, [&](const Stmt &Child) {
+    return mayLeave(Child, ByBreak, ByContinue);
+  });
+}
+
+bool mayLeave(const Stmt &S) { return mayLeave(S, true, true); }
+
+static bool mayEnter(const Stmt &S, bool ByCase) {
+  if (S.K == Stmt::Label ||
+      (ByCase && (S.K == Stmt::Case || S.K == Stmt::Default)))
+    return true;
+  return any_of(S.Children, [&](const Stmt &Child) {
+    return mayEnter(Child, ByCase && S.K != Stmt::Switch);
+  });
+}
+
+bool mayEnter(const Stmt &S) { return mayEnter(S, true); }
+
+} // namespace memshift

@@ -1,0 +1,62 @@
+//===- Changes.h - What a stretch of code may assign ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_CHANGES_H
+#define MEMSHIFT_ANALYSIS_CHANGES_H
+
+#include "Analysis/PointsTo.h"
+
+namespace memshift {
+
+/// The variables and fields that a region may change. An expression that reads
+/// none of them has one value throughout the region, and can be moved out of
+/// it.
+struct Changes {
+  /// Written through pointers, or by callees.
+  CellSet Indirect;
+  /// The operations that assign to each variable by its name.
+  std::map<VariableId, llvm::SmallVector<const Op *, 1>> Direct;
+
+  void add(const Changes &Other);
+  bool declares(VariableId Var) const;
+};
+
+class ChangeAnalysis {
+public:
+  ChangeAnalysis(const Program &Prog, const PointsTo &Pointers)
+      : Prog(Prog), Pointers(Pointers) {}
+
+  /// Of S and all that is in it.
+  const Changes &in(const Stmt &S);
+  Changes in(llvm::ArrayRef<Op> Ops);
+  /// Of all that can run, from Start on, before Scope ends.
+  Changes from(const Stmt &Start, const Stmt &Scope);
+
+  bool changesIndirectly(const Changes &Region, VariableId Var) const;
+  bool isInvariant(const Expr *E, const Changes &Region) const;
+
+private:
+  void addOwn(const Op &O, Changes &Into) const;
+  const CellSet &byCalling(FunctionId F);
+
+  const Program &Prog;
+  const PointsTo &Pointers;
+  std::map<const Stmt *, Changes> ByStmt;
+  std::map<FunctionId, CellSet> ByFunction;
+};
+
+/// The statements from Scope down to Target, or none if it is not in Scope.
+llvm::SmallVector<const Stmt *, 8> pathTo(const Stmt &Target,
+                                          const Stmt &Scope);
+
+/// Whether control can leave S other than at its end or by ending the program.
+bool mayLeave(const Stmt &S);
+/// Whether control can enter S other than at its start.
+bool mayEnter(const Stmt &S);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_CHANGES_H

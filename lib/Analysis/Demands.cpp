@@ -1,0 +1,412 @@
+//===- Demands.cpp - What statements ask of an owned buffer ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Demands.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+constexpr double TurnsPerLoop = 8;
+/// The most that moves as a piece of a buffer whose size is not known.
+constexpr int64_t MaxPieceBytes = 64 << 10;
+constexpr size_t MaxPieces = 8;
+constexpr int64_t MaxGapBytes = 256;
+
+class DemandFinder {
+public:
+  DemandFinder(Analysis &Facts, const OwnedBuffer &Owned)
+      : Facts(Facts), Owned(Owned), Current(Owned.Start),
+        Size(Facts.Allocations.at(Owned.Buffers.find_first())
+                 .Operation->as<Allocate>()
+                 ->Bytes) {}
+
+  Demands run() {
+    enter(Owned.Start);
+    return std::move(Out);
+  }
+
+private:
+  UseList relevant(const UseList &Uses) const;
+  bool isOneSided(const UseList &Uses) const;
+  bool mustEnter(FunctionId F);
+  bool mustEnter(const Op &O) {
+    return O.as<Call>() && any_of(Facts.Pointers.callees(O),
+                                  [&](FunctionId F) { return mustEnter(F); });
+  }
+  void enter(FunctionId F);
+  void visit(const Stmt &S);
+  void visitOps(const Stmt &S);
+  void visitHeader(const Stmt &Loop);
+  std::optional<Point> before(const Stmt &S) const;
+  std::optional<Point> endOf(const Stmt &S) const;
+  void require(std::optional<Point> Where, const UseList &Uses,
+               bool MayWriteThrough);
+  void offer(std::optional<Point> Where);
+  void findPieces(const UseList &Uses, Demand &D) const;
+  bool isStaging(const Use &U) const;
+  bool coversAll(const Use &U) const;
+  std::optional<bool> coversMost(const Use &U) const;
+  std::optional<Polynomial> expand(const Polynomial &P) const;
+  void fail(Location Loc, StringRef Reason) {
+    if (!Out.Failure)
+      Out.Failure = {Loc, Reason.str()};
+  }
+
+  Analysis &Facts;
+  const OwnedBuffer &Owned;
+  Demands Out;
+  FunctionId Current;
+  const Expr *Size;
+  double Frequency = 1;
+  DenseMap<FunctionId, bool> MustEnter;
+};
+
+} // namespace
+
+UseList DemandFinder::relevant(const UseList &Uses) const {
+  UseList Found;
+  copy_if(Uses, std::back_inserter(Found),
+          [&](const Use &U) { return U.Buffers.intersects(Owned.Buffers); });
+  return Found;
+}
+
+bool DemandFinder::isOneSided(const UseList &Uses) const {
+  return all_of(Uses, [&](const Use &U) {
+    return U.K == Uses.front().K && (U.K == Use::Touch || U.K == Use::Device);
+  });
+}
+
+/// A global can be copied in any function. One that holds copies must be
+/// followed into from every call, so this does not depend on the arguments.
+bool DemandFinder::mustEnter(FunctionId F) {
+  if (Facts.Prog.Variables[Owned.Var].isAutomatic())
+    return false;
+  auto [Entry, IsNew] = MustEnter.try_emplace(F);
+  if (!IsNew)
+    return Entry->second;
+  for (const FunctionId Callee : Facts.Pointers.closure(F))
+    if (!isOneSided(relevant(Facts.Uses.ofFunction(Callee))) ||
+        Facts.Changed.in(Facts.Prog.Functions[Callee].Body)
+            .Direct.contains(Owned.Var))
+      return Entry->second = true;
+  return false;
+}
+
+void DemandFinder::enter(FunctionId F) {
+  if (!Out.Entered.test_and_set(F))
+    return;
+  const Function &Entered = Facts.Prog.Functions[F];
+  if (!Entered.isEditable() || Entered.SharesText)
+    return fail(Entered.Text.begin(),
+                "is used in a function whose text serves several");
+  forEachOp(Entered.Body, [&](const Op &O) {
+    if (Facts.Pointers.closure(Facts.Pointers.callees(O)).test(F))
+      fail(O.Loc, "is used in a recursive function");
+  });
+  const SaveAndRestore Caller(Current, F);
+  visit(Entered.Body);
+}
+
+std::optional<Point> DemandFinder::before(const Stmt &S) const {
+  if (!S.Text || S.Text.In != Spelling::File || mayEnter(S))
+    return std::nullopt;
+  return Point{Current, &S};
+}
+
+std::optional<Point> DemandFinder::endOf(const Stmt &S) const {
+  if (S.K == Stmt::Configured || (S.K == Stmt::Block && !S.IsMacro)) {
+    // What follows the last statement with text is destructors.
+    const auto Last = find_if(reverse(S.Children), [](const Stmt &Child) {
+      return Child.Text || Child.K != Stmt::Simple || Child.IsMacro;
+    });
+    if (Last == S.Children.rend() || Last->K == Stmt::Configured ||
+        !Last->Text || Last->Text.In != Spelling::File)
+      return std::nullopt;
+    return Point{Current, &*Last, /*IsAfter=*/true};
+  }
+  if (!S.Text || S.Text.In != Spelling::File)
+    return std::nullopt;
+  return Point{Current, &S, /*IsAfter=*/true};
+}
+
+/// P in terms of as few names as can be, so that two spellings compare equal.
+std::optional<Polynomial> DemandFinder::expand(const Polynomial &P) const {
+  const Stmt &Body = Facts.Prog.Functions[Current].Body;
+  const Changes &InBody = Facts.Changed.in(Body);
+  auto Expand = [&](auto &Self, const Expr *E) -> const Expr * {
+    return Facts.Uses.pool().rewrite(E, [&](const Expr *Part) -> const Expr * {
+      // A macro's value may differ in another build.
+      if (Part->K == Expr::Named &&
+          (Part->Id != NoId || !constantValue(Part->base()) ||
+           anyPart(Part->base(),
+                   [](const Expr *Inner) { return Inner->K == Expr::Named; })))
+        return Polynomial::of(Part->base()) ? Self(Self, Part->base())
+                                            : nullptr;
+      if (Part->K == Expr::Opaque && Part->Operands.size() == 1)
+        return Self(Self, Part->base());
+      const VariableId Var = Part->loadedVariable();
+      if (!InBody.declares(Var) || InBody.Direct.at(Var).size() != 1 ||
+          Facts.Changed.changesIndirectly(InBody, Var) ||
+          !Facts.Prog.Variables[Var].isAutomatic())
+        return nullptr;
+      const Op *Definition = InBody.Direct.at(Var).front();
+      const Expr *Value =
+          Definition->as<Assign>() ? Definition->as<Assign>()->Value : nullptr;
+      const Stmt *Declaration = nullptr;
+      forEachStmt(Body, [&](const Stmt &S) {
+        if (any_of(S.Ops, [&](const Op &O) { return &O == Definition; }))
+          Declaration = &S;
+      });
+      Changes Later = Facts.Changed.from(*Declaration, Body);
+      // `int n = 8, bytes = n * 4;` sets n before it reads it.
+      for (const Op &O : Declaration->Ops)
+        if (const auto *A = O.as<Assign>();
+            &O < Definition && A && A->IsDeclaration &&
+            InBody.Direct.contains(A->Target->Id) &&
+            InBody.Direct.at(A->Target->Id).size() == 1)
+          Later.Direct.erase(A->Target->Id);
+      return Value && Facts.Changed.isInvariant(Value, Later)
+                 ? Self(Self, Value)
+                 : nullptr;
+    });
+  };
+  return P.rewrite([&](const Expr *Factor) { return Expand(Expand, Factor); });
+}
+
+bool DemandFinder::isStaging(const Use &U) const {
+  const auto *Moved = U.Source->as<Transfer>();
+  if (!Moved || Moved->Operands.size() < 2)
+    return Moved && Moved->KindArgument == NoId;
+  return Facts.Pointers.spaceOf(Moved->Operands[1].Pointer) == Memory::Host;
+}
+
+bool DemandFinder::coversAll(const Use &U) const {
+  if (!Owned.Bytes || !U.Part || U.Part->First != 0 ||
+      U.Root->loadedVariable() != Owned.Var)
+    return false;
+  const std::optional<Polynomial> Bytes = Polynomial::of(Owned.Bytes);
+  const std::optional<Polynomial> Rest =
+      Bytes ? expand(*Bytes - U.Part->Count) : std::nullopt;
+  return Rest == Polynomial(0);
+}
+
+/// A guess, for costs only. Unset if there is nothing to go by.
+std::optional<bool> DemandFinder::coversMost(const Use &U) const {
+  if (Facts.areSmall(Owned.Buffers))
+    return true;
+  if (!U.Part)
+    return !U.IsSparse;
+  const std::optional<Polynomial> Given = Polynomial::of(Size);
+  const std::optional<Polynomial> Bytes = Given ? expand(*Given) : std::nullopt;
+  const std::optional<Polynomial> Count = expand(U.Part->Count);
+  if (!Bytes || !Count)
+    return U.IsSparse ? std::optional(false) : std::nullopt;
+  if (Bytes->constant() && Count->constant())
+    return *Count->constant() >= *Bytes->constant() - *Bytes->constant() / 16;
+  auto Degree = [](const Polynomial &P) {
+    size_t Most = 0;
+    for (const auto &[Factors, Coefficient] : P.terms())
+      Most = std::max(Most, Factors.size());
+    return Most;
+  };
+  if (Degree(*Bytes - *Count) < Degree(*Bytes))
+    return true;
+  return U.IsSparse ? std::optional(false) : std::nullopt;
+}
+
+void DemandFinder::findPieces(const UseList &Uses, Demand &D) const {
+  const std::optional<int64_t> Bytes =
+      Owned.Bytes ? constantValue(Owned.Bytes) : std::nullopt;
+  UseList Merged;
+  for (const Use &U : Uses) {
+    const std::optional<int64_t> Count =
+        U.Part ? U.Part->Count.constant() : std::nullopt;
+    if (!Count || *Count <= 0 || U.Root->loadedVariable() != Owned.Var ||
+        (!Bytes && *Count > MaxPieceBytes) || coversMost(U) == true)
+      return;
+    // A copy is not clamped, so it must be sure to lie inside the buffer.
+    const int64_t First = U.Part->First.constant().value_or(-1);
+    if (!U.IsCertain && (First < 0 || First + *Count > Bytes.value_or(0)))
+      return;
+    const auto Near = find_if(Merged, [&](const Use &Other) {
+      const std::optional<Range> Hull = Other.Part->hull(*U.Part);
+      return Hull && writes(Other.How) == writes(U.How) &&
+             (Hull->Count - Other.Part->Count).literal() <= MaxGapBytes;
+    });
+    if (Near == Merged.end()) {
+      Merged.push_back(U);
+    } else {
+      Near->Part = Near->Part->hull(*U.Part);
+      Near->How = std::min(Near->How, Mode::Write);
+    }
+  }
+  for (const Use &U : Merged) {
+    Namer Names(Facts, Current, D.Where.location());
+    const std::optional<Namer::RangeText> Text = Names.range(U);
+    if (!Text || Text->IsInBytes || !Names.guards().empty() ||
+        Merged.size() > MaxPieces)
+      return D.Pieces.clear();
+    D.Pieces.push_back(
+        {*Text, Text->IsExact ? U.How : std::min(U.How, Mode::Write)});
+  }
+}
+
+void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
+                           bool MayWriteThrough) {
+  if (!Where)
+    return fail(Uses.front().Source->Loc,
+                "is used where no statement can be put before it");
+  Demand D{*Where, Uses.front().K == Use::Device};
+  D.Frequency = Frequency;
+  D.Reads = false;
+  D.IsStaging = D.IsDevice;
+  D.IsSurelyPartial = D.IsPerhapsPartial = true;
+  for (const Use &U : Uses) {
+    D.Reads |=
+        U.How != Mode::None && !(U.How == Mode::Overwrite && coversAll(U));
+    D.Writes |= writes(U.How);
+    D.IsStaging &= !writes(U.How) || isStaging(U);
+    const std::optional<bool> Most = coversMost(U);
+    D.IsSurelyPartial &= Most == false;
+    D.IsPerhapsPartial &= Most != true || (U.IsConditional && !U.IsUnserved &&
+                                           !Facts.areSmall(Owned.Buffers));
+  }
+  if (!D.IsDevice && (!D.Writes || MayWriteThrough))
+    findPieces(Uses, D);
+  Out.Required.push_back(std::move(D));
+}
+
+void DemandFinder::offer(std::optional<Point> Where) {
+  for (const bool IsDevice : {true, false})
+    if (Where)
+      Out.Optional.push_back(
+          {.Where = *Where, .IsDevice = IsDevice, .Frequency = Frequency});
+}
+
+void DemandFinder::visitOps(const Stmt &S) {
+  const UseList Uses = relevant(Facts.Uses.own(S));
+  const auto *Deep =
+      find_if(ArrayRef(S.Ops), [&](const Op &O) { return mustEnter(O); });
+  if (Deep != ArrayRef(S.Ops).end()) {
+    for (const Op &O : S.Ops)
+      if (&O != Deep && (mustEnter(O) || !relevant(Facts.Uses.of(O)).empty()))
+        return fail(O.Loc, "is used on both sides in one statement");
+    for (const FunctionId Callee : Facts.Pointers.callees(*Deep))
+      enter(Callee);
+    return;
+  }
+  if (Uses.empty())
+    return;
+  if (isOneSided(Uses))
+    return require(before(S), Uses, S.K == Stmt::Simple);
+  if (all_of(Uses, [](const Use &U) {
+        return U.K == Use::Allocate || U.K == Use::Free;
+      }))
+    return;
+
+  // The arguments of a launch are read before it runs.
+  UseList Host;
+  UseList Device;
+  for (const Use &U : Uses)
+    (U.K == Use::Touch ? Host : Device).push_back(U);
+  if (S.Ops.back().as<Launch>() && isOneSided(Device) &&
+      all_of(Host, [](const Use &U) { return U.How == Mode::Read; }) &&
+      all_of(Device, [&](const Use &U) { return U.Source == &S.Ops.back(); })) {
+    require(before(S), Host, false);
+    return require(before(S), Device, false);
+  }
+  fail(Facts.Pointers.locate({Current, &S, &S.Ops.back()}),
+       "is used on both sides within one statement or call");
+}
+
+/// A loop's condition and step are served on each way that leads to them.
+void DemandFinder::visitHeader(const Stmt &Loop) {
+  const Stmt &Body = Loop.Children[Stmt::Body];
+  UseList Uses;
+  for (const Stmt &Part : Loop.Children) {
+    if (&Part == &Body)
+      continue;
+    for (const Op &O : Part.Ops)
+      if (mustEnter(O))
+        return fail(O.Loc, "is used on both sides in the head of a loop");
+    append_range(Uses, relevant(Facts.Uses.own(Part)));
+  }
+  if (Uses.empty())
+    return;
+  if (!isOneSided(Uses))
+    return fail(Uses.front().Source->Loc,
+                "is used on both sides in the head of a loop");
+  auto Varies = [&](const Expr *E) {
+    return !Facts.Changed.isInvariant(E, Facts.Changed.in(Loop));
+  };
+  for (Use &U : Uses) {
+    U.How = std::min(U.How, Mode::Write);
+    if (U.Part && (Varies(U.Root) || U.Part->First.anyFactor(Varies) ||
+                   U.Part->Count.anyFactor(Varies)))
+      U.Part.reset();
+  }
+
+  if (Loop.Repeats != Stmt::TestLast)
+    require(before(Loop), Uses, false);
+  const SaveAndRestore Inside(Frequency, Frequency * TurnsPerLoop);
+  auto Continues = [&](auto &Self, const Stmt &S) -> void {
+    if (S.K == Stmt::Continue)
+      require(before(S), Uses, false);
+    if (S.K != Stmt::Loop)
+      for (const Stmt &Child : S.Children)
+        Self(Self, Child);
+  };
+  Continues(Continues, Body);
+  require(endOf(Body), Uses, false);
+}
+
+void DemandFinder::visit(const Stmt &S) {
+  const UseList Uses = relevant(Facts.Uses.all(S));
+  const bool Enters = anyStmt(S, [&](const Stmt &Part) {
+    return any_of(Part.Ops, [&](const Op &O) { return mustEnter(O); });
+  });
+  if (Uses.empty() && !Enters)
+    return;
+  const bool Reassigns = Facts.Changed.in(S).Direct.contains(Owned.Var);
+  if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel) &&
+      !Enters && !Reassigns && isOneSided(Uses) && before(S))
+    return require(before(S), Uses, !mayLeave(S));
+  if (S.IsParallel && !S.Children.empty() &&
+      !Facts.Changed.in(S).declares(Owned.Var))
+    return fail(S.Text.Range.begin(), "is used by several threads");
+
+  visitOps(S);
+  if (S.K == Stmt::Loop) {
+    {
+      const SaveAndRestore Inside(Frequency,
+                                  Frequency * (S.isLoop() ? TurnsPerLoop : 1));
+      visit(S.Children[Stmt::Body]);
+      offer(endOf(S.Children[Stmt::Body]));
+    }
+    offer(before(S));
+    return visitHeader(S);
+  }
+  const bool Branches =
+      S.K == Stmt::If || S.K == Stmt::Switch || S.K == Stmt::Try;
+  if (Branches)
+    offer(before(S));
+  const SaveAndRestore Inside(Frequency, Frequency * (Branches ? 0.75 : 1));
+  for (const Stmt &Child : S.Children) {
+    visit(Child);
+    if (Branches || Child.K == Stmt::Configured)
+      offer(endOf(Child));
+  }
+}
+
+Demands findDemands(Analysis &Facts, const OwnedBuffer &Owned) {
+  return DemandFinder(Facts, Owned).run();
+}
+
+} // namespace memshift

@@ -1,0 +1,53 @@
+//===- Demands.h - What statements ask of an owned buffer -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_DEMANDS_H
+#define MEMSHIFT_ANALYSIS_DEMANDS_H
+
+#include "Analysis/Residency.h"
+
+namespace memshift {
+
+/// What the code that follows a point asks of the buffer. That code uses it on
+/// one side only.
+struct Demand {
+  Point Where;
+  bool IsDevice = false;
+  /// It needs what is in the buffer.
+  bool Reads = true;
+  bool Writes = false;
+  /// All that it writes is a fill, or a copy from host memory.
+  bool IsStaging = false;
+
+  struct Piece {
+    Namer::RangeText Text;
+    Mode How = Mode::Read;
+  };
+  /// If the host uses only these few elements, they can move on their own.
+  std::vector<Piece> Pieces;
+  /// It seems to use little of the buffer, but cannot be served in pieces.
+  bool IsSurelyPartial = false;
+  bool IsPerhapsPartial = false;
+
+  /// How often it runs, as a guess from the loops and branches around it.
+  double Frequency = 1;
+};
+
+struct Demands {
+  std::vector<Demand> Required;
+  /// Ways to make a side valid earlier than it must be.
+  std::vector<Demand> Optional;
+  /// The functions that hold demands of their own.
+  llvm::SparseBitVector<> Entered;
+  std::optional<Cause> Failure;
+};
+
+/// Puts each demand before the outermost loop or call that is one-sided.
+Demands findDemands(Analysis &Facts, const OwnedBuffer &Owned);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_DEMANDS_H

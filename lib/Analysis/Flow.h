@@ -1,0 +1,235 @@
+//===- Flow.h - Forward dataflow over statements ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_FLOW_H
+#define MEMSHIFT_ANALYSIS_FLOW_H
+
+#include "Analysis/Changes.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include <list>
+
+namespace memshift {
+
+/// Follows every path through a function and the callees that a client asks
+/// for, until the states settle. A callee is run once for each state in which
+/// it is entered. State is a finite lattice with `join` and `==`.
+template <typename State> class Flow {
+public:
+  Flow(const Program &Prog, const PointsTo &Pointers)
+      : Prog(Prog), Pointers(Pointers) {}
+  virtual ~Flow() = default;
+
+protected:
+  /// Unset where control does not reach.
+  using Reached = std::optional<State>;
+
+  /// Applies an operation. Gives true to go on into its callees.
+  virtual bool step(const Site &At, State &Now) = 0;
+  virtual void before(const Stmt &, State &) {}
+  virtual void after(const Stmt &, State &) {}
+  virtual void entering(FunctionId, State &) {}
+  /// A loop for which this is false leaves the state as it is.
+  virtual bool matters(const Stmt &Loop) = 0;
+  /// Joins the state of a build that lacks a Configured statement.
+  virtual void joinOtherBuild(State &Now, const State &Other) {
+    Now.join(Other);
+  }
+
+  Reached run(FunctionId F, State Entry) {
+    entering(F, Entry);
+    std::list<Result> &Known = Results[F];
+    auto Found =
+        llvm::find_if(Known, [&](const Result &R) { return R.Entry == Entry; });
+    if (Found == Known.end()) {
+      // A recursive call sees this first guess.
+      Found = Known.insert(Known.end(), {Entry, Entry});
+      const llvm::SaveAndRestore Outer(Here, Frame{F});
+      Reached Exit;
+      do {
+        Here.LabelsChanged = false;
+        Exit = visit(Prog.Functions[F].Body, Entry);
+      } while (Here.LabelsChanged);
+      join(Exit, Here.Returned);
+      *Found = {Entry, Exit, Here.Thrown};
+    }
+    join(Here.Thrown, Found->Thrown);
+    return Found->Exit;
+  }
+
+  void forgetResults() { Results.clear(); }
+
+  const Program &Prog;
+  const PointsTo &Pointers;
+
+private:
+  struct Result {
+    State Entry;
+    Reached Exit;
+    Reached Thrown;
+  };
+  struct Frame {
+    FunctionId Function = NoId;
+    Reached Broken, Continued, Returned, Thrown, Switched;
+    bool HasDefault = false;
+    bool LabelsChanged = false;
+    std::map<unsigned, Reached> Labels;
+  };
+
+  /// Gives whether Into changed.
+  static bool join(Reached &Into, const Reached &From) {
+    const Reached Old = Into;
+    if (Into && From)
+      Into->join(*From);
+    else if (From)
+      Into = From;
+    return Into != Old;
+  }
+
+  /// Whether F ends the program before it can return, as `usage()` does.
+  bool neverReturns(const Stmt &S) const {
+    for (const Op &O : S.Ops)
+      if (O.is(Event::Exit) && !O.IsConditional)
+        return true;
+    if (S.K == Stmt::Block)
+      for (const Stmt &Child : S.Children) {
+        if (neverReturns(Child))
+          return true;
+        if (mayLeave(Child))
+          break;
+      }
+    return false;
+  }
+
+  Reached apply(const Site &At, State Now) {
+    const Op &O = *At.Operation;
+    const bool Enters = step(At, Now);
+    if (O.call() || O.as<Event>())
+      join(Here.Thrown, Now);
+    if (O.is(Event::Exit) || O.is(Event::Throw))
+      return std::nullopt;
+    if (!O.as<Call>() || Pointers.callees(O).empty())
+      return Now;
+    Reached Out;
+    for (const FunctionId Callee : Pointers.callees(O))
+      if (Enters)
+        join(Out, run(Callee, Now));
+      else if (!neverReturns(Prog.Functions[Callee].Body))
+        Out = Now;
+    return Out;
+  }
+
+  Reached visitLoop(const Stmt &S, Reached Head) {
+    const llvm::SaveAndRestore Breaks(Here.Broken, Reached());
+    const llvm::SaveAndRestore Continues(Here.Continued, Reached());
+    const bool TestsLast =
+        S.Repeats == Stmt::TestLast || S.Repeats == Stmt::Once;
+    Head = visit(S.Children[Stmt::Init], Head);
+    Reached Left;
+    for (bool Again = true; Again;) {
+      Reached Now = Head;
+      if (!TestsLast)
+        Left = Now = visit(S.Children[Stmt::Test], Now);
+      Now = visit(S.Children[Stmt::Body], Now);
+      join(Now, Here.Continued);
+      Now = visit(S.Children[Stmt::Step], Now);
+      if (TestsLast)
+        Left = Now = visit(S.Children[Stmt::Test], Now);
+      Again = S.isLoop() && join(Head, Now);
+    }
+    if (S.Repeats == Stmt::Forever)
+      Left.reset();
+    join(Left, Here.Broken);
+    return Left;
+  }
+
+  Reached visitChildren(const Stmt &S, Reached Now) {
+    switch (S.K) {
+    case Stmt::Simple:
+    case Stmt::Block:
+    case Stmt::Configured: {
+      const Reached Skipped = Now;
+      for (const Stmt &Child : S.Children)
+        Now = visit(Child, Now);
+      if (S.K == Stmt::Configured && Now && Skipped)
+        joinOtherBuild(*Now, *Skipped);
+      return Now || S.K != Stmt::Configured ? Now : Skipped;
+    }
+    case Stmt::If: {
+      Reached Out = visit(S.Children[0], Now);
+      join(Out, S.Children.size() > 1 ? visit(S.Children[1], Now) : Now);
+      return Out;
+    }
+    case Stmt::Loop:
+      return matters(S) || mayLeave(S) || mayEnter(S) ? visitLoop(S, Now) : Now;
+    case Stmt::Switch: {
+      const llvm::SaveAndRestore Breaks(Here.Broken, Reached());
+      const llvm::SaveAndRestore Cases(Here.Switched, Now);
+      const llvm::SaveAndRestore Default(Here.HasDefault, false);
+      Reached Out = visit(S.Children[0], std::nullopt);
+      join(Out, Here.Broken);
+      if (!Here.HasDefault)
+        join(Out, Now);
+      return Out;
+    }
+    case Stmt::Try: {
+      Reached Outer = std::exchange(Here.Thrown, std::nullopt);
+      Reached Out = visit(S.Children[0], Now);
+      const Reached Caught = Here.Thrown;
+      for (const Stmt &Handler : llvm::drop_begin(S.Children))
+        join(Out, visit(Handler, Caught));
+      join(Here.Thrown, Outer);
+      return Out;
+    }
+    case Stmt::Default:
+    case Stmt::Case:
+      Here.HasDefault |= S.K == Stmt::Default;
+      join(Now, Here.Switched);
+      return Now;
+    case Stmt::Label:
+      join(Now, Here.Labels[S.LabelId]);
+      return Now;
+    case Stmt::Goto:
+      Here.LabelsChanged |= join(Here.Labels[S.LabelId], Now);
+      break;
+    case Stmt::Break:
+      join(Here.Broken, Now);
+      break;
+    case Stmt::Continue:
+      join(Here.Continued, Now);
+      break;
+    case Stmt::Return:
+      join(Here.Returned, Now);
+      break;
+    }
+    return std::nullopt;
+  }
+
+  Reached visit(const Stmt &S, Reached Now) {
+    if (Now)
+      before(S, *Now);
+    for (const Op &O : S.Ops) {
+      if (!Now)
+        break;
+      const Reached Out = apply({Here.Function, &S, &O}, *Now);
+      if (O.IsConditional)
+        join(Now, Out);
+      else
+        Now = Out;
+    }
+    Now = visitChildren(S, Now);
+    if (Now)
+      after(S, *Now);
+    return Now;
+  }
+
+  Frame Here;
+  std::map<FunctionId, std::list<Result>> Results;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_FLOW_H

@@ -1,0 +1,60 @@
+//===- Naming.h - Expressions as source text --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_NAMING_H
+#define MEMSHIFT_ANALYSIS_NAMING_H
+
+#include "Analysis/Analysis.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace memshift {
+
+/// Spells expressions for one place in the program. Each method fails if that
+/// place cannot name a part of the expression, or if it could trap there.
+class Namer {
+public:
+  Namer(const Analysis &Facts, FunctionId In, Location At);
+
+  bool canName(VariableId Var) const;
+  std::optional<std::string> pointer(const Expr *E);
+  std::optional<std::string> integer(const Polynomial &P);
+
+  struct RangeText {
+    std::string First;
+    std::string Count;
+    /// Otherwise they count the elements of the root.
+    bool IsInBytes = false;
+    /// It holds no byte that the use does not.
+    bool IsExact = true;
+  };
+  /// The Part of U.
+  std::optional<RangeText> range(const Use &U);
+
+  /// The pointers that must not be null for the text so far to be evaluated.
+  const std::vector<std::string> &guards() const { return Guards; }
+
+private:
+  /// An address: Text itself, or `&Text` if IsObject.
+  struct Place {
+    std::string Text;
+    bool IsObject = false;
+  };
+
+  std::optional<Place> place(const Expr *E);
+  std::optional<Place> dereferenceable(const Expr *E);
+  std::optional<std::string> factor(const Expr *E);
+  /// Whether the function's own code has a node like E.
+  bool mentions(const Expr *E) const;
+
+  const Analysis &Facts;
+  const FunctionId In;
+  const Location At;
+  std::vector<std::string> Guards;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_NAMING_H

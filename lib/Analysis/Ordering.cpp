@@ -1,0 +1,150 @@
+//===- Ordering.cpp - Host accesses that meet running device work ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Ordering.h"
+#include "Analysis/Flow.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// The device work that may be running.
+struct Pending {
+  BufferSet Used;
+  BufferSet Written;
+  /// Used with volatile or atomic accesses.
+  BufferSet Watched;
+  bool IsCapturing = false;
+
+  void join(const Pending &Other) {
+    Used |= Other.Used;
+    Written |= Other.Written;
+    Watched |= Other.Watched;
+    IsCapturing |= Other.IsCapturing;
+  }
+  bool operator==(const Pending &) const = default;
+};
+
+bool isWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForDefaultStream) ||
+         O.is(Event::WaitForStream) || O.is(Event::ResetDevice) ||
+         (O.as<Transfer>() && O.as<Transfer>()->Blocks);
+}
+
+bool affectsOrder(const Op &O) {
+  return isWait(O) || O.as<Launch>() || O.as<Transfer>() ||
+         O.is(Event::Query) || O.is(Event::BeginCapture) ||
+         O.is(Event::EndCapture);
+}
+
+class RaceFinder : public Flow<Pending> {
+public:
+  explicit RaceFinder(Analysis &Facts)
+      : Flow(Facts.Prog, Facts.Pointers), Facts(Facts) {
+    Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
+      if (!L.On.IsDefault)
+        OnOtherStreams |= buffersOf(Facts.Uses.of(*At.Operation), Use::Device);
+    });
+  }
+
+  std::vector<Race> find() {
+    for (const auto [Id, F] : enumerate(Prog.Functions))
+      if (F.isEditable() && Pointers.callers(Id).empty())
+        run(Id, {});
+    std::vector<Race> Sorted;
+    for (const auto &[Key, Buffers] : Races)
+      Sorted.push_back({Key.second, Buffers, Key.first});
+    return Sorted;
+  }
+
+private:
+  void report(Race::Kind K, const BufferSet &Buffers, const Use &U) {
+    if (!Buffers.empty())
+      Races[{U.Source->Loc, K}] |= Buffers;
+  }
+
+  bool ordersWork(const Op &O) {
+    return affectsOrder(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+             auto [Entry, IsNew] = OrdersWork.try_emplace(F);
+             if (IsNew)
+               Entry->second = Facts.mayRun(F, affectsOrder);
+             return Entry->second;
+           });
+  }
+
+  bool matters(const Stmt &Loop) override {
+    return !Facts.Uses.all(Loop).empty() || anyStmt(Loop, [&](const Stmt &S) {
+      return any_of(S.Ops, [&](const Op &O) { return ordersWork(O); });
+    });
+  }
+
+  /// A loop that reads one place over and over, and never waits, polls it.
+  void before(const Stmt &S, Pending &Now) override {
+    if (!S.isLoop() || S.Counter || Now.Written.empty())
+      return;
+    const bool DoesMore = anyStmt(S, [&](const Stmt &Part) {
+      return any_of(Part.Ops, [&](const Op &O) {
+        return !O.is(Event::Query) && ordersWork(O);
+      });
+    });
+    if (!DoesMore)
+      for (const Use &U : Facts.Uses.all(S))
+        if (U.K == Use::Touch && U.Part && U.Part->Count.literal())
+          report(Race::Polling, U.Buffers & Now.Written, U);
+  }
+
+  void touch(const Use &U, const Pending &Now) {
+    const BufferSet Met = U.Buffers & (writes(U.How) ? Now.Used : Now.Written);
+    if (U.Order != Access::Plain)
+      report(Race::Polling, Met | (U.Buffers & OnOtherStreams), U);
+    else if (writes(U.How) && Met.intersects(Now.Watched))
+      report(Race::Polling, Met, U);
+    else if (Met == U.Buffers)
+      report(Race::MissingWait, Met, U);
+  }
+
+  bool step(const Site &At, Pending &Now) override {
+    const Op &O = *At.Operation;
+    if (O.as<Call>() && ordersWork(O))
+      return true;
+    for (const Use &U : Facts.Uses.of(O)) {
+      if (Now.IsCapturing)
+        report(Race::Captured, U.Buffers, U);
+      if (U.K == Use::Touch) {
+        touch(U, Now);
+      } else if (U.K != Use::Device) {
+        for (BufferSet *Set : {&Now.Used, &Now.Written, &Now.Watched})
+          Set->intersectWithComplement(U.Buffers);
+      } else if (U.How != Mode::None &&
+                 (U.IsKernel || !U.Source->as<Transfer>()->On.IsDefault)) {
+        Now.Used |= U.Buffers;
+        if (writes(U.How))
+          Now.Written |= U.Buffers;
+        if (U.Order != Access::Plain)
+          Now.Watched |= U.Buffers;
+      }
+    }
+    if (isWait(O) || O.is(Event::Query))
+      Now = {.IsCapturing = Now.IsCapturing};
+    if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
+      Now.IsCapturing = O.is(Event::BeginCapture);
+    return false;
+  }
+
+  Analysis &Facts;
+  BufferSet OnOtherStreams;
+  DenseMap<FunctionId, bool> OrdersWork;
+  std::map<std::pair<Location, Race::Kind>, BufferSet> Races;
+};
+
+} // namespace
+
+std::vector<Race> findRaces(Analysis &Facts) {
+  return RaceFinder(Facts).find();
+}
+
+} // namespace memshift

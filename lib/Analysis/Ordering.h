@@ -1,0 +1,35 @@
+//===- Ordering.h - Host accesses that meet running device work -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_ORDERING_H
+#define MEMSHIFT_ANALYSIS_ORDERING_H
+
+#include "Analysis/Analysis.h"
+
+namespace memshift {
+
+struct Race {
+  enum Kind : uint8_t {
+    /// The host should have waited.
+    MissingWait,
+    /// The two sides mean to see each other's writes as they happen.
+    Polling,
+    /// The work is being recorded, and runs somewhere else.
+    Captured,
+  };
+
+  Kind K = MissingWait;
+  BufferSet Buffers;
+  Location Loc;
+};
+
+/// Sorted by place. Any wait is taken to be the right one, so a race is missed
+/// sooner than made up.
+std::vector<Race> findRaces(Analysis &Facts);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_ORDERING_H

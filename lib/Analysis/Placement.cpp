@@ -1,0 +1,301 @@
+//===- Placement.cpp - Where the host asks for its data -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Placement.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// Two needs become one if that adds at most this many bytes.
+constexpr int64_t MaxGapBytes = 1024;
+
+/// The device's uses of a region, as far as they keep a host need inside it.
+struct Barrier {
+  BufferSet Used;
+  BufferSet Written;
+
+  explicit Barrier(const UseList &Uses) {
+    for (const Use &U : Uses)
+      if (U.K == Use::Device) {
+        Used |= U.Buffers;
+        if (writes(U.How))
+          Written |= U.Buffers;
+      }
+  }
+  bool stops(const Use &U) const {
+    return U.Buffers.intersects(writes(U.How) ? Used : Written);
+  }
+};
+
+class Placer {
+public:
+  Placer(Analysis &Facts, const BufferSet &Wanted)
+      : Facts(Facts), Wanted(Wanted) {}
+
+  Placement run() {
+    for (FunctionId F = 0; F < Facts.Prog.Functions.size(); ++F)
+      visitFunction(F);
+    // An overwrite discards what a read beside it must fetch first.
+    std::ranges::stable_sort(Out.Needs, [](const HostNeed &A,
+                                           const HostNeed &B) {
+      return (A.What.How == Mode::Overwrite) < (B.What.How == Mode::Overwrite);
+    });
+    return std::move(Out);
+  }
+
+private:
+  /// Which of a statement's uses to put before it.
+  enum Policy : uint8_t { IfWorthIt, Always };
+
+  void visitFunction(FunctionId F);
+  void visit(const Stmt &S, BufferSet Open);
+  void visitOps(const Stmt &S, const BufferSet &Open);
+  BufferSet hoist(const Stmt &S, UseList Uses, const Barrier &Device,
+                  Policy When);
+  bool wrap(const Stmt &S, const BufferSet &Open, bool MayFail);
+  void addNeed(const Stmt &S, Use U);
+  bool absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
+              bool MayGrow) const;
+  void forgetAcross(const Stmt &S);
+  UseList hostUses(const UseList &Uses, const BufferSet &Open) const;
+
+  Analysis &Facts;
+  const BufferSet &Wanted;
+  Placement Out;
+  /// For each call, the buffers whose needs are left to the callee.
+  DenseMap<const Op *, BufferSet> OpenAtCall;
+  DenseSet<FunctionId> Visited;
+
+  FunctionId Current = NoId;
+  /// The needs that have run on every path to here, and still hold.
+  std::vector<size_t> Active;
+  /// The needs from here on are in the block that is being visited.
+  size_t BlockStart = 0;
+};
+
+} // namespace
+
+UseList Placer::hostUses(const UseList &Uses, const BufferSet &Open) const {
+  UseList Found;
+  for (Use U : Uses) {
+    U.Buffers &= Open;
+    if (U.K != Use::Touch || U.Buffers.empty())
+      continue;
+    // What the device never writes is never stale on the host.
+    if (!U.Buffers.intersects(Facts.WrittenByDevice)) {
+      if (!writes(U.How))
+        continue;
+      U.How = Mode::Write;
+    }
+    Found.push_back(std::move(U));
+  }
+  return Found;
+}
+
+void Placer::visitFunction(FunctionId Id) {
+  const Function &F = Facts.Prog.Functions[Id];
+  if (F.Runs == Function::Kernel || F.Runs == Function::Device ||
+      F.IsDevicePass || !Visited.insert(Id).second)
+    return;
+  const ArrayRef<Site> Callers = Facts.Pointers.callers(Id);
+  BufferSet Open;
+  if (Callers.empty() || Facts.Pointers.outsideCallOf(Id))
+    Open = Wanted;
+  for (const Site &Caller : Callers) {
+    visitFunction(Caller.In);
+    const auto Known = OpenAtCall.find(Caller.Operation);
+    if (Known != OpenAtCall.end())
+      Open |= Known->second;
+    else if (Visited.contains(Caller.In))
+      Open = Wanted; // A cycle.
+  }
+  Current = Id;
+  Active.clear();
+  visit(F.Body, Open);
+}
+
+bool Placer::absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
+                    bool MayGrow) const {
+  Use &Old = Earlier.What;
+  if (keyOf(Old.Root) != keyOf(U.Root) || (writes(U.How) && !writes(Old.How)))
+    return false;
+  const std::optional<Range> Hull =
+      Old.Part && U.Part ? Old.Part->hull(*U.Part) : std::nullopt;
+  // An overwrite leaves its bytes undefined until its own statement has run.
+  if (!Old.Part || Hull == Old.Part)
+    return Old.How != Mode::Overwrite || U.How == Mode::Overwrite ||
+           Earlier.Before != &S;
+  if (!MayGrow || writes(Old.How) != writes(U.How))
+    return false;
+
+  const bool IsSmall =
+      Hull && Hull->Count.literal().value_or(MaxGapBytes + 1) <= MaxGapBytes;
+  const bool Discards = Old.How == Mode::Overwrite || U.How == Mode::Overwrite;
+  const bool IsClose =
+      Hull && (Hull->Count - Old.Part->Count).literal() <= MaxGapBytes;
+  const bool IsBelow = Hull && Hull == U.Part;
+  if (!IsSmall && (Discards || !(IsClose || IsBelow || !U.Part)))
+    return false;
+  Old.Part = Hull;
+  Old.How = std::min(Old.How, Mode::Write);
+  Old.IsCertain = false;
+  Old.Buffers |= U.Buffers;
+  return true;
+}
+
+void Placer::addNeed(const Stmt &S, Use U) {
+  if (any_of(Active, [&](size_t I) {
+        return absorb(Out.Needs[I], S, U, I >= BlockStart);
+      }))
+    return;
+  Active.push_back(Out.Needs.size());
+  Out.Needs.push_back({Current, &S, std::move(U)});
+}
+
+/// Puts Uses before S, and gives the buffers for which that was not done.
+BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
+                        Policy When) {
+  const Function &F = Facts.Prog.Functions[Current];
+  const bool IsElseIf = S.K == Stmt::If && S.IsBare && When != Always;
+  const bool HasPlace = S.Text && F.isEditable() && !mayEnter(S) && !IsElseIf;
+  BufferSet Stuck;
+  for (Use &U : Uses) {
+    Namer Names(Facts, Current, S.Text.Range.begin());
+    const bool IsNamed = HasPlace && U.Root && Names.pointer(U.Root);
+    const bool IsSmall = Facts.areSmall(U.Buffers);
+    const auto Text = IsNamed ? Names.range(U) : std::nullopt;
+    if (!Text || (IsSmall && U.How != Mode::Overwrite))
+      U.Part.reset();
+    // Text that is shared gets the needs of all that share it.
+    if (!Text || !Text->IsExact || F.SharesText || S.Text.In != Spelling::File)
+      U.How = std::min(U.How, Mode::Write);
+    const bool IsCheap = IsSmall || (U.IsSparse && U.Part);
+    const bool IsWorthIt =
+        IsCheap || (!U.isVague() && (!U.IsConditional || U.IsUnserved));
+    if (!IsNamed || Device.stops(U) || (When == IfWorthIt && !IsWorthIt))
+      Stuck |= U.Buffers;
+  }
+  // A buffer's needs go here together or not at all.
+  for (bool Grew = true; Grew;) {
+    Grew = false;
+    for (const Use &U : Uses)
+      Grew |= U.Buffers.intersects(Stuck) && (Stuck |= U.Buffers);
+  }
+  std::ranges::stable_sort(Uses, [](const Use &A, const Use &B) {
+    return std::pair(A.How == Mode::Overwrite, !writes(A.How)) <
+           std::pair(B.How == Mode::Overwrite, !writes(B.How));
+  });
+  for (Use &U : Uses)
+    if (!U.Buffers.intersects(Stuck))
+      addNeed(S, std::move(U));
+  return Stuck;
+}
+
+/// Serves the accesses of S inside their expressions. If one cannot be and
+/// MayFail is set, does nothing and gives false.
+bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
+  std::vector<InlineNeed> Needs;
+  for (const Op &O : S.Ops)
+    for (const Use &U : hostUses(Facts.Uses.of(O), Open)) {
+      if (!U.IsUnserved)
+        continue;
+      const auto *Direct = O.as<Access>();
+      if (Direct && Direct->Object && Direct->Bytes) {
+        Needs.push_back({Current, Direct->Object.Range, true, true, U});
+      } else if (U.Root && U.Root->Where) {
+        Needs.push_back({Current, U.Root->Where.Range,
+                         U.Root->has(Expr::IsReference), false, U});
+      } else if (MayFail) {
+        return false;
+      } else {
+        Out.Failures.push_back(
+            {U.Buffers,
+             {Facts.Pointers.locate({Current, &S, &O}),
+              "is used on the host at a place where no copy can be put"}});
+      }
+    }
+  append_range(Out.InlineNeeds, Needs);
+  return true;
+}
+
+void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
+  // A read that comes before the statement's device work, as an argument of a
+  // launch does, can be served before the statement.
+  Barrier Device({});
+  UseList Earlier;
+  for (const Op &O : S.Ops) {
+    const UseList Uses = Facts.Uses.of(O);
+    append_range(Earlier, Uses);
+    for (const Use &U : hostUses(Uses, Open))
+      if (Barrier(Earlier).stops(U))
+        Device.Written |= U.Buffers;
+  }
+  Device.Used = Barrier(Earlier).Used;
+
+  UseList Uses = hostUses(Facts.Uses.own(S), Open);
+  const BufferSet Left = hoist(S, Uses, Device, IfWorthIt);
+  for (const Op &O : S.Ops)
+    if (const auto *Called = O.as<Call>())
+      // A destructor runs later than where it stands.
+      OpenAtCall[&O] = buffersOf(Facts.Uses.of(O), Use::Touch) &
+                       (Called->IsDestructor ? Wanted : Left);
+
+  const Function &F = Facts.Prog.Functions[Current];
+  if (!F.isEditable() && !F.IsInitializer)
+    return;
+  erase_if(Uses, [&](const Use &U) {
+    return !U.IsUnserved || !U.Buffers.intersects(Left);
+  });
+  const BufferSet Stuck = hoist(S, Uses, Device, IfWorthIt);
+  if (!Stuck.empty() && !wrap(S, Stuck, /*MayFail=*/true))
+    wrap(S, hoist(S, hostUses(Uses, Stuck), Device, Always), /*MayFail=*/false);
+}
+
+void Placer::forgetAcross(const Stmt &S) {
+  if (Active.empty())
+    return;
+  const Barrier Device(Facts.Uses.all(S));
+  const Changes &Region = Facts.Changed.in(S);
+  auto Varies = [&](const Expr *E) {
+    return !Facts.Changed.isInvariant(E, Region);
+  };
+  erase_if(Active, [&](size_t I) {
+    const Use &U = Out.Needs[I].What;
+    return mayEnter(S) || Device.stops(U) || Varies(U.Root) ||
+           (U.Part && (U.Part->First.anyFactor(Varies) ||
+                       U.Part->Count.anyFactor(Varies)));
+  });
+}
+
+void Placer::visit(const Stmt &S, BufferSet Open) {
+  const UseList &All = Facts.Uses.all(S);
+  // Nothing can be put inside a macro, and nothing should be in a loop.
+  if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel))
+    Open = hoist(S, hostUses(All, Open), Barrier(All), IfWorthIt);
+  if (!S.Ops.empty())
+    visitOps(S, Open);
+  forgetAcross(S);
+
+  // What the children ask for holds only where they are sure to have run.
+  SaveAndRestore Outer(Active);
+  const SaveAndRestore Start(BlockStart, Out.Needs.size());
+  for (const Stmt &Child : S.Children) {
+    if (S.K != Stmt::Block && S.K != Stmt::Configured)
+      Active = Outer.get();
+    visit(Child, Open);
+  }
+}
+
+Placement placeHostNeeds(Analysis &Facts, const BufferSet &Buffers) {
+  return Buffers.empty() ? Placement() : Placer(Facts, Buffers).run();
+}
+
+} // namespace memshift

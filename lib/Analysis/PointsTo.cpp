@@ -1,0 +1,379 @@
+//===- PointsTo.cpp - What each pointer may point to ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/PointsTo.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// Bounds the offsets that a cycle of casts and members could make up.
+static constexpr size_t MaxCellsPerObject = 256;
+
+PointsTo::PointsTo(const Program &Prog, bool IsWhole)
+    : Prog(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
+      Null(Outside + 1), CellsByObject(Null + 1),
+      Callers(Prog.Functions.size()) {
+  Cells[cell(Outside, Expr::AnyOffset)].Contents = only(Outside);
+  for (const auto [Id, V] : enumerate(Prog.Variables)) {
+    if (V.Space == Memory::Managed && (V.Owner != NoId || V.Declaration))
+      Buffers.set(Id);
+    if (V.IsExternal && !V.Declaration)
+      escape(only(Id), {{},
+                        {V.Loc, "is reachable from '" + V.Name +
+                                    "', which another file defines"}});
+  }
+  solve();
+  if (const std::optional<Cause> Missing = findMissingCode();
+      Missing && !IsWhole) {
+    HasOtherFiles = true;
+    exposeToOtherFiles(*Missing);
+    solve();
+  }
+  for (auto &[Object, How] : Escaped)
+    if (How.At.Operation)
+      How.Why.Loc = locate(How.At);
+}
+
+CellId PointsTo::cell(VariableId Var, int64_t Offset) const {
+  auto &Own = CellsByObject[Var];
+  if (Var >= Prog.Variables.size())
+    Offset = Expr::AnyOffset;
+  for (const CellId Id : Own)
+    if (Cells[Id].Offset == Offset)
+      return Id;
+  if (Own.size() >= MaxCellsPerObject && Offset != Expr::AnyOffset)
+    return cell(Var, Expr::AnyOffset);
+  Own.push_back(Cells.size());
+  Cells.push_back({Var, Offset});
+  return Own.back();
+}
+
+CellSet PointsTo::only(VariableId Object, int64_t Offset) const {
+  CellSet One;
+  One.set(cell(Object, Offset));
+  return One;
+}
+
+CellSet PointsTo::targets(const Expr *E) const {
+  CellSet Found;
+  switch (E->K) {
+  case Expr::Null:
+    return only(Null);
+  case Expr::Outside:
+    return only(Outside);
+  case Expr::Address:
+    return only(E->Id);
+  case Expr::Function:
+    return only(objectOfSymbol(E->Id));
+  case Expr::Load:
+    return E->has(Expr::IsPointer) ? contents(targets(E->base())) : Found;
+  case Expr::Index:
+  case Expr::Cast:
+    return targets(E->base());
+  case Expr::Select:
+    for (const Expr *Choice : E->Operands)
+      Found |= targets(Choice);
+    return Found;
+  case Expr::Field:
+    for (const CellId Id : targets(E->base())) {
+      const Cell &Base = Cells[Id];
+      const bool IsAny =
+          Base.Offset == Expr::AnyOffset || E->Value == Expr::AnyOffset;
+      Found.set(
+          cell(Base.Object, IsAny ? Expr::AnyOffset : Base.Offset + E->Value));
+    }
+    return Found;
+  default:
+    return Found;
+  }
+}
+
+static bool mayCoincide(int64_t A, int64_t B) {
+  return A == B || A == Expr::AnyOffset || B == Expr::AnyOffset;
+}
+
+CellSet PointsTo::contents(const CellSet &From) const {
+  CellSet Found;
+  for (const CellId Id : From)
+    for (const CellId Other : CellsByObject[Cells[Id].Object])
+      if (mayCoincide(Cells[Id].Offset, Cells[Other].Offset))
+        Found |= Cells[Other].Contents;
+  return Found;
+}
+
+bool PointsTo::overlaps(const CellSet &Written, CellId Read) const {
+  return any_of(CellsByObject[Cells[Read].Object], [&](CellId Other) {
+    return Written.test(Other) &&
+           mayCoincide(Cells[Other].Offset, Cells[Read].Offset);
+  });
+}
+
+CellSet PointsTo::widen(const CellSet &From) const {
+  CellSet Whole = From;
+  for (const CellId Id : From)
+    Whole.set(cell(Cells[Id].Object, Expr::AnyOffset));
+  return Whole;
+}
+
+CellSet PointsTo::reachable(CellSet From) const {
+  for (bool Grew = true; Grew;)
+    Grew = From |= contents(widen(From));
+  return From;
+}
+
+const Variable *PointsTo::variableOf(CellId Id) const {
+  const VariableId Object = Cells[Id].Object;
+  return Object < Prog.Variables.size() ? &Prog.Variables[Object] : nullptr;
+}
+
+std::optional<Memory> PointsTo::spaceOf(const Expr *Pointer) const {
+  std::optional<Memory> Found;
+  for (const CellId Id : targets(Pointer)) {
+    if (Cells[Id].Object == Null)
+      continue;
+    const Variable *V = variableOf(Id);
+    const Memory Space =
+        !V || V->Space == Memory::Pinned ? Memory::Host : V->Space;
+    if (!V || Found.value_or(Space) != Space)
+      return std::nullopt;
+    Found = Space;
+  }
+  return Found;
+}
+
+bool PointsTo::mayBeNull(const Expr *Pointer) const {
+  return targets(Pointer).intersects(only(Null) | only(Outside));
+}
+
+bool PointsTo::isVolatile(CellId Id) const {
+  const VariableId Object = Cells[Id].Object;
+  const auto Exposed = Escaped.find(Object);
+  return Object == Outside ||
+         (Exposed != Escaped.end() && Exposed->second.IsDeep) ||
+         (variableOf(Id) && variableOf(Id)->Space != Memory::Host);
+}
+
+BufferSet PointsTo::buffersIn(const CellSet &From) const {
+  BufferSet Found;
+  for (const CellId Id : From)
+    if (variableOf(Id) && variableOf(Id)->Space == Memory::Managed)
+      Found.set(Cells[Id].Object);
+  return Found;
+}
+
+std::vector<VariableId> PointsTo::holders(BufferId Buffer) const {
+  std::vector<VariableId> Found;
+  for (const Cell &Holder : Cells)
+    if (Holder.Object < Prog.Variables.size() &&
+        any_of(
+            CellsByObject[Buffer],
+            [&](CellId Id) { return Holder.Contents.test(Id); }))
+      Found.push_back(Holder.Object);
+  return Found;
+}
+
+const Cause *PointsTo::escapeOf(BufferId Buffer) const {
+  const auto Found = Escaped.find(Buffer);
+  return Found == Escaped.end() ? nullptr : &Found->second.Why;
+}
+
+const Cause *PointsTo::outsideCallOf(FunctionId F) const {
+  return escapeOf(objectOfSymbol(Prog.Functions[F].Symbol));
+}
+
+ArrayRef<FunctionId> PointsTo::callees(const Op &O) const {
+  const auto Found = Callees.find(&O);
+  return Found == Callees.end() ? ArrayRef<FunctionId>() : Found->second;
+}
+
+SparseBitVector<> PointsTo::closure(ArrayRef<FunctionId> Roots) const {
+  SparseBitVector<> Seen;
+  for (SmallVector<FunctionId> Work(Roots); !Work.empty();)
+    if (const FunctionId F = Work.pop_back_val(); Seen.test_and_set(F))
+      forEachOp(Prog.Functions[F].Body,
+                [&](const Op &O) { append_range(Work, callees(O)); });
+  return Seen;
+}
+
+Location PointsTo::locate(const Site &At) const {
+  SparseBitVector<> Seen;
+  for (std::deque<Site> Work{At}; !Work.empty(); Work.pop_front()) {
+    const Site Next = Work.front();
+    if (Next.Operation->Loc)
+      return Next.Operation->Loc;
+    if (Seen.test_and_set(Next.In))
+      append_range(Work, Callers[Next.In]);
+  }
+  return {};
+}
+
+void PointsTo::solve() {
+  do {
+    Changed = false;
+    forEachSite(Prog, [&](const Site &At) { apply(At); });
+    spreadEscapes();
+  } while (Changed);
+}
+
+void PointsTo::store(const Site &At, const CellSet &Into,
+                     const CellSet &Value) {
+  for (const CellId Id : Into)
+    if (Cells[Id].Object == Outside)
+      escape(Value, {At, {{}, "is stored where unseen code can read it"}});
+    else if (variableOf(Id))
+      Changed |= Cells[Id].Contents |= Value;
+}
+
+void PointsTo::escape(const CellSet &From, const Exposure &How) {
+  for (const CellId Id : From) {
+    const VariableId Object = Cells[Id].Object;
+    if (Object >= Outside)
+      continue;
+    auto [Entry, IsNew] = Escaped.try_emplace(Object, How);
+    if (IsNew || (How.IsDeep && !Entry->second.IsDeep)) {
+      Entry->second = How;
+      Changed = true;
+    }
+  }
+}
+
+void PointsTo::spreadEscapes() {
+  const CellSet Unseen = only(Outside);
+  for (const auto &[Object, How] : Escaped) {
+    if (!How.IsDeep)
+      continue;
+    if (Object < Prog.Variables.size()) {
+      const CellSet Whole = only(Object, Expr::AnyOffset);
+      escape(contents(Whole), How);
+      store(How.At, Whole, Unseen);
+      continue;
+    }
+    for (const FunctionId Id :
+         Prog.Symbols[Object - Prog.Variables.size()].Bodies) {
+      const Function &F = Prog.Functions[Id];
+      for (const VariableId Parameter : F.Parameters)
+        store(How.At, only(Parameter), Unseen);
+      if (F.Result != NoId)
+        escape(contents(only(F.Result)), How);
+    }
+  }
+}
+
+void PointsTo::checkPunning(const Site &At, const Access &A) {
+  if (A.Holds == Access::Objects || A.How == Mode::Overwrite)
+    return;
+  const bool IsBytes = !A.Bytes || constantValue(A.Bytes).value_or(1) == 1;
+  for (const CellId Id : targets(A.Pointer)) {
+    const bool IsAny = Cells[Id].Offset == Expr::AnyOffset;
+    if (IsAny && !IsBytes && A.Holds != Access::Raw)
+      continue;
+    const CellSet Read = IsAny || A.Holds == Access::Raw
+                             ? contents(only(Cells[Id].Object, Expr::AnyOffset))
+                             : Cells[Id].Contents;
+    if (!Read.empty())
+      escape(Read, {At, {{}, "has its address read as plain bytes"}});
+  }
+}
+
+void PointsTo::applyCall(const Site &At, const Call &C) {
+  for (const CellId Id : targets(C.Callee)) {
+    const VariableId Object = Cells[Id].Object;
+    if (Object < Prog.Variables.size() || Object == Null)
+      continue;
+    const Symbol *Target = Object == Outside
+                               ? nullptr
+                               : &Prog.Symbols[Object - Prog.Variables.size()];
+    if (Target && !C.Method.empty() && Target->Method != C.Method)
+      continue;
+
+    if (!Target || Target->Bodies.empty()) {
+      const std::string Reason =
+          Target ? "is passed to '" + Target->Name +
+                       "', whose body is in none of the files"
+                 : "is passed to a function that cannot be identified";
+      for (const Expr *Argument : C.Arguments)
+        escape(targets(Argument), {At, {{}, Reason}});
+      if (C.Result != NoId)
+        store(At, only(C.Result), only(Outside));
+      continue;
+    }
+    for (const FunctionId Body : Target->Bodies) {
+      if (auto &Known = Callees[At.Operation]; !is_contained(Known, Body)) {
+        Known.push_back(Body);
+        Callers[Body].push_back(At);
+      }
+      const Function &F = Prog.Functions[Body];
+      for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))
+        store(At, only(Parameter), targets(Argument));
+      if (C.Result != NoId && F.Result != NoId)
+        store(At, only(C.Result), contents(only(F.Result)));
+    }
+  }
+}
+
+void PointsTo::apply(const Site &At) {
+  std::visit(
+      Overloaded{
+          [&](const Assign &A) {
+            if (const CellSet Value = A.Value ? targets(A.Value) : CellSet();
+                !Value.empty())
+              store(At, targets(A.Target), Value);
+          },
+          [&](const Access &A) { checkPunning(At, A); },
+          [&](const Call &C) { applyCall(At, C); },
+          [&](const Launch &L) { applyCall(At, L.Kernel); },
+          [&](const Allocate &A) {
+            store(At, targets(A.Target), only(A.Object));
+          },
+          [&](const Escape &E) {
+            escape(targets(E.Pointer), {At, {{}, E.Reason}, !E.IsShallow});
+          },
+          [](const auto &) {},
+      },
+      At.Operation->What);
+}
+
+std::optional<Cause> PointsTo::findMissingCode() const {
+  SmallVector<FunctionId> Roots;
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.IsMain || F.IsInitializer || outsideCallOf(Id))
+      Roots.push_back(Id);
+  if (none_of(Prog.Functions, [](const Function &F) { return F.IsMain; }))
+    return Cause{{}, "these files have no 'main'"};
+
+  std::optional<Cause> Missing;
+  for (const FunctionId Id : closure(Roots))
+    forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
+      if (Missing || !O.call() || O.call()->Callee->K != Expr::Function)
+        return;
+      const Symbol &Target = Prog.Symbols[O.call()->Callee->Id];
+      if (Target.Bodies.empty() && !Target.IsLibrary && O.Loc)
+        Missing = {O.Loc,
+                   "'" + Target.Name + "' is defined in none of these files"};
+    });
+  return Missing;
+}
+
+void PointsTo::exposeToOtherFiles(const Cause &Why) {
+  auto Expose = [&](VariableId Object, StringRef Name, Location Loc) {
+    escape(
+        only(Object),
+        {{},
+         {Why.Loc ? Why.Loc : Loc,
+          "is within reach of other files through '" + Name.str() + "', as " +
+              Why.Reason + "; name all the files, or pass --whole-program"}});
+  };
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.IsExternal)
+      Expose(Id, V.Name, V.Loc);
+  for (const Function &F : Prog.Functions)
+    if (F.IsExternal)
+      Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());
+}
+
+} // namespace memshift

@@ -1,0 +1,134 @@
+//===- PointsTo.h - What each pointer may point to --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// An inclusion-based analysis of the whole program. It tells the fields of an
+// object apart by offset, and merges the elements of an array. It also resolves
+// calls, and finds what code that is not seen can reach.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_POINTSTO_H
+#define MEMSHIFT_ANALYSIS_POINTSTO_H
+
+#include "Model/Program.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SparseBitVector.h"
+#include <map>
+
+namespace memshift {
+
+/// A place in an object: one offset, or any.
+using CellId = unsigned;
+using CellSet = llvm::SparseBitVector<>;
+
+/// A buffer is the managed memory of one allocating call, or a __managed__
+/// variable. It is known by the variable that stands for that memory.
+using BufferId = VariableId;
+using BufferSet = llvm::SparseBitVector<>;
+
+/// Why something is not known.
+struct Cause {
+  Location Loc;
+  /// Completes "it ...".
+  std::string Reason;
+};
+
+class PointsTo {
+public:
+  /// Unless IsWhole, a program that lacks main or a function that it calls is
+  /// taken to have other files.
+  PointsTo(const Program &Prog, bool IsWhole);
+
+  CellSet targets(const Expr *Pointer) const;
+  /// The pointers that are stored in Cells.
+  CellSet contents(const CellSet &Cells) const;
+  /// Cells, and all that can be reached from anywhere in their objects.
+  CellSet reachable(CellSet Cells) const;
+  /// Cells, and all the others in their objects.
+  CellSet widen(const CellSet &Cells) const;
+  CellId cell(VariableId Var, int64_t Offset = 0) const;
+  /// Whether a write to Written can change what is read from Read.
+  bool overlaps(const CellSet &Written, CellId Read) const;
+
+  /// Null for a function, a null pointer, or memory that is not seen.
+  const Variable *variableOf(CellId Cell) const;
+  VariableId objectOf(CellId Cell) const { return Cells[Cell].Object; }
+  /// Where Pointer points, if that is one kind of memory. Pinned counts as
+  /// Host.
+  std::optional<Memory> spaceOf(const Expr *Pointer) const;
+  bool mayBeNull(const Expr *Pointer) const;
+  /// Whether unseen code or a kernel may change Cell at any time.
+  bool isVolatile(CellId Cell) const;
+
+  const BufferSet &buffers() const { return Buffers; }
+  BufferSet buffersIn(const CellSet &Cells) const;
+  BufferSet buffers(const Expr *Pointer) const {
+    return buffersIn(targets(Pointer));
+  }
+  /// The objects that may hold a pointer into Buffer.
+  std::vector<VariableId> holders(BufferId Buffer) const;
+
+  /// Whether the program is taken to have files that were not given.
+  bool hasOtherFiles() const { return HasOtherFiles; }
+  /// Null unless unseen code can reach the buffer.
+  const Cause *escapeOf(BufferId Buffer) const;
+  /// Null unless unseen code can call the function.
+  const Cause *outsideCallOf(FunctionId F) const;
+
+  /// The bodies that a call or a launch may run.
+  llvm::ArrayRef<FunctionId> callees(const Op &O) const;
+  llvm::ArrayRef<Site> callers(FunctionId F) const { return Callers[F]; }
+  /// Roots, and the functions that they call or launch in the end.
+  llvm::SparseBitVector<> closure(llvm::ArrayRef<FunctionId> Roots) const;
+  /// The place of At or, if a library holds it, of the user's call to that.
+  Location locate(const Site &At) const;
+
+private:
+  struct Cell {
+    VariableId Object;
+    int64_t Offset;
+    CellSet Contents;
+  };
+  struct Exposure {
+    Site At;
+    Cause Why;
+    bool IsDeep = true;
+  };
+
+  void solve();
+  void apply(const Site &At);
+  void applyCall(const Site &At, const Call &C);
+  void checkPunning(const Site &At, const Access &A);
+  void store(const Site &At, const CellSet &Into, const CellSet &Value);
+  void escape(const CellSet &Cells, const Exposure &How);
+  void spreadEscapes();
+  std::optional<Cause> findMissingCode() const;
+  void exposeToOtherFiles(const Cause &Why);
+  CellSet only(VariableId Object, int64_t Offset = 0) const;
+  VariableId objectOfSymbol(SymbolId Id) const {
+    return Prog.Variables.size() + Id;
+  }
+
+  const Program &Prog;
+  /// After the variables and the symbols, two more objects.
+  const VariableId Outside;
+  const VariableId Null;
+  BufferSet Buffers;
+
+  // A query may name a cell that nothing has touched yet.
+  mutable std::deque<Cell> Cells;
+  mutable std::vector<llvm::SmallVector<CellId, 1>> CellsByObject;
+
+  std::map<VariableId, Exposure> Escaped;
+  llvm::DenseMap<const Op *, llvm::SmallVector<FunctionId, 1>> Callees;
+  std::vector<std::vector<Site>> Callers;
+  bool HasOtherFiles = false;
+  bool Changed = false;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_POINTSTO_H

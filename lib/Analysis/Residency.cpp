@@ -1,0 +1,278 @@
+//===- Residency.cpp - Where a buffer's valid bytes are -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Residency.h"
+#include "Analysis/Demands.h"
+#include "Analysis/Flow.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+namespace {
+
+/// What a piece, or a fill on the device, costs beside a whole copy.
+constexpr double SmallCost = 0.01;
+constexpr double ConflictCost = 1e12;
+/// Bounds the search for places at which to copy early.
+constexpr size_t MaxOptionalDemands = 128;
+
+struct Validity {
+  // On every path. A buffer that is not allocated has them all.
+  bool OnHost = true;
+  bool OnDevice = true;
+  bool IsZero = true;
+  // On some path.
+  bool MayBeLive = false;
+  bool MayBeAbsent = true;
+  bool MayDangle = false;
+  /// The device's bytes came from a copy or a fill, not from a kernel.
+  bool MayBeStaged = false;
+  /// The host has changed a small part.
+  bool MayBePatched = false;
+
+  void join(const Validity &Other) {
+    OnHost &= Other.OnHost;
+    OnDevice &= Other.OnDevice;
+    IsZero &= Other.IsZero;
+    MayBeLive |= Other.MayBeLive;
+    MayBeAbsent |= Other.MayBeAbsent;
+    MayDangle |= Other.MayDangle;
+    MayBeStaged |= Other.MayBeStaged;
+    MayBePatched |= Other.MayBePatched;
+  }
+  bool operator==(const Validity &) const = default;
+};
+
+/// Works out the copies for one choice of demands.
+class Scheduler : public Flow<Validity> {
+public:
+  Scheduler(Analysis &Facts, const OwnedBuffer &Owned,
+            const SparseBitVector<> &Entered, ArrayRef<Demand> Chosen);
+
+  Schedule schedule() const;
+  double cost() const;
+
+private:
+  /// What a demand comes to. The last visit, with the settled state, decides.
+  struct Decision {
+    std::vector<Movement> Before;
+    std::vector<Movement> After;
+    StringRef Conflict;
+    StringRef Waste;
+  };
+
+  bool step(const Site &At, Validity &Now) override;
+  void before(const Stmt &S, Validity &Now) override { serve(S, false, Now); }
+  void after(const Stmt &S, Validity &Now) override { serve(S, true, Now); }
+  void entering(FunctionId F, Validity &Now) override;
+  bool matters(const Stmt &Loop) override;
+  void joinOtherBuild(Validity &Now, const Validity &Other) override;
+
+  void serve(const Stmt &S, bool IsAfter, Validity &Now);
+  Decision decide(const Demand &D, Validity &Now) const;
+  bool changesDevice(const Op &O) const;
+
+  Analysis &Facts;
+  const OwnedBuffer &Owned;
+  const SparseBitVector<> &Entered;
+  ArrayRef<Demand> Chosen;
+  std::multimap<const Stmt *, size_t> DemandsAt;
+  std::vector<Decision> Decisions;
+  std::map<FunctionId, Validity> Entries;
+  bool EntryChanged = false;
+  std::optional<Cause> Failure;
+};
+
+} // namespace
+
+Scheduler::Scheduler(Analysis &Facts, const OwnedBuffer &Owned,
+                     const SparseBitVector<> &Entered, ArrayRef<Demand> Chosen)
+    : Flow(Facts.Prog, Facts.Pointers), Facts(Facts), Owned(Owned),
+      Entered(Entered), Chosen(Chosen), Decisions(Chosen.size()) {
+  for (const auto [Index, D] : enumerate(Chosen))
+    DemandsAt.emplace(D.Where.At, Index);
+  do {
+    EntryChanged = false;
+    forgetResults();
+    run(Owned.Start, {});
+  } while (EntryChanged);
+}
+
+/// One text serves all the calls of a function.
+void Scheduler::entering(FunctionId F, Validity &Now) {
+  auto [Entry, IsNew] = Entries.try_emplace(F, Now);
+  Now.join(Entry->second);
+  EntryChanged |= Now != Entry->second;
+  Entry->second = Now;
+}
+
+bool Scheduler::matters(const Stmt &Loop) {
+  return anyStmt(Loop,
+                 [&](const Stmt &S) {
+                   return (&S != &Loop && DemandsAt.contains(&S)) ||
+                          any_of(S.Ops, [](const Op &O) {
+                            return O.as<Call>() || O.as<Allocate>() ||
+                                   O.as<Free>() || O.is(Event::SetDevice);
+                          });
+                 }) ||
+         Facts.Changed.in(Loop).Direct.contains(Owned.Var);
+}
+
+/// A build that lacks the allocation cannot use the buffer either.
+void Scheduler::joinOtherBuild(Validity &Now, const Validity &Other) {
+  if (Now.MayBeLive && Other.MayBeLive)
+    Now.join(Other);
+}
+
+bool Scheduler::changesDevice(const Op &O) const {
+  auto Sets = [](const Op &Inner) { return Inner.is(Event::SetDevice); };
+  return Facts.SwitchesDevice &&
+         (Sets(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+            return !Entered.test(F) && Facts.mayRun(F, Sets);
+          }));
+}
+
+bool Scheduler::step(const Site &At, Validity &Now) {
+  const Op &O = *At.Operation;
+  const auto *Allocated = O.as<Allocate>();
+  const auto *Assigned = O.as<Assign>();
+  const bool Allocates = Allocated && Owned.Buffers.test(Allocated->Object);
+  const bool Resets =
+      Assigned && Assigned->Target->K == Expr::Address &&
+      Assigned->Target->Id == Owned.Var &&
+      !(Assigned->IsDeclaration && !Prog.Variables[Owned.Var].isAutomatic());
+  if (Now.MayBeLive && (Allocates || Resets) && Owned.HasAliases)
+    Failure = {O.Loc, "may live on through another pointer after this"};
+  if (Now.MayBeLive && changesDevice(O))
+    Failure = {O.Loc, "may be used on several devices"};
+  if (O.is(Event::HiddenJump))
+    Failure = {O.Loc, "is in a function with a jump that cannot be followed"};
+
+  if (Allocates)
+    Now = {.OnDevice = false, .MayBeLive = true, .MayBeAbsent = false};
+  else if (Resets)
+    Now = {.MayDangle = Assigned->Value == nullptr};
+  else if (O.as<Free>() &&
+           Pointers.buffers(O.as<Free>()->Pointer).intersects(Owned.Buffers))
+    Now = {.MayDangle = true};
+  return O.as<Call>() && any_of(Pointers.callees(O),
+                                [&](FunctionId F) { return Entered.test(F); });
+}
+
+Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
+  Decision Made;
+  if (!Now.MayBeLive)
+    return Made;
+  auto Move = [&](Movement::Kind K, std::optional<Namer::RangeText> Part = {},
+                  bool IsAfter = false) {
+    Point Where = D.Where;
+    Where.IsAfter |= IsAfter;
+    (IsAfter ? Made.After : Made.Before)
+        .push_back({K, Where, std::move(Part), Now.MayBeAbsent});
+    if (Now.MayDangle)
+      Made.Conflict = "may not be allocated where it is used";
+  };
+  bool &Own = D.IsDevice ? Now.OnDevice : Now.OnHost;
+  bool &Other = D.IsDevice ? Now.OnHost : Now.OnDevice;
+
+  // A few elements go to the host and back, and the device keeps the whole.
+  if (!D.Pieces.empty() && Now.OnDevice) {
+    for (const Demand::Piece &P : D.Pieces) {
+      if (!Now.OnHost && P.How != Mode::Overwrite)
+        Move(Movement::Download, P.Text);
+      if (writes(P.How))
+        Move(Movement::Upload, P.Text, /*IsAfter=*/true);
+    }
+    Now.IsZero &= !D.Writes;
+    return Made;
+  }
+
+  const bool Repeats = D.Frequency > 1;
+  if (D.Reads && !Own) {
+    Move(!D.IsDevice  ? Movement::Download
+         : Now.IsZero ? Movement::ZeroFill
+                      : Movement::Upload);
+    if (!Other)
+      Made.Conflict = "is newest on the host on one path here, and on the "
+                      "device on another";
+    if (!D.IsDevice && (D.IsSurelyPartial || (Repeats && D.IsPerhapsPartial)))
+      Made.Waste = "is read only in part here";
+    if (!D.IsDevice && Now.MayBeStaged && !Facts.areSmall(Owned.Buffers))
+      Made.Waste = "would make a round trip from a copy or fill to here";
+    if (D.IsDevice && Repeats && Now.MayBePatched)
+      Made.Waste = "has changed only in part here";
+  }
+  Own |= D.Reads || D.Writes;
+  if (D.Writes) {
+    const bool WasNewest = !Now.OnHost && !Now.MayBeStaged && D.Reads;
+    Now.MayBeStaged = D.IsStaging && !WasNewest;
+    Now.MayBePatched = !D.IsDevice && Repeats && D.IsPerhapsPartial;
+    Other = Now.IsZero = false;
+  }
+  return Made;
+}
+
+void Scheduler::serve(const Stmt &S, bool IsAfter, Validity &Now) {
+  for (const auto &[At, Index] : make_range(DemandsAt.equal_range(&S)))
+    if (Chosen[Index].Where.IsAfter == IsAfter)
+      Decisions[Index] = decide(Chosen[Index], Now);
+}
+
+double Scheduler::cost() const {
+  double Sum = 0;
+  for (const auto [D, Made] : zip_equal(Chosen, Decisions)) {
+    Sum += Made.Conflict.empty() ? 0 : ConflictCost;
+    for (const Movement &M : concat<const Movement>(Made.Before, Made.After))
+      Sum +=
+          D.Frequency * (M.Part || M.K == Movement::ZeroFill ? SmallCost : 1);
+  }
+  return Sum;
+}
+
+Schedule Scheduler::schedule() const {
+  Schedule Found{.Failure = Failure};
+  // What a statement wrote goes up before anything else after it runs.
+  for (const Decision &Made : Decisions)
+    append_range(Found.Movements, Made.After);
+  for (const auto [D, Made] : zip_equal(Chosen, Decisions)) {
+    append_range(Found.Movements, Made.Before);
+    if (!Made.Conflict.empty() && !Found.Failure)
+      Found.Failure = {D.Where.At->Text.Range.begin(), Made.Conflict.str()};
+    if (!Made.Waste.empty() && !Found.Waste)
+      Found.Waste = {D.Where.At->Text.Range.begin(), Made.Waste.str()};
+  }
+  return Found;
+}
+
+Schedule scheduleCopies(Analysis &Facts, const OwnedBuffer &Owned) {
+  Demands Found = findDemands(Facts, Owned);
+  if (Found.Failure)
+    return {.Failure = Found.Failure};
+  Found.Optional.resize(std::min(Found.Optional.size(), MaxOptionalDemands));
+
+  // An early demand goes first, as a required one must come last at its point.
+  std::vector<Demand> Chosen = Found.Required;
+  auto CostOf = [&] {
+    return Scheduler(Facts, Owned, Found.Entered, Chosen).cost();
+  };
+  for (double Cost = CostOf();;) {
+    const Demand *Best = nullptr;
+    for (const Demand &Early : Found.Optional) {
+      Chosen.insert(Chosen.begin(), Early);
+      if (const double Tried = CostOf(); Tried < Cost - SmallCost) {
+        Cost = Tried;
+        Best = &Early;
+      }
+      Chosen.erase(Chosen.begin());
+    }
+    if (!Best)
+      return Scheduler(Facts, Owned, Found.Entered, Chosen).schedule();
+    Chosen.insert(Chosen.begin(), *Best);
+  }
+}
+
+} // namespace memshift

@@ -1,0 +1,521 @@
+//===- Uses.cpp - Which side needs which bytes of which buffer ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Uses.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// The most bytes, and the most turns of a loop, that count as a few elements.
+static constexpr int64_t SparseBytes = 256;
+static constexpr int64_t SparseTurns = 32;
+/// A pointer with more ranges than this has the whole allocation.
+static constexpr ptrdiff_t MaxRangesPerRoot = 16;
+static constexpr unsigned MaxInlineDepth = 12;
+/// Bounds the paths that a recursive function could make up.
+static constexpr size_t MaxRecursiveKey = 64;
+
+BufferSet buffersOf(const UseList &Uses, Use::Kind K) {
+  BufferSet Found;
+  for (const Use &U : Uses)
+    if (U.K == K)
+      Found |= U.Buffers;
+  return Found;
+}
+
+BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K) {
+  BufferSet Found;
+  for (const Use &U : Uses)
+    if (U.K != K)
+      Found |= U.Buffers;
+  return Found;
+}
+
+static void makeUncertain(Use &U) {
+  U.IsCertain = false;
+  U.How = std::min(U.How, Mode::Write);
+}
+
+static void makeConditional(Use &U) {
+  makeUncertain(U);
+  U.IsConditional = true;
+}
+
+static void forgetPart(Use &U) {
+  makeUncertain(U);
+  U.Part.reset();
+}
+
+/// Adds U, unless it only repeats a use that is there.
+static void add(Use U, UseList &Into) {
+  if (U.Buffers.empty())
+    return;
+  if (!U.Root || !U.Part)
+    forgetPart(U);
+  const std::string Key = U.Root ? keyOf(U.Root) : "";
+  auto IsAlike = [&](const Use &Other) {
+    return Other.K == U.K && Other.Buffers == U.Buffers &&
+           Other.IsUnserved == U.IsUnserved && Other.IsKernel == U.IsKernel &&
+           Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
+           (Other.Root ? keyOf(Other.Root) : "") == Key;
+  };
+  if (count_if(Into, IsAlike) >= MaxRangesPerRoot) {
+    forgetPart(U);
+    U.IsSparse = false;
+  }
+  for (Use &Other : Into)
+    if (Other.How == U.How && Other.Part == U.Part && IsAlike(Other)) {
+      Other.IsConditional &= U.IsConditional;
+      Other.IsSparse &= U.IsSparse;
+      Other.IsCertain |= U.IsCertain;
+      return;
+    }
+  Into.push_back(std::move(U));
+}
+
+UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
+                         ChangeAnalysis &Changed)
+    : Prog(Prog), Pointers(Pointers), Changed(Changed),
+      Summaries(Prog.Functions.size()) {
+  for (const Function &F : Prog.Functions)
+    CatchesExceptions |= F.Text && anyStmt(F.Body, [](const Stmt &S) {
+                           return S.K == Stmt::Try;
+                         });
+
+  // Callees come first. Where a cycle forbids that, repeat until nothing grows.
+  enum Visit : uint8_t { Unseen, Open, Closed };
+  std::vector<Visit> State(Prog.Functions.size());
+  std::vector<bool> IsRecursive(Prog.Functions.size());
+  std::vector<FunctionId> Order;
+  auto Walk = [&](auto &Self, FunctionId F) -> void {
+    if (State[F] == Open)
+      IsRecursive[F] = true;
+    if (State[F] != Unseen)
+      return;
+    State[F] = Open;
+    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+      for (const FunctionId Callee : Pointers.callees(O)) {
+        UnitOf[&O] = Prog.Functions[F].Unit;
+        Self(Self, Callee);
+      }
+    });
+    State[F] = Closed;
+    Order.push_back(F);
+  };
+  for (FunctionId F = 0; F < Prog.Functions.size(); ++F)
+    Walk(Walk, F);
+  for (bool Grew = true; Grew;) {
+    Grew = false;
+    ByStmt.clear();
+    for (const FunctionId F : Order)
+      Grew |= summarize(F, IsRecursive[F]) && IsRecursive[F];
+  }
+}
+
+bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
+  const Function &F = Prog.Functions[Id];
+  Summary &Out = Summaries[Id];
+  auto Extent = [&] {
+    return std::pair(Out.Uses.size(),
+                     Out.Returns ? Out.Returns->size() : ~size_t(0));
+  };
+  const auto Before = Extent();
+  if (!IsRecursive)
+    Out = {};
+
+  for (Use U : all(F.Body)) {
+    U.IsUnserved &= !F.isEditable();
+    if (IsRecursive) {
+      forgetPart(U);
+      U.IsSparse = false;
+      if (U.Root && keyOf(U.Root).size() > MaxRecursiveKey)
+        U.Root = nullptr;
+    }
+    add(std::move(U), Out.Uses);
+  }
+
+  const Expr *Result =
+      F.Result == NoId ? nullptr : Pool.loadPointer(Pool.address(F.Result));
+  if (Result && Out.Returns) {
+    const Values Found = origins(Result, Changed.in(F.Body));
+    if (!Found || (IsRecursive && any_of(*Found, [](const Expr *Origin) {
+                     return keyOf(basesOf(Origin).front()).size() >
+                            MaxRecursiveKey;
+                   })))
+      Out.Returns.reset();
+    else
+      for (const Expr *Origin : *Found) {
+        if (IsRecursive || !Changed.isInvariant(Origin, Changed.in(F.Body)))
+          Origin = somewhereIn(basesOf(Origin).front());
+        if (none_of(*Out.Returns, [&](const Expr *Known) {
+              return keyOf(Known) == keyOf(Origin);
+            }))
+          Out.Returns->push_back(Origin);
+      }
+  }
+  return Extent() != Before;
+}
+
+const Expr *UseAnalysis::somewhereIn(const Expr *Pointer) {
+  return Pool.make(
+      {.K = Expr::Index, .Value = 1, .Operands = {Pointer, Pool.unknown()}});
+}
+
+/// Adds U as a use of Pointer, from which its Part is measured.
+void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
+  for (; Pointer->isDerived(); Pointer = Pointer->base()) {
+    std::optional<Polynomial> Offset = Polynomial();
+    if (Pointer->K == Expr::Field) {
+      Offset = Pointer->Value == Expr::AnyOffset
+                   ? std::nullopt
+                   : std::optional<Polynomial>(Pointer->Value);
+    } else if (Pointer->K == Expr::Index) {
+      Offset = Polynomial::of(Pointer->Operands[1]);
+      if (Offset)
+        Offset = *Offset * Pointer->Value;
+    }
+    if (U.Part && Offset)
+      U.Part->First = U.Part->First + *Offset;
+    else
+      forgetPart(U);
+  }
+  if (Pointer->K == Expr::Select) {
+    makeUncertain(U);
+    for (const Expr *Choice : Pointer->Operands)
+      addAt(U, Choice, Into);
+    return;
+  }
+  U.Buffers &= Pointers.buffers(Pointer);
+  U.Root = Pointer;
+  if (U.Buffers.empty())
+    return;
+  if (!U.Part)
+    forgetPart(U);
+  Into.push_back(std::move(U));
+}
+
+/// Restates E, which holds on entry to Callee, for the call O.
+const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
+  const Function &F = Prog.Functions[Callee];
+  return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
+    for (const auto [Parameter, Argument] :
+         zip(F.Parameters, O.call()->Arguments))
+      if (Part->loadedVariable() == Parameter)
+        return Argument;
+    // The caller's file may not know the record.
+    if (Part->K == Expr::Field && !Part->Text.empty() &&
+        UnitOf.at(&O) != F.Unit) {
+      Expr Hidden = *Part;
+      Hidden.Flags |= Expr::IsPrivate;
+      Hidden.Operands = {bind(Part->base(), O, Callee)};
+      return Pool.make(std::move(Hidden));
+    }
+    // Only the lambda itself can name what it captured.
+    if (Part->has(Expr::IsCapture))
+      return Pool.make({.K = Expr::Field,
+                        .Flags = Expr::IsPrivate,
+                        .Value = Part->Value,
+                        .Operands = {bind(Part->base(), O, Callee)}});
+    const bool IsCallees =
+        Part->K == Expr::Address && Prog.Variables[Part->Id].isAutomatic();
+    return IsCallees ? Pool.unknown() : nullptr;
+  });
+}
+
+void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
+  for (Use U : Summaries[Callee].Uses) {
+    U.IsInDestructor |= O.call()->IsDestructor;
+    if (!U.Source->Loc)
+      U.Source = &O;
+    if (Pointers.callees(O).size() > 1)
+      makeConditional(U);
+    if (U.Part) {
+      auto Bind = [&](const Expr *Factor) { return bind(Factor, O, Callee); };
+      const std::optional<Polynomial> First = U.Part->First.rewrite(Bind);
+      const std::optional<Polynomial> Count = U.Part->Count.rewrite(Bind);
+      U.Part =
+          First && Count ? std::optional(Range{*First, *Count}) : std::nullopt;
+    }
+    if (U.Root) {
+      const Expr *Root = bind(U.Root, O, Callee);
+      const bool IsLost = Root->K == Expr::Load &&
+                          U.Root->loadedVariable() == NoId &&
+                          basesOf(Root->base()).front()->K == Expr::Unknown;
+      if (!IsLost) {
+        addAt(U, Root, Into);
+        continue;
+      }
+    }
+    U.Root = nullptr;
+    forgetPart(U);
+    Into.push_back(std::move(U));
+  }
+}
+
+Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
+  Use Given{.K = Use::Device,
+            .Buffers = Pointers.buffers(Launched.call()->Arguments[Index]),
+            .Source = &Launched,
+            .IsKernel = true};
+  for (const FunctionId Kernel : Pointers.callees(Launched)) {
+    const std::vector<VariableId> &Parameters =
+        Prog.Functions[Kernel].Parameters;
+    for (const Use &U : Summaries[Kernel].Uses) {
+      // A use that is traced to no parameter may be of any of them.
+      const auto Named =
+          find(Parameters, U.Root ? U.Root->loadedVariable() : NoId);
+      if (U.Buffers.intersects(Given.Buffers) &&
+          (Named == Parameters.end() || Named - Parameters.begin() == Index)) {
+        Given.How = std::min(std::max(Given.How, U.How), Mode::Write);
+        Given.Order = std::max(Given.Order, U.Order);
+      }
+    }
+  }
+  return Given;
+}
+
+UseList UseAnalysis::of(const Op &O) {
+  UseList Found;
+  auto AddPlain = [&](Use::Kind K, Mode How, const Expr *Pointer,
+                      const Expr *Bytes,
+                      Access::Ordering Order = Access::Plain) {
+    Use U{K, How, Pointers.buffers(Pointer)};
+    if (U.Buffers.empty())
+      return;
+    if (const auto Count = Bytes ? Polynomial::of(Bytes) : std::nullopt) {
+      U.Part = Range{0, *Count};
+      U.IsSparse = Count->constant().value_or(SparseBytes + 1) <= SparseBytes;
+    }
+    U.Order = Order;
+    U.Source = &O;
+    U.IsUnserved = K == Use::Touch;
+    addAt(U, Pointer, Found);
+  };
+  std::visit(
+      Overloaded{
+          [&](const Access &A) {
+            AddPlain(Use::Touch,
+                     CatchesExceptions ? std::min(A.How, Mode::Write) : A.How,
+                     A.Pointer, A.Bytes, A.Order);
+          },
+          [&](const Call &) {
+            for (const FunctionId Callee : Pointers.callees(O))
+              addCall(O, Callee, Found);
+          },
+          [&](const Launch &L) {
+            for (const auto [Index, Argument] : enumerate(L.Kernel.Arguments))
+              addAt(ofArgument(O, Index), Argument, Found);
+          },
+          [&](const Transfer &T) {
+            for (const Transfer::Operand &Operand : T.Operands)
+              AddPlain(Use::Device, Operand.How, Operand.Pointer, T.Bytes);
+          },
+          [&](const Allocate &A) {
+            if (A.Kind != Memory::Managed)
+              return;
+            Found.push_back({.K = Use::Allocate, .Source = &O});
+            Found.back().Buffers.set(A.Object);
+          },
+          [&](const Free &F) {
+            AddPlain(Use::Free, Mode::None, F.Pointer, nullptr);
+          },
+          [](const auto &) {},
+      },
+      O.What);
+  if (O.IsConditional)
+    for_each(Found, makeConditional);
+  return Found;
+}
+
+UseAnalysis::Values UseAnalysis::assignedBy(const Op &O) {
+  SmallVector<const Expr *, 2> Found;
+  if (const auto *Assigned = O.as<Assign>()) {
+    if (Assigned->Value)
+      Found.push_back(Assigned->Value);
+    return Found;
+  }
+  if (const auto *Allocated = O.as<Allocate>())
+    return Allocated->Kind == Memory::Managed ? Values() : Values(Found);
+  for (const FunctionId Callee : Pointers.callees(O)) {
+    if (!Summaries[Callee].Returns)
+      return std::nullopt;
+    for (const Expr *Returned : *Summaries[Callee].Returns)
+      Found.push_back(bind(Returned, O, Callee));
+  }
+  return Found;
+}
+
+const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
+                                           unsigned Depth) {
+  if (Depth > MaxInlineDepth)
+    return E;
+  return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
+    if (Part->K == Expr::Named && Region.declares(Part->Id))
+      return inlineDefinitions(Part->base(), Region, Depth + 1);
+    if (Part->K != Expr::Load)
+      return nullptr;
+    // A reference may turn out to name a variable.
+    Expr Loaded = *Part;
+    Loaded.Where = {};
+    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth)};
+    const VariableId Var = Loaded.loadedVariable();
+    if (Region.declares(Var) && Region.Direct.at(Var).size() == 1 &&
+        Prog.Variables[Var].isAutomatic() &&
+        !Changed.changesIndirectly(Region, Var)) {
+      const Op &Definition = *Region.Direct.at(Var).front();
+      const Values Assigned = assignedBy(Definition);
+      if (Assigned && Assigned->size() == 1)
+        return inlineDefinitions(Assigned->front(), Region, Depth + 1);
+    }
+    return Pool.make(std::move(Loaded));
+  });
+}
+
+/// Pointers, with bases that hold on entry to Region, that cover all the
+/// allocations that Pointer may point into there.
+UseAnalysis::Values UseAnalysis::origins(const Expr *Pointer,
+                                         const Changes &Region) {
+  Pointer = inlineDefinitions(Pointer, Region);
+  SmallVector<const Expr *, 4> Work(basesOf(Pointer));
+  if (Work.size() == 1 && Changed.isInvariant(Work.front(), Region))
+    return {{Pointer}};
+
+  SmallVector<const Expr *, 2> Found;
+  StringSet<> Seen;
+  while (!Work.empty()) {
+    const Expr *Base = Work.pop_back_val();
+    if (Base->K == Expr::Null || Base->K == Expr::Unknown ||
+        !Seen.insert(keyOf(Base)).second)
+      continue;
+    if (Changed.isInvariant(Base, Region)) {
+      Found.push_back(somewhereIn(Base));
+      continue;
+    }
+    const VariableId Var = Base->loadedVariable();
+    if (Var == NoId || Changed.changesIndirectly(Region, Var) ||
+        !Region.Direct.contains(Var))
+      return std::nullopt;
+    if (!Region.declares(Var) || !Prog.Variables[Var].isAutomatic())
+      Found.push_back(somewhereIn(Base));
+    for (const Op *Assignment : Region.Direct.at(Var)) {
+      const Values Assigned = assignedBy(*Assignment);
+      if (!Assigned)
+        return std::nullopt;
+      for (const Expr *Value : *Assigned)
+        Work.append(basesOf(inlineDefinitions(Value, Region)));
+    }
+  }
+  return Found;
+}
+
+/// Restates U, which holds somewhere in Region, for the start of Region.
+void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
+  UseList Traced;
+  if (!U.Root || Changed.isInvariant(U.Root, Region)) {
+    Traced.push_back(U);
+  } else if (const Values Found = origins(U.Root, Region)) {
+    for (const Expr *Origin : *Found)
+      addAt(U, Origin, Traced);
+  } else {
+    Traced.push_back(U);
+    Traced.back().Root = nullptr;
+  }
+
+  auto Restate = [&](Polynomial &P) {
+    auto Varies = [&](const Expr *Factor) {
+      return !Changed.isInvariant(Factor, Region);
+    };
+    const std::optional<Polynomial> Inlined =
+        P.rewrite([&](const Expr *Factor) {
+          return Varies(Factor) ? inlineDefinitions(Factor, Region) : Factor;
+        });
+    P = Inlined.value_or(P);
+    return !P.anyFactor(Varies);
+  };
+  for (Use &Lifted : Traced) {
+    if (Lifted.Part &&
+        !(Restate(Lifted.Part->First) && Restate(Lifted.Part->Count)))
+      forgetPart(Lifted);
+    add(std::move(Lifted), Into);
+  }
+}
+
+/// Turns a use by one turn of Loop's body into that of all its turns.
+void UseAnalysis::widen(Use &U, const Stmt &Loop) {
+  const Stmt &Body = Loop.Children[Stmt::Body];
+  const Changes &InBody = Changed.in(Body);
+  const std::optional<Induction> &Counter = Loop.Counter;
+  const bool IsCounted = Counter && !InBody.Direct.contains(Counter->Var) &&
+                         !Changed.changesIndirectly(InBody, Counter->Var) &&
+                         !mayEnter(Body);
+  const auto First = IsCounted ? Polynomial::of(Counter->First) : std::nullopt;
+  const auto Limit = IsCounted ? Polynomial::of(Counter->Limit) : std::nullopt;
+  const std::optional<int64_t> Turns =
+      First && Limit ? (*Limit - *First).constant() : std::nullopt;
+  const bool IsFew = Turns.value_or(SparseTurns + 1) <= SparseTurns;
+  U.IsSparse &= IsFew;
+  U.IsConditional &= IsFew;
+  if (!U.Part || !First || !Limit)
+    return makeUncertain(U);
+
+  const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
+  const auto [Stride, Rest] = U.Part->First.split(Key);
+  Polynomial &Count = U.Part->Count;
+  const bool IsDense = Stride == Count;
+  // A stride of unknown sign would leave it open which end is the first.
+  if (!IsDense && Stride.constant().value_or(-1) < 0)
+    return forgetPart(U);
+  // The rows of a narrow column are far apart.
+  if (!IsDense && IsFew && U.IsSparse && Stride.constant() > SparseBytes)
+    return forgetPart(U);
+  U.Part->First = Stride * *First + Rest;
+  Count = Stride * (*Limit - *First - 1) + Count;
+
+  const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
+  U.IsCertain &= RunsToEnd && Turns > 0;
+  if (!RunsToEnd || !IsDense || *First != 0)
+    U.How = std::min(U.How, Mode::Write);
+}
+
+UseList UseAnalysis::own(const Stmt &S) {
+  UseList Raw;
+  for (const Op &O : S.Ops)
+    append_range(Raw, of(O));
+  UseList Found;
+  const Changes Region = Raw.empty() ? Changes() : Changed.in(S.Ops);
+  for (const Use &U : Raw)
+    lift(U, Region, Found);
+  return Found;
+}
+
+const UseList &UseAnalysis::all(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  UseList Found = own(S);
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  bool MaySkip = !IsSequence && S.K != Stmt::Loop;
+  for (const auto [Index, Child] : enumerate(S.Children)) {
+    for (Use U : all(Child)) {
+      if (MaySkip)
+        makeConditional(U);
+      if (S.isLoop() && Index == Stmt::Body) {
+        widen(U, S);
+      } else if (S.isLoop() && Index != Stmt::Init) {
+        makeUncertain(U);
+        U.IsSparse = U.IsConditional = false;
+      }
+      lift(U, Changed.in(S), Found);
+    }
+    MaySkip |= IsSequence && mayLeave(Child);
+  }
+  return ByStmt[&S] = std::move(Found);
+}
+
+} // namespace memshift

@@ -1,0 +1,117 @@
+//===- Uses.h - Which side needs which bytes of which buffer ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The uses of a statement are those of its parts, restated in terms that hold
+// where the statement begins: a pointer is traced back to a variable that has
+// its value there, and an index to the range that it covers. A function's uses
+// are those of its body, so they speak of its parameters, and a call fills
+// those in. What cannot be restated is left vaguer, never dropped.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_USES_H
+#define MEMSHIFT_ANALYSIS_USES_H
+
+#include "Analysis/Changes.h"
+#include "Analysis/Polynomial.h"
+
+namespace memshift {
+
+struct Use {
+  enum Kind : uint8_t {
+    /// By the side that runs the code.
+    Touch,
+    /// By a kernel, a copy or a fill.
+    Device,
+    Allocate,
+    Free,
+  };
+
+  Kind K = Touch;
+  Mode How = Mode::None;
+  /// It is a use of one of these.
+  BufferSet Buffers;
+  /// A pointer into the allocation that is used, if one can be given.
+  const Expr *Root = nullptr;
+  /// From Root. Unset if it may be any part of the allocation.
+  std::optional<Range> Part;
+  Access::Ordering Order = Access::Plain;
+  /// The innermost of the user's operations that it comes from.
+  const Op *Source = nullptr;
+
+  /// A condition other than a loop's may skip it.
+  bool IsConditional = false;
+  /// All of Part is sure to be used, so it lies inside the allocation.
+  bool IsCertain = true;
+  /// It touches a few elements, whether or not Part tells which.
+  bool IsSparse = false;
+  /// It is in this function, or in a callee that cannot be edited. No deeper
+  /// place could bring its data to the host.
+  bool IsUnserved = false;
+  bool IsInDestructor = false;
+  bool IsKernel = false;
+
+  /// Whether to serve it from here could move much more than it touches.
+  bool isVague() const { return IsSparse && !Part; }
+};
+
+using UseList = std::vector<Use>;
+
+/// The buffers of the uses that are, or are not, of that kind.
+BufferSet buffersOf(const UseList &Uses, Use::Kind K);
+BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K);
+
+class UseAnalysis {
+public:
+  UseAnalysis(const Program &Prog, const PointsTo &Pointers,
+              ChangeAnalysis &Changed);
+
+  /// In terms that hold when O runs. A Root that O spells keeps its spelling.
+  UseList of(const Op &O);
+  /// Of the operations of S itself, and not of its children.
+  UseList own(const Stmt &S);
+  const UseList &all(const Stmt &S);
+  const UseList &ofFunction(FunctionId F) const { return Summaries[F].Uses; }
+  /// What the kernel of a launch does with one argument.
+  Use ofArgument(const Op &Launched, unsigned Index) const;
+
+  /// E, with the variables that Region sets just once replaced by their values.
+  const Expr *inlineDefinitions(const Expr *E, const Changes &Region,
+                                unsigned Depth = 0);
+  ExprPool &pool() { return Pool; }
+
+private:
+  using Values = std::optional<llvm::SmallVector<const Expr *, 2>>;
+  struct Summary {
+    UseList Uses;
+    /// What the result may be. Unset if that cannot be told.
+    Values Returns = llvm::SmallVector<const Expr *, 2>();
+  };
+
+  bool summarize(FunctionId F, bool IsRecursive);
+  void addAt(Use U, const Expr *Pointer, UseList &Into) const;
+  void addCall(const Op &O, FunctionId Callee, UseList &Into);
+  const Expr *bind(const Expr *E, const Op &O, FunctionId Callee);
+  Values assignedBy(const Op &O);
+  Values origins(const Expr *Pointer, const Changes &Region);
+  void lift(const Use &U, const Changes &Region, UseList &Into);
+  void widen(Use &U, const Stmt &Loop);
+  const Expr *somewhereIn(const Expr *Pointer);
+
+  const Program &Prog;
+  const PointsTo &Pointers;
+  ChangeAnalysis &Changed;
+  ExprPool Pool;
+  /// An exception could cut an overwrite short, and the program go on.
+  bool CatchesExceptions = false;
+  llvm::DenseMap<const Op *, unsigned> UnitOf;
+  std::vector<Summary> Summaries;
+  std::map<const Stmt *, UseList> ByStmt;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_USES_H

@@ -1,0 +1,149 @@
+//===- Layout.cpp - The lines and indentation of a source file ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Edit/Layout.h"
+#include "clang/Basic/CharInfo.h"
+#include "llvm/ADT/SmallVector.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static constexpr StringLiteral Blanks = " \t";
+static constexpr StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
+
+StringRef Layout::newline() const {
+  return Text.take_front(Text.find('\n')).ends_with("\r") ? "\r\n" : "\n";
+}
+
+size_t Layout::lineStart(size_t Offset) const {
+  const size_t Start = Text.rfind('\n', Offset) + 1;
+  return Start == 0 && Text.starts_with(ByteOrderMark) ? ByteOrderMark.size()
+                                                       : Start;
+}
+
+size_t Layout::lineEnd(size_t Offset) const {
+  const size_t End = std::min(Text.find('\n', Offset), Text.size());
+  return End - Text.take_front(End).ends_with("\r");
+}
+
+size_t Layout::nextLine(size_t Offset) const {
+  return std::min(Text.find('\n', Offset), Text.size() - 1) + 1;
+}
+
+StringRef Layout::indentation(size_t Offset) const {
+  const StringRef Line = line(Offset);
+  return Line.take_front(Line.find_first_not_of(Blanks));
+}
+
+StringRef Layout::outerIndentation(size_t Offset) const {
+  const StringRef Own = indentation(Offset);
+  for (size_t Start = lineStart(Offset); Start > ByteOrderMark.size();
+       Start = lineStart(Start - 1)) {
+    const StringRef Above = line(Start - 1).trim();
+    if (!Above.empty() && !Above.starts_with("#") &&
+        indentation(Start - 1) != Own &&
+        indentation(Start - 1).size() <= Own.size())
+      return indentation(Start - 1);
+  }
+  return Own;
+}
+
+bool Layout::startsLine(size_t Offset) const {
+  return Text.slice(lineStart(Offset), Offset).ltrim(Blanks).empty();
+}
+
+bool Layout::endsLine(size_t Offset) const {
+  StringRef Rest = Text.slice(Offset, lineEnd(Offset)).trim(Blanks);
+  if (Rest.starts_with("/*") && Rest.contains("*/"))
+    Rest = Rest.split("*/").second.ltrim(Blanks);
+  return Rest.empty() || (Rest.starts_with("//") && !Rest.ends_with("\\"));
+}
+
+size_t Layout::aboveComments(size_t Start) const {
+  while (Start > ByteOrderMark.size()) {
+    const StringRef Above = line(Start - 1).trim();
+    const bool IsComment =
+        Above.starts_with("//")
+            ? !Above.contains("*/")
+            : Above.starts_with("/*") && Above.find("*/") == Above.size() - 2;
+    if (!IsComment)
+      break;
+    Start = lineStart(Start - 1);
+  }
+  return Start;
+}
+
+bool Layout::mayExtendLineBefore(size_t Start) const {
+  const StringRef Above = line(Start - 1).trim();
+  return !Above.empty() && !Above.starts_with("#") && !Above.contains("//") &&
+         !Above.ends_with("\\");
+}
+
+bool Layout::followsDirective(size_t Start) const {
+  return Start > ByteOrderMark.size() &&
+         line(Start - 1).ltrim().starts_with("#");
+}
+
+size_t Layout::afterIncludes(size_t First, size_t Last) const {
+  // For each #if that is open, the best place that is inside it.
+  SmallVector<size_t> Best{StringRef::npos};
+  size_t FirstCode = StringRef::npos;
+  bool InComment = false;
+  bool PastTop = false;
+  for (size_t Start = lineStart(0); Start < Last && Start < Text.size();
+       Start = nextLine(Start)) {
+    StringRef Line = line(Start).trim();
+    const bool WasComment =
+        InComment || Line.starts_with("//") || Line.starts_with("/*");
+    const StringRef Code = Line.split("//").first;
+    if (const size_t Opens = Code.rfind("/*"), Closes = Line.rfind("*/");
+        Opens != Closes)
+      InComment = Closes == StringRef::npos ||
+                  (Opens != StringRef::npos && Opens > Closes);
+    if (WasComment || Line.empty())
+      continue;
+    PastTop |= Start >= First || (!Line.starts_with("#") && Code.contains('{'));
+    if (FirstCode == StringRef::npos)
+      FirstCode = Start;
+    if (!Line.consume_front("#"))
+      continue;
+    Line = Line.ltrim();
+    if (Line.starts_with("if")) {
+      Best.push_back(StringRef::npos);
+    } else if (Best.size() > 1 &&
+               (Line.starts_with("el") || Line.starts_with("endif"))) {
+      // The includes of a whole group may be what the code needs.
+      const bool HadInclude = Best.pop_back_val() != StringRef::npos;
+      if (Line.starts_with("el"))
+        Best.push_back(HadInclude ? Best.back() : StringRef::npos);
+      else if (HadInclude && !PastTop && !InComment)
+        Best.back() = nextLine(Start);
+    } else if (!PastTop && !InComment &&
+               (Line.starts_with("include") || Line == "pragma once")) {
+      Best.back() = nextLine(Start);
+    }
+  }
+  while (Best.size() > 1 && Best.back() == StringRef::npos)
+    Best.pop_back();
+  return Best.back() != StringRef::npos
+             ? Best.back()
+             : aboveComments(std::min(FirstCode, lineStart(First)));
+}
+
+size_t findWord(StringRef Text, StringRef Word, size_t From) {
+  auto Continues = [&](size_t Offset) {
+    return Offset < Text.size() &&
+           clang::isAsciiIdentifierContinue(Text[Offset]);
+  };
+  size_t Found = Text.find(Word, From);
+  while (Found != StringRef::npos &&
+         (Continues(Found - 1) || Continues(Found + Word.size())))
+    Found = Text.find(Word, Found + 1);
+  return Found;
+}
+
+} // namespace memshift

@@ -1,0 +1,53 @@
+//===- Layout.h - The lines and indentation of a source file ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_EDIT_LAYOUT_H
+#define MEMSHIFT_EDIT_LAYOUT_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace memshift {
+
+/// Answers questions about the text around an offset.
+class Layout {
+public:
+  explicit Layout(llvm::StringRef Text) : Text(Text) {}
+
+  llvm::StringRef newline() const;
+  size_t lineStart(size_t Offset) const;
+  /// Before the line's terminator.
+  size_t lineEnd(size_t Offset) const;
+  size_t nextLine(size_t Offset) const;
+  llvm::StringRef indentation(size_t Offset) const;
+  /// That of the nearest line above that is indented less.
+  llvm::StringRef outerIndentation(size_t Offset) const;
+
+  /// Whether only blanks are before Offset on its line.
+  bool startsLine(size_t Offset) const;
+  /// Whether only blanks and comments are after Offset on its line.
+  bool endsLine(size_t Offset) const;
+  /// The start of the comment lines that lead up to the line at Start.
+  size_t aboveComments(size_t Start) const;
+  /// Whether text at the end of the line before Start would be code.
+  bool mayExtendLineBefore(size_t Start) const;
+  bool followsDirective(size_t Start) const;
+  /// Where to add an #include that the code from First to Last needs.
+  size_t afterIncludes(size_t First, size_t Last) const;
+
+private:
+  llvm::StringRef line(size_t Offset) const {
+    return Text.slice(lineStart(Offset), lineEnd(Offset));
+  }
+
+  llvm::StringRef Text;
+};
+
+/// The offset of Word in Text as a whole identifier, from From on, or npos.
+size_t findWord(llvm::StringRef Text, llvm::StringRef Word, size_t From = 0);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_EDIT_LAYOUT_H

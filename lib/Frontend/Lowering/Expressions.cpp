@@ -1,0 +1,483 @@
+//===- Expressions.cpp - Values, addresses and objects --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/RecordLayout.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/xxhash.h"
+
+using clang::QualType;
+using llvm::SaveAndRestore;
+
+namespace memshift::lowering {
+
+/// Whether Pointer is within a variable, and has that variable's own type.
+static bool isDirect(const Expr *Pointer) {
+  while (Pointer->K == Expr::Field || Pointer->K == Expr::Index)
+    Pointer = Pointer->base();
+  return Pointer->K == Expr::Address;
+}
+
+static bool isAggregate(QualType T) {
+  return T->isRecordType() || T->isArrayType();
+}
+
+const Expr *FunctionLowering::temporary() {
+  return Pool.address(Unit.newVariable(Variable::Local, Self));
+}
+
+const Expr *FunctionLowering::slot(const Expr *Object, int64_t Offset) {
+  return Pool.make({.K = Expr::Field,
+                    .Flags = Expr::IsPrivate,
+                    .Value = Offset,
+                    .Operands = {Object}});
+}
+
+const Expr *FunctionLowering::member(const Expr *Object,
+                                     const clang::FieldDecl *Field) {
+  const clang::RecordDecl *Record = Field->getParent();
+  Expr Part{.K = Expr::Field,
+            .Size = llvm::xxh3_64bits(Record->getName()),
+            .Value = int64_t(Ctx.getFieldOffset(Field) / 8),
+            .Text = Field->getName().str(),
+            .Operands = {Object}};
+  if (Field->getAccess() == clang::AS_private ||
+      Field->getAccess() == clang::AS_protected)
+    Part.Flags = Expr::IsPrivate;
+  for (const auto &[Captured, Holder] : Captures)
+    if (Holder == Field) {
+      Part.Flags = Expr::IsPrivate | Expr::IsCapture;
+      Part.Text = Captured->getName();
+    }
+  if (Field->getType()->isPointerType() && Part.Text.empty() &&
+      Object == this->Object) {
+    Part.Flags = Expr::IsPrivate | Expr::IsCapture;
+    Part.Text = "this";
+  }
+  if (Record->isUnion()) {
+    // Another member may have put a pointer there.
+    const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Record));
+    if (is_contained(Slots, Expr::AnyOffset))
+      Part.Value = Expr::AnyOffset;
+    if (!Slots.empty())
+      Part.Operands = {Pool.make({.K = Expr::Cast, .Operands = {Object}})};
+  }
+  return Pool.make(std::move(Part));
+}
+
+const Expr *FunctionLowering::element(const Expr *Base, const Expr *Index,
+                                      QualType T) {
+  const int64_t Size = T->isVoidType() ? 1 : int64_t(Unit.sizeOf(T));
+  return Pool.make({.K = Expr::Index,
+                    .Value = Size,
+                    .Operands = {Base, Size ? Index : Pool.unknown()}});
+}
+
+const Expr *FunctionLowering::load(const Expr *From, QualType T,
+                                   const clang::Expr *Text) {
+  Expr Loaded{.K = Expr::Load, .Operands = {From}};
+  if (Unit.isPointer(T) || T->isRecordType()) {
+    const bool IsReference = T->isReferenceType() || T->isRecordType();
+    Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
+    Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
+    Loaded.Where = spell(Text);
+  } else if (T->isIntegerType() && !T.isVolatileQualified()) {
+    Loaded.Flags = T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0;
+    Loaded.Size = Unit.sizeOf(T);
+  } else {
+    return Pool.unknown();
+  }
+  return Pool.make(std::move(Loaded));
+}
+
+void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
+                             const clang::Expr *Text) {
+  if (isDirect(Pointer) && !(isAggregate(T) && writes(How)))
+    return;
+  const bool IsPart =
+      Text && (Text->refersToBitField() || Text->refersToVectorElement());
+  const uint64_t Size = Unit.sizeOf(T);
+  Access Touched{Pointer, IsPart && writes(How) ? Mode::Write : How,
+                 Size && !IsPart ? Pool.literal(int64_t(Size)) : nullptr};
+  if (isAggregate(T) || Unit.isPointer(T))
+    Touched.Holds = Access::Objects;
+  if (T.isVolatileQualified())
+    Touched.Order = Access::Volatile;
+  if (Text && !IsPart && Text->isLValue())
+    Touched.Object = spell(Text->IgnoreParens());
+  const Location Loc = Text ? Sources.locate(Text->getBeginLoc()) : Location();
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
+  emit(Touched);
+}
+
+void FunctionLowering::store(const Expr *To, QualType T, const Expr *Value) {
+  if (Unit.isPointer(T) || (isDirect(To) && T->isIntegerType()))
+    emit(Assign{To, Value});
+}
+
+void FunctionLowering::copyPointers(const Expr *To, const Expr *From,
+                                    QualType T) {
+  for (const int64_t Slot : Unit.pointerSlots(T))
+    emit(Assign{slot(To, Slot), Pool.loadPointer(slot(From, Slot))});
+}
+
+void FunctionLowering::copyObject(const Expr *To, const Expr *From, QualType T,
+                                  const clang::Expr *ToText,
+                                  const clang::Expr *FromText) {
+  if (const auto *Class = T->getAsCXXRecordDecl(); Class && Class->isEmpty())
+    return;
+  touch(From, T, Mode::Read, FromText);
+  touch(To, T, Mode::Overwrite, ToText);
+  copyPointers(To, From, T);
+}
+
+const clang::Expr *FunctionLowering::unwrap(const clang::Expr *E) {
+  using namespace clang;
+  for (;;) {
+    E = E->IgnoreParens();
+    const auto *Binary = dyn_cast<BinaryOperator>(E);
+    if (const auto *Full = dyn_cast<FullExpr>(E)) {
+      E = Full->getSubExpr();
+    } else if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(E)) {
+      E = Default->getExpr();
+    } else if (const auto *Member = dyn_cast<CXXDefaultInitExpr>(E)) {
+      E = Member->getExpr();
+    } else if (const auto *Given = dyn_cast<SubstNonTypeTemplateParmExpr>(E)) {
+      E = Given->getReplacement();
+    } else if (const auto *Rewritten =
+                   dyn_cast<CXXRewrittenBinaryOperator>(E)) {
+      E = Rewritten->getSemanticForm();
+    } else if (const auto *List = dyn_cast<InitListExpr>(E);
+               List && List->getNumInits() == 1 &&
+               (List->isTransparent() || List->getType()->isScalarType())) {
+      E = List->getInit(0);
+    } else if (Binary && Binary->isCommaOp()) {
+      evaluate(Binary->getLHS());
+      E = Binary->getRHS();
+    } else if (const auto *Block = dyn_cast<StmtExpr>(E)) {
+      const CompoundStmt *Body = Block->getSubStmt();
+      const auto *Last = dyn_cast_if_present<clang::Expr>(Body->body_back());
+      for (const clang::Stmt *Part : Body->body())
+        if (Part != Last)
+          inlineStatement(Part);
+      if (!Last)
+        return nullptr;
+      E = Last;
+    } else {
+      return E;
+    }
+  }
+}
+
+const Expr *FunctionLowering::evaluate(const clang::Expr *E) {
+  const bool IsFunction = E->getType()->isFunctionType();
+  return E->isGLValue() || IsFunction || isAggregate(E->getType()) ? address(E)
+                                                                   : value(E);
+}
+
+const Expr *FunctionLowering::unmodelled(const clang::Expr *E) {
+  for (const clang::Stmt *Child : E->children())
+    if (const auto *Part = dyn_cast_if_present<clang::Expr>(Child))
+      emit(Escape{evaluate(Part),
+                  "is used by a construct that is not modelled"});
+  return Pool.make({.K = Unit.isPointer(E->getType()) || E->isGLValue()
+                             ? Expr::Outside
+                             : Expr::Unknown});
+}
+
+const Expr *FunctionLowering::choose(
+    const clang::AbstractConditionalOperator *E,
+    llvm::function_ref<const Expr *(const clang::Expr *)> Arm) {
+  if (const auto *Short = dyn_cast<clang::BinaryConditionalOperator>(E)) {
+    const Expr *Common = evaluate(Short->getCommon());
+    Opaques[Short->getOpaqueValue()] = Common;
+  }
+  evaluate(E->getCond());
+  const SaveAndRestore Guarded(Conditions, Conditions + 1);
+  return Pool.make(
+      {.K = Expr::Select,
+       .Operands = {Arm(E->getTrueExpr()), Arm(E->getFalseExpr())}});
+}
+
+const Expr *FunctionLowering::update(const clang::Expr *E) {
+  const auto *Binary = dyn_cast<clang::BinaryOperator>(E);
+  const clang::Expr *Left =
+      Binary ? Binary->getLHS() : cast<clang::UnaryOperator>(E)->getSubExpr();
+  const QualType T = Left->getType();
+  const Expr *Value = Binary ? evaluate(Binary->getRHS()) : nullptr;
+  const Expr *Target = address(Left);
+  if (T->isRecordType()) {
+    copyObject(Target, Value, T, Left, nullptr);
+    return Target;
+  }
+  const bool Replaces = Binary && !Binary->isCompoundAssignmentOp();
+  if (!Replaces)
+    Value = T->isPointerType()
+                ? element(load(Target, T), Pool.unknown(), T->getPointeeType())
+                : Pool.unknown();
+  const size_t Count = Ops->size();
+  touch(Target, T, Replaces ? Mode::Overwrite : Mode::Write, Left);
+  if (Ops->size() > Count)
+    std::get<Access>(Ops->back().What).IsSequenced =
+        Binary && Ctx.getLangOpts().CPlusPlus17;
+  store(Target, T, Value);
+  return Target;
+}
+
+const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
+                                            const clang::Expr *E) {
+  if (const clang::FieldDecl *Field = Captures.lookup(Decl)) {
+    const Expr *Captured = member(Object, Field);
+    return Field->getType()->isReferenceType()
+               ? load(Captured, Field->getType(), E)
+               : Captured;
+  }
+  if (const auto *Var = dyn_cast<clang::VarDecl>(Decl)) {
+    const Expr *Own = Pool.address(Unit.variable(Var));
+    const bool IsIndirect =
+        Var->getType()->isReferenceType() ||
+        (isa<clang::ParmVarDecl>(Var) && Var->getType()->isRecordType());
+    return IsIndirect ? load(Own, Var->getType(), E) : Own;
+  }
+  if (const auto *Binding = dyn_cast<clang::BindingDecl>(Decl)) {
+    const SaveAndRestore Implicit(InImplicitCode, true);
+    return address(Binding->getBinding());
+  }
+  const auto *Method = dyn_cast<clang::CXXMethodDecl>(Decl);
+  if (Method && Method->isVirtual())
+    return Pool.make({.K = Expr::Outside});
+  if (const auto *Func = dyn_cast<clang::FunctionDecl>(Decl))
+    return Unit.function(Func);
+  return Pool.unknown();
+}
+
+const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
+  const clang::Expr *E = unwrap(Wrapped);
+  if (!E)
+    return Pool.unknown();
+  if (const auto *Opaque = dyn_cast<clang::OpaqueValueExpr>(E))
+    return Opaques.contains(Opaque) ? Opaques.at(Opaque)
+                                    : address(Opaque->getSourceExpr());
+  if (const auto *Name = dyn_cast<clang::DeclRefExpr>(E))
+    return addressOfDecl(Name->getDecl(), E);
+  if (const auto *Member = dyn_cast<clang::MemberExpr>(E)) {
+    const Expr *Base = evaluate(Member->getBase());
+    const auto *Field = dyn_cast<clang::FieldDecl>(Member->getMemberDecl());
+    if (!Field)
+      return addressOfDecl(Member->getMemberDecl(), E);
+    const Expr *Part = member(Base, Field);
+    if (!Field->getType()->isReferenceType())
+      return Part;
+    touch(Part, Field->getType(), Mode::Read);
+    return load(Part, Field->getType(), E);
+  }
+  if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E)) {
+    const Expr *Base = evaluate(Subscript->getBase());
+    return element(Base, value(Subscript->getIdx()), E->getType());
+  }
+  if (const auto *Lane = dyn_cast<clang::ExtVectorElementExpr>(E))
+    return element(evaluate(Lane->getBase()), Pool.unknown(), E->getType());
+  if (isa<clang::StringLiteral, clang::PredefinedExpr, clang::CXXTypeidExpr>(E))
+    return Pool.unknown();
+
+  const auto *Held = dyn_cast<clang::MaterializeTemporaryExpr>(E);
+  const auto *Literal = dyn_cast<clang::CompoundLiteralExpr>(E);
+  if (Held || Literal || (E->isPRValue() && !E->getType()->isFunctionType())) {
+    const clang::Expr *Init = Held ? Held->getSubExpr() : E;
+    const Expr *Object = temporary();
+    if (isAggregate(E->getType()))
+      initialize(Object, E->getType(),
+                 Literal ? Literal->getInitializer() : Init);
+    else
+      emit(Assign{Object, value(Literal ? Literal->getInitializer() : Init),
+                  /*IsDeclaration=*/true});
+    return Object;
+  }
+
+  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(E)) {
+    if (Unary->isIncrementDecrementOp())
+      return update(E);
+    const Expr *Operand = evaluate(Unary->getSubExpr());
+    return Unary->getOpcode() == clang::UO_Deref
+               ? Operand
+               : element(Operand, Pool.unknown(), E->getType());
+  }
+  if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E)) {
+    if (Binary->isAssignmentOp())
+      return update(E);
+    const Expr *Base = evaluate(Binary->getLHS());
+    evaluate(Binary->getRHS());
+    return slot(Base, Expr::AnyOffset);
+  }
+  if (const auto *Choice = dyn_cast<clang::AbstractConditionalOperator>(E))
+    return choose(Choice,
+                  [&](const clang::Expr *Arm) { return evaluate(Arm); });
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E))
+    return call(Called, nullptr);
+  if (const auto *Cast = dyn_cast<clang::CastExpr>(E))
+    return changeType(Cast, address(Cast->getSubExpr()));
+  return unmodelled(E);
+}
+
+const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
+                                         const Expr *Object) {
+  auto Pointee = [](const clang::Expr *Typed) {
+    return Typed->isGLValue() || !Typed->getType()->isPointerType()
+               ? Typed->getType()
+               : Typed->getType()->getPointeeType();
+  };
+  const QualType From = Pointee(E->getSubExpr());
+  const QualType To = Pointee(E);
+  const clang::CastKind Kind = E->getCastKind();
+  if (Kind == clang::CK_NoOp || Kind == clang::CK_UserDefinedConversion)
+    return Object;
+
+  int64_t Offset = 0;
+  const bool IsDown = Kind == clang::CK_BaseToDerived;
+  const clang::CXXRecordDecl *Class =
+      (IsDown ? To : From)->getAsCXXRecordDecl();
+  for (const clang::CXXBaseSpecifier *Step : E->path()) {
+    const clang::CXXRecordDecl *Base = Step->getType()->getAsCXXRecordDecl();
+    if (Step->isVirtual())
+      return slot(Object, Expr::AnyOffset);
+    Offset +=
+        Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
+    Class = Base;
+  }
+  if (!E->path_empty() && !IsDown)
+    return Pool.field(Object, Offset);
+
+  // Arithmetic on bytes can reach any member.
+  const bool ExposesBytes =
+      (To->isCharType() || To->isStdByteType()) &&
+      (From->isVoidType() || !Unit.pointerSlots(From).empty());
+  if (ExposesBytes || Offset != 0 || Kind == clang::CK_Dynamic)
+    Object = slot(Object, Expr::AnyOffset);
+  return Pool.make({.K = Expr::Cast, .Operands = {Object}});
+}
+
+void FunctionLowering::initializeList(const Expr *Target, QualType T,
+                                      llvm::ArrayRef<clang::Expr *> Parts,
+                                      const clang::FieldDecl *UnionMember) {
+  if (const clang::ArrayType *Array = Ctx.getAsArrayType(T)) {
+    const QualType Element = Array->getElementType();
+    const Expr *Any = element(Target, Pool.unknown(), Element);
+    for (const clang::Expr *Part : Parts)
+      if (Part && !isa<clang::IntegerLiteral>(Part))
+        initialize(Any, Element, Part);
+    return;
+  }
+  const clang::RecordDecl *Record = T->getAsRecordDecl();
+  auto Next = [&](const Expr *Part, QualType PartType) {
+    if (Parts.empty())
+      return;
+    const clang::Expr *Init = Parts.consume_front();
+    const SaveAndRestore Own(This, isa<clang::CXXDefaultInitExpr>(Init) ? Target
+                                                                        : This);
+    initialize(Part, PartType, Init);
+  };
+  if (UnionMember)
+    return Next(member(Target, UnionMember), UnionMember->getType());
+  if (const auto *Class = dyn_cast<clang::CXXRecordDecl>(Record))
+    for (const clang::CXXBaseSpecifier &Base : Class->bases())
+      Next(baseOf(Target, Class, Base.getType()), Base.getType());
+  for (const clang::FieldDecl *Field : Record->fields())
+    if (!Field->isUnnamedBitField())
+      Next(member(Target, Field), Field->getType());
+}
+
+const Expr *FunctionLowering::baseOf(const Expr *Object,
+                                     const clang::CXXRecordDecl *Class,
+                                     QualType Base) {
+  const bool IsFixed = any_of(Class->bases(), [&](const auto &Direct) {
+    return !Direct.isVirtual() && Ctx.hasSameType(Direct.getType(), Base);
+  });
+  if (!IsFixed)
+    return slot(Object, Expr::AnyOffset);
+  return Pool.field(Object, Ctx.getASTRecordLayout(Class)
+                                .getBaseClassOffset(Base->getAsCXXRecordDecl())
+                                .getQuantity());
+}
+
+void FunctionLowering::initialize(const Expr *Target, QualType T,
+                                  const clang::Expr *Init) {
+  if (!isAggregate(T)) {
+    const Expr *Value = evaluate(Init);
+    touch(Target, T, Mode::Write);
+    return store(Target, T, Value);
+  }
+  const clang::Expr *E = unwrap(Init);
+  if (!E)
+    return;
+  if (E->isGLValue())
+    return copyObject(Target, address(E), T, nullptr, E);
+  if (const auto *Constructed = dyn_cast<clang::CXXConstructExpr>(E))
+    return construct(Target, Constructed);
+  if (const auto *Bound = dyn_cast<clang::CXXBindTemporaryExpr>(E)) {
+    Temporaries.emplace_back(Target, T);
+    return initialize(Target, T, Bound->getSubExpr());
+  }
+  if (const auto *Cast = dyn_cast<clang::CastExpr>(E);
+      Cast && isAggregate(Cast->getSubExpr()->getType()) &&
+      Cast->getCastKind() != clang::CK_LValueToRValueBitCast)
+    return initialize(Target, T, Cast->getSubExpr());
+  if (const auto *Choice = dyn_cast<clang::AbstractConditionalOperator>(E)) {
+    choose(Choice, [&](const clang::Expr *Arm) {
+      initialize(Target, T, Arm);
+      return Target;
+    });
+    return;
+  }
+
+  touch(Target, T, Mode::Write);
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
+    call(Called, Target);
+  } else if (const auto *List = dyn_cast<clang::InitListExpr>(E)) {
+    initializeList(Target, T, List->inits(),
+                   List->getInitializedFieldInUnion());
+    if (List->hasArrayFiller())
+      initializeList(Target, T,
+                     const_cast<clang::Expr *>(List->getArrayFiller()),
+                     nullptr);
+  } else if (const auto *Parens = dyn_cast<clang::CXXParenListInitExpr>(E)) {
+    initializeList(
+        Target, T,
+        const_cast<clang::CXXParenListInitExpr *>(Parens)->getInitExprs(),
+        Parens->getInitializedFieldInUnion());
+  } else if (const auto *Lambda = dyn_cast<clang::LambdaExpr>(E)) {
+    for (const auto [Field, Captured] :
+         zip(Lambda->getLambdaClass()->fields(), Lambda->capture_inits()))
+      if (Captured)
+        initialize(member(Target, Field), Field->getType(), Captured);
+  } else if (const auto *Items =
+                 dyn_cast<clang::CXXStdInitializerListExpr>(E)) {
+    emit(Assign{slot(Target, 0), address(Items->getSubExpr())});
+  } else if (const auto *Each = dyn_cast<clang::ArrayInitLoopExpr>(E)) {
+    initializeList(Target, T, Each->getSubExpr(), nullptr);
+  } else if (const auto *Inherited =
+                 dyn_cast<clang::CXXInheritedCtorInitExpr>(E)) {
+    Call Forwarded{Unit.function(Inherited->getConstructor())};
+    for (const VariableId Parameter : llvm::drop_end(Out.Parameters))
+      Forwarded.Arguments.push_back(Pool.loadPointer(Pool.address(Parameter)));
+    Forwarded.Arguments.push_back(Target);
+    emit(std::move(Forwarded));
+  } else if (isa<clang::BinaryOperator>(E)) {
+    copyObject(Target, update(E), T, nullptr, nullptr);
+  } else if (isa<clang::MemberExpr, clang::OpaqueValueExpr,
+                 clang::CompoundLiteralExpr>(E)) {
+    copyObject(Target, address(E), T, nullptr, nullptr);
+  } else {
+    const bool IsZero =
+        isa<clang::ImplicitValueInitExpr, clang::StringLiteral>(E);
+    if (!IsZero)
+      unmodelled(E);
+    for (const int64_t Slot : Unit.pointerSlots(T))
+      emit(Assign{slot(Target, Slot),
+                  Pool.make({.K = IsZero ? Expr::Null : Expr::Outside})});
+  }
+}
+
+} // namespace memshift::lowering

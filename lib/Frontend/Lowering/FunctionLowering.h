@@ -1,0 +1,190 @@
+//===- FunctionLowering.h - One function's AST to the model -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LOWERING_FUNCTIONLOWERING_H
+#define MEMSHIFT_FRONTEND_LOWERING_FUNCTIONLOWERING_H
+
+#include "Api/Api.h"
+#include "Frontend/Lowering/UnitLowering.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtCXX.h"
+
+namespace memshift::lowering {
+
+using llvm::cast;
+using llvm::dyn_cast;
+using llvm::dyn_cast_if_present;
+using llvm::isa;
+
+/// Walks a body in the order that it runs, and writes down its operations.
+/// Its methods are spread over the files that are named below.
+class FunctionLowering {
+public:
+  explicit FunctionLowering(UnitLowering &Unit)
+      : Unit(Unit), Ctx(Unit.Ctx), Sources(Unit.Sources), Pool(Unit.Pool),
+        Self(Unit.Facts.Functions.size()) {}
+
+  Function lower(const clang::FunctionDecl *Decl);
+  Function lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals);
+
+private:
+  /// A call, with its arguments lowered.
+  struct CallSite {
+    /// Null for a call through a pointer.
+    const clang::FunctionDecl *Callee = nullptr;
+    /// Null for a call that the source does not spell as one.
+    const clang::CallExpr *Source = nullptr;
+    clang::QualType ResultType;
+    /// The object, if any, is the first.
+    struct Argument {
+      const Expr *Value = nullptr;
+      /// A reference, if Value is an address.
+      clang::QualType Type;
+      const clang::Expr *Source = nullptr;
+    };
+    llvm::SmallVector<Argument, 8> Arguments;
+    bool HasObject = false;
+    bool IsVirtual = false;
+    /// Where a record that is returned goes.
+    const Expr *Destination = nullptr;
+    /// How many arguments come before a "...".
+    size_t Declared = 0;
+
+    /// The first argument that Row gives this role, or an empty one.
+    const Argument &with(const api::Row &Row, api::Argument Role) const;
+  };
+
+  // Statements.cpp
+  void lowerParameters(const clang::FunctionDecl *Decl);
+  /// The statement whose operations are those that Emit emits.
+  Stmt collect(Stmt::Kind K, llvm::function_ref<void()> Emit);
+  void append(const clang::Stmt *S, bool IsBare, std::vector<Stmt> &List);
+  Stmt substatement(const clang::Stmt *S);
+  Stmt statement(const clang::Stmt *S);
+  Stmt loop(const clang::Stmt *S, const clang::Stmt *Init,
+            const clang::Stmt *Declared, const clang::Expr *Test,
+            const clang::Stmt *Body, const clang::Expr *Step);
+  std::optional<Induction> induction(const clang::ForStmt *For);
+  void anchor(const clang::Stmt *S, Stmt &Lowered);
+  void groupByBranch(Stmt &Block, Span Container);
+  /// Emits the operations of S as part of the current statement.
+  void inlineStatement(const clang::Stmt *S);
+  void declare(const clang::VarDecl *Decl);
+  void assemble(const clang::GCCAsmStmt *Assembly);
+
+  // Expressions.cpp
+  /// The address of a glvalue or of a temporary record, else the value.
+  const Expr *evaluate(const clang::Expr *E);
+  const Expr *address(const clang::Expr *E);
+  const Expr *addressOfDecl(const clang::ValueDecl *Decl, const clang::Expr *E);
+  const Expr *choose(const clang::AbstractConditionalOperator *E,
+                     llvm::function_ref<const Expr *(const clang::Expr *)> Arm);
+  /// For an assignment or increment: performs it, and gives its target.
+  const Expr *update(const clang::Expr *E);
+  const Expr *unmodelled(const clang::Expr *E);
+  /// Strips what only wraps another expression, and runs what precedes it.
+  const clang::Expr *unwrap(const clang::Expr *E);
+  void initialize(const Expr *Target, clang::QualType T,
+                  const clang::Expr *Init);
+  void initializeList(const Expr *Target, clang::QualType T,
+                      llvm::ArrayRef<clang::Expr *> Parts,
+                      const clang::FieldDecl *UnionMember);
+  void copyObject(const Expr *To, const Expr *From, clang::QualType T,
+                  const clang::Expr *ToText, const clang::Expr *FromText);
+  void copyPointers(const Expr *To, const Expr *From, clang::QualType T);
+  const Expr *temporary();
+  const Expr *slot(const Expr *Object, int64_t Offset);
+  const Expr *member(const Expr *Object, const clang::FieldDecl *Field);
+  const Expr *element(const Expr *Base, const Expr *Index, clang::QualType T);
+  /// The T at From. Text is the source of that value, if any.
+  const Expr *load(const Expr *From, clang::QualType T,
+                   const clang::Expr *Text = nullptr);
+  void store(const Expr *To, clang::QualType T, const Expr *Value);
+  void touch(const Expr *Pointer, clang::QualType T, Mode How,
+             const clang::Expr *Text = nullptr);
+  const Expr *changeType(const clang::CastExpr *E, const Expr *Object);
+  const Expr *baseOf(const Expr *Object, const clang::CXXRecordDecl *Class,
+                     clang::QualType Base);
+
+  // Values.cpp
+  const Expr *value(const clang::Expr *E);
+  const Expr *namedConstant(const clang::Expr *E);
+  const Expr *castValue(const clang::CastExpr *E);
+  const Expr *unaryValue(const clang::UnaryOperator *E);
+  const Expr *binaryValue(const clang::BinaryOperator *E);
+  const Expr *atomicValue(const clang::AtomicExpr *E);
+
+  // Calls.cpp
+  const Expr *dispatch(const CallSite &Site, const Expr *Callee);
+  const Expr *call(const clang::CallExpr *E, const Expr *Destination);
+  void addArguments(CallSite &Site, const clang::FunctionProtoType *Prototype,
+                    llvm::ArrayRef<const clang::Expr *> Arguments);
+  const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
+  Call makeCall(const CallSite &Site, const Expr *Callee);
+  const Expr *callUnseenLibrary(const CallSite &Site);
+  void assumeUsed(const CallSite::Argument &Argument);
+  void construct(const Expr *Target, const clang::CXXConstructExpr *E);
+  void destroy(const Expr *Object, clang::QualType T, bool IsVirtual = false);
+  void constructParts(const clang::CXXConstructorDecl *Constructor);
+  void destroyParts(const clang::CXXRecordDecl *Class);
+  const Expr *newObject(const clang::CXXNewExpr *E);
+  void deleteObject(const clang::CXXDeleteExpr *E);
+  /// The pointer that a call left in Var.
+  const Expr *result(const CallSite &Site, VariableId Var);
+
+  // KnownCalls.cpp
+  api::Match identify(const CallSite &Site) const;
+  const Expr *callKnown(const CallSite &Site, api::Match Known);
+  const Expr *allocate(const CallSite &Site, api::Match Known);
+  void transfer(const CallSite &Site, api::Match Known);
+  void accessArguments(const CallSite &Site, const api::Row &Row);
+  void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From);
+  const Expr *extent(const CallSite &Site, const api::Row &Row);
+  CallText textOf(const CallSite &Site, Vendor From) const;
+  Stream stream(const clang::Expr *E) const;
+  bool isPure(const clang::Stmt *S) const;
+
+  template <typename T> void emit(T What) {
+    Ops->push_back({std::move(What), Here, Conditions > 0});
+  }
+  Spelling spell(const clang::Expr *E) const {
+    return E && !InImplicitCode ? Sources.spell(E->getSourceRange())
+                                : Spelling();
+  }
+
+  UnitLowering &Unit;
+  clang::ASTContext &Ctx;
+  const SourceMap &Sources;
+  ExprPool &Pool;
+  const FunctionId Self;
+  Function Out;
+
+  /// The parameter that holds `this`, or a lambda's closure.
+  const Expr *Object = nullptr;
+  /// The value of `this`. A member's initializer sets it to its object.
+  const Expr *This = nullptr;
+  const Expr *ReturnSlot = nullptr;
+  clang::QualType ReturnType;
+  llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
+  llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
+  llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;
+
+  /// Of the statement that is being lowered.
+  std::vector<Op> *Ops = nullptr;
+  Location Here;
+  unsigned Conditions = 0;
+  bool InImplicitCode = false;
+  /// Where the innermost scope ends.
+  Location ScopeEnd;
+  /// What to destroy at the end of each scope, and of the statement.
+  using Cleanup = std::pair<const Expr *, clang::QualType>;
+  std::vector<Cleanup> ScopeCleanups;
+  std::vector<Cleanup> Temporaries;
+};
+
+} // namespace memshift::lowering
+
+#endif // MEMSHIFT_FRONTEND_LOWERING_FUNCTIONLOWERING_H

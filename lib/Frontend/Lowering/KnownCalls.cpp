@@ -1,0 +1,333 @@
+//===- KnownCalls.cpp - Calls that the table describes --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/Attr.h"
+
+using clang::QualType;
+using llvm::StringRef;
+using memshift::api::Role;
+
+namespace memshift::lowering {
+
+/// The name of Decl as the table has it.
+static std::string tableName(const clang::FunctionDecl *Decl) {
+  std::string Name = Decl->getNameAsString();
+  if (const auto *Class = dyn_cast<clang::CXXRecordDecl>(Decl->getParent()))
+    return Class->getName().str() + "::" + Name;
+  if (Decl->isOverloadedOperator() && Decl->getNumParams() == 2)
+    if (const auto *Class =
+            Decl->getParamDecl(0)->getType()->getPointeeCXXRecordDecl())
+      return Class->getName().str() + '&';
+  // The runtime's C spelling is its C++ one, run together.
+  if (StringRef Rest = Name; Rest.consume_front("memshift") && !Rest.empty())
+    return "memshift::" + Rest.take_front().lower() + Rest.drop_front().str();
+  if (StringRef(Decl->getQualifiedNameAsString()).starts_with("memshift::"))
+    return "memshift::" + Name;
+  const bool IsGlobal =
+      Decl->getDeclContext()->getRedeclContext()->isTranslationUnit();
+  return IsGlobal || isStandard(Decl) ? Name : "";
+}
+
+api::Match FunctionLowering::identify(const CallSite &Site) const {
+  const api::Match Known = api::lookUp(tableName(Site.Callee));
+  if (!Known.Found)
+    return {};
+  const size_t Count = Site.Arguments.size();
+  bool Applies = true;
+  switch (Known.Found->Does) {
+  case Role::Identity: // std::move is also an algorithm.
+    Applies = Count > 0 && Unit.isPointer(Site.ResultType) &&
+              !(Count > 1 && isStandard(Site.Callee));
+    break;
+  case Role::Swap:
+    Applies = Count == 2 && Site.Arguments[0].Type->isReferenceType() &&
+              Site.Arguments[0].Type->getPointeeType()->isPointerType();
+    break;
+  case Role::Access:
+  case Role::Search: // A template may call the methods of the user's classes.
+    Applies = Unit.userClassesIn(Site.Callee).empty();
+    break;
+  default:
+    Applies = !Site.Callee->isOverloadedOperator() ||
+              !Site.Callee->isReservedGlobalPlacementOperator();
+  }
+  return Applies ? Known : api::Match();
+}
+
+bool FunctionLowering::isPure(const clang::Stmt *S) const {
+  const auto *E = dyn_cast_if_present<clang::Expr>(S);
+  if (!E || !E->HasSideEffects(Ctx))
+    return E != nullptr;
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
+    // Clang takes any call to have effects, `v.size()` and `streams[i]` too.
+    const clang::FunctionDecl *Callee = Called->getDirectCallee();
+    if (!Callee)
+      return false;
+    const auto *Method = dyn_cast<clang::CXXMethodDecl>(Callee);
+    const auto *Body =
+        dyn_cast_if_present<clang::CompoundStmt>(Callee->getBody());
+    const auto *Return = Body && Body->size() == 1
+                             ? dyn_cast<clang::ReturnStmt>(Body->body_front())
+                             : nullptr;
+    const StringRef Class = Method ? Method->getParent()->getName() : "";
+    const bool IsGetter =
+        (Return && Return->getRetValue() &&
+         !Return->getRetValue()->HasSideEffects(Ctx) &&
+         !(Method && Method->isVirtual())) ||
+        (isStandard(Callee) && (Class == "vector" || Class == "array") &&
+         (Method->isConst() ||
+          Method->getOverloadedOperator() == clang::OO_Subscript));
+    if (!IsGetter)
+      return false;
+  } else if (!E->HasSideEffects(Ctx, /*IncludePossibleEffects=*/false)) {
+    if (!isa<clang::CastExpr, clang::ParenExpr, clang::BinaryOperator,
+             clang::UnaryOperator, clang::MemberExpr, clang::FullExpr,
+             clang::ArraySubscriptExpr, clang::ConditionalOperator>(E))
+      return false;
+  } else {
+    return false;
+  }
+  return all_of(E->children(),
+                [&](const clang::Stmt *Part) { return isPure(Part); });
+}
+
+CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) const {
+  CallText Text{From, spell(Site.Source)};
+  if (!Site.Source)
+    return Text;
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(
+      Site.Source->getCallee()->IgnoreParenImpCasts());
+  if (Name && !InImplicitCode)
+    Text.Callee =
+        Sources.spell({Name->getBeginLoc(), Name->getNameInfo().getEndLoc()});
+  // A macro that only repeats its argument is no part of the call.
+  if (const Spelling Close = Sources.spell(Site.Source->getRParenLoc());
+      Text.Callee.In == Spelling::MacroArgument && Close.In == Text.Callee.In &&
+      Text.Whole.Range.contains(Close.Range.begin()))
+    Text.Whole = {{Close.Range.File, Text.Callee.Range.Begin, Close.Range.End},
+                  Close.In};
+  Text.IsPure = true;
+  for (const clang::Expr *Argument : Site.Source->arguments())
+    if (!isa<clang::CXXDefaultArgExpr>(Argument)) {
+      Text.Arguments.push_back(spell(Argument));
+      Text.IsPure &= isPure(Argument);
+    }
+  return Text;
+}
+
+Stream FunctionLowering::stream(const clang::Expr *E) const {
+  if (!E || isa<clang::CXXDefaultArgExpr>(E) ||
+      E->IgnoreParenCasts()->isNullPointerConstant(
+          Ctx, clang::Expr::NPC_NeverValueDependent))
+    return {};
+  Stream On{.IsDefault = false};
+  // A launch macro may add parentheses, and a wrapper class converts itself.
+  if (isPure(E) || isPure(E->IgnoreUnlessSpelledInSource()))
+    On.Text = spell(E->IgnoreParenImpCasts());
+  return On;
+}
+
+/// The index of the first argument that has the role, or NoId.
+static unsigned indexOf(const api::Row &Row, api::Argument Role) {
+  const auto *Found = llvm::find(Row.Arguments, Role);
+  return Found == Row.Arguments.end() ? NoId : Found - Row.Arguments.begin();
+}
+
+const FunctionLowering::CallSite::Argument &
+FunctionLowering::CallSite::with(const api::Row &Row,
+                                 api::Argument Role) const {
+  static const Argument Missing;
+  const unsigned Index = indexOf(Row, Role);
+  return Index < Arguments.size() ? Arguments[Index] : Missing;
+}
+
+const Expr *FunctionLowering::extent(const CallSite &Site,
+                                     const api::Row &Row) {
+  const Expr *Bytes = nullptr;
+  for (const auto [Role, Argument] : zip(Row.Arguments, Site.Arguments))
+    if (Role == api::Extent || Role == api::Limit)
+      Bytes = Bytes ? Pool.make({.K = Expr::Multiply,
+                                 .Size = 8,
+                                 .Operands = {Bytes, Argument.Value}})
+                    : Argument.Value;
+  return Bytes;
+}
+
+/// What an argument points to, before any cast to `void *`.
+static QualType pointeeOf(const clang::Expr *E, QualType Declared) {
+  const QualType T = E ? E->IgnoreParenCasts()->getType() : Declared;
+  if (E && Declared->isReferenceType())
+    return T;
+  if (const clang::ArrayType *Array = T->getAsArrayTypeUnsafe())
+    return Array->getElementType();
+  return T->isPointerType() ? T->getPointeeType() : Declared->getPointeeType();
+}
+
+void FunctionLowering::copyBytes(const CallSite::Argument &To,
+                                 const CallSite::Argument &From) {
+  const QualType ToType = pointeeOf(To.Source, To.Type);
+  const QualType FromType = pointeeOf(From.Source, From.Type);
+  if (!ToType->isVoidType() && !ToType->isCharType() &&
+      Ctx.hasSameUnqualifiedType(ToType, FromType))
+    return copyPointers(To.Value, From.Value, ToType);
+
+  auto Contents = [&](const Expr *Object, QualType T) {
+    const bool IsFlat = !T->isIncompleteType() && Unit.pointerSlots(T).empty();
+    return IsFlat ? Object : slot(Object, Expr::AnyOffset);
+  };
+  emit(Escape{Pool.loadPointer(Contents(From.Value, FromType)),
+              "is copied as bytes"});
+  if (const Expr *Target = Contents(To.Value, ToType); Target != To.Value)
+    emit(Assign{Target, Pool.make({.K = Expr::Outside})});
+}
+
+void FunctionLowering::accessArguments(const CallSite &Site,
+                                       const api::Row &Row) {
+  const Expr *Bytes = extent(Site, Row);
+  for (const auto [I, Argument] : enumerate(Site.Arguments)) {
+    const api::Argument Role = I >= Site.Declared         ? Row.Rest
+                               : I < Row.Arguments.size() ? Row.Arguments[I]
+                                                          : api::Ignored;
+    if (!Unit.isPointer(Argument.Type) || Argument.Value->K == Expr::Unknown)
+      continue;
+    const QualType T = pointeeOf(Argument.Source, Argument.Type);
+    if (Role == api::Comparator) {
+      const Expr *Any =
+          element(Site.Arguments[0].Value, Pool.unknown(), Ctx.CharTy);
+      emit(Call{Argument.Value, {Any, Any}});
+    } else if (Role == api::Used) {
+      // A stream prints the address in a `void *`, and reads nothing.
+      if (!Argument.Type->isVoidPointerType())
+        assumeUsed(Argument);
+    } else if (Row.Does == Role::Atomic && Role == api::Ignored) {
+      emit(Escape{Argument.Value, "is passed to an atomic operation"});
+    } else if (Role == api::Read || Role == api::Written ||
+               Role == api::Overwritten) {
+      // printf reads a string, but of any other pointer only the address.
+      if (Role == api::Read && I >= Site.Declared && !T->isAnyCharacterType() &&
+          !Argument.Type->getPointeeType()->isAnyCharacterType())
+        continue;
+      Access Touched{Argument.Value, modeOf(Role), Bytes};
+      const bool MovesPointers =
+          Row.Does == Role::Copy || Role == api::Overwritten ||
+          llvm::is_contained(Row.Arguments, api::Comparator);
+      if (T->isVoidType() || !Unit.pointerSlots(T).empty())
+        Touched.Holds = MovesPointers ? Access::Objects : Access::Raw;
+      if (Row.Does == Role::Atomic) {
+        const bool IsSystem =
+            StringRef(Site.Callee->getNameAsString()).ends_with("_system");
+        Touched.Order = IsSystem ? Access::SystemWide : Access::Atomic;
+      }
+      emit(Touched);
+    }
+  }
+}
+
+const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
+  const api::Row &Row = *Known.Found;
+  const VariableId Object = Unit.newVariable(Variable::Allocated, Self);
+  Unit.Facts.Variables[Object].Space = Row.Gives;
+  Unit.Facts.Variables[Object].Loc = Here;
+
+  const Expr *Subject = Site.with(Row, api::Subject).Value;
+  const bool Returns = !Subject || Row.Does == Role::Reallocate;
+  const VariableId Result =
+      Returns ? Unit.newVariable(Variable::Local, Self) : NoId;
+  const Expr *Target = Returns ? Pool.address(Result) : Subject;
+  while (Target->K == Expr::Cast)
+    Target = Target->base();
+  touch(Target, Ctx.VoidPtrTy, Mode::Write);
+  emit(Allocate{Row.Gives, Target, extent(Site, Row), Object,
+                textOf(Site, Known.From)});
+  if (Row.Does == Role::Reallocate) {
+    // It may also grow the old block.
+    emit(Free{Subject});
+    emit(Assign{Target, Subject});
+  }
+  return result(Site, Result);
+}
+
+void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
+  const api::Row &Row = *Known.Found;
+  Transfer Moved{.Name = Row.Name.substr(3).str(),
+                 .Bytes = extent(Site, Row),
+                 .KindArgument = indexOf(Row, api::Direction),
+                 .On = stream(Site.with(Row, api::OnStream).Source),
+                 .Blocks = Row.Does == Role::BlockingTransfer,
+                 .Text = textOf(Site, Known.From)};
+  if (!Row.Name.starts_with("gpu"))
+    Moved.Name.clear();
+  llvm::SmallVector<const CallSite::Argument *, 2> Ends;
+  for (const auto [Role, Argument] : zip(Row.Arguments, Site.Arguments)) {
+    if (modeOf(Role) != Mode::None)
+      Moved.Operands.push_back({Argument.Value, modeOf(Role)});
+    if (modeOf(Role) != Mode::None || Role == api::DeviceSymbol)
+      Ends.push_back(&Argument);
+  }
+  if (Ends.size() == 2)
+    copyBytes(*Ends[0], *Ends[1]);
+  emit(std::move(Moved));
+}
+
+const Expr *FunctionLowering::callKnown(const CallSite &Site,
+                                        api::Match Known) {
+  const api::Row &Row = *Known.Found;
+  const Expr *Subject = Site.with(Row, api::Subject).Value;
+  switch (Row.Does) {
+  case Role::Identity:
+    return Site.Arguments[0].Value;
+  case Role::Swap: {
+    const QualType T = Site.Arguments[0].Type->getPointeeType();
+    for (const unsigned I : {0U, 1U}) {
+      touch(Site.Arguments[I].Value, T, Mode::Write, Site.Arguments[I].Source);
+      store(Site.Arguments[I].Value, T, load(Site.Arguments[1 - I].Value, T));
+    }
+    return Pool.unknown();
+  }
+  case Role::Allocate:
+  case Role::Reallocate:
+    accessArguments(Site, Row);
+    return allocate(Site, Known);
+  case Role::Free: {
+    const bool IsRuntimes =
+        Row.Name == "gpuFree" || Row.Name == "memshift::release";
+    emit(Free{Subject, IsRuntimes ? textOf(Site, Known.From) : CallText()});
+    return Pool.unknown();
+  }
+  case Role::Transfer:
+  case Role::BlockingTransfer:
+    transfer(Site, Known);
+    return Pool.unknown();
+  case Role::Hint:
+    emit(Hint{Subject, textOf(Site, Known.From)});
+    return Pool.unknown();
+  case Role::Event: {
+    accessArguments(Site, Row);
+    const clang::Expr *Waited = Site.with(Row, api::OnStream).Source;
+    emit(Event{Waited && stream(Waited).IsDefault ? Event::WaitForDefaultStream
+                                                  : Row.Happens,
+               Site.with(Row, api::Value).Value, textOf(Site, Known.From)});
+    return Pool.unknown();
+  }
+  case Role::Copy:
+    copyBytes(Site.Arguments[0], Site.Arguments[1]);
+    [[fallthrough]];
+  case Role::Access:
+  case Role::Atomic:
+  case Role::Search:
+    break;
+  }
+  accessArguments(Site, Row);
+  emit(Event{});
+  if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access)
+    return Pool.unknown();
+  if (Row.Does == Role::Atomic)
+    return Pool.make({.K = Expr::Outside});
+  return element(Site.Arguments[0].Value, Pool.unknown(), Ctx.CharTy);
+}
+
+} // namespace memshift::lowering

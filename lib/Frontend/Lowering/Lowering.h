@@ -1,0 +1,29 @@
+//===- Lowering.h - From Clang's AST to the model ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LOWERING_LOWERING_H
+#define MEMSHIFT_FRONTEND_LOWERING_LOWERING_H
+
+#include "Frontend/Parser.h"
+#include "Model/Program.h"
+
+namespace memshift {
+
+/// What one parse of one file gives.
+struct UnitFacts {
+  Program Facts;
+  /// Set if the file must be parsed for the device as well.
+  bool DependsOnSide = false;
+};
+
+/// Makes the consumer that fills Out. Both passes of a file share a UnitIndex.
+std::unique_ptr<clang::ASTConsumer> makeLowering(clang::CompilerInstance &CI,
+                                                 unsigned UnitIndex, Pass Side,
+                                                 UnitFacts &Out);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_LOWERING_LOWERING_H

@@ -1,0 +1,293 @@
+//===- SourceMap.cpp - From Clang's locations to bytes --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/SourceMap.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+#include "clang/Lex/PPCallbacks.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
+
+using namespace clang;
+
+namespace memshift::lowering {
+
+class SourceMap::Listener : public PPCallbacks {
+public:
+  explicit Listener(SourceMap &Map) : Map(Map) {}
+
+  void FileChanged(SourceLocation Loc, FileChangeReason Reason,
+                   SrcMgr::CharacteristicKind Kind, FileID) override {
+    if (Reason == EnterFile && !SrcMgr::isSystem(Kind))
+      Map.enter(Map.SM.getFileID(Loc));
+  }
+
+  void SourceRangeSkipped(SourceRange Range, SourceLocation) override {
+    if (const Span Text = Map.spanOf(CharSourceRange::getCharRange(Range)))
+      Map.Skipped.push_back(Text);
+  }
+
+  void PragmaDirective(SourceLocation Loc, PragmaIntroducerKind) override {
+    Map.PragmaLocations.insert(Map.fileLocation(Map.SM.getExpansionLoc(Loc)));
+  }
+
+private:
+  SourceMap &Map;
+};
+
+SourceMap::SourceMap(Preprocessor &PP, Program &Unit)
+    : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit) {
+  PP.addPPCallbacks(std::make_unique<Listener>(*this));
+}
+
+void SourceMap::enter(FileID File) {
+  const OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
+  if (!Entry)
+    return;
+  SmallString<256> Named = Entry->getName();
+  SM.getFileManager().makeAbsolutePath(Named);
+  SmallString<256> Path;
+  if (llvm::sys::fs::real_path(Named, Path))
+    return;
+  if (!IdsByPath.contains(Path)) {
+    // Clang's own buffer may have been repaired.
+    auto Bytes = llvm::MemoryBuffer::getFile(Path);
+    if (!Bytes || (*Bytes)->getBufferSize() != SM.getBufferData(File).size())
+      return;
+    IdsByPath[Path] = Unit.Files.size();
+    Unit.Files.push_back({Path.str().str(), (*Bytes)->getBuffer().str()});
+    Inclusions.emplace_back();
+  }
+  Ids[File] = IdsByPath[Path];
+  Inclusions[Ids[File]].push_back(File);
+}
+
+Location SourceMap::fileLocation(SourceLocation Loc) const {
+  if (Loc.isInvalid())
+    return {};
+  const auto [File, Offset] = SM.getDecomposedLoc(Loc);
+  const auto Known = Ids.find(File);
+  return Known == Ids.end() ? Location() : Location{Known->second, Offset};
+}
+
+Span SourceMap::spanOf(CharSourceRange Chars) const {
+  const Location Begin = fileLocation(Chars.getBegin());
+  const Location End = fileLocation(Chars.getEnd());
+  if (!Begin || Begin.File != End.File || End < Begin)
+    return {};
+  const unsigned LastToken =
+      Chars.isTokenRange() ? Lexer::MeasureTokenLength(Chars.getEnd(), SM, Lang)
+                           : 0;
+  return {Begin.File, Begin.Offset, End.Offset + LastToken};
+}
+
+bool SourceMap::isUserCode(SourceLocation Loc) const {
+  return bool(fileLocation(SM.getExpansionLoc(Loc)));
+}
+
+Location SourceMap::locate(SourceLocation Loc) const {
+  return fileLocation(SM.getFileLoc(Loc));
+}
+
+Spelling SourceMap::spell(SourceRange Tokens) const {
+  if (Tokens.isInvalid() || !isUserCode(Tokens.getBegin()))
+    return {};
+  const CharSourceRange Chars = CharSourceRange::getTokenRange(Tokens);
+  if (const Span Text = spanOf(Lexer::makeFileCharRange(Chars, SM, Lang))) {
+    // An argument that is all of its macro's expansion is still an argument.
+    const bool InArgument = Text != cover(Tokens);
+    return {Text, InArgument ? Spelling::MacroArgument : Spelling::File};
+  }
+  SourceLocation Begin = Tokens.getBegin();
+  SourceLocation End = Tokens.getEnd();
+  while (SM.isMacroArgExpansion(Begin) && SM.isMacroArgExpansion(End) &&
+         SM.getImmediateExpansionRange(Begin).getBegin() ==
+             SM.getImmediateExpansionRange(End).getBegin()) {
+    Begin = SM.getImmediateSpellingLoc(Begin);
+    End = SM.getImmediateSpellingLoc(End);
+  }
+  if (!Begin.isMacroID() || SM.getFileID(Begin) != SM.getFileID(End))
+    return {};
+  return {spanOf(CharSourceRange::getTokenRange(SM.getSpellingLoc(Begin),
+                                                SM.getSpellingLoc(End))),
+          Spelling::MacroBody};
+}
+
+Span SourceMap::cover(SourceRange Tokens) const {
+  return Tokens.isValid() ? spanOf(SM.getExpansionRange(Tokens)) : Span();
+}
+
+StringRef SourceMap::macroFor(SourceRange Tokens) const {
+  SourceLocation Begin = Tokens.getBegin();
+  SourceLocation End = Tokens.getEnd();
+  while (SM.isMacroArgExpansion(Begin) && SM.isMacroArgExpansion(End)) {
+    Begin = SM.getImmediateSpellingLoc(Begin);
+    End = SM.getImmediateSpellingLoc(End);
+  }
+  if (!Begin.isMacroID() || SM.getFileID(Begin) != SM.getFileID(End))
+    return {};
+  const CharSourceRange Call = SM.getImmediateExpansionRange(Begin);
+  const unsigned LastToken =
+      Lexer::MeasureTokenLength(SM.getSpellingLoc(End), SM, Lang);
+  if (Call.getBegin() != Call.getEnd() ||
+      !SM.isAtStartOfImmediateMacroExpansion(Begin) ||
+      !SM.isAtEndOfImmediateMacroExpansion(
+          End.getLocWithOffset(int(LastToken))))
+    return {};
+  return Lexer::getImmediateMacroName(Begin, SM, Lang);
+}
+
+Span SourceMap::withSemicolon(Span Text) const {
+  const FileID File = Inclusions[Text.File].front();
+  const StringRef Buffer = SM.getBufferData(File);
+  if (Buffer[Text.End - 1] == ';')
+    return Text;
+  Lexer Raw(SM.getLocForStartOfFile(File), Lang, Buffer.begin(),
+            Buffer.begin() + Text.End, Buffer.end());
+  Token Next;
+  Raw.LexFromRawLexer(Next);
+  if (Next.is(tok::semi))
+    Text.End = SM.getFileOffset(Next.getEndLoc());
+  return Text;
+}
+
+SourceMap::Pragmas SourceMap::pragmasBefore(Location Loc) const {
+  static const llvm::Regex Pragma("^# *pragma");
+  static const llvm::Regex StandsAlone(
+      "barrier|taskwait|flush|diagnostic|region|message|warning");
+  static const llvm::Regex Parallel("omp.*(parallel|task)|^[^#]");
+  static const llvm::Regex Offloaded("omp +target|pragma +acc");
+
+  const StringRef Text = Unit.Files[Loc.File].Text;
+  Pragmas Found{Loc.Offset};
+  // Pragmas in an #if group are taken with the whole group.
+  unsigned Depth = 0;
+  bool IsWanted = false;
+  for (size_t End = Loc.Offset; End > 0;) {
+    size_t Begin = Text.rfind('\n', End) + 1;
+    while (Begin > 1 && Text.take_front(Begin).rtrim("\r\n").ends_with("\\"))
+      Begin = Text.rfind('\n', Begin - 1) + 1;
+    const StringRef Line = Text.slice(Begin, End).trim();
+    const auto Seen = PragmaLocations.lower_bound({Loc.File, unsigned(Begin)});
+    const bool IsPragma =
+        Pragma.match(Line) || (Seen != PragmaLocations.end() &&
+                               *Seen < Location{Loc.File, unsigned(End)});
+    const StringRef Directive =
+        Line.starts_with("#") ? Line.substr(1).ltrim() : "";
+    if (IsPragma && !StandsAlone.match(Line) &&
+        (Line.starts_with("#") || !Line.contains(';'))) {
+      IsWanted = true;
+      Found.IsParallel |= Parallel.match(Line);
+      Found.IsOffloaded |= Offloaded.match(Line);
+    } else if (Directive.starts_with("endif")) {
+      ++Depth;
+    } else if (Depth > 0 && !Directive.empty()) {
+      Depth -= Directive.starts_with("if");
+    } else if (!Line.empty() && !Line.starts_with("//")) {
+      break;
+    }
+    if (IsWanted && Depth == 0) {
+      Found.Begin = Line.begin() - Text.begin();
+      IsWanted = false;
+    }
+    End = Begin == 0 ? 0 : Begin - 1;
+  }
+  return Found;
+}
+
+void SourceMap::readConditionals() {
+  for (FileId File = 0; File < Unit.Files.size(); ++File)
+    readConditionals(File);
+}
+
+void SourceMap::readConditionals(FileId File) {
+  struct Open {
+    InactiveBranch Branch;
+    /// `#if 0`, or inside one: no configuration has this code.
+    bool IsDead = false;
+  };
+  std::vector<Open> Stack;
+
+  auto Close = [&](unsigned End) {
+    auto [Branch, IsDead] = std::move(Stack.back());
+    Stack.pop_back();
+    Branch.Text.End = End;
+    const size_t TimesSkipped = llvm::count_if(Skipped, [&](Span Range) {
+      return Range.contains(Branch.Loc) && End <= Range.End;
+    });
+    if (TimesSkipped < Inclusions[File].size()) {
+      ActiveBranches.insert(Branch.Text);
+    } else if (!IsDead) {
+      llvm::sort(Branch.Identifiers);
+      Unit.InactiveBranches.push_back(std::move(Branch));
+    }
+  };
+
+  const FileID Id = Inclusions[File].front();
+  const StringRef Text = SM.getBufferData(Id);
+  Lexer Raw(Id, SM.getBufferOrFake(Id), SM, Lang);
+  Token Tok;
+  for (Raw.LexFromRawLexer(Tok); Tok.isNot(tok::eof);) {
+    SmallVector<Token, 16> Line;
+    do {
+      Line.push_back(Tok);
+      Raw.LexFromRawLexer(Tok);
+    } while (Tok.isNot(tok::eof) && !Tok.isAtStartOfLine());
+
+    const bool IsDirective = Line.size() > 1 && Line[0].is(tok::hash) &&
+                             Line[1].is(tok::raw_identifier);
+    const StringRef Directive = IsDirective ? Line[1].getRawIdentifier() : "";
+    const unsigned Begin = SM.getFileOffset(Line[0].getLocation());
+    const bool Continues = Directive == "else" || Directive.starts_with("elif");
+    if ((Continues || Directive == "endif") && !Stack.empty())
+      Close(Begin);
+    if (Continues || Directive.starts_with("if")) {
+      const StringRef Condition =
+          Line.size() == 3
+              ? Text.substr(SM.getFileOffset(Line[2].getLocation()),
+                            Line[2].getLength())
+              : "";
+      const bool IsDead = Condition == "0" || Condition == "false" ||
+                          (!Stack.empty() && Stack.back().IsDead);
+      size_t End = SM.getFileOffset(Line.back().getEndLoc());
+      if (Text.substr(End).ltrim(" \t").starts_with("/*"))
+        End = Text.find("*/", End);
+      End = std::min(Text.find('\n', End), Text.size() - 1) + 1;
+      Stack.push_back({{{File, Begin}, {File, unsigned(End)}}, IsDead});
+    } else if (!Stack.empty()) {
+      if (Directive == "define" && Line.size() > 2 &&
+          Line[2].is(tok::raw_identifier))
+        Stack.back().Branch.Macros.push_back(Line[2].getRawIdentifier().str());
+      for (const Token &Word : Line)
+        if (Word.is(tok::raw_identifier))
+          Stack.back().Branch.Identifiers.push_back(
+              Word.getRawIdentifier().str());
+    }
+  }
+}
+
+Span SourceMap::branchAround(Location Loc, Span Container) const {
+  for (auto Branch =
+           ActiveBranches.upper_bound({Container.File, Container.Begin, ~0U});
+       Branch != ActiveBranches.end() && Branch->begin() <= Loc; ++Branch)
+    if (Branch->contains(Loc) && Branch->End <= Container.End)
+      return *Branch;
+  return {};
+}
+
+bool SourceMap::dependsOnSide() const {
+  return llvm::any_of(Unit.Files, [](const SourceFile &File) {
+    const StringRef Text = File.Text;
+    return Text.contains("__CUDA_ARCH__") || Text.contains("NV_IF_") ||
+           Text.contains("NV_DISPATCH_TARGET") ||
+           Text.contains("__HIP_DEVICE_COMPILE__") ||
+           Text.contains("__HIP_ARCH_");
+  });
+}
+
+} // namespace memshift::lowering

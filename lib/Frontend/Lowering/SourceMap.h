@@ -1,0 +1,80 @@
+//===- SourceMap.h - From Clang's locations to bytes ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LOWERING_SOURCEMAP_H
+#define MEMSHIFT_FRONTEND_LOWERING_SOURCEMAP_H
+
+#include "Model/Program.h"
+#include "clang/Basic/SourceLocation.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
+#include <set>
+
+namespace clang {
+class LangOptions;
+class Preprocessor;
+class SourceManager;
+} // namespace clang
+
+namespace memshift::lowering {
+
+/// Knows the user's files of one translation unit, and what the preprocessor
+/// did to them.
+class SourceMap {
+public:
+  /// Listens to PP from now on. The files go to Unit.
+  SourceMap(clang::Preprocessor &PP, Program &Unit);
+
+  /// Call once the preprocessor is done. Records the inactive branches.
+  void readConditionals();
+
+  bool isUserCode(clang::SourceLocation Loc) const;
+  /// Where a diagnostic about Loc should point.
+  Location locate(clang::SourceLocation Loc) const;
+  /// The text that is exactly these tokens, if there is any.
+  Spelling spell(clang::SourceRange Tokens) const;
+  /// The text that holds these tokens, whole macro calls included.
+  Span cover(clang::SourceRange Tokens) const;
+  /// The object-like macro that expands to exactly these tokens, or nothing.
+  llvm::StringRef macroFor(clang::SourceRange Tokens) const;
+
+  struct Pragmas {
+    unsigned Begin = 0;
+    bool IsParallel = false;
+    bool IsOffloaded = false;
+  };
+  /// The pragmas that apply to a statement that starts at Loc.
+  Pragmas pragmasBefore(Location Loc) const;
+  /// Extends a statement's text over its semicolon.
+  Span withSemicolon(Span Text) const;
+  /// The outermost active #if branch inside Container that holds Loc.
+  Span branchAround(Location Loc, Span Container) const;
+  /// Whether the user's code differs between the host and the device.
+  bool dependsOnSide() const;
+
+private:
+  class Listener;
+
+  void enter(clang::FileID File);
+  void readConditionals(FileId File);
+  Location fileLocation(clang::SourceLocation Loc) const;
+  Span spanOf(clang::CharSourceRange Chars) const;
+
+  const clang::SourceManager &SM;
+  const clang::LangOptions &Lang;
+  Program &Unit;
+  llvm::DenseMap<clang::FileID, FileId> Ids;
+  llvm::StringMap<FileId> IdsByPath;
+  /// For each file, each time that it was included.
+  std::vector<std::vector<clang::FileID>> Inclusions;
+  std::vector<Span> Skipped;
+  std::set<Span> ActiveBranches;
+  std::set<Location> PragmaLocations;
+};
+
+} // namespace memshift::lowering
+
+#endif // MEMSHIFT_FRONTEND_LOWERING_SOURCEMAP_H

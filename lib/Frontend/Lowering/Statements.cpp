@@ -1,0 +1,460 @@
+//===- Statements.cpp - Bodies and control flow ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using llvm::SaveAndRestore;
+
+namespace memshift::lowering {
+
+Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
+  Out.Runs = targetOf(Decl);
+  Out.IsMain = Decl->isMain();
+  Out.IsTemplate = Decl->isTemplateInstantiation();
+  if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
+    Out.Text = Sources.cover(Decl->getSourceRange());
+  const clang::SourceManager &SM = Ctx.getSourceManager();
+  Out.IsExternal = Out.Text && !Out.IsMain &&
+                   (Decl->isExternallyVisible() ||
+                    !SM.isInMainFile(SM.getExpansionLoc(Decl->getLocation())));
+  InImplicitCode = !Out.Text;
+  ScopeEnd = Out.Text.end();
+  lowerParameters(Decl);
+
+  Out.Body.K = Stmt::Block;
+  std::vector<Stmt> &List = Out.Body.Children;
+  if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl))
+    List.push_back(collect(Stmt::Simple, [&] { constructParts(Constructor); }));
+  List.push_back(statement(Decl->getBody()));
+  if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl))
+    List.push_back(
+        collect(Stmt::Simple, [&] { destroyParts(Destructor->getParent()); }));
+  return std::move(Out);
+}
+
+Function
+FunctionLowering::lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals) {
+  Out.IsInitializer = true;
+  Out.Body = collect(Stmt::Simple, [&] {
+    for (const clang::VarDecl *Global : Globals)
+      declare(Global);
+  });
+  return std::move(Out);
+}
+
+void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
+  auto Add = [&](VariableId Id) {
+    Variable &V = Unit.Facts.Variables[Id];
+    V.Owner = Self;
+    V.Scope = Out.Text;
+    Out.Parameters.push_back(Id);
+    return Pool.address(Id);
+  };
+  for (const clang::ParmVarDecl *Parameter : Decl->parameters())
+    Add(Unit.variable(Parameter));
+
+  ReturnType = Decl->getReturnType();
+  if (ReturnType->isRecordType())
+    ReturnSlot =
+        Pool.loadPointer(Add(Unit.newVariable(Variable::Parameter, Self)));
+  else if (Unit.isPointer(ReturnType))
+    Out.Result = Unit.newVariable(Variable::Local, Self);
+
+  const auto *Method = dyn_cast<clang::CXXMethodDecl>(Decl);
+  if (!Method || !Method->isImplicitObjectMemberFunction())
+    return;
+  const clang::CXXRecordDecl *Class = Method->getParent();
+  This = Object = load(Add(Unit.newVariable(Variable::Parameter, Self)),
+                       Method->getThisType());
+  if (Class->isLambda()) {
+    clang::FieldDecl *Captured = nullptr;
+    Class->getCaptureFields(Captures, Captured);
+    if (Captured && Captured->getType()->isPointerType())
+      This = load(member(Object, Captured), Captured->getType());
+    else if (Captured)
+      This = member(Object, Captured);
+    return;
+  }
+  Unit.Facts.Variables[Out.Parameters.back()].Name = "this";
+  // A call through a second base does not point at the start of the object.
+  if (Method->isVirtual() &&
+      (Class->getNumBases() > 1 || Class->getNumVBases()))
+    This = slot(Object, Expr::AnyOffset);
+}
+
+Stmt FunctionLowering::collect(Stmt::Kind K, llvm::function_ref<void()> Emit) {
+  Stmt S{K};
+  const SaveAndRestore Target(Ops, &S.Ops);
+  const SaveAndRestore Depth(Conditions, 0U);
+  const SaveAndRestore Outer(Temporaries, {});
+  Emit();
+  ++Conditions;
+  for (const auto &[Temporary, Type] : std::exchange(Temporaries, {}))
+    destroy(Temporary, Type);
+  return S;
+}
+
+void FunctionLowering::declare(const clang::VarDecl *Decl) {
+  const VariableId Id = Unit.variable(Decl);
+  const clang::QualType T = Decl->getType();
+  const SaveAndRestore Place(Here, Sources.locate(Decl->getLocation()));
+  if (Decl->isLocalVarDecl()) {
+    Variable &V = Unit.Facts.Variables[Id];
+    V.Owner = Self;
+    if (V.Loc && V.Loc.File == ScopeEnd.File)
+      V.Scope = {V.Loc.File, V.Loc.Offset, ScopeEnd.Offset};
+  }
+  if (Decl->isLocalExternDecl())
+    return;
+  if (const auto *Sized = Ctx.getAsVariableArrayType(T))
+    evaluate(Sized->getSizeExpr());
+
+  const Expr *Target = Pool.address(Id);
+  const bool IsLocal = Decl->hasLocalStorage();
+  const SaveAndRestore Once(Conditions, Conditions + Decl->isStaticLocal());
+  if (Decl->hasInit() && !T->isArrayType() && !T->isRecordType()) {
+    emit(Assign{Target, evaluate(Decl->getInit()), /*IsDeclaration=*/true});
+  } else {
+    emit(Assign{Target, nullptr, /*IsDeclaration=*/true});
+    if (Decl->hasInit())
+      initialize(Target, T, Decl->getInit());
+    else if (!IsLocal)
+      for (const int64_t Slot : Unit.pointerSlots(T))
+        emit(Assign{T->isPointerType() ? Target : slot(Target, Slot),
+                    Pool.make({.K = Expr::Null}), /*IsDeclaration=*/true});
+  }
+  if (const auto *Bound = dyn_cast<clang::DecompositionDecl>(Decl))
+    for (const clang::BindingDecl *Binding : Bound->flat_bindings())
+      if (const clang::VarDecl *Holder = Binding->getHoldingVar())
+        declare(Holder);
+  if (const auto *Cleanup = Decl->getAttr<clang::CleanupAttr>())
+    for (const Expr *Pointer :
+         {Target, Unit.function(Cleanup->getFunctionDecl())})
+      emit(Escape{Pointer, "is passed to a cleanup function"});
+  if (T.isDestructedType())
+    (IsLocal ? ScopeCleanups : Temporaries).emplace_back(Target, T);
+}
+
+void FunctionLowering::inlineStatement(const clang::Stmt *S) {
+  if (!S || isa<clang::NullStmt>(S))
+    return;
+  if (const auto *E = dyn_cast<clang::Expr>(S)) {
+    evaluate(E);
+    return;
+  }
+  if (const auto *Group = dyn_cast<clang::DeclStmt>(S)) {
+    for (const clang::Decl *D : Group->decls())
+      if (const auto *Var = dyn_cast<clang::VarDecl>(D))
+        declare(Var);
+    return;
+  }
+  forEachStmt(statement(S), [&](const Stmt &Inner) {
+    if (Inner.K == Stmt::Goto || Inner.K == Stmt::Label ||
+        Inner.K == Stmt::Return || Inner.K == Stmt::Break ||
+        Inner.K == Stmt::Continue)
+      emit(Event{Event::HiddenJump});
+    for (const Op &O : Inner.Ops)
+      Ops->push_back({O.What, O.Loc, /*IsConditional=*/true});
+  });
+}
+
+void FunctionLowering::anchor(const clang::Stmt *S, Stmt &Lowered) {
+  Lowered.IsMacro = S->getBeginLoc().isMacroID();
+  const Spelling Text =
+      InImplicitCode ? Spelling() : Sources.spell(S->getSourceRange());
+  if (!Text || Text.In == Spelling::MacroBody)
+    return;
+  const Span Whole = Sources.withSemicolon(Text.Range);
+  // In `TIME(f(x))` the macro makes the statement, and its argument is none.
+  const char Last = Unit.Facts.text(Whole).back();
+  if (Text.In == Spelling::MacroArgument && Last != ';' && Last != '}')
+    return;
+
+  const SourceMap::Pragmas Before = Sources.pragmasBefore(Whole.begin());
+  Lowered.Text = {Whole, Text.In};
+  Lowered.Lead = Before.Begin;
+  Lowered.IsParallel = Before.IsParallel;
+  if (!Before.IsOffloaded)
+    return;
+  std::vector<Op> Escapes;
+  forEachOp(Lowered, [&](const Op &O) {
+    if (!O.as<Assign>())
+      for (const Expr *Pointer : O.pointers())
+        Escapes.push_back(
+            {Escape{Pointer, "is used under an offloading directive"}, O.Loc});
+  });
+  llvm::append_range(Lowered.Ops, Escapes);
+}
+
+void FunctionLowering::append(const clang::Stmt *S, bool IsBare,
+                              std::vector<Stmt> &List) {
+  if (const auto *Marked = dyn_cast<clang::AttributedStmt>(S))
+    return append(Marked->getSubStmt(), IsBare, List);
+  if (const auto *Case = dyn_cast<clang::SwitchCase>(S)) {
+    List.push_back({isa<clang::CaseStmt>(S) ? Stmt::Case : Stmt::Default});
+    return append(Case->getSubStmt(), IsBare, List);
+  }
+  if (const auto *Label = dyn_cast<clang::LabelStmt>(S)) {
+    List.push_back(
+        {.K = Stmt::Label,
+         .LabelId = Labels.try_emplace(Label->getDecl(), Labels.size())
+                        .first->second});
+    return append(Label->getSubStmt(), IsBare, List);
+  }
+  if (isa<clang::NullStmt>(S))
+    return;
+  Stmt Lowered = statement(S);
+  anchor(S, Lowered);
+  Lowered.IsBare = IsBare;
+  List.push_back(std::move(Lowered));
+}
+
+Stmt FunctionLowering::substatement(const clang::Stmt *S) {
+  Stmt Block{Stmt::Block};
+  append(S, /*IsBare=*/true, Block.Children);
+  return Block.Children.size() == 1 ? std::move(Block.Children.front()) : Block;
+}
+
+void FunctionLowering::groupByBranch(Stmt &Block, Span Container) {
+  std::vector<Stmt> Grouped;
+  std::vector<Span> Branches;
+  for (Stmt &Child : Block.Children) {
+    Location Loc = Child.Text.Range.begin();
+    if (!Loc && !Child.Ops.empty())
+      Loc = Child.Ops.front().Loc;
+    const Span Branch = Loc ? Sources.branchAround(Loc, Container) : Span();
+    if (Branch && (Branches.empty() || Branches.back() != Branch)) {
+      Grouped.push_back({Stmt::Configured});
+      Branches.push_back(Branch);
+    }
+    if (Branch) {
+      Grouped.back().Children.push_back(std::move(Child));
+    } else {
+      Grouped.push_back(std::move(Child));
+      Branches.emplace_back();
+    }
+  }
+  for (auto [Group, Branch] : llvm::zip_equal(Grouped, Branches))
+    if (Branch)
+      groupByBranch(Group, Branch);
+  Block.Children = std::move(Grouped);
+}
+
+std::optional<Induction>
+FunctionLowering::induction(const clang::ForStmt *For) {
+  const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
+      For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
+  if (!Test || !For->getInc() || !For->getInit() || !isPure(Test))
+    return std::nullopt;
+  auto VariableOf = [](const clang::Expr *E) {
+    const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
+    return Name ? dyn_cast<clang::VarDecl>(Name->getDecl()) : nullptr;
+  };
+  const clang::VarDecl *Var = VariableOf(Test->getLHS());
+  // A narrow counter may wrap before it reaches its limit.
+  if (!Var || !Var->getType()->isIntegerType() ||
+      Unit.sizeOf(Var->getType()) < 4 ||
+      !Test->getRHS()->getType()->isIntegerType())
+    return std::nullopt;
+
+  std::optional<llvm::APSInt> Step;
+  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(For->getInc())) {
+    if (Unary->isIncrementOp() && VariableOf(Unary->getSubExpr()) == Var)
+      Step = llvm::APSInt::get(1);
+  } else if (const auto *Add = dyn_cast<clang::BinaryOperator>(For->getInc())) {
+    if (Add->getOpcode() == clang::BO_AddAssign &&
+        VariableOf(Add->getLHS()) == Var)
+      Step = Add->getRHS()->getIntegerConstantExpr(Ctx);
+  }
+  const clang::BinaryOperatorKind Relation = Test->getOpcode();
+  if (!Step || !Step->isStrictlyPositive() ||
+      (Relation != clang::BO_LT && Relation != clang::BO_LE &&
+       Relation != clang::BO_NE))
+    return std::nullopt;
+
+  Induction Counter{.Var = Unit.variable(Var), .HasUnitStep = Step->isOne()};
+  collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
+  if (Relation == clang::BO_LE)
+    Counter.Limit = Pool.make(
+        {.K = Expr::Add, .Operands = {Counter.Limit, Pool.literal(1)}});
+  return Counter;
+}
+
+Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
+                            const clang::Stmt *Declared,
+                            const clang::Expr *Test, const clang::Stmt *Body,
+                            const clang::Expr *Step) {
+  const auto *Ranged = dyn_cast<clang::CXXForRangeStmt>(S);
+  auto Hidden = [&](std::initializer_list<const clang::Stmt *> Parts) {
+    const SaveAndRestore Implicit(InImplicitCode, InImplicitCode || Ranged);
+    for (const clang::Stmt *Part : Parts)
+      inlineStatement(Part);
+  };
+
+  Stmt Loop{Stmt::Loop};
+  Loop.Children.push_back(collect(Stmt::Simple, [&] {
+    inlineStatement(Init);
+    if (Ranged) {
+      inlineStatement(Ranged->getRangeStmt());
+      Hidden({Ranged->getBeginStmt(), Ranged->getEndStmt()});
+    }
+  }));
+  Loop.Children.push_back(collect(Stmt::Simple, [&] {
+    Hidden({Declared, Test});
+    if (Ranged) {
+      ++Conditions;
+      Hidden({Ranged->getLoopVarStmt()});
+    }
+  }));
+  Loop.Children.push_back(substatement(Body));
+  Loop.Children.push_back(collect(Stmt::Simple, [&] { Hidden({Step}); }));
+
+  bool Always = true;
+  const bool IsFixed =
+      !Test || (isa<clang::IntegerLiteral, clang::CXXBoolLiteralExpr>(
+                    Test->IgnoreParenImpCasts()) &&
+                Test->EvaluateAsBooleanCondition(Always, Ctx));
+  if (IsFixed && Always)
+    Loop.Repeats = Stmt::Forever;
+  else if (isa<clang::DoStmt>(S))
+    Loop.Repeats = IsFixed ? Stmt::Once : Stmt::TestLast;
+
+  const auto *For = dyn_cast<clang::ForStmt>(S);
+  if (std::optional<Induction> Counter = For ? induction(For) : std::nullopt) {
+    for (const Op &O : Loop.Children[Stmt::Init].Ops)
+      if (const auto *A = O.as<Assign>();
+          A && A->Target->K == Expr::Address && A->Target->Id == Counter->Var)
+        Counter->First = O.IsConditional ? nullptr : A->Value;
+    if (Counter->First)
+      Loop.Counter = Counter;
+  }
+  return Loop;
+}
+
+Stmt FunctionLowering::statement(const clang::Stmt *S) {
+  using namespace clang;
+  using memshift::Stmt;
+  const Location Begin = Sources.locate(S->getBeginLoc());
+  const SaveAndRestore Place(Here, Begin);
+  const bool OpensScope = !isa<DeclStmt, clang::Expr>(S);
+  const SaveAndRestore Scope(
+      ScopeEnd,
+      OpensScope ? Sources.cover(S->getSourceRange()).end() : ScopeEnd);
+
+  if (const auto *Compound = dyn_cast<CompoundStmt>(S)) {
+    const SaveAndRestore Outer(ScopeCleanups, {});
+    Stmt Block{Stmt::Block};
+    for (const clang::Stmt *Child : Compound->body())
+      append(Child, /*IsBare=*/false, Block.Children);
+    if (const Span Text = Sources.cover(S->getSourceRange()))
+      groupByBranch(Block, Text);
+    Here = Sources.locate(Compound->getRBracLoc());
+    if (!ScopeCleanups.empty())
+      Block.Children.push_back(collect(Stmt::Simple, [&] {
+        for (const auto &[Local, Type] : llvm::reverse(ScopeCleanups))
+          destroy(Local, Type);
+      }));
+    return Block;
+  }
+  if (const auto *If = dyn_cast<IfStmt>(S)) {
+    Stmt Branch = collect(Stmt::If, [&] {
+      inlineStatement(If->getInit());
+      inlineStatement(If->getConditionVariableDeclStmt());
+      inlineStatement(If->getCond());
+    });
+    for (const clang::Stmt *Arm : {If->getThen(), If->getElse()})
+      if (Arm || Branch.Children.empty())
+        Branch.Children.push_back(Arm ? substatement(Arm) : Stmt());
+    return Branch;
+  }
+  if (const auto *Switch = dyn_cast<SwitchStmt>(S)) {
+    Stmt Branch = collect(Stmt::Switch, [&] {
+      inlineStatement(Switch->getInit());
+      inlineStatement(Switch->getConditionVariableDeclStmt());
+      inlineStatement(Switch->getCond());
+    });
+    Branch.Children.push_back(substatement(Switch->getBody()));
+    return Branch;
+  }
+  if (const auto *For = dyn_cast<ForStmt>(S))
+    return loop(S, For->getInit(), For->getConditionVariableDeclStmt(),
+                For->getCond(), For->getBody(), For->getInc());
+  if (const auto *For = dyn_cast<CXXForRangeStmt>(S))
+    return loop(S, For->getInit(), nullptr, For->getCond(), For->getBody(),
+                For->getInc());
+  if (const auto *While = dyn_cast<WhileStmt>(S))
+    return loop(S, nullptr, While->getConditionVariableDeclStmt(),
+                While->getCond(), While->getBody(), nullptr);
+  if (const auto *Do = dyn_cast<DoStmt>(S))
+    return loop(S, nullptr, nullptr, Do->getCond(), Do->getBody(), nullptr);
+  if (const auto *Return = dyn_cast<ReturnStmt>(S))
+    return collect(Stmt::Return, [&] {
+      const clang::Expr *Returned = Return->getRetValue();
+      if (Returned && ReturnSlot)
+        initialize(ReturnSlot, ReturnType, Returned);
+      else if (Returned && Out.Result != NoId)
+        emit(Assign{Pool.address(Out.Result), evaluate(Returned),
+                    /*IsDeclaration=*/true});
+      else
+        inlineStatement(Returned);
+    });
+  if (isa<BreakStmt, ContinueStmt>(S))
+    return {isa<BreakStmt>(S) ? Stmt::Break : Stmt::Continue};
+  if (const auto *Goto = dyn_cast<GotoStmt>(S))
+    return {
+        .K = Stmt::Goto,
+        .LabelId =
+            Labels.try_emplace(Goto->getLabel(), Labels.size()).first->second};
+  if (const auto *Try = dyn_cast<CXXTryStmt>(S)) {
+    Stmt Guarded{Stmt::Try};
+    Guarded.Children.push_back(statement(Try->getTryBlock()));
+    for (unsigned I = 0; I < Try->getNumHandlers(); ++I) {
+      const CXXCatchStmt *Catch = Try->getHandler(I);
+      Stmt Handler = collect(Stmt::Block, [&] {
+        // What is thrown escapes.
+        if (const VarDecl *Caught = Catch->getExceptionDecl())
+          emit(Assign{slot(Pool.address(Unit.variable(Caught)),
+                           memshift::Expr::AnyOffset),
+                      Pool.make({.K = memshift::Expr::Outside})});
+      });
+      Handler.Children.push_back(statement(Catch->getHandlerBlock()));
+      Guarded.Children.push_back(std::move(Handler));
+    }
+    return Guarded;
+  }
+  if (isa<LabelStmt, SwitchCase, AttributedStmt>(S))
+    return substatement(S);
+  return collect(Stmt::Simple, [&] {
+    if (isa<DeclStmt, clang::Expr, NullStmt>(S))
+      return inlineStatement(S);
+    if (const auto *Assembly = dyn_cast<GCCAsmStmt>(S))
+      return assemble(Assembly);
+    // A computed goto or a coroutine.
+    emit(Event{Event::HiddenJump});
+    for (const clang::Stmt *Part : S->children())
+      inlineStatement(Part);
+  });
+}
+
+void FunctionLowering::assemble(const clang::GCCAsmStmt *Assembly) {
+  if (llvm::StringRef(Assembly->getAsmString()).contains(".sys"))
+    emit(Event{Event::SystemFence});
+  for (const clang::Stmt *Part : Assembly->children()) {
+    const auto *Operand = cast<clang::Expr>(Part);
+    const Expr *Pointer = evaluate(Operand);
+    if (Operand->isGLValue())
+      emit(Escape{Pointer, "is used by inline assembly"});
+    else if (Unit.isPointer(Operand->getType()))
+      Out.Runs == Function::Host
+          ? emit(Escape{Pointer, "is used by inline assembly"})
+          : emit(Access{Pointer, Mode::Write});
+  }
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,418 @@
+//===- UnitLowering.cpp - Declarations and types --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/UnitLowering.h"
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/Lowering.h"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Index/USRGeneration.h"
+#include "clang/Lex/Preprocessor.h"
+
+namespace memshift::lowering {
+
+using clang::CXXMethodDecl;
+using clang::CXXRecordDecl;
+using clang::FunctionDecl;
+using clang::QualType;
+using clang::VarDecl;
+using llvm::ArrayRef;
+using llvm::dyn_cast;
+using llvm::isa;
+using llvm::SmallVector;
+
+/// Finds the user's functions and globals, and where variables are named.
+class UnitLowering::Collector : public clang::ConstDynamicRecursiveASTVisitor {
+public:
+  explicit Collector(UnitLowering &Unit) : Unit(Unit) {
+    ShouldVisitTemplateInstantiations = true;
+  }
+
+  bool TraverseDecl(const clang::Decl *D) override {
+    const bool IsSystem = D && !isa<clang::TranslationUnitDecl>(D) &&
+                          !Unit.Sources.isUserCode(D->getLocation());
+    return IsSystem || DynamicRecursiveASTVisitorBase::TraverseDecl(D);
+  }
+
+  bool VisitFunctionDecl(const FunctionDecl *D) override {
+    const bool IsWanted = !Unit.IsDevicePass || targetOf(D) != Function::Host;
+    if (IsWanted && D->doesThisDeclarationHaveABody() && !D->isTemplated())
+      Unit.function(D);
+    return true;
+  }
+
+  bool VisitVarDecl(const VarDecl *D) override {
+    if (D->isFileVarDecl() && !D->isTemplated() &&
+        D->isThisDeclarationADefinition())
+      Globals.push_back(D);
+    return true;
+  }
+
+  bool VisitDeclStmt(const clang::DeclStmt *S) override {
+    SmallVector<const VarDecl *> Group;
+    for (const clang::Decl *D : S->decls())
+      Group.push_back(dyn_cast<VarDecl>(D));
+    const Spelling Text = Unit.Sources.spell(S->getSourceRange());
+    if (Text && Text.In == Spelling::File &&
+        all_of(Group, [](const VarDecl *D) { return D && !D->isTemplated(); }))
+      Unit.noteDeclaration(Group, Text.Range);
+    return true;
+  }
+
+  bool VisitBinaryOperator(const clang::BinaryOperator *E) override {
+    if (!E->isAssignmentOp())
+      return true;
+    const clang::Expr *Target = E->getLHS()->IgnoreParens();
+    while (const auto *Member = dyn_cast<clang::MemberExpr>(Target))
+      Target = Member->getBase();
+    Targets.insert(Target);
+    return true;
+  }
+
+  bool VisitDeclRefExpr(const clang::DeclRefExpr *E) override {
+    const auto *D = dyn_cast<VarDecl>(E->getDecl());
+    if (!D || D->isTemplated())
+      return true;
+    Variable &V = Unit.Facts.Variables[Unit.variable(D)];
+    if (Targets.contains(E))
+      V.IsReassigned = true;
+    else
+      V.Reads.push_back(Unit.Sources.locate(E->getLocation()));
+    return true;
+  }
+
+  std::vector<const VarDecl *> Globals;
+
+private:
+  UnitLowering &Unit;
+  llvm::DenseSet<const clang::Expr *> Targets;
+};
+
+UnitLowering::UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources,
+                           Program &Facts, unsigned Index, bool IsDevicePass)
+    : Ctx(Ctx), Sources(Sources), Facts(Facts),
+      Pool(*Facts.Pools.emplace_back(std::make_unique<ExprPool>())),
+      Index(Index), IsDevicePass(IsDevicePass) {}
+
+void UnitLowering::run() {
+  Collector Found(*this);
+  Found.TraverseAST(Ctx);
+  for (ArrayRef<const VarDecl *> Rest = Found.Globals; !Rest.empty();) {
+    const auto Group = Rest.take_while([&](const VarDecl *D) {
+      return D->getBeginLoc() == Rest.front()->getBeginLoc();
+    });
+    if (const Span Text = Sources.cover(
+            {Group.front()->getBeginLoc(), Group.back()->getEndLoc()}))
+      noteDeclaration(Group, Sources.withSemicolon(Text));
+    Rest = Rest.drop_front(Group.size());
+  }
+
+  if (!IsDevicePass) {
+    Function Initializer = FunctionLowering(*this).lowerGlobals(Found.Globals);
+    Initializer.Symbol = Facts.Symbols.size();
+    Facts.Symbols.push_back(
+        {"globals of " + std::to_string(Index), "<globals>"});
+    addFunction(std::move(Initializer));
+  }
+  // Lowering a function finds more of them.
+  for (size_t Next = 0; Next < Pending.size(); ++Next) {
+    const FunctionDecl *Decl = Pending[Next];
+    Function F = FunctionLowering(*this).lower(Decl);
+    F.Symbol = Symbols.at(Decl->getCanonicalDecl());
+    addFunction(std::move(F));
+  }
+}
+
+void UnitLowering::addFunction(Function F) {
+  F.Unit = Index;
+  F.IsC = !Ctx.getLangOpts().CPlusPlus;
+  F.IsDevicePass = IsDevicePass;
+  Facts.Functions.push_back(std::move(F));
+}
+
+void UnitLowering::noteDeclaration(ArrayRef<const VarDecl *> Group, Span Text) {
+  for (const VarDecl *D : Group) {
+    Variable &V = Facts.Variables[variable(D)];
+    V.Declaration = Text;
+    V.IsDeclaredAlone = Group.size() == 1 && !D->needsDestruction(Ctx) &&
+                        (!D->hasInit() || !D->getInit()->HasSideEffects(Ctx));
+  }
+}
+
+std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
+  const auto *Func = dyn_cast<FunctionDecl>(Decl);
+  const auto *Var = dyn_cast<VarDecl>(Decl);
+  if ((Func && Func->isExternC()) || (Var && Var->isExternC()))
+    return Decl->getName().str();
+  llvm::SmallString<128> Key;
+  // Lambdas and their like have no name that tells them apart.
+  const bool IsNamed = !clang::index::generateUSRForDecl(Decl, Key);
+  if (!IsNamed || Key.str().contains("@Sa") || Key.str().contains("$@S@F"))
+    Key += std::to_string(Decl->getCanonicalDecl()->getID());
+  if (!IsNamed || !Decl->isExternallyVisible())
+    Key += " in " + std::to_string(Index);
+  return Key.str().str();
+}
+
+static bool isManaged(const VarDecl *Decl) {
+  return Decl->hasAttr<clang::HIPManagedAttr>() ||
+         any_of(Decl->specific_attrs<clang::AnnotateAttr>(), [](auto *Tag) {
+           return Tag->getAnnotation() == "memshift.managed";
+         });
+}
+
+void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
+  clang::PrintingPolicy Policy = Ctx.getPrintingPolicy();
+  Policy.SuppressUnwrittenScope = true;
+  if (Decl->isFileVarDecl()) {
+    llvm::raw_string_ostream Name(V.Name);
+    Decl->printQualifiedName(Name, Policy);
+  } else if (!Decl->isImplicit() && !isa<clang::DecompositionDecl>(Decl)) {
+    V.Name = Decl->getNameAsString();
+  }
+  V.Loc = Sources.locate(Decl->getLocation());
+  V.HasInitializer = Decl->getAnyInitializer() || Decl->hasGlobalStorage() ||
+                     isa<clang::ParmVarDecl>(Decl);
+  const QualType Pointee = Decl->getType()->getPointeeType();
+  if (V.Loc && Decl->getType()->isPointerType() && !Decl->getTLSKind() &&
+      !Pointee->isFunctionType() && !Pointee->isVariablyModifiedType()) {
+    // The name goes where the @ is: `float (*@)[4]`.
+    llvm::raw_string_ostream Text(V.Declarator);
+    Ctx.getPointerType(Pointee).print(Text, Policy, "@");
+  }
+
+  if (Decl->hasLocalStorage() || Decl->hasAttr<clang::CUDASharedAttr>()) {
+    V.Kind =
+        isa<clang::ParmVarDecl>(Decl) ? Variable::Parameter : Variable::Local;
+    return;
+  }
+  const auto *Constant = Decl->getAttr<clang::CUDAConstantAttr>();
+  const bool IsOnDevice = Decl->hasAttr<clang::CUDADeviceAttr>() ||
+                          (Constant && !Constant->isImplicit());
+  V.Kind = IsOnDevice ? Variable::DeviceGlobal : Variable::Global;
+  if (IsOnDevice)
+    V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;
+  V.Key = keyOf(Decl);
+  V.IsExternal = Decl->isFileVarDecl() && Decl->isExternallyVisible();
+  if (V.Loc && Decl->isFileVarDecl() && !Decl->isStaticDataMember())
+    V.Scope = {V.Loc.File, V.Loc.Offset, ~0U};
+}
+
+VariableId UnitLowering::variable(const VarDecl *Decl) {
+  auto [Entry, IsNew] =
+      Variables.try_emplace(Decl->getCanonicalDecl(), Facts.Variables.size());
+  if (IsNew)
+    describe(Decl->getDefinition() ? Decl->getDefinition() : Decl,
+             Facts.Variables.emplace_back());
+  return Entry->second;
+}
+
+VariableId UnitLowering::newVariable(Variable::Storage Kind, FunctionId Owner) {
+  Facts.Variables.push_back(
+      {.Kind = Kind, .Owner = Owner, .HasInitializer = true});
+  return Facts.Variables.size() - 1;
+}
+
+std::string methodKey(const CXXMethodDecl *Method) {
+  if (isa<clang::CXXDestructorDecl>(Method))
+    return "~";
+  return Method->getNameAsString() + '/' +
+         std::to_string(Method->getNumParams());
+}
+
+/// The top-level namespace or class that holds Decl, or else its own name.
+static llvm::StringRef outermostName(const FunctionDecl *Decl) {
+  const clang::NamedDecl *Outermost = Decl;
+  for (const auto *Scope = Decl->getDeclContext(); Scope;
+       Scope = Scope->getParent())
+    if (const auto *Named = dyn_cast<clang::NamedDecl>(Scope))
+      Outermost = Named;
+  return Outermost->getIdentifier() ? Outermost->getName() : "";
+}
+
+bool isStandard(const FunctionDecl *Decl) {
+  return outermostName(Decl) == "std" || outermostName(Decl) == "__gnu_cxx";
+}
+
+Function::Target targetOf(const FunctionDecl *Decl) {
+  if (Decl->hasAttr<clang::CUDAGlobalAttr>())
+    return Function::Kernel;
+  const auto *Device = Decl->getAttr<clang::CUDADeviceAttr>();
+  if (!Device)
+    return Function::Host;
+  if (!Decl->hasAttr<clang::CUDAHostAttr>())
+    return Function::Device;
+  if (!Device->isImplicit() || Decl->isConstexprSpecified() ||
+      Decl->isImplicit() || Decl->isDefaulted())
+    return Function::HostAndDevice;
+  // Clang lets a lambda run on either side. It runs where it was written.
+  const auto *Outer =
+      dyn_cast_if_present<FunctionDecl>(Decl->getParentFunctionOrMethod());
+  return !Outer || targetOf(Outer) == Function::Host ? Function::Host
+                                                     : Function::HostAndDevice;
+}
+
+const Expr *UnitLowering::function(const FunctionDecl *Decl) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
+  if (Method && Method->isLambdaStaticInvoker() &&
+      !Method->getParent()->isGenericLambda())
+    Decl = Method->getParent()->getLambdaCallOperator();
+
+  auto [Entry, IsNew] =
+      Symbols.try_emplace(Decl->getCanonicalDecl(), Facts.Symbols.size());
+  if (IsNew) {
+    Facts.Symbols.push_back(
+        {keyOf(Decl), Decl->getNameAsString(),
+         Method && Method->isVirtual() ? methodKey(Method) : "",
+         isLibrary(Decl)});
+    if (hasReadableBody(Decl))
+      Pending.push_back(Decl->getDefinition());
+  }
+  return Pool.make({.K = Expr::Function, .Id = Entry->second});
+}
+
+bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
+  if (const FunctionDecl *Definition = Decl->getDefinition())
+    return !Sources.isUserCode(Definition->getLocation());
+  return Decl->getBuiltinID() != 0 ||
+         !Sources.isUserCode(Decl->getFirstDecl()->getLocation());
+}
+
+bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
+  if (!Decl->hasBody() || (Method && Method->isLambdaStaticInvoker()))
+    return false;
+  if (!isLibrary(Decl))
+    return true;
+  // The vendors' libraries choose a side in ways that one parse cannot show.
+  const llvm::StringRef Name = outermostName(Decl);
+  const bool IsVendors = Name == "thrust" || Name == "cub" ||
+                         Name == "memshift" || Name.starts_with("cuda") ||
+                         Name.starts_with("hip") || Name.starts_with("roc");
+  return !IsVendors || targetOf(Decl) == Function::Device;
+}
+
+SmallVector<const CXXRecordDecl *, 2>
+UnitLowering::userClassesIn(const FunctionDecl *Decl) const {
+  SmallVector<clang::TemplateArgument> Work;
+  auto AddClass = [&](const clang::DeclContext *Class) {
+    if (const auto *Instance =
+            dyn_cast<clang::ClassTemplateSpecializationDecl>(Class))
+      append_range(Work, Instance->getTemplateArgs().asArray());
+  };
+  AddClass(Decl->getDeclContext());
+  if (const auto *Own = Decl->getTemplateSpecializationArgs())
+    append_range(Work, Own->asArray());
+
+  SmallVector<const CXXRecordDecl *, 2> Found;
+  llvm::DenseSet<const CXXRecordDecl *> Seen;
+  while (!Work.empty()) {
+    const clang::TemplateArgument Next = Work.pop_back_val();
+    if (Next.getKind() == clang::TemplateArgument::Pack)
+      append_range(Work, Next.pack_elements());
+    if (Next.getKind() != clang::TemplateArgument::Type)
+      continue;
+    const CXXRecordDecl *Class = Next.getAsType()
+                                     .getNonReferenceType()
+                                     ->getPointeeOrArrayElementType()
+                                     ->getAsCXXRecordDecl();
+    if (!Class || !Seen.insert(Class).second)
+      continue;
+    if (Sources.isUserCode(Class->getLocation()) && Class->hasDefinition())
+      Found.push_back(Class->getDefinition());
+    AddClass(Class);
+  }
+  return Found;
+}
+
+bool UnitLowering::isPointer(QualType T) const {
+  if (!T->isPointerType())
+    return T->isReferenceType() || T->isMemberFunctionPointerType();
+  // A stream, an event or another handle.
+  const clang::RecordDecl *Pointee = T->getPointeeType()->getAsRecordDecl();
+  return !Pointee || Pointee->getDefinition() ||
+         Sources.isUserCode(Pointee->getLocation());
+}
+
+SmallVector<int64_t, 4> UnitLowering::pointerSlots(QualType T) const {
+  T = Ctx.getBaseElementType(T).getAtomicUnqualifiedType();
+  if (isPointer(T))
+    return {0};
+  const clang::RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record || !Record->getDefinition() || Record->isInvalidDecl())
+    return {};
+  Record = Record->getDefinition();
+  const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
+
+  SmallVector<int64_t, 4> Slots;
+  auto Add = [&](QualType Part, int64_t Offset) {
+    for (const int64_t Slot : pointerSlots(Part))
+      Slots.push_back(Slot == Expr::AnyOffset || Offset == Expr::AnyOffset
+                          ? Expr::AnyOffset
+                          : Offset + Slot);
+  };
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    for (const clang::CXXBaseSpecifier &Base : Class->bases())
+      Add(Base.getType(),
+          Base.isVirtual()
+              ? Expr::AnyOffset
+              : Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                    .getQuantity());
+  for (const clang::FieldDecl *Field : Record->fields())
+    Add(Field->getType(),
+        int64_t(Layout.getFieldOffset(Field->getFieldIndex()) / 8));
+  if (Record->isUnion() && !Slots.empty() &&
+      any_of(Record->fields(),
+             [](auto *F) { return F->getType()->isArrayType(); }))
+    return {Expr::AnyOffset};
+  return Slots;
+}
+
+uint64_t UnitLowering::sizeOf(QualType T) const {
+  if (T->isIncompleteType() || T->isFunctionType() || T->isPlaceholderType() ||
+      !T->isConstantSizeType())
+    return 0;
+  return Ctx.getTypeSizeInChars(T).getQuantity();
+}
+
+namespace {
+
+class Consumer : public clang::ASTConsumer {
+public:
+  Consumer(clang::Preprocessor &PP, unsigned Index, Pass Side, UnitFacts &Out)
+      : PP(PP), Sources(PP, Out.Facts), Index(Index), Side(Side), Out(Out) {}
+
+  void HandleTranslationUnit(clang::ASTContext &Ctx) override {
+    if (Ctx.getDiagnostics().hasErrorOccurred())
+      return;
+    Sources.readConditionals();
+    Out.DependsOnSide = Ctx.getLangOpts().CUDA && Sources.dependsOnSide();
+    Out.Facts.HasPerThreadStreams =
+        PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
+        PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
+    UnitLowering(Ctx, Sources, Out.Facts, Index, Side == Pass::Device).run();
+  }
+
+private:
+  clang::Preprocessor &PP;
+  SourceMap Sources;
+  unsigned Index;
+  Pass Side;
+  UnitFacts &Out;
+};
+
+} // namespace
+} // namespace memshift::lowering
+
+std::unique_ptr<clang::ASTConsumer>
+memshift::makeLowering(clang::CompilerInstance &CI, unsigned UnitIndex,
+                       Pass Side, UnitFacts &Out) {
+  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), UnitIndex,
+                                              Side, Out);
+}

@@ -1,0 +1,77 @@
+//===- UnitLowering.h - Declarations and types ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LOWERING_UNITLOWERING_H
+#define MEMSHIFT_FRONTEND_LOWERING_UNITLOWERING_H
+
+#include "Frontend/Lowering/SourceMap.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclCXX.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace memshift::lowering {
+
+/// What the functions of one translation unit share: its variables, its
+/// symbols, and the layout of its types.
+class UnitLowering {
+public:
+  UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources, Program &Facts,
+               unsigned Index, bool IsDevicePass);
+
+  /// Lowers the user's functions, and the library's that they reach.
+  void run();
+
+  VariableId variable(const clang::VarDecl *Decl);
+  VariableId newVariable(Variable::Storage Kind, FunctionId Owner);
+  /// The address of Decl, whose body will be lowered in its turn.
+  const Expr *function(const clang::FunctionDecl *Decl);
+
+  /// Whether Decl belongs to the system, not to the program.
+  bool isLibrary(const clang::FunctionDecl *Decl) const;
+  /// Whether the body of Decl can be lowered and tells the whole truth.
+  bool hasReadableBody(const clang::FunctionDecl *Decl) const;
+  /// The user's classes among the template arguments of Decl and its class.
+  llvm::SmallVector<const clang::CXXRecordDecl *, 2>
+  userClassesIn(const clang::FunctionDecl *Decl) const;
+
+  /// Whether values of T are pointers that may lead to the user's data.
+  bool isPointer(clang::QualType T) const;
+  /// The offsets of the pointers in a T. An array counts as its first element.
+  llvm::SmallVector<int64_t, 4> pointerSlots(clang::QualType T) const;
+  /// 0 if T has no fixed size.
+  uint64_t sizeOf(clang::QualType T) const;
+
+  clang::ASTContext &Ctx;
+  const SourceMap &Sources;
+  Program &Facts;
+  ExprPool &Pool;
+
+private:
+  class Collector;
+
+  std::string keyOf(const clang::NamedDecl *Decl) const;
+  void describe(const clang::VarDecl *Decl, Variable &V) const;
+  void noteDeclaration(llvm::ArrayRef<const clang::VarDecl *> Group, Span Text);
+  void addFunction(Function F);
+
+  const unsigned Index;
+  const bool IsDevicePass;
+  llvm::DenseMap<const clang::VarDecl *, VariableId> Variables;
+  llvm::DenseMap<const clang::FunctionDecl *, SymbolId> Symbols;
+  std::vector<const clang::FunctionDecl *> Pending;
+};
+
+/// What a virtual method has in common with those that it overrides.
+std::string methodKey(const clang::CXXMethodDecl *Method);
+
+/// Whether Decl is anywhere inside namespace std.
+bool isStandard(const clang::FunctionDecl *Decl);
+
+Function::Target targetOf(const clang::FunctionDecl *Decl);
+
+} // namespace memshift::lowering
+
+#endif // MEMSHIFT_FRONTEND_LOWERING_UNITLOWERING_H

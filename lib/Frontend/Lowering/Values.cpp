@@ -1,0 +1,264 @@
+//===- Values.cpp - Pointers and integers that are computed ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using clang::QualType;
+using llvm::SaveAndRestore;
+
+namespace memshift::lowering {
+
+static std::optional<int64_t> fold(const clang::Expr *E,
+                                   const clang::ASTContext &Ctx) {
+  clang::Expr::EvalResult Folded;
+  if (!E->getType()->isIntegralOrEnumerationType() ||
+      !E->EvaluateAsInt(Folded, Ctx))
+    return std::nullopt;
+  return Folded.Val.getInt().tryExtValue();
+}
+
+/// Constants keep their names, so that the text made from them stays right
+/// when their values change.
+const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
+  if (!E->getType()->isIntegralOrEnumerationType())
+    return nullptr;
+  const clang::Expr *Bare = E->IgnoreImpCasts();
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(Bare);
+  const llvm::StringRef Macro =
+      isa<clang::ParenExpr, clang::IntegerLiteral, clang::DeclRefExpr>(Bare)
+          ? Sources.macroFor(Bare->getSourceRange())
+          : "";
+  const std::optional<int64_t> Value =
+      Name || !Macro.empty() ? fold(E, Ctx) : std::nullopt;
+  if (!Value)
+    return nullptr;
+
+  Expr Named{.K = Expr::Named,
+             .Size = Unit.sizeOf(Bare->getType()),
+             .Value = *Value,
+             .Text = Macro.str()};
+  if (Bare->getType()->isUnsignedIntegerType())
+    Named.Flags = Expr::IsUnsigned;
+  const clang::Expr *Definition = Name ? nullptr : Bare->IgnoreParens();
+  if (Name) {
+    const auto *Var = dyn_cast<clang::VarDecl>(Name->getDecl());
+    Definition = Var ? Var->getAnyInitializer() : nullptr;
+    if (Var && Macro.empty())
+      Named.Id = Unit.variable(Var);
+    if (Macro.empty())
+      Named.Text = Var ? Unit.Facts.Variables[Named.Id].Name
+                       : Name->getDecl()->getQualifiedNameAsString();
+  }
+  collect(Stmt::Simple, [&] {
+    const bool IsLeaf = !Definition || Definition == Bare;
+    Named.Operands = {IsLeaf ? Pool.literal(*Value) : value(Definition)};
+  });
+  return Pool.make(std::move(Named));
+}
+
+const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
+  if (const Expr *Named = namedConstant(Wrapped))
+    return Named;
+  const clang::Expr *E = unwrap(Wrapped);
+  if (!E)
+    return Pool.unknown();
+  if (E->isGLValue()) {
+    const Expr *From = address(E);
+    touch(From, E->getType(), Mode::Read, E);
+    return load(From, E->getType(), E);
+  }
+  if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::DeclRefExpr,
+          clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
+          clang::OffsetOfExpr, clang::CXXBoolLiteralExpr>(E)) {
+    const std::optional<int64_t> Value = fold(E, Ctx);
+    return Value ? Pool.literal(*Value) : Pool.unknown();
+  }
+  if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr,
+          clang::InitListExpr>(E) &&
+      E->children().empty())
+    return E->getType()->isPointerType() ? Pool.make({.K = Expr::Null})
+                                         : Pool.literal(0);
+  if (isa<clang::CXXThisExpr>(E))
+    return This ? This : Pool.unknown();
+  if (const auto *Cast = dyn_cast<clang::CastExpr>(E))
+    return castValue(Cast);
+  if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E))
+    return binaryValue(Binary);
+  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(E))
+    return unaryValue(Unary);
+  if (const auto *Choice = dyn_cast<clang::AbstractConditionalOperator>(E)) {
+    const Expr *Either =
+        choose(Choice, [&](const clang::Expr *Arm) { return evaluate(Arm); });
+    return Unit.isPointer(E->getType()) ? Either : Pool.unknown();
+  }
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E))
+    return call(Called, nullptr);
+  if (const auto *New = dyn_cast<clang::CXXNewExpr>(E))
+    return newObject(New);
+  if (const auto *Opaque = dyn_cast<clang::OpaqueValueExpr>(E))
+    return Opaques.contains(Opaque) ? Opaques.at(Opaque) : Pool.unknown();
+
+  if (const auto *Delete = dyn_cast<clang::CXXDeleteExpr>(E)) {
+    deleteObject(Delete);
+  } else if (const auto *Throw = dyn_cast<clang::CXXThrowExpr>(E)) {
+    if (Throw->getSubExpr())
+      emit(Escape{evaluate(Throw->getSubExpr()), "is thrown"});
+    emit(Event{Event::Throw});
+  } else if (const auto *Atomic = dyn_cast<clang::AtomicExpr>(E)) {
+    return atomicValue(Atomic);
+  } else if (!isa<clang::PseudoObjectExpr, clang::CXXNoexceptExpr>(E)) {
+    // A pseudo-object is threadIdx.x or its like.
+    return unmodelled(E);
+  }
+  return Pool.unknown();
+}
+
+const Expr *FunctionLowering::atomicValue(const clang::AtomicExpr *E) {
+  for (const clang::Stmt *Child : E->children()) {
+    const auto *Part = cast<clang::Expr>(Child);
+    const Expr *Operand = evaluate(Part);
+    if (Part == E->getPtr())
+      emit(Access{Operand, Mode::Write, nullptr, Access::Numbers,
+                  Access::Atomic});
+    else
+      emit(Escape{Operand, "is passed to an atomic operation"});
+  }
+  return Pool.make(
+      {.K = Unit.isPointer(E->getType()) ? Expr::Outside : Expr::Unknown});
+}
+
+const Expr *FunctionLowering::unaryValue(const clang::UnaryOperator *E) {
+  if (E->isIncrementDecrementOp()) {
+    const Expr *Target = update(E);
+    return Unit.isPointer(E->getType()) ? load(Target, E->getType(), E)
+                                        : Pool.unknown();
+  }
+  if (E->getOpcode() == clang::UO_AddrOf) {
+    const auto *Name = dyn_cast<clang::DeclRefExpr>(E->getSubExpr());
+    return Name ? addressOfDecl(Name->getDecl(), Name)
+                : address(E->getSubExpr());
+  }
+  const Expr *Operand = evaluate(E->getSubExpr());
+  if (E->getOpcode() == clang::UO_Minus && E->getType()->isSignedIntegerType())
+    return Pool.make(
+        {.K = Expr::Subtract, .Operands = {Pool.literal(0), Operand}});
+  return E->getOpcode() == clang::UO_Plus ? Operand : Pool.unknown();
+}
+
+const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
+  const clang::Expr *From = E->getSubExpr();
+  const QualType T = E->getType();
+  if (E->getCastKind() == clang::CK_LValueToRValue)
+    return value(From);
+  const Expr *Operand = evaluate(From);
+  switch (E->getCastKind()) {
+  case clang::CK_NoOp:
+  case clang::CK_UserDefinedConversion:
+  case clang::CK_ArrayToPointerDecay:
+  case clang::CK_FunctionToPointerDecay:
+  case clang::CK_AtomicToNonAtomic:
+  case clang::CK_NonAtomicToAtomic:
+  case clang::CK_AddressSpaceConversion:
+    return Operand;
+  case clang::CK_NullToPointer:
+    return Pool.make({.K = Expr::Null});
+  case clang::CK_IntegralToPointer:
+    return Pool.make({.K = Expr::Outside});
+  case clang::CK_PointerToIntegral:
+  case clang::CK_LValueToRValueBitCast: {
+    const SaveAndRestore Place(Here, Sources.locate(E->getBeginLoc()));
+    emit(Escape{Operand, "is converted to an integer"});
+    return Pool.make({.K = Unit.isPointer(T) ? Expr::Outside : Expr::Unknown});
+  }
+  case clang::CK_IntegralCast: {
+    const uint64_t Size = Unit.sizeOf(T);
+    if (Operand->K == Expr::Unknown || Size < 4)
+      return Pool.unknown();
+    if (Size >= Unit.sizeOf(From->getType()))
+      return Operand;
+    return Pool.make(
+        {.K = Expr::Opaque,
+         .Flags = uint8_t(T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0),
+         .Size = Size,
+         .Text = T->isUnsignedIntegerType() ? "unsigned" : "int",
+         .Operands = {Operand}});
+  }
+  default:
+    return Unit.isPointer(T) ? changeType(E, Operand) : Pool.unknown();
+  }
+}
+
+/// In `(uintptr_t)p % 16`, p. Both copies of a buffer are aligned alike, so
+/// such an integer gives nothing away.
+static const clang::Expr *alignmentTest(const clang::BinaryOperator *E,
+                                        const clang::ASTContext &Ctx) {
+  const auto *Cast = dyn_cast<clang::CastExpr>(E->getLHS()->IgnoreParens());
+  if (!Cast || Cast->getCastKind() != clang::CK_PointerToIntegral)
+    return nullptr;
+  const int64_t Constant = fold(E->getRHS(), Ctx).value_or(-1);
+  const bool IsLow =
+      E->getOpcode() == clang::BO_Rem
+          ? Constant > 0 && 256 % Constant == 0
+          : E->getOpcode() == clang::BO_And && Constant >= 0 && Constant < 256;
+  return IsLow ? Cast->getSubExpr() : nullptr;
+}
+
+const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
+  const QualType T = E->getType();
+  if (E->isAssignmentOp())
+    return load(update(E), T, E);
+  if (const clang::Expr *Pointer = alignmentTest(E, Ctx)) {
+    evaluate(Pointer);
+    return Pool.unknown();
+  }
+  const Expr *Left = evaluate(E->getLHS());
+  const SaveAndRestore Guarded(Conditions, Conditions + E->isLogicalOp());
+  const Expr *Right = evaluate(E->getRHS());
+
+  const bool IsLeftPointer = Unit.isPointer(E->getLHS()->getType());
+  const bool IsRightPointer = Unit.isPointer(E->getRHS()->getType());
+  const bool Subtracts = E->getOpcode() == clang::BO_Sub;
+  if (IsLeftPointer && IsRightPointer && !E->isLogicalOp()) {
+    if (Left->K != Expr::Null && Right->K != Expr::Null)
+      emit(Compare{Left, Right, Subtracts});
+    return Pool.unknown();
+  }
+  if (T->isPointerType()) {
+    if (IsRightPointer)
+      std::swap(Left, Right);
+    if (Subtracts)
+      Right = Pool.make(
+          {.K = Expr::Subtract, .Operands = {Pool.literal(0), Right}});
+    return element(Left, Right, T->getPointeeType());
+  }
+  if (!T->isIntegerType() || E->isComparisonOp() || E->isLogicalOp() ||
+      Left->K == Expr::Unknown || Right->K == Expr::Unknown)
+    return Pool.unknown();
+  if (Left->K == Expr::Literal && Right->K == Expr::Literal)
+    if (const std::optional<int64_t> Value = fold(E, Ctx))
+      return Pool.literal(*Value);
+
+  Expr Result{
+      .K = Expr::Opaque, .Size = Unit.sizeOf(T), .Operands = {Left, Right}};
+  if (T->isUnsignedIntegerType())
+    Result.Flags = Expr::IsUnsigned;
+  if (E->isAdditiveOp())
+    Result.K = Subtracts ? Expr::Subtract : Expr::Add;
+  else if (E->getOpcode() == clang::BO_Mul)
+    Result.K = Expr::Multiply;
+  else
+    Result.Text = E->getOpcodeStr();
+  // An operand that was cast would be printed without its cast.
+  const bool IsRetyped = any_of(E->children(), [&](const clang::Stmt *Operand) {
+    return isa<clang::ExplicitCastExpr>(
+        cast<clang::Expr>(Operand)->IgnoreParenImpCasts());
+  });
+  return Result.K == Expr::Opaque && IsRetyped ? Pool.unknown()
+                                               : Pool.make(std::move(Result));
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,25 @@
+//===- OtherBuilds.h - Buffers that inactive #if branches use ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_OTHERBUILDS_H
+#define MEMSHIFT_TRANSFORM_OTHERBUILDS_H
+
+#include "Analysis/Analysis.h"
+
+namespace memshift {
+
+struct HiddenUse {
+  const InactiveBranch *Branch = nullptr;
+  BufferSet Buffers;
+};
+
+/// The branches that name something through which a buffer can be reached. No
+/// parse has seen that code, so it is judged by its identifiers.
+std::vector<HiddenUse> findHiddenUses(const Analysis &Facts);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_OTHERBUILDS_H

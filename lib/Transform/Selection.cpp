@@ -1,0 +1,101 @@
+//===- Selection.cpp - Buffers as the user names them ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Selection.h"
+#include "Edit/Layout.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+std::string nameOf(const Analysis &Facts, BufferId Buffer) {
+  const auto Found = Facts.Allocations.find(Buffer);
+  if (Found == Facts.Allocations.end())
+    return Facts.Prog.Variables[Buffer].Name;
+  const Allocate &Allocated = *Found->second.Operation->as<Allocate>();
+  if (Allocated.Target->K == Expr::Address &&
+      !Facts.Prog.Variables[Allocated.Target->Id].Name.empty())
+    return Facts.Prog.Variables[Allocated.Target->Id].Name;
+  if (Allocated.Text.Arguments.empty() || !Allocated.Text.Arguments.front())
+    return Facts.Prog.nameOf(Facts.Prog.Functions[Found->second.In]).str();
+
+  static const Regex Cast(R"(^(\([^()]*\* *\)|[a-z]+_cast *<[^()]*>) *)");
+  const std::string Text =
+      Cast.sub("", Facts.Prog.text(Allocated.Text.Arguments.front().Range));
+  StringRef Name = Text;
+  while (Name.consume_front("&") ||
+         (Name.starts_with("(") && Name.consume_back(")") &&
+          Name.consume_front("(")))
+    Name = Name.trim();
+  return Name.str();
+}
+
+/// Whether Name is `data`, `s.data`, `s->data` or `data[0]` for "data".
+static bool isCalled(StringRef Name, StringRef Pattern) {
+  const StringRef Array =
+      Name.ends_with("]") ? Name.take_front(Name.find('[')) : Name;
+  return Name == Pattern || Array == Pattern ||
+         Array.substr(Array.find_last_of(".>:") + 1) == Pattern;
+}
+
+static bool isFile(StringRef Path, StringRef Pattern) {
+  Pattern = sys::path::remove_leading_dotslash(Pattern);
+  return Path == Pattern || Path.ends_with("/" + Pattern.str());
+}
+
+Expected<BufferSet> selectBuffers(const Analysis &Facts,
+                                  ArrayRef<std::string> Patterns,
+                                  std::vector<Diagnostic> &Warnings) {
+  const Program &Prog = Facts.Prog;
+  BufferSet Selected;
+  for (const StringRef Pattern : Patterns) {
+    const auto [File, LineText] = Pattern.rsplit(':');
+    size_t Line = 0;
+    const bool IsPlace = !LineText.getAsInteger(10, Line);
+    BufferSet Named;
+    BufferSet Held;
+    SmallVector<std::string> Names;
+    for (const BufferId Buffer : Facts.Pointers.buffers()) {
+      const Location Loc = Prog.Variables[Buffer].Loc;
+      Names.push_back(nameOf(Facts, Buffer));
+      if (IsPlace
+              ? Loc && isFile(Prog.Files[Loc.File].Path, File) &&
+                    Prog.text({Loc.File, 0, Loc.Offset}).count('\n') + 1 == Line
+              : isCalled(Names.back(), Pattern))
+        Named.set(Buffer);
+      // What a helper allocates is known by the variable that takes it.
+      if (any_of(Facts.Pointers.holders(Buffer), [&](VariableId Id) {
+            return Prog.Variables[Id].Name == Pattern;
+          }))
+        Held.set(Buffer);
+    }
+    Selected |= Named.empty() ? Held : Named;
+    if (!Named.empty() || !Held.empty())
+      continue;
+
+    const std::string Message =
+        "'" + Pattern.str() + "' names no managed buffer";
+    const auto Mention = find_if(Prog.Files, [&](const SourceFile &Source) {
+      return IsPlace ? isFile(Source.Path, File)
+                     : findWord(Source.Text, Pattern) != StringRef::npos;
+    });
+    if (Mention == Prog.Files.end())
+      return createStringError(
+          Message + (Names.empty() ? "" : "; there are " + join(Names, ", ")));
+    Warnings.push_back(
+        {{FileId(Mention - Prog.Files.begin()),
+          unsigned(IsPlace ? 0 : findWord(Mention->Text, Pattern))},
+         "no-such-buffer",
+         Message});
+  }
+  return Selected;
+}
+
+} // namespace memshift

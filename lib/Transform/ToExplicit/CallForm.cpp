@@ -1,0 +1,104 @@
+//===- CallForm.cpp - How a call's status is handled ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/CallForm.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+
+/// How deep to look into the functions that a check calls.
+static constexpr unsigned MaxCheckDepth = 4;
+
+/// Whether S, on the path on which it takes no branch, does nothing but Own.
+static bool isSilent(const Analysis &Facts, const Stmt &S, const Op *Own,
+                     const Changes &Whole, unsigned Depth) {
+  for (const Op &O : S.Ops) {
+    const auto *Assigned = O.as<Assign>();
+    const auto *Touched = O.as<Access>();
+    if (&O == Own || O.IsConditional || O.is(Event::WaitForDevice) ||
+        (Touched && !writes(Touched->How)) ||
+        (Assigned && Whole.declares(Assigned->Target->Id)))
+      continue;
+    const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
+    if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth)
+      return false;
+    const Stmt &Body = Facts.Prog.Functions[Callees.front()].Body;
+    if (!isSilent(Facts, Body, Own, Whole, Depth + 1))
+      return false;
+  }
+  if (S.K == Stmt::If || S.K == Stmt::Switch)
+    return true;
+  for (const Stmt &Child : S.Children) {
+    if (!isSilent(Facts, Child, Own, Whole, Depth))
+      return false;
+    if (mayLeave(Child))
+      break;
+  }
+  return true;
+}
+
+CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
+  static const Regex Discards(R"(^(\( *void *\) *)?$)");
+  static const Regex Ends("^[[:space:]]*;$");
+  static const Regex Opens(
+      R"(^[A-Za-z_:][A-Za-z0-9_:]*[[:space:]]*\([[:space:]]*$)");
+  static const Regex Closes(R"(^[[:space:]]*(,[^;]*)?\)[[:space:]]*;?$)");
+  static const Regex Assigns("^((cuda|hip)Error(_t)? +|auto "
+                             "+)?([A-Za-z_][A-Za-z0-9_]*) *=[[:space:]]*$");
+  static const Regex Tests(
+      R"(^[[:space:]]*!=[[:space:]]*(cuda|hip)Success[[:space:]]*\))");
+
+  const Span Call = Text.Whole.Range;
+  CallForm Form;
+  for (const Stmt *S : pathTo(*At.Statement, Facts.Prog.Functions[At.In].Body))
+    if (S->Text.In == Spelling::File && S->Text.Range.contains(Call.begin()))
+      Form.Statement = S;
+  if (!Form.Statement || Text.Whole.In == Spelling::MacroBody)
+    return {};
+  const Stmt &S = *Form.Statement;
+  Form.Prefix = Facts.Prog.text({Call.File, S.Text.Range.Begin, Call.Begin});
+  Form.Suffix = Facts.Prog.text({Call.File, Call.End, S.Text.Range.End});
+
+  const bool IsKeyword = !S.IsMacro && S.K != Stmt::Simple;
+  SmallVector<StringRef, 5> Parts;
+  if (Discards.match(Form.Prefix) && Ends.match(Form.Suffix)) {
+    Form.K = CallForm::Bare;
+  } else if (Assigns.match(Form.Prefix, &Parts) && Ends.match(Form.Suffix)) {
+    Form.K = CallForm::Assigned;
+    Form.Status = Parts.back();
+  } else if (IsKeyword && S.K == Stmt::If && Opens.match(Form.Prefix) &&
+             Tests.match(Form.Suffix)) {
+    Form.K = CallForm::Tested;
+  } else if (!IsKeyword && Opens.match(Form.Prefix) &&
+             Closes.match(Form.Suffix)) {
+    Changes Own;
+    auto Note = [&](const Op &O) {
+      if (const auto *A = O.as<Assign>(); A && A->IsDeclaration)
+        Own.Direct[A->Target->Id].push_back(&O);
+    };
+    bool Reports = false;
+    forEachOp(S, [&](const Op &O) {
+      Note(O);
+      Reports |= O.as<Event>() != nullptr;
+      for (const FunctionId F :
+           Facts.Pointers.closure(Facts.Pointers.callees(O)))
+        forEachOp(Facts.Prog.Functions[F].Body, [&](const Op &Inner) {
+          Note(Inner);
+          Reports |= Inner.as<Event>() != nullptr;
+        });
+    });
+    if (isSilent(Facts, S, At.Operation, Own, 0)) {
+      Form.K = CallForm::Checked;
+      Form.IsReusable = Reports && !mayLeave(S) && !Form.Suffix.contains(',');
+    }
+  }
+  return Form;
+}
+
+} // namespace memshift::to_explicit

@@ -1,0 +1,51 @@
+//===- CallForm.h - How a call's status is handled --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H
+
+#include "Analysis/Analysis.h"
+#include "llvm/ADT/Twine.h"
+
+namespace memshift::to_explicit {
+
+/// The statement around a call to the CUDA or HIP runtime.
+struct CallForm {
+  enum Kind : uint8_t {
+    /// Any other use of the status.
+    Nested,
+    /// `call;`
+    Bare,
+    /// `CHECK(call);`, where CHECK does nothing when the call succeeds.
+    Checked,
+    /// `status = call;`
+    Assigned,
+    /// `if (call != cudaSuccess)`
+    Tested,
+  };
+
+  Kind K = Nested;
+  const Stmt *Statement = nullptr;
+  /// The statement's text on either side of the call.
+  llvm::StringRef Prefix;
+  llvm::StringRef Suffix;
+  /// For Assigned, the variable.
+  llvm::StringRef Status;
+  /// The check says when it fails, and does not jump, so it fits anywhere.
+  bool IsReusable = false;
+
+  bool isWholeStatement() const { return K == Bare || K == Checked; }
+  /// Another call, handled in the same way.
+  std::string around(llvm::StringRef Call) const {
+    return (Prefix + Call + Suffix).str();
+  }
+};
+
+CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text);
+
+} // namespace memshift::to_explicit
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H

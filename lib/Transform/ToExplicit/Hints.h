@@ -1,0 +1,25 @@
+//===- Hints.h - Removes what converted memory does not need ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
+
+#include "Edit/Edit.h"
+#include "Transform/ToExplicit/Obstacles.h"
+
+namespace memshift::to_explicit {
+
+/// Removes the prefetches and advice for Buffers, which would now fail. Gives
+/// the buffers with a hint that cannot be removed.
+Refusals removeHints(Analysis &Facts, const BufferSet &Buffers, EditSet &Edits);
+
+/// Removes or marks the variables that only the dropped text had read, so that
+/// the compiler does not warn about them.
+void removeUnusedVariables(const Analysis &Facts, EditSet &Edits);
+
+} // namespace memshift::to_explicit
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H

@@ -1,0 +1,328 @@
+//===- PlainPlan.cpp - Proves that a buffer can be plain ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/Text.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+namespace {
+
+class Planner {
+public:
+  Planner(Analysis &Facts, const BufferSet &Candidates)
+      : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
+        Candidates(Candidates) {}
+
+  PlainPlan run(BufferId Buffer);
+
+private:
+  bool findOwner(const Site &Allocation);
+  bool checkHolders();
+  bool checkUses();
+  bool checkStreams();
+  void findSize();
+  bool findDeviceNames();
+  bool giveToDevice(const Expr *Pointer, const Site &At);
+  bool isOurs(const Expr *Pointer) const {
+    return Pointers.buffers(Pointer).intersects(Owned.Buffers);
+  }
+  bool fail(Location Loc, const Twine &Reason) {
+    Plan.Copies.Failure = {Loc, Reason.str()};
+    return false;
+  }
+  bool fail(const Site &At, const Twine &Reason) {
+    return fail(Pointers.locate(At), Reason);
+  }
+
+  Analysis &Facts;
+  const Program &Prog;
+  const PointsTo &Pointers;
+  const BufferSet &Candidates;
+  PlainPlan Plan;
+  OwnedBuffer &Owned = Plan.Owned;
+  /// The other variables that will hold the device's pointer, and their uses.
+  SparseBitVector<> DeviceVariables;
+  DenseSet<const Expr *> DeviceValues;
+};
+
+} // namespace
+
+static bool isNull(const Expr *Value, const Changes &Statement) {
+  while (Value && Value->K == Expr::Cast)
+    Value = Value->base();
+  if (!Value || Value->K == Expr::Null)
+    return true;
+  // `a = b = NULL`
+  const auto Earlier = Statement.Direct.find(Value->loadedVariable());
+  return Earlier != Statement.Direct.end() &&
+         all_of(Earlier->second, [&](const Op *O) {
+           Changes Rest = Statement;
+           Rest.Direct.erase(Earlier->first);
+           return O->as<Assign>() && !O->IsConditional &&
+                  isNull(O->as<Assign>()->Value, Rest);
+         });
+}
+
+bool Planner::findOwner(const Site &Allocation) {
+  const Expr *Target = Allocation.Operation->as<Allocate>()->Target;
+  if (Target->K != Expr::Address ||
+      Prog.Variables[Target->Id].Kind == Variable::Parameter)
+    return fail(Allocation,
+                "is not allocated straight into a variable of its own");
+  const VariableId Var = Target->Id;
+  const Variable &V = Prog.Variables[Var];
+  if (!V.Declaration || V.Declarator.empty() || StringRef(V.Name).contains(':'))
+    return fail(V.Loc, "is declared where no second pointer can be");
+
+  Plan.Allocations.clear();
+  for (const Site &At : Facts.Sites) {
+    const auto *Allocated = At.Operation->as<Allocate>();
+    const Changes Own = Facts.Changed.in(*At.Operation);
+    const bool IsDirect = Own.Direct.contains(Var);
+    if (!IsDirect && (At.Operation->as<Call>() ||
+                      !Pointers.overlaps(Own.Indirect, Pointers.cell(Var))))
+      continue;
+    if (IsDirect && Allocated && Candidates.test(Allocated->Object)) {
+      Plan.Allocations.push_back(At);
+      continue;
+    }
+    const auto *Assigned = At.Operation->as<Assign>();
+    if (!IsDirect || !Assigned ||
+        !isNull(Assigned->Value, Facts.Changed.in(At.Statement->Ops)))
+      return fail(At, "shares the variable '" + V.Name + "' with other memory");
+    if (Assigned->IsDeclaration)
+      continue;
+    if (At.Statement->K != Stmt::Simple || At.Operation->IsConditional ||
+        !At.Statement->Text || At.Statement->Text.In != Spelling::File)
+      return fail(At,
+                  "has its pointer cleared inside an expression or a macro");
+    Plan.Resets.push_back(At);
+  }
+  Owned.Var = Var;
+  for (const Site &At : Plan.Allocations)
+    Owned.Buffers.set(At.Operation->as<Allocate>()->Object);
+  Owned.Start = V.isAutomatic()
+                    ? V.Owner
+                    : find_if(Prog.Functions, [](const Function &F) {
+                        return F.IsMain;
+                      }) - Prog.Functions.begin();
+  return Owned.Start < Prog.Functions.size() ||
+         fail(V.Loc, "is held by a global, and there is no 'main'");
+}
+
+/// No pointer to the buffer may outlive the call that the flow is followed in.
+bool Planner::checkHolders() {
+  const SparseBitVector<> Inside = Pointers.closure(Owned.Start);
+  const bool IsLocal = Prog.Variables[Owned.Var].isAutomatic();
+  const Function &Start = Prog.Functions[Owned.Start];
+  for (const BufferId Buffer : Owned.Buffers)
+    for (const VariableId Id : Pointers.holders(Buffer)) {
+      const Variable &Holder = Prog.Variables[Id];
+      if (Id == Owned.Var || (Holder.isAutomatic() && Holder.Owner == NoId))
+        continue;
+      if (IsLocal && (!Holder.isAutomatic() || !Inside.test(Holder.Owner) ||
+                      Id == Start.Result))
+        return fail(Holder.Loc ? Holder.Loc : Start.Text.begin(),
+                    "may outlive the call to '" + Prog.nameOf(Start) + "'");
+      // A callee's variables are gone before the caller can allocate again.
+      Owned.HasAliases |=
+          !Holder.isAutomatic() ||
+          (!Holder.Name.empty() &&
+           buffersOf(Facts.Uses.ofFunction(Holder.Owner), Use::Allocate)
+               .intersects(Owned.Buffers));
+    }
+  return true;
+}
+
+bool Planner::checkUses() {
+  for (const Site &At : Facts.Sites) {
+    const auto *Freed = At.Operation->as<Free>();
+    if (Freed && isOurs(Freed->Pointer) &&
+        (basesOf(Freed->Pointer).front()->loadedVariable() != Owned.Var ||
+         basesOf(Freed->Pointer).size() != 1 || !Freed->Text.Callee))
+      return fail(At, "is freed through another pointer");
+  }
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    for (const Use &U : Facts.Uses.ofFunction(Id))
+      if (U.Buffers.intersects(Owned.Buffers) &&
+          (U.IsInDestructor || F.IsInitializer) &&
+          (Id == Owned.Start || !Prog.Variables[Owned.Var].isAutomatic()))
+        return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
+  return true;
+}
+
+/// An ordinary copy is ordered with the default stream and the blocking ones.
+bool Planner::checkStreams() {
+  for (const Site &At : Facts.Sites) {
+    const auto *Launched = At.Operation->as<Launch>();
+    const auto *Moved = At.Operation->as<Transfer>();
+    if (!Launched && !Moved)
+      continue;
+    const bool IsDefault = (Launched ? Launched->On : Moved->On).IsDefault;
+    if ((Prog.HasPerThreadStreams ||
+         (!IsDefault && Facts.HasUnorderedStreams)) &&
+        buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
+            .intersects(Owned.Buffers))
+      return fail(
+          At,
+          "is used on a stream that an ordinary copy may not be ordered with");
+  }
+  return true;
+}
+
+void Planner::findSize() {
+  const Site &First = Plan.Allocations.front();
+  const Allocate &Allocated = *First.Operation->as<Allocate>();
+  const Variable &V = Prog.Variables[Owned.Var];
+  const Stmt *Scope = &Prog.Functions[First.In].Body;
+  for (const Stmt *Outer : pathTo(*First.Statement, *Scope))
+    if (Outer->K == Stmt::Block && Facts.Changed.in(*Outer).declares(Owned.Var))
+      Scope = Outer;
+
+  for (const Site &At : Plan.Allocations) {
+    const Expr *Bytes = At.Operation->as<Allocate>()->Bytes;
+    const bool IsSettled =
+        V.isAutomatic() ? Facts.Changed.isInvariant(
+                              Bytes, Facts.Changed.from(*At.Statement, *Scope))
+                        : constantValue(Bytes).has_value();
+    if (!IsSettled || keyOf(Bytes) != keyOf(Allocated.Bytes))
+      return;
+  }
+  // Another build may change what the size is made of.
+  for (const InactiveBranch &Branch : Prog.InactiveBranches)
+    if (V.Scope.contains(Branch.Loc) && First.Operation->Loc < Branch.Loc &&
+        anyPart(
+            Allocated.Bytes,
+            [&](const Expr *Part) {
+              return Part->K == Expr::Address &&
+                     Branch.mentions(Prog.Variables[Part->Id].Name);
+            }))
+      return;
+  Owned.Bytes = Allocated.Bytes;
+}
+
+/// Traces a pointer that the device gets back to the places that name the
+/// variable. The variables on the way hold the device's pointer from then on.
+bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
+  for (const Expr *Base : basesOf(Pointer)) {
+    if (!isOurs(Base))
+      continue;
+    DeviceValues.insert(Base);
+    const VariableId Var = Base->loadedVariable();
+    if (Var == Owned.Var) {
+      const bool CanRename =
+          Base->Where && Base->Where.In != Spelling::MacroBody &&
+          Prog.text(Base->Where.Range) == Prog.Variables[Var].Name &&
+          !Prog.Functions[At.In].SharesText && servesOnlyDevice(Facts, Base);
+      if (!CanRename)
+        return fail(At, "goes to the device through a macro or a template");
+      Plan.DeviceNames.push_back(Base->Where.Range);
+      continue;
+    }
+    if (Var == NoId || !Prog.Variables[Var].isAutomatic() ||
+        Prog.Variables[Var].Name.empty())
+      return fail(
+          At,
+          "goes to the device through a pointer that is not a simple variable");
+    if (!DeviceVariables.test_and_set(Var))
+      continue;
+
+    const Variable &V = Prog.Variables[Var];
+    const Function &F = Prog.Functions[V.Owner];
+    bool IsTraced = true;
+    for (const Site &Other : Facts.Sites) {
+      const auto *Assigned = Other.Operation->as<Assign>();
+      for (const Expr *Operand : Other.Operation->pointers())
+        if (Assigned && Operand == Assigned->Target &&
+            Operand->K == Expr::Address && Operand->Id == Var)
+          IsTraced = IsTraced &&
+                     (!Assigned->Value || giveToDevice(Assigned->Value, Other));
+        else if (any_of(basesOf(Operand), [&](const Expr *E) {
+                   return E->K == Expr::Address && E->Id == Var;
+                 }))
+          return fail(Other, "goes to the device through '" + V.Name +
+                                 "', whose address is taken");
+    }
+    const size_t Index = find(F.Parameters, Var) - F.Parameters.begin();
+    for (const Site &Caller : Pointers.callers(V.Owner)) {
+      const std::vector<const Expr *> &Arguments =
+          Caller.Operation->call()->Arguments;
+      if (Index >= F.Parameters.size() || Index >= Arguments.size())
+        continue;
+      if (Pointers.callees(*Caller.Operation).size() > 1 &&
+          isOurs(Arguments[Index]))
+        return fail(Caller,
+                    "is passed to a function that is chosen at run time");
+      IsTraced = IsTraced && giveToDevice(Arguments[Index], Caller);
+    }
+    if (!IsTraced)
+      return false;
+  }
+  return true;
+}
+
+bool Planner::findDeviceNames() {
+  for (const Site &At : Facts.Sites)
+    if (At.Operation->as<Launch>() || At.Operation->as<Transfer>())
+      for (const Expr *Pointer : At.Operation->pointers())
+        if (!giveToDevice(Pointer, At))
+          return false;
+
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    auto IsDevices = [&](const Expr *Base) {
+      return DeviceVariables.test(Base->loadedVariable());
+    };
+    // Two device pointers compare as the host's would.
+    if (O.as<Hint>() || O.as<Escape>() ||
+        (O.as<Compare>() && all_of(O.pointers(), [&](const Expr *E) {
+           return all_of(basesOf(E), IsDevices);
+         })))
+      continue;
+    for (const Expr *Pointer : O.pointers())
+      for (const Expr *Base : basesOf(Pointer))
+        if (IsDevices(Base) && isOurs(Base) && !DeviceValues.contains(Base))
+          return fail(At, "is used on both sides through '" +
+                              Prog.Variables[Base->loadedVariable()].Name +
+                              "'");
+  }
+  return true;
+}
+
+PlainPlan Planner::run(BufferId Buffer) {
+  const Site &Allocation = Facts.Allocations.at(Buffer);
+  Owned.Buffers.set(Buffer);
+  if (findOwner(Allocation) && checkHolders() && checkUses() &&
+      checkStreams()) {
+    Plan.HasTwin = Owned.Buffers.intersects(Facts.TouchedByHost);
+    findSize();
+    if (!Plan.HasTwin || findDeviceNames())
+      Plan.Copies = scheduleCopies(Facts, Owned);
+  }
+  if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
+      Facts.SwitchesDevice)
+    return std::move(Plan);
+
+  // Memory that only the device uses needs no proof of where it is valid.
+  const Schedule Failed = Plan.Copies;
+  Plan = {.Allocations = {Allocation}};
+  Owned.Buffers.set(Buffer);
+  if (!checkStreams())
+    Plan.Copies = Failed;
+  return std::move(Plan);
+}
+
+PlainPlan planPlain(Analysis &Facts, BufferId Buffer,
+                    const BufferSet &Candidates) {
+  return Planner(Facts, Candidates).run(Buffer);
+}
+
+} // namespace memshift::to_explicit

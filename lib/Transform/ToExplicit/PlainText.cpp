@@ -1,0 +1,432 @@
+//===- PlainText.cpp - Writes a plain buffer's code -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Api/Api.h"
+#include "Edit/Layout.h"
+#include "Transform/ToExplicit/CallForm.h"
+#include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/Text.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+
+// What stands in for the runtime. {0} is the function and {1} the vendor.
+static constexpr StringLiteral AllocatorText = R"(
+/* Host memory that is zeroed and aligned as managed memory is. */
+static inline {1}Error_t {0}(void **pointer, size_t bytes) {{
+  size_t padded = (bytes | 255) + 1;
+  *pointer = padded ? aligned_alloc(256, padded) : NULL;
+  if (!*pointer) return {1}ErrorMemoryAllocation;
+  memset(*pointer, 0, bytes);
+  return {1}Success;
+})";
+static constexpr StringLiteral CheckerText = R"(
+static inline void {0}({1}Error_t status) {{
+  if (status == {1}Success) return;
+  fprintf(stderr, "copy failed: %s\n", {1}GetErrorString(status));
+  exit(EXIT_FAILURE);
+})";
+
+namespace {
+
+class PlainWriter {
+public:
+  PlainWriter(Analysis &Facts, const PlainPlan &Plan, const BufferSet &AllPlain,
+              bool UseRuntime, EditSet &Edits)
+      : Facts(Facts), Prog(Facts.Prog), Plan(Plan), For(Plan.Owned.Buffers),
+        AllPlain(AllPlain), UseRuntime(UseRuntime), Edits(Edits),
+        First(Plan.Allocations.front()),
+        Text(First.Operation->as<Allocate>()->Text),
+        FirstForm(formOf(Facts, First, Text)) {}
+
+  std::optional<Cause> run();
+
+private:
+  bool writeDeviceOnly();
+  bool writeAllocation(const Site &At);
+  bool writeFree(const Site &At, const Free &Freed);
+  bool writeDirection(const Site &At, const Transfer &Moved);
+  void writeDeclarations();
+  void write(const Movement &Move);
+  bool isSpelledOut(const Site &At, const CallText &Call, StringRef Name);
+  bool canNameSize(const Point &Where) const;
+  std::string checked(FunctionId In, FileId File, const std::string &Call);
+  std::string helper(FunctionId In, FileId File, StringRef RuntimeName,
+                     StringRef OwnName, StringRef Definition);
+  std::string unusedName(std::initializer_list<std::string> Choices) const;
+  std::string vendor(StringRef Name) const {
+    return api::spell(Text.From, Name);
+  }
+  std::string argument(const CallText &Call, unsigned Index) const {
+    return Prog.text(Call.Arguments[Index].Range).str();
+  }
+  bool fail(Location Loc, StringRef Reason) {
+    Failure = {Loc, Reason.str()};
+    return false;
+  }
+
+  Analysis &Facts;
+  const Program &Prog;
+  const PlainPlan &Plan;
+  const BufferSet &For;
+  const BufferSet &AllPlain;
+  const bool UseRuntime;
+  EditSet &Edits;
+  const Site &First;
+  const CallText &Text;
+  const CallForm FirstForm;
+
+  std::string Host;
+  std::string Device;
+  std::string Size;
+  /// The size is kept in a new variable.
+  bool KeepsSize = false;
+  std::optional<Cause> Failure;
+};
+
+} // namespace
+
+std::string
+PlainWriter::unusedName(std::initializer_list<std::string> Choices) const {
+  auto IsUnused = [&](const std::string &Name) {
+    return all_of(Prog.Files, [&](const SourceFile &File) {
+      return findWord(File.Text, Name) == StringRef::npos;
+    });
+  };
+  if (const auto *Found = find_if(Choices, IsUnused); Found != Choices.end())
+    return *Found;
+  for (unsigned Number = 2;; ++Number)
+    if (const std::string Name = *Choices.begin() + std::to_string(Number);
+        IsUnused(Name))
+      return Name;
+}
+
+std::string PlainWriter::helper(FunctionId In, FileId File,
+                                StringRef RuntimeName, StringRef OwnName,
+                                StringRef Definition) {
+  if (UseRuntime) {
+    includeRuntime(File, For, Edits);
+    return runtimeName(Prog.Functions[In], RuntimeName);
+  }
+  // A header's copy must not clash with that of a file that includes it.
+  const bool IsIncluded = any_of(Prog.Functions, [&](const Function &F) {
+    return F.Text && F.Text.File < File && F.Unit == Prog.Functions[In].Unit;
+  });
+  std::string Name = unusedName(
+      {OwnName.str() + (IsIncluded ? "In" + std::to_string(File) : "")});
+  for (const StringRef Header : {"<stdio.h>", "<stdlib.h>", "<string.h>"})
+    Edits.include(File, Header, For);
+  Edits.define(File, formatv(Definition.data(), Name, vendor("")), For);
+  return Name;
+}
+
+/// A statement that makes Call, and does not let it fail in silence.
+std::string PlainWriter::checked(FunctionId In, FileId File,
+                                 const std::string &Call) {
+  if (FirstForm.IsReusable && In == First.In)
+    return FirstForm.around(Call);
+  return helper(In, File, "check", "checkCopy", CheckerText) + '(' + Call +
+         ");";
+}
+
+bool PlainWriter::isSpelledOut(const Site &At, const CallText &Call,
+                               StringRef Name) {
+  const bool IsSpelled =
+      Call.Whole && Call.Callee && Call.Callee.In != Spelling::MacroBody &&
+      Call.Callee.Range.Begin == Call.Whole.Range.Begin &&
+      Prog.text(Call.Callee.Range) == vendor(Name) &&
+      all_of(Call.Arguments, [](const Spelling &Argument) {
+        return Argument && Argument.In != Spelling::MacroBody;
+      });
+  if (!IsSpelled)
+    return fail(At.Operation->Loc, "is allocated or freed inside a macro");
+  return true;
+}
+
+bool PlainWriter::canNameSize(const Point &Where) const {
+  const Namer Names(Facts, Where.In, Where.location());
+  const Location Spelled = Text.Arguments[1].Range.begin();
+  // A macro or a type that the size names may be defined further down.
+  if (Where.location().File != Spelled.File ||
+      (Where.In != First.In && Where.location() < Spelled))
+    return false;
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (any_of(V.Reads,
+               [&](Location Read) {
+                 return Text.Arguments[1].Range.contains(Read);
+               }) &&
+        (V.Owner == First.In || !V.isAutomatic()) && !Names.canName(Id))
+      return false;
+  return true;
+}
+
+void PlainWriter::writeDeclarations() {
+  const Variable &V = Prog.Variables[Plan.Owned.Var];
+  const bool IsStatic = !V.isAutomatic() && !V.IsExternal;
+  const std::string Storage = IsStatic ? "static " : "";
+  const bool IsNull = V.isAutomatic() && V.HasInitializer;
+  const Function &F = Prog.Functions[First.In];
+  if (Plan.HasTwin) {
+    const bool SaysNullptr = Prog.text(V.Declaration).contains("nullptr");
+    const auto [Front, Back] = StringRef(V.Declarator).split('@');
+    const size_t TypeEnd = Back.empty() ? Front.rfind(' ') : Front.size() - 3;
+    const std::string Type = F.IsTemplate && V.isAutomatic()
+                                 ? "decltype(" + V.Name + ')'
+                                 : Front.take_front(TypeEnd).str();
+    const std::string Declarator =
+        F.IsTemplate && V.isAutomatic()
+            ? Device
+            : (Front.substr(TypeEnd + 1) + Device + Back).str();
+    Edits.declareAfter(
+        V.Declaration, Storage + Type,
+        Declarator + (IsNull ? SaysNullptr ? " = nullptr" : " = NULL" : ""),
+        For);
+  }
+  if (KeepsSize)
+    Edits.declareAfter(V.Declaration, Storage + "size_t",
+                       Size + (IsNull ? " = 0" : ""), For);
+}
+
+bool PlainWriter::writeAllocation(const Site &At) {
+  const CallText &Call = At.Operation->as<Allocate>()->Text;
+  if (!isSpelledOut(At, Call, "MallocManaged"))
+    return false;
+  const CallForm Form = formOf(Facts, At, Call);
+  const Span Whole = Call.Whole.Range;
+  std::string Target = argument(Call, 0);
+  std::string Bytes = argument(Call, 1);
+  const size_t NameAt = findWord(Target, Host);
+  if (NameAt == StringRef::npos || (!Call.IsPure && !KeepsSize && Plan.HasTwin))
+    return fail(At.Operation->Loc,
+                "is allocated with arguments that cannot be repeated");
+  std::string FirstBytes = KeepsSize ? Size + " = " + Bytes : Bytes;
+  if (KeepsSize && Form.Statement && Form.K != CallForm::Nested) {
+    Edits.insertBefore(*Form.Statement, FirstBytes + ';', For);
+    FirstBytes = Size;
+  }
+  if (Call.Arguments.size() > 2)
+    Edits.noteDropped(Call.Arguments[2].Range, For);
+
+  auto OnDevice = [&](const std::string &Count) {
+    return vendor("Malloc") + '(' +
+           std::string(Target).replace(NameAt, Host.size(), Device) + ", " +
+           Count + ')';
+  };
+  if (!Plan.HasTwin) {
+    Edits.replace(Whole, OnDevice(FirstBytes), For);
+    return true;
+  }
+  const bool NeedsCast = !UseRuntime && !StringRef(Target).contains("void");
+  const std::string OnHost =
+      helper(At.In, Whole.File, "mallocHost", "mallocHostCopy", AllocatorText) +
+      (NeedsCast ? "((void **)" : "(") + Target + ", " + FirstBytes + ')';
+  const std::string Second = OnDevice(KeepsSize ? Size : Bytes);
+  const std::string Success = vendor("Success");
+  std::string Replacement = OnHost;
+  if (Form.isWholeStatement()) {
+    // HIP's status must not be dropped without a cast.
+    const bool Warns = Text.From == Vendor::Hip && Form.Prefix.empty();
+    Edits.insertBefore(*Form.Statement,
+                       Form.around(Warns ? "(void)" + OnHost : OnHost), For);
+    Replacement = Second;
+  } else if (Form.K == CallForm::Assigned) {
+    Edits.insertAfter(
+        *Form.Statement,
+        formatv("if ({0} == {1}) {0} = {2};", Form.Status, Success, Second),
+        For);
+  } else if (Form.K == CallForm::Tested) {
+    Replacement += " != " + Success + " || " + Second;
+  } else {
+    Replacement = formatv("({0} == {1} ? {2} : {3})", OnHost, Success, Second,
+                          vendor("ErrorMemoryAllocation"));
+  }
+  Edits.replace(Whole, Replacement, For);
+  return true;
+}
+
+bool PlainWriter::writeFree(const Site &At, const Free &Freed) {
+  const Spelling &Name = basesOf(Freed.Pointer).front()->Where;
+  if (!isSpelledOut(At, Freed.Text, "Free"))
+    return false;
+  if (!Name || Prog.text(Name.Range) != Host)
+    return fail(At.Operation->Loc, "is allocated or freed inside a macro");
+  const StringRef Type = Prog.Variables[Plan.Owned.Var].Declarator;
+  const bool IsQualified = findWord(Type, "const") != StringRef::npos ||
+                           findWord(Type, "volatile") != StringRef::npos;
+  std::string Release =
+      IsQualified ? "free((void *)" + Host + ')' : "free(" + Host + ')';
+  if (UseRuntime)
+    Release =
+        helper(At.In, Name.Range.File, "freeHost", "", "") + '(' + Host + ')';
+  else
+    Edits.include(Name.Range.File, "<stdlib.h>", For);
+
+  Edits.replace(Name.Range, Device, For);
+  const CallForm Form = formOf(Facts, At, Freed.Text);
+  if (Form.isWholeStatement() || Form.K == CallForm::Assigned)
+    Edits.insertAfter(*Form.Statement, Release + ';', For);
+  else
+    Edits.wrap(Freed.Text.Whole.Range, '(' + Release + ", ", ")", For);
+  return true;
+}
+
+bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
+  auto SideOf = [&](const Expr *Pointer) -> StringRef {
+    const std::optional<Memory> Space = Facts.Pointers.spaceOf(Pointer);
+    if (Space == Memory::Managed)
+      return AllPlain.contains(Facts.Pointers.buffers(Pointer)) ? "Device" : "";
+    return !Space ? "" : Space == Memory::Host ? "Host" : "Device";
+  };
+  // The other end of a copy with one operand is a symbol.
+  const StringRef To = writes(Moved.Operands.front().How)
+                           ? SideOf(Moved.Operands.front().Pointer)
+                           : "Device";
+  const StringRef From = writes(Moved.Operands.back().How)
+                             ? "Device"
+                             : SideOf(Moved.Operands.back().Pointer);
+  const bool IsShared = Prog.Functions[At.In].SharesText ||
+                        Moved.Text.Callee.In == Spelling::MacroBody;
+  const std::string Direction = To.empty() || From.empty() || IsShared
+                                    ? "Default"
+                                    : (From + "To" + To).str();
+  return setDirection(Prog, Moved, Direction, For, Edits) ||
+         fail(At.Operation->Loc,
+              "is copied in a direction that is chosen at run time");
+}
+
+void PlainWriter::write(const Movement &Move) {
+  auto Place = [&](const std::string &Pointer) {
+    return !Move.Part || Move.Part->First == "0"
+               ? Pointer
+               : '&' + Pointer + '[' + Move.Part->First + ']';
+  };
+  // The runtime's calls take no pointer to const or volatile.
+  const StringRef Type = Prog.Variables[Plan.Owned.Var].Declarator;
+  const std::string Cast = findWord(Type, "const") != StringRef::npos ||
+                                   findWord(Type, "volatile") != StringRef::npos
+                               ? "(void *)"
+                               : "";
+  const std::string Bytes = Move.Part ? inBytes(Move.Part->Count, Host) : Size;
+  const bool IsUp = Move.K == Movement::Upload;
+  const std::string Call =
+      Move.K == Movement::ZeroFill
+          ? formatv("{0}({1}, 0, {2})", vendor("Memset"), Cast + Device, Bytes)
+                .str()
+          : formatv("{0}({1}, {2}, {3}, {0}{4})", vendor("Memcpy"),
+                    Cast + Place(IsUp ? Device : Host),
+                    Cast + Place(IsUp ? Host : Device), Bytes,
+                    IsUp ? "HostToDevice" : "DeviceToHost")
+                .str();
+  std::string Statement =
+      checked(Move.Where.In, Move.Where.location().File, Call);
+  if (Move.NeedsGuard)
+    Statement = "if (" + Host + ") { " + Statement + " }";
+  if (Move.Where.IsAfter)
+    Edits.insertAfter(*Move.Where.At, Statement, For);
+  else
+    Edits.insertBefore(*Move.Where.At, Statement, For);
+}
+
+/// For memory that no one variable owns: it is zeroed where it is allocated.
+bool PlainWriter::writeDeviceOnly() {
+  if (!isSpelledOut(First, Text, "MallocManaged"))
+    return false;
+  static const Regex Address(R"(^(\( *void *\* *\* *\) *)?& *(.*)$)");
+  const std::string Target = argument(Text, 0);
+  SmallVector<StringRef, 3> Parts;
+  if (!Text.IsPure || !FirstForm.isWholeStatement())
+    return fail(First.Operation->Loc,
+                "is allocated inside an expression, and not straight into a "
+                "variable of its own");
+  const std::string Pointer =
+      Address.match(Target, &Parts) ? Parts.back().str() : "*" + Target;
+  const std::string Bytes = argument(Text, 1);
+  if (Text.Arguments.size() > 2)
+    Edits.noteDropped(Text.Arguments[2].Range, For);
+  Edits.replace(Text.Whole.Range,
+                vendor("Malloc") + '(' + Target + ", " + Bytes + ')', For);
+  Edits.insertAfter(
+      *FirstForm.Statement,
+      checked(First.In, Text.Whole.Range.File,
+              formatv("{0}({1}, 0, {2})", vendor("Memset"), Pointer, Bytes)),
+      For);
+  return true;
+}
+
+std::optional<Cause> PlainWriter::run() {
+  for (const Site &At : Facts.Sites)
+    if (const auto *Moved = At.Operation->as<Transfer>();
+        Moved &&
+        buffersOf(Facts.Uses.of(*At.Operation), Use::Device).intersects(For) &&
+        !writeDirection(At, *Moved))
+      return Failure;
+  if (Plan.Owned.Var == NoId) {
+    writeDeviceOnly();
+    return Failure;
+  }
+  if (!isSpelledOut(First, Text, "MallocManaged"))
+    return Failure;
+
+  Host = Device = Prog.Variables[Plan.Owned.Var].Name;
+  const StringRef Name = Host;
+  if (Plan.HasTwin)
+    Device = Name.starts_with("d_") || Name.starts_with("_")
+                 ? unusedName({Host + "_dev", Host + "_device"})
+                 : unusedName({"d_" + Host, Host + "_dev", Host + "_device"});
+  KeepsSize = !Text.IsPure && Plan.HasTwin;
+  for (const Movement &Move : Plan.Copies.Movements)
+    KeepsSize |= !Move.Part && (!Plan.Owned.Bytes || !Text.IsPure ||
+                                !canNameSize(Move.Where));
+  Size = KeepsSize ? unusedName({Host + "_bytes", Host + "_size"})
+                   : argument(Text, 1);
+
+  // The new names are declared beside the old, and nowhere else.
+  const Variable &V = Prog.Variables[Plan.Owned.Var];
+  auto CheckScope = [&](FunctionId In, Location Loc) {
+    if (!V.Scope.contains(Loc) || Loc < V.Declaration.end() ||
+        !Namer(Facts, In, Loc).canName(Plan.Owned.Var))
+      fail(Loc, "is used where its variable cannot be named");
+  };
+  for (const Movement &Move : Plan.Copies.Movements)
+    CheckScope(Move.Where.In, Move.Where.location());
+  for (const Location Read : V.Reads)
+    if (!V.Scope.contains(Read) && !V.isAutomatic())
+      fail(Read, "is held by a global that other files use");
+
+  writeDeclarations();
+  for (const Site &At : Plan.Allocations)
+    writeAllocation(At);
+  for (const Movement &Move : Plan.Copies.Movements)
+    write(Move);
+  if (!Plan.HasTwin)
+    return Failure;
+  for (const Span Named : Plan.DeviceNames)
+    Edits.replace(Named, Device, For);
+  for (const Site &At : Plan.Resets)
+    Edits.insertAfter(
+        *At.Statement,
+        Device + (Prog.text(At.Statement->Text.Range).contains("nullptr")
+                      ? " = nullptr;"
+                      : " = NULL;"),
+        For);
+  Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
+    if (Facts.Pointers.buffers(Freed.Pointer).intersects(For))
+      writeFree(At, Freed);
+  });
+  return Failure;
+}
+
+std::optional<Cause> writePlain(Analysis &Facts, const PlainPlan &Plan,
+                                const BufferSet &AllPlain, bool UseRuntime,
+                                EditSet &Edits) {
+  return PlainWriter(Facts, Plan, AllPlain, UseRuntime, Edits).run();
+}
+
+} // namespace memshift::to_explicit

@@ -1,0 +1,37 @@
+//===- Text.h - Pieces of text that both styles write -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_TEXT_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_TEXT_H
+
+#include "Analysis/Analysis.h"
+#include "Edit/Edit.h"
+
+namespace memshift::to_explicit {
+
+/// The runtime's function of that name, as C or C++ spells it.
+std::string runtimeName(const Function &In, llvm::StringRef Name);
+void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
+
+/// The size of Count of the elements that Pointer points to.
+std::string inBytes(llvm::StringRef Count, llvm::StringRef Pointer);
+
+/// Whether what follows Text would apply before an operator put in front of it.
+bool bindsTighterThanPrefix(const Program &Prog, Span Text);
+
+/// Makes the kind of a copy "HostToDevice", "Default" or the like. Fails if the
+/// source does not spell it as a constant.
+bool setDirection(const Program &Prog, const Transfer &Copy,
+                  llvm::StringRef Direction, const BufferSet &For,
+                  EditSet &Edits);
+
+/// Whether to edit the text of Pointer would change no other use than the one
+/// by the device. A macro may use its text in several ways.
+bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer);
+
+} // namespace memshift::to_explicit
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TEXT_H

@@ -1,0 +1,293 @@
+//===- ToExplicit.cpp - Managed memory becomes explicit -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Each buffer starts out hoping to be plain. Whatever stands in its way, from
+// the analysis to a rewritten file that does not parse, moves it down a step:
+// to tracked, then to refused. The edits are made afresh until nothing moves.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/ToExplicit.h"
+#include "Edit/Layout.h"
+#include "Transform/OtherBuilds.h"
+#include "Transform/Selection.h"
+#include "Transform/ToExplicit/Hints.h"
+#include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/Tracked.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+using namespace to_explicit;
+
+class Converter {
+public:
+  Converter(const Program &Prog, const ToExplicitOptions &Options,
+            SyntaxCheck Check)
+      : Prog(Prog), Options(Options), Check(Check),
+        Facts(Prog, Options.WholeProgram), Races(findRaces(Facts)),
+        Hidden(findHiddenUses(Facts)) {}
+
+  Expected<Rewrite> run();
+
+private:
+  Error select();
+  BufferSet sharingText(BufferId Buffer) const;
+  /// Each of these gives false if it moved a buffer down.
+  bool choose();
+  bool write(EditSet &Edits);
+  bool verify(const EditSet::Applied &Result);
+  void notPlain(const BufferSet &Buffers, const Cause &Why);
+  void demote(const BufferSet &Buffers, StringRef Rule, const Cause &Why);
+  std::string quoted(const BufferSet &Buffers) const;
+  void warnAboutConverted();
+  void report();
+
+  const Program &Prog;
+  const ToExplicitOptions &Options;
+  SyntaxCheck Check;
+  Analysis Facts;
+  const std::vector<Race> Races;
+  const std::vector<HiddenUse> Hidden;
+
+  BufferSet Chosen;
+  Refusals Refused;
+  std::map<BufferId, Cause> NotPlain;
+  BufferSet Plain;
+  BufferSet Tracked;
+  std::vector<PlainPlan> Plans;
+  Rewrite Out;
+};
+
+} // namespace
+
+/// A template or a macro allocates several buffers with one text.
+BufferSet Converter::sharingText(BufferId Buffer) const {
+  BufferSet Found;
+  Found.set(Buffer);
+  auto TextOf = [](const Site &At) {
+    return At.Operation->as<Allocate>()->Text.Callee.Range;
+  };
+  if (const auto Own = Facts.Allocations.find(Buffer);
+      Own != Facts.Allocations.end() && TextOf(Own->second))
+    for (const auto &[Other, At] : Facts.Allocations)
+      if (TextOf(At) == TextOf(Own->second))
+        Found.set(Other);
+  return Found;
+}
+
+Error Converter::select() {
+  Expected<BufferSet> Only = selectBuffers(Facts, Options.Only, Out.Warnings);
+  if (!Only)
+    return Only.takeError();
+  Expected<BufferSet> Skip = selectBuffers(Facts, Options.Skip, Out.Warnings);
+  if (!Skip)
+    return Skip.takeError();
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    if ((Options.Only.empty() || Only->intersects(sharingText(Buffer))) &&
+        !Skip->intersects(sharingText(Buffer)))
+      Chosen.set(Buffer);
+  return Error::success();
+}
+
+void Converter::notPlain(const BufferSet &Buffers, const Cause &Why) {
+  for (const BufferId Buffer : Buffers)
+    for (const BufferId Other : sharingText(Buffer))
+      NotPlain.try_emplace(Other, Why);
+  if (Options.Spelling == Style::Plain)
+    refuse(Refused, Buffers, "needs-runtime",
+           {Why.Loc, Why.Reason + ", so it needs the runtime"});
+}
+
+void Converter::demote(const BufferSet &Buffers, StringRef Rule,
+                       const Cause &Why) {
+  if (Buffers.intersects(Plain) && Options.Spelling == Style::Auto)
+    notPlain(Buffers & Plain, Why);
+  else
+    refuse(Refused, Buffers, Rule, Why);
+}
+
+bool Converter::choose() {
+  for (const auto &[Buffer, Reason] : Refusals(Refused))
+    refuse(Refused, sharingText(Buffer), Reason.Rule, Reason.Why);
+  BufferSet Candidates = Chosen;
+  for (const BufferId Buffer : make_first_range(Refused))
+    Candidates.reset(Buffer);
+  BufferSet Hopeful =
+      Options.Spelling == Style::Tracked ? BufferSet() : Candidates;
+  for (const BufferId Buffer : make_first_range(NotPlain))
+    Hopeful.reset(Buffer);
+
+  const size_t Before = NotPlain.size();
+  erase_if(Plans, [&](const PlainPlan &Plan) {
+    return !Hopeful.contains(Plan.Owned.Buffers);
+  });
+  Plain.clear();
+  for (const PlainPlan &Plan : Plans)
+    Plain |= Plan.Owned.Buffers;
+  for (const BufferId Buffer : Hopeful) {
+    if (Plain.test(Buffer) || NotPlain.contains(Buffer))
+      continue;
+    PlainPlan Plan = planPlain(Facts, Buffer, Hopeful);
+    const Schedule &Copies = Plan.Copies;
+    if (Copies.Failure || (Copies.Waste && Options.Spelling == Style::Auto)) {
+      notPlain(Plan.Owned.Buffers,
+               Copies.Failure ? *Copies.Failure : *Copies.Waste);
+      continue;
+    }
+    Plain |= Plan.Owned.Buffers;
+    Plans.push_back(std::move(Plan));
+  }
+  Tracked = Candidates - Plain;
+  return NotPlain.size() == Before;
+}
+
+bool Converter::write(EditSet &Edits) {
+  const size_t Before = NotPlain.size() + Refused.size();
+  for (const PlainPlan &Plan : Plans)
+    if (const auto Failure =
+            writePlain(Facts, Plan, Plain, !Options.NoRuntime, Edits))
+      notPlain(Plan.Owned.Buffers, *Failure);
+  Refused.merge(writeTracked(Facts, Tracked, Edits));
+  Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
+  removeUnusedVariables(Facts, Edits);
+  for (const HiddenUse &Use : Hidden)
+    if (const BufferSet For = Use.Buffers & (Plain | Tracked); !For.empty())
+      Edits.insertLine(
+          Use.Branch->Text.begin(),
+          "#error \"memshift gave " + quoted(For) +
+              " a host and a device copy, and did not see this branch\"",
+          For);
+  return NotPlain.size() + Refused.size() == Before;
+}
+
+bool Converter::verify(const EditSet::Applied &Result) {
+  for (const auto &[Loc, For] : Result.Conflicts)
+    demote(For, "cannot-edit",
+           {Loc, "needs two different edits of the same text"});
+  if (!Result.Conflicts.empty())
+    return false;
+  const std::vector<ParseError> Errors =
+      Result.Files.empty() ? std::vector<ParseError>() : Check(Result.Files);
+  if (Errors.empty())
+    return true;
+
+  // Later errors may only follow from the first. Blame the edit nearest to it.
+  const ParseError &First = Errors.front();
+  const EditSet::Placed *Nearest = nullptr;
+  auto Distance = [&](const EditSet::Placed &Edit) {
+    if (Prog.Files[Edit.Old.File].Path != First.Path)
+      return UINT_MAX;
+    return First.Offset < Edit.Begin
+               ? Edit.Begin - First.Offset
+               : First.Offset - std::min(First.Offset, Edit.End);
+  };
+  for (const EditSet::Placed &Edit : Result.Edits)
+    if (!Nearest || Distance(Edit) < Distance(*Nearest))
+      Nearest = &Edit;
+  demote(Nearest->For, "cannot-edit",
+         {Nearest->Old,
+          "would need an edit that does not compile (" + First.Message + ')'});
+  return false;
+}
+
+std::string Converter::quoted(const BufferSet &Buffers) const {
+  SmallVector<std::string> Names;
+  for (const BufferId Buffer : Buffers)
+    if (std::string Name = '\'' + nameOf(Facts, Buffer) + '\'';
+        !is_contained(Names, Name))
+      Names.push_back(std::move(Name));
+  return join(Names, ", ");
+}
+
+void Converter::warnAboutConverted() {
+  const BufferSet Converted = Plain | Tracked;
+  for (const HiddenUse &Use : Hidden)
+    if (Use.Buffers.intersects(Converted))
+      Out.Warnings.push_back(
+          {Use.Branch->Loc, "inactive-branch",
+           "this branch uses " + quoted(Use.Buffers & Converted) +
+               " but is not compiled with these flags, so it gets an #error"});
+  BufferSet Warned;
+  for (const Race &R : Races) {
+    // One allocation in a helper stands for buffers that may not be in use.
+    const bool IsOne =
+        R.Buffers.count() == 1 && Facts.isOneAllocation(R.Buffers.find_first());
+    if (R.K == Race::MissingWait && IsOne && R.Buffers.intersects(Converted) &&
+        (Warned |= R.Buffers))
+      Out.Warnings.push_back(
+          {R.Loc, "missing-wait",
+           "the host uses " + quoted(R.Buffers) +
+               " here without waiting for the device; the converted program "
+               "behaves as if it waited"});
+  }
+}
+
+void Converter::report() {
+  for (const BufferId Buffer : Facts.Pointers.buffers()) {
+    const Location Loc = Prog.Variables[Buffer].Loc;
+    const bool IsRepeat = any_of(Out.Buffers, [&](const BufferReport &Other) {
+      return Other.Loc == Loc && Other.Name == nameOf(Facts, Buffer);
+    });
+    if (!Loc || IsRepeat)
+      continue;
+    BufferReport &Entry = Out.Buffers.emplace_back(nameOf(Facts, Buffer), Loc,
+                                                   Verdict::Converted);
+    if (!Chosen.test(Buffer)) {
+      Entry.Result = Verdict::Unchanged;
+      Entry.Reason = "it is left out by --only or --skip";
+    } else if (const auto Found = Refused.find(Buffer);
+               Found != Refused.end()) {
+      const auto &[Rule, Why] = Found->second;
+      Entry.Result = Verdict::Refused;
+      Entry.Reason = "it " + Why.Reason;
+      Out.Warnings.push_back(
+          {Why.Loc ? Why.Loc : Loc, Rule.str(),
+           '\'' + Entry.Name + "' stays managed: " + Entry.Reason});
+      if (Why.Loc && Why.Loc != Loc)
+        Out.Warnings.back().Notes.push_back({Loc, "allocated here"});
+    } else {
+      Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
+      if (NotPlain.contains(Buffer))
+        Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
+    }
+  }
+}
+
+Expected<Rewrite> Converter::run() {
+  if (Error Failure = select())
+    return Failure;
+  Refused = findObstacles(Facts, Races);
+  if (Options.Strict)
+    for (const HiddenUse &Use : Hidden)
+      refuse(Refused, Use.Buffers, "inactive-branch",
+             {Use.Branch->Loc,
+              "is used in a branch that is not compiled with these flags"});
+  for (;;) {
+    EditSet Edits(Prog);
+    if (!choose() || !write(Edits))
+      continue;
+    EditSet::Applied Result = Edits.apply();
+    if (!verify(Result))
+      continue;
+    Out.Files = std::move(Result.Files);
+    warnAboutConverted();
+    report();
+    return std::move(Out);
+  }
+}
+
+Expected<Rewrite> toExplicit(const Program &Prog,
+                             const ToExplicitOptions &Options,
+                             SyntaxCheck Check) {
+  return Converter(Prog, Options, Check).run();
+}
+
+} // namespace memshift
