@@ -35,6 +35,8 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads) {
     auto Read = [&](Pass Side, UnitFacts &Facts) {
       Out.Parsed =
           parse(Jobs[Index], Side, {}, [&](clang::CompilerInstance &CI) {
+            // A parse may be tried again.
+            Facts = {};
             return makeLowering(CI, Index, Side, Facts);
           });
     };

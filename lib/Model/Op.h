@@ -198,6 +198,17 @@ struct Op {
     return Launched ? &Launched->Kernel : as<Call>();
   }
 
+  /// Null unless this is a call to the CUDA or HIP runtime.
+  const CallText *text() const {
+    return std::visit(
+        [](const auto &Kind) -> const CallText * {
+          if constexpr (requires { Kind.Text; })
+            return &Kind.Text;
+          return nullptr;
+        },
+        What);
+  }
+
   bool is(Event::Kind K) const {
     const auto *Happened = as<Event>();
     return Happened && Happened->K == K;

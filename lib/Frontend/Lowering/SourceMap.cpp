@@ -22,8 +22,8 @@ public:
   explicit Listener(SourceMap &Map) : Map(Map) {}
 
   void FileChanged(SourceLocation Loc, FileChangeReason Reason,
-                   SrcMgr::CharacteristicKind Kind, FileID) override {
-    if (Reason == EnterFile && !SrcMgr::isSystem(Kind))
+                   SrcMgr::CharacteristicKind, FileID) override {
+    if (Reason == EnterFile && !Map.SM.isInSystemHeader(Loc))
       Map.enter(Map.SM.getFileID(Loc));
   }
 

@@ -85,7 +85,7 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     bool Reports = false;
     forEachOp(S, [&](const Op &O) {
       Note(O);
-      Reports |= O.as<Event>() != nullptr;
+      Reports |= O.as<Event>() && &O != At.Operation;
       for (const FunctionId F :
            Facts.Pointers.closure(Facts.Pointers.callees(O)))
         forEachOp(Facts.Prog.Functions[F].Body, [&](const Op &Inner) {
@@ -99,6 +99,19 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     }
   }
   return Form;
+}
+
+std::optional<CallForm> checkUsedIn(const Analysis &Facts, FunctionId F) {
+  std::optional<CallForm> Found;
+  forEachStmt(Facts.Prog.Functions[F].Body, [&](const Stmt &S) {
+    for (const Op &O : S.Ops)
+      if (const CallText *Text = O.text();
+          !Found && Text && Text->Callee && !O.is(Event::Other))
+        if (const CallForm Form = formOf(Facts, {F, &S, &O}, *Text);
+            Form.IsReusable)
+          Found = Form;
+  });
+  return Found;
 }
 
 } // namespace memshift::to_explicit

@@ -46,6 +46,9 @@ struct CallForm {
 
 CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text);
 
+/// A check that the function already uses, and that can be used for more.
+std::optional<CallForm> checkUsedIn(const Analysis &Facts, FunctionId F);
+
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H

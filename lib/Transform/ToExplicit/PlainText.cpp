@@ -130,8 +130,8 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
 /// A statement that makes Call, and does not let it fail in silence.
 std::string PlainWriter::checked(FunctionId In, FileId File,
                                  const std::string &Call) {
-  if (FirstForm.IsReusable && In == First.In)
-    return FirstForm.around(Call);
+  if (const std::optional<CallForm> Users = checkUsedIn(Facts, In))
+    return Users->around(Call);
   return helper(In, File, "check", "checkCopy", CheckerText) + '(' + Call +
          ");";
 }

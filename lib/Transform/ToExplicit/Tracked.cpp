@@ -134,7 +134,8 @@ void TrackedWriter::checkOffsets(const Site &At) {
   const Op &O = *At.Operation;
   if (!O.as<Assign>() && !O.as<Call>())
     return;
-  for (const Expr *Pointer : drop_begin(O.pointers())) {
+  const auto Operands = O.pointers();
+  for (const Expr *Pointer : drop_begin(Operands)) {
     while (Pointer->K == Expr::Cast)
       Pointer = Pointer->base();
     const auto Offset = Pointer->K == Expr::Index
