@@ -3,6 +3,8 @@
 // RUN: %sim -rdc=true -c library.cu && %sim -dc kernel.cu -o kernel.o
 // RUN: %sim main.c report.cpp kernel.o library.o -lcudart -o program
 // RUN: ./program | FileCheck %s
+// RUN: %sim -shared kernel.o library.o -o libkernel.so
+// RUN: %sim main.c report.cpp %t/libkernel.so -o program && ./program | FileCheck %s
 // RUN: not %sim main.c report.cpp kernel.o -o program 2>&1 | FileCheck %s --check-prefix=UNDEFINED
 // RUN: not %sim lacking.cu -o program 2>&1 | FileCheck %s --check-prefix=LACKING
 // RUN: not %sim missing.cu 2>&1 | FileCheck %s --check-prefix=MISSING

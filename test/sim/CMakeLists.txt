@@ -35,6 +35,13 @@ foreach(file
 endforeach()
 configure_file(runtime/Api.h ${support_folder}/Api.h COPYONLY)
 
+# Never built: it puts the file in the compilation database, for clang-tidy.
+add_library(memshift-sim-glue OBJECT EXCLUDE_FROM_ALL support/Glue.cpp)
+target_include_directories(memshift-sim-glue PRIVATE runtime)
+target_include_directories(memshift-sim-glue SYSTEM PRIVATE
+  $ENV{CUDA_PATH}/include /usr/local/cuda/include
+  ${PROJECT_BINARY_DIR}/cuda/include)
+
 add_executable(memshift-sim
   driver/Accesses.cpp
   driver/InlinePtx.cpp

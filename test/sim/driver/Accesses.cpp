@@ -67,7 +67,7 @@ static void translate(const Access &A) {
   IRBuilder<> Builder(User);
   Type *Word = Builder.getInt64Ty();
   auto *WindowType = ArrayType::get(Word, sizeof(Window) / sizeof(uintptr_t));
-  Value *Windows = M.getOrInsertGlobal("memshiftSimWindows",
+  Value *Windows = M.getOrInsertGlobal("MemshiftSimWindows",
                                        ArrayType::get(WindowType, WindowCount));
 
   Value *Begin = Builder.CreatePtrToInt(A.Pointer->get(), Word);

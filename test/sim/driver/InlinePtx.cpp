@@ -112,7 +112,7 @@ Value *PtxInstruction::lower() {
   StringRef Opcode = Parts[0];
   if (Opcode == "mov" && Operands.size() == 2 && Operands[1].starts_with("%"))
     return readRegister(Builder, Operands[1].substr(1), Call.getType());
-  if (Opcode.empty() || Opcode == "membar" || Opcode == "fence")
+  if (is_contained({"", "membar", "fence", "prefetch"}, Opcode))
     return Builder.CreateFence(AtomicOrdering::AcquireRelease);
   if (Opcode == "nanosleep")
     return callRuntime(Builder, "sim_yield", Builder.getVoidTy());

@@ -47,7 +47,7 @@ Value *readRegister(IRBuilderBase &Builder, StringRef Name, Type *Result) {
   if (int Index = indexIn("tid ctaid ntid nctaid", Family); Index >= 0) {
     Type *Word = Builder.getInt32Ty();
     Value *Registers = Builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
-        "memshiftSimRegisters", ArrayType::get(Word, RegisterCount));
+        "MemshiftSimRegisters", ArrayType::get(Word, RegisterCount));
     return Builder.CreateLoad(
         Word, Builder.CreateConstInBoundsGEP1_32(
                   Word, Registers, 3 * Index + indexIn("x y z", Axis)));
@@ -202,6 +202,21 @@ static Value *reportLack(CallBase &Call, const std::string &What,
                                     : PoisonValue::get(Call.getType());
 }
 
+/// The library functions that are too small to be worth a call.
+static Intrinsic::ID inlineForm(StringRef Symbol) {
+  Symbol.consume_front(SIM_DEVICE_PREFIX "nv_");
+  return StringSwitch<Intrinsic::ID>(Symbol)
+      .Cases({"min", "llmin"}, Intrinsic::smin)
+      .Cases({"max", "llmax"}, Intrinsic::smax)
+      .Cases({"umin", "ullmin"}, Intrinsic::umin)
+      .Cases({"umax", "ullmax"}, Intrinsic::umax)
+      .Cases({"fmin", "fminf"}, Intrinsic::minnum)
+      .Cases({"fmax", "fmaxf"}, Intrinsic::maxnum)
+      .Cases({"fabs", "fabsf"}, Intrinsic::fabs)
+      .Cases({"sqrt", "sqrtf"}, Intrinsic::sqrt)
+      .Default(Intrinsic::not_intrinsic);
+}
+
 void lowerIntrinsics(Module &Device) {
   SmallVector<CallBase *> Calls;
   for (Function &F : Device)
@@ -225,6 +240,10 @@ void lowerIntrinsics(Module &Device) {
       Replacement = IntrinsicLowering(*Call).lower(Name);
       if (!Replacement)
         Replacement = reportLack(*Call, Name.str(), Reported);
+    } else if (Intrinsic::ID Inline =
+                   isa<Function>(Callee) ? inlineForm(Name) : 0) {
+      Replacement = IRBuilder<>(Call).CreateIntrinsic(
+          Call->getType(), Inline, SmallVector<Value *>(Call->args()));
     } else {
       continue;
     }

@@ -61,7 +61,7 @@ private:
   Error compile(const Source &S, const std::string &Object);
   Error compileBothSides(const Source &S, const Arguments &Flags,
                          const std::string &Object);
-  Error link(Arguments Objects, bool UsesHip);
+  Error link(const Arguments &Objects, bool UsesHip);
 
   Options Opts;
   Toolchain Tools;
@@ -211,7 +211,7 @@ static std::string explainUndefined(StringRef Messages) {
   return Notes;
 }
 
-Error Build::link(Arguments Objects, bool UsesHip) {
+Error Build::link(const Arguments &Objects, bool UsesHip) {
   bool UsesOpenMp = is_contained(Opts.HostFlags, "-fopenmp");
   for (const std::string &Input : Opts.LinkInputs) {
     std::string Bytes = readFile(Input);

@@ -13,6 +13,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -77,10 +78,12 @@ static std::vector<Registration> registrations(Module &Host, StringRef Callee) {
 static void removeCalls(Module &M, StringRef Prefix) {
   for (Function &F : M)
     if (F.getName().starts_with(Prefix))
-      for (User *U : make_early_inc_range(F.users())) {
-        if (!U->use_empty())
-          U->replaceAllUsesWith(Constant::getNullValue(U->getType()));
-        cast<Instruction>(U)->eraseFromParent();
+      for (User *U : to_vector(F.users())) {
+        auto *Invoke = dyn_cast<InvokeInst>(U);
+        Instruction *Call = Invoke ? changeToCall(Invoke) : cast<CallInst>(U);
+        if (!Call->use_empty())
+          Call->replaceAllUsesWith(Constant::getNullValue(Call->getType()));
+        Call->eraseFromParent();
       }
 }
 
@@ -144,6 +147,9 @@ void Merger::optimize() {
       Kept.push_back(&V);
   for (Function &F : *M) {
     F.removeFnAttr(Attribute::OptimizeNone);
+    // `#pragma unroll` would only cost time, and warn where it fails.
+    for (BasicBlock &Block : F)
+      Block.getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
     // Programs promise `__restrict__` for buffers that other threads write.
     for (Argument &Parameter : F.args())
       Parameter.removeAttr(Attribute::NoAlias);
@@ -188,7 +194,7 @@ void Merger::retarget(const Module &Host) {
 void Merger::placeVariables() {
   SmallVector<GlobalVariable *> Old(make_pointer_range(M->globals()));
   for (GlobalVariable *V : Old) {
-    if (V->getName().starts_with("memshiftSim"))
+    if (V->getName().starts_with("MemshiftSim"))
       continue;
     bool Shared = V->getAddressSpace() == SharedAddressSpace;
     VariableKind Kind = Shared                    ? VariableKind::Shared
@@ -198,7 +204,7 @@ void Merger::placeVariables() {
     GlobalVariable *New = nullptr;
     if (V->isDeclaration()) {
       std::string Name =
-          Shared ? "memshiftSimDynamicShared" : V->getName().str();
+          Shared ? "MemshiftSimDynamicShared" : V->getName().str();
       V->setName("");
       New = M->getOrInsertGlobal(Name, Type::getInt8Ty(M->getContext()));
     } else {

@@ -25,7 +25,7 @@ inline constexpr unsigned PageShift = 12;
 inline constexpr std::uintptr_t PageSize = std::uintptr_t{1} << PageShift;
 
 /// Bytes that the running device may touch, and how far away they are stored.
-/// Device code looks in `memshiftSimWindows` by page number before each access,
+/// Device code looks in `MemshiftSimWindows` by page number before each access,
 /// and calls `memshiftSimTranslate` when the window there does not cover it.
 struct Window {
   std::uintptr_t Begin;
@@ -34,7 +34,7 @@ struct Window {
 };
 inline constexpr unsigned WindowCount = 1U << 16;
 
-/// Indices into `memshiftSimRegisters`, the running thread's coordinates.
+/// Indices into `MemshiftSimRegisters`, the running thread's coordinates.
 enum Register : std::uint8_t {
   ThreadIndex = 0,
   BlockIndex = 3,

@@ -101,6 +101,7 @@ SIM_STREAM_API(StreamGetCaptureInfo,
     *Id = reinterpret_cast<std::uintptr_t>(C->Recorded);
   return doStreamIsCapturing(Handle, State);
 }
+// NOLINTNEXTLINE(readability-identifier-naming): the name in CUDA 12.
 SIM_ENTRY(cudaStreamGetCaptureInfo_v2, "cudaStreamGetCaptureInfo", Legacy,
           doStreamGetCaptureInfo,
           (void *Handle, int *State, unsigned long long *Id),

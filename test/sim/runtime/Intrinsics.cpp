@@ -204,16 +204,16 @@ SIM_DEVICE(int, ockl_wgred_or_i32, (int Vote)) {
   return devicesim_barrier_or(Vote);
 }
 SIM_DEVICE(uint64_t, ockl_get_local_id, (unsigned Axis)) {
-  return memshiftSimRegisters[ThreadIndex + Axis];
+  return MemshiftSimRegisters[ThreadIndex + Axis];
 }
 SIM_DEVICE(uint64_t, ockl_get_group_id, (unsigned Axis)) {
-  return memshiftSimRegisters[BlockIndex + Axis];
+  return MemshiftSimRegisters[BlockIndex + Axis];
 }
 SIM_DEVICE(uint64_t, ockl_get_local_size, (unsigned Axis)) {
-  return memshiftSimRegisters[BlockSize + Axis];
+  return MemshiftSimRegisters[BlockSize + Axis];
 }
 SIM_DEVICE(uint64_t, ockl_get_num_groups, (unsigned Axis)) {
-  return memshiftSimRegisters[GridSize + Axis];
+  return MemshiftSimRegisters[GridSize + Axis];
 }
 SIM_DEVICE(uint64_t, ockl_get_global_size, (unsigned Axis)) {
   return deviceockl_get_local_size(Axis) * deviceockl_get_num_groups(Axis);

@@ -36,7 +36,7 @@ void runGrid(const Kernel &K, LaunchShape Shape, void **Arguments,
 
 // What follows is for the running device thread.
 
-extern "C" std::array<unsigned, RegisterCount> memshiftSimRegisters;
+extern "C" std::array<unsigned, RegisterCount> MemshiftSimRegisters;
 
 unsigned threadRank();
 unsigned warpSize();
@@ -81,7 +81,7 @@ std::uint64_t meetWarp(const WarpRequest &Request);
 /// Begins the definition of a function that lowered device code calls.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SIM_DEVICE(Result, Name, Parameters)                                   \
-  Result device##Name Parameters __asm__(SIM_DEVICE_PREFIX #Name);             \
+  extern "C" Result device##Name Parameters __asm__(SIM_DEVICE_PREFIX #Name);  \
   Result device##Name Parameters
 // NOLINTEND(bugprone-macro-parentheses)
 

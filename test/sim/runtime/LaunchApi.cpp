@@ -81,8 +81,9 @@ extern "C" void memshiftSimAddVariable(const void *Shadow, const char *Name,
 static thread_local std::array<Configuration, 32> Configurations;
 static thread_local unsigned ConfigurationDepth;
 
-unsigned pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
-                           void *Handle) __asm__("__cudaPushCallConfiguration");
+extern "C" unsigned
+pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
+                  void *Handle) __asm__("__cudaPushCallConfiguration");
 unsigned pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
                            void *Handle) {
   Configurations[ConfigurationDepth++ % Configurations.size()] = {
@@ -90,8 +91,9 @@ unsigned pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
   return 0;
 }
 
-unsigned popConfiguration(Dim3 *Grid, Dim3 *Block, size_t *SharedBytes,
-                          void **Handle) __asm__("__cudaPopCallConfiguration");
+extern "C" unsigned
+popConfiguration(Dim3 *Grid, Dim3 *Block, size_t *SharedBytes,
+                 void **Handle) __asm__("__cudaPopCallConfiguration");
 unsigned popConfiguration(Dim3 *Grid, Dim3 *Block, size_t *SharedBytes,
                           void **Handle) {
   const Configuration &C =

@@ -20,7 +20,7 @@
 namespace memshift::sim {
 
 extern "C" {
-std::array<Window, WindowCount> memshiftSimWindows;
+std::array<Window, WindowCount> MemshiftSimWindows;
 }
 
 /// Addresses are reused only after the whole arena has been handed out, so a
@@ -139,7 +139,7 @@ static void closeWindows(const char *Begin, std::size_t Bytes) {
   std::size_t Count = std::min<std::size_t>(
       ((address(Begin) + Bytes - 1) >> PageShift) - First + 1, WindowCount);
   for (std::size_t I = 0; I < Count; ++I)
-    memshiftSimWindows[(First + I) % WindowCount].End = 0;
+    MemshiftSimWindows[(First + I) % WindowCount].End = 0;
 }
 
 static Region &insert(Region New) {
@@ -220,6 +220,14 @@ void addVariable(VariableKind Kind, void *Begin, std::size_t Bytes,
   memory().InitialValues[&R] = std::move(Initial);
 }
 
+/// LeakSanitizer would crash on the protected pages of a variable.
+extern "C" int hasProtectedVariables() __asm__("__lsan_is_turned_off");
+int hasProtectedVariables() {
+  return std::ranges::any_of(memory().Regions, [](const auto &Entry) {
+    return Entry.second.Name != nullptr;
+  });
+}
+
 void release(Region &Released) {
   Memory &M = memory();
   std::scoped_lock Guard(M.Lock);
@@ -253,7 +261,7 @@ void resetDeviceMemory(int Device) {
     std::ranges::copy(Initial, backingOf(*R, R->Begin, Device));
   for (int Other = 0; Other < MaxDevices; ++Other)
     M.Peers[Device][Other] = M.Peers[Other][Device] = false;
-  memshiftSimWindows.fill({});
+  MemshiftSimWindows.fill({});
 }
 
 std::size_t bytesInUse(int Device) { return memory().InUse[Device]; }
@@ -264,7 +272,7 @@ bool hasPeerAccess(int Device, int Peer) {
 
 void setPeerAccess(int Device, int Peer, bool Enabled) {
   memory().Peers[Device][Peer] = Enabled;
-  memshiftSimWindows.fill({});
+  MemshiftSimWindows.fill({});
 }
 
 /// Garbage is written on first use, so that a large allocation costs nothing.
@@ -378,7 +386,7 @@ void beginKernelAccess(const char *KernelName, int Device) {
   Memory &M = memory();
   M.Kernel = KernelName;
   if (std::exchange(M.Device, Device) != Device)
-    memshiftSimWindows.fill({});
+    MemshiftSimWindows.fill({});
 }
 
 void endKernelAccess() {
@@ -448,7 +456,7 @@ void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
   }
   touchFromDevice(*R, Start, Bytes);
   std::uintptr_t Page = address(Start) >> PageShift;
-  memshiftSimWindows[Page % WindowCount] = {
+  MemshiftSimWindows[Page % WindowCount] = {
       std::max(Page << PageShift, address(R->Begin)),
       std::min((Page + 1) << PageShift, address(R->Begin) + R->Size),
       address(Backing) - address(Start)};

@@ -230,6 +230,7 @@ SIM_API(EventElapsedTime, (float *Milliseconds, void *Start, void *Stop),
   *Milliseconds = std::max(Elapsed.count(), 0.001F);
   return Success;
 }
+// NOLINTNEXTLINE(readability-identifier-naming): the name in CUDA 12.
 SIM_ENTRY(cudaEventElapsedTime_v2, "cudaEventElapsedTime", Legacy,
           doEventElapsedTime, (float *Milliseconds, void *Start, void *Stop),
           (Milliseconds, Start, Stop))

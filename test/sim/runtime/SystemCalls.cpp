@@ -32,7 +32,7 @@ static void touchFromHost(const IoVector *Vectors, int Count) {
 // Weak, so that a program may have a function of the same name.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define INTERPOSE(Name, Parameters, Arguments, Touched)                        \
-  [[gnu::weak]] long interposed##Name Parameters __asm__(#Name);               \
+  extern "C" [[gnu::weak]] long interposed##Name Parameters __asm__(#Name);    \
   long interposed##Name Parameters {                                           \
     touchFromHost Touched;                                                     \
     static auto *Real =                                                        \

@@ -23,8 +23,8 @@
 namespace memshift::sim {
 
 extern "C" {
-std::array<unsigned, RegisterCount> memshiftSimRegisters;
-alignas(PageSize) std::array<char, MaxSharedBytes> memshiftSimDynamicShared;
+std::array<unsigned, RegisterCount> MemshiftSimRegisters;
+alignas(PageSize) std::array<char, MaxSharedBytes> MemshiftSimDynamicShared;
 }
 
 constexpr std::size_t StackBytes = 1 << 20;
@@ -60,7 +60,7 @@ struct Processor {
     if (Mapped == MAP_FAILED)
       fatal("cannot reserve stacks for device threads");
     Stacks = static_cast<char *>(Mapped);
-    adopt(RegionKind::Internal, memshiftSimDynamicShared.data(),
+    adopt(RegionKind::Internal, MemshiftSimDynamicShared.data(),
           MaxSharedBytes);
   }
 
@@ -84,7 +84,7 @@ struct Processor {
 static Processor *Cpu;
 
 static void setRegisters(Register First, Dim3 Value) {
-  std::memcpy(&memshiftSimRegisters[First], &Value, sizeof(Value));
+  std::memcpy(&MemshiftSimRegisters[First], &Value, sizeof(Value));
 }
 
 static void becomeThread(unsigned Rank) {
@@ -238,7 +238,7 @@ static void swapSharedMemory(Block &B) {
     Offset += Bytes.size();
   };
   std::ranges::for_each(sharedVariables(), Swap);
-  Swap({memshiftSimDynamicShared.data(), dynamicSharedBytes()});
+  Swap({MemshiftSimDynamicShared.data(), dynamicSharedBytes()});
 }
 
 static void runSideBySide(std::vector<Block> &Blocks) {

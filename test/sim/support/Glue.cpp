@@ -207,6 +207,36 @@ Error API(PointerGetAttributes)(EITHER(cudaPointerAttributes,
 
 static Dim3 toDim3(dim3 Size) { return {Size.x, Size.y, Size.z}; }
 
+#ifndef __HIP_PLATFORM_AMD__
+static Error launchConfigured(const cudaLaunchConfig_t *C, const void *Stub,
+                              void **Arguments, DefaultStream Default) {
+  auto Launch = [&] {
+    bool Cooperative = false;
+    for (unsigned I = 0; I < C->numAttrs; ++I) {
+      if (C->attrs[I].id == cudaLaunchAttributeClusterDimension)
+        fatal("the simulator lacks clusters");
+      Cooperative |= C->attrs[I].id == cudaLaunchAttributeCooperative &&
+                     C->attrs[I].val.cooperative;
+    }
+    return launch(
+        Stub, {toDim3(C->gridDim), toDim3(C->blockDim), C->dynamicSmemBytes},
+        Arguments, C->stream, Cooperative);
+  };
+  return enter("cudaLaunchKernelExC", Launch, Default);
+}
+
+Error cudaLaunchKernelExC(const cudaLaunchConfig_t *C, const void *Stub,
+                          void **Arguments) {
+  return launchConfigured(C, Stub, Arguments, DefaultStream::Legacy);
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" Error cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t *C,
+                                          const void *Stub, void **Arguments) {
+  return launchConfigured(C, Stub, Arguments, DefaultStream::PerThread);
+}
+#endif
+
 Error API(GraphAddKernelNode)(API(GraphNode_t) * Handle, API(Graph_t) Graph,
                               const API(GraphNode_t) * After, size_t Count,
                               const API(KernelNodeParams) * P) {
