@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -62,3 +63,14 @@ config.substitutions += [
 if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
     config.available_features.add("gpu")
     config.substitutions.append(("%gpucc", gpu_compiler))
+
+compare = words(
+    sys.executable,
+    project / "test/ToExplicit/Inputs/compare.py",
+    f"--memshift={build / 'bin/memshift'}",
+    f"--sim={build / 'bin/memshift-sim'}",
+    f"--runtime={project / 'runtime'}",
+    f"--hipcc={hip_compiler()}",
+    f"--gpu-compiler={gpu_compiler or ''}",
+)
+config.substitutions.append(("%compare", f"{compare} --work=%t.work"))

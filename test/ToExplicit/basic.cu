@@ -1,0 +1,116 @@
+// The three spellings of the simplest programs.
+//
+// RUN: %compare --expect=plain --spellings=default,tracked,no-runtime %s \
+// RUN:   | FileCheck %s
+
+#include "Scenarios.h"
+
+// CHECK-LABEL: == default basic.cu
+// CHECK: #include <memshift/runtime.h>
+// CHECK-LABEL: void roundTrip()
+// CHECK: memshift::mallocHost(&values, Bytes)
+// CHECK-NEXT: cudaMalloc(&d_values, Bytes)
+// CHECK-NEXT: ramp(values, N);
+// CHECK-NEXT: cudaMemcpy(d_values, values, Bytes, cudaMemcpyHostToDevice)
+// CHECK-NEXT: bump<<<1, N>>>(d_values);
+// CHECK: cudaMemcpy(values, d_values, Bytes, cudaMemcpyDeviceToHost)
+// CHECK-NEXT: show(values, N);
+// CHECK-NEXT: cudaFree(d_values);
+// CHECK-NEXT: memshift::freeHost(values);
+void roundTrip() {
+  int *values;
+  cudaMallocManaged(&values, Bytes);
+  ramp(values, N);
+  bump<<<1, N>>>(values);
+  cudaDeviceSynchronize();
+  show(values, N);
+  cudaFree(values);
+}
+
+void freshZeros() {
+  int *values;
+  cudaMallocManaged(&values, Bytes);
+  bump<<<1, N>>>(values);
+  cudaDeviceSynchronize();
+  show(values, N);
+  cudaFree(values);
+}
+
+void inputIsNeverDownloaded() {
+  int *from, *to;
+  cudaMallocManaged(&from, Bytes);
+  cudaMallocManaged((void **)&to, Bytes, cudaMemAttachGlobal);
+  ramp(from, N);
+  twice<<<1, N>>>(from, to);
+  cudaDeviceSynchronize();
+  show(from, N);
+  show(to, N);
+  cudaFree(from);
+  cudaFree(to);
+}
+
+void partialWriteKeepsTheRest() {
+  int *from, *to;
+  cudaMallocManaged(&from, Bytes);
+  cudaMallocManaged(&to, Bytes);
+  ramp(to, N);
+  twice<<<1, N / 2>>>(from, to);
+  cudaDeviceSynchronize();
+  show(to, N);
+  cudaFree(from);
+  cudaFree(to);
+}
+
+void deviceOnly() {
+  int *scratch, *result;
+  cudaMallocManaged(&scratch, Bytes);
+  cudaMallocManaged(&result, Bytes);
+  bump<<<1, N>>>(scratch);
+  twice<<<1, N>>>(scratch, result);
+  cudaDeviceSynchronize();
+  show(result, N);
+  cudaFree(scratch);
+  cudaFree(result);
+}
+
+void hostOnly() {
+  int *values;
+  cudaMallocManaged(&values, Bytes);
+  ramp(values, N / 2);
+  show(values, N);
+  printf("%d\n", (size_t)values % 256 == 0);
+  cudaFree(values);
+}
+
+void reusedBlockIsZero() {
+  for (int round = 0; round < 3; ++round) {
+    int *values;
+    cudaMallocManaged(&values, Bytes);
+    values[round] += 5;
+    bump<<<1, N>>>(values);
+    cudaDeviceSynchronize();
+    show(values, N);
+    cudaFree(values);
+  }
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(roundTrip);                // at most 2048 bytes
+  SCENARIO(freshZeros);               // at most 1024 bytes
+  SCENARIO(inputIsNeverDownloaded);   // at most 2048 bytes
+  SCENARIO(partialWriteKeepsTheRest); // at most 2048 bytes
+  SCENARIO(deviceOnly);               // at most 1024 bytes
+  SCENARIO(hostOnly);                 // at most 0 bytes
+  SCENARIO(reusedBlockIsZero);        // at most 6144 bytes
+}
+
+// CHECK-LABEL: == tracked basic.cu
+// CHECK-LABEL: void inputIsNeverDownloaded()
+// CHECK: memshift::allocate(&from, Bytes)
+// CHECK: twice<<<1, N>>>(memshift::in(from), memshift::inout(to));
+// CHECK: memshift::release(from)
+
+// CHECK-LABEL: == no-runtime basic.cu
+// CHECK-NOT: memshift
+// CHECK: bump<<<1, N>>>(d_values);
+// CHECK-NOT: memshift
