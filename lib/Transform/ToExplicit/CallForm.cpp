@@ -95,21 +95,33 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     });
     if (isSilent(Facts, S, At.Operation, Own, 0)) {
       Form.K = CallForm::Checked;
-      Form.IsReusable = Reports && !mayLeave(S) && !Form.Suffix.contains(',');
+      const bool NamesLocals =
+          any_of(Facts.localsOf(At.In), [&](VariableId Id) {
+            const Variable &V = Facts.Prog.Variables[Id];
+            return !S.Text.Range.contains(V.Loc) &&
+                   any_of(V.Reads, [&](Location Read) {
+                     return S.Text.Range.contains(Read) && !Call.contains(Read);
+                   });
+          });
+      // A message that is passed along would be about the wrong call.
+      Form.IsReusable =
+          Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
     }
   }
   return Form;
 }
 
-std::optional<CallForm> checkUsedIn(const Analysis &Facts, FunctionId F) {
+std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F) {
+  const Span User = Facts.Prog.Functions[F].Text;
   std::optional<CallForm> Found;
-  forEachStmt(Facts.Prog.Functions[F].Body, [&](const Stmt &S) {
-    for (const Op &O : S.Ops)
-      if (const CallText *Text = O.text();
-          !Found && Text && Text->Callee && !O.is(Event::Other))
-        if (const CallForm Form = formOf(Facts, {F, &S, &O}, *Text);
-            Form.IsReusable)
-          Found = Form;
+  Facts.forEach<Allocate>([&](const Site &At, const Allocate &Allocated) {
+    const Span Where = Facts.Prog.Functions[At.In].Text;
+    const bool IsDefined = Where.File == User.File && Where.Begin <= User.Begin;
+    if (!IsDefined || Allocated.Kind == Memory::Host || (Found && At.In != F))
+      return;
+    if (const CallForm Form = formOf(Facts, At, Allocated.Text);
+        Form.IsReusable)
+      Found = Form;
   });
   return Found;
 }

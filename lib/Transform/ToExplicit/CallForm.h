@@ -46,8 +46,9 @@ struct CallForm {
 
 CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text);
 
-/// A check that the function already uses, and that can be used for more.
-std::optional<CallForm> checkUsedIn(const Analysis &Facts, FunctionId F);
+/// A check of the user's that fits more calls in F. Only one that guards an
+/// allocation is sure to make its call in every build.
+std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F);
 
 } // namespace memshift::to_explicit
 

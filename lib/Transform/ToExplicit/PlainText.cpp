@@ -130,7 +130,7 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
 /// A statement that makes Call, and does not let it fail in silence.
 std::string PlainWriter::checked(FunctionId In, FileId File,
                                  const std::string &Call) {
-  if (const std::optional<CallForm> Users = checkUsedIn(Facts, In))
+  if (const std::optional<CallForm> Users = checkFor(Facts, In))
     return Users->around(Call);
   return helper(In, File, "check", "checkCopy", CheckerText) + '(' + Call +
          ");";
@@ -233,9 +233,8 @@ bool PlainWriter::writeAllocation(const Site &At) {
   if (Form.isWholeStatement()) {
     // HIP's status must not be dropped without a cast.
     const bool Warns = Text.From == Vendor::Hip && Form.Prefix.empty();
-    Edits.insertBefore(*Form.Statement,
-                       Form.around(Warns ? "(void)" + OnHost : OnHost), For);
-    Replacement = Second;
+    Edits.insertAfter(*Form.Statement,
+                      Form.around(Warns ? "(void)" + Second : Second), For);
   } else if (Form.K == CallForm::Assigned) {
     Edits.insertAfter(
         *Form.Statement,
