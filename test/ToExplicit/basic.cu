@@ -8,18 +8,18 @@
 // CHECK-LABEL: == default basic.cu
 // CHECK: #include <memshift/runtime.h>
 // CHECK-LABEL: void roundTrip()
-// CHECK: memshift::mallocHost(&values, Bytes)
-// CHECK-NEXT: cudaMalloc(&d_values, Bytes)
+// CHECK: memshift::mallocHost(&values, BYTES)
+// CHECK-NEXT: cudaMalloc(&d_values, BYTES)
 // CHECK-NEXT: ramp(values, N);
-// CHECK-NEXT: cudaMemcpy(d_values, values, Bytes, cudaMemcpyHostToDevice)
+// CHECK-NEXT: cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice)
 // CHECK-NEXT: bump<<<1, N>>>(d_values);
-// CHECK: cudaMemcpy(values, d_values, Bytes, cudaMemcpyDeviceToHost)
+// CHECK: cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost)
 // CHECK-NEXT: show(values, N);
 // CHECK-NEXT: cudaFree(d_values);
 // CHECK-NEXT: memshift::freeHost(values);
 void roundTrip() {
   int *values;
-  cudaMallocManaged(&values, Bytes);
+  cudaMallocManaged(&values, BYTES);
   ramp(values, N);
   bump<<<1, N>>>(values);
   cudaDeviceSynchronize();
@@ -29,7 +29,7 @@ void roundTrip() {
 
 void freshZeros() {
   int *values;
-  cudaMallocManaged(&values, Bytes);
+  cudaMallocManaged(&values, BYTES);
   bump<<<1, N>>>(values);
   cudaDeviceSynchronize();
   show(values, N);
@@ -38,8 +38,8 @@ void freshZeros() {
 
 void inputIsNeverDownloaded() {
   int *from, *to;
-  cudaMallocManaged(&from, Bytes);
-  cudaMallocManaged((void **)&to, Bytes, cudaMemAttachGlobal);
+  cudaMallocManaged(&from, BYTES);
+  cudaMallocManaged((void **)&to, BYTES, cudaMemAttachGlobal);
   ramp(from, N);
   twice<<<1, N>>>(from, to);
   cudaDeviceSynchronize();
@@ -51,8 +51,8 @@ void inputIsNeverDownloaded() {
 
 void partialWriteKeepsTheRest() {
   int *from, *to;
-  cudaMallocManaged(&from, Bytes);
-  cudaMallocManaged(&to, Bytes);
+  cudaMallocManaged(&from, BYTES);
+  cudaMallocManaged(&to, BYTES);
   ramp(to, N);
   twice<<<1, N / 2>>>(from, to);
   cudaDeviceSynchronize();
@@ -63,8 +63,8 @@ void partialWriteKeepsTheRest() {
 
 void deviceOnly() {
   int *scratch, *result;
-  cudaMallocManaged(&scratch, Bytes);
-  cudaMallocManaged(&result, Bytes);
+  cudaMallocManaged(&scratch, BYTES);
+  cudaMallocManaged(&result, BYTES);
   bump<<<1, N>>>(scratch);
   twice<<<1, N>>>(scratch, result);
   cudaDeviceSynchronize();
@@ -75,7 +75,7 @@ void deviceOnly() {
 
 void hostOnly() {
   int *values;
-  cudaMallocManaged(&values, Bytes);
+  cudaMallocManaged(&values, BYTES);
   ramp(values, N / 2);
   show(values, N);
   printf("%d\n", (size_t)values % 256 == 0);
@@ -85,7 +85,7 @@ void hostOnly() {
 void reusedBlockIsZero() {
   for (int round = 0; round < 3; ++round) {
     int *values;
-    cudaMallocManaged(&values, Bytes);
+    cudaMallocManaged(&values, BYTES); // @converted
     values[round] += 5;
     bump<<<1, N>>>(values);
     cudaDeviceSynchronize();
@@ -106,7 +106,7 @@ int main(int argc, char **argv) {
 
 // CHECK-LABEL: == tracked basic.cu
 // CHECK-LABEL: void inputIsNeverDownloaded()
-// CHECK: memshift::allocate(&from, Bytes)
+// CHECK: memshift::allocate(&from, BYTES)
 // CHECK: twice<<<1, N>>>(memshift::in(from), memshift::inout(to));
 // CHECK: memshift::release(from)
 

@@ -5,9 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A buffer has 1024 bytes.
-constexpr int N = 256;
-constexpr size_t Bytes = N * sizeof(int);
+// A value that no analysis can know.
+inline int opaque(int value) { return getenv("PATH") ? value : 0; }
+
+// A buffer has 1024 bytes. That is learnt at run time, as in most programs: a
+// buffer that is known to be so small always moves whole.
+#ifndef ELEMENTS
+#define ELEMENTS opaque(Capacity)
+#endif
+constexpr int Capacity = 256;
+const int N = ELEMENTS;
+#define BYTES (N * sizeof(int))
 
 // Runs the function if the command line names it.
 #define SCENARIO(name)                                                         \
@@ -20,9 +28,6 @@ constexpr size_t Bytes = N * sizeof(int);
 #else
 #define FORGOTTEN_WAIT() (void)0
 #endif
-
-// A value that no analysis can know.
-inline int opaque(int value) { return getenv("PATH") ? value : 0; }
 
 inline void ramp(int *values, int count) {
   for (int i = 0; i < count; ++i)

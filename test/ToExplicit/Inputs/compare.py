@@ -169,7 +169,7 @@ class Comparison:
 
     def rewrite(self, folder: Path, *arguments: str) -> Process:
         command = [self.options.memshift, "to-explicit", "-j1", "--format=json"]
-        command += [*arguments, *SPELLINGS[self.step], *self.sources]
+        command += list(arguments) + SPELLINGS[self.step] + self.sources
         return succeed([*command, "--", *self.flags], folder)
 
     def check_verdicts(self, buffers: list[dict[str, Any]]) -> None:

@@ -1,0 +1,170 @@
+// The C library reads and writes buffers.
+//
+// RUN: %compare %s
+
+#include "Scenarios.h"
+#include <math.h>
+#include <unistd.h>
+
+void memsetReplacesAll() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @plain
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  memset(a, 1, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void memsetReplacesHalf() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  memset(a, 1, BYTES / 2);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void copiesAndComparisons() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  int *b;
+  cudaMallocManaged(&b, BYTES);
+  int local[Capacity];
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  memcpy(b, a, BYTES);
+  memmove(a + 1, a, BYTES - 4);
+  bump<<<1, N>>>(b);
+  cudaDeviceSynchronize();
+  memcpy(local, b, BYTES);
+  show(local, N);
+  printf("%d\n", memcmp(a, b, BYTES) < 0);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void files() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  int *b;
+  cudaMallocManaged(&b, BYTES);
+  FILE *file = tmpfile();
+  bump<<<1, N>>>(a);
+  bump<<<1, N>>>(b);
+  cudaDeviceSynchronize();
+  fwrite(a, sizeof(int), 100, file);
+  rewind(file);
+  // The file is too short, so the rest must keep its values.
+  printf("%zu\n", fread(b, 1, BYTES, file));
+  bump<<<1, N>>>(b);
+  cudaDeviceSynchronize();
+  show(b, N);
+}
+
+void descriptors() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  int ends[2];
+  if (pipe(ends))
+    return;
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  printf("%zd\n", write(ends[1], a, 40));
+  printf("%zd\n", read(ends[0], a + 50, 400));
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+int descending(const void *left, const void *right) {
+  return *(const int *)right - *(const int *)left;
+}
+
+void sortAndSearch() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  qsort(a, N, sizeof(int), descending);
+  int key = 9;
+  int *found = (int *)bsearch(&key, a, N, sizeof(int), descending);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  *found = 0;
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+__global__ void shift(char *text) {
+  if (text[threadIdx.x] >= 'a')
+    ++text[threadIdx.x];
+}
+
+void strings() {
+  char *text;
+  cudaMallocManaged(&text, 64);
+  strcpy(text, "abc def");
+  shift<<<1, 64>>>(text);
+  cudaDeviceSynchronize();
+  puts(text);
+  strcat(text, " ghi");
+  char *space = strchr(text, ' ');
+  shift<<<1, 64>>>(text);
+  cudaDeviceSynchronize();
+  printf("%s\n", space);
+  snprintf(text, 3, "%s", "xyz");
+  shift<<<1, 64>>>(text);
+  cudaDeviceSynchronize();
+  printf("%zu %s\n", strlen(text), text + 4);
+}
+
+void strtokKeepsThePointer() {
+  char *text;
+  cudaMallocManaged(&text, 64); // @any
+  strcpy(text, "ab cd");
+  puts(strtok(text, " "));
+  shift<<<1, 64>>>(text);
+  cudaDeviceSynchronize();
+  puts(strtok(nullptr, " "));
+}
+
+void endPointer() {
+  char *text, *end;
+  cudaMallocManaged(&text, 64); // @any
+  strcpy(text, "12abc");
+  printf("%ld\n", strtol(text, &end, 10));
+  shift<<<1, 64>>>(text);
+  cudaDeviceSynchronize();
+  puts(end);
+}
+
+void outputParameters() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  sscanf("41 x", "%d %d", &a[3], a + 4);
+  frexp(1024.0, &a[5]);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(memsetReplacesAll); // at most 2048 bytes
+  SCENARIO(memsetReplacesHalf);
+  SCENARIO(copiesAndComparisons);
+  SCENARIO(files);
+  SCENARIO(descriptors);
+  SCENARIO(sortAndSearch);
+  SCENARIO(strings);
+  SCENARIO(strtokKeepsThePointer);
+  SCENARIO(endPointer);
+  SCENARIO(outputParameters);
+}
