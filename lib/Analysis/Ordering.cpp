@@ -103,8 +103,12 @@ private:
       report(Race::Polling, Met | (U.Buffers & OnOtherStreams), U);
     else if (writes(U.How) && Met.intersects(Now.Watched))
       report(Race::Polling, Met, U);
-    else if (Met == U.Buffers)
+    else if (Met == U.Buffers && Met.count() == 1 &&
+             Facts.isOneAllocation(Met.find_first()))
       report(Race::MissingWait, Met, U);
+    // To fill one buffer while a kernel has another is common, and is no race.
+    else if (Met == U.Buffers && !writes(U.How))
+      report(Race::PossibleMissingWait, Met, U);
   }
 
   bool step(const Site &At, Pending &Now) override {

@@ -15,6 +15,8 @@ struct Race {
   enum Kind : uint8_t {
     /// The host should have waited.
     MissingWait,
+    /// The same, unless the pointers differ at run time.
+    PossibleMissingWait,
     /// The two sides mean to see each other's writes as they happen.
     Polling,
     /// The work is being recorded, and runs somewhere else.

@@ -107,7 +107,8 @@ void Placer::visitFunction(FunctionId Id) {
     return;
   const ArrayRef<Site> Callers = Facts.Pointers.callers(Id);
   BufferSet Open;
-  if (Callers.empty() || Facts.Pointers.outsideCallOf(Id))
+  if ((Callers.empty() && F.Runs == Function::Host) ||
+      Facts.Pointers.outsideCallOf(Id))
     Open = Wanted;
   for (const Site &Caller : Callers) {
     visitFunction(Caller.In);
@@ -165,7 +166,8 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                         Policy When) {
   const Function &F = Facts.Prog.Functions[Current];
   const bool IsElseIf = S.K == Stmt::If && S.IsBare && When != Always;
-  const bool HasPlace = S.Text && F.isEditable() && !mayEnter(S) && !IsElseIf;
+  const bool HasPlace =
+      S.Text && F.takesHostNeeds() && !mayEnter(S) && !IsElseIf;
   BufferSet Stuck;
   for (Use &U : Uses) {
     Namer Names(Facts, Current, S.Text.Range.begin());
@@ -232,7 +234,7 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
   Barrier Device({});
   UseList Earlier;
   for (const Op &O : S.Ops) {
-    const UseList Uses = Facts.Uses.of(O);
+    const UseList &Uses = Facts.Uses.of(O);
     append_range(Earlier, Uses);
     for (const Use &U : hostUses(Uses, Open))
       if (Barrier(Earlier).stops(U))
@@ -249,7 +251,7 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
                        (Called->IsDestructor ? Wanted : Left);
 
   const Function &F = Facts.Prog.Functions[Current];
-  if (!F.isEditable() && !F.IsInitializer)
+  if (!F.takesHostNeeds() && !F.IsInitializer)
     return;
   erase_if(Uses, [&](const Use &U) {
     return !U.IsUnserved || !U.Buffers.intersects(Left);

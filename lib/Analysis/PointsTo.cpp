@@ -303,6 +303,9 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       continue;
     }
     for (const FunctionId Body : Target->Bodies) {
+      if (Prog.Functions[Body].IsDevicePass && At.Operation->as<Call>() &&
+          Prog.Functions[At.In].Runs == Function::Host)
+        continue;
       if (auto &Known = Callees[At.Operation]; !is_contained(Known, Body)) {
         Known.push_back(Body);
         Callers[Body].push_back(At);

@@ -113,6 +113,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
   for (bool Grew = true; Grew;) {
     Grew = false;
     ByStmt.clear();
+    ByOp.clear();
     for (const FunctionId F : Order)
       Grew |= summarize(F, IsRecursive[F]) && IsRecursive[F];
   }
@@ -130,7 +131,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
     Out = {};
 
   for (Use U : all(F.Body)) {
-    U.IsUnserved &= !F.isEditable();
+    U.IsUnserved &= !F.takesHostNeeds();
     if (IsRecursive) {
       forgetPart(U);
       U.IsSparse = false;
@@ -280,8 +281,11 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
   return Given;
 }
 
-UseList UseAnalysis::of(const Op &O) {
-  UseList Found;
+const UseList &UseAnalysis::of(const Op &O) {
+  const auto [Entry, IsNew] = ByOp.try_emplace(&O);
+  UseList &Found = Entry->second;
+  if (!IsNew)
+    return Found;
   auto AddPlain = [&](Use::Kind K, Mode How, const Expr *Pointer,
                       const Expr *Bytes,
                       Access::Ordering Order = Access::Plain) {
@@ -479,7 +483,14 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
 
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
   U.IsCertain &= RunsToEnd && Turns > 0;
-  if (!RunsToEnd || !IsDense || *First != 0)
+  // If the loop does not run at all, an unsigned count would come out huge.
+  const Polynomial Length = *Limit - *First;
+  const bool MayWrap = *First != 0 && Length.anyFactor([](const Expr *E) {
+    return E->has(Expr::IsUnsigned);
+  }) && any_of(Length.terms(), [](const auto &Term) {
+    return Term.second < 0;
+  });
+  if (!RunsToEnd || !IsDense || MayWrap)
     U.How = std::min(U.How, Mode::Write);
 }
 

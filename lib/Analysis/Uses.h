@@ -17,6 +17,7 @@
 
 #include "Analysis/Changes.h"
 #include "Analysis/Polynomial.h"
+#include <unordered_map>
 
 namespace memshift {
 
@@ -70,7 +71,7 @@ public:
               ChangeAnalysis &Changed);
 
   /// In terms that hold when O runs. A Root that O spells keeps its spelling.
-  UseList of(const Op &O);
+  const UseList &of(const Op &O);
   /// Of the operations of S itself, and not of its children.
   UseList own(const Stmt &S);
   const UseList &all(const Stmt &S);
@@ -110,6 +111,7 @@ private:
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;
   std::map<const Stmt *, UseList> ByStmt;
+  std::unordered_map<const Op *, UseList> ByOp;
 };
 
 } // namespace memshift

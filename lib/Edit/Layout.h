@@ -45,6 +45,11 @@ private:
   llvm::StringRef Text;
 };
 
+/// `b` for `a::b`.
+inline llvm::StringRef unqualified(llvm::StringRef Name) {
+  return Name.substr(Name.rfind(':') + 1);
+}
+
 /// The offset of Word in Text as a whole identifier, from From on, or npos.
 size_t findWord(llvm::StringRef Text, llvm::StringRef Word, size_t From = 0);
 

@@ -141,6 +141,7 @@ struct Function {
   bool IsInitializer = false;
   bool IsC = false;
   bool IsTemplate = false;
+  bool IsConstexpr = false;
   /// Other files can call it, or include it.
   bool IsExternal = false;
   /// It was read with __CUDA_ARCH__ defined.
@@ -150,6 +151,10 @@ struct Function {
 
   /// Whether calls to the CUDA or HIP runtime can be put in it.
   bool isEditable() const { return Text && Runs == Host; }
+  /// Whether it can ask for data on the host, which on the device does nothing.
+  bool takesHostNeeds() const {
+    return isEditable() || (Text && Runs == HostAndDevice && !IsConstexpr);
+  }
 };
 
 /// The name of a function, with the bodies that were found for it.

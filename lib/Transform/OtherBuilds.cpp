@@ -49,8 +49,8 @@ private:
   void add(StringRef Name, const BufferSet &Buffers, Span Scope = {},
            bool IsDefinition = false) {
     if (!Name.empty() && !Buffers.empty())
-      Entries.push_back({Name.substr(Name.rfind(':') + 1).str(), Buffers, Scope,
-                         IsDefinition});
+      Entries.push_back(
+          {unqualified(Name).str(), Buffers, Scope, IsDefinition});
   }
 
   const Program &Prog;

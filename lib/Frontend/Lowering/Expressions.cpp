@@ -21,6 +21,13 @@ static bool isDirect(const Expr *Pointer) {
   return Pointer->K == Expr::Address;
 }
 
+/// Whether a `&` before the text of E would apply to all of it.
+static bool isPostfix(const clang::Expr *E) {
+  const auto *Operator = dyn_cast<clang::CXXOperatorCallExpr>(E);
+  return !isa<clang::BinaryOperator, clang::AbstractConditionalOperator>(E) &&
+         !(Operator && Operator->isInfixBinaryOp());
+}
+
 static bool isAggregate(QualType T) {
   return T->isRecordType() || T->isArrayType();
 }
@@ -107,7 +114,10 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
   if (T.isVolatileQualified())
     Touched.Order = Access::Volatile;
   if (Text && !IsPart && Text->isLValue())
-    Touched.Object = spell(Text->IgnoreParens());
+    Touched.Object =
+        spell(isPostfix(Text->IgnoreParens()) ? Text->IgnoreParens()
+              : isa<clang::ParenExpr>(Text)   ? Text
+                                              : nullptr);
   const Location Loc = Text ? Sources.locate(Text->getBeginLoc()) : Location();
   const SaveAndRestore Place(Here, Loc ? Loc : Here);
   emit(Touched);

@@ -16,6 +16,7 @@ namespace memshift::lowering {
 Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.Runs = targetOf(Decl);
   Out.IsMain = Decl->isMain();
+  Out.IsConstexpr = Out.Runs != Function::Host && Decl->isConstexpr();
   Out.IsTemplate = Decl->isTemplateInstantiation();
   if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
     Out.Text = Sources.cover(Decl->getSourceRange());

@@ -8,6 +8,7 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Lowering.h"
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/RecordLayout.h"
@@ -248,8 +249,7 @@ Function::Target targetOf(const FunctionDecl *Decl) {
     return Function::Host;
   if (!Decl->hasAttr<clang::CUDAHostAttr>())
     return Function::Device;
-  if (!Device->isImplicit() || Decl->isConstexprSpecified() ||
-      Decl->isImplicit() || Decl->isDefaulted())
+  if (!Device->isImplicit() || !clang::isLambdaCallOperator(Decl))
     return Function::HostAndDevice;
   // Clang lets a lambda run on either side. It runs where it was written.
   const auto *Outer =

@@ -138,7 +138,7 @@ void ObstacleFinder::findSignals() {
     return false;
   };
   Facts.forEach<Launch>([&](const Site &At, const Launch &) {
-    const UseList Uses = Facts.Uses.of(*At.Operation);
+    const UseList &Uses = Facts.Uses.of(*At.Operation);
     for (const Use &U : Uses)
       if (U.Order == Access::SystemWide)
         add(U.Buffers, "concurrent-use", At,

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Edit/Layout.h"
 #include "Transform/ToExplicit/Plain.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/DenseSet.h"
@@ -79,16 +80,17 @@ bool Planner::findOwner(const Site &Allocation) {
                 "is not allocated straight into a variable of its own");
   const VariableId Var = Target->Id;
   const Variable &V = Prog.Variables[Var];
-  if (!V.Declaration || V.Declarator.empty() || StringRef(V.Name).contains(':'))
+  if (!V.Declaration || V.Declarator.empty() || !V.Scope)
     return fail(V.Loc, "is declared where no second pointer can be");
 
   Plan.Allocations.clear();
   for (const Site &At : Facts.Sites) {
     const auto *Allocated = At.Operation->as<Allocate>();
+    if (At.Operation->call())
+      continue;
     const Changes Own = Facts.Changed.in(*At.Operation);
     const bool IsDirect = Own.Direct.contains(Var);
-    if (!IsDirect && (At.Operation->as<Call>() ||
-                      !Pointers.overlaps(Own.Indirect, Pointers.cell(Var))))
+    if (!IsDirect && !Pointers.overlaps(Own.Indirect, Pointers.cell(Var)))
       continue;
     if (IsDirect && Allocated && Candidates.test(Allocated->Object)) {
       Plan.Allocations.push_back(At);
@@ -220,7 +222,8 @@ bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
     if (Var == Owned.Var) {
       const bool CanRename =
           Base->Where && Base->Where.In != Spelling::MacroBody &&
-          Prog.text(Base->Where.Range) == Prog.Variables[Var].Name &&
+          unqualified(Prog.text(Base->Where.Range)) ==
+              unqualified(Prog.Variables[Var].Name) &&
           !Prog.Functions[At.In].SharesText && servesOnlyDevice(Facts, Base);
       if (!CanRename)
         return fail(At, "goes to the device through a macro or a template");

@@ -67,6 +67,18 @@ private:
   std::string argument(const CallText &Call, unsigned Index) const {
     return Prog.text(Call.Arguments[Index].Range).str();
   }
+  std::string size() const { return KeepsSize ? Qualifier + Size : Size; }
+  /// Whether the runtime's calls would need a cast to take the pointer.
+  bool isQualified() const {
+    const StringRef Type = Prog.Variables[Plan.Owned.Var].Declarator;
+    return findWord(Type, "const") != StringRef::npos ||
+           findWord(Type, "volatile") != StringRef::npos;
+  }
+  /// Name is the variable, perhaps with its namespaces.
+  void renameToDevice(Span Name) {
+    Edits.replace({Name.File, unsigned(Name.End - Host.size()), Name.End},
+                  Device, For);
+  }
   bool fail(Location Loc, StringRef Reason) {
     Failure = {Loc, Reason.str()};
     return false;
@@ -83,6 +95,8 @@ private:
   const CallText &Text;
   const CallForm FirstForm;
 
+  /// The namespaces of the variable, which the names below leave out.
+  std::string Qualifier;
   std::string Host;
   std::string Device;
   std::string Size;
@@ -206,10 +220,10 @@ bool PlainWriter::writeAllocation(const Site &At) {
   if (NameAt == StringRef::npos || (!Call.IsPure && !KeepsSize && Plan.HasTwin))
     return fail(At.Operation->Loc,
                 "is allocated with arguments that cannot be repeated");
-  std::string FirstBytes = KeepsSize ? Size + " = " + Bytes : Bytes;
+  std::string FirstBytes = KeepsSize ? size() + " = " + Bytes : Bytes;
   if (KeepsSize && Form.Statement && Form.K != CallForm::Nested) {
     Edits.insertBefore(*Form.Statement, FirstBytes + ';', For);
-    FirstBytes = Size;
+    FirstBytes = size();
   }
   if (Call.Arguments.size() > 2)
     Edits.noteDropped(Call.Arguments[2].Range, For);
@@ -227,7 +241,7 @@ bool PlainWriter::writeAllocation(const Site &At) {
   const std::string OnHost =
       helper(At.In, Whole.File, "mallocHost", "mallocHostCopy", AllocatorText) +
       (NeedsCast ? "((void **)" : "(") + Target + ", " + FirstBytes + ')';
-  const std::string Second = OnDevice(KeepsSize ? Size : Bytes);
+  const std::string Second = OnDevice(KeepsSize ? size() : Bytes);
   const std::string Success = vendor("Success");
   std::string Replacement = OnHost;
   if (Form.isWholeStatement()) {
@@ -254,20 +268,18 @@ bool PlainWriter::writeFree(const Site &At, const Free &Freed) {
   const Spelling &Name = basesOf(Freed.Pointer).front()->Where;
   if (!isSpelledOut(At, Freed.Text, "Free"))
     return false;
-  if (!Name || Prog.text(Name.Range) != Host)
+  if (!Name || unqualified(Prog.text(Name.Range)) != Host)
     return fail(At.Operation->Loc, "is allocated or freed inside a macro");
-  const StringRef Type = Prog.Variables[Plan.Owned.Var].Declarator;
-  const bool IsQualified = findWord(Type, "const") != StringRef::npos ||
-                           findWord(Type, "volatile") != StringRef::npos;
+  const std::string Pointer = Prog.text(Name.Range).str();
   std::string Release =
-      IsQualified ? "free((void *)" + Host + ')' : "free(" + Host + ')';
+      (isQualified() ? "free((void *)" : "free(") + Pointer + ')';
   if (UseRuntime)
-    Release =
-        helper(At.In, Name.Range.File, "freeHost", "", "") + '(' + Host + ')';
+    Release = helper(At.In, Name.Range.File, "freeHost", "", "") + '(' +
+              Pointer + ')';
   else
     Edits.include(Name.Range.File, "<stdlib.h>", For);
 
-  Edits.replace(Name.Range, Device, For);
+  renameToDevice(Name.Range);
   const CallForm Form = formOf(Facts, At, Freed.Text);
   if (Form.isWholeStatement() || Form.K == CallForm::Assigned)
     Edits.insertAfter(*Form.Statement, Release + ';', For);
@@ -301,32 +313,28 @@ bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
 }
 
 void PlainWriter::write(const Movement &Move) {
-  auto Place = [&](const std::string &Pointer) {
-    return !Move.Part || Move.Part->First == "0"
-               ? Pointer
-               : '&' + Pointer + '[' + Move.Part->First + ']';
+  auto Place = [&](const std::string &Name) {
+    const std::string Pointer = Qualifier + Name;
+    const bool IsStart = !Move.Part || Move.Part->First == "0";
+    return (isQualified() ? "(void *)" : "") +
+           (IsStart ? Pointer : '&' + Pointer + '[' + Move.Part->First + ']');
   };
-  // The runtime's calls take no pointer to const or volatile.
-  const StringRef Type = Prog.Variables[Plan.Owned.Var].Declarator;
-  const std::string Cast = findWord(Type, "const") != StringRef::npos ||
-                                   findWord(Type, "volatile") != StringRef::npos
-                               ? "(void *)"
-                               : "";
-  const std::string Bytes = Move.Part ? inBytes(Move.Part->Count, Host) : Size;
+  const std::string Bytes =
+      Move.Part ? inBytes(Move.Part->Count, Qualifier + Host) : size();
   const bool IsUp = Move.K == Movement::Upload;
   const std::string Call =
       Move.K == Movement::ZeroFill
-          ? formatv("{0}({1}, 0, {2})", vendor("Memset"), Cast + Device, Bytes)
+          ? formatv("{0}({1}, 0, {2})", vendor("Memset"), Place(Device), Bytes)
                 .str()
           : formatv("{0}({1}, {2}, {3}, {0}{4})", vendor("Memcpy"),
-                    Cast + Place(IsUp ? Device : Host),
-                    Cast + Place(IsUp ? Host : Device), Bytes,
-                    IsUp ? "HostToDevice" : "DeviceToHost")
+                    Place(IsUp ? Device : Host), Place(IsUp ? Host : Device),
+                    Bytes, IsUp ? "HostToDevice" : "DeviceToHost")
                 .str();
   std::string Statement =
       checked(Move.Where.In, Move.Where.location().File, Call);
+  // A check may be a macro of several statements.
   if (Move.NeedsGuard)
-    Statement = "if (" + Host + ") { " + Statement + " }";
+    Statement = "if (" + Qualifier + Host + ") { " + Statement + " }";
   if (Move.Where.IsAfter)
     Edits.insertAfter(*Move.Where.At, Statement, For);
   else
@@ -373,7 +381,9 @@ std::optional<Cause> PlainWriter::run() {
   if (!isSpelledOut(First, Text, "MallocManaged"))
     return Failure;
 
-  Host = Device = Prog.Variables[Plan.Owned.Var].Name;
+  const Variable &V = Prog.Variables[Plan.Owned.Var];
+  Host = Device = unqualified(V.Name);
+  Qualifier = StringRef(V.Name).drop_back(Host.size());
   const StringRef Name = Host;
   if (Plan.HasTwin)
     Device = Name.starts_with("d_") || Name.starts_with("_")
@@ -387,7 +397,6 @@ std::optional<Cause> PlainWriter::run() {
                    : argument(Text, 1);
 
   // The new names are declared beside the old, and nowhere else.
-  const Variable &V = Prog.Variables[Plan.Owned.Var];
   auto CheckScope = [&](FunctionId In, Location Loc) {
     if (!V.Scope.contains(Loc) || Loc < V.Declaration.end() ||
         !Namer(Facts, In, Loc).canName(Plan.Owned.Var))
@@ -407,13 +416,14 @@ std::optional<Cause> PlainWriter::run() {
   if (!Plan.HasTwin)
     return Failure;
   for (const Span Named : Plan.DeviceNames)
-    Edits.replace(Named, Device, For);
+    renameToDevice(Named);
   for (const Site &At : Plan.Resets)
     Edits.insertAfter(
         *At.Statement,
-        Device + (Prog.text(At.Statement->Text.Range).contains("nullptr")
-                      ? " = nullptr;"
-                      : " = NULL;"),
+        Qualifier + Device +
+            (Prog.text(At.Statement->Text.Range).contains("nullptr")
+                 ? " = nullptr;"
+                 : " = NULL;"),
         For);
   Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
     if (Facts.Pointers.buffers(Freed.Pointer).intersects(For))

@@ -216,18 +216,15 @@ void Converter::warnAboutConverted() {
            "this branch uses " + quoted(Use.Buffers & Converted) +
                " but is not compiled with these flags, so it gets an #error"});
   BufferSet Warned;
-  for (const Race &R : Races) {
-    // One allocation in a helper stands for buffers that may not be in use.
-    const bool IsOne =
-        R.Buffers.count() == 1 && Facts.isOneAllocation(R.Buffers.find_first());
-    if (R.K == Race::MissingWait && IsOne && R.Buffers.intersects(Converted) &&
+  for (const Race &R : Races)
+    if (R.K <= Race::PossibleMissingWait && R.Buffers.intersects(Converted) &&
         (Warned |= R.Buffers))
       Out.Warnings.push_back(
           {R.Loc, "missing-wait",
-           "the host uses " + quoted(R.Buffers) +
+           (R.K == Race::MissingWait ? "the host uses " : "the host may use ") +
+               quoted(R.Buffers) +
                " here without waiting for the device; the converted program "
                "behaves as if it waited"});
-  }
 }
 
 void Converter::report() {
