@@ -129,8 +129,8 @@ void twoDimensions() {
   show(a, N);
 }
 
-__constant__ int weights[N];
-__device__ int totals[N];
+__constant__ int weights[Capacity];
+__device__ int totals[Capacity];
 __global__ void weigh(int *values) {
   totals[threadIdx.x] = values[threadIdx.x] *= weights[threadIdx.x];
 }

@@ -159,7 +159,7 @@ void kernelPointer() {
 
 int main(int argc, char **argv) {
   SCENARIO(launchInHelper);         // at most 2048 bytes
-  SCENARIO(helperServesTwoBuffers); // at most 4096 bytes
+  SCENARIO(helperServesTwoBuffers); // at most 4100 bytes
   SCENARIO(helperUsesBothSides);
   SCENARIO(allocatingHelpers); // at most 4096 bytes
   SCENARIO(recursion);

@@ -162,6 +162,18 @@ void freeOfNull() {
   printf("%d\n", cudaFree(a));
 }
 
+void tooLarge() {
+  int *a = nullptr;
+  if (cudaMallocManaged(&a, size_t(1) << 50) != cudaSuccess) {
+    printf("%d %d\n", a == nullptr, cudaGetLastError() != cudaSuccess);
+    return;
+  }
+  ramp(a, N);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(macro);
   SCENARIO(function);
@@ -172,4 +184,5 @@ int main(int argc, char **argv) {
   SCENARIO(lastErrorSurvives);
   SCENARIO(returned);
   SCENARIO(freeOfNull);
+  SCENARIO(tooLarge);
 }

@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SPELLINGS = {
+SPELLINGS: dict[str, list[str]] = {
     "default": [],
     "tracked": ["--style=tracked"],
     "no-runtime": ["--no-runtime"],
@@ -169,7 +169,7 @@ class Comparison:
 
     def rewrite(self, folder: Path, *arguments: str) -> Process:
         command = [self.options.memshift, "to-explicit", "-j1", "--format=json"]
-        command += list(arguments) + SPELLINGS[self.step] + self.sources
+        command += [*arguments, *SPELLINGS[self.step], *self.sources]
         return succeed([*command, "--", *self.flags], folder)
 
     def check_verdicts(self, buffers: list[dict[str, Any]]) -> None:
