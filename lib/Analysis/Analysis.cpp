@@ -93,6 +93,17 @@ bool Analysis::mayBeOffset(const Expr *Pointer) const {
   });
 }
 
+bool Analysis::mayRun(const Stmt &S,
+                      function_ref<bool(const Op &)> Predicate) const {
+  return anyStmt(S, [&](const Stmt &Part) {
+    return any_of(Part.Ops, [&](const Op &O) {
+      return Predicate(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+               return mayRun(F, Predicate);
+             });
+    });
+  });
+}
+
 bool Analysis::mayRun(FunctionId F,
                       function_ref<bool(const Op &)> Predicate) const {
   for (const FunctionId Callee : Pointers.closure(F))

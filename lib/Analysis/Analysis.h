@@ -29,7 +29,9 @@ struct Analysis {
   bool isOneAllocation(BufferId Buffer) const;
   /// Whether Pointer may have been moved from the start of its allocation.
   bool mayBeOffset(const Expr *Pointer) const;
-  /// Whether a call to F may run an operation that satisfies Predicate.
+  /// Whether S, or a call to F, may run an operation that satisfies Predicate.
+  bool mayRun(const Stmt &S,
+              llvm::function_ref<bool(const Op &)> Predicate) const;
   bool mayRun(FunctionId F,
               llvm::function_ref<bool(const Op &)> Predicate) const;
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Demands.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -44,6 +45,7 @@ private:
   void visit(const Stmt &S);
   void visitOps(const Stmt &S);
   void visitHeader(const Stmt &Loop);
+  void serveElseIfs(const Stmt &If);
   std::optional<Point> before(const Stmt &S) const;
   std::optional<Point> endOf(const Stmt &S) const;
   void require(std::optional<Point> Where, const UseList &Uses,
@@ -66,6 +68,7 @@ private:
   const Expr *Size;
   double Frequency = 1;
   DenseMap<FunctionId, bool> MustEnter;
+  DenseSet<const Stmt *> ServedEarly;
 };
 
 } // namespace
@@ -103,7 +106,7 @@ void DemandFinder::enter(FunctionId F) {
   if (!Out.Entered.test_and_set(F))
     return;
   const Function &Entered = Facts.Prog.Functions[F];
-  if (!Entered.isEditable() || Entered.SharesText)
+  if (!Entered.isEditable() || (Entered.SharesText && F != Owned.Start))
     return fail(Entered.Text.begin(),
                 "is used in a function whose text serves several");
   forEachOp(Entered.Body, [&](const Op &O) {
@@ -367,6 +370,30 @@ void DemandFinder::visitHeader(const Stmt &Loop) {
   require(endOf(Body), Uses, false);
 }
 
+/// Cheap reads in the conditions of a chain go before its first `if`.
+void DemandFinder::serveElseIfs(const Stmt &If) {
+  auto OnlyReads = [](const Op &O) {
+    return O.as<Compare>() || (O.as<Access>() && !writes(O.as<Access>()->How));
+  };
+  if (ServedEarly.contains(&If) || !before(If) || !all_of(If.Ops, OnlyReads))
+    return;
+  for (const Stmt *Next = &If; Next->Children.size() == 2;) {
+    Next = &Next->Children.back();
+    if (Next->K != Stmt::If || !all_of(Next->Ops, OnlyReads))
+      return;
+    UseList Uses = relevant(Facts.Uses.own(*Next));
+    for (Use &U : Uses)
+      U.IsCertain = false;
+    Demand Trial{*before(If)};
+    findPieces(Uses, Trial);
+    if (!Uses.empty() && Trial.Pieces.empty() && !Facts.areSmall(Owned.Buffers))
+      return;
+    if (!Uses.empty())
+      require(before(If), Uses, false);
+    ServedEarly.insert(Next);
+  }
+}
+
 void DemandFinder::visit(const Stmt &S) {
   const UseList Uses = relevant(Facts.Uses.all(S));
   const bool Enters = anyStmt(S, [&](const Stmt &Part) {
@@ -382,7 +409,10 @@ void DemandFinder::visit(const Stmt &S) {
       !Facts.Changed.in(S).declares(Owned.Var))
     return fail(S.Text.Range.begin(), "is used by several threads");
 
-  visitOps(S);
+  if (!ServedEarly.contains(&S))
+    visitOps(S);
+  if (S.K == Stmt::If)
+    serveElseIfs(S);
   if (S.K == Stmt::Loop) {
     {
       const SaveAndRestore Inside(Frequency,

@@ -120,7 +120,8 @@ std::optional<std::string> Namer::factor(const Expr *E) {
   if (E->K == Expr::Load)
     return pointer(E);
   if (E->K == Expr::Named) {
-    if (E->Id != NoId ? canName(E->Id) : mentions(E))
+    if (E->Id != NoId ? canName(E->Id)
+                      : mentions(E) && !Facts.Prog.isRedefined(E->Text))
       return E->Text;
     return std::nullopt;
   }

@@ -64,7 +64,8 @@ public:
 private:
   void report(Race::Kind K, const BufferSet &Buffers, const Use &U) {
     if (!Buffers.empty())
-      Races[{U.Source->Loc, K}] |= Buffers;
+      Races[{Current && Current->Loc ? Current->Loc : U.Source->Loc, K}] |=
+          Buffers;
   }
 
   bool ordersWork(const Op &O) {
@@ -115,6 +116,7 @@ private:
     const Op &O = *At.Operation;
     if (O.as<Call>() && ordersWork(O))
       return true;
+    const SaveAndRestore Applying(Current, &O);
     for (const Use &U : Facts.Uses.of(O)) {
       if (Now.IsCapturing)
         report(Race::Captured, U.Buffers, U);
@@ -140,6 +142,8 @@ private:
   }
 
   Analysis &Facts;
+  /// The operation that is being applied.
+  const Op *Current = nullptr;
   BufferSet OnOtherStreams;
   DenseMap<FunctionId, bool> OrdersWork;
   std::map<std::pair<Location, Race::Kind>, BufferSet> Races;

@@ -210,6 +210,8 @@ bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
       if (!U.IsUnserved)
         continue;
       const auto *Direct = O.as<Access>();
+      if (MayFail && Facts.Prog.isQuoted(O.Loc))
+        return false;
       if (Direct && Direct->Object && Direct->Bytes) {
         Needs.push_back({Current, Direct->Object.Range, true, true, U});
       } else if (U.Root && U.Root->Where) {

@@ -155,7 +155,8 @@ bool Scheduler::step(const Site &At, Validity &Now) {
   if (Allocates)
     Now = {.OnDevice = false, .MayBeLive = true, .MayBeAbsent = false};
   else if (Resets)
-    Now = {.MayDangle = Assigned->Value == nullptr};
+    Now = {.MayDangle = !Assigned->Value &&
+                        !Owned.Buffers.intersects(Facts.TouchedByHost)};
   else if (O.as<Free>() &&
            Pointers.buffers(O.as<Free>()->Pointer).intersects(Owned.Buffers))
     Now = {.MayDangle = true};

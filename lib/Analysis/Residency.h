@@ -49,7 +49,7 @@ struct Movement {
   Point Where;
   /// In elements. Unset for the whole buffer.
   std::optional<Namer::RangeText> Part;
-  /// The variable may be null there.
+  /// The buffer may not be allocated there.
   bool NeedsGuard = false;
 };
 

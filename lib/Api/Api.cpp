@@ -39,6 +39,8 @@ static constexpr Row Table[] = {
     allocator("gpuHostAlloc", Memory::Pinned),
     allocator("gpuHostMalloc", Memory::Pinned),
     {"gpuFree", Role::Free, {Subject}},
+    {"gpuFreeHost", Role::Free, {Subject}},
+    {"gpuHostFree", Role::Free, {Subject}},
 
     {"gpuMemcpy", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction}},
     {"gpuMemcpyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
@@ -72,6 +74,10 @@ static constexpr Row Table[] = {
     event("gpuStreamBeginCapture*", Event::BeginCapture),
     event("gpuStreamEndCapture", Event::EndCapture, {Ignored, Written}),
     event("__threadfence_system", Event::SystemFence),
+    {"gpuGetDevice*", Role::Access, {Written}},
+    {"gpuDeviceGetAttribute", Role::Access, {Written}},
+    {"gpuEventElapsedTime", Role::Access, {Written}},
+    {"gpuMemGetInfo", Role::Access, {Written, Written}},
     // These take a kernel, and do not run it.
     {"gpuFunc*", Role::Access, {Used, Used, Used}},
     {"gpuOccupancy*", Role::Access, {Used, Used}},
@@ -132,6 +138,7 @@ static constexpr Row Table[] = {
     {"atol", Role::Access, {Read}},
     {"atof", Role::Access, {Read}},
     {"qsort", Role::Access, {Written, Limit, Limit, Comparator}},
+    {"bsearch", Role::Search, {Read, Read, Ignored, Ignored, Comparator}},
     {"sincos*", Role::Access, {Ignored, Written, Written}},
     {"frexp*", Role::Access, {Ignored, Written}},
     {"modf*", Role::Access, {Ignored, Written}},

@@ -36,7 +36,7 @@ enum Argument : uint8_t {
   DeviceSymbol,
   /// The Value of an Event.
   Value,
-  /// A function that is called with two pointers into the first argument.
+  /// A function that is called with two pointers into the other arguments.
   Comparator,
 };
 
@@ -52,7 +52,8 @@ enum class Role : uint8_t {
   /// It touches its arguments, and keeps none.
   Access,
   Atomic,
-  /// Like Access, and it returns a pointer into its first argument.
+  /// Like Access, and it returns a pointer into its first argument, or
+  /// into what its Comparator is given.
   Search,
   /// Like Search, and it moves the pointers in its second argument to its
   /// first.

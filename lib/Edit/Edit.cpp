@@ -60,9 +60,13 @@ void EditSet::remove(Span Statement, bool IsBare, const Owners &For) {
   if (IsBare)
     return replace(Statement, "{}", For);
   const Layout Text(Prog.Files[Statement.File].Text);
-  if (Text.startsLine(Statement.Begin) && Text.endsLine(Statement.End)) {
+  const StringRef Rest = Prog.text(
+      {Statement.File, Statement.End, unsigned(Text.lineEnd(Statement.End))});
+  if (Text.startsLine(Statement.Begin) && Rest.trim().empty()) {
     Statement.Begin = Text.lineStart(Statement.Begin);
     Statement.End = Text.nextLine(Statement.End);
+  } else {
+    Statement.End += Rest.size() - Rest.ltrim().size();
   }
   replace(Statement, "", For);
 }
@@ -162,16 +166,19 @@ void EditSet::layOut(FileId File, const Preamble &Added, EditMap &Into) const {
   if (First == StringRef::npos)
     return;
   const Layout Text(Prog.Files[File].Text);
-  const size_t Offset = Text.afterIncludes(First, Last);
-  std::string Lines;
+  const size_t Usual = Text.afterIncludes(First, Last);
+  std::map<size_t, std::string> Lines;
   for (const std::string &Header : Added.Headers)
-    Lines += ("#include " + Header + Text.newline()).str();
+    Lines[IncludeFirst ? Text.lineStart(0) : Usual] +=
+        ("#include " + Header + Text.newline()).str();
   for (const std::string &Definition : Added.Definitions)
     for (const StringRef Part : split(Definition, '\n'))
-      Lines += (Part + Text.newline()).str();
-  if (!Text.followsDirective(Offset))
-    Lines += Text.newline();
-  Into[{at(File, Offset), Line, INT64_MIN, std::move(Lines)}] |= Added.For;
+      Lines[Usual] += (Part + Text.newline()).str();
+  for (auto &[Offset, New] : Lines) {
+    if (!Text.followsDirective(Offset))
+      New += Text.newline();
+    Into[{at(File, Offset), Line, INT64_MIN, std::move(New)}] |= Added.For;
+  }
 }
 
 EditSet::Applied EditSet::apply() const {

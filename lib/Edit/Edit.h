@@ -29,7 +29,9 @@ using Owners = llvm::SparseBitVector<>;
 /// a template asks for it once for each use.
 class EditSet {
 public:
-  explicit EditSet(const Program &Prog) : Prog(Prog) {}
+  /// With IncludeFirst, new #includes come before all that a file has.
+  explicit EditSet(const Program &Prog, bool IncludeFirst = false)
+      : Prog(Prog), IncludeFirst(IncludeFirst) {}
 
   void replace(Span Old, std::string New, const Owners &For);
   void wrap(Span Inner, std::string Open, std::string Close, const Owners &For);
@@ -100,6 +102,7 @@ private:
   void layOut(FileId File, const Preamble &Added, EditMap &Into) const;
 
   const Program &Prog;
+  bool IncludeFirst;
   EditMap Direct;
   std::map<Span, Neighbours> Beside;
   std::map<FileId, Preamble> Preambles;

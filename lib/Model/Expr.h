@@ -80,6 +80,8 @@ struct Expr {
     IsPrivate = 8,
     /// A Field that a lambda captured, and names as a variable.
     IsCapture = 16,
+    /// A Load that the source spells as an object that converts to it.
+    IsConverted = 32,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.

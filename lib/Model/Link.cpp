@@ -149,6 +149,12 @@ void Linker::add(Program Unit) {
     Moved.apply(Branch.Text);
     ++Skipped.try_emplace(Branch.Text, Branch, 0).first->second.second;
   }
+  for (const auto &[Name, IsRedefined] : Unit.Macros)
+    Linked.Macros[Name] |= IsRedefined;
+  for (Span &Call : Unit.Quotations) {
+    Moved.apply(Call);
+    Linked.Quotations.push_back(Call);
+  }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
 }
 

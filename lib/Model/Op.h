@@ -150,6 +150,8 @@ struct Compare {
   const Expr *Left = nullptr;
   const Expr *Right = nullptr;
   bool IsDifference = false;
+
+  bool isNullTest() const { return Right->K == Expr::Null; }
 };
 
 /// Something that happens to no pointer in particular.

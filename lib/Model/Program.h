@@ -17,6 +17,7 @@
 #include "Model/Op.h"
 #include "llvm/ADT/StringRef.h"
 #include <algorithm>
+#include <map>
 #include <memory>
 
 namespace llvm {
@@ -190,6 +191,10 @@ struct Program {
   std::vector<Symbol> Symbols;
   std::vector<Function> Functions;
   std::vector<InactiveBranch> InactiveBranches;
+  /// The macros that the user's files define, and whether they #undef them too.
+  std::map<std::string, bool, std::less<>> Macros;
+  /// The macro calls that turn an argument into a string.
+  std::vector<Span> Quotations;
   /// Some unit gives each thread its own default stream.
   bool HasPerThreadStreams = false;
   std::vector<std::unique_ptr<ExprPool>> Pools;
@@ -197,6 +202,15 @@ struct Program {
   llvm::StringRef text(Span Range) const {
     return llvm::StringRef(Files[Range.File].Text)
         .slice(Range.Begin, Range.End);
+  }
+  /// Whether Name is a macro that may mean something else elsewhere.
+  bool isRedefined(llvm::StringRef Name) const {
+    const auto Found = Macros.find(Name);
+    return Found != Macros.end() && Found->second;
+  }
+  bool isQuoted(Location Loc) const {
+    return std::ranges::any_of(Quotations,
+                               [&](Span Call) { return Call.contains(Loc); });
   }
   llvm::StringRef nameOf(const Function &F) const {
     return Symbols[F.Symbol].Name;

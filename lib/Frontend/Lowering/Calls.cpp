@@ -111,7 +111,15 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
         Pool.loadPointer(slot(Site.Arguments[0].Value, Expr::AnyOffset));
     Made.Method = methodKey(cast<clang::CXXMethodDecl>(Site.Callee));
   } else if (!Callee) {
-    Made.Callee = Unit.function(Site.Callee);
+    // An algorithm is called on many buffers that have nothing else in common.
+    const bool TakesPointer = any_of(
+        llvm::drop_begin(Site.Arguments, Site.HasObject),
+        [](const CallSite::Argument &Argument) {
+          return Argument.Type.getNonReferenceType()->isObjectPointerType() &&
+                 Argument.Value->K != Expr::Unknown;
+        });
+    Made.Callee = Unit.function(
+        Site.Callee, Out.Text && TakesPointer ? Unit.newContext() : In);
   }
   for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I)
     if (I < Site.Declared)
@@ -130,8 +138,13 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
 }
 
 const Expr *FunctionLowering::result(const CallSite &Site, VariableId Var) {
-  return Var == NoId ? Pool.unknown()
-                     : load(Pool.address(Var), Site.ResultType, Site.Source);
+  if (Var == NoId)
+    return Pool.unknown();
+  Expr Loaded = *load(Pool.address(Var), Site.ResultType, Site.Source);
+  if (llvm::isa_and_present<clang::CXXConversionDecl>(Site.Callee) &&
+      Site.ResultType->isPointerType())
+    Loaded.Flags |= Expr::IsConverted;
+  return Pool.make(std::move(Loaded));
 }
 
 const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {

@@ -246,7 +246,7 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
                : Captured;
   }
   if (const auto *Var = dyn_cast<clang::VarDecl>(Decl)) {
-    const Expr *Own = Pool.address(Unit.variable(Var));
+    const Expr *Own = Pool.address(Unit.variable(Var, In));
     const bool IsIndirect =
         Var->getType()->isReferenceType() ||
         (isa<clang::ParmVarDecl>(Var) && Var->getType()->isRecordType());

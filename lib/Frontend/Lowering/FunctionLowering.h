@@ -23,9 +23,9 @@ using llvm::isa;
 /// Its methods are spread over the files that are named below.
 class FunctionLowering {
 public:
-  explicit FunctionLowering(UnitLowering &Unit)
+  FunctionLowering(UnitLowering &Unit, UnitLowering::Context In)
       : Unit(Unit), Ctx(Unit.Ctx), Sources(Unit.Sources), Pool(Unit.Pool),
-        Self(Unit.Facts.Functions.size()) {}
+        Self(Unit.Facts.Functions.size()), In(In) {}
 
   Function lower(const clang::FunctionDecl *Decl);
   Function lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals);
@@ -142,6 +142,8 @@ private:
   void transfer(const CallSite &Site, api::Match Known);
   void accessArguments(const CallSite &Site, const api::Row &Row);
   void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From);
+  /// Somewhere in the memory that the call looks through.
+  const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);
   CallText textOf(const CallSite &Site, Vendor From) const;
   Stream stream(const clang::Expr *E) const;
@@ -160,6 +162,7 @@ private:
   const SourceMap &Sources;
   ExprPool &Pool;
   const FunctionId Self;
+  const UnitLowering::Context In;
   Function Out;
 
   /// The parameter that holds `this`, or a lambda's closure.

@@ -185,6 +185,14 @@ void FunctionLowering::copyBytes(const CallSite::Argument &To,
     emit(Assign{Target, Pool.make({.K = Expr::Outside})});
 }
 
+const Expr *FunctionLowering::searched(const CallSite &Site,
+                                       const api::Row &Row) {
+  Expr Either{.K = Expr::Select, .Operands = {Site.Arguments[0].Value}};
+  if (indexOf(Row, api::Comparator) != NoId && Row.Arguments[1] == api::Read)
+    Either.Operands.push_back(Site.Arguments[1].Value);
+  return element(Pool.make(std::move(Either)), Pool.unknown(), Ctx.CharTy);
+}
+
 void FunctionLowering::accessArguments(const CallSite &Site,
                                        const api::Row &Row) {
   const Expr *Bytes = extent(Site, Row);
@@ -196,8 +204,7 @@ void FunctionLowering::accessArguments(const CallSite &Site,
       continue;
     const QualType T = pointeeOf(Argument.Source, Argument.Type);
     if (Role == api::Comparator) {
-      const Expr *Any =
-          element(Site.Arguments[0].Value, Pool.unknown(), Ctx.CharTy);
+      const Expr *Any = searched(Site, Row);
       emit(Call{Argument.Value, {Any, Any}});
     } else if (Role == api::Used) {
       // A stream prints the address in a `void *`, and reads nothing.
@@ -327,7 +334,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     return Pool.unknown();
   if (Row.Does == Role::Atomic)
     return Pool.make({.K = Expr::Outside});
-  return element(Site.Arguments[0].Value, Pool.unknown(), Ctx.CharTy);
+  return searched(Site, Row);
 }
 
 } // namespace memshift::lowering

@@ -32,6 +32,23 @@ public:
       Map.Skipped.push_back(Text);
   }
 
+  void MacroDefined(const Token &Name,
+                    const MacroDirective *Directive) override {
+    if (Map.isUserCode(Name.getLocation()))
+      Map.Unit.Macros[Name.getIdentifierInfo()->getName().str()] |=
+          Directive->getPrevious() != nullptr;
+  }
+
+  void MacroExpands(const Token &, const MacroDefinition &Macro,
+                    SourceRange Call, const MacroArgs *Arguments) override {
+    if (!Arguments ||
+        llvm::none_of(Macro.getMacroInfo()->tokens(),
+                      [](const Token &Part) { return Part.is(tok::hash); }))
+      return;
+    if (const Span Text = Map.cover(Call))
+      Map.Unit.Quotations.push_back(Text);
+  }
+
   void PragmaDirective(SourceLocation Loc, PragmaIntroducerKind) override {
     Map.PragmaLocations.insert(Map.fileLocation(Map.SM.getExpansionLoc(Loc)));
   }

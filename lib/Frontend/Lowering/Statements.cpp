@@ -58,7 +58,7 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
     return Pool.address(Id);
   };
   for (const clang::ParmVarDecl *Parameter : Decl->parameters())
-    Add(Unit.variable(Parameter));
+    Add(Unit.variable(Parameter, In));
 
   ReturnType = Decl->getReturnType();
   if (ReturnType->isRecordType())
@@ -102,7 +102,7 @@ Stmt FunctionLowering::collect(Stmt::Kind K, llvm::function_ref<void()> Emit) {
 }
 
 void FunctionLowering::declare(const clang::VarDecl *Decl) {
-  const VariableId Id = Unit.variable(Decl);
+  const VariableId Id = Unit.variable(Decl, In);
   const clang::QualType T = Decl->getType();
   const SaveAndRestore Place(Here, Sources.locate(Decl->getLocation()));
   if (Decl->isLocalVarDecl()) {
@@ -279,7 +279,8 @@ FunctionLowering::induction(const clang::ForStmt *For) {
        Relation != clang::BO_NE))
     return std::nullopt;
 
-  Induction Counter{.Var = Unit.variable(Var), .HasUnitStep = Step->isOne()};
+  Induction Counter{.Var = Unit.variable(Var, In),
+                    .HasUnitStep = Step->isOne()};
   collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
   if (Relation == clang::BO_LE)
     Counter.Limit = Pool.make(
@@ -420,7 +421,7 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
       Stmt Handler = collect(Stmt::Block, [&] {
         // What is thrown escapes.
         if (const VarDecl *Caught = Catch->getExceptionDecl())
-          emit(Assign{slot(Pool.address(Unit.variable(Caught)),
+          emit(Assign{slot(Pool.address(Unit.variable(Caught, In)),
                            memshift::Expr::AnyOffset),
                       Pool.make({.K = memshift::Expr::Outside})});
       });

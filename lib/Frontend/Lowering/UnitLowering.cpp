@@ -15,6 +15,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Index/USRGeneration.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace memshift::lowering {
 
@@ -115,7 +116,8 @@ void UnitLowering::run() {
   }
 
   if (!IsDevicePass) {
-    Function Initializer = FunctionLowering(*this).lowerGlobals(Found.Globals);
+    Function Initializer =
+        FunctionLowering(*this, 0).lowerGlobals(Found.Globals);
     Initializer.Symbol = Facts.Symbols.size();
     Facts.Symbols.push_back(
         {"globals of " + std::to_string(Index), "<globals>"});
@@ -123,9 +125,9 @@ void UnitLowering::run() {
   }
   // Lowering a function finds more of them.
   for (size_t Next = 0; Next < Pending.size(); ++Next) {
-    const FunctionDecl *Decl = Pending[Next];
-    Function F = FunctionLowering(*this).lower(Decl);
-    F.Symbol = Symbols.at(Decl->getCanonicalDecl());
+    const auto [Decl, In] = Pending[Next];
+    Function F = FunctionLowering(*this, In).lower(Decl);
+    F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
     addFunction(std::move(F));
   }
 }
@@ -205,9 +207,10 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
     V.Scope = {V.Loc.File, V.Loc.Offset, ~0U};
 }
 
-VariableId UnitLowering::variable(const VarDecl *Decl) {
-  auto [Entry, IsNew] =
-      Variables.try_emplace(Decl->getCanonicalDecl(), Facts.Variables.size());
+VariableId UnitLowering::variable(const VarDecl *Decl, Context In) {
+  auto [Entry, IsNew] = Variables.try_emplace(
+      {Decl->getCanonicalDecl(), Decl->hasLocalStorage() ? In : 0},
+      Facts.Variables.size());
   if (IsNew)
     describe(Decl->getDefinition() ? Decl->getDefinition() : Decl,
              Facts.Variables.emplace_back());
@@ -258,21 +261,25 @@ Function::Target targetOf(const FunctionDecl *Decl) {
                                                      : Function::HostAndDevice;
 }
 
-const Expr *UnitLowering::function(const FunctionDecl *Decl) {
+const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
   if (Method && Method->isLambdaStaticInvoker() &&
       !Method->getParent()->isGenericLambda())
     Decl = Method->getParent()->getLambdaCallOperator();
 
+  if (!isLibrary(Decl))
+    In = 0;
   auto [Entry, IsNew] =
-      Symbols.try_emplace(Decl->getCanonicalDecl(), Facts.Symbols.size());
+      Symbols.try_emplace({Decl->getCanonicalDecl(), In}, Facts.Symbols.size());
   if (IsNew) {
+    const std::string Copy =
+        In == 0 ? "" : llvm::formatv(" for {0}:{1}", Index, In).str();
     Facts.Symbols.push_back(
-        {keyOf(Decl), Decl->getNameAsString(),
+        {keyOf(Decl) + Copy, Decl->getNameAsString(),
          Method && Method->isVirtual() ? methodKey(Method) : "",
          isLibrary(Decl)});
     if (hasReadableBody(Decl))
-      Pending.push_back(Decl->getDefinition());
+      Pending.emplace_back(Decl->getDefinition(), In);
   }
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
 }

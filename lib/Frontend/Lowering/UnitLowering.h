@@ -24,10 +24,16 @@ public:
   /// Lowers the user's functions, and the library's that they reach.
   void run();
 
-  VariableId variable(const clang::VarDecl *Decl);
+  /// Library code is lowered once for each Context, so that one call's pointers
+  /// do not show up in another's. The user's code, and most calls, have context
+  /// 0.
+  using Context = unsigned;
+  Context newContext() { return ++LastContext; }
+
+  VariableId variable(const clang::VarDecl *Decl, Context In = 0);
   VariableId newVariable(Variable::Storage Kind, FunctionId Owner);
   /// The address of Decl, whose body will be lowered in its turn.
-  const Expr *function(const clang::FunctionDecl *Decl);
+  const Expr *function(const clang::FunctionDecl *Decl, Context In = 0);
 
   /// Whether Decl belongs to the system, not to the program.
   bool isLibrary(const clang::FunctionDecl *Decl) const;
@@ -59,9 +65,12 @@ private:
 
   const unsigned Index;
   const bool IsDevicePass;
-  llvm::DenseMap<const clang::VarDecl *, VariableId> Variables;
-  llvm::DenseMap<const clang::FunctionDecl *, SymbolId> Symbols;
-  std::vector<const clang::FunctionDecl *> Pending;
+  llvm::DenseMap<std::pair<const clang::VarDecl *, Context>, VariableId>
+      Variables;
+  llvm::DenseMap<std::pair<const clang::FunctionDecl *, Context>, SymbolId>
+      Symbols;
+  std::vector<std::pair<const clang::FunctionDecl *, Context>> Pending;
+  Context LastContext = 0;
 };
 
 /// What a virtual method has in common with those that it overrides.

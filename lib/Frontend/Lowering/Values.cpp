@@ -48,7 +48,7 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
     const auto *Var = dyn_cast<clang::VarDecl>(Name->getDecl());
     Definition = Var ? Var->getAnyInitializer() : nullptr;
     if (Var && Macro.empty())
-      Named.Id = Unit.variable(Var);
+      Named.Id = Unit.variable(Var, In);
     if (Macro.empty())
       Named.Text = Var ? Unit.Facts.Variables[Named.Id].Name
                        : Name->getDecl()->getQualifiedNameAsString();
@@ -143,6 +143,10 @@ const Expr *FunctionLowering::unaryValue(const clang::UnaryOperator *E) {
                 : address(E->getSubExpr());
   }
   const Expr *Operand = evaluate(E->getSubExpr());
+  // C has no cast to bool here.
+  if (E->getOpcode() == clang::UO_LNot &&
+      E->getSubExpr()->getType()->isPointerType())
+    emit(Compare{Operand, Pool.make({.K = Expr::Null})});
   if (E->getOpcode() == clang::UO_Minus && E->getType()->isSignedIntegerType())
     return Pool.make(
         {.K = Expr::Subtract, .Operands = {Pool.literal(0), Operand}});
@@ -166,6 +170,9 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
     return Operand;
   case clang::CK_NullToPointer:
     return Pool.make({.K = Expr::Null});
+  case clang::CK_PointerToBoolean:
+    emit(Compare{Operand, Pool.make({.K = Expr::Null})});
+    return Pool.unknown();
   case clang::CK_IntegralToPointer:
     return Pool.make({.K = Expr::Outside});
   case clang::CK_PointerToIntegral:
@@ -223,8 +230,9 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   const bool IsRightPointer = Unit.isPointer(E->getRHS()->getType());
   const bool Subtracts = E->getOpcode() == clang::BO_Sub;
   if (IsLeftPointer && IsRightPointer && !E->isLogicalOp()) {
-    if (Left->K != Expr::Null && Right->K != Expr::Null)
-      emit(Compare{Left, Right, Subtracts});
+    if (Left->K == Expr::Null)
+      std::swap(Left, Right);
+    emit(Compare{Left, Right, Subtracts});
     return Pool.unknown();
   }
   if (T->isPointerType()) {

@@ -15,32 +15,60 @@ namespace memshift::to_explicit {
 /// How deep to look into the functions that a check calls.
 static constexpr unsigned MaxCheckDepth = 4;
 
-/// Whether S, on the path on which it takes no branch, does nothing but Own.
-static bool isSilent(const Analysis &Facts, const Stmt &S, const Op *Own,
-                     const Changes &Whole, unsigned Depth) {
+/// Whether S, on the path on which it takes no branch, has no effect but those
+/// of the code in Own. Declared holds the variables that it may set.
+static bool isSilent(const Analysis &Facts, const Stmt &S, Span Own,
+                     SparseBitVector<> &Declared, unsigned Depth = 0) {
   for (const Op &O : S.Ops) {
     const auto *Assigned = O.as<Assign>();
     const auto *Touched = O.as<Access>();
-    if (&O == Own || O.IsConditional || O.is(Event::WaitForDevice) ||
-        (Touched && !writes(Touched->How)) ||
-        (Assigned && Whole.declares(Assigned->Target->Id)))
+    if (Assigned && Assigned->IsDeclaration)
+      Declared.set(Assigned->Target->Id);
+    if (Own.contains(O.Loc) || O.IsConditional || O.is(Event::WaitForDevice) ||
+        O.as<Compare>() || (Touched && !writes(Touched->How)) ||
+        (Assigned && Assigned->Target->K == Expr::Address &&
+         Declared.test(Assigned->Target->Id)))
       continue;
     const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
-    if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth)
-      return false;
-    const Stmt &Body = Facts.Prog.Functions[Callees.front()].Body;
-    if (!isSilent(Facts, Body, Own, Whole, Depth + 1))
+    if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth ||
+        !isSilent(Facts, Facts.Prog.Functions[Callees.front()].Body, Own,
+                  Declared, Depth + 1))
       return false;
   }
   if (S.K == Stmt::If || S.K == Stmt::Switch)
     return true;
   for (const Stmt &Child : S.Children) {
-    if (!isSilent(Facts, Child, Own, Whole, Depth))
+    if (!isSilent(Facts, Child, Own, Declared, Depth))
       return false;
     if (mayLeave(Child))
       break;
   }
   return true;
+}
+
+/// The innermost statement of Body that is spelled in the file and holds Loc.
+static const Stmt *statementAt(const Stmt &Body, Location Loc) {
+  const Stmt *Found = nullptr;
+  forEachStmt(Body, [&](const Stmt &S) {
+    if (S.Text.In == Spelling::File && S.Text.Range.contains(Loc))
+      Found = &S;
+  });
+  return Found;
+}
+
+bool showsArgument(const Analysis &Facts, Span MacroCall) {
+  // What the macro itself does is placed at its name.
+  const Span Arguments{MacroCall.File, MacroCall.Begin + 1, MacroCall.End};
+  return any_of(Facts.Prog.Functions, [&](const Function &F) {
+    const Stmt *S = F.Text.contains(MacroCall.begin())
+                        ? statementAt(F.Body, MacroCall.begin())
+                        : nullptr;
+    SparseBitVector<> Declared;
+    return S && !isSilent(Facts, *S, Arguments, Declared) &&
+           Facts.mayRun(*S, [&](const Op &O) {
+             return O.is(Event::Other) && !Arguments.contains(O.Loc);
+           });
+  });
 }
 
 CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
@@ -55,10 +83,8 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
       R"(^[[:space:]]*!=[[:space:]]*(cuda|hip)Success[[:space:]]*\))");
 
   const Span Call = Text.Whole.Range;
-  CallForm Form;
-  for (const Stmt *S : pathTo(*At.Statement, Facts.Prog.Functions[At.In].Body))
-    if (S->Text.In == Spelling::File && S->Text.Range.contains(Call.begin()))
-      Form.Statement = S;
+  CallForm Form{
+      .Statement = statementAt(Facts.Prog.Functions[At.In].Body, Call.begin())};
   if (!Form.Statement || Text.Whole.In == Spelling::MacroBody)
     return {};
   const Stmt &S = *Form.Statement;
@@ -77,23 +103,11 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     Form.K = CallForm::Tested;
   } else if (!IsKeyword && Opens.match(Form.Prefix) &&
              Closes.match(Form.Suffix)) {
-    Changes Own;
-    auto Note = [&](const Op &O) {
-      if (const auto *A = O.as<Assign>(); A && A->IsDeclaration)
-        Own.Direct[A->Target->Id].push_back(&O);
-    };
-    bool Reports = false;
-    forEachOp(S, [&](const Op &O) {
-      Note(O);
-      Reports |= O.as<Event>() && &O != At.Operation;
-      for (const FunctionId F :
-           Facts.Pointers.closure(Facts.Pointers.callees(O)))
-        forEachOp(Facts.Prog.Functions[F].Body, [&](const Op &Inner) {
-          Note(Inner);
-          Reports |= Inner.as<Event>() != nullptr;
-        });
-    });
-    if (isSilent(Facts, S, At.Operation, Own, 0)) {
+    SparseBitVector<> Declared;
+    if (isSilent(Facts, S, Call, Declared)) {
+      const bool Reports = Facts.mayRun(S, [&](const Op &O) {
+        return O.as<Event>() && !Call.contains(O.Loc);
+      });
       Form.K = CallForm::Checked;
       const bool NamesLocals =
           any_of(Facts.localsOf(At.In), [&](VariableId Id) {

@@ -46,6 +46,10 @@ struct CallForm {
 
 CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text);
 
+/// Whether the string that a macro makes of its argument may be used although
+/// nothing has failed, so that an edit of the argument would show.
+bool showsArgument(const Analysis &Facts, Span MacroCall);
+
 /// A check of the user's that fits more calls in F. Only one that guards an
 /// allocation is sure to make its call in every build.
 std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F);

@@ -18,9 +18,15 @@ static bool becomesEmpty(const Stmt &S,
                          const std::map<const Stmt *, BufferSet> &Gone) {
   if (Gone.contains(&S))
     return true;
+  if (S.K == Stmt::Loop)
+    return S.Counter && !S.IsMacro && !S.IsParallel &&
+           S.Children[Stmt::Init].Ops.size() == 1 &&
+           S.Children[Stmt::Init].Ops.front().as<Assign>()->IsDeclaration &&
+           becomesEmpty(S.Children[Stmt::Body], Gone);
   const bool IsPure = all_of(S.Ops, [](const Op &O) {
-    return O.as<Access>() && O.as<Access>()->How == Mode::Read &&
-           O.as<Access>()->Order == Access::Plain;
+    const auto *Touched = O.as<Access>();
+    return O.as<Compare>() || (Touched && Touched->How == Mode::Read &&
+                               Touched->Order == Access::Plain);
   });
   return (S.K == Stmt::If || S.K == Stmt::Block) && IsPure && !S.IsMacro &&
          !S.Children.empty() && all_of(S.Children, [&](const Stmt &Child) {
@@ -52,21 +58,27 @@ Refusals removeHints(Analysis &Facts, const BufferSet &Buffers,
                     {Facts.Pointers.locate(At),
                      "has a prefetch or advice that cannot be removed"});
     const CallForm Form = formOf(Facts, At, H.Text);
-    if (Form.isWholeStatement()) {
+    const bool OnlyHandlesFailure = Form.K == CallForm::Tested &&
+                                    Form.Statement->Children.size() == 1 &&
+                                    !mayEnter(*Form.Statement);
+    if (Form.isWholeStatement() || OnlyHandlesFailure) {
       Gone[Form.Statement] |= For;
       Statements.push_back({At.In, Form.Statement});
       return;
     }
     const Span Call = H.Text.Whole.Range;
-    Edits.replace(Call,
-                  looksDiscarded(Prog, Call)
-                      ? "(void)0"
-                      : api::spell(H.Text.From, "Success"),
-                  For);
+    // To compare a constant with itself draws a warning.
+    const StringRef Next =
+        StringRef(Prog.Files[Call.File].Text).substr(Call.End).ltrim();
+    const bool IsCompared = Next.starts_with("==") || Next.starts_with("!=");
+    const std::string Success =
+        IsCompared ? '(' + api::spell(H.Text.From, "Error_t") + ")0"
+                   : api::spell(H.Text.From, "Success");
+    Edits.replace(Call, looksDiscarded(Prog, Call) ? "(void)0" : Success, For);
     Edits.noteDropped(Call, For);
   });
 
-  // An `if` that held only hints goes with them.
+  // An `if` or a loop that held only hints goes with them.
   for (const Site &At : Statements) {
     const auto Path = pathTo(*At.Statement, Prog.Functions[At.In].Body);
     const Stmt *Outermost = *find_if(Path, [&](const Stmt *S) {
@@ -75,7 +87,9 @@ Refusals removeHints(Analysis &Facts, const BufferSet &Buffers,
             return S->Text.Range.contains(Branch.Loc);
           });
       return S == At.Statement ||
-             (S->K == Stmt::If && S->Text && !HidesCode &&
+             (S->K != Stmt::Block && S->Text && !HidesCode &&
+              !Prog.text(S->Text.Range).contains("//") &&
+              !Prog.text(S->Text.Range).contains("/*") &&
               !Prog.Functions[At.In].SharesText && becomesEmpty(*S, Gone));
     });
     Edits.remove(Outermost->Text.Range, Outermost->IsBare,

@@ -86,8 +86,9 @@ void ObstacleFinder::findEscapes() {
   Facts.forEach<Compare>([&](const Site &At, const Compare &C) {
     const BufferSet Left = Pointers.buffers(C.Left);
     const BufferSet Right = Pointers.buffers(C.Right);
-    if (C.IsDifference && !Left.intersects(Right) &&
-        !Pointers.targets(C.Left).empty() && !Pointers.targets(C.Right).empty())
+    if (C.IsDifference && Prog.Functions[At.In].Text &&
+        !Left.intersects(Right) && !Pointers.targets(C.Left).empty() &&
+        !Pointers.targets(C.Right).empty())
       add(Left | Right, "not-modelled", At,
           "is measured against another allocation");
   });

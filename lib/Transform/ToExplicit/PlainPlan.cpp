@@ -224,7 +224,8 @@ bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
           Base->Where && Base->Where.In != Spelling::MacroBody &&
           unqualified(Prog.text(Base->Where.Range)) ==
               unqualified(Prog.Variables[Var].Name) &&
-          !Prog.Functions[At.In].SharesText && servesOnlyDevice(Facts, Base);
+          (!Prog.Functions[At.In].SharesText || At.In == Owned.Start) &&
+          servesOnlyDevice(Facts, Base);
       if (!CanRename)
         return fail(At, "goes to the device through a macro or a template");
       Plan.DeviceNames.push_back(Base->Where.Range);
@@ -282,7 +283,8 @@ bool Planner::findDeviceNames() {
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
     auto IsDevices = [&](const Expr *Base) {
-      return DeviceVariables.test(Base->loadedVariable());
+      return Base->K == Expr::Null ||
+             DeviceVariables.test(Base->loadedVariable());
     };
     // Two device pointers compare as the host's would.
     if (O.as<Hint>() || O.as<Escape>() ||

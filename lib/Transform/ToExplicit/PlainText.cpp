@@ -127,7 +127,7 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
                                 StringRef Definition) {
   if (UseRuntime) {
     includeRuntime(File, For, Edits);
-    return runtimeName(Prog.Functions[In], RuntimeName);
+    return runtimeName(Prog, Prog.Functions[In], RuntimeName);
   }
   // A header's copy must not clash with that of a file that includes it.
   const bool IsIncluded = any_of(Prog.Functions, [&](const Function &F) {
@@ -171,6 +171,9 @@ bool PlainWriter::canNameSize(const Point &Where) const {
   if (Where.location().File != Spelled.File ||
       (Where.In != First.In && Where.location() < Spelled))
     return false;
+  for (const auto &[Macro, IsRedefined] : Prog.Macros)
+    if (IsRedefined && findWord(argument(Text, 1), Macro) != StringRef::npos)
+      return false;
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (any_of(V.Reads,
                [&](Location Read) {
@@ -185,7 +188,10 @@ void PlainWriter::writeDeclarations() {
   const Variable &V = Prog.Variables[Plan.Owned.Var];
   const bool IsStatic = !V.isAutomatic() && !V.IsExternal;
   const std::string Storage = IsStatic ? "static " : "";
-  const bool IsNull = V.isAutomatic() && V.HasInitializer;
+  const bool IsGuarded =
+      any_of(Plan.Copies.Movements,
+             [](const Movement &Move) { return Move.NeedsGuard; });
+  const bool IsNull = V.isAutomatic() && (V.HasInitializer || IsGuarded);
   const Function &F = Prog.Functions[First.In];
   if (Plan.HasTwin) {
     const bool SaysNullptr = Prog.text(V.Declaration).contains("nullptr");
@@ -228,10 +234,13 @@ bool PlainWriter::writeAllocation(const Site &At) {
   if (Call.Arguments.size() > 2)
     Edits.noteDropped(Call.Arguments[2].Range, For);
 
+  const std::string Comma = Prog.text({Whole.File, Call.Arguments[0].Range.End,
+                                       Call.Arguments[1].Range.Begin})
+                                .str();
   auto OnDevice = [&](const std::string &Count) {
     return vendor("Malloc") + '(' +
-           std::string(Target).replace(NameAt, Host.size(), Device) + ", " +
-           Count + ')';
+           std::string(Target).replace(NameAt, Host.size(), Device) +
+           (Plan.HasTwin ? ", " : Comma) + Count + ')';
   };
   if (!Plan.HasTwin) {
     Edits.replace(Whole, OnDevice(FirstBytes), For);
@@ -240,11 +249,22 @@ bool PlainWriter::writeAllocation(const Site &At) {
   const bool NeedsCast = !UseRuntime && !StringRef(Target).contains("void");
   const std::string OnHost =
       helper(At.In, Whole.File, "mallocHost", "mallocHostCopy", AllocatorText) +
-      (NeedsCast ? "((void **)" : "(") + Target + ", " + FirstBytes + ')';
+      (NeedsCast ? "((void **)" : "(") + Target + Comma + FirstBytes + ')';
   const std::string Second = OnDevice(KeepsSize ? size() : Bytes);
   const std::string Success = vendor("Success");
   std::string Replacement = OnHost;
-  if (Form.isWholeStatement()) {
+  bool IsTested = false;
+  Facts.forEach<Compare>([&](const Site &, const Compare &C) {
+    IsTested |=
+        C.isNullTest() && Facts.Pointers.buffers(C.Left).intersects(For);
+  });
+  if (Form.K == CallForm::Bare && IsTested) {
+    // The program learns of a failure from the pointer.
+    Edits.insertAfter(*Form.Statement,
+                      formatv("if ({0} != {1}) {2} = NULL;", Second, Success,
+                              Qualifier + Host),
+                      For);
+  } else if (Form.isWholeStatement()) {
     // HIP's status must not be dropped without a cast.
     const bool Warns = Text.From == Vendor::Hip && Form.Prefix.empty();
     Edits.insertAfter(*Form.Statement,
@@ -334,7 +354,7 @@ void PlainWriter::write(const Movement &Move) {
       checked(Move.Where.In, Move.Where.location().File, Call);
   // A check may be a macro of several statements.
   if (Move.NeedsGuard)
-    Statement = "if (" + Qualifier + Host + ") { " + Statement + " }";
+    Statement = "if (" + Qualifier + Device + ") { " + Statement + " }";
   if (Move.Where.IsAfter)
     Edits.insertAfter(*Move.Where.At, Statement, For);
   else

@@ -13,10 +13,13 @@ using namespace llvm;
 
 namespace memshift::to_explicit {
 
-std::string runtimeName(const Function &In, StringRef Name) {
-  return In.IsC
-             ? "memshift" + Name.take_front().upper() + Name.drop_front().str()
-             : "memshift::" + Name.str();
+std::string runtimeName(const Program &Prog, const Function &In,
+                        StringRef Name) {
+  if (In.IsC)
+    return "memshift" + Name.take_front().upper() + Name.drop_front().str();
+  // Parentheses keep a macro of the same name from expanding.
+  const std::string Qualified = "memshift::" + Name.str();
+  return Prog.Macros.contains(Name) ? '(' + Qualified + ')' : Qualified;
 }
 
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits) {

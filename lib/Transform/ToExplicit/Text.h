@@ -13,7 +13,8 @@
 namespace memshift::to_explicit {
 
 /// The runtime's function of that name, as C or C++ spells it.
-std::string runtimeName(const Function &In, llvm::StringRef Name);
+std::string runtimeName(const Program &Prog, const Function &In,
+                        llvm::StringRef Name);
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
 
 /// The size of Count of the elements that Pointer points to.

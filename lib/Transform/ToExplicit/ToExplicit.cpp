@@ -11,9 +11,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/ToExplicit.h"
-#include "Edit/Layout.h"
 #include "Transform/OtherBuilds.h"
 #include "Transform/Selection.h"
+#include "Transform/ToExplicit/CallForm.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/Plain.h"
 #include "Transform/ToExplicit/Tracked.h"
@@ -42,6 +42,7 @@ private:
   BufferSet sharingText(BufferId Buffer) const;
   /// Each of these gives false if it moved a buffer down.
   bool choose();
+  bool agree();
   bool write(EditSet &Edits);
   bool verify(const EditSet::Applied &Result);
   void notPlain(const BufferSet &Buffers, const Cause &Why);
@@ -63,6 +64,7 @@ private:
   BufferSet Plain;
   BufferSet Tracked;
   std::vector<PlainPlan> Plans;
+  bool IncludeFirst = false;
   Rewrite Out;
 };
 
@@ -149,6 +151,35 @@ bool Converter::choose() {
   return NotPlain.size() == Before;
 }
 
+/// The instantiations of a template must all come to the same plain text.
+bool Converter::agree() {
+  std::map<Location, std::vector<std::string>> Texts;
+  for (const PlainPlan &Plan : Plans) {
+    const Site &First = Plan.Allocations.front();
+    if (!Prog.Functions[First.In].SharesText)
+      continue;
+    EditSet Own(Prog);
+    writePlain(Facts, Plan, Plain, !Options.NoRuntime, Own);
+    std::string &Text = Texts[First.Operation->Loc].emplace_back();
+    for (const RewrittenFile &File : Own.apply().Files)
+      Text += File.Text;
+  }
+  const size_t Before = NotPlain.size();
+  for (const PlainPlan &Plan : Plans) {
+    const Site &First = Plan.Allocations.front();
+    const auto Found = Texts.find(First.Operation->Loc);
+    const size_t Bodies = count_if(Prog.Functions, [&](const Function &F) {
+      return F.Text == Prog.Functions[First.In].Text && !F.IsDevicePass;
+    });
+    if (Found != Texts.end() &&
+        (Found->second.size() != Bodies || !all_equal(Found->second)))
+      notPlain(Plan.Owned.Buffers,
+               {Found->first,
+                "needs other copies in each instantiation of this text"});
+  }
+  return NotPlain.size() == Before;
+}
+
 bool Converter::write(EditSet &Edits) {
   const size_t Before = NotPlain.size() + Refused.size();
   for (const PlainPlan &Plan : Plans)
@@ -174,13 +205,28 @@ bool Converter::verify(const EditSet::Applied &Result) {
            {Loc, "needs two different edits of the same text"});
   if (!Result.Conflicts.empty())
     return false;
+  for (const Span Call : Prog.Quotations)
+    for (const EditSet::Placed &Edit : Result.Edits)
+      if (Call.begin() < Edit.Old && Call.contains(Edit.Old) &&
+          showsArgument(Facts, Call)) {
+        demote(Edit.For, "cannot-edit",
+               {Edit.Old,
+                "is used in a macro argument whose text the program prints"});
+        return false;
+      }
   const std::vector<ParseError> Errors =
       Result.Files.empty() ? std::vector<ParseError>() : Check(Result.Files);
   if (Errors.empty())
     return true;
 
-  // Later errors may only follow from the first. Blame the edit nearest to it.
+  // Later errors may only follow from the first. If it is in a header that was
+  // added, one of the user's macros is in the way.
   const ParseError &First = Errors.front();
+  if (none_of(
+          Prog.Files,
+          [&](const SourceFile &File) { return File.Path == First.Path; }) &&
+      !std::exchange(IncludeFirst, true))
+    return false;
   const EditSet::Placed *Nearest = nullptr;
   auto Distance = [&](const EditSet::Placed &Edit) {
     if (Prog.Files[Edit.Old.File].Path != First.Path)
@@ -262,14 +308,24 @@ Expected<Rewrite> Converter::run() {
   if (Error Failure = select())
     return Failure;
   Refused = findObstacles(Facts, Races);
+  // Before HIP 7, a copy straight after a launch would clear the launch's
+  // error.
+  for (const Race &R : Races)
+    for (const BufferId Buffer : R.Buffers)
+      if (const auto At = Facts.Allocations.find(Buffer);
+          Options.Spelling == Style::Auto && At != Facts.Allocations.end() &&
+          At->second.Operation->text()->From == Vendor::Hip)
+        NotPlain.try_emplace(Buffer, R.Loc,
+                             "is used with no wait after a launch, whose error "
+                             "a copy would hide");
   if (Options.Strict)
     for (const HiddenUse &Use : Hidden)
       refuse(Refused, Use.Buffers, "inactive-branch",
              {Use.Branch->Loc,
               "is used in a branch that is not compiled with these flags"});
   for (;;) {
-    EditSet Edits(Prog);
-    if (!choose() || !write(Edits))
+    EditSet Edits(Prog, IncludeFirst);
+    if (!choose() || !agree() || !write(Edits))
       continue;
     EditSet::Applied Result = Edits.apply();
     if (!verify(Result))

@@ -30,7 +30,7 @@ private:
     Mode How = Mode::None;
     std::string Stream;
     const Function *In = nullptr;
-    bool IsObject = false;
+    const Expr *Pointer = nullptr;
     BufferSet For;
   };
 
@@ -63,8 +63,8 @@ void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
     return fail(
         At, For,
         "is used by a call whose name is not spelled in the program's files");
-  Edits.replace(Text.Callee.Range, runtimeName(Prog.Functions[At.In], Name),
-                For);
+  Edits.replace(Text.Callee.Range,
+                runtimeName(Prog, Prog.Functions[At.In], Name), For);
   includeRuntime(Text.Callee.Range.File, For, Edits);
 }
 
@@ -89,8 +89,7 @@ void TrackedWriter::translate(const Site &At, const Stream &On) {
     DeviceUse &Shared = Entry->second;
     Shared = {std::max(Shared.How, U.How),
               IsNew || Shared.Stream == Stream ? Stream : "memshift::anyStream",
-              &Prog.Functions[At.In], U.Root->has(Expr::IsReference),
-              Shared.For | For};
+              &Prog.Functions[At.In], U.Root, Shared.For | For};
   }
 }
 
@@ -153,6 +152,11 @@ void TrackedWriter::checkOffsets(const Site &At) {
   }
 }
 
+/// A unary plus turns an object into the pointer that it converts to.
+static std::string opening(const Expr *Pointer) {
+  return Pointer->has(Expr::IsConverted) ? "(+" : "(";
+}
+
 static StringRef needName(Mode How) {
   if (How == Mode::Overwrite)
     return "hostOverwrite";
@@ -179,9 +183,9 @@ void TrackedWriter::write(const HostNeed &Need) {
   const std::string Guard = Names.guards().empty()
                                 ? ""
                                 : "if (" + join(Names.guards(), " && ") + ") ";
-  Edits.insertBefore(*Need.Before,
-                     Guard + runtimeName(F, Name) + '(' + Arguments + ");",
-                     U.Buffers);
+  Edits.insertBefore(
+      *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
+      U.Buffers);
   includeRuntime(Need.Before->Text.Range.File, U.Buffers, Edits);
 }
 
@@ -189,7 +193,7 @@ void TrackedWriter::write(const InlineNeed &Need) {
   const Function &F = Prog.Functions[Need.In];
   const Use &U = Need.What;
   std::string Name = needName(std::min(U.How, Mode::Write)).str();
-  std::string Open = Need.IsObject ? "(&" : "(";
+  std::string Open = Need.IsObject ? "(&" : opening(U.Root);
   std::string Close = Need.IsOneObject ? ", 1)" : ")";
   std::string Cast;
   if (F.IsC) {
@@ -202,7 +206,7 @@ void TrackedWriter::write(const InlineNeed &Need) {
       Close = ", 0, sizeof " + Text + ')';
     }
   }
-  Open = (Need.IsObject ? "*" : "") + Cast + runtimeName(F, Name) + Open;
+  Open = (Need.IsObject ? "*" : "") + Cast + runtimeName(Prog, F, Name) + Open;
   if ((Need.IsObject || F.IsC) && bindsTighterThanPrefix(Prog, Need.Around)) {
     Open.insert(0, "(");
     Close += ')';
@@ -239,10 +243,12 @@ Refusals TrackedWriter::run() {
                                                     : "in";
     const bool TakesStream =
         !Shared.Stream.empty() && Shared.How != Mode::None && !Shared.In->IsC;
-    const std::string Call = runtimeName(*Shared.In, Name);
+    const std::string Call = runtimeName(Prog, *Shared.In, Name);
     const std::string Close = TakesStream ? ", " + Shared.Stream + ')' : ")";
-    Edits.wrap(Where, Shared.IsObject ? "(*" + Call + "(&" : Call + '(',
-               Shared.IsObject ? Close + ')' : Close, Shared.For);
+    if (Shared.Pointer->has(Expr::IsReference))
+      Edits.wrap(Where, "(*" + Call + "(&", Close + ')', Shared.For);
+    else
+      Edits.wrap(Where, Call + opening(Shared.Pointer), Close, Shared.For);
     includeRuntime(Where.File, Shared.For, Edits);
   }
 
