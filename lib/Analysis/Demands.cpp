@@ -30,6 +30,11 @@ public:
 
   Demands run() {
     enter(Owned.Start);
+    // An early download is as wasteful as those that it stands in for.
+    for (Demand &Early : Out.Optional)
+      Early.IsPerhapsPartial = all_of(Out.Required, [](const Demand &D) {
+        return D.IsDevice || !D.IsInLoop || D.IsPerhapsPartial;
+      });
     return std::move(Out);
   }
 
@@ -67,6 +72,7 @@ private:
   FunctionId Current;
   const Expr *Size;
   double Frequency = 1;
+  bool IsInLoop = false;
   DenseMap<FunctionId, bool> MustEnter;
   DenseSet<const Stmt *> ServedEarly;
 };
@@ -268,6 +274,7 @@ void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
                 "is used where no statement can be put before it");
   Demand D{*Where, Uses.front().K == Use::Device};
   D.Frequency = Frequency;
+  D.IsInLoop = IsInLoop;
   D.Reads = false;
   D.IsStaging = D.IsDevice;
   D.IsSurelyPartial = D.IsPerhapsPartial = true;
@@ -283,14 +290,19 @@ void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
   }
   if (!D.IsDevice && (!D.Writes || MayWriteThrough))
     findPieces(Uses, D);
+  // A fill on the device and a few elements may do for an upload.
+  if (D.Writes && !D.Pieces.empty())
+    offer(Where);
   Out.Required.push_back(std::move(D));
 }
 
 void DemandFinder::offer(std::optional<Point> Where) {
   for (const bool IsDevice : {true, false})
     if (Where)
-      Out.Optional.push_back(
-          {.Where = *Where, .IsDevice = IsDevice, .Frequency = Frequency});
+      Out.Optional.push_back({.Where = *Where,
+                              .IsDevice = IsDevice,
+                              .Frequency = Frequency,
+                              .IsInLoop = IsInLoop});
 }
 
 void DemandFinder::visitOps(const Stmt &S) {
@@ -359,6 +371,7 @@ void DemandFinder::visitHeader(const Stmt &Loop) {
   if (Loop.Repeats != Stmt::TestLast)
     require(before(Loop), Uses, false);
   const SaveAndRestore Inside(Frequency, Frequency * TurnsPerLoop);
+  const SaveAndRestore Repeated(IsInLoop, true);
   auto Continues = [&](auto &Self, const Stmt &S) -> void {
     if (S.K == Stmt::Continue)
       require(before(S), Uses, false);
@@ -417,6 +430,7 @@ void DemandFinder::visit(const Stmt &S) {
     {
       const SaveAndRestore Inside(Frequency,
                                   Frequency * (S.isLoop() ? TurnsPerLoop : 1));
+      const SaveAndRestore Repeated(IsInLoop, IsInLoop || S.isLoop());
       visit(S.Children[Stmt::Body]);
       offer(endOf(S.Children[Stmt::Body]));
     }
@@ -427,7 +441,7 @@ void DemandFinder::visit(const Stmt &S) {
       S.K == Stmt::If || S.K == Stmt::Switch || S.K == Stmt::Try;
   if (Branches)
     offer(before(S));
-  const SaveAndRestore Inside(Frequency, Frequency * (Branches ? 0.75 : 1));
+  const SaveAndRestore Inside(Frequency, Frequency * (Branches ? 0.5 : 1));
   for (const Stmt &Child : S.Children) {
     visit(Child);
     if (Branches || Child.K == Stmt::Configured)

@@ -34,6 +34,7 @@ struct Demand {
 
   /// How often it runs, as a guess from the loops and branches around it.
   double Frequency = 1;
+  bool IsInLoop = false;
 };
 
 struct Demands {

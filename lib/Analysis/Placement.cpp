@@ -201,24 +201,33 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
   return Stuck;
 }
 
-/// Serves the accesses of S inside their expressions. If one cannot be and
-/// MayFail is set, does nothing and gives false.
+/// Serves the accesses of S inside their expressions. With MayFail, does
+/// nothing and gives false unless that is better than to serve them before S.
 bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
   std::vector<InlineNeed> Needs;
+  auto Add = [&](InlineNeed Need) {
+    const auto Same = find_if(Needs, [&](const InlineNeed &Other) {
+      return Other.Around == Need.Around &&
+             Other.IsOneObject == Need.IsOneObject;
+    });
+    if (Same == Needs.end())
+      return Needs.push_back(std::move(Need));
+    Same->What.How = std::max(Same->What.How, Need.What.How);
+    Same->What.Buffers |= Need.What.Buffers;
+  };
   for (const Op &O : S.Ops)
     for (const Use &U : hostUses(Facts.Uses.of(O), Open)) {
       if (!U.IsUnserved)
         continue;
       const auto *Direct = O.as<Access>();
-      if (MayFail && Facts.Prog.isQuoted(O.Loc))
+      const bool IsOneObject = Direct && Direct->Object && Direct->Bytes;
+      if (MayFail && (!IsOneObject || Facts.Prog.isQuoted(O.Loc)))
         return false;
-      if (Direct && Direct->Object && Direct->Bytes) {
-        Needs.push_back({Current, Direct->Object.Range, true, true, U});
+      if (IsOneObject) {
+        Add({Current, Direct->Object.Range, true, true, U});
       } else if (U.Root && U.Root->Where) {
-        Needs.push_back({Current, U.Root->Where.Range,
-                         U.Root->has(Expr::IsReference), false, U});
-      } else if (MayFail) {
-        return false;
+        Add({Current, U.Root->Where.Range, U.Root->has(Expr::IsReference),
+             false, U});
       } else {
         Out.Failures.push_back(
             {U.Buffers,

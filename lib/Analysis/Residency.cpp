@@ -19,6 +19,9 @@ constexpr double SmallCost = 0.01;
 constexpr double ConflictCost = 1e12;
 /// Bounds the search for places at which to copy early.
 constexpr size_t MaxOptionalDemands = 128;
+constexpr size_t MaxPairedDemands = 32;
+/// Below this, no whole copy is left in a loop.
+constexpr double WorthPairsCost = 3.5;
 
 struct Validity {
   // On every path. A buffer that is not allocated has them all.
@@ -192,7 +195,7 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
     return Made;
   }
 
-  const bool Repeats = D.Frequency > 1;
+  const bool Repeats = D.IsInLoop;
   if (D.Reads && !Own) {
     Move(!D.IsDevice  ? Movement::Download
          : Now.IsZero ? Movement::ZeroFill
@@ -255,24 +258,32 @@ Schedule scheduleCopies(Analysis &Facts, const OwnedBuffer &Owned) {
     return {.Failure = Found.Failure};
   Found.Optional.resize(std::min(Found.Optional.size(), MaxOptionalDemands));
 
-  // An early demand goes first, as a required one must come last at its point.
+  // Adds the early demand, or else the pair, that saves most, until none does.
+  // An early one goes first, as a required one must come last at its point.
   std::vector<Demand> Chosen = Found.Required;
-  auto CostOf = [&] {
-    return Scheduler(Facts, Owned, Found.Entered, Chosen).cost();
-  };
-  for (double Cost = CostOf();;) {
-    const Demand *Best = nullptr;
-    for (const Demand &Early : Found.Optional) {
-      Chosen.insert(Chosen.begin(), Early);
-      if (const double Tried = CostOf(); Tried < Cost - SmallCost) {
+  double Cost = Scheduler(Facts, Owned, Found.Entered, Chosen).cost();
+  for (;;) {
+    std::vector<Demand> Best;
+    auto Try = [&](std::vector<Demand> Trial) {
+      append_range(Trial, Chosen);
+      const double Tried = Scheduler(Facts, Owned, Found.Entered, Trial).cost();
+      if (Tried < Cost - SmallCost) {
         Cost = Tried;
-        Best = &Early;
+        Best = std::move(Trial);
       }
-      Chosen.erase(Chosen.begin());
-    }
-    if (!Best)
+    };
+    const ArrayRef<Demand> Early = Found.Optional;
+    for (const Demand &One : Early)
+      Try({One});
+    if (Best.empty() && Cost > WorthPairsCost &&
+        Early.size() <= MaxPairedDemands)
+      for (const auto [Index, One] : enumerate(Early))
+        for (const Demand &Other : Early.take_front(Index))
+          if (One.IsDevice == Other.IsDevice)
+            Try({One, Other});
+    if (Best.empty())
       return Scheduler(Facts, Owned, Found.Entered, Chosen).schedule();
-    Chosen.insert(Chosen.begin(), *Best);
+    Chosen = std::move(Best);
   }
 }
 

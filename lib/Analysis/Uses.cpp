@@ -130,6 +130,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
   if (!IsRecursive)
     Out = {};
 
+  Out.MayStop = mayStop(F.Body);
   for (Use U : all(F.Body)) {
     U.IsUnserved &= !F.takesHostNeeds();
     if (IsRecursive) {
@@ -161,6 +162,19 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
       }
   }
   return Extent() != Before;
+}
+
+bool UseAnalysis::mayStop(const Op &O) const {
+  return O.is(Event::Exit) || O.is(Event::Throw) ||
+         (O.as<Call>() && any_of(Pointers.callees(O), [&](FunctionId F) {
+            return Summaries[F].MayStop;
+          }));
+}
+
+bool UseAnalysis::mayStop(const Stmt &S) const {
+  return anyStmt(S, [&](const Stmt &Part) {
+    return any_of(Part.Ops, [&](const Op &O) { return mayStop(O); });
+  });
 }
 
 const Expr *UseAnalysis::somewhereIn(const Expr *Pointer) {
@@ -482,7 +496,7 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
   Count = Stride * (*Limit - *First - 1) + Count;
 
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
-  U.IsCertain &= RunsToEnd && Turns > 0;
+  U.IsCertain = U.IsCertain && RunsToEnd && Turns > 0 && !mayStop(Body);
   // If the loop does not run at all, an unsigned count would come out huge.
   const Polynomial Length = *Limit - *First;
   const bool MayWrap = *First != 0 && Length.anyFactor([](const Expr *E) {
@@ -490,14 +504,25 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
   }) && any_of(Length.terms(), [](const auto &Term) {
     return Term.second < 0;
   });
-  if (!RunsToEnd || !IsDense || MayWrap)
+  // Nor may two negative counts multiply to a positive one.
+  auto MayBeNegative = [](const Polynomial &P) {
+    return P.anyFactor([](const Expr *E) {
+      return !E->has(Expr::IsUnsigned) && constantValue(E).value_or(-1) < 0;
+    });
+  };
+  if (!RunsToEnd || !IsDense || MayWrap ||
+      (MayBeNegative(Length) && MayBeNegative(Stride)))
     U.How = std::min(U.How, Mode::Write);
 }
 
 UseList UseAnalysis::own(const Stmt &S) {
   UseList Raw;
-  for (const Op &O : S.Ops)
-    append_range(Raw, of(O));
+  bool MayHaveStopped = false;
+  for (const Op &O : S.Ops) {
+    for (const Use &U : of(O))
+      Raw.emplace_back(U).IsCertain &= !MayHaveStopped;
+    MayHaveStopped |= mayStop(O);
+  }
   UseList Found;
   const Changes Region = Raw.empty() ? Changes() : Changed.in(S.Ops);
   for (const Use &U : Raw)
@@ -512,10 +537,12 @@ const UseList &UseAnalysis::all(const Stmt &S) {
   const bool IsSequence =
       S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
   bool MaySkip = !IsSequence && S.K != Stmt::Loop;
+  bool MayHaveStopped = false;
   for (const auto [Index, Child] : enumerate(S.Children)) {
     for (Use U : all(Child)) {
       if (MaySkip)
         makeConditional(U);
+      U.IsCertain &= !MayHaveStopped;
       if (S.isLoop() && Index == Stmt::Body) {
         widen(U, S);
       } else if (S.isLoop() && Index != Stmt::Init) {
@@ -525,6 +552,7 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       lift(U, Changed.in(S), Found);
     }
     MaySkip |= IsSequence && mayLeave(Child);
+    MayHaveStopped = MayHaveStopped || mayStop(Child);
   }
   return ByStmt[&S] = std::move(Found);
 }

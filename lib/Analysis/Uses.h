@@ -88,6 +88,8 @@ private:
   using Values = std::optional<llvm::SmallVector<const Expr *, 2>>;
   struct Summary {
     UseList Uses;
+    /// It may end the program or throw.
+    bool MayStop = false;
     /// What the result may be. Unset if that cannot be told.
     Values Returns = llvm::SmallVector<const Expr *, 2>();
   };
@@ -100,6 +102,8 @@ private:
   Values origins(const Expr *Pointer, const Changes &Region);
   void lift(const Use &U, const Changes &Region, UseList &Into);
   void widen(Use &U, const Stmt &Loop);
+  bool mayStop(const Op &O) const;
+  bool mayStop(const Stmt &S) const;
   const Expr *somewhereIn(const Expr *Pointer);
 
   const Program &Prog;

@@ -17,7 +17,15 @@ static Span at(FileId File, size_t Offset) {
   return {File, unsigned(Offset), unsigned(Offset)};
 }
 
-static int64_t lengthOf(Span Text) { return Text.End - Text.Begin; }
+/// Larger for a text that holds another, with room to rank those of one text.
+static int64_t nestingOf(Span Text) {
+  return int64_t(Text.End - Text.Begin) << 16;
+}
+
+static void addOnce(std::vector<std::string> &List, std::string Text) {
+  if (!is_contained(List, Text))
+    List.push_back(std::move(Text));
+}
 
 void EditSet::replace(Span Old, std::string New, const Owners &For) {
   if (Prog.text(Old) != New)
@@ -26,10 +34,14 @@ void EditSet::replace(Span Old, std::string New, const Owners &For) {
 
 void EditSet::wrap(Span Inner, std::string Open, std::string Close,
                    const Owners &For) {
-  Direct[{at(Inner.File, Inner.Begin), Opener, -lengthOf(Inner),
-          std::move(Open)}] |= For;
-  Direct[{at(Inner.File, Inner.End), Closer, lengthOf(Inner),
-          std::move(Close)}] |= For;
+  // Of two around one text, the later is the outer.
+  std::vector<std::string> &Earlier = Wraps[Inner];
+  addOnce(Earlier, Open + Close);
+  const int64_t Nesting =
+      nestingOf(Inner) + (find(Earlier, Open + Close) - Earlier.begin());
+  Direct[{at(Inner.File, Inner.Begin), Opener, -Nesting, std::move(Open)}] |=
+      For;
+  Direct[{at(Inner.File, Inner.End), Closer, Nesting, std::move(Close)}] |= For;
 }
 
 EditSet::Neighbours &EditSet::neighboursOf(const Stmt &S, const Owners &For) {
@@ -40,14 +52,14 @@ EditSet::Neighbours &EditSet::neighboursOf(const Stmt &S, const Owners &For) {
   return Added;
 }
 
-static void addOnce(std::vector<std::string> &List, std::string Text) {
-  if (!is_contained(List, Text))
-    List.push_back(std::move(Text));
-}
-
 void EditSet::insertBefore(const Stmt &S, std::string Statement,
                            const Owners &For) {
   addOnce(neighboursOf(S, For).Before, std::move(Statement));
+}
+
+void EditSet::insertJustBefore(const Stmt &S, std::string Statement,
+                               const Owners &For) {
+  addOnce(neighboursOf(S, For).JustBefore, std::move(Statement));
 }
 
 void EditSet::insertAfter(const Stmt &S, std::string Statement,
@@ -71,10 +83,10 @@ void EditSet::remove(Span Statement, bool IsBare, const Owners &For) {
   replace(Statement, "", For);
 }
 
-void EditSet::insertLine(Location At, StringRef Line, const Owners &For) {
+void EditSet::insertLines(Location At, StringRef Lines, const Owners &For) {
   const Layout Text(Prog.Files[At.File].Text);
-  Direct[{at(At.File, At.Offset), Order::Line, INT64_MIN,
-          (Line + Text.newline()).str()}] |= For;
+  Direct[{at(At.File, At.Offset), Line, INT64_MIN, Text.terminate(Lines)}] |=
+      For;
 }
 
 void EditSet::declareAfter(Span Declaration, const std::string &Type,
@@ -122,7 +134,7 @@ void EditSet::layOut(Span Statement, const Neighbours &Added,
   const bool OwnsLine = Text.startsLine(Added.Lead);
   auto Insert = [&](size_t Offset, Order Rank, std::string New) {
     // A statement holds any expression that begins or ends where it does.
-    const int64_t Length = lengthOf(Statement) + 1;
+    const int64_t Length = nestingOf(Statement) + UINT16_MAX;
     if (!New.empty())
       Into[{at(Statement.File, Offset), Rank, Rank == Closer ? Length : -Length,
             std::move(New)}] |= Added.For;
@@ -137,7 +149,8 @@ void EditSet::layOut(Span Statement, const Neighbours &Added,
     Insert(Text.lineEnd(Begin - 1), Opener, " {");
   else if (Added.IsBare)
     Open = Outer + '{' + Newline;
-  for (const std::string &New : Added.Before)
+  for (const std::string &New :
+       concat<const std::string>(Added.Before, Added.JustBefore))
     Open += OwnsLine ? Indent + New + Newline : New + ' ';
   Insert(Begin, OwnsLine ? Line : Opener, std::move(Open));
 
@@ -170,10 +183,9 @@ void EditSet::layOut(FileId File, const Preamble &Added, EditMap &Into) const {
   std::map<size_t, std::string> Lines;
   for (const std::string &Header : Added.Headers)
     Lines[IncludeFirst ? Text.lineStart(0) : Usual] +=
-        ("#include " + Header + Text.newline()).str();
+        Text.terminate("#include " + Header);
   for (const std::string &Definition : Added.Definitions)
-    for (const StringRef Part : split(Definition, '\n'))
-      Lines[Usual] += (Part + Text.newline()).str();
+    Lines[Usual] += Text.terminate(Definition);
   for (auto &[Offset, New] : Lines) {
     if (!Text.followsDirective(Offset))
       New += Text.newline();

@@ -37,11 +37,14 @@ public:
   void wrap(Span Inner, std::string Open, std::string Close, const Owners &For);
   /// These match the layout of S, and give it braces if it needs them.
   void insertBefore(const Stmt &S, std::string Statement, const Owners &For);
+  /// As insertBefore, but below all that is inserted in that way.
+  void insertJustBefore(const Stmt &S, std::string Statement,
+                        const Owners &For);
   void insertAfter(const Stmt &S, std::string Statement, const Owners &For);
   /// Takes the statement's line with it, if nothing else is on that.
   void remove(Span Statement, bool IsBare, const Owners &For);
   /// At is the start of a line.
-  void insertLine(Location At, llvm::StringRef Line, const Owners &For);
+  void insertLines(Location At, llvm::StringRef Lines, const Owners &For);
   /// Declarators of one Type that follow one declaration share a statement.
   /// With no Type, Declarator is a statement of its own.
   void declareAfter(Span Declaration, const std::string &Type,
@@ -86,6 +89,7 @@ private:
     unsigned Lead = 0;
     bool IsBare = false;
     std::vector<std::string> Before;
+    std::vector<std::string> JustBefore;
     std::map<std::string, std::vector<std::string>> Declarators;
     std::vector<std::string> After;
     Owners For;
@@ -104,6 +108,7 @@ private:
   const Program &Prog;
   bool IncludeFirst;
   EditMap Direct;
+  std::map<Span, std::vector<std::string>> Wraps;
   std::map<Span, Neighbours> Beside;
   std::map<FileId, Preamble> Preambles;
   std::map<Span, Owners> Dropped;

@@ -7,6 +7,7 @@
 #include "Edit/Layout.h"
 #include "clang/Basic/CharInfo.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -17,6 +18,10 @@ static constexpr StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
 
 StringRef Layout::newline() const {
   return Text.take_front(Text.find('\n')).ends_with("\r") ? "\r\n" : "\n";
+}
+
+std::string Layout::terminate(StringRef Lines) const {
+  return join(split(Lines, '\n'), newline()) + newline().str();
 }
 
 size_t Layout::lineStart(size_t Offset) const {

@@ -17,6 +17,8 @@ public:
   explicit Layout(llvm::StringRef Text) : Text(Text) {}
 
   llvm::StringRef newline() const;
+  /// Lines, each ended as this file ends its own.
+  std::string terminate(llvm::StringRef Lines) const;
   size_t lineStart(size_t Offset) const;
   /// Before the line's terminator.
   size_t lineEnd(size_t Offset) const;

@@ -214,7 +214,8 @@ Program Linker::finish() {
     if (Entry.second >= Readers[Text.File])
       Linked.InactiveBranches.push_back(std::move(Entry.first));
   for (const InactiveBranch &Branch : Linked.InactiveBranches)
-    assumeWritesIn(Branch);
+    if (!Branch.IsAssertion)
+      assumeWritesIn(Branch);
 
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)

@@ -177,6 +177,8 @@ struct InactiveBranch {
   Span Text;
   /// Sorted.
   std::vector<std::string> Identifiers;
+  /// For the argument of an `assert` that NDEBUG drops, which has no #if.
+  bool IsAssertion = false;
   /// The macros that it defines.
   std::vector<std::string> Macros;
 

@@ -118,8 +118,10 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
           return Argument.Type.getNonReferenceType()->isObjectPointerType() &&
                  Argument.Value->K != Expr::Unknown;
         });
-    Made.Callee = Unit.function(
-        Site.Callee, Out.Text && TakesPointer ? Unit.newContext() : In);
+    // A helper that calls a helper stays in its context, so recursion ends.
+    const bool IsApart =
+        Unit.isLibrary(Site.Callee) ? Out.Text && TakesPointer : In == 0;
+    Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
   }
   for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I)
     if (I < Site.Declared)

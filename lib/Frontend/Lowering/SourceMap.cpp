@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/SourceMap.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
+#include "clang/Lex/MacroArgs.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/FileSystem.h"
@@ -19,7 +20,7 @@ namespace memshift::lowering {
 
 class SourceMap::Listener : public PPCallbacks {
 public:
-  explicit Listener(SourceMap &Map) : Map(Map) {}
+  Listener(SourceMap &Map, Preprocessor &PP) : Map(Map), PP(PP) {}
 
   void FileChanged(SourceLocation Loc, FileChangeReason Reason,
                    SrcMgr::CharacteristicKind, FileID) override {
@@ -39,8 +40,11 @@ public:
           Directive->getPrevious() != nullptr;
   }
 
-  void MacroExpands(const Token &, const MacroDefinition &Macro,
+  void MacroExpands(const Token &Name, const MacroDefinition &Macro,
                     SourceRange Call, const MacroArgs *Arguments) override {
+    if (Arguments && Name.getIdentifierInfo()->isStr("assert") &&
+        PP.isMacroDefined("NDEBUG"))
+      noteAssertion(Map.cover(Call), Arguments->getUnexpArgument(0));
     if (!Arguments ||
         llvm::none_of(Macro.getMacroInfo()->tokens(),
                       [](const Token &Part) { return Part.is(tok::hash); }))
@@ -54,12 +58,29 @@ public:
   }
 
 private:
+  void noteAssertion(Span Call, const Token *Argument) {
+    if (!Call)
+      return;
+    const StringRef Text = Map.Unit.Files[Call.File].Text;
+    const auto Line = unsigned(Text.rfind('\n', Call.Begin) + 1);
+    InactiveBranch Branch{.Loc = Call.begin(),
+                          .Text = {Call.File, Line, Call.End},
+                          .IsAssertion = true};
+    for (; Argument->isNot(tok::eof); ++Argument)
+      if (Argument->is(tok::identifier))
+        Branch.Identifiers.push_back(
+            Argument->getIdentifierInfo()->getName().str());
+    llvm::sort(Branch.Identifiers);
+    Map.Unit.InactiveBranches.push_back(std::move(Branch));
+  }
+
   SourceMap &Map;
+  Preprocessor &PP;
 };
 
 SourceMap::SourceMap(Preprocessor &PP, Program &Unit)
     : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit) {
-  PP.addPPCallbacks(std::make_unique<Listener>(*this));
+  PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
 void SourceMap::enter(FileID File) {

@@ -267,7 +267,7 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
       !Method->getParent()->isGenericLambda())
     Decl = Method->getParent()->getLambdaCallOperator();
 
-  if (!isLibrary(Decl))
+  if (!isLibrary(Decl) && !isAllocationHelper(Decl))
     In = 0;
   auto [Entry, IsNew] =
       Symbols.try_emplace({Decl->getCanonicalDecl(), In}, Facts.Symbols.size());
@@ -282,6 +282,40 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
       Pending.emplace_back(Decl->getDefinition(), In);
   }
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
+}
+
+bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
+  if (isLibrary(Decl) || !Decl->hasBody())
+    return false;
+  if (const auto [Known, IsNew] = AllocationHelpers.try_emplace(Decl); !IsNew)
+    return Known->second;
+  bool Allocates = false;
+  bool DoesMore = false;
+  for (SmallVector<const clang::Stmt *> Work{Decl->getBody()}; !Work.empty();) {
+    const clang::Stmt *S = Work.pop_back_val();
+    if (!S)
+      continue;
+    append_range(Work, S->children());
+    const auto *Called = dyn_cast<clang::CallExpr>(S);
+    const FunctionDecl *Callee = Called ? Called->getDirectCallee() : nullptr;
+    if (!Callee)
+      continue;
+    const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
+    Allocates |=
+        Row ? Row->Gives == Memory::Managed : isAllocationHelper(Callee);
+    DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
+                (Row && Row->Does == api::Role::Free);
+  }
+  const bool HandsOver =
+      !pointerSlots(Decl->getReturnType()).empty() ||
+      isa<CXXMethodDecl>(Decl) ||
+      any_of(Decl->parameters(), [&](const clang::ParmVarDecl *Parameter) {
+        const QualType Pointee = Parameter->getType()->getPointeeType();
+        return !Pointee.isNull() && !Pointee.isConstQualified() &&
+               !pointerSlots(Pointee).empty();
+      });
+  return AllocationHelpers[Decl] =
+             Allocates && !DoesMore && HandsOver && !Decl->isMain();
 }
 
 bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {

@@ -24,8 +24,8 @@ public:
   /// Lowers the user's functions, and the library's that they reach.
   void run();
 
-  /// Library code is lowered once for each Context, so that one call's pointers
-  /// do not show up in another's. The user's code, and most calls, have context
+  /// An algorithm or an allocation helper is lowered once for each Context, so
+  /// that one call's pointers do not show up in another's. All else has context
   /// 0.
   using Context = unsigned;
   Context newContext() { return ++LastContext; }
@@ -39,6 +39,8 @@ public:
   bool isLibrary(const clang::FunctionDecl *Decl) const;
   /// Whether the body of Decl can be lowered and tells the whole truth.
   bool hasReadableBody(const clang::FunctionDecl *Decl) const;
+  /// Whether Decl allocates managed memory for its caller.
+  bool isAllocationHelper(const clang::FunctionDecl *Decl);
   /// The user's classes among the template arguments of Decl and its class.
   llvm::SmallVector<const clang::CXXRecordDecl *, 2>
   userClassesIn(const clang::FunctionDecl *Decl) const;
@@ -70,6 +72,7 @@ private:
   llvm::DenseMap<std::pair<const clang::FunctionDecl *, Context>, SymbolId>
       Symbols;
   std::vector<std::pair<const clang::FunctionDecl *, Context>> Pending;
+  llvm::DenseMap<const clang::FunctionDecl *, bool> AllocationHelpers;
   Context LastContext = 0;
 };
 

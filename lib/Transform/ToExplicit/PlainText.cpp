@@ -23,7 +23,7 @@ static constexpr StringLiteral AllocatorText = R"(
 static inline {1}Error_t {0}(void **pointer, size_t bytes) {{
   size_t padded = (bytes | 255) + 1;
   *pointer = padded ? aligned_alloc(256, padded) : NULL;
-  if (!*pointer) return {1}ErrorMemoryAllocation;
+  if (!*pointer) return {1}Malloc(pointer, (size_t)-1); /* Fails, and sets the last error. */
   memset(*pointer, 0, bytes);
   return {1}Success;
 })";
@@ -60,7 +60,9 @@ private:
   std::string checked(FunctionId In, FileId File, const std::string &Call);
   std::string helper(FunctionId In, FileId File, StringRef RuntimeName,
                      StringRef OwnName, StringRef Definition);
-  std::string unusedName(std::initializer_list<std::string> Choices) const;
+  /// Scope is the function that declares it, if one does.
+  std::string unusedName(std::initializer_list<std::string> Choices,
+                         Span Scope = {}) const;
   std::string vendor(StringRef Name) const {
     return api::spell(Text.From, Name);
   }
@@ -107,9 +109,15 @@ private:
 
 } // namespace
 
-std::string
-PlainWriter::unusedName(std::initializer_list<std::string> Choices) const {
+std::string PlainWriter::unusedName(std::initializer_list<std::string> Choices,
+                                    Span Scope) const {
   auto IsUnused = [&](const std::string &Name) {
+    if (Scope)
+      return findWord(Prog.text(Scope), Name) == StringRef::npos &&
+             !Prog.Macros.contains(Name) &&
+             none_of(Prog.Variables, [&](const Variable &V) {
+               return !V.isAutomatic() && V.Name == Name;
+             });
     return all_of(Prog.Files, [&](const SourceFile &File) {
       return findWord(File.Text, Name) == StringRef::npos;
     });
@@ -191,7 +199,11 @@ void PlainWriter::writeDeclarations() {
   const bool IsGuarded =
       any_of(Plan.Copies.Movements,
              [](const Movement &Move) { return Move.NeedsGuard; });
-  const bool IsNull = V.isAutomatic() && (V.HasInitializer || IsGuarded);
+  const bool MayBeSkipped = any_of(Plan.Allocations, [&](const Site &At) {
+    return !formOf(Facts, At, *At.Operation->text()).isWholeStatement();
+  });
+  const bool IsNull =
+      V.isAutomatic() && (V.HasInitializer || IsGuarded || MayBeSkipped);
   const Function &F = Prog.Functions[First.In];
   if (Plan.HasTwin) {
     const bool SaysNullptr = Prog.text(V.Declaration).contains("nullptr");
@@ -228,7 +240,7 @@ bool PlainWriter::writeAllocation(const Site &At) {
                 "is allocated with arguments that cannot be repeated");
   std::string FirstBytes = KeepsSize ? size() + " = " + Bytes : Bytes;
   if (KeepsSize && Form.Statement && Form.K != CallForm::Nested) {
-    Edits.insertBefore(*Form.Statement, FirstBytes + ';', For);
+    Edits.insertJustBefore(*Form.Statement, FirstBytes + ';', For);
     FirstBytes = size();
   }
   if (Call.Arguments.size() > 2)
@@ -405,15 +417,17 @@ std::optional<Cause> PlainWriter::run() {
   Host = Device = unqualified(V.Name);
   Qualifier = StringRef(V.Name).drop_back(Host.size());
   const StringRef Name = Host;
+  const Span Scope = V.Owner == NoId ? Span() : Prog.Functions[V.Owner].Text;
   if (Plan.HasTwin)
-    Device = Name.starts_with("d_") || Name.starts_with("_")
-                 ? unusedName({Host + "_dev", Host + "_device"})
-                 : unusedName({"d_" + Host, Host + "_dev", Host + "_device"});
+    Device =
+        Name.starts_with("d_") || Name.starts_with("_")
+            ? unusedName({Host + "_dev", Host + "_device"}, Scope)
+            : unusedName({"d_" + Host, Host + "_dev", Host + "_device"}, Scope);
   KeepsSize = !Text.IsPure && Plan.HasTwin;
   for (const Movement &Move : Plan.Copies.Movements)
     KeepsSize |= !Move.Part && (!Plan.Owned.Bytes || !Text.IsPure ||
                                 !canNameSize(Move.Where));
-  Size = KeepsSize ? unusedName({Host + "_bytes", Host + "_size"})
+  Size = KeepsSize ? unusedName({Host + "_bytes", Host + "_size"}, Scope)
                    : argument(Text, 1);
 
   // The new names are declared beside the old, and nowhere else.

@@ -189,13 +189,17 @@ bool Converter::write(EditSet &Edits) {
   Refused.merge(writeTracked(Facts, Tracked, Edits));
   Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
   removeUnusedVariables(Facts, Edits);
-  for (const HiddenUse &Use : Hidden)
-    if (const BufferSet For = Use.Buffers & (Plain | Tracked); !For.empty())
-      Edits.insertLine(
-          Use.Branch->Text.begin(),
-          "#error \"memshift gave " + quoted(For) +
-              " a host and a device copy, and did not see this branch\"",
-          For);
+  for (const HiddenUse &Use : Hidden) {
+    const BufferSet For = Use.Buffers & (Plain | Tracked);
+    const std::string Stop = "#error \"memshift converted " + quoted(For) +
+                             " and did not see this code\"";
+    if (!For.empty())
+      Edits.insertLines(Use.Branch->Text.begin(),
+                        Use.Branch->IsAssertion
+                            ? "#ifndef NDEBUG\n" + Stop + "\n#endif"
+                            : Stop,
+                        For);
+  }
   return NotPlain.size() + Refused.size() == Before;
 }
 
@@ -259,7 +263,7 @@ void Converter::warnAboutConverted() {
     if (Use.Buffers.intersects(Converted))
       Out.Warnings.push_back(
           {Use.Branch->Loc, "inactive-branch",
-           "this branch uses " + quoted(Use.Buffers & Converted) +
+           "this code uses " + quoted(Use.Buffers & Converted) +
                " but is not compiled with these flags, so it gets an #error"});
   BufferSet Warned;
   for (const Race &R : Races)

@@ -110,7 +110,8 @@ void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
     fail(At, For, "is copied in a direction that cannot be restated");
 }
 
-/// A write whose need is served before the statement's launch would be lost.
+/// The runtime takes a launch to last until its statement ends. A write whose
+/// need is served before the statement's device work would be lost.
 void TrackedWriter::checkStatement(const Site &At) {
   const BufferSet Device =
       buffersOf(Facts.Uses.of(*At.Operation), Use::Device) & Buffers;
@@ -120,10 +121,12 @@ void TrackedWriter::checkStatement(const Site &At) {
     const auto *Direct = Other.as<Access>();
     const bool IsSequenced = Direct && Direct->IsSequenced && Direct->Object;
     for (const Use &U : Facts.Uses.of(Other))
-      if (&Other != At.Operation && U.K == Use::Touch && writes(U.How) &&
-          (At.Operation->as<Launch>() || (U.IsUnserved && !IsSequenced)))
+      if (&Other != At.Operation && U.K == Use::Touch &&
+          (At.Operation->as<Launch>()
+               ? writes(U.How) || &Other > At.Operation
+               : writes(U.How) && U.IsUnserved && !IsSequenced))
         fail(At, U.Buffers & Device,
-             "is written by the host in a statement that also gives it to the "
+             "is used by the host in a statement that also gives it to the "
              "device");
   }
 }
