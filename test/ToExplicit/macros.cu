@@ -26,7 +26,7 @@ void accesses() {
 
 void argumentIsStringified() {
   int *a;
-  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&a, BYTES); // @any
   bump<<<1, N>>>(a);
   cudaDeviceSynchronize();
   TRACE(a[3]);

@@ -13,10 +13,10 @@
 //
 // A failed copy is never silent, even where the program checks nothing.
 // RUN: for spelling in default tracked no-runtime; do \
-// RUN:   env MEMSHIFT_SIM_FAIL=cudaMemcpy,cudaMemcpyAsync \
-// RUN:     %t.work/$spelling/bin/simulated unchecked 2>&1 && exit 1; \
+// RUN:   ! env MEMSHIFT_SIM_FAIL=cudaMemcpy,cudaMemcpyAsync \
+// RUN:     %t.work/$spelling/bin/simulated unchecked 2>&1 || exit 1; \
 // RUN: done | FileCheck %s --check-prefix=COPY
-// COPY-COUNT-3: {{memshift|copy failed|statuses.cu}}
+// COPY-COUNT-3: {{cudaErrorUnknown|unknown error}}
 
 #include "Scenarios.h"
 
