@@ -73,6 +73,8 @@ static constexpr Row Table[] = {
     event("cuStreamCreate*", Event::CreateStream, {Written, Value}),
     event("gpuStreamBeginCapture*", Event::BeginCapture),
     event("gpuStreamEndCapture", Event::EndCapture, {Ignored, Written}),
+    event("gpuGetLastError", Event::GetLastError),
+    event("gpuPeekAtLastError", Event::GetLastError),
     event("__threadfence_system", Event::SystemFence),
     {"gpuGetDevice*", Role::Access, {Written}},
     {"gpuDeviceGetAttribute", Role::Access, {Written}},

@@ -71,13 +71,15 @@ bool Layout::endsLine(size_t Offset) const {
 size_t Layout::aboveComments(size_t Start) const {
   while (Start > ByteOrderMark.size()) {
     const StringRef Above = line(Start - 1).trim();
-    const bool IsComment =
-        Above.starts_with("//")
-            ? !Above.contains("*/")
-            : Above.starts_with("/*") && Above.find("*/") == Above.size() - 2;
-    if (!IsComment)
+    const size_t Opens = Above.ends_with("*/")
+                             ? Text.take_front(Start).rfind("/*")
+                             : StringRef::npos;
+    if (Opens != StringRef::npos && startsLine(Opens))
+      Start = lineStart(Opens);
+    else if (Above.starts_with("//") && !Above.contains("*/"))
+      Start = lineStart(Start - 1);
+    else
       break;
-    Start = lineStart(Start - 1);
   }
   return Start;
 }

@@ -171,6 +171,7 @@ struct Event {
     BeginCapture,
     EndCapture,
     SystemFence,
+    GetLastError,
     Exit,
     Throw,
     /// Control flow that statements do not show, such as longjmp.

@@ -74,6 +74,7 @@ private:
                                                "begin-capture",
                                                "end-capture",
                                                "system-fence",
+                                               "get-last-error",
                                                "exit",
                                                "throw",
                                                "hidden-jump",

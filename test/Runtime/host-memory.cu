@@ -59,6 +59,7 @@ static void plainFailure() {
   int *Block = &Other;
   EXPECT(mallocHost(&Block, SIZE_MAX) == cudaErrorMemoryAllocation && !Block);
   EXPECT(mallocHost(&Block, SIZE_MAX / 4) == cudaErrorMemoryAllocation);
+  EXPECT(cudaGetLastError() == cudaErrorMemoryAllocation);
   EXPECT(mallocHost(&Block, 0) == cudaSuccess && !Block);
 }
 

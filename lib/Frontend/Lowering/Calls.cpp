@@ -159,6 +159,9 @@ const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
 const Expr *FunctionLowering::dispatch(const CallSite &Site,
                                        const Expr *Callee) {
   const clang::FunctionDecl *Decl = Site.Callee;
+  if (llvm::isa_and_present<clang::CXXDestructorDecl>(Decl) &&
+      Decl->isTrivial())
+    return Pool.unknown();
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
     if (const api::Match Known = identify(Site); Known.Found)
       return callKnown(Site, Known);

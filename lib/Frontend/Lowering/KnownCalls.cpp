@@ -216,8 +216,11 @@ void FunctionLowering::accessArguments(const CallSite &Site,
                Role == api::Overwritten) {
       // printf reads a string, but of any other pointer only the address.
       if (Role == api::Read && I >= Site.Declared && !T->isAnyCharacterType() &&
-          !Argument.Type->getPointeeType()->isAnyCharacterType())
+          !Argument.Type->getPointeeType()->isAnyCharacterType()) {
+        if (Row.Arguments[0] == api::Written)
+          emit(Escape{Argument.Value, "has its address printed to a string"});
         continue;
+      }
       Access Touched{Argument.Value, modeOf(Role), Bytes};
       const bool MovesPointers =
           Row.Does == Role::Copy || Role == api::Overwritten ||

@@ -45,6 +45,7 @@ private:
   bool agree();
   bool write(EditSet &Edits);
   bool verify(const EditSet::Applied &Result);
+  void keepLastErrors();
   void notPlain(const BufferSet &Buffers, const Cause &Why);
   void demote(const BufferSet &Buffers, StringRef Rule, const Cause &Why);
   std::string quoted(const BufferSet &Buffers) const;
@@ -114,6 +115,20 @@ void Converter::demote(const BufferSet &Buffers, StringRef Rule,
     notPlain(Buffers & Plain, Why);
   else
     refuse(Refused, Buffers, Rule, Why);
+}
+
+/// Before HIP 7, a copy straight after a launch would clear the launch's error.
+void Converter::keepLastErrors() {
+  if (none_of(Facts.Sites, [](const Site &At) {
+        return At.Operation->is(Event::GetLastError) &&
+               At.Operation->text()->From == Vendor::Hip;
+      }))
+    return;
+  for (const Race &R : Races)
+    notPlain(
+        R.Buffers,
+        {R.Loc,
+         "is used with no wait after a launch, whose error a copy would hide"});
 }
 
 bool Converter::choose() {
@@ -312,16 +327,7 @@ Expected<Rewrite> Converter::run() {
   if (Error Failure = select())
     return Failure;
   Refused = findObstacles(Facts, Races);
-  // Before HIP 7, a copy straight after a launch would clear the launch's
-  // error.
-  for (const Race &R : Races)
-    for (const BufferId Buffer : R.Buffers)
-      if (const auto At = Facts.Allocations.find(Buffer);
-          Options.Spelling == Style::Auto && At != Facts.Allocations.end() &&
-          At->second.Operation->text()->From == Vendor::Hip)
-        NotPlain.try_emplace(Buffer, R.Loc,
-                             "is used with no wait after a launch, whose error "
-                             "a copy would hide");
+  keepLastErrors();
   if (Options.Strict)
     for (const HiddenUse &Use : Hidden)
       refuse(Refused, Use.Buffers, "inactive-branch",

@@ -112,13 +112,13 @@ struct HostBlock {
 
 inline Status allocatePlain(void **Result, size_t Bytes) {
   if (!Result)
-    return MEMSHIFT_API(ErrorInvalidValue);
+    return raiseInvalidValue();
   *Result = nullptr;
   if (Bytes == 0)
     return Succeeded;
   HostBlock Block;
   if (!Block.create(Bytes))
-    return MEMSHIFT_API(ErrorMemoryAllocation);
+    return raiseOutOfMemory();
   Block.tryToPin();
   __builtin_memcpy(Block.Memory - sizeof(Block), &Block, sizeof(Block));
   *Result = Block.Memory;
