@@ -116,6 +116,25 @@ std::optional<std::string> Namer::pointer(const Expr *E) {
   return Found->IsObject ? '&' + Found->Text : Found->Text;
 }
 
+/// Whether the text of Operand would make Operator do what it does in the
+/// source, whose conversions the model leaves out.
+static bool hasTypeOf(const Polynomial &Operand, const Expr *Operator,
+                      bool IsLeft) {
+  if (const std::optional<int64_t> Constant = Operand.constant();
+      Constant && !IsLeft)
+    return *Constant >= 0 && *Constant <= INT32_MAX &&
+           !Operand.anyFactor([&](const Expr *Factor) {
+             return Factor->has(Expr::IsUnsigned) &&
+                    !Operator->has(Expr::IsUnsigned);
+           });
+  return !Operand.literal() && std::abs(Operand.literalPart()) <= INT32_MAX &&
+         !Operand.anyFactor([&](const Expr *Factor) {
+           return Factor->Size != Operator->Size ||
+                  Factor->has(Expr::IsUnsigned) !=
+                      Operator->has(Expr::IsUnsigned);
+         });
+}
+
 std::optional<std::string> Namer::factor(const Expr *E) {
   if (E->K == Expr::Load)
     return pointer(E);
@@ -127,12 +146,12 @@ std::optional<std::string> Namer::factor(const Expr *E) {
   }
   SmallVector<std::string, 2> Parts;
   for (const Expr *Operand : E->Operands) {
-    // The operand's own type decides what the operator does.
     const std::optional<Polynomial> Value = Polynomial::of(Operand);
+    const bool IsFaithful = Value && (E->Operands.size() == 1 ||
+                                      hasTypeOf(*Value, E, Parts.empty()));
     const std::optional<std::string> Text =
-        Value ? integer(*Value) : std::nullopt;
-    if (!Text || (Operand->Size > 4 && !Value->isWide() &&
-                  !Value->anyFactor([](const Expr *F) { return F->Size > 4; })))
+        IsFaithful ? integer(*Value) : std::nullopt;
+    if (!Text)
       return std::nullopt;
     Parts.push_back(StringRef(*Text).contains(' ') ? '(' + *Text + ')' : *Text);
   }
@@ -144,7 +163,7 @@ std::optional<std::string> Namer::factor(const Expr *E) {
   return '(' + Parts[0] + ' ' + E->Text + ' ' + Parts[1] + ')';
 }
 
-std::optional<std::string> Namer::integer(const Polynomial &P) {
+std::optional<std::string> Namer::integer(const Polynomial &P, bool KeepSign) {
   // Sums come before differences, and the literal comes last.
   SmallVector<std::pair<Polynomial::Product, int64_t>> Terms(P.terms().begin(),
                                                              P.terms().end());
@@ -152,22 +171,31 @@ std::optional<std::string> Namer::integer(const Polynomial &P) {
     return std::pair(A.second < 0, A.first.empty()) <
            std::pair(B.second < 0, B.first.empty());
   });
+  const bool MayBeNegative = P.mayBeNegative();
 
   std::string Sum;
   for (const auto &[Keys, Coefficient] : Terms) {
     SmallVector<std::string, 3> Factors;
     if (Keys.empty() || std::abs(Coefficient) != 1)
       Factors.push_back(std::to_string(std::abs(Coefficient)));
-    for (const std::string &Key : Keys) {
-      const std::optional<std::string> Text = factor(P.factor(Key));
+    // Widest first, so that no product is made in a narrower type.
+    SmallVector<const Expr *, 3> Named(
+        map_range(Keys, [&](const std::string &Key) { return P.factor(Key); }));
+    std::ranges::stable_sort(
+        Named, [](const Expr *A, const Expr *B) { return A->Size > B->Size; });
+    for (const Expr *Factor : Named) {
+      const std::optional<std::string> Text = factor(Factor);
       if (!Text)
         return std::nullopt;
-      Factors.push_back(*Text);
+      const bool IsNarrow = Factor->Size < 8;
+      const bool Overflows =
+          P.isWide() && IsNarrow && Factor == Named.front() &&
+          (std::abs(Coefficient) != 1 || Named.size() > 1 ||
+           (Sum.empty() && Terms.size() > 1 + (P.literalPart() != 0)));
+      const bool Wraps = MayBeNegative && Factor->has(Expr::IsUnsigned) &&
+                         (KeepSign || (IsNarrow && P.isWide()));
+      Factors.push_back(Overflows || Wraps ? "(long long)" + *Text : *Text);
     }
-    if (P.isWide() && Factors.size() > 1 &&
-        (Factors.size() > 2 ||
-         none_of(Keys, [&](auto &Key) { return P.factor(Key)->Size > 4; })))
-      Factors.front().insert(0, "(long long)");
     if (!Sum.empty())
       Sum += Coefficient < 0 ? " - " : " + ";
     else if (Coefficient < 0)
@@ -176,26 +204,14 @@ std::optional<std::string> Namer::integer(const Polynomial &P) {
   }
   // One operator needs no parentheses of its own.
   if (Terms.size() == 1 && Terms[0].second == 1 && Terms[0].first.size() == 1 &&
-      P.factor(Terms[0].first[0])->Operands.size() == 2)
+      P.factor(Terms[0].first[0])->Operands.size() == 2 &&
+      !StringRef(Sum).starts_with("(long long)"))
     return Sum.substr(1, Sum.size() - 2);
   return Sum.empty() ? "0" : Sum;
 }
 
-/// Whether P, worked out in its own types, could wrap where it is negative.
-static bool mayWrap(const Polynomial &P) {
-  auto IsNarrowUnsigned = [](const Expr *E) {
-    return E->has(Expr::IsUnsigned) && E->Size < 8;
-  };
-  auto MayBeNegative = [](const Expr *E) {
-    return !E->has(Expr::IsUnsigned) && constantValue(E).value_or(-1) < 0;
-  };
-  return P.anyFactor(IsNarrowUnsigned) &&
-         (any_of(P.terms(), [](const auto &Term) { return Term.second < 0; }) ||
-          (P.terms().size() > 1 && P.anyFactor(MayBeNegative)));
-}
-
 std::optional<Namer::RangeText> Namer::range(const Use &U) {
-  if (!U.Part || (!U.IsCertain && mayWrap(U.Part->First)))
+  if (!U.Part)
     return std::nullopt;
   const auto Size = int64_t(U.Root->Size);
   const std::optional<Range> Elements = U.Part->inElements(Size);
@@ -207,8 +223,11 @@ std::optional<Namer::RangeText> Namer::range(const Use &U) {
   if (!Elements && !IsPlainCount)
     return std::nullopt;
   const Range &Chosen = Elements ? *Elements : *U.Part;
-  const std::optional<std::string> First = integer(Chosen.First);
-  const std::optional<std::string> Count = integer(Chosen.Count);
+  const std::optional<std::string> First = integer(Chosen.First, !U.IsCertain);
+  // A count that wraps is clamped, which is harmless unless bytes are
+  // discarded.
+  const std::optional<std::string> Count =
+      integer(Chosen.Count, U.How == Mode::Overwrite);
   if (!First || !Count)
     return std::nullopt;
   return RangeText{*First, *Count, !Elements,

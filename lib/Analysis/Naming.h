@@ -20,7 +20,10 @@ public:
 
   bool canName(VariableId Var) const;
   std::optional<std::string> pointer(const Expr *E);
-  std::optional<std::string> integer(const Polynomial &P);
+  /// With KeepSign, a negative value comes out negative even from unsigned
+  /// parts.
+  std::optional<std::string> integer(const Polynomial &P,
+                                     bool KeepSign = false);
 
   struct RangeText {
     std::string First;

@@ -177,7 +177,8 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
     if (!Text || (IsSmall && U.How != Mode::Overwrite))
       U.Part.reset();
     // Text that is shared gets the needs of all that share it.
-    if (!Text || !Text->IsExact || F.SharesText || S.Text.In != Spelling::File)
+    if (!Text || !Text->IsExact || U.MayBeEmpty || F.SharesText ||
+        S.Text.In != Spelling::File)
       U.How = std::min(U.How, Mode::Write);
     const bool IsCheap = IsSmall || (U.IsSparse && U.Part);
     const bool IsWorthIt =

@@ -68,6 +68,10 @@ public:
   BufferSet buffers(const Expr *Pointer) const {
     return buffersIn(targets(Pointer));
   }
+  /// The buffers whose addresses are stored in the objects of Cells, or beyond.
+  BufferSet heldIn(const CellSet &Cells) const {
+    return buffersIn(reachable(contents(widen(Cells))));
+  }
   /// The objects that may hold a pointer into Buffer.
   std::vector<VariableId> holders(BufferId Buffer) const;
 

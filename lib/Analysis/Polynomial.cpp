@@ -49,8 +49,10 @@ std::optional<Polynomial> Polynomial::of(const Expr *E) {
   Polynomial Result = E->K == Expr::Multiply ? *Left * *Right
                       : E->K == Expr::Add    ? *Left + *Right
                                              : *Left - *Right;
-  Result.IsWide |= E->K == Expr::Multiply && E->Size == 8 && !Left->literal() &&
-                   !Right->literal();
+  Result.IsWide |=
+      E->Size == 8 && none_of(E->Operands, [](const Expr *Operand) {
+        return Operand->has(Expr::IsSize);
+      });
   return Result.Terms.size() <= MaxTerms ? std::optional(Result) : std::nullopt;
 }
 
@@ -146,6 +148,16 @@ std::optional<int64_t> Polynomial::constant() const {
     Sum = plus(Sum, Term);
   }
   return Sum;
+}
+
+bool Polynomial::mayBeNegative() const {
+  if (const std::optional<int64_t> Value = constant())
+    return *Value < 0;
+  return any_of(Terms, [](const auto &Term) { return Term.second < 0; }) ||
+         anyFactor([](const Expr *E) {
+           return !E->has(Expr::IsUnsigned) &&
+                  constantValue(E).value_or(-1) < 0;
+         });
 }
 
 bool Polynomial::anyFactor(function_ref<bool(const Expr *)> Predicate) const {

@@ -47,11 +47,12 @@ public:
   std::optional<int64_t> literal() const;
   /// The value, if it depends on constants alone.
   std::optional<int64_t> constant() const;
+  bool mayBeNegative() const;
   bool anyFactor(llvm::function_ref<bool(const Expr *)> Predicate) const;
 
   const std::map<Product, int64_t> &terms() const { return Terms; }
   const Expr *factor(const std::string &Key) const { return Factors.at(Key); }
-  /// Whether the source multiplied in 64 bits.
+  /// Whether the source worked in 64 bits, other than to scale by a size.
   bool isWide() const { return IsWide; }
 
 private:

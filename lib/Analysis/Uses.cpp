@@ -74,6 +74,7 @@ static void add(Use U, UseList &Into) {
       Other.IsConditional &= U.IsConditional;
       Other.IsSparse &= U.IsSparse;
       Other.IsCertain |= U.IsCertain;
+      Other.MayBeEmpty &= U.MayBeEmpty;
       return;
     }
   Into.push_back(std::move(U));
@@ -243,6 +244,23 @@ const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
   });
 }
 
+/// A library has a buffer only from its arguments. If it gets this one through
+/// no other memory, U is a use of those that point into it.
+bool UseAnalysis::addAtArguments(const Use &U, const Call &C,
+                                 UseList &Into) const {
+  BufferSet Direct;
+  for (const Expr *Argument : C.Arguments) {
+    if (Pointers.heldIn(Pointers.targets(Argument)).intersects(U.Buffers))
+      return false;
+    Direct |= Pointers.buffers(Argument);
+  }
+  if (!Direct.contains(U.Buffers))
+    return false;
+  for (const Expr *Argument : C.Arguments)
+    addAt(U, Argument, Into);
+  return true;
+}
+
 void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
   for (Use U : Summaries[Callee].Uses) {
     U.IsInDestructor |= O.call()->IsDestructor;
@@ -269,7 +287,9 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
     }
     U.Root = nullptr;
     forgetPart(U);
-    Into.push_back(std::move(U));
+    if (Prog.Functions[Callee].Text || !U.IsUnserved ||
+        !addAtArguments(U, *O.call(), Into))
+      Into.push_back(std::move(U));
   }
 }
 
@@ -497,21 +517,8 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
 
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
   U.IsCertain = U.IsCertain && RunsToEnd && Turns > 0 && !mayStop(Body);
-  // If the loop does not run at all, an unsigned count would come out huge.
-  const Polynomial Length = *Limit - *First;
-  const bool MayWrap = *First != 0 && Length.anyFactor([](const Expr *E) {
-    return E->has(Expr::IsUnsigned);
-  }) && any_of(Length.terms(), [](const auto &Term) {
-    return Term.second < 0;
-  });
-  // Nor may two negative counts multiply to a positive one.
-  auto MayBeNegative = [](const Polynomial &P) {
-    return P.anyFactor([](const Expr *E) {
-      return !E->has(Expr::IsUnsigned) && constantValue(E).value_or(-1) < 0;
-    });
-  };
-  if (!RunsToEnd || !IsDense || MayWrap ||
-      (MayBeNegative(Length) && MayBeNegative(Stride)))
+  U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
+  if (!RunsToEnd || !IsDense)
     U.How = std::min(U.How, Mode::Write);
 }
 

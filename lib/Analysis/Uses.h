@@ -47,6 +47,9 @@ struct Use {
   bool IsConditional = false;
   /// All of Part is sure to be used, so it lies inside the allocation.
   bool IsCertain = true;
+  /// Nested loops may make no turn although the product of their counts, both
+  /// negative, says that they do.
+  bool MayBeEmpty = false;
   /// It touches a few elements, whether or not Part tells which.
   bool IsSparse = false;
   /// It is in this function, or in a callee that cannot be edited. No deeper
@@ -96,6 +99,7 @@ private:
 
   bool summarize(FunctionId F, bool IsRecursive);
   void addAt(Use U, const Expr *Pointer, UseList &Into) const;
+  bool addAtArguments(const Use &U, const Call &C, UseList &Into) const;
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
   const Expr *bind(const Expr *E, const Op &O, FunctionId Callee);
   Values assignedBy(const Op &O);

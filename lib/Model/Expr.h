@@ -82,6 +82,8 @@ struct Expr {
     IsCapture = 16,
     /// A Load that the source spells as an object that converts to it.
     IsConverted = 32,
+    /// A Literal that the source spells as a sizeof.
+    IsSize = 64,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.

@@ -75,7 +75,12 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
           clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
           clang::OffsetOfExpr, clang::CXXBoolLiteralExpr>(E)) {
     const std::optional<int64_t> Value = fold(E, Ctx);
-    return Value ? Pool.literal(*Value) : Pool.unknown();
+    if (!Value)
+      return Pool.unknown();
+    const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
+    return Pool.make({.K = Expr::Literal,
+                      .Flags = uint8_t(IsSize ? Expr::IsSize : 0),
+                      .Value = *Value});
   }
   if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr,
           clang::InitListExpr>(E) &&
@@ -185,7 +190,13 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
     const uint64_t Size = Unit.sizeOf(T);
     if (Operand->K == Expr::Unknown || Size < 4)
       return Pool.unknown();
-    if (Size >= Unit.sizeOf(From->getType()))
+    // What cannot change an index that is in use is left out.
+    const bool GainsSign = Size == 4 && T->isSignedIntegerType() &&
+                           Unit.sizeOf(From->getType()) == 4 &&
+                           From->getType()->isUnsignedIntegerType();
+    const int64_t Constant = constantValue(Operand).value_or(-1);
+    if ((Size >= Unit.sizeOf(From->getType()) && !GainsSign) ||
+        (Operand->K == Expr::Literal && Constant >= 0 && Constant <= INT32_MAX))
       return Operand;
     return Pool.make(
         {.K = Expr::Opaque,
@@ -260,13 +271,12 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
     Result.K = Expr::Multiply;
   else
     Result.Text = E->getOpcodeStr();
-  // An operand that was cast would be printed without its cast.
-  const bool IsRetyped = any_of(E->children(), [&](const clang::Stmt *Operand) {
-    return isa<clang::ExplicitCastExpr>(
-        cast<clang::Expr>(Operand)->IgnoreParenImpCasts());
-  });
-  return Result.K == Expr::Opaque && IsRetyped ? Pool.unknown()
-                                               : Pool.make(std::move(Result));
+  // Such a constant is there to make the arithmetic wrap.
+  const bool Wraps =
+      Result.Size == 4 && any_of(Result.Operands, [](const Expr *Operand) {
+        return constantValue(Operand) > INT32_MAX;
+      });
+  return Wraps ? Pool.unknown() : Pool.make(std::move(Result));
 }
 
 } // namespace memshift::lowering

@@ -41,11 +41,6 @@ private:
     if (!Buffers.empty())
       refuse(Found, Buffers, Rule, {Pointers.locate(At), Reason.str()});
   }
-  /// The buffers whose addresses are stored in Cells, or beyond them.
-  BufferSet heldIn(const CellSet &Cells) const {
-    return Pointers.buffersIn(
-        Pointers.reachable(Pointers.contents(Pointers.widen(Cells))));
-  }
 
   void findRaces(ArrayRef<Race> Races);
   void findEscapes();
@@ -100,7 +95,7 @@ void ObstacleFinder::findHiddenPointers() {
   Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
     append_range(Kernels, Pointers.callees(*At.Operation));
     for (const Expr *Argument : L.Kernel.Arguments)
-      add(heldIn(Pointers.targets(Argument)), "pointer-in-memory", At,
+      add(Pointers.heldIn(Pointers.targets(Argument)), "pointer-in-memory", At,
           "reaches a kernel inside a struct, a lambda or other memory, not as "
           "an argument of its own");
   });
@@ -159,7 +154,7 @@ void ObstacleFinder::findCallbacks() {
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::Global)
       Globals.set(Pointers.cell(Id));
-  const BufferSet Shared = heldIn(Globals);
+  const BufferSet Shared = Pointers.heldIn(Globals);
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
     const Cause *Why = Pointers.outsideCallOf(Id);
     if (!Why || F.Runs == Function::Kernel)

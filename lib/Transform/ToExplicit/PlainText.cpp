@@ -145,7 +145,12 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
       {OwnName.str() + (IsIncluded ? "In" + std::to_string(File) : "")});
   for (const StringRef Header : {"<stdio.h>", "<stdlib.h>", "<string.h>"})
     Edits.include(File, Header, For);
-  Edits.define(File, formatv(Definition.data(), Name, vendor("")), For);
+  std::string Code = formatv(Definition.data(), Name, vendor(""));
+  for (const StringRef Local : {"pointer", "bytes", "padded", "status"})
+    for (size_t At = 0; Prog.Macros.contains(Local) &&
+                        (At = findWord(Code, Local, At)) != StringRef::npos;)
+      Code.insert(At + Local.size(), "_");
+  Edits.define(File, std::move(Code), For);
   return Name;
 }
 

@@ -62,6 +62,9 @@ private:
   BufferSet Chosen;
   Refusals Refused;
   std::map<BufferId, Cause> NotPlain;
+  /// Those that could be plain at a cost, and those for which it is accepted.
+  BufferSet Wasteful;
+  BufferSet MayWaste;
   BufferSet Plain;
   BufferSet Tracked;
   std::vector<PlainPlan> Plans;
@@ -132,6 +135,13 @@ void Converter::keepLastErrors() {
 }
 
 bool Converter::choose() {
+  // To copy too much is better than to stay managed.
+  for (const BufferId Buffer : BufferSet(Wasteful - MayWaste))
+    if (Refused.contains(Buffer)) {
+      Refused.erase(Buffer);
+      NotPlain.erase(Buffer);
+      MayWaste.set(Buffer);
+    }
   for (const auto &[Buffer, Reason] : Refusals(Refused))
     refuse(Refused, sharingText(Buffer), Reason.Rule, Reason.Why);
   BufferSet Candidates = Chosen;
@@ -154,7 +164,12 @@ bool Converter::choose() {
       continue;
     PlainPlan Plan = planPlain(Facts, Buffer, Hopeful);
     const Schedule &Copies = Plan.Copies;
-    if (Copies.Failure || (Copies.Waste && Options.Spelling == Style::Auto)) {
+    const bool Wastes = !Copies.Failure && Copies.Waste &&
+                        Options.Spelling == Style::Auto &&
+                        !MayWaste.test(Buffer);
+    if (Wastes)
+      Wasteful |= Plan.Owned.Buffers;
+    if (Copies.Failure || Wastes) {
       notPlain(Plan.Owned.Buffers,
                Copies.Failure ? *Copies.Failure : *Copies.Waste);
       continue;
