@@ -75,8 +75,7 @@ bool Analysis::isOneAllocation(BufferId Buffer) const {
 bool Analysis::mayBeOffset(const Expr *Pointer) const {
   const CellSet Places = Pointers.targets(Pointer->base());
   auto IsMoved = [&](const Expr *Value) {
-    while (Value->K == Expr::Cast)
-      Value = Value->base();
+    Value = Value->withoutCasts();
     return Value->K != Expr::Null &&
            !(Value->K == Expr::Index && Value->base() == Pointer);
   };

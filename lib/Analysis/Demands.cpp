@@ -73,6 +73,8 @@ private:
   const Expr *Size;
   double Frequency = 1;
   bool IsInLoop = false;
+  /// The counter of the innermost loop, if that seldom or never launches.
+  VariableId Sweeper = NoId;
   DenseMap<FunctionId, bool> MustEnter;
   DenseSet<const Stmt *> ServedEarly;
 };
@@ -253,7 +255,7 @@ void DemandFinder::findPieces(const UseList &Uses, Demand &D) const {
       Merged.push_back(U);
     } else {
       Near->Part = Near->Part->hull(*U.Part);
-      Near->How = std::min(Near->How, Mode::Write);
+      Near->How = keepingOldBytes(Near->How);
     }
   }
   for (const Use &U : Merged) {
@@ -262,8 +264,7 @@ void DemandFinder::findPieces(const UseList &Uses, Demand &D) const {
     if (!Text || Text->IsInBytes || !Names.guards().empty() ||
         Merged.size() > MaxPieces)
       return D.Pieces.clear();
-    D.Pieces.push_back(
-        {*Text, Text->IsExact ? U.How : std::min(U.How, Mode::Write)});
+    D.Pieces.push_back({*Text, Text->IsExact ? U.How : keepingOldBytes(U.How)});
   }
 }
 
@@ -279,6 +280,10 @@ void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
   D.IsStaging = D.IsDevice;
   D.IsSurelyPartial = D.IsPerhapsPartial = true;
   for (const Use &U : Uses) {
+    D.IsInSweep |= Sweeper != NoId && U.Part &&
+                   U.Part->First.anyFactor([&](const Expr *E) {
+                     return E->loadedVariable() == Sweeper;
+                   });
     D.Reads |=
         U.How != Mode::None && !(U.How == Mode::Overwrite && coversAll(U));
     D.Writes |= writes(U.How);
@@ -286,6 +291,7 @@ void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
     const std::optional<bool> Most = coversMost(U);
     D.IsSurelyPartial &= Most == false;
     D.IsPerhapsPartial &= Most != true || (U.IsConditional && !U.IsUnserved &&
+                                           Frequency >= TurnsPerLoop &&
                                            !Facts.areSmall(Owned.Buffers));
   }
   if (!D.IsDevice && (!D.Writes || MayWriteThrough))
@@ -320,7 +326,8 @@ void DemandFinder::visitOps(const Stmt &S) {
   if (Uses.empty())
     return;
   if (isOneSided(Uses))
-    return require(before(S), Uses, S.K == Stmt::Simple);
+    return require(before(S), Uses,
+                   S.K == Stmt::Simple && !Facts.Uses.mayBeCutShort(S));
   if (all_of(Uses, [](const Use &U) {
         return U.K == Use::Allocate || U.K == Use::Free;
       }))
@@ -362,7 +369,7 @@ void DemandFinder::visitHeader(const Stmt &Loop) {
     return !Facts.Changed.isInvariant(E, Facts.Changed.in(Loop));
   };
   for (Use &U : Uses) {
-    U.How = std::min(U.How, Mode::Write);
+    U.How = keepingOldBytes(U.How);
     if (U.Part && (Varies(U.Root) || U.Part->First.anyFactor(Varies) ||
                    U.Part->Count.anyFactor(Varies)))
       U.Part.reset();
@@ -414,10 +421,15 @@ void DemandFinder::visit(const Stmt &S) {
   });
   if (Uses.empty() && !Enters)
     return;
-  const bool Reassigns = Facts.Changed.in(S).Direct.contains(Owned.Var);
+  // A loop may free the buffer on its way out.
+  UseList Served = Uses;
+  erase_if(Served, [](const Use &U) { return U.K == Use::Free; });
+  const bool RunsToEnd = Served.size() == Uses.size() && !mayLeave(S) &&
+                         !Facts.Uses.mayBeCutShort(S) &&
+                         !Facts.Changed.in(S).Direct.contains(Owned.Var);
   if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel) &&
-      !Enters && !Reassigns && isOneSided(Uses) && before(S))
-    return require(before(S), Uses, !mayLeave(S));
+      !Enters && !Served.empty() && isOneSided(Served) && before(S))
+    return require(before(S), Served, RunsToEnd);
   if (S.IsParallel && !S.Children.empty() &&
       !Facts.Changed.in(S).declares(Owned.Var))
     return fail(S.Text.Range.begin(), "is used by several threads");
@@ -431,6 +443,13 @@ void DemandFinder::visit(const Stmt &S) {
       const SaveAndRestore Inside(Frequency,
                                   Frequency * (S.isLoop() ? TurnsPerLoop : 1));
       const SaveAndRestore Repeated(IsInLoop, IsInLoop || S.isLoop());
+      const bool LaunchesEachTurn = any_of(
+          relevant(Facts.Uses.all(S.Children[Stmt::Body])),
+          [](const Use &U) { return U.K == Use::Device && !U.IsConditional; });
+      const SaveAndRestore Sweeping(Sweeper, !S.isLoop() ? Sweeper
+                                             : S.Counter && !LaunchesEachTurn
+                                                 ? S.Counter->Var
+                                                 : NoId);
       visit(S.Children[Stmt::Body]);
       offer(endOf(S.Children[Stmt::Body]));
     }

@@ -35,6 +35,8 @@ struct Demand {
   /// How often it runs, as a guess from the loops and branches around it.
   double Frequency = 1;
   bool IsInLoop = false;
+  /// Its pieces are those of a loop over the buffer, and so are very many.
+  bool IsInSweep = false;
 };
 
 struct Demands {

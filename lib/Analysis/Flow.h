@@ -45,7 +45,8 @@ protected:
     auto Found =
         llvm::find_if(Known, [&](const Result &R) { return R.Entry == Entry; });
     if (Found == Known.end()) {
-      // A recursive call sees this first guess.
+      // A recursive call sees this guess, which is never refined. A client that
+      // needs a proof must rule out recursion.
       Found = Known.insert(Known.end(), {Entry, Entry});
       const llvm::SaveAndRestore Outer(Here, Frame{F});
       Reached Exit;

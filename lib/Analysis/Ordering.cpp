@@ -18,12 +18,15 @@ struct Pending {
   BufferSet Written;
   /// Used with volatile or atomic accesses.
   BufferSet Watched;
+  /// Used with volatile accesses, and not yet waited for beyond doubt.
+  BufferSet Polled;
   bool IsCapturing = false;
 
   void join(const Pending &Other) {
     Used |= Other.Used;
     Written |= Other.Written;
     Watched |= Other.Watched;
+    Polled |= Other.Polled;
     IsCapturing |= Other.IsCapturing;
   }
   bool operator==(const Pending &) const = default;
@@ -98,8 +101,17 @@ private:
           report(Race::Polling, U.Buffers & Now.Written, U);
   }
 
+  /// A loop that waits for each device or stream is taken to make a turn.
+  void after(const Stmt &S, Pending &Now) override {
+    if (S.isLoop() && buffersOf(Facts.Uses.all(S), Use::Device).empty() &&
+        Facts.mayRun(S, isWait))
+      Now = {.Polled = Now.Polled, .IsCapturing = Now.IsCapturing};
+  }
+
   void touch(const Use &U, const Pending &Now) {
     const BufferSet Met = U.Buffers & (writes(U.How) ? Now.Used : Now.Written);
+    if (writes(U.How))
+      report(Race::Polling, U.Buffers & Now.Polled, U);
     if (U.Order != Access::Plain)
       report(Race::Polling, Met | (U.Buffers & OnOtherStreams), U);
     else if (writes(U.How) && Met.intersects(Now.Watched))
@@ -123,7 +135,8 @@ private:
       if (U.K == Use::Touch) {
         touch(U, Now);
       } else if (U.K != Use::Device) {
-        for (BufferSet *Set : {&Now.Used, &Now.Written, &Now.Watched})
+        for (BufferSet *Set :
+             {&Now.Used, &Now.Written, &Now.Watched, &Now.Polled})
           Set->intersectWithComplement(U.Buffers);
       } else if (U.How != Mode::None &&
                  (U.IsKernel || !U.Source->as<Transfer>()->On.IsDefault)) {
@@ -132,10 +145,16 @@ private:
           Now.Written |= U.Buffers;
         if (U.Order != Access::Plain)
           Now.Watched |= U.Buffers;
+        if (U.Order == Access::Volatile)
+          Now.Polled |= U.Buffers;
       }
     }
     if (isWait(O) || O.is(Event::Query))
-      Now = {.IsCapturing = Now.IsCapturing};
+      Now = {.Polled = Now.Polled, .IsCapturing = Now.IsCapturing};
+    if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice))
+      Now.Polled.clear();
+    else if (isWait(O) && !O.is(Event::WaitForStream))
+      Now.Polled &= OnOtherStreams;
     if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
       Now.IsCapturing = O.is(Event::BeginCapture);
     return false;

@@ -28,8 +28,10 @@ struct Race {
   Location Loc;
 };
 
-/// Sorted by place. Any wait is taken to be the right one, so a race is missed
-/// sooner than made up.
+/// Sorted by place. A wait for a stream or an event is taken to be the right
+/// one, so a missing wait is overlooked sooner than made up. That trust does
+/// not extend to volatile accesses, which are how the two sides poll each
+/// other.
 std::vector<Race> findRaces(Analysis &Facts);
 
 } // namespace memshift

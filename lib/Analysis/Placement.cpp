@@ -146,7 +146,7 @@ bool Placer::absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
   if (!IsSmall && (Discards || !(IsClose || IsBelow || !U.Part)))
     return false;
   Old.Part = Hull;
-  Old.How = std::min(Old.How, Mode::Write);
+  Old.How = keepingOldBytes(Old.How);
   Old.IsCertain = false;
   Old.Buffers |= U.Buffers;
   return true;
@@ -179,7 +179,7 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
     // Text that is shared gets the needs of all that share it.
     if (!Text || !Text->IsExact || U.MayBeEmpty || F.SharesText ||
         S.Text.In != Spelling::File)
-      U.How = std::min(U.How, Mode::Write);
+      U.How = keepingOldBytes(U.How);
     const bool IsCheap = IsSmall || (U.IsSparse && U.Part);
     const bool IsWorthIt =
         IsCheap || (!U.isVague() && (!U.IsConditional || U.IsUnserved));

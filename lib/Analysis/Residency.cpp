@@ -149,7 +149,7 @@ bool Scheduler::step(const Site &At, Validity &Now) {
       Assigned->Target->Id == Owned.Var &&
       !(Assigned->IsDeclaration && !Prog.Variables[Owned.Var].isAutomatic());
   if (Now.MayBeLive && (Allocates || Resets) && Owned.HasAliases)
-    Failure = {O.Loc, "may live on through another pointer after this"};
+    Failure = {O.Loc, "may live on through another pointer"};
   if (Now.MayBeLive && changesDevice(O))
     Failure = {O.Loc, "may be used on several devices"};
   if (O.is(Event::HiddenJump))
@@ -191,6 +191,8 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
       if (writes(P.How))
         Move(Movement::Upload, P.Text, /*IsAfter=*/true);
     }
+    if (D.IsInSweep && !(Made.Before.empty() && Made.After.empty()))
+      Made.Waste = "would move one element at a time";
     Now.IsZero &= !D.Writes;
     return Made;
   }
@@ -201,14 +203,14 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
          : Now.IsZero ? Movement::ZeroFill
                       : Movement::Upload);
     if (!Other)
-      Made.Conflict = "is newest on the host on one path here, and on the "
+      Made.Conflict = "is newest on the host on one path, and on the "
                       "device on another";
     if (!D.IsDevice && (D.IsSurelyPartial || (Repeats && D.IsPerhapsPartial)))
-      Made.Waste = "is read only in part here";
+      Made.Waste = "would be copied whole where only a part is read";
     if (!D.IsDevice && Now.MayBeStaged && !Facts.areSmall(Owned.Buffers))
-      Made.Waste = "would make a round trip from a copy or fill to here";
+      Made.Waste = "would make a round trip after a copy or a fill";
     if (D.IsDevice && Repeats && Now.MayBePatched)
-      Made.Waste = "has changed only in part here";
+      Made.Waste = "would be copied whole where only a part has changed";
   }
   Own |= D.Reads || D.Writes;
   if (D.Writes) {
@@ -231,8 +233,9 @@ double Scheduler::cost() const {
   for (const auto [D, Made] : zip_equal(Chosen, Decisions)) {
     Sum += Made.Conflict.empty() ? 0 : ConflictCost;
     for (const Movement &M : concat<const Movement>(Made.Before, Made.After))
-      Sum +=
-          D.Frequency * (M.Part || M.K == Movement::ZeroFill ? SmallCost : 1);
+      Sum += D.Frequency *
+             ((M.Part && !D.IsInSweep) || M.K == Movement::ZeroFill ? SmallCost
+                                                                    : 1);
   }
   return Sum;
 }

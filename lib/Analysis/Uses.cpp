@@ -39,7 +39,7 @@ BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K) {
 
 static void makeUncertain(Use &U) {
   U.IsCertain = false;
-  U.How = std::min(U.How, Mode::Write);
+  U.How = keepingOldBytes(U.How);
 }
 
 static void makeConditional(Use &U) {
@@ -167,9 +167,10 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
 
 bool UseAnalysis::mayStop(const Op &O) const {
   return O.is(Event::Exit) || O.is(Event::Throw) ||
-         (O.as<Call>() && any_of(Pointers.callees(O), [&](FunctionId F) {
-            return Summaries[F].MayStop;
-          }));
+         (O.as<Call>() && (Pointers.callees(O).empty() ||
+                           any_of(Pointers.callees(O), [&](FunctionId F) {
+                             return Summaries[F].MayStop;
+                           })));
 }
 
 bool UseAnalysis::mayStop(const Stmt &S) const {
@@ -338,9 +339,7 @@ const UseList &UseAnalysis::of(const Op &O) {
   std::visit(
       Overloaded{
           [&](const Access &A) {
-            AddPlain(Use::Touch,
-                     CatchesExceptions ? std::min(A.How, Mode::Write) : A.How,
-                     A.Pointer, A.Bytes, A.Order);
+            AddPlain(Use::Touch, A.How, A.Pointer, A.Bytes, A.Order);
           },
           [&](const Call &) {
             for (const FunctionId Callee : Pointers.callees(O))
@@ -518,8 +517,8 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
   U.IsCertain = U.IsCertain && RunsToEnd && Turns > 0 && !mayStop(Body);
   U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
-  if (!RunsToEnd || !IsDense)
-    U.How = std::min(U.How, Mode::Write);
+  if (!RunsToEnd || !IsDense || mayBeCutShort(Body))
+    U.How = keepingOldBytes(U.How);
 }
 
 UseList UseAnalysis::own(const Stmt &S) {
@@ -530,6 +529,9 @@ UseList UseAnalysis::own(const Stmt &S) {
       Raw.emplace_back(U).IsCertain &= !MayHaveStopped;
     MayHaveStopped |= mayStop(O);
   }
+  if (MayHaveStopped && CatchesExceptions)
+    for (Use &U : Raw)
+      U.How = keepingOldBytes(U.How);
   UseList Found;
   const Changes Region = Raw.empty() ? Changes() : Changed.in(S.Ops);
   for (const Use &U : Raw)
@@ -550,6 +552,10 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       if (MaySkip)
         makeConditional(U);
       U.IsCertain &= !MayHaveStopped;
+      if (CatchesExceptions &&
+          (MayHaveStopped ||
+           any_of(S.Ops, [&](const Op &O) { return mayStop(O); })))
+        U.How = keepingOldBytes(U.How);
       if (S.isLoop() && Index == Stmt::Body) {
         widen(U, S);
       } else if (S.isLoop() && Index != Stmt::Init) {

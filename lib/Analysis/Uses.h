@@ -85,6 +85,10 @@ public:
   /// E, with the variables that Region sets just once replaced by their values.
   const Expr *inlineDefinitions(const Expr *E, const Changes &Region,
                                 unsigned Depth = 0);
+  /// Whether an exception may leave S, and the program go on.
+  bool mayBeCutShort(const Stmt &S) const {
+    return CatchesExceptions && mayStop(S);
+  }
   ExprPool &pool() { return Pool; }
 
 private:
@@ -114,7 +118,6 @@ private:
   const PointsTo &Pointers;
   ChangeAnalysis &Changed;
   ExprPool Pool;
-  /// An exception could cut an overwrite short, and the program go on.
   bool CatchesExceptions = false;
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;

@@ -105,6 +105,9 @@ struct Expr {
   const Expr *base() const { return Operands.front(); }
   /// Whether this points into the same allocation as its base.
   bool isDerived() const { return K == Field || K == Index || K == Cast; }
+  const Expr *withoutCasts() const {
+    return K == Cast ? base()->withoutCasts() : this;
+  }
   /// The variable whose value this is, if it is exactly that.
   VariableId loadedVariable() const {
     return K == Load && base()->K == Address ? base()->Id : NoId;

@@ -25,6 +25,11 @@ enum class Mode : uint8_t {
 
 inline bool writes(Mode M) { return M >= Mode::Write; }
 
+/// For a write that may not reach every byte after all.
+inline Mode keepingOldBytes(Mode M) {
+  return M == Mode::Overwrite ? Mode::Write : M;
+}
+
 enum class Vendor : uint8_t { Cuda, Hip };
 
 enum class Memory : uint8_t { Host, Pinned, Device, Managed };

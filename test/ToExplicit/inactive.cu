@@ -10,12 +10,12 @@
 
 #include "Scenarios.h"
 
-// CHECK-DAG: warning: this branch uses 'direct' {{.*}}[inactive-branch]
-// CHECK-DAG: warning: this branch uses 'passed'
-// CHECK-DAG: warning: this branch uses 'global'
-// CHECK-DAG: warning: this branch uses 'inMacro'
+// CHECK-DAG: warning: this code uses 'direct' {{.*}}[inactive-branch]
+// CHECK-DAG: warning: this code uses 'passed'
+// CHECK-DAG: warning: this code uses 'global'
+// CHECK-DAG: warning: this code uses 'inMacro'
 // CHECK: == default inactive.cu
-// STOPS: error: "memshift gave 'direct'
+// STOPS: error: "memshift converted 'direct'
 // STRICT-DAG: warning: 'direct' stays managed: {{.*}}[inactive-branch]
 // STRICT-DAG: warning: 'passed' stays managed:
 // STRICT-NOT: 'unrelated'

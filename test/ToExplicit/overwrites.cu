@@ -261,7 +261,7 @@ void mixedSignedness() {
 }
 
 int main(int argc, char **argv) {
-  SCENARIO(wholeMatrix); // at most 2048 bytes
+  SCENARIO(wholeMatrix); // at most 3072 bytes
   SCENARIO(rowsOverlap);
   SCENARIO(bothCountsAreNegative);
   SCENARIO(innerLoopIsEmpty);

@@ -165,6 +165,12 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
     if (const api::Match Known = identify(Site); Known.Found)
       return callKnown(Site, Known);
+    const auto *Prototype = Decl->getType()->getAs<clang::FunctionProtoType>();
+    if (!Decl->hasBody() && !Decl->isExternC() && Prototype &&
+        !Prototype->isNothrow() && targetOf(Decl) == Function::Host) {
+      const SaveAndRestore Perhaps(Conditions, Conditions + 1);
+      emit(Event{Event::Throw});
+    }
     const bool CarriesPointers =
         !Unit.pointerSlots(Site.ResultType).empty() ||
         any_of(Site.Arguments, [&](const CallSite::Argument &Argument) {

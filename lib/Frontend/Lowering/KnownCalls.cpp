@@ -248,8 +248,7 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
   const VariableId Result =
       Returns ? Unit.newVariable(Variable::Local, Self) : NoId;
   const Expr *Target = Returns ? Pool.address(Result) : Subject;
-  while (Target->K == Expr::Cast)
-    Target = Target->base();
+  Target = Target->withoutCasts();
   touch(Target, Ctx.VoidPtrTy, Mode::Write);
   emit(Allocate{Row.Gives, Target, extent(Site, Row), Object,
                 textOf(Site, Known.From)});

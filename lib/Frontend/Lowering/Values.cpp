@@ -68,7 +68,10 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
     return Pool.unknown();
   if (E->isGLValue()) {
     const Expr *From = address(E);
-    touch(From, E->getType(), Mode::Read, E);
+    // The value of `a[i] = v` is at hand.
+    if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E);
+        !Binary || !Binary->isAssignmentOp())
+      touch(From, E->getType(), Mode::Read, E);
     return load(From, E->getType(), E);
   }
   if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::DeclRefExpr,

@@ -25,7 +25,7 @@ public:
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers) {}
 
   Refusals run(ArrayRef<Race> Races) {
-    findRaces(Races);
+    addRaces(Races);
     findEscapes();
     findHiddenPointers();
     findSignals();
@@ -42,7 +42,7 @@ private:
       refuse(Found, Buffers, Rule, {Pointers.locate(At), Reason.str()});
   }
 
-  void findRaces(ArrayRef<Race> Races);
+  void addRaces(ArrayRef<Race> Races);
   void findEscapes();
   void findHiddenPointers();
   void findSignals();
@@ -58,7 +58,7 @@ private:
 
 } // namespace
 
-void ObstacleFinder::findRaces(ArrayRef<Race> Races) {
+void ObstacleFinder::addRaces(ArrayRef<Race> Races) {
   for (const Race &R : Races)
     if (R.K == Race::Polling)
       refuse(Found, R.Buffers, "concurrent-use",

@@ -80,8 +80,13 @@ bool Planner::findOwner(const Site &Allocation) {
                 "is not allocated straight into a variable of its own");
   const VariableId Var = Target->Id;
   const Variable &V = Prog.Variables[Var];
+  if (V.Owner != NoId && V.isAutomatic() &&
+      Prog.Functions[V.Owner].SharesText && !V.Declaration)
+    return fail(Allocation, "is allocated by a helper");
   if (!V.Declaration || V.Declarator.empty() || !V.Scope)
-    return fail(V.Loc, "is declared where no second pointer can be");
+    return fail(
+        V.Loc,
+        "is held by a variable beside which no second one can be declared");
 
   Plan.Allocations.clear();
   for (const Site &At : Facts.Sites) {

@@ -263,7 +263,8 @@ bool PlainWriter::writeAllocation(const Site &At) {
     Edits.replace(Whole, OnDevice(FirstBytes), For);
     return true;
   }
-  const bool NeedsCast = !UseRuntime && !StringRef(Target).contains("void");
+  const bool NeedsCast =
+      !UseRuntime && findWord(Target, "void") == StringRef::npos;
   const std::string OnHost =
       helper(At.In, Whole.File, "mallocHost", "mallocHostCopy", AllocatorText) +
       (NeedsCast ? "((void **)" : "(") + Target + Comma + FirstBytes + ')';
@@ -344,6 +345,25 @@ bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
   const std::string Direction = To.empty() || From.empty() || IsShared
                                     ? "Default"
                                     : (From + "To" + To).str();
+  // A copy within the device does not wait, as one of managed memory did. That
+  // shows in memory that both sides still share.
+  const bool SharesMemory =
+      any_of(enumerate(Prog.Variables), [&](const auto &Entry) {
+        const Memory Space = Entry.value().Space;
+        return Space == Memory::Pinned ||
+               (Facts.Pointers.buffers().test(Entry.index()) &&
+                !AllPlain.test(Entry.index()));
+      });
+  if (Moved.Blocks && SharesMemory && To != "Host" && From != "Host") {
+    const CallForm Form = formOf(Facts, At, Moved.Text);
+    if (!Form.isWholeStatement() && Form.K != CallForm::Assigned)
+      return fail(At.Operation->Loc,
+                  "is copied inside an expression by a call that also waits");
+    Edits.insertAfter(*Form.Statement,
+                      checked(At.In, Form.Statement->Text.Range.File,
+                              vendor("StreamSynchronize") + "(0)"),
+                      For);
+  }
   return setDirection(Prog, Moved, Direction, For, Edits) ||
          fail(At.Operation->Loc,
               "is copied in a direction that is chosen at run time");
@@ -382,7 +402,7 @@ void PlainWriter::write(const Movement &Move) {
 bool PlainWriter::writeDeviceOnly() {
   if (!isSpelledOut(First, Text, "MallocManaged"))
     return false;
-  static const Regex Address(R"(^(\( *void *\* *\* *\) *)?& *(.*)$)");
+  static const Regex Address(R"(^(\( *void *\* *\* *\) *)?& *([^ +?]*)$)");
   const std::string Target = argument(Text, 0);
   SmallVector<StringRef, 3> Parts;
   if (!Text.IsPure || !FirstForm.isWholeStatement())
@@ -390,7 +410,7 @@ bool PlainWriter::writeDeviceOnly() {
                 "is allocated inside an expression, and not straight into a "
                 "variable of its own");
   const std::string Pointer =
-      Address.match(Target, &Parts) ? Parts.back().str() : "*" + Target;
+      Address.match(Target, &Parts) ? Parts.back().str() : "*(" + Target + ')';
   const std::string Bytes = argument(Text, 1);
   if (Text.Arguments.size() > 2)
     Edits.noteDropped(Text.Arguments[2].Range, For);

@@ -297,8 +297,8 @@ void Converter::warnAboutConverted() {
                " but is not compiled with these flags, so it gets an #error"});
   BufferSet Warned;
   for (const Race &R : Races)
-    if (R.K <= Race::PossibleMissingWait && R.Buffers.intersects(Converted) &&
-        (Warned |= R.Buffers))
+    if ((R.K == Race::MissingWait || R.K == Race::PossibleMissingWait) &&
+        R.Buffers.intersects(Converted) && (Warned |= R.Buffers))
       Out.Warnings.push_back(
           {R.Loc, "missing-wait",
            (R.K == Race::MissingWait ? "the host uses " : "the host may use ") +

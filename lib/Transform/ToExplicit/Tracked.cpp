@@ -39,6 +39,7 @@ private:
   void translate(const Site &At, const Stream &On);
   void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
   void checkStatement(const Site &At);
+  bool mayPrecedeStart(const Polynomial &Offset, const BufferSet &Into) const;
   void checkOffsets(const Site &At);
   void write(const HostNeed &Need);
   void write(const InlineNeed &Need);
@@ -131,27 +132,46 @@ void TrackedWriter::checkStatement(const Site &At) {
   }
 }
 
+/// `n - 1` and, for a buffer of n, `n - k` are taken to count from its end.
+bool TrackedWriter::mayPrecedeStart(const Polynomial &Offset,
+                                    const BufferSet &Into) const {
+  bool Adds = false;
+  bool Subtracts = false;
+  bool SubtractsName = false;
+  bool AddsSize = false;
+  for (const auto &[Factors, Coefficient] : Offset.terms()) {
+    (Coefficient > 0 ? Adds : Subtracts) = true;
+    SubtractsName |= Coefficient < 0 && !Factors.empty();
+    for (const BufferId Buffer : Into &Buffers)
+      AddsSize |=
+          Coefficient > 0 &&
+          anyPart(Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes,
+                  [&](const Expr *Part) {
+                    return is_contained(Factors, keyOf(Part));
+                  });
+  }
+  if (const std::optional<int64_t> Value = Offset.constant())
+    return *Value < 0;
+  return (Subtracts && !Adds) || (SubtractsName && !AddsSize);
+}
+
 /// The runtime finds a buffer by a pointer into it, and `p - 1` is not one.
 void TrackedWriter::checkOffsets(const Site &At) {
   const Op &O = *At.Operation;
   if (!O.as<Assign>() && !O.as<Call>())
     return;
   const auto Operands = O.pointers();
-  for (const Expr *Pointer : drop_begin(Operands)) {
-    while (Pointer->K == Expr::Cast)
-      Pointer = Pointer->base();
-    const auto Offset = Pointer->K == Expr::Index
-                            ? Polynomial::of(Pointer->Operands[1])
-                            : std::nullopt;
-    if (!Offset || Offset->terms().empty() ||
-        any_of(Offset->terms(),
-               [](const auto &Term) { return Term.second > 0; }))
-      continue;
-    const Expr *Base = Pointer->base();
-    if (Base->K == Expr::Load && !Facts.mayBeOffset(Base))
+  for (const Expr *Base : drop_begin(Operands)) {
+    Polynomial Offset;
+    for (; Base->K == Expr::Cast || Base->K == Expr::Index; Base = Base->base())
+      if (Base->K == Expr::Index)
+        Offset = Offset + Polynomial::of(Base->Operands[1]).value_or(0);
+    if (Base->K == Expr::Load &&
+        mayPrecedeStart(Offset, Facts.Pointers.buffers(Base)) &&
+        !Facts.mayBeOffset(Base))
       refuse(Failed, Facts.Pointers.buffers(Base) & Buffers, "not-modelled",
              {Facts.Pointers.locate(At),
-              "is used through a pointer to before its start"});
+              "is used through a pointer that may lie before its start"});
   }
 }
 
@@ -195,7 +215,7 @@ void TrackedWriter::write(const HostNeed &Need) {
 void TrackedWriter::write(const InlineNeed &Need) {
   const Function &F = Prog.Functions[Need.In];
   const Use &U = Need.What;
-  std::string Name = needName(std::min(U.How, Mode::Write)).str();
+  std::string Name = needName(keepingOldBytes(U.How)).str();
   std::string Open = Need.IsObject ? "(&" : opening(U.Root);
   std::string Close = Need.IsOneObject ? ", 1)" : ")";
   std::string Cast;

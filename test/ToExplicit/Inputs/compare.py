@@ -212,6 +212,7 @@ class Comparison:
             pinned: self.expected[scenario].counters[pinned],
             "managed_allocations": 0 if is_whole else None,
             "bytes_copied": self.limits[scenario],
+            "copies": self.options.max_copies,
         }
         for name, limit in limits.items():
             if limit is not None and outcome.counters[name] > limit:
@@ -275,6 +276,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     add("--spellings", default="default,tracked", help=f"of {','.join(SPELLINGS)}")
     add("--expect", choices=VERDICTS, default="converted", help="the usual verdict")
     add("--max-bytes", type=int, help="the usual limit on bytes_copied")
+    add("--max-copies", type=int, help="the limit on the number of copies")
     add("--status", type=int, default=0, help="the program's exit status")
     add("--option", action="append", default=[], help="an option for memshift")
     add("--unseen", action="append", default=[], type=path, help="only link this")
