@@ -82,7 +82,7 @@ std::optional<Namer::Place> Namer::place(const Expr *E) {
   if (E->K != Expr::Load && E->K != Expr::Field && E->K != Expr::Index)
     return std::nullopt;
 
-  const std::optional<Place> Base = dereferenceable(E->base());
+  std::optional<Place> Base = dereferenceable(E->base());
   if (!Base)
     return std::nullopt;
   const std::string Postfix =

@@ -59,6 +59,7 @@ public:
       if (F.isEditable() && Pointers.callers(Id).empty())
         run(Id, {});
     std::vector<Race> Sorted;
+    Sorted.reserve(Races.size());
     for (const auto &[Key, Buffers] : Races)
       Sorted.push_back({Key.second, Buffers, Key.first});
     return Sorted;

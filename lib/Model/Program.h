@@ -16,13 +16,10 @@
 
 #include "Model/Op.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/raw_ostream.h"
 #include <algorithm>
 #include <map>
 #include <memory>
-
-namespace llvm {
-class raw_ostream;
-} // namespace llvm
 
 namespace memshift {
 

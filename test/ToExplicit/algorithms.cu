@@ -95,7 +95,7 @@ void vectors() {
   std::vector<int> output(a, a + N);
   bump<<<1, N>>>(a);
   cudaDeviceSynchronize();
-  std::copy(a, a + N, input.begin());
+  input.assign(a, a + N);
   output.push_back(a[5]);
   show(output.data(), N + 1);
   show(input.data(), N);

@@ -104,6 +104,17 @@ const Expr *FunctionLowering::call(const clang::CallExpr *E,
   return Pool.unknown();
 }
 
+/// Whether Decl only returns a parameter. The standard algorithms send both
+/// their input and their output through such functions.
+static bool passesOn(const clang::FunctionDecl *Decl) {
+  const auto *Body = dyn_cast_if_present<clang::CompoundStmt>(Decl->getBody());
+  const auto *Return = Body && Body->size() == 1
+                           ? dyn_cast<clang::ReturnStmt>(Body->body_front())
+                           : nullptr;
+  return Return && Return->getRetValue() &&
+         isa<clang::DeclRefExpr>(Return->getRetValue()->IgnoreParenImpCasts());
+}
+
 Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
   Call Made{Callee};
   if (Site.IsVirtual) {
@@ -120,7 +131,9 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
         });
     // A helper that calls a helper stays in its context, so recursion ends.
     const bool IsApart =
-        Unit.isLibrary(Site.Callee) ? Out.Text && TakesPointer : In == 0;
+        Unit.isLibrary(Site.Callee)
+            ? TakesPointer && (Out.Text || passesOn(Site.Callee))
+            : In == 0;
     Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
   }
   for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I)

@@ -124,8 +124,9 @@ void UnitLowering::run() {
     addFunction(std::move(Initializer));
   }
   // Lowering a function finds more of them.
-  for (size_t Next = 0; Next < Pending.size(); ++Next) {
-    const auto [Decl, In] = Pending[Next];
+  while (!Pending.empty()) {
+    const auto [Decl, In] = Pending.front();
+    Pending.pop_front();
     Function F = FunctionLowering(*this, In).lower(Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
     addFunction(std::move(F));

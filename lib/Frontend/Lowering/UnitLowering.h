@@ -71,7 +71,7 @@ private:
       Variables;
   llvm::DenseMap<std::pair<const clang::FunctionDecl *, Context>, SymbolId>
       Symbols;
-  std::vector<std::pair<const clang::FunctionDecl *, Context>> Pending;
+  std::deque<std::pair<const clang::FunctionDecl *, Context>> Pending;
   llvm::DenseMap<const clang::FunctionDecl *, bool> AllocationHelpers;
   Context LastContext = 0;
 };

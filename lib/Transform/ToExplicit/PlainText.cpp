@@ -145,7 +145,7 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
       {OwnName.str() + (IsIncluded ? "In" + std::to_string(File) : "")});
   for (const StringRef Header : {"<stdio.h>", "<stdlib.h>", "<string.h>"})
     Edits.include(File, Header, For);
-  std::string Code = formatv(Definition.data(), Name, vendor(""));
+  std::string Code = formatv(Definition.str().c_str(), Name, vendor("")).str();
   for (const StringRef Local : {"pointer", "bytes", "padded", "status"})
     for (size_t At = 0; Prog.Macros.contains(Local) &&
                         (At = findWord(Code, Local, At)) != StringRef::npos;)

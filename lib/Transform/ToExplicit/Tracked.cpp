@@ -39,7 +39,7 @@ private:
   void translate(const Site &At, const Stream &On);
   void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
   void checkStatement(const Site &At);
-  bool mayPrecedeStart(const Polynomial &Offset, const BufferSet &Into) const;
+  bool mayPrecedeStart(const Polynomial &Offset, const Expr *Base) const;
   void checkOffsets(const Site &At);
   void write(const HostNeed &Need);
   void write(const InlineNeed &Need);
@@ -132,27 +132,25 @@ void TrackedWriter::checkStatement(const Site &At) {
   }
 }
 
-/// `n - 1` and, for a buffer of n, `n - k` are taken to count from its end.
+/// `i - 1` is taken to lie inside, and so is `n - k` for a buffer of n.
 bool TrackedWriter::mayPrecedeStart(const Polynomial &Offset,
-                                    const BufferSet &Into) const {
-  bool Adds = false;
-  bool Subtracts = false;
-  bool SubtractsName = false;
-  bool AddsSize = false;
-  for (const auto &[Factors, Coefficient] : Offset.terms()) {
-    (Coefficient > 0 ? Adds : Subtracts) = true;
-    SubtractsName |= Coefficient < 0 && !Factors.empty();
-    for (const BufferId Buffer : Into &Buffers)
-      AddsSize |=
-          Coefficient > 0 &&
-          anyPart(Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes,
-                  [&](const Expr *Part) {
-                    return is_contained(Factors, keyOf(Part));
-                  });
-  }
+                                    const Expr *Base) const {
   if (const std::optional<int64_t> Value = Offset.constant())
     return *Value < 0;
-  return (Subtracts && !Adds) || (SubtractsName && !AddsSize);
+  auto SubtractsName = [](const Polynomial &P) {
+    return any_of(P.terms(), [](const auto &Term) {
+      return Term.second < 0 && !Term.first.empty();
+    });
+  };
+  for (const BufferId Buffer : Facts.Pointers.buffers(Base) & Buffers) {
+    const std::optional<Polynomial> Bytes = Polynomial::of(
+        Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
+    const Polynomial FromEnd = Offset * int64_t(Base->Size) - Bytes.value_or(0);
+    if (SubtractsName(Offset) &&
+        (!Bytes || FromEnd.terms().size() >= Offset.terms().size()))
+      return true;
+  }
+  return false;
 }
 
 /// The runtime finds a buffer by a pointer into it, and `p - 1` is not one.
@@ -166,8 +164,7 @@ void TrackedWriter::checkOffsets(const Site &At) {
     for (; Base->K == Expr::Cast || Base->K == Expr::Index; Base = Base->base())
       if (Base->K == Expr::Index)
         Offset = Offset + Polynomial::of(Base->Operands[1]).value_or(0);
-    if (Base->K == Expr::Load &&
-        mayPrecedeStart(Offset, Facts.Pointers.buffers(Base)) &&
+    if (Base->K == Expr::Load && mayPrecedeStart(Offset, Base) &&
         !Facts.mayBeOffset(Base))
       refuse(Failed, Facts.Pointers.buffers(Base) & Buffers, "not-modelled",
              {Facts.Pointers.locate(At),
