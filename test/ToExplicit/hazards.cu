@@ -118,6 +118,20 @@ void rareLaunchInASweep() {
   printf("%d\n", sum);
 }
 
+static int *table;
+
+static void setUp(Slab &) {
+  cudaMallocManaged(&table, BYTES); // @plain
+}
+
+void setUpOfAGlobalIsNoHelper() {
+  Slab unused;
+  setUp(unused);
+  bump<<<1, N>>>(table);
+  cudaDeviceSynchronize();
+  show(table, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(stopFlagBehindAnotherStream);
   SCENARIO(deviceOnlyThroughASum);
@@ -127,4 +141,5 @@ int main(int argc, char **argv) {
   SCENARIO(indexedFromBeforeTheStart);
   SCENARIO(checkThatFreesOnFailure);
   SCENARIO(rareLaunchInASweep);
+  SCENARIO(setUpOfAGlobalIsNoHelper);
 }

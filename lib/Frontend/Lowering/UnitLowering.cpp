@@ -285,6 +285,20 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
 }
 
+/// Whether the first argument of Call is `&global`.
+static bool fillsGlobal(const clang::CallExpr *Call) {
+  const auto *Address =
+      Call->getNumArgs() == 0
+          ? nullptr
+          : dyn_cast<clang::UnaryOperator>(Call->getArg(0)->IgnoreParenCasts());
+  const auto *Name =
+      Address
+          ? dyn_cast<clang::DeclRefExpr>(Address->getSubExpr()->IgnoreParens())
+          : nullptr;
+  const auto *Var = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  return Var && Var->hasGlobalStorage();
+}
+
 bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
   if (isLibrary(Decl) || !Decl->hasBody())
     return false;
@@ -302,8 +316,8 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
     if (!Callee)
       continue;
     const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
-    Allocates |=
-        Row ? Row->Gives == Memory::Managed : isAllocationHelper(Callee);
+    Allocates |= Row ? Row->Gives == Memory::Managed && !fillsGlobal(Called)
+                     : isAllocationHelper(Callee);
     DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
                 (Row && Row->Does == api::Role::Free);
   }

@@ -27,7 +27,7 @@ void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits) {
 }
 
 std::string inBytes(StringRef Count, StringRef Pointer) {
-  const std::string Size = "sizeof *" + Pointer.str();
+  std::string Size = "sizeof *" + Pointer.str();
   if (Count == "1")
     return Size;
   return (Count.contains(' ') ? '(' + Count.str() + ')' : Count.str()) + " * " +
