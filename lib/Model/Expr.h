@@ -73,7 +73,8 @@ struct Expr {
 
   enum Flag : uint8_t {
     IsPointer = 1,
-    /// A Load that the source spells as the object, not as a pointer to it.
+    /// A Load or an Index that the source spells as the object, not as a
+    /// pointer to it.
     IsReference = 2,
     IsUnsigned = 4,
     /// A Field that only its own class can name.

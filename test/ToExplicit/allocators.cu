@@ -113,8 +113,9 @@ void pool() {
   cudaMallocManaged(&pool, 2 * BYTES);
   size_t used = 0;
   auto take = [&] {
+    char *block = pool + used;
     used += BYTES;
-    return (int *)(pool + used - BYTES);
+    return (int *)block;
   };
   int *a = take(), *b = take();
   ramp(a, N);

@@ -88,6 +88,19 @@ void indexedFromBeforeTheStart() {
   show(slab.base, N);
 }
 
+static void bumpOnHost(int &value) { ++value; }
+
+void differencesThatStayInside() {
+  Slab slab;
+  int row = opaque(2), width = opaque(16), back = opaque(3);
+  cudaMallocManaged(&slab.base, BYTES); // @tracked
+  int *above = slab.base + (row - 1) * width;
+  mark<<<1, 8>>>(above, 0);
+  cudaDeviceSynchronize();
+  bumpOnHost(slab.base[width - back]);
+  show(slab.base, N);
+}
+
 void checkThatFreesOnFailure() {
   int *a;
   cudaMallocManaged(&a, BYTES); // @plain
@@ -139,6 +152,7 @@ int main(int argc, char **argv) {
   SCENARIO(writeBeforeAThrow);
   SCENARIO(overwriteBesideATry); // at most 0 bytes
   SCENARIO(indexedFromBeforeTheStart);
+  SCENARIO(differencesThatStayInside);
   SCENARIO(checkThatFreesOnFailure);
   SCENARIO(rareLaunchInASweep);
   SCENARIO(setUpOfAGlobalIsNoHelper);

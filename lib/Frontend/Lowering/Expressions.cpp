@@ -286,7 +286,10 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   }
   if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E)) {
     const Expr *Base = evaluate(Subscript->getBase());
-    return element(Base, value(Subscript->getIdx()), E->getType());
+    Expr Item = *element(Base, value(Subscript->getIdx()), E->getType());
+    if (!E->getType()->isArrayType())
+      Item.Flags = Expr::IsReference;
+    return Pool.make(std::move(Item));
   }
   if (const auto *Lane = dyn_cast<clang::ExtVectorElementExpr>(E))
     return element(evaluate(Lane->getBase()), Pool.unknown(), E->getType());

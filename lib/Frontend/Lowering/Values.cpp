@@ -147,8 +147,13 @@ const Expr *FunctionLowering::unaryValue(const clang::UnaryOperator *E) {
   }
   if (E->getOpcode() == clang::UO_AddrOf) {
     const auto *Name = dyn_cast<clang::DeclRefExpr>(E->getSubExpr());
-    return Name ? addressOfDecl(Name->getDecl(), Name)
-                : address(E->getSubExpr());
+    const Expr *Taken =
+        Name ? addressOfDecl(Name->getDecl(), Name) : address(E->getSubExpr());
+    if (Taken->K != Expr::Index)
+      return Taken;
+    Expr Pointer = *Taken;
+    Pointer.Flags = 0;
+    return Pool.make(std::move(Pointer));
   }
   const Expr *Operand = evaluate(E->getSubExpr());
   // C has no cast to bool here.

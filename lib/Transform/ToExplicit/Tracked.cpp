@@ -132,21 +132,26 @@ void TrackedWriter::checkStatement(const Site &At) {
   }
 }
 
-/// `i - 1` is taken to lie inside, and so is `n - k` for a buffer of n.
+/// `i - 1` and `(i - 1) * w` are taken to lie inside, and so is `n - k` for a
+/// buffer of n.
 bool TrackedWriter::mayPrecedeStart(const Polynomial &Offset,
                                     const Expr *Base) const {
   if (const std::optional<int64_t> Value = Offset.constant())
     return *Value < 0;
-  auto SubtractsName = [](const Polynomial &P) {
-    return any_of(P.terms(), [](const auto &Term) {
-      return Term.second < 0 && !Term.first.empty();
-    });
-  };
+  const bool SubtractsName = any_of(Offset.terms(), [&](const auto &Taken) {
+    return Taken.second < 0 && !Taken.first.empty() &&
+           none_of(
+               Offset.terms(),
+               [&](const auto &Added) {
+                 return Added.second > 0 &&
+                        std::ranges::includes(Added.first, Taken.first);
+               });
+  });
   for (const BufferId Buffer : Facts.Pointers.buffers(Base) & Buffers) {
     const std::optional<Polynomial> Bytes = Polynomial::of(
         Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
     const Polynomial FromEnd = Offset * int64_t(Base->Size) - Bytes.value_or(0);
-    if (SubtractsName(Offset) &&
+    if (SubtractsName &&
         (!Bytes || FromEnd.terms().size() >= Offset.terms().size()))
       return true;
   }
@@ -160,6 +165,8 @@ void TrackedWriter::checkOffsets(const Site &At) {
     return;
   const auto Operands = O.pointers();
   for (const Expr *Base : drop_begin(Operands)) {
+    if (Base->has(Expr::IsReference))
+      continue;
     Polynomial Offset;
     for (; Base->K == Expr::Cast || Base->K == Expr::Index; Base = Base->base())
       if (Base->K == Expr::Index)
