@@ -1,0 +1,32 @@
+//===- Context.h - The analyses that rules share ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_LINT_CONTEXT_H
+#define MEMSHIFT_LINT_CONTEXT_H
+
+#include "Analysis/Analysis.h"
+
+namespace memshift::lint {
+
+struct RuleOptions {
+  /// A smaller buffer is not worth a prefetch.
+  int64_t MinBytes = 65536;
+  /// Also report what cannot be traced to a managed allocation.
+  bool Pedantic = false;
+};
+
+class Context {
+public:
+  Context(const Program &Prog, bool IsWhole, RuleOptions Options)
+      : Facts(Prog, IsWhole), Options(Options) {}
+
+  Analysis Facts;
+  const RuleOptions Options;
+};
+
+} // namespace memshift::lint
+
+#endif // MEMSHIFT_LINT_CONTEXT_H
