@@ -36,14 +36,6 @@ extern "C++" {
 
 #include "detail/Platform.h"
 
-#ifndef __cplusplus
-#define MEMSHIFT_C_API extern
-#elif defined(MEMSHIFT_EMIT_C_API)
-#define MEMSHIFT_C_API extern "C" __attribute__((used)) inline
-#else
-#define MEMSHIFT_C_API extern "C" inline
-#endif
-
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below; launches are on any stream.
 //===----------------------------------------------------------------------===//

@@ -79,6 +79,11 @@ SIM_STREAM_API(StreamGetDevice, (void *Handle, int *Device), (Handle, Device)) {
   return Success;
 }
 
+extern "C" int hipGetStreamDeviceId(void *Handle) {
+  Call Entered("hipGetStreamDeviceId", DefaultStream::Legacy);
+  return getStream(Handle).Device;
+}
+
 SIM_STREAM_API(StreamGetId, (void *Handle, unsigned long long *Id),
                (Handle, Id)) {
   *Id = reinterpret_cast<std::uintptr_t>(&getStream(Handle));

@@ -38,6 +38,14 @@
 #define MEMSHIFT_HOST_DEVICE
 #endif
 
+#ifndef __cplusplus
+#define MEMSHIFT_C_API extern
+#elif defined(MEMSHIFT_EMIT_C_API)
+#define MEMSHIFT_C_API extern "C" __attribute__((used)) inline
+#else
+#define MEMSHIFT_C_API extern "C" inline
+#endif
+
 typedef MEMSHIFT_API(Error_t) MemshiftStatus;
 typedef MEMSHIFT_API(Stream_t) MemshiftStream;
 #ifdef MEMSHIFT_HIP

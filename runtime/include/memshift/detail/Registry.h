@@ -3,76 +3,15 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
-//
-// The buffers form a treap: a search tree by address, and a heap by a hash of
-// the address, which keeps it shallow in whatever order they come and go.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_DETAIL_REGISTRY_H
 #define MEMSHIFT_DETAIL_REGISTRY_H
 
 #include "Buffer.h"
+#include "Treap.h"
 
 namespace memshift {
 namespace detail {
-
-inline uint64_t priorityOf(const Buffer &Node) {
-  uint64_t Hash = Node.start() * UINT64_C(0x9E3779B97F4A7C15);
-  Hash ^= Hash >> 32;
-  return Hash * UINT64_C(0xD6E8FEB86659FD93);
-}
-
-inline void insertNode(Buffer *&Root, Buffer *Added) {
-  Buffer **Link = &Root;
-  while (*Link && priorityOf(**Link) > priorityOf(*Added))
-    Link =
-        Added->start() < (*Link)->start() ? &(*Link)->Lower : &(*Link)->Higher;
-
-  // Share out the subtree that Added replaces between its two sides.
-  Buffer *Rest = *Link;
-  *Link = Added;
-  Buffer **Lower = &Added->Lower;
-  Buffer **Higher = &Added->Higher;
-  while (Rest) {
-    if (Rest->start() < Added->start()) {
-      *Lower = Rest;
-      Lower = &Rest->Higher;
-      Rest = Rest->Higher;
-    } else {
-      *Higher = Rest;
-      Higher = &Rest->Lower;
-      Rest = Rest->Lower;
-    }
-  }
-  *Lower = *Higher = nullptr;
-}
-
-/// Removes and returns the buffer that begins at Start, if there is one.
-inline Buffer *removeNode(Buffer *&Root, uintptr_t Start) {
-  Buffer **Link = &Root;
-  while (*Link && (*Link)->start() != Start)
-    Link = Start < (*Link)->start() ? &(*Link)->Lower : &(*Link)->Higher;
-  Buffer *Removed = *Link;
-  if (!Removed)
-    return nullptr;
-
-  Buffer *Lower = Removed->Lower;
-  Buffer *Higher = Removed->Higher;
-  while (Lower && Higher) {
-    if (priorityOf(*Lower) > priorityOf(*Higher)) {
-      *Link = Lower;
-      Link = &Lower->Higher;
-      Lower = Lower->Higher;
-    } else {
-      *Link = Higher;
-      Link = &Higher->Lower;
-      Higher = Higher->Lower;
-    }
-  }
-  *Link = Lower ? Lower : Higher;
-  return Removed;
-}
 
 struct Lookup {
   Buffer *Found;

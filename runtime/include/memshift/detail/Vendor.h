@@ -91,6 +91,14 @@ inline Status waitForStream(Stream Queue) {
   return MEMSHIFT_API(StreamSynchronize)(Queue);
 }
 
+/// Also true of the legacy stream while a blocking stream is being captured:
+/// the query then fails, and sets the last error, but spoils nothing.
+inline bool mayBeCaptured(Stream Queue) {
+  auto Capture = MEMSHIFT_API(StreamCaptureStatusNone);
+  return MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture) != Succeeded ||
+         Capture != MEMSHIFT_API(StreamCaptureStatusNone);
+}
+
 inline void require(Status Result, const char *Action) {
   if (Result != Succeeded)
     abortWith(Action, MEMSHIFT_API(GetErrorString)(Result));

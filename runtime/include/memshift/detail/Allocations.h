@@ -1,0 +1,93 @@
+//===- Allocations.h - The sizes of managed allocations ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Frees go unseen, so a record may be stale. It only ever chooses the range of
+// a hint, and the vendor is still asked whether that range is managed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_ALLOCATIONS_H
+#define MEMSHIFT_DETAIL_ALLOCATIONS_H
+
+#include "Support.h"
+#include "Treap.h"
+
+namespace memshift {
+namespace detail {
+
+struct Allocation {
+  Range Addresses;
+  Allocation *Lower;
+  Allocation *Higher;
+
+  uintptr_t start() const { return Addresses.Begin; }
+};
+
+/// No two records overlap.
+struct AllocationTable {
+  pthread_mutex_t Mutex;
+  Allocation *Root;
+};
+
+/// Visible, so that the dynamic linker merges those of all shared libraries.
+__attribute__((visibility("default"))) inline AllocationTable &
+allocationTable() {
+  static AllocationTable Table = {PTHREAD_MUTEX_INITIALIZER, nullptr};
+  return Table;
+}
+
+inline Allocation *findOverlap(Allocation *Node, Range Addresses) {
+  while (Node) {
+    if (Addresses.End <= Node->Addresses.Begin)
+      Node = Node->Lower;
+    else if (Addresses.Begin >= Node->Addresses.End)
+      Node = Node->Higher;
+    else
+      break;
+  }
+  return Node;
+}
+
+inline void recordAllocation(const void *Pointer, size_t Bytes) {
+  const uintptr_t Start = addressOf(Pointer);
+  if (!Start || !Bytes)
+    return;
+  const Range Addresses = {Start, Start + Bytes};
+  AllocationTable &Table = allocationTable();
+  const Lock Guard(&Table.Mutex);
+  while (const Allocation *Stale = findOverlap(Table.Root, Addresses))
+    free(removeNode(Table.Root, Stale->start()));
+  // Without a record, only hints are lost.
+  if (auto *Added = static_cast<Allocation *>(malloc(sizeof(Allocation)))) {
+    Added->Addresses = Addresses;
+    insertNode(Table.Root, Added);
+  }
+}
+
+/// Empty if no record holds the address.
+inline Range allocationAround(const volatile void *Pointer) {
+  const uintptr_t Address = addressOf(Pointer);
+  AllocationTable &Table = allocationTable();
+  const Lock Guard(&Table.Mutex);
+  const Allocation *Found =
+      findOverlap(Table.Root, Range{Address, Address + 1});
+  return Found ? Found->Addresses : Range{0, 0};
+}
+
+/// Empty for a size that was negative before it became a size_t.
+inline Range clampedRange(const volatile void *Pointer, size_t Bytes) {
+  const uintptr_t Start = addressOf(Pointer);
+  if (!Start || static_cast<ptrdiff_t>(Bytes) <= 0)
+    return Range{0, 0};
+  const Range Whole = allocationAround(Pointer);
+  return Range{Start, Whole.isEmpty() ? Start + Bytes
+                                      : lesser(Start + Bytes, Whole.End)};
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_ALLOCATIONS_H

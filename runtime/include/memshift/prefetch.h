@@ -1,0 +1,143 @@
+//===- prefetch.h - Hints for managed memory --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// What programs call after `memshift prefetch`, for C and C++, CUDA and HIP.
+// C++ needs this header alone; C also links runtime/src/runtime.cpp. A hint
+// that cannot be given does nothing, and none changes the last error. See
+// docs/runtime.md.
+//
+// What depends on the meaning of stream 0 in the including file is static.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_PREFETCH_H
+#define MEMSHIFT_PREFETCH_H
+
+// The program may have macros of these names. X11, for one, defines Status.
+#pragma push_macro("Status")
+#pragma push_macro("prefetch")
+#undef Status
+#undef prefetch
+
+#ifdef __cplusplus
+// The program may include this header inside extern "C".
+extern "C++" {
+#endif
+
+#include "detail/Platform.h"
+
+//===----------------------------------------------------------------------===//
+// C. Each function is its C++ namesake below.
+//===----------------------------------------------------------------------===//
+
+MEMSHIFT_C_API int memshiftCanPrefetch(void);
+MEMSHIFT_C_API void memshiftPrefetchToHost(const volatile void *Pointer,
+                                           size_t Bytes);
+MEMSHIFT_C_API void memshiftPrefetchAllToHost(const volatile void *Pointer);
+MEMSHIFT_C_API void memshiftAdviseReadMostly(const volatile void *Pointer,
+                                             size_t Bytes);
+MEMSHIFT_C_API void memshiftAdvisePreferDevice(const volatile void *Pointer,
+                                               size_t Bytes);
+MEMSHIFT_C_API void memshiftAdviseAccessedByHost(const volatile void *Pointer,
+                                                 size_t Bytes);
+
+// These three only serve the three after them.
+MEMSHIFT_C_API void memshiftRecordManaged(const void *Pointer, size_t Bytes);
+MEMSHIFT_C_API void memshiftPrefetchOn(const volatile void *Pointer,
+                                       size_t Bytes, MemshiftStream Queue);
+MEMSHIFT_C_API void memshiftPrefetchAllOn(const volatile void *Pointer,
+                                          MemshiftStream Queue);
+
+/// Defined here, so that a program that does not call it, but links
+/// runtime.cpp, has no reference to the managed allocator.
+static __inline__ MemshiftStatus
+memshiftMallocManaged(void **Result, size_t Bytes, unsigned Flags) {
+  const MemshiftStatus Outcome =
+      MEMSHIFT_API(MallocManaged)(Result, Bytes, Flags);
+  if (Outcome == MEMSHIFT_API(Success) && Result)
+    memshiftRecordManaged(*Result, Bytes);
+  return Outcome;
+}
+
+static __inline__ void memshiftPrefetch(const volatile void *Pointer,
+                                        size_t Bytes, MemshiftStream Queue) {
+  memshiftPrefetchOn(Pointer, Bytes, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
+}
+
+static __inline__ void memshiftPrefetchAll(const volatile void *Pointer,
+                                           MemshiftStream Queue) {
+  memshiftPrefetchAllOn(Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
+}
+
+#ifdef __cplusplus
+
+#include "detail/HintInterface.h"
+
+namespace memshift {
+
+/// Replaces cudaMallocManaged, and records the size.
+static inline MemshiftStatus
+mallocManaged(void **Result, size_t Bytes,
+              unsigned Flags = MEMSHIFT_API(MemAttachGlobal)) {
+  return memshiftMallocManaged(Result, Bytes, Flags);
+}
+template <class Element>
+static inline MemshiftStatus
+mallocManaged(Element **Result, size_t Bytes,
+              unsigned Flags = MEMSHIFT_API(MemAttachGlobal)) {
+  return memshiftMallocManaged(detail::eraseType(Result), Bytes, Flags);
+}
+
+/// Whether the current device has concurrent managed access. False while an
+/// error is unread, since asking could replace it.
+inline bool canPrefetch() { return memshiftCanPrefetch() != 0; }
+
+/// Moves the range to the stream's device, in stream order.
+static inline void prefetch(const volatile void *Pointer, size_t Bytes,
+                            MemshiftStream Queue = nullptr) {
+  memshiftPrefetch(Pointer, Bytes, Queue);
+}
+
+/// The same for all of the recorded allocation that holds the pointer.
+static inline void prefetchAll(const volatile void *Pointer,
+                               MemshiftStream Queue = nullptr) {
+  memshiftPrefetchAll(Pointer, Queue);
+}
+
+/// Moves the range to the host. It waits for that, and for no other work.
+inline void prefetchToHost(const volatile void *Pointer, size_t Bytes) {
+  memshiftPrefetchToHost(Pointer, Bytes);
+}
+
+/// The same for all of the recorded allocation that holds the pointer.
+inline void prefetchAllToHost(const volatile void *Pointer) {
+  memshiftPrefetchAllToHost(Pointer);
+}
+
+/// Lets each reader keep a copy of its own, until the next write.
+inline void adviseReadMostly(const volatile void *Pointer, size_t Bytes) {
+  memshiftAdviseReadMostly(Pointer, Bytes);
+}
+
+/// Makes the current device the preferred location.
+inline void advisePreferDevice(const volatile void *Pointer, size_t Bytes) {
+  memshiftAdvisePreferDevice(Pointer, Bytes);
+}
+
+/// Keeps the range mapped for the host, wherever it lies.
+inline void adviseAccessedByHost(const volatile void *Pointer, size_t Bytes) {
+  memshiftAdviseAccessedByHost(Pointer, Bytes);
+}
+
+} // namespace memshift
+
+} // extern "C++"
+#endif // __cplusplus
+
+#pragma pop_macro("Status")
+#pragma pop_macro("prefetch")
+
+#endif // MEMSHIFT_PREFETCH_H
