@@ -1,4 +1,5 @@
-add_executable(memshift Main.cpp Options.cpp Run.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(memshift ${sources})
 target_compile_definitions(memshift PRIVATE
   MEMSHIFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(memshift PRIVATE memshiftLib)

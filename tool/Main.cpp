@@ -4,11 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Options.h"
+#include "Command.h"
 #include "Report/Text.h"
-#include "Run.h"
+#include "Support/Failure.h"
 #include "Support/Paths.h"
-#include "Transform/ToExplicit/ToExplicit.h"
+#include "clang/Basic/Version.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -16,14 +17,54 @@
 using namespace llvm;
 using namespace memshift;
 
-static Expected<ExitStatus> run(int Argc, const char *const *Argv) {
-  Expected<Options> Chosen = parseCommandLine(Argc, Argv);
-  if (!Chosen)
-    return Chosen.takeError();
-  return runRewrite(Chosen->Common,
-                    [&](const Program &Prog, SyntaxCheck Check) {
-                      return toExplicit(Prog, Chosen->ToExplicit, Check);
-                    });
+static constexpr const Command *Commands[] = {
+    &ToExplicitCommand, &PrefetchCommand, &LintCommand, &RulesCommand};
+
+static void printHelp(raw_ostream &OS) {
+  OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.
+
+USAGE: memshift COMMAND [options] FILE... [-- COMPILER FLAGS]
+
+COMMANDS:
+)";
+  for (const Command *Each : Commands)
+    OS << "  " << left_justify(Each->Name, 13) << Each->Summary << '\n';
+  OS << R"(
+The files together are one program. A folder stands for the sources in it.
+Flags for nvcc, hipcc or a host compiler follow `--`.
+
+`memshift COMMAND --help` gives a command's options and examples.
+
+EXIT STATUS:
+  0  done, even if buffers were refused
+  1  lint has findings, or a buffer was refused under --strict
+  2  could not do the job
+)";
+}
+
+static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
+  auto Own = Arguments.take_until([](StringRef Word) { return Word == "--"; });
+  StringRef First = Own.empty() ? "" : Own.front();
+  if (First.ltrim('-') == "version" ||
+      is_contained(Own, StringRef("--version"))) {
+    outs() << "memshift " MEMSHIFT_VERSION " (Clang " CLANG_VERSION_STRING
+              ")\n";
+    return ExitStatus::Done;
+  }
+  if (First == "help" && Own.size() > 1)
+    return run({Own[1], "--help"});
+  if (is_contained({"h", "help"}, First.ltrim('-'))) {
+    printHelp(outs());
+    return ExitStatus::Done;
+  }
+  for (const Command *Each : Commands)
+    if (First == Each->Name) {
+      CommandLine Line(*Each, Arguments);
+      return Each->Run(Line);
+    }
+  return failure((First.empty() ? "no command"
+                                : "'" + First.str() + "' is not a command") +
+                 "; 'memshift --help' lists them");
 }
 
 int main(int Argc, const char **Argv) {
@@ -34,7 +75,7 @@ int main(int Argc, const char **Argv) {
   for (raw_fd_ostream *Stream : {&outs(), &errs()})
     Stream->enable_colors(WantsColour && Stream->has_colors());
 
-  Expected<ExitStatus> Status = run(Argc, Argv);
+  Expected<ExitStatus> Status = run(ArrayRef(Argv, Argc).drop_front());
   if (Status)
     return static_cast<int>(*Status);
   printFailure(toString(Status.takeError()), workingFolder(), errs());

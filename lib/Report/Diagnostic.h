@@ -19,13 +19,16 @@ struct Note {
   std::string Message;
 };
 
-/// A warning about the user's program.
+enum class Severity : uint8_t { Warning, Note };
+
+/// A message about the user's program.
 struct Diagnostic {
   Location Loc;
   /// A stable name for the kind of warning, such as "unseen-code".
   std::string Rule;
   std::string Message;
   std::vector<Note> Notes;
+  Severity Level = Severity::Warning;
 };
 
 enum class Verdict : uint8_t { Converted, Refused, Unchanged };

@@ -51,6 +51,8 @@ static void writeBuffer(const BufferReport &Buffer, const SourceMap &Map,
 static void writeWarning(const Diagnostic &Warning, const SourceMap &Map,
                          json::OStream &Json) {
   writeText("rule", Warning.Rule, Json);
+  Json.attribute("severity",
+                 Warning.Level == Severity::Note ? "note" : "warning");
   writePlace(Map.position(Warning.Loc), Json);
   writeText("message", Warning.Message, Json);
   Json.attributeArray("notes", [&] {
@@ -82,6 +84,19 @@ void printJson(ArrayRef<BufferReport> Buffers, ArrayRef<Diagnostic> Warnings,
     if (!json::isUTF8(Diff->Text))
       Json.attribute("diff_base64", encodeBase64(Diff->Text));
     writeText("diff_root", Diff->Root, Json);
+  });
+  OS << '\n';
+}
+
+void printFindingsJson(ArrayRef<Diagnostic> Findings, const SourceMap &Map,
+                       raw_ostream &OS) {
+  json::OStream Json(OS, /*IndentSize=*/2);
+  Json.object([&] {
+    Json.attribute("version", FormatVersion);
+    Json.attributeArray("findings", [&] {
+      for (const Diagnostic *Finding : Map.sorted(Findings))
+        Json.object([&] { writeWarning(*Finding, Map, Json); });
+    });
   });
   OS << '\n';
 }

@@ -22,6 +22,10 @@ void printJson(llvm::ArrayRef<BufferReport> Buffers,
                const std::optional<Patch> &Diff, const SourceMap &Map,
                llvm::raw_ostream &OS);
 
+/// Prints the object that docs/lint.md describes.
+void printFindingsJson(llvm::ArrayRef<Diagnostic> Findings,
+                       const SourceMap &Map, llvm::raw_ostream &OS);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_REPORT_JSON_H

@@ -93,7 +93,9 @@ void printWarnings(ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
                    raw_ostream &OS) {
   for (const Diagnostic *Warning : Map.sorted(Warnings)) {
     std::string Rule = Warning->Rule.empty() ? "" : " [" + Warning->Rule + "]";
-    printMessage(Map.position(Warning->Loc), "warning", raw_ostream::MAGENTA,
+    bool IsNote = Warning->Level == Severity::Note;
+    printMessage(Map.position(Warning->Loc), IsNote ? "note" : "warning",
+                 IsNote ? raw_ostream::CYAN : raw_ostream::MAGENTA,
                  Warning->Message + Rule, OS);
     for (const Note &Detail : Warning->Notes)
       printMessage(Map.position(Detail.Loc), "note", raw_ostream::CYAN,
@@ -101,9 +103,10 @@ void printWarnings(ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
   }
 }
 
-void printSummary(ArrayRef<BufferReport> Buffers, raw_ostream &OS) {
+void printSummary(ArrayRef<BufferReport> Buffers, Verb Action,
+                  raw_ostream &OS) {
   if (Buffers.empty()) {
-    OS << "memshift: no buffer to convert\n";
+    OS << "memshift: no buffer to " << Action.Infinitive << '\n';
     return;
   }
   auto Count = [&](Verdict Result, StringRef Style = "") {
@@ -114,7 +117,7 @@ void printSummary(ArrayRef<BufferReport> Buffers, raw_ostream &OS) {
   };
   auto Converted = Count(Verdict::Converted);
   OS << "memshift: " << Converted << (Converted == 1 ? " buffer" : " buffers")
-     << " converted";
+     << ' ' << Action.Participle;
   std::vector<std::string> Styles;
   for (StringRef Style : {"plain", "tracked"})
     if (auto Number = Count(Verdict::Converted, Style))

@@ -21,8 +21,15 @@ namespace memshift {
 void printWarnings(llvm::ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
                    llvm::raw_ostream &OS);
 
+/// What a rewrite does to a buffer: "convert" and "converted".
+struct Verb {
+  llvm::StringRef Infinitive;
+  llvm::StringRef Participle;
+};
+
 /// One line that counts the verdicts.
-void printSummary(llvm::ArrayRef<BufferReport> Buffers, llvm::raw_ostream &OS);
+void printSummary(llvm::ArrayRef<BufferReport> Buffers, Verb Action,
+                  llvm::raw_ostream &OS);
 
 void printNote(llvm::StringRef Message, llvm::raw_ostream &OS);
 

@@ -43,7 +43,7 @@ TEST_F(ReportTest, SummaryCountsVerdicts) {
   printSummary({{"a", {}, Verdict::Converted, "plain"},
                 {"b", {}, Verdict::Converted, "tracked"},
                 {"c", {}, Verdict::Refused}},
-               OS);
+               {"convert", "converted"}, OS);
   EXPECT_EQ(Printed,
             "memshift: 2 buffers converted (1 plain, 1 tracked), 1 refused\n");
 }

@@ -1,0 +1,59 @@
+//===- Findings.cpp - Running rules ---------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lint/Findings.h"
+#include "Lint/Context.h"
+
+using namespace llvm;
+
+namespace memshift::lint {
+
+void sortAndMerge(std::vector<Finding> &Findings, ArrayRef<SourceFile> Files) {
+  // A file's number depends on the order of the inputs, and its path does not.
+  auto Place = [&](Location Loc) {
+    return std::pair(Loc ? StringRef(Files[Loc.File].Path) : "", Loc.Offset);
+  };
+  auto Key = [&](const Finding &F) {
+    return std::tuple(Place(F.Loc), StringRef(F.Rule), StringRef(F.Message));
+  };
+  auto NoteKey = [&](const Note &N) {
+    return std::pair(Place(N.Loc), StringRef(N.Message));
+  };
+  stable_sort(Findings, [&](const Finding &A, const Finding &B) {
+    if (Key(A) != Key(B))
+      return Key(A) < Key(B);
+    return std::ranges::lexicographical_compare(A.Notes, B.Notes, {}, NoteKey,
+                                                NoteKey);
+  });
+
+  std::vector<Finding> Merged;
+  for (Finding &Next : Findings) {
+    if (Merged.empty() || Key(Merged.back()) != Key(Next))
+      Merged.push_back(std::move(Next));
+    else if (auto &Fix = Merged.back().Fix; Fix && Next.Fix)
+      Fix = [First = std::move(Fix),
+             Second = std::move(Next.Fix)](EditSet &Edits) {
+        First(Edits);
+        Second(Edits);
+      };
+    else
+      Fix = nullptr;
+  }
+  Findings = std::move(Merged);
+}
+
+std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
+  std::vector<Finding> Findings;
+  for (const Rule *Each : Rules)
+    for (Finding &Found : Each->Check(Shared)) {
+      Found.Rule = Each->Name;
+      Findings.push_back(std::move(Found));
+    }
+  sortAndMerge(Findings, Shared.Facts.Prog.Files);
+  return Findings;
+}
+
+} // namespace memshift::lint

@@ -1,0 +1,82 @@
+//===- Command.h - A subcommand and its command line ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Only the command that runs has flags. It declares them as local variables,
+// and then calls CommandLine::parse.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TOOL_COMMAND_H
+#define MEMSHIFT_TOOL_COMMAND_H
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+#include <cstdint>
+#include <vector>
+
+namespace memshift {
+
+enum class ExitStatus : uint8_t { Done = 0, Findings = 1, Failed = 2 };
+
+class CommandLine;
+
+struct Command {
+  llvm::StringLiteral Name;
+  /// One line, with no full stop.
+  llvm::StringLiteral Summary;
+  /// Follows the flags in --help.
+  llvm::StringLiteral Details;
+  llvm::Expected<ExitStatus> (*Run)(CommandLine &);
+};
+
+extern const Command LintCommand;
+extern const Command PrefetchCommand;
+extern const Command RulesCommand;
+extern const Command ToExplicitCommand;
+
+/// A heading of --help. As a modifier of a flag, it puts the flag under it.
+struct FlagGroup {
+  llvm::cl::SubCommand &Owner;
+  llvm::cl::OptionCategory Heading;
+
+  void apply(llvm::cl::Option &Flag) const {
+    Flag.addSubCommand(Owner);
+    // LLVM hands modifiers over as const.
+    Flag.addCategory(const_cast<llvm::cl::OptionCategory &>(Heading));
+  }
+};
+
+class CommandLine {
+  llvm::cl::SubCommand Registered;
+  llvm::cl::extrahelp Details;
+  std::vector<const char *> Own;
+
+public:
+  /// Arguments start at the command's name.
+  CommandLine(const Command &Chosen, llvm::ArrayRef<const char *> Arguments);
+
+  /// Sets the flags that have been declared. Does not return after --help.
+  llvm::Error parse();
+
+  /// What follows `--`.
+  std::vector<std::string> CompilerFlags;
+
+  FlagGroup Input{Registered, {"Input options"}};
+  FlagGroup Output{Registered, {"Output options"}};
+  FlagGroup Behaviour{Registered, {"Options of this command"}};
+};
+
+/// Fails if Flag is repeated, or is given an empty value. What is "folder" or
+/// "file".
+llvm::Error checkOnePath(const llvm::cl::opt<std::string> &Flag,
+                         llvm::StringRef What);
+
+/// Output that is cut short must not pass for whole.
+llvm::Error flushOutput();
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TOOL_COMMAND_H

@@ -1,0 +1,107 @@
+//===- Rewriting.cpp - What the commands that rewrite share ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rewriting.h"
+#include "Edit/Diff.h"
+#include "Edit/Writer.h"
+#include "Report/Json.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+RewriteFlags::RewriteFlags(CommandLine &Line)
+    : InputFlags(Line),
+      InPlace("i", cl::desc("Edit the files in place"), Line.Output),
+      OutputDirectory("o", cl::value_desc("DIR"),
+                      cl::desc("Write all the program's files into DIR"),
+                      Line.Output),
+      Output("format", cl::desc("What standard output holds"),
+             cl::values(clEnumValN(Format::Text, "text", "The diff (default)"),
+                        clEnumValN(Format::Json, "json", "One JSON object")),
+             Line.Output),
+      DumpModel("dump-model", cl::Hidden,
+                cl::desc("Print the program's model and stop"), Line.Output),
+      Only("only", cl::CommaSeparated, cl::value_desc("A,B"),
+           cl::desc("Rewrite only these buffers, each a NAME or FILE:LINE"),
+           Line.Behaviour),
+      Skip("skip", cl::CommaSeparated, cl::value_desc("A,B"),
+           cl::desc("Leave these buffers as they are"), Line.Behaviour),
+      Strict("strict", cl::desc("Exit 1 if a buffer is refused"),
+             Line.Behaviour) {}
+
+Error RewriteFlags::parse() {
+  if (Error Err = InputFlags::parse())
+    return Err;
+  if (Error Err = checkOnePath(OutputDirectory, "folder"))
+    return Err;
+  if (InPlace && !OutputDirectory.empty())
+    return failure("-i and -o contradict each other; give one of them");
+  if (DumpModel &&
+      (InPlace || !OutputDirectory.empty() || Output == Format::Json))
+    return failure("--dump-model only prints; leave out -i, -o and --format");
+  if (is_contained(Only, "") || is_contained(Skip, ""))
+    return failure("--only and --skip take buffers, as in --only=x,main.cu:12");
+  for (const std::string &Name : Only)
+    if (is_contained(Skip, Name))
+      return failure("--only and --skip both name '" + Name +
+                     "'; take it out of one");
+  return Error::success();
+}
+
+static Error write(const RewriteFlags &Flags, const Input &Loaded,
+                   const Rewrite &Result) {
+  if (Flags.InPlace)
+    return writeInPlace(Loaded.Prog.Files, Result.Files);
+  std::vector<std::string> Aliases;
+  for (const CompileJob &Job : Loaded.Jobs)
+    append_range(Aliases, Job.Aliases);
+  return writeTree(Loaded.Prog.Files, Result.Files, Aliases,
+                   Flags.OutputDirectory);
+}
+
+Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
+                                Transform Apply) {
+  Expected<Input> Loaded = Flags.load(Flags.OutputDirectory);
+  if (!Loaded)
+    return Loaded.takeError();
+  const Program &Prog = Loaded->Prog;
+  if (Flags.DumpModel) {
+    print(Prog, outs());
+    return ExitStatus::Done;
+  }
+  Expected<Rewrite> Result = Apply(Prog, *Loaded);
+  if (!Result)
+    return Result.takeError();
+
+  std::string Folder = workingFolder();
+  SourceMap Map(Prog.Files, Folder);
+  printWarnings(Result->Warnings, Map, errs());
+  std::optional<Patch> Diff;
+  if (!Flags.InPlace && Flags.OutputDirectory.empty())
+    Diff = makePatch(Prog.Files, Result->Files, Folder);
+  else if (Error Err = write(Flags, *Loaded, *Result))
+    return Err;
+
+  if (Flags.Output == RewriteFlags::Format::Json)
+    printJson(Result->Buffers, Result->Warnings, Diff, Map, outs());
+  else if (Diff)
+    printDiff(Diff->Text, outs());
+  if (Error Err = flushOutput())
+    return Err;
+  if (Diff && Diff->Root != Folder)
+    printNote("apply the diff in '" + Diff->Root + "'", errs());
+  printSummary(Result->Buffers, Action, errs());
+
+  bool AnyRefused = any_of(Result->Buffers, [](const BufferReport &Buffer) {
+    return Buffer.Result == Verdict::Refused;
+  });
+  return Flags.Strict && AnyRefused ? ExitStatus::Findings : ExitStatus::Done;
+}
+
+} // namespace memshift

@@ -1,0 +1,41 @@
+//===- Rewriting.h - What the commands that rewrite share -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TOOL_REWRITING_H
+#define MEMSHIFT_TOOL_REWRITING_H
+
+#include "Input.h"
+#include "Report/Text.h"
+
+namespace memshift {
+
+struct RewriteFlags : InputFlags {
+  enum class Format : uint8_t { Text, Json };
+
+  explicit RewriteFlags(CommandLine &Line);
+
+  /// Parses the command line, and checks these flags.
+  llvm::Error parse();
+
+  llvm::cl::opt<bool> InPlace;
+  llvm::cl::opt<std::string> OutputDirectory;
+  llvm::cl::opt<Format> Output;
+  llvm::cl::opt<bool> DumpModel;
+  llvm::cl::list<std::string> Only;
+  llvm::cl::list<std::string> Skip;
+  llvm::cl::opt<bool> Strict;
+};
+
+using Transform =
+    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck)>;
+
+/// Loads the program, transforms it, and writes and reports the result.
+llvm::Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
+                                      Transform Apply);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TOOL_REWRITING_H

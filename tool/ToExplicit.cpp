@@ -1,0 +1,64 @@
+//===- ToExplicit.cpp - memshift to-explicit ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/ToExplicit.h"
+#include "Rewriting.h"
+#include "Support/Failure.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static Expected<ExitStatus> run(CommandLine &Line) {
+  RewriteFlags Flags(Line);
+  Flags.Strict.setDescription(
+      "Refuse buffers that inactive #if branches use; exit 1 on any refusal");
+  cl::opt<bool> NoRuntime(
+      "no-runtime",
+      cl::desc("Write only plain code that needs no memshift header"),
+      Line.Behaviour);
+  cl::opt<Style> Spelling(
+      "style", cl::desc("How copies are written"),
+      cl::values(
+          clEnumValN(Style::Auto, "auto",
+                     "Plain where provable, else tracked (default)"),
+          clEnumValN(Style::Plain, "plain",
+                     "cudaMalloc and cudaMemcpy, or refuse"),
+          clEnumValN(Style::Tracked, "tracked",
+                     "Calls to the runtime, which copies what is stale")),
+      Line.Behaviour);
+  if (Error Err = Flags.parse())
+    return Err;
+  if (NoRuntime && Spelling == Style::Tracked)
+    return failure("--style=tracked needs the runtime; leave out --no-runtime");
+
+  ToExplicitOptions Options{.Spelling = NoRuntime ? Style::Plain : Spelling,
+                            .NoRuntime = NoRuntime,
+                            .WholeProgram = Flags.WholeProgram,
+                            .Strict = Flags.Strict,
+                            .Only = Flags.Only,
+                            .Skip = Flags.Skip};
+  return runRewrite(Flags, {"convert", "converted"},
+                    [&](const Program &Prog, SyntaxCheck Check) {
+                      return toExplicit(Prog, Options, Check);
+                    });
+}
+
+const Command ToExplicitCommand{
+    "to-explicit",
+    "Turn managed memory into host and device memory with copies",
+    R"(
+Without -i or -o, the changes are printed as a diff for `git apply`. A buffer
+that cannot be converted safely stays as it is, with a warning that says why.
+
+EXAMPLES:
+  memshift to-explicit saxpy.cu
+  memshift to-explicit -i src -- -Iinclude -DUSE_MANAGED
+  memshift to-explicit -o converted -p build
+)",
+    run};
+
+} // namespace memshift
