@@ -117,8 +117,9 @@ Arguments Toolchain::gpuFlags(Dialect Api, const Options &Opts) const {
       Api == Dialect::Hip ? "sim_hip_prelude.h" : "sim_cuda_prelude.h"};
   if (Opts.Relocatable)
     Flags.emplace_back("-D__CUDACC_RDC__");
+  // Clang's driver passes this on only for HIP.
   if (Opts.PerThreadStream)
-    Flags.emplace_back("-fgpu-default-stream=per-thread");
+    append_values(Flags, "-Xclang", "-fgpu-default-stream=per-thread");
   return Flags;
 }
 
