@@ -7,6 +7,7 @@
 // CHECK-NEXT: "pages_faulted_to_device": 6,
 // CHECK-NEXT: "pages_faulted_to_host": 2,
 // CHECK-NEXT: "prefetches": 2,
+// CHECK-NEXT: "bytes_prefetched": 16384,
 // CHECK-NEXT: "managed_allocations": 2,
 // CHECK-NEXT: "host_pages_touched_by_kernels": 0
 

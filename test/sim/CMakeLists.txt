@@ -6,6 +6,7 @@ add_library(memshift-sim-runtime STATIC
   runtime/DeviceApi.cpp
   runtime/DeviceLibc.cpp
   runtime/DeviceMath.cpp
+  runtime/FaultLog.cpp
   runtime/Fiber.cpp
   runtime/GraphApi.cpp
   runtime/Intrinsics.cpp
@@ -46,6 +47,7 @@ add_executable(memshift-sim
   driver/Accesses.cpp
   driver/InlinePtx.cpp
   driver/Intrinsics.cpp
+  driver/LaunchSites.cpp
   driver/Main.cpp
   driver/Merge.cpp
   driver/Options.cpp

@@ -80,8 +80,9 @@ static void translate(const Access &A) {
         Word, Builder.CreatePtrAdd(Entry, Builder.getInt64(Offset)));
   };
   Value *Below = Builder.CreateICmpULT(Begin, Field(offsetof(Window, Begin)));
-  Value *Above = Builder.CreateICmpUGT(Builder.CreateAdd(Begin, Bytes),
-                                       Field(offsetof(Window, End)));
+  Value *Above = Builder.CreateICmpUGT(
+      Builder.CreateAdd(Begin, Bytes),
+      Field(A.Writes ? offsetof(Window, WriteEnd) : offsetof(Window, End)));
   Value *Quick = Builder.CreateAdd(Begin, Field(offsetof(Window, Offset)));
   BasicBlock *Head = User->getParent();
   Instruction *Miss = SplitBlockAndInsertIfThen(

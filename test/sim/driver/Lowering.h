@@ -56,6 +56,10 @@ llvm::Value *createAtomic(llvm::IRBuilderBase &Builder,
                           llvm::StringRef Operation, llvm::Value *Pointer,
                           llvm::Value *Operand);
 
+/// Precedes each launch with a call that gives its file and line, as the line
+/// tables have them.
+void markLaunchSites(llvm::Module &Host);
+
 } // namespace memshift::sim
 
 #endif // MEMSHIFT_SIM_DRIVER_LOWERING_H

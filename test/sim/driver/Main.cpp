@@ -33,6 +33,7 @@ Builds a CUDA or HIP program to run on the CPU, under stricter rules than a
 GPU's. The program reads these from its environment:
 
   MEMSHIFT_SIM_STATS=FILE            write the counters there at exit, as JSON
+  MEMSHIFT_SIM_FAULTS=FILE           append a JSON line for each launch that faults
   MEMSHIFT_SIM_DEVICES=N             pose as N devices
   MEMSHIFT_SIM_CONCURRENT_MANAGED=0  pose as a device without concurrent access
   MEMSHIFT_SIM_FAIL=CALL[:N],...     make the N-th, or every, such call fail
@@ -142,11 +143,12 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
                      Arguments{"-emit-llvm", "-x", "cuda", S.Path};
   std::string HostFile = scratchFile(".bc");
   std::string DeviceFile = scratchFile(".bc");
-  // Clang registers kernels only if it has a binary to embed; any file serves.
-  auto HostJob = startClang(Common + Opts.HostFlags +
-                            Arguments{"--cuda-host-only", "-Xclang",
-                                      "-fcuda-include-gpubinary", "-Xclang",
-                                      "/dev/null", "-o", HostFile});
+  // The line tables say where launches are. Clang registers kernels only if it
+  // has a binary to embed; any file serves.
+  auto HostJob = startClang(
+      Common + Arguments{"-gline-tables-only"} + Opts.HostFlags +
+      Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
+                "-Xclang", "/dev/null", "-o", HostFile});
   auto DeviceJob =
       startClang(Common + Arguments{"--cuda-device-only", "-w", "-O1",
                                     "-fno-strict-aliasing", "-Xclang",

@@ -348,6 +348,7 @@ Expected<std::unique_ptr<Module>> Merger::run(std::unique_ptr<Module> Host) {
   checkAccesses(*M, HostVisible);
   placeVariables();
 
+  markLaunchSites(*Host);
   if (Api == Dialect::Hip)
     for (auto [Stubs, Own] :
          {std::pair{"cudaLaunchKernel", "hipLaunchKernel"},

@@ -30,6 +30,8 @@ inline constexpr std::uintptr_t PageSize = std::uintptr_t{1} << PageShift;
 struct Window {
   std::uintptr_t Begin;
   std::uintptr_t End;
+  /// 0 where a write must first drop other copies of the page.
+  std::uintptr_t WriteEnd;
   std::uintptr_t Offset;
 };
 inline constexpr unsigned WindowCount = 1U << 16;

@@ -74,11 +74,12 @@ Counters &counters() {
                "{\n  \"bytes_copied\": %zu,\n  \"copies\": %zu,\n"
                "  \"pages_faulted_to_device\": %zu,\n"
                "  \"pages_faulted_to_host\": %zu,\n  \"prefetches\": %zu,\n"
+               "  \"bytes_prefetched\": %zu,\n"
                "  \"managed_allocations\": %zu,\n"
                "  \"host_pages_touched_by_kernels\": %zu\n}\n",
                C.BytesCopied, C.Copies, C.PagesFaultedToDevice,
-               C.PagesFaultedToHost, C.Prefetches, C.ManagedAllocations,
-               C.HostPagesTouchedByKernels);
+               C.PagesFaultedToHost, C.Prefetches, C.BytesPrefetched,
+               C.ManagedAllocations, C.HostPagesTouchedByKernels);
   std::fclose(File);
 }
 

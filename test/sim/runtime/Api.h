@@ -92,6 +92,7 @@ struct Counters {
   std::size_t PagesFaultedToDevice;
   std::size_t PagesFaultedToHost;
   std::size_t Prefetches;
+  std::size_t BytesPrefetched;
   std::size_t ManagedAllocations;
   std::size_t HostPagesTouchedByKernels;
 };

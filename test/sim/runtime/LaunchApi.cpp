@@ -26,6 +26,7 @@ struct Registry {
 struct Configuration {
   LaunchShape Shape;
   void *Stream;
+  LaunchSite Site;
 };
 
 /// The arguments of a launch, as they were when it was made.
@@ -77,6 +78,21 @@ extern "C" void memshiftSimAddVariable(const void *Shadow, const char *Name,
     sharedVariables().emplace_back(Begin, Bytes);
 }
 
+/// Where the thread's next launch is written. A stub marks its own call too, so
+/// the site that came with a `<<<...>>>` counts first.
+static thread_local LaunchSite MarkedSite;
+static thread_local LaunchSite ConfiguredSite;
+
+extern "C" void memshiftSimMarkLaunch(const char *File, unsigned Line) {
+  MarkedSite = {File, Line};
+}
+
+static LaunchSite takeLaunchSite() {
+  LaunchSite Marked = std::exchange(MarkedSite, {});
+  LaunchSite Configured = std::exchange(ConfiguredSite, {});
+  return Configured.File ? Configured : Marked;
+}
+
 /// A launch's arguments may themselves launch, hence a stack.
 static thread_local std::array<Configuration, 32> Configurations;
 static thread_local unsigned ConfigurationDepth;
@@ -87,7 +103,7 @@ pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
 unsigned pushConfiguration(Dim3 Grid, Dim3 Block, size_t SharedBytes,
                            void *Handle) {
   Configurations[ConfigurationDepth++ % Configurations.size()] = {
-      {Grid, Block, SharedBytes}, Handle};
+      {Grid, Block, SharedBytes}, Handle, takeLaunchSite()};
   return 0;
 }
 
@@ -102,6 +118,7 @@ unsigned popConfiguration(Dim3 *Grid, Dim3 *Block, size_t *SharedBytes,
   *Block = C.Shape.Block;
   *SharedBytes = C.Shape.SharedBytes;
   *Handle = C.Stream;
+  ConfiguredSite = C.Site;
   return 0;
 }
 
@@ -114,7 +131,7 @@ static int residentBlocks(size_t Threads, size_t SharedBytes) {
 }
 
 static Status prepare(Work &Result, const void *Stub, LaunchShape Shape,
-                      void **Arguments, bool Cooperative) {
+                      void **Arguments, bool Cooperative, LaunchSite Site) {
   const Kernel *K = findKernel(Stub);
   if (!K)
     return InvalidDeviceFunction;
@@ -132,7 +149,7 @@ static Status prepare(Work &Result, const void *Stub, LaunchShape Shape,
   Result = {[=, Device = currentDevice()] {
               beginKernelAccess(K->Name, Device);
               runGrid(*K, Shape, Saved->Pointers.data(), Cooperative);
-              endKernelAccess();
+              logFaults(K->Name, Site, Device, endKernelAccess());
             },
             true};
   return Success;
@@ -140,18 +157,19 @@ static Status prepare(Work &Result, const void *Stub, LaunchShape Shape,
 
 Status launch(const void *Stub, LaunchShape Shape, void **Arguments,
               void *StreamHandle, bool Cooperative) {
+  LaunchSite Site = takeLaunchSite();
   Stream &S = getStream(StreamHandle);
   if (S.Device != currentDevice())
     return InvalidResourceHandle;
   Work Job;
-  Status Error = prepare(Job, Stub, Shape, Arguments, Cooperative);
+  Status Error = prepare(Job, Stub, Shape, Arguments, Cooperative, Site);
   return Error ? Error : submit(S, std::move(Job));
 }
 
 Status addKernelNode(NodePlace Place, const void *Stub, LaunchShape Shape,
                      void **Arguments) {
   Work Job;
-  Status Error = prepare(Job, Stub, Shape, Arguments, false);
+  Status Error = prepare(Job, Stub, Shape, Arguments, false, takeLaunchSite());
   return Error ? Error : addNode(Place, std::move(Job));
 }
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
 #include <cstring>
 #include <map>
@@ -59,6 +60,13 @@ static char *mapTwice(char *&View, std::size_t Bytes, int Protection) {
 }
 
 namespace {
+/// What the running kernel did to a managed allocation.
+struct KernelUse {
+  /// The pages whose holders changed, to be protected when it ends.
+  std::vector<std::size_t> Changed;
+  std::size_t FaultedBytes = 0;
+};
+
 struct Memory {
   Memory() {
     ArenaBacking = mapTwice(Arena, ArenaBytes, PROT_NONE);
@@ -79,8 +87,8 @@ struct Memory {
   std::size_t NextOffset = 0;
   std::array<std::size_t, MaxDevices> InUse{};
   std::array<std::array<bool, MaxDevices>, MaxDevices> Peers{};
-  /// Pages that the running kernel took, to be protected when it ends.
-  std::vector<char *> Taken;
+  /// By the start of the allocation.
+  std::map<const char *, KernelUse> Uses;
   const char *Kernel = nullptr;
   int Device = 0;
   struct sigaction EarlierAction = {};
@@ -138,8 +146,10 @@ static void closeWindows(const char *Begin, std::size_t Bytes) {
   std::uintptr_t First = address(Begin) >> PageShift;
   std::size_t Count = std::min<std::size_t>(
       ((address(Begin) + Bytes - 1) >> PageShift) - First + 1, WindowCount);
-  for (std::size_t I = 0; I < Count; ++I)
-    MemshiftSimWindows[(First + I) % WindowCount].End = 0;
+  for (std::size_t I = 0; I < Count; ++I) {
+    Window &Closed = MemshiftSimWindows[(First + I) % WindowCount];
+    Closed.End = Closed.WriteEnd = 0;
+  }
 }
 
 static Region &insert(Region New) {
@@ -282,7 +292,7 @@ static void fillWithGarbage(Region &R, const char *Pointer, std::size_t Bytes) {
   for (std::size_t Page = pageOf(R, Pointer),
                    Last = pageOf(R, Pointer + Bytes - 1);
        Page <= Last; ++Page)
-    if (!std::exchange(R.Pages[Page], 1))
+    if (!std::exchange(R.Pages[Page].Touched, true))
       std::memset(R.Backing + Page * PageSize, Garbage,
                   std::min<std::size_t>(PageSize, R.Size - Page * PageSize));
 }
@@ -310,30 +320,66 @@ static void openToHost(char *Begin, std::size_t Bytes) {
     fatal("too many managed allocations for this system's vm.max_map_count");
 }
 
-/// Returns how many pages were somewhere else.
-static std::size_t movePages(Region &R, std::size_t First, std::size_t Last,
-                             int Device) {
-  std::size_t Moved = 0;
+static int hostRights(PageState State) {
+  if (State.Holders == sideOf(HostDevice))
+    return PROT_READ | PROT_WRITE;
+  return State.Holders & sideOf(HostDevice) ? PROT_READ : PROT_NONE;
+}
+
+/// Lets the host do to these pages what their holders allow.
+static void protectPages(Region &R, std::size_t First, std::size_t Last) {
+  for (std::size_t End = First; First <= Last; First = End) {
+    int Rights = hostRights(R.Pages[First]);
+    while (End <= Last && hostRights(R.Pages[End]) == Rights)
+      ++End;
+    char *Begin = R.Begin + First * PageSize;
+    if (Rights & PROT_WRITE)
+      openToHost(Begin, (End - First) * PageSize);
+    else
+      mprotect(Begin, (End - First) * PageSize, Rights);
+  }
+}
+
+/// Returns whether the side had no copy.
+static bool takePage(PageState &State, int Device, bool Writes) {
+  bool Lacked = !(State.Holders & sideOf(Device));
+  if (Writes || !State.ReadMostly)
+    State.Holders = 0;
+  State.Holders |= sideOf(Device);
+  return Lacked;
+}
+
+template <typename Change>
+static void changePages(Region &R, const char *Pointer, std::size_t Bytes,
+                        Change Apply) {
+  std::size_t First = pageOf(R, Pointer);
+  std::size_t Last =
+      std::min(pageOf(R, Pointer + Bytes - 1), R.Pages.size() - 1);
   for (std::size_t Page = First; Page <= Last; ++Page)
-    Moved += std::exchange(R.Pages[Page], Device + 1) != Device + 1;
-  char *Begin = R.Begin + First * PageSize;
-  std::size_t Bytes = (Last - First + 1) * PageSize;
-  closeWindows(Begin, Bytes);
-  if (Device == HostDevice)
-    openToHost(Begin, Bytes);
-  else
-    mprotect(Begin, Bytes, PROT_NONE);
-  return Moved;
+    Apply(R.Pages[Page]);
+  closeWindows(R.Begin + First * PageSize, (Last - First + 1) * PageSize);
+  protectPages(R, First, Last);
 }
 
 void migrate(const void *Pointer, std::size_t Bytes, int Device) {
   std::scoped_lock Guard(memory().Lock);
-  const auto *Start = static_cast<const char *>(Pointer);
-  if (Region *R = findRegion(Start))
-    movePages(*R, pageOf(*R, Start), pageOf(*R, Start + Bytes - 1), Device);
+  if (Region *R = findRegion(Pointer))
+    changePages(*R, static_cast<const char *>(Pointer), Bytes,
+                [&](PageState &State) { takePage(State, Device, false); });
 }
 
-static bool faultToHost(const char *Pointer, std::size_t Bytes) {
+void setReadMostly(const void *Pointer, std::size_t Bytes, bool Enabled) {
+  std::scoped_lock Guard(memory().Lock);
+  changePages(*findRegion(Pointer), static_cast<const char *>(Pointer), Bytes,
+              [&](PageState &State) {
+                State.ReadMostly = Enabled;
+                // Any copy may be the one that stays.
+                if (!Enabled)
+                  State.Holders = 1U << std::countr_zero(State.Holders);
+              });
+}
+
+static bool faultToHost(const char *Pointer, std::size_t Bytes, bool Writes) {
   std::scoped_lock Guard(memory().Lock);
   Region *R = findNearbyRegion(Pointer);
   if (!R || R->Kind != RegionKind::Managed || Pointer < R->Begin ||
@@ -344,16 +390,19 @@ static bool faultToHost(const char *Pointer, std::size_t Bytes) {
     fatal("the host touched managed memory at %p before waiting for the "
           "device, which has no concurrent managed access",
           static_cast<const void *>(Pointer));
-  std::size_t Last =
-      std::min(pageOf(*R, Pointer + Bytes - 1), R->Pages.size() - 1);
-  counters().PagesFaultedToHost +=
-      movePages(*R, pageOf(*R, Pointer), Last, HostDevice);
+  changePages(*R, Pointer, Bytes, [&](PageState &State) {
+    // A signal does not say which it was, but a page that could be read can
+    // only have faulted on a write.
+    bool Readable = State.Holders & sideOf(HostDevice);
+    counters().PagesFaultedToHost +=
+        takePage(State, HostDevice, Writes || Readable);
+  });
   return true;
 }
 
 void touchFromHost(const void *Pointer, std::size_t Bytes) {
   if (HasManagedMemory && Bytes)
-    faultToHost(static_cast<const char *>(Pointer), Bytes);
+    faultToHost(static_cast<const char *>(Pointer), Bytes, true);
 }
 
 void lockManagedMemory() {
@@ -365,7 +414,7 @@ void lockManagedMemory() {
 static void onFault(int Signal, siginfo_t *Info, void * /*Context*/) {
   const auto *Pointer = static_cast<const char *>(Info->si_addr);
   int SavedError = errno;
-  if (faultToHost(Pointer, 1)) {
+  if (faultToHost(Pointer, 1, false)) {
     errno = SavedError;
     return;
   }
@@ -389,23 +438,30 @@ void beginKernelAccess(const char *KernelName, int Device) {
     MemshiftSimWindows.fill({});
 }
 
-void endKernelAccess() {
+std::vector<Faults> endKernelAccess() {
   std::scoped_lock Guard(memory().Lock);
-  std::vector<char *> &Taken = memory().Taken;
-  std::ranges::sort(Taken);
-  for (std::size_t First = 0, End = 0; First < Taken.size(); First = End) {
-    ++End;
-    while (End < Taken.size() && Taken[End] == Taken[End - 1] + PageSize)
+  std::vector<Faults> Found;
+  for (auto &[Start, Use] : std::exchange(memory().Uses, {})) {
+    Region &R = *findRegion(Start);
+    std::vector<std::size_t> &Pages = Use.Changed;
+    std::ranges::sort(Pages);
+    for (std::size_t First = 0, End = 0; First < Pages.size(); First = End) {
       ++End;
-    mprotect(Taken[First], (End - First) * PageSize, PROT_NONE);
+      while (End < Pages.size() && Pages[End] <= Pages[End - 1] + 1)
+        ++End;
+      protectPages(R, Pages[First], Pages[End - 1]);
+    }
+    if (Use.FaultedBytes)
+      Found.push_back({R.Size, Use.FaultedBytes, R.Name});
   }
-  Taken.clear();
+  return Found;
 }
 
 int runningDevice() { return memory().Device; }
 const char *runningKernel() { return memory().Kernel; }
 
-static void touchFromDevice(Region &R, const char *Pointer, std::size_t Bytes) {
+static void touchFromDevice(Region &R, const char *Pointer, std::size_t Bytes,
+                            bool Writes) {
   Memory &M = memory();
   fillWithGarbage(R, Pointer, Bytes);
   if (R.Kind == RegionKind::Device || R.Kind == RegionKind::Internal)
@@ -414,12 +470,20 @@ static void touchFromDevice(Region &R, const char *Pointer, std::size_t Bytes) {
   for (std::size_t Page = pageOf(R, Pointer),
                    Last = pageOf(R, Pointer + Bytes - 1);
        Page <= Last; ++Page) {
+    PageState &State = R.Pages[Page];
     if (R.Kind != RegionKind::Managed) {
-      counters().HostPagesTouchedByKernels += !std::exchange(R.Pages[Page], 1);
-    } else if (std::exchange(R.Pages[Page], M.Device + 1) != M.Device + 1) {
-      ++counters().PagesFaultedToDevice;
-      M.Taken.push_back(R.Begin + Page * PageSize);
+      counters().HostPagesTouchedByKernels +=
+          !std::exchange(State.Touched, true);
+      continue;
     }
+    Sides Before = State.Holders;
+    if (takePage(State, M.Device, Writes)) {
+      ++counters().PagesFaultedToDevice;
+      M.Uses[R.Begin].FaultedBytes +=
+          std::min<std::size_t>(PageSize, R.Size - Page * PageSize);
+    }
+    if (State.Holders != Before)
+      M.Uses[R.Begin].Changed.push_back(Page);
   }
 }
 
@@ -454,11 +518,13 @@ void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
             M.Kernel, Verb, Bytes, Start - R->Begin, R->Size);
     return Backing;
   }
-  touchFromDevice(*R, Start, Bytes);
+  touchFromDevice(*R, Start, Bytes, Writes);
   std::uintptr_t Page = address(Start) >> PageShift;
+  std::uintptr_t End =
+      std::min((Page + 1) << PageShift, address(R->Begin) + R->Size);
+  bool OnlyCopy = std::has_single_bit(R->Pages[pageOf(*R, Start)].Holders);
   MemshiftSimWindows[Page % WindowCount] = {
-      std::max(Page << PageShift, address(R->Begin)),
-      std::min((Page + 1) << PageShift, address(R->Begin) + R->Size),
+      std::max(Page << PageShift, address(R->Begin)), End, OnlyCopy ? End : 0,
       address(Backing) - address(Start)};
   return Backing;
 }

@@ -16,6 +16,7 @@
 
 #include "Abi.h"
 #include "Api.h"
+#include "FaultLog.h"
 
 #include <cstdint>
 #include <type_traits>
@@ -25,6 +26,18 @@
 namespace memshift::sim {
 
 enum class RegionKind : char { Device, Managed, Pinned, Registered, Internal };
+
+/// A set of the host and the devices.
+using Sides = std::uint16_t;
+constexpr Sides sideOf(int Device) { return 1U << (Device - HostDevice); }
+
+struct PageState {
+  /// Managed memory: who has a copy. More than one only if `ReadMostly`.
+  Sides Holders = sideOf(HostDevice);
+  bool ReadMostly = false;
+  /// Other kinds: whether a device has touched it.
+  bool Touched = false;
+};
 
 struct Region {
   RegionKind Kind;
@@ -44,9 +57,7 @@ struct Region {
   bool Mapped = false;
   /// Managed memory that a busy device does not own.
   bool Attached = false;
-  /// Per page. Managed: 0 on the host, else 1 + device. Other kinds: whether
-  /// the device has touched it.
-  std::vector<std::uint8_t> Pages;
+  std::vector<PageState> Pages;
 
   bool covers(const void *Pointer, std::size_t Bytes) const;
 };
@@ -69,7 +80,8 @@ bool isReservedAddress(const void *Pointer);
 char *backingForCopy(const void *Pointer, std::size_t Bytes, int Device);
 /// Moves managed pages without counting faults.
 void migrate(const void *Pointer, std::size_t Bytes, int Device);
-/// Brings any managed pages in the range to the host, as a touch would.
+void setReadMostly(const void *Pointer, std::size_t Bytes, bool Enabled);
+/// Brings any managed pages in the range to the host, as a write would.
 void touchFromHost(const void *Pointer, std::size_t Bytes);
 /// Takes managed memory from the host, as a launch does on a device without
 /// concurrent access.
@@ -79,7 +91,8 @@ bool hasPeerAccess(int Device, int Peer);
 void setPeerAccess(int Device, int Peer, bool Enabled);
 
 void beginKernelAccess(const char *KernelName, int Device);
-void endKernelAccess();
+/// Gives the faults of the kernel, in order of address.
+std::vector<Faults> endKernelAccess();
 int runningDevice();
 const char *runningKernel();
 

@@ -224,11 +224,20 @@ Status prefetch(const void *Pointer, size_t Bytes, int Device,
     return InvalidDevice;
   if (S.Capturing)
     return synchronize(S);
-  return submit(S, {[=] { migrate(Pointer, Bytes, Device); }});
+  if (Status Error = submit(S, {[=] { migrate(Pointer, Bytes, Device); }}))
+    return Error;
+  counters().BytesPrefetched += Bytes;
+  return Success;
 }
 
 Status advise(const void *Pointer, size_t Bytes, int Advice, int Device) {
-  enum : char { SetPreferredLocation = 3, SetAccessedBy = 5, UnsetAccessedBy };
+  enum : char {
+    SetReadMostly = 1,
+    UnsetReadMostly,
+    SetPreferredLocation,
+    SetAccessedBy = 5,
+    UnsetAccessedBy
+  };
   bool NamesDevice = Advice == SetPreferredLocation ||
                      Advice == SetAccessedBy || Advice == UnsetAccessedBy;
   if (!NamesDevice)
@@ -237,7 +246,13 @@ Status advise(const void *Pointer, size_t Bytes, int Advice, int Device) {
     return Error;
   if (Device != HostDevice && !settings().ConcurrentManaged)
     return InvalidDevice;
-  return checkNoStrictCapture();
+  if (Status Error = checkNoStrictCapture())
+    return Error;
+  // A device without concurrent access takes this advice, but makes no copies.
+  if (settings().ConcurrentManaged &&
+      (Advice == SetReadMostly || Advice == UnsetReadMostly))
+    setReadMostly(Pointer, Bytes, Advice == SetReadMostly);
+  return Success;
 }
 
 } // namespace memshift::sim

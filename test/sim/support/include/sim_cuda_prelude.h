@@ -30,6 +30,10 @@ __attribute__((device, nothrow)) void free(void *);
 
 #include <__clang_cuda_runtime_wrapper.h>
 
+// Two launches that shared one call would have no line of their own.
+extern "C" __attribute__((nomerge)) unsigned
+__cudaPushCallConfiguration(dim3, dim3, size_t, void *);
+
 // Clang ignores the attribute in CUDA mode. The driver reads the annotation.
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("managed")))

@@ -71,7 +71,9 @@ __attribute__((device)) unsigned amdgcn_mbcnt_hi(unsigned, unsigned);
 // What `<<<...>>>` calls in CUDA mode.
 #include <hip/hip_runtime_api.h>
 extern "C" {
-unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = 0);
+// Two launches that shared one call would have no line of their own.
+__attribute__((nomerge)) unsigned
+__cudaPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = 0);
 int cudaLaunchKernel(const void *, dim3, dim3, void **, size_t, hipStream_t);
 int cudaLaunchKernel_ptsz(const void *, dim3, dim3, void **, size_t,
                           hipStream_t);
