@@ -156,6 +156,33 @@ use_cuda_headers() {
   export CUDA_PATH=$found
 }
 
+# install_cuda_release VERSION PACKAGE-WITH-CRT
+# Fills build/cuda-VERSION with that release's headers, and nothing else.
+install_cuda_release() {
+  local version=$1 into=$build/cuda-$1 staging=$build/cuda-download
+  local package packages=()
+  has_cuda_headers "$into" && return
+  if ! have micromamba; then
+    say "Without micromamba, nothing is compiled against CUDA $version"
+    return
+  fi
+  for package in cuda-cudart-dev cuda-cccl "$2"; do
+    packages+=("${package}_linux-$(uname -m | sed s/x86_//)=$version")
+  done
+  conda_install "$staging" --no-deps "${packages[@]}"
+  mkdir -p "$staging/toolkit/bin"
+  cp -RL "$staging"/targets/*-linux/include "$staging/toolkit/include"
+  rm -rf "$into"
+  mv "$staging/toolkit" "$into"
+  rm -rf "$staging"
+}
+
+# The signatures of hints differ between these two, so tests compile with both.
+install_cuda_releases() {
+  install_cuda_release 12.1 cuda-nvcc-dev
+  install_cuda_release 13.0 cuda-crt-dev
+}
+
 # Installs what a build needs, and leaves build/compile_commands.json.
 configure() {
   install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev \

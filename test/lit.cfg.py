@@ -37,6 +37,20 @@ def hip_compiler() -> str:
     )
 
 
+def cuda_compiler(toolkit: Path) -> str:
+    """The command that checks a file's host side against a toolkit's headers."""
+    return words(
+        Path(config.llvm_tools) / "clang",
+        *("-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-Qunused-arguments"),
+        *("--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"),
+        "-Wno-unknown-cuda-version",
+        f"-I{project / 'runtime/include'}",
+        f"-isystem{toolkit / 'include'}",
+        f"-isystem{toolkit / 'include/cccl'}",
+        f"-idirafter{project / 'test/sim/support/fallback'}",
+    )
+
+
 project = Path(config.project_root)
 build = Path(config.build_root)
 
@@ -59,6 +73,18 @@ config.substitutions += [
     ("%runtime_src", words(*sorted(project.glob("runtime/src/*.cpp")))),
     ("%hipcc", hip_compiler()),
 ]
+
+# Without the headers the command fails, so a test says REQUIRES or %if.
+for name, version in (("cuda12", "12.1"), ("cuda13", "13.0")):
+    toolkit = build / f"cuda-{version}"
+    if toolkit.is_dir():
+        config.available_features.add(name)
+        command = cuda_compiler(toolkit)
+    else:
+        missing = f"{toolkit} is missing: run scripts/test with micromamba on PATH"
+        command = words("sh", "-c", 'echo "$0" >&2; exit 2', missing)
+    config.substitutions.append((f"%{name}_compile", command))
+    config.substitutions.append((f"%{name}_path", words(toolkit)))
 
 if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
     config.available_features.add("gpu")
