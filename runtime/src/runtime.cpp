@@ -5,5 +5,5 @@
 //===----------------------------------------------------------------------===//
 
 #define MEMSHIFT_EMIT_C_API
-#include "../include/memshift/prefetch.h"
 #include "../include/memshift/runtime.h"
+#include "../include/memshift/prefetch.h"

@@ -24,6 +24,7 @@ namespace memshift {
 namespace detail {
 
 using Advice = MEMSHIFT_NATIVE(MemoryAdvise);
+using CaptureMode = MEMSHIFT_NATIVE(StreamCaptureMode);
 
 constexpr int HostAsDevice = MEMSHIFT_NATIVE(CpuDeviceId);
 
@@ -133,8 +134,7 @@ private:
            MEMSHIFT_NATIVE(Success);
   }
 
-  MEMSHIFT_NATIVE(StreamCaptureMode)
-  Other = MEMSHIFT_NATIVE(StreamCaptureModeRelaxed);
+  CaptureMode Other = MEMSHIFT_NATIVE(StreamCaptureModeRelaxed);
   bool Exchanged;
 };
 
