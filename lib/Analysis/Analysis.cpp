@@ -16,7 +16,8 @@ static constexpr int64_t SmallBytes = 1024;
 
 Analysis::Analysis(const Program &Prog, bool IsWhole)
     : Prog(Prog), Pointers(Prog, IsWhole), Changed(Prog, Pointers),
-      Uses(Prog, Pointers, Changed), Locals(Prog.Functions.size()) {
+      Uses(Prog, Pointers, Changed), Worth(Prog, Pointers, Changed),
+      Locals(Prog.Functions.size()) {
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Owner != NoId && !V.Name.empty())
       Locals[V.Owner].push_back(Id);
@@ -29,7 +30,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole)
   forEach<Event>([&](const Site &, const Event &E) {
     const bool IsZero = E.Value && constantValue(E.Value) == 0;
     SwitchesDevice |= E.K == Event::SetDevice && !IsZero;
-    HasUnorderedStreams |= E.K == Event::CreateStream && !IsZero;
+    HasUnorderedStreams |= E.K == Event::CreateStream && E.Value && !IsZero;
   });
   for (const auto [Id, F] : enumerate(Prog.Functions))
     if (F.isEditable() || F.IsInitializer)

@@ -8,6 +8,7 @@
 #define MEMSHIFT_ANALYSIS_ANALYSIS_H
 
 #include "Analysis/Uses.h"
+#include "Analysis/Values.h"
 
 namespace memshift {
 
@@ -41,6 +42,7 @@ struct Analysis {
   PointsTo Pointers;
   ChangeAnalysis Changed;
   UseAnalysis Uses;
+  Values Worth;
 
   std::vector<Site> Sites;
   /// A __managed__ variable has none.

@@ -25,12 +25,36 @@ bool Changes::declares(VariableId Var) const {
          });
 }
 
+ChangeAnalysis::ChangeAnalysis(const Program &Prog, const PointsTo &Pointers)
+    : Prog(Prog), Pointers(Pointers) {
+  forEachSite(Prog, [&](const Site &At) {
+    const Function::Target Runs = Prog.Functions[At.In].Runs;
+    if (const auto *Assigned = At.Operation->as<Assign>();
+        Assigned && Runs != Function::Host)
+      StoredByDevice |= Pointers.targets(Assigned->Target);
+  });
+}
+
+/// A pointer in managed memory that only the host sets is like any other.
+bool ChangeAnalysis::isVolatile(const Expr *Load, CellId Cell) const {
+  const Variable *V = Pointers.variableOf(Cell);
+  if (Load->has(Expr::IsPointer) && V && V->Space == Memory::Managed &&
+      !Pointers.escapeOf(Pointers.objectOf(Cell)))
+    return Pointers.overlaps(StoredByDevice, Cell);
+  return Pointers.isVolatile(Cell);
+}
+
 void ChangeAnalysis::addOwn(const Op &O, Changes &Into) const {
   auto Store = [&](const Expr *Target) {
     if (Target->K == Expr::Address)
       Into.Direct[Target->Id].push_back(&O);
     else
       Into.Indirect |= Pointers.targets(Target);
+  };
+  auto Write = [&](ArrayRef<Operand> Operands) {
+    for (const Operand &End : Operands)
+      if (writes(End.How))
+        Into.Indirect |= Pointers.widen(Pointers.targets(End.Pointer));
   };
   if (const auto *Assigned = O.as<Assign>()) {
     Store(Assigned->Target);
@@ -46,9 +70,9 @@ void ChangeAnalysis::addOwn(const Op &O, Changes &Into) const {
     const CellSet Cells = Pointers.targets(Touched->Pointer);
     Into.Indirect |= IsOneValue ? Cells : Pointers.widen(Cells);
   } else if (const auto *Moved = O.as<Transfer>()) {
-    for (const Transfer::Operand &Operand : Moved->Operands)
-      if (writes(Operand.How))
-        Into.Indirect |= Pointers.widen(Pointers.targets(Operand.Pointer));
+    Write(Moved->Operands);
+  } else if (const auto *Work = O.as<Offload>()) {
+    Write(Work->Operands);
   }
 }
 
@@ -119,8 +143,7 @@ bool ChangeAnalysis::isInvariant(const Expr *E, const Changes &Region) const {
       return Part->K == Expr::Unknown || Part->K == Expr::Outside ||
              Part->K == Expr::Select;
     for (const CellId Cell : Pointers.targets(Part->base()))
-      if (Pointers.isVolatile(Cell) ||
-          Pointers.overlaps(Region.Indirect, Cell) ||
+      if (isVolatile(Part, Cell) || Pointers.overlaps(Region.Indirect, Cell) ||
           Region.Direct.contains(Pointers.objectOf(Cell)))
         return true;
     return false;

@@ -26,8 +26,7 @@ struct Changes {
 
 class ChangeAnalysis {
 public:
-  ChangeAnalysis(const Program &Prog, const PointsTo &Pointers)
-      : Prog(Prog), Pointers(Pointers) {}
+  ChangeAnalysis(const Program &Prog, const PointsTo &Pointers);
 
   /// Of S and all that is in it.
   const Changes &in(const Stmt &S);
@@ -41,9 +40,11 @@ public:
 private:
   void addOwn(const Op &O, Changes &Into) const;
   const CellSet &byCalling(FunctionId F);
+  bool isVolatile(const Expr *Load, CellId Cell) const;
 
   const Program &Prog;
   const PointsTo &Pointers;
+  CellSet StoredByDevice;
   std::map<const Stmt *, Changes> ByStmt;
   std::map<FunctionId, CellSet> ByFunction;
 };

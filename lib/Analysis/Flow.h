@@ -34,6 +34,13 @@ protected:
   virtual void entering(FunctionId, State &) {}
   /// A loop for which this is false leaves the state as it is.
   virtual bool matters(const Stmt &Loop) = 0;
+  /// Whether to follow an arm of an If: 0 for then, 1 for else.
+  virtual bool takes(const Stmt &, unsigned) { return true; }
+  /// Whether to leave out the path on which a loop makes no turn.
+  virtual bool makesATurn(const Stmt &) { return false; }
+  virtual Reached enter(const Site &, FunctionId Callee, const State &Now) {
+    return run(Callee, Now);
+  }
   /// Joins the state of a build that lacks a Configured statement.
   virtual void joinOtherBuild(State &Now, const State &Other) {
     Now.join(Other);
@@ -62,6 +69,7 @@ protected:
   }
 
   void forgetResults() { Results.clear(); }
+  FunctionId current() const { return Here.Function; }
 
   const Program &Prog;
   const PointsTo &Pointers;
@@ -117,7 +125,7 @@ private:
     Reached Out;
     for (const FunctionId Callee : Pointers.callees(O))
       if (Enters)
-        join(Out, run(Callee, Now));
+        join(Out, enter(At, Callee, Now));
       else if (!neverReturns(Prog.Functions[Callee].Body))
         Out = Now;
     return Out;
@@ -140,6 +148,8 @@ private:
       if (TestsLast)
         Left = Now = visit(S.Children[Stmt::Test], Now);
       Again = S.isLoop() && join(Head, Now);
+      if (!Again && !TestsLast && Now && makesATurn(S))
+        Left = visit(S.Children[Stmt::Test], Now);
     }
     if (S.Repeats == Stmt::Forever)
       Left.reset();
@@ -160,8 +170,9 @@ private:
       return Now || S.K != Stmt::Configured ? Now : Skipped;
     }
     case Stmt::If: {
-      Reached Out = visit(S.Children[0], Now);
-      join(Out, S.Children.size() > 1 ? visit(S.Children[1], Now) : Now);
+      const Reached Else = takes(S, 1) ? Now : std::nullopt;
+      Reached Out = visit(S.Children[0], takes(S, 0) ? Now : std::nullopt);
+      join(Out, S.Children.size() > 1 ? visit(S.Children[1], Else) : Else);
       return Out;
     }
     case Stmt::Loop:

@@ -138,6 +138,8 @@ static bool hasTypeOf(const Polynomial &Operand, const Expr *Operator,
 std::optional<std::string> Namer::factor(const Expr *E) {
   if (E->K == Expr::Load)
     return pointer(E);
+  if (E->K == Expr::Thread)
+    return std::nullopt;
   if (E->K == Expr::Named) {
     if (E->Id != NoId ? canName(E->Id)
                       : mentions(E) && !Facts.Prog.isRedefined(E->Text))

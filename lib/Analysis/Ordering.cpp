@@ -33,13 +33,13 @@ struct Pending {
 };
 
 bool isWait(const Op &O) {
-  return O.is(Event::WaitForDevice) || O.is(Event::WaitForDefaultStream) ||
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForEvent) ||
          O.is(Event::WaitForStream) || O.is(Event::ResetDevice) ||
          (O.as<Transfer>() && O.as<Transfer>()->Blocks);
 }
 
 bool affectsOrder(const Op &O) {
-  return isWait(O) || O.as<Launch>() || O.as<Transfer>() ||
+  return isWait(O) || O.as<Launch>() || O.as<Offload>() || O.as<Transfer>() ||
          O.is(Event::Query) || O.is(Event::BeginCapture) ||
          O.is(Event::EndCapture);
 }
@@ -139,8 +139,7 @@ private:
         for (BufferSet *Set :
              {&Now.Used, &Now.Written, &Now.Watched, &Now.Polled})
           Set->intersectWithComplement(U.Buffers);
-      } else if (U.How != Mode::None &&
-                 (U.IsKernel || !U.Source->as<Transfer>()->On.IsDefault)) {
+      } else if (U.How != Mode::None && (U.IsKernel || U.Queue)) {
         Now.Used |= U.Buffers;
         if (writes(U.How))
           Now.Written |= U.Buffers;
@@ -154,7 +153,7 @@ private:
       Now = {.Polled = Now.Polled, .IsCapturing = Now.IsCapturing};
     if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice))
       Now.Polled.clear();
-    else if (isWait(O) && !O.is(Event::WaitForStream))
+    else if (isWait(O) && !O.is(Event::WaitForEvent) && O.stream()->IsDefault)
       Now.Polled &= OnOtherStreams;
     if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
       Now.IsCapturing = O.is(Event::BeginCapture);

@@ -31,7 +31,8 @@ Polynomial::Polynomial(int64_t Constant) {
 std::optional<Polynomial> Polynomial::of(const Expr *E) {
   if (E->K == Expr::Literal)
     return Polynomial(E->Value);
-  if (E->K == Expr::Load || E->K == Expr::Named || E->K == Expr::Opaque) {
+  if (E->K == Expr::Load || E->K == Expr::Named || E->K == Expr::Opaque ||
+      E->K == Expr::Thread) {
     if (anyPart(E, [](const Expr *Part) { return Part->K == Expr::Unknown; }))
       return std::nullopt;
     Polynomial Factor;
@@ -190,6 +191,25 @@ std::optional<Range> Range::inElements(int64_t Size) const {
   if (!From || !To)
     return std::nullopt;
   return Range{*From, *To - *From};
+}
+
+Displaced displacementOf(const Expr *Pointer) {
+  Displaced Found{Pointer, Polynomial()};
+  for (; Found.Base->isDerived(); Found.Base = Found.Base->base()) {
+    const Expr *Step = Found.Base;
+    std::optional<Polynomial> Bytes = Polynomial();
+    if (Step->K == Expr::Field)
+      Bytes = Step->Value == Expr::AnyOffset
+                  ? std::nullopt
+                  : std::optional<Polynomial>(Step->Value);
+    else if (Step->K == Expr::Index)
+      Bytes = Polynomial::of(Step->Operands[1]);
+    if (Bytes && Step->K == Expr::Index)
+      Bytes = *Bytes * Step->Value;
+    Found.Offset = Found.Offset && Bytes ? std::optional(*Found.Offset + *Bytes)
+                                         : std::nullopt;
+  }
+  return Found;
 }
 
 } // namespace memshift

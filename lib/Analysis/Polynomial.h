@@ -75,6 +75,14 @@ struct Range {
   std::optional<Range> inElements(int64_t Size) const;
 };
 
+/// A pointer, taken apart.
+struct Displaced {
+  const Expr *Base = nullptr;
+  /// In bytes.
+  std::optional<Polynomial> Offset;
+};
+Displaced displacementOf(const Expr *Pointer);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_POLYNOMIAL_H

@@ -58,12 +58,16 @@ static void add(Use U, UseList &Into) {
     return;
   if (!U.Root || !U.Part)
     forgetPart(U);
-  const std::string Key = U.Root ? keyOf(U.Root) : "";
+  auto KeyOf = [](const Use &Some) {
+    return std::pair(Some.Root ? keyOf(Some.Root) : "",
+                     Some.Queue ? keyOf(Some.Queue) : "");
+  };
+  const auto Key = KeyOf(U);
   auto IsAlike = [&](const Use &Other) {
     return Other.K == U.K && Other.Buffers == U.Buffers &&
            Other.IsUnserved == U.IsUnserved && Other.IsKernel == U.IsKernel &&
            Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
-           (Other.Root ? keyOf(Other.Root) : "") == Key;
+           KeyOf(Other) == Key;
   };
   if (count_if(Into, IsAlike) >= MaxRangesPerRoot) {
     forgetPart(U);
@@ -139,6 +143,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
       U.IsSparse = false;
       if (U.Root && keyOf(U.Root).size() > MaxRecursiveKey)
         U.Root = nullptr;
+      if (U.Queue && U.Queue->loadedVariable() == NoId)
+        U.Queue = Pool.unknown();
     }
     add(std::move(U), Out.Uses);
   }
@@ -146,7 +152,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
   const Expr *Result =
       F.Result == NoId ? nullptr : Pool.loadPointer(Pool.address(F.Result));
   if (Result && Out.Returns) {
-    const Values Found = origins(Result, Changed.in(F.Body));
+    const Candidates Found = origins(Result, Changed.in(F.Body));
     if (!Found || (IsRecursive && any_of(*Found, [](const Expr *Origin) {
                      return keyOf(basesOf(Origin).front()).size() >
                             MaxRecursiveKey;
@@ -186,22 +192,12 @@ const Expr *UseAnalysis::somewhereIn(const Expr *Pointer) {
 
 /// Adds U as a use of Pointer, from which its Part is measured.
 void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
-  for (; Pointer->isDerived(); Pointer = Pointer->base()) {
-    std::optional<Polynomial> Offset = Polynomial();
-    if (Pointer->K == Expr::Field) {
-      Offset = Pointer->Value == Expr::AnyOffset
-                   ? std::nullopt
-                   : std::optional<Polynomial>(Pointer->Value);
-    } else if (Pointer->K == Expr::Index) {
-      Offset = Polynomial::of(Pointer->Operands[1]);
-      if (Offset)
-        Offset = *Offset * Pointer->Value;
-    }
-    if (U.Part && Offset)
-      U.Part->First = U.Part->First + *Offset;
-    else
-      forgetPart(U);
-  }
+  const auto [Base, Offset] = displacementOf(Pointer);
+  if (U.Part && Offset)
+    U.Part->First = U.Part->First + *Offset;
+  else if (Base != Pointer)
+    forgetPart(U);
+  Pointer = Base;
   if (Pointer->K == Expr::Select) {
     makeUncertain(U);
     for (const Expr *Choice : Pointer->Operands)
@@ -217,14 +213,29 @@ void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
   Into.push_back(std::move(U));
 }
 
-/// Restates E, which holds on entry to Callee, for the call O.
 const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
   const Function &F = Prog.Functions[Callee];
   return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
-    for (const auto [Parameter, Argument] :
-         zip(F.Parameters, O.call()->Arguments))
-      if (Part->loadedVariable() == Parameter)
-        return Argument;
+    const size_t Index =
+        find(F.Parameters, Part->loadedVariable()) - F.Parameters.begin();
+    if (Index < std::min(F.Parameters.size(), O.call()->Arguments.size()))
+      return O.call()->Arguments[Index];
+    // What a copy holds can be named in its original.
+    if (Part->K == Expr::Load && Part->base()->isDerived())
+      for (const auto &[Copied, Original] : O.call()->Originals)
+        if (const Expr *Copy = basesOf(Part->base()).front();
+            Copied < F.Parameters.size() &&
+            Copy->loadedVariable() == F.Parameters[Copied] &&
+            !Prog.Variables[F.Parameters[Copied]].Name.empty()) {
+          Expr Loaded = *Part;
+          Loaded.Where = {};
+          Loaded.Operands = {Pool.rewrite(
+              bind(Part->base(), O, Callee), [&](const Expr *Inner) {
+                return Inner == O.call()->Arguments[Copied] ? Original
+                                                            : nullptr;
+              })};
+          return Pool.make(std::move(Loaded));
+        }
     // The caller's file may not know the record.
     if (Part->K == Expr::Field && !Part->Text.empty() &&
         UnitOf.at(&O) != F.Unit) {
@@ -269,6 +280,10 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
       U.Source = &O;
     if (Pointers.callees(O).size() > 1)
       makeConditional(U);
+    if (U.Queue)
+      U.Queue = bind(U.Queue, O, Callee);
+    if (U.Queue && U.Queue->K == Expr::Null)
+      U.Queue = nullptr;
     if (U.Part) {
       auto Bind = [&](const Expr *Factor) { return bind(Factor, O, Callee); };
       const std::optional<Polynomial> First = U.Part->First.rewrite(Bind);
@@ -298,6 +313,7 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
   Use Given{.K = Use::Device,
             .Buffers = Pointers.buffers(Launched.call()->Arguments[Index]),
             .Source = &Launched,
+            .Queue = Launched.stream()->Value,
             .IsKernel = true};
   for (const FunctionId Kernel : Pointers.callees(Launched)) {
     const std::vector<VariableId> &Parameters =
@@ -308,12 +324,44 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
           find(Parameters, U.Root ? U.Root->loadedVariable() : NoId);
       if (U.Buffers.intersects(Given.Buffers) &&
           (Named == Parameters.end() || Named - Parameters.begin() == Index)) {
+        if (Given.How == Mode::None)
+          Given.ReadsFirst = U.ReadsFirst;
         Given.How = std::min(std::max(Given.How, U.How), Mode::Write);
         Given.Order = std::max(Given.Order, U.Order);
       }
     }
   }
   return Given;
+}
+
+void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
+  BufferSet Direct;
+  for (const auto [Index, Argument] : enumerate(O.call()->Arguments)) {
+    addAt(ofArgument(O, Index), Argument, Into);
+    Direct |= Pointers.buffers(Argument);
+  }
+  // The rest is found through fields and globals.
+  UseList Reached;
+  for (const FunctionId Kernel : Pointers.callees(O))
+    addCall(O, Kernel, Reached);
+  UseList Merged;
+  for (Use &U : Reached) {
+    const bool IsParameter =
+        U.Root && is_contained(O.call()->Arguments, U.Root);
+    if (U.K != Use::Touch || IsParameter)
+      continue;
+    add({.K = Use::Device,
+         .How = keepingOldBytes(U.How),
+         .Buffers = U.Buffers - Direct,
+         .Root = U.Root,
+         .Order = U.Order,
+         .Source = &O,
+         .Queue = O.stream()->Value,
+         .IsKernel = true,
+         .ReadsFirst = U.ReadsFirst},
+        Merged);
+  }
+  append_range(Into, Merged);
 }
 
 const UseList &UseAnalysis::of(const Op &O) {
@@ -334,43 +382,50 @@ const UseList &UseAnalysis::of(const Op &O) {
     U.Order = Order;
     U.Source = &O;
     U.IsUnserved = K == Use::Touch;
+    U.Queue = O.stream() ? O.stream()->Value : nullptr;
+    U.IsKernel = O.as<Offload>() != nullptr;
+    // An update has an object, and what a library call fills has none.
+    const auto *Direct = O.as<Access>();
+    U.ReadsFirst =
+        How == Mode::Read || (How == Mode::Write && Direct &&
+                              (Direct->Object || Order >= Access::Atomic));
     addAt(U, Pointer, Found);
   };
-  std::visit(
-      Overloaded{
-          [&](const Access &A) {
-            AddPlain(Use::Touch, A.How, A.Pointer, A.Bytes, A.Order);
-          },
-          [&](const Call &) {
-            for (const FunctionId Callee : Pointers.callees(O))
-              addCall(O, Callee, Found);
-          },
-          [&](const Launch &L) {
-            for (const auto [Index, Argument] : enumerate(L.Kernel.Arguments))
-              addAt(ofArgument(O, Index), Argument, Found);
-          },
-          [&](const Transfer &T) {
-            for (const Transfer::Operand &Operand : T.Operands)
-              AddPlain(Use::Device, Operand.How, Operand.Pointer, T.Bytes);
-          },
-          [&](const Allocate &A) {
-            if (A.Kind != Memory::Managed)
-              return;
-            Found.push_back({.K = Use::Allocate, .Source = &O});
-            Found.back().Buffers.set(A.Object);
-          },
-          [&](const Free &F) {
-            AddPlain(Use::Free, Mode::None, F.Pointer, nullptr);
-          },
-          [](const auto &) {},
-      },
-      O.What);
+  std::visit(Overloaded{
+                 [&](const Access &A) {
+                   AddPlain(Use::Touch, A.How, A.Pointer, A.Bytes, A.Order);
+                 },
+                 [&](const Call &) {
+                   for (const FunctionId Callee : Pointers.callees(O))
+                     addCall(O, Callee, Found);
+                 },
+                 [&](const Launch &) { addLaunch(O, Found); },
+                 [&](const Offload &Work) {
+                   for (const Operand &Given : Work.Operands)
+                     AddPlain(Use::Device, Given.How, Given.Pointer, nullptr);
+                 },
+                 [&](const Transfer &T) {
+                   for (const Operand &End : T.Operands)
+                     AddPlain(Use::Device, End.How, End.Pointer, T.Bytes);
+                 },
+                 [&](const Allocate &A) {
+                   if (A.Kind != Memory::Managed)
+                     return;
+                   Found.push_back({.K = Use::Allocate, .Source = &O});
+                   Found.back().Buffers.set(A.Object);
+                 },
+                 [&](const Free &F) {
+                   AddPlain(Use::Free, Mode::None, F.Pointer, nullptr);
+                 },
+                 [](const auto &) {},
+             },
+             O.What);
   if (O.IsConditional)
     for_each(Found, makeConditional);
   return Found;
 }
 
-UseAnalysis::Values UseAnalysis::assignedBy(const Op &O) {
+UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
   SmallVector<const Expr *, 2> Found;
   if (const auto *Assigned = O.as<Assign>()) {
     if (Assigned->Value)
@@ -378,7 +433,8 @@ UseAnalysis::Values UseAnalysis::assignedBy(const Op &O) {
     return Found;
   }
   if (const auto *Allocated = O.as<Allocate>())
-    return Allocated->Kind == Memory::Managed ? Values() : Values(Found);
+    return Allocated->Kind == Memory::Managed ? Candidates()
+                                              : Candidates(Found);
   for (const FunctionId Callee : Pointers.callees(O)) {
     if (!Summaries[Callee].Returns)
       return std::nullopt;
@@ -406,7 +462,7 @@ const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
         Prog.Variables[Var].isAutomatic() &&
         !Changed.changesIndirectly(Region, Var)) {
       const Op &Definition = *Region.Direct.at(Var).front();
-      const Values Assigned = assignedBy(Definition);
+      const Candidates Assigned = assignedBy(Definition);
       if (Assigned && Assigned->size() == 1)
         return inlineDefinitions(Assigned->front(), Region, Depth + 1);
     }
@@ -416,8 +472,8 @@ const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
 
 /// Pointers, with bases that hold on entry to Region, that cover all the
 /// allocations that Pointer may point into there.
-UseAnalysis::Values UseAnalysis::origins(const Expr *Pointer,
-                                         const Changes &Region) {
+UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
+                                             const Changes &Region) {
   Pointer = inlineDefinitions(Pointer, Region);
   SmallVector<const Expr *, 4> Work(basesOf(Pointer));
   if (Work.size() == 1 && Changed.isInvariant(Work.front(), Region))
@@ -441,7 +497,7 @@ UseAnalysis::Values UseAnalysis::origins(const Expr *Pointer,
     if (!Region.declares(Var) || !Prog.Variables[Var].isAutomatic())
       Found.push_back(somewhereIn(Base));
     for (const Op *Assignment : Region.Direct.at(Var)) {
-      const Values Assigned = assignedBy(*Assignment);
+      const Candidates Assigned = assignedBy(*Assignment);
       if (!Assigned)
         return std::nullopt;
       for (const Expr *Value : *Assigned)
@@ -456,7 +512,7 @@ void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
   UseList Traced;
   if (!U.Root || Changed.isInvariant(U.Root, Region)) {
     Traced.push_back(U);
-  } else if (const Values Found = origins(U.Root, Region)) {
+  } else if (const Candidates Found = origins(U.Root, Region)) {
     for (const Expr *Origin : *Found)
       addAt(U, Origin, Traced);
   } else {
@@ -476,6 +532,11 @@ void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
     return !P.anyFactor(Varies);
   };
   for (Use &Lifted : Traced) {
+    if (Lifted.Queue && !Changed.isInvariant(Lifted.Queue, Region)) {
+      Lifted.Queue = inlineDefinitions(Lifted.Queue, Region);
+      if (!Changed.isInvariant(Lifted.Queue, Region))
+        Lifted.Queue = Pool.unknown();
+    }
     if (Lifted.Part &&
         !(Restate(Lifted.Part->First) && Restate(Lifted.Part->Count)))
       forgetPart(Lifted);

@@ -42,6 +42,8 @@ struct Use {
   Access::Ordering Order = Access::Plain;
   /// The innermost of the user's operations that it comes from.
   const Op *Source = nullptr;
+  /// The stream of a use by the device, or null for the default one.
+  const Expr *Queue = nullptr;
 
   /// A condition other than a loop's may skip it.
   bool IsConditional = false;
@@ -56,7 +58,10 @@ struct Use {
   /// place could bring its data to the host.
   bool IsUnserved = false;
   bool IsInDestructor = false;
+  /// It is by a kernel, the program's own or a library's.
   bool IsKernel = false;
+  /// The first access that it stands for looks at what is there.
+  bool ReadsFirst = false;
 
   /// Whether to serve it from here could move much more than it touches.
   bool isVague() const { return IsSparse && !Part; }
@@ -89,25 +94,27 @@ public:
   bool mayBeCutShort(const Stmt &S) const {
     return CatchesExceptions && mayStop(S);
   }
+  /// Restates E, which holds on entry to Callee, for the call or launch O.
+  const Expr *bind(const Expr *E, const Op &O, FunctionId Callee);
   ExprPool &pool() { return Pool; }
 
 private:
-  using Values = std::optional<llvm::SmallVector<const Expr *, 2>>;
+  using Candidates = std::optional<llvm::SmallVector<const Expr *, 2>>;
   struct Summary {
     UseList Uses;
     /// It may end the program or throw.
     bool MayStop = false;
     /// What the result may be. Unset if that cannot be told.
-    Values Returns = llvm::SmallVector<const Expr *, 2>();
+    Candidates Returns = llvm::SmallVector<const Expr *, 2>();
   };
 
   bool summarize(FunctionId F, bool IsRecursive);
   void addAt(Use U, const Expr *Pointer, UseList &Into) const;
   bool addAtArguments(const Use &U, const Call &C, UseList &Into) const;
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
-  const Expr *bind(const Expr *E, const Op &O, FunctionId Callee);
-  Values assignedBy(const Op &O);
-  Values origins(const Expr *Pointer, const Changes &Region);
+  void addLaunch(const Op &O, UseList &Into);
+  Candidates assignedBy(const Op &O);
+  Candidates origins(const Expr *Pointer, const Changes &Region);
   void lift(const Use &U, const Changes &Region, UseList &Into);
   void widen(Use &U, const Stmt &Loop);
   bool mayStop(const Op &O) const;

@@ -29,6 +29,12 @@ static constexpr Row event(StringLiteral Name, Event::Kind Happens,
   return {Name, Role::Event, Arguments, Ignored, Memory::Host, Happens};
 }
 
+static constexpr Row hint(StringLiteral Name, Hint::Kind Hints,
+                          std::array<Argument, 8> Arguments) {
+  return {
+      .Name = Name, .Does = Role::Hint, .Arguments = Arguments, .Hints = Hints};
+}
+
 // clang-format off
 static constexpr Row Table[] = {
     allocator("gpuMallocManaged", Memory::Managed),
@@ -55,24 +61,28 @@ static constexpr Row Table[] = {
     {"gpuMemset2D", Role::Transfer, {Written}},
     {"gpuMemset2DAsync", Role::Transfer, {Written, Ignored, Ignored, Ignored, Ignored, OnStream}},
 
-    {"gpuMemPrefetchAsync", Role::Hint, {Subject}},
-    {"gpuMemAdvise", Role::Hint, {Subject}},
-    {"gpuStreamAttachMemAsync", Role::Hint, {Ignored, Subject}},
+    // The form with a location has flags before its stream.
+    hint("gpuMemPrefetchAsync", Hint::Prefetch, {Subject, Extent, Destination, OnStream, OnStream}),
+    hint("gpuMemAdvise", Hint::Advice, {Subject, Extent, Value, Destination}),
+    hint("gpuStreamAttachMemAsync", Hint::Attachment, {OnStream, Subject}),
 
     event("gpuDeviceSynchronize", Event::WaitForDevice),
     event("gpuThreadSynchronize", Event::WaitForDevice),
     event("gpuStreamSynchronize", Event::WaitForStream, {OnStream}),
-    event("gpuStreamQuery", Event::Query),
-    event("gpuEventSynchronize", Event::WaitForStream),
-    event("gpuEventQuery", Event::Query),
+    event("gpuStreamQuery", Event::Query, {OnStream}),
+    event("gpuEventSynchronize", Event::WaitForEvent, {Value}),
+    event("gpuEventQuery", Event::Query, {Value}),
+    event("gpuEventRecord*", Event::RecordEvent, {Value, OnStream}),
+    event("gpuStreamWaitEvent", Event::StreamWaitsForEvent, {OnStream, Value}),
     event("gpuSetDevice", Event::SetDevice, {Value}),
     event("gpuDeviceReset", Event::ResetDevice),
     event("gpuThreadExit", Event::ResetDevice),
+    event("gpuStreamCreate", Event::CreateStream, {Written}),
     event("gpuStreamCreateWithFlags", Event::CreateStream, {Written, Value}),
     event("gpuStreamCreateWithPriority", Event::CreateStream, {Written, Value}),
     event("cuStreamCreate*", Event::CreateStream, {Written, Value}),
-    event("gpuStreamBeginCapture*", Event::BeginCapture),
-    event("gpuStreamEndCapture", Event::EndCapture, {Ignored, Written}),
+    event("gpuStreamBeginCapture*", Event::BeginCapture, {OnStream}),
+    event("gpuStreamEndCapture", Event::EndCapture, {OnStream, Written}),
     event("gpuGetLastError", Event::GetLastError),
     event("gpuPeekAtLastError", Event::GetLastError),
     event("__threadfence_system", Event::SystemFence),
@@ -85,6 +95,23 @@ static constexpr Row Table[] = {
     {"gpuOccupancy*", Role::Access, {Used, Used}},
     {"atomic*", Role::Atomic, {Written}},
     {"__sync_*", Role::Atomic, {Written}},
+
+    // Calls that set a library up, and the rest of its calls.
+    {"*blasSetStream", Role::SetStream, {Handle, OnStream}},
+    {"*sparseSetStream", Role::SetStream, {Handle, OnStream}},
+    {"*solverDnSetStream", Role::SetStream, {Handle, OnStream}},
+    {"*fftSetStream", Role::SetStream, {Handle, OnStream}},
+    {"*randSetStream", Role::SetStream, {Handle, OnStream}},
+    {"cublas*", Role::Offload, {Handle}},
+    {"gpublas*", Role::Offload, {Handle}},
+    {"cusparse*", Role::Offload, {Handle}},
+    {"gpusparse*", Role::Offload, {Handle}},
+    {"cusolverDn*", Role::Offload, {Handle}},
+    {"gpusolver*", Role::Offload, {Handle}},
+    {"cufftExec*", Role::Offload, {Handle}},
+    {"gpufftExec*", Role::Offload, {Handle}},
+    {"curandGenerate*", Role::Offload, {Handle}},
+    {"gpurandGenerate*", Role::Offload, {Handle}},
 
     // The runtime of an earlier rewrite, which lets other pointers through.
     allocator("memshift::allocate", Memory::Host),
@@ -99,6 +126,13 @@ static constexpr Row Table[] = {
     {"memshift::fill", Role::Transfer, {Overwritten, Ignored, Extent}},
     {"memshift::fillAsync", Role::Transfer, {Overwritten, Ignored, Extent, OnStream}},
     event("memshift::deviceReset", Event::ResetDevice),
+    allocator("memshift::mallocManaged", Memory::Managed),
+    hint("memshift::prefetch", Hint::Prefetch, {Subject, Extent, OnStream}),
+    hint("memshift::prefetchAll", Hint::Prefetch, {Subject, OnStream}),
+    hint("memshift::prefetchToHost", Hint::Prefetch, {Subject, Extent}),
+    hint("memshift::prefetchAllToHost", Hint::Prefetch, {Subject}),
+    hint("memshift::advise*", Hint::Advice, {Subject, Extent}),
+    event("memshift::canPrefetch", Event::AskForPaging),
     {"memshift::check"},
     {"memshift::freeHost"},
 
@@ -198,7 +232,9 @@ static const Row *find(StringRef Name) {
   if (const Row *Exact = ByName.lookup(Name))
     return Exact;
   const Row *Family = find_if(Table, [&](const Row &R) {
-    return R.Name.back() == '*' && Name.starts_with(R.Name.drop_back());
+    const auto [Prefix, Suffix] = R.Name.split('*');
+    return Prefix != R.Name && Name.starts_with(Prefix) &&
+           Name.ends_with(Suffix);
   });
   return Family == std::end(Table) ? nullptr : Family;
 }
@@ -208,7 +244,7 @@ Match lookUp(StringRef Name) {
   if (Name.consume_front("cuda") || Name.consume_front("hip"))
     return {find(("gpu" + withoutSuffix(Name)).str()), From};
   Name.consume_front("__builtin_");
-  return {find(Name), From};
+  return {find(Name.starts_with("cu") ? withoutSuffix(Name) : Name), From};
 }
 
 std::string spell(Vendor From, StringRef Name) {

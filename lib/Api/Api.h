@@ -38,6 +38,10 @@ enum Argument : uint8_t {
   Value,
   /// A function that is called with two pointers into the other arguments.
   Comparator,
+  /// Where a hint sends memory: a device's number or a location.
+  Destination,
+  /// The object of a library that knows which stream to use.
+  Handle,
 };
 
 inline Mode modeOf(Argument Role) {
@@ -70,11 +74,17 @@ enum class Role : uint8_t {
   BlockingTransfer,
   Hint,
   Event,
+  /// The device uses all its pointers, as their constness says. What else it
+  /// does with them is not known.
+  Offload,
+  /// It tells its Handle which stream to use.
+  SetStream,
 };
 
 struct Row {
   /// A call of the CUDA and HIP runtimes has "gpu" for its prefix. A member is
-  /// "class::name", and "*" at the end matches the rest of a name.
+  /// "class::name", and a "*" matches any text. The first row that matches
+  /// counts.
   llvm::StringLiteral Name;
   Role Does = Role::Access;
   std::array<Argument, 8> Arguments = {};
@@ -82,6 +92,7 @@ struct Row {
   Argument Rest = Ignored;
   Memory Gives = Memory::Host;
   Event::Kind Happens = Event::Other;
+  Hint::Kind Hints = Hint::Prefetch;
 };
 
 struct Match {

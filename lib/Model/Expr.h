@@ -38,6 +38,19 @@ struct Spelling {
   explicit operator bool() const { return bool(Range); }
 };
 
+/// One of the built-in variables of device code, with an axis from 0 to 2.
+struct Coordinate {
+  enum Kind : uint8_t { ThreadIndex, BlockIndex, BlockSize, GridSize };
+
+  Kind K = ThreadIndex;
+  unsigned Axis = 0;
+
+  static Coordinate decode(int64_t Value) {
+    return {Kind(Value / 3), unsigned(Value % 3)};
+  }
+  int64_t encode() const { return (K * 3) + Axis; }
+};
+
 struct Expr {
   enum Kind : uint8_t {
     /// A value that the model does not follow. It points to nothing.
@@ -69,6 +82,8 @@ struct Expr {
     Multiply,
     /// The binary operator Text, or with one operand a cast to the type Text.
     Opaque,
+    /// `threadIdx.x` or its like. Value is a Coordinate.
+    Thread,
   };
 
   enum Flag : uint8_t {

@@ -8,6 +8,7 @@
 #define MEMSHIFT_MODEL_OP_H
 
 #include "Model/Expr.h"
+#include <array>
 #include <variant>
 #include <vector>
 
@@ -49,9 +50,11 @@ struct Stream {
   bool IsDefault = true;
   /// Set if the expression can be repeated.
   Spelling Text;
+  /// The handle, unless IsDefault.
+  const Expr *Value = nullptr;
 };
 
-/// Stores a pointer anywhere, or any value in a variable.
+/// Stores a pointer anywhere, or any value in a variable or a field.
 struct Assign {
   const Expr *Target = nullptr;
   /// Null for a declaration that leaves its variable uninitialised.
@@ -83,6 +86,11 @@ struct Access {
   bool IsSequenced = false;
 };
 
+struct Operand {
+  const Expr *Pointer = nullptr;
+  Mode How = Mode::Read;
+};
+
 /// Records pass by address. A record is returned through a last argument.
 struct Call {
   const Expr *Callee = nullptr;
@@ -92,11 +100,33 @@ struct Call {
   /// For a virtual call, the method to pick from the table that is Callee.
   std::string Method;
   bool IsDestructor = false;
+  /// For each argument that is a plain copy of a record, the original.
+  std::vector<std::pair<unsigned, const Expr *>> Originals;
+
+  /// An argument, for a question about what it holds on entry.
+  const Expr *passed(unsigned Index) const {
+    for (const auto &[Copied, Original] : Originals)
+      if (Copied == Index)
+        return Original;
+    return Arguments[Index];
+  }
 };
 
 struct Launch {
   Call Kernel;
   Stream On;
+  std::array<const Expr *, 3> Grid = {};
+  std::array<const Expr *, 3> Block = {};
+  /// Whether the arguments can be evaluated twice.
+  bool IsPure = false;
+};
+
+/// A call to a library, such as cuBLAS, that works on the device.
+struct Offload {
+  std::string Name;
+  std::vector<Operand> Operands;
+  Stream On;
+  bool IsPure = false;
 };
 
 struct Allocate {
@@ -117,10 +147,6 @@ struct Free {
 
 /// A copy or fill of the CUDA or HIP runtime.
 struct Transfer {
-  struct Operand {
-    const Expr *Pointer = nullptr;
-    Mode How = Mode::Read;
-  };
 
   /// Without the vendor's prefix: "MemcpyAsync". Empty for a call that an
   /// earlier rewrite made.
@@ -137,7 +163,28 @@ struct Transfer {
 
 /// A prefetch, advice or attachment.
 struct Hint {
+  enum Kind : uint8_t { Prefetch, Advice, Attachment };
+  /// How the call says where.
+  enum Form : uint8_t {
+    /// By its name, as memshift's own do. They also check that they can work.
+    Implied,
+    /// By a device's number, or -1 for the host.
+    Numbered,
+    /// By a cudaMemLocation, as in CUDA 13.
+    Located,
+  };
+
+  Kind K = Prefetch;
   const Expr *Pointer = nullptr;
+  /// Null for all of the allocation.
+  const Expr *Bytes = nullptr;
+  Form Says = Implied;
+  /// The number, or the address of the location. If Implied, null for the
+  /// current device and -1 for the host.
+  const Expr *Place = nullptr;
+  /// The enumerator of an Advice that is not Implied.
+  const Expr *Advised = nullptr;
+  Stream On;
   CallText Text;
 };
 
@@ -163,11 +210,15 @@ struct Compare {
 struct Event {
   enum Kind : uint8_t {
     WaitForDevice,
-    WaitForDefaultStream,
-    /// For some stream or event.
     WaitForStream,
+    /// Value is the event, for these three.
+    WaitForEvent,
+    RecordEvent,
+    StreamWaitsForEvent,
     /// Asks whether a stream or an event is done, and does not wait.
     Query,
+    /// Asks whether the device can use managed memory beside the host.
+    AskForPaging,
     /// Value is the device.
     SetDevice,
     ResetDevice,
@@ -188,11 +239,12 @@ struct Event {
   Kind K = Other;
   const Expr *Value = nullptr;
   CallText Text;
+  Stream On;
 };
 
 struct Op {
   std::variant<Assign, Access, Call, Launch, Allocate, Free, Transfer, Hint,
-               Escape, Compare, Event>
+               Escape, Compare, Event, Offload>
       What;
   Location Loc;
   /// Set if its statement can run without it, as on the right of `&&`.
@@ -212,6 +264,17 @@ struct Op {
         [](const auto &Kind) -> const CallText * {
           if constexpr (requires { Kind.Text; })
             return &Kind.Text;
+          return nullptr;
+        },
+        What);
+  }
+
+  /// Null unless this is queued on a stream, or is about one.
+  const Stream *stream() const {
+    return std::visit(
+        [](const auto &Kind) -> const Stream * {
+          if constexpr (requires { Kind.On; })
+            return &Kind.On;
           return nullptr;
         },
         What);

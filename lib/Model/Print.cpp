@@ -35,9 +35,9 @@ private:
 
   void print(const Expr *E) {
     static constexpr StringLiteral Names[] = {
-        "?",   "null",     "outside",  "",      "",     "&",
-        "",    "load",     "field",    "index", "cast", "select",
-        "add", "subtract", "multiply", ""};
+        "?",   "null",     "outside",  "",      "",      "&",
+        "",    "load",     "field",    "index", "cast",  "select",
+        "add", "subtract", "multiply", "",      "thread"};
     if (E->loadedVariable() != NoId)
       return printVariable(E->loadedVariable());
     OS << Names[E->K];
@@ -62,12 +62,15 @@ private:
   void print(const Op &O) {
     static constexpr StringLiteral Names[] = {
         "assign",   "",     "call",   "launch",  "allocate", "free",
-        "transfer", "hint", "escape", "compare", ""};
+        "transfer", "hint", "escape", "compare", "",         "offload"};
     static constexpr StringLiteral Modes[] = {"", "read", "write", "overwrite"};
     static constexpr StringLiteral Events[] = {"wait-for-device",
-                                               "wait-for-default-stream",
                                                "wait-for-stream",
+                                               "wait-for-event",
+                                               "record-event",
+                                               "stream-waits-for-event",
                                                "query",
+                                               "ask-for-paging",
                                                "set-device",
                                                "reset-device",
                                                "create-stream",

@@ -17,15 +17,17 @@ SmallVector<const Expr *, 4> Op::pointers() const {
     All.push_back(C.Callee);
     append_range(All, C.Arguments);
   };
+  auto AddOperands = [&](ArrayRef<Operand> Operands) {
+    for (const Operand &One : Operands)
+      All.push_back(One.Pointer);
+  };
   std::visit(Overloaded{
                  [&](const Assign &A) { All = {A.Target, A.Value}; },
                  AddCall,
                  [&](const Launch &L) { AddCall(L.Kernel); },
                  [&](const Allocate &A) { All = {A.Target}; },
-                 [&](const Transfer &T) {
-                   for (const Transfer::Operand &Operand : T.Operands)
-                     All.push_back(Operand.Pointer);
-                 },
+                 [&](const Transfer &T) { AddOperands(T.Operands); },
+                 [&](const Offload &L) { AddOperands(L.Operands); },
                  [&](const Compare &C) { All = {C.Left, C.Right}; },
                  [](const Event &) {},
                  [&](const auto &Other) { All = {Other.Pointer}; },

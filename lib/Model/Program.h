@@ -71,6 +71,12 @@ struct Induction {
   bool HasUnitStep = false;
 };
 
+/// `Less < Greater`, of integers.
+struct Inequality {
+  const Expr *Less = nullptr;
+  const Expr *Greater = nullptr;
+};
+
 struct Stmt {
   enum Kind : uint8_t {
     Simple,
@@ -114,6 +120,9 @@ struct Stmt {
 
   Repetition Repeats = TestFirst;
   std::optional<Induction> Counter;
+  /// What is known where the test of an If or a Loop has held, and has failed.
+  std::vector<Inequality> IfTrue;
+  std::vector<Inequality> IfFalse;
   /// Pairs a Goto with its Label.
   unsigned LabelId = NoId;
 

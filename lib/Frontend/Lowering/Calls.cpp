@@ -24,7 +24,10 @@ void FunctionLowering::addArguments(
                      : Argument->getType();
     if (T->isRecordType())
       T = Ctx.getLValueReferenceType(T.withConst());
-    Site.Arguments.push_back({evaluate(Argument), T, Argument});
+    const Expr *Value = evaluate(Argument);
+    Site.Arguments.push_back(
+        {Value, T, Argument,
+         Argument->isPRValue() ? Originals.lookup(Value) : nullptr});
   }
 }
 
@@ -92,16 +95,40 @@ const Expr *FunctionLowering::call(const clang::CallExpr *E,
   if (!Kernel)
     return invoke(Site, Callee);
 
-  const clang::CallExpr *Settings = Kernel->getConfig();
-  for (const clang::Expr *Setting : Settings->arguments())
-    evaluate(Setting);
-  Call Run = makeCall(Site, Callee);
-  if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
-    emit(std::move(Run));
-  else
-    emit(Launch{std::move(Run),
-                stream(Settings->getArg(Settings->getNumArgs() - 1))});
+  launch(Site, makeCall(Site, Callee), Kernel->getConfig());
   return Pool.unknown();
+}
+
+std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
+  std::array<const Expr *, 3> Sizes;
+  Sizes.fill(Pool.unknown());
+  E = E->IgnoreParens()->IgnoreImplicit()->IgnoreParenCasts();
+  const auto *Made = dyn_cast<clang::CXXConstructExpr>(E);
+  if (Made && Made->getConstructor()->isCopyOrMoveConstructor())
+    return dimensions(Made->getArg(0));
+  const clang::RecordDecl *Record = E->getType()->getAsRecordDecl();
+  if (Made && Made->getNumArgs() == Sizes.size())
+    for (auto [Size, Argument] : zip(Sizes, Made->arguments()))
+      Size = peek(Argument);
+  else if (!Made && Record && E->isLValue() && isPure(E))
+    for (auto [Size, Field] : zip(Sizes, Record->fields()))
+      Size = load(member(peek(E), Field), Field->getType());
+  return Sizes;
+}
+
+void FunctionLowering::launch(const CallSite &Site, Call Kernel,
+                              const clang::CallExpr *Settings) {
+  CallSite::Argument Last;
+  for (const clang::Expr *Setting : Settings->arguments())
+    Last = {evaluate(Setting), Setting->getType(), Setting};
+  if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
+    return emit(std::move(Kernel));
+  emit(Launch{std::move(Kernel), stream(Last), dimensions(Settings->getArg(0)),
+              dimensions(Settings->getArg(1)),
+              all_of(Site.Arguments, [&](const CallSite::Argument &Argument) {
+                return !Argument.Type->isPointerType() ||
+                       isPure(Argument.Source);
+              })});
 }
 
 /// Whether Decl only returns a parameter. The standard algorithms send both
@@ -136,11 +163,15 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
             : In == 0;
     Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
   }
-  for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I)
+  for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I) {
+    const CallSite::Argument &Argument = Site.Arguments[I];
+    if (I < Site.Declared && Argument.Original)
+      Made.Originals.emplace_back(Made.Arguments.size(), Argument.Original);
     if (I < Site.Declared)
-      Made.Arguments.push_back(Site.Arguments[I].Value);
-    else if (Unit.isPointer(Site.Arguments[I].Type))
-      emit(Escape{Site.Arguments[I].Value, "is passed to a variadic function"});
+      Made.Arguments.push_back(Argument.Value);
+    else if (Unit.isPointer(Argument.Type))
+      emit(Escape{Argument.Value, "is passed to a variadic function"});
+  }
   if (Site.ResultType->isRecordType())
     Made.Arguments.push_back(Site.Destination ? Site.Destination : temporary());
   if (Site.HasObject)

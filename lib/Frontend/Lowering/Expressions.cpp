@@ -32,6 +32,11 @@ static bool isAggregate(QualType T) {
   return T->isRecordType() || T->isArrayType();
 }
 
+/// An integer, or a handle such as a stream. Pointers are ruled out before.
+static bool isScalar(QualType T) {
+  return T->isIntegerType() || T->isPointerType();
+}
+
 const Expr *FunctionLowering::temporary() {
   return Pool.address(Unit.newVariable(Variable::Local, Self));
 }
@@ -91,7 +96,7 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
     Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
     Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
     Loaded.Where = spell(Text);
-  } else if (T->isIntegerType() && !T.isVolatileQualified()) {
+  } else if (isScalar(T) && !T.isVolatileQualified()) {
     Loaded.Flags = T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0;
     Loaded.Size = Unit.sizeOf(T);
   } else {
@@ -124,7 +129,8 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
 }
 
 void FunctionLowering::store(const Expr *To, QualType T, const Expr *Value) {
-  if (Unit.isPointer(T) || (isDirect(To) && T->isIntegerType()))
+  if (Unit.isPointer(T) ||
+      ((isDirect(To) || To->K == Expr::Field) && isScalar(T)))
     emit(Assign{To, Value});
 }
 
@@ -142,6 +148,7 @@ void FunctionLowering::copyObject(const Expr *To, const Expr *From, QualType T,
   touch(From, T, Mode::Read, FromText);
   touch(To, T, Mode::Overwrite, ToText);
   copyPointers(To, From, T);
+  Originals[To] = From;
 }
 
 const clang::Expr *FunctionLowering::unwrap(const clang::Expr *E) {
@@ -274,6 +281,9 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   if (const auto *Name = dyn_cast<clang::DeclRefExpr>(E))
     return addressOfDecl(Name->getDecl(), E);
   if (const auto *Member = dyn_cast<clang::MemberExpr>(E)) {
+    if (Member->getMemberDecl()->getIdentifier() &&
+        Member->getMemberDecl()->getName() == "concurrentManagedAccess")
+      emit(Event{Event::AskForPaging});
     const Expr *Base = evaluate(Member->getBase());
     const auto *Field = dyn_cast<clang::FieldDecl>(Member->getMemberDecl());
     if (!Field)

@@ -44,6 +44,8 @@ private:
       /// A reference, if Value is an address.
       clang::QualType Type;
       const clang::Expr *Source = nullptr;
+      /// Set if Value is the address of a plain copy of this record.
+      const Expr *Original = nullptr;
     };
     llvm::SmallVector<Argument, 8> Arguments;
     bool HasObject = false;
@@ -68,6 +70,9 @@ private:
             const clang::Stmt *Declared, const clang::Expr *Test,
             const clang::Stmt *Body, const clang::Expr *Step);
   std::optional<Induction> induction(const clang::ForStmt *For);
+  /// Adds what is known where Test has that Outcome.
+  void assume(const clang::Expr *Test, bool Outcome,
+              std::vector<Inequality> &Known);
   void anchor(const clang::Stmt *S, Stmt &Lowered);
   void groupByBranch(Stmt &Block, Span Container);
   /// Emits the operations of S as part of the current statement.
@@ -116,6 +121,10 @@ private:
   const Expr *unaryValue(const clang::UnaryOperator *E);
   const Expr *binaryValue(const clang::BinaryOperator *E);
   const Expr *atomicValue(const clang::AtomicExpr *E);
+  /// Set if E is `threadIdx.x` or its like.
+  std::optional<Coordinate> coordinate(const clang::Expr *E) const;
+  /// The value of a pure expression, with none of its operations.
+  const Expr *peek(const clang::Expr *E);
 
   // Calls.cpp
   const Expr *dispatch(const CallSite &Site, const Expr *Callee);
@@ -124,6 +133,9 @@ private:
                     llvm::ArrayRef<const clang::Expr *> Arguments);
   const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
   Call makeCall(const CallSite &Site, const Expr *Callee);
+  void launch(const CallSite &Site, Call Kernel,
+              const clang::CallExpr *Settings);
+  std::array<const Expr *, 3> dimensions(const clang::Expr *E);
   const Expr *callUnseenLibrary(const CallSite &Site);
   void assumeUsed(const CallSite::Argument &Argument);
   void construct(const Expr *Target, const clang::CXXConstructExpr *E);
@@ -140,13 +152,17 @@ private:
   const Expr *callKnown(const CallSite &Site, api::Match Known);
   const Expr *allocate(const CallSite &Site, api::Match Known);
   void transfer(const CallSite &Site, api::Match Known);
+  void hint(const CallSite &Site, api::Match Known);
+  void offload(const CallSite &Site, const api::Row &Row);
+  /// Where the stream of a library's handle is kept, or null.
+  const Expr *streamOfHandle(const CallSite &Site, const api::Row &Row);
   void accessArguments(const CallSite &Site, const api::Row &Row);
   void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From);
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);
   CallText textOf(const CallSite &Site, Vendor From) const;
-  Stream stream(const clang::Expr *E) const;
+  Stream stream(const CallSite::Argument &Given) const;
   bool isPure(const clang::Stmt *S) const;
 
   template <typename T> void emit(T What) {
@@ -174,6 +190,8 @@ private:
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
   llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
   llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;
+  /// From each plain copy of a record to its original.
+  llvm::DenseMap<const Expr *, const Expr *> Originals;
 
   /// Of the statement that is being lowered.
   std::vector<Op> *Ops = nullptr;

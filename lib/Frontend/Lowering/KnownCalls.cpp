@@ -32,6 +32,12 @@ static std::string tableName(const clang::FunctionDecl *Decl) {
   return IsGlobal || isStandard(Decl) ? Name : "";
 }
 
+static bool setsUpLibrary(StringRef Name) {
+  return llvm::any_of(
+      std::array{"Create", "Destroy", "Get", "Set", "ufferSize"},
+      [&](StringRef Word) { return Name.contains(Word); });
+}
+
 api::Match FunctionLowering::identify(const CallSite &Site) const {
   const api::Match Known = api::lookUp(tableName(Site.Callee));
   if (!Known.Found)
@@ -47,6 +53,10 @@ api::Match FunctionLowering::identify(const CallSite &Site) const {
     Applies = Count == 2 && Site.Arguments[0].Type->isReferenceType() &&
               Site.Arguments[0].Type->getPointeeType()->isPointerType();
     break;
+  case Role::Offload: // The rest describe, create and destroy.
+    Applies = !Unit.isPointer(Site.ResultType) &&
+              !setsUpLibrary(Site.Callee->getNameAsString());
+    break;
   case Role::Access:
   case Role::Search: // A template may call the methods of the user's classes.
     Applies = Unit.userClassesIn(Site.Callee).empty();
@@ -60,7 +70,7 @@ api::Match FunctionLowering::identify(const CallSite &Site) const {
 
 bool FunctionLowering::isPure(const clang::Stmt *S) const {
   const auto *E = dyn_cast_if_present<clang::Expr>(S);
-  if (!E || !E->HasSideEffects(Ctx))
+  if (!E || !E->HasSideEffects(Ctx) || coordinate(E))
     return E != nullptr;
   if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
     // Clang takes any call to have effects, `v.size()` and `streams[i]` too.
@@ -78,8 +88,9 @@ bool FunctionLowering::isPure(const clang::Stmt *S) const {
         (Return && Return->getRetValue() &&
          !Return->getRetValue()->HasSideEffects(Ctx) &&
          !(Method && Method->isVirtual())) ||
-        (isStandard(Callee) && (Class == "vector" || Class == "array") &&
-         (Method->isConst() ||
+        (isStandard(Callee) &&
+         (Class == "vector" || Class == "array" || Class.ends_with("_ptr")) &&
+         (Method->isConst() || Method->getNameAsString() == "data" ||
           Method->getOverloadedOperator() == clang::OO_Subscript));
     if (!IsGetter)
       return false;
@@ -119,12 +130,13 @@ CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) const {
   return Text;
 }
 
-Stream FunctionLowering::stream(const clang::Expr *E) const {
+Stream FunctionLowering::stream(const CallSite::Argument &Given) const {
+  const clang::Expr *E = Given.Source;
   if (!E || isa<clang::CXXDefaultArgExpr>(E) ||
       E->IgnoreParenCasts()->isNullPointerConstant(
           Ctx, clang::Expr::NPC_NeverValueDependent))
     return {};
-  Stream On{.IsDefault = false};
+  Stream On{.IsDefault = false, .Value = Given.Value};
   // A launch macro may add parentheses, and a wrapper class converts itself.
   if (isPure(E) || isPure(E->IgnoreUnlessSpelledInSource()))
     On.Text = spell(E->IgnoreParenImpCasts());
@@ -265,7 +277,7 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   Transfer Moved{.Name = Row.Name.substr(3).str(),
                  .Bytes = extent(Site, Row),
                  .KindArgument = indexOf(Row, api::Direction),
-                 .On = stream(Site.with(Row, api::OnStream).Source),
+                 .On = stream(Site.with(Row, api::OnStream)),
                  .Blocks = Row.Does == Role::BlockingTransfer,
                  .Text = textOf(Site, Known.From)};
   if (!Row.Name.starts_with("gpu"))
@@ -280,6 +292,53 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   if (Ends.size() == 2)
     copyBytes(*Ends[0], *Ends[1]);
   emit(std::move(Moved));
+}
+
+void FunctionLowering::hint(const CallSite &Site, api::Match Known) {
+  const api::Row &Row = *Known.Found;
+  const CallSite::Argument &Place = Site.with(Row, api::Destination);
+  Hint Given{.K = Row.Hints,
+             .Pointer = Site.with(Row, api::Subject).Value,
+             .Bytes = extent(Site, Row),
+             .Place = Place.Original ? Place.Original : Place.Value,
+             .Advised = Site.with(Row, api::Value).Value,
+             .Text = textOf(Site, Known.From)};
+  if (Place.Value)
+    Given.Says = Place.Type->isReferenceType() ? Hint::Located : Hint::Numbered;
+  else if (Row.Name.ends_with("ToHost"))
+    Given.Place = Pool.literal(-1);
+  Given.On = stream(Given.Says == Hint::Located && Given.K == Hint::Prefetch
+                        ? Site.Arguments.back()
+                        : Site.with(Row, api::OnStream));
+  emit(std::move(Given));
+}
+
+const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
+                                             const api::Row &Row) {
+  // It is kept beside the handle, in a field that no real object has.
+  static constexpr int64_t Beside = 1 << 30;
+  const Expr *Handle = Site.with(Row, api::Handle).Value;
+  return Handle && Handle->K == Expr::Load ? slot(Handle->base(), Beside)
+                                           : nullptr;
+}
+
+void FunctionLowering::offload(const CallSite &Site, const api::Row &Row) {
+  Offload Work{.Name = Site.Callee->getNameAsString(),
+               .IsPure = textOf(Site, Vendor::Cuda).IsPure};
+  if (const Expr *Kept = streamOfHandle(Site, Row))
+    Work.On = {.IsDefault = false, .Value = load(Kept, Ctx.getSizeType())};
+  for (const CallSite::Argument &Argument : Site.Arguments) {
+    if (!Unit.isPointer(Argument.Type))
+      continue;
+    const QualType T = Argument.Type->getPointeeType();
+    Work.Operands.push_back(
+        {Argument.Value, T.isConstQualified() ? Mode::Read : Mode::Write});
+    emit(Escape{Argument.Value,
+                "is passed to '" + Work.Name + "', whose effect is not known",
+                !T->isIncompleteType() && Unit.pointerSlots(T).empty()});
+  }
+  emit(Event{});
+  emit(std::move(Work));
 }
 
 const Expr *FunctionLowering::callKnown(const CallSite &Site,
@@ -312,16 +371,21 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     transfer(Site, Known);
     return Pool.unknown();
   case Role::Hint:
-    emit(Hint{Subject, textOf(Site, Known.From)});
+    hint(Site, Known);
     return Pool.unknown();
-  case Role::Event: {
+  case Role::Event:
     accessArguments(Site, Row);
-    const clang::Expr *Waited = Site.with(Row, api::OnStream).Source;
-    emit(Event{Waited && stream(Waited).IsDefault ? Event::WaitForDefaultStream
-                                                  : Row.Happens,
-               Site.with(Row, api::Value).Value, textOf(Site, Known.From)});
+    emit(Event{Row.Happens, Site.with(Row, api::Value).Value,
+               textOf(Site, Known.From),
+               stream(Site.with(Row, api::OnStream))});
     return Pool.unknown();
-  }
+  case Role::Offload:
+    offload(Site, Row);
+    return Pool.unknown();
+  case Role::SetStream:
+    if (const Expr *Kept = streamOfHandle(Site, Row))
+      emit(Assign{Kept, Site.with(Row, api::OnStream).Value});
+    return Pool.unknown();
   case Role::Copy:
     copyBytes(Site.Arguments[0], Site.Arguments[1]);
     [[fallthrough]];

@@ -288,6 +288,37 @@ FunctionLowering::induction(const clang::ForStmt *For) {
   return Counter;
 }
 
+void FunctionLowering::assume(const clang::Expr *Test, bool Outcome,
+                              std::vector<Inequality> &Known) {
+  Test = Test ? Test->IgnoreParenImpCasts() : nullptr;
+  if (const auto *Not = dyn_cast_if_present<clang::UnaryOperator>(Test);
+      Not && Not->getOpcode() == clang::UO_LNot)
+    return assume(Not->getSubExpr(), !Outcome, Known);
+  const auto *Binary = dyn_cast_if_present<clang::BinaryOperator>(Test);
+  if (!Binary)
+    return;
+  if (Binary->getOpcode() == (Outcome ? clang::BO_LAnd : clang::BO_LOr)) {
+    assume(Binary->getLHS(), Outcome, Known);
+    return assume(Binary->getRHS(), Outcome, Known);
+  }
+  if (!Binary->isComparisonOp() || Binary->getOpcode() == clang::BO_Cmp ||
+      !Binary->getLHS()->getType()->isIntegerType())
+    return;
+  const clang::BinaryOperatorKind Relation =
+      Outcome ? Binary->getOpcode()
+              : clang::BinaryOperator::negateComparisonOp(Binary->getOpcode());
+  auto Add = [&](const clang::Expr *Less, const clang::Expr *Greater) {
+    const Expr *Limit = peek(Greater);
+    if (Relation != clang::BO_LT && Relation != clang::BO_GT)
+      Limit = Pool.make({.K = Expr::Add, .Operands = {Limit, Pool.literal(1)}});
+    Known.push_back({peek(Less), Limit});
+  };
+  if (llvm::is_contained({clang::BO_LT, clang::BO_LE, clang::BO_EQ}, Relation))
+    Add(Binary->getLHS(), Binary->getRHS());
+  if (llvm::is_contained({clang::BO_GT, clang::BO_GE, clang::BO_EQ}, Relation))
+    Add(Binary->getRHS(), Binary->getLHS());
+}
+
 Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
                             const clang::Stmt *Declared,
                             const clang::Expr *Test, const clang::Stmt *Body,
@@ -327,6 +358,8 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
   else if (isa<clang::DoStmt>(S))
     Loop.Repeats = IsFixed ? Stmt::Once : Stmt::TestLast;
 
+  if (Out.Text && !Ranged && !isa<clang::DoStmt>(S))
+    assume(Test, true, Loop.IfTrue);
   const auto *For = dyn_cast<clang::ForStmt>(S);
   if (std::optional<Induction> Counter = For ? induction(For) : std::nullopt) {
     for (const Op &O : Loop.Children[Stmt::Init].Ops)
@@ -370,6 +403,10 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
       inlineStatement(If->getConditionVariableDeclStmt());
       inlineStatement(If->getCond());
     });
+    if (Out.Text) {
+      assume(If->getCond(), true, Branch.IfTrue);
+      assume(If->getCond(), false, Branch.IfFalse);
+    }
     for (const clang::Stmt *Arm : {If->getThen(), If->getElse()})
       if (Arm || Branch.Children.empty())
         Branch.Children.push_back(Arm ? substatement(Arm) : Stmt());

@@ -37,6 +37,9 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (!Value)
     return nullptr;
 
+  if (Name &&
+      Name->getNameInfo().getAsString().ends_with("ConcurrentManagedAccess"))
+    emit(Event{Event::AskForPaging});
   Expr Named{.K = Expr::Named,
              .Size = Unit.sizeOf(Bare->getType()),
              .Value = *Value,
@@ -60,12 +63,55 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   return Pool.make(std::move(Named));
 }
 
+const Expr *FunctionLowering::peek(const clang::Expr *E) {
+  const Expr *Value = Pool.unknown();
+  if (isPure(E) || isa<clang::CXXDefaultArgExpr>(E))
+    collect(Stmt::Simple, [&] { Value = evaluate(E); });
+  return Value;
+}
+
+std::optional<Coordinate>
+FunctionLowering::coordinate(const clang::Expr *E) const {
+  // An axis is a property of a global object, or a member that converts itself.
+  const clang::Expr *Base = nullptr;
+  const clang::NamedDecl *Axis = nullptr;
+  if (const auto *Pseudo = dyn_cast<clang::PseudoObjectExpr>(E))
+    E = Pseudo->getSyntacticForm();
+  else if (const auto *Called = dyn_cast<clang::CXXMemberCallExpr>(E))
+    E = Called->getImplicitObjectArgument();
+  E = E->IgnoreParenImpCasts();
+  if (const auto *Property = dyn_cast<clang::MSPropertyRefExpr>(E))
+    std::tie(Base, Axis) =
+        std::pair(Property->getBaseExpr(), Property->getPropertyDecl());
+  else if (const auto *Member = dyn_cast<clang::MemberExpr>(E))
+    std::tie(Base, Axis) =
+        std::pair(Member->getBase(), Member->getMemberDecl());
+  if (const auto *Opaque = dyn_cast_if_present<clang::OpaqueValueExpr>(Base))
+    Base = Opaque->getSourceExpr();
+  const auto *Name = dyn_cast_if_present<clang::DeclRefExpr>(
+      Base ? Base->IgnoreParenImpCasts() : nullptr);
+  if (!Name || Sources.isUserCode(Name->getDecl()->getLocation()))
+    return std::nullopt;
+  static constexpr llvm::StringLiteral Names[] = {"threadIdx", "blockIdx",
+                                                  "blockDim", "gridDim"};
+  const auto *Found = llvm::find(Names, Name->getDecl()->getNameAsString());
+  if (Found == std::end(Names) || Axis->getNameAsString().size() != 1)
+    return std::nullopt;
+  return Coordinate{Coordinate::Kind(Found - Names),
+                    unsigned(Axis->getName().front() - 'x')};
+}
+
 const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   if (const Expr *Named = namedConstant(Wrapped))
     return Named;
   const clang::Expr *E = unwrap(Wrapped);
   if (!E)
     return Pool.unknown();
+  if (const std::optional<Coordinate> Which = coordinate(E))
+    return Pool.make({.K = Expr::Thread,
+                      .Flags = Expr::IsUnsigned,
+                      .Size = 4,
+                      .Value = Which->encode()});
   if (E->isGLValue()) {
     const Expr *From = address(E);
     // The value of `a[i] = v` is at hand.
@@ -119,7 +165,7 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   } else if (const auto *Atomic = dyn_cast<clang::AtomicExpr>(E)) {
     return atomicValue(Atomic);
   } else if (!isa<clang::PseudoObjectExpr, clang::CXXNoexceptExpr>(E)) {
-    // A pseudo-object is threadIdx.x or its like.
+
     return unmodelled(E);
   }
   return Pool.unknown();

@@ -1,0 +1,342 @@
+//===- Values.cpp - What an expression is worth at a moment ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Values.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// Bound the chains of assignments that are followed, and what they build.
+static constexpr unsigned MaxDepth = 48;
+static constexpr size_t MaxKeyBytes = 2048;
+
+/// Equal for equal addresses, however they are spelled. Empty if not known.
+static std::string addressKey(const Expr *Address) {
+  const auto [Base, Offset] = displacementOf(Address);
+  if (!Offset || Base->K == Expr::Unknown || Base->K == Expr::Select)
+    return "";
+  std::string Key = keyOf(Base);
+  for (const auto &[Product, Coefficient] : Offset->terms())
+    Key += '+' + std::to_string(Coefficient) + join(Product, "*");
+  return Key;
+}
+
+static std::optional<int64_t> fold(const Expr &E) {
+  const std::optional<int64_t> Left = constantValue(E.Operands.front());
+  const std::optional<int64_t> Right = constantValue(E.Operands.back());
+  if (!Left || !Right || *Left < 0 || *Right < 0)
+    return std::nullopt;
+  if (E.Text == "/" || E.Text == "%")
+    return *Right == 0
+               ? std::nullopt
+               : std::optional(E.Text == "/" ? *Left / *Right : *Left % *Right);
+  if ((E.Text == "<<" || E.Text == ">>") && *Right < 48)
+    return int64_t(E.Text == "<<" ? uint64_t(*Left) << *Right
+                                  : uint64_t(*Left) >> *Right);
+  return std::nullopt;
+}
+
+/// Whether the operation after an access says what that stores.
+static bool isAssignedNext(const Site &At) {
+  if (At.Operation == &At.Statement->Ops.back())
+    return false;
+  const Op &Next = At.Operation[1];
+  return (Next.as<Assign>() || Next.as<Allocate>()) &&
+         Next.pointers().front() == At.Operation->pointers().front();
+}
+
+Values::Values(const Program &Prog, const PointsTo &Pointers,
+               ChangeAnalysis &Changed)
+    : Prog(Prog), Pointers(Pointers), Changed(Changed) {
+  for (const Function &F : Prog.Functions)
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      for (const Stmt &Child : S.Children)
+        Parents[&Child] = &S;
+    });
+  auto Store = [&](const Expr *Target, const Expr *Value) {
+    if (!Pointers.buffers(Value).empty())
+      for (const CellId Cell : Pointers.targets(Target))
+        Stores[Pointers.objectOf(Cell)].emplace_back(Cell, Value);
+  };
+  forEachSite(Prog, [&](const Site &At) {
+    const Op &O = *At.Operation;
+    if (const auto *Assigned = O.as<Assign>(); Assigned && Assigned->Value)
+      Store(Assigned->Target, Assigned->Value);
+    for (const FunctionId Callee : Pointers.callees(O)) {
+      const Function &F = Prog.Functions[Callee];
+      for (const auto [Parameter, Argument] :
+           zip(F.Parameters, O.call()->Arguments))
+        Store(Pool.address(Parameter), Argument);
+      if (O.call()->Result != NoId && F.Result != NoId)
+        Store(Pool.address(O.call()->Result),
+              Pool.loadPointer(Pool.address(F.Result)));
+    }
+  });
+}
+
+const Expr *Values::of(const Expr *E, const Moment &When) {
+  if (E->K == Expr::Named)
+    return Pool.literal(E->Value);
+  if (E->K == Expr::Load)
+    return load(E, When);
+  // A cast of an integer is taken to keep its value.
+  if (E->K == Expr::Cast || (E->K == Expr::Opaque && E->Operands.size() == 1))
+    return of(E->base(), When);
+  if (E->Operands.empty())
+    return E;
+  Expr Copy = *E;
+  for (const Expr *&Operand : Copy.Operands)
+    Operand = of(Operand, When);
+  if (const auto Folded =
+          E->K == Expr::Opaque ? fold(Copy) : constantValue(&Copy))
+    return Pool.literal(*Folded);
+  return Pool.make(std::move(Copy));
+}
+
+std::optional<Polynomial> Values::of(const Polynomial &P, const Moment &When) {
+  return P.rewrite([&](const Expr *Factor) { return of(Factor, When); });
+}
+
+std::optional<int64_t> Values::constant(const Expr *E, const Moment &When) {
+  return E ? constantValue(of(E, When)) : std::nullopt;
+}
+
+const Expr *Values::field(const Expr *Address, int64_t Offset,
+                          const Moment &When) {
+  return of(
+      Pool.make({.K = Expr::Load, .Operands = {Pool.field(Address, Offset)}}),
+      When);
+}
+
+const Expr *Values::blockFrom(const Moment &When) {
+  const Moment *Own = keep(When);
+  const Expr *&Block = BlockAt[Own];
+  if (!Block) {
+    Block = Pool.make({.K = Expr::Address,
+                       .Id = When.At.Operation->as<Allocate>()->Object,
+                       .Text = '#' + std::to_string(Blocks.size())});
+    Blocks[Block] = Own;
+  }
+  return Block;
+}
+
+const Expr *Values::stamp(const Query &Q, const Moment &When, char Tag) {
+  Expr Stamped = Q.Load;
+  const unsigned Number =
+      Stamps.try_emplace(keep(When), Stamps.size()).first->second;
+  Stamped.Text = std::string{'@', Tag} + std::to_string(Number);
+  return Pool.make(std::move(Stamped));
+}
+
+const Expr *Values::load(const Expr *E, const Moment &When) {
+  Query Q{*E};
+  Q.Load.Operands = {of(E->base(), When)};
+  Q.Key = addressKey(Q.Load.base());
+  Q.Cells = Pointers.targets(Q.Load.base());
+  if (Q.Key.empty() || Depth >= MaxDepth)
+    return stamp(Q, When, '?');
+  if (const auto Found = Known.find({Q.Key, When}); Found != Known.end())
+    return Found->second;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  return Known[{Q.Key, When}] = before(Q, When);
+}
+
+bool Values::changes(const Changes &Region, const Query &Q) const {
+  for (const CellId Cell : Q.Cells)
+    if (Pointers.overlaps(Region.Indirect, Cell) ||
+        Region.Direct.contains(Pointers.objectOf(Cell)))
+      return true;
+  return false;
+}
+
+const Expr *Values::afterOp(const Query &Q, const Moment &When) {
+  const Op &O = *When.At.Operation;
+  if (!changes(Changed.in(O), Q))
+    return nullptr;
+  const auto *Assigned = O.as<Assign>();
+  const auto *Allocated = O.as<Allocate>();
+  if (Assigned || Allocated) {
+    const Expr *Target =
+        of(Assigned ? Assigned->Target : Allocated->Target, When);
+    const Displaced Stored = displacementOf(Target);
+    const Displaced Wanted = displacementOf(Q.Load.base());
+    if (addressKey(Target) != Q.Key) {
+      const bool IsElsewhere =
+          !changes({Pointers.targets(Target)}, Q) ||
+          (Stored.Offset && keyOf(Stored.Base) == keyOf(Wanted.Base) &&
+           (*Stored.Offset - *Wanted.Offset).literal());
+      return IsElsewhere && !(Assigned && Assigned->IsDeclaration)
+                 ? nullptr
+                 : stamp(Q, When);
+    }
+    // An allocation under `&&` has been made wherever its memory is used.
+    if (Allocated)
+      return blockFrom(When);
+    const Expr *Value = Assigned->Value && !O.IsConditional
+                            ? of(Assigned->Value, When)
+                            : Pool.unknown();
+    const bool IsVague = anyPart(Value, [](const Expr *Part) {
+      return Part->K == Expr::Unknown || Part->K == Expr::Select;
+    });
+    return IsVague || keyOf(Value).size() > MaxKeyBytes ? stamp(Q, When)
+                                                        : Value;
+  }
+  if (const auto *Touched = O.as<Access>())
+    return isAssignedNext(When.At) ||
+                   !changes({Pointers.widen(
+                                Pointers.targets(of(Touched->Pointer, When)))},
+                            Q)
+               ? nullptr
+               : stamp(Q, When);
+
+  const ArrayRef<FunctionId> Callees = Pointers.callees(O);
+  if (!O.as<Call>() || Callees.size() != 1 || When.isIn(Callees.front()) ||
+      Depth >= MaxDepth)
+    return stamp(Q, When);
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  const Function &F = Prog.Functions[Callees.front()];
+  const Moment Inside{{Callees.front(), &F.Body}, keep(When)};
+  if (Q.Load.loadedVariable() != O.call()->Result || O.call()->Result == NoId)
+    return after(Q, Inside);
+  if (F.Result == NoId)
+    return stamp(Q, When);
+  Query Returned{Q.Load};
+  Returned.Load.Operands = {Pool.address(F.Result)};
+  Returned.Key = addressKey(Returned.Load.base());
+  Returned.Cells.set(Pointers.cell(F.Result));
+  // Of several results, those before the last are mostly for failures.
+  const Expr *Value = after(Returned, Inside);
+  return Value ? Value : stamp(Q, When);
+}
+
+const Expr *Values::afterOps(const Query &Q, const Moment &When, size_t Count) {
+  for (const Op &O :
+       reverse(ArrayRef(When.At.Statement->Ops).take_front(Count)))
+    if (const Expr *Value =
+            afterOp(Q, {{When.At.In, When.At.Statement, &O}, When.Caller}))
+      return Value;
+  return nullptr;
+}
+
+const Expr *Values::after(const Query &Q, const Moment &When) {
+  const Stmt &S = *When.At.Statement;
+  // A jump to here brings no other value, if there is only one to be had.
+  if (S.K == Stmt::Label || S.K == Stmt::Case || S.K == Stmt::Default) {
+    unsigned Writers = 0;
+    forEachOp(
+        S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
+        [&](const Op &O) {
+          const auto *Assigned = O.as<Assign>();
+          Writers += changes(Changed.in(O), Q) &&
+                     !(Assigned &&
+                       (!Assigned->Value || Assigned->Value->K == Expr::Null));
+        });
+    return Writers > (S.K == Stmt::Label) ? stamp(Q, When) : nullptr;
+  }
+  if (!changes(Changed.in(S), Q))
+    return nullptr;
+  const bool IsSequence = S.K == Stmt::Block || S.K == Stmt::Configured ||
+                          (S.K == Stmt::Loop && !S.isLoop());
+  for (const Stmt &Child : reverse(S.Children))
+    if (const Expr *Value = after(Q, {{When.At.In, &Child}, When.Caller}))
+      return IsSequence ? Value : stamp(Q, When, 'a');
+  return afterOps(Q, When, S.Ops.size());
+}
+
+const Expr *Values::before(const Query &Q, const Moment &When) {
+  const Site &At = When.At;
+  if (At.Operation)
+    if (const Expr *Value =
+            afterOps(Q, When, At.Operation - At.Statement->Ops.data()))
+      return Value;
+  auto AtStart = [&](const Stmt &S) {
+    return Moment{{At.In, &S}, When.Caller};
+  };
+  for (const Stmt *Inner = At.Statement; const Stmt *Outer = parentOf(*Inner);
+       Inner = Outer) {
+    const ArrayRef<Stmt> Siblings = Outer->Children;
+    const size_t Position = Inner - Siblings.data();
+    const bool HasArms = Outer->K == Stmt::If || Outer->K == Stmt::Try;
+    const bool Repeats = Outer->isLoop() && Position != Stmt::Init;
+    for (const Stmt &Earlier :
+         reverse(Siblings.take_front(HasArms ? 0 : Position))) {
+      if (Repeats && &Earlier == &Siblings[Stmt::Init] &&
+          any_of(Siblings.drop_front(),
+                 [&](const Stmt &Part) { return after(Q, AtStart(Part)); }))
+        return stamp(Q, AtStart(*Outer), 'l');
+      if (const Expr *Value = after(Q, AtStart(Earlier)))
+        return Value;
+    }
+    if (const Expr *Value = afterOps(Q, AtStart(*Outer), Outer->Ops.size()))
+      return Value;
+  }
+  return onEntry(Q, When);
+}
+
+const Expr *Values::onEntry(const Query &Q, const Moment &When) {
+  const Function &F = Prog.Functions[When.At.In];
+  const Moment Start{{When.At.In, &F.Body}, When.Caller};
+  const ArrayRef<Site> Callers = Pointers.callers(When.At.In);
+  if (Depth >= MaxDepth)
+    return stamp(Q, Start);
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  if (!When.Caller && Callers.size() != 1) {
+    // What no function changes has the value that it was initialised with.
+    for (const auto [Id, Other] : enumerate(Prog.Functions))
+      if (Other.IsInitializer && !F.IsInitializer &&
+          (F.IsMain || none_of(Prog.Functions, [&](const Function &Any) {
+             return !Any.IsInitializer && changes(Changed.in(Any.Body), Q);
+           })))
+        if (const Expr *Value = after(Q, {{FunctionId(Id), &Other.Body}}))
+          return Value;
+    return stamp(Q, Start);
+  }
+  const Moment Outer = When.Caller ? *When.Caller : Moment{Callers.front()};
+  const Call &Made = *Outer.At.Operation->call();
+  const size_t Index =
+      find(F.Parameters, Q.Load.loadedVariable()) - F.Parameters.begin();
+  if (Index >= std::min(F.Parameters.size(), Made.Arguments.size()))
+    return before(Q, Outer);
+  const Expr *Value = of(Made.passed(Index), Outer);
+  return anyPart(Value,
+                 [](const Expr *Part) {
+                   return Part->K == Expr::Unknown || Part->K == Expr::Select;
+                 })
+             ? stamp(Q, Start)
+             : Value;
+}
+
+bool Values::isAtStart(const Expr *Pointer, CellSet &Seen) const {
+  Pointer = Pointer->withoutCasts();
+  if (Pointer->K == Expr::Select)
+    return all_of(Pointer->Operands,
+                  [&](const Expr *Choice) { return isAtStart(Choice, Seen); });
+  if (Pointer->isDerived())
+    return displacementOf(Pointer).Offset == Polynomial() &&
+           isAtStart(Pointer->base(), Seen);
+  if (Pointer->K != Expr::Load)
+    return true;
+  for (const CellId Cell : Pointers.targets(Pointer->base()))
+    if (const auto Found = Stores.find(Pointers.objectOf(Cell));
+        Found != Stores.end() && Seen.test_and_set(Cell))
+      for (const auto &[Stored, Value] : Found->second) {
+        CellSet Written;
+        Written.set(Stored);
+        if (Pointers.overlaps(Written, Cell) && !isAtStart(Value, Seen))
+          return false;
+      }
+  return true;
+}
+
+bool Values::isAtStart(const Expr *Pointer) const {
+  CellSet Seen;
+  return isAtStart(Pointer, Seen);
+}
+
+} // namespace memshift

@@ -1,0 +1,106 @@
+//===- Values.h - What an expression is worth at a moment -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Traces each load back to the assignment that it sees: through earlier
+// statements, up to callers and down into callees. Where that ends, the load
+// is stamped with what last changed it. So two results with one key are one
+// value. They are for comparing, and cannot be spelled.
+//
+// Unseen code and other threads are left out of account. That suits hints and
+// warnings, and is no proof.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_VALUES_H
+#define MEMSHIFT_ANALYSIS_VALUES_H
+
+#include "Analysis/Changes.h"
+#include "Analysis/Polynomial.h"
+#include "llvm/ADT/StringMap.h"
+#include <set>
+
+namespace memshift {
+
+/// Just before an operation, or a statement if At has no operation.
+struct Moment {
+  Site At;
+  /// The call that is under way, if that is known. See Values::keep.
+  const Moment *Caller = nullptr;
+
+  auto key() const { return std::tuple(At.Statement, At.Operation, Caller); }
+  bool operator<(const Moment &Other) const { return key() < Other.key(); }
+  /// Whether F is running.
+  bool isIn(FunctionId F) const {
+    return At.In == F || (Caller && Caller->isIn(F));
+  }
+};
+
+class Values {
+public:
+  Values(const Program &Prog, const PointsTo &Pointers,
+         ChangeAnalysis &Changed);
+
+  /// One copy of each moment, which lasts.
+  const Moment *keep(const Moment &When) { return &*Kept.insert(When).first; }
+
+  const Expr *of(const Expr *E, const Moment &When);
+  std::optional<Polynomial> of(const Polynomial &P, const Moment &When);
+  std::optional<int64_t> constant(const Expr *E, const Moment &When);
+  /// The integer that is Offset bytes into the record at Address.
+  const Expr *field(const Expr *Address, int64_t Offset, const Moment &When);
+
+  /// The address of the memory that the Allocate at When gives. A pointer whose
+  /// allocation is known has such a base. Equal blocks have equal addresses.
+  const Expr *blockFrom(const Moment &When);
+  /// Null unless Value is such a block.
+  const Moment *allocationOf(const Expr *Value) const {
+    return Blocks.lookup(Value);
+  }
+
+  /// Whether Pointer is at the start of an allocation, at any moment.
+  bool isAtStart(const Expr *Pointer) const;
+
+  /// Null for a function's body.
+  const Stmt *parentOf(const Stmt &S) const { return Parents.lookup(&S); }
+
+private:
+  /// A load that is being traced.
+  struct Query {
+    /// Its operand is a result of `of`.
+    Expr Load;
+    std::string Key;
+    CellSet Cells;
+  };
+
+  const Expr *load(const Expr *E, const Moment &When);
+  const Expr *before(const Query &Q, const Moment &When);
+  const Expr *onEntry(const Query &Q, const Moment &When);
+  /// These give null if the load sees something earlier.
+  const Expr *after(const Query &Q, const Moment &When);
+  const Expr *afterOps(const Query &Q, const Moment &When, size_t Count);
+  const Expr *afterOp(const Query &Q, const Moment &When);
+  bool changes(const Changes &Region, const Query &Q) const;
+  const Expr *stamp(const Query &Q, const Moment &When, char Tag = ' ');
+  bool isAtStart(const Expr *Pointer, CellSet &Seen) const;
+
+  const Program &Prog;
+  const PointsTo &Pointers;
+  ChangeAnalysis &Changed;
+  ExprPool Pool;
+  llvm::DenseMap<const Stmt *, const Stmt *> Parents;
+  /// The pointers that the program stores in each object.
+  std::map<VariableId, std::vector<std::pair<CellId, const Expr *>>> Stores;
+  std::set<Moment> Kept;
+  llvm::DenseMap<const Moment *, unsigned> Stamps;
+  llvm::DenseMap<const Moment *, const Expr *> BlockAt;
+  llvm::DenseMap<const Expr *, const Moment *> Blocks;
+  std::map<std::pair<std::string, Moment>, const Expr *> Known;
+  unsigned Depth = 0;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_VALUES_H
