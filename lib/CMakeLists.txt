@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   *.cpp)
 set(io_sources ${sources})
 list(FILTER io_sources INCLUDE REGEX
-  "^(Support/|Report/|Edit/(Diff|Writer)|Frontend/[^/]+$)")
+  "^(Support/|Settings/|Report/|Edit/(Diff|Writer)|Frontend/[^/]+$)")
 list(REMOVE_ITEM io_sources Frontend/Loader.cpp)
 list(REMOVE_ITEM sources ${io_sources})
 

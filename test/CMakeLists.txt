@@ -8,5 +8,5 @@ if(GTest_FOUND)
   file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
   add_executable(memshift-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
   target_link_libraries(memshift-unit-tests PRIVATE
-    memshiftIO GTest::gtest_main)
+    memshiftLib GTest::gtest_main)
 endif()

@@ -6,11 +6,16 @@
 
 #include "Input.h"
 #include "Frontend/Loader.h"
+#include "Lint/Registry.h"
 #include "Settings/Size.h"
+#include "Support/Paths.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace memshift {
+
+Error Input::parse() { return loadProgram(Jobs, Threads).moveInto(Prog); }
 
 std::vector<ParseError>
 Input::operator()(ArrayRef<RewrittenFile> Changed) const {
@@ -27,6 +32,9 @@ InputFlags::InputFlags(CommandLine &Line)
       Threads("j", cl::value_desc("N"), cl::Prefix,
               cl::desc("Parse N files at once (default: one for each core)"),
               Line.Input),
+      SettingsPath("config", cl::value_desc("FILE"),
+                   cl::desc("Read the settings from FILE, not .memshift.yaml"),
+                   Line.Input),
       WholeProgram(
           "whole-program",
           cl::desc("Promise that no code but these files uses the buffers"),
@@ -35,7 +43,19 @@ InputFlags::InputFlags(CommandLine &Line)
 Error InputFlags::parse() {
   if (Error Err = Line.parse())
     return Err;
+  if (Error Err = checkOnePath(SettingsPath, "file"))
+    return Err;
   return checkOnePath(BuildDirectory, "folder");
+}
+
+/// A generated source may lie outside the project, so the working folder is
+/// tried too.
+static std::string findSettingsFor(ArrayRef<CompileJob> Jobs) {
+  StringRef Common = sys::path::parent_path(Jobs.front().File);
+  for (const CompileJob &Job : Jobs)
+    Common = commonFolder(Common, Job.File);
+  std::string Path = findSettings(Common);
+  return Path.empty() ? findSettings(workingFolder()) : Path;
 }
 
 Expected<Input> InputFlags::load(StringRef OutputDirectory) {
@@ -46,10 +66,18 @@ Expected<Input> InputFlags::load(StringRef OutputDirectory) {
                 .OutputDirectory = OutputDirectory.str()});
   if (!Jobs)
     return Jobs.takeError();
-  Expected<Program> Prog = loadProgram(*Jobs, Threads);
-  if (!Prog)
-    return Prog.takeError();
-  return Input{std::move(*Jobs), std::move(*Prog), Threads};
+  Input Loaded{.Jobs = std::move(*Jobs), .Threads = Threads};
+  // No result may depend on the order in which the files were named.
+  std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);
+  std::string Path = SettingsPath.empty() ? findSettingsFor(Loaded.Jobs)
+                                          : SettingsPath.getValue();
+  if (!Path.empty())
+    if (Error Err =
+            readSettings(Path, lint::ruleNames()).moveInto(Loaded.Chosen))
+      return Err;
+  if (Error Err = Loaded.parse())
+    return Err;
+  return Loaded;
 }
 
 bool SizeParser::parse(cl::Option &Flag, StringRef /*Name*/, StringRef Text,

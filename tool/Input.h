@@ -10,6 +10,7 @@
 #include "Command.h"
 #include "Frontend/CompileJob.h"
 #include "Model/Program.h"
+#include "Settings/Settings.h"
 #include "Transform/Rewrite.h"
 
 namespace memshift {
@@ -18,8 +19,11 @@ namespace memshift {
 struct Input {
   std::vector<CompileJob> Jobs;
   Program Prog;
+  Settings Chosen;
   unsigned Threads = 0;
 
+  /// Sets Prog from the files as they are now.
+  llvm::Error parse();
   /// A SyntaxCheck.
   std::vector<ParseError>
   operator()(llvm::ArrayRef<RewrittenFile> Changed) const;
@@ -30,6 +34,7 @@ class InputFlags {
   llvm::cl::list<std::string> Paths;
   llvm::cl::opt<std::string> BuildDirectory;
   llvm::cl::opt<unsigned> Threads;
+  llvm::cl::opt<std::string> SettingsPath;
 
 public:
   explicit InputFlags(CommandLine &Line);
@@ -49,6 +54,11 @@ struct SizeParser : llvm::cl::parser<long long> {
              long long &Bytes);
 };
 using SizeFlag = llvm::cl::opt<long long, false, SizeParser>;
+
+/// A flag that is given wins over the setting.
+template <typename T> T valueOr(const auto &Flag, T Setting) {
+  return Flag.getNumOccurrences() ? static_cast<T>(Flag.getValue()) : Setting;
+}
 
 } // namespace memshift
 

@@ -4,59 +4,241 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Edit/Writer.h"
 #include "Input.h"
+#include "Lint/Baseline.h"
 #include "Lint/Context.h"
+#include "Lint/ExportFixes.h"
 #include "Lint/Findings.h"
+#include "Lint/Nolint.h"
 #include "Lint/Registry.h"
+#include "Report/GitHub.h"
 #include "Report/Json.h"
+#include "Report/Sarif.h"
 #include "Report/Text.h"
+#include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace memshift {
+namespace {
 
-static Expected<ExitStatus> run(CommandLine &Line) {
-  enum class Format : uint8_t { Text, Json };
-  InputFlags Flags(Line);
-  cl::opt<Format> Output(
+enum class Format : uint8_t { Text, Json, Sarif, GitHub };
+
+class Linter {
+public:
+  explicit Linter(CommandLine &Line) : Line(Line) {}
+
+  Expected<ExitStatus> run();
+
+private:
+  Error prepare();
+  void check();
+  lint::FixPlan planFixes() const;
+  Error fix();
+  Error report() const;
+
+  CommandLine &Line;
+  InputFlags Flags{Line};
+  cl::opt<std::string> BaselinePath{
+      "baseline", cl::value_desc("FILE"),
+      cl::desc("Report only findings that FILE does not record"), Line.Input};
+  cl::opt<Format> Output{
       "format", cl::desc("What standard output holds"),
-      cl::values(clEnumValN(Format::Text, "text", "Nothing (default)"),
-                 clEnumValN(Format::Json, "json", "One JSON object")),
-      Line.Output);
-  SizeFlag MinBytes(
+      cl::values(
+          clEnumValN(Format::Text, "text", "Nothing (default)"),
+          clEnumValN(Format::Json, "json", "One JSON object"),
+          clEnumValN(Format::Sarif, "sarif", "A SARIF 2.1.0 log"),
+          clEnumValN(Format::GitHub, "github", "GitHub Actions annotations")),
+      Line.Output};
+  cl::opt<bool> Fix{"fix", cl::desc("Make the fixes, and report what remains"),
+                    Line.Output};
+  cl::opt<std::string> ExportPath{
+      "export-fixes", cl::value_desc("FILE"),
+      cl::desc("Write the fixes for clang-apply-replacements"), Line.Output};
+  cl::opt<std::string> NewBaselinePath{
+      "write-baseline", cl::value_desc("FILE"),
+      cl::desc("Record the findings for --baseline, and exit 0"), Line.Output};
+  cl::list<std::string> RuleList{
+      "rules", cl::CommaSeparated, cl::value_desc("A,B,-C"),
+      cl::desc("Run only A and B; -C alone leaves out C"), Line.Behaviour};
+  SizeFlag MinBytes{
       "min-bytes", cl::value_desc("SIZE"),
       cl::desc("Smaller buffers need no prefetch (default: 64KiB)"),
-      Line.Behaviour);
-  cl::opt<bool> Pedantic(
+      Line.Behaviour};
+  cl::opt<bool> Pedantic{
       "pedantic", cl::desc("Also report pointers that may not be managed"),
-      Line.Behaviour);
+      Line.Behaviour};
+
+  Input Loaded;
+  std::vector<const lint::Rule *> Rules;
+  lint::Baseline Known;
+  /// The fixes of Findings refer to it.
+  std::optional<lint::Context> Shared;
+  std::vector<lint::Finding> Findings;
+  Tally Counts;
+};
+
+} // namespace
+
+/// What is quick to check comes before the parse.
+Error Linter::prepare() {
   if (Error Err = Flags.parse())
     return Err;
-  Expected<Input> Loaded = Flags.load();
-  if (!Loaded)
-    return Loaded.takeError();
+  for (const auto *Flag : {&BaselinePath, &NewBaselinePath, &ExportPath})
+    if (Error Err = checkOnePath(*Flag, "file"))
+      return Err;
+  if (Fix && !ExportPath.empty())
+    return failure("--fix and --export-fixes would make each fix twice; give "
+                   "one of them");
+  if (!NewBaselinePath.empty() &&
+      (Fix || !ExportPath.empty() || !BaselinePath.empty()))
+    return failure("--write-baseline only records; leave out --baseline, --fix "
+                   "and --export-fixes");
+  RuleChoice Asked;
+  if (Error Err = Asked.set(RuleList, lint::ruleNames()))
+    return Err;
+  if (!BaselinePath.empty())
+    if (Error Err = lint::Baseline::read(BaselinePath).moveInto(Known))
+      return Err;
 
-  lint::RuleOptions Options{.Pedantic = Pedantic};
-  if (MinBytes.getNumOccurrences())
-    Options.MinBytes = MinBytes;
-  lint::Context Shared(Loaded->Prog, Flags.WholeProgram, Options);
-  SourceMap Map(Loaded->Prog.Files, workingFolder());
-  std::vector<Diagnostic> Findings;
-  append_range(Findings, lint::runRules(lint::allRules(), Shared));
-  printWarnings(Findings, Map, errs());
-  if (Output == Format::Json)
-    printFindingsJson(Findings, Map, outs());
+  if (Error Err = Flags.load().moveInto(Loaded))
+    return Err;
+  Settings &Chosen = Loaded.Chosen;
+  Chosen.Rules.overrideWith(Asked);
+  Chosen.MinBytes = valueOr(MinBytes, Chosen.MinBytes);
+  Chosen.Pedantic = valueOr(Pedantic, Chosen.Pedantic);
+  for (const lint::Rule *Rule : lint::allRules())
+    if (Chosen.Rules.isOn(Rule->Name))
+      Rules.push_back(Rule);
+  if (Rules.empty())
+    return failure("every rule is off; turn one on with --rules or in the "
+                   "settings");
+  return Error::success();
+}
+
+void Linter::check() {
+  const Program &Prog = Loaded.Prog;
+  Shared.emplace(Prog, Flags.WholeProgram,
+                 lint::RuleOptions{.MinBytes = Loaded.Chosen.MinBytes,
+                                   .Pedantic = Loaded.Chosen.Pedantic});
+  Findings = lint::runRules(Rules, *Shared);
+  Counts.Excluded = std::erase_if(Findings, [&](const lint::Finding &Found) {
+    return Found.Loc && Loaded.Chosen.excludes(Prog.Files[Found.Loc.File].Path);
+  });
+  Counts.Suppressed = lint::dropSuppressed(Findings, Prog.Files);
+  Counts.Baselined = Known.dropKnown(Findings, Prog);
+}
+
+lint::FixPlan Linter::planFixes() const {
+  return lint::planFixes(
+      Findings, Loaded.Prog,
+      [&](StringRef Path) { return Loaded.Chosen.excludes(Path); }, Loaded);
+}
+
+Error Linter::fix() {
+  lint::FixPlan Plan = planFixes();
+  if (Error Err = writeInPlace(Loaded.Prog.Files, Plan.Result.Files))
+    return Err;
+  Counts.Fixed = Plan.Taken.size();
+  std::vector<SourceFile> Now = Loaded.Prog.Files;
+  for (const RewrittenFile &File : Plan.Result.Files)
+    Now[File.File].Text = File.Text;
+  for (Diagnostic &Note : Plan.Dropped)
+    Note.Loc = Plan.Result.moved(Note.Loc);
+  printWarnings(Plan.Dropped, SourceMap(Now, workingFolder()), errs());
+  if (Plan.Taken.empty())
+    return Error::success();
+
+  // A fix moves lines, and may cure or cause other findings. So the report is
+  // that of a fresh run.
+  Findings.clear();
+  Shared.reset();
+  if (Error Err = Loaded.parse()) {
+    errs() << toString(std::move(Err));
+    return failure("the fixes were written, but the program no longer parses");
+  }
+  check();
+  return Error::success();
+}
+
+/// Where code hosts take paths from.
+static std::string repositoryRoot() {
+  std::string Start = workingFolder();
+  for (StringRef Folder = Start; !Folder.empty();
+       Folder = sys::path::parent_path(Folder))
+    if (sys::fs::exists(joinPath(Folder, ".git")))
+      return Folder.str();
+  return Start;
+}
+
+Error Linter::report() const {
+  const std::vector<Diagnostic> Shown(Findings.begin(), Findings.end());
+  const SourceMap FromHere(Loaded.Prog.Files, workingFolder());
+  const SourceMap FromRoot(Loaded.Prog.Files, repositoryRoot());
+  printWarnings(Shown, FromHere, errs());
+  switch (Output) {
+  case Format::Text:
+    break;
+  case Format::Json:
+    printFindingsJson(Shown, Counts, FromHere, outs());
+    break;
+  case Format::Sarif:
+    printSarif(Shown, to_vector(map_range(Rules, lint::textOf)),
+               MEMSHIFT_VERSION, FromRoot, outs());
+    break;
+  case Format::GitHub:
+    printAnnotations(Shown, FromRoot, outs());
+    break;
+  }
   if (Error Err = flushOutput())
+    return Err;
+  printSummary(Shown.size(), Counts, errs());
+  return Error::success();
+}
+
+Expected<ExitStatus> Linter::run() {
+  if (Error Err = prepare())
+    return Err;
+  check();
+  if (Fix) {
+    if (Error Err = fix())
+      return Err;
+  } else if (!ExportPath.empty()) {
+    lint::FixPlan Plan = planFixes();
+    if (Error Err = lint::exportFixes(ExportPath, Findings, Plan, Loaded.Prog))
+      return Err;
+    printWarnings(Plan.Dropped, SourceMap(Loaded.Prog.Files, workingFolder()),
+                  errs());
+    Counts.Fixable = Plan.Taken.size();
+  } else if (!NewBaselinePath.empty()) {
+    if (Error Err =
+            lint::Baseline::write(NewBaselinePath, Findings, Loaded.Prog))
+      return Err;
+    Counts.Baselined = std::exchange(Findings, {}).size();
+  } else {
+    Counts.Fixable = count_if(
+        Findings, [](const lint::Finding &Found) { return bool(Found.Fix); });
+  }
+  if (Error Err = report())
     return Err;
   return Findings.empty() ? ExitStatus::Done : ExitStatus::Findings;
 }
 
 const Command LintCommand{"lint",
                           "Report slow and wrong uses of managed memory", R"(
+Findings go to standard error, and make the exit status 1. `memshift rules`
+lists the rules. A comment `// NOLINT(RULE)` silences one on its line.
+
 EXAMPLES:
   memshift lint saxpy.cu
+  memshift lint --fix --rules=unprefetched-launch src -- -Iinclude
+  memshift lint --write-baseline=lint-baseline.json -p build
+  memshift lint --baseline=lint-baseline.json --format=github -p build
 )",
-                          run};
+                          [](CommandLine &Line) { return Linter(Line).run(); }};
 
 } // namespace memshift

@@ -8,6 +8,7 @@
 #include "Report/Text.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "Support/Suggestion.h"
 #include "clang/Basic/Version.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
@@ -62,9 +63,14 @@ static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
       CommandLine Line(*Each, Arguments);
       return Each->Run(Line);
     }
-  return failure((First.empty() ? "no command"
-                                : "'" + First.str() + "' is not a command") +
-                 "; 'memshift --help' lists them");
+  StringRef Cure = "'memshift --help' lists them";
+  if (First.empty())
+    return failure("no command; " + Cure);
+  std::vector<StringRef> Names;
+  for (const Command *Each : Commands)
+    Names.push_back(Each->Name);
+  return failure("'" + First + "' is not a command; " +
+                 suggest(First, Names, Cure));
 }
 
 int main(int Argc, const char **Argv) {

@@ -35,12 +35,11 @@ static Expected<ExitStatus> run(CommandLine &Line) {
                           .WholeProgram = Flags.WholeProgram,
                           .Only = Flags.Only,
                           .Skip = Flags.Skip};
-  if (MinBytes.getNumOccurrences())
-    Options.MinBytes = MinBytes;
-  return runRewrite(Flags, {"prefetch", "prefetched"},
-                    [&](const Program &Prog, SyntaxCheck Check) {
-                      return insertPrefetches(Prog, Options, Check);
-                    });
+  return runRewrite(
+      Flags, {"prefetch", "prefetched"}, [&](const Input &Loaded) {
+        Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);
+        return insertPrefetches(Loaded.Prog, Options, Loaded);
+      });
 }
 
 const Command PrefetchCommand{

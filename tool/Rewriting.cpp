@@ -75,7 +75,7 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
     print(Prog, outs());
     return ExitStatus::Done;
   }
-  Expected<Rewrite> Result = Apply(Prog, *Loaded);
+  Expected<Rewrite> Result = Apply(*Loaded);
   if (!Result)
     return Result.takeError();
 

@@ -29,8 +29,7 @@ struct RewriteFlags : InputFlags {
   llvm::cl::opt<bool> Strict;
 };
 
-using Transform =
-    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck)>;
+using Transform = llvm::function_ref<llvm::Expected<Rewrite>(const Input &)>;
 
 /// Loads the program, transforms it, and writes and reports the result.
 llvm::Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,

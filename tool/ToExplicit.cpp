@@ -41,10 +41,9 @@ static Expected<ExitStatus> run(CommandLine &Line) {
                             .Strict = Flags.Strict,
                             .Only = Flags.Only,
                             .Skip = Flags.Skip};
-  return runRewrite(Flags, {"convert", "converted"},
-                    [&](const Program &Prog, SyntaxCheck Check) {
-                      return toExplicit(Prog, Options, Check);
-                    });
+  return runRewrite(Flags, {"convert", "converted"}, [&](const Input &Loaded) {
+    return toExplicit(Loaded.Prog, Options, Loaded);
+  });
 }
 
 const Command ToExplicitCommand{

@@ -222,13 +222,24 @@ EditSet::Applied EditSet::apply() const {
     std::string &Text = Out.Files.back().Text;
     Text += Prog.Files[File].Text.substr(Done, Change.Where.Begin - Done);
     Out.Edits.push_back({Change.Where.begin(), unsigned(Text.size()),
-                         unsigned(Text.size() + Change.Text.size()), For});
+                         unsigned(Text.size() + Change.Text.size()), For,
+                         Change.Where.End});
     Text += Change.Text;
     Done = Change.Where.End;
     Last = &For;
   }
   Finish();
   return Out;
+}
+
+Location EditSet::Applied::moved(Location Old) const {
+  Location New = Old;
+  for (const Placed &Edit : Edits)
+    if (Edit.Old.File == Old.File && Edit.Old.Offset <= Old.Offset)
+      New.Offset = Old.Offset < Edit.OldEnd
+                       ? Edit.Begin
+                       : Edit.End + (Old.Offset - Edit.OldEnd);
+  return New;
 }
 
 } // namespace memshift

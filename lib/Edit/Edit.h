@@ -64,12 +64,18 @@ public:
     unsigned Begin = 0;
     unsigned End = 0;
     Owners For;
+    /// The end of the old text that it replaces.
+    unsigned OldEnd = 0;
   };
   struct Applied {
     std::vector<RewrittenFile> Files;
     /// Edits that overlap. If there are any, Files is of no use.
     std::vector<std::pair<Location, Owners>> Conflicts;
+    /// In the order of the text.
     std::vector<Placed> Edits;
+
+    /// Where the text at Old is now, or what replaced it.
+    Location moved(Location Old) const;
   };
   Applied apply() const;
 

@@ -204,15 +204,19 @@ Error Transaction::commit() {
   return Error::success();
 }
 
+/// root may write anything, so the mode is checked too.
+static bool isReadOnly(StringRef Path, const fs::file_status &Status) {
+  return !fs::can_write(Path) || !(Status.permissions() & fs::all_write);
+}
+
 static Error checkReplaceable(const SourceFile &File, fs::file_status &Status) {
   auto Now = MemoryBuffer::getFile(File.Path);
   if (!Now || fs::status(File.Path, Status) || (*Now)->getBuffer() != File.Text)
     return failure("'" + File.Path + "' changed after it was read; no file " +
                    "was changed. Run the command again");
-  // root may write anything, so the mode is checked too.
-  if (!fs::can_write(File.Path) || !(Status.permissions() & fs::all_write))
+  if (isReadOnly(File.Path, Status))
     return failure("'" + File.Path + "' is read-only; no file was changed. " +
-                   "Make it writable, or write elsewhere with -o DIR");
+                   "Make it writable, or send a rewrite elsewhere with -o DIR");
   return Error::success();
 }
 
@@ -282,6 +286,30 @@ Error writeTree(ArrayRef<SourceFile> Files, ArrayRef<RewrittenFile> Changed,
   for (const std::string &Name : Names)
     if (Error Err = Stage(Name))
       return Err;
+  return Writes.commit();
+}
+
+Error writeReport(StringRef Path, StringRef Text, StringRef Mark) {
+  std::string Target = realPath(Path);
+  fs::file_status Status;
+  bool Exists = !fs::status(Target, Status);
+  if (!Exists) {
+    Status.permissions(static_cast<fs::perms>((fs::all_read | fs::all_write) &
+                                              ~fs::getUmask()));
+  } else if (!is_regular_file(Status)) {
+    return failure("'" + Path + "' is not a plain file; name one");
+  } else if (isReadOnly(Target, Status)) {
+    return failure("'" + Path + "' is read-only; make it writable");
+  } else if (auto Old = MemoryBuffer::getFile(Target);
+             Status.getSize() != 0 &&
+             !(Old && (*Old)->getBuffer().contains(Mark))) {
+    return failure(
+        "'" + Path +
+        "' holds something else; name another file, or delete it first");
+  }
+  Transaction Writes;
+  if (Error Err = Writes.stageFile(Target, Text, Status, /*KeepOwner=*/Exists))
+    return Err;
   return Writes.commit();
 }
 

@@ -30,6 +30,11 @@ llvm::Error writeTree(llvm::ArrayRef<SourceFile> Files,
                       llvm::ArrayRef<std::string> Aliases,
                       llvm::StringRef Folder);
 
+/// Writes Text to Path, all or none of it. So that a slip on the command line
+/// costs no source file, it replaces only an empty file or one that holds Mark.
+llvm::Error writeReport(llvm::StringRef Path, llvm::StringRef Text,
+                        llvm::StringRef Mark);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_EDIT_WRITER_H

@@ -22,4 +22,11 @@ ArrayRef<const Rule *> allRules() {
   return Sorted;
 }
 
+std::vector<StringRef> ruleNames() {
+  std::vector<StringRef> Names;
+  for (const Rule *Each : allRules())
+    Names.push_back(Each->Name);
+  return Names;
+}
+
 } // namespace memshift::lint

@@ -16,6 +16,9 @@ namespace memshift::lint {
 
 /// Sorted by name.
 llvm::ArrayRef<const Rule *> allRules();
+std::vector<llvm::StringRef> ruleNames();
+
+inline RuleText textOf(const Rule *R) { return {R->Name, R->Summary, R->Help}; }
 
 } // namespace memshift::lint
 

@@ -8,6 +8,7 @@
 #define MEMSHIFT_REPORT_DIAGNOSTIC_H
 
 #include "Model/Source.h"
+#include "llvm/ADT/StringRef.h"
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -29,6 +30,22 @@ struct Diagnostic {
   std::string Message;
   std::vector<Note> Notes;
   Severity Level = Severity::Warning;
+};
+
+/// What the user is told about a rule of lint.
+struct RuleText {
+  llvm::StringRef Name;
+  llvm::StringRef Summary;
+  llvm::StringRef Help;
+};
+
+/// Counts of lint's findings. Only the fixable are among those it reports.
+struct Tally {
+  unsigned Fixable = 0;
+  unsigned Fixed = 0;
+  unsigned Suppressed = 0;
+  unsigned Baselined = 0;
+  unsigned Excluded = 0;
 };
 
 enum class Verdict : uint8_t { Converted, Refused, Unchanged };

@@ -28,9 +28,12 @@ static StringRef nameOf(Verdict Result) {
   llvm_unreachable("unknown verdict");
 }
 
-/// JSON holds only Unicode, while sources and paths can hold any bytes.
+std::string asUnicode(StringRef Text) {
+  return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
+}
+
 static void writeText(StringRef Key, StringRef Text, json::OStream &Json) {
-  Json.attribute(Key, json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text));
+  Json.attribute(Key, asUnicode(Text));
 }
 
 static void writePlace(const Position &Place, json::OStream &Json) {
@@ -88,14 +91,37 @@ void printJson(ArrayRef<BufferReport> Buffers, ArrayRef<Diagnostic> Warnings,
   OS << '\n';
 }
 
-void printFindingsJson(ArrayRef<Diagnostic> Findings, const SourceMap &Map,
-                       raw_ostream &OS) {
+void printFindingsJson(ArrayRef<Diagnostic> Findings, const Tally &Counts,
+                       const SourceMap &Map, raw_ostream &OS) {
   json::OStream Json(OS, /*IndentSize=*/2);
   Json.object([&] {
     Json.attribute("version", FormatVersion);
     Json.attributeArray("findings", [&] {
       for (const Diagnostic *Finding : Map.sorted(Findings))
         Json.object([&] { writeWarning(*Finding, Map, Json); });
+    });
+    Json.attributeObject("counts", [&] {
+      Json.attribute("fixable", Counts.Fixable);
+      Json.attribute("fixed", Counts.Fixed);
+      Json.attribute("suppressed", Counts.Suppressed);
+      Json.attribute("baselined", Counts.Baselined);
+      Json.attribute("excluded", Counts.Excluded);
+    });
+  });
+  OS << '\n';
+}
+
+void printRulesJson(ArrayRef<RuleText> Rules, raw_ostream &OS) {
+  json::OStream Json(OS, /*IndentSize=*/2);
+  Json.object([&] {
+    Json.attribute("version", FormatVersion);
+    Json.attributeArray("rules", [&] {
+      for (const RuleText &Rule : Rules)
+        Json.object([&] {
+          Json.attribute("name", Rule.Name);
+          Json.attribute("summary", Rule.Summary);
+          Json.attribute("help", Rule.Help);
+        });
     });
   });
   OS << '\n';

@@ -23,8 +23,13 @@ void printJson(llvm::ArrayRef<BufferReport> Buffers,
                llvm::raw_ostream &OS);
 
 /// Prints the object that docs/lint.md describes.
-void printFindingsJson(llvm::ArrayRef<Diagnostic> Findings,
+void printFindingsJson(llvm::ArrayRef<Diagnostic> Findings, const Tally &Counts,
                        const SourceMap &Map, llvm::raw_ostream &OS);
+
+void printRulesJson(llvm::ArrayRef<RuleText> Rules, llvm::raw_ostream &OS);
+
+/// JSON holds only Unicode, while sources and paths can hold any bytes.
+std::string asUnicode(llvm::StringRef Text);
 
 } // namespace memshift
 

@@ -6,10 +6,20 @@
 
 #include "Report/SourceMap.h"
 #include "Support/Paths.h"
+#include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
 
 namespace memshift {
+
+unsigned Position::characterColumn() const {
+  StringRef Before = LineText.take_front(Column - 1);
+  unsigned Count = 1;
+  // A byte that is not UTF-8 is a character of some other encoding.
+  for (const UTF8 *At = Before.bytes_begin(); At < Before.bytes_end(); ++Count)
+    At += std::max(getUTF8SequenceSize(At, Before.bytes_end()), 1U);
+  return Count;
+}
 
 SourceMap::SourceMap(ArrayRef<SourceFile> Files, StringRef WorkingFolder)
     : Files(Files) {

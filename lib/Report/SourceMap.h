@@ -25,6 +25,9 @@ struct Position {
   unsigned Column = 0;
   /// Without its line end.
   llvm::StringRef LineText;
+
+  /// The column in Unicode characters.
+  unsigned characterColumn() const;
 };
 
 class SourceMap {

@@ -24,6 +24,7 @@ struct ShownText {
 };
 
 constexpr unsigned TabStop = 8;
+constexpr unsigned PageWidth = 80;
 /// How much of a long line is shown on either side of the caret.
 constexpr unsigned ShownBytes = 160;
 
@@ -128,6 +129,45 @@ void printSummary(ArrayRef<BufferReport> Buffers, Verb Action,
   if (auto Unchanged = Count(Verdict::Unchanged))
     OS << ", " << Unchanged << " unchanged";
   OS << '\n';
+}
+
+void printSummary(size_t Reported, const Tally &Counts, raw_ostream &OS) {
+  OS << "memshift: " << (Reported ? utostr(Reported) : "no")
+     << (Reported == 1 ? " finding" : " findings");
+  if (Counts.Fixable)
+    OS << " (" << Counts.Fixable << " fixable with --fix)";
+  StringRef Lead = "; ";
+  for (auto [Count, Fate] : {std::pair(Counts.Fixed, "fixed"),
+                             {Counts.Suppressed, "suppressed"},
+                             {Counts.Baselined, "in the baseline"},
+                             {Counts.Excluded, "excluded"}})
+    if (Count)
+      OS << std::exchange(Lead, ", ") << Count << ' ' << Fate;
+  OS << '\n';
+}
+
+void printRuleList(ArrayRef<RuleText> Rules, raw_ostream &OS) {
+  size_t Width = 0;
+  for (const RuleText &Rule : Rules)
+    Width = std::max(Width, Rule.Name.size());
+  for (const RuleText &Rule : Rules) {
+    printIn(raw_ostream::SAVEDCOLOR, Rule.Name, OS);
+    OS.indent(Width - Rule.Name.size() + 2) << Rule.Summary << '\n';
+  }
+}
+
+void printRule(const RuleText &Rule, raw_ostream &OS) {
+  printRuleList(Rule, OS);
+  OS << '\n';
+  for (StringRef Line : split(Rule.Help, '\n')) {
+    while (Line.size() > PageWidth &&
+           Line.take_front(PageWidth).contains(' ')) {
+      size_t Break = Line.rfind(' ', PageWidth + 1);
+      OS << Line.take_front(Break) << '\n';
+      Line = Line.drop_front(Break + 1);
+    }
+    OS << Line << '\n';
+  }
 }
 
 void printNote(StringRef Message, raw_ostream &OS) {

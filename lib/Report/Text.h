@@ -31,6 +31,13 @@ struct Verb {
 void printSummary(llvm::ArrayRef<BufferReport> Buffers, Verb Action,
                   llvm::raw_ostream &OS);
 
+/// One line that counts the findings.
+void printSummary(size_t Reported, const Tally &Counts, llvm::raw_ostream &OS);
+
+/// One line for each.
+void printRuleList(llvm::ArrayRef<RuleText> Rules, llvm::raw_ostream &OS);
+void printRule(const RuleText &Rule, llvm::raw_ostream &OS);
+
 void printNote(llvm::StringRef Message, llvm::raw_ostream &OS);
 
 /// Why the run ended, with paths under WorkingFolder given from there.
