@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Report/GitHub.h"
 #include "Report/Json.h"
+#include "Report/Sarif.h"
 #include "Report/Text.h"
 #include "llvm/Support/JSON.h"
 #include <gtest/gtest.h>
@@ -46,6 +48,23 @@ TEST_F(ReportTest, SummaryCountsVerdicts) {
                {"convert", "converted"}, OS);
   EXPECT_EQ(Printed,
             "memshift: 2 buffers converted (1 plain, 1 tracked), 1 refused\n");
+}
+
+TEST_F(ReportTest, ANoteIsNoWarning) {
+  printWarnings({{{}, "small", "skipped", {}, Severity::Note}}, Map, OS);
+  EXPECT_EQ(Printed, "memshift: note: skipped [small]\n");
+}
+
+TEST_F(ReportTest, AnnotationsAreEscaped) {
+  printAnnotations({{{0, 11}, "a:b", "5%, so\r\n::error::", {{{}, "how"}}}},
+                   Map, OS);
+  EXPECT_EQ(Printed, "::warning file=z.cu,line=2,col=4,title=a%3Ab::5%25, "
+                     "so%0D%0A::error::%0Anote: how\n");
+}
+
+TEST_F(ReportTest, SarifEscapesBracesAndSurvivesOtherEncodings) {
+  printSarif({{{0, 11}, "r", "{0} caf\xE9"}}, {{"r", "s", "h"}}, "1", Map, OS);
+  EXPECT_TRUE(StringRef(Printed).contains("\"{{0}} caf\uFFFD\"")) << Printed;
 }
 
 TEST_F(ReportTest, FailuresShortenOnlyWholePaths) {
