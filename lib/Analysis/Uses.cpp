@@ -384,11 +384,8 @@ const UseList &UseAnalysis::of(const Op &O) {
     U.IsUnserved = K == Use::Touch;
     U.Queue = O.stream() ? O.stream()->Value : nullptr;
     U.IsKernel = O.as<Offload>() != nullptr;
-    // An update has an object, and what a library call fills has none.
     const auto *Direct = O.as<Access>();
-    U.ReadsFirst =
-        How == Mode::Read || (How == Mode::Write && Direct &&
-                              (Direct->Object || Order >= Access::Atomic));
+    U.ReadsFirst = How == Mode::Read || (Direct && Direct->IsUpdate);
     addAt(U, Pointer, Found);
   };
   std::visit(Overloaded{

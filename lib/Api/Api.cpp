@@ -24,6 +24,10 @@ static constexpr Row allocator(StringLiteral Name, Memory Gives,
   return {Name, Role::Allocate, Arguments, Ignored, Gives};
 }
 
+static constexpr Row releaser(StringLiteral Name, Memory Takes) {
+  return {Name, Role::Free, {Subject}, Ignored, Takes};
+}
+
 static constexpr Row event(StringLiteral Name, Event::Kind Happens,
                            std::array<Argument, 8> Arguments = {}) {
   return {Name, Role::Event, Arguments, Ignored, Memory::Host, Happens};
@@ -44,9 +48,9 @@ static constexpr Row Table[] = {
     allocator("gpuMallocHost", Memory::Pinned),
     allocator("gpuHostAlloc", Memory::Pinned),
     allocator("gpuHostMalloc", Memory::Pinned),
-    {"gpuFree", Role::Free, {Subject}},
-    {"gpuFreeHost", Role::Free, {Subject}},
-    {"gpuHostFree", Role::Free, {Subject}},
+    releaser("gpuFree", Memory::Device),
+    releaser("gpuFreeHost", Memory::Pinned),
+    releaser("gpuHostFree", Memory::Pinned),
 
     {"gpuMemcpy", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction}},
     {"gpuMemcpyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
@@ -65,6 +69,11 @@ static constexpr Row Table[] = {
     hint("gpuMemPrefetchAsync", Hint::Prefetch, {Subject, Extent, Destination, OnStream, OnStream}),
     hint("gpuMemAdvise", Hint::Advice, {Subject, Extent, Value, Destination}),
     hint("gpuStreamAttachMemAsync", Hint::Attachment, {OnStream, Subject}),
+    // What `prefetch --upgrade` defines.
+    hint("portableMemPrefetchAsync", Hint::Prefetch, {Subject, Extent, Destination, OnStream}),
+    hint("portableMemPrefetchLocation", Hint::Prefetch, {Subject, Extent, Destination, Ignored, OnStream}),
+    hint("portableMemAdvise", Hint::Advice, {Subject, Extent, Value, Destination}),
+    hint("portableMemAdviseLocation", Hint::Advice, {Subject, Extent, Value, Destination}),
 
     event("gpuDeviceSynchronize", Event::WaitForDevice),
     event("gpuThreadSynchronize", Event::WaitForDevice),
@@ -81,6 +90,7 @@ static constexpr Row Table[] = {
     event("gpuStreamCreateWithFlags", Event::CreateStream, {Written, Value}),
     event("gpuStreamCreateWithPriority", Event::CreateStream, {Written, Value}),
     event("cuStreamCreate*", Event::CreateStream, {Written, Value}),
+    event("gpuEventCreate*", Event::Other, {Written}),
     event("gpuStreamBeginCapture*", Event::BeginCapture, {OnStream}),
     event("gpuStreamEndCapture", Event::EndCapture, {OnStream, Written}),
     event("gpuGetLastError", Event::GetLastError),
@@ -94,6 +104,8 @@ static constexpr Row Table[] = {
     {"gpuFunc*", Role::Access, {Used, Used, Used}},
     {"gpuOccupancy*", Role::Access, {Used, Used}},
     {"atomic*", Role::Atomic, {Written}},
+    {"*safeAtomicAdd", Role::Atomic, {Written}},
+    {"unsafeAtomic*", Role::Atomic, {Written}},
     {"__sync_*", Role::Atomic, {Written}},
 
     // Calls that set a library up, and the rest of its calls.

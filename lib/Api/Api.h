@@ -90,6 +90,7 @@ struct Row {
   std::array<Argument, 8> Arguments = {};
   /// For the arguments after a "...".
   Argument Rest = Ignored;
+  /// Or, for a Free, takes.
   Memory Gives = Memory::Host;
   Event::Kind Happens = Event::Other;
   Hint::Kind Hints = Hint::Prefetch;

@@ -84,6 +84,10 @@ struct Access {
   Spelling Object;
   /// It is an assignment that finds its target after its value, as in C++17.
   bool IsSequenced = false;
+  /// It is a Write that builds on the old value, as `+=` and atomicAdd do.
+  bool IsUpdate = false;
+  /// It is atomic arithmetic that may use a floating-point instruction.
+  bool IsFloatAtomic = false;
 };
 
 struct Operand {
@@ -139,10 +143,13 @@ struct Allocate {
   CallText Text;
 };
 
-/// A free of the CUDA or HIP runtime.
 struct Free {
   const Expr *Pointer = nullptr;
+  /// Set only for cudaFree and what stands in for it.
   CallText Text;
+  /// What the call is meant for, with Device for managed memory too. Unset if
+  /// it takes any memory.
+  std::optional<Memory> Takes = Memory::Host;
 };
 
 /// A copy or fill of the CUDA or HIP runtime.
@@ -186,6 +193,8 @@ struct Hint {
   const Expr *Advised = nullptr;
   Stream On;
   CallText Text;
+  /// The function that is called, after macros.
+  std::string Name;
 };
 
 /// Unseen code may do anything with a pointer.
@@ -240,6 +249,10 @@ struct Event {
   const Expr *Value = nullptr;
   CallText Text;
   Stream On;
+  /// It is an Other that may wait for the device, as Thrust's calls do.
+  bool MayWait = false;
+  /// Where a new stream or event goes.
+  const Expr *Created = nullptr;
 };
 
 struct Op {

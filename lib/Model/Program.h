@@ -106,6 +106,8 @@ struct Stmt {
   /// They run on entry, before any child.
   std::vector<Op> Ops;
   std::vector<Stmt> Children;
+  /// The loads of integers that the user's code makes along with Ops.
+  std::vector<const Expr *> Inputs;
 
   /// With its semicolon. Unset if no statement can be put beside this one.
   Spelling Text;

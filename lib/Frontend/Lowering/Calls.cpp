@@ -200,6 +200,18 @@ const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
   return Returned;
 }
 
+/// A call to a library function that the table does not describe.
+static Event otherCall(const clang::FunctionDecl *Decl) {
+  const std::string Name = Decl->getQualifiedNameAsString();
+  const bool IsVendors = Name.starts_with("cu") || Name.starts_with("hip");
+  static constexpr llvm::StringLiteral Waiting[] = {"Synchronize", "Memcpy",
+                                                    "etVector", "etMatrix"};
+  return {.MayWait = Name.starts_with("thrust::") ||
+                     (IsVendors && any_of(Waiting, [&](llvm::StringRef Word) {
+                        return llvm::StringRef(Name).contains(Word);
+                      }))};
+}
+
 const Expr *FunctionLowering::dispatch(const CallSite &Site,
                                        const Expr *Callee) {
   const clang::FunctionDecl *Decl = Site.Callee;
@@ -223,7 +235,7 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
         });
     if (!CarriesPointers && Unit.userClassesIn(Decl).empty()) {
       if (!Decl->isConstexpr() && !Decl->hasAttr<clang::ConstAttr>())
-        emit(Event{});
+        emit(otherCall(Decl));
       return Pool.unknown();
     }
     if (!Unit.hasReadableBody(Decl))
@@ -258,7 +270,7 @@ void FunctionLowering::assumeUsed(const CallSite::Argument &Argument) {
 }
 
 const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
-  emit(Event{});
+  emit(otherCall(Site.Callee));
   const std::string Reason = "is passed to '" + Site.Callee->getNameAsString() +
                              "', whose effect is not known";
   for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Site.Callee))
@@ -396,6 +408,8 @@ const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
 }
 
 void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
+  const Location Loc = Sources.locate(E->getBeginLoc());
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
   const Expr *Object = value(E->getArgument());
   const QualType T = E->getDestroyedType();
   destroy(E->isArrayForm() ? element(Object, Pool.unknown(), T) : Object, T,

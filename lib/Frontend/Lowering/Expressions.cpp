@@ -237,9 +237,11 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
                 : Pool.unknown();
   const size_t Count = Ops->size();
   touch(Target, T, Replaces ? Mode::Overwrite : Mode::Write, Left);
-  if (Ops->size() > Count)
-    std::get<Access>(Ops->back().What).IsSequenced =
-        Binary && Ctx.getLangOpts().CPlusPlus17;
+  if (Ops->size() > Count) {
+    auto &Touched = std::get<Access>(Ops->back().What);
+    Touched.IsSequenced = Binary && Ctx.getLangOpts().CPlusPlus17;
+    Touched.IsUpdate = !Replaces;
+  }
   store(Target, T, Value);
   return Target;
 }

@@ -195,6 +195,7 @@ private:
 
   /// Of the statement that is being lowered.
   std::vector<Op> *Ops = nullptr;
+  std::vector<const Expr *> *Inputs = nullptr;
   Location Here;
   unsigned Conditions = 0;
   bool InImplicitCode = false;

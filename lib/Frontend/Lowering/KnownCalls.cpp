@@ -240,9 +240,15 @@ void FunctionLowering::accessArguments(const CallSite &Site,
       if (T->isVoidType() || !Unit.pointerSlots(T).empty())
         Touched.Holds = MovesPointers ? Access::Objects : Access::Raw;
       if (Row.Does == Role::Atomic) {
-        const bool IsSystem =
-            StringRef(Site.Callee->getNameAsString()).ends_with("_system");
-        Touched.Order = IsSystem ? Access::SystemWide : Access::Atomic;
+        const std::string Name = Site.Callee->getNameAsString();
+        auto Has = [&](StringRef Word) {
+          return StringRef(Name).contains(Word);
+        };
+        Touched.Order = Has("_system") ? Access::SystemWide : Access::Atomic;
+        Touched.IsUpdate = !Has("Exch") && !Has("store") && !Has("init");
+        Touched.IsFloatAtomic =
+            Argument.Type->getPointeeType()->isFloatingType() &&
+            Touched.IsUpdate && !Has("CAS") && !Name.starts_with("safe");
       }
       emit(Touched);
     }
@@ -302,7 +308,8 @@ void FunctionLowering::hint(const CallSite &Site, api::Match Known) {
              .Bytes = extent(Site, Row),
              .Place = Place.Original ? Place.Original : Place.Value,
              .Advised = Site.with(Row, api::Value).Value,
-             .Text = textOf(Site, Known.From)};
+             .Text = textOf(Site, Known.From),
+             .Name = Site.Callee->getNameAsString()};
   if (Place.Value)
     Given.Says = Place.Type->isReferenceType() ? Hint::Located : Hint::Numbered;
   else if (Row.Name.ends_with("ToHost"))
@@ -363,7 +370,9 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Free: {
     const bool IsRuntimes =
         Row.Name == "gpuFree" || Row.Name == "memshift::release";
-    emit(Free{Subject, IsRuntimes ? textOf(Site, Known.From) : CallText()});
+    emit(Free{Subject, IsRuntimes ? textOf(Site, Known.From) : CallText(),
+              Row.Name.starts_with("memshift") ? std::nullopt
+                                               : std::optional(Row.Gives)});
     return Pool.unknown();
   }
   case Role::Transfer:
@@ -375,9 +384,10 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     return Pool.unknown();
   case Role::Event:
     accessArguments(Site, Row);
-    emit(Event{Row.Happens, Site.with(Row, api::Value).Value,
-               textOf(Site, Known.From),
-               stream(Site.with(Row, api::OnStream))});
+    emit(Event{
+        Row.Happens, Site.with(Row, api::Value).Value, textOf(Site, Known.From),
+        stream(Site.with(Row, api::OnStream)), /*MayWait=*/false,
+        Row.Arguments[0] == api::Written ? Site.Arguments[0].Value : nullptr});
     return Pool.unknown();
   case Role::Offload:
     offload(Site, Row);

@@ -92,6 +92,7 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
 Stmt FunctionLowering::collect(Stmt::Kind K, llvm::function_ref<void()> Emit) {
   Stmt S{K};
   const SaveAndRestore Target(Ops, &S.Ops);
+  const SaveAndRestore Loads(Inputs, &S.Inputs);
   const SaveAndRestore Depth(Conditions, 0U);
   const SaveAndRestore Outer(Temporaries, {});
   Emit();

@@ -333,7 +333,15 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
              Allocates && !DoesMore && HandsOver && !Decl->isMain();
 }
 
+/// Whether `prefetch --upgrade` wrote Decl. The table says what those do.
+static bool isPortableHint(const FunctionDecl *Decl) {
+  return Decl->getIdentifier() && Decl->getName().starts_with("portableMem") &&
+         Decl->getNumParams() >= 4 && api::lookUp(Decl->getName()).Found;
+}
+
 bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
+  if (isPortableHint(Decl))
+    return true;
   if (const FunctionDecl *Definition = Decl->getDefinition())
     return !Sources.isUserCode(Definition->getLocation());
   return Decl->getBuiltinID() != 0 ||
@@ -342,7 +350,8 @@ bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
 
 bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
-  if (!Decl->hasBody() || (Method && Method->isLambdaStaticInvoker()))
+  if (!Decl->hasBody() || (Method && Method->isLambdaStaticInvoker()) ||
+      isPortableHint(Decl))
     return false;
   if (!isLibrary(Decl))
     return true;

@@ -37,8 +37,9 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (!Value)
     return nullptr;
 
-  if (Name &&
-      Name->getNameInfo().getAsString().ends_with("ConcurrentManagedAccess"))
+  const std::string Spelled = Name ? Name->getNameInfo().getAsString() : "";
+  if (Spelled.ends_with("ConcurrentManagedAccess") ||
+      Spelled == "CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS")
     emit(Event{Event::AskForPaging});
   Expr Named{.K = Expr::Named,
              .Size = Unit.sizeOf(Bare->getType()),
@@ -118,7 +119,10 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
     if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E);
         !Binary || !Binary->isAssignmentOp())
       touch(From, E->getType(), Mode::Read, E);
-    return load(From, E->getType(), E);
+    const Expr *Loaded = load(From, E->getType(), E);
+    if (Out.Text && Loaded->K == Expr::Load && E->getType()->isIntegerType())
+      Inputs->push_back(Loaded);
+    return Loaded;
   }
   if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::DeclRefExpr,
           clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
