@@ -38,9 +38,10 @@ class InputFlags {
 
 public:
   explicit InputFlags(CommandLine &Line);
+  virtual ~InputFlags() = default;
 
   /// Parses the command line, and checks these flags.
-  llvm::Error parse();
+  virtual llvm::Error parse();
   /// Sources in OutputDirectory are not part of the program.
   llvm::Expected<Input> load(llvm::StringRef OutputDirectory = "");
 
@@ -50,6 +51,8 @@ public:
 /// Reads the value of a flag as parseSize does.
 struct SizeParser : llvm::cl::parser<long long> {
   using parser::parser;
+  // LLVM finds a parser's function by this name, and it is not virtual.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   bool parse(llvm::cl::Option &Flag, llvm::StringRef Name, llvm::StringRef Text,
              long long &Bytes);
 };

@@ -180,7 +180,7 @@ Error Linter::report() const {
   const SourceMap FromHere(Loaded.Prog.Files, workingFolder());
   const SourceMap FromRoot(Loaded.Prog.Files, repositoryRoot());
   printWarnings(Shown, FromHere, errs());
-  switch (Output) {
+  switch (Output.getValue()) {
   case Format::Text:
     break;
   case Format::Json:

@@ -17,8 +17,7 @@ struct RewriteFlags : InputFlags {
 
   explicit RewriteFlags(CommandLine &Line);
 
-  /// Parses the command line, and checks these flags.
-  llvm::Error parse();
+  llvm::Error parse() override;
 
   llvm::cl::opt<bool> InPlace;
   llvm::cl::opt<std::string> OutputDirectory;
