@@ -6,6 +6,7 @@
 
 #include "Analysis/Ordering.h"
 #include "Analysis/Flow.h"
+#include "Analysis/Waits.h"
 
 using namespace llvm;
 
@@ -58,6 +59,11 @@ public:
     for (const auto [Id, F] : enumerate(Prog.Functions))
       if (F.isEditable() && Pointers.callers(Id).empty())
         run(Id, {});
+    for (const MissingWait &Missing : findMissingWaits(Facts))
+      Races[{Pointers.locate(Missing.At), Missing.IsSameMemory
+                                              ? Race::MissingWait
+                                              : Race::PossibleMissingWait}] |=
+          Missing.Buffers;
     std::vector<Race> Sorted;
     Sorted.reserve(Races.size());
     for (const auto &[Key, Buffers] : Races)
@@ -117,12 +123,6 @@ private:
       report(Race::Polling, Met | (U.Buffers & OnOtherStreams), U);
     else if (writes(U.How) && Met.intersects(Now.Watched))
       report(Race::Polling, Met, U);
-    else if (Met == U.Buffers && Met.count() == 1 &&
-             Facts.isOneAllocation(Met.find_first()))
-      report(Race::MissingWait, Met, U);
-    // To fill one buffer while a kernel has another is common, and is no race.
-    else if (Met == U.Buffers && !writes(U.How))
-      report(Race::PossibleMissingWait, Met, U);
   }
 
   bool step(const Site &At, Pending &Now) override {

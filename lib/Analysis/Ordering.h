@@ -28,10 +28,9 @@ struct Race {
   Location Loc;
 };
 
-/// Sorted by place. A wait for a stream or an event is taken to be the right
-/// one, so a missing wait is overlooked sooner than made up. That trust does
-/// not extend to volatile accesses, which are how the two sides poll each
-/// other.
+/// Sorted by place. The missing waits are those of Waits.h. For polling, any
+/// wait for a stream or an event is taken to be the right one, except where the
+/// accesses are volatile.
 std::vector<Race> findRaces(Analysis &Facts);
 
 } // namespace memshift
