@@ -4,34 +4,249 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Api/Api.h"
 #include "Lint/Context.h"
-#include "Lint/Rule.h"
+#include "Lint/Wording.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace memshift::lint {
 
-static std::vector<Finding> check(Context &Shared) {
-  const Analysis &Facts = Shared.Facts;
+/// How many calls up a pointer is traced.
+static constexpr unsigned MaxCallers = 4;
+
+static bool takes(const Free &Freed, Memory Space) {
+  return !Freed.Takes || Freed.Takes == Space ||
+         (Freed.Takes == Memory::Device &&
+          (Space == Memory::Managed ||
+           (Space == Memory::Pinned && Freed.Text.From == Vendor::Hip)));
+}
+
+static StringRef describe(Memory Space) {
+  static constexpr StringLiteral Names[] = {"host", "pinned", "device",
+                                            "managed"};
+  return Names[unsigned(Space)];
+}
+
+/// The call that releases such memory, without its vendor's prefix.
+static StringRef releaserOf(Memory Space, Vendor From) {
+  if (Space != Memory::Pinned)
+    return "Free";
+  return From == Vendor::Hip ? "HostFree" : "FreeHost";
+}
+
+namespace {
+
+class Checker {
+public:
+  explicit Checker(Analysis &Facts) : Facts(Facts), Prog(Facts.Prog) {
+    Facts.forEach<Allocate>(
+        [&](const Site &At, const Allocate &A) { Sources[A.Object] = At; });
+  }
+
+  void check(const Site &Release, const Site &At, const Expr *Pointer,
+             unsigned Depth);
+
   std::vector<Finding> Findings;
-  Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
-    if (!Freed.Text.Arguments.empty() ||
-        Facts.Pointers.spaceOf(Freed.Pointer) != Memory::Managed)
-      return;
-    Finding &Found = Findings.emplace_back();
-    Found.Loc = Facts.Pointers.locate(At);
-    Found.Message = "managed memory is released as host memory";
-    for (BufferId Buffer : Facts.Pointers.buffers(Freed.Pointer))
-      Found.Notes.push_back(
-          {Facts.Prog.Variables[Buffer].Loc, "allocated here"});
+
+private:
+  BufferSet blocksOf(const Expr *Pointer, const Site &At);
+  bool isChosen(const Site &At) const;
+  bool hasAlternative(const Site &At, VariableId Block) const;
+  void report(const Site &Release, const Site &At, const BufferSet &Blocks);
+  std::function<void(EditSet &)> fix(const Site &Release,
+                                     const Site &Source) const;
+
+  Analysis &Facts;
+  const Program &Prog;
+  std::map<VariableId, Site> Sources;
+};
+
+} // namespace
+
+/// The allocations that Pointer may be from. None if it may be anything else.
+BufferSet Checker::blocksOf(const Expr *Pointer, const Site &At) {
+  BufferSet Blocks;
+  // A variable may hold one kind of memory and then another. What Values says
+  // of a callee that returns from several places is only a guess.
+  if (const Moment *Made = Facts.Worth.allocationOf(
+          basesOf(Facts.Worth.of(Pointer, {At})).front());
+      Made && Made->At.In == At.In && basesOf(Pointer).size() == 1) {
+    Blocks.set(Made->At.Operation->as<Allocate>()->Object);
+    return Blocks;
+  }
+  const CellSet Null =
+      Facts.Pointers.targets(Facts.Uses.pool().make({Expr::Null}));
+  for (const CellId Cell : Facts.Pointers.targets(Pointer) - Null) {
+    const VariableId Object = Facts.Pointers.objectOf(Cell);
+    if (!Sources.contains(Object))
+      return {};
+    // What realloc gives is not what it is given.
+    if (Sources.at(Object).Operation + 1 != At.Operation ||
+        !At.Operation->as<Free>())
+      Blocks.set(Object);
+  }
+  return Blocks;
+}
+
+/// Whether more than a test for null decides if At runs.
+bool Checker::isChosen(const Site &At) const {
+  auto Chooses = [](const Stmt &S) {
+    return S.K == Stmt::Switch ||
+           (S.K == Stmt::If && !(S.Inputs.empty() && S.Ops.size() == 1 &&
+                                 S.Ops.front().as<Compare>() &&
+                                 S.Ops.front().as<Compare>()->isNullTest()));
+  };
+  const auto Path = pathTo(*At.Statement, Prog.Functions[At.In].Body);
+  for (const auto [Outer, Inner] : zip(Path, drop_begin(Path)))
+    if (Chooses(*Outer) ||
+        std::any_of(Outer->Children.data(), Inner, [&](const Stmt &Earlier) {
+          return Chooses(Earlier) && mayLeave(Earlier);
+        }))
+      return true;
+  return At.Operation->IsConditional;
+}
+
+/// Whether At is one of several ways to release a pointer, and another suits
+/// Block. This program may never ask for the first.
+bool Checker::hasAlternative(const Site &At, VariableId Block) const {
+  auto Suits = [&](const Op &O) {
+    const auto *Other = O.as<Free>();
+    return Other && takes(*Other, Prog.Variables[Block].Space) &&
+           Facts.Pointers.targets(Other->Pointer)
+               .test(Facts.Pointers.cell(Block));
+  };
+  const auto Path = pathTo(*At.Statement, Prog.Functions[At.In].Body);
+  for (const Stmt *Outer : drop_end(Path))
+    if ((Outer->K == Stmt::If || Outer->K == Stmt::Switch) &&
+        Facts.mayRun(*Outer, Suits))
+      return true;
+  // Where the memory is also allocated, an early return is an error path.
+  return isChosen(At) && Facts.mayRun(At.In, Suits) &&
+         !Facts.Pointers.closure(At.In).test(Sources.at(Block).In);
+}
+
+/// At is Release, or a call that leads to it and gives it Pointer.
+void Checker::check(const Site &Release, const Site &At, const Expr *Pointer,
+                    unsigned Depth) {
+  const Free &Freed = *Release.Operation->as<Free>();
+  const BufferSet Blocks = blocksOf(Pointer, At);
+  BufferSet Wrong;
+  for (const VariableId Block : Blocks)
+    if (!takes(Freed, Prog.Variables[Block].Space) &&
+        !hasAlternative(At, Block))
+      Wrong.set(Block);
+  if (Wrong.empty())
+    return;
+  if (Wrong == Blocks)
+    return report(Release, At, Wrong);
+
+  // A helper that frees whatever it is given may be right for some callers.
+  if (Depth == MaxCallers || isChosen(At))
+    return;
+  Pointer = Facts.Uses.inlineDefinitions(
+      Pointer, Facts.Changed.in(Prog.Functions[At.In].Body));
+  for (const Site &Caller : Facts.Pointers.callers(At.In))
+    if (const Expr *Given = Facts.Uses.bind(Pointer, *Caller.Operation, At.In);
+        keyOf(Given) != keyOf(Pointer))
+      check(Release, Caller, Given, Depth + 1);
+}
+
+void Checker::report(const Site &Release, const Site &At,
+                     const BufferSet &Blocks) {
+  const Site &Source = Sources.at(Blocks.find_first());
+  const Allocate &Made = *Source.Operation->as<Allocate>();
+  const Free &Freed = *Release.Operation->as<Free>();
+  Finding &Found = Findings.emplace_back();
+  Found.Loc = Facts.Pointers.locate(Release.Operation->Loc ? Release : At);
+  Found.Message = describe(Made.Kind).str() + " memory ";
+  if (Made.Kind == Memory::Managed)
+    Found.Message +=
+        quotedNames(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
+  Found.Message +=
+      "is released as " + describe(*Freed.Takes).str() + " memory; use " +
+      (Made.Kind == Memory::Host
+           ? "free or delete"
+           : api::spell(Made.Text.From, releaserOf(Made.Kind, Made.Text.From)));
+  if (const Location Call = Facts.Pointers.locate(At); Call != Found.Loc)
+    Found.Notes.push_back({Call, "in this call"});
+  bool IsOneKind = true;
+  for (const VariableId Block : Blocks) {
+    Found.Notes.push_back(
+        {Facts.Pointers.locate(Sources.at(Block)), "allocated here"});
+    IsOneKind &= Prog.Variables[Block].Space == Made.Kind;
+  }
+  if (At.Operation == Release.Operation && IsOneKind &&
+      (Made.Kind != Memory::Host || Blocks.count() == 1))
+    Found.Fix = fix(Release, Source);
+}
+
+std::function<void(EditSet &)> Checker::fix(const Site &Release,
+                                            const Site &Source) const {
+  const Function &In = Prog.Functions[Release.In];
+  const Allocate &Made = *Source.Operation->as<Allocate>();
+  const Location Loc = Release.Operation->Loc;
+  // Another unit may lack the header, and another instance the mistake.
+  if (!Loc || !In.isEditable() || In.IsTemplate ||
+      In.Unit != Prog.Functions[Source.In].Unit)
+    return nullptr;
+  auto Replace = [&](size_t Length, const std::string &New) {
+    return [Old = Span{Loc.File, Loc.Offset, unsigned(Loc.Offset + Length)},
+            New](EditSet &Edits) { Edits.replace(Old, New, {}); };
+  };
+  const StringRef Right = releaserOf(Made.Kind, Made.Text.From);
+  SmallVector<StringRef> Parts;
+  static const Regex OfRuntime("^((cuda|hip)(Free|FreeHost|HostFree)) *\\(");
+  const bool IsRuntimes = OfRuntime.match(
+      Prog.text({Loc.File, Loc.Offset, Loc.Offset + 32}), &Parts);
+  if (IsRuntimes && Made.Kind != Memory::Host)
+    return Replace(Parts[1].size(), api::spell(Made.Text.From, Right));
+
+  // The rest differ in their result, so nothing may use that.
+  const Stmt &S = *Release.Statement;
+  if (S.K != Stmt::Simple || S.IsMacro || S.Text.Range.begin() != Loc)
+    return nullptr;
+  const StringRef Text = Prog.text(S.Text.Range);
+  if (Made.Kind == Memory::Host) {
+    const bool IsFromLibc =
+        Made.Text.Callee &&
+        Prog.text(Made.Text.Callee.Range).ends_with("alloc");
+    static const Regex OneCall("^[A-Za-z]+ *\\([^()]*\\) *;$");
+    if (IsRuntimes && IsFromLibc && OneCall.match(Text))
+      return Replace(Parts[1].size(), "free");
+    return nullptr;
+  }
+  const std::string Callee = uncheckedCall(Made.Text.From, Right);
+  static const Regex OfLibc("^((std)?(::)?free) *\\(");
+  if (OfLibc.match(Text, &Parts))
+    return Replace(Parts[1].size(), Callee);
+
+  // A destructor would be lost, and cudaFree takes no pointer to const.
+  static const Regex Delete("^delete *(\\[ *\\])? *([^,]+);$");
+  const VariableId Var =
+      Release.Operation->as<Free>()->Pointer->loadedVariable();
+  if (!Delete.match(Text, &Parts) ||
+      any_of(S.Ops, [](const Op &O) { return O.as<Call>(); }) ||
+      (Var != NoId &&
+       StringRef(Prog.Variables[Var].Declarator).contains("const")))
+    return nullptr;
+  return Replace(Text.size(), Callee + '(' + Parts[2].trim().str() + ");");
+}
+
+static std::vector<Finding> check(Context &Shared) {
+  Checker Frees(Shared.Facts);
+  Shared.Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
+    Frees.check(At, At, Freed.Pointer, 0);
   });
-  return Findings;
+  return std::move(Frees.Findings);
 }
 
 extern const Rule MismatchedFree{
     "mismatched-free", "Memory is released by the wrong function",
-    "The host's allocator does not know managed memory, so free and delete "
-    "corrupt its heap. Release it with cudaFree or hipFree.",
+    "Each allocator knows only its own memory. Given managed or device memory, "
+    "free and delete corrupt the heap; given host memory, cudaFree fails and "
+    "the memory leaks. Use the release that matches the allocation.",
     check};
 
 } // namespace memshift::lint

@@ -1,0 +1,228 @@
+//===- ReadsFreshMemory.cpp - A read before any write ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/CallFlow.h"
+#include "Lint/Context.h"
+#include "Lint/Wording.h"
+#include "Transform/Selection.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+
+namespace memshift::lint {
+namespace {
+
+struct Blocks {
+  /// For each allocation that has run, whether anything may have written it.
+  std::map<const Moment *, bool> IsWritten;
+  const Moment *Call = nullptr;
+
+  void join(const Blocks &Other) {
+    for (const auto &[Made, Written] : Other.IsWritten)
+      IsWritten[Made] |= Written;
+  }
+  bool operator==(const Blocks &) const = default;
+};
+
+struct Read {
+  const Use *What = nullptr;
+  SmallVector<const Moment *, 1> From;
+  /// On every turn of every loop so far.
+  bool IsFresh = true;
+};
+
+class FreshReads : public CallFlow<Blocks> {
+public:
+  explicit FreshReads(Analysis &Facts) : CallFlow(Facts) { runAll(); }
+
+  /// In the order in which they first run.
+  MapVector<std::pair<const Moment *, const Use *>, Read> Reads;
+
+private:
+  SmallVector<const Moment *, 1> blocksOf(const Use &U, const Moment &When,
+                                          const Blocks &Now, bool &AreAll);
+  bool writesBack(const Site &At, const Use &U);
+  bool step(const Site &At, Blocks &Now) override;
+  bool matters(const Stmt &Loop) override {
+    return !Facts.Uses.all(Loop).empty();
+  }
+};
+
+} // namespace
+
+static BufferId bufferOf(const Moment &Made) {
+  return Made.At.Operation->as<Allocate>()->Object;
+}
+
+/// AreAll is set if U cannot be of any other memory.
+SmallVector<const Moment *, 1> FreshReads::blocksOf(const Use &U,
+                                                    const Moment &When,
+                                                    const Blocks &Now,
+                                                    bool &AreAll) {
+  const Expr *Root = U.Root ? Facts.Worth.of(U.Root, When) : nullptr;
+  const Moment *Known =
+      Root ? Facts.Worth.allocationOf(displacementOf(Root).Base) : nullptr;
+  AreAll = Known && Now.IsWritten.contains(Known);
+  if (AreAll)
+    return {Known};
+  BufferSet Left = U.Buffers;
+  if (Root && Pointers.buffers(Root).intersects(Left))
+    Left &= Pointers.buffers(Root);
+  SmallVector<const Moment *, 1> Found;
+  for (const Moment *Made : make_first_range(Now.IsWritten))
+    if (Left.test(bufferOf(*Made)))
+      Found.push_back(Made);
+  for (const Moment *Made : Found)
+    Left.reset(bufferOf(*Made));
+  AreAll = Left.empty() && Root && Pointers.spaceOf(Root) == Memory::Managed;
+  return Found;
+}
+
+/// Whether U stores what its statement has read there, as `a[i] = a[i] + 1`.
+bool FreshReads::writesBack(const Site &At, const Use &U) {
+  return U.Root && U.Part &&
+         std::any_of(At.Statement->Ops.data(), At.Operation, [&](const Op &O) {
+           return !O.IsConditional &&
+                  any_of(Facts.Uses.of(O), [&](const Use &Earlier) {
+                    return Earlier.How == Mode::Read &&
+                           Earlier.Part == U.Part &&
+                           keyOf(Earlier.Root) == keyOf(U.Root);
+                  });
+         });
+}
+
+bool FreshReads::step(const Site &At, Blocks &Now) {
+  const Op &O = *At.Operation;
+  const UseList &Uses = Facts.Uses.of(O);
+  if (Uses.empty())
+    return false;
+  if (canEnter(At))
+    return true;
+  const Moment When = momentOf(At);
+  if (O.as<Allocate>()) {
+    // A loop may still hold the blocks of its earlier turns.
+    Now.IsWritten.try_emplace(Facts.Worth.keep(When), false);
+    return false;
+  }
+  // An update builds on what was there, so it does not count as a first value.
+  // A launch may fill by one pointer what it reads by another.
+  bool AreAll = false;
+  for (const Use &U : Uses)
+    if (writes(U.How) && (O.as<Call>() || !(U.ReadsFirst || writesBack(At, U))))
+      for (const Moment *Made : blocksOf(U, When, Now, AreAll))
+        Now.IsWritten[Made] = true;
+  for (const Use &U : Uses) {
+    if (O.as<Call>() || O.as<Transfer>() || !(U.ReadsFirst || O.as<Free>()))
+      continue;
+    const auto From = blocksOf(U, When, Now, AreAll);
+    if (O.as<Free>()) {
+      if (From.size() == 1 && U.Root &&
+          Facts.Worth.allocationOf(Facts.Worth.of(U.Root, When)))
+        Now.IsWritten.erase(From.front());
+      continue;
+    }
+    Read &Seen = Reads[{Facts.Worth.keep(When), &U}];
+    Seen.What = &U;
+    Seen.From = From;
+    Seen.IsFresh &= AreAll && none_of(From, [&](const Moment *Made) {
+                      return Now.IsWritten.at(Made);
+                    });
+  }
+  return false;
+}
+
+/// Zeroes the buffer after its allocation, if that spells its pointer and size.
+static std::function<void(EditSet &)> fix(const Analysis &Facts,
+                                          BufferId Buffer) {
+  const Program &Prog = Facts.Prog;
+  const Site &At = Facts.Allocations.at(Buffer);
+  const CallText &Text = *At.Operation->text();
+  auto IsSpelled = [](const Spelling &S) {
+    return S && S.In != Spelling::MacroBody;
+  };
+  if (!Prog.Functions[At.In].isEditable() || At.Operation->IsConditional ||
+      !Text.IsPure || Text.Arguments.size() < 2 ||
+      !all_of(Text.Arguments, IsSpelled) || !IsSpelled(Text.Callee) ||
+      !Prog.text(Text.Arguments[0].Range).contains('&'))
+    return nullptr;
+  // The statement as it is written, which may be a macro around the call.
+  const Stmt *S = At.Statement;
+  while (S && !(S->Text && S->Text.In == Spelling::File))
+    S = Facts.Worth.parentOf(*S);
+  if (!S || !(S->IsMacro || (S == At.Statement && S->K == Stmt::Simple)))
+    return nullptr;
+
+  const Vendor From = vendorOf(Facts, Buffer);
+  std::vector<std::string> Lines{
+      uncheckedCall(From, "Memset") + '(' + nameOf(Facts, Buffer) + ", 0, " +
+      Prog.text(Text.Arguments[1].Range).str() + ");"};
+  // A fill of managed memory does not promise to wait.
+  if (Facts.TouchedByHost.test(Buffer) || Facts.HasUnorderedStreams ||
+      Prog.HasPerThreadStreams)
+    Lines.push_back(uncheckedCall(From, "DeviceSynchronize") + "();");
+  return [S, Lines](EditSet &Edits) {
+    for (const std::string &Line : Lines)
+      Edits.insertAfter(*S, Line, {});
+  };
+}
+
+/// What unseen code may write, itself or by a call to one of the program's
+/// functions that finds the buffer in a global.
+static BufferSet exposedBuffers(const Analysis &Facts) {
+  auto IsGlobal = [&](const Expr *Part) {
+    return Part->K == Expr::Address &&
+           !Facts.Prog.Variables[Part->Id].isAutomatic();
+  };
+  BufferSet Exposed;
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    if (Facts.Pointers.escapeOf(Buffer))
+      Exposed.set(Buffer);
+  for (FunctionId F = 0; F < Facts.Prog.Functions.size(); ++F)
+    if (Facts.Pointers.outsideCallOf(F))
+      for (const Use &U : Facts.Uses.ofFunction(F))
+        if (writes(U.How) && U.Root && anyPart(U.Root, IsGlobal))
+          Exposed |= U.Buffers;
+  return Exposed;
+}
+
+static std::vector<Finding> check(Context &Shared) {
+  Analysis &Facts = Shared.Facts;
+  const BufferSet Exposed = exposedBuffers(Facts);
+  std::vector<Finding> Findings;
+  std::set<const Moment *> Reported;
+  const FreshReads Finder(Facts);
+  for (const auto &[Key, Seen] : Finder.Reads) {
+    BufferSet Buffers;
+    for (const Moment *Made : Seen.From)
+      if (!Reported.contains(Made))
+        Buffers.set(bufferOf(*Made));
+    if (!Seen.IsFresh || Buffers.empty() || Buffers.intersects(Exposed))
+      continue;
+    Reported.insert(Seen.From.begin(), Seen.From.end());
+    const Moment *When = Key.first;
+    while (!When->At.Operation->Loc && When->Caller)
+      When = When->Caller;
+    Finding &Found = Findings.emplace_back();
+    Found.Loc = Facts.Pointers.locate(When->At);
+    Found.Message =
+        std::string(Seen.What->IsKernel ? "this kernel" : "the host") +
+        " reads " + quotedNames(Facts, Buffers) +
+        " before anything has written it";
+    noteAllocations(Facts, Buffers, Found);
+    if (Buffers.count() == 1)
+      Found.Fix = fix(Facts, Buffers.find_first());
+  }
+  return Findings;
+}
+
+extern const Rule ReadsFreshMemory{
+    "reads-fresh-memory", "Managed memory is read before anything writes it",
+    "Fresh managed memory often reads as zero, but neither CUDA nor HIP "
+    "promises that, and a block that is reused may hold old data. Set it after "
+    "the allocation.",
+    check};
+
+} // namespace memshift::lint

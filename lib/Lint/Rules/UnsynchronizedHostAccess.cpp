@@ -1,0 +1,82 @@
+//===- UnsynchronizedHostAccess.cpp - A wait is missing -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Waits.h"
+#include "Lint/Context.h"
+#include "Lint/Wording.h"
+
+using namespace llvm;
+
+namespace memshift::lint {
+
+/// The outermost statement that holds the access and starts no work, or null.
+static const Stmt *placeForWait(const Analysis &Facts,
+                                const MissingWait &Missing) {
+  const Function &In = Facts.Prog.Functions[Missing.At.In];
+  const Stmt &Own = *Missing.At.Statement;
+  if (!In.isEditable() || &Own == Missing.Work.Statement)
+    return nullptr;
+  for (const Stmt *S : pathTo(Own, In.Body))
+    if (S->Text && S->Text.In == Spelling::File && S->K != Stmt::Block &&
+        !Facts.mayRun(*S, [&](const Op &O) {
+          // The access may be an argument of a launch, or its condition.
+          const bool IsLater = S == &Own && Own.Text.Range.contains(O.Loc);
+          return !IsLater && (O.as<Launch>() || O.as<Offload>() ||
+                              &O == Missing.Work.Operation);
+        }))
+      return S;
+  return nullptr;
+}
+
+static std::vector<Finding> check(Context &Shared) {
+  Analysis &Facts = Shared.Facts;
+  std::vector<Finding> Findings;
+  for (const MissingWait &Missing : findMissingWaits(Facts)) {
+    if (!Missing.IsFirst)
+      continue;
+    Finding &Found = Findings.emplace_back();
+    const Location Call = Facts.Pointers.locate(Missing.At);
+    Found.Loc = Missing.Touch->Loc ? Missing.Touch->Loc : Call;
+    Found.Message = std::string("the host ") +
+                    (Missing.Writes ? "writes " : "reads ") +
+                    quotedNames(Facts, Missing.Buffers) +
+                    " while the device may still be using it";
+    if (Call != Found.Loc)
+      Found.Notes.push_back({Call, "in this call"});
+    Found.Notes.push_back({Facts.Pointers.locate(Missing.Work),
+                           "nothing has waited for this work"});
+    noteAllocations(Facts, Missing.Buffers, Found);
+
+    // A file that calls nothing of the runtime may not have its header.
+    const unsigned Unit = Facts.Prog.Functions[Missing.At.In].Unit;
+    const bool HasRuntime = any_of(Facts.Sites, [&](const Site &At) {
+      const Op &O = *At.Operation;
+      return Facts.Prog.Functions[At.In].Unit == Unit &&
+             (O.as<Launch>() || O.as<Transfer>() ||
+              O.is(Event::WaitForStream) ||
+              (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host));
+    });
+    if (const Stmt *Place = HasRuntime ? placeForWait(Facts, Missing) : nullptr)
+      Found.Fix = [Place, From = vendorOf(Facts, Missing.Buffers.find_first())](
+                      EditSet &Edits) {
+        Edits.insertBefore(
+            *Place, uncheckedCall(From, "DeviceSynchronize") + "();", {});
+      };
+  }
+  return Findings;
+}
+
+extern const Rule UnsynchronizedHostAccess{
+    "unsynchronized-host-access",
+    "The host uses managed memory that the device may still be using",
+    "A launch returns before its kernel has run, so the host may see old "
+    "values "
+    "or change what the kernel reads. Without concurrent managed access the "
+    "program crashes. Wait for the device, for the launch's stream, or for an "
+    "event that is recorded after the launch.",
+    check};
+
+} // namespace memshift::lint

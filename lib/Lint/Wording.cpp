@@ -1,0 +1,53 @@
+//===- Wording.cpp - What several rules say or write ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lint/Wording.h"
+#include "Api/Api.h"
+#include "Transform/Selection.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace memshift::lint {
+
+std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers) {
+  std::set<std::string> Names;
+  for (const BufferId Buffer : Buffers)
+    Names.insert("'" + nameOf(Facts, Buffer) + "'");
+  return join(Names, " or ");
+}
+
+void noteAllocations(const Analysis &Facts, const BufferSet &Buffers,
+                     Finding &Found) {
+  std::set<std::tuple<StringRef, Location, std::string>> Sorted;
+  for (const BufferId Buffer : Buffers)
+    if (const Variable &V = Facts.Prog.Variables[Buffer]; V.Loc)
+      Sorted.emplace(Facts.Prog.Files[V.Loc.File].Path, V.Loc,
+                     "'" + nameOf(Facts, Buffer) + "' is " +
+                         (V.Kind == Variable::Allocated ? "allocated here"
+                                                        : "declared here"));
+  for (const auto &[Path, Loc, Message] : Sorted)
+    Found.Notes.push_back({Loc, Message});
+}
+
+Vendor vendorOf(const Analysis &Facts, BufferId Buffer) {
+  const auto Found = Facts.Allocations.find(Buffer);
+  if (Found != Facts.Allocations.end() &&
+      Found->second.Operation->text()->From == Vendor::Hip)
+    return Vendor::Hip;
+  // A variable and memshift's own allocator go by the rest of the program.
+  const bool IsHip = any_of(Facts.Sites, [](const Site &At) {
+    return At.Operation->text() && At.Operation->text()->From == Vendor::Hip;
+  });
+  return IsHip ? Vendor::Hip : Vendor::Cuda;
+}
+
+std::string uncheckedCall(Vendor From, StringRef Name) {
+  // hipError_t is nodiscard.
+  return (From == Vendor::Hip ? "(void)" : "") + api::spell(From, Name);
+}
+
+} // namespace memshift::lint

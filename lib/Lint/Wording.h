@@ -1,0 +1,27 @@
+//===- Wording.h - What several rules say or write --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_LINT_WORDING_H
+#define MEMSHIFT_LINT_WORDING_H
+
+#include "Analysis/Analysis.h"
+#include "Lint/Rule.h"
+
+namespace memshift::lint {
+
+/// `'a'`, or `'a' or 'b'`.
+std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers);
+void noteAllocations(const Analysis &Facts, const BufferSet &Buffers,
+                     Finding &Found);
+
+/// Whose runtime the buffer is from.
+Vendor vendorOf(const Analysis &Facts, BufferId Buffer);
+/// The callee for a statement that ignores its status, as `(void)hipFree`.
+std::string uncheckedCall(Vendor From, llvm::StringRef Name);
+
+} // namespace memshift::lint
+
+#endif // MEMSHIFT_LINT_WORDING_H
