@@ -41,6 +41,9 @@ private:
 
 } // namespace
 
+/// A shorter loop has too little to gain.
+static constexpr int64_t MinTurns = 3;
+
 static bool managesMemory(const UseList &Uses) {
   return any_of(Uses, [](const Use &U) {
     return U.K == Use::Allocate || U.K == Use::Free;
@@ -144,10 +147,12 @@ static void checkLoop(Analysis &Facts, FunctionId In, const Stmt &Loop,
                (O.is(Event::SetDevice) && !constantValue(O.as<Event>()->Value));
       }))
     return;
-  if (const auto &Counter = Loop.Counter;
-      Counter && Facts.Worth.constant(Counter->Limit, {{In, &Loop}}) ==
-                     constantValue(Counter->First).value_or(0) + 1)
-    return;
+  if (const auto &Counter = Loop.Counter) {
+    const auto First = Facts.Worth.constant(Counter->First, {{In, &Loop}});
+    const auto Limit = Facts.Worth.constant(Counter->Limit, {{In, &Loop}});
+    if (First && Limit && *Limit < *First + MinTurns)
+      return;
+  }
 
   const Turn Each(Facts, In, Loop);
   for (const Moment *Made : Each.Allocations) {

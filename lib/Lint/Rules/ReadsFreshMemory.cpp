@@ -45,6 +45,7 @@ private:
   SmallVector<const Moment *, 1> blocksOf(const Use &U, const Moment &When,
                                           const Blocks &Now, bool &AreAll);
   bool writesBack(const Site &At, const Use &U);
+  bool mayFillInstead(const Op &Launched, const Use &U) const;
   bool step(const Site &At, Blocks &Now) override;
   bool matters(const Stmt &Loop) override {
     return !Facts.Uses.all(Loop).empty();
@@ -94,6 +95,38 @@ bool FreshReads::writesBack(const Site &At, const Use &U) {
          });
 }
 
+/// Whether the kernel has a store that can run without any of its reads, as in
+/// `c[i] = first ? 0 : c[i]`.
+bool FreshReads::mayFillInstead(const Op &Launched, const Use &U) const {
+  // By pointer, as points-to may not tell a kernel's arguments apart.
+  SmallVector<std::pair<std::string, const Stmt *>> Stores;
+  StringMap<SmallVector<const Stmt *>> ReadingArms;
+  for (const FunctionId F : Pointers.closure(Pointers.callees(Launched)))
+    forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+      for (const Op &O : S.Ops) {
+        const auto *Touched = O.as<Access>();
+        if (!Touched ||
+            !Pointers.buffers(Touched->Pointer).intersects(U.Buffers))
+          continue;
+        const std::string Key = keyOf(basesOf(Touched->Pointer).front());
+        if (writes(Touched->How) && !Touched->IsUpdate) {
+          Stores.emplace_back(Key, &S);
+        } else if (!O.IsConditional) {
+          const Stmt *Arm = &S;
+          while (Facts.Worth.parentOf(*Arm) &&
+                 Facts.Worth.parentOf(*Arm)->K != Stmt::If)
+            Arm = Facts.Worth.parentOf(*Arm);
+          ReadingArms[Key].push_back(Arm);
+        }
+      }
+    });
+  return any_of(Stores, [&](const auto &Store) {
+    return all_of(ReadingArms[Store.first], [&](const Stmt *Arm) {
+      return pathTo(*Store.second, *Arm).empty();
+    });
+  });
+}
+
 bool FreshReads::step(const Site &At, Blocks &Now) {
   const Op &O = *At.Operation;
   const UseList &Uses = Facts.Uses.of(O);
@@ -111,7 +144,9 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
   // A launch may fill by one pointer what it reads by another.
   bool AreAll = false;
   for (const Use &U : Uses)
-    if (writes(U.How) && (O.as<Call>() || !(U.ReadsFirst || writesBack(At, U))))
+    if (writes(U.How) &&
+        (O.as<Call>() || !(U.ReadsFirst || writesBack(At, U)) ||
+         (O.as<Launch>() && mayFillInstead(O, U))))
       for (const Moment *Made : blocksOf(U, When, Now, AreAll))
         Now.IsWritten[Made] = true;
   for (const Use &U : Uses) {

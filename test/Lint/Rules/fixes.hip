@@ -9,7 +9,11 @@
 #include <cstdlib>
 #include <hip/hip_runtime.h>
 
-#define MUST(call) do { if ((call) != hipSuccess) abort(); } while (0)
+#define MUST(call)                                                             \
+  do {                                                                         \
+    if ((call) != hipSuccess)                                                  \
+      abort();                                                                 \
+  } while (0)
 
 __global__ void count(int *v) { atomicAdd(v, 1); }
 

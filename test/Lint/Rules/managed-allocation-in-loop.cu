@@ -42,6 +42,11 @@ void sweep() {
     work(bytes);
 }
 
+void twice() {
+  for (int mode = 0; mode < 2; ++mode)
+    work(64);
+}
+
 void rows() {
   float *row[9];
   for (int i = 0; i < 9; ++i)

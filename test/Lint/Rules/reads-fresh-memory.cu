@@ -29,6 +29,22 @@ void byKernels() {
   sink = *sum + *out + variable;
 }
 
+__global__ void resume(int *v, int step) { *v = (step == 0 ? 0 : *v) + 1; }
+__global__ void scale(int *v, int n) {
+  if (threadIdx.x < n)
+    v[threadIdx.x] = v[threadIdx.x] * 2;
+}
+
+void bySomeLaunches() {
+  int *later, *always;
+  cudaMallocManaged(&later, 4);
+  cudaMallocManaged(&always, 4);
+  for (int i = 0; i < 9; ++i)
+    resume<<<1, 1>>>(later, i);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: this kernel reads 'always'
+  scale<<<1, 1>>>(always, 1);
+}
+
 void add(int *v) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads 'b'
   v[0] += 1;
