@@ -83,6 +83,7 @@ private:
                   const Expr *Root, const Moment &When);
   Use widen(Use U, Moment &When);
   void touch(const Moment &When, const Use &U, Running &Now);
+  void renew(const Op &O, Running &Now) const;
   void observe(const BufferSet &Buffers, Running &Now) const;
 
   bool isInside(const Job &Work, const Stmt &Outer) const;
@@ -304,14 +305,15 @@ Overlap WaitChecker::overlap(const Job &Work, const Progress &P, const Use &U,
       U.Part ? Facts.Worth.of(U.Part->Count, When) : std::nullopt;
   Host.Offset = Host.Offset && First ? std::optional(*Host.Offset + *First)
                                      : std::nullopt;
-  if (P.IsOfEarlierTurn && varies(Host))
-    return Overlap::None;
-
   const Expr *Ours = Host.Base;
   const Expr *Theirs = Work.Pointer.Base;
+  const bool IsSame = Ours && Theirs && keyOf(Ours) == keyOf(Theirs);
+  if (P.IsOfEarlierTurn && (varies(Host) || (IsSame && Ours->K == Expr::Load)))
+    return Overlap::None;
+
   const bool IsOne = Work.Buffers.count() == 1 && U.Buffers == Work.Buffers &&
                      Facts.isOneAllocation(U.Buffers.find_first());
-  if (IsOne || (Ours && Theirs && keyOf(Ours) == keyOf(Theirs)))
+  if (IsOne || IsSame)
     return Host.Offset && Count && Work.Pointer.Offset &&
                    isOutsideSlice(Work, U, {*Host.Offset, *Count})
                ? Overlap::None
@@ -412,6 +414,17 @@ void WaitChecker::touch(const Moment &When, const Use &U, Running &Now) {
     Earlier.Buffers |= Missing.Buffers;
 }
 
+/// O allocates again, so what it gave before is now other memory.
+void WaitChecker::renew(const Op &O, Running &Now) const {
+  std::erase_if(Now.Jobs, [&](const auto &Entry) {
+    const Moment *Made =
+        Facts.Worth.allocationOf(Jobs[Entry.first].Pointer.Base);
+    while (Made && Made->At.Operation != &O)
+      Made = Made->Caller;
+    return Made != nullptr;
+  });
+}
+
 bool WaitChecker::step(const Site &At, Running &Now) {
   const Op &O = *At.Operation;
   if (O.as<Call>() && !Pointers.callees(O).empty() && ordersWork(O)) {
@@ -429,6 +442,8 @@ bool WaitChecker::step(const Site &At, Running &Now) {
   for (const Use &U : Facts.Uses.of(O))
     if (U.K == Use::Touch)
       touch(When, U, Now);
+    else if (U.K == Use::Allocate)
+      renew(O, Now);
     else if (U.K == Use::Device && U.How != Mode::None &&
              (U.IsKernel || U.Queue) && !Now.IsCapturing)
       start(When, U, Now);
@@ -436,8 +451,12 @@ bool WaitChecker::step(const Site &At, Running &Now) {
   return false;
 }
 
-/// A loop that reads one place over and over, and starts nothing, polls it.
 void WaitChecker::before(const Stmt &S, Running &Now) {
+  // Flow lets any call throw, even the wait itself.
+  if (const Stmt *Outer = Facts.Worth.parentOf(S);
+      Outer && Outer->K == Stmt::Try && &S != Outer->Children.data())
+    Now.Jobs.clear();
+  // A loop that reads one place over and over, and starts nothing, polls it.
   if (!S.isLoop() || S.Counter || Now.Jobs.empty() ||
       !buffersOf(Facts.Uses.all(S), Use::Device).empty())
     return;
@@ -505,9 +524,14 @@ void WaitChecker::after(const Stmt &S, Running &Now) {
   if (!Loop || !Loop->isLoop() ||
       (Loop != &S && &S != &Loop->Children[Stmt::Step]))
     return;
+  auto Moves = [&](const Displaced &Pointer) {
+    return varies(Pointer) ||
+           (Pointer.Base->K == Expr::Load &&
+            Facts.Changed.in(*Loop).declares(Pointer.Base->loadedVariable()));
+  };
   for (auto &[Id, P] : Now.Jobs)
     if (isInside(Jobs[Id], *Loop))
-      P.IsOfEarlierTurn = Loop != &S && varies(Jobs[Id].Pointer);
+      P.IsOfEarlierTurn = Loop != &S && Moves(Jobs[Id].Pointer);
 }
 
 std::vector<MissingWait> findMissingWaits(Analysis &Facts) {

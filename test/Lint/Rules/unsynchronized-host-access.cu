@@ -163,6 +163,29 @@ void otherParts(int n) {
   sink = a[n];
 }
 
+void otherMemoryOnEachTurn() {
+  for (int i = 0; i < 9; ++i) {
+    int *fresh = make();
+    *fresh = 0;
+    count<<<1, 1>>>(fresh);
+  }
+  int *both[] = {make(), make()};
+  for (int *p : both) {
+    *p = 0;
+    count<<<1, 1>>>(p);
+  }
+}
+
+void afterAHandler() {
+  int *a = make();
+  try {
+    set<<<1, 1>>>(a);
+    cudaDeviceSynchronize();
+  } catch (...) {
+  }
+  sink = a[0];
+}
+
 struct State {
   int steps, result;
 };
