@@ -74,12 +74,14 @@ config.substitutions += [
     ("%hipcc", hip_compiler()),
 ]
 
+cuda_compilers: list[str] = []
 # Without the headers the command fails, so a test says REQUIRES or %if.
 for name, version in (("cuda12", "12.1"), ("cuda13", "13.0")):
     toolkit = build / f"cuda-{version}"
     if toolkit.is_dir():
         config.available_features.add(name)
         command = cuda_compiler(toolkit)
+        cuda_compilers.append(command)
     else:
         missing = f"{toolkit} is missing: run scripts/test with micromamba on PATH"
         command = words("sh", "-c", 'echo "$0" >&2; exit 2', missing)
@@ -92,11 +94,13 @@ if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
 
 compare = words(
     sys.executable,
-    project / "test/ToExplicit/Inputs/compare.py",
+    "-B",
+    project / "test/Inputs/compare/compare.py",
     f"--memshift={build / 'bin/memshift'}",
     f"--sim={build / 'bin/memshift-sim'}",
     f"--runtime={project / 'runtime'}",
     f"--hipcc={hip_compiler()}",
     f"--gpu-compiler={gpu_compiler or ''}",
+    *(f"--cuda-compiler={command}" for command in cuda_compilers),
 )
 config.substitutions.append(("%compare", f"{compare} --work=%t.work"))

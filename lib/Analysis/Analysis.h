@@ -12,6 +12,15 @@
 
 namespace memshift {
 
+/// For the standard algorithms, which do not take a set's own iterators.
+inline llvm::SmallVector<unsigned>
+membersOf(const llvm::SparseBitVector<> &Set) {
+  llvm::SmallVector<unsigned> Members;
+  for (const unsigned Member : Set)
+    Members.push_back(Member);
+  return Members;
+}
+
 struct Analysis {
   Analysis(const Program &Prog, bool IsWhole);
 

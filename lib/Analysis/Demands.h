@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_ANALYSIS_DEMANDS_H
 #define MEMSHIFT_ANALYSIS_DEMANDS_H
 
-#include "Analysis/Residency.h"
+#include "Analysis/Schedule.h"
 
 namespace memshift {
 

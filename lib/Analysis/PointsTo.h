@@ -60,6 +60,10 @@ public:
   /// Host.
   std::optional<Memory> spaceOf(const Expr *Pointer) const;
   bool mayBeNull(const Expr *Pointer) const;
+  /// Whether unseen code may have made Pointer.
+  bool mayBeUnseen(const Expr *Pointer) const {
+    return targets(Pointer).intersects(only(Outside));
+  }
   /// Whether unseen code or a kernel may change Cell at any time.
   bool isVolatile(CellId Cell) const;
 

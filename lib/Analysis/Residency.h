@@ -1,68 +1,46 @@
-//===- Residency.h - Where a buffer's valid bytes are -----------*- C++ -*-===//
+//===- Residency.h - Which side has a buffer's bytes ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// For a buffer that one variable owns, follows which of its two copies is valid
-// along every path, and so finds the copies that the program needs. That fails
-// where a copy is due on some paths and would lose data on others, unless one
-// at an earlier place brings the paths into step.
+// The state that is followed through a program, for every command. Explicit
+// memory can be valid on both sides, and Schedule.h finds the copies that keep
+// it so. Managed pages are on one side, and Migration.h finds where they move.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_ANALYSIS_RESIDENCY_H
 #define MEMSHIFT_ANALYSIS_RESIDENCY_H
 
-#include "Analysis/Naming.h"
-
 namespace memshift {
 
-/// The allocations that go to one pointer variable, and are freed through it.
-struct OwnedBuffer {
-  VariableId Var = NoId;
-  BufferSet Buffers;
-  /// The function within one call of which they live.
-  FunctionId Start = NoId;
-  /// The size, if it has one value wherever the buffer is used.
-  const Expr *Bytes = nullptr;
-  /// Whether another pointer could outlive the variable's hold on a block.
-  bool HasAliases = false;
-};
+struct Residency {
+  // On every path. A buffer that is not allocated has both.
+  bool OnHost = true;
+  bool OnDevice = true;
+  // On some path.
+  bool MayBeLive = false;
+  bool MayBeAbsent = true;
 
-/// Before or after a statement.
-struct Point {
-  FunctionId In = NoId;
-  const Stmt *At = nullptr;
-  bool IsAfter = false;
-
-  Location location() const {
-    return IsAfter ? Location{At->Text.Range.File, At->Text.Range.End - 1}
-                   : At->Text.Range.begin();
+  static Residency allocated() {
+    return {.OnDevice = false, .MayBeLive = true, .MayBeAbsent = false};
   }
+
+  bool isOn(bool IsDevice) const { return IsDevice ? OnDevice : OnHost; }
+  /// All the bytes are brought to a side.
+  void bringTo(bool IsDevice) { (IsDevice ? OnDevice : OnHost) = true; }
+  /// Some of the bytes are now on that side alone.
+  void takeTo(bool IsDevice) { (IsDevice ? OnHost : OnDevice) = false; }
+
+  void join(const Residency &Other) {
+    OnHost &= Other.OnHost;
+    OnDevice &= Other.OnDevice;
+    MayBeLive |= Other.MayBeLive;
+    MayBeAbsent |= Other.MayBeAbsent;
+  }
+  bool operator==(const Residency &) const = default;
 };
-
-struct Movement {
-  enum Kind : uint8_t { Upload, Download, ZeroFill };
-
-  Kind K = Upload;
-  Point Where;
-  /// In elements. Unset for the whole buffer.
-  std::optional<Namer::RangeText> Part;
-  /// The buffer may not be allocated there.
-  bool NeedsGuard = false;
-};
-
-struct Schedule {
-  /// Those at one point are in the order in which they run.
-  std::vector<Movement> Movements;
-  /// Set if there is no schedule.
-  std::optional<Cause> Failure;
-  /// Set if to decide at run time would move much less.
-  std::optional<Cause> Waste;
-};
-
-Schedule scheduleCopies(Analysis &Facts, const OwnedBuffer &Owned);
 
 } // namespace memshift
 

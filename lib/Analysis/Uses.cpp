@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Uses.h"
+#include "Analysis/Reach.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -92,6 +93,12 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
     CatchesExceptions |= F.Text && anyStmt(F.Body, [](const Stmt &S) {
                            return S.K == Stmt::Try;
                          });
+
+  CellSet Globals;
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.Kind == Variable::DeviceGlobal)
+      Globals.set(Pointers.cell(Id));
+  HeldByDevice = Pointers.buffersIn(Globals) | Pointers.heldIn(Globals);
 
   // Callees come first. Where a cycle forbids that, repeat until nothing grows.
   enum Visit : uint8_t { Unseen, Open, Closed };
@@ -280,6 +287,7 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
       U.Source = &O;
     if (Pointers.callees(O).size() > 1)
       makeConditional(U);
+    U.RootText = {};
     if (U.Queue)
       U.Queue = bind(U.Queue, O, Callee);
     if (U.Queue && U.Queue->K == Expr::Null)
@@ -309,7 +317,7 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
   }
 }
 
-Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
+Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) {
   Use Given{.K = Use::Device,
             .Buffers = Pointers.buffers(Launched.call()->Arguments[Index]),
             .Source = &Launched,
@@ -331,14 +339,22 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) const {
       }
     }
   }
+  if (Given.How != Mode::None)
+    Given.Part = reachOf(Prog, Pointers, Changed, *this, Launched, Index);
+  makeUncertain(Given);
+  if (const auto Bases = basesOf(Launched.call()->Arguments[Index]);
+      Bases.size() == 1 && Launched.as<Launch>()->IsPure)
+    Given.RootText = Bases.front()->Where;
   return Given;
 }
 
 void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
   BufferSet Direct;
+  BufferSet Held = HeldByDevice;
   for (const auto [Index, Argument] : enumerate(O.call()->Arguments)) {
     addAt(ofArgument(O, Index), Argument, Into);
     Direct |= Pointers.buffers(Argument);
+    Held |= Pointers.heldIn(Pointers.targets(Argument));
   }
   // The rest is found through fields and globals.
   UseList Reached;
@@ -352,7 +368,7 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
       continue;
     add({.K = Use::Device,
          .How = keepingOldBytes(U.How),
-         .Buffers = U.Buffers - Direct,
+         .Buffers = (U.Buffers & Held) - Direct,
          .Root = U.Root,
          .Order = U.Order,
          .Source = &O,
@@ -384,6 +400,8 @@ const UseList &UseAnalysis::of(const Op &O) {
     U.IsUnserved = K == Use::Touch;
     U.Queue = O.stream() ? O.stream()->Value : nullptr;
     U.IsKernel = O.as<Offload>() != nullptr;
+    if (U.IsKernel && O.as<Offload>()->IsPure && basesOf(Pointer).size() == 1)
+      U.RootText = basesOf(Pointer).front()->Where;
     const auto *Direct = O.as<Access>();
     U.ReadsFirst = How == Mode::Read || (Direct && Direct->IsUpdate);
     addAt(U, Pointer, Found);

@@ -37,7 +37,11 @@ struct Use {
   BufferSet Buffers;
   /// A pointer into the allocation that is used, if one can be given.
   const Expr *Root = nullptr;
-  /// From Root. Unset if it may be any part of the allocation.
+  /// For a kernel's argument that can be repeated, the text that Root stands
+  /// for.
+  Spelling RootText;
+  /// From Root. Unset if it may be any part of the allocation. That of a kernel
+  /// is a good guess, and no proof.
   std::optional<Range> Part;
   Access::Ordering Order = Access::Plain;
   /// The innermost of the user's operations that it comes from.
@@ -85,7 +89,7 @@ public:
   const UseList &all(const Stmt &S);
   const UseList &ofFunction(FunctionId F) const { return Summaries[F].Uses; }
   /// What the kernel of a launch does with one argument.
-  Use ofArgument(const Op &Launched, unsigned Index) const;
+  Use ofArgument(const Op &Launched, unsigned Index);
 
   /// E, with the variables that Region sets just once replaced by their values.
   const Expr *inlineDefinitions(const Expr *E, const Changes &Region,
@@ -126,6 +130,8 @@ private:
   ChangeAnalysis &Changed;
   ExprPool Pool;
   bool CatchesExceptions = false;
+  /// What any kernel can reach through the device's globals.
+  BufferSet HeldByDevice;
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;
   std::map<const Stmt *, UseList> ByStmt;

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_LINT_CONTEXT_H
 #define MEMSHIFT_LINT_CONTEXT_H
 
-#include "Analysis/Analysis.h"
+#include "Analysis/Migration.h"
 
 namespace memshift::lint {
 
@@ -25,6 +25,15 @@ public:
 
   Analysis Facts;
   const RuleOptions Options;
+
+  /// Of the program as it is.
+  const Migrations &migrations();
+  /// What `memshift prefetch` would do.
+  const Migrations &prefetches();
+
+private:
+  std::optional<Migrations> AsWritten;
+  std::optional<Migrations> Prefetched;
 };
 
 } // namespace memshift::lint

@@ -156,6 +156,7 @@ void Linker::add(Program Unit) {
     Linked.Quotations.push_back(Call);
   }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
+  Linked.Speaks = std::max(Linked.Speaks, Unit.Speaks);
 }
 
 std::vector<FunctionId> Linker::addFunctions(Program &Unit,

@@ -49,6 +49,9 @@ struct Variable {
   Span Scope;
   bool IsExternal = false;
   bool HasInitializer = false;
+  bool IsArray = false;
+  /// The size of a __managed__ variable.
+  uint64_t Bytes = 0;
 
   /// The statement that declares it, if that declares nothing but variables.
   Span Declaration;
@@ -207,6 +210,8 @@ struct Program {
   std::vector<Span> Quotations;
   /// Some unit gives each thread its own default stream.
   bool HasPerThreadStreams = false;
+  /// Hip if any unit uses that runtime.
+  Vendor Speaks = Vendor::Cuda;
   std::vector<std::unique_ptr<ExprPool>> Pools;
 
   llvm::StringRef text(Span Range) const {

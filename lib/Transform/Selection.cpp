@@ -50,9 +50,9 @@ static bool isFile(StringRef Path, StringRef Pattern) {
   return Path == Pattern || Path.ends_with("/" + Pattern.str());
 }
 
-Expected<BufferSet> selectBuffers(const Analysis &Facts,
-                                  ArrayRef<std::string> Patterns,
-                                  std::vector<Diagnostic> &Warnings) {
+static Expected<BufferSet> selectBuffers(const Analysis &Facts,
+                                         ArrayRef<std::string> Patterns,
+                                         std::vector<Diagnostic> &Warnings) {
   const Program &Prog = Facts.Prog;
   BufferSet Selected;
   for (const StringRef Pattern : Patterns) {
@@ -96,6 +96,59 @@ Expected<BufferSet> selectBuffers(const Analysis &Facts,
          Message});
   }
   return Selected;
+}
+
+BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
+  BufferSet Found;
+  Found.set(Buffer);
+  auto TextOf = [](const Site &At) {
+    return At.Operation->as<Allocate>()->Text.Callee.Range;
+  };
+  if (const auto Own = Facts.Allocations.find(Buffer);
+      Own != Facts.Allocations.end() && TextOf(Own->second))
+    for (const auto &[Other, At] : Facts.Allocations)
+      if (TextOf(At) == TextOf(Own->second))
+        Found.set(Other);
+  return Found;
+}
+
+std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers) {
+  SmallVector<std::string> Names;
+  for (const BufferId Buffer : Buffers)
+    if (std::string Name = '\'' + nameOf(Facts, Buffer) + '\'';
+        !is_contained(Names, Name))
+      Names.push_back(std::move(Name));
+  return join(Names, ", ");
+}
+
+Expected<BufferSet> chooseBuffers(const Analysis &Facts,
+                                  ArrayRef<std::string> Only,
+                                  ArrayRef<std::string> Skip,
+                                  std::vector<Diagnostic> &Warnings) {
+  Expected<BufferSet> Wanted = selectBuffers(Facts, Only, Warnings);
+  if (!Wanted)
+    return Wanted.takeError();
+  Expected<BufferSet> Skipped = selectBuffers(Facts, Skip, Warnings);
+  if (!Skipped)
+    return Skipped.takeError();
+  BufferSet Chosen;
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    if ((Only.empty() || Wanted->intersects(sharingText(Facts, Buffer))) &&
+        !Skipped->intersects(sharingText(Facts, Buffer)))
+      Chosen.set(Buffer);
+  return Chosen;
+}
+
+void forEachReport(const Analysis &Facts, std::vector<BufferReport> &Reports,
+                   function_ref<void(BufferId, BufferReport &)> Fill) {
+  for (const BufferId Buffer : Facts.Pointers.buffers()) {
+    const BufferReport New{nameOf(Facts, Buffer),
+                           Facts.Prog.Variables[Buffer].Loc};
+    if (New.Loc && none_of(Reports, [&](const BufferReport &Other) {
+          return Other.Loc == New.Loc && Other.Name == New.Name;
+        }))
+      Fill(Buffer, Reports.emplace_back(New));
+  }
 }
 
 } // namespace memshift

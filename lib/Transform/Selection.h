@@ -16,12 +16,23 @@ namespace memshift {
 /// The pointer that a buffer's allocation fills in, as the source spells it.
 std::string nameOf(const Analysis &Facts, BufferId Buffer);
 
-/// The buffers that Patterns name, each as NAME or FILE:LINE. A pattern that
-/// names nothing in the program is an error. One that names something else gets
-/// a warning, as its buffer may have been converted before.
-llvm::Expected<BufferSet> selectBuffers(const Analysis &Facts,
-                                        llvm::ArrayRef<std::string> Patterns,
+/// The names, each in quotes and each once.
+std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers);
+
+/// A template or a macro allocates several buffers with one text.
+BufferSet sharingText(const Analysis &Facts, BufferId Buffer);
+
+/// The buffers that --only and --skip leave, whose entries are each a NAME or
+/// FILE:LINE. One that names nothing in the program is an error. One that names
+/// something else gets a warning, as its buffer may have been converted before.
+llvm::Expected<BufferSet> chooseBuffers(const Analysis &Facts,
+                                        llvm::ArrayRef<std::string> Only,
+                                        llvm::ArrayRef<std::string> Skip,
                                         std::vector<Diagnostic> &Warnings);
+
+/// Adds a report for each buffer that the user can tell from the others.
+void forEachReport(const Analysis &Facts, std::vector<BufferReport> &Reports,
+                   llvm::function_ref<void(BufferId, BufferReport &)> Fill);
 
 } // namespace memshift
 

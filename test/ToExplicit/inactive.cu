@@ -6,7 +6,7 @@
 // RUN:   2>&1 | FileCheck %s --check-prefix=STOPS
 // RUN: %sim -I %runtime_include -DVERBOSE %t.work/default/inactive.cu -o %t
 // RUN: sh %S/../Driver/Inputs/exits.sh 1 %memshift to-explicit --strict %s \
-// RUN:   -- -I %S/Inputs | FileCheck %s --check-prefix=STRICT
+// RUN:   -- -I %S/../Inputs/compare | FileCheck %s --check-prefix=STRICT
 
 #include "Scenarios.h"
 

@@ -1,7 +1,7 @@
 // A copy must not depend on text that other flags leave out.
 //
 // RUN: %compare %s
-// RUN: %sim -I %S/Inputs -DQUIET %s -o %t.original
+// RUN: %sim -I %S/../Inputs/compare -DQUIET %s -o %t.original
 // RUN: %t.original > %t.expected
 // RUN: for spelling in default tracked; do \
 // RUN:   %sim -I %runtime_include -DQUIET %t.work/$spelling/other-builds.cu \

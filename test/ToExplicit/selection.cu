@@ -2,7 +2,7 @@
 //
 // RUN: %compare --spellings=default,tracked --option=--skip=second %s
 // RUN: %memshift to-explicit --format=json --only=first,selection.cu:35 %s \
-// RUN:   -- -I %S/Inputs | FileCheck %s --check-prefix=ONLY
+// RUN:   -- -I %S/../Inputs/compare | FileCheck %s --check-prefix=ONLY
 // ONLY: "name": "first"
 // ONLY: "verdict": "converted"
 // ONLY: "name": "second"
@@ -14,14 +14,14 @@
 //
 // A buffer that is left out is no refusal, but one that needs the runtime is.
 // RUN: %memshift to-explicit --strict --no-runtime --only=first %s \
-// RUN:   -- -I %S/Inputs 2>&1 | FileCheck %s --check-prefix=ONE
+// RUN:   -- -I %S/../Inputs/compare 2>&1 | FileCheck %s --check-prefix=ONE
 // RUN: sh %S/../Driver/Inputs/exits.sh 1 %memshift to-explicit --strict \
-// RUN:   --no-runtime %s -- -I %S/Inputs | FileCheck %s --check-prefix=STRICT
+// RUN:   --no-runtime %s -- -I %S/../Inputs/compare | FileCheck %s --check-prefix=STRICT
 // ONE: 1 buffer converted (1 plain), 0 refused
 // STRICT: warning: 'third' stays managed: {{.*}}[needs-runtime]
 //
 // RUN: sh %S/../Driver/Inputs/exits.sh 2 %memshift to-explicit --only=fif''th \
-// RUN:   %s -- -I %S/Inputs | FileCheck %s --check-prefix=UNKNOWN
+// RUN:   %s -- -I %S/../Inputs/compare | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: error: {{.*}} names no managed buffer; there are first, second
 
 #include "Scenarios.h"

@@ -107,7 +107,9 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
 
 void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
                              const clang::Expr *Text) {
-  if (isDirect(Pointer) && !(isAggregate(T) && writes(How)))
+  if (isDirect(Pointer) && !(isAggregate(T) && writes(How)) &&
+      Unit.Facts.Variables[basesOf(Pointer).front()->Id].Space !=
+          Memory::Managed)
     return;
   const bool IsPart =
       Text && (Text->refersToBitField() || Text->refersToVectorElement());

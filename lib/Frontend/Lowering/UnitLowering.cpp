@@ -202,6 +202,9 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   V.Kind = IsOnDevice ? Variable::DeviceGlobal : Variable::Global;
   if (IsOnDevice)
     V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;
+  V.IsArray = Decl->getType()->isArrayType();
+  if (V.Space == Memory::Managed)
+    V.Bytes = sizeOf(Decl->getType());
   V.Key = keyOf(Decl);
   V.IsExternal = Decl->isFileVarDecl() && Decl->isExternallyVisible();
   if (V.Loc && Decl->isFileVarDecl() && !Decl->isStaticDataMember())
@@ -461,6 +464,8 @@ public:
     Out.Facts.HasPerThreadStreams =
         PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
         PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
+    if (PP.isMacroDefined("HIP_VERSION"))
+      Out.Facts.Speaks = Vendor::Hip;
     UnitLowering(Ctx, Sources, Out.Facts, Index, Side == Pass::Device).run();
   }
 

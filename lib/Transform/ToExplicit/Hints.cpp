@@ -6,7 +6,7 @@
 
 #include "Transform/ToExplicit/Hints.h"
 #include "Api/Api.h"
-#include "Transform/ToExplicit/CallForm.h"
+#include "Transform/CallForm.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;

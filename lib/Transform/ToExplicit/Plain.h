@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_PLAIN_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_PLAIN_H
 
-#include "Analysis/Residency.h"
+#include "Analysis/Schedule.h"
 #include "Edit/Edit.h"
 
 namespace memshift::to_explicit {

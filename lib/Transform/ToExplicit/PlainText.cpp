@@ -6,7 +6,7 @@
 
 #include "Api/Api.h"
 #include "Edit/Layout.h"
-#include "Transform/ToExplicit/CallForm.h"
+#include "Transform/CallForm.h"
 #include "Transform/ToExplicit/Plain.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"

@@ -13,25 +13,8 @@ using namespace llvm;
 
 namespace memshift::to_explicit {
 
-std::string runtimeName(const Program &Prog, const Function &In,
-                        StringRef Name) {
-  if (In.IsC)
-    return "memshift" + Name.take_front().upper() + Name.drop_front().str();
-  // Parentheses keep a macro of the same name from expanding.
-  const std::string Qualified = "memshift::" + Name.str();
-  return Prog.Macros.contains(Name) ? '(' + Qualified + ')' : Qualified;
-}
-
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits) {
   Edits.include(File, "<memshift/runtime.h>", For);
-}
-
-std::string inBytes(StringRef Count, StringRef Pointer) {
-  std::string Size = "sizeof *" + Pointer.str();
-  if (Count == "1")
-    return Size;
-  return (Count.contains(' ') ? '(' + Count.str() + ')' : Count.str()) + " * " +
-         Size;
 }
 
 bool bindsTighterThanPrefix(const Program &Prog, Span Text) {

@@ -9,16 +9,11 @@
 
 #include "Analysis/Analysis.h"
 #include "Edit/Edit.h"
+#include "Transform/RuntimeText.h"
 
 namespace memshift::to_explicit {
 
-/// The runtime's function of that name, as C or C++ spells it.
-std::string runtimeName(const Program &Prog, const Function &In,
-                        llvm::StringRef Name);
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
-
-/// The size of Count of the elements that Pointer points to.
-std::string inBytes(llvm::StringRef Count, llvm::StringRef Pointer);
 
 /// Whether what follows Text would apply before an operator put in front of it.
 bool bindsTighterThanPrefix(const Program &Prog, Span Text);

@@ -13,10 +13,10 @@
 #include "Transform/ToExplicit/ToExplicit.h"
 #include "Transform/OtherBuilds.h"
 #include "Transform/Selection.h"
-#include "Transform/ToExplicit/CallForm.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/Plain.h"
 #include "Transform/ToExplicit/Tracked.h"
+#include "Transform/Verifier.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -38,17 +38,13 @@ public:
   Expected<Rewrite> run();
 
 private:
-  Error select();
-  BufferSet sharingText(BufferId Buffer) const;
   /// Each of these gives false if it moved a buffer down.
   bool choose();
   bool agree();
   bool write(EditSet &Edits);
-  bool verify(const EditSet::Applied &Result);
   void keepLastErrors();
   void notPlain(const BufferSet &Buffers, const Cause &Why);
   void demote(const BufferSet &Buffers, StringRef Rule, const Cause &Why);
-  std::string quoted(const BufferSet &Buffers) const;
   void warnAboutConverted();
   void report();
 
@@ -68,44 +64,14 @@ private:
   BufferSet Plain;
   BufferSet Tracked;
   std::vector<PlainPlan> Plans;
-  bool IncludeFirst = false;
   Rewrite Out;
 };
 
 } // namespace
 
-/// A template or a macro allocates several buffers with one text.
-BufferSet Converter::sharingText(BufferId Buffer) const {
-  BufferSet Found;
-  Found.set(Buffer);
-  auto TextOf = [](const Site &At) {
-    return At.Operation->as<Allocate>()->Text.Callee.Range;
-  };
-  if (const auto Own = Facts.Allocations.find(Buffer);
-      Own != Facts.Allocations.end() && TextOf(Own->second))
-    for (const auto &[Other, At] : Facts.Allocations)
-      if (TextOf(At) == TextOf(Own->second))
-        Found.set(Other);
-  return Found;
-}
-
-Error Converter::select() {
-  Expected<BufferSet> Only = selectBuffers(Facts, Options.Only, Out.Warnings);
-  if (!Only)
-    return Only.takeError();
-  Expected<BufferSet> Skip = selectBuffers(Facts, Options.Skip, Out.Warnings);
-  if (!Skip)
-    return Skip.takeError();
-  for (const BufferId Buffer : Facts.Pointers.buffers())
-    if ((Options.Only.empty() || Only->intersects(sharingText(Buffer))) &&
-        !Skip->intersects(sharingText(Buffer)))
-      Chosen.set(Buffer);
-  return Error::success();
-}
-
 void Converter::notPlain(const BufferSet &Buffers, const Cause &Why) {
   for (const BufferId Buffer : Buffers)
-    for (const BufferId Other : sharingText(Buffer))
+    for (const BufferId Other : sharingText(Facts, Buffer))
       NotPlain.try_emplace(Other, Why);
   if (Options.Spelling == Style::Plain)
     refuse(Refused, Buffers, "needs-runtime",
@@ -143,7 +109,7 @@ bool Converter::choose() {
       MayWaste.set(Buffer);
     }
   for (const auto &[Buffer, Reason] : Refusals(Refused))
-    refuse(Refused, sharingText(Buffer), Reason.Rule, Reason.Why);
+    refuse(Refused, sharingText(Facts, Buffer), Reason.Rule, Reason.Why);
   BufferSet Candidates = Chosen;
   for (const BufferId Buffer : make_first_range(Refused))
     Candidates.reset(Buffer);
@@ -221,7 +187,8 @@ bool Converter::write(EditSet &Edits) {
   removeUnusedVariables(Facts, Edits);
   for (const HiddenUse &Use : Hidden) {
     const BufferSet For = Use.Buffers & (Plain | Tracked);
-    const std::string Stop = "#error \"memshift converted " + quoted(For) +
+    const std::string Stop = "#error \"memshift converted " +
+                             quotedNames(Facts, For) +
                              " and did not see this code\"";
     if (!For.empty())
       Edits.insertLines(Use.Branch->Text.begin(),
@@ -233,67 +200,13 @@ bool Converter::write(EditSet &Edits) {
   return NotPlain.size() + Refused.size() == Before;
 }
 
-bool Converter::verify(const EditSet::Applied &Result) {
-  for (const auto &[Loc, For] : Result.Conflicts)
-    demote(For, "cannot-edit",
-           {Loc, "needs two different edits of the same text"});
-  if (!Result.Conflicts.empty())
-    return false;
-  for (const Span Call : Prog.Quotations)
-    for (const EditSet::Placed &Edit : Result.Edits)
-      if (Call.begin() < Edit.Old && Call.contains(Edit.Old) &&
-          showsArgument(Facts, Call)) {
-        demote(Edit.For, "cannot-edit",
-               {Edit.Old,
-                "is used in a macro argument whose text the program prints"});
-        return false;
-      }
-  const std::vector<ParseError> Errors =
-      Result.Files.empty() ? std::vector<ParseError>() : Check(Result.Files);
-  if (Errors.empty())
-    return true;
-
-  // Later errors may only follow from the first. If it is in a header that was
-  // added, one of the user's macros is in the way.
-  const ParseError &First = Errors.front();
-  if (none_of(
-          Prog.Files,
-          [&](const SourceFile &File) { return File.Path == First.Path; }) &&
-      !std::exchange(IncludeFirst, true))
-    return false;
-  const EditSet::Placed *Nearest = nullptr;
-  auto Distance = [&](const EditSet::Placed &Edit) {
-    if (Prog.Files[Edit.Old.File].Path != First.Path)
-      return UINT_MAX;
-    return First.Offset < Edit.Begin
-               ? Edit.Begin - First.Offset
-               : First.Offset - std::min(First.Offset, Edit.End);
-  };
-  for (const EditSet::Placed &Edit : Result.Edits)
-    if (!Nearest || Distance(Edit) < Distance(*Nearest))
-      Nearest = &Edit;
-  demote(Nearest->For, "cannot-edit",
-         {Nearest->Old,
-          "would need an edit that does not compile (" + First.Message + ')'});
-  return false;
-}
-
-std::string Converter::quoted(const BufferSet &Buffers) const {
-  SmallVector<std::string> Names;
-  for (const BufferId Buffer : Buffers)
-    if (std::string Name = '\'' + nameOf(Facts, Buffer) + '\'';
-        !is_contained(Names, Name))
-      Names.push_back(std::move(Name));
-  return join(Names, ", ");
-}
-
 void Converter::warnAboutConverted() {
   const BufferSet Converted = Plain | Tracked;
   for (const HiddenUse &Use : Hidden)
     if (Use.Buffers.intersects(Converted))
       Out.Warnings.push_back(
           {Use.Branch->Loc, "inactive-branch",
-           "this code uses " + quoted(Use.Buffers & Converted) +
+           "this code uses " + quotedNames(Facts, Use.Buffers & Converted) +
                " but is not compiled with these flags, so it gets an #error"});
   BufferSet Warned;
   for (const Race &R : Races)
@@ -302,23 +215,15 @@ void Converter::warnAboutConverted() {
       Out.Warnings.push_back(
           {R.Loc, "missing-wait",
            (R.K == Race::MissingWait ? "the host uses " : "the host may use ") +
-               quoted(R.Buffers) +
+               quotedNames(Facts, R.Buffers) +
                " here without waiting for the device; the converted program "
                "behaves as if it waited"});
 }
 
 void Converter::report() {
-  for (const BufferId Buffer : Facts.Pointers.buffers()) {
-    const Location Loc = Prog.Variables[Buffer].Loc;
-    const bool IsRepeat = any_of(Out.Buffers, [&](const BufferReport &Other) {
-      return Other.Loc == Loc && Other.Name == nameOf(Facts, Buffer);
-    });
-    if (!Loc || IsRepeat)
-      continue;
-    BufferReport &Entry = Out.Buffers.emplace_back(nameOf(Facts, Buffer), Loc,
-                                                   Verdict::Converted);
+  forEachReport(Facts, Out.Buffers, [&](BufferId Buffer, BufferReport &Entry) {
+    const Location Loc = Entry.Loc;
     if (!Chosen.test(Buffer)) {
-      Entry.Result = Verdict::Unchanged;
       Entry.Reason = "it is left out by --only or --skip";
     } else if (const auto Found = Refused.find(Buffer);
                Found != Refused.end()) {
@@ -331,15 +236,18 @@ void Converter::report() {
       if (Why.Loc && Why.Loc != Loc)
         Out.Warnings.back().Notes.push_back({Loc, "allocated here"});
     } else {
+      Entry.Result = Verdict::Converted;
       Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
       if (NotPlain.contains(Buffer))
         Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
     }
-  }
+  });
 }
 
 Expected<Rewrite> Converter::run() {
-  if (Error Failure = select())
+  if (Error Failure =
+          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
+              .moveInto(Chosen))
     return Failure;
   Refused = findObstacles(Facts, Races);
   keepLastErrors();
@@ -348,14 +256,15 @@ Expected<Rewrite> Converter::run() {
       refuse(Refused, Use.Buffers, "inactive-branch",
              {Use.Branch->Loc,
               "is used in a branch that is not compiled with these flags"});
-  for (;;) {
-    EditSet Edits(Prog, IncludeFirst);
+  for (Verifier Checked(Facts, Check);;) {
+    EditSet Edits = Checked.start();
     if (!choose() || !agree() || !write(Edits))
       continue;
-    EditSet::Applied Result = Edits.apply();
-    if (!verify(Result))
+    if (const auto Rejected = Checked.accept(Edits, Out.Files)) {
+      for (const auto &[For, Why] : *Rejected)
+        demote(For, "cannot-edit", Why);
       continue;
-    Out.Files = std::move(Result.Files);
+    }
     warnAboutConverted();
     report();
     return std::move(Out);

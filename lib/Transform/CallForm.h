@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H
-#define MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H
+#ifndef MEMSHIFT_TRANSFORM_CALLFORM_H
+#define MEMSHIFT_TRANSFORM_CALLFORM_H
 
 #include "Analysis/Analysis.h"
 #include "llvm/ADT/Twine.h"
 
-namespace memshift::to_explicit {
+namespace memshift {
 
 /// The statement around a call to the CUDA or HIP runtime.
 struct CallForm {
@@ -54,6 +54,6 @@ bool showsArgument(const Analysis &Facts, Span MacroCall);
 /// allocation is sure to make its call in every build.
 std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F);
 
-} // namespace memshift::to_explicit
+} // namespace memshift
 
-#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_CALLFORM_H
+#endif // MEMSHIFT_TRANSFORM_CALLFORM_H

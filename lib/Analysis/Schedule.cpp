@@ -1,12 +1,13 @@
-//===- Residency.cpp - Where a buffer's valid bytes are -------------------===//
+//===- Schedule.cpp - The copies of a plain buffer ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Residency.h"
+#include "Analysis/Schedule.h"
 #include "Analysis/Demands.h"
 #include "Analysis/Flow.h"
+#include "Analysis/Residency.h"
 
 using namespace llvm;
 
@@ -23,14 +24,10 @@ constexpr size_t MaxPairedDemands = 32;
 /// Below this, no whole copy is left in a loop.
 constexpr double WorthPairsCost = 3.5;
 
-struct Validity {
-  // On every path. A buffer that is not allocated has them all.
-  bool OnHost = true;
-  bool OnDevice = true;
+struct Validity : Residency {
+  /// On every path.
   bool IsZero = true;
   // On some path.
-  bool MayBeLive = false;
-  bool MayBeAbsent = true;
   bool MayDangle = false;
   /// The device's bytes came from a copy or a fill, not from a kernel.
   bool MayBeStaged = false;
@@ -38,11 +35,8 @@ struct Validity {
   bool MayBePatched = false;
 
   void join(const Validity &Other) {
-    OnHost &= Other.OnHost;
-    OnDevice &= Other.OnDevice;
+    Residency::join(Other);
     IsZero &= Other.IsZero;
-    MayBeLive |= Other.MayBeLive;
-    MayBeAbsent |= Other.MayBeAbsent;
     MayDangle |= Other.MayDangle;
     MayBeStaged |= Other.MayBeStaged;
     MayBePatched |= Other.MayBePatched;
@@ -156,7 +150,7 @@ bool Scheduler::step(const Site &At, Validity &Now) {
     Failure = {O.Loc, "is in a function with a jump that cannot be followed"};
 
   if (Allocates)
-    Now = {.OnDevice = false, .MayBeLive = true, .MayBeAbsent = false};
+    Now = {Residency::allocated()};
   else if (Resets)
     Now = {.MayDangle = !Assigned->Value &&
                         !Owned.Buffers.intersects(Facts.TouchedByHost)};
@@ -180,8 +174,6 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
     if (Now.MayDangle)
       Made.Conflict = "may not be allocated where it is used";
   };
-  bool &Own = D.IsDevice ? Now.OnDevice : Now.OnHost;
-  bool &Other = D.IsDevice ? Now.OnHost : Now.OnDevice;
 
   // A few elements go to the host and back, and the device keeps the whole.
   if (!D.Pieces.empty() && Now.OnDevice) {
@@ -198,11 +190,11 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
   }
 
   const bool Repeats = D.IsInLoop;
-  if (D.Reads && !Own) {
+  if (D.Reads && !Now.isOn(D.IsDevice)) {
     Move(!D.IsDevice  ? Movement::Download
          : Now.IsZero ? Movement::ZeroFill
                       : Movement::Upload);
-    if (!Other)
+    if (!Now.isOn(!D.IsDevice))
       Made.Conflict = "is newest on the host on one path, and on the "
                       "device on another";
     if (!D.IsDevice && (D.IsSurelyPartial || (Repeats && D.IsPerhapsPartial)))
@@ -212,12 +204,14 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
     if (D.IsDevice && Repeats && Now.MayBePatched)
       Made.Waste = "would be copied whole where only a part has changed";
   }
-  Own |= D.Reads || D.Writes;
+  if (D.Reads || D.Writes)
+    Now.bringTo(D.IsDevice);
   if (D.Writes) {
     const bool WasNewest = !Now.OnHost && !Now.MayBeStaged && D.Reads;
     Now.MayBeStaged = D.IsStaging && !WasNewest;
     Now.MayBePatched = !D.IsDevice && Repeats && D.IsPerhapsPartial;
-    Other = Now.IsZero = false;
+    Now.takeTo(D.IsDevice);
+    Now.IsZero = false;
   }
   return Made;
 }

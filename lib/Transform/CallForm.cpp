@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transform/ToExplicit/CallForm.h"
+#include "Transform/CallForm.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
-namespace memshift::to_explicit {
+namespace memshift {
 
 /// How deep to look into the functions that a check calls.
 static constexpr unsigned MaxCheckDepth = 4;
@@ -140,4 +140,4 @@ std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F) {
   return Found;
 }
 
-} // namespace memshift::to_explicit
+} // namespace memshift

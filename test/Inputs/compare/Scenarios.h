@@ -1,4 +1,4 @@
-// What the tests of to-explicit share. compare.py puts it beside their sources.
+// What the tests of rewrites share. compare.py puts it beside their sources.
 #pragma once
 
 #include <stdio.h>

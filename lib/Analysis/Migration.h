@@ -1,0 +1,83 @@
+//===- Migration.h - Where managed pages move -------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Follows the residency of each block of managed memory along every path, with
+// each call seen in its own context. A use whose pages may be on the other side
+// is a need. It is served before the outermost loop or call in which the other
+// side leaves the buffer alone. A touch of a few elements moves nothing.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_MIGRATION_H
+#define MEMSHIFT_ANALYSIS_MIGRATION_H
+
+#include "Analysis/Analysis.h"
+
+namespace memshift {
+
+/// A place for a prefetch.
+struct PageNeed {
+  FunctionId In = NoId;
+  const Stmt *At = nullptr;
+  bool IsAfter = false;
+  /// To the device unless it is a Touch. It holds at the start of At.
+  Use What;
+  /// Each time that it runs, it is for all of its allocation.
+  bool IsWhole = false;
+  /// Each time that it runs, its buffers have been allocated.
+  bool IsAllocated = false;
+};
+
+/// Work on the device that has to fault a buffer in.
+struct ColdUse {
+  Site At;
+  BufferId Buffer = NoId;
+  /// Null if the host has not touched the buffer.
+  const Op *LastHostUse = nullptr;
+  /// Set if the program's prefetch went to the host.
+  const Op *LastHint = nullptr;
+  bool IsOnOtherDevice = false;
+};
+
+/// One of the program's prefetches that does not fit.
+struct Mismatch {
+  enum Kind : uint8_t { TooLong, TooShort, OtherDevice, OtherStream };
+
+  Kind K = TooLong;
+  const Op *Prefetch = nullptr;
+  BufferId Buffer = NoId;
+  /// The launch that it was meant for, unless it is the size that is wrong.
+  const Op *Launched = nullptr;
+};
+
+struct Migrations {
+  std::vector<PageNeed> Needs;
+  /// The uses by the device for which no place could be found.
+  std::vector<PageNeed> Unserved;
+  std::vector<ColdUse> Cold;
+  std::vector<Mismatch> Mismatches;
+  /// The host's operations that fault much of a buffer back.
+  std::map<const Op *, BufferSet> FaultsOnHost;
+
+  /// The buffers that a device uses, and that are too small each time.
+  BufferSet Small;
+  BufferSet UsedByDevice;
+  /// What the host does with buffers after a device has had them.
+  BufferSet Rewritten;
+  BufferSet Probed;
+};
+
+/// Whether the text for a need can be written.
+using Speller = llvm::function_ref<bool(const PageNeed &)>;
+
+/// What the program does as it is written. It has no Needs.
+Migrations findMigrations(Analysis &Facts, int64_t MinBytes);
+/// What the program does with the prefetches that this gives as Needs.
+Migrations placePrefetches(Analysis &Facts, int64_t MinBytes, Speller CanSpell);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_MIGRATION_H

@@ -1,0 +1,264 @@
+//===- PagePlacement.cpp - Where prefetches go ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/PageFlow.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// A loop of more turns gets no prefetch to the host on each of them.
+constexpr int64_t FewTurns = 32;
+
+/// Serves each use at the first statement that can, from the outside in. What
+/// is served there is resident when the flow comes to the inner statements.
+class PrefetchPlacer : public PageFlow {
+public:
+  PrefetchPlacer(Analysis &Facts, int64_t MinBytes, Speller CanSpell)
+      : PageFlow(Facts, MinBytes), CanSpell(CanSpell) {}
+
+private:
+  void before(const Stmt &S, Whereabouts &Now) override;
+  void after(const Stmt &S, Whereabouts &Now) override;
+  void launching(const Site &At, const Use &U, const Located &Used,
+                 const Whereabouts &Now) override;
+
+  void serveDevice(const Stmt &S, const UseList &All, Whereabouts &Now);
+  void serveHost(const Stmt &S, const UseList &All, Whereabouts &Now);
+  /// Gives the buffers that could not be served.
+  BufferSet serve(const Stmt &S, UseList Uses, Whereabouts &Now,
+                  bool IsAfter = false);
+  bool findDetours(const Stmt &S, const Use &U,
+                   SmallVectorImpl<const Stmt *> &Ends,
+                   bool IsOptional = false);
+  void add(PageNeed Need, std::vector<PageNeed> &Into);
+  bool mayRunOwn(const Stmt &S, function_ref<bool(const Op &)> Predicate) const;
+
+  Speller CanSpell;
+  /// What to bring to the device again after a statement.
+  std::map<const Stmt *, UseList> Returns;
+};
+
+} // namespace
+
+static bool isBulkTouch(const Use &U) {
+  return U.K == Use::Touch && !U.IsSparse;
+}
+
+static std::string rootKey(const Use &U) { return U.Root ? keyOf(U.Root) : ""; }
+
+/// Uses that differ only in their parts become one, which covers them all.
+static UseList merged(const UseList &Uses) {
+  UseList Found;
+  for (const Use &U : Uses) {
+    const auto Same = find_if(Found, [&](const Use &Other) {
+      return Other.Buffers == U.Buffers && rootKey(Other) == rootKey(U);
+    });
+    if (Same == Found.end()) {
+      Found.push_back(U);
+      continue;
+    }
+    Same->Part =
+        Same->Part && U.Part ? Same->Part->hull(*U.Part) : std::nullopt;
+    Same->IsConditional &= U.IsConditional;
+    Same->IsCertain |= U.IsCertain;
+  }
+  return Found;
+}
+
+/// One text serves all the calls of its function.
+void PrefetchPlacer::add(PageNeed Need, std::vector<PageNeed> &Into) {
+  const auto Same = find_if(Into, [&](const PageNeed &Other) {
+    return Other.At == Need.At && Other.IsAfter == Need.IsAfter &&
+           Other.What.K == Need.What.K &&
+           Other.What.Buffers == Need.What.Buffers &&
+           rootKey(Other.What) == rootKey(Need.What);
+  });
+  if (Same == Into.end())
+    return Into.push_back(std::move(Need));
+  Same->IsWhole &= Need.IsWhole;
+  Same->IsAllocated &= Need.IsAllocated;
+}
+
+BufferSet PrefetchPlacer::serve(const Stmt &S, UseList Uses, Whereabouts &Now,
+                                bool IsAfter) {
+  const Moment When = startOf(S, Now);
+  std::vector<PageNeed> Needs;
+  BufferSet Stuck;
+  Uses = merged(Uses);
+  for (const Use &U : Uses) {
+    const Located Used = locate(U, When, Now);
+    if (Used.IsSlight || isThere(Used, Now))
+      continue;
+    const bool IsAllocated = none_of(Used.Blocks, [&](const Expr *Block) {
+      return Now.Blocks.at(Block).MayBeAbsent;
+    });
+    Needs.push_back({current(), &S, IsAfter, U, Used.IsWhole, IsAllocated});
+    if (!CanSpell(Needs.back()))
+      Stuck |= U.Buffers;
+  }
+  for (PageNeed &Need : Needs)
+    if (!Need.What.Buffers.intersects(Stuck))
+      add(std::move(Need), Out.Needs);
+  erase_if(Uses, [&](const Use &U) { return U.Buffers.intersects(Stuck); });
+  move(Uses, When, Now);
+  return Stuck;
+}
+
+/// Whether all that the host does to much of U's buffers in S is on branches
+/// that leave the device alone. Ends gets the last statement of each.
+bool PrefetchPlacer::findDetours(const Stmt &S, const Use &U,
+                                 SmallVectorImpl<const Stmt *> &Ends,
+                                 bool IsOptional) {
+  auto Touches = [&](const UseList &Uses) {
+    return any_of(Uses, [&](const Use &Other) {
+      return isBulkTouch(Other) && Other.Buffers.intersects(U.Buffers);
+    });
+  };
+  const UseList &All = Facts.Uses.all(S);
+  const bool HasDevice = buffersOf(All, Use::Device).intersects(U.Buffers);
+  if (!Touches(All))
+    return true;
+  if (IsOptional && !HasDevice) {
+    const Stmt *Last = S.K == Stmt::Block ? &S.Children.back() : &S;
+    if (Last->K == Stmt::Break || Last->K == Stmt::Return)
+      return true;
+    Ends.push_back(Last);
+    return Last->Text && !mayLeave(S) && CanSpell({current(), Last, true, U});
+  }
+  if (Touches(Facts.Uses.own(S)) || S.IsMacro || (S.isLoop() && !HasDevice))
+    return false;
+  return all_of(S.Children, [&](const Stmt &Child) {
+    return findDetours(Child, U, Ends, S.K == Stmt::If);
+  });
+}
+
+/// Of S itself, or of a loop or a macro with all that is in it.
+bool PrefetchPlacer::mayRunOwn(const Stmt &S,
+                               function_ref<bool(const Op &)> Predicate) const {
+  if (S.isLoop() || S.IsMacro)
+    return Facts.mayRun(S, Predicate);
+  return any_of(S.Ops, [&](const Op &O) {
+    return Predicate(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+             return Facts.mayRun(F, Predicate);
+           });
+  });
+}
+
+void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
+                                 Whereabouts &Now) {
+  UseList Uses;
+  copy_if(All, std::back_inserter(Uses), [&](const Use &U) {
+    return U.IsKernel && U.How != Mode::None &&
+           any_of(membersOf(U.Buffers), [&](BufferId Buffer) {
+             return !Now.Served.contains(Buffer);
+           });
+  });
+  if (Uses.empty() || mayRunOwn(S, [&](const Op &O) {
+        return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
+               O.is(Event::ResetDevice);
+      }))
+    return;
+
+  BufferSet Stuck = buffersOf(All, Use::Allocate);
+  std::vector<std::pair<const Stmt *, Use>> Detours;
+  for (const Use &U : merged(Uses)) {
+    // There is no later place for a launch of the statement's own.
+    if (!S.isLoop() && S.Text.Range.contains(U.Source->Loc))
+      continue;
+    SmallVector<const Stmt *> Ends;
+    const bool MeetsHost =
+        S.isLoop() ? !findDetours(S, U, Ends)
+                   : buffersOf(All, Use::Touch).intersects(U.Buffers);
+    if (MeetsHost || U.IsConditional || mayHint(S, U.Buffers))
+      Stuck |= U.Buffers;
+    for (const Stmt *End : Ends)
+      Detours.emplace_back(End, U);
+  }
+  // Each stream fetches its own part.
+  for (const Use &U : Uses)
+    for (const Use &Other : Uses)
+      if (U.Source != Other.Source && U.Buffers.intersects(Other.Buffers) &&
+          (U.Queue ? keyOf(U.Queue) : "") !=
+              (Other.Queue ? keyOf(Other.Queue) : "") &&
+          !S.isLoop())
+        Stuck |= U.Buffers;
+  erase_if(Uses, [&](const Use &U) { return U.Buffers.intersects(Stuck); });
+  Stuck |= serve(S, Uses, Now);
+  for (const BufferId Buffer : buffersOf(Uses, Use::Device) - Stuck)
+    Now.Served.try_emplace(Buffer, &S);
+  for (const auto &[End, U] : Detours)
+    if (!U.Buffers.intersects(Stuck)) {
+      Returns[End].push_back(U);
+      Returns[End] = merged(Returns[End]);
+    }
+}
+
+void PrefetchPlacer::serveHost(const Stmt &S, const UseList &All,
+                               Whereabouts &Now) {
+  const BufferSet Others =
+      buffersOf(All, Use::Device) | buffersOf(All, Use::Allocate);
+  UseList Uses;
+  copy_if(All, std::back_inserter(Uses), [&](const Use &U) {
+    return isBulkTouch(U) && !U.Buffers.intersects(Others);
+  });
+  // Pages must not be taken from a kernel that is yet to be waited for.
+  if (Uses.empty() || mayRunOwn(S, isAnyWait) ||
+      (!S.isLoop() && mayHint(S, buffersOf(Uses, Use::Touch))))
+    return;
+  UseList Reads;
+  copy_if(Uses, std::back_inserter(Reads), [&](const Use &U) {
+    return (U.ReadsFirst || U.How == Mode::Read) &&
+           (!U.IsConditional || U.IsUnserved) && !mayHint(S, U.Buffers);
+  });
+  serve(S, Reads, Now);
+
+  const std::optional<int64_t> Turns =
+      S.Counter ? Facts.Worth.constant(S.Counter->Limit, startOf(S, Now))
+                : std::nullopt;
+  if (S.IsParallel || (S.isLoop() && Turns.value_or(FewTurns + 1) > FewTurns))
+    for (const BufferId Buffer : buffersOf(Uses, Use::Touch))
+      Now.Served.try_emplace(Buffer, &S);
+}
+
+void PrefetchPlacer::before(const Stmt &S, Whereabouts &Now) {
+  if (!S.Text || !Prog.Functions[current()].isEditable() || mayEnter(S))
+    return;
+  const bool IsAll = S.isLoop() || S.IsMacro;
+  UseList Uses = IsAll ? Facts.Uses.all(S) : Facts.Uses.own(S);
+  erase_if(Uses, [&](const Use &U) {
+    const auto Found = Now.Served.find(U.Buffers.find_first());
+    return isBulkTouch(U) && Found != Now.Served.end() &&
+           !buffersOf(Facts.Uses.all(*Found->second), Use::Device)
+                .intersects(U.Buffers);
+  });
+  serveHost(S, Uses, Now);
+  serveDevice(S, Uses, Now);
+}
+
+void PrefetchPlacer::after(const Stmt &S, Whereabouts &Now) {
+  PageFlow::after(S, Now);
+  std::erase_if(Now.Served,
+                [&](const auto &Entry) { return Entry.second == &S; });
+  if (const auto Found = Returns.find(&S); Found != Returns.end())
+    serve(S, Found->second, Now, /*IsAfter=*/true);
+}
+
+void PrefetchPlacer::launching(const Site &At, const Use &U,
+                               const Located &Used, const Whereabouts &Now) {
+  if (!isThere(Used, Now) && any_of(membersOf(U.Buffers), [&](BufferId Buffer) {
+        return !Now.Served.contains(Buffer);
+      }))
+    add({At.In, At.Statement, false, U}, Out.Unserved);
+}
+
+Migrations placePrefetches(Analysis &Facts, int64_t MinBytes,
+                           Speller CanSpell) {
+  return PrefetchPlacer(Facts, MinBytes, CanSpell).find();
+}
+
+} // namespace memshift

@@ -1,0 +1,27 @@
+//===- Reach.h - The bytes that a kernel may touch --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Bounds a kernel's indices by the tests around them and by the shape of the
+// launch. It takes names to be positive, so the result is for hints alone.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_REACH_H
+#define MEMSHIFT_ANALYSIS_REACH_H
+
+#include "Analysis/Uses.h"
+
+namespace memshift {
+
+/// The part of a pointer argument that the kernels of a launch use, in terms
+/// that hold at the launch. Unset if an index cannot be bounded.
+std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,
+                             ChangeAnalysis &Changed, UseAnalysis &Uses,
+                             const Op &Launched, unsigned Index);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_REACH_H

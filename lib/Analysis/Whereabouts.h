@@ -1,0 +1,77 @@
+//===- Whereabouts.h - Where managed pages are at one point -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_WHEREABOUTS_H
+#define MEMSHIFT_ANALYSIS_WHEREABOUTS_H
+
+#include "Analysis/Residency.h"
+#include "Analysis/Values.h"
+
+namespace memshift {
+
+/// A device or a stream, as the key of its value.
+using PlaceKey = std::string;
+
+/// Bytes that have been brought to one side, known by their pointer's value.
+struct Visit {
+  std::string Pointer;
+  /// Unset for all of the allocation.
+  std::optional<Range> Part;
+  BufferSet Buffers;
+  /// Empty for the host.
+  PlaceKey Device;
+  /// A stream that other streams may overtake, if it has not been waited for.
+  PlaceKey Queue;
+
+  bool covers(const Visit &Other) const;
+  bool operator==(const Visit &) const = default;
+};
+
+/// Of one block of managed memory.
+struct Presence : Residency {
+  // On every path, since the host last took it.
+  /// At least a part has gone to a device, or may have.
+  bool IsSent = true;
+  /// One of the program's own prefetches has, or may have, sent it there.
+  bool IsHinted = true;
+  /// The same for the host, since the device last took it.
+  bool IsHintedBack = true;
+
+  /// As in Visit, for a block that is OnDevice or IsHinted.
+  PlaceKey Device;
+  PlaceKey Queue;
+  /// On some path.
+  const Op *LastHint = nullptr;
+  const Op *LastHostUse = nullptr;
+  bool MayHaveMetDevice = false;
+
+  void join(const Presence &Other);
+  bool operator==(const Presence &) const = default;
+};
+
+struct Whereabouts {
+  /// By the result of Values::blockFrom, or by the address of a variable.
+  std::map<const Expr *, Presence> Blocks;
+  std::vector<Visit> Visits;
+  /// The buffers that a prefetch before a statement serves while that runs.
+  std::map<BufferId, const Stmt *> Served;
+  PlaceKey Device;
+  const Moment *Caller = nullptr;
+
+  /// Forgets what has been brought to a side.
+  void forget(const BufferSet &Buffers, bool IsDevice);
+  /// Takes all queued work to be done.
+  void settle();
+  void join(const Whereabouts &Other);
+  bool operator==(const Whereabouts &) const = default;
+};
+
+/// The key of a device or a stream that differs from path to path.
+inline const PlaceKey AnyPlace = "?";
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_WHEREABOUTS_H

@@ -1,0 +1,27 @@
+//===- Context.cpp - The analyses that rules share ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lint/Context.h"
+#include "Transform/Prefetch/HintWriter.h"
+
+namespace memshift::lint {
+
+const Migrations &Context::migrations() {
+  if (!AsWritten)
+    AsWritten = findMigrations(Facts, Options.MinBytes);
+  return *AsWritten;
+}
+
+const Migrations &Context::prefetches() {
+  if (!Prefetched)
+    Prefetched =
+        placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
+          return prefetch::canWrite(Facts, Need, /*HasRuntime=*/true);
+        });
+  return *Prefetched;
+}
+
+} // namespace memshift::lint

@@ -1,0 +1,80 @@
+//===- HostDevicePingPong.cpp - Pages that cross on each turn -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lint/Context.h"
+#include "Lint/Rule.h"
+#include "Transform/Selection.h"
+
+using namespace llvm;
+
+namespace memshift::lint {
+
+/// Adds the touches by which each turn of Loop takes back what a kernel used.
+static void checkLoop(Context &Shared, const Stmt &Loop,
+                      std::map<const Op *, Finding> &Found) {
+  Analysis &Facts = Shared.Facts;
+  const UseList &Turn = Facts.Uses.all(Loop.Children[Stmt::Body]);
+  const BufferSet Allocated = buffersOf(Turn, Use::Allocate);
+  // Turns that take other buffers, or other parts, do not meet.
+  auto Varies = [&](const Expr *E) {
+    return !Facts.Changed.isInvariant(E, Facts.Changed.in(Loop));
+  };
+  for (const Use &Touch : Turn) {
+    const auto Faults = Shared.migrations().FaultsOnHost.find(Touch.Source);
+    if (Touch.K != Use::Touch || Touch.IsSparse || Touch.IsConditional ||
+        !Touch.Source->Loc ||
+        Faults == Shared.migrations().FaultsOnHost.end() || !Touch.Root ||
+        (Touch.Root->loadedVariable() == NoId && Varies(Touch.Root)) ||
+        (Touch.Part && Touch.Part->First.anyFactor(Varies)))
+      continue;
+    const BufferSet Buffers = (Touch.Buffers & Faults->second) - Allocated;
+    const auto Launched = find_if(Turn, [&](const Use &U) {
+      return U.IsKernel && U.How != Mode::None && !U.IsConditional &&
+             U.Buffers.intersects(Buffers) && U.Root &&
+             (!Varies(Touch.Root) || keyOf(U.Root) == keyOf(Touch.Root));
+    });
+    const bool IsRepeat =
+        any_of(make_second_range(Found), [&](const Finding &Other) {
+          return Other.Notes.front().Loc == Loop.Text.Range.begin() &&
+                 Other.Notes.back().Loc ==
+                     Facts.Prog.Variables[std::max(Buffers.find_last(), 0)].Loc;
+        });
+    if (Launched == Turn.end() || IsRepeat)
+      continue;
+    Finding &New = Found[Touch.Source];
+    New = {{Touch.Source->Loc,
+            "",
+            "the host faults " + quotedNames(Facts, Buffers) +
+                " back from the device on each turn of a loop",
+            {{Loop.Text.Range.begin(), "in this loop"},
+             {Launched->Source->Loc, "the device takes it again here"}}}};
+    for (const BufferId Buffer : Buffers)
+      New.Notes.push_back({Facts.Prog.Variables[Buffer].Loc, "allocated here"});
+  }
+}
+
+static std::vector<Finding> check(Context &Shared) {
+  std::map<const Op *, Finding> Found;
+  for (const Function &F : Shared.Facts.Prog.Functions)
+    if (F.isEditable())
+      forEachStmt(F.Body, [&](const Stmt &S) {
+        if (S.isLoop() && S.Text)
+          checkLoop(Shared, S, Found);
+      });
+  const auto Findings = make_second_range(Found);
+  return {Findings.begin(), Findings.end()};
+}
+
+extern const Rule HostDevicePingPong{
+    "host-device-ping-pong",
+    "A loop moves a buffer to the device and back on each turn",
+    "Each turn pays for two migrations, and the one to the host goes fault by "
+    "fault. Do the host's step in a kernel, take it out of the loop, or "
+    "prefetch "
+    "the buffer to the host before it.",
+    check};
+
+} // namespace memshift::lint

@@ -1,0 +1,112 @@
+//===- HintWriter.cpp - Hints, as edits -----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Prefetch/HintWriter.h"
+#include "Analysis/Naming.h"
+#include "Transform/CallForm.h"
+#include "Transform/Prefetch/StandIns.h"
+#include "Transform/RuntimeText.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace memshift::prefetch {
+
+/// A size can be recorded only where the allocating call is spelled.
+static bool canRecord(const Analysis &Facts, const BufferSet &Buffers) {
+  return all_of(membersOf(Buffers), [&](BufferId Buffer) {
+    const auto Made = Facts.Allocations.find(Buffer);
+    return Made != Facts.Allocations.end() &&
+           Made->second.Operation->text()->Callee &&
+           Facts.Prog.Functions[Made->second.In].isEditable();
+  });
+}
+
+bool canWrite(Analysis &Facts, const PageNeed &Need, bool HasRuntime) {
+  // An argument that a macro prints must stay as it is.
+  return !(Need.At->Text.In == Spelling::MacroArgument &&
+           Facts.Prog.isQuoted(Need.At->Text.Range.begin())) &&
+         word(Facts, Need, HasRuntime && canRecord(Facts, Need.What.Buffers));
+}
+
+std::string HintWriter::callee(StringRef Name, FunctionId In,
+                               const BufferSet &For) {
+  const Function &F = Facts.Prog.Functions[In];
+  if (HasRuntime) {
+    Edits.include(F.Text.File, "<memshift/prefetch.h>", For);
+    return runtimeName(Facts.Prog, F, Name);
+  }
+  return defineStandIn(Facts.Prog, F.Text.File, Name, Facts.Prog.Speaks, For,
+                       Edits);
+}
+
+bool HintWriter::write(const PageNeed &Need) {
+  if (!canWrite(Facts, Need, HasRuntime))
+    return false;
+  Wording Text = *word(Facts, Need, HasRuntime);
+  const BufferSet &For = Need.What.Buffers;
+  const bool IsToHost = Need.What.K == Use::Touch;
+  std::string Arguments = Text.Pointer;
+  if (Text.Bytes.empty())
+    for (const BufferId Buffer : For) {
+      const Site &Made = Facts.Allocations.at(Buffer);
+      const Span Name = Made.Operation->text()->Callee.Range;
+      if (!Facts.Prog.text(Name).contains("memshift")) {
+        Edits.replace(Name,
+                      runtimeName(Facts.Prog, Facts.Prog.Functions[Made.In],
+                                  "mallocManaged"),
+                      For);
+        Edits.include(Name.File, "<memshift/prefetch.h>", For);
+      }
+    }
+  else
+    Arguments += ", " + Text.Bytes;
+  const bool HasDefaults = HasRuntime && !Facts.Prog.Functions[Need.In].IsC;
+  if (!IsToHost && (!Text.Stream.empty() || !HasDefaults))
+    Arguments += ", " + (Text.Stream.empty() ? "0" : Text.Stream);
+
+  if (Text.ReadsManaged)
+    Text.Guards.insert(Text.Guards.begin(),
+                       callee("canPrefetch", Need.In, For) + "()");
+  const std::string Name = std::string("prefetch") +
+                           (Text.Bytes.empty() ? "All" : "") +
+                           (IsToHost ? "ToHost" : "");
+  const std::string Statement =
+      (Text.Guards.empty() ? "" : "if (" + join(Text.Guards, " && ") + ") ") +
+      callee(Name, Need.In, For) + '(' + Arguments + ");";
+  if (Need.IsAfter)
+    Edits.insertAfter(*Need.At, Statement, For);
+  else
+    Edits.insertBefore(*Need.At, Statement, For);
+  return true;
+}
+
+bool HintWriter::advise(BufferId Buffer, Advice Given) {
+  static constexpr StringLiteral Names[] = {
+      "adviseReadMostly", "advisePreferDevice", "adviseAccessedByHost"};
+  const Site &Made = Facts.Allocations.at(Buffer);
+  const Allocate &Allocated = *Made.Operation->as<Allocate>();
+  const CallForm Form = formOf(Facts, Made, Allocated.Text);
+  if (Form.K == CallForm::Nested ||
+      !Facts.Prog.Functions[Made.In].isEditable() || !Allocated.Text.IsPure ||
+      Allocated.Text.Arguments.size() < 2 || !Allocated.Text.Arguments[1])
+    return false;
+  const std::optional<std::string> Pointer =
+      Namer(Facts, Made.In, Form.Statement->Text.Range.begin())
+          .pointer(Facts.Uses.pool().loadPointer(Allocated.Target));
+  if (!Pointer)
+    return false;
+  BufferSet For;
+  For.set(Buffer);
+  Edits.insertAfter(
+      *Form.Statement,
+      callee(Names[unsigned(Given)], Made.In, For) + '(' + *Pointer + ", " +
+          Facts.Prog.text(Allocated.Text.Arguments[1].Range).str() + ");",
+      For);
+  return true;
+}
+
+} // namespace memshift::prefetch
