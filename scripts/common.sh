@@ -196,5 +196,5 @@ configure() {
 
 install_test_packages() {
   install_packages llvm-22-tools python3 libgtest-dev libamdhip64-dev \
-    rocm-device-libs libomp-22-dev git patch
+    rocm-device-libs libomp-22-dev clang-tools-22 git patch
 }

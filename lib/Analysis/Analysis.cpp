@@ -113,4 +113,22 @@ bool Analysis::mayRun(FunctionId F,
   return false;
 }
 
+bool Effect::in(const Op &O) {
+  return Predicate(O) || any_of(Facts.Pointers.callees(O), [&](FunctionId F) {
+           const auto [Entry, IsNew] = ByFunction.try_emplace(F);
+           if (IsNew)
+             Entry->second = Facts.mayRun(F, Predicate);
+           return Entry->second;
+         });
+}
+
+bool Effect::in(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  const bool Found =
+      any_of(S.Ops, [&](const Op &O) { return in(O); }) ||
+      any_of(S.Children, [&](const Stmt &Child) { return in(Child); });
+  return ByStmt[&S] = Found;
+}
+
 } // namespace memshift

@@ -67,6 +67,22 @@ private:
   std::vector<std::vector<VariableId>> Locals;
 };
 
+/// Tells, and remembers, what may run an operation of some kind.
+class Effect {
+public:
+  Effect(const Analysis &Facts, std::function<bool(const Op &)> Predicate)
+      : Facts(Facts), Predicate(std::move(Predicate)) {}
+
+  bool in(const Op &O);
+  bool in(const Stmt &S);
+
+private:
+  const Analysis &Facts;
+  std::function<bool(const Op &)> Predicate;
+  llvm::DenseMap<FunctionId, bool> ByFunction;
+  llvm::DenseMap<const Stmt *, bool> ByStmt;
+};
+
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_ANALYSIS_H

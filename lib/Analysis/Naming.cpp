@@ -63,7 +63,8 @@ std::optional<Namer::Place> Namer::dereferenceable(const Expr *E) {
   if (!Found || Found->IsObject || Found->Text == "this")
     return Found;
   const VariableId Var = E->loadedVariable();
-  if (Var != NoId && !Facts.Prog.Variables[Var].HasInitializer)
+  if (Var != NoId && !Facts.Prog.Variables[Var].HasInitializer &&
+      !Set.test(Var))
     return std::nullopt;
   if (Facts.Pointers.mayBeNull(E) && !is_contained(Guards, Found->Text))
     Guards.push_back(Found->Text);

@@ -19,6 +19,8 @@ public:
   Namer(const Analysis &Facts, FunctionId In, Location At);
 
   bool canName(VariableId Var) const;
+  /// Lets the text read through a pointer that has no initializer.
+  void takeAsSet(VariableId Var) { Set.set(Var); }
   std::optional<std::string> pointer(const Expr *E);
   /// With KeepSign, a negative value comes out negative even from unsigned
   /// parts.
@@ -56,6 +58,7 @@ private:
   const FunctionId In;
   const Location At;
   std::vector<std::string> Guards;
+  llvm::SparseBitVector<> Set;
 };
 
 } // namespace memshift

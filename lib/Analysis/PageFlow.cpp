@@ -11,8 +11,6 @@ using namespace llvm;
 
 namespace memshift {
 
-/// After this many, calls are followed without their callers in mind.
-static constexpr unsigned MaxContexts = 20000;
 /// In a cudaMemLocation.
 static constexpr int64_t TypeOffset = 0;
 static constexpr int64_t IdOffset = 4;
@@ -344,45 +342,29 @@ void PageFlow::prefetch(const Hint &H, const Moment &When, Whereabouts &Now) {
   Now.forget(Hinted.Made.Buffers, IsToHost);
 }
 
-/// Whether O, or what it calls, does more to pages than touch them.
-bool PageFlow::steers(const Op &O) {
-  auto Does = [](const Op &Inner) {
-    const auto *Allocated = Inner.as<Allocate>();
-    return (Allocated && Allocated->Kind == Memory::Managed) ||
-           Inner.as<Launch>() || Inner.as<Offload>() || Inner.as<Transfer>() ||
-           isPrefetch(Inner) || isAnyWait(Inner) || Inner.is(Event::SetDevice);
-  };
-  return Does(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-           const auto [Entry, IsNew] = Steers.try_emplace(F);
-           if (IsNew)
-             Entry->second = Facts.mayRun(F, Does);
-           return Entry->second;
-         });
-}
-
 static bool hasBulk(const UseList &Uses) {
   return any_of(Uses,
                 [](const Use &U) { return U.K == Use::Touch && !U.IsSparse; });
 }
 
-bool PageFlow::isEntered(const Op &O, const Whereabouts &Now) {
-  const ArrayRef<FunctionId> Callees = Pointers.callees(O);
-  if (!O.as<Call>() || any_of(Callees, [&](FunctionId F) {
-        return F == current() || (Now.Caller && Now.Caller->isIn(F));
-      }))
-    return false;
-  return steers(O) ||
-         (hasBulk(Facts.Uses.of(O)) && all_of(Callees, [&](FunctionId F) {
-            return Prog.Functions[F].isEditable();
-          }));
+bool PageFlow::steers(const Op &O) {
+  const auto *Allocated = O.as<Allocate>();
+  return (Allocated && Allocated->Kind == Memory::Managed) || O.as<Launch>() ||
+         O.as<Offload>() || O.as<Transfer>() || isPrefetch(O) || isAnyWait(O) ||
+         O.is(Event::SetDevice);
+}
+
+bool PageFlow::isEntered(const Site &At) {
+  const Op &O = *At.Operation;
+  return canEnter(At) &&
+         (Steers.in(O) || (hasBulk(Facts.Uses.of(O)) &&
+                           all_of(Pointers.callees(O), [&](FunctionId F) {
+                             return Prog.Functions[F].isEditable();
+                           })));
 }
 
 bool PageFlow::matters(const Stmt &Loop) {
-  return anyStmt(Loop,
-                 [&](const Stmt &S) {
-                   return any_of(S.Ops, [&](const Op &O) { return steers(O); });
-                 }) ||
-         hasBulk(Facts.Uses.all(Loop.Children[Stmt::Body]));
+  return Steers.in(Loop) || hasBulk(Facts.Uses.all(Loop.Children[Stmt::Body]));
 }
 
 bool PageFlow::mayHint(const Stmt &S, const BufferSet &Buffers) {
@@ -423,17 +405,6 @@ bool PageFlow::takes(const Stmt &If, unsigned Arm) {
   });
 }
 
-PageFlow::Reached PageFlow::enter(const Site &At, FunctionId Callee,
-                                  const Whereabouts &Now) {
-  Whereabouts Entry = Now;
-  const Moment *Outer = ++Contexts < MaxContexts ? Now.Caller : nullptr;
-  Entry.Caller = Facts.Worth.keep({At, Outer});
-  Reached Exit = run(Callee, Entry);
-  if (Exit)
-    Exit->Caller = Now.Caller;
-  return Exit;
-}
-
 /// Touches of single elements add up to much when their loop has run.
 void PageFlow::after(const Stmt &S, Whereabouts &Now) {
   if (!S.isLoop())
@@ -443,13 +414,13 @@ void PageFlow::after(const Stmt &S, Whereabouts &Now) {
   erase_if(Touches, [&](const Use &U) {
     return U.Buffers.intersects(Others) || mayHint(S, U.Buffers);
   });
-  move(Touches, startOf(S, Now), Now);
+  move(Touches, startOf(S), Now);
 }
 
 bool PageFlow::step(const Site &At, Whereabouts &Now) {
   const Op &O = *At.Operation;
-  const Moment When{At, Now.Caller};
-  if (isEntered(O, Now))
+  const Moment When = momentOf(At);
+  if (isEntered(At))
     return true;
   if (const auto *Allocated = O.as<Allocate>();
       Allocated && Allocated->Kind == Memory::Managed)

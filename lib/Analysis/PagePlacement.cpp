@@ -86,7 +86,7 @@ void PrefetchPlacer::add(PageNeed Need, std::vector<PageNeed> &Into) {
 
 BufferSet PrefetchPlacer::serve(const Stmt &S, UseList Uses, Whereabouts &Now,
                                 bool IsAfter) {
-  const Moment When = startOf(S, Now);
+  const Moment When = startOf(S);
   std::vector<PageNeed> Needs;
   BufferSet Stuck;
   Uses = merged(Uses);
@@ -218,7 +218,7 @@ void PrefetchPlacer::serveHost(const Stmt &S, const UseList &All,
   serve(S, Reads, Now);
 
   const std::optional<int64_t> Turns =
-      S.Counter ? Facts.Worth.constant(S.Counter->Limit, startOf(S, Now))
+      S.Counter ? Facts.Worth.constant(S.Counter->Limit, startOf(S))
                 : std::nullopt;
   if (S.IsParallel || (S.isLoop() && Turns.value_or(FewTurns + 1) > FewTurns))
     for (const BufferId Buffer : buffersOf(Uses, Use::Touch))

@@ -59,7 +59,7 @@ struct Whereabouts {
   /// The buffers that a prefetch before a statement serves while that runs.
   std::map<BufferId, const Stmt *> Served;
   PlaceKey Device;
-  const Moment *Caller = nullptr;
+  const Moment *Call = nullptr;
 
   /// Forgets what has been brought to a side.
   void forget(const BufferSet &Buffers, bool IsDevice);

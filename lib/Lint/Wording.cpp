@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace memshift::lint {
 
-std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers) {
+std::string eitherName(const Analysis &Facts, const BufferSet &Buffers) {
   std::set<std::string> Names;
   for (const BufferId Buffer : Buffers)
     Names.insert("'" + nameOf(Facts, Buffer) + "'");

@@ -13,7 +13,7 @@
 namespace memshift::lint {
 
 /// `'a'`, or `'a' or 'b'`.
-std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers);
+std::string eitherName(const Analysis &Facts, const BufferSet &Buffers);
 void noteAllocations(const Analysis &Facts, const BufferSet &Buffers,
                      Finding &Found);
 

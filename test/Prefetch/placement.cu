@@ -92,7 +92,8 @@ void checkpointed() {
 // CHECK: if (opaque(0)) {
 // CHECK-NEXT: memshift::prefetch(a, Bytes);
 // CHECK-NEXT: bump<<<1, 32>>>(a, Count);
-// CHECK-NEXT: } else {
+// CHECK-NEXT: }
+// CHECK-NEXT: else {
 void underAnIf() {
   int *a, *b;
   cudaMallocManaged(&a, Bytes);

@@ -136,7 +136,7 @@ Stream FunctionLowering::stream(const CallSite::Argument &Given) const {
       E->IgnoreParenCasts()->isNullPointerConstant(
           Ctx, clang::Expr::NPC_NeverValueDependent))
     return {};
-  Stream On{.IsDefault = false, .Value = Given.Value};
+  Stream On{.IsDefault = false, .Value = Given.Value->withoutCasts()};
   // A launch macro may add parentheses, and a wrapper class converts itself.
   if (isPure(E) || isPure(E->IgnoreUnlessSpelledInSource()))
     On.Text = spell(E->IgnoreParenImpCasts());

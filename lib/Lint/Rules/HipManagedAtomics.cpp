@@ -34,7 +34,7 @@ static std::vector<Finding> check(Context &Shared) {
       return;
     Finding &Found = Findings.emplace_back();
     Found.Loc = Facts.Pointers.locate(At);
-    Found.Message = "a floating-point atomic on " + quotedNames(Facts, Fine) +
+    Found.Message = "a floating-point atomic on " + eitherName(Facts, Fine) +
                     ", which is fine-grained, can lose updates";
     noteAllocations(Facts, Fine, Found);
   });

@@ -171,7 +171,7 @@ static void checkLoop(Analysis &Facts, FunctionId In, const Stmt &Loop,
     Buffer.set(Allocated.Object);
     Finding &Found = Findings.emplace_back();
     Found.Loc = Facts.Pointers.locate(InLoop->At);
-    Found.Message = quotedNames(Facts, Buffer) +
+    Found.Message = eitherName(Facts, Buffer) +
                     " is allocated and freed on each turn of a loop";
     if (InLoop != Made)
       noteAllocations(Facts, Buffer, Found);

@@ -163,7 +163,7 @@ void Checker::report(const Site &Release, const Site &At,
   Found.Message = describe(Made.Kind).str() + " memory ";
   if (Made.Kind == Memory::Managed)
     Found.Message +=
-        quotedNames(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
+        eitherName(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
   Found.Message +=
       "is released as " + describe(*Freed.Takes).str() + " memory; use " +
       (Made.Kind == Memory::Host

@@ -244,7 +244,7 @@ static std::vector<Finding> check(Context &Shared) {
     Found.Loc = Facts.Pointers.locate(When->At);
     Found.Message =
         std::string(Seen.What->IsKernel ? "this kernel" : "the host") +
-        " reads " + quotedNames(Facts, Buffers) +
+        " reads " + eitherName(Facts, Buffers) +
         " before anything has written it";
     noteAllocations(Facts, Buffers, Found);
     if (Buffers.count() == 1)

@@ -42,7 +42,7 @@ static std::vector<Finding> check(Context &Shared) {
     Found.Loc = Missing.Touch->Loc ? Missing.Touch->Loc : Call;
     Found.Message = std::string("the host ") +
                     (Missing.Writes ? "writes " : "reads ") +
-                    quotedNames(Facts, Missing.Buffers) +
+                    eitherName(Facts, Missing.Buffers) +
                     " while the device may still be using it";
     if (Call != Found.Loc)
       Found.Notes.push_back({Call, "in this call"});

@@ -22,6 +22,11 @@ public:
   std::optional<Wording> run(bool HasRuntime);
 
 private:
+  /// The allocation that Pointer is sure to hold here, or NoId.
+  VariableId blockOf(const Expr *Pointer) const {
+    const Expr *Value = Facts.Worth.of(Pointer, {{Need.In, Need.At}});
+    return Facts.Worth.allocationOf(Value) ? Value->Id : NoId;
+  }
   bool canRead(const Expr *E);
   bool canRead(const Polynomial &P) {
     return !P.anyFactor([&](const Expr *Factor) { return !canRead(Factor); });
@@ -62,8 +67,15 @@ bool Worder::canRead(const Expr *E) {
 }
 
 std::optional<std::string> Worder::name(const Expr *E) {
+  if (!E)
+    return std::nullopt;
+  anyPart(E, [&](const Expr *Part) {
+    if (Part->loadedVariable() != NoId && blockOf(Part) != NoId)
+      Names.takeAsSet(Part->loadedVariable());
+    return false;
+  });
   Namer Trial = Names;
-  if (!E || !Trial.pointer(E) || !canRead(E))
+  if (!Trial.pointer(E) || !canRead(E))
     return std::nullopt;
   return Names.pointer(E);
 }
@@ -114,13 +126,15 @@ std::optional<std::string> Worder::pointer() {
   // The pointer that the buffer was allocated to serves as well.
   const auto Made = Facts.Allocations.find(U.Buffers.find_first());
   if (U.Buffers.count() != 1 || Made == Facts.Allocations.end() ||
-      !Need.IsAllocated || !Facts.isOneAllocation(Made->first))
+      !Need.IsAllocated)
     return std::nullopt;
   U.Root = Facts.Uses.pool().loadPointer(
       Made->second.Operation->as<Allocate>()->Target);
   U.Part.reset();
-  return Facts.Pointers.buffers(U.Root) == U.Buffers ? name(U.Root)
-                                                     : std::nullopt;
+  const bool HoldsIt = blockOf(U.Root) == Made->first ||
+                       (Facts.isOneAllocation(Made->first) &&
+                        Facts.Pointers.buffers(U.Root) == U.Buffers);
+  return HoldsIt ? name(U.Root) : std::nullopt;
 }
 
 std::optional<std::string> Worder::stream() {
