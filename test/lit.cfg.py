@@ -43,7 +43,8 @@ def cuda_compiler(toolkit: Path) -> str:
         Path(config.llvm_tools) / "clang",
         *("-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-Qunused-arguments"),
         *("--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"),
-        "-Wno-unknown-cuda-version",
+        # Clang knows __managed__ only in HIP.
+        *("-Wno-unknown-cuda-version", "-Wno-ignored-attributes"),
         f"-I{project / 'runtime/include'}",
         f"-isystem{toolkit / 'include'}",
         f"-isystem{toolkit / 'include/cccl'}",
