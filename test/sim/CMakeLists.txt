@@ -35,6 +35,8 @@ foreach(file
   configure_file(support/${file} ${support_folder}/${file} COPYONLY)
 endforeach()
 configure_file(runtime/Api.h ${support_folder}/Api.h COPYONLY)
+# The source of the precompiled preludes, which come in through -include.
+file(CONFIGURE OUTPUT ${support_folder}/Empty.cu CONTENT "")
 
 # Never built: it puts the file in the compilation database, for clang-tidy.
 add_library(memshift-sim-glue OBJECT EXCLUDE_FROM_ALL support/Glue.cpp)
@@ -45,6 +47,7 @@ target_include_directories(memshift-sim-glue SYSTEM PRIVATE
 
 add_executable(memshift-sim
   driver/Accesses.cpp
+  driver/Cache.cpp
   driver/InlinePtx.cpp
   driver/Intrinsics.cpp
   driver/LaunchSites.cpp

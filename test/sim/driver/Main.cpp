@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "../runtime/Abi.h"
+#include "Cache.h"
 #include "Lowering.h"
 #include "Toolchain.h"
 
@@ -58,7 +59,10 @@ private:
     return Scratch + "/" + utostr(ScratchFiles++) + Extension.str();
   }
   std::future<Outcome> startClang(Arguments Words);
-  Expected<Arguments> sourceFlags(const Source &S);
+  Arguments languageFlags(const Source &S) const;
+  Expected<Arguments> programFlags(const Source &S);
+  std::future<Outcome> startSide(Dialect Api, const Arguments &Own,
+                                 const Arguments &Shared);
   Error compile(const Source &S, const std::string &Object);
   Error compileBothSides(const Source &S, const Arguments &Flags,
                          const std::string &Object);
@@ -87,25 +91,62 @@ static Error report(const Outcome &Done, const Twine &Action) {
                         : createStringError("cannot " + Action);
 }
 
+static Outcome execute(const Arguments &Words, const std::string &Log) {
+  std::string Problem;
+  int Status = sys::ExecuteAndWait(Words[0], to_vector_of<StringRef>(Words),
+                                   std::nullopt, {std::nullopt, {}, Log}, 0, 0,
+                                   &Problem);
+  return {Status == 0, readFile(Log) + (Problem.empty() ? "" : Problem + "\n")};
+}
+
 std::future<Outcome> Build::startClang(Arguments Words) {
   Words.insert(Words.begin(), Tools.clang());
   if (Opts.Verbose)
     errs() << join(Words, " ") << '\n';
-  return std::async(std::launch::async, [Words, Log = scratchFile(".log")] {
-    std::string Problem;
-    int Status = sys::ExecuteAndWait(Words[0], to_vector_of<StringRef>(Words),
-                                     std::nullopt, {std::nullopt, {}, Log}, 0,
-                                     0, &Problem);
-    return Outcome{Status == 0,
-                   readFile(Log) + (Problem.empty() ? "" : Problem + "\n")};
+  return std::async(std::launch::async, execute, Words, scratchFile(".log"));
+}
+
+/// Other flags may name files or write them, which the cache would not see.
+static bool isCacheable(StringRef HostFlag) {
+  return !HostFlag.contains(',') &&
+         (HostFlag.starts_with("-W") || HostFlag.starts_with("-O") ||
+          is_contained({"-g", "-fopenmp", "-fPIC", "-pthread"}, HostFlag));
+}
+
+/// Shared is what all programs have in common. Most of a side's time would go
+/// to the prelude, so that is precompiled where Own cannot change it.
+std::future<Outcome> Build::startSide(Dialect Api, const Arguments &Own,
+                                      const Arguments &Shared) {
+  Arguments Gpu = Tools.gpuFlags(Api, Opts);
+  Arguments Words = Arguments{Tools.clang()} + Gpu + Own + Shared;
+  if (Opts.Verbose)
+    errs() << join(Words, " ") << '\n';
+  return std::async(std::launch::async, [=, this, Log = scratchFile(".log"),
+                                         SecondLog = scratchFile(".log")] {
+    std::optional<CachedFile> Prelude;
+    if (all_of(Opts.HostFlags, isCacheable))
+      Prelude = compileOnce(
+          Tools, Gpu + Shared +
+                     Arguments{"-Xclang", "-emit-pch", "-Xclang",
+                               "-fpch-instantiate-templates", "-x", "cuda",
+                               Tools.supportFile("Empty.cu")});
+    if (Prelude && !Prelude->isAffectedBy(Opts)) {
+      Outcome Done = execute(Words + Arguments{"-Xclang", "-include-pch",
+                                               "-Xclang", Prelude->Path},
+                             Log);
+      // The fault may be the precompiled header's.
+      if (Done.Succeeded)
+        return Done;
+    }
+    return execute(Words, SecondLog);
   });
 }
 
-Expected<Arguments> Build::sourceFlags(const Source &S) {
+Arguments Build::languageFlags(const Source &S) const {
   Arguments Flags =
-      Opts.CompileFlags + Tools.headerFlags(S.Api) +
-      Arguments{"-c", "-fPIC", "-Qunused-arguments",
-                "-Wno-unknown-warning-option", "-Wno-unknown-cuda-version"};
+      Tools.headerFlags(S.Api) + Arguments{"-c", "-fPIC", "-Qunused-arguments",
+                                           "-Wno-unknown-warning-option",
+                                           "-Wno-unknown-cuda-version"};
   if (Opts.PerThreadStream)
     Flags.emplace_back(S.Api == Dialect::Hip
                            ? "-DHIP_API_PER_THREAD_DEFAULT_STREAM=1"
@@ -122,6 +163,11 @@ Expected<Arguments> Build::sourceFlags(const Source &S) {
                   "-Wno-register", "-Wno-reserved-user-defined-literal",
                   "-Wno-vla-cxx-extension");
   }
+  return Flags;
+}
+
+Expected<Arguments> Build::programFlags(const Source &S) {
+  Arguments Flags = Opts.CompileFlags;
   for (const auto &[Path, Text] : S.Repairs) {
     std::string Repaired = scratchFile(".txt");
     if (Error Failure = writeToOutput(Repaired, [&](raw_ostream &Out) {
@@ -139,20 +185,22 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
                               const std::string &Object) {
   if (Error Missing = Tools.requireHeaders(S.Api))
     return Missing;
-  Arguments Common = Tools.gpuFlags(S.Api, Opts) + Flags +
-                     Arguments{"-emit-llvm", "-x", "cuda", S.Path};
+  Arguments Shared = languageFlags(S) + Arguments{"-emit-llvm"};
+  Arguments Own = Flags + Arguments{"-x", "cuda", S.Path, "-o"};
   std::string HostFile = scratchFile(".bc");
   std::string DeviceFile = scratchFile(".bc");
   // The line tables say where launches are. Clang registers kernels only if it
   // has a binary to embed; any file serves.
-  auto HostJob = startClang(
-      Common + Arguments{"-gline-tables-only"} + Opts.HostFlags +
-      Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
-                "-Xclang", "/dev/null", "-o", HostFile});
+  auto HostJob = startSide(
+      S.Api, Own + Arguments{HostFile},
+      Shared + Arguments{"-gline-tables-only"} + Opts.HostFlags +
+          Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
+                    "-Xclang", "/dev/null"});
   auto DeviceJob =
-      startClang(Common + Arguments{"--cuda-device-only", "-w", "-O1",
-                                    "-fno-strict-aliasing", "-Xclang",
-                                    "-disable-llvm-passes", "-o", DeviceFile});
+      startSide(S.Api, Own + Arguments{DeviceFile},
+                Shared + Arguments{"--cuda-device-only", "-w", "-O1",
+                                   "-fno-strict-aliasing", "-Xclang",
+                                   "-disable-llvm-passes"});
   if (Error Failure = report(HostJob.get(), "compile " + S.Path))
     return Failure;
   if (Error Failure =
@@ -183,15 +231,16 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
 }
 
 Error Build::compile(const Source &S, const std::string &Object) {
-  Expected<Arguments> Flags = sourceFlags(S);
+  Expected<Arguments> Flags = programFlags(S);
   if (!Flags)
     return Flags.takeError();
   if (S.Kind == Language::Gpu)
     return compileBothSides(S, *Flags, Object);
   Arguments Input{"-x", S.Kind == Language::C ? "c" : "c++", S.Path, "-o",
                   Object};
-  return report(startClang(*Flags + Opts.HostFlags + Input).get(),
-                "compile " + S.Path);
+  return report(
+      startClang(*Flags + languageFlags(S) + Opts.HostFlags + Input).get(),
+      "compile " + S.Path);
 }
 
 /// Says which undefined symbols are the simulator's fault.
@@ -235,16 +284,16 @@ Error Build::link(const Arguments &Objects, bool UsesHip) {
     for (Dialect Api : {Dialect::Cuda, Dialect::Hip}) {
       if (!Tools.hasHeaders(Api) || (Api == Dialect::Hip && !UsesHip))
         continue;
+      Arguments Glue =
+          Tools.headerFlags(Api) + Arguments{"-std=c++17", "-w", "-fPIC", "-c",
+                                             Tools.supportFile("Glue.cpp")};
+      if (std::optional<CachedFile> Object = compileOnce(Tools, Glue)) {
+        Words.push_back(Object->Path);
+        continue;
+      }
       Words.push_back(scratchFile(".o"));
-      Arguments Glue{"-std=c++17",
-                     "-w",
-                     "-fPIC",
-                     "-c",
-                     "-o",
-                     Words.back(),
-                     Tools.supportFile("Glue.cpp")};
       if (Error Failure =
-              report(startClang(Tools.headerFlags(Api) + Glue).get(),
+              report(startClang(Glue + Arguments{"-o", Words.back()}).get(),
                      "compile the simulator for these headers"))
         return Failure;
     }
