@@ -94,6 +94,8 @@ if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
     config.substitutions.append(("%gpucc", gpu_compiler))
 
 compare = words(
+    # The other tests read the prelude afresh, as memshift does by default.
+    *("env", f"MEMSHIFT_CACHE={build / 'test/preludes'}"),
     sys.executable,
     "-B",
     project / "test/Inputs/compare/compare.py",

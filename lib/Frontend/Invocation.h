@@ -20,12 +20,16 @@ class Preprocessor;
 
 namespace memshift {
 
+/// Whether MEMSHIFT_CACHE names a folder in which to keep Job's prelude, the
+/// headers that come before each CUDA or HIP file, precompiled.
+bool hasPreludeCache(const CompileJob &Job);
+
 /// Runs Action on Job's file, with Extra after its arguments and with Overlay
 /// in place of the files that it names. Returns false if anything failed.
 bool runClang(const CompileJob &Job, llvm::ArrayRef<const char *> Extra,
               const llvm::StringMap<std::string> &Overlay,
               clang::FrontendAction &Action,
-              clang::DiagnosticConsumer &Diagnostics);
+              clang::DiagnosticConsumer &Diagnostics, bool UsesCache = false);
 
 /// No flag can do this: -idirafter would make them system headers.
 void addLastIncludes(const CompileJob &Job, clang::Preprocessor &PP);

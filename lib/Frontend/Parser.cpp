@@ -9,6 +9,7 @@
 #include "Frontend/Invocation.h"
 #include "Frontend/SystemHeaders.h"
 #include "Support/Paths.h"
+#include "clang/AST/ASTContext.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
@@ -131,12 +132,32 @@ public:
       : MultiplexConsumer(std::move(Inner)), Diagnostics(Diagnostics) {}
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    if (!Diagnostics.hasErrorOccurred())
-      MultiplexConsumer::HandleTranslationUnit(Context);
+    if (Diagnostics.hasErrorOccurred())
+      return;
+    // A walk would load all of a precompiled prelude, only to pass it over.
+    if (Context.getExternalSource()) {
+      const auto Parsed = Context.getTranslationUnitDecl()->noload_decls();
+      Context.setTraversalScope({Parsed.begin(), Parsed.end()});
+    }
+    MultiplexConsumer::HandleTranslationUnit(Context);
   }
 
 private:
   const DiagnosticsEngine &Diagnostics;
+};
+
+/// For a parse that only looks for errors. A rewrite cannot put one in the body
+/// of a system function, unless it is a template's or the runtime's, which
+/// meets the user's macros for the first time.
+class BodySkipper : public ASTConsumer {
+  bool shouldSkipFunctionBody(Decl *D) override {
+    const SourceManager &SM = D->getASTContext().getSourceManager();
+    const SourceLocation Loc = SM.getExpansionLoc(D->getLocation());
+    const FunctionDecl *Function = D->getAsFunction();
+    return Function && !Function->isTemplated() &&
+           !Function->isTemplateInstantiation() && SM.isInSystemHeader(Loc) &&
+           !SM.getFilename(Loc).contains("/memshift/");
+  }
 };
 
 class ParseAction : public ASTFrontendAction {
@@ -152,8 +173,10 @@ protected:
         MakeConsumer ? MakeConsumer(Instance) : nullptr;
     // The listener added last hears first, so the consumer's see its marks.
     watchSystemHeaders(Instance.getPreprocessor());
-    if (!Consumer)
-      return std::make_unique<ASTConsumer>();
+    if (!Consumer) {
+      Instance.getFrontendOpts().SkipFunctionBodies = true;
+      return std::make_unique<BodySkipper>();
+    }
     return std::make_unique<GuardedConsumer>(std::move(Consumer),
                                              Instance.getDiagnostics());
   }
@@ -186,6 +209,13 @@ ParseResult parse(const CompileJob &Job, Pass Side,
   if (Job.Lang == Language::Cuda || Job.Lang == Language::Hip)
     Extra.push_back(Side == Pass::Host ? "--offload-host-only"
                                        : "--offload-device-only");
+  // Errors may be the cache's fault, so only a parse without it reports them.
+  if (hasPreludeCache(Job)) {
+    DiagnosticConsumer Counter;
+    ParseAction Action(Job, MakeConsumer);
+    if (runClang(Job, Extra, Overlay, Action, Counter, /*UsesCache=*/true))
+      return {};
+  }
   ErrorCollector Errors(Job);
   ParseAction Action(Job, MakeConsumer);
   bool Succeeded = runClang(Job, Extra, Overlay, Action, Errors);
