@@ -18,6 +18,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 # libstdc++ 12 calls a deprecated function of its own in std::stable_sort.
 add_compile_options(-Wno-deprecated-declarations)
 
+# As it is set up by default, ccache keeps nothing built with such a header.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 add_subdirectory(lib)
 add_subdirectory(tool)
 add_subdirectory(test)

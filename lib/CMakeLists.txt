@@ -25,3 +25,12 @@ set_source_files_properties(Frontend/Toolchain.cpp PROPERTIES
 add_library(memshiftLib STATIC ${sources} Support/Failure.h)
 set_target_properties(memshiftLib PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(memshiftLib PUBLIC memshiftIO)
+
+# Nearly every file reads these, and does so again under clang-tidy.
+target_precompile_headers(memshiftIO PRIVATE
+  <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/DenseSet.h>
+  <llvm/ADT/STLExtras.h> <llvm/ADT/SmallString.h> <llvm/ADT/StringExtras.h>
+  <llvm/ADT/StringMap.h> <llvm/ADT/Twine.h> <llvm/Support/Error.h>
+  <llvm/Support/FormatVariadic.h> <llvm/Support/raw_ostream.h>
+  <functional> <map> <memory> <optional> <set> <string> <variant> <vector>)
+target_precompile_headers(memshiftLib REUSE_FROM memshiftIO)

@@ -9,4 +9,5 @@ if(GTest_FOUND)
   add_executable(memshift-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
   target_link_libraries(memshift-unit-tests PRIVATE
     memshiftLib GTest::gtest_main)
+  target_precompile_headers(memshift-unit-tests REUSE_FROM memshiftIO)
 endif()
