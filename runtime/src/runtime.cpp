@@ -7,3 +7,4 @@
 #define MEMSHIFT_EMIT_C_API
 #include "../include/memshift/runtime.h"
 #include "../include/memshift/prefetch.h"
+#include "../include/memshift/system.h"

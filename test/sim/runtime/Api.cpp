@@ -52,7 +52,8 @@ const Settings &settings() {
       numberFromEnvironment("MEMSHIFT_SIM_DEVICES", 1, 1, MaxDevices),
       numberFromEnvironment("MEMSHIFT_SIM_CONCURRENT_MANAGED", 1, 0, 1) != 0,
       numberFromEnvironment("MEMSHIFT_SIM_MANAGED_WAITS", 1, 0, 1) != 0,
-      numberFromEnvironment("MEMSHIFT_SIM_STRAY_WRITES", 0, 0, 1) != 0};
+      numberFromEnvironment("MEMSHIFT_SIM_STRAY_WRITES", 0, 0, 1) != 0,
+      numberFromEnvironment("MEMSHIFT_SIM_PAGEABLE", 0, 0, 1) != 0};
   return Chosen;
 }
 

@@ -83,6 +83,7 @@ struct Settings {
   bool ConcurrentManaged;
   bool ManagedWaits;
   bool StrayWrites;
+  bool PageableAccess;
 };
 const Settings &settings();
 

@@ -166,7 +166,11 @@ static Work stage(Copy C, int Device) {
 
 static bool waitsForCompletion(MemoryType To, MemoryType From, int Kind,
                                Timing When) {
-  if (!isOnDevice(To) && !isOnDevice(From))
+  // Pageable memory that kernels can use may stand where device memory stood.
+  bool MayStandIn =
+      settings().PageableAccess && Kind == Inferred &&
+      (To == MemoryType::Pageable || From == MemoryType::Pageable);
+  if (!isOnDevice(To) && !isOnDevice(From) && !MayStandIn)
     return true;
   if (When == Async)
     return false;
@@ -194,7 +198,8 @@ static Status copy(const Copy &C, Timing When, void *Handle = nullptr) {
   int Device = currentDevice();
   bool Waits = waitsForCompletion(To, From, C.Kind, When);
   if (!Waits && From == MemoryType::Pageable) {
-    if (When == Blocking)
+    // An earlier kernel may write a source that is system memory.
+    if (When == Blocking || settings().PageableAccess)
       synchronize(S);
     return submit(S, stage(C, Device));
   }
@@ -304,20 +309,31 @@ static Copy describe3D(const void *Parameters) {
           rowsAt(P.Source, P.SourcePosition), P.Size, P.Kind};
 }
 
-static Status copySlices(const Copy &C, Timing When, void *Handle = nullptr) {
-  for (Rows Side : {C.To, C.From})
-    if (C.Size.Slices > 1 && Side.SlicePitch < Side.Pitch * C.Size.Rows)
-      return InvalidValue;
+/// Whether the box stays in its rows and slices. A width above the pitch has an
+/// error of its own, and a box at the top of the first slice needs no height.
+static bool fits(Extent Size, PitchedPointer Pitched, Position At) {
+  return (!At.Byte || At.Byte + Size.Width <= Pitched.Pitch) &&
+         ((At.Slice + Size.Slices <= 1 && !At.Row) ||
+          At.Row + Size.Rows <= Pitched.Rows);
+}
+
+static Status copySlices(const void *Parameters, Timing When,
+                         void *Handle = nullptr) {
+  Copy C = describe3D(Parameters);
+  const auto &P = *static_cast<const Copy3DParameters *>(Parameters);
+  if (!fits(P.Size, P.Target, P.TargetPosition) ||
+      !fits(P.Size, P.Source, P.SourcePosition))
+    return InvalidValue;
   return copyRows(C, When, Handle);
 }
 
 SIM_STREAM_API(Memcpy3D, (const void *Parameters), (Parameters)) {
-  return copySlices(describe3D(Parameters), Blocking);
+  return copySlices(Parameters, Blocking);
 }
 
 SIM_STREAM_API(Memcpy3DAsync, (const void *Parameters, void *Handle),
                (Parameters, Handle)) {
-  return copySlices(describe3D(Parameters), Async, Handle);
+  return copySlices(Parameters, Async, Handle);
 }
 
 static Status addCopyNode(NodePlace Place, const Copy &C) {
@@ -403,7 +419,8 @@ static Status checkFill(Rows Target, Extent Size) {
     return InvalidValue;
   if (Status Error = checkRange(Target, Size))
     return Error;
-  checkSide(Target.Begin, true, "target");
+  if (!isSystemMemory(Target.Begin))
+    checkSide(Target.Begin, true, "target");
   return Success;
 }
 
@@ -434,7 +451,7 @@ static Status fill(Rows Target, Extent Size, int Value, Timing When,
     return Error;
   MemoryType Type = describePointer(Target.Begin).Type;
   bool Waits = Type == MemoryType::Host ||
-               (Type == MemoryType::Managed &&
+               ((Type == MemoryType::Managed || Type == MemoryType::Pageable) &&
                 (settings().ManagedWaits || Call::current().isHip()));
   return When == Blocking && Waits ? synchronize(S) : Success;
 }

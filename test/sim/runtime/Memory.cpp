@@ -30,6 +30,8 @@ constexpr std::size_t ArenaBytes = std::size_t{256} << 30;
 /// How far outside an allocation a read is forgiven.
 constexpr std::size_t Slack = 64 << 10;
 constexpr int Garbage = 0xCD;
+/// A lower address is taken for an offset from null.
+constexpr std::uintptr_t NullRange = 1 << 20;
 
 static std::uintptr_t address(const void *Pointer) {
   return reinterpret_cast<std::uintptr_t>(Pointer);
@@ -142,6 +144,14 @@ static Region *findNearbyRegion(const char *Pointer) {
              : nullptr;
 }
 
+bool isSystemMemory(const void *Pointer) {
+  if (!settings().PageableAccess || address(Pointer) < NullRange ||
+      isReservedAddress(Pointer))
+    return false;
+  const Region *R = findNearbyRegion(static_cast<const char *>(Pointer));
+  return !R || R->Kind == RegionKind::Registered;
+}
+
 static void closeWindows(const char *Begin, std::size_t Bytes) {
   std::uintptr_t First = address(Begin) >> PageShift;
   std::size_t Count = std::min<std::size_t>(
@@ -201,6 +211,8 @@ Region *allocate(RegionKind Kind, std::size_t Bytes, int Device) {
 
 Region &adopt(RegionKind Kind, void *Begin, std::size_t Bytes) {
   auto *Start = static_cast<char *>(Begin);
+  if (settings().PageableAccess)
+    closeWindows(Start, Bytes);
   return insert({Kind, Start, Bytes, Start, currentDevice()});
 }
 
@@ -487,6 +499,17 @@ static void touchFromDevice(Region &R, const char *Pointer, std::size_t Bytes,
   }
 }
 
+/// System memory has one address. A page that it shares with a region gets no
+/// window, since the region's bytes must still be checked and counted.
+static void *openSystemPage(const char *Pointer) {
+  const char *Page = Pointer - address(Pointer) % PageSize;
+  std::uintptr_t End = address(Page) + PageSize;
+  if (!overlapsRegion(Page, PageSize))
+    MemshiftSimWindows[(address(Page) >> PageShift) % WindowCount] = {
+        address(Page), End, End, 0};
+  return const_cast<char *>(Pointer);
+}
+
 void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
                            bool Writes) {
   if (!Bytes)
@@ -495,11 +518,13 @@ void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
   const auto *Start = static_cast<const char *>(Pointer);
   const char *Verb = Writes ? "wrote" : "read";
   Region *R = findNearbyRegion(Start);
+  if ((!R || !R->covers(Start, Bytes)) && isSystemMemory(Start))
+    return openSystemPage(Start);
   if (!R)
     fatal("kernel '%s' %s %s at %p", M.Kernel, Verb,
-          isReservedAddress(Start)   ? "freed or unallocated GPU memory"
-          : address(Start) < 1 << 20 ? "through a null pointer"
-                                     : "pageable host memory",
+          isReservedAddress(Start)     ? "freed or unallocated GPU memory"
+          : address(Start) < NullRange ? "through a null pointer"
+                                       : "pageable host memory",
           Pointer);
   if (!R->Usable)
     fatal("kernel '%s' %s memory before its stream allocated it", M.Kernel,

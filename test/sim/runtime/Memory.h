@@ -75,6 +75,9 @@ Region *findRegion(const void *Pointer);
 bool overlapsRegion(const void *Pointer, std::size_t Bytes);
 /// Whether only an allocation of ours can be, or has been, at this address.
 bool isReservedAddress(const void *Pointer);
+/// Whether this is the host's own memory, on a machine whose devices can use
+/// it.
+bool isSystemMemory(const void *Pointer);
 
 /// Where a copy on \p Device finds these bytes. No page moves.
 char *backingForCopy(const void *Pointer, std::size_t Bytes, int Device);

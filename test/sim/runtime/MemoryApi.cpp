@@ -8,6 +8,7 @@
 #include "Streams.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace memshift::sim {
 
@@ -71,6 +72,9 @@ SIM_API(MallocPitch, (void **Result, size_t *Pitch, size_t Width, size_t Rows),
         (Result, Pitch, Width, Rows)) {
   if (!Pitch || Width > MaxPitch)
     return InvalidValue;
+  // HIP leaves the pitch of an empty array unwritten.
+  if ((!Width || !Rows) && Call::current().isHip())
+    return doMalloc(Result, 0);
   *Pitch = (Width + PitchAlignment - 1) / PitchAlignment * PitchAlignment;
   if (Rows > DeviceCapacity)
     return MemoryAllocation;
@@ -129,6 +133,17 @@ SIM_STREAM_API(FreeAsync, (void *Pointer, void *Handle), (Pointer, Handle)) {
                     fatal("the memory at %p was freed twice", Pointer);
                   release(*Freed);
                 }});
+}
+
+/// No process can open the handle, but getting one shows that the memory is of
+/// the kind that can be shared.
+SIM_API(IpcGetMemHandle, (void *Handle, void *Pointer), (Handle, Pointer)) {
+  constexpr size_t HandleBytes = 64;
+  const Region *R = findRegion(Pointer);
+  if (!Handle || !R || R->Kind != RegionKind::Device || R->Name || R->Pooled)
+    return InvalidValue;
+  std::memset(Handle, 0, HandleBytes);
+  return Success;
 }
 
 SIM_API(HostAlloc, (void **Result, size_t Bytes, unsigned Flags),
@@ -208,8 +223,9 @@ PointerInfo describePointer(const void *Pointer) {
 
 static Status checkHint(const void *Pointer, size_t Bytes, int Device) {
   const Region *R = findRegion(Pointer);
-  if (!Bytes || !R || R->Kind != RegionKind::Managed ||
-      !R->covers(Pointer, Bytes))
+  bool IsManaged =
+      R && R->Kind == RegionKind::Managed && R->covers(Pointer, Bytes);
+  if (!Bytes || (!IsManaged && !isSystemMemory(Pointer)))
     return InvalidValue;
   return Device == HostDevice || isDevice(Device) ? Success : InvalidDevice;
 }
@@ -224,7 +240,10 @@ Status prefetch(const void *Pointer, size_t Bytes, int Device,
     return InvalidDevice;
   if (S.Capturing)
     return synchronize(S);
-  if (Status Error = submit(S, {[=] { migrate(Pointer, Bytes, Device); }}))
+  // The model has no pages for system memory.
+  if (Status Error = submit(S, isSystemMemory(Pointer) ? Work{} : Work{[=] {
+                              migrate(Pointer, Bytes, Device);
+                            }}))
     return Error;
   counters().BytesPrefetched += Bytes;
   return Success;
@@ -249,7 +268,7 @@ Status advise(const void *Pointer, size_t Bytes, int Advice, int Device) {
   if (Status Error = checkNoStrictCapture())
     return Error;
   // A device without concurrent access takes this advice, but makes no copies.
-  if (settings().ConcurrentManaged &&
+  if (settings().ConcurrentManaged && !isSystemMemory(Pointer) &&
       (Advice == SetReadMostly || Advice == UnsetReadMostly))
     setReadMostly(Pointer, Bytes, Advice == SetReadMostly);
   return Success;

@@ -67,6 +67,7 @@ static Properties makeProperties() {
   P.concurrentKernels = P.canMapHostMemory = P.managedMemory = 1;
   P.cooperativeLaunch = EITHER(1, 0);
   P.concurrentManagedAccess = settings().ConcurrentManaged;
+  P.pageableMemoryAccess = settings().PageableAccess;
 #if defined(__HIP_PLATFORM_AMD__) || CUDART_VERSION < 13000
   P.clockRate = P.memoryClockRate = ClockKilohertz;
 #endif
@@ -135,6 +136,7 @@ static size_t valueOf(Attribute Asked) {
       {cudaDevAttrHostRegisterSupported, 1},
 #endif
       {SAME(CooperativeLaunch), P.cooperativeLaunch},
+      {SAME(PageableMemoryAccess), P.pageableMemoryAccess},
       {SAME(ConcurrentManagedAccess), P.concurrentManagedAccess}};
   for (const auto &Entry : Known)
     if (Entry.Name == Asked)
