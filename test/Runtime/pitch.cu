@@ -1,0 +1,70 @@
+// Rows and flat indices, in host and device code.
+//
+// RUN: %sim -I %runtime_include %s -o %t && %t | FileCheck %s
+// CHECK: passed 3
+
+#include "Inputs/Harness.h"
+
+#include <memshift/pitch.h>
+#include <sys/mman.h>
+
+namespace {
+/// Its size does not divide the pitch.
+struct Triple {
+  int Flat, Column, Row;
+};
+} // namespace
+
+static __global__ void number(Triple *Cells, size_t Pitch, int Width) {
+  Triple &Cell = memshift::row(Cells, Pitch, blockIdx.x)[threadIdx.x];
+  Cell.Column = threadIdx.x;
+  Cell.Row = blockIdx.x;
+  const int Flat = blockIdx.x * Width + threadIdx.x;
+  memshift::at(Cells, Pitch, Width, Flat).Flat = Flat;
+}
+
+static void agreesWithCopies() {
+  constexpr int Width = 43;
+  constexpr int Height = 3;
+  void *Cells = nullptr;
+  size_t Pitch = 0;
+  Triple Dense[Width * Height];
+  constexpr size_t RowBytes = Width * sizeof(Triple);
+  OK(GPU(MallocPitch)(&Cells, &Pitch, RowBytes, Height));
+  number<<<Height, Width>>>(static_cast<Triple *>(Cells), Pitch, Width);
+  OK(GPU(Memcpy2D)(Dense, RowBytes, Cells, Pitch, RowBytes, Height,
+                   GPU(MemcpyDeviceToHost)));
+  for (int I = 0; I < Width * Height; ++I)
+    EXPECT(Dense[I].Flat == I && Dense[I].Column == I % Width &&
+           Dense[I].Row == I / Width);
+  OK(GPU(Free)(Cells));
+}
+
+static void stepsBack() {
+  int Rows[3][4];
+  EXPECT(memshift::row(Rows[2], sizeof(Rows[0]), -2) == Rows[0]);
+  EXPECT(memshift::row(Rows[2], sizeof(Rows[0]), short(-1)) == Rows[1]);
+}
+
+static void reachesPastFourGiB() {
+  constexpr size_t Pitch = 1024;
+  constexpr size_t Bytes = size_t(6) << 30;
+  void *Mapped =
+      mmap(nullptr, Bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT(Mapped != MAP_FAILED);
+  char *Base = static_cast<char *>(Mapped);
+  EXPECT(memshift::row(Base, Pitch, 5000000) == Base + 5000000 * Pitch);
+  EXPECT(&memshift::at(Base, Pitch, 1000, 4294967295U) ==
+         Base + 4294967 * Pitch + 295);
+  EXPECT(&memshift::at(Base, Pitch, 1000, 5000000007) ==
+         Base + 5000000 * Pitch + 7);
+  EXPECT(&memshift::at(Base, Pitch, size_t(1000), 2001) ==
+         Base + 2 * Pitch + 1);
+  munmap(Mapped, Bytes);
+}
+
+int main(int Argc, char **Argv) {
+  return runScenarios(Argc, Argv,
+                      {SCENARIO(agreesWithCopies), SCENARIO(stepsBack),
+                       SCENARIO(reachesPastFourGiB)});
+}
