@@ -33,9 +33,11 @@ struct Command {
 };
 
 extern const Command LintCommand;
+extern const Command PitchCommand;
 extern const Command PrefetchCommand;
 extern const Command RulesCommand;
 extern const Command ToExplicitCommand;
+extern const Command ToManagedCommand;
 
 /// A heading of --help. As a modifier of a flag, it puts the flag under it.
 struct FlagGroup {

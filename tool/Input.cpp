@@ -15,10 +15,16 @@ using namespace llvm;
 
 namespace memshift {
 
-Error Input::parse() { return loadProgram(Jobs, Threads).moveInto(Prog); }
+Error Input::parse() {
+  return loadProgram(Jobs, Threads, Prog.Tracks).moveInto(Prog);
+}
 
-std::vector<ParseError>
-Input::operator()(ArrayRef<RewrittenFile> Changed) const {
+Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
+                              Focus Tracks) const {
+  return loadProgram(Jobs, Threads, Tracks, overlayOf(Prog, Changed));
+}
+
+std::vector<ParseError> Input::check(ArrayRef<RewrittenFile> Changed) const {
   return reparse(Jobs, Prog, Changed, Threads);
 }
 
@@ -66,7 +72,10 @@ Expected<Input> InputFlags::load(StringRef OutputDirectory) {
                 .OutputDirectory = OutputDirectory.str()});
   if (!Jobs)
     return Jobs.takeError();
-  Input Loaded{.Jobs = std::move(*Jobs), .Threads = Threads};
+  Input Loaded;
+  Loaded.Jobs = std::move(*Jobs);
+  Loaded.Threads = Threads;
+  Loaded.Prog.Tracks = Tracks;
   // No result may depend on the order in which the files were named.
   std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);
   std::string Path = SettingsPath.empty() ? findSettingsFor(Loaded.Jobs)

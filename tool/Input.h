@@ -16,7 +16,7 @@
 namespace memshift {
 
 /// A parsed program, with what it takes to parse it again.
-struct Input {
+struct Input : Workspace {
   std::vector<CompileJob> Jobs;
   Program Prog;
   Settings Chosen;
@@ -24,9 +24,10 @@ struct Input {
 
   /// Sets Prog from the files as they are now.
   llvm::Error parse();
-  /// A SyntaxCheck.
   std::vector<ParseError>
-  operator()(llvm::ArrayRef<RewrittenFile> Changed) const;
+  check(llvm::ArrayRef<RewrittenFile> Changed) const override;
+  llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
+                               Focus Tracks) const override;
 };
 
 class InputFlags {
@@ -46,6 +47,7 @@ public:
   llvm::Expected<Input> load(llvm::StringRef OutputDirectory = "");
 
   llvm::cl::opt<bool> WholeProgram;
+  Focus Tracks = Focus::Managed;
 };
 
 /// Reads the value of a flag as parseSize does.

@@ -19,7 +19,8 @@ using namespace llvm;
 using namespace memshift;
 
 static constexpr const Command *Commands[] = {
-    &ToExplicitCommand, &PrefetchCommand, &LintCommand, &RulesCommand};
+    &ToExplicitCommand, &ToManagedCommand, &PrefetchCommand,
+    &PitchCommand,      &LintCommand,      &RulesCommand};
 
 static void printHelp(raw_ostream &OS) {
   OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.

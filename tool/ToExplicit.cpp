@@ -7,6 +7,7 @@
 #include "Transform/ToExplicit/ToExplicit.h"
 #include "Rewriting.h"
 #include "Support/Failure.h"
+#include "Transform/Pitch/Pitch.h"
 
 using namespace llvm;
 
@@ -30,20 +31,35 @@ static Expected<ExitStatus> run(CommandLine &Line) {
           clEnumValN(Style::Tracked, "tracked",
                      "Calls to the runtime, which copies what is stale")),
       Line.Behaviour);
+  cl::opt<bool> Pitch(
+      "pitch", cl::desc("Also pitch the 2D and 3D arrays that become plain"),
+      Line.Behaviour);
   if (Error Err = Flags.parse())
     return Err;
   if (NoRuntime && Spelling == Style::Tracked)
     return failure("--style=tracked needs the runtime; leave out --no-runtime");
 
+  if (Pitch && Spelling == Style::Tracked)
+    return failure("--pitch needs plain code; leave out --style=tracked");
+
   ToExplicitOptions Options{.Spelling = NoRuntime ? Style::Plain : Spelling,
                             .NoRuntime = NoRuntime,
+                            .PrefersPlain = Pitch,
                             .WholeProgram = Flags.WholeProgram,
                             .Strict = Flags.Strict,
                             .Only = Flags.Only,
                             .Skip = Flags.Skip};
-  return runRewrite(Flags, {"convert", "converted"}, [&](const Input &Loaded) {
-    return toExplicit(Loaded.Prog, Options, Loaded);
-  });
+  return runRewrite(
+      Flags, {"convert", "converted"},
+      [&](const Input &Loaded) -> Expected<Rewrite> {
+        Expected<Rewrite> Result = toExplicit(Loaded.Prog, Options, Loaded);
+        if (Result && Pitch && !Result->Files.empty())
+          if (Error Err = pitchResult(
+                  Loaded.Prog, *Result,
+                  {NoRuntime, Flags.WholeProgram, Flags.Strict}, Loaded))
+            return Err;
+        return Result;
+      });
 }
 
 const Command ToExplicitCommand{

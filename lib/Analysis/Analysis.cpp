@@ -23,7 +23,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole)
       Locals[V.Owner].push_back(Id);
   forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
   forEach<Allocate>([&](const Site &At, const Allocate &A) {
-    if (A.Kind == Memory::Managed)
+    if (Pointers.buffers().test(A.Object))
       Allocations[A.Object] = At;
   });
   HasUnorderedStreams = Pointers.hasOtherFiles();
@@ -46,6 +46,7 @@ bool Analysis::areSmall(const BufferSet &Buffers) const {
   for (const BufferId Buffer : Buffers) {
     const auto Found = Allocations.find(Buffer);
     if (Found == Allocations.end() ||
+        !Found->second.Operation->as<Allocate>()->Bytes ||
         constantValue(Found->second.Operation->as<Allocate>()->Bytes)
                 .value_or(SmallBytes + 1) > SmallBytes)
       return false;

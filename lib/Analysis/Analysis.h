@@ -73,6 +73,8 @@ public:
   Effect(const Analysis &Facts, std::function<bool(const Op &)> Predicate)
       : Facts(Facts), Predicate(std::move(Predicate)) {}
 
+  /// Whether O itself is of that kind.
+  bool isIn(const Op &O) const { return Predicate(O); }
   bool in(const Op &O);
   bool in(const Stmt &S);
 

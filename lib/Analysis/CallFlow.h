@@ -45,11 +45,12 @@ protected:
 
 private:
   /// The paths through a call graph can be exponentially many.
-  static constexpr unsigned MaxEntries = 20000;
+  static constexpr unsigned MaxEntries = 5000;
 
   Reached enter(const Site &At, FunctionId Callee, const State &Now) override {
     const llvm::SaveAndRestore Inside(Caller, Facts.Worth.keep(momentOf(At)));
     ++Entries;
+    this->forgetOldResults(Callee);
     State Entry = Now;
     Entry.Call = Caller;
     Reached Exit = this->run(Callee, std::move(Entry));

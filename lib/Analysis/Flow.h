@@ -69,6 +69,12 @@ protected:
   }
 
   void forgetResults() { Results.clear(); }
+  /// Keeps the search for an earlier result short. F must not be running.
+  void forgetOldResults(FunctionId F) {
+    static constexpr size_t MaxResults = 8;
+    if (std::list<Result> &Known = Results[F]; Known.size() > MaxResults)
+      Known.pop_front();
+  }
   FunctionId current() const { return Here.Function; }
 
   const Program &Prog;

@@ -139,8 +139,14 @@ static bool hasTypeOf(const Polynomial &Operand, const Expr *Operator,
 std::optional<std::string> Namer::factor(const Expr *E) {
   if (E->K == Expr::Load)
     return pointer(E);
-  if (E->K == Expr::Thread)
-    return std::nullopt;
+  if (E->K == Expr::Thread) {
+    static constexpr StringLiteral Names[] = {"threadIdx.", "blockIdx.",
+                                              "blockDim.", "gridDim."};
+    const Coordinate Which = Coordinate::decode(E->Value);
+    if (Facts.Prog.Functions[In].Runs == Function::Host)
+      return std::nullopt;
+    return Names[Which.K].str() + char('x' + Which.Axis);
+  }
   if (E->K == Expr::Named) {
     if (E->Id != NoId ? canName(E->Id)
                       : mentions(E) && !Facts.Prog.isRedefined(E->Text))

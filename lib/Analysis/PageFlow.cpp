@@ -154,6 +154,7 @@ PageFlow::Located PageFlow::locate(const Use &U, const Moment &When,
   if (U.K == Use::Touch) {
     Used.IsSlight |= U.IsSparse || IsSmall(Count);
   } else {
+    Used.IsSlight |= IsSmall(Count) && Used.Made.Part->First.literal();
     Used.Made.Device = Now.Device;
     Used.Made.Queue = queueOf(U.Queue, When);
   }
@@ -306,6 +307,33 @@ void PageFlow::checkSize(const Hint &H, const Moment &When) {
     mismatch({Mismatch::TooShort, When.At.Operation, Block->Id});
 }
 
+/// Notes a prefetch of a part that is known by its numbers. Any other is taken
+/// to be enough.
+bool PageFlow::addsUpToAll(const Located &Hinted, Whereabouts &Now) {
+  Visit Made = Hinted.Made;
+  if (!Hinted.IsExact || !Made.Part || !Made.Part->First.literal() ||
+      !Made.Part->Count.literal() || Made.Pointer.empty())
+    return true;
+  Made.Queue.clear();
+  for (const Visit &Earlier : Now.Visits)
+    if (const auto Both = Earlier.Part && Earlier.Pointer == Made.Pointer &&
+                                  !Earlier.Device.empty()
+                              ? Earlier.Part->hull(*Made.Part)
+                              : std::nullopt;
+        Both &&
+        (Both->Count - Earlier.Part->Count - Made.Part->Count).literal() <= 0)
+      Made.Part = Both;
+  const Expr *Block = Hinted.Blocks.front();
+  if (isAllOf(*Made.Part, Block) || !sizeOf(Block).value_or(0).literal())
+    return true;
+  Now.Blocks.at(Block).takeTo(/*IsDevice=*/true);
+  Now.Blocks.at(Block).IsHintedBack = false;
+  Now.forget(Made.Buffers, /*IsDevice=*/false);
+  if (!is_contained(Now.Visits, Made))
+    Now.Visits.push_back(Made);
+  return false;
+}
+
 void PageFlow::prefetch(const Hint &H, const Moment &When, Whereabouts &Now) {
   const Expr *Number = H.Place ? Facts.Worth.of(H.Place, When) : nullptr;
   bool IsToHost = Number && constantValue(Number) == -1;
@@ -314,12 +342,20 @@ void PageFlow::prefetch(const Hint &H, const Moment &When, Whereabouts &Now) {
                    .value_or(DeviceType) > DeviceType;
     Number = Facts.Worth.field(H.Place, IdOffset, When);
   }
-  const Located Hinted = locate({.K = Use::Device,
-                                 .Buffers = Pointers.buffers(H.Pointer),
-                                 .Root = H.Pointer,
-                                 .Queue = H.On.Value},
-                                When, Now);
+  Use Given{.K = Use::Device,
+            .Buffers = Pointers.buffers(H.Pointer),
+            .Root = H.Pointer,
+            .Queue = H.On.Value};
+  if (const auto Bytes = H.Bytes ? Polynomial::of(H.Bytes) : std::nullopt)
+    Given.Part = Range{0, *Bytes};
+  // As for a use, a pointer that unseen code may change stands for any of its
+  // blocks.
+  if (!Facts.Changed.isInvariant(basesOf(H.Pointer).front(), {}))
+    Given.Root = nullptr;
+  const Located Hinted = locate(Given, When, Now);
   checkSize(H, When);
+  if (!IsToHost && !addsUpToAll(Hinted, Now))
+    return;
   for (const Expr *Block : Hinted.Blocks) {
     Presence &Has = Now.Blocks.at(Block);
     const PlaceKey Device = Number ? deviceKey(Number) : Now.Device;
@@ -432,6 +468,12 @@ bool PageFlow::step(const Site &At, Whereabouts &Now) {
     Now.Device = deviceKey(Facts.Worth.of(O.as<Event>()->Value, When));
   else if (isAnyWait(O))
     Now.settle();
+
+  // A library may be using what it was given earlier, inside a descriptor.
+  if (O.as<Offload>())
+    for (auto &[Block, Has] : Now.Blocks)
+      Has.IsSent |= Pointers.escapeOf(Block->Id) &&
+                    !buffersOf(Facts.Uses.of(O), Use::Device).test(Block->Id);
 
   UseList Moving;
   for (const Use &U : Facts.Uses.of(O)) {

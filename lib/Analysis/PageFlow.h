@@ -63,6 +63,7 @@ private:
   PlaceKey queueOf(const Expr *Stream, const Moment &When);
   void moveToHost(const Use &U, const Located &Used, Whereabouts &Now);
   void prefetch(const Hint &H, const Moment &When, Whereabouts &Now);
+  bool addsUpToAll(const Located &Hinted, Whereabouts &Now);
   void checkSize(const Hint &H, const Moment &When);
   void mismatch(const Mismatch &Found);
   bool isEntered(const Site &At);

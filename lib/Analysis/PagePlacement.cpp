@@ -38,7 +38,13 @@ private:
   void add(PageNeed Need, std::vector<PageNeed> &Into);
   bool mayRunOwn(const Stmt &S, function_ref<bool(const Op &)> Predicate) const;
 
+  void serveCapture(const Stmt &S, Whereabouts &Now);
+
   Speller CanSpell;
+  Effect BeginsCapture{Facts,
+                       [](const Op &O) { return O.is(Event::BeginCapture); }};
+  Effect EndsCapture{Facts,
+                     [](const Op &O) { return O.is(Event::EndCapture); }};
   /// What to bring to the device again after a statement.
   std::map<const Stmt *, UseList> Returns;
 };
@@ -128,7 +134,10 @@ bool PrefetchPlacer::findDetours(const Stmt &S, const Use &U,
     if (Last->K == Stmt::Break || Last->K == Stmt::Return)
       return true;
     Ends.push_back(Last);
-    return Last->Text && !mayLeave(S) && CanSpell({current(), Last, true, U});
+    const bool MaySkipEnd = anyStmt(S, [](const Stmt &Part) {
+      return Part.K == Stmt::Continue || Part.K == Stmt::Goto;
+    });
+    return Last->Text && !MaySkipEnd && CanSpell({current(), Last, true, U});
   }
   if (Touches(Facts.Uses.own(S)) || S.IsMacro || (S.isLoop() && !HasDevice))
     return false;
@@ -225,9 +234,37 @@ void PrefetchPlacer::serveHost(const Stmt &S, const UseList &All,
       Now.Served.try_emplace(Buffer, &S);
 }
 
+/// A prefetch does nothing under capture, so it goes before the capture begins.
+void PrefetchPlacer::serveCapture(const Stmt &S, Whereabouts &Now) {
+  const Stmt *Block = Facts.Worth.parentOf(S);
+  if (!Block || Block->K != Stmt::Block)
+    return;
+  UseList Captured;
+  Changes Since;
+  for (const Stmt &Next :
+       ArrayRef(Block->Children).drop_front(&S - Block->Children.data())) {
+    for (Use U : Facts.Uses.all(Next))
+      if (U.IsKernel && U.How != Mode::None && U.Root &&
+          Facts.Changed.isInvariant(U.Root, Since)) {
+        U.Part.reset();
+        if (U.Queue && !Facts.Changed.isInvariant(U.Queue, Since))
+          U.Queue = nullptr;
+        Captured.push_back(std::move(U));
+      }
+    if (EndsCapture.in(Next))
+      break;
+    Since.add(Facts.Changed.in(Next));
+  }
+  serve(S, Captured, Now);
+  Now.settle();
+}
+
 void PrefetchPlacer::before(const Stmt &S, Whereabouts &Now) {
   if (!S.Text || !Prog.Functions[current()].isEditable() || mayEnter(S))
     return;
+  if ((S.K == Stmt::Simple || S.IsMacro) && BeginsCapture.in(S) &&
+      !EndsCapture.in(S))
+    serveCapture(S, Now);
   const bool IsAll = S.isLoop() || S.IsMacro;
   UseList Uses = IsAll ? Facts.Uses.all(S) : Facts.Uses.own(S);
   erase_if(Uses, [&](const Use &U) {

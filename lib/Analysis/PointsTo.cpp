@@ -20,7 +20,7 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
       Callers(Prog.Functions.size()) {
   Cells[cell(Outside, Expr::AnyOffset)].Contents = only(Outside);
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
-    if (V.Space == Memory::Managed && (V.Owner != NoId || V.Declaration))
+    if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
     if (V.IsExternal && !V.Declaration)
       escape(only(Id), {{},
@@ -37,6 +37,12 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);
+}
+
+bool PointsTo::isBuffer(const Variable &V) const {
+  if (Prog.Tracks == Focus::Managed)
+    return V.Space == Memory::Managed;
+  return V.Kind == Variable::Allocated && V.Space != Memory::Managed && V.Loc;
 }
 
 CellId PointsTo::cell(VariableId Var, int64_t Offset) const {
@@ -161,7 +167,7 @@ bool PointsTo::isVolatile(CellId Id) const {
 BufferSet PointsTo::buffersIn(const CellSet &From) const {
   BufferSet Found;
   for (const CellId Id : From)
-    if (variableOf(Id) && variableOf(Id)->Space == Memory::Managed)
+    if (variableOf(Id) && isBuffer(*variableOf(Id)))
       Found.set(Cells[Id].Object);
   return Found;
 }

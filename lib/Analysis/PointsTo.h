@@ -24,8 +24,9 @@ namespace memshift {
 using CellId = unsigned;
 using CellSet = llvm::SparseBitVector<>;
 
-/// A buffer is the managed memory of one allocating call, or a __managed__
-/// variable. It is known by the variable that stands for that memory.
+/// A buffer is the memory of one allocating call, or a __managed__ variable, if
+/// the program's Focus is on it. It is known by the variable that stands for
+/// that memory.
 using BufferId = VariableId;
 using BufferSet = llvm::SparseBitVector<>;
 
@@ -106,6 +107,7 @@ private:
     bool IsDeep = true;
   };
 
+  bool isBuffer(const Variable &V) const;
   void solve();
   void apply(const Site &At);
   void applyCall(const Site &At, const Call &C);

@@ -52,6 +52,12 @@ public:
 
   const std::map<Product, int64_t> &terms() const { return Terms; }
   const Expr *factor(const std::string &Key) const { return Factors.at(Key); }
+  /// Of some of its factors.
+  Polynomial product(const Product &Keys) const {
+    Polynomial Part;
+    Part.addTerm(Keys, 1, *this);
+    return Part;
+  }
   /// Whether the source worked in 64 bits, other than to scale by a size.
   bool isWide() const { return IsWide; }
 

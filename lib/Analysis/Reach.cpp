@@ -151,7 +151,7 @@ std::optional<Polynomial> Bounder::lowest(const Polynomial &P) {
     return varies(Factor) ? Uses.pool().literal(0) : Factor;
   });
   if (!First || !grows(P))
-    return Polynomial();
+    return std::nullopt;
   return *First - First->literalPart();
 }
 
@@ -172,7 +172,7 @@ bool Bounder::add(const Use &U) {
   const std::optional<Polynomial> Low = lowest(*First);
   const std::optional<Polynomial> High =
       highest(*First + *Count, !IsGuarded && !U.IsConditional);
-  if (!High)
+  if (!Low || !High)
     return false;
   Lowest = Lowest && Lowest != Low ? Polynomial() : Low;
   Highest = Highest ? greater(*Highest, *High) : High;

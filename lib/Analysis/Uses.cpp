@@ -76,6 +76,8 @@ static void add(Use U, UseList &Into) {
   }
   for (Use &Other : Into)
     if (Other.How == U.How && Other.Part == U.Part && IsAlike(Other)) {
+      // It stands for a plain store only while it stands for nothing else.
+      Other.IsStore &= U.IsStore;
       Other.IsConditional &= U.IsConditional;
       Other.IsSparse &= U.IsSparse;
       Other.IsCertain |= U.IsCertain;
@@ -343,7 +345,7 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) {
     Given.Part = reachOf(Prog, Pointers, Changed, *this, Launched, Index);
   makeUncertain(Given);
   if (const auto Bases = basesOf(Launched.call()->Arguments[Index]);
-      Bases.size() == 1 && Launched.as<Launch>()->IsPure)
+      Bases.size() == 1 && Launched.call()->IsPure)
     Given.RootText = Bases.front()->Where;
   return Given;
 }
@@ -403,6 +405,7 @@ const UseList &UseAnalysis::of(const Op &O) {
     if (U.IsKernel && O.as<Offload>()->IsPure && basesOf(Pointer).size() == 1)
       U.RootText = basesOf(Pointer).front()->Where;
     const auto *Direct = O.as<Access>();
+    U.IsStore = Direct && How == Mode::Overwrite;
     U.ReadsFirst = How == Mode::Read || (Direct && Direct->IsUpdate);
     addAt(U, Pointer, Found);
   };
@@ -424,7 +427,7 @@ const UseList &UseAnalysis::of(const Op &O) {
                      AddPlain(Use::Device, End.How, End.Pointer, T.Bytes);
                  },
                  [&](const Allocate &A) {
-                   if (A.Kind != Memory::Managed)
+                   if (!Pointers.buffers().test(A.Object))
                      return;
                    Found.push_back({.K = Use::Allocate, .Source = &O});
                    Found.back().Buffers.set(A.Object);
@@ -448,8 +451,8 @@ UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
     return Found;
   }
   if (const auto *Allocated = O.as<Allocate>())
-    return Allocated->Kind == Memory::Managed ? Candidates()
-                                              : Candidates(Found);
+    return Pointers.buffers().test(Allocated->Object) ? Candidates()
+                                                      : Candidates(Found);
   for (const FunctionId Callee : Pointers.callees(O)) {
     if (!Summaries[Callee].Returns)
       return std::nullopt;

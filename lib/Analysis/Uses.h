@@ -66,6 +66,8 @@ struct Use {
   bool IsKernel = false;
   /// The first access that it stands for looks at what is there.
   bool ReadsFirst = false;
+  /// No access that it stands for reads, although it may write only some bytes.
+  bool IsStore = false;
 
   /// Whether to serve it from here could move much more than it touches.
   bool isVague() const { return IsSparse && !Part; }

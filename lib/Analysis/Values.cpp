@@ -52,8 +52,8 @@ static bool isAssignedNext(const Site &At) {
 }
 
 Values::Values(const Program &Prog, const PointsTo &Pointers,
-               ChangeAnalysis &Changed)
-    : Prog(Prog), Pointers(Pointers), Changed(Changed) {
+               ChangeAnalysis &Changed, bool KeepsNames)
+    : Prog(Prog), Pointers(Pointers), Changed(Changed), KeepsNames(KeepsNames) {
   for (const Function &F : Prog.Functions)
     forEachStmt(F.Body, [&](const Stmt &S) {
       for (const Stmt &Child : S.Children)
@@ -82,7 +82,7 @@ Values::Values(const Program &Prog, const PointsTo &Pointers,
 
 const Expr *Values::of(const Expr *E, const Moment &When) {
   if (E->K == Expr::Named)
-    return Pool.literal(E->Value);
+    return KeepsNames ? E : Pool.literal(E->Value);
   if (E->K == Expr::Load)
     return load(E, When);
   // A cast of an integer is taken to keep its value.
@@ -94,7 +94,8 @@ const Expr *Values::of(const Expr *E, const Moment &When) {
   for (const Expr *&Operand : Copy.Operands)
     Operand = of(Operand, When);
   if (const auto Folded =
-          E->K == Expr::Opaque ? fold(Copy) : constantValue(&Copy))
+          E->K == Expr::Opaque ? fold(Copy) : constantValue(&Copy);
+      Folded && !KeepsNames)
     return Pool.literal(*Folded);
   return Pool.make(std::move(Copy));
 }
@@ -127,11 +128,30 @@ const Expr *Values::blockFrom(const Moment &When) {
 }
 
 const Expr *Values::stamp(const Query &Q, const Moment &When, char Tag) {
-  Expr Stamped = Q.Load;
+  Expr Leaf = Q.Load;
   const unsigned Number =
       Stamps.try_emplace(keep(When), Stamps.size()).first->second;
-  Stamped.Text = std::string{'@', Tag} + std::to_string(Number);
-  return Pool.make(std::move(Stamped));
+  Leaf.Text = std::string{'@', Tag} + std::to_string(Number);
+  Stamped[Leaf.Text] = keep(When);
+  return Pool.make(std::move(Leaf));
+}
+
+bool Values::isOfOneTurn(const Expr *Value) const {
+  return anyPart(Value, [&](const Expr *Part) {
+    for (const Moment *When = Stamped.lookup(Part->Text); When;
+         When = When->Caller) {
+      const bool IsAfter =
+          When == Stamped.lookup(Part->Text) && Part->Text[1] == 'a';
+      for (const Stmt *S = IsAfter ? parentOf(*When->At.Statement)
+                                   : When->At.Statement;
+           S; S = parentOf(*S))
+        if (S->isLoop() || any_of(S->Children, [](const Stmt &Child) {
+              return Child.K == Stmt::Label;
+            }))
+          return true;
+    }
+    return false;
+  });
 }
 
 const Expr *Values::load(const Expr *E, const Moment &When) {
@@ -147,6 +167,16 @@ const Expr *Values::load(const Expr *E, const Moment &When) {
   return Known[{Q.Key, When}] = before(Q, When);
 }
 
+/// Whether unseen code may change a variable that Q loads.
+bool Values::isExposed(const Query &Q) const {
+  for (const CellId Cell : Q.Cells)
+    if (const Variable *V = Pointers.variableOf(Cell);
+        V && V->Space == Memory::Host && !Pointers.hasOtherFiles() &&
+        Pointers.isVolatile(Cell))
+      return true;
+  return false;
+}
+
 bool Values::changes(const Changes &Region, const Query &Q) const {
   for (const CellId Cell : Q.Cells)
     if (Pointers.overlaps(Region.Indirect, Cell) ||
@@ -155,8 +185,28 @@ bool Values::changes(const Changes &Region, const Query &Q) const {
   return false;
 }
 
+bool Values::pointsOnlyTo(const Query &Q, VariableId Object) const {
+  for (const CellId Cell : Pointers.contents(Q.Cells))
+    if (Pointers.variableOf(Cell) && Pointers.objectOf(Cell) != Object)
+      return false;
+  return true;
+}
+
+static bool returnsEarly(const Stmt &S) {
+  if (S.K != Stmt::Block)
+    return S.K != Stmt::Return && mayLeave(S);
+  return !S.Children.empty() &&
+         (returnsEarly(S.Children.back()) ||
+          any_of(ArrayRef(S.Children).drop_back(),
+                 [](const Stmt &Child) { return mayLeave(Child); }));
+}
+
 const Expr *Values::afterOp(const Query &Q, const Moment &When) {
   const Op &O = *When.At.Operation;
+  const bool IsUnseen =
+      O.is(Event::Other) || (O.as<Call>() && Pointers.callees(O).empty());
+  if (IsUnseen && isExposed(Q))
+    return stamp(Q, When);
   if (!changes(Changed.in(O), Q))
     return nullptr;
   const auto *Assigned = O.as<Assign>();
@@ -184,8 +234,10 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
     const bool IsVague = anyPart(Value, [](const Expr *Part) {
       return Part->K == Expr::Unknown || Part->K == Expr::Select;
     });
-    return IsVague || keyOf(Value).size() > MaxKeyBytes ? stamp(Q, When)
-                                                        : Value;
+    return IsVague || (KeepsNames && Value->K == Expr::Literal) ||
+                   keyOf(Value).size() > MaxKeyBytes
+               ? stamp(Q, When)
+               : Value;
   }
   if (const auto *Touched = O.as<Access>())
     return isAssignedNext(When.At) ||
@@ -202,16 +254,23 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
   const SaveAndRestore Deeper(Depth, Depth + 1);
   const Function &F = Prog.Functions[Callees.front()];
   const Moment Inside{{Callees.front(), &F.Body}, keep(When)};
+  // An early return is mostly for a failure. It can give no other memory if
+  // there is none to give.
+  auto UnlessCutShort = [&](const Expr *Value) {
+    const bool IsOnlyBlock =
+        Value && allocationOf(Value) && pointsOnlyTo(Q, Value->Id);
+    return Value && !IsOnlyBlock && returnsEarly(F.Body) ? stamp(Q, When)
+                                                         : Value;
+  };
   if (Q.Load.loadedVariable() != O.call()->Result || O.call()->Result == NoId)
-    return after(Q, Inside);
+    return UnlessCutShort(after(Q, Inside));
   if (F.Result == NoId)
     return stamp(Q, When);
   Query Returned{Q.Load};
   Returned.Load.Operands = {Pool.address(F.Result)};
   Returned.Key = addressKey(Returned.Load.base());
   Returned.Cells.set(Pointers.cell(F.Result));
-  // Of several results, those before the last are mostly for failures.
-  const Expr *Value = after(Returned, Inside);
+  const Expr *Value = UnlessCutShort(after(Returned, Inside));
   return Value ? Value : stamp(Q, When);
 }
 
@@ -239,7 +298,7 @@ const Expr *Values::after(const Query &Q, const Moment &When) {
         });
     return Writers > (S.K == Stmt::Label) ? stamp(Q, When) : nullptr;
   }
-  if (!changes(Changed.in(S), Q))
+  if (!changes(Changed.in(S), Q) && !isExposed(Q))
     return nullptr;
   const bool IsSequence = S.K == Stmt::Block || S.K == Stmt::Configured ||
                           (S.K == Stmt::Loop && !S.isLoop());

@@ -9,8 +9,8 @@
 // is stamped with what last changed it. So two results with one key are one
 // value. They are for comparing, and cannot be spelled.
 //
-// Unseen code and other threads are left out of account. That suits hints and
-// warnings, and is no proof.
+// Other threads, other files and the overflow of integers are left out of
+// account.
 //
 //===----------------------------------------------------------------------===//
 
@@ -40,8 +40,9 @@ struct Moment {
 
 class Values {
 public:
-  Values(const Program &Prog, const PointsTo &Pointers,
-         ChangeAnalysis &Changed);
+  /// With KeepsNames, two constants that only happen to be equal stay apart.
+  Values(const Program &Prog, const PointsTo &Pointers, ChangeAnalysis &Changed,
+         bool KeepsNames = false);
 
   /// One copy of each moment, which lasts.
   const Moment *keep(const Moment &When) { return &*Kept.insert(When).first; }
@@ -63,6 +64,10 @@ public:
   /// Whether Pointer is at the start of an allocation, at any moment.
   bool isAtStart(const Expr *Pointer) const;
 
+  /// Whether Value, a result of `of`, is made anew on each turn of some loop,
+  /// so that its key stands for another value on each.
+  bool isOfOneTurn(const Expr *Value) const;
+
   /// Null for a function's body.
   const Stmt *parentOf(const Stmt &S) const { return Parents.lookup(&S); }
 
@@ -83,18 +88,22 @@ private:
   const Expr *afterOps(const Query &Q, const Moment &When, size_t Count);
   const Expr *afterOp(const Query &Q, const Moment &When);
   bool changes(const Changes &Region, const Query &Q) const;
+  bool isExposed(const Query &Q) const;
+  bool pointsOnlyTo(const Query &Q, VariableId Object) const;
   const Expr *stamp(const Query &Q, const Moment &When, char Tag = ' ');
   bool isAtStart(const Expr *Pointer, CellSet &Seen) const;
 
   const Program &Prog;
   const PointsTo &Pointers;
   ChangeAnalysis &Changed;
+  const bool KeepsNames;
   ExprPool Pool;
   llvm::DenseMap<const Stmt *, const Stmt *> Parents;
   /// The pointers that the program stores in each object.
   std::map<VariableId, std::vector<std::pair<CellId, const Expr *>>> Stores;
   std::set<Moment> Kept;
   llvm::DenseMap<const Moment *, unsigned> Stamps;
+  llvm::StringMap<const Moment *> Stamped;
   llvm::DenseMap<const Moment *, const Expr *> BlockAt;
   llvm::DenseMap<const Expr *, const Moment *> Blocks;
   std::map<std::pair<std::string, Moment>, const Expr *> Known;

@@ -40,8 +40,10 @@ enum Argument : uint8_t {
   Comparator,
   /// Where a hint sends memory: a device's number or a location.
   Destination,
-  /// The object of a library that knows which stream to use.
+  /// The object of a library that knows which stream to use. For an Event, the
+  /// stream that is destroyed.
   Handle,
+  Alignment,
 };
 
 inline Mode modeOf(Argument Role) {
@@ -64,6 +66,8 @@ enum class Role : uint8_t {
   Copy,
   /// It returns its first argument.
   Identity,
+  /// It returns a pointer to another element of its first argument.
+  Step,
   Swap,
   /// It stores to its Subject, or else returns, new memory.
   Allocate,
@@ -72,6 +76,7 @@ enum class Role : uint8_t {
   Free,
   Transfer,
   BlockingTransfer,
+  Launch,
   Hint,
   Event,
   /// The device uses all its pointers, as their constness says. What else it
@@ -79,6 +84,10 @@ enum class Role : uint8_t {
   Offload,
   /// It tells its Handle which stream to use.
   SetStream,
+  /// It does not take managed memory in place of the device's.
+  NeedsDevice,
+  /// It does nothing unless its argument is a failure.
+  Check,
 };
 
 struct Row {

@@ -171,15 +171,19 @@ void EditSet::layOut(Span Statement, const Neighbours &Added,
 void EditSet::layOut(FileId File, const Preamble &Added, EditMap &Into) const {
   size_t First = StringRef::npos;
   size_t Last = 0;
+  std::vector<size_t> Uses;
   for (const Edit &Other : make_first_range(Into))
     if (Other.Where.File == File) {
       First = std::min<size_t>(First, Other.Where.Begin);
       Last = Other.Where.End;
+      Uses.push_back(Other.Where.Begin);
     }
   if (First == StringRef::npos)
     return;
   const Layout Text(Prog.Files[File].Text);
-  const size_t Usual = Text.afterIncludes(First, Last);
+  size_t Usual = Text.afterGuardedRuntime(Uses);
+  if (Usual == StringRef::npos)
+    Usual = Text.afterIncludes(First, Last);
   std::map<size_t, std::string> Lines;
   for (const std::string &Header : Added.Headers)
     Lines[IncludeFirst ? Text.lineStart(0) : Usual] +=

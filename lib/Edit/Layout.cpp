@@ -95,6 +95,40 @@ bool Layout::followsDirective(size_t Start) const {
          line(Start - 1).ltrim().starts_with("#");
 }
 
+std::vector<std::string> Layout::conditionsAt(size_t Offset) const {
+  std::vector<std::string> Open;
+  for (size_t Start = lineStart(0); Start < lineStart(Offset);
+       Start = nextLine(Start)) {
+    StringRef Line = line(Start).trim();
+    if (!Line.consume_front("#"))
+      continue;
+    Line = Line.ltrim();
+    if (Line.starts_with("if"))
+      Open.push_back(Line.str());
+    else if (!Open.empty() && Line.starts_with("el"))
+      Open.back() += Line;
+    else if (!Open.empty() && Line.starts_with("endif"))
+      Open.pop_back();
+  }
+  return Open;
+}
+
+size_t Layout::afterGuardedRuntime(ArrayRef<size_t> Uses) const {
+  const size_t At =
+      std::min(Text.find("<cuda_runtime"), Text.find("<hip/hip_runtime"));
+  const std::vector<std::string> Guards =
+      At == StringRef::npos ? std::vector<std::string>() : conditionsAt(At);
+  const bool IsShared = !Guards.empty() && all_of(Uses, [&](size_t Use) {
+    const std::vector<std::string> Own = conditionsAt(Use);
+    // One block that holds both needs no care.
+    return Use > At && Text.slice(At, Use).contains("#endif") &&
+           all_of(Guards, [&](const std::string &Guard) {
+             return is_contained(Own, Guard);
+           });
+  });
+  return IsShared ? nextLine(At) : StringRef::npos;
+}
+
 size_t Layout::afterIncludes(size_t First, size_t Last) const {
   // For each #if that is open, the best place that is inside it.
   SmallVector<size_t> Best{StringRef::npos};
@@ -139,6 +173,25 @@ size_t Layout::afterIncludes(size_t First, size_t Last) const {
   return Best.back() != StringRef::npos
              ? Best.back()
              : aboveComments(std::min(FirstCode, lineStart(First)));
+}
+
+std::vector<std::pair<size_t, size_t>> Layout::listItems(size_t Begin,
+                                                         size_t End) const {
+  std::vector<std::pair<size_t, size_t>> Items;
+  int Depth = 0;
+  for (size_t At = Begin; At <= End; ++At) {
+    if (Text.substr(At).starts_with("//") || Text.substr(At).starts_with("/*"))
+      At = std::min(End, Text[At + 1] == '/' ? lineEnd(At)
+                                             : Text.find("*/", At) + 1);
+    Depth += int(StringRef("([{").contains(Text[At])) -
+             int(StringRef(")]}").contains(Text[At]));
+    if (At < End && (Depth > 0 || Text[At] != ','))
+      continue;
+    const StringRef Item = Text.slice(Begin, At).trim();
+    Items.emplace_back(Item.begin() - Text.begin(), Item.end() - Text.begin());
+    Begin = At + 1;
+  }
+  return Items;
 }
 
 size_t findWord(StringRef Text, StringRef Word, size_t From) {

@@ -7,7 +7,9 @@
 #ifndef MEMSHIFT_EDIT_LAYOUT_H
 #define MEMSHIFT_EDIT_LAYOUT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
+#include <vector>
 
 namespace memshift {
 
@@ -36,10 +38,20 @@ public:
   /// Whether text at the end of the line before Start would be code.
   bool mayExtendLineBefore(size_t Start) const;
   bool followsDirective(size_t Start) const;
+  /// The bounds of what commas part between Begin and End, less blanks.
+  std::vector<std::pair<size_t, size_t>> listItems(size_t Begin,
+                                                   size_t End) const;
   /// Where to add an #include that the code from First to Last needs.
   size_t afterIncludes(size_t First, size_t Last) const;
 
+  /// The line after an #include of the CUDA or HIP runtime that is under the
+  /// same #if as all of Uses, or npos.
+  size_t afterGuardedRuntime(llvm::ArrayRef<size_t> Uses) const;
+
 private:
+  /// The directives that are open at Offset, with the #else of those that have
+  /// had one.
+  std::vector<std::string> conditionsAt(size_t Offset) const;
   llvm::StringRef line(size_t Offset) const {
     return Text.slice(lineStart(Offset), lineEnd(Offset));
   }

@@ -23,7 +23,9 @@ static void inParallel(size_t Count, unsigned Threads,
   Pool.wait();
 }
 
-Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads) {
+Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads,
+                              Focus Tracks,
+                              const StringMap<std::string> &Overlay) {
   struct Outcome {
     UnitFacts Host;
     UnitFacts Device;
@@ -34,9 +36,9 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads) {
     Outcome &Out = Outcomes[Index];
     auto Read = [&](Pass Side, UnitFacts &Facts) {
       Out.Parsed =
-          parse(Jobs[Index], Side, {}, [&](clang::CompilerInstance &CI) {
+          parse(Jobs[Index], Side, Overlay, [&](clang::CompilerInstance &CI) {
             // A parse may be tried again.
-            Facts = {};
+            Facts = {.Facts = {Tracks}, .Overlay = &Overlay};
             return makeLowering(CI, Index, Side, Facts);
           });
     };
@@ -58,12 +60,18 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads) {
   return link(std::move(Units));
 }
 
-std::vector<ParseError> reparse(ArrayRef<CompileJob> Jobs, const Program &Prog,
-                                ArrayRef<RewrittenFile> Changed,
-                                unsigned Threads) {
+StringMap<std::string> overlayOf(const Program &Prog,
+                                 ArrayRef<RewrittenFile> Changed) {
   StringMap<std::string> Overlay;
   for (const RewrittenFile &File : Changed)
     Overlay[Prog.Files[File.File].Path] = File.Text;
+  return Overlay;
+}
+
+std::vector<ParseError> reparse(ArrayRef<CompileJob> Jobs, const Program &Prog,
+                                ArrayRef<RewrittenFile> Changed,
+                                unsigned Threads) {
+  const StringMap<std::string> Overlay = overlayOf(Prog, Changed);
   std::vector<ParseResult> Results(Jobs.size());
   inParallel(Jobs.size(), Threads, [&](unsigned Index) {
     Results[Index] = parse(Jobs[Index], Pass::Host, Overlay);

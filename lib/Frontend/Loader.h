@@ -17,8 +17,13 @@ namespace memshift {
 
 /// Parses the jobs on Threads threads (0: one a core) and links their facts.
 /// The error of a file that does not parse holds Clang's rendered messages.
-llvm::Expected<Program> loadProgram(llvm::ArrayRef<CompileJob> Jobs,
-                                    unsigned Threads);
+llvm::Expected<Program>
+loadProgram(llvm::ArrayRef<CompileJob> Jobs, unsigned Threads, Focus Tracks,
+            const llvm::StringMap<std::string> &Overlay = {});
+
+/// The texts of Changed, by their paths.
+llvm::StringMap<std::string> overlayOf(const Program &Prog,
+                                       llvm::ArrayRef<RewrittenFile> Changed);
 
 /// Parses the jobs again, with Changed in place of the originals.
 std::vector<ParseError> reparse(llvm::ArrayRef<CompileJob> Jobs,

@@ -86,7 +86,7 @@ struct Expr {
     Thread,
   };
 
-  enum Flag : uint8_t {
+  enum Flag : uint16_t {
     IsPointer = 1,
     /// A Load or an Index that the source spells as the object, not as a
     /// pointer to it.
@@ -100,13 +100,17 @@ struct Expr {
     IsConverted = 32,
     /// A Literal that the source spells as a sizeof.
     IsSize = 64,
+    /// An Index that the source spells with brackets.
+    IsSubscript = 128,
+    /// An Index whose elements are arrays.
+    IsArray = 256,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.
   static constexpr int64_t AnyOffset = -1;
 
   Kind K = Unknown;
-  uint8_t Flags = 0;
+  uint16_t Flags = 0;
   unsigned Id = NoId;
   /// For a pointer, the size of its element or 0. For an integer, its own size.
   /// For a Field, a hash that tells it from others of its name.
@@ -114,7 +118,7 @@ struct Expr {
   int64_t Value = 0;
   std::string Text;
   llvm::SmallVector<const Expr *, 2> Operands;
-  /// Where the source spells a Load of a pointer.
+  /// Where the source spells a Load of a pointer, or an Index.
   Spelling Where;
 
   bool has(Flag F) const { return (Flags & F) != 0; }

@@ -28,7 +28,11 @@ struct Relocation {
   void apply(Location &Loc) const { map(Loc.File, Files); }
   void apply(Span &Range) const { map(Range.File, Files); }
   void apply(Spelling &Text) const { apply(Text.Range); }
-  void apply(Call &C) const { map(C.Result, Variables); }
+  void apply(Call &C) const {
+    map(C.Result, Variables);
+    for (Spelling &Argument : C.Spelled)
+      apply(Argument);
+  }
 
   void apply(CallText &Text) const {
     apply(Text.Whole);
@@ -57,6 +61,7 @@ struct Relocation {
                    [&](Call &C) { apply(C); },
                    [&](Launch &L) { apply(L.Kernel); },
                    [&](Allocate &A) { map(A.Object, Variables); },
+                   [&](Free &F) { apply(F.Call); },
                    [](auto &) {},
                },
                O.What);
@@ -87,6 +92,8 @@ struct Relocation {
     apply(V.Declaration);
     for (Location &Read : V.Reads)
       apply(Read);
+    for (Span &Initializer : V.Initializers)
+      apply(Initializer);
   }
 };
 
@@ -99,6 +106,7 @@ private:
   std::vector<FunctionId> addFunctions(Program &Unit, const Relocation &Moved);
   void addVariables(Program &Unit, const Relocation &Moved,
                     ArrayRef<FunctionId> Functions);
+  void dropIdleBodies();
   void assumeWritesIn(const InactiveBranch &Branch);
 
   Program Linked;
@@ -125,8 +133,17 @@ void Linker::add(Program Unit) {
   }
   for (Symbol &S : Unit.Symbols) {
     auto [Entry, IsNew] = SymbolIds.try_emplace(S.Key, Linked.Symbols.size());
+    const auto Declarations = std::exchange(S.Declarations, {});
+    const bool IsAddressTaken = S.IsAddressTaken;
     if (IsNew)
       Linked.Symbols.push_back(std::move(S));
+    Symbol &Kept = Linked.Symbols[Entry->second];
+    Kept.IsAddressTaken |= IsAddressTaken;
+    for (std::vector<Span> Parameters : Declarations) {
+      for (Span &Parameter : Parameters)
+        Moved.apply(Parameter);
+      Kept.Declarations.insert(std::move(Parameters));
+    }
     Moved.Symbols.push_back(Entry->second);
   }
   for (const Variable &V : Unit.Variables) {
@@ -156,6 +173,7 @@ void Linker::add(Program Unit) {
     Linked.Quotations.push_back(Call);
   }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
+  Linked.Tracks = std::max(Linked.Tracks, Unit.Tracks);
   Linked.Speaks = std::max(Linked.Speaks, Unit.Speaks);
 }
 
@@ -190,6 +208,7 @@ void Linker::addVariables(Program &Unit, const Relocation &Moved,
     if (Kept.Key.empty() || (!Kept.Declaration && V.Declaration))
       std::swap(Kept, V);
     append_range(Kept.Reads, V.Reads);
+    append_range(Kept.Initializers, V.Initializers);
     Kept.IsReassigned |= V.IsReassigned;
   }
 }
@@ -210,7 +229,37 @@ void Linker::assumeWritesIn(const InactiveBranch &Branch) {
   }
 }
 
+/// An allocation helper has a copy for each call, which leaves its first body
+/// idle.
+void Linker::dropIdleBodies() {
+  for (bool Again = true; std::exchange(Again, false);) {
+    std::vector<bool> IsNamed(Linked.Symbols.size());
+    forEachSite(Linked, [&](const Site &At) {
+      for (const Expr *Pointer : At.Operation->pointers())
+        anyPart(Pointer, [&](const Expr *Part) {
+          if (Part->K == Expr::Function)
+            IsNamed[Part->Id] = true;
+          return false;
+        });
+    });
+    std::set<Span> Copied;
+    for (const Function &F : Linked.Functions)
+      if (F.IsCopy && IsNamed[F.Symbol])
+        Copied.insert(F.Text);
+    for (Function &F : Linked.Functions)
+      if (F.Text && !IsNamed[F.Symbol] && Copied.contains(F.Text)) {
+        forEachOp(F.Body, [&](const Op &O) {
+          if (const auto *Made = O.as<Allocate>())
+            Linked.Variables[Made->Object].Owner = NoId;
+        });
+        F = {F.Symbol};
+        Again = true;
+      }
+  }
+}
+
 Program Linker::finish() {
+  dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])
       Linked.InactiveBranches.push_back(std::move(Entry.first));

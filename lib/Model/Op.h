@@ -104,6 +104,10 @@ struct Call {
   /// For a virtual call, the method to pick from the table that is Callee.
   std::string Method;
   bool IsDestructor = false;
+  /// The arguments that the source gives, and whether its pointers can be left
+  /// out.
+  std::vector<Spelling> Spelled;
+  bool IsPure = false;
   /// For each argument that is a plain copy of a record, the original.
   std::vector<std::pair<unsigned, const Expr *>> Originals;
 
@@ -121,8 +125,8 @@ struct Launch {
   Stream On;
   std::array<const Expr *, 3> Grid = {};
   std::array<const Expr *, 3> Block = {};
-  /// Whether the arguments can be evaluated twice.
-  bool IsPure = false;
+  /// It takes the addresses of its arguments, as cudaLaunchKernel does.
+  bool IsByArray = false;
 };
 
 /// A call to a library, such as cuBLAS, that works on the device.
@@ -141,6 +145,21 @@ struct Allocate {
   /// Stands for all the memory that this call gives.
   VariableId Object = NoId;
   CallText Text;
+  /// As the table of known calls has it.
+  std::string Name;
+  /// It returns the pointer, as malloc does, and no status.
+  bool ReturnsPointer = false;
+  bool IsZeroed = false;
+  int64_t Alignment = 0;
+  /// Empty unless another allocator could be given this for its size.
+  std::string SizeText;
+  /// The type of the elements of a `new`.
+  std::string TypeText;
+  /// Of what Target is declared to point to, less any dimensions. 0 for void.
+  int64_t ElementSize = 0;
+  /// For a pitched allocation, where the pitch goes and what it is for.
+  const Expr *Pitch = nullptr;
+  const Expr *RowBytes = nullptr;
 };
 
 struct Free {
@@ -150,6 +169,9 @@ struct Free {
   /// What the call is meant for, with Device for managed memory too. Unset if
   /// it takes any memory.
   std::optional<Memory> Takes = Memory::Host;
+  /// Unset if it does more than release, as realloc does. A `delete` has no
+  /// Callee.
+  CallText Call;
 };
 
 /// A copy or fill of the CUDA or HIP runtime.
@@ -204,6 +226,8 @@ struct Escape {
   std::string Reason;
   /// Set if the pointers in the pointee are beyond that code's reach.
   bool IsShallow = false;
+  /// That code works only on memory from cudaMalloc.
+  bool NeedsDeviceMemory = false;
 };
 
 /// Two pointers are compared or subtracted.
@@ -237,6 +261,8 @@ struct Event {
     EndCapture,
     SystemFence,
     GetLastError,
+    /// One of memshift's that gives back Value, its first argument.
+    RuntimeCall,
     Exit,
     Throw,
     /// Control flow that statements do not show, such as longjmp.
@@ -253,6 +279,15 @@ struct Event {
   bool MayWait = false;
   /// Where a new stream or event goes.
   const Expr *Created = nullptr;
+  /// It is an Other that may give the device work.
+  bool MayQueue = false;
+};
+
+/// `Less < Greater`, of integers.
+struct Inequality {
+  const Expr *Less = nullptr;
+  const Expr *Greater = nullptr;
+  bool IsUnsigned = false;
 };
 
 struct Op {
@@ -262,6 +297,8 @@ struct Op {
   Location Loc;
   /// Set if its statement can run without it, as on the right of `&&`.
   bool IsConditional = false;
+  /// What the tests to its left have shown, in device code.
+  std::vector<Inequality> Given;
 
   template <typename T> const T *as() const { return std::get_if<T>(&What); }
 

@@ -78,6 +78,7 @@ private:
                                                "end-capture",
                                                "system-fence",
                                                "get-last-error",
+                                               "runtime-call",
                                                "exit",
                                                "throw",
                                                "hidden-jump",

@@ -37,6 +37,14 @@ SmallVector<const Expr *, 4> Op::pointers() const {
   return All;
 }
 
+VariableId Program::memberOf(const Expr *Field) const {
+  const auto Found = find_if(Variables, [&](const Variable &V) {
+    return Field && Field->K == Expr::Field && V.Kind == Variable::Member &&
+           V.Name == Field->Text && V.Bytes == Field->Size;
+  });
+  return Found == Variables.end() ? NoId : Found - Variables.begin();
+}
+
 void forEachStmt(const Stmt &S, function_ref<void(const Stmt &)> Visit) {
   Visit(S);
   for (const Stmt &Child : S.Children)

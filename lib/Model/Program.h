@@ -20,10 +20,18 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 
 namespace memshift {
 
 using FunctionId = unsigned;
+
+/// The memory whose allocations are told apart, and are the buffers.
+enum class Focus : uint8_t {
+  Managed,
+  /// All that the user's code allocates, other than managed memory.
+  Explicit,
+};
 
 /// A variable, a temporary, or the memory from one allocating call.
 struct Variable {
@@ -34,6 +42,8 @@ struct Variable {
     /// __device__, __constant__ or __managed__.
     DeviceGlobal,
     Allocated,
+    /// A pointer field, for its text alone. No expression refers to it.
+    Member,
   };
 
   /// Empty if the source has no name for it.
@@ -45,12 +55,13 @@ struct Variable {
   /// The function that declares it.
   FunctionId Owner = NoId;
   Location Loc;
-  /// Where its name can be used.
+  /// Where its name can be used. For a Member, the declaration that a new field
+  /// could follow.
   Span Scope;
   bool IsExternal = false;
   bool HasInitializer = false;
   bool IsArray = false;
-  /// The size of a __managed__ variable.
+  /// The size of a __managed__ variable. For a Member, the Size of its Fields.
   uint64_t Bytes = 0;
 
   /// The statement that declares it, if that declares nothing but variables.
@@ -62,6 +73,8 @@ struct Variable {
   /// Where the source names it, other than to assign to it.
   std::vector<Location> Reads;
   bool IsReassigned = false;
+  /// For a Member, the `name(nullptr)` in constructors, each with its comma.
+  std::vector<Span> Initializers;
 
   bool isAutomatic() const { return Kind == Local || Kind == Parameter; }
 };
@@ -72,12 +85,6 @@ struct Induction {
   const Expr *First = nullptr;
   const Expr *Limit = nullptr;
   bool HasUnitStep = false;
-};
-
-/// `Less < Greater`, of integers.
-struct Inequality {
-  const Expr *Less = nullptr;
-  const Expr *Greater = nullptr;
 };
 
 struct Stmt {
@@ -152,12 +159,16 @@ struct Function {
   /// It constructs and destroys its unit's globals.
   bool IsInitializer = false;
   bool IsC = false;
+  /// Its unit includes the header of the CUDA or HIP runtime.
+  bool SeesRuntime = false;
   bool IsTemplate = false;
   bool IsConstexpr = false;
   /// Other files can call it, or include it.
   bool IsExternal = false;
   /// It was read with __CUDA_ARCH__ defined.
   bool IsDevicePass = false;
+  /// It is the body of an allocation helper for one call.
+  bool IsCopy = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
 
@@ -178,6 +189,10 @@ struct Symbol {
   /// It is declared in a system header.
   bool IsLibrary = false;
   std::vector<FunctionId> Bodies;
+  /// The parameters of each of its declarations.
+  std::set<std::vector<Span>> Declarations;
+  /// It is named other than to be called.
+  bool IsAddressTaken = false;
 };
 
 /// A branch of an #if that the preprocessor left out.
@@ -199,6 +214,7 @@ struct InactiveBranch {
 };
 
 struct Program {
+  Focus Tracks = Focus::Managed;
   std::vector<SourceFile> Files;
   std::vector<Variable> Variables;
   std::vector<Symbol> Symbols;
@@ -227,6 +243,8 @@ struct Program {
     return std::ranges::any_of(Quotations,
                                [&](Span Call) { return Call.contains(Loc); });
   }
+  /// The Member that a Field stands for, or NoId.
+  VariableId memberOf(const Expr *Field) const;
   llvm::StringRef nameOf(const Function &F) const {
     return Symbols[F.Symbol].Name;
   }

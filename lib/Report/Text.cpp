@@ -120,7 +120,8 @@ void printSummary(ArrayRef<BufferReport> Buffers, Verb Action,
   OS << "memshift: " << Converted << (Converted == 1 ? " buffer" : " buffers")
      << ' ' << Action.Participle;
   std::vector<std::string> Styles;
-  for (StringRef Style : {"plain", "tracked"})
+  for (StringRef Style :
+       {"plain", "tracked", "merged", "separate", "proved", "checked"})
     if (auto Number = Count(Verdict::Converted, Style))
       Styles.push_back((Twine(Number) + " " + Style).str());
   if (!Styles.empty())

@@ -6,6 +6,7 @@
 
 #include "Transform/OtherBuilds.h"
 #include "Edit/Layout.h"
+#include "Transform/Selection.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -150,6 +151,25 @@ std::vector<HiddenUse> findHiddenUses(const Analysis &Facts) {
       Found.push_back({&Branch, Buffers});
   }
   return Found;
+}
+
+void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
+                    const BufferSet &Converted, EditSet &Edits) {
+  const std::string Stop = "#error \"memshift converted " +
+                           quotedNames(Facts, Converted) +
+                           " and did not see this code\"";
+  if (!Converted.empty())
+    Edits.insertLines(
+        Use.Branch->Text.begin(),
+        Use.Branch->IsAssertion ? "#ifndef NDEBUG\n" + Stop + "\n#endif" : Stop,
+        Converted);
+}
+
+Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
+                        const BufferSet &Converted) {
+  return {Use.Branch->Loc, "inactive-branch",
+          "this code uses " + quotedNames(Facts, Converted) +
+              " but is not compiled with these flags, so it gets an #error"};
 }
 
 } // namespace memshift

@@ -8,6 +8,8 @@
 #define MEMSHIFT_TRANSFORM_OTHERBUILDS_H
 
 #include "Analysis/Analysis.h"
+#include "Edit/Edit.h"
+#include "Report/Diagnostic.h"
 
 namespace memshift {
 
@@ -19,6 +21,12 @@ struct HiddenUse {
 /// The branches that name something through which a buffer can be reached. No
 /// parse has seen that code, so it is judged by its identifiers.
 std::vector<HiddenUse> findHiddenUses(const Analysis &Facts);
+
+/// Puts an #error in the branch, unless no buffer was converted.
+void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
+                    const BufferSet &Converted, EditSet &Edits);
+Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
+                        const BufferSet &Converted);
 
 } // namespace memshift
 

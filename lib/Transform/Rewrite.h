@@ -27,6 +27,40 @@ struct Rewrite {
 using SyntaxCheck =
     llvm::function_ref<std::vector<ParseError>(llvm::ArrayRef<RewrittenFile>)>;
 
+/// The sources, for a rewrite that hands its result on to another. It is also a
+/// SyntaxCheck.
+class Workspace {
+public:
+  Workspace() = default;
+  Workspace(const Workspace &) = default;
+  Workspace &operator=(const Workspace &) = default;
+  virtual ~Workspace() = default;
+
+  /// Both take Changed in place of the originals.
+  virtual std::vector<ParseError>
+  check(llvm::ArrayRef<RewrittenFile> Changed) const = 0;
+  virtual llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
+                                       Focus Tracks) const = 0;
+
+  std::vector<ParseError>
+  operator()(llvm::ArrayRef<RewrittenFile> Changed) const {
+    return check(Changed);
+  }
+};
+
+/// Whether the rest of the line at Loc in Second is not in First.
+bool isNewLine(const Program &First, const Program &Second, Location Loc);
+/// The place in First of the line at Loc in Second, or of the nearest above it
+/// that is there.
+Location originalOf(const Program &First, const Program &Second, Location Loc);
+
+/// The files of First after two rewrites. Second was loaded from the earlier
+/// one's.
+std::vector<RewrittenFile> layered(const Program &First,
+                                   std::vector<RewrittenFile> Earlier,
+                                   const Program &Second,
+                                   llvm::ArrayRef<RewrittenFile> Later);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_TRANSFORM_REWRITE_H

@@ -16,15 +16,18 @@ using namespace llvm;
 namespace memshift {
 
 std::string nameOf(const Analysis &Facts, BufferId Buffer) {
-  const auto Found = Facts.Allocations.find(Buffer);
-  if (Found == Facts.Allocations.end())
+  const auto Found = find_if(Facts.Sites, [&](const Site &At) {
+    return At.Operation->as<Allocate>() &&
+           At.Operation->as<Allocate>()->Object == Buffer;
+  });
+  if (Found == Facts.Sites.end())
     return Facts.Prog.Variables[Buffer].Name;
-  const Allocate &Allocated = *Found->second.Operation->as<Allocate>();
+  const Allocate &Allocated = *Found->Operation->as<Allocate>();
   if (Allocated.Target->K == Expr::Address &&
       !Facts.Prog.Variables[Allocated.Target->Id].Name.empty())
     return Facts.Prog.Variables[Allocated.Target->Id].Name;
   if (Allocated.Text.Arguments.empty() || !Allocated.Text.Arguments.front())
-    return Facts.Prog.nameOf(Facts.Prog.Functions[Found->second.In]).str();
+    return Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]).str();
 
   static const Regex Cast(R"(^(\([^()]*\* *\)|[a-z]+_cast *<[^()]*>) *)");
   const std::string Text =
@@ -102,7 +105,8 @@ BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
   BufferSet Found;
   Found.set(Buffer);
   auto TextOf = [](const Site &At) {
-    return At.Operation->as<Allocate>()->Text.Callee.Range;
+    const CallText &Text = At.Operation->as<Allocate>()->Text;
+    return Text.Callee ? Text.Callee.Range : Text.Whole.Range;
   };
   if (const auto Own = Facts.Allocations.find(Buffer);
       Own != Facts.Allocations.end() && TextOf(Own->second))
@@ -139,9 +143,10 @@ Expected<BufferSet> chooseBuffers(const Analysis &Facts,
   return Chosen;
 }
 
-void forEachReport(const Analysis &Facts, std::vector<BufferReport> &Reports,
+void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
+                   std::vector<BufferReport> &Reports,
                    function_ref<void(BufferId, BufferReport &)> Fill) {
-  for (const BufferId Buffer : Facts.Pointers.buffers()) {
+  for (const BufferId Buffer : Buffers) {
     const BufferReport New{nameOf(Facts, Buffer),
                            Facts.Prog.Variables[Buffer].Loc};
     if (New.Loc && none_of(Reports, [&](const BufferReport &Other) {

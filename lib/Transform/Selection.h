@@ -31,7 +31,8 @@ llvm::Expected<BufferSet> chooseBuffers(const Analysis &Facts,
                                         std::vector<Diagnostic> &Warnings);
 
 /// Adds a report for each buffer that the user can tell from the others.
-void forEachReport(const Analysis &Facts, std::vector<BufferReport> &Reports,
+void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
+                   std::vector<BufferReport> &Reports,
                    llvm::function_ref<void(BufferId, BufferReport &)> Fill);
 
 } // namespace memshift

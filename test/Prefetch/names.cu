@@ -180,6 +180,56 @@ void members() {
   field.print();
 }
 
+void sizeInFreedMemory() {
+  int *x, *count = new int(opaque(Count));
+  cudaMallocManaged(&x, *count * sizeof(int)); // @runtime
+  delete count;
+  scatter<<<1, 32>>>(x);
+  cudaDeviceSynchronize();
+  printf("%d\n", x[7]);
+}
+
+void lastOfNone() {
+  Pair *pairs[1] = {new Pair}, **list = pairs;
+  cudaMallocManaged(&pairs[0]->to, Bytes);
+  const int count = opaque(0);
+  for (int step = 0; step < count; ++step)
+    bump<<<1, 32>>>(list[count - 100000000]->to, Count);
+  puts("done");
+}
+
+__global__ void smooth(int *values, int count, int reach) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x)
+    values[i] = values[i - reach] + values[i + reach];
+}
+
+void reachesBackwards() {
+  int *x;
+  cudaMallocManaged(&x, 3 * Bytes);
+  smooth<<<1, 32>>>(x + Count, Count, Count);
+  cudaDeviceSynchronize();
+  printf("%d\n", x[Count]);
+}
+
+void byArray() {
+  int *x, count = Count;
+  cudaMallocManaged(&x, Bytes);
+  void *arguments[] = {&x, &count};
+  cudaLaunchKernel((void *)bump, 1, 32, arguments, 0, 0);
+  cudaDeviceSynchronize();
+  show(x, Count);
+}
+
+void inAVector() {
+  std::vector<int *> buffers;
+  for (int i = 0; i < 2; ++i)
+    buffers.push_back(allocate<int>(Count));
+  for (int i = 0; i < 2; ++i)
+    bump<<<1, 32>>>(buffers[i], Count);
+  cudaDeviceSynchronize();
+  printf("%d\n", buffers[1][7]);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(fields);                // at most 3 prefetches, 0 host faults
   SCENARIO(fieldsInManagedMemory); // at most 4 prefetches, 1 host faults
@@ -191,6 +241,11 @@ int main(int argc, char **argv) {
   SCENARIO(partThenAll);  // at most 2 prefetches
   SCENARIO(smartPointer); // at most 1 prefetches
   SCENARIO(members);      // at most 2 prefetches, 0 host faults
+  SCENARIO(sizeInFreedMemory);
+  SCENARIO(lastOfNone);
+  SCENARIO(reachesBackwards);
+  SCENARIO(byArray); // at most 2 prefetches, 0 host faults
+  SCENARIO(inAVector);
 }
 
 // CHECK-LABEL: == prefetch-no-runtime

@@ -88,6 +88,20 @@ void checkpointed() {
   }
 }
 
+void untilConverged() {
+  int *x;
+  cudaMallocManaged(&x, Bytes);
+  for (int step = 1; step < 100; ++step) {
+    bump<<<1, 32>>>(x, Count);
+    if (step % 10 == 0) {
+      cudaDeviceSynchronize();
+      show(x, Count);
+      if (step == opaque(20))
+        break;
+    }
+  }
+}
+
 // CHECK-LABEL: void underAnIf
 // CHECK: if (opaque(0)) {
 // CHECK-NEXT: memshift::prefetch(a, Bytes);
@@ -195,6 +209,7 @@ int main(int argc, char **argv) {
   SCENARIO(throughHelper);   // at most 3 prefetches, 0 host faults
   SCENARIO(refilled);        // at most 5 prefetches
   SCENARIO(checkpointed);    // at most 5 prefetches, 0 host faults
+  SCENARIO(untilConverged);  // at most 4 prefetches
   SCENARIO(underAnIf);       // at most 1 prefetches
   SCENARIO(waitInHelper);    // at most 2 prefetches, 0 host faults
   SCENARIO(probed);          // at most 1 prefetches, 2 device faults

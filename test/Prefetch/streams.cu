@@ -105,11 +105,24 @@ void captured() {
   show(x, Count);
 }
 
+void streamOnlyIfNeeded() {
+  int *x;
+  cudaMallocManaged(&x, Bytes);
+  const int steps = opaque(0);
+  cudaStream_t stream = newStream();
+  if (steps == 0)
+    cudaStreamDestroy(stream);
+  for (int step = 0; step < steps; ++step)
+    bump<<<1, 32, 0, stream>>>(x, Count);
+  puts("done");
+}
+
 int main(int argc, char **argv) {
   SCENARIO(oneStream);          // at most 2 prefetches, 0 host faults
   SCENARIO(chunks);             // at most 524288 bytes prefetched
   SCENARIO(sharedInput);        // at most 4 prefetches
   SCENARIO(fromDeviceToDevice); // at most 3 prefetches, 0 host faults
   SCENARIO(aHalfOnEachDevice);  // at most 524288 bytes prefetched
-  SCENARIO(captured);           // at most 32 device faults
+  SCENARIO(captured);           // at most 2 prefetches
+  SCENARIO(streamOnlyIfNeeded); // at most 0 prefetches
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -92,10 +93,12 @@ const Expr *FunctionLowering::call(const clang::CallExpr *E,
     return Site.Arguments[0].Value;
   }
   const auto *Kernel = dyn_cast<clang::CUDAKernelCallExpr>(E);
-  if (!Kernel)
-    return invoke(Site, Callee);
+  if (!Kernel) {
+    const Expr *Returned = invoke(Site, Callee);
+    return Site.ResultType->isIntegerType() ? inlineIndex(Site) : Returned;
+  }
 
-  launch(Site, makeCall(Site, Callee), Kernel->getConfig());
+  launch(makeCall(Site, Callee), Kernel->getConfig());
   return Pool.unknown();
 }
 
@@ -116,19 +119,38 @@ std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
   return Sizes;
 }
 
-void FunctionLowering::launch(const CallSite &Site, Call Kernel,
-                              const clang::CallExpr *Settings) {
+void FunctionLowering::launch(Call Kernel, const clang::CallExpr *Settings) {
   CallSite::Argument Last;
   for (const clang::Expr *Setting : Settings->arguments())
     Last = {evaluate(Setting), Setting->getType(), Setting};
   if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
     return emit(std::move(Kernel));
   emit(Launch{std::move(Kernel), stream(Last), dimensions(Settings->getArg(0)),
-              dimensions(Settings->getArg(1)),
-              all_of(Site.Arguments, [&](const CallSite::Argument &Argument) {
-                return !Argument.Type->isPointerType() ||
-                       isPure(Argument.Source);
-              })});
+              dimensions(Settings->getArg(1))});
+}
+
+const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
+  const clang::FunctionDecl *Definition =
+      Site.Callee ? Site.Callee->getDefinition() : nullptr;
+  const auto *Body = dyn_cast_if_present<clang::CompoundStmt>(
+      Definition ? Definition->getBody() : nullptr);
+  const auto *Return = Body && Body->size() == 1
+                           ? dyn_cast<clang::ReturnStmt>(Body->body_front())
+                           : nullptr;
+  if (!Return || !Return->getRetValue() || Site.IsVirtual ||
+      Unit.isLibrary(Definition) || Unit.Facts.Tracks != Focus::Explicit ||
+      Return->getRetValue()->HasSideEffects(Ctx) ||
+      clang::isLambdaCallOperator(Definition))
+    return Pool.unknown();
+  const SaveAndRestore Implicit(InImplicitCode, true);
+  const SaveAndRestore Own(This, Site.HasObject ? Site.Arguments.front().Value
+                                                : nullptr);
+  const SaveAndRestore Outer(Inlined);
+  for (const auto [Parameter, Argument] :
+       zip(Definition->parameters(),
+           llvm::drop_begin(Site.Arguments, Site.HasObject)))
+    Inlined[Parameter] = Argument.Value;
+  return peek(Return->getRetValue());
 }
 
 /// Whether Decl only returns a parameter. The standard algorithms send both
@@ -163,8 +185,14 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
             : In == 0;
     Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
   }
+  Made.IsPure = !InImplicitCode;
   for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I) {
     const CallSite::Argument &Argument = Site.Arguments[I];
+    if (!InImplicitCode && Argument.Source &&
+        !isa<clang::CXXDefaultArgExpr>(Argument.Source)) {
+      Made.Spelled.push_back(spell(Argument.Source));
+      Made.IsPure &= !Argument.Type->isScalarType() || isPure(Argument.Source);
+    }
     if (I < Site.Declared && Argument.Original)
       Made.Originals.emplace_back(Made.Arguments.size(), Argument.Original);
     if (I < Site.Declared)
@@ -206,10 +234,24 @@ static Event otherCall(const clang::FunctionDecl *Decl) {
   const bool IsVendors = Name.starts_with("cu") || Name.starts_with("hip");
   static constexpr llvm::StringLiteral Waiting[] = {"Synchronize", "Memcpy",
                                                     "etVector", "etMatrix"};
+  static constexpr llvm::StringLiteral Idle[] = {
+      "Get",      "Create",   "Destroy",  "SetFlags",
+      "SetCache", "SetLimit", "Profiler", "Register"};
+  const bool MayQueue =
+      Name.starts_with("thrust::") || Name.starts_with("roc") ||
+      Name.starts_with("nccl") ||
+      (IsVendors && (llvm::StringRef(Name).contains("etMatrix") ||
+                     llvm::StringRef(Name).contains("etVector") ||
+                     none_of(Idle, [&](llvm::StringRef Word) {
+                       return llvm::StringRef(Name).contains(Word);
+                     })));
   return {.MayWait = Name.starts_with("thrust::") ||
-                     (IsVendors && any_of(Waiting, [&](llvm::StringRef Word) {
-                        return llvm::StringRef(Name).contains(Word);
-                      }))};
+                     (IsVendors &&
+                      any_of(Waiting,
+                             [&](llvm::StringRef Word) {
+                               return llvm::StringRef(Name).contains(Word);
+                             })),
+          .MayQueue = MayQueue};
 }
 
 const Expr *FunctionLowering::dispatch(const CallSite &Site,
@@ -383,12 +425,45 @@ void FunctionLowering::destroyParts(const clang::CXXRecordDecl *Class) {
     destroy(baseOf(This, Class, Base.getType()), Base.getType());
 }
 
+/// An array of plain values could come from any allocator.
+void FunctionLowering::describeNew(const clang::CXXNewExpr *E,
+                                   const Expr *Count, Allocate &Made) {
+  const QualType T = E->getAllocatedType();
+  const clang::Expr *Init = E->getInitializer();
+  const auto *Constructed = dyn_cast_if_present<clang::CXXConstructExpr>(Init);
+  const auto *List = dyn_cast_if_present<clang::InitListExpr>(Init);
+  Made.IsZeroed =
+      Constructed ? Constructed->requiresZeroInitialization() : Init != nullptr;
+  const bool IsPlain =
+      T.isTrivialType(Ctx) && !T->isArrayType() &&
+      (!Init || Constructed || isa<clang::ImplicitValueInitExpr>(Init) ||
+       (List && List->getNumInits() == 0));
+  if (!Count)
+    return;
+  Made.Bytes =
+      Pool.make({.K = Expr::Multiply,
+                 .Size = 8,
+                 .Operands = {Count, Pool.literal(int64_t(Unit.sizeOf(T)))}});
+  const Spelling Length = spell(*E->getArraySize());
+  const Spelling Type = Sources.spell(
+      E->getAllocatedTypeSourceInfo()->getTypeLoc().getSourceRange());
+  if (!IsPlain || !Length || !Type || InImplicitCode)
+    return;
+  Made.Text = {.Whole = spell(E), .IsPure = isPure(*E->getArraySize())};
+  Made.Alignment = Ctx.getTypeAlignInChars(T).getQuantity();
+  Made.TypeText = Unit.Facts.text(Type.Range);
+  Made.SizeText = asFactor(Unit.Facts.text(Length.Range)) + " * sizeof(" +
+                  Made.TypeText + ')';
+}
+
 const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
   const clang::FunctionDecl *Allocator = E->getOperatorNew();
-  if (const std::optional<const clang::Expr *> Count = E->getArraySize())
-    evaluate(*Count);
+  const Expr *Count =
+      E->getArraySize() ? evaluate(*E->getArraySize()) : nullptr;
   CallSite Site{Allocator, nullptr, E->getType()};
-  Site.Arguments.push_back({Pool.unknown(), Ctx.getSizeType()});
+  const Expr *Size = Pool.literal(int64_t(Unit.sizeOf(E->getAllocatedType())));
+  Site.Arguments.push_back(
+      {E->isArray() ? Pool.unknown() : Size, Ctx.getSizeType()});
   if (E->passAlignment())
     Site.Arguments.push_back(Site.Arguments.back());
   addArguments(Site, nullptr,
@@ -397,6 +472,10 @@ const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
   const Expr *Object = Allocator->isReservedGlobalPlacementOperator()
                            ? Site.Arguments.back().Value
                            : invoke(Site);
+  if (auto *Made =
+          Ops->empty() ? nullptr : std::get_if<Allocate>(&Ops->back().What);
+      Made && Object->K == Expr::Load && Object->base()->Id == Made->Target->Id)
+    describeNew(E, Count, *Made);
   if (const clang::Expr *Init = E->getInitializer()) {
     const QualType T = E->isArray() ? Init->getType() : E->getAllocatedType();
     initialize(E->isArray()
@@ -418,6 +497,11 @@ void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
   Site.Arguments.push_back({Object, Ctx.VoidPtrTy});
   Site.Declared = 1;
   invoke(Site);
+  if (auto *Freed = std::get_if<Free>(&Ops->back().What);
+      Freed && !T.isDestructedType() && spell(E->getArgument()))
+    Freed->Call = {.Whole = spell(E),
+                   .Arguments = {spell(E->getArgument())},
+                   .IsPure = isPure(E->getArgument())};
 }
 
 } // namespace memshift::lowering

@@ -57,7 +57,9 @@ const Expr *FunctionLowering::member(const Expr *Object,
             .Text = Field->getName().str(),
             .Operands = {Object}};
   if (Field->getAccess() == clang::AS_private ||
-      Field->getAccess() == clang::AS_protected)
+      Field->getAccess() == clang::AS_protected ||
+      (Field->getName().starts_with("_") &&
+       !Sources.isUserCode(Field->getLocation())))
     Part.Flags = Expr::IsPrivate;
   for (const auto &[Captured, Holder] : Captures)
     if (Holder == Field) {
@@ -84,6 +86,7 @@ const Expr *FunctionLowering::element(const Expr *Base, const Expr *Index,
                                       QualType T) {
   const int64_t Size = T->isVoidType() ? 1 : int64_t(Unit.sizeOf(T));
   return Pool.make({.K = Expr::Index,
+                    .Flags = uint16_t(T->isArrayType() ? Expr::IsArray : 0),
                     .Value = Size,
                     .Operands = {Base, Size ? Index : Pool.unknown()}});
 }
@@ -216,9 +219,15 @@ const Expr *FunctionLowering::choose(
   }
   evaluate(E->getCond());
   const SaveAndRestore Guarded(Conditions, Conditions + 1);
-  return Pool.make(
-      {.K = Expr::Select,
-       .Operands = {Arm(E->getTrueExpr()), Arm(E->getFalseExpr())}});
+  Expr Either{.K = Expr::Select};
+  for (const bool Outcome : {true, false}) {
+    const SaveAndRestore Tested(Given);
+    if (Out.Runs != Function::Host && Out.Text && isPure(E))
+      assume(E->getCond(), Outcome, Given);
+    Either.Operands.push_back(
+        Arm(Outcome ? E->getTrueExpr() : E->getFalseExpr()));
+  }
+  return Pool.make(std::move(Either));
 }
 
 const Expr *FunctionLowering::update(const clang::Expr *E) {
@@ -233,7 +242,16 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
     return Target;
   }
   const bool Replaces = Binary && !Binary->isCompoundAssignmentOp();
-  if (!Replaces)
+  const clang::BinaryOperatorKind Operator =
+      Binary ? Binary->getOpcode() : clang::BO_Assign;
+  if ((Operator == clang::BO_MulAssign || Operator == clang::BO_AddAssign) &&
+      T->isIntegerType() && Binary->getRHS()->getType()->isIntegerType() &&
+      Unit.sizeOf(T) >= 4)
+    Value = Pool.make(
+        {.K = Operator == clang::BO_MulAssign ? Expr::Multiply : Expr::Add,
+         .Size = Unit.sizeOf(T),
+         .Operands = {load(Target, T), Value}});
+  else if (!Replaces)
     Value = T->isPointerType()
                 ? element(load(Target, T), Pool.unknown(), T->getPointeeType())
                 : Pool.unknown();
@@ -250,6 +268,8 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
 
 const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
                                             const clang::Expr *E) {
+  if (const Expr *Argument = Inlined.lookup(Decl))
+    return Decl->getType()->isScalarType() ? Pool.unknown() : Argument;
   if (const clang::FieldDecl *Field = Captures.lookup(Decl)) {
     const Expr *Captured = member(Object, Field);
     return Field->getType()->isReferenceType()
@@ -300,9 +320,12 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   }
   if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E)) {
     const Expr *Base = evaluate(Subscript->getBase());
-    Expr Item = *element(Base, value(Subscript->getIdx()), E->getType());
-    if (!E->getType()->isArrayType())
-      Item.Flags = Expr::IsReference;
+    Expr Item =
+        *element(Base, offset(Subscript->getIdx(), value(Subscript->getIdx())),
+                 E->getType());
+    Item.Flags |= Expr::IsSubscript |
+                  (E->getType()->isArrayType() ? 0 : Expr::IsReference);
+    Item.Where = spell(E);
     return Pool.make(std::move(Item));
   }
   if (const auto *Lane = dyn_cast<clang::ExtVectorElementExpr>(E))

@@ -19,6 +19,9 @@ using llvm::dyn_cast;
 using llvm::dyn_cast_if_present;
 using llvm::isa;
 
+/// Text, in parentheses if it could not be multiplied as it is.
+std::string asFactor(llvm::StringRef Text);
+
 /// Walks a body in the order that it runs, and writes down its operations.
 /// Its methods are spread over the files that are named below.
 class FunctionLowering {
@@ -123,6 +126,11 @@ private:
   const Expr *atomicValue(const clang::AtomicExpr *E);
   /// Set if E is `threadIdx.x` or its like.
   std::optional<Coordinate> coordinate(const clang::Expr *E) const;
+  /// The value of a call to a function that only computes an index.
+  const Expr *inlineIndex(const CallSite &Site);
+  /// Value, the offset E of a pointer, unless to spell it anew would lose the
+  /// effects of E.
+  const Expr *offset(const clang::Expr *E, const Expr *Value);
   /// The value of a pure expression, with none of its operations.
   const Expr *peek(const clang::Expr *E);
 
@@ -133,8 +141,7 @@ private:
                     llvm::ArrayRef<const clang::Expr *> Arguments);
   const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
   Call makeCall(const CallSite &Site, const Expr *Callee);
-  void launch(const CallSite &Site, Call Kernel,
-              const clang::CallExpr *Settings);
+  void launch(Call Kernel, const clang::CallExpr *Settings);
   std::array<const Expr *, 3> dimensions(const clang::Expr *E);
   const Expr *callUnseenLibrary(const CallSite &Site);
   void assumeUsed(const CallSite::Argument &Argument);
@@ -143,6 +150,8 @@ private:
   void constructParts(const clang::CXXConstructorDecl *Constructor);
   void destroyParts(const clang::CXXRecordDecl *Class);
   const Expr *newObject(const clang::CXXNewExpr *E);
+  void describeNew(const clang::CXXNewExpr *E, const Expr *Count,
+                   Allocate &Made);
   void deleteObject(const clang::CXXDeleteExpr *E);
   /// The pointer that a call left in Var.
   const Expr *result(const CallSite &Site, VariableId Var);
@@ -152,6 +161,7 @@ private:
   const Expr *callKnown(const CallSite &Site, api::Match Known);
   const Expr *allocate(const CallSite &Site, api::Match Known);
   void transfer(const CallSite &Site, api::Match Known);
+  const Expr *launchByArray(const CallSite &Site, const api::Row &Row);
   void hint(const CallSite &Site, api::Match Known);
   void offload(const CallSite &Site, const api::Row &Row);
   /// Where the stream of a library's handle is kept, or null.
@@ -166,7 +176,7 @@ private:
   bool isPure(const clang::Stmt *S) const;
 
   template <typename T> void emit(T What) {
-    Ops->push_back({std::move(What), Here, Conditions > 0});
+    Ops->push_back({std::move(What), Here, Conditions > 0, Given});
   }
   Spelling spell(const clang::Expr *E) const {
     return E && !InImplicitCode ? Sources.spell(E->getSourceRange())
@@ -198,6 +208,9 @@ private:
   std::vector<const Expr *> *Inputs = nullptr;
   Location Here;
   unsigned Conditions = 0;
+  std::vector<Inequality> Given;
+  /// The arguments of the function whose result is being written out.
+  llvm::DenseMap<const clang::ValueDecl *, const Expr *> Inlined;
   bool InImplicitCode = false;
   /// Where the innermost scope ends.
   Location ScopeEnd;

@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
 using llvm::StringRef;
@@ -239,6 +240,8 @@ void FunctionLowering::accessArguments(const CallSite &Site,
           llvm::is_contained(Row.Arguments, api::Comparator);
       if (T->isVoidType() || !Unit.pointerSlots(T).empty())
         Touched.Holds = MovesPointers ? Access::Objects : Access::Raw;
+      if (Row.Name == "__ldg" && Unit.sizeOf(T) != 0)
+        Touched.Bytes = Pool.literal(int64_t(Unit.sizeOf(T)));
       if (Row.Does == Role::Atomic) {
         const std::string Name = Site.Callee->getNameAsString();
         auto Has = [&](StringRef Word) {
@@ -255,6 +258,12 @@ void FunctionLowering::accessArguments(const CallSite &Site,
   }
 }
 
+std::string asFactor(StringRef Text) {
+  return Text.find_first_of("+-<>?&|^/%") == StringRef::npos
+             ? Text.str()
+             : '(' + Text.str() + ')';
+}
+
 const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
   const api::Row &Row = *Known.Found;
   const VariableId Object = Unit.newVariable(Variable::Allocated, Self);
@@ -268,8 +277,43 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
   const Expr *Target = Returns ? Pool.address(Result) : Subject;
   Target = Target->withoutCasts();
   touch(Target, Ctx.VoidPtrTy, Mode::Write);
-  emit(Allocate{Row.Gives, Target, extent(Site, Row), Object,
-                textOf(Site, Known.From)});
+  Allocate Made{Row.Gives,
+                Target,
+                extent(Site, Row),
+                Object,
+                textOf(Site, Known.From),
+                Row.Name.str(),
+                Returns};
+  Made.IsZeroed = Row.Name == "calloc" || Row.Name == "memshift::mallocHost";
+  if (const CallSite::Argument &Result = Site.with(Row, api::Subject);
+      Result.Source && !Returns)
+    if (const QualType Pointer = pointeeOf(Result.Source, Result.Type);
+        Pointer->isPointerType())
+      Made.ElementSize = int64_t(
+          Unit.sizeOf(Ctx.getBaseElementType(Pointer->getPointeeType())));
+  if (Row.Name == "gpuMallocPitch") {
+    Made.Pitch = Site.Arguments[1].Value;
+    Made.RowBytes = Site.Arguments[2].Value;
+  }
+  if (const Expr *Aligned = Site.with(Row, api::Alignment).Value)
+    Made.Alignment = constantValue(Aligned).value_or(INT64_MAX);
+  llvm::SmallVector<Spelling, 2> Factors;
+  for (const auto [Role, Text] : llvm::zip(Row.Arguments, Made.Text.Arguments))
+    if (Role == api::Extent)
+      Factors.push_back(Text);
+  if (all_of(Factors, [&](const Spelling &Text) {
+        return Text && Text.In == Made.Text.Whole.In;
+      }))
+    for (const Spelling &Text : Factors)
+      Made.SizeText += Factors.size() == 1
+                           ? Unit.Facts.text(Text.Range).str()
+                           : (Made.SizeText.empty() ? "" : " * ") +
+                                 asFactor(Unit.Facts.text(Text.Range));
+  // calloc multiplies in size_t.
+  if (Factors.size() > 1 && !Made.SizeText.empty() &&
+      !StringRef(Made.SizeText).contains("sizeof"))
+    Made.SizeText.insert(0, "(size_t)");
+  emit(std::move(Made));
   if (Row.Does == Role::Reallocate) {
     // It may also grow the old block.
     emit(Free{Subject});
@@ -298,6 +342,35 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   if (Ends.size() == 2)
     copyBytes(*Ends[0], *Ends[1]);
   emit(std::move(Moved));
+}
+
+/// The arguments are seen if an array is initialised with their addresses, and
+/// is named for nothing else.
+const Expr *FunctionLowering::launchByArray(const CallSite &Site,
+                                            const api::Row &Row) {
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(
+      Site.Arguments[3].Source->IgnoreParenCasts());
+  const auto *Array =
+      dyn_cast_if_present<clang::VarDecl>(Name ? Name->getDecl() : nullptr);
+  const auto *List = dyn_cast_if_present<clang::InitListExpr>(
+      Array ? Array->getInit() : nullptr);
+  if (!List || Unit.Facts.Variables[Unit.variable(Array)].Reads.size() != 1)
+    return callUnseenLibrary(Site);
+  Call Kernel{Site.Arguments[0].Value->withoutCasts()};
+  for (const clang::Expr *Item : List->inits()) {
+    const auto *Taken =
+        dyn_cast<clang::UnaryOperator>(Item->IgnoreParenCasts());
+    if (!Taken || Taken->getOpcode() != clang::UO_AddrOf ||
+        !isa<clang::DeclRefExpr>(Taken->getSubExpr()->IgnoreParens()))
+      return callUnseenLibrary(Site);
+    const QualType T = Taken->getSubExpr()->getType();
+    const Expr *Address = peek(Taken->getSubExpr());
+    Kernel.Arguments.push_back(T->isRecordType() ? Address : load(Address, T));
+  }
+  emit(Launch{std::move(Kernel), stream(Site.with(Row, api::OnStream)),
+              dimensions(Site.Arguments[1].Source),
+              dimensions(Site.Arguments[2].Source), /*IsByArray=*/true});
+  return Pool.unknown();
 }
 
 void FunctionLowering::hint(const CallSite &Site, api::Match Known) {
@@ -340,9 +413,9 @@ void FunctionLowering::offload(const CallSite &Site, const api::Row &Row) {
     const QualType T = Argument.Type->getPointeeType();
     Work.Operands.push_back(
         {Argument.Value, T.isConstQualified() ? Mode::Read : Mode::Write});
-    emit(Escape{Argument.Value,
-                "is passed to '" + Work.Name + "', whose effect is not known",
-                !T->isIncompleteType() && Unit.pointerSlots(T).empty()});
+    if (T->isIncompleteType() || !Unit.pointerSlots(T).empty())
+      emit(Escape{Argument.Value, "is passed to '" + Work.Name +
+                                      "', whose effect is not known"});
   }
   emit(Event{});
   emit(std::move(Work));
@@ -354,7 +427,29 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   const Expr *Subject = Site.with(Row, api::Subject).Value;
   switch (Row.Does) {
   case Role::Identity:
+    if (Unit.Facts.Tracks == Focus::Explicit &&
+        Row.Name.starts_with("memshift"))
+      emit(Event{Event::RuntimeCall, Site.Arguments[0].Value,
+                 textOf(Site, Known.From)});
     return Site.Arguments[0].Value;
+  case Role::Launch:
+    return launchByArray(Site, Row);
+  case Role::Step:
+    return element(Site.Arguments[0].Value, Pool.unknown(),
+                   Site.ResultType->getPointeeType());
+  case Role::NeedsDevice:
+    for (const CallSite::Argument &Argument : Site.Arguments)
+      if (Unit.isPointer(Argument.Type))
+        emit(Escape{Argument.Value,
+                    "is passed to '" + Site.Callee->getNameAsString() +
+                        "', which is made for device memory",
+                    /*IsShallow=*/true, /*NeedsDeviceMemory=*/true});
+    return callUnseenLibrary(Site);
+  case Role::Check: {
+    const llvm::SaveAndRestore Perhaps(Conditions, Conditions + 1);
+    emit(Event{Event::Exit});
+    return Pool.unknown();
+  }
   case Role::Swap: {
     const QualType T = Site.Arguments[0].Type->getPointeeType();
     for (const unsigned I : {0U, 1U}) {
@@ -372,7 +467,8 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
         Row.Name == "gpuFree" || Row.Name == "memshift::release";
     emit(Free{Subject, IsRuntimes ? textOf(Site, Known.From) : CallText(),
               Row.Name.starts_with("memshift") ? std::nullopt
-                                               : std::optional(Row.Gives)});
+                                               : std::optional(Row.Gives),
+              textOf(Site, Known.From)});
     return Pool.unknown();
   }
   case Role::Transfer:
@@ -383,6 +479,9 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     hint(Site, Known);
     return Pool.unknown();
   case Role::Event:
+    if (const Expr *Handle = Site.with(Row, api::Handle).Value;
+        Handle && Handle->K == Expr::Load)
+      emit(Assign{Handle->base(), Pool.unknown()});
     accessArguments(Site, Row);
     emit(Event{
         Row.Happens, Site.with(Row, api::Value).Value, textOf(Site, Known.From),

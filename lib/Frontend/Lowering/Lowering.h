@@ -17,6 +17,9 @@ struct UnitFacts {
   Program Facts;
   /// Set if the file must be parsed for the device as well.
   bool DependsOnSide = false;
+  /// The texts that stand in for files, by path. It and the Focus of Facts are
+  /// given to the parse.
+  const llvm::StringMap<std::string> *Overlay = nullptr;
 };
 
 /// Makes the consumer that fills Out. Both passes of a file share a UnitIndex.

@@ -12,6 +12,7 @@
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
 using namespace clang;
@@ -78,8 +79,10 @@ private:
   Preprocessor &PP;
 };
 
-SourceMap::SourceMap(Preprocessor &PP, Program &Unit)
-    : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit) {
+SourceMap::SourceMap(Preprocessor &PP, Program &Unit,
+                     const llvm::StringMap<std::string> &Overlay)
+    : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit),
+      Overlay(Overlay) {
   PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
@@ -94,8 +97,16 @@ void SourceMap::enter(FileID File) {
     return;
   if (!IdsByPath.contains(Path)) {
     // Clang's own buffer may have been repaired.
-    auto Bytes = llvm::MemoryBuffer::getFile(Path);
+    auto Bytes = Overlay.contains(Path)
+                     ? llvm::MemoryBuffer::getMemBuffer(Overlay.at(Path))
+                     : llvm::MemoryBuffer::getFile(Path);
     if (!Bytes || (*Bytes)->getBufferSize() != SM.getBufferData(File).size())
+      return;
+    // A copy of the runtime that -I finds is no more the user's than the
+    // original.
+    if ((Path.str().contains("/memshift/detail/") ||
+         llvm::sys::path::parent_path(Path).ends_with("/memshift")) &&
+        (*Bytes)->getBuffer().contains("#ifndef MEMSHIFT_"))
       return;
     IdsByPath[Path] = Unit.Files.size();
     Unit.Files.push_back({Path.str().str(), (*Bytes)->getBuffer().str()});
@@ -178,6 +189,27 @@ StringRef SourceMap::macroFor(SourceRange Tokens) const {
           End.getLocWithOffset(int(LastToken))))
     return {};
   return Lexer::getImmediateMacroName(Begin, SM, Lang);
+}
+
+Span SourceMap::parameter(SourceRange Tokens) const {
+  Span Text = cover(Tokens);
+  if (!Text)
+    return {};
+  const StringRef File = Unit.Files[Text.File].Text;
+  const size_t Opener = File.find_last_of("(,", Text.Begin);
+  const size_t Closer = File.find_first_of(",)", Text.End);
+  if (Opener == StringRef::npos || Closer == StringRef::npos ||
+      File.slice(Opener, Text.Begin).find_first_of(";{}#") != StringRef::npos ||
+      File.slice(Text.End, Closer).find_first_of(";{}#(") != StringRef::npos)
+    return {};
+  // Clang's range may lack `const` in front, and `__restrict__` in a prototype.
+  const StringRef Before = File.slice(Opener + 1, Text.Begin);
+  const StringRef After = File.slice(Text.End, Closer);
+  if (!Before.contains('/'))
+    Text.Begin -= Before.ltrim().size();
+  if (!After.contains('/'))
+    Text.End += After.rtrim().size();
+  return Text;
 }
 
 Span SourceMap::withSemicolon(Span Text) const {

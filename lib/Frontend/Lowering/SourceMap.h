@@ -26,7 +26,8 @@ namespace memshift::lowering {
 class SourceMap {
 public:
   /// Listens to PP from now on. The files go to Unit.
-  SourceMap(clang::Preprocessor &PP, Program &Unit);
+  SourceMap(clang::Preprocessor &PP, Program &Unit,
+            const llvm::StringMap<std::string> &Overlay);
 
   /// Call once the preprocessor is done. Records the inactive branches.
   void readConditionals();
@@ -38,6 +39,9 @@ public:
   Spelling spell(clang::SourceRange Tokens) const;
   /// The text that holds these tokens, whole macro calls included.
   Span cover(clang::SourceRange Tokens) const;
+  /// The text of a parameter, with the qualifiers before its type. Unset unless
+  /// that is an item of a list in the file.
+  Span parameter(clang::SourceRange Tokens) const;
   /// The object-like macro that expands to exactly these tokens, or nothing.
   llvm::StringRef macroFor(clang::SourceRange Tokens) const;
 
@@ -66,6 +70,7 @@ private:
   const clang::SourceManager &SM;
   const clang::LangOptions &Lang;
   Program &Unit;
+  const llvm::StringMap<std::string> &Overlay;
   llvm::DenseMap<clang::FileID, FileId> Ids;
   llvm::StringMap<FileId> IdsByPath;
   /// For each file, each time that it was included.

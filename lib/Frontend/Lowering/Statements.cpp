@@ -312,7 +312,8 @@ void FunctionLowering::assume(const clang::Expr *Test, bool Outcome,
     const Expr *Limit = peek(Greater);
     if (Relation != clang::BO_LT && Relation != clang::BO_GT)
       Limit = Pool.make({.K = Expr::Add, .Operands = {Limit, Pool.literal(1)}});
-    Known.push_back({peek(Less), Limit});
+    Known.push_back(
+        {peek(Less), Limit, Less->getType()->isUnsignedIntegerType()});
   };
   if (llvm::is_contained({clang::BO_LT, clang::BO_LE, clang::BO_EQ}, Relation))
     Add(Binary->getLHS(), Binary->getRHS());

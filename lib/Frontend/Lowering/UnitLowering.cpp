@@ -16,6 +16,7 @@
 #include "clang/Index/USRGeneration.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
 
 namespace memshift::lowering {
 
@@ -71,13 +72,50 @@ public:
     if (!E->isAssignmentOp())
       return true;
     const clang::Expr *Target = E->getLHS()->IgnoreParens();
+    Targets.insert(Target);
     while (const auto *Member = dyn_cast<clang::MemberExpr>(Target))
       Target = Member->getBase();
     Targets.insert(Target);
     return true;
   }
 
+  bool VisitCallExpr(const clang::CallExpr *E) override {
+    Targets.insert(E->getCallee()->IgnoreParenImpCasts());
+    return true;
+  }
+
+  bool VisitMemberExpr(const clang::MemberExpr *E) override {
+    if (Variable *V =
+            Unit.member(dyn_cast<clang::FieldDecl>(E->getMemberDecl()))) {
+      V->Reads.push_back(Unit.Sources.locate(E->getMemberLoc()));
+      V->IsReassigned |= Targets.contains(E);
+    }
+    return true;
+  }
+
+  bool VisitCXXConstructorDecl(const clang::CXXConstructorDecl *D) override {
+    Span Previous;
+    SmallVector<const clang::CXXCtorInitializer *> Written(make_filter_range(
+        D->inits(), [](auto *Init) { return Init->isWritten(); }));
+    std::ranges::sort(Written, {}, &clang::CXXCtorInitializer::getSourceOrder);
+    for (const clang::CXXCtorInitializer *Init : Written) {
+      const Span Text = Unit.Sources.cover(Init->getSourceRange());
+      const clang::Expr *Value = Init->getInit()->IgnoreParenCasts();
+      if (Variable *V = Unit.member(Init->getMember())) {
+        V->IsReassigned |=
+            !Previous || !Value->isNullPointerConstant(
+                             Unit.Ctx, clang::Expr::NPC_ValueDependentIsNull);
+        V->Initializers.push_back({Text.File, Previous.End, Text.End});
+      }
+      Previous = Text;
+    }
+    return true;
+  }
+
   bool VisitDeclRefExpr(const clang::DeclRefExpr *E) override {
+    if (const auto *Named = dyn_cast<FunctionDecl>(E->getDecl());
+        Named && !Targets.contains(E))
+      Unit.AddressTaken.insert(Named->getCanonicalDecl());
     const auto *D = dyn_cast<VarDecl>(E->getDecl());
     if (!D || D->isTemplated())
       return true;
@@ -129,8 +167,54 @@ void UnitLowering::run() {
     Pending.pop_front();
     Function F = FunctionLowering(*this, In).lower(Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
+    F.IsCopy = In != 0 && F.Text;
     addFunction(std::move(F));
   }
+  for (const auto &[Key, Id] : Symbols) {
+    const FunctionDecl *Decl = Key.first;
+    Facts.Symbols[Id].IsAddressTaken = AddressTaken.contains(Decl);
+    if (isLibrary(Decl))
+      continue;
+    const FunctionDecl *Pattern = Decl->getTemplateInstantiationPattern();
+    for (const FunctionDecl *Declared : (Pattern ? Pattern : Decl)->redecls()) {
+      std::vector<Span> Parameters;
+      for (const clang::ParmVarDecl *Parameter : Declared->parameters())
+        Parameters.push_back(Sources.parameter(Parameter->getSourceRange()));
+      Facts.Symbols[Id].Declarations.insert(std::move(Parameters));
+    }
+  }
+}
+
+Variable *UnitLowering::member(const clang::FieldDecl *Field) {
+  if (!Field || Facts.Tracks != Focus::Explicit ||
+      !Ctx.getBaseElementType(Field->getType())->isObjectPointerType() ||
+      !Sources.isUserCode(Field->getLocation()))
+    return nullptr;
+  const auto [Entry, IsNew] =
+      Members.try_emplace(Field, Facts.Variables.size());
+  if (!IsNew)
+    return &Facts.Variables[Entry->second];
+  Variable &V = Facts.Variables.emplace_back(Field->getNameAsString(),
+                                             keyOf(Field), Variable::Member);
+  V.Loc = Sources.locate(Field->getLocation());
+  V.Bytes = llvm::xxh3_64bits(Field->getParent()->getName());
+  V.Declarator = Field->getType().getAsString();
+  // A list of values would fill an aggregate's other fields if this one went.
+  const auto *Class = dyn_cast<CXXRecordDecl>(Field->getParent());
+  for (const clang::FieldDecl *Other : Field->getParent()->fields())
+    if (!Field->getParent()->isUnion() &&
+        (!Class || Class->isAggregate() ||
+         Other->getBeginLoc() == Field->getBeginLoc()))
+      if (const Span Text = Sources.cover(Other->getSourceRange()))
+        V.Scope = Sources.withSemicolon(Text);
+  if (!Class || Class->isAggregate() || Class->getDescribedClassTemplate() ||
+      Class->getTemplateInstantiationPattern())
+    return &V;
+  for (const clang::FieldDecl *Other : Class->fields())
+    if (Other->getBeginLoc() == Field->getBeginLoc())
+      if (const Span Text = Sources.cover(Other->getSourceRange()))
+        V.Declaration = Sources.withSemicolon(Text);
+  return &V;
 }
 
 void UnitLowering::addFunction(Function F) {
@@ -215,9 +299,15 @@ VariableId UnitLowering::variable(const VarDecl *Decl, Context In) {
   auto [Entry, IsNew] = Variables.try_emplace(
       {Decl->getCanonicalDecl(), Decl->hasLocalStorage() ? In : 0},
       Facts.Variables.size());
-  if (IsNew)
-    describe(Decl->getDefinition() ? Decl->getDefinition() : Decl,
-             Facts.Variables.emplace_back());
+  if (!IsNew)
+    return Entry->second;
+  // Only the first has been told where it is declared and read.
+  const auto First = Variables.find({Decl->getCanonicalDecl(), 0});
+  Variable &New = Facts.Variables.emplace_back();
+  if (First != Variables.end() && First != Entry)
+    New = Facts.Variables[First->second];
+  else
+    describe(Decl->getDefinition() ? Decl->getDefinition() : Decl, New);
   return Entry->second;
 }
 
@@ -314,12 +404,16 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
     if (!S)
       continue;
     append_range(Work, S->children());
+    Allocates |= isa<clang::CXXNewExpr>(S) && Facts.Tracks == Focus::Explicit;
     const auto *Called = dyn_cast<clang::CallExpr>(S);
     const FunctionDecl *Callee = Called ? Called->getDirectCallee() : nullptr;
     if (!Callee)
       continue;
     const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
-    Allocates |= Row ? Row->Gives == Memory::Managed && !fillsGlobal(Called)
+    Allocates |= Row ? Row->Does == api::Role::Allocate &&
+                           (Row->Gives == Memory::Managed) ==
+                               (Facts.Tracks == Focus::Managed) &&
+                           !fillsGlobal(Called)
                      : isAllocationHelper(Callee);
     DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
                 (Row && Row->Does == api::Role::Free);
@@ -454,7 +548,8 @@ namespace {
 class Consumer : public clang::ASTConsumer {
 public:
   Consumer(clang::Preprocessor &PP, unsigned Index, Pass Side, UnitFacts &Out)
-      : PP(PP), Sources(PP, Out.Facts), Index(Index), Side(Side), Out(Out) {}
+      : PP(PP), Sources(PP, Out.Facts, *Out.Overlay), Index(Index), Side(Side),
+        Out(Out) {}
 
   void HandleTranslationUnit(clang::ASTContext &Ctx) override {
     if (Ctx.getDiagnostics().hasErrorOccurred())
@@ -467,6 +562,9 @@ public:
     if (PP.isMacroDefined("HIP_VERSION"))
       Out.Facts.Speaks = Vendor::Hip;
     UnitLowering(Ctx, Sources, Out.Facts, Index, Side == Pass::Device).run();
+    for (Function &F : Out.Facts.Functions)
+      F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
+                      PP.isMacroDefined("HIP_VERSION");
   }
 
 private:

@@ -59,9 +59,13 @@ public:
 
 private:
   class Collector;
+  llvm::DenseMap<const clang::FieldDecl *, VariableId> Members;
+  llvm::DenseSet<const clang::Decl *> AddressTaken;
 
   std::string keyOf(const clang::NamedDecl *Decl) const;
   void describe(const clang::VarDecl *Decl, Variable &V) const;
+  /// Null unless Field is a pointer in a class of the user's.
+  Variable *member(const clang::FieldDecl *Field);
   void noteDeclaration(llvm::ArrayRef<const clang::VarDecl *> Group, Span Text);
   void addFunction(Function F);
 

@@ -64,6 +64,12 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   return Pool.make(std::move(Named));
 }
 
+const Expr *FunctionLowering::offset(const clang::Expr *E, const Expr *Value) {
+  const bool MayBeRespelled =
+      Unit.Facts.Tracks == Focus::Explicit && Out.Runs != Function::Host;
+  return MayBeRespelled && !isPure(E) ? Pool.unknown() : Value;
+}
+
 const Expr *FunctionLowering::peek(const clang::Expr *E) {
   const Expr *Value = Pool.unknown();
   if (isPure(E) || isa<clang::CXXDefaultArgExpr>(E))
@@ -108,6 +114,10 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   const clang::Expr *E = unwrap(Wrapped);
   if (!E)
     return Pool.unknown();
+  if (const auto *Name = dyn_cast<clang::DeclRefExpr>(E);
+      Name && Inlined.contains(Name->getDecl()) &&
+      !Name->getDecl()->getType()->isReferenceType())
+    return Inlined.at(Name->getDecl());
   if (const std::optional<Coordinate> Which = coordinate(E))
     return Pool.make({.K = Expr::Thread,
                       .Flags = Expr::IsUnsigned,
@@ -132,7 +142,7 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
       return Pool.unknown();
     const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
     return Pool.make({.K = Expr::Literal,
-                      .Flags = uint8_t(IsSize ? Expr::IsSize : 0),
+                      .Flags = uint16_t(IsSize ? Expr::IsSize : 0),
                       .Value = *Value});
   }
   if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr,
@@ -202,7 +212,7 @@ const Expr *FunctionLowering::unaryValue(const clang::UnaryOperator *E) {
     if (Taken->K != Expr::Index)
       return Taken;
     Expr Pointer = *Taken;
-    Pointer.Flags = 0;
+    Pointer.Flags &= ~Expr::IsReference;
     return Pool.make(std::move(Pointer));
   }
   const Expr *Operand = evaluate(E->getSubExpr());
@@ -258,7 +268,7 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
       return Operand;
     return Pool.make(
         {.K = Expr::Opaque,
-         .Flags = uint8_t(T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0),
+         .Flags = uint16_t(T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0),
          .Size = Size,
          .Text = T->isUnsignedIntegerType() ? "unsigned" : "int",
          .Operands = {Operand}});
@@ -293,6 +303,9 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   }
   const Expr *Left = evaluate(E->getLHS());
   const SaveAndRestore Guarded(Conditions, Conditions + E->isLogicalOp());
+  const SaveAndRestore Tested(Given);
+  if (E->isLogicalOp() && Out.Runs != Function::Host && Out.Text && isPure(E))
+    assume(E->getLHS(), E->getOpcode() == clang::BO_LAnd, Given);
   const Expr *Right = evaluate(E->getRHS());
 
   const bool IsLeftPointer = Unit.isPointer(E->getLHS()->getType());
@@ -307,10 +320,24 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   if (T->isPointerType()) {
     if (IsRightPointer)
       std::swap(Left, Right);
+    Right = offset(IsRightPointer ? E->getLHS() : E->getRHS(), Right);
     if (Subtracts)
       Right = Pool.make(
           {.K = Expr::Subtract, .Operands = {Pool.literal(0), Right}});
-    return element(Left, Right, T->getPointeeType());
+    // `a + y * w + x` is one step, as the subscript would be.
+    const bool Continues =
+        Left->K == Expr::Index && !Left->has(Expr::IsSubscript) &&
+        Left->Where &&
+        Left->Value == int64_t(Unit.sizeOf(T->getPointeeType())) &&
+        Unit.Facts.Tracks == Focus::Explicit;
+    Expr Moved =
+        *element(Continues ? Left->base() : Left,
+                 Continues ? Pool.make({.K = Expr::Add,
+                                        .Operands = {Left->Operands[1], Right}})
+                           : Right,
+                 T->getPointeeType());
+    Moved.Where = spell(E);
+    return Pool.make(std::move(Moved));
   }
   if (!T->isIntegerType() || E->isComparisonOp() || E->isLogicalOp() ||
       Left->K == Expr::Unknown || Right->K == Expr::Unknown)

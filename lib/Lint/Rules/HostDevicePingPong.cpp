@@ -12,6 +12,14 @@ using namespace llvm;
 
 namespace memshift::lint {
 
+static bool areApart(const Use &A, const Use &B) {
+  auto Precedes = [](const Range &First, const Range &Second) {
+    return (Second.First - First.First - First.Count).constant() >= 0;
+  };
+  return A.Part && B.Part && keyOf(A.Root) == keyOf(B.Root) &&
+         (Precedes(*A.Part, *B.Part) || Precedes(*B.Part, *A.Part));
+}
+
 /// Adds the touches by which each turn of Loop takes back what a kernel used.
 static void checkLoop(Context &Shared, const Stmt &Loop,
                       std::map<const Op *, Finding> &Found) {
@@ -27,14 +35,13 @@ static void checkLoop(Context &Shared, const Stmt &Loop,
     if (Touch.K != Use::Touch || Touch.IsSparse || Touch.IsConditional ||
         !Touch.Source->Loc ||
         Faults == Shared.migrations().FaultsOnHost.end() || !Touch.Root ||
-        (Touch.Root->loadedVariable() == NoId && Varies(Touch.Root)) ||
+        Varies(Touch.Root) ||
         (Touch.Part && Touch.Part->First.anyFactor(Varies)))
       continue;
     const BufferSet Buffers = (Touch.Buffers & Faults->second) - Allocated;
     const auto Launched = find_if(Turn, [&](const Use &U) {
       return U.IsKernel && U.How != Mode::None && !U.IsConditional &&
-             U.Buffers.intersects(Buffers) && U.Root &&
-             (!Varies(Touch.Root) || keyOf(U.Root) == keyOf(Touch.Root));
+             U.Buffers.intersects(Buffers) && U.Root && !areApart(U, Touch);
     });
     const bool IsRepeat =
         any_of(make_second_range(Found), [&](const Finding &Other) {

@@ -162,8 +162,7 @@ void Checker::report(const Site &Release, const Site &At,
   Found.Loc = Facts.Pointers.locate(Release.Operation->Loc ? Release : At);
   Found.Message = describe(Made.Kind).str() + " memory ";
   if (Made.Kind == Memory::Managed)
-    Found.Message +=
-        eitherName(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
+    Found.Message += eitherName(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
   Found.Message +=
       "is released as " + describe(*Freed.Takes).str() + " memory; use " +
       (Made.Kind == Memory::Host

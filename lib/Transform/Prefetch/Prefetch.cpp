@@ -94,35 +94,37 @@ void Prefetcher::report() {
                       "runtime"
                     : "cannot be named at any place before this use"});
   append_range(Out.Warnings, NotUpgraded);
-  forEachReport(Facts, Out.Buffers, [&](BufferId Buffer, BufferReport &Entry) {
-    if (!Chosen.test(Buffer)) {
-      Entry.Reason = "it is left out by --only or --skip";
-    } else if (const auto Failed = Failures.find(Buffer);
-               Failed != Failures.end()) {
-      Entry.Result = Verdict::Refused;
-      Entry.Reason = "it " + Failed->second.Reason;
-      Out.Warnings.push_back(
-          {Failed->second.Loc,
-           "cannot-edit",
-           '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
-           {{Entry.Loc, "allocated here"}}});
-    } else if (Edited.test(Buffer)) {
-      Entry.Result = Verdict::Converted;
-    } else if (Placed.Small.test(Buffer)) {
-      Entry.Reason =
-          "it is smaller than --min-bytes=" + std::to_string(Options.MinBytes);
-      Out.Warnings.push_back(
-          {Entry.Loc,
-           "small-buffer",
-           '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
-           {},
-           Severity::Note});
-    } else {
-      Entry.Reason = Placed.UsedByDevice.test(Buffer)
-                         ? "it is already where it is used"
-                         : "no kernel or library call is seen to use it";
-    }
-  });
+  forEachReport(
+      Facts, Facts.Pointers.buffers(), Out.Buffers,
+      [&](BufferId Buffer, BufferReport &Entry) {
+        if (!Chosen.test(Buffer)) {
+          Entry.Reason = "it is left out by --only or --skip";
+        } else if (const auto Failed = Failures.find(Buffer);
+                   Failed != Failures.end()) {
+          Entry.Result = Verdict::Refused;
+          Entry.Reason = "it " + Failed->second.Reason;
+          Out.Warnings.push_back(
+              {Failed->second.Loc,
+               "cannot-edit",
+               '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
+               {{Entry.Loc, "allocated here"}}});
+        } else if (Edited.test(Buffer)) {
+          Entry.Result = Verdict::Converted;
+        } else if (Placed.Small.test(Buffer)) {
+          Entry.Reason = "it is smaller than --min-bytes=" +
+                         std::to_string(Options.MinBytes);
+          Out.Warnings.push_back(
+              {Entry.Loc,
+               "small-buffer",
+               '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
+               {},
+               Severity::Note});
+        } else {
+          Entry.Reason = Placed.UsedByDevice.test(Buffer)
+                             ? "it is already where it is used"
+                             : "no kernel or library call is seen to use it";
+        }
+      });
 }
 
 Expected<Rewrite> Prefetcher::run(SyntaxCheck Check) {
@@ -130,7 +132,10 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check) {
       chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings);
   if (!Selected)
     return Selected.takeError();
-  Chosen = *Selected;
+  for (const BufferId Buffer : *Selected)
+    if (const Location Loc = Facts.Prog.Variables[Buffer].Loc;
+        !Options.IsWanted || (Loc && Options.IsWanted(Loc)))
+      Chosen.set(Buffer);
   Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
     return canWrite(Facts, Need, !Options.NoRuntime);
   });

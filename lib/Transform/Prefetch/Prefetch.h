@@ -25,6 +25,8 @@ struct PrefetchOptions {
   /// Buffers, as NAME or FILE:LINE.
   std::vector<std::string> Only;
   std::vector<std::string> Skip;
+  /// If set, chooses further among the buffers by where they are allocated.
+  std::function<bool(Location)> IsWanted;
 };
 
 /// Fails if an entry of Only or Skip names no buffer.

@@ -44,7 +44,7 @@ constexpr StandIn StandIns[] = {
 };
 
 constexpr StringLiteral CanPrefetchName = "canPrefetchManaged";
-constexpr StringLiteral CanPrefetch =
+constexpr const char *CanPrefetch =
     R"(/* Hints fail where the host and the device cannot share pages. */
 static inline int canPrefetchManaged(void) {
   int device = 0, concurrent = 0;
@@ -55,7 +55,7 @@ static inline int canPrefetchManaged(void) {
          concurrent;
 })";
 
-constexpr StringLiteral Frame = R"(/* {0} */
+constexpr const char *Frame = R"(/* {0} */
 static inline void {1}(const volatile void *memory, size_t bytes{2}) {{
   const void *ptr = (const void *)memory;
   {3} capture;
@@ -72,7 +72,7 @@ static inline void {1}(const volatile void *memory, size_t bytes{2}) {{
   (void)gpuGetLastError(); /* A hint that fails is no error. */
 })";
 
-constexpr StringLiteral BothForms = R"(#if CUDART_VERSION >= 13000
+constexpr const char *BothForms = R"(#if CUDART_VERSION >= 13000
     struct cudaMemLocation location;
     location.type = cudaMemLocationType{0};
     location.id = {1};
@@ -96,7 +96,7 @@ static std::string definitionOf(const StandIn &Kind, bool IsHip) {
   const StringRef End = IsPrefetch ? ", stream)" : ")";
   std::string Body =
       IsHip ? ("    (void)" + Call + Number + End + ";\n").str()
-            : formatv(BothForms.data(), Kind.IsForHost ? "Host" : "Device",
+            : formatv(BothForms, Kind.IsForHost ? "Host" : "Device",
                       Kind.IsForHost ? "0" : "device", Call,
                       IsPrefetch ? ", 0, stream)" : ")", Number, End)
                   .str();
@@ -109,13 +109,17 @@ static std::string definitionOf(const StandIn &Kind, bool IsHip) {
     Test += " &&\n      gpuStreamCreateWithFlags(&stream, "
             "gpuStreamNonBlocking) == gpuSuccess";
   const bool TakesStream = IsPrefetch && !HasOwnStream;
+  if (TakesStream)
+    Test += " &&\n      gpuMemGetInfo(&unused, &total) == gpuSuccess && bytes "
+            "<= total";
   return formatv(
-      Frame.data(), Kind.Comment, Kind.Name,
+      Frame, Kind.Comment, Kind.Name,
       TakesStream ? ",\n                                   gpuStream_t stream"
                   : "",
       IsHip ? "hipStreamCaptureStatus" : "enum cudaStreamCaptureStatus",
       IsHip ? "hipPointerAttribute_t" : "struct cudaPointerAttributes",
-      TakesStream ? "" : "  gpuStream_t stream = 0;\n", Test, Body);
+      TakesStream ? "  size_t unused, total;\n" : "  gpuStream_t stream = 0;\n",
+      Test, Body);
 }
 
 static void define(const Program &Prog, FileId File, StringRef Name,
@@ -142,9 +146,9 @@ std::string defineStandIn(const Program &Prog, FileId File, StringRef Name,
       !StringRef(Prog.Files[File].Text).contains(Header))
     Edits.include(File, ("<" + Header + "_api.h>").str(), For);
   define(Prog, File, CanPrefetchName,
-         formatv(CanPrefetch.data(),
-                 IsHip ? "hipDeviceAttributeConcurrentManagedAccess"
-                       : "cudaDevAttrConcurrentManagedAccess")
+         formatv(CanPrefetch, IsHip
+                                  ? "hipDeviceAttributeConcurrentManagedAccess"
+                                  : "cudaDevAttrConcurrentManagedAccess")
              .str(),
          From, For, Edits);
   const StandIn *Kind = find_if(

@@ -6,6 +6,7 @@
 
 #include "Transform/Prefetch/Wording.h"
 #include "Analysis/Naming.h"
+#include "Edit/Layout.h"
 #include "Transform/RuntimeText.h"
 
 using namespace llvm;
@@ -27,6 +28,8 @@ private:
     const Expr *Value = Facts.Worth.of(Pointer, {{Need.In, Need.At}});
     return Facts.Worth.allocationOf(Value) ? Value->Id : NoId;
   }
+  bool isSpeculative() const;
+  bool mayTrap(const Expr *Load) const;
   bool canRead(const Expr *E);
   bool canRead(const Polynomial &P) {
     return !P.anyFactor([&](const Expr *Factor) { return !canRead(Factor); });
@@ -52,9 +55,63 @@ private:
 
 } // namespace
 
+/// Whether the use may not follow.
+bool Worder::isSpeculative() const {
+  const Stmt &S = *Need.At;
+  if (!S.isLoop())
+    return U.IsConditional || Need.IsAfter ||
+           (S.K != Stmt::Simple && !S.IsMacro) ||
+           !S.Text.Range.contains(U.Source->Loc);
+  const Moment Start{{Need.In, &S}};
+  const std::optional<int64_t> First =
+      S.Counter ? Facts.Worth.constant(S.Counter->First, Start) : std::nullopt;
+  return !First || Facts.Worth.constant(S.Counter->Limit, Start) <= First ||
+         anyStmt(S, [&](const Stmt &Part) {
+           return Part.K != Stmt::Block && &Part != &S && !Part.IsMacro &&
+                  !Part.Children.empty() &&
+                  Part.Text.Range.contains(U.Source->Loc);
+         });
+}
+
+bool Worder::mayTrap(const Expr *Load) const {
+  const Expr *Address = Load->base();
+  const Expr *Through = basesOf(Address).front();
+  if (Through->K != Expr::Load)
+    return false;
+  if (isSpeculative() && anyPart(Address, [](const Expr *Part) {
+        return Part->K == Expr::Index && !constantValue(Part->Operands[1]);
+      }))
+    return true;
+  // What the use itself does not read through may have been freed.
+  const VariableId Var = Through->loadedVariable();
+  auto IsThrough = [&](const Expr *Part) {
+    return keyOf(Part) == keyOf(Through);
+  };
+  const Use &Own = Need.What;
+  if ((Var != NoId && (Prog.Variables[Var].Name == "this" ||
+                       Through->has(Expr::IsReference))) ||
+      (Own.Root && anyPart(Own.Root, IsThrough)) ||
+      (Own.Queue && anyPart(Own.Queue, IsThrough)) ||
+      (Own.Part &&
+       (Own.Part->First + Own.Part->Count).anyFactor([&](const Expr *Factor) {
+         return anyPart(Factor, IsThrough);
+       })))
+    return false;
+  const CellSet Places = Facts.Pointers.widen(Facts.Pointers.targets(Through));
+  return any_of(Facts.Sites, [&](const Site &At) {
+    const auto *Freed = At.Operation->as<Free>();
+    return Freed &&
+           Facts.Pointers.widen(Facts.Pointers.targets(Freed->Pointer))
+               .intersects(Places) &&
+           (At.In != Need.In || At.Operation->Loc < Here);
+  });
+}
+
 /// Whether the host can evaluate E.
 bool Worder::canRead(const Expr *E) {
   return !anyPart(E, [&](const Expr *Part) {
+    if (Part->K == Expr::Load && mayTrap(Part))
+      return true;
     if (Part->K == Expr::Load)
       for (const CellId Cell : Facts.Pointers.targets(Part->base())) {
         const Variable *V = Facts.Pointers.variableOf(Cell);
@@ -94,6 +151,12 @@ std::optional<std::string> Worder::repeat(const Spelling &Text,
          Facts.Pointers.overlaps(
              Since.Indirect,
              Facts.Pointers.targets(Pool.address(Id)).find_first())))
+      return std::nullopt;
+  // A name in it may be another variable's here.
+  for (const VariableId Id : Facts.localsOf(Need.In))
+    if (const Variable &V = Prog.Variables[Id];
+        V.Scope.contains(Here) && !V.Scope.contains(Text.Range.begin()) &&
+        findWord(Prog.text(Text.Range), V.Name) != StringRef::npos)
       return std::nullopt;
   // Ahead of a test or a loop, it might follow a pointer that is not valid.
   const StringRef Spelled = Prog.text(Text.Range);
@@ -142,6 +205,11 @@ std::optional<std::string> Worder::stream() {
     return "";
   const bool IsOwn =
       !Need.At->isLoop() && Need.At->Text.Range.contains(U.Source->Loc);
+  // A stream that is made or destroyed on some paths may be none.
+  const Expr *Value = Facts.Worth.of(U.Queue, {{Need.In, Need.At}});
+  if (isSpeculative() && !IsOwn && StringRef(Value->Text).starts_with("@a") &&
+      Value->loadedVariable() != NoId)
+    return std::nullopt;
   if (U.Source->as<Offload>()) {
     // The stream that the handle was given, if it can still be named.
     std::string Given;

@@ -16,10 +16,6 @@ namespace memshift::to_explicit {
 /// the buffers with a hint that cannot be removed.
 Refusals removeHints(Analysis &Facts, const BufferSet &Buffers, EditSet &Edits);
 
-/// Removes or marks the variables that only the dropped text had read, so that
-/// the compiler does not warn about them.
-void removeUnusedVariables(const Analysis &Facts, EditSet &Edits);
-
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H

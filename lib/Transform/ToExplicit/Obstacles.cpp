@@ -78,6 +78,10 @@ void ObstacleFinder::findEscapes() {
     else if (const Cause *Why = Pointers.escapeOf(Buffer))
       Found.try_emplace(Buffer, Refusal{"unseen-code", *Why});
   }
+  Facts.forEach<Offload>([&](const Site &At, const Offload &Work) {
+    add(buffersOf(Facts.Uses.of(*At.Operation), Use::Device), "unseen-code", At,
+        "is passed to '" + Work.Name + "', whose effect is not known");
+  });
   Facts.forEach<Compare>([&](const Site &At, const Compare &C) {
     const BufferSet Left = Pointers.buffers(C.Left);
     const BufferSet Right = Pointers.buffers(C.Right);
@@ -91,9 +95,12 @@ void ObstacleFinder::findEscapes() {
 
 /// Only a kernel's own pointer arguments are translated.
 void ObstacleFinder::findHiddenPointers() {
-  SmallVector<FunctionId> Kernels;
+
   Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
-    append_range(Kernels, Pointers.callees(*At.Operation));
+    if (L.IsByArray)
+      add(buffersOf(Facts.Uses.of(*At.Operation), Use::Device),
+          "pointer-in-memory", At,
+          "reaches a kernel through an array of arguments");
     for (const Expr *Argument : L.Kernel.Arguments)
       add(Pointers.heldIn(Pointers.targets(Argument)), "pointer-in-memory", At,
           "reaches a kernel inside a struct, a lambda or other memory, not as "

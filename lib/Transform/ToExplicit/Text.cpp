@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Text.h"
-#include "Api/Api.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
 
@@ -26,30 +25,6 @@ bool bindsTighterThanPrefix(const Program &Prog, Span Text) {
            StringRef(";,)]}=<>*/%&|^?:").contains(Next.front()) ||
            (StringRef("+-").contains(Next.front()) &&
             !StringRef("+->").contains(Next[1])));
-}
-
-bool setDirection(const Program &Prog, const Transfer &Copy,
-                  StringRef Direction, const BufferSet &For, EditSet &Edits) {
-  if (Copy.KindArgument == NoId)
-    return true;
-  const std::string Prefix = api::spell(Copy.Text.From, "Memcpy");
-  const std::vector<Spelling> &Arguments = Copy.Text.Arguments;
-  if (Copy.KindArgument < Arguments.size()) {
-    const Spelling &Kind = Arguments[Copy.KindArgument];
-    if (!Kind || !Prog.text(Kind.Range).starts_with(Prefix))
-      return false;
-    if (Prog.text(Kind.Range) != Prefix + "Default")
-      Edits.replace(Kind.Range, Prefix + Direction.str(), For);
-    return true;
-  }
-  // A copy to or from a symbol leaves its offset and its kind to defaults.
-  const Span Call = Copy.Text.Whole.Range;
-  if (!Call || !Copy.Text.Callee || Copy.Text.Callee.Range.Begin != Call.Begin)
-    return false;
-  const StringRef Offset = Arguments.size() < Copy.KindArgument ? ", 0" : "";
-  Edits.replace({Call.File, Call.End - 1, Call.End},
-                (Offset + ", " + Prefix + Direction + ")").str(), For);
-  return true;
 }
 
 bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer) {

@@ -18,12 +18,6 @@ void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
 /// Whether what follows Text would apply before an operator put in front of it.
 bool bindsTighterThanPrefix(const Program &Prog, Span Text);
 
-/// Makes the kind of a copy "HostToDevice", "Default" or the like. Fails if the
-/// source does not spell it as a constant.
-bool setDirection(const Program &Prog, const Transfer &Copy,
-                  llvm::StringRef Direction, const BufferSet &For,
-                  EditSet &Edits);
-
 /// Whether to edit the text of Pointer would change no other use than the one
 /// by the device. A macro may use its text in several ways.
 bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer);

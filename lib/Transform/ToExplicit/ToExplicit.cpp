@@ -12,6 +12,7 @@
 
 #include "Transform/ToExplicit/ToExplicit.h"
 #include "Transform/OtherBuilds.h"
+#include "Transform/Removal.h"
 #include "Transform/Selection.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/Plain.h"
@@ -132,7 +133,7 @@ bool Converter::choose() {
     const Schedule &Copies = Plan.Copies;
     const bool Wastes = !Copies.Failure && Copies.Waste &&
                         Options.Spelling == Style::Auto &&
-                        !MayWaste.test(Buffer);
+                        !Options.PrefersPlain && !MayWaste.test(Buffer);
     if (Wastes)
       Wasteful |= Plan.Owned.Buffers;
     if (Copies.Failure || Wastes) {
@@ -185,18 +186,8 @@ bool Converter::write(EditSet &Edits) {
   Refused.merge(writeTracked(Facts, Tracked, Edits));
   Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
   removeUnusedVariables(Facts, Edits);
-  for (const HiddenUse &Use : Hidden) {
-    const BufferSet For = Use.Buffers & (Plain | Tracked);
-    const std::string Stop = "#error \"memshift converted " +
-                             quotedNames(Facts, For) +
-                             " and did not see this code\"";
-    if (!For.empty())
-      Edits.insertLines(Use.Branch->Text.begin(),
-                        Use.Branch->IsAssertion
-                            ? "#ifndef NDEBUG\n" + Stop + "\n#endif"
-                            : Stop,
-                        For);
-  }
+  for (const HiddenUse &Use : Hidden)
+    stopOtherBuild(Facts, Use, Use.Buffers & (Plain | Tracked), Edits);
   return NotPlain.size() + Refused.size() == Before;
 }
 
@@ -204,10 +195,7 @@ void Converter::warnAboutConverted() {
   const BufferSet Converted = Plain | Tracked;
   for (const HiddenUse &Use : Hidden)
     if (Use.Buffers.intersects(Converted))
-      Out.Warnings.push_back(
-          {Use.Branch->Loc, "inactive-branch",
-           "this code uses " + quotedNames(Facts, Use.Buffers & Converted) +
-               " but is not compiled with these flags, so it gets an #error"});
+      Out.Warnings.push_back(warningAbout(Facts, Use, Use.Buffers & Converted));
   BufferSet Warned;
   for (const Race &R : Races)
     if ((R.K == Race::MissingWait || R.K == Race::PossibleMissingWait) &&
@@ -221,27 +209,29 @@ void Converter::warnAboutConverted() {
 }
 
 void Converter::report() {
-  forEachReport(Facts, Out.Buffers, [&](BufferId Buffer, BufferReport &Entry) {
-    const Location Loc = Entry.Loc;
-    if (!Chosen.test(Buffer)) {
-      Entry.Reason = "it is left out by --only or --skip";
-    } else if (const auto Found = Refused.find(Buffer);
-               Found != Refused.end()) {
-      const auto &[Rule, Why] = Found->second;
-      Entry.Result = Verdict::Refused;
-      Entry.Reason = "it " + Why.Reason;
-      Out.Warnings.push_back(
-          {Why.Loc ? Why.Loc : Loc, Rule.str(),
-           '\'' + Entry.Name + "' stays managed: " + Entry.Reason});
-      if (Why.Loc && Why.Loc != Loc)
-        Out.Warnings.back().Notes.push_back({Loc, "allocated here"});
-    } else {
-      Entry.Result = Verdict::Converted;
-      Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
-      if (NotPlain.contains(Buffer))
-        Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
-    }
-  });
+  forEachReport(
+      Facts, Facts.Pointers.buffers(), Out.Buffers,
+      [&](BufferId Buffer, BufferReport &Entry) {
+        const Location Loc = Entry.Loc;
+        if (!Chosen.test(Buffer)) {
+          Entry.Reason = "it is left out by --only or --skip";
+        } else if (const auto Found = Refused.find(Buffer);
+                   Found != Refused.end()) {
+          const auto &[Rule, Why] = Found->second;
+          Entry.Result = Verdict::Refused;
+          Entry.Reason = "it " + Why.Reason;
+          Out.Warnings.push_back(
+              {Why.Loc ? Why.Loc : Loc, Rule.str(),
+               '\'' + Entry.Name + "' stays managed: " + Entry.Reason});
+          if (Why.Loc && Why.Loc != Loc)
+            Out.Warnings.back().Notes.push_back({Loc, "allocated here"});
+        } else {
+          Entry.Result = Verdict::Converted;
+          Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
+          if (NotPlain.contains(Buffer))
+            Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
+        }
+      });
 }
 
 Expected<Rewrite> Converter::run() {

@@ -27,6 +27,8 @@ struct ToExplicitOptions {
   Style Spelling = Style::Auto;
   /// Implies Style::Plain, with libc in place of the runtime.
   bool NoRuntime = false;
+  /// Even where tracked code would copy less.
+  bool PrefersPlain = false;
   bool WholeProgram = false;
   /// Refuse a buffer that an inactive #if branch uses.
   bool Strict = false;

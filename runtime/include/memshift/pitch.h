@@ -16,6 +16,10 @@
 
 #include <stddef.h>
 
+extern "C++" {
+#include "detail/Platform.h"
+}
+
 #pragma push_macro("at")
 #pragma push_macro("row")
 #undef at
@@ -47,6 +51,8 @@ MEMSHIFT_ACCESSOR Element *row(Element *FirstRow, size_t PitchInBytes,
 template <class Element, class WidthInteger, class IndexInteger>
 MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                               WidthInteger RowLength, IndexInteger FlatIndex) {
+  if (PitchInBytes == static_cast<size_t>(RowLength) * sizeof(Element))
+    return FirstRow[FlatIndex];
   // A GPU divides in software, and 64 bits take much longer. An index inside
   // the array is not negative, so the division needs no sign either.
   const size_t RowNumber =
@@ -56,6 +62,91 @@ MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
   const size_t ColumnNumber = static_cast<size_t>(FlatIndex) -
                               RowNumber * static_cast<size_t>(RowLength);
   return memshift::row(FirstRow, PitchInBytes, RowNumber)[ColumnNumber];
+}
+
+/// The same for `FirstRow[RowNumber * RowLength + ColumnNumber]`. It divides
+/// only if the column is outside its row.
+template <class Element, class WidthInteger, class RowInteger,
+          class ColumnInteger>
+MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
+                              WidthInteger RowLength, RowInteger RowNumber,
+                              ColumnInteger ColumnNumber) {
+  // In the subscript's own type, so that a column that has wrapped comes back.
+  const auto FlatIndex = (RowNumber * RowLength) + ColumnNumber;
+  if (PitchInBytes == static_cast<size_t>(RowLength) * sizeof(Element))
+    return FirstRow[FlatIndex];
+  if (static_cast<size_t>(ColumnNumber) < static_cast<size_t>(RowLength))
+    return memshift::row(FirstRow, PitchInBytes, RowNumber)[ColumnNumber];
+  // Programs read a little before their arrays, and throw the value away.
+  if (static_cast<ptrdiff_t>(FlatIndex) < 0)
+    return FirstRow[FlatIndex];
+  return memshift::at(FirstRow, PitchInBytes, RowLength, FlatIndex);
+}
+
+namespace detail {
+/// Calls Move with a first row, a width and a height: for the whole rows, then
+/// for the rest.
+template <class Mover>
+MemshiftStatus byRows(size_t RowBytes, size_t AllBytes, Mover Move) {
+  const size_t WholeRows = RowBytes ? AllBytes / RowBytes : 0;
+  const size_t RestBytes = AllBytes - WholeRows * RowBytes;
+  MemshiftStatus Outcome = MEMSHIFT_API(Success);
+  if (WholeRows != 0)
+    Outcome = Move(size_t(0), RowBytes, WholeRows);
+  return Outcome == MEMSHIFT_API(Success) && RestBytes != 0
+             ? Move(WholeRows, RestBytes, size_t(1))
+             : Outcome;
+}
+} // namespace detail
+
+// The 2D copies and fills, with a total in place of a height. The last row may
+// be a part of one. They are static, as stream 0 differs from file to file.
+
+static inline MemshiftStatus copyRows(void *To, size_t ToPitch,
+                                      const void *From, size_t FromPitch,
+                                      size_t RowBytes, size_t AllBytes,
+                                      MemshiftCopyKind Kind) {
+  return detail::byRows(
+      RowBytes, AllBytes, [=](size_t First, size_t Across, size_t Down) {
+        return MEMSHIFT_API(Memcpy2D)(
+            static_cast<char *>(To) + First * ToPitch, ToPitch,
+            static_cast<const char *>(From) + First * FromPitch, FromPitch,
+            Across, Down, Kind);
+      });
+}
+
+static inline MemshiftStatus copyRowsAsync(void *To, size_t ToPitch,
+                                           const void *From, size_t FromPitch,
+                                           size_t RowBytes, size_t AllBytes,
+                                           MemshiftCopyKind Kind,
+                                           MemshiftStream Queue = nullptr) {
+  return detail::byRows(
+      RowBytes, AllBytes, [=](size_t First, size_t Across, size_t Down) {
+        return MEMSHIFT_API(Memcpy2DAsync)(
+            static_cast<char *>(To) + First * ToPitch, ToPitch,
+            static_cast<const char *>(From) + First * FromPitch, FromPitch,
+            Across, Down, Kind, Queue);
+      });
+}
+
+static inline MemshiftStatus fillRows(void *To, size_t ToPitch, int Byte,
+                                      size_t RowBytes, size_t AllBytes) {
+  return detail::byRows(
+      RowBytes, AllBytes, [=](size_t First, size_t Across, size_t Down) {
+        return MEMSHIFT_API(Memset2D)(static_cast<char *>(To) + First * ToPitch,
+                                      ToPitch, Byte, Across, Down);
+      });
+}
+
+static inline MemshiftStatus fillRowsAsync(void *To, size_t ToPitch, int Byte,
+                                           size_t RowBytes, size_t AllBytes,
+                                           MemshiftStream Queue = nullptr) {
+  return detail::byRows(RowBytes, AllBytes,
+                        [=](size_t First, size_t Across, size_t Down) {
+                          return MEMSHIFT_API(Memset2DAsync)(
+                              static_cast<char *>(To) + First * ToPitch,
+                              ToPitch, Byte, Across, Down, Queue);
+                        });
 }
 
 } // namespace memshift

@@ -4,7 +4,8 @@
 
 The files and Scenarios.h are copied into one scratch folder for each spelling.
 The warnings and the changed files are printed without comments, for FileCheck.
-A program that is given to to-explicit is also given to prefetch, in silence.
+In silence, the result of either conversion is also converted back, and a
+program that is given to to-explicit is given to prefetch too.
 
 A comment on the line of an allocation, such as `// @plain`, gives the verdict
 on its buffers in place of --expect. Each `SCENARIO(name);` runs as a process of
@@ -18,11 +19,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import explicit
+import managed
+import pitch
 import prefetch
 from trial import Failure, Trial
 
 CHECKS: dict[str, Callable[[Trial], None]] = {
     **dict.fromkeys(explicit.SPELLINGS, explicit.check),
+    **dict.fromkeys(managed.SPELLINGS, managed.check),
+    **dict.fromkeys(pitch.SPELLINGS, pitch.check),
     **dict.fromkeys(prefetch.SPELLINGS, prefetch.check),
 }
 

@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import managed
 from trial import Report, Trial
 
 SPELLINGS: dict[str, list[str]] = {
@@ -71,3 +72,4 @@ def check(trial: Trial) -> None:
     if not trial.options.no_run:
         is_whole = all(buffer["verdict"] == "converted" for buffer in buffers)
         check_program(trial, folder, is_whole)
+        managed.check_way_back(trial, folder)

@@ -69,14 +69,17 @@ def check(trial: Trial, is_subject: bool = True) -> None:
         if mark == "runtime":
             mark = "refused" if "--no-runtime" in command else "converted"
         if mark not in (buffer["verdict"], "any"):
-            trial.fault("{file}:{line}: '{name}' is {verdict}: {reason}".format(**buffer))
+            trial.fault(
+                "{file}:{line}: '{name}' is {verdict}: {reason}".format(**buffer)
+            )
     check_lint(trial, folder, refused)
     if not trial.is_new(folder):
         return
     trial.check_settled(folder, *command)
     if trial.options.no_run:
         return
-    trial.build_checked(folder)
+    # A prefetch does not make up for a wait that is missing.
+    trial.build_checked(folder, "-DREFERENCE")
     for scenario in trial.limits:
         check_scenario(trial, folder, scenario, is_whole=not refused)
     if is_subject and trial.is_hip:

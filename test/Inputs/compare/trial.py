@@ -116,6 +116,11 @@ class Trial:
             (folder / path.name).write_bytes(DIRECTIVE.sub(b"//", path.read_bytes()))
         return folder
 
+    def turn_back(self, folder: Path) -> Path:
+        """Starts the second half of a round trip, in a copy of the folder."""
+        self.step += "-and-back"
+        return Path(shutil.copytree(folder, folder.with_name(self.step)))
+
     def build(self, compiler: list[str], folder: Path, program: str) -> Process:
         inputs = self.sources + [str(path) for path in self.options.unseen]
         if not self.step.endswith("no-runtime"):
@@ -149,7 +154,13 @@ class Trial:
             raise Failure(f"{command} exits with {result.returncode}:\n{result.stderr}")
         return result
 
-    def rewrite(self, folder: Path, *command: str, quiet: bool = False) -> list[Report]:
+    def rewrite(
+        self,
+        folder: Path,
+        *command: str,
+        quiet: bool = False,
+        drops_comments: bool = False,
+    ) -> list[Report]:
         """Edits the folder, shows the result, and gives the reports on buffers."""
         before = read_tree(folder)
         result = self.memshift(folder, *command, "-i")
@@ -158,7 +169,8 @@ class Trial:
             if text != before.get(name):
                 shown.append(f"== {self.step} {name}\n{without_comments(text)}")
             for lost in comments_in(before.get(name, "")) - comments_in(text):
-                self.fault(f"{name} lost the comment {lost}")
+                if not drops_comments:
+                    self.fault(f"{name} lost the comment {lost}")
         if not quiet:
             print("\n".join(shown))
         buffers: list[Report] = json.loads(result.stdout)["buffers"]
@@ -174,8 +186,8 @@ class Trial:
         if diff := json.loads(self.memshift(folder, *command).stdout)["diff"]:
             self.fault(f"a second run changes more:\n{diff}")
 
-    def build_checked(self, folder: Path) -> None:
-        for warning in self.build_simulated(folder) - self.warnings:
+    def build_checked(self, folder: Path, *flags: str) -> None:
+        for warning in self.build_simulated(folder, *flags) - self.warnings:
             self.fault(f"new warning: {warning}")
 
     def marks(self) -> dict[tuple[str, int], str]:

@@ -101,6 +101,18 @@ void rowByRow() {
     scale<<<256, 256>>>(rows[i]);
 }
 
+void inParts() {
+  float *half, *both;
+  cudaMallocManaged(&half, Bytes);
+  cudaMallocManaged(&both, Bytes);
+  cudaMemPrefetchAsync(half, Bytes / 2, Gpu, 0);
+  cudaMemPrefetchAsync(both, Bytes / 2, Gpu, 0);
+  cudaMemPrefetchAsync(both + Count / 2, Bytes / 2, Gpu, 0);
+  // CHECK: [[@LINE+1]]:3: warning:
+  scale<<<256, 256>>>(half);
+  scale<<<256, 256>>>(both);
+}
+
 void small() {
   float *x;
   int count = 256;
@@ -122,6 +134,7 @@ int main(int argc, char **) {
   oneLocationForBothWays();
   undoneInALoop();
   rowByRow();
+  inParts();
   small();
   untraced(argc);
 }

@@ -1,0 +1,70 @@
+//===- Contents.cpp - How a twin's bytes differ from a block's ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Contents.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// Beyond this, a stale part that keeps growing is taken to be all.
+static constexpr int64_t MaxGrownBytes = 1024;
+
+static bool holds(const Range &Outer, const Range &Inner) {
+  return Outer.hull(Inner) == Outer;
+}
+
+static std::optional<Range> either(const std::optional<Range> &A,
+                                   const std::optional<Range> &B) {
+  const std::optional<Range> Both = A && B ? A->hull(*B) : std::nullopt;
+  const bool HasGrown = Both && Both != A && Both != B;
+  return HasGrown && Both->Count.literal().value_or(MaxGrownBytes + 1) >
+                         MaxGrownBytes
+             ? std::nullopt
+             : Both;
+}
+
+bool Contents::agreesIn(const std::optional<Range> &Part) const {
+  return !IsStale || (Part && any_of(Fresh, [&](const Range &Known) {
+                        return holds(Known, *Part);
+                      }));
+}
+
+void Contents::replace(const std::optional<Range> &Part) {
+  write();
+  if (!Part || (Stale && holds(*Part, *Stale))) {
+    IsStale = false;
+    Stale.reset();
+    Fresh.clear();
+  } else if (!agreesIn(Part)) {
+    Fresh.push_back(*Part);
+  }
+}
+
+void Contents::fallBehind(const std::optional<Range> &Part) {
+  IsSoiled = true;
+  if (IsBlank)
+    return;
+  Stale = IsStale ? either(Stale, Part) : Part;
+  IsStale = true;
+  Fresh.clear();
+}
+
+void Contents::join(const Contents &Other) {
+  if (Other.IsStale) {
+    if (!IsStale)
+      Fresh = Other.Fresh;
+    erase_if(Fresh, [&](const Range &Part) { return !Other.agreesIn(Part); });
+    Stale = IsStale ? either(Stale, Other.Stale) : Other.Stale;
+    IsStale = true;
+  }
+  IsBlank &= Other.IsBlank;
+  IsSoiled |= Other.IsSoiled;
+  IsZero &= Other.IsZero;
+}
+
+} // namespace memshift

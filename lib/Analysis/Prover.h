@@ -1,0 +1,39 @@
+//===- Prover.h - Inequalities of indices -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_PROVER_H
+#define MEMSHIFT_ANALYSIS_PROVER_H
+
+#include "Analysis/Polynomial.h"
+#include <set>
+
+namespace memshift {
+
+/// Holds polynomials that are not negative, and derives others. It works on the
+/// results of Values, in which one name has one value.
+class Prover {
+public:
+  void assume(const Polynomial &NotNegative);
+  /// False if no short proof is found.
+  bool isNotNegative(const Polynomial &Goal) const;
+  bool isBelow(const Polynomial &Value, const Polynomial &Limit) const {
+    return isNotNegative(Value) && isNotNegative(Limit - Value - 1);
+  }
+
+private:
+  bool prove(const Polynomial &Goal, unsigned Depth, unsigned &Budget) const;
+  bool isPositive(const Polynomial &In,
+                  const Polynomial::Product &Factors) const;
+  void describe(const Polynomial &Goal);
+
+  std::vector<Polynomial> Known;
+  /// The keys of factors that are not negative.
+  std::set<std::string> Signs;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_PROVER_H

@@ -1,0 +1,44 @@
+//===- Runs.cpp - Operations in their calling contexts --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Runs.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static constexpr unsigned MaxChains = 20000;
+
+void forEachMoment(Analysis &Facts, Effect &Wanted,
+                   function_ref<void(const Moment &)> Visit,
+                   function_ref<void(const Site &)> Skipped) {
+  unsigned Chains = 0;
+  auto Walk = [&](auto &Self, FunctionId In, const Moment *Caller) -> void {
+    forEachStmt(Facts.Prog.Functions[In].Body, [&](const Stmt &S) {
+      for (const Op &O : S.Ops) {
+        if (!Wanted.in(O))
+          continue;
+        const Moment When{{In, &S, &O}, Caller};
+        if (Wanted.isIn(O))
+          Visit(When);
+        for (const FunctionId Callee : Facts.Pointers.callees(O))
+          if (!Wanted.in(Facts.Prog.Functions[Callee].Body))
+            continue;
+          else if (When.isIn(Callee) || ++Chains > MaxChains)
+            Skipped(When.At);
+          else
+            Self(Self, Callee, Facts.Worth.keep(When));
+      }
+    });
+  };
+  for (const bool IsFirst : {true, false})
+    for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+      if (IsFirst ? F.IsInitializer
+                  : F.isEditable() && Facts.Pointers.callers(Id).empty())
+        Walk(Walk, Id, nullptr);
+}
+
+} // namespace memshift

@@ -1,0 +1,292 @@
+//===- Subscripts.cpp - How kernels step through arrays -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Subscripts.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+void Subscripts::fail(const BufferSet &Buffers, const Moment &When,
+                      StringRef Reason) {
+  if (!Buffers.empty())
+    Failures.push_back(
+        {Buffers, {Facts.Pointers.locate(When.At), Reason.str()}});
+}
+
+static const Moment *launchOf(const Moment &When) {
+  const Moment *Outer = When.Caller;
+  while (Outer && !Outer->At.Operation->as<Launch>())
+    Outer = Outer->Caller;
+  return Outer;
+}
+
+std::optional<Polynomial> Subscripts::valueOf(const Polynomial &P,
+                                              const Moment &When) const {
+  const Moment *Launched = launchOf(When);
+  return P.rewrite([&](const Expr *Factor) {
+    return Facts.Uses.pool().rewrite(
+        Facts.Worth.of(Factor, When), [&](const Expr *Part) -> const Expr * {
+          const Coordinate Which = Coordinate::decode(Part->Value);
+          if (Part->K != Expr::Thread || Which.K < Coordinate::BlockSize ||
+              !Launched)
+            return nullptr;
+          const Launch &L = *Launched->At.Operation->as<Launch>();
+          const Expr *Size = Facts.Worth.of(
+              (Which.K == Coordinate::BlockSize ? L.Block : L.Grid)[Which.Axis],
+              *Launched);
+          return Polynomial::of(Size) ? Size : nullptr;
+        });
+  });
+}
+
+void Subscripts::assume(ArrayRef<Inequality> Tested, const Moment &When) {
+  for (const Inequality &Test : Tested) {
+    const std::optional<Polynomial> Less = Polynomial::of(Test.Less);
+    const std::optional<Polynomial> Greater = Polynomial::of(Test.Greater);
+    // With no sign, a difference that is negative would pass for a large one.
+    const std::optional<Polynomial> Limit =
+        Greater ? valueOf(*Greater, When) : std::nullopt;
+    const Polynomial Named =
+        Limit.value_or(0) - Limit.value_or(0).literalPart();
+    const bool IsOneName = Limit && Limit->literalPart() >= 0 &&
+                           Named.terms().size() == 1 &&
+                           Named.terms().begin()->second > 0;
+    const bool MayWrap = Test.IsUnsigned && !IsOneName &&
+                         !(Limit && Known.isNotNegative(*Limit - 1));
+    if (const auto Slack = Less && Greater && !MayWrap
+                               ? valueOf(*Greater - *Less - 1, When)
+                               : std::nullopt)
+      Known.assume(*Slack);
+  }
+}
+
+/// A variable that only the loop's last part changes, by a step that is not
+/// negative.
+void Subscripts::boundCounter(const Stmt &Loop, const Moment &Around) {
+  auto At = [&](Stmt::LoopPart Part) {
+    return Moment{{Around.At.In, &Loop.Children[Part]}, Around.Caller};
+  };
+  const Stmt &Init = Loop.Children[Stmt::Init];
+  const Changes &InBody = Facts.Changed.in(Loop.Children[Stmt::Body]);
+  for (const Op &O : Loop.Children[Stmt::Step].Ops) {
+    const auto *Stepped = O.as<Assign>();
+    const VariableId Var = Stepped && Stepped->Target->K == Expr::Address
+                               ? Stepped->Target->Id
+                               : NoId;
+    const auto Start = find_if(Init.Ops, [&](const Op &First) {
+      return First.as<Assign>() && First.as<Assign>()->Target->Id == Var &&
+             First.as<Assign>()->Value && !First.IsConditional;
+    });
+    if (Var == NoId || Start == Init.Ops.end() || InBody.Direct.contains(Var) ||
+        Facts.Changed.changesIndirectly(InBody, Var) ||
+        Facts.Changed.in(Loop).Direct.at(Var).size() > 3 || mayEnter(Loop))
+      continue;
+    const std::optional<Polynomial> Own = Polynomial::of(Facts.Uses.pool().make(
+        {.K = Expr::Load, .Operands = {Stepped->Target}}));
+    const std::optional<Polynomial> Next = Polynomial::of(Stepped->Value);
+    const std::optional<Polynomial> First =
+        Polynomial::of(Start->as<Assign>()->Value);
+    const auto Now = valueOf(*Own, At(Stmt::Body));
+    const auto Lowest =
+        First ? valueOf(*First, {{Around.At.In, &Init, &*Start}, Around.Caller})
+              : std::nullopt;
+    const bool Counts = Loop.Counter && Loop.Counter->Var == Var;
+    const auto Step =
+        Next ? valueOf(*Next - *Own, At(Stmt::Step)) : std::nullopt;
+    if (!Now || !Lowest || !(Counts || (Step && Known.isNotNegative(*Step))))
+      continue;
+    Known.assume(*Now - *Lowest);
+    // The last turn starts a whole number of steps from the first.
+    for (const Inequality &Test : Loop.IfTrue) {
+      const std::optional<Polynomial> Limit = Test.Less->loadedVariable() == Var
+                                                  ? Polynomial::of(Test.Greater)
+                                                  : std::nullopt;
+      const auto Span = Limit ? valueOf(*Limit, At(Stmt::Test)) : std::nullopt;
+      const int64_t Stride = Step ? Step->literal().value_or(0) : 0;
+      if (const auto Length = Span ? (*Span - *Lowest).literal() : std::nullopt;
+          Length > 0 && Stride > 1)
+        Known.assume(*Lowest + ((*Length - 1) / Stride * Stride) - *Now);
+    }
+  }
+}
+
+Subscripts::Pointer Subscripts::evaluate(const Expr *E, const Moment &When) {
+  const BufferSet Buffers = Facts.Pointers.buffers(E);
+  if (Buffers.empty())
+    return {};
+  if (E->K == Expr::Select) {
+    if (any_of(E->Operands,
+               [&](const Expr *Choice) { return evaluate(Choice, When).Last; }))
+      fail(Buffers, When, "is reached through a choice of two offset pointers");
+    return {Buffers, E};
+  }
+  if (!E->isDerived()) {
+    if (const auto Found = Derived.find(E->loadedVariable());
+        Found != Derived.end())
+      return Found->second;
+    const Displaced Value = displacementOf(Facts.Worth.of(E, When));
+    const BufferSet Fewer = Buffers & Facts.Pointers.buffers(Value.Base);
+    if (Facts.Worth.allocationOf(Value.Base) ? Value.Offset != Polynomial()
+                                             : !Facts.Worth.isAtStart(E))
+      fail(Buffers, When,
+           "is reached through a pointer that may have moved from its start");
+    return {Fewer.empty() ? Buffers : Fewer, Value.Base};
+  }
+  Pointer Base = evaluate(E->base(), When);
+  if (E->K == Expr::Cast || Base.IsInside)
+    return Base;
+  if (E->K == Expr::Field) {
+    Base.IsInside = true;
+    if (E->Value == Expr::AnyOffset)
+      fail(Base.Buffers, When, "is used as bytes");
+    return Base;
+  }
+  Subscript *&Step = Seen[{E, When.Caller}];
+  if (!Step)
+    Step =
+        &All.emplace_back(E, When, Base.Buffers, Base.Origin, Base.Last, Known);
+  // The elements of an array of arrays are its rows, or parts of them.
+  return {Base.Buffers, Base.Origin, Step, E->has(Expr::IsArray)};
+}
+
+void Subscripts::call(const Moment &When) {
+  const Op &O = *When.At.Operation;
+  const Call &Made = *O.call();
+  const SmallVector<Pointer> Arguments(map_range(
+      Made.Arguments, [&](const Expr *E) { return evaluate(E, When); }));
+  for (const FunctionId Callee : Facts.Pointers.callees(O)) {
+    const Function &F = Facts.Prog.Functions[Callee];
+    if (When.isIn(Callee)) {
+      fail(buffersOf(Facts.Uses.of(O), Use::Touch), When,
+           "is used by a recursive function");
+      continue;
+    }
+    if (Facts.Uses.ofFunction(Callee).empty() &&
+        (F.Result == NoId || Facts.Pointers
+                                 .buffers(Facts.Uses.pool().loadPointer(
+                                     Facts.Uses.pool().address(F.Result)))
+                                 .empty()))
+      continue;
+    std::map<VariableId, Pointer> Outer = std::exchange(Derived, {});
+    for (const auto [Parameter, Argument] : zip(F.Parameters, Arguments))
+      if (Argument.Last || Argument.IsInside)
+        Derived[Parameter] = Argument;
+    visitFunction(Callee, Facts.Worth.keep(When));
+    if (const auto Returned = Derived.find(F.Result); Returned != Derived.end())
+      Outer[Made.Result] = Returned->second;
+    Derived = std::move(Outer);
+  }
+}
+
+void Subscripts::visit(const Moment &When) {
+  const Op &O = *When.At.Operation;
+  const SaveAndRestore Outer(Known);
+  assume(O.Given, When);
+  if (const auto *Touched = O.as<Access>()) {
+    const Pointer Used = evaluate(Touched->Pointer, When);
+    if (Used.Last)
+      Used.Last->Accesses.push_back(Known);
+    const int64_t Element =
+        Used.Last ? Used.Last->Node->Value
+                  : int64_t(basesOf(Touched->Pointer).front()->Size);
+    const bool IsOne =
+        Touched->Bytes
+            ? constantValue(Touched->Bytes).value_or(Element + 1) <= Element ||
+                  Used.IsInside
+            : Touched->Order != Access::Plain || Used.IsInside;
+    if (!IsOne)
+      fail(Used.Buffers, When,
+           "is used here in a way that may span more than one element");
+  } else if (const auto *Assigned = O.as<Assign>();
+             Assigned && Assigned->Value) {
+    const Pointer Value = evaluate(Assigned->Value, When);
+    const VariableId Var =
+        Assigned->Target->K == Expr::Address ? Assigned->Target->Id : NoId;
+    if (!Value.Last && !Value.IsInside && !Derived.contains(Var))
+      return;
+    const auto &Direct =
+        Facts.Changed.in(Facts.Prog.Functions[When.At.In].Body).Direct;
+    if (Var == NoId || Facts.Prog.Variables[Var].Kind != Variable::Local ||
+        count_if(Direct.at(Var), [](const Op *Other) {
+          return !Other->as<Assign>() || Other->as<Assign>()->Value;
+        }) > 1)
+      fail(Facts.Pointers.buffers(Assigned->Value), When,
+           "is walked by a pointer that is moved or stored");
+    else
+      Derived[Var] = Value;
+  } else if (O.as<Call>()) {
+    call(When);
+  } else if (const auto *Compared = O.as<Compare>();
+             Compared && !Compared->isNullTest()) {
+    fail(Facts.Pointers.buffers(Compared->Left) |
+             Facts.Pointers.buffers(Compared->Right),
+         When, "has its pointers compared or subtracted");
+  }
+}
+
+void Subscripts::visit(const Stmt &S, const Moment &Around) {
+  for (const Op &O : S.Ops)
+    visit({{Around.At.In, &S, &O}, Around.Caller});
+  SaveAndRestore Outer(Known);
+  auto At = [&](const Stmt &Part) {
+    return Moment{{Around.At.In, &Part}, Around.Caller};
+  };
+  for (const auto [Index, Child] : enumerate(S.Children)) {
+    // A jump to here has passed no test.
+    if (S.K == Stmt::If || mayEnter(Child))
+      Known = mayEnter(S) ? Prover() : Outer.get();
+    if (S.K == Stmt::If && Facts.Changed.in(S.Ops).Direct.empty())
+      assume(Index == 0 ? S.IfTrue : S.IfFalse, At(S));
+    if (S.isLoop() && Index == Stmt::Body &&
+        Facts.Changed.in(S.Children[Stmt::Test]).Direct.empty()) {
+      assume(S.IfTrue, At(S.Children[Stmt::Test]));
+      boundCounter(S, Around);
+    }
+    visit(Child, Around);
+    const Stmt *Last = Child.K == Stmt::If && Child.Children.size() == 1
+                           ? &Child.Children.front()
+                           : nullptr;
+    if (Last && Last->K == Stmt::Block && !Last->Children.empty())
+      Last = &Last->Children.back();
+    if (Last && S.K != Stmt::Loop &&
+        Facts.Changed.in(Child.Ops).Direct.empty() &&
+        (Last->K == Stmt::Return || Last->K == Stmt::Continue ||
+         Last->K == Stmt::Break))
+      assume(Child.IfFalse, At(Child));
+  }
+}
+
+void Subscripts::visitFunction(FunctionId F, const Moment *Caller) {
+  const Stmt &Body = Facts.Prog.Functions[F].Body;
+  visit(Body, {{F, &Body}, Caller});
+}
+
+void Subscripts::addLaunch(const Moment &When) {
+  for (const FunctionId Kernel : Facts.Pointers.callees(*When.At.Operation)) {
+    const Moment Start{{Kernel, &Facts.Prog.Functions[Kernel].Body},
+                       Facts.Worth.keep(When)};
+    Known = {};
+    Derived.clear();
+    auto Builtin = [&](Coordinate::Kind K, unsigned Axis) {
+      return *Polynomial::of(Facts.Uses.pool().make(
+          {.K = Expr::Thread, .Value = Coordinate{K, Axis}.encode()}));
+    };
+    for (const unsigned Axis : {0, 1, 2})
+      for (const auto &[Index, Size] :
+           {std::pair(Coordinate::ThreadIndex, Coordinate::BlockSize),
+            {Coordinate::BlockIndex, Coordinate::GridSize}})
+        if (const auto Slack = valueOf(
+                Builtin(Size, Axis) - Builtin(Index, Axis) - 1, Start)) {
+          Known.assume(*Slack);
+          Known.assume(*valueOf(Builtin(Size, Axis), Start) - 1);
+        }
+    visitFunction(Kernel, Start.Caller);
+  }
+}
+
+} // namespace memshift

@@ -1,0 +1,77 @@
+//===- Subscripts.h - How kernels step through arrays -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Walks the kernel of one launch, and the functions that it calls. It records
+// each step that a pointer takes from the start of a buffer, and each access
+// through such a pointer, with what the tests and the launch say there.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_SUBSCRIPTS_H
+#define MEMSHIFT_ANALYSIS_SUBSCRIPTS_H
+
+#include "Analysis/Analysis.h"
+#include "Analysis/Prover.h"
+
+namespace memshift {
+
+/// An `a[i]` or an `a + i`, in one run of a kernel.
+struct Subscript {
+  const Expr *Node = nullptr;
+  Moment When;
+  BufferSet Buffers;
+  /// The pointer that the first of the steps starts from, as Values gives it.
+  const Expr *Origin = nullptr;
+  /// The step that gave its base, if there was one.
+  const Subscript *Previous = nullptr;
+  /// What holds at the step, and at each access that follows with no further
+  /// step.
+  Prover Known;
+  std::vector<Prover> Accesses;
+};
+
+class Subscripts {
+public:
+  explicit Subscripts(Analysis &Facts) : Facts(Facts) {}
+
+  void addLaunch(const Moment &When);
+  /// P at When, with the launch's sizes filled in.
+  std::optional<Polynomial> valueOf(const Polynomial &P,
+                                    const Moment &When) const;
+
+  std::deque<Subscript> All;
+  /// The uses that are not of single elements.
+  std::vector<std::pair<BufferSet, Cause>> Failures;
+
+private:
+  struct Pointer {
+    BufferSet Buffers;
+    const Expr *Origin = nullptr;
+    Subscript *Last = nullptr;
+    /// It is inside one element, so that further steps are that element's own.
+    bool IsInside = false;
+  };
+
+  void visitFunction(FunctionId F, const Moment *Caller);
+  void visit(const Stmt &S, const Moment &Around);
+  void visit(const Moment &When);
+  void call(const Moment &When);
+  Pointer evaluate(const Expr *E, const Moment &When);
+  void assume(llvm::ArrayRef<Inequality> Tested, const Moment &When);
+  void boundCounter(const Stmt &Loop, const Moment &Around);
+  void fail(const BufferSet &Buffers, const Moment &When,
+            llvm::StringRef Reason);
+
+  Analysis &Facts;
+  Prover Known;
+  /// The variables that hold a pointer that has taken a step.
+  std::map<VariableId, Pointer> Derived;
+  std::map<std::pair<const Expr *, const Moment *>, Subscript *> Seen;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_SUBSCRIPTS_H

@@ -1,0 +1,319 @@
+//===- Calls.cpp - Allocations, copies and fills in 2D --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Naming.h"
+#include "Api/Api.h"
+#include "Transform/CallForm.h"
+#include "Transform/Pitch/Draft.h"
+#include "Transform/RuntimeText.h"
+
+using namespace llvm;
+
+namespace memshift::pitch {
+namespace {
+
+/// The edit of one copy or fill, which all its contexts must agree on.
+struct CopyText {
+  /// Empty unless the size is known to be whole rows.
+  std::string Rows;
+  std::string Width;
+  bool IsOneElement = false;
+
+  bool operator==(const CopyText &) const = default;
+};
+
+} // namespace
+
+static void noteNames(Draft &Out, const Polynomial &P) {
+  P.anyFactor([&](const Expr *Factor) {
+    return anyPart(Factor, [&](const Expr *Part) {
+      if (Part->K == Expr::Address || Part->K == Expr::Named)
+        Out.Named.insert(Part->Id);
+      return false;
+    });
+  });
+}
+
+static bool isSpelledAlike(const CallText &Text) {
+  return Text.Callee && all_of(Text.Arguments, [&](const Spelling &Argument) {
+           return Argument && Argument.In == Text.Callee.In;
+         });
+}
+
+static std::optional<CopyText> describe(Draft &Out, const Moment &When,
+                                        const BufferSet &For) {
+  Analysis &Facts = Out.Arrays.Facts;
+  const Transfer &Copy = *When.At.Operation->as<Transfer>();
+  const Shape &Array = Out.Arrays.Of.at(For.find_first());
+  const std::optional<Polynomial> Bytes =
+      Polynomial::of(Facts.Worth.of(Copy.Bytes, When));
+  CopyText Text{.IsOneElement =
+                    Bytes && Bytes->literal().value_or(Array.Element + 1) <=
+                                 Array.Element};
+  SmallVector<std::optional<Polynomial>, 2> Widths;
+  for (const Operand &End : Copy.Operands) {
+    const BufferSet Buffers = Facts.Pointers.buffers(End.Pointer);
+    if (!Buffers.intersects(Out.Pitched))
+      continue;
+    const Expr *Base = basesOf(End.Pointer).front();
+    const Expr *Origin = Facts.Worth.of(Base, When);
+    if (!Out.Pitched.contains(Buffers) ||
+        Facts.Pointers.spaceOf(End.Pointer) != Memory::Device ||
+        !all_of(
+            basesOf(End.Pointer),
+            [&](const Expr *Some) { return Facts.Worth.isAtStart(Some); }) ||
+        (!Text.IsOneElement && !Facts.Worth.isAtStart(End.Pointer)))
+      return std::nullopt;
+    Widths.push_back(
+        Out.Arrays.widthOf(Facts.Worth.allocationOf(Origin)
+                               ? Buffers & Facts.Pointers.buffers(Origin)
+                               : Buffers,
+                           Origin));
+  }
+  if (Text.IsOneElement)
+    return Text;
+  if (Widths.size() == 2 && (!Widths[0] || Widths[0] != Widths[1]))
+    return std::nullopt;
+
+  // The copy's own size, or else the allocation's, may show its rows.
+  auto Ways = Out.Arrays.factorings(Copy.Bytes, Array.Element, When);
+  if (Array.Width)
+    Ways.insert(Ways.begin(), {*Array.Width, *Array.Height});
+  std::ranges::stable_partition(Ways, [&](const auto &Way) {
+    return Out.Arrays.isNamedAlike(Way.first, When, For.find_first());
+  });
+  for (const auto &[Width, Height] : Ways) {
+    Namer Names(Facts, When.At.In, When.At.Operation->Loc);
+    const std::optional<std::string> Columns = Names.integer(Width);
+    const std::optional<std::string> Rows = Names.integer(Height);
+    if (!Columns || !Widths.front() ||
+        Facts.Worth.of(Width, When) != Widths.front())
+      continue;
+    noteNames(Out, Width);
+    if (Text.Width.empty())
+      Text.Width = *Columns;
+    if (Rows && Bytes &&
+        Facts.Worth.of(Width * Height * Array.Element, When) == Bytes) {
+      noteNames(Out, Height);
+      return CopyText{*Rows, *Columns};
+    }
+  }
+  return Text;
+}
+
+/// `d + i` becomes the address of that element.
+static void writeElement(Draft &Out, const Site &At, const Expr *Pointer,
+                         const Spelling &Argument, const BufferSet &For) {
+  Analysis &Facts = Out.Arrays.Facts;
+  const auto [Base, Offset] = displacementOf(Pointer);
+  if (Offset == Polynomial())
+    return;
+  Namer Names(Facts, At.In, At.Operation->Loc);
+  const std::optional<Polynomial> Index =
+      Offset ? Offset->divide(Out.Arrays.Of.at(For.find_first()).Element)
+             : std::nullopt;
+  const std::optional<std::string> Array = Names.pointer(Base);
+  const std::optional<std::string> Flat =
+      Index ? Names.integer(*Index) : std::nullopt;
+  if (!Array || !Flat || !Out.HasRuntime)
+    return Out.fail(For, At,
+                    "has one element copied here, whose address needs the "
+                    "runtime or cannot be restated");
+  Out.Edits.replace(Argument.Range,
+                    '&' + Out.runtime("at", At, For) + '(' + *Array + ", " +
+                        Out.Beside.of(Base, At, Shadowed::Pitch) + ", " +
+                        Out.Beside.of(Base, At, Shadowed::Width) + ", " +
+                        *Flat + ')',
+                    For);
+}
+
+static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
+                      const BufferSet &For) {
+  Analysis &Facts = Out.Arrays.Facts;
+  const Transfer &Copy = *At.Operation->as<Transfer>();
+  const std::vector<Spelling> &Arguments = Copy.Text.Arguments;
+  auto IsPitched = [&](const Operand &End) {
+    return Facts.Pointers.buffers(End.Pointer).intersects(For);
+  };
+  if (Text.IsOneElement) {
+    for (const auto [End, Argument] : zip(Copy.Operands, Arguments))
+      if (IsPitched(End))
+        writeElement(Out, At, End.Pointer, Argument, For);
+    return;
+  }
+  const size_t Index =
+      find_if(Copy.Operands, IsPitched) - Copy.Operands.begin();
+  const Expr *Pointer = Copy.Operands[Index].Pointer;
+  const std::optional<std::string> Array =
+      Namer(Facts, At.In, At.Operation->Loc).pointer(basesOf(Pointer).front());
+  const int64_t Element = Out.Arrays.Of.at(For.find_first()).Element;
+  if (Text.Rows.empty() && !Out.HasRuntime)
+    return Out.fail(For, At,
+                    "is copied here in a size that is not seen to be whole "
+                    "rows, so it needs the runtime");
+  const std::string Width =
+      Text.Width.empty()
+          ? Out.Beside.of(Pointer, At, Shadowed::Width, Arguments[Index])
+          : Text.Width;
+  const std::string RowBytes =
+      Array && int64_t(basesOf(Pointer).front()->Size) == Element
+          ? inBytes(Width, *Array)
+          : '(' + Width + ") * " + std::to_string(Element);
+  for (const auto [End, Argument] : zip(Copy.Operands, Arguments))
+    Out.Edits.wrap(
+        Argument.Range, "",
+        ", " + (IsPitched(End)
+                    ? Out.Beside.of(End.Pointer, At, Shadowed::Pitch, Argument)
+                    : RowBytes),
+        For);
+  const Span Size = Arguments[2].Range;
+  const bool IsFill = Copy.Operands.size() == 1;
+  const StringRef Async =
+      StringRef(Copy.Name).ends_with("Async") ? "Async" : "";
+  if (Text.Rows.empty()) {
+    Out.Edits.replace(
+        Copy.Text.Callee.Range,
+        Out.runtime(((IsFill ? "fillRows" : "copyRows") + Async).str(), At,
+                    For),
+        For);
+    Out.Edits.wrap(Size, RowBytes + ", ", "", For);
+    return;
+  }
+  Out.Edits.replace(
+      Copy.Text.Callee.Range,
+      api::spell(Copy.Text.From,
+                 ((IsFill ? "Memset2D" : "Memcpy2D") + Async).str()),
+      For);
+  Out.Edits.replace(Size, RowBytes + ", " + Text.Rows, For);
+  Out.Edits.noteDropped(Size, For);
+}
+
+void writeCopies(Draft &Out) {
+  Analysis &Facts = Out.Arrays.Facts;
+  struct Shared {
+    std::vector<Site> Sites;
+    CopyText Text;
+    BufferSet For;
+    bool HasOthers = false;
+  };
+  std::map<Span, Shared> ByText;
+  for (const Moment &When : Out.Arrays.HostUses) {
+    const Op &O = *When.At.Operation;
+    const auto *Copy = O.as<Transfer>();
+    const BufferSet For =
+        buffersOf(Facts.Uses.of(O), Use::Device) & Out.Pitched;
+    if (For.empty()) {
+      if (Copy && Copy->Text.Callee)
+        ByText[Copy->Text.Callee.Range].HasOthers = true;
+      continue;
+    }
+    if (!Copy) {
+      Out.fail(For, When.At,
+               "is passed to '" + O.as<Offload>()->Name +
+                   "', which takes it to be dense");
+      continue;
+    }
+    const bool IsFlat = is_contained(
+        {"Memcpy", "MemcpyAsync", "Memset", "MemsetAsync"}, Copy->Name);
+    const std::optional<CopyText> Text =
+        IsFlat && isSpelledAlike(Copy->Text) && Copy->Text.IsPure
+            ? describe(Out, When, For)
+            : std::nullopt;
+    if (!Text) {
+      Out.fail(For, When.At,
+               "is copied here from an offset, between two widths, or in a way "
+               "that has no form by rows");
+      continue;
+    }
+    Shared &Entry = ByText[Copy->Text.Callee.Range];
+    if (Entry.Sites.empty())
+      Entry.Text = *Text;
+    else if (Entry.Text != *Text)
+      Entry.Text = {.Width =
+                        Entry.Text.Width == Text->Width ? Text->Width : ""};
+    Entry.Sites.push_back(When.At);
+    Entry.For |= For;
+  }
+  for (const Shared &Entry : make_second_range(ByText))
+    for (const Site &At : Entry.Sites)
+      if (Entry.HasOthers)
+        Out.fail(Entry.For, At,
+                 "shares this copy with memory that stays dense");
+      else
+        writeCopy(Out, At, Entry.Text, Entry.For);
+}
+
+void writeAllocations(Draft &Out) {
+  Analysis &Facts = Out.Arrays.Facts;
+  const Program &Prog = Facts.Prog;
+  std::map<BufferId, std::string> Pitches;
+  for (const BufferId Buffer : Out.Pitched) {
+    const Site &At = Facts.Allocations.at(Buffer);
+    Pitches[Buffer] = Out.Beside.of(
+        Facts.Uses.pool().loadPointer(At.Operation->as<Allocate>()->Target), At,
+        Shadowed::Pitch);
+  }
+  Out.Beside.finish();
+  for (const auto &[Buffer, Pitch] : Pitches) {
+    const Site &At = Facts.Allocations.at(Buffer);
+    const Allocate &Made = *At.Operation->as<Allocate>();
+    const Shape &Array = Out.Arrays.Of.at(Buffer);
+    BufferSet For;
+    For.set(Buffer);
+    Namer Names(Facts, At.In, At.Operation->Loc);
+    const Expr *Pointer = Facts.Uses.pool().loadPointer(Made.Target);
+    const std::optional<std::string> Name = Names.pointer(Pointer);
+    const std::optional<std::string> Width =
+        Array.Width ? Names.integer(*Array.Width) : Array.Stated;
+    std::optional<std::string> Height =
+        Array.Height ? Names.integer(*Array.Height) : "";
+    if (!Name || !Width || !Height || !isSpelledAlike(Made.Text) ||
+        !Made.Text.IsPure) {
+      Out.fail(
+          For, At,
+          "is allocated by a call that cannot be given its width and height");
+      continue;
+    }
+    const Span Size = Made.Text.Arguments[1].Range;
+    const VariableId Var = Pointer->loadedVariable();
+    const bool IsOfRows =
+        Var != NoId && StringRef(Prog.Variables[Var].Declarator).contains('[');
+    const std::string RowBytes =
+        inBytes(*Width, IsOfRows ? '*' + *Name : *Name);
+    if (Array.Width) {
+      noteNames(Out, *Array.Width);
+      noteNames(Out, *Array.Height);
+      Out.Edits.noteDropped(Size, For);
+    } else {
+      Height = '(' + asOperand(Prog.text(Size)) + " + " + RowBytes +
+               " - 1) / (" + RowBytes + ')';
+    }
+    Out.Edits.replace(Made.Text.Callee.Range,
+                      api::spell(Made.Text.From, "MallocPitch"), For);
+    Out.Edits.replace(Size,
+                      (Pitch.starts_with("*") ? Pitch.substr(1) : '&' + Pitch) +
+                          ", " + RowBytes + ", " + *Height,
+                      For);
+    // HIP has no form for a typed pointer before 6.3.
+    const Span Result = Made.Text.Arguments[0].Range;
+    if (Made.Text.From == Vendor::Hip && !Prog.text(Result).contains("void"))
+      Out.Edits.wrap(Result, "(void **)", "", For);
+    if (!Out.Beside.has(Made.Target, Shadowed::Width))
+      continue;
+    const CallForm Form = formOf(Facts, At, Made.Text);
+    if (!Form.Statement || Form.K == CallForm::Nested)
+      Out.fail(For, At,
+               "is allocated in a statement beside which its width cannot be "
+               "stored");
+    else
+      Out.Edits.insertBefore(*Form.Statement,
+                             Out.Beside.of(Pointer, At, Shadowed::Width) +
+                                 " = " + *Width + ';',
+                             For);
+  }
+}
+
+} // namespace memshift::pitch

@@ -1,0 +1,45 @@
+//===- Draft.h - One try at the edits of pitch ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_PITCH_DRAFT_H
+#define MEMSHIFT_TRANSFORM_PITCH_DRAFT_H
+
+#include "Transform/Pitch/Shadows.h"
+#include "Transform/Pitch/Shapes.h"
+
+namespace memshift::pitch {
+
+struct Draft {
+  Shapes &Arrays;
+  const BufferSet &Pitched;
+  bool HasRuntime = true;
+  EditSet &Edits;
+  Failures Failed;
+  Shadows Beside{Arrays.Facts, Pitched, Edits, Failed};
+  /// The variables that new text reads.
+  std::set<VariableId> Named;
+  /// The arrays that have a subscript whose column is tested at run time.
+  BufferSet Checked;
+
+  void fail(const BufferSet &For, const Site &At, llvm::StringRef Reason) {
+    Failed.push_back({For, {Arrays.Facts.Pointers.locate(At), Reason.str()}});
+  }
+  /// The runtime's function of that name, for a use in File.
+  std::string runtime(llvm::StringRef Name, const Site &At,
+                      const BufferSet &For);
+};
+
+// Accesses.cpp
+void writeAccesses(Draft &Out);
+
+// Calls.cpp
+void writeCopies(Draft &Out);
+/// Comes last, and finishes the shadows.
+void writeAllocations(Draft &Out);
+
+} // namespace memshift::pitch
+
+#endif // MEMSHIFT_TRANSFORM_PITCH_DRAFT_H

@@ -1,0 +1,266 @@
+//===- Pitch.cpp - Flat arrays to pitched ones ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// An array is converted in all its uses or in none. The edits are made afresh,
+// less the arrays for which one has failed, until none does.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Pitch/Pitch.h"
+#include "Transform/OtherBuilds.h"
+#include "Transform/Pitch/Draft.h"
+#include "Transform/Removal.h"
+#include "Transform/Selection.h"
+#include "Transform/Verifier.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+using namespace pitch;
+
+/// The least multiple that today's devices round a pitch up to.
+constexpr int64_t PitchAlignment = 256;
+
+class Converter {
+public:
+  Converter(const Program &Prog, const PitchOptions &Options)
+      : Prog(Prog), Options(Options), Facts(Prog, Options.WholeProgram),
+        Arrays(Facts), Hidden(findHiddenUses(Facts)) {}
+
+  Expected<Rewrite> run(SyntaxCheck Check);
+
+private:
+  void refuse(const BufferSet &Buffers, const Cause &Why);
+  void skipShortRows();
+  void findObstacles();
+  void report(const BufferSet &Checked);
+
+  const Program &Prog;
+  const PitchOptions &Options;
+  Analysis Facts;
+  Shapes Arrays;
+  const std::vector<HiddenUse> Hidden;
+
+  BufferSet Candidates;
+  BufferSet Chosen;
+  BufferSet Pitched;
+  std::map<BufferId, Cause> Refused;
+  Rewrite Out;
+};
+
+} // namespace
+
+void Converter::refuse(const BufferSet &Buffers, const Cause &Why) {
+  for (const BufferId Buffer : Buffers)
+    for (const BufferId Other : sharingText(Facts, Buffer) & Pitched) {
+      Refused[Other] = Why;
+      Pitched.reset(Other);
+    }
+}
+
+void Converter::skipShortRows() {
+  for (const BufferId Buffer : BufferSet(Pitched)) {
+    BufferSet One;
+    One.set(Buffer);
+    const std::optional<Polynomial> Width = Arrays.widthOf(One, nullptr);
+    const int64_t Bytes =
+        Width ? Width->literal().value_or(0) * Arrays.Of.at(Buffer).Element : 0;
+    const auto Pitch = int64_t(alignTo(Bytes, PitchAlignment));
+    if (Bytes <= 0 || 4 * (Pitch - Bytes) <= Pitch)
+      continue;
+    Pitched.reset(Buffer);
+    Arrays.Flat[Buffer] = {
+        Prog.Variables[Buffer].Loc,
+        "has rows of " + std::to_string(Bytes) +
+            " bytes, so that padding would waste over a quarter of the memory"};
+  }
+}
+
+void Converter::findObstacles() {
+  const PointsTo &Pointers = Facts.Pointers;
+  for (const BufferId Buffer : BufferSet(Pitched)) {
+    BufferSet One;
+    One.set(Buffer);
+    if (const Cause *Why = Pointers.escapeOf(Buffer))
+      refuse(One, *Why);
+    else if (!Pitched.contains(sharingText(Facts, Buffer)))
+      refuse(One,
+             {Prog.Variables[Buffer].Loc,
+              "shares its allocating call with an array that stays dense"});
+  }
+
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const Function &In = Prog.Functions[At.In];
+    const auto *Compared = O.as<Compare>();
+    const auto *Stored = O.as<Assign>();
+    if (Compared && Compared->IsDifference)
+      refuse(Pointers.buffers(Compared->Left),
+             {Pointers.locate(At), "has its pointers subtracted"});
+    if (const auto *Launched = O.as<Launch>())
+      for (const Expr *Argument : Launched->Kernel.Arguments)
+        if (!Facts.Worth.isAtStart(Argument))
+          refuse(Pointers.buffers(Argument),
+                 {Pointers.locate(At), "is given to a kernel at an offset"});
+    // The device could not find the pitch of a pointer in its own memory.
+    if (Stored && Stored->Value &&
+        Pointers.spaceOf(Stored->Target) == Memory::Device)
+      refuse(Pointers.buffers(Stored->Value),
+             {Pointers.locate(At), "has its address stored in device memory"});
+    if (In.Runs == Function::Kernel && Pointers.outsideCallOf(At.In))
+      refuse(buffersOf(Facts.Uses.of(O), Use::Touch),
+             {Pointers.locate(At), "is used by a kernel that " +
+                                       Pointers.outsideCallOf(At.In)->Reason});
+  }
+  for (const auto &[For, Why] : Arrays.Failures)
+    refuse(For, Why);
+  for (const HiddenUse &Use : Hidden)
+    if (Options.Strict)
+      refuse(Use.Buffers,
+             {Use.Branch->Loc,
+              "is used in a branch that is not compiled with these flags"});
+  // Device code for another architecture is not seen, and gets no #error.
+  for (const InactiveBranch &Branch : Prog.InactiveBranches)
+    for (const auto [Id, V] : enumerate(Prog.Variables))
+      if (V.Owner != NoId && !Branch.IsAssertion &&
+          Prog.Functions[V.Owner].Runs != Function::Host &&
+          Prog.Functions[V.Owner].Text.contains(Branch.Loc) &&
+          Branch.mentions(V.Name))
+        refuse(
+            Pointers.buffers(
+                Facts.Uses.pool().loadPointer(Facts.Uses.pool().address(Id))),
+            {Branch.Loc,
+             "is used by device code that is not compiled with these flags"});
+}
+
+void Converter::report(const BufferSet &Checked) {
+  for (const HiddenUse &Use : Hidden)
+    if (Use.Buffers.intersects(Pitched))
+      Out.Warnings.push_back(warningAbout(Facts, Use, Use.Buffers & Pitched));
+  forEachReport(
+      Facts, Candidates, Out.Buffers,
+      [&](BufferId Buffer, BufferReport &Entry) {
+        if (Prog.Variables[Buffer].Space == Memory::Managed) {
+          Entry.Reason =
+              "it is managed, and managed memory has no pitched form; "
+              "'memshift to-explicit --pitch' converts it first";
+          Out.Warnings.push_back(
+              {Entry.Loc,
+               "not-pitched",
+               '\'' + Entry.Name + "' stays dense: " + Entry.Reason,
+               {},
+               Severity::Note});
+        } else if (!Chosen.test(Buffer)) {
+          Entry.Reason = "it is left out by --only or --skip";
+        } else if (Pitched.test(Buffer)) {
+          Entry.Result = Verdict::Converted;
+          Entry.Style = Checked.test(Buffer) ? "checked" : "proved";
+        } else if (const auto Found = Refused.find(Buffer);
+                   Found != Refused.end()) {
+          Entry.Result = Verdict::Refused;
+          Entry.Reason = "it " + Found->second.Reason;
+          Out.Warnings.push_back(
+              {Found->second.Loc ? Found->second.Loc : Entry.Loc, "not-pitched",
+               '\'' + Entry.Name + "' stays dense: " + Entry.Reason});
+          if (Out.Warnings.back().Loc != Entry.Loc)
+            Out.Warnings.back().Notes.push_back({Entry.Loc, "allocated here"});
+        } else {
+          const auto Why = Arrays.Flat.find(Buffer);
+          Entry.Reason = "it " + (Why == Arrays.Flat.end()
+                                      ? "is allocated by code that is never run"
+                                      : Why->second.Reason);
+          if (!StringRef(Entry.Reason).ends_with("already"))
+            Out.Warnings.push_back(
+                {Entry.Loc,
+                 "not-pitched",
+                 '\'' + Entry.Name + "' stays dense: " + Entry.Reason,
+                 {},
+                 Severity::Note});
+        }
+      });
+}
+
+Expected<Rewrite> Converter::run(SyntaxCheck Check) {
+  if (Error Failure =
+          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
+              .moveInto(Chosen))
+    return Failure;
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.Kind == Variable::Allocated && V.Owner != NoId && V.Loc &&
+        (V.Space == Memory::Device || V.Space == Memory::Managed) &&
+        (!Options.IsWanted || Options.IsWanted(V.Loc)))
+      Candidates.set(Id);
+  for (const BufferId Buffer : Candidates &Chosen)
+    if (Arrays.Of.contains(Buffer))
+      Pitched.set(Buffer);
+  skipShortRows();
+  findObstacles();
+
+  for (Verifier Checked(Facts, Check);;) {
+    EditSet Edits = Checked.start();
+    const BufferSet Tried = Pitched;
+    Draft Try{Arrays, Tried, !Options.NoRuntime, Edits};
+    writeAccesses(Try);
+    writeCopies(Try);
+    writeAllocations(Try);
+    removeUnusedVariables(Facts, Edits, Try.Named);
+    for (const HiddenUse &Use : Hidden)
+      stopOtherBuild(Facts, Use, Use.Buffers & Pitched, Edits);
+    const auto Rejected =
+        Try.Failed.empty() ? Checked.accept(Edits, Out.Files) : Try.Failed;
+    if (!Rejected) {
+      report(Try.Checked);
+      return std::move(Out);
+    }
+    for (const auto &[For, Why] : *Rejected)
+      refuse(For, Why);
+    if (!Rejected->empty() && Pitched == Tried)
+      refuse(Tried, Rejected->front().second);
+  }
+}
+
+Expected<Rewrite> pitchArrays(const Program &Prog, const PitchOptions &Options,
+                              SyntaxCheck Check) {
+  return Converter(Prog, Options).run(Check);
+}
+
+Error pitchResult(const Program &Prog, Rewrite &Converted, PitchOptions Options,
+                  const Workspace &Sources) {
+  Expected<Program> Explicit = Sources.load(Converted.Files, Focus::Explicit);
+  if (!Explicit)
+    return Explicit.takeError();
+  Options.IsWanted = [&](Location Allocation) {
+    return isNewLine(Prog, *Explicit, Allocation);
+  };
+  Expected<Rewrite> Pitched =
+      pitchArrays(*Explicit, Options, [&](ArrayRef<RewrittenFile> Files) {
+        return Sources.check(layered(Prog, Converted.Files, *Explicit, Files));
+      });
+  if (!Pitched)
+    return Pitched.takeError();
+  Converted.Files = layered(Prog, Converted.Files, *Explicit, Pitched->Files);
+  for (Diagnostic &Warning : Pitched->Warnings) {
+    Warning.Loc = originalOf(Prog, *Explicit, Warning.Loc);
+    for (Note &Attached : Warning.Notes)
+      Attached.Loc = originalOf(Prog, *Explicit, Attached.Loc);
+    Converted.Warnings.push_back(std::move(Warning));
+  }
+  for (const BufferReport &Buffer : Converted.Buffers) {
+    if (Buffer.Style == "tracked")
+      Converted.Warnings.push_back({Buffer.Loc,
+                                    "not-pitched",
+                                    '\'' + Buffer.Name +
+                                        "' stays dense: it is tracked, and the "
+                                        "runtime's copies are flat",
+                                    {},
+                                    Severity::Note});
+  }
+  return Error::success();
+}
+
+} // namespace memshift

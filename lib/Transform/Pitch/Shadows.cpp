@@ -1,0 +1,306 @@
+//===- Shadows.cpp - The pitch that goes with a pointer -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Pitch/Shadows.h"
+#include "Analysis/Naming.h"
+#include "Edit/Layout.h"
+#include "Transform/Signatures.h"
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift::pitch {
+
+/// The variable or the field through which an address is reached.
+VariableId Shadows::holderOf(const Expr *Address) const {
+  Address = Address->withoutCasts();
+  if (Address->K == Expr::Index || Address->K == Expr::Load)
+    return holderOf(Address->base());
+  if (Address->K == Expr::Field)
+    return Prog.memberOf(Address);
+  return Address->K == Expr::Address &&
+                 !Prog.Variables[Address->Id].Name.empty()
+             ? Address->Id
+             : NoId;
+}
+
+std::string Shadows::suffixOf(VariableId Holder, Shadowed What) const {
+  const StringRef Name = unqualified(Prog.Variables[Holder].Name);
+  const bool IsCamel =
+      !Name.contains('_') && Name.lower() != Name && Name.upper() != Name;
+  std::string Suffix = What == Shadowed::Pitch ? (IsCamel ? "Pitch" : "_pitch")
+                                               : (IsCamel ? "Width" : "_width");
+  while (any_of(Prog.Files, [&](const SourceFile &File) {
+    return findWord(File.Text, (Name + Suffix).str()) != StringRef::npos;
+  }))
+    Suffix += '_';
+  return Suffix;
+}
+
+/// Text, which spells what is at Address or Address itself, with the shadow's
+/// name.
+std::string Shadows::ask(const Expr *Address, StringRef Text, const Site &At,
+                         Shadowed What, const BufferSet &For) {
+  const VariableId Holder = holderOf(Address);
+  const StringRef Name =
+      Holder == NoId ? "" : unqualified(Prog.Variables[Holder].Name);
+  size_t Last = StringRef::npos;
+  for (size_t Found = Name.empty() ? Last : findWord(Text, Name);
+       Found != StringRef::npos; Found = findWord(Text, Name, Found + 1))
+    if (Text.take_front(Found).count('[') == Text.take_front(Found).count(']'))
+      Last = Found + Name.size();
+  if (Last == StringRef::npos || !Prog.Variables[Holder].Loc ||
+      Text.contains("++") || Text.contains("--")) {
+    fail(For, Facts.Pointers.locate(At),
+         "is reached here through a call, a container or a macro, where its "
+         "pitch cannot go along");
+    return "";
+  }
+  const auto [Entry, IsNew] = Asked.try_emplace({Holder, What});
+  Entry->second.For |= For;
+  if ((Entry->second.Cells |= Facts.Pointers.targets(Address)) || IsNew)
+    Work.emplace_back(Holder, What);
+  return (Text.take_front(Last) + suffixOf(Holder, What) +
+          Text.drop_front(Last))
+      .str();
+}
+
+std::string Shadows::of(const Expr *Pointer, const Site &At, Shadowed What,
+                        Spelling Whole) {
+  const BufferSet For = Facts.Pointers.buffersIn(Facts.Pointers.reachable(
+                            Facts.Pointers.targets(Pointer))) &
+                        Pitched;
+  const Location Loc = Facts.Pointers.locate(At);
+  const SmallVector<const Expr *, 2> Bases = basesOf(Pointer);
+  if (Bases.size() > 1) {
+    // `c ? a : b` gives `c ? a_pitch : b_pitch`.
+    std::string Text;
+    unsigned From = Whole.Range.Begin;
+    for (const Expr *Base : Bases) {
+      if (!Whole || Pointer->withoutCasts()->K != Expr::Select ||
+          !Whole.Range.contains(Base->Where.Range.begin()) ||
+          Base->Where.Range.Begin < From ||
+          Regex("[A-Za-z0-9_] *\\(|\\+\\+|--|[^=!<>]=[^=]")
+              .match(Prog.text(Whole.Range))) {
+        fail(For, Loc, "is chosen here in a way that its pitch cannot follow");
+        return "";
+      }
+      Text +=
+          Prog.text({Whole.Range.File, From, Base->Where.Range.Begin}).str() +
+          of(Base, At, What);
+      From = Base->Where.Range.End;
+    }
+    return Text + Prog.text({Whole.Range.File, From, Whole.Range.End}).str();
+  }
+  const Expr *Base = Bases.front();
+  if (Base->K == Expr::Null || For.empty())
+    return "0";
+  // The address of a pointer, as an allocation helper takes it.
+  if (Base->K == Expr::Address ||
+      (Facts.Pointers.buffers(Pointer).empty() && Whole))
+    return ask(Pointer, Whole ? Prog.text(Whole.Range) : "", At, What, For);
+  const std::optional<std::string> Named =
+      Namer(Facts, At.In, Loc).pointer(Base);
+  const bool IsSpelled = Base->Where && Base->Where.In != Spelling::MacroBody;
+  return ask(Base->K == Expr::Load ? Base->base() : Base,
+             Named       ? *Named
+             : IsSpelled ? Prog.text(Base->Where.Range)
+                         : "",
+             At, What, For);
+}
+
+/// Text is the holder's own declaration, which may be of an array or a
+/// reference.
+std::string Shadows::declarationOf(VariableId Holder, Shadowed What,
+                                   StringRef Text) const {
+  const Variable &V = Prog.Variables[Holder];
+  const StringRef Name = unqualified(V.Name);
+  const size_t At = findWord(Text, Name);
+  const StringRef Before = Text.take_front(At);
+  const StringRef After =
+      At == StringRef::npos ? "" : Text.drop_front(At + Name.size()).ltrim();
+  const bool HoldsSeveral = After.starts_with("[") && Before.contains('*');
+  const StringRef Bounds =
+      HoldsSeveral
+          ? After.take_front(After
+                                 .take_until([](char C) {
+                                   return C == '=' || C == ',' || C == ';';
+                                 })
+                                 .rfind(']') +
+                             1)
+          : "";
+  const StringRef Declarator = Before.substr(Before.rfind(',') + 1);
+  const StringRef Indirection = Declarator.contains('&')    ? "&"
+                                : Declarator.count('*') > 1 ? "*"
+                                                            : "";
+  return (Indirection + Name + suffixOf(Holder, What) + Bounds).str();
+}
+
+void Shadows::addParameter(VariableId Holder, Shadowed What,
+                           const BufferSet &For) {
+  const Variable &V = Prog.Variables[Holder];
+  if (V.Owner == NoId || !canChangeSignature(Facts, V.Owner))
+    return fail(For, V.Loc,
+                "is passed to a function whose parameters cannot be changed "
+                "everywhere");
+  const Function &F = Prog.Functions[V.Owner];
+  const size_t Index = find(F.Parameters, Holder) - F.Parameters.begin();
+  const std::set<std::vector<Span>> &Declarations =
+      Prog.Symbols[F.Symbol].Declarations;
+  const auto Own = find_if(Declarations, [&](const std::vector<Span> &List) {
+    return List[Index].contains(V.Loc);
+  });
+  if (Own == Declarations.end())
+    return fail(For, V.Loc,
+                "is passed to a function whose parameters cannot be changed "
+                "everywhere");
+  for (const std::vector<Span> &List : Declarations)
+    Edits.wrap(List[Index], "",
+               ", size_t " +
+                   declarationOf(Holder, What, Prog.text((*Own)[Index])),
+               For);
+  for (const Site &At : Facts.Pointers.callers(V.Owner)) {
+    const Call &Made = *At.Operation->call();
+    Edits.wrap(Made.Spelled[Index].Range, "",
+               ", " + of(Made.Arguments[Index], At, What, Made.Spelled[Index]),
+               For);
+  }
+}
+
+void Shadows::declare(VariableId Holder, Shadowed What, const BufferSet &For) {
+  const Variable &V = Prog.Variables[Holder];
+  if (V.Kind == Variable::Parameter)
+    return addParameter(Holder, What, For);
+  const Span Anchor = V.Kind == Variable::Member ? V.Scope : V.Declaration;
+  const bool IsShared =
+      V.Kind != Variable::Member && !V.isAutomatic() &&
+      any_of(V.Reads, [&](Location Read) { return Read.File != V.Loc.File; });
+  if (!Anchor || IsShared || V.Kind == Variable::DeviceGlobal)
+    return fail(For, V.Loc,
+                "is held by a variable beside which no pitch can be declared");
+  const StringRef File = Prog.Files[V.Loc.File].Text;
+  const size_t Begin = V.Kind == Variable::Member
+                           ? File.find_last_of(";{:", V.Loc.Offset) + 1
+                           : Anchor.Begin;
+  std::string Declarator = declarationOf(
+      Holder, What, File.slice(Begin, File.find(';', V.Loc.Offset)));
+  if (V.Kind != Variable::Member &&
+      (Declarator.starts_with("*") || Declarator.starts_with("&")))
+    return fail(For, V.Loc, "is reached through a second name for its pointer");
+
+  // A declaration that gives the pointer gives the pitch.
+  std::string Value = Declarator.ends_with("]") ? "{0}" : "0";
+  for (const Site &At : Facts.Sites)
+    if (const auto *Stored = At.Operation->as<Assign>();
+        Stored && Stored->IsDeclaration && Stored->Value &&
+        Stored->Target->Id == Holder && Stored->Target->K == Expr::Address &&
+        !Facts.Pointers.buffers(Stored->Value).empty()) {
+      Followed.insert({At.Operation, What});
+      const size_t Equals = File.find('=', V.Loc.Offset);
+      const StringRef Text = V.IsDeclaredAlone && Equals < Anchor.End
+                                 ? File.slice(Equals + 1, Anchor.End - 1).trim()
+                                 : "";
+      const Spelling Whole{Text.empty()
+                               ? Span()
+                               : Span{Anchor.File,
+                                      unsigned(Text.begin() - File.begin()),
+                                      unsigned(Text.end() - File.begin())}};
+      Value = of(Stored->Value, At, What, Whole);
+    }
+  // A jump may pass a declaration only if it has no value, and C's fields have
+  // none.
+  const bool IsPlain =
+      V.Kind == Variable::Member
+          ? any_of(Prog.Functions, [](const Function &F) { return F.IsC; })
+          : !V.HasInitializer;
+  if (!IsPlain)
+    Declarator += " = " + Value;
+  const bool IsStatic = V.Kind == Variable::Global;
+  Edits.declareAfter(Anchor, IsStatic ? "static size_t" : "size_t", Declarator,
+                     For);
+}
+
+void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
+  const BufferSet For = Facts.Pointers.buffers(Stored.Value) & Pitched;
+  const Stmt &S = *At.Statement;
+  // A copy of a whole record takes the shadow along.
+  const bool IsCopied =
+      Stored.Target->K == Expr::Field && Stored.Target->Text.empty();
+  if (For.empty() || IsCopied || !Followed.insert({At.Operation, What}).second)
+    return;
+  const Location Loc = Facts.Pointers.locate(At);
+  const bool IsPlain = S.K == Stmt::Simple && S.Text && !S.IsMacro &&
+                       !At.Operation->IsConditional;
+  const size_t Stores = count_if(S.Ops, [&](const Op &O) {
+    return O.as<Assign>() && O.as<Assign>()->Value &&
+           Facts.Pointers.buffers(O.as<Assign>()->Value).intersects(Pitched);
+  });
+  const std::optional<std::string> Target =
+      IsPlain ? Namer(Facts, At.In, {S.Text.Range.File, S.Text.Range.End - 1})
+                    .pointer(Facts.Uses.pool().loadPointer(Stored.Target))
+              : std::nullopt;
+  if (!Target)
+    return fail(For, Loc,
+                "is stored here, where its pitch cannot be stored beside it");
+  const std::string Shadow = ask(Stored.Target, *Target, At, What, For);
+  SmallVector<StringRef, 2> Parts;
+  const StringRef Text = Prog.text(S.Text.Range);
+  if (Regex("^((std::)?swap) *\\(").match(Text, &Parts)) {
+    const std::string Other = of(Stored.Value, At, What);
+    if (Shadow < Other)
+      Edits.insertAfter(
+          S, (Parts[1] + "(" + Shadow + ", " + Other + ");").str(), For);
+    return;
+  }
+  // The other stores of a list of values are to other fields.
+  if (Stores > 1 && (Stored.Target->K != Expr::Field || !Text.contains('{')))
+    return fail(For, Loc,
+                "is stored here along with another pointer, which its pitch "
+                "cannot follow");
+  const StringRef Value = Text.split('=').second.drop_back().trim();
+  const StringRef File = Prog.Files[S.Text.Range.File].Text;
+  const Spelling Whole{Text.contains('{') || Value.empty()
+                           ? Span()
+                           : Span{S.Text.Range.File,
+                                  unsigned(Value.begin() - File.begin()),
+                                  unsigned(Value.end() - File.begin())}};
+  Edits.insertAfter(S, Shadow + " = " + of(Stored.Value, At, What, Whole) + ';',
+                    For);
+}
+
+void Shadows::followStores(VariableId Holder, Shadowed What) {
+  const CellSet Cells = Asked.at({Holder, What}).Cells;
+  const bool IsField = Prog.Variables[Holder].Kind == Variable::Member;
+  for (const Site &At : Facts.Sites) {
+    const auto *Stored = At.Operation->as<Assign>();
+    if (Stored && Stored->Value &&
+        ((IsField && holderOf(Stored->Target) == Holder) ||
+         Facts.Pointers.targets(Stored->Target).intersects(Cells)))
+      follow(At, *Stored, What);
+  }
+}
+
+void Shadows::finish() {
+  std::set<std::pair<VariableId, Shadowed>> Declared;
+  while (!Work.empty()) {
+    const auto [Holder, What] = Work.front();
+    Work.erase(Work.begin());
+    if (Declared.insert({Holder, What}).second)
+      declare(Holder, What, BufferSet(Asked.at({Holder, What}).For));
+    followStores(Holder, What);
+    // An allocation through another name must set this shadow too.
+    for (const BufferId Buffer : Pitched) {
+      const Site &At = Facts.Allocations.at(Buffer);
+      const Expr *Target = At.Operation->as<Allocate>()->Target;
+      if (Facts.Pointers.targets(Target).intersects(
+              Asked.at({Holder, What}).Cells))
+        of(Facts.Uses.pool().loadPointer(Target), At, What);
+    }
+  }
+}
+
+} // namespace memshift::pitch

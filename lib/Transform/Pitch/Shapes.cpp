@@ -1,0 +1,387 @@
+//===- Shapes.cpp - The widths of arrays ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Pitch/Shapes.h"
+#include "Analysis/Naming.h"
+#include "Analysis/Runs.h"
+#include "Edit/Layout.h"
+
+using namespace llvm;
+
+namespace memshift::pitch {
+
+static constexpr size_t MaxFactors = 6;
+static constexpr unsigned MaxDepth = 8;
+/// So few elements are a pixel, not a row.
+static constexpr int64_t MaxChannels = 4;
+
+static std::string withoutBlanks(std::string Text) {
+  erase(Text, ' ');
+  return Text;
+}
+
+Shapes::Shapes(Analysis &Facts)
+    : Facts(Facts), Steps(Facts),
+      Named(Facts.Prog, Facts.Pointers, Facts.Changed, /*KeepsNames=*/true) {
+  Effect Uses(Facts, [&](const Op &O) {
+    return !O.as<Call>() &&
+           !buffersOtherThan(Facts.Uses.of(O), Use::Touch).empty();
+  });
+  forEachMoment(
+      Facts, Uses,
+      [&](const Moment &When) {
+        const Op &O = *When.At.Operation;
+        if (const auto *Made = O.as<Allocate>())
+          Allocated[Made->Object].push_back(When);
+        else if (O.as<Launch>())
+          Steps.addLaunch(When);
+        else if (!O.as<Free>())
+          HostUses.push_back(When);
+      },
+      [&](const Site &At) {
+        Failures.push_back(
+            {buffersOtherThan(Facts.Uses.of(*At.Operation), Use::Touch),
+             {Facts.Pointers.locate(At),
+              "is used in a call that cannot be followed"}});
+      });
+  append_range(Failures, Steps.Failures);
+  for (const BufferId Buffer : make_first_range(Allocated))
+    if (Facts.Prog.Variables[Buffer].Space == Memory::Device)
+      infer(Buffer);
+}
+
+/// The last assignment above, which the caller checks by its value.
+const Expr *Shapes::definitionOf(VariableId Var, const Moment &When) const {
+  const auto &Direct =
+      Facts.Changed.in(Facts.Prog.Functions[When.At.In].Body).Direct;
+  const auto Found = Direct.find(Var);
+  const Expr *Last = nullptr;
+  for (const Op *O :
+       Found == Direct.end() ? ArrayRef<const Op *>() : ArrayRef(Found->second))
+    if (O->as<Assign>() && O->as<Assign>()->Value &&
+        O->Loc <= When.At.Operation->Loc)
+      Last = O->as<Assign>()->Value;
+  return Last;
+}
+
+static const Expr *withoutConversions(const Expr *E) {
+  return E->K == Expr::Opaque && E->Operands.size() == 1
+             ? withoutConversions(E->base())
+             : E;
+}
+
+void Shapes::factorsOf(const Expr *E, const Moment &When,
+                       std::vector<const Expr *> &Into) {
+  E = withoutConversions(E);
+  if (E->K == Expr::Multiply) {
+    for (const Expr *Operand : E->Operands)
+      factorsOf(Operand, When, Into);
+    return;
+  }
+  const Expr *Defined =
+      E->K == Expr::Named ? E->base() : definitionOf(E->loadedVariable(), When);
+  const std::optional<Polynomial> Own = Polynomial::of(E);
+  const std::optional<Polynomial> Theirs =
+      Defined ? Polynomial::of(Defined) : std::nullopt;
+  auto IsProduct = [](const Expr *Some) {
+    return withoutConversions(Some)->K == Expr::Multiply;
+  };
+  const bool Opens = Own && Theirs &&
+                     (IsProduct(Defined) || (Defined->K == Expr::Named &&
+                                             IsProduct(Defined->base()))) &&
+                     !Theirs->anyFactor([&](const Expr *Factor) {
+                       return keyOf(Factor) == keyOf(E);
+                     });
+  if (Opens && Into.size() < MaxFactors &&
+      Facts.Worth.of(*Own, When) == Facts.Worth.of(*Theirs, When))
+    return factorsOf(Defined, When, Into);
+  Into.push_back(E);
+}
+
+std::vector<std::pair<Polynomial, Polynomial>>
+Shapes::factorings(const Expr *Bytes, int64_t Element, const Moment &When) {
+  std::vector<const Expr *> Factors;
+  factorsOf(Bytes, When, Factors);
+  std::vector<Polynomial> Parts;
+  int64_t Literal = 1;
+  for (const Expr *Factor : Factors)
+    if (Factor->K == Expr::Literal)
+      Literal *= Factor->Value;
+    else if (const std::optional<Polynomial> Part = Polynomial::of(Factor))
+      Parts.push_back(*Part);
+    else
+      return {};
+  if (Literal % Element != 0 || Parts.size() > MaxFactors)
+    return {};
+  // A number may be the width, the height, or the channels of a pixel.
+  const int64_t Number = Literal / Element;
+  std::vector<int64_t> Divisors{1};
+  if (Number > 1)
+    Divisors.push_back(Number);
+  for (int64_t Divisor = 2; Parts.empty() && Divisor * Divisor <= Number;
+       ++Divisor)
+    if (Number % Divisor == 0)
+      Divisors.insert(Divisors.end(), {Divisor, Number / Divisor});
+  std::vector<std::pair<Polynomial, Polynomial>> Found;
+  for (const int64_t Divisor : Divisors)
+    for (unsigned Mask = 0; Mask < 1U << Parts.size(); ++Mask) {
+      auto &[Width, Height] = Found.emplace_back(Divisor, Number / Divisor);
+      for (const auto [Index, Part] : enumerate(Parts))
+        (Mask >> Index & 1 ? Width : Height) =
+            (Mask >> Index & 1 ? Width : Height) * Part;
+    }
+  return Found;
+}
+
+/// Whether Factor may differ from thread to thread, or from turn to turn.
+bool Shapes::varies(const Expr *Factor, const Moment &When) {
+  return anyPart(Facts.Worth.of(Factor, When), [&](const Expr *Part) {
+    if (Part->K == Expr::Thread)
+      return Coordinate::decode(Part->Value).K <= Coordinate::BlockIndex;
+    const VariableId Var =
+        Part->K == Expr::Load ? basesOf(Part->base()).front()->Id : NoId;
+    const FunctionId Owner =
+        Var == NoId ? NoId : Facts.Prog.Variables[Var].Owner;
+    return Part->K == Expr::Load &&
+           (!Facts.Pointers.buffers(Part->base()).empty() ||
+            (Owner != NoId &&
+             Facts.Prog.Functions[Owner].Runs != Function::Host));
+  });
+}
+
+/// P, with the variables written out whose definitions are wanted.
+std::optional<Polynomial>
+Shapes::opened(const Polynomial &P, const Moment &When,
+               function_ref<bool(const Polynomial &)> IsWanted,
+               unsigned Depth) {
+  Polynomial Sum;
+  for (const auto &[Keys, Coefficient] : P.terms()) {
+    Polynomial Term = Coefficient;
+    for (const std::string &Key : Keys) {
+      const Expr *Factor = P.factor(Key);
+      const bool IsCast = withoutConversions(Factor) != Factor;
+      const Expr *Defined = IsCast
+                                ? withoutConversions(Factor)
+                                : definitionOf(Factor->loadedVariable(), When);
+      std::optional<Polynomial> Inner =
+          Defined && Depth < MaxDepth && varies(Factor, When)
+              ? Polynomial::of(Defined)
+              : std::nullopt;
+      if (Inner &&
+          Steps.valueOf(*Inner, When) == Steps.valueOf(P.product({Key}), When))
+        Inner = opened(*Inner, When, IsWanted, Depth + 1);
+      else
+        Inner.reset();
+      Term = Term * (Inner && (IsCast || IsWanted(*Inner)) ? *Inner
+                                                           : P.product({Key}));
+    }
+    Sum = Sum + Term;
+  }
+  return Sum;
+}
+
+/// What the subscript multiplies something that varies by.
+std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
+  std::optional<Polynomial> Index = Polynomial::of(Step.Node->Operands[1]);
+  std::vector<Polynomial> Found;
+  auto Add = [&](const Polynomial &Stride) {
+    if (Stride != 1 && Stride != 0 && !is_contained(Found, Stride) &&
+        !Stride.anyFactor(
+            [&](const Expr *Factor) { return varies(Factor, Step.When); }))
+      Found.push_back(Stride);
+  };
+  // A variable may hold a whole index, or be a row that blockDim is a part of.
+  for (const bool Opens : {false, true}) {
+    if (Index && Opens)
+      Index =
+          opened(*Index, Step.When, [](const Polynomial &) { return true; });
+    if (Index)
+      Index->anyFactor([&](const Expr *Factor) {
+        if (!varies(Factor, Step.When)) {
+          const Polynomial Rows = Index->split(keyOf(Factor)).first;
+          if (Factor->K != Expr::Thread && !Rows.literal())
+            Add(*Polynomial::of(Factor));
+          return false;
+        }
+        const Polynomial Stride = Index->split(keyOf(Factor)).first;
+        Add(Stride);
+        for (const auto &[Keys, Coefficient] : Stride.terms())
+          for (const std::string &Key : Keys)
+            Add(Stride.product({Key}) * std::abs(Coefficient));
+        return false;
+      });
+  }
+  return Found;
+}
+
+std::vector<Split> Shapes::splits(const Subscript &Step,
+                                  const Polynomial &Width) {
+  std::vector<Split> Found;
+  for (const Polynomial &Stride : stridesOf(Step)) {
+    if (Steps.valueOf(Stride, Step.When) != Width)
+      continue;
+    // The term that has the most factors leads the division.
+    const auto &[Lead, Times] = *std::ranges::max_element(
+        Stride.terms(), {}, [](const auto &Term) { return Term.first.size(); });
+    auto RowsOf = [&](const Polynomial &P) {
+      Polynomial Rows;
+      for (const auto &[Keys, Coefficient] : P.terms())
+        if (Coefficient % Times == 0 && std::ranges::includes(Keys, Lead)) {
+          Polynomial::Product Rest;
+          std::ranges::set_difference(Keys, Lead, std::back_inserter(Rest));
+          Rows = Rows + P.product(Rest) * (Coefficient / Times);
+        }
+      return Rows;
+    };
+    const Polynomial Index = *opened(
+        *Polynomial::of(Step.Node->Operands[1]), Step.When,
+        [&](const Polynomial &Inner) { return !RowsOf(Inner).literal(); });
+    const Polynomial Row = RowsOf(Index);
+    const size_t At = isNamedAlike(Stride, Step.When, Step.Buffers.find_first())
+                          ? 0
+                          : Found.size();
+    for (const int64_t Shift : {1, -1, 0})
+      Found.insert(Found.begin() + ptrdiff_t(At),
+                   {Row + Shift, Index - (Row + Shift) * Stride, Stride});
+  }
+  return Found;
+}
+
+bool Shapes::isNamedAlike(const Polynomial &P, const Moment &When,
+                          BufferId Buffer) {
+  const auto Found = Of.find(Buffer);
+  return Found != Of.end() && Found->second.Width &&
+         Named.of(P, When) ==
+             Named.of(*Found->second.Width, Allocated.at(Buffer).front());
+}
+
+std::optional<Polynomial>
+Shapes::agreed(const BufferSet &Buffers, const Expr *Origin,
+               function_ref<std::optional<Polynomial>(BufferId)> Get) const {
+  const Moment *Exact = Origin ? Facts.Worth.allocationOf(Origin) : nullptr;
+  std::optional<Polynomial> Found;
+  for (const BufferId Buffer : Buffers) {
+    const std::optional<Polynomial> Spelled =
+        Of.contains(Buffer) ? Get(Buffer) : std::nullopt;
+    if (!Spelled)
+      return std::nullopt;
+    for (const Moment &When :
+         Exact ? ArrayRef(*Exact) : ArrayRef(Allocated.at(Buffer))) {
+      const std::optional<Polynomial> Value = Facts.Worth.of(*Spelled, When);
+      // A block from an earlier turn of a loop may have had another value.
+      if (!Value || (Found && Found != Value) ||
+          (!Exact && Value->anyFactor([&](const Expr *Factor) {
+            return Facts.Worth.isOfOneTurn(Factor);
+          })))
+        return std::nullopt;
+      Found = Value;
+    }
+  }
+  return Found;
+}
+
+std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
+                                          const Expr *Origin) const {
+  return agreed(Buffers, Origin,
+                [&](BufferId Buffer) { return Of.at(Buffer).Width; });
+}
+
+std::optional<Polynomial> Shapes::sizeOf(const BufferSet &Buffers,
+                                         const Expr *Origin) const {
+  return agreed(Buffers, Origin, [&](BufferId Buffer) {
+    return Polynomial::of(
+        Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
+  });
+}
+
+/// The text of `// memshift: width=TEXT`, on the allocation's line or the one
+/// above.
+static std::string statedWidth(const Program &Prog, Location Loc) {
+  const StringRef File = Prog.Files[Loc.File].Text;
+  const Layout Text(File);
+  const size_t Line = Text.lineStart(Loc.Offset);
+  StringRef Stated =
+      File.slice(Text.aboveComments(Line), Text.lineEnd(Loc.Offset))
+          .split("memshift:")
+          .second.ltrim(' ');
+  if (!Stated.consume_front("width") ||
+      !(Stated = Stated.ltrim(' ')).consume_front("="))
+    return "";
+  return Stated.take_until([](char C) { return C == '\n' || C == '\r'; })
+      .split("*/")
+      .first.trim()
+      .str();
+}
+
+void Shapes::infer(BufferId Buffer) {
+  const Moment &When = Allocated.at(Buffer).front();
+  const Allocate &Made = *When.At.Operation->as<Allocate>();
+  const Location Loc = Facts.Prog.Variables[Buffer].Loc;
+  if (Made.Name != "gpuMalloc") {
+    Flat[Buffer] = {Loc, StringRef(Made.Name).ends_with("Async")
+                             ? "comes from a pool, which has no pitched form"
+                             : "is pitched already"};
+    return;
+  }
+  std::vector<const Subscript *> Own;
+  for (const Subscript &Step : Steps.All)
+    if (Step.Buffers.test(Buffer))
+      Own.push_back(&Step);
+  Shape Best{.Element = Made.ElementSize,
+             .Stated = statedWidth(Facts.Prog, Loc)};
+  if (Best.Element == 0 || Own.empty()) {
+    Flat[Buffer] = {Loc, Own.empty() ? "is not indexed by any kernel"
+                                     : "has elements of no known size"};
+    return;
+  }
+
+  // By the subscripts that agree, those that agree by name, and a simple width.
+  std::tuple<size_t, size_t, int> BestScore{0, 0, 0};
+  for (const auto &[Width, Height] :
+       factorings(Made.Bytes, Best.Element, When)) {
+    const bool IsStated =
+        !Best.Stated.empty() &&
+        withoutBlanks(
+            Namer(Facts, When.At.In, Loc).integer(Width).value_or("")) ==
+            withoutBlanks(Best.Stated);
+    if (!IsStated &&
+        (!Best.Stated.empty() ||
+         Width.literal().value_or(MaxChannels + 1) <= MaxChannels ||
+         Height == 1))
+      continue;
+    Of[Buffer] = {Best.Element, Width, Height};
+    std::tuple<size_t, size_t, int> Score{
+        IsStated, 0, -int(Width.terms().rbegin()->first.size())};
+    for (const Subscript *Step : Own) {
+      BufferSet One;
+      One.set(Buffer);
+      const std::optional<Polynomial> Value = widthOf(One, Step->Origin);
+      std::vector<Polynomial> Strides = stridesOf(*Step);
+      if (Step->Node->has(Expr::IsArray))
+        Strides = {Step->Node->Value / Best.Element};
+      erase_if(Strides, [&](const Polynomial &Stride) {
+        return !Value || Steps.valueOf(Stride, Step->When) != Value;
+      });
+      std::get<0>(Score) += !Strides.empty();
+      std::get<1>(Score) += any_of(Strides, [&](const Polynomial &Stride) {
+        return isNamedAlike(Stride, Step->When, Buffer);
+      });
+    }
+    if (std::get<0>(Score) > 0 && Score > BestScore) {
+      BestScore = Score;
+      Best.Width = Width;
+      Best.Height = Height;
+    }
+  }
+  Of.erase(Buffer);
+  if (Best.Width || !Best.Stated.empty())
+    Of[Buffer] = Best;
+  else
+    Flat[Buffer] = {Loc, "has no factor in its size that a kernel steps rows "
+                         "by; '// memshift: width=W' can state one"};
+}
+
+} // namespace memshift::pitch

@@ -1,0 +1,89 @@
+//===- Shapes.h - The widths of arrays --------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// An array's width is a product of some of the factors of its size, and the one
+// by which most of its subscripts multiply a row's number.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_PITCH_SHAPES_H
+#define MEMSHIFT_TRANSFORM_PITCH_SHAPES_H
+
+#include "Analysis/Subscripts.h"
+
+namespace memshift::pitch {
+
+struct Shape {
+  /// The size of an element, in bytes.
+  int64_t Element = 0;
+  /// In elements, in terms that hold at the allocation. Unset if the user gives
+  /// it.
+  std::optional<Polynomial> Width;
+  std::optional<Polynomial> Height;
+  /// The text of the user's annotation.
+  std::string Stated;
+};
+
+/// A subscript as `Row * Width + Column`, in the terms of its own function.
+struct Split {
+  Polynomial Row;
+  Polynomial Column;
+  Polynomial Width;
+};
+
+class Shapes {
+public:
+  explicit Shapes(Analysis &Facts);
+
+  /// The products that a size could be made of, with variables and macros
+  /// opened up as far as they are products.
+  std::vector<std::pair<Polynomial, Polynomial>>
+  factorings(const Expr *Bytes, int64_t Element, const Moment &When);
+  /// The width of whichever of Buffers Pointer is in, as a value. Unset unless
+  /// it is the same for all.
+  std::optional<Polynomial> widthOf(const BufferSet &Buffers,
+                                    const Expr *Origin) const;
+  /// The size in bytes, likewise.
+  std::optional<Polynomial> sizeOf(const BufferSet &Buffers,
+                                   const Expr *Origin) const;
+  /// The ways to read Step by rows of that width, the likeliest first.
+  std::vector<Split> splits(const Subscript &Step, const Polynomial &Width);
+  /// Whether P is Width by its names, not only by today's values.
+  bool isNamedAlike(const Polynomial &P, const Moment &When, BufferId Buffer);
+
+  Analysis &Facts;
+  Subscripts Steps;
+  std::map<BufferId, Shape> Of;
+  /// The copies, fills and library calls, in each context.
+  std::vector<Moment> HostUses;
+  /// Why a buffer that is no 2D array has no Shape, and why one that may be has
+  /// none.
+  std::map<BufferId, Cause> Flat;
+  std::vector<std::pair<BufferSet, Cause>> Failures;
+
+private:
+  void infer(BufferId Buffer);
+  void factorsOf(const Expr *E, const Moment &When,
+                 std::vector<const Expr *> &Into);
+  const Expr *definitionOf(VariableId Var, const Moment &When) const;
+  std::optional<Polynomial>
+  opened(const Polynomial &P, const Moment &When,
+         llvm::function_ref<bool(const Polynomial &)> IsWanted,
+         unsigned Depth = 0);
+  bool varies(const Expr *Factor, const Moment &When);
+  std::vector<Polynomial> stridesOf(const Subscript &Step);
+  std::optional<Polynomial>
+  agreed(const BufferSet &Buffers, const Expr *Origin,
+         llvm::function_ref<std::optional<Polynomial>(BufferId)> Get) const;
+
+  /// Keeps the names of constants.
+  Values Named;
+  std::map<BufferId, std::vector<Moment>> Allocated;
+};
+
+} // namespace memshift::pitch
+
+#endif // MEMSHIFT_TRANSFORM_PITCH_SHAPES_H

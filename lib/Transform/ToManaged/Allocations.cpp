@@ -1,0 +1,344 @@
+//===- Allocations.cpp - Allocations and releases -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Api/Api.h"
+#include "Edit/Layout.h"
+#include "Transform/CallForm.h"
+#include "Transform/RuntimeText.h"
+#include "Transform/ToManaged/Plan.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift::to_managed {
+namespace {
+
+/// Where a statement cannot take the place of malloc.
+constexpr const char *StandIn = R"(#ifndef NEW_MANAGED_DEFINED
+#define NEW_MANAGED_DEFINED
+/* As malloc, for managed memory. */
+static inline void *newManaged(size_t bytes) {{
+  void *memory = NULL;
+  if ({0}MallocManaged(&memory, bytes, {0}MemAttachGlobal) != {0}Success)
+    return NULL;
+  return memory;
+}
+#endif)";
+
+class AllocationWriter {
+public:
+  explicit AllocationWriter(Draft &Out)
+      : Out(Out), Facts(Out.Facts), Prog(Facts.Prog), Planned(Out.Planned),
+        Edits(Out.Edits) {}
+
+  void run();
+
+private:
+  std::string call(StringRef Name) const {
+    return api::spell(Prog.Speaks, Name);
+  }
+  std::string allocator(const Function &In, const BufferSet &For);
+  std::string flags(const Function &In) const {
+    return In.IsC && !isSystem() ? ", " + call("MemAttachGlobal") : "";
+  }
+  bool isSystem() const { return Planned.From == Allocator::System; }
+  /// The host's own allocator serves as it is.
+  bool stays(BufferId Buffer) const {
+    return isSystem() && Prog.Variables[Buffer].Space == Memory::Host &&
+           !StringRef(allocationOf(Facts, Buffer).Name).starts_with("memshift");
+  }
+  void renameAllocator(const Site &At, const BufferSet &For);
+  std::optional<std::string> checked(const std::string &Call, const Site &At,
+                                     const Merge *M);
+  bool replaceByStatement(const Site &At, const Merge *M, const BufferSet &For);
+  void replaceInPlace(const Site &At, const Merge *M, const BufferSet &For);
+  void zeroAfter(const Stmt &S, StringRef Pointer, StringRef Bytes,
+                 const BufferSet &For);
+  void writeFree(const Site &At, const Free &Freed, const BufferSet &For);
+
+  Draft &Out;
+  Analysis &Facts;
+  const Program &Prog;
+  const Plan &Planned;
+  EditSet &Edits;
+};
+
+} // namespace
+
+/// The assignment that takes the result of a call such as malloc.
+static const Assign *assignmentOf(const Site &At) {
+  const Expr *Result = At.Operation->as<Allocate>()->Target;
+  for (const Op &O : At.Statement->Ops)
+    if (const auto *Assigned = O.as<Assign>();
+        Assigned && Assigned->Value && Result->K == Expr::Address &&
+        Assigned->Value->withoutCasts()->loadedVariable() == Result->Id)
+      return Assigned;
+  return nullptr;
+}
+
+const Expr *holderOf(const Analysis &Facts, BufferId Buffer) {
+  const Allocate &Made = allocationOf(Facts, Buffer);
+  if (!Made.ReturnsPointer)
+    return Made.Target;
+  const Assign *Assigned = assignmentOf(Facts.Allocations.at(Buffer));
+  return Assigned ? Assigned->Target : nullptr;
+}
+
+std::string AllocationWriter::allocator(const Function &In,
+                                        const BufferSet &For) {
+  if (!isSystem())
+    return call("MallocManaged");
+  Edits.include(In.Text.File, "<memshift/system.h>", For);
+  return runtimeName(Prog, In, "mallocSystem");
+}
+
+void AllocationWriter::zeroAfter(const Stmt &S, StringRef Pointer,
+                                 StringRef Bytes, const BufferSet &For) {
+  Edits.insertAfter(S, formatv("memset({0}, 0, {1});", Pointer, Bytes), For);
+  if (!StringRef(Prog.Files[S.Text.Range.File].Text).contains("<cstring>"))
+    Edits.include(S.Text.Range.File, "<string.h>", For);
+}
+
+/// For a call that stores its pointer and returns a status.
+void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  const Function &In = Prog.Functions[At.In];
+  const std::vector<Spelling> &Arguments = Made.Text.Arguments;
+  const bool IsAligned = Made.Name == "posix_memalign";
+  const bool HasFlags = Made.Name == "memshift::allocate" && !isSystem();
+  const bool HasMore =
+      !HasFlags && (Arguments.size() > 2 || !flags(In).empty());
+  if (!Made.Text.Callee ||
+      (HasMore && !all_of(Arguments, [&](const Spelling &Text) {
+         return Text && Text.In == Arguments.front().In;
+       })))
+    return Out.fail(For, At, "is allocated by a call that cannot be edited");
+  Edits.replace(Made.Text.Callee.Range, allocator(In, For), For);
+  if (!HasMore)
+    return;
+  const Span Size = Arguments[IsAligned ? 2 : 1].Range;
+  if (IsAligned)
+    Edits.replace({Size.File, Arguments[1].Range.Begin, Size.Begin}, "", For);
+  Edits.replace({Size.File, Size.End, Arguments.back().Range.End}, flags(In),
+                For);
+}
+
+/// Call as a statement, with its status handled as the device buffer's was.
+std::optional<std::string> AllocationWriter::checked(const std::string &Call,
+                                                     const Site &At,
+                                                     const Merge *M) {
+  std::string Bare = (Prog.Speaks == Vendor::Hip ? "(void)" : "") + Call + ';';
+  if (!M)
+    return Bare;
+  const Site &Device = Facts.Allocations.at(M->Pair->Device);
+  const CallText &Text = *Device.Operation->text();
+  const CallForm Form = formOf(Facts, Device, Text);
+  if (Form.K == CallForm::Bare)
+    return Bare;
+  if (Form.K == CallForm::Checked && (Form.IsReusable || Device.In == At.In))
+    return Form.around(Call);
+  const Stmt *Test = Form.K == CallForm::Tested
+                         ? Form.Statement
+                         : testAfter(Facts, Device, Text);
+  if (Test && Device.In == At.In && Test->Children.size() == 1 &&
+      buffersOtherThan(Facts.Uses.all(Test->Children.front()), Use::Free)
+          .empty() &&
+      Facts.Worth.parentOf(*Test) == Facts.Worth.parentOf(*At.Statement)) {
+    // The test moves with the allocation. The compiler says if it does not fit.
+    const Span Rest{Test->Text.Range.File, Text.Whole.Range.End,
+                    Test->Text.Range.End};
+    std::string Moved = Prog.text(Rest).str();
+    // The twin is not there to be freed any more, nor is what comes later.
+    SmallVector<const Stmt *> Frees;
+    forEachStmt(Test->Children.front(), [&](const Stmt &S) {
+      if (S.Text && (S.K == Stmt::Simple || S.IsMacro) &&
+          !Facts.Uses.all(S).empty() &&
+          (Frees.empty() ||
+           !Frees.back()->Text.Range.contains(S.Text.Range.begin())))
+        Frees.push_back(&S);
+    });
+    for (const Stmt *S : reverse(Frees)) {
+      const size_t Begin = StringRef(Moved)
+                               .take_front(S->Text.Range.Begin - Rest.Begin)
+                               .rtrim()
+                               .size();
+      Moved.replace(Begin, S->Text.Range.End - Rest.Begin - Begin,
+                    S->IsBare ? " {}" : "");
+    }
+    return (Form.Prefix + Call + Moved).str();
+  }
+  // A test of the pointer does as well.
+  const bool TestsPointer = any_of(Facts.Sites, [&](const Site &Other) {
+    const auto *Compared = Other.Operation->as<Compare>();
+    return Other.In == At.In && Compared && Compared->isNullTest() &&
+           Facts.Pointers.buffers(Compared->Left).test(M->Pair->Host);
+  });
+  return TestsPointer ? std::optional(Bare) : std::nullopt;
+}
+
+/// `T *p = (T *)malloc(n);` or `p = new T[n];`
+bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
+                                          const BufferSet &For) {
+  static const Regex Assigns(
+      R"(^([^=,(){};]*[^=,(){}; \t])[[:space:]]*=[[:space:]]*(\([^()]*\*[[:space:]]*\)|[a-z]+_cast *<[^()]*> *\()?[[:space:]]*$)");
+  static const Regex Ends(R"(^[[:space:]]*\)?[[:space:]]*;$)");
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  const Stmt &S = *At.Statement;
+  const Function &In = Prog.Functions[At.In];
+  const Assign *Assigned = assignmentOf(At);
+  const Span Call = Made.Text.Whole.Range;
+  SmallVector<StringRef, 3> Parts;
+  if (!Assigned || S.K != Stmt::Simple || !S.Text || S.IsMacro ||
+      Made.Text.Whole.In != Spelling::File ||
+      (Made.IsZeroed && !Made.Text.IsPure) ||
+      !Assigns.match(Prog.text({Call.File, S.Text.Range.Begin, Call.Begin}),
+                     &Parts) ||
+      !Ends.match(Prog.text({Call.File, Call.End, S.Text.Range.End})))
+    return false;
+  const StringRef Left = Parts[1];
+  const Variable *Declared =
+      Assigned->IsDeclaration ? &Prog.Variables[Assigned->Target->Id] : nullptr;
+  if (Declared ? !Declared->isAutomatic() ||
+                     findWord(Left, "auto") != StringRef::npos ||
+                     Left.rsplit('*').second.trim() != Declared->Name
+               : Left.contains("++") || Left.contains("--") ||
+                     Left.starts_with("return"))
+    return false;
+  const std::string Pointer = Declared ? Declared->Name : Left.str();
+  const std::optional<std::string> Statement = checked(
+      formatv("{0}({1}&{2}, {3}{4})", allocator(In, For),
+              In.IsC ? "(void **)" : "", Pointer, Made.SizeText, flags(In)),
+      At, M);
+  if (!Statement)
+    return false;
+  if (Declared) {
+    Edits.replace({Call.File, unsigned(S.Text.Range.Begin + Left.size()),
+                   S.Text.Range.End},
+                  In.IsC ? " = NULL;" : " = nullptr;", For);
+    Edits.insertAfter(S, *Statement, For);
+  } else {
+    Edits.replace(S.Text.Range, *Statement, For);
+    if (S.IsBare)
+      Edits.wrap(S.Text.Range, "{ ", " }", For);
+  }
+  if (Made.IsZeroed)
+    zeroAfter(S, Pointer, Made.SizeText, For);
+  return true;
+}
+
+void AllocationWriter::replaceInPlace(const Site &At, const Merge *M,
+                                      const BufferSet &For) {
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  // A status that was tested must not be lost.
+  if (Made.IsZeroed || isSystem() ||
+      (M && !checked("", {At.In, &Prog.Functions[At.In].Body}, M)) ||
+      (Made.Name == "operator new*" && Made.TypeText.empty()))
+    return Out.fail(For, At,
+                    "has a twin whose allocation here cannot be made a managed "
+                    "one with a tested status");
+  const FileId File = Made.Text.Whole.Range.File;
+  if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_DEFINED"))
+    Edits.define(File, formatv(StandIn, call("")), For);
+  const std::string Call = "newManaged(" + Made.SizeText + ')';
+  Edits.replace(Made.Text.Whole.Range,
+                Made.TypeText.empty()
+                    ? Call
+                    : "static_cast<" + Made.TypeText + " *>(" + Call + ')',
+                For);
+}
+
+void AllocationWriter::writeFree(const Site &At, const Free &Freed,
+                                 const BufferSet &For) {
+  const Function &In = Prog.Functions[At.In];
+  const Merge *M = Planned.mergeOf(For.find_first());
+  const bool IsHostsOwn = stays(M ? M->Allocated : For.find_first());
+  if (IsHostsOwn && Freed.Takes == Memory::Host)
+    return;
+  if (IsHostsOwn ||
+      (isSystem() && Facts.Pointers.buffers(Freed.Pointer) != For) ||
+      (!Freed.Call.Callee && Freed.Call.Arguments.empty()))
+    return Out.fail(
+        For, At,
+        "is freed by a call that cannot be made to match its new allocator");
+  if (isSystem())
+    Edits.include(In.Text.File, "<memshift/system.h>", For);
+  const std::string Name =
+      isSystem() ? runtimeName(Prog, In, "freeSystem") : call("Free");
+  // HIP warns of a status that is dropped.
+  const bool GainsStatus =
+      Freed.Takes == Memory::Host ||
+      (Freed.Call.Callee &&
+       Prog.text(Freed.Call.Callee.Range).ends_with("reeHost") && !Freed.Takes);
+  std::string Callee =
+      (GainsStatus && Prog.Speaks == Vendor::Hip ? "(void)" : "") + Name;
+  // It takes over the check of the device buffer's free.
+  if (M && GainsStatus && formOf(Facts, At, Freed.Call).K == CallForm::Bare)
+    Facts.forEach<Free>([&](const Site &Other, const Free &Gone) {
+      const CallForm Form =
+          Facts.Pointers.buffers(Gone.Pointer).test(M->Pair->Device)
+              ? formOf(Facts, Other, Gone.Call)
+              : CallForm();
+      if (Form.K == CallForm::Checked && Form.IsReusable &&
+          Form.Suffix == ");" && !StringRef(Callee).starts_with(Form.Prefix)) {
+        Callee = Form.Prefix.str() + Name;
+        Edits.wrap(Freed.Call.Whole.Range, "", ")", For);
+      }
+    });
+  if (Freed.Call.Callee)
+    return Edits.replace(Freed.Call.Callee.Range, Callee, For);
+  const Span Whole = Freed.Call.Whole.Range;
+  const Span Operand = Freed.Call.Arguments.front().Range;
+  Edits.replace({Whole.File, Whole.Begin, Operand.Begin}, Callee + '(', For);
+  Edits.replace({Whole.File, Operand.End, Whole.End}, ")", For);
+}
+
+void AllocationWriter::run() {
+  for (const BufferId Buffer : Planned.Changed.Managed) {
+    const Merge *M = Planned.mergeOf(Buffer);
+    if ((M && M->Allocated != Buffer) || stays(Buffer))
+      continue;
+    BufferSet For = M ? M->buffers() : BufferSet();
+    For.set(Buffer);
+    const Site &At = Facts.Allocations.at(Buffer);
+    const Allocate &Made = allocationOf(Facts, Buffer);
+    if (!Made.ReturnsPointer)
+      renameAllocator(At, For);
+    else if (!replaceByStatement(At, M, For))
+      replaceInPlace(At, M, For);
+  }
+  Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
+    BufferSet For;
+    // A program that chooses its allocator has a release for each.
+    for (const BufferId Buffer :
+         Facts.Pointers.buffers(Freed.Pointer) & Planned.Changed.Managed)
+      if (StringRef(allocationOf(Facts, Buffer).Name).starts_with("memshift")
+              ? !Freed.Takes
+              : Freed.Takes == Prog.Variables[Buffer].Space)
+        For.set(Buffer);
+    if (!For.empty() && !Planned.Changed.Removed.contains(At.Operation) &&
+        (isSystem() || Freed.Takes != Memory::Device))
+      writeFree(At, Freed, For);
+  });
+  const auto Main =
+      find_if(Prog.Functions, [](const Function &F) { return F.IsMain; });
+  if (!isSystem() || Planned.Converted.empty() || Main == Prog.Functions.end())
+    return;
+  const Stmt *First = nullptr;
+  forEachStmt(Main->Body,
+              [&](const Stmt &S) { First = First || !S.Text ? First : &S; });
+  if (First && Main->SeesRuntime &&
+      !Prog.text(Main->Text).contains("equireSystemMemory")) {
+    Edits.include(Main->Text.File, "<memshift/system.h>", Planned.Converted);
+    Edits.insertBefore(*First,
+                       runtimeName(Prog, *Main, "requireSystemMemory") + "();",
+                       Planned.Converted);
+  }
+}
+
+void writeAllocations(Draft &Out) { AllocationWriter(Out).run(); }
+
+} // namespace memshift::to_managed

@@ -1,0 +1,175 @@
+//===- Copies.cpp - Copies, and the waits in them -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Api/Api.h"
+#include "Transform/CallForm.h"
+#include "Transform/RuntimeText.h"
+#include "Transform/ToManaged/Plan.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace memshift::to_managed {
+
+/// What a blocking copy waits for, in its best-known spelling.
+static std::string waitOfCopy(const Analysis &Facts) {
+  const bool IsAll =
+      !Facts.HasUnorderedStreams && !Facts.Prog.HasPerThreadStreams;
+  return api::spell(Facts.Prog.Speaks,
+                    IsAll ? "DeviceSynchronize()" : "StreamSynchronize(0)");
+}
+
+static std::string asStatement(const Analysis &Facts, FunctionId In,
+                               const std::string &Call) {
+  if (const std::optional<CallForm> Check = checkFor(Facts, In))
+    return Check->around(Call);
+  return (Facts.Prog.Speaks == Vendor::Hip ? "(void)" : "") + Call + ';';
+}
+
+static void writeRemoval(Draft &Out, const Site &At) {
+  const Op &O = *At.Operation;
+  const auto *Freed = O.as<Free>();
+  const CallText &Text = Freed ? Freed->Call : *O.text();
+  BufferSet For;
+  for (const BufferId Buffer :
+       buffersOtherThan(Out.Facts.Uses.of(O), Use::Touch))
+    if (const Merge *M = Out.Planned.mergeOf(Buffer))
+      For |= M->buffers();
+  const bool IsHosts = Freed && Freed->Takes == Memory::Host;
+  if (!Text.Whole || !Text.IsPure || Text.Whole.In == Spelling::MacroBody ||
+      (IsHosts && formOf(Out.Facts, At, Text).K != CallForm::Bare))
+    return Out.fail(For, At,
+                    "has a copy or a release here that cannot be taken out");
+  if (!Out.Planned.Needed.InPlaceOf.contains(&O) || IsHosts) {
+    Out.Remover.remove(At, Text, For);
+    return;
+  }
+  Out.Edits.replace(
+      Text.Whole.Range,
+      Freed ? api::spell(Out.Facts.Prog.Speaks, "DeviceSynchronize()")
+            : waitOfCopy(Out.Facts),
+      For);
+  Out.Edits.noteDropped(Text.Whole.Range, For);
+}
+
+void writeCopiesAndWaits(Draft &Out) {
+  Analysis &Facts = Out.Facts;
+  const Plan &Planned = Out.Planned;
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    if (Planned.Changed.Removed.contains(&O)) {
+      writeRemoval(Out, At);
+      continue;
+    }
+    const auto *Copy = O.as<Transfer>();
+    const BufferSet For = Copy ? buffersOf(Facts.Uses.of(O), Use::Device) &
+                                     Planned.Changed.Managed
+                               : BufferSet();
+    // An end that was the host's no longer is, or one that was the device's.
+    const bool ChangesSide = any_of(membersOf(For), [&](BufferId Buffer) {
+      return (Facts.Prog.Variables[Buffer].Space == Memory::Device) ==
+             (Planned.From == Allocator::System);
+    });
+    if (ChangesSide &&
+        !setDirection(Facts.Prog, *Copy, "Default", For, Out.Edits))
+      Out.fail(For, At, "is copied in a direction that cannot be restated");
+  }
+  for (const Site &At : Planned.Needed.After) {
+    const CallForm Form = formOf(Facts, At, *At.Operation->text());
+    const std::string Wait = waitOfCopy(Facts);
+    const Stmt *Test = testAfter(Facts, At, *At.Operation->text());
+    Out.Edits.insertAfter(Test ? *Test : *At.Statement,
+                          Form.K == CallForm::Checked && Form.IsReusable
+                              ? Form.around(Wait)
+                              : asStatement(Facts, At.In, Wait),
+                          buffersOf(Facts.Uses.of(*At.Operation), Use::Device) &
+                              Planned.Changed.Managed);
+  }
+  for (const Site &At : Planned.Needed.Before) {
+    const UseList &Uses = Facts.Uses.all(*At.Statement);
+    const BufferSet For =
+        (buffersOf(Uses, Use::Touch) | buffersOtherThan(Uses, Use::Touch)) &
+        Planned.Changed.Managed;
+    if (!Facts.Prog.Functions[At.In].SeesRuntime)
+      Out.Failed.push_back(
+          {For,
+           {At.Statement->Text.Range.begin(),
+            "needs a wait in a file without the runtime's header"}});
+    Out.Edits.insertBefore(
+        *At.Statement,
+        asStatement(Facts, At.In,
+                    api::spell(Facts.Prog.Speaks, "DeviceSynchronize()")),
+        For);
+  }
+  append_range(Out.Failed, Planned.Needed.Failures);
+}
+
+/// `memshift::in(p, s)` becomes `p`, and `*memshift::hostRead(&a[i], 1)`
+/// becomes `a[i]`.
+static void unwrap(const CallText &Text, const BufferSet &For, Draft &Out) {
+  const StringRef File = Out.Facts.Prog.Files[Text.Whole.Range.File].Text;
+  Span Whole = Text.Whole.Range;
+  Span Inner = Text.Arguments.front().Range;
+  if (File[Inner.Begin] == '&' && File[Whole.Begin - 1] == '*') {
+    --Whole.Begin;
+    ++Inner.Begin;
+  } else if (File[Inner.Begin] == '+') {
+    ++Inner.Begin;
+  }
+  Out.Edits.replace({Whole.File, Whole.Begin, Inner.Begin}, "", For);
+  Out.Edits.replace({Whole.File, Inner.End, Whole.End}, "", For);
+  Out.Edits.noteDropped({Whole.File, Inner.End, Whole.End}, For);
+}
+
+void writeUntracking(Draft &Out) {
+  Analysis &Facts = Out.Facts;
+  BufferSet Tracked;
+  for (const BufferId Buffer : make_first_range(Facts.Allocations))
+    if (isTracked(Facts, Buffer))
+      Tracked.set(Buffer);
+  const BufferSet Left = Tracked - Out.Planned.Converted;
+  const BufferSet For = Tracked - Left;
+  if (For.empty())
+    return;
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const CallText *Text = O.text();
+    if (!Text || !Text->Callee ||
+        !Facts.Prog.text(Text->Callee.Range).contains("memshift"))
+      continue;
+    if (O.is(Event::RuntimeCall)) {
+      if (Facts.Pointers.buffers(O.as<Event>()->Value).intersects(Left) ||
+          !Text->Whole || !Text->Arguments.front())
+        continue;
+      // In a macro's argument too, a need may be a statement of its own.
+      const bool IsStatement =
+          At.Statement->Text.Range.begin() == Text->Whole.Range.begin() &&
+          At.Statement->Text.Range.End == Text->Whole.Range.End + 1;
+      if (IsStatement && Text->IsPure)
+        Out.Remover.remove(At.In, *At.Statement, For);
+      else
+        unwrap(*Text, For, Out);
+      continue;
+    }
+    const StringRef Name = Facts.Prog.text(Text->Callee.Range)
+                               .drop_front(StringRef("memshift").size())
+                               .ltrim(':');
+    const StringRef Vendors =
+        StringSwitch<StringRef>(Name)
+            .CaseLower("copy", "Memcpy")
+            .CaseLower("copyAsync", "MemcpyAsync")
+            .CaseLower("fill", "Memset")
+            .CaseLower("fillAsync", "MemsetAsync")
+            .CaseLower("deviceReset", Left.empty() ? "DeviceReset" : "")
+            .Default("");
+    if (!Vendors.empty() &&
+        !buffersOf(Facts.Uses.of(O), Use::Device).intersects(Left))
+      Out.Edits.replace(Text->Callee.Range,
+                        api::spell(Facts.Prog.Speaks, Vendors), For);
+  }
+}
+
+} // namespace memshift::to_managed

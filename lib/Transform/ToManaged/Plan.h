@@ -1,0 +1,100 @@
+//===- Plan.h - What to-managed means to do ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H
+#define MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H
+
+#include "Analysis/Pending.h"
+#include "Analysis/Twins.h"
+#include "Transform/Removal.h"
+#include "Transform/ToManaged/ToManaged.h"
+
+namespace memshift::to_managed {
+
+struct Merge {
+  const Twins *Pair = nullptr;
+  /// The one whose allocation stays, and the one whose frees do.
+  BufferId Allocated = NoId;
+  BufferId Freed = NoId;
+  /// The second pointer is kept, and set to the first.
+  bool KeepsAlias = false;
+
+  BufferId dropped() const {
+    return Allocated == Pair->Host ? Pair->Device : Pair->Host;
+  }
+  BufferSet buffers() const {
+    BufferSet Both;
+    Both.set(Pair->Host);
+    Both.set(Pair->Device);
+    return Both;
+  }
+};
+
+struct Plan {
+  Allocator From = Allocator::Managed;
+  /// The device buffers that become managed, and those of the tracked runtime.
+  BufferSet Converted;
+  std::vector<Merge> Merges;
+  /// Its Managed also has the host buffers that share an allocating call with a
+  /// twin.
+  Conversion Changed;
+  PlacedWaits Needed;
+
+  const Merge *mergeOf(BufferId Buffer) const {
+    const auto Found = llvm::find_if(
+        Merges, [&](const Merge &M) { return M.buffers().test(Buffer); });
+    return Found == Merges.end() ? nullptr : &*Found;
+  }
+};
+
+/// The edits that could not be made.
+using Failures = std::vector<std::pair<BufferSet, Cause>>;
+
+/// What the writers of one try share.
+struct Draft {
+  Analysis &Facts;
+  const Plan &Planned;
+  EditSet &Edits;
+  CallRemover Remover;
+  Failures Failed;
+
+  void fail(const BufferSet &For, const Site &At, llvm::StringRef Reason) {
+    Failed.push_back({For, {Facts.Pointers.locate(At), Reason.str()}});
+  }
+};
+
+inline const Allocate &allocationOf(const Analysis &Facts, BufferId Buffer) {
+  return *Facts.Allocations.at(Buffer).Operation->as<Allocate>();
+}
+
+inline bool isTracked(const Analysis &Facts, BufferId Buffer) {
+  return allocationOf(Facts, Buffer).Name == "memshift::allocate";
+}
+
+// Obstacles.cpp
+/// Why a buffer must stay what it is.
+std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer);
+/// Why the two must stay apart although their contents agree.
+std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair);
+
+// Allocations.cpp
+/// The pointer that takes what a host allocation gives, or null.
+const Expr *holderOf(const Analysis &Facts, BufferId Buffer);
+void writeAllocations(Draft &Out);
+
+// Copies.cpp
+void writeCopiesAndWaits(Draft &Out);
+/// Takes out the calls of the tracked runtime.
+void writeUntracking(Draft &Out);
+
+// Names.cpp
+/// Drops each second allocation, and leaves one name for the two if it can. It
+/// comes last, and finishes the Remover.
+void writeNames(Draft &Out);
+
+} // namespace memshift::to_managed
+
+#endif // MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H

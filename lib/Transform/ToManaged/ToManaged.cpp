@@ -1,0 +1,384 @@
+//===- ToManaged.cpp - Explicit memory to managed -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Each device buffer starts out hoping to share one name with its twin. What
+// stands in its way moves it down a step: to two names for one block, to a
+// block of its own, and to refused. The edits are made afresh until nothing
+// moves.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Edit/Layout.h"
+#include "Transform/CallForm.h"
+#include "Transform/OtherBuilds.h"
+#include "Transform/Prefetch/Prefetch.h"
+#include "Transform/Selection.h"
+#include "Transform/ToManaged/Plan.h"
+#include "Transform/Verifier.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+using namespace to_managed;
+
+class Converter {
+public:
+  Converter(const Program &Prog, const ToManagedOptions &Options)
+      : Prog(Prog), Options(Options), Facts(Prog, Options.WholeProgram),
+        Paired(findTwins(Facts)), Hidden(findHiddenUses(Facts)) {}
+
+  Expected<Rewrite> run(const Workspace &Sources);
+
+private:
+  std::optional<Merge> mergeFor(Twins &Pair) const;
+  /// Gives false if it has moved a buffer down.
+  bool plan();
+  bool findRemovals();
+  void demote(const BufferSet &Buffers, const Cause &Why, bool IsAboutNames);
+  BufferSet mergedIn(const HiddenUse &Use) const;
+  Error addPrefetches(const Workspace &Sources);
+  void report();
+
+  const Program &Prog;
+  const ToManagedOptions &Options;
+  Analysis Facts;
+  Pairings Paired;
+  const std::vector<HiddenUse> Hidden;
+
+  BufferSet Candidates;
+  BufferSet Chosen;
+  std::map<BufferId, Cause> Refused;
+  std::set<const Twins *> Aliased;
+  Plan Planned;
+  Rewrite Out;
+};
+
+} // namespace
+
+std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
+  Merge M{&Pair, Pair.IsHostFirst ? Pair.Host : Pair.Device, Pair.Host,
+          Aliased.contains(&Pair)};
+  auto IsFreed = [&](BufferId Buffer) {
+    return any_of(Facts.Sites, [&](const Site &At) {
+      return At.Operation->as<Free>() &&
+             Facts.Pointers.buffers(At.Operation->as<Free>()->Pointer)
+                 .test(Buffer);
+    });
+  };
+  // The device's free has a status, which the program may test.
+  const bool KeepsTest =
+      Facts.Allocations.at(Pair.Host).In ==
+          Facts.Allocations.at(Pair.Device).In &&
+      any_of(Facts.Sites, [&](const Site &At) {
+        const auto *Freed = At.Operation->as<Free>();
+        return Freed &&
+               Facts.Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
+               formOf(Facts, At, Freed->Call).K != CallForm::Bare;
+      });
+  const bool IsHostsOwn = Options.From == Allocator::System && Pair.IsHostFirst;
+  const bool PrefersDevice =
+      !IsHostsOwn && IsFreed(Pair.Device) &&
+      (!Pair.IsHostFirst || !IsFreed(Pair.Host) || KeepsTest);
+  if (!Pair.CanEndWithHost || (Pair.CanEndWithDevice && PrefersDevice))
+    M.Freed = Pair.Device;
+  if (!Pair.IsHostFirst && allocationOf(Facts, Pair.Host).IsZeroed) {
+    Pair.Failure = {Prog.Variables[Pair.Host].Loc,
+                    "has a twin that is allocated later, and as zeros"};
+    return std::nullopt;
+  }
+  return M;
+}
+
+/// A text goes only if all that it stands for, in all contexts, does.
+bool Converter::findRemovals() {
+  std::map<Span, std::vector<const Op *>> ByText;
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const CallText *Text = O.as<Free>() ? &O.as<Free>()->Call : O.text();
+    if (Text && Text->Whole &&
+        (O.as<Free>() || O.as<Transfer>() || O.as<Allocate>()))
+      ByText[Text->Whole.Range].push_back(&O);
+  }
+  // What an operation does that goes, and whether it does anything else.
+  auto Goes = [&](const Op &O, BufferSet &For) {
+    bool IsAll = true;
+    if (O.as<Transfer>()) {
+      const auto Found = Paired.Ends.find(&O);
+      for (const auto &[To, From] :
+           Found == Paired.Ends.end()
+               ? std::set<std::pair<BufferId, BufferId>>()
+               : Found->second)
+        if (const Merge *M = To == NoId ? nullptr : Planned.mergeOf(To);
+            M && M->buffers().test(From))
+          For |= M->buffers();
+        else
+          IsAll = false;
+      return IsAll;
+    }
+    for (const BufferId Buffer : buffersOtherThan(Facts.Uses.of(O), Use::Touch))
+      if (const Merge *M = Planned.mergeOf(Buffer);
+          M && Buffer != (O.as<Free>() ? M->Freed : M->Allocated))
+        For |= M->buffers();
+      else
+        IsAll = false;
+    return IsAll && !Facts.Uses.of(O).empty();
+  };
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    BufferSet For;
+    if (!O.as<Free>() && !O.as<Transfer>() && !O.as<Allocate>())
+      continue;
+    bool IsAll = Goes(O, For);
+    if (For.empty())
+      continue;
+    const CallText &Text = O.as<Free>() ? O.as<Free>()->Call : *O.text();
+    for (const Op *Other : ByText[Text.Whole.Range]) {
+      BufferSet Others;
+      IsAll &= Goes(*Other, Others);
+    }
+    if (!IsAll) {
+      demote(For,
+             {Facts.Pointers.locate(At),
+              "shares this call with a buffer that keeps its twin"},
+             false);
+      return false;
+    }
+    if (!O.as<Allocate>())
+      Planned.Changed.Removed.insert(&O);
+  }
+  return true;
+}
+
+bool Converter::plan() {
+  Planned = {Options.From};
+  for (const auto &[Buffer, Why] : std::map(Refused))
+    for (const BufferId Other : sharingText(Facts, Buffer))
+      Refused.try_emplace(Other, Why);
+  for (const BufferId Buffer : Chosen)
+    if (!Refused.contains(Buffer))
+      Planned.Converted.set(Buffer);
+  Planned.Changed.Managed = Planned.Converted;
+  for (Twins &Pair : Paired.Candidates)
+    if (!Pair.Failure && Planned.Converted.test(Pair.Device) &&
+        !Planned.mergeOf(Pair.Device) && !Planned.mergeOf(Pair.Host))
+      if (const std::optional<Merge> M = mergeFor(Pair)) {
+        Planned.Merges.push_back(*M);
+        Planned.Changed.Managed.set(Pair.Host);
+        if (M->Allocated == Pair.Host)
+          Planned.Changed.Managed |= sharingText(Facts, Pair.Host);
+      }
+  if (!findRemovals())
+    return false;
+  Planned.Needed = placeWaits(Facts, Planned.Changed);
+  return true;
+}
+
+void Converter::demote(const BufferSet &Buffers, const Cause &Why,
+                       bool IsAboutNames) {
+  bool Moved = false;
+  for (const Merge &M : Planned.Merges)
+    if (Buffers.test(M.Pair->Device) ||
+        sharingText(Facts, M.Pair->Host).intersects(Buffers)) {
+      Moved = true;
+      Twins &Pair = Paired.Candidates[M.Pair - Paired.Candidates.data()];
+      if (!IsAboutNames || !Aliased.insert(&Pair).second)
+        Pair.Failure = Why;
+    }
+  if (!Moved)
+    for (const BufferId Buffer : Buffers.empty() ? Planned.Converted : Buffers)
+      Refused.try_emplace(Buffer, Why);
+}
+
+BufferSet Converter::mergedIn(const HiddenUse &Use) const {
+  BufferSet Found;
+  for (const Merge &M : Planned.Merges)
+    if (Use.Buffers.test(M.Pair->Device) ||
+        sharingText(Facts, M.Pair->Host).intersects(Use.Buffers))
+      Found |= M.buffers();
+  return Found;
+}
+
+/// Takes out an #include of the runtime that nothing needs any more.
+static void dropRuntimeHeader(const Program &Prog,
+                              std::vector<RewrittenFile> &Files) {
+  static constexpr StringLiteral Include = "#include <memshift/runtime.h>";
+  for (RewrittenFile &File : Files) {
+    const size_t At = File.Text.find(Include);
+    const StringRef Text = File.Text;
+    if (At == std::string::npos ||
+        Text.count("memshift") !=
+            Text.count("<memshift/") + Text.count("\"memshift "))
+      continue;
+    // It may be what has declared the vendor's calls.
+    if (StringRef(Prog.Files[File.File].Path).ends_with(".cu") ||
+        Text.contains("_runtime"))
+      File.Text.erase(At, Layout(Text).nextLine(At) - At);
+    else
+      File.Text.replace(At, Include.size(),
+                        Prog.Speaks == Vendor::Hip
+                            ? "#include <hip/hip_runtime.h>"
+                            : "#include <cuda_runtime.h>");
+  }
+}
+
+Error Converter::addPrefetches(const Workspace &Sources) {
+  Expected<Program> Managed = Sources.load(Out.Files, Focus::Managed);
+  if (!Managed)
+    return Managed.takeError();
+  PrefetchOptions Hints{.MinBytes = Options.MinBytes,
+                        .NoRuntime = Options.NoRuntime,
+                        .WholeProgram = Options.WholeProgram};
+  // Memory that was managed before is none of this rewrite's business.
+  Hints.IsWanted = [&](Location Allocation) {
+    return isNewLine(Prog, *Managed, Allocation);
+  };
+  Expected<Rewrite> Hinted =
+      insertPrefetches(*Managed, Hints, [&](ArrayRef<RewrittenFile> Files) {
+        return Sources.check(layered(Prog, Out.Files, *Managed, Files));
+      });
+  if (!Hinted)
+    return Hinted.takeError();
+  Out.Files = layered(Prog, Out.Files, *Managed, Hinted->Files);
+  return Error::success();
+}
+
+void Converter::report() {
+  for (const HiddenUse &Use : Hidden)
+    if (const BufferSet For = mergedIn(Use); !For.empty())
+      Out.Warnings.push_back(warningAbout(Facts, Use, For & Planned.Converted));
+  Facts.forEach<Access>([&](const Site &At, const Access &Touched) {
+    const BufferSet For =
+        Facts.Pointers.buffers(Touched.Pointer) & Planned.Converted;
+    if (Prog.Speaks == Vendor::Hip && Touched.Order == Access::Atomic &&
+        !For.empty())
+      Out.Warnings.push_back(
+          {Facts.Pointers.locate(At), "hip-managed-atomics",
+           quotedNames(Facts, For) +
+               " becomes fine-grained, where this atomic is slower" +
+               (Touched.IsFloatAtomic
+                    ? ", and may lose updates under -munsafe-fp-atomics"
+                    : "")});
+  });
+  forEachReport(
+      Facts, Candidates, Out.Buffers,
+      [&](BufferId Buffer, BufferReport &Entry) {
+        if (!Chosen.test(Buffer)) {
+          Entry.Reason = "it is left out by --only or --skip";
+          return;
+        }
+        if (const auto Found = Refused.find(Buffer); Found != Refused.end()) {
+          Entry.Result = Verdict::Refused;
+          Entry.Reason = "it " + Found->second.Reason;
+          Out.Warnings.push_back(
+              {Found->second.Loc ? Found->second.Loc : Entry.Loc,
+               "needs-device-memory",
+               '\'' + Entry.Name +
+                   "' stays in device memory: " + Entry.Reason});
+          if (Out.Warnings.back().Loc != Entry.Loc)
+            Out.Warnings.back().Notes.push_back({Entry.Loc, "allocated here"});
+          return;
+        }
+        Entry.Result = Verdict::Converted;
+        Entry.Style = Planned.mergeOf(Buffer) || isTracked(Facts, Buffer)
+                          ? "merged"
+                          : "separate";
+        if (Entry.Style == "merged")
+          return;
+        const auto Pair = find_if(Paired.Candidates, [&](const Twins &T) {
+          return T.Device == Buffer;
+        });
+        const auto Copy = find_if(Facts.Sites, [&](const Site &At) {
+          return At.Operation->as<Transfer>() &&
+                 At.Operation->as<Transfer>()->Operands.size() == 2 &&
+                 buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
+                     .test(Buffer);
+        });
+        if (Copy == Facts.Sites.end()) {
+          Entry.Reason = "it is never copied, so it has no twin";
+          return;
+        }
+        const Cause Why =
+            Pair == Paired.Candidates.end()
+                ? Cause{Facts.Pointers.locate(*Copy),
+                        "is not copied place for place to or from one host "
+                        "block of its own: the other end is a vector, an "
+                        "array, a scalar, device memory or one of several"}
+                : Pair->Failure.value_or(
+                      Cause{Prog.Variables[Pair->Host].Loc,
+                            "has a twin that is merged with another buffer"});
+        Entry.Reason = "it " + Why.Reason;
+        Out.Warnings.push_back(
+            {Why.Loc ? Why.Loc : Entry.Loc,
+             "copy-kept",
+             '\'' + Entry.Name + "' keeps its copies: " + Entry.Reason,
+             {},
+             Severity::Note});
+      });
+}
+
+Expected<Rewrite> Converter::run(const Workspace &Sources) {
+  if (Error Failure =
+          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
+              .moveInto(Chosen))
+    return Failure;
+  for (const BufferId Buffer : make_first_range(Facts.Allocations))
+    if (Prog.Variables[Buffer].Space == Memory::Device ||
+        isTracked(Facts, Buffer))
+      Candidates.set(Buffer);
+  Chosen &= Candidates;
+  for (const BufferId Buffer : Chosen)
+    if (const std::optional<Cause> Why = whyNotManaged(Facts, Buffer))
+      Refused[Buffer] = *Why;
+  for (Twins &Pair : Paired.Candidates) {
+    if (!Pair.Failure)
+      Pair.Failure = whyNotMerged(Facts, Pair);
+    for (const HiddenUse &Use : Hidden)
+      if (!Pair.Failure && Options.Strict &&
+          (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
+        Pair.Failure = {
+            Use.Branch->Loc,
+            "is used in a branch that is not compiled with these flags"};
+  }
+
+  for (Verifier Checked(Facts, Sources);;) {
+    if (!plan())
+      continue;
+    EditSet Edits = Checked.start();
+    Draft Try{Facts, Planned, Edits, {Facts, Edits}};
+    writeAllocations(Try);
+    writeCopiesAndWaits(Try);
+    writeUntracking(Try);
+    writeNames(Try);
+    for (const HiddenUse &Use : Hidden)
+      stopOtherBuild(Facts, Use, mergedIn(Use) & Planned.Converted, Edits);
+    for (const auto &[For, Why] : Try.Failed)
+      demote(For, Why, /*IsAboutNames=*/false);
+    if (!Try.Failed.empty())
+      continue;
+    const auto Rejected = Checked.accept(Edits, Out.Files);
+    if (!Rejected)
+      break;
+    for (const auto &[For, Why] : *Rejected)
+      demote(For, Why, /*IsAboutNames=*/true);
+  }
+  dropRuntimeHeader(Prog, Out.Files);
+  if (!Out.Files.empty() && !Options.NoPrefetch &&
+      Options.From == Allocator::Managed)
+    if (Error Failure = addPrefetches(Sources))
+      return Failure;
+  report();
+  return std::move(Out);
+}
+
+Expected<Rewrite> toManaged(const Program &Prog,
+                            const ToManagedOptions &Options,
+                            const Workspace &Sources) {
+  return Converter(Prog, Options).run(Sources);
+}
+
+} // namespace memshift
