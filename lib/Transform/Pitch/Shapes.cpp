@@ -258,14 +258,13 @@ bool Shapes::isNamedAlike(const Polynomial &P, const Moment &When,
              Named.of(*Found->second.Width, Allocated.at(Buffer).front());
 }
 
-std::optional<Polynomial>
-Shapes::agreed(const BufferSet &Buffers, const Expr *Origin,
-               function_ref<std::optional<Polynomial>(BufferId)> Get) const {
+std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
+                                          const Expr *Origin) const {
   const Moment *Exact = Origin ? Facts.Worth.allocationOf(Origin) : nullptr;
   std::optional<Polynomial> Found;
   for (const BufferId Buffer : Buffers) {
     const std::optional<Polynomial> Spelled =
-        Of.contains(Buffer) ? Get(Buffer) : std::nullopt;
+        Of.contains(Buffer) ? Of.at(Buffer).Width : std::nullopt;
     if (!Spelled)
       return std::nullopt;
     for (const Moment &When :
@@ -281,20 +280,6 @@ Shapes::agreed(const BufferSet &Buffers, const Expr *Origin,
     }
   }
   return Found;
-}
-
-std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
-                                          const Expr *Origin) const {
-  return agreed(Buffers, Origin,
-                [&](BufferId Buffer) { return Of.at(Buffer).Width; });
-}
-
-std::optional<Polynomial> Shapes::sizeOf(const BufferSet &Buffers,
-                                         const Expr *Origin) const {
-  return agreed(Buffers, Origin, [&](BufferId Buffer) {
-    return Polynomial::of(
-        Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
-  });
 }
 
 /// The text of `// memshift: width=TEXT`, on the allocation's line or the one

@@ -46,9 +46,7 @@ public:
   /// it is the same for all.
   std::optional<Polynomial> widthOf(const BufferSet &Buffers,
                                     const Expr *Origin) const;
-  /// The size in bytes, likewise.
-  std::optional<Polynomial> sizeOf(const BufferSet &Buffers,
-                                   const Expr *Origin) const;
+
   /// The ways to read Step by rows of that width, the likeliest first.
   std::vector<Split> splits(const Subscript &Step, const Polynomial &Width);
   /// Whether P is Width by its names, not only by today's values.
@@ -75,9 +73,6 @@ private:
          unsigned Depth = 0);
   bool varies(const Expr *Factor, const Moment &When);
   std::vector<Polynomial> stridesOf(const Subscript &Step);
-  std::optional<Polynomial>
-  agreed(const BufferSet &Buffers, const Expr *Origin,
-         llvm::function_ref<std::optional<Polynomial>(BufferId)> Get) const;
 
   /// Keeps the names of constants.
   Values Named;

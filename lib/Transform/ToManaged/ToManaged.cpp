@@ -190,7 +190,8 @@ void Converter::demote(const BufferSet &Buffers, const Cause &Why,
         Pair.Failure = Why;
     }
   if (!Moved)
-    for (const BufferId Buffer : Buffers.empty() ? Planned.Converted : Buffers)
+    for (const BufferId Buffer :
+         Buffers.intersects(Planned.Converted) ? Buffers : Planned.Converted)
       Refused.try_emplace(Buffer, Why);
 }
 

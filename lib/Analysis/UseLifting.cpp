@@ -1,0 +1,224 @@
+//===- UseLifting.cpp - The uses of statements, from their parts ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/UseList.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// The most turns of a loop that count as a few elements.
+static constexpr int64_t SparseTurns = 32;
+static constexpr unsigned MaxInlineDepth = 12;
+
+UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
+  SmallVector<const Expr *, 2> Found;
+  if (const auto *Assigned = O.as<Assign>()) {
+    if (Assigned->Value)
+      Found.push_back(Assigned->Value);
+    return Found;
+  }
+  if (const auto *Allocated = O.as<Allocate>())
+    return Pointers.buffers().test(Allocated->Object) ? Candidates()
+                                                      : Candidates(Found);
+  for (const FunctionId Callee : Pointers.callees(O)) {
+    if (!Summaries[Callee].Returns)
+      return std::nullopt;
+    for (const Expr *Returned : *Summaries[Callee].Returns)
+      Found.push_back(bind(Returned, O, Callee));
+  }
+  return Found;
+}
+
+const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
+                                           unsigned Depth) {
+  if (Depth > MaxInlineDepth)
+    return E;
+  return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
+    if (Part->K == Expr::Named && Region.declares(Part->Id))
+      return inlineDefinitions(Part->base(), Region, Depth + 1);
+    if (Part->K != Expr::Load)
+      return nullptr;
+    // A reference may turn out to name a variable.
+    Expr Loaded = *Part;
+    Loaded.Where = {};
+    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth)};
+    const VariableId Var = Loaded.loadedVariable();
+    if (Region.declares(Var) && Region.Direct.at(Var).size() == 1 &&
+        Prog.Variables[Var].isAutomatic() &&
+        !Changed.changesIndirectly(Region, Var)) {
+      const Op &Definition = *Region.Direct.at(Var).front();
+      const Candidates Assigned = assignedBy(Definition);
+      if (Assigned && Assigned->size() == 1)
+        return inlineDefinitions(Assigned->front(), Region, Depth + 1);
+    }
+    return Pool.make(std::move(Loaded));
+  });
+}
+
+/// Pointers, with bases that hold on entry to Region, that cover all the
+/// allocations that Pointer may point into there.
+UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
+                                             const Changes &Region) {
+  Pointer = inlineDefinitions(Pointer, Region);
+  SmallVector<const Expr *, 4> Work(basesOf(Pointer));
+  if (Work.size() == 1 && Changed.isInvariant(Work.front(), Region))
+    return {{Pointer}};
+
+  SmallVector<const Expr *, 2> Found;
+  StringSet<> Seen;
+  while (!Work.empty()) {
+    const Expr *Base = Work.pop_back_val();
+    if (Base->K == Expr::Null || Base->K == Expr::Unknown ||
+        !Seen.insert(keyOf(Base)).second)
+      continue;
+    if (Changed.isInvariant(Base, Region)) {
+      Found.push_back(somewhereIn(Base));
+      continue;
+    }
+    const VariableId Var = Base->loadedVariable();
+    if (Var == NoId || Changed.changesIndirectly(Region, Var) ||
+        !Region.Direct.contains(Var))
+      return std::nullopt;
+    if (!Region.declares(Var) || !Prog.Variables[Var].isAutomatic())
+      Found.push_back(somewhereIn(Base));
+    for (const Op *Assignment : Region.Direct.at(Var)) {
+      const Candidates Assigned = assignedBy(*Assignment);
+      if (!Assigned)
+        return std::nullopt;
+      for (const Expr *Value : *Assigned)
+        Work.append(basesOf(inlineDefinitions(Value, Region)));
+    }
+  }
+  return Found;
+}
+
+/// Restates U, which holds somewhere in Region, for the start of Region.
+void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
+  UseList Traced;
+  if (!U.Root || Changed.isInvariant(U.Root, Region)) {
+    Traced.push_back(U);
+  } else if (const Candidates Found = origins(U.Root, Region)) {
+    for (const Expr *Origin : *Found)
+      addAt(U, Origin, Traced);
+  } else {
+    Traced.push_back(U);
+    Traced.back().Root = nullptr;
+  }
+
+  auto Restate = [&](Polynomial &P) {
+    auto Varies = [&](const Expr *Factor) {
+      return !Changed.isInvariant(Factor, Region);
+    };
+    const std::optional<Polynomial> Inlined =
+        P.rewrite([&](const Expr *Factor) {
+          return Varies(Factor) ? inlineDefinitions(Factor, Region) : Factor;
+        });
+    P = Inlined.value_or(P);
+    return !P.anyFactor(Varies);
+  };
+  for (Use &Lifted : Traced) {
+    if (Lifted.Queue && !Changed.isInvariant(Lifted.Queue, Region)) {
+      Lifted.Queue = inlineDefinitions(Lifted.Queue, Region);
+      if (!Changed.isInvariant(Lifted.Queue, Region))
+        Lifted.Queue = Pool.unknown();
+    }
+    if (Lifted.Part &&
+        !(Restate(Lifted.Part->First) && Restate(Lifted.Part->Count)))
+      forgetPart(Lifted);
+    add(std::move(Lifted), Into);
+  }
+}
+
+/// Turns a use by one turn of Loop's body into that of all its turns.
+void UseAnalysis::widen(Use &U, const Stmt &Loop) {
+  const Stmt &Body = Loop.Children[Stmt::Body];
+  const Changes &InBody = Changed.in(Body);
+  const std::optional<Induction> &Counter = Loop.Counter;
+  const bool IsCounted = Counter && !InBody.Direct.contains(Counter->Var) &&
+                         !Changed.changesIndirectly(InBody, Counter->Var) &&
+                         !mayEnter(Body);
+  const auto First = IsCounted ? Polynomial::of(Counter->First) : std::nullopt;
+  const auto Limit = IsCounted ? Polynomial::of(Counter->Limit) : std::nullopt;
+  const std::optional<int64_t> Turns =
+      First && Limit ? (*Limit - *First).constant() : std::nullopt;
+  const bool IsFew = Turns.value_or(SparseTurns + 1) <= SparseTurns;
+  U.IsSparse &= IsFew;
+  U.IsConditional &= IsFew;
+  if (!U.Part || !First || !Limit)
+    return makeUncertain(U);
+
+  const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
+  const auto [Stride, Rest] = U.Part->First.split(Key);
+  Polynomial &Count = U.Part->Count;
+  const bool IsDense = Stride == Count;
+  // A stride of unknown sign would leave it open which end is the first.
+  if (!IsDense && Stride.constant().value_or(-1) < 0)
+    return forgetPart(U);
+  // The rows of a narrow column are far apart.
+  if (!IsDense && IsFew && U.IsSparse && Stride.constant() > SparseBytes)
+    return forgetPart(U);
+  U.Part->First = Stride * *First + Rest;
+  Count = Stride * (*Limit - *First - 1) + Count;
+
+  const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
+  U.IsCertain = U.IsCertain && RunsToEnd && Turns > 0 && !mayStop(Body);
+  U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
+  if (!RunsToEnd || !IsDense || mayBeCutShort(Body))
+    U.How = keepingOldBytes(U.How);
+}
+
+UseList UseAnalysis::own(const Stmt &S) {
+  UseList Raw;
+  bool MayHaveStopped = false;
+  for (const Op &O : S.Ops) {
+    for (const Use &U : of(O))
+      Raw.emplace_back(U).IsCertain &= !MayHaveStopped;
+    MayHaveStopped |= mayStop(O);
+  }
+  if (MayHaveStopped && CatchesExceptions)
+    for (Use &U : Raw)
+      U.How = keepingOldBytes(U.How);
+  UseList Found;
+  const Changes Region = Raw.empty() ? Changes() : Changed.in(S.Ops);
+  for (const Use &U : Raw)
+    lift(U, Region, Found);
+  return Found;
+}
+
+const UseList &UseAnalysis::all(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  UseList Found = own(S);
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  bool MaySkip = !IsSequence && S.K != Stmt::Loop;
+  bool MayHaveStopped = false;
+  for (const auto [Index, Child] : enumerate(S.Children)) {
+    for (Use U : all(Child)) {
+      if (MaySkip)
+        makeConditional(U);
+      U.IsCertain &= !MayHaveStopped;
+      if (CatchesExceptions &&
+          (MayHaveStopped ||
+           any_of(S.Ops, [&](const Op &O) { return mayStop(O); })))
+        U.How = keepingOldBytes(U.How);
+      if (S.isLoop() && Index == Stmt::Body) {
+        widen(U, S);
+      } else if (S.isLoop() && Index != Stmt::Init) {
+        makeUncertain(U);
+        U.IsSparse = U.IsConditional = false;
+      }
+      lift(U, Changed.in(S), Found);
+    }
+    MaySkip |= IsSequence && mayLeave(Child);
+    MayHaveStopped = MayHaveStopped || mayStop(Child);
+  }
+  return ByStmt[&S] = std::move(Found);
+}
+
+} // namespace memshift

@@ -1,0 +1,26 @@
+//===- UseList.h - Changes to uses, for Uses.h alone ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_USELIST_H
+#define MEMSHIFT_ANALYSIS_USELIST_H
+
+#include "Analysis/Uses.h"
+
+namespace memshift {
+
+/// The most bytes that count as a few elements.
+inline constexpr int64_t SparseBytes = 256;
+
+void makeUncertain(Use &U);
+void makeConditional(Use &U);
+void forgetPart(Use &U);
+
+/// Adds U, unless it only repeats a use that is there.
+void add(Use U, UseList &Into);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_USELIST_H
