@@ -8,6 +8,7 @@
 #include "Api/Api.h"
 #include "Edit/Layout.h"
 #include "Transform/CallForm.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -34,13 +35,18 @@ bool CallRemover::becomesEmpty(const Stmt &S) const {
          });
 }
 
+static bool endsWithWord(StringRef Text, StringRef Word) {
+  return Text.consume_back(Word) && !Text.empty() && !isAlnum(Text.back()) &&
+         Text.back() != '_';
+}
+
 /// Whether the text around Call makes it a statement.
 static bool looksDiscarded(const Program &Prog, Span Call) {
   const StringRef File = Prog.Files[Call.File].Text;
   const StringRef Before = File.take_front(Call.Begin).rtrim(" \t\r\n\\");
   return File.drop_front(Call.End).ltrim().starts_with(";") &&
          (StringRef("{};)").contains(Before.back()) ||
-          Before.ends_with("else"));
+          endsWithWord(Before, "else"));
 }
 
 const Stmt *testAfter(const Analysis &Facts, const Site &At,
@@ -108,7 +114,8 @@ bool CallRemover::remove(const Site &At, const CallText &Text,
   // On the left of a comma operator it goes with the comma.
   if (StringRef Before = Prog.text({Call.File, 0, Call.Begin}).rtrim();
       Next.starts_with(",") && Before.consume_back("(") &&
-      StringRef("(,=?:;{}").contains(Before.rtrim().back())) {
+      (StringRef("(,=?:;{}").contains(Before.rtrim().back()) ||
+       endsWithWord(Before.rtrim(), "return"))) {
     Edits.replace({Call.File, Call.Begin,
                    unsigned(Next.drop_front().ltrim().begin() -
                             Prog.Files[Call.File].Text.data())},
