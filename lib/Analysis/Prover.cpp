@@ -34,8 +34,11 @@ bool Prover::isPositive(const Polynomial &In,
   });
 }
 
-/// Adds what holds for the remainders and quotients in Goal.
 void Prover::describe(const Polynomial &Goal) {
+  auto IsPositiveQuotient = [&](const Expr *Factor) {
+    return Factor->Text == "/" &&
+           is_contained(Known, *Polynomial::of(Factor) - 1);
+  };
   Goal.anyFactor([&](const Expr *Factor) {
     if (Factor->K != Expr::Opaque || Factor->Operands.size() != 2)
       return false;
@@ -46,7 +49,7 @@ void Prover::describe(const Polynomial &Goal) {
       return false;
     const bool Masks = Factor->Text == "&";
     if (!Masks && !(Factor->has(Expr::IsUnsigned) && Factor->Text == "%") &&
-        !isNotNegative(*Left))
+        !isNotNegative(*Left) && !IsPositiveQuotient(Factor))
       return false;
     if (Masks || Factor->Text == "%" || Factor->Text == "/")
       assume(Result);

@@ -17,6 +17,8 @@ namespace memshift {
 class Prover {
 public:
   void assume(const Polynomial &NotNegative);
+  /// Adds what holds for the remainders and quotients in Goal.
+  void describe(const Polynomial &Goal);
   /// False if no short proof is found.
   bool isNotNegative(const Polynomial &Goal) const;
   bool isBelow(const Polynomial &Value, const Polynomial &Limit) const {
@@ -27,7 +29,6 @@ private:
   bool prove(const Polynomial &Goal, unsigned Depth, unsigned &Budget) const;
   bool isPositive(const Polynomial &In,
                   const Polynomial::Product &Factors) const;
-  void describe(const Polynomial &Goal);
 
   std::vector<Polynomial> Known;
   /// The keys of factors that are not negative.

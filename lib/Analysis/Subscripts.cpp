@@ -284,6 +284,7 @@ void Subscripts::addLaunch(const Moment &When) {
                 Builtin(Size, Axis) - Builtin(Index, Axis) - 1, Start)) {
           Known.assume(*Slack);
           Known.assume(*valueOf(Builtin(Size, Axis), Start) - 1);
+          Known.describe(*Slack);
         }
     visitFunction(Kernel, Start.Caller);
   }

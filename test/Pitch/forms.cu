@@ -1,7 +1,7 @@
 // The ways in which kernels index a flat array.
 //
 // RUN: %compare --spellings=pitch,pitch-no-runtime %s %S/Inputs/Grid.h \
-// RUN:   | FileCheck %s
+// RUN:   %S/Inputs/Side.h | FileCheck %s
 
 #include "Grid.h"
 
@@ -211,6 +211,45 @@ void reusedAtAnotherWidth() {
   }
 }
 
+// The grid is as wide as whole tiles fit. A header with no guard defines its
+// macros twice, which changes nothing.
+#include "Side.h"
+
+#include "Side.h"
+
+// CHECK: memshift::row(cells, cells_pitch, SIDE * by + ty)[SIDE * bx + tx] = tx - ty;
+__global__ void tiles(int *cells, int w) {
+  const int bx = blockIdx.x, by = blockIdx.y, tx = threadIdx.x,
+            ty = threadIdx.y;
+  cells[w * SIDE * by + SIDE * bx + w * ty + tx] = tx - ty;
+}
+
+void wholeTiles() {
+  const int w = opaque(75), h = opaque(16);
+  std::vector<int> host(w * h);
+  int *cells;
+  cudaMalloc(&cells, w * h * sizeof(int)); // @proved
+  cudaMemset(cells, 0, w * h * sizeof(int));
+  tiles<<<dim3(w / SIDE, h / SIDE), dim3(SIDE, SIDE)>>>(cells, w);
+  cudaMemcpy(host.data(), cells, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
+__global__ void overhang(int *cells, int w, int y) {
+  cells[w * y + SIDE * blockIdx.x + threadIdx.x] = 1;
+}
+
+void aTileTooMany() {
+  const int w = opaque(75), h = opaque(16);
+  std::vector<int> host(w * h);
+  int *cells;
+  cudaMalloc(&cells, w * h * sizeof(int)); // @checked
+  cudaMemset(cells, 0, w * h * sizeof(int));
+  overhang<<<dim3(w / SIDE + 1), SIDE>>>(cells, w, opaque(3));
+  cudaMemcpy(host.data(), cells, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(swapped);
   SCENARIO(functionsAndMacros);
@@ -220,6 +259,8 @@ int main(int argc, char **argv) {
   SCENARIO(stated);
   SCENARIO(effectsAndWrapping);
   SCENARIO(reusedAtAnotherWidth);
+  SCENARIO(wholeTiles);
+  SCENARIO(aTileTooMany);
 }
 
 // CHECK-LABEL: == pitch-no-runtime forms.cu

@@ -1,7 +1,7 @@
 // Rows and flat indices, in host and device code.
 //
 // RUN: %sim -I %runtime_include %s -o %t && %t | FileCheck %s
-// CHECK: passed 3
+// CHECK: passed 4
 
 #include "Inputs/Harness.h"
 
@@ -46,6 +46,27 @@ static void stepsBack() {
   EXPECT(memshift::row(Rows[2], sizeof(Rows[0]), short(-1)) == Rows[1]);
 }
 
+template <class Width, class Row, class Column> static void leavesItsRow() {
+  int Rows[5][8];
+  constexpr int Length = 5;
+  for (int X = -2 * Length; X < 3 * Length; ++X) {
+    const int Flat = 2 * Length + X;
+    EXPECT(&memshift::at(Rows[0], sizeof(Rows[0]), Width(Length), Row(2),
+                         Column(X)) == &Rows[Flat / Length][Flat % Length]);
+  }
+}
+
+static void takesAnyIntegers() {
+  leavesItsRow<int, int, int>();
+  leavesItsRow<short, char, short>();
+  leavesItsRow<int, int, unsigned>();
+  leavesItsRow<unsigned, int, int>();
+  leavesItsRow<unsigned, unsigned, long>();
+  leavesItsRow<size_t, int, int>();
+  leavesItsRow<int, unsigned, size_t>();
+  leavesItsRow<long, int, size_t>();
+}
+
 static void reachesPastFourGiB() {
   constexpr size_t Pitch = 1024;
   constexpr size_t Bytes = size_t(6) << 30;
@@ -60,11 +81,15 @@ static void reachesPastFourGiB() {
          Base + 5000000 * Pitch + 7);
   EXPECT(&memshift::at(Base, Pitch, size_t(1000), 2001) ==
          Base + 2 * Pitch + 1);
+  // No index of this type reaches the second row.
+  constexpr size_t Long = (size_t(1) << 32) + 5;
+  EXPECT(&memshift::at(Base, Long + 3, Long, 4294967295U) == Base + 4294967295);
   munmap(Mapped, Bytes);
 }
 
 int main(int Argc, char **Argv) {
   return runScenarios(Argc, Argv,
                       {SCENARIO(agreesWithCopies), SCENARIO(stepsBack),
+                       SCENARIO(takesAnyIntegers),
                        SCENARIO(reachesPastFourGiB)});
 }

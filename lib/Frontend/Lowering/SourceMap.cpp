@@ -36,9 +36,15 @@ public:
 
   void MacroDefined(const Token &Name,
                     const MacroDirective *Directive) override {
-    if (Map.isUserCode(Name.getLocation()))
-      Map.Unit.Macros[Name.getIdentifierInfo()->getName().str()] |=
-          Directive->getPrevious() != nullptr;
+    if (!Map.isUserCode(Name.getLocation()))
+      return;
+    // A header with no guard defines its macros each time, to the same effect.
+    const MacroDirective *Earlier = Directive->getPrevious();
+    auto PlaceOf = [&](const MacroDirective *Some) {
+      return Map.spanOf(CharSourceRange::getTokenRange(Some->getLocation()));
+    };
+    Map.Unit.Macros[Name.getIdentifierInfo()->getName().str()] |=
+        Earlier && PlaceOf(Earlier) != PlaceOf(Directive);
   }
 
   void MacroExpands(const Token &Name, const MacroDefinition &Macro,

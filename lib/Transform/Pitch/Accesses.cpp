@@ -21,7 +21,7 @@ namespace memshift::pitch {
 namespace {
 
 /// From the best to the one that always holds.
-enum class Form : uint8_t { Proved, Tested, Flat };
+enum class Form : uint8_t { Proved, Checked, Flat };
 
 struct Reading {
   Form How = Form::Flat;
@@ -90,7 +90,7 @@ std::optional<Reading> AccessWriter::read(const Subscript &Step) {
   }
   if (Step.Previous)
     return std::nullopt;
-  return Ways.size() > 1 ? Reading{Form::Tested, Ways.front()} : Reading();
+  return Ways.size() > 1 ? Reading{Form::Checked, Ways.front()} : Reading();
 }
 
 std::optional<std::string> AccessWriter::name(Namer &Names, const Polynomial &P,
@@ -139,21 +139,21 @@ bool AccessWriter::writeByRow(const Subscript &Step, const Reading &Read,
   const Expr &Node = *Step.Node;
   const Site &At = Step.When.At;
   Namer Names(Facts, At.In, Node.Where.Range.begin());
-  const bool IsTested = Read.How == Form::Tested;
+  const bool IsChecked = Read.How == Form::Checked;
   const auto Base =
       Node.base()->K == Expr::Load ? Names.pointer(Node.base()) : std::nullopt;
-  const auto Row = name(Names, Read.Parts.Row, IsTested);
+  const auto Row = name(Names, Read.Parts.Row, IsChecked);
   const auto Column =
-      name(Names, Read.Parts.Column, /*KeepSign=*/IsTested || Step.Previous);
-  const auto Width = IsTested ? name(Names, Read.Parts.Width) : "";
-  if (!Base || !Row || !Column || !Width || (IsTested && !Out.HasRuntime))
+      name(Names, Read.Parts.Column, /*KeepSign=*/IsChecked || Step.Previous);
+  const auto Width = IsChecked ? name(Names, Read.Parts.Width) : "";
+  if (!Base || !Row || !Column || !Width || (IsChecked && !Out.HasRuntime))
     return false;
   const std::string Pitch = Out.Beside.of(Node.base(), At, Shadowed::Pitch);
-  std::string Text = IsTested ? Out.runtime("at", At, For) + '(' + *Base +
-                                    ", " + Pitch + ", " + *Width + ", " + *Row +
-                                    ", " + *Column + ')'
-                              : rowPointer(Step, *Base, Pitch, *Row, For);
-  if (IsTested)
+  std::string Text = IsChecked ? Out.runtime("at", At, For) + '(' + *Base +
+                                     ", " + Pitch + ", " + *Width + ", " +
+                                     *Row + ", " + *Column + ')'
+                               : rowPointer(Step, *Base, Pitch, *Row, For);
+  if (IsChecked)
     Text = Node.has(Expr::IsSubscript) ? Text : "(&" + Text + ')';
   else if (Node.has(Expr::IsSubscript))
     Text += '[' + *Column + ']';

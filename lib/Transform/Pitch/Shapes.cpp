@@ -365,8 +365,8 @@ void Shapes::infer(BufferId Buffer) {
   if (Best.Width || !Best.Stated.empty())
     Of[Buffer] = Best;
   else
-    Flat[Buffer] = {Loc, "has no factor in its size that a kernel steps rows "
-                         "by; '// memshift: width=W' can state one"};
+    Flat[Buffer] = {Loc, "has no factor in its size that a kernel is known to "
+                         "step rows by; '// memshift: width=W' can state one"};
 }
 
 } // namespace memshift::pitch

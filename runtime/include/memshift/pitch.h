@@ -18,6 +18,8 @@
 
 extern "C++" {
 #include "detail/Platform.h"
+
+#include <type_traits>
 }
 
 #pragma push_macro("at")
@@ -47,40 +49,56 @@ MEMSHIFT_ACCESSOR Element *row(Element *FirstRow, size_t PitchInBytes,
   return static_cast<Element *>(RowStart);
 }
 
+// `at` has no branch, since a GPU's compiler does not overlap the loads on
+// either side of one. That costs more than a division.
+namespace detail {
+/// ElementCount / RowLength, rounded down. A GPU divides in software, so this
+/// takes 32 bits where the count does.
+template <class Integer>
+MEMSHIFT_ACCESSOR Integer wholeRows(Integer ElementCount, size_t RowLength) {
+  using RawBits = typename std::make_unsigned<Integer>::type;
+  const RawBits SignBits =
+      static_cast<ptrdiff_t>(ElementCount) < 0 ? ~RawBits(0) : 0;
+  const bool CanDivide = RowLength - 1 < ~RawBits(0);
+  const RawBits RowCount = (static_cast<RawBits>(ElementCount) ^ SignBits) /
+                           static_cast<RawBits>(CanDivide ? RowLength : 1);
+  return static_cast<Integer>((CanDivide ? RowCount : 0) ^ SignBits);
+}
+
+/// Moves DensePlace past the padding of RowCount rows.
+template <class Element, class Integer>
+MEMSHIFT_ACCESSOR Element &pastPadding(Element *DensePlace, size_t PitchInBytes,
+                                       size_t RowLength, Integer RowCount) {
+  // Factors of one type make a single instruction.
+  const auto PaddingBytes =
+      static_cast<Integer>(PitchInBytes - (RowLength * sizeof(Element)));
+  return *memshift::row(DensePlace, PaddingBytes, RowCount);
+}
+} // namespace detail
+
 /// What `FirstRow[FlatIndex]` would be if the rows had no padding.
 template <class Element, class WidthInteger, class IndexInteger>
 MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                               WidthInteger RowLength, IndexInteger FlatIndex) {
-  if (PitchInBytes == static_cast<size_t>(RowLength) * sizeof(Element))
-    return FirstRow[FlatIndex];
-  // A GPU divides in software, and 64 bits take much longer. An index inside
-  // the array is not negative, so the division needs no sign either.
-  const size_t RowNumber =
-      sizeof(decltype(FlatIndex / RowLength)) <= sizeof(unsigned)
-          ? static_cast<unsigned>(FlatIndex) / static_cast<unsigned>(RowLength)
-          : static_cast<size_t>(FlatIndex) / static_cast<size_t>(RowLength);
-  const size_t ColumnNumber = static_cast<size_t>(FlatIndex) -
-                              RowNumber * static_cast<size_t>(RowLength);
-  return memshift::row(FirstRow, PitchInBytes, RowNumber)[ColumnNumber];
+  return detail::pastPadding(FirstRow + FlatIndex, PitchInBytes, RowLength,
+                             detail::wholeRows(+FlatIndex, RowLength));
 }
 
-/// The same for `FirstRow[RowNumber * RowLength + ColumnNumber]`. It divides
-/// only if the column is outside its row.
+/// The same for `FirstRow[RowNumber * RowLength + ColumnNumber]`. Subscripts
+/// with one column share their division.
 template <class Element, class WidthInteger, class RowInteger,
           class ColumnInteger>
 MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                               WidthInteger RowLength, RowInteger RowNumber,
                               ColumnInteger ColumnNumber) {
-  // In the subscript's own type, so that a column that has wrapped comes back.
   const auto FlatIndex = (RowNumber * RowLength) + ColumnNumber;
-  if (PitchInBytes == static_cast<size_t>(RowLength) * sizeof(Element))
-    return FirstRow[FlatIndex];
-  if (static_cast<size_t>(ColumnNumber) < static_cast<size_t>(RowLength))
-    return memshift::row(FirstRow, PitchInBytes, RowNumber)[ColumnNumber];
-  // Programs read a little before their arrays, and throw the value away.
-  if (static_cast<ptrdiff_t>(FlatIndex) < 0)
-    return FirstRow[FlatIndex];
-  return memshift::at(FirstRow, PitchInBytes, RowLength, FlatIndex);
+  // With 32 bits and no sign, a column that has wrapped passes for a large one.
+  if (std::is_same<decltype(+FlatIndex), unsigned>::value ||
+      std::is_same<decltype(RowNumber * RowLength), unsigned>::value)
+    return memshift::at(FirstRow, PitchInBytes, RowLength, FlatIndex);
+  return detail::pastPadding(FirstRow + FlatIndex, PitchInBytes, RowLength,
+                             static_cast<decltype(+FlatIndex)>(RowNumber) +
+                                 detail::wholeRows(+ColumnNumber, RowLength));
 }
 
 namespace detail {

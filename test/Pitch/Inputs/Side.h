@@ -1,0 +1,2 @@
+// Has no include guard.
+#define SIDE 8
