@@ -24,24 +24,28 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
   Analysis &Facts = Shared.Facts;
   const Op *Launched = Cold.front().At.Operation;
   Finding Found{{Facts.Pointers.locate(Cold.front().At)}};
+  // The buffers that one helper allocates have the same notes.
+  auto AddNote = [&](Location Loc, const std::string &Message) {
+    if (none_of(Found.Notes, [&](const Note &Earlier) {
+          return Earlier.Loc == Loc && Earlier.Message == Message;
+        }))
+      Found.Notes.push_back({Loc, Message});
+  };
   BufferSet Buffers;
   for (const ColdUse &Use : Cold) {
     Buffers.set(Use.Buffer);
     const std::string Name = '\'' + nameOf(Facts, Use.Buffer) + '\'';
-    Found.Notes.push_back(
-        {Facts.Prog.Variables[Use.Buffer].Loc, Name + " is allocated here"});
+    AddNote(Facts.Prog.Variables[Use.Buffer].Loc, Name + " is allocated here");
     if (Use.LastHint)
-      Found.Notes.push_back(
-          {Use.LastHint->Loc, Name + " is prefetched to the host here"});
+      AddNote(Use.LastHint->Loc, Name + " is prefetched to the host here");
     else if (Use.LastHostUse && Use.LastHostUse->Loc && !Use.IsOnOtherDevice) {
       const bool Writes =
           any_of(Facts.Uses.of(*Use.LastHostUse), [&](const memshift::Use &U) {
             return writes(U.How) && U.Buffers.test(Use.Buffer);
           });
-      Found.Notes.push_back({Use.LastHostUse->Loc,
-                             "the host last " +
-                                 std::string(Writes ? "writes " : "reads ") +
-                                 Name + " here"});
+      AddNote(Use.LastHostUse->Loc,
+              "the host last " + std::string(Writes ? "writes " : "reads ") +
+                  Name + " here");
     }
   }
   const auto *Work = Launched->as<Offload>();
@@ -51,10 +55,13 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
       (Work ? '\'' + Work->Name + '\'' : "this launch") + " faults in " +
       quotedNames(Facts, Buffers) +
       (IsOnOtherDevice ? " from another device" : ", which may be on the host");
-  Found.Fix = [&Shared, Launched, Buffers](EditSet &Edits) {
+  // A template has a launch for each instantiation.
+  Found.Fix = [&Shared, Uses = Cold.vec(), Buffers](EditSet &Edits) {
     for (const PageNeed &Need : Shared.prefetches().Needs)
       if (Need.What.K == Use::Device && Need.What.Buffers.intersects(Buffers) &&
-          leadsTo(Shared.Facts, Need, Launched))
+          any_of(Uses, [&](const ColdUse &Use) {
+            return leadsTo(Shared.Facts, Need, Use.At.Operation);
+          }))
         prefetch::HintWriter(Shared.Facts, /*HasRuntime=*/true, Edits)
             .write(Need);
   };

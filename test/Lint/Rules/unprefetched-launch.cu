@@ -120,6 +120,24 @@ void small() {
   scale<<<1, 256>>>(x);
 }
 
+template <class T> __global__ void clear(T *x) { x[blockIdx.x] = 0; }
+
+template <class T> void clearAs(void *x) {
+  // CHECK: [[@LINE+3]]:3: warning: this launch faults in 'twice'
+  // CHECK: note: 'twice' is allocated here
+  // CHECK-NOT: 'twice' is allocated here
+  clear<<<Count, 1>>>((T *)x);
+}
+
+void eachNoteOnce() {
+  float *twice;
+  cudaMallocManaged(&twice, Bytes);
+  clearAs<float>(twice);
+  cudaDeviceSynchronize();
+  memset(twice, 0, Bytes);
+  clearAs<int>(twice);
+}
+
 void untraced(size_t address) {
   float *x = (float *)address;
   // PEDANTIC: [[@LINE+1]]:3: warning: 'x' cannot be traced to an allocation
@@ -136,5 +154,6 @@ int main(int argc, char **) {
   rowByRow();
   inParts();
   small();
+  eachNoteOnce();
   untraced(argc);
 }
