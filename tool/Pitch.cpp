@@ -23,13 +23,8 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Error Err = Flags.parse())
     return Err;
 
-  const PitchOptions Options{.NoRuntime = NoRuntime,
-                             .WholeProgram = Flags.WholeProgram,
-                             .Strict = Flags.Strict,
-                             .Only = Flags.Only,
-                             .Skip = Flags.Skip};
   return runRewrite(Flags, {"pitch", "pitched"}, [&](const Input &Loaded) {
-    return pitchArrays(Loaded.Prog, Options, Loaded);
+    return pitchArrays(Loaded.Prog, Flags.options(NoRuntime), Loaded);
   });
 }
 

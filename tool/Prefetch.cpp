@@ -29,12 +29,9 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Error Err = Flags.parse())
     return Err;
 
-  PrefetchOptions Options{.NoRuntime = NoRuntime,
-                          .Advise = Advise,
-                          .Upgrade = Upgrade,
-                          .WholeProgram = Flags.WholeProgram,
-                          .Only = Flags.Only,
-                          .Skip = Flags.Skip};
+  PrefetchOptions Options{Flags.options(NoRuntime)};
+  Options.Advise = Advise;
+  Options.Upgrade = Upgrade;
   return runRewrite(
       Flags, {"prefetch", "prefetched"}, [&](const Input &Loaded) {
         Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);

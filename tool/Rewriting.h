@@ -18,6 +18,9 @@ struct RewriteFlags : InputFlags {
   explicit RewriteFlags(CommandLine &Line);
 
   llvm::Error parse() override;
+  RewriteOptions options(bool NoRuntime) {
+    return {NoRuntime, WholeProgram, Strict, Only, Skip};
+  }
 
   llvm::cl::opt<bool> InPlace;
   llvm::cl::opt<std::string> OutputDirectory;

@@ -42,13 +42,9 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Pitch && Spelling == Style::Tracked)
     return failure("--pitch needs plain code; leave out --style=tracked");
 
-  ToExplicitOptions Options{.Spelling = NoRuntime ? Style::Plain : Spelling,
-                            .NoRuntime = NoRuntime,
-                            .PrefersPlain = Pitch,
-                            .WholeProgram = Flags.WholeProgram,
-                            .Strict = Flags.Strict,
-                            .Only = Flags.Only,
-                            .Skip = Flags.Skip};
+  const ToExplicitOptions Options{Flags.options(NoRuntime),
+                                  NoRuntime ? Style::Plain : Spelling,
+                                  /*PrefersPlain=*/Pitch};
   return runRewrite(
       Flags, {"convert", "converted"},
       [&](const Input &Loaded) -> Expected<Rewrite> {

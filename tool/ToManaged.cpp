@@ -39,13 +39,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
     return failure(
         "--allocator=system needs the runtime; leave out --no-runtime");
 
-  ToManagedOptions Options{.From = From,
-                           .NoPrefetch = NoPrefetch,
-                           .NoRuntime = NoRuntime,
-                           .WholeProgram = Flags.WholeProgram,
-                           .Strict = Flags.Strict,
-                           .Only = Flags.Only,
-                           .Skip = Flags.Skip};
+  ToManagedOptions Options{Flags.options(NoRuntime), From, NoPrefetch};
   return runRewrite(Flags, {"convert", "converted"}, [&](const Input &Loaded) {
     Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);
     return toManaged(Loaded.Prog, Options, Loaded);

@@ -60,9 +60,7 @@ CellId PointsTo::cell(VariableId Var, int64_t Offset) const {
 }
 
 CellSet PointsTo::only(VariableId Object, int64_t Offset) const {
-  CellSet One;
-  One.set(cell(Object, Offset));
-  return One;
+  return setOf(cell(Object, Offset));
 }
 
 CellSet PointsTo::targets(const Expr *E) const {

@@ -30,6 +30,13 @@ using CellSet = llvm::SparseBitVector<>;
 using BufferId = VariableId;
 using BufferSet = llvm::SparseBitVector<>;
 
+/// The set of one cell, or of one buffer.
+inline llvm::SparseBitVector<> setOf(unsigned Member) {
+  llvm::SparseBitVector<> One;
+  One.set(Member);
+  return One;
+}
+
 /// Why something is not known.
 struct Cause {
   Location Loc;

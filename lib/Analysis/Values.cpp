@@ -385,9 +385,7 @@ bool Values::isAtStart(const Expr *Pointer, CellSet &Seen) const {
     if (const auto Found = Stores.find(Pointers.objectOf(Cell));
         Found != Stores.end() && Seen.test_and_set(Cell))
       for (const auto &[Stored, Value] : Found->second) {
-        CellSet Written;
-        Written.set(Stored);
-        if (Pointers.overlaps(Written, Cell) && !isAtStart(Value, Seen))
+        if (Pointers.overlaps(setOf(Stored), Cell) && !isAtStart(Value, Seen))
           return false;
       }
   return true;

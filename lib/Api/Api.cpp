@@ -291,4 +291,8 @@ std::string spell(Vendor From, StringRef Name) {
   return ((From == Vendor::Hip ? "hip" : "cuda") + Name).str();
 }
 
+std::string unchecked(Vendor From, StringRef Call) {
+  return ((From == Vendor::Hip ? "(void)" : "") + Call).str();
+}
+
 } // namespace memshift::api

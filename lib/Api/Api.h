@@ -116,6 +116,8 @@ Match lookUp(llvm::StringRef Name);
 
 /// "cuda" or "hip", followed by Name.
 std::string spell(Vendor From, llvm::StringRef Name);
+/// Call, for a statement that ignores its status. hipError_t is nodiscard.
+std::string unchecked(Vendor From, llvm::StringRef Call);
 
 } // namespace memshift::api
 

@@ -8,12 +8,13 @@
 #define MEMSHIFT_LINT_CONTEXT_H
 
 #include "Analysis/Migration.h"
+#include "Settings/Size.h"
 
 namespace memshift::lint {
 
 struct RuleOptions {
   /// A smaller buffer is not worth a prefetch.
-  int64_t MinBytes = 65536;
+  int64_t MinBytes = DefaultMinBytes;
   /// Also report what cannot be traced to a managed allocation.
   bool Pedantic = false;
 };

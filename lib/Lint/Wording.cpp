@@ -46,8 +46,7 @@ Vendor vendorOf(const Analysis &Facts, BufferId Buffer) {
 }
 
 std::string uncheckedCall(Vendor From, StringRef Name) {
-  // hipError_t is nodiscard.
-  return (From == Vendor::Hip ? "(void)" : "") + api::spell(From, Name);
+  return api::unchecked(From, api::spell(From, Name));
 }
 
 } // namespace memshift::lint

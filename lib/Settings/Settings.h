@@ -9,6 +9,7 @@
 
 #include "Settings/PathPattern.h"
 #include "Settings/RuleChoice.h"
+#include "Settings/Size.h"
 #include <cstdint>
 #include <vector>
 
@@ -17,7 +18,7 @@ namespace memshift {
 struct Settings {
   RuleChoice Rules;
   /// A smaller buffer is not worth a prefetch.
-  int64_t MinBytes = 65536;
+  int64_t MinBytes = DefaultMinBytes;
   bool Pedantic = false;
   std::vector<PathPattern> Excluded;
 

@@ -13,6 +13,9 @@
 
 namespace memshift {
 
+/// A smaller buffer is not worth a prefetch.
+constexpr int64_t DefaultMinBytes = 65536;
+
 /// Reads 65536, 64K, 64KB or 64KiB, and likewise M and G. All count in 1024s.
 llvm::Expected<int64_t> parseSize(llvm::StringRef Text);
 

@@ -63,9 +63,7 @@ private:
 NameIndex::NameIndex(const Analysis &Facts) : Prog(Facts.Prog) {
   const PointsTo &Pointers = Facts.Pointers;
   auto HeldBy = [&](VariableId Var) {
-    CellSet Own;
-    Own.set(Pointers.cell(Var));
-    return Pointers.buffersIn(Pointers.reachable(Own));
+    return Pointers.buffersIn(Pointers.reachable(setOf(Pointers.cell(Var))));
   };
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Loc && (V.Scope || !V.isAutomatic()))

@@ -16,6 +16,11 @@ namespace memshift {
 struct HiddenUse {
   const InactiveBranch *Branch = nullptr;
   BufferSet Buffers;
+
+  Cause cause() const {
+    return {Branch->Loc,
+            "is used in a branch that is not compiled with these flags"};
+  }
 };
 
 /// The branches that name something through which a buffer can be reached. No

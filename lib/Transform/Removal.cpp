@@ -8,7 +8,6 @@
 #include "Api/Api.h"
 #include "Edit/Layout.h"
 #include "Transform/CallForm.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -36,8 +35,7 @@ bool CallRemover::becomesEmpty(const Stmt &S) const {
 }
 
 static bool endsWithWord(StringRef Text, StringRef Word) {
-  return Text.consume_back(Word) && !Text.empty() && !isAlnum(Text.back()) &&
-         Text.back() != '_';
+  return findWord(Text, Word, Text.size() - Word.size()) != StringRef::npos;
 }
 
 /// Whether the text around Call makes it a statement.

@@ -19,14 +19,19 @@ static FileId sameFile(const Program &First, const SourceFile &File) {
          First.Files.begin();
 }
 
-bool isNewLine(const Program &First, const Program &Second, Location Loc) {
+/// Whether the rest of the line at Loc in Second is not in First.
+static bool isNewLine(const Program &First, const Program &Second,
+                      Location Loc) {
   const SourceFile &File = Second.Files[Loc.File];
   return !StringRef(First.Files[sameFile(First, File)].Text)
               .contains(StringRef(File.Text).slice(
                   Loc.Offset, Layout(File.Text).lineEnd(Loc.Offset)));
 }
 
-Location originalOf(const Program &First, const Program &Second, Location Loc) {
+/// The place in First of the line at Loc in Second, or of the nearest above it
+/// that is there.
+static Location originalOf(const Program &First, const Program &Second,
+                           Location Loc) {
   if (!Loc)
     return {};
   const StringRef New = Second.Files[Loc.File].Text;
@@ -43,10 +48,12 @@ Location originalOf(const Program &First, const Program &Second, Location Loc) {
   return {Id, 0};
 }
 
-std::vector<RewrittenFile> layered(const Program &First,
-                                   std::vector<RewrittenFile> Earlier,
-                                   const Program &Second,
-                                   ArrayRef<RewrittenFile> Later) {
+/// The files of First after two rewrites. Second was loaded from the earlier
+/// one's.
+static std::vector<RewrittenFile> layered(const Program &First,
+                                          std::vector<RewrittenFile> Earlier,
+                                          const Program &Second,
+                                          ArrayRef<RewrittenFile> Later) {
   for (const RewrittenFile &File : Later) {
     const FileId Id = sameFile(First, Second.Files[File.File]);
     erase_if(Earlier, [&](const RewrittenFile &Old) { return Old.File == Id; });
@@ -54,6 +61,34 @@ std::vector<RewrittenFile> layered(const Program &First,
   }
   std::ranges::sort(Earlier, {}, &RewrittenFile::File);
   return Earlier;
+}
+
+Expected<std::vector<Diagnostic>>
+rewriteAgain(const Program &Prog, std::vector<RewrittenFile> &Files,
+             const Workspace &Sources, Focus Tracks,
+             function_ref<Expected<Rewrite>(const Program &, SyntaxCheck,
+                                            AllocationFilter)>
+                 Next) {
+  Expected<Program> Second = Sources.load(Files, Tracks);
+  if (!Second)
+    return Second.takeError();
+  Expected<Rewrite> Result = Next(
+      *Second,
+      [&](ArrayRef<RewrittenFile> Later) {
+        return Sources.check(layered(Prog, Files, *Second, Later));
+      },
+      [&](Location Allocation) {
+        return isNewLine(Prog, *Second, Allocation);
+      });
+  if (!Result)
+    return Result.takeError();
+  Files = layered(Prog, Files, *Second, Result->Files);
+  for (Diagnostic &Warning : Result->Warnings) {
+    Warning.Loc = originalOf(Prog, *Second, Warning.Loc);
+    for (Note &Attached : Warning.Notes)
+      Attached.Loc = originalOf(Prog, *Second, Attached.Loc);
+  }
+  return std::move(Result->Warnings);
 }
 
 } // namespace memshift

@@ -16,6 +16,22 @@
 
 namespace memshift {
 
+/// What every rewrite takes.
+struct RewriteOptions {
+  /// The result must need no memshift header.
+  bool NoRuntime = false;
+  bool WholeProgram = false;
+  /// Spare a buffer that an inactive #if branch uses.
+  bool Strict = false;
+  /// Buffers, as NAME or FILE:LINE.
+  std::vector<std::string> Only;
+  std::vector<std::string> Skip;
+};
+
+/// Chooses further among the buffers, by where they are allocated. Null takes
+/// all.
+using AllocationFilter = llvm::function_ref<bool(Location)>;
+
 struct Rewrite {
   /// The files that change. Together they have passed the SyntaxCheck.
   std::vector<RewrittenFile> Files;
@@ -48,18 +64,14 @@ public:
   }
 };
 
-/// Whether the rest of the line at Loc in Second is not in First.
-bool isNewLine(const Program &First, const Program &Second, Location Loc);
-/// The place in First of the line at Loc in Second, or of the nearest above it
-/// that is there.
-Location originalOf(const Program &First, const Program &Second, Location Loc);
-
-/// The files of First after two rewrites. Second was loaded from the earlier
-/// one's.
-std::vector<RewrittenFile> layered(const Program &First,
-                                   std::vector<RewrittenFile> Earlier,
-                                   const Program &Second,
-                                   llvm::ArrayRef<RewrittenFile> Later);
+/// Runs Next on what Files make of Prog, for the allocations that they have
+/// changed, and adds its edits to Files. Gives its warnings, at places in Prog.
+llvm::Expected<std::vector<Diagnostic>> rewriteAgain(
+    const Program &Prog, std::vector<RewrittenFile> &Files,
+    const Workspace &Sources, Focus Tracks,
+    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck,
+                                               AllocationFilter)>
+        Next);
 
 } // namespace memshift
 

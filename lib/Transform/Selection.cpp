@@ -102,8 +102,7 @@ static Expected<BufferSet> selectBuffers(const Analysis &Facts,
 }
 
 BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
-  BufferSet Found;
-  Found.set(Buffer);
+  BufferSet Found = setOf(Buffer);
   auto TextOf = [](const Site &At) {
     const CallText &Text = At.Operation->as<Allocate>()->Text;
     return Text.Callee ? Text.Callee.Range : Text.Whole.Range;
@@ -141,6 +140,25 @@ Expected<BufferSet> chooseBuffers(const Analysis &Facts,
         !Skipped->intersects(sharingText(Facts, Buffer)))
       Chosen.set(Buffer);
   return Chosen;
+}
+
+Diagnostic noteOn(const BufferReport &Entry, Location Loc, Outcome What,
+                  StringRef Reason) {
+  return {Loc ? Loc : Entry.Loc,
+          What.Rule.str(),
+          ("'" + Entry.Name + "' " + What.Text + ": " + Reason).str(),
+          {},
+          Severity::Note};
+}
+
+Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why) {
+  Entry.Result = Verdict::Refused;
+  Entry.Reason = "it " + Why.Reason;
+  Diagnostic Warning = noteOn(Entry, Why.Loc, What, Entry.Reason);
+  Warning.Level = Severity::Warning;
+  if (Warning.Loc != Entry.Loc)
+    Warning.Notes.push_back({Entry.Loc, "allocated here"});
+  return Warning;
 }
 
 void forEachReport(const Analysis &Facts, const BufferSet &Buffers,

@@ -30,6 +30,19 @@ llvm::Expected<BufferSet> chooseBuffers(const Analysis &Facts,
                                         llvm::ArrayRef<std::string> Skip,
                                         std::vector<Diagnostic> &Warnings);
 
+/// What becomes of a buffer that a rewrite does not convert in full.
+struct Outcome {
+  llvm::StringRef Rule;
+  /// Follows the buffer's name, as in "stays managed".
+  llvm::StringRef Text;
+};
+
+/// Loc may be unset, for the buffer's own place.
+Diagnostic noteOn(const BufferReport &Entry, Location Loc, Outcome What,
+                  llvm::StringRef Reason);
+/// Records the refusal in Entry, and gives the warning about it.
+Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why);
+
 /// Adds a report for each buffer that the user can tell from the others.
 void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
                    std::vector<BufferReport> &Reports,

@@ -167,8 +167,7 @@ static void checkLoop(Analysis &Facts, FunctionId In, const Stmt &Loop,
     const Moment *InLoop = Made;
     while (InLoop->Caller)
       InLoop = InLoop->Caller;
-    BufferSet Buffer;
-    Buffer.set(Allocated.Object);
+    const BufferSet Buffer = setOf(Allocated.Object);
     Finding &Found = Findings.emplace_back();
     Found.Loc = Facts.Pointers.locate(InLoop->At);
     Found.Message = eitherName(Facts, Buffer) +

@@ -161,8 +161,7 @@ std::vector<Finding> Checker::run() {
 extern const Rule PitchMisuse{
     "pitch-misuse", "A pitched array is used as if it were dense",
     "The rows of such an array are a pitch apart, which is in bytes and is "
-    "known "
-    "only at run time. Step rows through a char pointer, and use the 2D "
+    "known only at run time. Step rows through a char pointer, and use the 2D "
     "copies.",
     [](Context &Shared) { return Checker(Shared.Facts).run(); }};
 

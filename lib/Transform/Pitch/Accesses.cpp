@@ -95,13 +95,7 @@ std::optional<Reading> AccessWriter::read(const Subscript &Step) {
 
 std::optional<std::string> AccessWriter::name(Namer &Names, const Polynomial &P,
                                               bool KeepSign) {
-  P.anyFactor([&](const Expr *Factor) {
-    return anyPart(Factor, [&](const Expr *Part) {
-      if (Part->K == Expr::Address || Part->K == Expr::Named)
-        Out.Named.insert(Part->Id);
-      return false;
-    });
-  });
+  Out.noteNames(P);
   // What a pitched array holds is read through an edit of its own.
   const bool ReadsPitched = P.anyFactor([&](const Expr *Factor) {
     return anyPart(Factor, [&](const Expr *Part) {
@@ -281,6 +275,16 @@ void AccessWriter::run() {
       Out.fail(For, First.When.At,
                "is indexed from this offset pointer, and may leave its row");
   }
+}
+
+void Draft::noteNames(const Polynomial &P) {
+  P.anyFactor([&](const Expr *Factor) {
+    return anyPart(Factor, [&](const Expr *Part) {
+      if (Part->K == Expr::Address || Part->K == Expr::Named)
+        Named.insert(Part->Id);
+      return false;
+    });
+  });
 }
 
 std::string Draft::runtime(StringRef Name, const Site &At,

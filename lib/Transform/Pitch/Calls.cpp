@@ -27,16 +27,6 @@ struct CopyText {
 
 } // namespace
 
-static void noteNames(Draft &Out, const Polynomial &P) {
-  P.anyFactor([&](const Expr *Factor) {
-    return anyPart(Factor, [&](const Expr *Part) {
-      if (Part->K == Expr::Address || Part->K == Expr::Named)
-        Out.Named.insert(Part->Id);
-      return false;
-    });
-  });
-}
-
 static bool isSpelledAlike(const CallText &Text) {
   return Text.Callee && all_of(Text.Arguments, [&](const Spelling &Argument) {
            return Argument && Argument.In == Text.Callee.In;
@@ -92,12 +82,12 @@ static std::optional<CopyText> describe(Draft &Out, const Moment &When,
     if (!Columns || !Widths.front() ||
         Facts.Worth.of(Width, When) != Widths.front())
       continue;
-    noteNames(Out, Width);
+    Out.noteNames(Width);
     if (Text.Width.empty())
       Text.Width = *Columns;
     if (Rows && Bytes &&
         Facts.Worth.of(Width * Height * Array.Element, When) == Bytes) {
-      noteNames(Out, Height);
+      Out.noteNames(Height);
       return CopyText{*Rows, *Columns};
     }
   }
@@ -261,8 +251,7 @@ void writeAllocations(Draft &Out) {
     const Site &At = Facts.Allocations.at(Buffer);
     const Allocate &Made = *At.Operation->as<Allocate>();
     const Shape &Array = Out.Arrays.Of.at(Buffer);
-    BufferSet For;
-    For.set(Buffer);
+    const BufferSet For = setOf(Buffer);
     Namer Names(Facts, At.In, At.Operation->Loc);
     const Expr *Pointer = Facts.Uses.pool().loadPointer(Made.Target);
     const std::optional<std::string> Name = Names.pointer(Pointer);
@@ -284,8 +273,8 @@ void writeAllocations(Draft &Out) {
     const std::string RowBytes =
         inBytes(*Width, IsOfRows ? '*' + *Name : *Name);
     if (Array.Width) {
-      noteNames(Out, *Array.Width);
-      noteNames(Out, *Array.Height);
+      Out.noteNames(*Array.Width);
+      Out.noteNames(*Array.Height);
       Out.Edits.noteDropped(Size, For);
     } else {
       Height = '(' + asOperand(Prog.text(Size)) + " + " + RowBytes +

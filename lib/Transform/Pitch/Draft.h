@@ -21,13 +21,14 @@ struct Draft {
   Shadows Beside{Arrays.Facts, Pitched, Edits, Failed};
   /// The variables that new text reads.
   std::set<VariableId> Named;
-  /// The arrays that have a subscript whose column is tested at run time.
+  /// The arrays that have a subscript that is not proved to stay in its row.
   BufferSet Checked;
 
   void fail(const BufferSet &For, const Site &At, llvm::StringRef Reason) {
     Failed.push_back({For, {Arrays.Facts.Pointers.locate(At), Reason.str()}});
   }
-  /// The runtime's function of that name, for a use in File.
+  void noteNames(const Polynomial &P);
+  /// The runtime's function of that name, for a use at At.
   std::string runtime(llvm::StringRef Name, const Site &At,
                       const BufferSet &For);
 };

@@ -26,13 +26,15 @@ using namespace pitch;
 /// The least multiple that today's devices round a pitch up to.
 constexpr int64_t PitchAlignment = 256;
 
+constexpr Outcome StaysDense{"not-pitched", "stays dense"};
+
 class Converter {
 public:
-  Converter(const Program &Prog, const PitchOptions &Options)
+  Converter(const Program &Prog, const RewriteOptions &Options)
       : Prog(Prog), Options(Options), Facts(Prog, Options.WholeProgram),
         Arrays(Facts), Hidden(findHiddenUses(Facts)) {}
 
-  Expected<Rewrite> run(SyntaxCheck Check);
+  Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
 
 private:
   void refuse(const BufferSet &Buffers, const Cause &Why);
@@ -41,7 +43,7 @@ private:
   void report(const BufferSet &Checked);
 
   const Program &Prog;
-  const PitchOptions &Options;
+  const RewriteOptions &Options;
   Analysis Facts;
   Shapes Arrays;
   const std::vector<HiddenUse> Hidden;
@@ -65,9 +67,8 @@ void Converter::refuse(const BufferSet &Buffers, const Cause &Why) {
 
 void Converter::skipShortRows() {
   for (const BufferId Buffer : BufferSet(Pitched)) {
-    BufferSet One;
-    One.set(Buffer);
-    const std::optional<Polynomial> Width = Arrays.widthOf(One, nullptr);
+    const std::optional<Polynomial> Width =
+        Arrays.widthOf(setOf(Buffer), nullptr);
     const int64_t Bytes =
         Width ? Width->literal().value_or(0) * Arrays.Of.at(Buffer).Element : 0;
     const auto Pitch = int64_t(alignTo(Bytes, PitchAlignment));
@@ -84,12 +85,10 @@ void Converter::skipShortRows() {
 void Converter::findObstacles() {
   const PointsTo &Pointers = Facts.Pointers;
   for (const BufferId Buffer : BufferSet(Pitched)) {
-    BufferSet One;
-    One.set(Buffer);
     if (const Cause *Why = Pointers.escapeOf(Buffer))
-      refuse(One, *Why);
+      refuse(setOf(Buffer), *Why);
     else if (!Pitched.contains(sharingText(Facts, Buffer)))
-      refuse(One,
+      refuse(setOf(Buffer),
              {Prog.Variables[Buffer].Loc,
               "shares its allocating call with an array that stays dense"});
   }
@@ -121,9 +120,7 @@ void Converter::findObstacles() {
     refuse(For, Why);
   for (const HiddenUse &Use : Hidden)
     if (Options.Strict)
-      refuse(Use.Buffers,
-             {Use.Branch->Loc,
-              "is used in a branch that is not compiled with these flags"});
+      refuse(Use.Buffers, Use.cause());
   // Device code for another architecture is not seen, and gets no #error.
   for (const InactiveBranch &Branch : Prog.InactiveBranches)
     for (const auto [Id, V] : enumerate(Prog.Variables))
@@ -150,11 +147,7 @@ void Converter::report(const BufferSet &Checked) {
               "it is managed, and managed memory has no pitched form; "
               "'memshift to-explicit --pitch' converts it first";
           Out.Warnings.push_back(
-              {Entry.Loc,
-               "not-pitched",
-               '\'' + Entry.Name + "' stays dense: " + Entry.Reason,
-               {},
-               Severity::Note});
+              noteOn(Entry, Entry.Loc, StaysDense, Entry.Reason));
         } else if (!Chosen.test(Buffer)) {
           Entry.Reason = "it is left out by --only or --skip";
         } else if (Pitched.test(Buffer)) {
@@ -162,13 +155,7 @@ void Converter::report(const BufferSet &Checked) {
           Entry.Style = Checked.test(Buffer) ? "checked" : "proved";
         } else if (const auto Found = Refused.find(Buffer);
                    Found != Refused.end()) {
-          Entry.Result = Verdict::Refused;
-          Entry.Reason = "it " + Found->second.Reason;
-          Out.Warnings.push_back(
-              {Found->second.Loc ? Found->second.Loc : Entry.Loc, "not-pitched",
-               '\'' + Entry.Name + "' stays dense: " + Entry.Reason});
-          if (Out.Warnings.back().Loc != Entry.Loc)
-            Out.Warnings.back().Notes.push_back({Entry.Loc, "allocated here"});
+          Out.Warnings.push_back(markRefused(Entry, StaysDense, Found->second));
         } else {
           const auto Why = Arrays.Flat.find(Buffer);
           Entry.Reason = "it " + (Why == Arrays.Flat.end()
@@ -176,16 +163,12 @@ void Converter::report(const BufferSet &Checked) {
                                       : Why->second.Reason);
           if (!StringRef(Entry.Reason).ends_with("already"))
             Out.Warnings.push_back(
-                {Entry.Loc,
-                 "not-pitched",
-                 '\'' + Entry.Name + "' stays dense: " + Entry.Reason,
-                 {},
-                 Severity::Note});
+                noteOn(Entry, Entry.Loc, StaysDense, Entry.Reason));
         }
       });
 }
 
-Expected<Rewrite> Converter::run(SyntaxCheck Check) {
+Expected<Rewrite> Converter::run(SyntaxCheck Check, AllocationFilter IsWanted) {
   if (Error Failure =
           chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
               .moveInto(Chosen))
@@ -193,7 +176,7 @@ Expected<Rewrite> Converter::run(SyntaxCheck Check) {
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::Allocated && V.Owner != NoId && V.Loc &&
         (V.Space == Memory::Device || V.Space == Memory::Managed) &&
-        (!Options.IsWanted || Options.IsWanted(V.Loc)))
+        (!IsWanted || IsWanted(V.Loc)))
       Candidates.set(Id);
   for (const BufferId Buffer : Candidates &Chosen)
     if (Arrays.Of.contains(Buffer))
@@ -224,42 +207,27 @@ Expected<Rewrite> Converter::run(SyntaxCheck Check) {
   }
 }
 
-Expected<Rewrite> pitchArrays(const Program &Prog, const PitchOptions &Options,
-                              SyntaxCheck Check) {
-  return Converter(Prog, Options).run(Check);
+Expected<Rewrite> pitchArrays(const Program &Prog,
+                              const RewriteOptions &Options, SyntaxCheck Check,
+                              AllocationFilter IsWanted) {
+  return Converter(Prog, Options).run(Check, IsWanted);
 }
 
-Error pitchResult(const Program &Prog, Rewrite &Converted, PitchOptions Options,
-                  const Workspace &Sources) {
-  Expected<Program> Explicit = Sources.load(Converted.Files, Focus::Explicit);
-  if (!Explicit)
-    return Explicit.takeError();
-  Options.IsWanted = [&](Location Allocation) {
-    return isNewLine(Prog, *Explicit, Allocation);
-  };
-  Expected<Rewrite> Pitched =
-      pitchArrays(*Explicit, Options, [&](ArrayRef<RewrittenFile> Files) {
-        return Sources.check(layered(Prog, Converted.Files, *Explicit, Files));
+Error pitchResult(const Program &Prog, Rewrite &Converted,
+                  const RewriteOptions &Options, const Workspace &Sources) {
+  Expected<std::vector<Diagnostic>> Warnings = rewriteAgain(
+      Prog, Converted.Files, Sources, Focus::Explicit,
+      [&](const Program &Explicit, SyntaxCheck Check, AllocationFilter IsNew) {
+        return pitchArrays(Explicit, Options, Check, IsNew);
       });
-  if (!Pitched)
-    return Pitched.takeError();
-  Converted.Files = layered(Prog, Converted.Files, *Explicit, Pitched->Files);
-  for (Diagnostic &Warning : Pitched->Warnings) {
-    Warning.Loc = originalOf(Prog, *Explicit, Warning.Loc);
-    for (Note &Attached : Warning.Notes)
-      Attached.Loc = originalOf(Prog, *Explicit, Attached.Loc);
-    Converted.Warnings.push_back(std::move(Warning));
-  }
-  for (const BufferReport &Buffer : Converted.Buffers) {
+  if (!Warnings)
+    return Warnings.takeError();
+  append_range(Converted.Warnings, *Warnings);
+  for (const BufferReport &Buffer : Converted.Buffers)
     if (Buffer.Style == "tracked")
-      Converted.Warnings.push_back({Buffer.Loc,
-                                    "not-pitched",
-                                    '\'' + Buffer.Name +
-                                        "' stays dense: it is tracked, and the "
-                                        "runtime's copies are flat",
-                                    {},
-                                    Severity::Note});
-  }
+      Converted.Warnings.push_back(
+          noteOn(Buffer, Buffer.Loc, StaysDense,
+                 "it is tracked, and the runtime's copies are flat"));
   return Error::success();
 }
 

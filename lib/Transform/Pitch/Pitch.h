@@ -11,25 +11,16 @@
 
 namespace memshift {
 
-struct PitchOptions {
-  bool NoRuntime = false;
-  bool WholeProgram = false;
-  bool Strict = false;
-  /// Device buffers, as NAME or FILE:LINE.
-  std::vector<std::string> Only;
-  std::vector<std::string> Skip;
-  /// If set, chooses further among the buffers by where they are allocated.
-  std::function<bool(Location)> IsWanted;
-};
-
 /// The program's Focus must be on explicit allocations.
 llvm::Expected<Rewrite> pitchArrays(const Program &Prog,
-                                    const PitchOptions &Options,
-                                    SyntaxCheck Check);
+                                    const RewriteOptions &Options,
+                                    SyntaxCheck Check,
+                                    AllocationFilter IsWanted = nullptr);
 
 /// Pitches the device arrays that Converted, a rewrite of Prog, has made.
 llvm::Error pitchResult(const Program &Prog, Rewrite &Converted,
-                        PitchOptions Options, const Workspace &Sources);
+                        const RewriteOptions &Options,
+                        const Workspace &Sources);
 
 } // namespace memshift
 

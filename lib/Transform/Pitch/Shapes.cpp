@@ -341,9 +341,8 @@ void Shapes::infer(BufferId Buffer) {
     std::tuple<size_t, size_t, int> Score{
         IsStated, 0, -int(Width.terms().rbegin()->first.size())};
     for (const Subscript *Step : Own) {
-      BufferSet One;
-      One.set(Buffer);
-      const std::optional<Polynomial> Value = widthOf(One, Step->Origin);
+      const std::optional<Polynomial> Value =
+          widthOf(setOf(Buffer), Step->Origin);
       std::vector<Polynomial> Strides = stridesOf(*Step);
       if (Step->Node->has(Expr::IsArray))
         Strides = {Step->Node->Value / Best.Element};

@@ -99,8 +99,7 @@ bool HintWriter::advise(BufferId Buffer, Advice Given) {
           .pointer(Facts.Uses.pool().loadPointer(Allocated.Target));
   if (!Pointer)
     return false;
-  BufferSet For;
-  For.set(Buffer);
+  const BufferSet For = setOf(Buffer);
   Edits.insertAfter(
       *Form.Statement,
       callee(Names[unsigned(Given)], Made.In, For) + '(' + *Pointer + ", " +

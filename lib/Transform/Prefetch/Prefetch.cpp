@@ -22,7 +22,7 @@ public:
   Prefetcher(const Program &Prog, const PrefetchOptions &Options)
       : Options(Options), Facts(Prog, Options.WholeProgram) {}
 
-  Expected<Rewrite> run(SyntaxCheck Check);
+  Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
 
 private:
   void write(EditSet &Edits);
@@ -113,12 +113,9 @@ void Prefetcher::report() {
         } else if (Placed.Small.test(Buffer)) {
           Entry.Reason = "it is smaller than --min-bytes=" +
                          std::to_string(Options.MinBytes);
-          Out.Warnings.push_back(
-              {Entry.Loc,
-               "small-buffer",
-               '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
-               {},
-               Severity::Note});
+          Out.Warnings.push_back(noteOn(Entry, Entry.Loc,
+                                        {"small-buffer", "is not prefetched"},
+                                        Entry.Reason));
         } else {
           Entry.Reason = Placed.UsedByDevice.test(Buffer)
                              ? "it is already where it is used"
@@ -127,14 +124,15 @@ void Prefetcher::report() {
       });
 }
 
-Expected<Rewrite> Prefetcher::run(SyntaxCheck Check) {
+Expected<Rewrite> Prefetcher::run(SyntaxCheck Check,
+                                  AllocationFilter IsWanted) {
   Expected<BufferSet> Selected =
       chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings);
   if (!Selected)
     return Selected.takeError();
   for (const BufferId Buffer : *Selected)
     if (const Location Loc = Facts.Prog.Variables[Buffer].Loc;
-        !Options.IsWanted || (Loc && Options.IsWanted(Loc)))
+        !IsWanted || (Loc && IsWanted(Loc)))
       Chosen.set(Buffer);
   Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
     return canWrite(Facts, Need, !Options.NoRuntime);
@@ -160,8 +158,9 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check) {
 
 Expected<Rewrite> insertPrefetches(const Program &Prog,
                                    const PrefetchOptions &Options,
-                                   SyntaxCheck Check) {
-  return Prefetcher(Prog, Options).run(Check);
+                                   SyntaxCheck Check,
+                                   AllocationFilter IsWanted) {
+  return Prefetcher(Prog, Options).run(Check, IsWanted);
 }
 
 } // namespace memshift

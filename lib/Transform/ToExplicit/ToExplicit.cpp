@@ -209,29 +209,22 @@ void Converter::warnAboutConverted() {
 }
 
 void Converter::report() {
-  forEachReport(
-      Facts, Facts.Pointers.buffers(), Out.Buffers,
-      [&](BufferId Buffer, BufferReport &Entry) {
-        const Location Loc = Entry.Loc;
-        if (!Chosen.test(Buffer)) {
-          Entry.Reason = "it is left out by --only or --skip";
-        } else if (const auto Found = Refused.find(Buffer);
-                   Found != Refused.end()) {
-          const auto &[Rule, Why] = Found->second;
-          Entry.Result = Verdict::Refused;
-          Entry.Reason = "it " + Why.Reason;
-          Out.Warnings.push_back(
-              {Why.Loc ? Why.Loc : Loc, Rule.str(),
-               '\'' + Entry.Name + "' stays managed: " + Entry.Reason});
-          if (Why.Loc && Why.Loc != Loc)
-            Out.Warnings.back().Notes.push_back({Loc, "allocated here"});
-        } else {
-          Entry.Result = Verdict::Converted;
-          Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
-          if (NotPlain.contains(Buffer))
-            Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
-        }
-      });
+  forEachReport(Facts, Facts.Pointers.buffers(), Out.Buffers,
+                [&](BufferId Buffer, BufferReport &Entry) {
+                  if (!Chosen.test(Buffer)) {
+                    Entry.Reason = "it is left out by --only or --skip";
+                  } else if (const auto Found = Refused.find(Buffer);
+                             Found != Refused.end()) {
+                    const auto &[Rule, Why] = Found->second;
+                    Out.Warnings.push_back(
+                        markRefused(Entry, {Rule, "stays managed"}, Why));
+                  } else {
+                    Entry.Result = Verdict::Converted;
+                    Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
+                    if (NotPlain.contains(Buffer))
+                      Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
+                  }
+                });
 }
 
 Expected<Rewrite> Converter::run() {
@@ -243,9 +236,7 @@ Expected<Rewrite> Converter::run() {
   keepLastErrors();
   if (Options.Strict)
     for (const HiddenUse &Use : Hidden)
-      refuse(Refused, Use.Buffers, "inactive-branch",
-             {Use.Branch->Loc,
-              "is used in a branch that is not compiled with these flags"});
+      refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
   for (Verifier Checked(Facts, Check);;) {
     EditSet Edits = Checked.start();
     if (!choose() || !agree() || !write(Edits))

@@ -10,8 +10,6 @@
 #include "Model/Program.h"
 #include "Transform/Rewrite.h"
 #include <cstdint>
-#include <string>
-#include <vector>
 
 namespace memshift {
 
@@ -23,18 +21,11 @@ enum class Style : uint8_t {
   Tracked,
 };
 
-struct ToExplicitOptions {
+/// NoRuntime needs Style::Plain, and puts libc in place of the runtime.
+struct ToExplicitOptions : RewriteOptions {
   Style Spelling = Style::Auto;
-  /// Implies Style::Plain, with libc in place of the runtime.
-  bool NoRuntime = false;
   /// Even where tracked code would copy less.
   bool PrefersPlain = false;
-  bool WholeProgram = false;
-  /// Refuse a buffer that an inactive #if branch uses.
-  bool Strict = false;
-  /// Buffers, as NAME or FILE:LINE.
-  std::vector<std::string> Only;
-  std::vector<std::string> Skip;
 };
 
 /// Fails if an entry of Only or Skip names no buffer.

@@ -131,7 +131,7 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
 std::optional<std::string> AllocationWriter::checked(const std::string &Call,
                                                      const Site &At,
                                                      const Merge *M) {
-  std::string Bare = (Prog.Speaks == Vendor::Hip ? "(void)" : "") + Call + ';';
+  std::string Bare = api::unchecked(Prog.Speaks, Call) + ';';
   if (!M)
     return Bare;
   const Site &Device = Facts.Allocations.at(M->Pair->Device);
@@ -268,13 +268,11 @@ void AllocationWriter::writeFree(const Site &At, const Free &Freed,
     Edits.include(In.Text.File, "<memshift/system.h>", For);
   const std::string Name =
       isSystem() ? runtimeName(Prog, In, "freeSystem") : call("Free");
-  // HIP warns of a status that is dropped.
   const bool GainsStatus =
       Freed.Takes == Memory::Host ||
       (Freed.Call.Callee &&
        Prog.text(Freed.Call.Callee.Range).ends_with("reeHost") && !Freed.Takes);
-  std::string Callee =
-      (GainsStatus && Prog.Speaks == Vendor::Hip ? "(void)" : "") + Name;
+  std::string Callee = GainsStatus ? api::unchecked(Prog.Speaks, Name) : Name;
   // It takes over the check of the device buffer's free.
   if (M && GainsStatus && formOf(Facts, At, Freed.Call).K == CallForm::Bare)
     Facts.forEach<Free>([&](const Site &Other, const Free &Gone) {

@@ -26,7 +26,7 @@ static std::string asStatement(const Analysis &Facts, FunctionId In,
                                const std::string &Call) {
   if (const std::optional<CallForm> Check = checkFor(Facts, In))
     return Check->around(Call);
-  return (Facts.Prog.Speaks == Vendor::Hip ? "(void)" : "") + Call + ';';
+  return api::unchecked(Facts.Prog.Speaks, Call) + ';';
 }
 
 static void writeRemoval(Draft &Out, const Site &At) {

@@ -42,8 +42,7 @@ std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
   return Found;
 }
 
-/// Whether the device is driven in a way that one thread's order does not show.
-static std::optional<Cause> findConcurrency(Analysis &Facts) {
+std::optional<Cause> findConcurrency(Analysis &Facts) {
   const PointsTo &Pointers = Facts.Pointers;
   auto Queues = [](const Op &O) {
     return O.as<Launch>() || O.as<Offload>() || O.as<Transfer>();
@@ -166,7 +165,7 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
           return Cause{U.Source->Loc, "is used, or has a twin that is, by '" +
                                           Facts.Prog.nameOf(F).str() +
                                           "', which " + Why->Reason};
-  return findConcurrency(Facts);
+  return std::nullopt;
 }
 
 } // namespace memshift::to_managed

@@ -77,6 +77,8 @@ inline bool isTracked(const Analysis &Facts, BufferId Buffer) {
 // Obstacles.cpp
 /// Why a buffer must stay what it is.
 std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer);
+/// Whether the device is driven in a way that one thread's order does not show.
+std::optional<Cause> findConcurrency(Analysis &Facts);
 /// Why the two must stay apart although their contents agree.
 std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair);
 

@@ -228,24 +228,15 @@ static void dropRuntimeHeader(const Program &Prog,
 }
 
 Error Converter::addPrefetches(const Workspace &Sources) {
-  Expected<Program> Managed = Sources.load(Out.Files, Focus::Managed);
-  if (!Managed)
-    return Managed.takeError();
-  PrefetchOptions Hints{.MinBytes = Options.MinBytes,
-                        .NoRuntime = Options.NoRuntime,
-                        .WholeProgram = Options.WholeProgram};
+  const PrefetchOptions Hints{{Options.NoRuntime, Options.WholeProgram},
+                              Options.MinBytes};
   // Memory that was managed before is none of this rewrite's business.
-  Hints.IsWanted = [&](Location Allocation) {
-    return isNewLine(Prog, *Managed, Allocation);
-  };
-  Expected<Rewrite> Hinted =
-      insertPrefetches(*Managed, Hints, [&](ArrayRef<RewrittenFile> Files) {
-        return Sources.check(layered(Prog, Out.Files, *Managed, Files));
-      });
-  if (!Hinted)
-    return Hinted.takeError();
-  Out.Files = layered(Prog, Out.Files, *Managed, Hinted->Files);
-  return Error::success();
+  return rewriteAgain(Prog, Out.Files, Sources, Focus::Managed,
+                      [&](const Program &Managed, SyntaxCheck Check,
+                          AllocationFilter IsNew) {
+                        return insertPrefetches(Managed, Hints, Check, IsNew);
+                      })
+      .takeError();
 }
 
 void Converter::report() {
@@ -273,15 +264,9 @@ void Converter::report() {
           return;
         }
         if (const auto Found = Refused.find(Buffer); Found != Refused.end()) {
-          Entry.Result = Verdict::Refused;
-          Entry.Reason = "it " + Found->second.Reason;
-          Out.Warnings.push_back(
-              {Found->second.Loc ? Found->second.Loc : Entry.Loc,
-               "needs-device-memory",
-               '\'' + Entry.Name +
-                   "' stays in device memory: " + Entry.Reason});
-          if (Out.Warnings.back().Loc != Entry.Loc)
-            Out.Warnings.back().Notes.push_back({Entry.Loc, "allocated here"});
+          Out.Warnings.push_back(markRefused(
+              Entry, {"needs-device-memory", "stays in device memory"},
+              Found->second));
           return;
         }
         Entry.Result = Verdict::Converted;
@@ -313,12 +298,8 @@ void Converter::report() {
                       Cause{Prog.Variables[Pair->Host].Loc,
                             "has a twin that is merged with another buffer"});
         Entry.Reason = "it " + Why.Reason;
-        Out.Warnings.push_back(
-            {Why.Loc ? Why.Loc : Entry.Loc,
-             "copy-kept",
-             '\'' + Entry.Name + "' keeps its copies: " + Entry.Reason,
-             {},
-             Severity::Note});
+        Out.Warnings.push_back(noteOn(
+            Entry, Why.Loc, {"copy-kept", "keeps its copies"}, Entry.Reason));
       });
 }
 
@@ -335,15 +316,16 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
   for (const BufferId Buffer : Chosen)
     if (const std::optional<Cause> Why = whyNotManaged(Facts, Buffer))
       Refused[Buffer] = *Why;
+  const std::optional<Cause> Concurrency = findConcurrency(Facts);
   for (Twins &Pair : Paired.Candidates) {
     if (!Pair.Failure)
       Pair.Failure = whyNotMerged(Facts, Pair);
+    if (!Pair.Failure)
+      Pair.Failure = Concurrency;
     for (const HiddenUse &Use : Hidden)
       if (!Pair.Failure && Options.Strict &&
           (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
-        Pair.Failure = {
-            Use.Branch->Loc,
-            "is used in a branch that is not compiled with these flags"};
+        Pair.Failure = Use.cause();
   }
 
   for (Verifier Checked(Facts, Sources);;) {

@@ -7,25 +7,21 @@
 #ifndef MEMSHIFT_TRANSFORM_TOMANAGED_TOMANAGED_H
 #define MEMSHIFT_TRANSFORM_TOMANAGED_TOMANAGED_H
 
+#include "Settings/Size.h"
 #include "Transform/Rewrite.h"
 
 namespace memshift {
 
 enum class Allocator : uint8_t { Managed, System };
 
-struct ToManagedOptions {
+/// Only and Skip name device buffers.
+struct ToManagedOptions : RewriteOptions {
   Allocator From = Allocator::Managed;
   bool NoPrefetch = false;
-  bool NoRuntime = false;
-  int64_t MinBytes = 65536;
-  bool WholeProgram = false;
-  bool Strict = false;
-  /// Device buffers, as NAME or FILE:LINE.
-  std::vector<std::string> Only;
-  std::vector<std::string> Skip;
+  int64_t MinBytes = DefaultMinBytes;
 };
 
-/// The program's Focus must be on all allocations.
+/// The program's Focus must be on explicit allocations.
 llvm::Expected<Rewrite> toManaged(const Program &Prog,
                                   const ToManagedOptions &Options,
                                   const Workspace &Sources);

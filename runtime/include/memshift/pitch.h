@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// What host and device code call after `memshift pitch`. It needs no other
-// header of memshift or of a vendor. See docs/runtime.md.
+// What host and device code call after `memshift pitch`. See docs/runtime.md.
 //
 // The names are long because programs have macros such as Width and Pitch.
 //
