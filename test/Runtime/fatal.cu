@@ -5,7 +5,6 @@
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t download 2>&1 | FileCheck %s --check-prefix=DOWNLOAD
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD
 // RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc:2 not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
-// RUN: not --crash %t capture 2>&1 | FileCheck %s --check-prefix=CAPTURE
 
 #include "Inputs/Harness.h"
 
@@ -29,17 +28,8 @@ static void secondDevice() {
   add<<<1, 1>>>(inout(Values), 10, 1);
 }
 
-// CAPTURE: memshift: cannot use a tracked buffer: the stream is being captured
-static void capture() {
-  int *Values = tracked(10);
-  Stream Queue = nonBlockingStream();
-  OK(cudaStreamBeginCapture(Queue, cudaStreamCaptureModeGlobal));
-  add<<<1, 1, 0, Queue>>>(inout(Values, Queue), 10, 1);
-}
-
 int main(int Argc, char **Argv) {
   return runScenarios(Argc, Argv,
                       {SCENARIO(failedCheck), SCENARIO(download),
-                       SCENARIO(upload), SCENARIO(secondDevice),
-                       SCENARIO(capture)});
+                       SCENARIO(upload), SCENARIO(secondDevice)});
 }

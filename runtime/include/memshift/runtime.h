@@ -35,6 +35,7 @@ extern "C++" {
 #endif
 
 #include "detail/Platform.h"
+#include "pointers.h"
 
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below; launches are on any stream.
@@ -49,12 +50,16 @@ MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
 
 MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
                                                unsigned Flags);
+MEMSHIFT_C_API MemshiftStatus memshiftAllocatePooled(void **Result,
+                                                     size_t Bytes,
+                                                     unsigned Flags);
 MEMSHIFT_C_API MemshiftStatus memshiftRelease(void *Pointer);
 MEMSHIFT_C_API MemshiftStatus memshiftDeviceReset(void);
 
 MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer);
 
 MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer);
@@ -111,7 +116,10 @@ memshiftFillAsync(void *To, int Byte, size_t Bytes, MemshiftStream Queue) {
 
 #ifdef __cplusplus
 
+#include "detail/Arguments.h"
 #include "detail/CInterface.h"
+#include "detail/Descriptors.h"
+#include "detail/Graphs.h"
 
 namespace memshift {
 
@@ -145,16 +153,66 @@ inline void check(Status Result, const char *FileName = __builtin_FILE(),
 // buffer, or to its end, stands for it; others pass through unchanged.
 //===----------------------------------------------------------------------===//
 
-/// Replaces cudaMallocManaged. The flags have no effect.
-inline Status allocate(void **Result, size_t Bytes, unsigned Flags = 1) {
-  return memshiftAllocate(Result, Bytes, Flags);
+/// Replaces cudaMallocManaged. The flags have no effect. The name and the place
+/// are for MEMSHIFT_CHECK and MEMSHIFT_TRACE.
+inline Status allocate(void **Result, size_t Bytes, unsigned /*Flags*/ = 1,
+                       const char *Name = nullptr,
+                       const char *FileName = __builtin_FILE(),
+                       int LineNumber = __builtin_LINE()) {
+  return detail::allocateTracked(Result, Bytes, detail::MemorySource::Allocator,
+                                 {Name, FileName, LineNumber});
 }
 template <class Element>
-Status allocate(Element **Result, size_t Bytes, unsigned Flags = 1) {
-  return allocate(detail::eraseType(Result), Bytes, Flags);
+Status allocate(Element **Result, size_t Bytes, unsigned Flags = 1,
+                const char *Name = nullptr,
+                const char *FileName = __builtin_FILE(),
+                int LineNumber = __builtin_LINE()) {
+  return allocate(detail::eraseType(Result), Bytes, Flags, Name, FileName,
+                  LineNumber);
+}
+template <class Element, class Letter>
+Status allocate(Element **Result, size_t Bytes, const Letter *Name,
+                const char *FileName = __builtin_FILE(),
+                int LineNumber = __builtin_LINE()) {
+  return allocate(detail::eraseType(Result), Bytes, 1, Name, FileName,
+                  LineNumber);
 }
 
-/// Replaces cudaFree.
+/// The same, with device memory from the stream-ordered pool.
+inline Status allocatePooled(void **Result, size_t Bytes,
+                             unsigned /*Flags*/ = 1, const char *Name = nullptr,
+                             const char *FileName = __builtin_FILE(),
+                             int LineNumber = __builtin_LINE()) {
+  return detail::allocateTracked(Result, Bytes, detail::MemorySource::Pool,
+                                 {Name, FileName, LineNumber});
+}
+template <class Element>
+Status allocatePooled(Element **Result, size_t Bytes, unsigned Flags = 1,
+                      const char *Name = nullptr,
+                      const char *FileName = __builtin_FILE(),
+                      int LineNumber = __builtin_LINE()) {
+  return allocatePooled(detail::eraseType(Result), Bytes, Flags, Name, FileName,
+                        LineNumber);
+}
+template <class Element, class Letter>
+Status allocatePooled(Element **Result, size_t Bytes, const Letter *Name,
+                      const char *FileName = __builtin_FILE(),
+                      int LineNumber = __builtin_LINE()) {
+  return allocatePooled(detail::eraseType(Result), Bytes, 1, Name, FileName,
+                        LineNumber);
+}
+
+/// The host copy of a __device__ variable, which is a buffer like any other.
+template <class Object>
+Object &mirror(Object &Variable, const char *Name = nullptr,
+               const char *FileName = __builtin_FILE(),
+               int LineNumber = __builtin_LINE()) {
+  return *static_cast<Object *>(detail::mirrorOf(__builtin_addressof(Variable),
+                                                 sizeof(Object),
+                                                 {Name, FileName, LineNumber}));
+}
+
+/// Replaces cudaFree. It also takes a buffer's device address.
 inline Status release(void *Pointer) { return memshiftRelease(Pointer); }
 
 /// Replaces cudaDeviceReset.
@@ -184,8 +242,10 @@ static inline Status fillAsync(void *To, int Byte, size_t Bytes,
   return memshiftFillAsync(To, Byte, Bytes, Queue);
 }
 
-/// In place of a stream: some stream of the current device.
-enum AnyStream { anyStream = 1 }; // NOLINT(readability-identifier-naming)
+/// In place of a named stream, where in() or one of its kin is a statement of
+/// its own and the launch is the next. The bare stream would get its event
+/// before the launch. Mirrors, anyStream and the legacy stream do without it.
+inline detail::Order ahead(MemshiftStream Queue) { return {Queue, true}; }
 
 /// The device address for a kernel that only reads the buffer, which is brought
 /// up to date there. The launch is in the same full expression.
@@ -201,6 +261,13 @@ Element *in(Element *Pointer, AnyStream,
   return static_cast<Element *>(
       Use.prepare(Pointer, detail::unknownStream(), detail::Work::Reading));
 }
+template <class Element>
+static inline Element *in(Element *Pointer, detail::Order When,
+                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(
+      Use.prepare(detail::flatNeed(Pointer, detail::Work::Reading),
+                  detail::StreamChoice(When).resolve(MEMSHIFT_DEFAULT_STREAM)));
+}
 
 /// The same for a kernel that may write it. All other copies become stale.
 template <class Element>
@@ -215,10 +282,156 @@ Element *inout(Element *Pointer, AnyStream,
   return static_cast<Element *>(
       Use.prepare(Pointer, detail::unknownStream(), detail::Work::Writing));
 }
+template <class Element>
+static inline Element *inout(Element *Pointer, detail::Order When,
+                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(
+      Use.prepare(detail::flatNeed(Pointer, detail::Work::Writing),
+                  detail::StreamChoice(When).resolve(MEMSHIFT_DEFAULT_STREAM)));
+}
 
 /// The device address alone, for a kernel that never dereferences it.
 template <class Element> Element *address(Element *Pointer) {
   return static_cast<Element *>(memshiftAddress(Pointer));
+}
+
+/// The host address for a buffer's device address. Others pass through.
+template <class Element> Element *hostAddress(Element *Pointer) {
+  return static_cast<Element *>(memshiftHostAddress(Pointer));
+}
+
+/// The array of arguments for cudaLaunchKernel, in the same full expression.
+template <class... Argument>
+detail::ArgumentArray<sizeof...(Argument)>
+arguments(const Argument &...Values) {
+  return {{detail::eraseType(__builtin_addressof(Values))...}};
+}
+
+// A deep argument is a pointer, or an object of a class with MEMSHIFT_POINTERS.
+// All that it leads to goes to the device. These return it translated.
+
+/// For a kernel that only reads.
+template <class Argument>
+static inline detail::Passed<Argument>
+deepIn(Argument &&Value, detail::StreamChoice Queue = {},
+       detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return detail::passDeep(static_cast<Argument &&>(Value),
+                          detail::Work::Reading, detail::Depth::Deep,
+                          Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+}
+
+/// For a kernel that may write, but stores no pointers.
+template <class Argument>
+static inline detail::Passed<Argument>
+deepInout(Argument &&Value, detail::StreamChoice Queue = {},
+          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return detail::passDeep(static_cast<Argument &&>(Value),
+                          detail::Work::Writing, detail::Depth::Deep,
+                          Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+}
+
+/// For a kernel that may store pointers too.
+template <class Argument>
+static inline detail::Passed<Argument>
+deepRelink(Argument &&Value, detail::StreamChoice Queue = {},
+           detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return detail::passDeep(static_cast<Argument &&>(Value),
+                          detail::Work::Writing, detail::Depth::Relinking,
+                          Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+}
+
+/// The only buffers that the kernel of a deepIn() may write.
+template <class... Element>
+detail::WrittenBuffers<sizeof...(Element)> writing(Element *...Pointers) {
+  return {{Pointers...}};
+}
+template <class Argument, size_t Slots>
+static inline detail::Passed<Argument>
+deepIn(Argument &&Value, detail::StreamChoice Queue,
+       const detail::WrittenBuffers<Slots> &Written,
+       detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return detail::passWriting(static_cast<Argument &&>(Value), Written,
+                             Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+}
+template <class Argument, size_t Slots>
+static inline detail::Passed<Argument>
+deepIn(Argument &&Value, const detail::WrittenBuffers<Slots> &Written,
+       detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return detail::passWriting(static_cast<Argument &&>(Value), Written,
+                             {MEMSHIFT_DEFAULT_STREAM, false}, Use);
+}
+
+/// The device address, for the call that creates *Descriptor and keeps it
+/// there.
+template <class Element, class Opaque>
+Element *kept(Element *Pointer, Opaque **Descriptor,
+              detail::Keeping &&Use = detail::Keeping()) {
+  return static_cast<Element *>(Use.keepInNew(Pointer, Descriptor));
+}
+
+/// The same for a descriptor that exists.
+template <class Element, class Opaque>
+Element *kept(Element *Pointer, Opaque *Descriptor) {
+  return static_cast<Element *>(
+      detail::Keeping().keepIn(Pointer, detail::addressOf(Descriptor)));
+}
+
+/// As in() for each buffer that Descriptor keeps. Returns Descriptor.
+template <class Handle>
+static inline Handle inKept(Handle Descriptor,
+                            detail::StreamChoice Queue = anyStream,
+                            detail::LaunchUse &&Use = detail::LaunchUse()) {
+  detail::prepareKept(detail::addressOf(Descriptor), detail::Work::Reading,
+                      Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+  return Descriptor;
+}
+
+/// The same as inout().
+template <class Handle>
+static inline Handle inoutKept(Handle Descriptor,
+                               detail::StreamChoice Queue = anyStream,
+                               detail::LaunchUse &&Use = detail::LaunchUse()) {
+  detail::prepareKept(detail::addressOf(Descriptor), detail::Work::Writing,
+                      Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
+  return Descriptor;
+}
+
+/// Replaces cudaGraphInstantiateWithFlags.
+inline Status graphInstantiateWithFlags(detail::GraphExec *Result,
+                                        detail::Graph Source,
+                                        unsigned long long Flags = 0) {
+  return detail::inheritNeeds(
+      MEMSHIFT_API(GraphInstantiateWithFlags)(Result, Source, Flags), Result,
+      Source);
+}
+
+/// Replaces cudaGraphInstantiate.
+inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
+                               unsigned long long Flags = 0) {
+  return graphInstantiateWithFlags(Result, Source, Flags);
+}
+inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
+                               MEMSHIFT_API(GraphNode_t) * FailedNode,
+                               char *Log, size_t LogBytes) {
+#ifdef MEMSHIFT_HIP
+  return detail::inheritNeeds(
+      hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes), Result,
+      Source);
+#else
+  // From CUDA 12 the vendor's form ignores them too.
+  (void)FailedNode;
+  (void)Log;
+  (void)LogBytes;
+  return graphInstantiateWithFlags(Result, Source);
+#endif
+}
+
+/// Replaces cudaGraphLaunch.
+static inline Status graphLaunch(detail::GraphExec Launched,
+                                 MemshiftStream Queue) {
+  return detail::launchGraph(
+      Launched, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM,
+      [=] { return MEMSHIFT_API(GraphLaunch)(Launched, Queue); });
 }
 
 // Host accesses cover the whole buffer, or a range that is counted from Pointer

@@ -94,18 +94,39 @@ SIM_STREAM_API(StreamIsCapturing, (void *Handle, int *State), (Handle, State)) {
   return Success;
 }
 
-SIM_STREAM_API(StreamGetCaptureInfo,
-               (void *Handle, int *State, unsigned long long *Id),
-               (Handle, State, Id)) {
-  if (const auto &C = getStream(Handle).Capturing; C && Id)
-    *Id = reinterpret_cast<std::uintptr_t>(C->Recorded);
+static Status getCaptureInfo(void *Handle, int *State, unsigned long long *Id,
+                             void **Recorded) {
+  if (const auto &C = getStream(Handle).Capturing) {
+    if (Id)
+      *Id = reinterpret_cast<std::uintptr_t>(C->Recorded);
+    if (Recorded)
+      *Recorded = C->Recorded;
+  }
   return doStreamIsCapturing(Handle, State);
 }
-// NOLINTNEXTLINE(readability-identifier-naming): the name in CUDA 12.
-SIM_ENTRY(cudaStreamGetCaptureInfo_v2, "cudaStreamGetCaptureInfo", Legacy,
-          doStreamGetCaptureInfo,
-          (void *Handle, int *State, unsigned long long *Id),
-          (Handle, State, Id))
+
+// NOLINTBEGIN(readability-identifier-naming): the vendors' names.
+#define CAPTURE_INFO(Symbol, Name, Default)                                    \
+  SIM_ENTRY(                                                                   \
+      Symbol, Name, Default, getCaptureInfo,                                   \
+      (void *Handle, int *State, unsigned long long *Id, void **Recorded),     \
+      (Handle, State, Id, Recorded))
+CAPTURE_INFO(cudaStreamGetCaptureInfo, "cudaStreamGetCaptureInfo", Legacy)
+CAPTURE_INFO(cudaStreamGetCaptureInfo_v2, "cudaStreamGetCaptureInfo", Legacy)
+CAPTURE_INFO(cudaStreamGetCaptureInfo_ptsz, "cudaStreamGetCaptureInfo",
+             PerThread)
+CAPTURE_INFO(cudaStreamGetCaptureInfo_v2_ptsz, "cudaStreamGetCaptureInfo",
+             PerThread)
+CAPTURE_INFO(hipStreamGetCaptureInfo_v2, "hipStreamGetCaptureInfo", Legacy)
+CAPTURE_INFO(hipStreamGetCaptureInfo_v2_spt, "hipStreamGetCaptureInfo",
+             PerThread)
+SIM_ENTRY(hipStreamGetCaptureInfo, "hipStreamGetCaptureInfo", Legacy,
+          getCaptureInfo, (void *Handle, int *State, unsigned long long *Id),
+          (Handle, State, Id, nullptr))
+SIM_ENTRY(hipStreamGetCaptureInfo_spt, "hipStreamGetCaptureInfo", PerThread,
+          getCaptureInfo, (void *Handle, int *State, unsigned long long *Id),
+          (Handle, State, Id, nullptr))
+// NOLINTEND(readability-identifier-naming)
 
 SIM_API(ThreadExchangeStreamCaptureMode, (int *Mode), (Mode)) {
   *Mode = int(std::exchange(threadCaptureMode(), CaptureMode(*Mode)));

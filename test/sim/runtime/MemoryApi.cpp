@@ -135,6 +135,28 @@ SIM_STREAM_API(FreeAsync, (void *Pointer, void *Handle), (Pointer, Handle)) {
                 }});
 }
 
+/// Each device has only its default pool.
+static char DefaultPools[MaxDevices];
+
+SIM_API(DeviceGetDefaultMemPool, (void **Result, int Device),
+        (Result, Device)) {
+  if (!isDevice(Device))
+    return InvalidDevice;
+  *Result = &DefaultPools[Device];
+  return Success;
+}
+
+/// A pool's policies change only how soon it gives memory back.
+SIM_API(MemPoolSetAttribute, (void *Pool, int Attribute, void *Value),
+        (Pool, Attribute, Value)) {
+  constexpr int ReleaseThreshold = 4;
+  const bool IsPool =
+      std::ranges::any_of(DefaultPools, [=](char &P) { return &P == Pool; });
+  return IsPool && Value && Attribute >= 1 && Attribute <= ReleaseThreshold
+             ? Success
+             : InvalidValue;
+}
+
 /// No process can open the handle, but getting one shows that the memory is of
 /// the kind that can be shared.
 SIM_API(IpcGetMemHandle, (void *Handle, void *Pointer), (Handle, Pointer)) {

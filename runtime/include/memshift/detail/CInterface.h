@@ -7,8 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_CINTERFACE_H
 #define MEMSHIFT_DETAIL_CINTERFACE_H
 
-#include "HostAccess.h"
 #include "Launch.h"
+#include "Lifetime.h"
 #include "Transfer.h"
 
 MEMSHIFT_C_API MemshiftStatus memshiftMallocHost(void **Result, size_t Bytes) {
@@ -30,7 +30,15 @@ MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
 
 MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
                                                unsigned /*Flags*/) {
-  return memshift::detail::allocateTracked(Result, Bytes);
+  return memshift::detail::allocateTracked(
+      Result, Bytes, memshift::detail::MemorySource::Allocator, {});
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftAllocatePooled(void **Result,
+                                                     size_t Bytes,
+                                                     unsigned /*Flags*/) {
+  return memshift::detail::allocateTracked(
+      Result, Bytes, memshift::detail::MemorySource::Pool, {});
 }
 
 MEMSHIFT_C_API MemshiftStatus memshiftRelease(void *Pointer) {
@@ -55,6 +63,10 @@ MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer) {
 
 MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer) {
   return memshift::detail::deviceAddress(Pointer);
+}
+
+MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer) {
+  return memshift::detail::hostAddressOf(Pointer);
 }
 
 MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer) {
@@ -87,7 +99,7 @@ MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
 }
 
 MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer) {
-  return memshift::detail::findBuffer(Pointer) != nullptr;
+  return memshift::detail::findParcel(Pointer) != nullptr;
 }
 
 MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,

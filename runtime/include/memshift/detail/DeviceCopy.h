@@ -22,12 +22,26 @@ namespace detail {
 /// What unfinished work may be doing to a copy. Each includes those before it.
 enum class Work { Nothing, Reading, Writing };
 
+enum class MemorySource { Allocator, Pool, Symbol };
+
 /// Unless a function says otherwise, the copy's device must be current.
 class DeviceCopy {
 public:
   DeviceCopy *Next;
   int Device;
   char *Memory;
+  MemorySource Source;
+
+  // Its place in the registry of device addresses.
+  Storage *Owner;
+  DeviceCopy *Lower;
+  DeviceCopy *Higher;
+  uintptr_t start() const { return addressOf(Memory); }
+
+  /// A use may be noted before its launch, when it is a statement of its own.
+  /// If the runtime may wait for the copy in between, on behalf of another
+  /// argument, then no wait shows that the use has ended.
+  void distrustWaits() { AreWaitsDistrusted = true; }
 
   /// A use is open from when it gets the address until it has been queued. It
   /// may be on any stream by then.
@@ -45,6 +59,8 @@ public:
     if (Queue == legacyStream() || Queue == unknownStream()) {
       Work &Noted = Queue == legacyStream() ? OnLegacy : OnUnknown;
       Noted = greater(Noted, Kind);
+      Work &Ever = Queue == legacyStream() ? EverOnLegacy : EverOnUnknown;
+      Ever = greater(Ever, Kind);
       return true;
     }
     StreamUse *Slot = slotFor(Queue);
@@ -67,6 +83,7 @@ public:
 
   /// Orders what is queued next on Queue after all work on this copy.
   Status beginRefresh(Stream Queue) {
+    recallUses();
     if (OnUnknown != Work::Nothing || OpenReads || OpenWrites)
       return waitForDevice();
     MEMSHIFT_TRY(followRefresh(Queue));
@@ -124,17 +141,17 @@ public:
     return Succeeded;
   }
 
-  /// Copies Part to the same part of HostMemory. Any device may be current.
-  Status download(char *HostMemory, Range Part) {
+  /// Any device may be current.
+  Status download(char *To, Range Part) {
     const DeviceScope Scope(Device);
+    recallUses();
     MEMSHIFT_TRY(waitForWritersOffLegacy());
     // Right behind a kernel, one wait serves for the kernel and the copy.
     Stream Queue = legacyStream();
     const bool FollowsLegacy = OnLegacy == Work::Writing;
     if (!FollowsLegacy)
       MEMSHIFT_TRY(privateStream(Device, Queue));
-    MEMSHIFT_TRY(enqueueCopy(HostMemory + Part.Begin, Memory + Part.Begin,
-                             Part.bytes(), Queue));
+    MEMSHIFT_TRY(enqueueCopy(To, Memory + Part.Begin, Part.bytes(), Queue));
     MEMSHIFT_TRY(waitForStream(Queue));
     if (FollowsLegacy)
       OnLegacy = Work::Nothing;
@@ -150,7 +167,7 @@ public:
     Uses.dispose();
     destroyEvent(Refreshed);
     destroyEvent(LegacyDone);
-    MEMSHIFT_TRY(MEMSHIFT_API(Free)(Memory));
+    MEMSHIFT_TRY(freeMemory());
     return Waited;
   }
 
@@ -160,10 +177,26 @@ private:
   struct StreamUse {
     Stream Queue;
     /// Tells the per-thread streams apart, which share a handle.
-    const ThreadState *Owner;
+    const ThreadState *Thread;
     Event Done;
     Work Kind;
   };
+
+  Status freeMemory() const {
+    if (Source == MemorySource::Allocator)
+      return MEMSHIFT_API(Free)(Memory);
+    const Status Waited = MEMSHIFT_API(DeviceSynchronize)();
+    if (Source == MemorySource::Pool)
+      MEMSHIFT_TRY(MEMSHIFT_API(FreeAsync)(Memory, legacyStream()));
+    return Waited;
+  }
+
+  void recallUses() {
+    if (!AreWaitsDistrusted)
+      return;
+    OnLegacy = EverOnLegacy;
+    OnUnknown = EverOnUnknown;
+  }
 
   static void destroyEvent(Event Marker) {
     if (Marker)
@@ -180,11 +213,11 @@ private:
 
   StreamUse *slotFor(Stream Queue) {
     const size_t SlotLimit = 64;
-    const ThreadState *Owner =
+    const ThreadState *Thread =
         Queue == MEMSHIFT_API(StreamPerThread) ? &threadState() : nullptr;
     StreamUse *Spare = nullptr;
     for (StreamUse &Each : Uses) {
-      if (Each.Queue == Queue && Each.Owner == Owner)
+      if (Each.Queue == Queue && Each.Thread == Thread)
         return &Each;
       if (Each.Kind == Work::Nothing)
         Spare = &Each;
@@ -196,7 +229,7 @@ private:
       Spare = Uses.begin();
     }
     Spare->Queue = Queue;
-    Spare->Owner = Owner;
+    Spare->Thread = Thread;
     return Spare;
   }
 
@@ -228,6 +261,9 @@ private:
   Array<StreamUse> Uses;
   Work OnLegacy;
   Work OnUnknown;
+  Work EverOnLegacy;
+  Work EverOnUnknown;
+  bool AreWaitsDistrusted;
   unsigned OpenReads;
   unsigned OpenWrites;
 

@@ -13,21 +13,52 @@ namespace memshift {
 namespace detail {
 
 struct Buffer;
+class DeviceCopy;
+struct HandleRecord;
+struct Reach;
+struct Site;
+struct Storage;
 
 /// A set of copies is one word, with a bit for the host.
 constexpr int DeviceLimit = 63;
 
+constexpr unsigned KeptReachLimit = 16;
+
+/// Mutexes are taken in this order: ReachMutex, SlabMutex, a buffer's, Mutex.
 struct ProcessState {
-  /// Guards Buffers and PrivateStreams. Never held while waiting for a buffer.
+  /// Guards the next five, and what Storage says it does.
   pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
-  Buffer *Buffers = nullptr;
+  Storage *Buffers = nullptr;
+  DeviceCopy *DeviceCopies = nullptr;
   Stream PrivateStreams[DeviceLimit] = {};
+  Array<Site *> Sites = {};
+  uint64_t LastSerial = 0;
+
+  /// Also guards the list of mirrors.
+  pthread_mutex_t SlabMutex = PTHREAD_MUTEX_INITIALIZER;
+  Array<Buffer *> Slabs = {};
+  Array<Buffer *> Mirrors = {};
+  /// Small allocations that have a buffer to themselves.
+  size_t SmallBuffers = 0;
+
+  /// Held while pointers are followed, so that what they lead to is not freed.
+  pthread_mutex_t ReachMutex = PTHREAD_MUTEX_INITIALIZER;
+  Reach *KeptReaches[KeptReachLimit] = {};
+  uint64_t LastWalk = 0;
+
+  /// What descriptors and graphs use. Only Mutex is taken under it.
+  pthread_mutex_t HandleMutex = PTHREAD_MUTEX_INITIALIZER;
+  HandleRecord *Descriptors = nullptr;
+  HandleRecord *Graphs = nullptr;
+  HandleRecord *Executables = nullptr;
 
   // Atomic.
   int DeviceCount = 0;
   size_t PinnedBytes = 0;
   /// Advances whenever a Window may have stopped being true.
   uint64_t Epoch = 0;
+  /// Counts the calls of kept().
+  uint64_t KeptClock = 0;
 
   // Launches that are between their arguments and their end: see WriterGate.
   pthread_mutex_t GateMutex = PTHREAD_MUTEX_INITIALIZER;

@@ -14,17 +14,10 @@
 
 #include "Vendor.h"
 
-#ifdef MEMSHIFT_AMD
-#define MEMSHIFT_NATIVE(Name) hip##Name
-#else
-#define MEMSHIFT_NATIVE(Name) cuda##Name
-#endif
-
 namespace memshift {
 namespace detail {
 
 using Advice = MEMSHIFT_NATIVE(MemoryAdvise);
-using CaptureMode = MEMSHIFT_NATIVE(StreamCaptureMode);
 
 constexpr int HostAsDevice = MEMSHIFT_NATIVE(CpuDeviceId);
 
@@ -113,30 +106,6 @@ inline bool queryCapacity(int Device, size_t &Bytes) {
   Bytes = Concurrent ? Facts.totalGlobalMem : 0;
   return true;
 }
-
-/// In the default mode, a capture in any thread is spoiled by calls that have
-/// nothing to do with its streams. Until the end of the scope, it is not.
-class RelaxedCapture {
-public:
-  RelaxedCapture() : Exchanged(exchangeMode()) {}
-  ~RelaxedCapture() {
-    if (Exchanged)
-      exchangeMode();
-  }
-  RelaxedCapture(const RelaxedCapture &) = delete;
-  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
-
-  explicit operator bool() const { return Exchanged; }
-
-private:
-  bool exchangeMode() {
-    return MEMSHIFT_NATIVE(ThreadExchangeStreamCaptureMode)(&Other) ==
-           MEMSHIFT_NATIVE(Success);
-  }
-
-  CaptureMode Other = MEMSHIFT_NATIVE(StreamCaptureModeRelaxed);
-  bool Exchanged;
-};
 
 } // namespace detail
 } // namespace memshift

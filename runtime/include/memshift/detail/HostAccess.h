@@ -39,27 +39,36 @@ inline void rememberWindow(WindowSet &Known, Window Added) {
 }
 
 /// Returns the ready addresses around Wanted. They extend without end where
-/// they reach an end of the buffer, because requests are clamped to it.
-inline Range prepareAddresses(Buffer &Owner, Range Wanted, Access Kind) {
-  const uintptr_t Start = Owner.start();
-  const uintptr_t Stop = Start + Owner.Host.Bytes;
+/// they reach an end of the parcel, because requests are clamped to it.
+inline Window prepareAddresses(Lookup Place, Range Wanted, Access Kind) {
+  Buffer &Owner = bufferOf(*Place.Found);
+  const Range Extent = Place.Found->Extent;
+  const uintptr_t Base = Owner.start();
+  const uintptr_t Start = Base + Extent.Begin;
+  const uintptr_t Stop = Start + Place.Found->Bytes;
   if (Wanted.End <= Start)
-    return Range{0, Start};
+    return Window{Place.Pointers, {0, Start}};
   if (Wanted.Begin >= Stop)
-    return Range{Stop, UINTPTR_MAX};
-  const Range Part = {greater(Wanted.Begin, Start) - Start,
-                      lesser(Wanted.End, Stop) - Start};
+    return Window{Place.Pointers, {Stop, UINTPTR_MAX}};
+  const Range Part = {greater(Wanted.Begin, Start) - Base,
+                      Wanted.End < Stop ? Wanted.End - Base : Extent.End};
 
-  const Lock Guard(&Owner.Mutex);
+  const BufferLock Guard(&Owner);
   const char *const Action = "bring a buffer to the host";
   require(Owner.limitSegments(), Action);
   require(Owner.prepareHost(Part, Kind), Action);
   // Also without a download: this may be the only wait that the program has.
   require(Owner.waitForWriters(), Action);
-  const Range Ready = Owner.Map.runAround(
-      Part.Begin, [=](Contents Held) { return Buffer::allows(Held, Kind); });
-  return Range{Ready.Begin == 0 ? 0 : Start + Ready.Begin,
-               Ready.End == Owner.Host.Bytes ? UINTPTR_MAX : Start + Ready.End};
+  const auto IsReady = [=](Contents Held) {
+    return Buffer::allows(Held, Kind);
+  };
+  const Range Ready = Owner.Map.runAround(Part.Begin, IsReady);
+  // One window then serves every parcel of a slab.
+  if (Ready.bytes() == Owner.Host.Bytes)
+    return Window{Owner.addresses(), {0, UINTPTR_MAX}};
+  return Window{Place.Pointers,
+                {Ready.Begin <= Extent.Begin ? 0 : Base + Ready.Begin,
+                 Ready.End >= Extent.End ? UINTPTR_MAX : Base + Ready.End}};
 }
 
 __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
@@ -72,10 +81,9 @@ __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
     Thread.Readable.Used = Thread.Writable.Used = 0;
   }
   const Lookup Place = lookUp(Pointer);
-  const Range Usable = Place.Found
-                           ? prepareAddresses(*Place.Found, Wanted, Kind)
-                           : Range{0, UINTPTR_MAX};
-  rememberWindow(windowsFor(Thread, Kind), Window{Place.Pointers, Usable});
+  rememberWindow(windowsFor(Thread, Kind),
+                 Place.Found ? prepareAddresses(Place, Wanted, Kind)
+                             : Window{Place.Pointers, {0, UINTPTR_MAX}});
 }
 
 /// Readies the addresses Wanted, as far as they are in Pointer's buffer.

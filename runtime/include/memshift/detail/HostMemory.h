@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_HOSTMEMORY_H
 #define MEMSHIFT_DETAIL_HOSTMEMORY_H
 
-#include "Globals.h"
+#include "Sites.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -40,17 +40,18 @@ struct HostBlock {
   bool IsPinned;
 
   /// Leaves at least HostAlignment spare bytes before Memory.
-  bool create(size_t Wanted) {
+  bool create(size_t Wanted, bool NeedsOwnPages = false) {
     *this = HostBlock();
     if (Wanted > SIZE_MAX / 2)
       return false;
     Bytes = Wanted;
     size_t Alignment = HostAlignment;
-    if (Bytes >= MappedFromBytes)
+    const bool IsMapped = NeedsOwnPages || Bytes >= MappedFromBytes;
+    if (IsMapped)
       Alignment = Bytes >= HugePageBytes ? HugePageBytes : SmallPageBytes;
     const size_t Total = roundUp(Bytes + 1, Alignment) + 2 * Alignment;
 
-    if (Bytes < MappedFromBytes) {
+    if (!IsMapped) {
       Allocation = calloc(1, Total);
       if (!Allocation)
         return false;

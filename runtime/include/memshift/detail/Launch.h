@@ -7,7 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_LAUNCH_H
 #define MEMSHIFT_DETAIL_LAUNCH_H
 
-#include "Registry.h"
+#include "Needs.h"
+#include "Reach.h"
 
 namespace memshift {
 namespace detail {
@@ -51,13 +52,16 @@ inline DeviceCopy &requireCopy(Buffer &Owner, int Device) {
 }
 
 inline void *deviceAddress(const volatile void *Pointer) {
-  Buffer *Owner = findBuffer(Pointer);
-  if (!Owner)
-    return const_cast<void *>(Pointer);
-  const Lock Guard(&Owner->Mutex);
-  const size_t Offset = addressOf(Pointer) - Owner->start();
-  return requireCopy(*Owner, requireCurrentDevice()).Memory + Offset;
+  return findParcel(Pointer) ? deviceAddressOf(Pointer)
+                             : const_cast<void *>(Pointer);
 }
+
+/// When the work that takes an argument is queued.
+struct Order {
+  Stream Queue;
+  /// After the end of the full expression, where an event would come too soon.
+  bool IsAhead;
+};
 
 /// One argument of a launch. As a default argument it lives until the end of
 /// the full expression, so its destructor runs after the launch.
@@ -67,60 +71,165 @@ public:
   LaunchUse(const LaunchUse &) = delete;
   LaunchUse &operator=(const LaunchUse &) = delete;
   ~LaunchUse() {
-    if (Owner)
+    if (First.Owner)
       finish();
   }
 
   /// Returns the device address.
   void *prepare(const volatile void *Pointer, Stream Target, Work Purpose) {
-    Owner = findBuffer(Pointer);
-    if (!Owner)
-      return const_cast<void *>(Pointer);
-    Queue = canonicalStream(Target);
-    Kind = Purpose;
-    Device = requireCurrentDevice();
-    refuseCapture(Queue);
-    if (Kind == Work::Writing)
-      WriterGate::enter(Device);
+    return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
+  }
 
-    const Lock Guard(&Owner->Mutex);
-    DeviceCopy &Used = requireCopy(*Owner, Device);
-    require(Owner->prepareDevice(Used, Owner->whole(), Queue),
-            "bring a buffer to the device");
-    if (Kind == Work::Writing)
-      Owner->claimFor(Device);
-    Owner->Misses = 0;
-    ++Owner->References;
-    Used.openUse(Kind);
-    return Used.Memory + (addressOf(Pointer) - Owner->start());
+  /// Returns the device address. All needs of one use have the same order.
+  void *prepare(const Need &Wanted, Order When) {
+    Parcel *Root = lookUp(Wanted.Address).Found;
+    if (!Root)
+      return reinterpret_cast<void *>(Wanted.Address);
+    Queue = canonicalStream(When.Queue);
+    IsAhead = When.IsAhead;
+    Device = requireCurrentDevice();
+    Buffer &Owner = bufferOf(*Root);
+    char *const Result =
+        requireCopy(Owner, Device).Memory + (Wanted.Address - Owner.start());
+
+    const Capture Open = captureOf(Queue);
+    if (Open.Recorded) {
+      recordCaptured(Open, KeptNeed{Wanted, Root->Serial, Device, 0});
+      return Result;
+    }
+    if (Wanted.Kind == Work::Writing && !IsInGate) {
+      WriterGate::enter(Device);
+      IsInGate = true;
+    }
+    OpenUse Added = {&Owner,
+                     Root->Extent,
+                     nullptr,
+                     nullptr,
+                     0,
+                     Wanted.Kind,
+                     Wanted.Extent == Depth::Relinking};
+    if (Wanted.Extent == Depth::Flat || !isHolder(*Root, Wanted)) {
+      open(Added);
+      return Result;
+    }
+    Reach &Reached = reachOf(*Root);
+    for (Share &Each : Reached.Shares) {
+      Added.Owner = Each.Owner;
+      Added.Shared = &Each;
+      // The last use to be closed lets go of it.
+      Added.Reached = &Each == &Reached.Shares.last() ? &Reached : nullptr;
+      open(Added);
+    }
+    return Result;
   }
 
 private:
-  void finish() {
-    bool IsUnreferenced = false;
-    {
-      const Lock Guard(&Owner->Mutex);
-      // The same expression may have freed the buffer.
-      if (DeviceCopy *Used = Owner->findCopy(Device)) {
-        Used->closeUse(Kind);
-        if (!Used->noteUse(Queue, Kind))
-          Used->noteUse(unknownStream(), Kind);
-        // Another argument may have read the buffer on the host.
-        if (Kind == Work::Writing)
-          Owner->claimFor(Device);
-      }
-      IsUnreferenced = --Owner->References == 0;
+  /// The use of one buffer.
+  struct OpenUse {
+    Buffer *Owner;
+    /// The part that is used, unless Shared is set.
+    Range Only;
+    Share *Shared;
+    Reach *Reached;
+    uint64_t MapVersion;
+    Work Kind;
+    bool Relinks;
+
+    RangeList parts() const {
+      return Shared ? RangeList(Shared->Parts) : RangeList(Only);
     }
-    if (IsUnreferenced)
-      deleteRecord(Owner);
-    if (Kind == Work::Writing)
+  };
+
+  static bool isHolder(Parcel &Root, const Need &Wanted) {
+    const BufferLock Guard(&bufferOf(Root));
+    learnView(Root, Wanted.Address, Wanted.Shape);
+    return Root.Views != nullptr;
+  }
+
+  void open(OpenUse Added) {
+    Buffer &Owner = *Added.Owner;
+    retain(Owner);
+    {
+      const BufferLock Guard(&Owner);
+      // A pointer that the kernel never follows may lead to what another thread
+      // has just freed.
+      if (!Owner.IsDestroyed)
+        bringToDevice(Added);
+    }
+    if (First.Owner)
+      Others.append(Added);
+    else
+      First = Added;
+  }
+
+  void bringToDevice(OpenUse &Added) const {
+    Buffer &Owner = *Added.Owner;
+    DeviceCopy &Used = requireCopy(Owner, Device);
+    Share *Shared = Added.Shared;
+    const char *const Action = "bring a buffer to the device";
+    if (Shared && Shared->ReadyFor >= Added.Kind && Shared->ReadyOn == Device &&
+        Shared->ReadyVersion == Owner.Map.version()) {
+      require(Used.followRefresh(Queue), Action);
+    } else {
+      require(Owner.prepareDevice(Used, Added.parts(), Queue), Action);
+      if (Added.Kind == Work::Writing)
+        Owner.claimFor(Device, Added.parts());
+      if (Shared) {
+        Shared->ReadyVersion = Owner.Map.version();
+        Shared->ReadyFor = Added.Kind;
+        Shared->ReadyOn = Device;
+      }
+    }
+    if (Added.Kind == Work::Writing)
+      Owner.noteWritingThread();
+    // A later argument's walk may download it.
+    if (Added.Relinks)
+      Used.distrustWaits();
+    Added.MapVersion = Owner.Map.version();
+    Owner.Misses = 0;
+    Used.openUse(Added.Kind);
+  }
+
+  void close(const OpenUse &Ended) const {
+    Buffer &Owner = *Ended.Owner;
+    {
+      const BufferLock Guard(&Owner);
+      // The same expression may have freed the buffer.
+      if (DeviceCopy *Used = Owner.findCopy(Device)) {
+        Used->closeUse(Ended.Kind);
+        // A variable is no argument, so its launch is the next statement.
+        const bool IsLate =
+            (IsAhead || Owner.Symbol) && Queue != legacyStream();
+        if (IsLate || !Used->noteUse(Queue, Ended.Kind))
+          Used->noteUse(unknownStream(), Ended.Kind);
+        // Another argument may have read the buffer on the host.
+        if (Ended.Kind == Work::Writing &&
+            Ended.MapVersion != Owner.Map.version())
+          Owner.claimFor(Device, Ended.parts());
+        if (Ended.Relinks)
+          Owner.noteRelinking(Ended.parts());
+      }
+    }
+    letGo(Owner);
+    if (Ended.Reached)
+      letGo(*Ended.Reached);
+  }
+
+  void finish() {
+    close(First);
+    for (const OpenUse &Each : Others)
+      close(Each);
+    Others.dispose();
+    if (IsInGate)
       WriterGate::leave();
   }
 
-  Buffer *Owner = nullptr;
+  OpenUse First = {};
+  Array<OpenUse> Others = {};
   Stream Queue = nullptr;
-  Work Kind = Work::Nothing;
   int Device = 0;
+  bool IsAhead = false;
+  bool IsInGate = false;
 };
 
 } // namespace detail

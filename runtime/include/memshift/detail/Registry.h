@@ -8,13 +8,20 @@
 #define MEMSHIFT_DETAIL_REGISTRY_H
 
 #include "Buffer.h"
-#include "Treap.h"
 
 namespace memshift {
 namespace detail {
 
+inline Buffer &bufferOf(const Parcel &Part) {
+  return *static_cast<Buffer *>(Part.Owner);
+}
+
+inline uintptr_t startOf(const Parcel &Part) {
+  return Part.Owner->start() + Part.Extent.Begin;
+}
+
 struct Lookup {
-  Buffer *Found;
+  Parcel *Found;
   /// The addresses that have the same answer.
   Range Pointers;
 };
@@ -22,86 +29,107 @@ struct Lookup {
 inline Lookup lookUp(uintptr_t Address) {
   const Lock Guard(&processState().Mutex);
   Range Gap = {0, UINTPTR_MAX};
-  for (Buffer *Node = processState().Buffers; Node;) {
-    const Range Own = {Node->start(), Node->start() + Node->Host.Bytes + 1};
-    if (Address < Own.Begin) {
-      Gap.End = Own.Begin;
-      Node = Node->Lower;
-    } else if (Address >= Own.End) {
-      Gap.Begin = Own.End;
-      Node = Node->Higher;
-    } else {
-      return Lookup{Node, Own};
-    }
-  }
-  return Lookup{nullptr, Gap};
+  Storage *Owner = storageAt(Address, Gap);
+  if (!Owner)
+    return Lookup{nullptr, Gap};
+  if (!Owner->Slab)
+    return Lookup{&Owner->Sole, Owner->addresses()};
+  Parcel *Found = Owner->parcelAt(Address - Owner->start());
+  if (!Found || Found->Serial == 0)
+    return Lookup{nullptr, Range{Address, Address}};
+  return Lookup{Found,
+                {startOf(*Found), startOf(*Found) + Found->Extent.bytes()}};
 }
 
-inline Buffer *findBuffer(const volatile void *Pointer) {
+inline Parcel *findParcel(const volatile void *Pointer) {
   return lookUp(addressOf(Pointer)).Found;
 }
 
-inline Status allocateTracked(void **Result, size_t Bytes) {
-  if (!Result)
-    return raiseInvalidValue();
-  *Result = nullptr;
-#ifdef MEMSHIFT_HIP
-  if (Bytes == 0)
-    return raiseInvalidValue();
-#endif
-  // The device copy comes first and at once: here its failure can be returned.
-  void *Memory = nullptr;
-  int Device = 0;
-  MEMSHIFT_TRY(currentDevice(Device));
-  MEMSHIFT_TRY(MEMSHIFT_API(Malloc)(&Memory, Bytes));
-  if (Bytes == 0)
-    return MEMSHIFT_API(Free)(Memory);
+/// A buffer that is not yet registered, or null if the host is out of memory.
+inline Buffer *newBuffer(size_t Bytes, Contents Held, Origin From) {
   HostBlock Host;
-  if (!Host.create(Bytes)) {
-    (void)MEMSHIFT_API(Free)(Memory);
-    return raiseOutOfMemory();
-  }
-
+  if (!Host.create(Bytes, isChecking()))
+    return nullptr;
+  if (isChecking())
+    watchForFaults();
   Buffer *Made = newZeroed<Buffer>();
   pthread_mutex_init(&Made->Mutex, nullptr);
   Made->Host = Host;
-  Made->HomeDevice = Device;
   Made->References = 1;
-  Made->addCopy(Device, Memory);
-  Made->Map.initialize(Bytes, Contents{HostSide, 0});
+  Made->Map.initialize(Bytes, Held);
+  Made->Sole.Owner = Made;
+  Made->Sole.Extent = Made->whole();
+  Made->Sole.Bytes = Bytes;
+  Made->Sole.Place = noteAllocation(From);
+  Made->expose();
+  return Made;
+}
+
+inline void registerBuffer(Buffer &Made) {
+  Made.protect();
   {
     const Lock Guard(&processState().Mutex);
-    insertNode(processState().Buffers, Made);
+    Made.Sole.Serial = ++processState().LastSerial;
+    insertNode<Storage>(processState().Buffers, &Made);
   }
   closeWindows();
-  *Result = Host.Memory;
+}
+
+/// Memory of the stream-ordered pool that any stream may use at once.
+inline Status allocateFromPool(int Device, void *&Memory, size_t Bytes) {
+  // Otherwise the pool gives its memory back at every wait.
+  uint64_t Threshold = UINT64_MAX;
+  MEMSHIFT_API(MemPool_t) Pool = nullptr;
+  MEMSHIFT_TRY(MEMSHIFT_API(DeviceGetDefaultMemPool)(&Pool, Device));
+  MEMSHIFT_TRY(MEMSHIFT_API(MemPoolSetAttribute)(
+      Pool, MEMSHIFT_API(MemPoolAttrReleaseThreshold), &Threshold));
+  Stream Queue = nullptr;
+  MEMSHIFT_TRY(privateStream(Device, Queue));
+  MEMSHIFT_TRY(MEMSHIFT_API(MallocAsync)(&Memory, Bytes, Queue));
+  return waitForStream(Queue);
+}
+
+/// Makes and registers a buffer with a copy on the current device, Device. That
+/// comes first and at once: here its failure can be returned.
+inline Status createBuffer(Buffer *&Made, size_t Bytes, int Device,
+                           MemorySource Source, Origin From, bool IsSlab) {
+  void *Memory = nullptr;
+  const size_t DeviceBytes = Storage::deviceBytes(Bytes);
+  if (Source == MemorySource::Pool &&
+      !attempt([&] { return allocateFromPool(Device, Memory, DeviceBytes); }))
+    Source = MemorySource::Allocator;
+  if (Source == MemorySource::Allocator)
+    MEMSHIFT_TRY(MEMSHIFT_API(Malloc)(&Memory, DeviceBytes));
+  // In a slab, a filler would cut the map up wherever the host writes.
+  Made = newBuffer(Bytes, Contents{HostSide, IsSlab ? NoFiller : 0}, From);
+  if (!Made) {
+    (void)MEMSHIFT_API(Free)(Memory);
+    return raiseOutOfMemory();
+  }
+  Made->HomeDevice = Device;
+  if (IsSlab)
+    Made->Slab = SlabParcels::create(Bytes);
+  {
+    const Lock Guard(&processState().Mutex);
+    Made->addCopy(Device, Memory, Source);
+  }
+  registerBuffer(*Made);
   return Succeeded;
 }
 
-inline void deleteRecord(Buffer *Unreferenced) {
-  Unreferenced->Map.dispose();
-  pthread_mutex_destroy(&Unreferenced->Mutex);
-  free(Unreferenced);
+inline void retain(Buffer &Kept) {
+  __atomic_add_fetch(&Kept.References, 1, __ATOMIC_RELAXED);
 }
 
-/// Frees all that a buffer has, whatever fails. It has left the registry.
-inline Status destroyBuffer(Buffer *Doomed) {
-  closeWindows();
-  Status Result = Succeeded;
-  bool IsUnreferenced = false;
-  {
-    const Lock Guard(&Doomed->Mutex);
-    while (Doomed->Copies) {
-      const Status Freed = Doomed->removeCopy(Doomed->Copies);
-      if (Result == Succeeded)
-        Result = Freed;
-    }
-    Doomed->Host.dispose();
-    IsUnreferenced = --Doomed->References == 0;
-  }
-  if (IsUnreferenced)
-    deleteRecord(Doomed);
-  return Result;
+inline void letGo(Buffer &Kept) {
+  if (__atomic_sub_fetch(&Kept.References, 1, __ATOMIC_ACQ_REL) != 0)
+    return;
+  if (Kept.Slab)
+    SlabParcels::destroy(Kept.Slab);
+  Kept.Sole.dropViews();
+  Kept.Map.dispose();
+  pthread_mutex_destroy(&Kept.Mutex);
+  free(&Kept);
 }
 
 /// The registry's mutex is held.
@@ -112,86 +140,46 @@ inline void destroyPrivateStream(int Device) {
   Kept = nullptr;
 }
 
-inline Status releaseTracked(void *Pointer) {
-  Buffer *Removed = nullptr;
+inline void unregisterBuffer(Buffer &Leaving) {
   {
     const Lock Guard(&processState().Mutex);
-    Removed = removeNode(processState().Buffers, addressOf(Pointer));
+    removeNode(processState().Buffers, Leaving.start());
     // With no handle left, a reset by code that was not rewritten does no harm.
-    if (Removed && !processState().Buffers)
+    if (!processState().Buffers)
       for (int Device = 0; Device < DeviceLimit; ++Device)
         destroyPrivateStream(Device);
   }
-  if (!Removed)
-    return MEMSHIFT_API(Free)(Pointer);
+  closeWindows();
+}
 
-  // The program may count on this call to wait for the current device.
-  int Device = 0;
-  const bool NeedsWait =
-      currentDevice(Device) == Succeeded && !Removed->findCopy(Device);
-  MEMSHIFT_TRY(destroyBuffer(Removed));
-  return NeedsWait ? MEMSHIFT_API(DeviceSynchronize)() : Succeeded;
+/// Frees all that a buffer has, whatever fails. It has left the registry.
+inline Status destroyBuffer(Buffer &Doomed) {
+  Status Result = Succeeded;
+  {
+    const BufferLock Guard(&Doomed);
+    Doomed.IsDestroyed = true;
+    ++Doomed.LinkVersion;
+    while (DeviceCopy *Each = Doomed.firstCopy()) {
+      const Status Freed = Doomed.removeCopy(Each);
+      if (Result == Succeeded)
+        Result = Freed;
+    }
+    Doomed.Host.dispose();
+  }
+  letGo(Doomed);
+  return Result;
 }
 
 /// The first buffer that begins after Address.
 inline Buffer *bufferAfter(uintptr_t Address) {
   const Lock Guard(&processState().Mutex);
-  Buffer *Best = nullptr;
-  for (Buffer *Node = processState().Buffers; Node;) {
+  Storage *Best = nullptr;
+  for (Storage *Node = processState().Buffers; Node;) {
     if (Node->start() > Address)
       Best = Node;
     Node = Node->start() > Address ? Node->Lower : Node->Higher;
   }
-  return Best;
-}
-
-/// Saves what only Device holds of a buffer that will outlive Device's reset.
-inline Status evacuate(Buffer &Survivor, int Device) {
-  const Lock Guard(&Survivor.Mutex);
-  DeviceCopy *Leaving = Survivor.findCopy(Device);
-  if (!Leaving)
-    return Succeeded;
-  const Sides Side = deviceSide(Device);
-  for (Range Rest = Survivor.whole(); !Rest.isEmpty();) {
-    const Piece Next = Survivor.Map.firstPiece(Rest);
-    if (Next.Held.isOnlyOn(Side))
-      MEMSHIFT_TRY(Survivor.fetch(Next.Extent));
-    Rest.Begin = Next.Extent.End;
-  }
-  Survivor.Map.transform(Survivor.whole(), [=](Contents Old) {
-    return Contents{Old.Holders & ~Side, Old.Filler};
-  });
-  // The registration may belong to the device too.
-  (void)Survivor.waitForUploads();
-  Survivor.Host.unpin();
-  (void)Survivor.removeCopy(Leaving);
-  return Succeeded;
-}
-
-/// As with managed memory, a reset frees what was allocated while the device
-/// was current. No other thread may be using the runtime.
-inline Status resetDevice() {
-  int Device = 0;
-  MEMSHIFT_TRY(currentDevice(Device));
-  uintptr_t Reached = 0;
-  while (Buffer *Each = bufferAfter(Reached)) {
-    Reached = Each->start();
-    if (Each->HomeDevice != Device) {
-      require(evacuate(*Each, Device), "save a buffer from a device reset");
-      continue;
-    }
-    {
-      const Lock Guard(&processState().Mutex);
-      removeNode(processState().Buffers, Reached);
-    }
-    // Programs reset a device to recover from its errors.
-    (void)destroyBuffer(Each);
-  }
-  {
-    const Lock Guard(&processState().Mutex);
-    destroyPrivateStream(Device);
-  }
-  return MEMSHIFT_API(DeviceReset)();
+  return static_cast<Buffer *>(Best);
 }
 
 } // namespace detail

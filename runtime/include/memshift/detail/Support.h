@@ -56,6 +56,7 @@ struct Range {
 
   size_t bytes() const { return End - Begin; }
   bool isEmpty() const { return Begin >= End; }
+  bool contains(size_t Place) const { return Place - Begin < End - Begin; }
 };
 
 /// Holds a mutex, if given one, until the end of the scope.
@@ -86,6 +87,16 @@ template <class Record> Record *newZeroed() {
   return requireMemory<Record>(calloc(1, sizeof(Record)));
 }
 
+/// Memory that lasts until the end of the scope.
+struct Scratch {
+  explicit Scratch(size_t Bytes) : Memory(requireMemory<char>(malloc(Bytes))) {}
+  ~Scratch() { free(Memory); }
+  Scratch(const Scratch &) = delete;
+  Scratch &operator=(const Scratch &) = delete;
+
+  char *const Memory;
+};
+
 /// A growing array of trivially copyable items.
 template <class Item> class Array {
 public:
@@ -102,6 +113,10 @@ public:
     moveTail(Position, Position + 1);
     Items[Position] = Added;
   }
+
+  void append(Item Added) { insertAt(Used, Added); }
+  Item &last() const { return Items[Used - 1]; }
+  Item takeLast() { return Items[--Used]; }
 
   void eraseBetween(size_t First, size_t Last) { moveTail(Last, First); }
 
@@ -120,6 +135,28 @@ private:
   Item *Items;
   size_t Used;
   size_t Capacity;
+};
+
+/// An array that lasts until the end of the scope.
+template <class Item> struct LocalArray : Array<Item> {
+  LocalArray() : Array<Item>() {}
+  ~LocalArray() { this->dispose(); }
+  LocalArray(const LocalArray &) = delete;
+  LocalArray &operator=(const LocalArray &) = delete;
+};
+
+/// A view of ranges that ascend and do not overlap.
+class RangeList {
+public:
+  RangeList(const Range &Only) : First(&Only), Last(First + 1) {}
+  RangeList(const Array<Range> &All) : First(All.begin()), Last(All.end()) {}
+
+  const Range *begin() const { return First; }
+  const Range *end() const { return Last; }
+
+private:
+  const Range *First;
+  const Range *Last;
 };
 
 } // namespace detail

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_TRANSFER_H
 #define MEMSHIFT_DETAIL_TRANSFER_H
 
-#include "Registry.h"
+#include "Needs.h"
 
 namespace memshift {
 namespace detail {
@@ -16,21 +16,42 @@ namespace detail {
 struct Operand {
   explicit Operand(const void *Address)
       : Pointer(static_cast<char *>(const_cast<void *>(Address))),
-        Owner(findBuffer(Address)) {}
+        Allocated(findParcel(Address)),
+        Owner(Allocated ? &bufferOf(*Allocated) : nullptr) {}
 
   char *Pointer;
-  /// Null for memory that is not tracked.
+  // Both are null for memory that is not tracked.
+  const Parcel *Allocated;
   Buffer *Owner;
 
   size_t offset() const { return addressOf(Pointer) - Owner->start(); }
   bool hasRoomFor(size_t Bytes) const {
-    return Owner ? Bytes <= Owner->Host.Bytes - offset() : Pointer != nullptr;
+    if (!Owner)
+      return Pointer != nullptr;
+    const size_t End = Allocated->Extent.Begin + Allocated->Bytes;
+    return offset() <= End && Bytes <= End - offset();
   }
+  /// The buffer is locked.
+  bool isHolder() const { return Allocated && Allocated->Views; }
   /// From offsets in the transfer to offsets in the buffer.
   Range inBuffer(Range Part) const {
     return Range{offset() + Part.Begin, offset() + Part.End};
   }
-  pthread_mutex_t *mutex() const { return Owner ? &Owner->Mutex : nullptr; }
+
+  /// Returns the address for a captured copy or fill, whose graph gets the
+  /// need.
+  char *capture(Capture Open, Work Kind, const void *OtherEnd) const {
+    if (!Owner)
+      return Pointer;
+    int Device = 0;
+    require(currentDevice(Device), "find the current device");
+    const Depth Extent = Kind == Work::Writing ? Depth::Relinking : Depth::Flat;
+    recordCaptured(Open, KeptNeed{{addressOf(Pointer), Kind, Extent, nullptr},
+                                  Allocated->Serial,
+                                  Device,
+                                  addressOf(OtherEnd)});
+    return static_cast<char *>(deviceAddressOf(Pointer));
+  }
 };
 
 inline Status noteUseOrWait(DeviceCopy &Used, Stream Queue, Work Kind) {
@@ -49,7 +70,11 @@ public:
       return Succeeded;
     if (!To.hasRoomFor(Bytes) || !From.hasRoomFor(Bytes))
       return raiseInvalidValue();
-    refuseCapture(Queue);
+    const Capture Open = IsBlocking ? Capture() : captureOf(Queue);
+    if (Open.Recorded)
+      return enqueueCopy(To.capture(Open, Work::Writing, From.Pointer),
+                         From.capture(Open, Work::Reading, To.Pointer), Bytes,
+                         Queue);
     MEMSHIFT_TRY(currentDevice(Device));
     if (IsBlocking)
       MEMSHIFT_TRY(waitForStream(Queue));
@@ -58,11 +83,13 @@ public:
 
     // In the order of their addresses, against a copy the other way.
     const bool IsTargetFirst = addressOf(To.Owner) < addressOf(From.Owner);
-    const Lock First((IsTargetFirst ? To : From).mutex());
-    const Lock Second(
-        To.Owner == From.Owner ? nullptr : (IsTargetFirst ? From : To).mutex());
+    const BufferLock First((IsTargetFirst ? To : From).Owner);
+    const BufferLock Second(
+        To.Owner == From.Owner ? nullptr : (IsTargetFirst ? From : To).Owner);
     if (To.Owner)
       MEMSHIFT_TRY(To.Owner->limitSegments());
+    if (To.isHolder() || From.isHolder())
+      return copyPointers(Range{0, Bytes});
     for (Range Rest = {0, Bytes}; !Rest.isEmpty();) {
       const Piece Next = sourcePiece(Rest);
       MEMSHIFT_TRY(copyPiece(Next.Extent, Next.Held));
@@ -72,6 +99,26 @@ public:
   }
 
 private:
+  /// Only on the host do pointers mean the same in every buffer.
+  Status copyPointers(Range Part) const {
+    const bool IsOtherOnDevice =
+        !(To.Owner && From.Owner) && !IsUntrackedOnHost;
+    if (IsOtherOnDevice && From.Owner)
+      return copyOnDevice(Part);
+    if (!IsBlocking)
+      MEMSHIFT_TRY(waitForStream(Queue));
+    if (!IsOtherOnDevice)
+      return copyOnHost(Part);
+    const Range Target = To.inBuffer(Part);
+    MEMSHIFT_TRY(To.Owner->prepareHost(Target, Access::Overwrite));
+    To.Owner->expose();
+    To.Owner->traceDownload(Part.bytes());
+    MEMSHIFT_TRY(enqueueCopy(To.Pointer, From.Pointer, Part.bytes(), Queue));
+    MEMSHIFT_TRY(waitForStream(Queue));
+    translatePointers(*To.Owner, Target, To.Pointer, translatedToHost);
+    return Succeeded;
+  }
+
   Piece sourcePiece(Range Rest) const {
     if (!From.Owner)
       return Piece{
@@ -101,10 +148,14 @@ private:
   }
 
   Status copyOnHost(Range Part) const {
-    if (From.Owner)
+    if (From.Owner) {
       MEMSHIFT_TRY(From.Owner->fetch(From.inBuffer(Part)));
-    if (To.Owner)
+      From.Owner->expose();
+    }
+    if (To.Owner) {
       MEMSHIFT_TRY(To.Owner->prepareHost(To.inBuffer(Part), Access::Overwrite));
+      To.Owner->expose();
+    }
     __builtin_memmove(To.Pointer + Part.Begin, From.Pointer + Part.Begin,
                       Part.bytes());
     return Succeeded;
@@ -115,8 +166,8 @@ private:
     DeviceCopy *SourceCopy = nullptr;
     if (From.Owner) {
       MEMSHIFT_TRY(From.Owner->copyOn(Device, SourceCopy));
-      MEMSHIFT_TRY(
-          From.Owner->prepareDevice(*SourceCopy, From.inBuffer(Part), Queue));
+      MEMSHIFT_TRY(From.Owner->prepareDevice(
+          *SourceCopy, From.Owner->wholePointers(From.inBuffer(Part)), Queue));
       Source = SourceCopy->Memory + From.offset();
     }
     char *Target = To.Pointer;
@@ -129,7 +180,12 @@ private:
 
     MEMSHIFT_TRY(enqueueCopy(Target + Part.Begin, Source + Part.Begin,
                              Part.bytes(), Queue));
+    if (IsUntrackedOnHost && To.Owner)
+      To.Owner->traceUpload(Part.bytes());
+    else if (IsUntrackedOnHost)
+      From.Owner->traceDownload(Part.bytes());
     if (To.Owner) {
+      To.Owner->noteWritingThread();
       To.Owner->replace(To.inBuffer(Part),
                         Contents{deviceSide(Device), NoFiller});
       To.Owner->Misses = 0;
@@ -173,12 +229,23 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
   if (!To.Owner || !To.hasRoomFor(Bytes))
     return raiseInvalidValue();
   Stream Queue = canonicalStream(Chosen);
-  refuseCapture(Queue);
+  const Capture Open = IsBlocking ? Capture() : captureOf(Queue);
+  if (Open.Recorded)
+    return enqueueFill(To.capture(Open, Work::Writing, nullptr), Byte, Bytes,
+                       Queue);
   const Range Part = To.inBuffer(Range{0, Bytes});
   const int Filler = Byte & 0xFF;
 
-  const Lock Guard(To.mutex());
+  const BufferLock Guard(To.Owner);
   MEMSHIFT_TRY(To.Owner->limitSegments());
+  // A walk reads pointers in the host copy.
+  if (To.isHolder()) {
+    MEMSHIFT_TRY(waitForStream(Queue));
+    MEMSHIFT_TRY(To.Owner->prepareHost(Part, Access::Overwrite));
+    To.Owner->expose();
+    __builtin_memset(To.Pointer, Filler, Bytes);
+    return Succeeded;
+  }
   // If it were put off, the fill would wait for the kernels of other streams.
   // It can fail where the program's would not: on another device's stream.
   if (!IsBlocking &&

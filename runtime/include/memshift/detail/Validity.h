@@ -19,6 +19,9 @@ constexpr Sides HostSide = 1;
 inline Sides deviceSide(int Device) { return Sides(2) << Device; }
 
 constexpr int NoFiller = -1;
+/// In place of a filler: a kernel may have stored pointers in the bytes, so the
+/// stale host copy no longer tells what they lead to.
+constexpr int Relinked = -2;
 
 /// What is known of some bytes. They have a holder, a filler, or both.
 struct Contents {
@@ -28,7 +31,7 @@ struct Contents {
   int Filler;
 
   bool isOn(Sides Side) const { return (Holders & Side) != 0; }
-  bool isFilled() const { return Filler != NoFiller; }
+  bool isFilled() const { return Filler >= 0; }
   bool isOnlyOn(Sides Side) const { return Holders == Side && !isFilled(); }
   bool needsNoDownload() const { return isOn(HostSide) || isFilled(); }
   bool equals(Contents Other) const {
@@ -51,6 +54,8 @@ public:
   void dispose() { Segments.dispose(); }
 
   size_t segmentCount() const { return Segments.itemCount(); }
+  /// Advances with every change.
+  uint64_t version() const { return Version; }
 
   /// The first piece of Part, which is not empty.
   Piece firstPiece(Range Part) const {
@@ -69,14 +74,39 @@ public:
     }
   }
 
-  /// The longest run that passes Test around Offset, which passes it.
+  template <class Predicate>
+  bool holdsForAll(RangeList Parts, Predicate Test) const {
+    for (const Range &Part : Parts)
+      if (!holdsFor(Part, Test))
+        return false;
+    return true;
+  }
+
+  /// Appends the pieces of Parts that Side does not hold.
+  void findStale(RangeList Parts, Sides Side, Array<Piece> &Found) const {
+    for (Range Rest : Parts) {
+      while (!Rest.isEmpty()) {
+        const Piece Next = firstPiece(Rest);
+        if (!Next.Held.isOn(Side))
+          Found.append(Next);
+        Rest.Begin = Next.Extent.End;
+      }
+    }
+  }
+
+  /// A run that passes Test around Offset, which passes it. The search is
+  /// short, since the host may come here for each of many nodes.
   template <class Predicate>
   Range runAround(size_t Offset, Predicate Test) const {
-    size_t First = positionOf(Offset);
-    size_t Last = First;
-    while (First > 0 && Test(Segments[First - 1].Held))
+    const size_t StepLimit = 64;
+    const size_t Middle = positionOf(Offset);
+    size_t First = Middle;
+    size_t Last = Middle;
+    while (First > 0 && Middle - First < StepLimit &&
+           Test(Segments[First - 1].Held))
       --First;
-    while (Last + 1 < segmentCount() && Test(Segments[Last + 1].Held))
+    while (Last + 1 < segmentCount() && Last - Middle < StepLimit &&
+           Test(Segments[Last + 1].Held))
       ++Last;
     return Range{beginOf(First), Segments[Last].End};
   }
@@ -92,25 +122,24 @@ public:
     return Complete;
   }
 
-  /// Replaces the contents of each piece of Part by what Change makes of them.
-  template <class Function> void transform(Range Part, Function Change) {
-    if (Part.isEmpty())
-      return;
-    const size_t First = splitAt(Part.Begin);
-    const size_t Last = splitAt(Part.End);
-    for (size_t Position = First; Position < Last; ++Position)
-      Segments[Position].Held = Change(Segments[Position].Held);
-    joinAlike(First ? First - 1 : 0, lesser(Last + 1, segmentCount()));
+  /// Replaces the contents of each piece of Parts by what Change makes of them.
+  template <class Function> void transform(RangeList Parts, Function Change) {
+    if (Parts.end() - Parts.begin() == 1)
+      transformInPlace(*Parts.begin(), Change);
+    else
+      rebuild(Parts, Change);
     IsCompleteKnown = false;
+    ++Version;
   }
 
   void assign(Range Part, Contents Held) {
     transform(Part, [=](Contents) { return Held; });
   }
 
-  void addHolder(Range Part, Sides Side) {
-    transform(Part, [=](Contents Old) {
-      return Contents{Old.Holders | Side, Old.Filler};
+  void addHolder(RangeList Parts, Sides Side) {
+    transform(Parts, [=](Contents Old) {
+      const bool Relearns = Side == HostSide && Old.Filler == Relinked;
+      return Contents{Old.Holders | Side, Relearns ? NoFiller : Old.Filler};
     });
   }
 
@@ -119,6 +148,42 @@ private:
     size_t End;
     Contents Held;
   };
+
+  template <class Function> void transformInPlace(Range Part, Function Change) {
+    if (Part.isEmpty())
+      return;
+    const size_t First = splitAt(Part.Begin);
+    const size_t Last = splitAt(Part.End);
+    for (size_t Position = First; Position < Last; ++Position)
+      Segments[Position].Held = Change(Segments[Position].Held);
+    joinAlike(First ? First - 1 : 0, lesser(Last + 1, segmentCount()));
+  }
+
+  /// One pass, where a change for each part would move the array's tail again
+  /// and again.
+  template <class Function> void rebuild(RangeList Parts, Function Change) {
+    Array<Segment> Made = {};
+    const Range *Next = Parts.begin();
+    size_t Reached = 0;
+    for (const Segment &Old : Segments) {
+      while (Reached < Old.End) {
+        while (Next != Parts.end() && Next->End <= Reached)
+          ++Next;
+        Segment Added = Old;
+        if (Next != Parts.end() && Next->Begin <= Reached)
+          Added = Segment{lesser(Old.End, Next->End), Change(Old.Held)};
+        else if (Next != Parts.end())
+          Added.End = lesser(Old.End, Next->Begin);
+        if (Reached != 0 && Made.last().Held.equals(Added.Held))
+          Made.last() = Added;
+        else
+          Made.append(Added);
+        Reached = Added.End;
+      }
+    }
+    Segments.dispose();
+    Segments = Made;
+  }
 
   size_t beginOf(size_t Position) const {
     return Position ? Segments[Position - 1].End : 0;
@@ -157,6 +222,7 @@ private:
   }
 
   Array<Segment> Segments;
+  uint64_t Version;
   Sides Complete;
   bool IsCompleteKnown;
 };

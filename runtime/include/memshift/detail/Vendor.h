@@ -15,6 +15,13 @@
 #include "Platform.h"
 #include "Support.h"
 
+// For what HIP's NVIDIA back end does not wrap.
+#ifdef MEMSHIFT_AMD
+#define MEMSHIFT_NATIVE(Name) hip##Name
+#else
+#define MEMSHIFT_NATIVE(Name) cuda##Name
+#endif
+
 /// Returns the status of a call that failed.
 #define MEMSHIFT_TRY(Call)                                                     \
   do {                                                                         \
@@ -46,6 +53,9 @@ namespace detail {
 using Status = MemshiftStatus;
 using Stream = MemshiftStream;
 using Event = MEMSHIFT_API(Event_t);
+using CaptureMode = MEMSHIFT_NATIVE(StreamCaptureMode);
+using Graph = MEMSHIFT_API(Graph_t);
+using GraphExec = MEMSHIFT_API(GraphExec_t);
 
 constexpr Status Succeeded = MEMSHIFT_API(Success);
 
@@ -191,16 +201,56 @@ inline Status unregisterIfRegistered(void *Pointer) {
   return MEMSHIFT_API(HostUnregister)(Pointer);
 }
 
-/// Captured work runs later and perhaps many times, out of the runtime's sight.
-inline void refuseCapture(Stream Queue) {
+/// The capture that a stream is part of. Recorded is null if there is none.
+struct Capture {
+  Graph Recorded;
+  unsigned long long Serial;
+};
+
+inline Capture captureOf(Stream Queue) {
+  Capture Found = {nullptr, 0};
   if (Queue == legacyStream() || Queue == unknownStream())
-    return;
-  auto Capture = MEMSHIFT_API(StreamCaptureStatusNone);
+    return Found;
+  auto State = MEMSHIFT_API(StreamCaptureStatusNone);
   // If the stream is unusable, the program's own call fails in the same way.
-  if (MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture) == Succeeded &&
-      Capture != MEMSHIFT_API(StreamCaptureStatusNone))
-    abortWith("use a tracked buffer", "the stream is being captured");
+  if (MEMSHIFT_API(StreamIsCapturing)(Queue, &State) != Succeeded ||
+      State == MEMSHIFT_API(StreamCaptureStatusNone))
+    return Found;
+#ifdef MEMSHIFT_HIP
+  (void)hipStreamGetCaptureInfo_v2(Queue, &State, &Found.Serial,
+                                   &Found.Recorded);
+#else
+  (void)cudaStreamGetCaptureInfo(Queue, &State, &Found.Serial, &Found.Recorded);
+#endif
+  // A capture that has been spoiled has no graph, and will never run.
+  if (!Found.Recorded)
+    Found.Recorded = reinterpret_cast<Graph>(UINTPTR_MAX);
+  return Found;
 }
+
+/// In the default mode, a capture in any thread is spoiled by calls that have
+/// nothing to do with its streams. Until the end of the scope, it is not.
+class RelaxedCapture {
+public:
+  RelaxedCapture() : Exchanged(exchangeMode()) {}
+  ~RelaxedCapture() {
+    if (Exchanged)
+      exchangeMode();
+  }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+
+  explicit operator bool() const { return Exchanged; }
+
+private:
+  bool exchangeMode() {
+    return MEMSHIFT_NATIVE(ThreadExchangeStreamCaptureMode)(&Other) ==
+           MEMSHIFT_NATIVE(Success);
+  }
+
+  CaptureMode Other = MEMSHIFT_NATIVE(StreamCaptureModeRelaxed);
+  bool Exchanged;
+};
 
 /// Makes a device current until the end of the scope. If that fails, so do the
 /// calls in the scope, which report it.

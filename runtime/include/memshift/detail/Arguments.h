@@ -1,0 +1,96 @@
+//===- Arguments.h - Structured kernel arguments ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_ARGUMENTS_H
+#define MEMSHIFT_DETAIL_ARGUMENTS_H
+
+#include "Launch.h"
+
+namespace memshift {
+
+/// In place of a stream: some stream of the current device.
+enum AnyStream { anyStream = 1 }; // NOLINT(readability-identifier-naming)
+
+namespace detail {
+
+template <size_t Slots> struct ArgumentArray {
+  /// One more, because a kernel may take none.
+  void *Addresses[Slots + 1];
+
+  operator void **() { return Addresses; }
+};
+
+template <size_t Slots> struct WrittenBuffers {
+  const volatile void *Pointers[Slots + 1];
+};
+
+Stream takeStream(Stream);
+
+/// A stream, anyStream or ahead(stream), as a parameter.
+class StreamChoice {
+public:
+  StreamChoice(Stream Queue = nullptr) : When{Queue, false} {}
+  StreamChoice(AnyStream) : When{unknownStream(), true} {}
+  StreamChoice(Order Given) : When(Given) {}
+  /// For a class that converts to a stream.
+  template <class Wrapper, class = decltype(takeStream(someValue<Wrapper &>()))>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
+  StreamChoice(Wrapper &&Queue) : When{Queue, false} {}
+
+  /// Zero is what stream 0 means to the caller.
+  Order resolve(Stream Zero) const {
+    return Order{When.Queue ? When.Queue : Zero, When.IsAhead};
+  }
+
+private:
+  Order When;
+};
+
+/// The type of the parameter that a kernel would deduce from Argument.
+template <class Argument>
+using Passed = decltype(decayed(someValue<Argument>()));
+
+/// Readies all that the pointers in an object lead to, and translates them.
+inline void prepareObject(const volatile void *Object, const Layout *Shape,
+                          Work Kind, Depth Extent, Order When, LaunchUse &Use) {
+  if (!Shape)
+    return;
+  for (const PointerField &Field : Shape->Fields) {
+    char *Place =
+        static_cast<char *>(const_cast<void *>(Object)) + Field.Offset;
+    const Need Wanted = {loadAddress(Place), Kind, Extent, Field.Target()};
+    storeAddress(Place, addressOf(Use.prepare(Wanted, When)));
+  }
+}
+
+/// The copy is made as the launch would have made it, from host addresses, and
+/// becomes the kernel's parameter.
+template <class Argument>
+Passed<Argument> passDeep(Argument &&Value, Work Kind, Depth Extent, Order When,
+                          LaunchUse &Use) {
+  using Object = Passed<Argument>;
+  Object Translated(static_cast<Argument &&>(Value));
+  prepareObject(__builtin_addressof(Translated),
+                layoutOf<typename Bare<Object>::Type>(), Kind, Extent, When,
+                Use);
+  return Translated;
+}
+
+template <class Argument, size_t Slots>
+Passed<Argument> passWriting(Argument &&Value,
+                             const WrittenBuffers<Slots> &Written, Order When,
+                             LaunchUse &Use) {
+  for (const volatile void *Pointer : Written.Pointers)
+    if (Pointer)
+      Use.prepare(flatNeed(Pointer, Work::Writing), When);
+  return passDeep(static_cast<Argument &&>(Value), Work::Reading, Depth::Deep,
+                  When, Use);
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_ARGUMENTS_H

@@ -1,0 +1,91 @@
+//===- Graphs.h - Launching captured work -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_GRAPHS_H
+#define MEMSHIFT_DETAIL_GRAPHS_H
+
+#include "Launch.h"
+
+namespace memshift {
+namespace detail {
+
+/// Gives a new executable graph the needs of its source, if Made succeeded.
+inline Status inheritNeeds(Status Made, const GraphExec *Result, Graph Source) {
+  if (Made != Succeeded)
+    return Made;
+  LocalArray<KeptNeed> Needs;
+  collectNeeds(processState().Graphs, addressOf(Source), Needs);
+  const Lock Guard(&processState().HandleMutex);
+  HandleRecord &Record =
+      recordFor(processState().Executables, addressOf(*Result));
+  Record.restart(0);
+  for (const KeptNeed &Each : Needs)
+    Record.Needs.append(Each);
+  return Succeeded;
+}
+
+/// A captured copy moves pointers as the device has them, so where either end
+/// is a holder, both must be. Returns whether the other end has learnt that.
+inline bool passViewsOn(const KeptNeed &End) {
+  const Parcel *Own = lookUp(End.Wanted.Address).Found;
+  Parcel *Other = lookUp(End.Partner).Found;
+  if (!Own)
+    return false;
+  LocalArray<View> Views;
+  {
+    const Lock Guard(&bufferOf(*Own).Mutex);
+    for (const View *Each = Own->Views; Each; Each = Each->Next)
+      Views.append(*Each);
+  }
+  if (!Other) {
+    if (Views.itemCount() != 0 &&
+        isHostMemory(reinterpret_cast<void *>(End.Partner)))
+      abortWith("launch a graph", "it copies pointers to or from the host");
+    return false;
+  }
+  const BufferLock Guard(&bufferOf(*Other));
+  bool HasLearnt = false;
+  for (const View &Each : Views) {
+    const size_t Stride = Each.Shape->Stride;
+    const size_t Into = (End.Wanted.Address - startOf(*Own)) % Stride;
+    const size_t ToElement = (Each.Phase + Stride - Into) % Stride;
+    HasLearnt |= learnView(*Other, End.Partner + ToElement, Each.Shape);
+  }
+  return HasLearnt;
+}
+
+/// Readies what the graph uses around Launch, which queues it on Queue.
+template <class Function>
+Status launchGraph(GraphExec Launched, Stream Queue, Function Launch) {
+  LocalArray<KeptNeed> Needs;
+  collectNeeds(processState().Executables, addressOf(Launched), Needs);
+  if (Needs.itemCount() == 0)
+    return Launch();
+  for (const KeptNeed &Each : Needs)
+    if (Each.Device != Needs[0].Device)
+      abortWith("launch a graph", "it uses buffers on several devices");
+
+  const DeviceScope Scope(Needs[0].Device);
+  LaunchUse Use;
+  for (const KeptNeed &Each : Needs)
+    if (!Each.Partner)
+      Use.prepare(Each.Wanted, Order{Queue, false});
+  // The kernels' needs have shown which buffers are holders.
+  for (bool HasLearnt = true; HasLearnt;) {
+    HasLearnt = false;
+    for (const KeptNeed &Each : Needs)
+      HasLearnt |= Each.Partner && passViewsOn(Each);
+  }
+  for (const KeptNeed &Each : Needs)
+    if (Each.Partner)
+      Use.prepare(Each.Wanted, Order{Queue, false});
+  return Launch();
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_GRAPHS_H

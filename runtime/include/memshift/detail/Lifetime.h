@@ -1,0 +1,173 @@
+//===- Lifetime.h - Allocating, releasing and resetting ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_LIFETIME_H
+#define MEMSHIFT_DETAIL_LIFETIME_H
+
+#include "HostAccess.h"
+#include "Slabs.h"
+
+namespace memshift {
+namespace detail {
+
+inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
+                              Origin From) {
+  if (!Result)
+    return raiseInvalidValue();
+  // The pointer may be a member of another buffer.
+  needElements(addressOf(Result), sizeof(void *), 0, 1, Access::Overwrite);
+  *Result = nullptr;
+  int Device = 0;
+  MEMSHIFT_TRY(currentDevice(Device));
+  if (Bytes == 0) {
+#ifdef MEMSHIFT_HIP
+    return raiseInvalidValue();
+#else
+    return cudaFree(nullptr);
+#endif
+  }
+
+  ProcessState &Process = processState();
+  const Lock Guard(isSmall(Bytes) ? &Process.SlabMutex : nullptr);
+  if (isSmall(Bytes) && Process.SmallBuffers >= smallBufferLimit())
+    return allocateInSlab(*Result, Bytes, Device, Source, From);
+  Buffer *Made = nullptr;
+  MEMSHIFT_TRY(
+      createBuffer(Made, Bytes, Device, Source, From, /*IsSlab=*/false));
+  if (isSmall(Bytes))
+    ++Process.SmallBuffers;
+  *Result = Made->Host.Memory;
+  return Succeeded;
+}
+
+/// Takes a buffer that is no mirror out of every list. The slabs' mutex is
+/// held.
+inline void withdraw(Buffer &Leaving) {
+  if (Leaving.Slab)
+    forgetSlab(Leaving);
+  else if (isSmall(Leaving.Host.Bytes))
+    --processState().SmallBuffers;
+  unregisterBuffer(Leaving);
+}
+
+/// The parcel that begins at a host or device address, if it can be freed.
+inline Parcel *parcelToFree(void *Pointer) {
+  Parcel *Found = findParcel(Pointer);
+  if (!Found)
+    Found = findParcel(Pointer = hostAddressOf(Pointer));
+  return Found && startOf(*Found) == addressOf(Pointer) && !Found->Owner->Symbol
+             ? Found
+             : nullptr;
+}
+
+inline Status releaseTracked(void *Pointer) {
+  Parcel *Freed = parcelToFree(Pointer);
+  if (!Freed)
+    return MEMSHIFT_API(Free)(Pointer);
+  Buffer &Owner = bufferOf(*Freed);
+
+  // The program may count on this call to wait for the current device. Kernels
+  // on the others are waited for when the memory is freed or refreshed.
+  int Device = 0;
+  Status Waited = currentDevice(Device);
+  if (Waited == Succeeded && (Owner.Slab || !Owner.findCopy(Device)))
+    Waited = MEMSHIFT_API(DeviceSynchronize)();
+  {
+    const Lock ReachGuard(&processState().ReachMutex);
+    const Lock SlabGuard(&processState().SlabMutex);
+    if (Owner.Slab && !releaseInSlab(*Freed))
+      return Waited;
+    withdraw(Owner);
+  }
+  MEMSHIFT_TRY(destroyBuffer(Owner));
+  return Waited;
+}
+
+/// A device variable begins with the same contents on every device.
+constexpr Contents InitialVariable = {~HostSide, NoFiller};
+
+/// The host copy of a device variable. Static initialisers call this, perhaps
+/// before the variable is registered, so it calls neither CUDA nor HIP.
+inline void *mirrorOf(const volatile void *Variable, size_t Bytes,
+                      Origin From) {
+  const void *Symbol = const_cast<const void *>(Variable);
+  const Lock Guard(&processState().SlabMutex);
+  for (const Buffer *Each : processState().Mirrors)
+    if (Each->Symbol == Symbol)
+      return Each->Host.Memory;
+  Buffer *Made = requireMemory<Buffer>(newBuffer(Bytes, InitialVariable, From));
+  Made->Symbol = Symbol;
+  registerBuffer(*Made);
+  processState().Mirrors.append(Made);
+  return Made->Host.Memory;
+}
+
+/// Saves what only Device holds of a buffer that will outlive Device's reset. A
+/// variable that no other device has used starts again.
+inline Status evacuate(Buffer &Survivor, int Device) {
+  const BufferLock Guard(&Survivor);
+  DeviceCopy *Leaving = Survivor.findCopy(Device);
+  const DeviceCopy *First = Survivor.firstCopy();
+  const bool Restarts =
+      Survivor.Symbol && First == Leaving && (!First || !First->Next);
+  const Sides Side = deviceSide(Device);
+  if (Restarts) {
+    Survivor.HolderCount = 0;
+    Survivor.Sole.dropViews();
+    Survivor.replace(Survivor.whole(), InitialVariable);
+  } else if (Leaving) {
+    if (Survivor.Symbol ||
+        !Survivor.Map.holdsFor(Survivor.whole(), [=](Contents Held) {
+          return !Held.isOnlyOn(Side);
+        }))
+      MEMSHIFT_TRY(Survivor.fetch(Survivor.whole()));
+    Survivor.Map.transform(Survivor.whole(), [=](Contents Old) {
+      return Contents{Old.Holders & ~Side, Old.Filler};
+    });
+  }
+  ++Survivor.LinkVersion;
+  if (!Leaving)
+    return Succeeded;
+  // The registration may belong to the device too.
+  (void)Survivor.waitForUploads();
+  Survivor.Host.unpin();
+  return Succeeded;
+}
+
+/// As with managed memory, a reset frees what was allocated while the device
+/// was current. No other thread may be using the runtime.
+inline Status resetDevice() {
+  int Device = 0;
+  MEMSHIFT_TRY(currentDevice(Device));
+  const Lock SlabGuard(&processState().SlabMutex);
+  // Every copy stays until all are saved: a holder's pointers lead into them.
+  for (Buffer *Each = bufferAfter(0); Each; Each = bufferAfter(Each->start()))
+    if (Each->Symbol || Each->HomeDevice != Device)
+      require(evacuate(*Each, Device), "save a buffer from a device reset");
+
+  // Failures are ignored: programs reset a device to recover from its errors.
+  uintptr_t Reached = 0;
+  while (Buffer *Each = bufferAfter(Reached)) {
+    Reached = Each->start();
+    if (!Each->Symbol && Each->HomeDevice == Device) {
+      withdraw(*Each);
+      (void)destroyBuffer(*Each);
+    } else if (DeviceCopy *Leaving = Each->findCopy(Device)) {
+      (void)Each->removeCopy(Leaving);
+    }
+  }
+  {
+    const Lock Guard(&processState().Mutex);
+    destroyPrivateStream(Device);
+  }
+  closeWindows();
+  return MEMSHIFT_API(DeviceReset)();
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_LIFETIME_H

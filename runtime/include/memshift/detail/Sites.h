@@ -1,0 +1,104 @@
+//===- Sites.h - Where buffers come from ------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// MEMSHIFT_CHECK and MEMSHIFT_TRACE name a buffer by the call that allocated
+// it. Without them no site is kept.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_SITES_H
+#define MEMSHIFT_DETAIL_SITES_H
+
+#include "Globals.h"
+
+namespace memshift {
+namespace detail {
+
+inline bool isSwitchedOn(const char *Variable) {
+  const char *Value = getenv(Variable);
+  return Value && *Value && __builtin_strcmp(Value, "0") != 0;
+}
+
+inline bool isChecking() {
+  static const bool IsOn = isSwitchedOn("MEMSHIFT_CHECK");
+  return IsOn;
+}
+
+inline bool isTracing() {
+  static const bool IsOn = isSwitchedOn("MEMSHIFT_TRACE");
+  return IsOn;
+}
+
+/// What the caller says of an allocation. Name and FileName may be null.
+struct Origin {
+  const char *Name;
+  const char *FileName;
+  int LineNumber;
+};
+
+struct Traffic {
+  size_t Bytes;
+  size_t Copies;
+
+  void record(size_t Moved) {
+    __atomic_add_fetch(&Bytes, Moved, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&Copies, 1, __ATOMIC_RELAXED);
+  }
+};
+
+/// All the allocations of one origin.
+struct Site {
+  /// Owned, because the caller's library may be unloaded.
+  char *Description;
+  size_t Allocations;
+  Traffic Uploaded;
+  Traffic Downloaded;
+};
+
+inline void printTrace() {
+  const Lock Guard(&processState().Mutex);
+  fflush(stdout);
+  fprintf(stderr, "memshift: %11s %14s %8s %14s %8s  %s\n", "allocations",
+          "bytes up", "copies", "bytes down", "copies", "buffer");
+  for (const Site *Each : processState().Sites)
+    fprintf(stderr, "memshift: %11zu %14zu %8zu %14zu %8zu  %s\n",
+            Each->Allocations, Each->Uploaded.Bytes, Each->Uploaded.Copies,
+            Each->Downloaded.Bytes, Each->Downloaded.Copies, Each->Description);
+}
+
+/// Counts an allocation at its site, which is null unless sites are kept.
+inline Site *noteAllocation(Origin From) {
+  if (!isChecking() && !isTracing())
+    return nullptr;
+  char Text[1024];
+  const char *Name = From.Name ? From.Name : "unnamed";
+  if (From.FileName)
+    snprintf(Text, sizeof(Text), "%s (%s:%d)", Name, From.FileName,
+             From.LineNumber);
+  else
+    snprintf(Text, sizeof(Text), "%s", Name);
+
+  const Lock Guard(&processState().Mutex);
+  Array<Site *> &Known = processState().Sites;
+  for (Site *Each : Known) {
+    if (__builtin_strcmp(Each->Description, Text) == 0) {
+      ++Each->Allocations;
+      return Each;
+    }
+  }
+  if (Known.itemCount() == 0 && isTracing())
+    atexit(printTrace);
+  Site *Made = newZeroed<Site>();
+  Made->Description = requireMemory<char>(__builtin_strdup(Text));
+  Made->Allocations = 1;
+  Known.append(Made);
+  return Made;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_SITES_H

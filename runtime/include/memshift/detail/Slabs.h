@@ -1,0 +1,101 @@
+//===- Slabs.h - Packing small allocations ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Parcels of one slab share their waits, so a program's first few small
+// allocations, such as flags and sums, get a buffer each. Only the many that
+// make up a linked structure are packed. The slabs' mutex is held throughout.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_SLABS_H
+#define MEMSHIFT_DETAIL_SLABS_H
+
+#include "Registry.h"
+
+namespace memshift {
+namespace detail {
+
+inline bool isSmall(size_t Bytes) {
+  return granulesFor(Bytes) <= ParcelGranuleLimit;
+}
+
+/// Only a buffer with pages of its own can be checked.
+inline size_t smallBufferLimit() { return isChecking() ? 8192 : 12; }
+
+/// Slabs grow quickly, because each costs a structure a few more copies.
+inline size_t nextSlabBytes() {
+  size_t Total = 0;
+  for (const Buffer *Each : processState().Slabs)
+    Total += Each->Host.Bytes;
+  return greater(size_t(256) << 10, lesser(7 * Total, size_t(64) << 20));
+}
+
+inline Status slabWithRoom(Buffer *&Found, size_t Granules, int Device,
+                           MemorySource Source) {
+  for (Buffer *Each : processState().Slabs) {
+    Found = Each;
+    if (Each->HomeDevice == Device && Each->Slab->hasRoomFor(Granules))
+      return Succeeded;
+  }
+  MEMSHIFT_TRY(createBuffer(Found, nextSlabBytes(), Device, Source,
+                            Origin{"slabs of small buffers", nullptr, 0},
+                            /*IsSlab=*/true));
+  processState().Slabs.append(Found);
+  return Succeeded;
+}
+
+inline Status allocateInSlab(void *&Result, size_t Bytes, int Device,
+                             MemorySource Source, Origin From) {
+  Buffer *Owner = nullptr;
+  MEMSHIFT_TRY(slabWithRoom(Owner, granulesFor(Bytes), Device, Source));
+  Site *Place = noteAllocation(From);
+  const BufferLock Guard(Owner);
+  Parcel *Made = nullptr;
+  bool IsReused = false;
+  {
+    const Lock RegistryGuard(&processState().Mutex);
+    Made = &Owner->Slab->take(granulesFor(Bytes));
+    IsReused = Made->Bytes != 0;
+    Made->Owner = Owner;
+    Made->Bytes = Bytes;
+    Made->Place = Place;
+    Made->Serial = ++processState().LastSerial;
+  }
+  Result = reinterpret_cast<void *>(startOf(*Made));
+  if (!IsReused)
+    return Succeeded;
+  MEMSHIFT_TRY(Owner->limitSegments());
+  MEMSHIFT_TRY(Owner->prepareHost(Made->Extent, Access::Overwrite));
+  __builtin_memset(Result, 0, Made->Extent.bytes());
+  return Succeeded;
+}
+
+inline void forgetSlab(const Buffer &Leaving) {
+  Array<Buffer *> &Slabs = processState().Slabs;
+  size_t Position = 0;
+  while (Slabs[Position] != &Leaving)
+    ++Position;
+  Slabs.eraseBetween(Position, Position + 1);
+}
+
+/// Returns whether that leaves its slab empty.
+inline bool releaseInSlab(Parcel &Freed) {
+  Buffer &Owner = bufferOf(Freed);
+  const BufferLock Guard(&Owner);
+  Owner.HolderCount -= Freed.Views != nullptr;
+  Freed.dropViews();
+  ++Owner.LinkVersion;
+  const Lock RegistryGuard(&processState().Mutex);
+  Freed.Serial = 0;
+  Owner.Slab->giveBack(Freed);
+  closeWindows();
+  return Owner.Slab->LiveParcels == 0;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_SLABS_H

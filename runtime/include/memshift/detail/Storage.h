@@ -1,0 +1,161 @@
+//===- Storage.h - A buffer's memory, found by address ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_STORAGE_H
+#define MEMSHIFT_DETAIL_STORAGE_H
+
+#include "DeviceCopy.h"
+#include "HostMemory.h"
+#include "Parcels.h"
+#include "Treap.h"
+
+namespace memshift {
+namespace detail {
+
+/// Where a buffer is, apart from what it holds. The registry's mutex guards the
+/// links and the adding of copies, so pointers into one buffer can be
+/// translated while another is locked. Parcels come and go under both mutexes.
+struct Storage {
+  Storage *Lower;
+  Storage *Higher;
+
+  HostBlock Host;
+  /// The host's name for the device variable, if the buffer mirrors one.
+  const void *Symbol;
+  /// Null unless the buffer is a slab.
+  SlabParcels *Slab;
+  Parcel Sole;
+  size_t HolderCount;
+
+  uintptr_t start() const { return addressOf(Host.Memory); }
+  Range whole() const { return Range{0, Host.Bytes}; }
+  Range addresses() const { return Range{start(), start() + Host.Bytes + 1}; }
+
+  /// It may be free.
+  Parcel *parcelAt(size_t Offset) {
+    return Slab ? Slab->parcelAt(Offset) : &Sole;
+  }
+
+  template <class Function> void forEachHolder(Range Part, Function Visit) {
+    if (HolderCount == 0)
+      return;
+    while (Parcel *Each = Part.isEmpty() ? nullptr : parcelAt(Part.Begin)) {
+      if (Each->Views)
+        Visit(*Each);
+      Part.Begin = Each->Extent.End;
+    }
+  }
+
+  DeviceCopy *firstCopy() const {
+    return __atomic_load_n(&Copies, __ATOMIC_ACQUIRE);
+  }
+
+  DeviceCopy *findCopy(int Device) const {
+    DeviceCopy *Found = firstCopy();
+    while (Found && Found->Device != Device)
+      Found = Found->Next;
+    return Found;
+  }
+
+  /// The copy on the current device, Device, made if there is none.
+  Status copyOn(int Device, DeviceCopy *&Result) {
+    Result = findCopy(Device);
+    if (Result)
+      return Succeeded;
+    const Lock Guard(&processState().Mutex);
+    return copyOnLocked(Device, Result);
+  }
+
+  /// The registry's mutex is held.
+  Status copyOnLocked(int Device, DeviceCopy *&Result) {
+    Result = findCopy(Device);
+    if (Result)
+      return Succeeded;
+    const RelaxedCapture Relaxed;
+    void *Memory = nullptr;
+    MEMSHIFT_TRY(Symbol
+                     ? MEMSHIFT_API(GetSymbolAddress)(&Memory, Symbol)
+                     : MEMSHIFT_API(Malloc)(&Memory, deviceBytes(Host.Bytes)));
+    Result = addCopy(Device, Memory,
+                     Symbol ? MemorySource::Symbol : MemorySource::Allocator);
+    return Succeeded;
+  }
+
+  /// Keeps another allocation from beginning at the end of this one, which
+  /// would give an address two meanings.
+  static size_t deviceBytes(size_t Bytes) {
+    return Bytes != 0 && Bytes % GranuleBytes == 0 ? Bytes + 1 : Bytes;
+  }
+
+  /// Takes over memory of Device. The registry's mutex is held.
+  DeviceCopy *addCopy(int Device, void *Memory, MemorySource Source) {
+    DeviceCopy *Added = newZeroed<DeviceCopy>();
+    Added->Next = Copies;
+    Added->Device = Device;
+    Added->Memory = static_cast<char *>(Memory);
+    Added->Source = Source;
+    Added->Owner = this;
+    if (Slab)
+      Added->distrustWaits();
+    // A variable may have the same address on every device.
+    removeNode(processState().DeviceCopies, Added->start());
+    insertNode(processState().DeviceCopies, Added);
+    __atomic_store_n(&Copies, Added, __ATOMIC_RELEASE);
+    return Added;
+  }
+
+  Status removeCopy(DeviceCopy *Removed) {
+    {
+      const Lock Guard(&processState().Mutex);
+      DeviceCopy **Link = &Copies;
+      while (*Link != Removed)
+        Link = &(*Link)->Next;
+      __atomic_store_n(Link, Removed->Next, __ATOMIC_RELEASE);
+      removeNode(processState().DeviceCopies, Removed->start());
+    }
+    const Status Result = Removed->dispose();
+    free(Removed);
+    return Result;
+  }
+
+private:
+  DeviceCopy *Copies;
+};
+
+/// The buffer that a host address lies in or ends. Otherwise Gap shrinks to the
+/// addresses that are in none. The registry's mutex is held.
+inline Storage *storageAt(uintptr_t Address, Range &Gap) {
+  for (Storage *Node = processState().Buffers; Node;) {
+    const Range Own = Node->addresses();
+    if (Address < Own.Begin) {
+      Gap.End = Own.Begin;
+      Node = Node->Lower;
+    } else if (Address >= Own.End) {
+      Gap.Begin = Own.End;
+      Node = Node->Higher;
+    } else {
+      return Node;
+    }
+  }
+  return nullptr;
+}
+
+/// The same for a device address. The registry's mutex is held.
+inline DeviceCopy *deviceCopyAt(uintptr_t Address) {
+  DeviceCopy *Best = nullptr;
+  for (DeviceCopy *Node = processState().DeviceCopies; Node;) {
+    if (Node->start() <= Address)
+      Best = Node;
+    Node = Node->start() <= Address ? Node->Higher : Node->Lower;
+  }
+  return Best && Address - Best->start() <= Best->Owner->Host.Bytes ? Best
+                                                                    : nullptr;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_STORAGE_H
