@@ -413,17 +413,9 @@ inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
 inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
                                MEMSHIFT_API(GraphNode_t) * FailedNode,
                                char *Log, size_t LogBytes) {
-#ifdef MEMSHIFT_HIP
   return detail::inheritNeeds(
-      hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes), Result,
-      Source);
-#else
-  // From CUDA 12 the vendor's form ignores them too.
-  (void)FailedNode;
-  (void)Log;
-  (void)LogBytes;
-  return graphInstantiateWithFlags(Result, Source);
-#endif
+      detail::instantiateWithLog(Result, Source, FailedNode, Log, LogBytes),
+      Result, Source);
 }
 
 /// Replaces cudaGraphLaunch.

@@ -26,7 +26,7 @@ inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
 #ifdef MEMSHIFT_HIP
     return raiseInvalidValue();
 #else
-    return cudaFree(nullptr);
+    return MEMSHIFT_API(Free)(nullptr);
 #endif
   }
 

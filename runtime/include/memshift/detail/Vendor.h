@@ -228,6 +228,20 @@ inline Capture captureOf(Stream Queue) {
   return Found;
 }
 
+inline Status instantiateWithLog(GraphExec *Result, Graph Source,
+                                 MEMSHIFT_API(GraphNode_t) * FailedNode,
+                                 char *Log, size_t LogBytes) {
+#ifdef MEMSHIFT_HIP
+  return hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes);
+#else
+  // From CUDA 12 the vendor's form ignores them too.
+  (void)FailedNode;
+  (void)Log;
+  (void)LogBytes;
+  return cudaGraphInstantiateWithFlags(Result, Source, 0);
+#endif
+}
+
 /// In the default mode, a capture in any thread is spoiled by calls that have
 /// nothing to do with its streams. Until the end of the scope, it is not.
 class RelaxedCapture {
