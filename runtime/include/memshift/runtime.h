@@ -207,9 +207,8 @@ template <class Object>
 Object &mirror(Object &Variable, const char *Name = nullptr,
                const char *FileName = __builtin_FILE(),
                int LineNumber = __builtin_LINE()) {
-  return *static_cast<Object *>(detail::mirrorOf(__builtin_addressof(Variable),
-                                                 sizeof(Object),
-                                                 {Name, FileName, LineNumber}));
+  return *static_cast<Object *>(detail::mirrorOf(
+      detail::placeOf(Variable), sizeof(Object), {Name, FileName, LineNumber}));
 }
 
 /// Replaces cudaFree. It also takes a buffer's device address.
@@ -304,7 +303,7 @@ template <class Element> Element *hostAddress(Element *Pointer) {
 template <class... Argument>
 detail::ArgumentArray<sizeof...(Argument)>
 arguments(const Argument &...Values) {
-  return {{detail::eraseType(__builtin_addressof(Values))...}};
+  return {{detail::placeOf(Values)...}};
 }
 
 // A deep argument is a pointer, or an object of a class with MEMSHIFT_POINTERS.

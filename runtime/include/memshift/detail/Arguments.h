@@ -54,13 +54,12 @@ template <class Argument>
 using Passed = decltype(decayed(someValue<Argument>()));
 
 /// Readies all that the pointers in an object lead to, and translates them.
-inline void prepareObject(const volatile void *Object, const Layout *Shape,
-                          Work Kind, Depth Extent, Order When, LaunchUse &Use) {
+inline void prepareObject(void *Object, const Layout *Shape, Work Kind,
+                          Depth Extent, Order When, LaunchUse &Use) {
   if (!Shape)
     return;
   for (const PointerField &Field : Shape->Fields) {
-    char *Place =
-        static_cast<char *>(const_cast<void *>(Object)) + Field.Offset;
+    char *Place = static_cast<char *>(Object) + Field.Offset;
     const Need Wanted = {loadAddress(Place), Kind, Extent, Field.Target()};
     storeAddress(Place, addressOf(Use.prepare(Wanted, When)));
   }
@@ -73,9 +72,8 @@ Passed<Argument> passDeep(Argument &&Value, Work Kind, Depth Extent, Order When,
                           LaunchUse &Use) {
   using Object = Passed<Argument>;
   Object Translated(static_cast<Argument &&>(Value));
-  prepareObject(__builtin_addressof(Translated),
-                layoutOf<typename Bare<Object>::Type>(), Kind, Extent, When,
-                Use);
+  prepareObject(placeOf(Translated), layoutOf<typename Bare<Object>::Type>(),
+                Kind, Extent, When, Use);
   return Translated;
 }
 

@@ -105,7 +105,7 @@ public:
     using Element = typename Bare<Member>::Type;
     const Element *const Kind = nullptr;
     if (Marker::strideOf(const_cast<Element *>(Kind), 0) != 0) {
-      const uintptr_t Place = addressOf(__builtin_addressof(First));
+      const uintptr_t Place = addressOf(placeOf(First));
       // NOLINTNEXTLINE(bugprone-sizeof-expression)
       for (size_t Step = 0; Step < sizeof(Member); Step += sizeof(Element))
         add(reinterpret_cast<Element *>(Place + Step));

@@ -91,9 +91,7 @@ constexpr Contents InitialVariable = {~HostSide, NoFiller};
 
 /// The host copy of a device variable. Static initialisers call this, perhaps
 /// before the variable is registered, so it calls neither CUDA nor HIP.
-inline void *mirrorOf(const volatile void *Variable, size_t Bytes,
-                      Origin From) {
-  const void *Symbol = const_cast<const void *>(Variable);
+inline void *mirrorOf(const void *Symbol, size_t Bytes, Origin From) {
   const Lock Guard(&processState().SlabMutex);
   for (const Buffer *Each : processState().Mirrors)
     if (Each->Symbol == Symbol)

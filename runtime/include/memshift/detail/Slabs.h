@@ -87,7 +87,9 @@ inline bool releaseInSlab(Parcel &Freed) {
   const BufferLock Guard(&Owner);
   Owner.HolderCount -= Freed.Views != nullptr;
   Freed.dropViews();
-  ++Owner.LinkVersion;
+  if (Freed.Walk != 0)
+    ++Owner.LinkVersion;
+  Freed.Walk = 0;
   const Lock RegistryGuard(&processState().Mutex);
   Freed.Serial = 0;
   Owner.Slab->giveBack(Freed);

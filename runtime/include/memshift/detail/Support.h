@@ -49,6 +49,11 @@ inline void **eraseType(const volatile void *PointerToPointer) {
   return static_cast<void **>(const_cast<void *>(PointerToPointer));
 }
 
+/// Only this kind of cast also drops __restrict__.
+template <class Object> void *placeOf(const Object &Value) {
+  return (void *)__builtin_addressof(Value);
+}
+
 /// Byte offsets or addresses, without the end.
 struct Range {
   size_t Begin;
