@@ -1,7 +1,7 @@
 // RUN: %sim -I %runtime_include %s -o %t
 // RUN: %t | FileCheck %s
 // RUN: env MEMSHIFT_SIM_FAIL=cudaHostRegister %t plainBlocks | FileCheck %s --check-prefix=ONE
-// CHECK: passed 6
+// CHECK: passed 7
 // CHECK: freed after main
 // ONE: passed 1
 
@@ -20,6 +20,12 @@ static bool isPinned(const void *Pointer) {
   cudaPointerAttributes Facts;
   OK(cudaPointerGetAttributes(&Facts, Pointer));
   return Facts.type == cudaMemoryTypeHost;
+}
+
+static bool overlap(const void *Pointer, const void *Block, size_t Bytes) {
+  return reinterpret_cast<uintptr_t>(Pointer) -
+             reinterpret_cast<uintptr_t>(Block) <
+         Bytes;
 }
 
 static bool isCommitted(void *Start, size_t Bytes) {
@@ -51,7 +57,32 @@ static void largeBlocksArePinned() {
   EXPECT(reinterpret_cast<uintptr_t>(Block) % (2 << 20) == 0);
   EXPECT(isPinned(Block));
   freeHost(Block);
-  EXPECT(!isPinned(Block));
+  // A block of another size takes its place.
+  void *Other = nullptr;
+  OK(mallocHost(&Other, Large + (4 << 20)));
+  EXPECT(!isPinned(Block) || overlap(Block, Other, Large + (4 << 20)));
+  freeHost(Other);
+}
+
+static void blocksAreReused() {
+  const size_t Bytes = (40 << 20) + 4;
+  char *First = nullptr;
+  OK(mallocHost(&First, Bytes));
+  EXPECT(isPinned(First));
+  std::memset(First, 1, Bytes);
+  int *Device = nullptr;
+  OK(cudaMalloc(&Device, sizeof(int)));
+  OK(cudaMemcpyAsync(Device, First, sizeof(int), cudaMemcpyHostToDevice));
+  freeHost(First);
+
+  char *Second = nullptr;
+  OK(allocate(&Second, Bytes));
+  EXPECT(Second == First && isPinned(Second));
+  EXPECT(std::memcmp(Second, std::vector<char>(Bytes).data(), Bytes) == 0);
+  int Copied = 0;
+  OK(cudaMemcpy(&Copied, Device, sizeof(int), cudaMemcpyDeviceToHost));
+  EXPECT(Copied == 0x01010101);
+  OK(release(Second));
 }
 
 static void plainFailure() {
@@ -113,6 +144,7 @@ static void freeAfterMain() {
 int main(int Argc, char **Argv) {
   return runScenarios(Argc, Argv,
                       {SCENARIO(plainBlocks), SCENARIO(largeBlocksArePinned),
-                       SCENARIO(plainFailure), SCENARIO(trackedPagesAreLazy),
-                       SCENARIO(freeAfterReset), SCENARIO(freeAfterMain)});
+                       SCENARIO(blocksAreReused), SCENARIO(plainFailure),
+                       SCENARIO(trackedPagesAreLazy), SCENARIO(freeAfterReset),
+                       SCENARIO(freeAfterMain)});
 }

@@ -89,6 +89,8 @@ struct Buffer : Storage {
       MEMSHIFT_TRY(fetch(Block));
     }
     if (Kind != Access::Read) {
+      if (!Slab && !isProtected())
+        Host.commit(Part);
       Map.assign(Block, Contents{HostSide, NoFiller});
       forEachHolder(Block, [this](const Parcel &) { ++LinkVersion; });
     }
@@ -149,6 +151,7 @@ struct Buffer : Storage {
     });
     MEMSHIFT_TRY(fetch(Part));
     MEMSHIFT_TRY(waitForUploads());
+    closeShortcuts();
     HolderCount += !Holder.Views;
     Holder.addView(Shape, Phase);
     ++LinkVersion;
@@ -485,8 +488,14 @@ private:
 /// Holds a buffer's mutex, if given a buffer, until the end of the scope.
 class BufferLock {
 public:
-  explicit BufferLock(Buffer *Locked)
-      : Held(Locked), Guard(Locked ? &Locked->Mutex : nullptr) {}
+  /// A launch closes the shortcuts itself, if it changes anything.
+  enum Purpose { ForLaunch, ForOther };
+
+  explicit BufferLock(Buffer *Locked, Purpose Reason = ForOther)
+      : Held(Locked), Guard(Locked ? &Locked->Mutex : nullptr) {
+    if (Reason == ForOther)
+      closeShortcuts();
+  }
   ~BufferLock() {
     if (Held)
       Held->protect();

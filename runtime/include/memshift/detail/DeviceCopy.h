@@ -19,9 +19,6 @@
 namespace memshift {
 namespace detail {
 
-/// What unfinished work may be doing to a copy. Each includes those before it.
-enum class Work { Nothing, Reading, Writing };
-
 enum class MemorySource { Allocator, Pool, Symbol };
 
 /// Unless a function says otherwise, the copy's device must be current.
@@ -63,11 +60,20 @@ public:
       Ever = greater(Ever, Kind);
       return true;
     }
+    if (OnUnknown >= Kind || isLaunchBound(Queue))
+      return noteUse(unknownStream(), Kind);
     StreamUse *Slot = slotFor(Queue);
     if (!Slot || !attempt([&] { return moveEvent(*Slot); }))
       return false;
     Slot->Kind = greater(Slot->Kind, Kind);
     return true;
+  }
+
+  // The most that a use may do without any call or note.
+  Work coveredOnAny() const { return IsRefreshing ? Work::Nothing : OnUnknown; }
+  Work coveredOnLegacy() const {
+    return IsRefreshing && !IsLegacyAfterRefresh ? Work::Nothing
+                                                 : greater(OnLegacy, OnUnknown);
   }
 
   /// Orders what is queued next on Queue after the last refresh.
@@ -167,6 +173,7 @@ public:
     Uses.dispose();
     destroyEvent(Refreshed);
     destroyEvent(LegacyDone);
+    destroyEvent(Probe);
     MEMSHIFT_TRY(freeMemory());
     return Waited;
   }
@@ -189,6 +196,18 @@ private:
     if (Source == MemorySource::Pool)
       MEMSHIFT_TRY(MEMSHIFT_API(FreeAsync)(Memory, legacyStream()));
     return Waited;
+  }
+
+  /// Whether the device has kept up with a long run of uses. Their events then
+  /// cost more than one wait for the whole device will.
+  bool isLaunchBound(Stream Queue) {
+    const unsigned RunLength = 128;
+    const unsigned Step = ++UsesSinceWait % RunLength;
+    if (Step == RunLength / 2)
+      IsProbing = attempt([&] { return enqueueEvent(Probe, Queue); });
+    return Step == 0 && IsProbing &&
+           attempt([&] { return MEMSHIFT_API(EventQuery)(Probe); }) &&
+           attempt([&] { return waitForRefresh(); });
   }
 
   void recallUses() {
@@ -235,6 +254,7 @@ private:
 
   void forgetUses() {
     OnLegacy = OnUnknown = Work::Nothing;
+    UsesSinceWait = 0;
     for (StreamUse &Each : Uses)
       Each.Kind = Work::Nothing;
   }
@@ -247,6 +267,7 @@ private:
   }
 
   Status waitForWritersOffLegacy() {
+    UsesSinceWait = 0;
     if (OnUnknown == Work::Writing || OpenWrites)
       return waitForDevice();
     for (StreamUse &Each : Uses) {
@@ -266,6 +287,10 @@ private:
   bool AreWaitsDistrusted;
   unsigned OpenReads;
   unsigned OpenWrites;
+
+  unsigned UsesSinceWait;
+  Event Probe;
+  bool IsProbing;
 
   Event LegacyDone;
   Event Refreshed;

@@ -15,6 +15,7 @@ namespace detail {
 struct Buffer;
 class DeviceCopy;
 struct HandleRecord;
+struct HostBlock;
 struct Reach;
 struct Site;
 struct Storage;
@@ -26,12 +27,14 @@ constexpr unsigned KeptReachLimit = 16;
 
 /// Mutexes are taken in this order: ReachMutex, SlabMutex, a buffer's, Mutex.
 struct ProcessState {
-  /// Guards the next five, and what Storage says it does.
+  /// Guards the next six, and what Storage says it does.
   pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
   Storage *Buffers = nullptr;
   DeviceCopy *DeviceCopies = nullptr;
   Stream PrivateStreams[DeviceLimit] = {};
   Array<Site *> Sites = {};
+  /// The oldest first.
+  Array<HostBlock> SpareBlocks = {};
   uint64_t LastSerial = 0;
 
   /// Also guards the list of mirrors.
@@ -57,6 +60,8 @@ struct ProcessState {
   size_t PinnedBytes = 0;
   /// Advances whenever a Window may have stopped being true.
   uint64_t Epoch = 0;
+  /// The same for a Shortcut.
+  uint64_t ShortcutEpoch = 0;
   /// Counts the calls of kept().
   uint64_t KeptClock = 0;
 
@@ -82,10 +87,38 @@ struct WindowSet {
   unsigned NextVictim;
 };
 
+/// What unfinished work may be doing to a copy. Each includes those before it.
+enum class Work { Nothing, Reading, Writing };
+
+/// A parcel for which another launch would change no record.
+struct Shortcut {
+  Range Pointers;
+  /// From a host address to the device's.
+  uintptr_t Distance;
+  uint64_t Serial;
+  /// The most that such a launch may do, by its stream.
+  Work OnLegacy;
+  Work OnAny;
+};
+
+constexpr unsigned ShortcutLimit = 128;
+
+struct ShortcutSet {
+  uint64_t Epoch;
+  Shortcut Shortcuts[ShortcutLimit];
+  unsigned Used;
+  unsigned NextVictim;
+  /// By a hash of an address, the slot that last served it.
+  unsigned char Guesses[1024];
+  /// A stream that an argument of the launch in hand found not to be captured.
+  Stream Uncaptured;
+};
+
 struct ThreadState {
   uint64_t Epoch;
   WindowSet Readable;
   WindowSet Writable;
+  ShortcutSet Resident;
   unsigned GateDepth;
 };
 
@@ -105,7 +138,17 @@ inline uint64_t currentEpoch() {
   return __atomic_load_n(&processState().Epoch, __ATOMIC_ACQUIRE);
 }
 
+inline uint64_t shortcutEpoch() {
+  return __atomic_load_n(&processState().ShortcutEpoch, __ATOMIC_SEQ_CST);
+}
+
+inline void closeShortcuts() {
+  __atomic_add_fetch(&processState().ShortcutEpoch, 1, __ATOMIC_SEQ_CST);
+}
+
+/// And the shortcuts.
 inline void closeWindows() {
+  closeShortcuts();
   __atomic_add_fetch(&processState().Epoch, 1, __ATOMIC_ACQ_REL);
 }
 

@@ -7,7 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_HOSTMEMORY_H
 #define MEMSHIFT_DETAIL_HOSTMEMORY_H
 
-#include "Sites.h"
+#include "Crew.h"
+#include "Globals.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -37,6 +38,7 @@ struct HostBlock {
   void *Allocation;
   /// Zero for a block from the heap.
   size_t MappedBytes;
+  bool IsCommitted;
   bool IsPinned;
 
   /// Leaves at least HostAlignment spare bytes before Memory.
@@ -70,6 +72,18 @@ struct HostBlock {
     return true;
   }
 
+  /// Gives Part its pages now, where that beats a fault at a time.
+  void commit(Range Part) {
+    if (IsCommitted || Part.bytes() < 4 * TaskBytes)
+      return;
+    IsCommitted = Part.bytes() == Bytes;
+    Part.Begin -= Part.Begin % HugePageBytes;
+    shareOut(Memory + Part.Begin, Part.bytes(), [](char *Share, size_t Length) {
+      // MADV_POPULATE_WRITE. Before Linux 5.14 it fails, and the faults come.
+      madvise(Share, Length, 23);
+    });
+  }
+
   /// Registers the block if that pays and works. It commits every page.
   void tryToPin() {
     if (IsPinned || Bytes < PinnedFromBytes)
@@ -78,6 +92,7 @@ struct HostBlock {
     IsPinned = __atomic_add_fetch(Pinned, Bytes, __ATOMIC_RELAXED) <=
                    pinningBudget() &&
                attempt([&] {
+                 commit(Range{0, Bytes});
                  return MEMSHIFT_API(HostRegister)(
                      Memory, roundUp(Bytes, SmallPageBytes),
                      MEMSHIFT_API(HostRegisterPortable));
@@ -108,32 +123,6 @@ struct HostBlock {
       free(Allocation);
   }
 };
-
-// Plain code has no registry: a block's record lies just before its memory.
-
-inline Status allocatePlain(void **Result, size_t Bytes) {
-  if (!Result)
-    return raiseInvalidValue();
-  *Result = nullptr;
-  if (Bytes == 0)
-    return Succeeded;
-  HostBlock Block;
-  if (!Block.create(Bytes))
-    return raiseOutOfMemory();
-  Block.tryToPin();
-  __builtin_memcpy(Block.Memory - sizeof(Block), &Block, sizeof(Block));
-  *Result = Block.Memory;
-  return Succeeded;
-}
-
-inline void releasePlain(const volatile void *Pointer) {
-  if (!Pointer)
-    return;
-  const char *Memory = static_cast<char *>(const_cast<void *>(Pointer));
-  HostBlock Block;
-  __builtin_memcpy(&Block, Memory - sizeof(Block), sizeof(Block));
-  Block.dispose();
-}
 
 } // namespace detail
 } // namespace memshift

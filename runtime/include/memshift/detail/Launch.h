@@ -9,6 +9,7 @@
 
 #include "Needs.h"
 #include "Reach.h"
+#include "Shortcuts.h"
 
 namespace memshift {
 namespace detail {
@@ -71,17 +72,30 @@ public:
   LaunchUse(const LaunchUse &) = delete;
   LaunchUse &operator=(const LaunchUse &) = delete;
   ~LaunchUse() {
+    if (HasAskedForCapture)
+      threadState().Resident.Uncaptured = nullptr;
     if (First.Owner)
       finish();
+    else if (Skipped.Serial != 0 && Skipped.Epoch != shortcutEpoch())
+      makeUpForShortcut();
   }
 
   /// Returns the device address.
   void *prepare(const volatile void *Pointer, Stream Target, Work Purpose) {
-    return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
+    ShortcutSet &Known = threadState().Resident;
+    const uintptr_t Address = addressOf(Pointer);
+    const Shortcut *Found = findShortcut(Known, Address);
+    Queue = canonicalStream(Target);
+    const bool IsLegacy = Queue == legacyStream();
+    if (!Found || (IsLegacy ? Found->OnLegacy : Found->OnAny) < Purpose ||
+        (!IsLegacy && isCaptured(Known)))
+      return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
+    Skipped = SkippedUse{Address, Found->Serial, Known.Epoch, Purpose};
+    return reinterpret_cast<void *>(Address + Found->Distance);
   }
 
   /// Returns the device address. All needs of one use have the same order.
-  void *prepare(const Need &Wanted, Order When) {
+  __attribute__((noinline)) void *prepare(const Need &Wanted, Order When) {
     Parcel *Root = lookUp(Wanted.Address).Found;
     if (!Root)
       return reinterpret_cast<void *>(Wanted.Address);
@@ -102,7 +116,7 @@ public:
       IsInGate = true;
     }
     OpenUse Added = {&Owner,
-                     Root->Extent,
+                     Root,
                      nullptr,
                      nullptr,
                      0,
@@ -127,8 +141,8 @@ private:
   /// The use of one buffer.
   struct OpenUse {
     Buffer *Owner;
-    /// The part that is used, unless Shared is set.
-    Range Only;
+    /// What is used, unless Shared is set. It lives as long as Owner.
+    const Parcel *Only;
     Share *Shared;
     Reach *Reached;
     uint64_t MapVersion;
@@ -136,12 +150,50 @@ private:
     bool Relinks;
 
     RangeList parts() const {
-      return Shared ? RangeList(Shared->Parts) : RangeList(Only);
+      return Shared ? RangeList(Shared->Parts) : RangeList(Only->Extent);
     }
   };
 
+  /// A use that took a shortcut.
+  struct SkippedUse {
+    uintptr_t Address;
+    uint64_t Serial;
+    uint64_t Epoch;
+    Work Kind;
+  };
+
+  /// Asks once for all the arguments of a launch.
+  bool isCaptured(ShortcutSet &Known) {
+    if (Queue == unknownStream() || Queue == Known.Uncaptured)
+      return false;
+    if (captureOf(Queue).Recorded)
+      return true;
+    Known.Uncaptured = Queue;
+    HasAskedForCapture = true;
+    return false;
+  }
+
+  /// Something has touched a buffer since, such as another argument.
+  __attribute__((noinline)) void makeUpForShortcut() {
+    Parcel *Passed = lookUp(Skipped.Address).Found;
+    if (!Passed || Passed->Serial != Skipped.Serial)
+      return;
+    Buffer &Owner = bufferOf(*Passed);
+    const BufferLock Guard(&Owner, BufferLock::ForLaunch);
+    DeviceCopy *Used = Owner.findCopy(Device);
+    if (!Used)
+      return;
+    // As the shortcut had it.
+    Used->noteUse(Queue == legacyStream() ? Queue : unknownStream(),
+                  Skipped.Kind);
+    if (Skipped.Kind == Work::Writing)
+      Owner.claimFor(Device, Passed->Extent);
+    Owner.Misses = 0;
+    rememberShortcut(*Passed, *Used);
+  }
+
   static bool isHolder(Parcel &Root, const Need &Wanted) {
-    const BufferLock Guard(&bufferOf(Root));
+    const BufferLock Guard(&bufferOf(Root), BufferLock::ForLaunch);
     learnView(Root, Wanted.Address, Wanted.Shape);
     return Root.Views != nullptr;
   }
@@ -150,7 +202,7 @@ private:
     Buffer &Owner = *Added.Owner;
     retain(Owner);
     {
-      const BufferLock Guard(&Owner);
+      const BufferLock Guard(&Owner, BufferLock::ForLaunch);
       // A pointer that the kernel never follows may lead to what another thread
       // has just freed.
       if (!Owner.IsDestroyed)
@@ -193,7 +245,7 @@ private:
   void close(const OpenUse &Ended) const {
     Buffer &Owner = *Ended.Owner;
     {
-      const BufferLock Guard(&Owner);
+      const BufferLock Guard(&Owner, BufferLock::ForLaunch);
       // The same expression may have freed the buffer.
       if (DeviceCopy *Used = Owner.findCopy(Device)) {
         Used->closeUse(Ended.Kind);
@@ -208,6 +260,8 @@ private:
           Owner.claimFor(Device, Ended.parts());
         if (Ended.Relinks)
           Owner.noteRelinking(Ended.parts());
+        if (!Ended.Shared && Ended.Only->Serial != 0)
+          rememberShortcut(*Ended.Only, *Used);
       }
     }
     letGo(Owner);
@@ -215,7 +269,7 @@ private:
       letGo(*Ended.Reached);
   }
 
-  void finish() {
+  __attribute__((noinline)) void finish() {
     close(First);
     for (const OpenUse &Each : Others)
       close(Each);
@@ -224,6 +278,8 @@ private:
       WriterGate::leave();
   }
 
+  SkippedUse Skipped = {};
+  bool HasAskedForCapture = false;
   OpenUse First = {};
   Array<OpenUse> Others = {};
   Stream Queue = nullptr;

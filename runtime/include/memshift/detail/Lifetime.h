@@ -161,6 +161,7 @@ inline Status resetDevice() {
     const Lock Guard(&processState().Mutex);
     destroyPrivateStream(Device);
   }
+  dropSpareBlocks(SIZE_MAX);
   closeWindows();
   return MEMSHIFT_API(DeviceReset)();
 }

@@ -8,6 +8,7 @@
 #define MEMSHIFT_DETAIL_REGISTRY_H
 
 #include "Buffer.h"
+#include "SpareBlocks.h"
 
 namespace memshift {
 namespace detail {
@@ -48,7 +49,8 @@ inline Parcel *findParcel(const volatile void *Pointer) {
 /// A buffer that is not yet registered, or null if the host is out of memory.
 inline Buffer *newBuffer(size_t Bytes, Contents Held, Origin From) {
   HostBlock Host;
-  if (!Host.create(Bytes, isChecking()))
+  if (!(isChecking() ? Host.create(Bytes, /*NeedsOwnPages=*/true)
+                     : takeBlock(Host, Bytes)))
     return nullptr;
   if (isChecking())
     watchForFaults();
@@ -164,7 +166,10 @@ inline Status destroyBuffer(Buffer &Doomed) {
       if (Result == Succeeded)
         Result = Freed;
     }
-    Doomed.Host.dispose();
+    if (isChecking())
+      Doomed.Host.dispose();
+    else
+      retireBlock(Doomed.Host);
   }
   letGo(Doomed);
   return Result;
