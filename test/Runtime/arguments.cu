@@ -12,9 +12,11 @@ using namespace memshift;
 
 constexpr int Count = 100;
 
+namespace {
 struct Triple {
   char Letters[3];
 };
+} // namespace
 
 static __global__ void mixed(char Small, int *To, double Wide, Triple Odd,
                              const Node *List) {

@@ -39,11 +39,13 @@ static void longList() {
   }
 }
 
+namespace {
 struct Branch {
   Branch *Children[2];
   int Depth;
   MEMSHIFT_POINTERS(Children);
 };
+} // namespace
 
 static __global__ void noteDepths(Branch *Root) {
   Branch *Stack[32] = {Root};

@@ -18,7 +18,8 @@ int main(void) {
   int *Input = NULL;
   int *Plain = NULL;
   memshiftCheck(memshiftAllocate((void **)&Sum, Bytes, cudaMemAttachGlobal));
-  memshiftCheck(memshiftAllocate((void **)&Input, Bytes, cudaMemAttachGlobal));
+  memshiftCheck(
+      memshiftAllocatePooled((void **)&Input, Bytes, cudaMemAttachGlobal));
   memshiftCheck(memshiftMallocHost((void **)&Plain, Bytes));
 
   ((int *)memshiftHostWrite(Input))[0] = 5;
@@ -41,6 +42,8 @@ int main(void) {
   printf("%d %d %d %d %d\n", Plain[0], Plain[1], Plain[2], Plain[3],
          ((int *)memshiftHostRead(Input))[2]);
 
+  // CHECK: round trip 1
+  printf("round trip %d\n", memshiftHostAddress(memshiftAddress(Sum)) == Sum);
   memshiftCheck(memshiftRelease(Sum));
   memshiftCheck(memshiftDeviceReset());
   memshiftFreeHost(Plain);

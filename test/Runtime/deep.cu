@@ -88,11 +88,13 @@ static void deviceRelinks() {
   EXPECT(hostSum(Head) == 190 + 103);
 }
 
+namespace {
 struct Span {
   int *First;
   int *End;
   MEMSHIFT_POINTERS(First, End);
 };
+} // namespace
 
 static __global__ void halve(Span *Whole) {
   Whole->First += (Whole->End - Whole->First) / 2;
@@ -111,12 +113,14 @@ static void interiorPointers() {
   }
 }
 
+namespace {
 struct Fields {
   int *Position;
   const int *Speed;
   int Count;
   MEMSHIFT_POINTERS(Position, Speed);
 };
+} // namespace
 
 static __global__ void drift(Fields State) {
   for (int I = 0; I < State.Count; ++I)
@@ -142,7 +146,12 @@ public:
     ++Copies;
   }
   Owner &operator=(const Owner &) = delete;
-  ~Owner() { OK(release(Values)); }
+  __host__ __device__ ~Owner() {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+    OK(release(Values));
+#endif
+  }
+  __device__ int value() const { return *Values; }
 
   static int Copies;
 
@@ -153,17 +162,16 @@ private:
 int Owner::Copies;
 } // namespace
 
-static int firstOnDevice(Owner Given) {
-  int *Values = nullptr;
-  std::memcpy(&Values, static_cast<void *>(&Given), sizeof(Values));
-  int Result = 0;
-  OK(GPU(Memcpy)(&Result, Values, sizeof(int), GPU(MemcpyDeviceToHost)));
-  return Result;
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+static __global__ void readOwner(Owner Given, int *Result) {
+  *Result = Given.value();
 }
 
 static void copyConstructors() {
   const Owner Original(42);
-  EXPECT(firstOnDevice(deepIn(Original)) == 42 && Owner::Copies == 1);
+  int *Result = tracked(1);
+  readOwner<<<1, 1>>>(deepIn(Original), inout(Result));
+  EXPECT(allAre(Result, 1, 42) && Owner::Copies == 1);
 }
 
 static __global__ void compare(const Span *Given, Span Wanted, int *Same) {

@@ -4,7 +4,7 @@
 // RUN: %t | FileCheck %s
 // RUN: %sim -I %runtime_include --default-stream per-thread %s -o %t.own
 // RUN: env MEMSHIFT_CHECK=1 %t.own | FileCheck %s
-// CHECK: passed 7
+// CHECK: passed 8
 //
 // The input goes up once, and the sum comes down once.
 // RUN: sh %S/Inputs/count-traffic.sh %t launchesInALoop 800 2
@@ -14,23 +14,26 @@
 
 using namespace memshift;
 
+using Graph = GPU(Graph_t);
+using Executable = GPU(GraphExec_t);
+
 constexpr int Count = 100;
 constexpr size_t Bytes = Count * sizeof(int);
 
-template <class Function> static GPU(Graph_t) graphOf(Function Enqueue) {
+template <class Function> static Graph graphOf(Function Enqueue) {
   Stream Queue = nullptr;
   OK(GPU(StreamCreate)(&Queue));
   OK(GPU(StreamBeginCapture)(Queue, GPU(StreamCaptureModeGlobal)));
   Enqueue(Queue);
-  GPU(Graph_t) Made = nullptr;
+  Graph Made = nullptr;
   OK(GPU(StreamEndCapture)(Queue, &Made));
   OK(GPU(StreamDestroy)(Queue));
   return Made;
 }
 
-template <class Function> static GPU(GraphExec_t) captured(Function Enqueue) {
-  GPU(Graph_t) Source = graphOf(Enqueue);
-  GPU(GraphExec_t) Made = nullptr;
+template <class Function> static Executable captured(Function Enqueue) {
+  Graph Source = graphOf(Enqueue);
+  Executable Made = nullptr;
   // NOLINTNEXTLINE(modernize-use-nullptr)
   OK(graphInstantiate(&Made, Source, NULL, NULL, 0));
   OK(GPU(GraphDestroy)(Source));
@@ -40,7 +43,7 @@ template <class Function> static GPU(GraphExec_t) captured(Function Enqueue) {
 static void launchesInALoop() {
   int *Sum = tracked(Count);
   const int *Step = written(Count, 2);
-  const auto Work =
+  Executable Work =
       captured([=](Stream Queue) { accumulate(Sum, Step, Count, Queue); });
   EXPECT(allAre(Sum, Count, 0));
   for (int Round = 0; Round < 10; ++Round)
@@ -51,9 +54,9 @@ static void launchesInALoop() {
 static void hostWritesBetweenLaunches() {
   int *Sum = written(Count, 1);
   int *Step = tracked(Count);
-  GPU(Graph_t)
-  Source = graphOf([=](Stream Queue) { accumulate(Sum, Step, Count, Queue); });
-  GPU(GraphExec_t) Twins[2] = {};
+  Graph Source =
+      graphOf([=](Stream Queue) { accumulate(Sum, Step, Count, Queue); });
+  Executable Twins[2] = {};
   OK(graphInstantiate(&Twins[0], Source, 0));
   OK(graphInstantiateWithFlags(&Twins[1], Source, 0));
   Stream Queue = nonBlockingStream();
@@ -70,7 +73,7 @@ static void forkedStreams() {
   Stream Side = nonBlockingStream();
   GPU(Event_t) Marker = nullptr;
   OK(GPU(EventCreate)(&Marker));
-  const auto Work = captured([=](Stream Queue) {
+  Executable Work = captured([=](Stream Queue) {
     OK(GPU(EventRecord)(Marker, Queue));
     OK(GPU(StreamWaitEvent)(Side, Marker, 0));
     add<<<1, 32, 0, Queue>>>(inout(Left, Queue), Count, 10);
@@ -87,7 +90,7 @@ static void copiesAndFills() {
   int *First = written(Count, 1);
   int *Second = written(Count, 2);
   int *Outside = pinned(Count);
-  const auto Work = captured([=](Stream Queue) {
+  Executable Work = captured([=](Stream Queue) {
     OK(fillAsync(First, 0, Bytes / 2, Queue));
     OK(copyAsync(Second, First, Bytes, GPU(MemcpyDeviceToDevice), Queue));
     OK(copyAsync(Outside, Second, Bytes, GPU(MemcpyDeviceToHost), Queue));
@@ -102,7 +105,7 @@ static void copiesAndFills() {
 static void structuresGrowAfterCapture() {
   Node *Head = listOf(3);
   long long *Sum = made<long long>();
-  const auto Work = captured([=](Stream Queue) {
+  Executable Work = captured([=](Stream Queue) {
     sumList<<<1, 1, 0, Queue>>>(deepIn(Head, Queue), inout(Sum, Queue));
   });
   OK(graphLaunch(Work, nullptr));
@@ -115,7 +118,7 @@ static void structuresGrowAfterCapture() {
 static void copiesOfHolders() {
   Node *Head = listOf(3);
   Node *Twin = made<Node>();
-  const auto Work = captured([=](Stream Queue) {
+  Executable Work = captured([=](Stream Queue) {
     addToList<<<1, 1, 0, Queue>>>(deepInout(Head, Queue), 3, 1);
     OK(copyAsync(Twin, Head, sizeof(Node), GPU(MemcpyDefault), Queue));
   });
@@ -123,12 +126,25 @@ static void copiesOfHolders() {
   EXPECT(deviceSum(Twin) == 6 && hostRead(Twin)->Next == hostRead(Head)->Next);
 }
 
+static void hostReadsDuringCapture() {
+  // Too large for a slab, whose other users may be on the legacy stream.
+  int *Amount = tracked(1 << 14);
+  int *Values = tracked(Count);
+  Stream Earlier = nonBlockingStream();
+  add<<<1, 1, 0, Earlier>>>(inout(Amount, Earlier), 1, 6);
+  Executable Work = captured([=](Stream Queue) {
+    add<<<1, 32, 0, Queue>>>(inout(Values, Queue), Count, *hostRead(Amount));
+  });
+  OK(graphLaunch(Work, nullptr));
+  EXPECT(allAre(Values, Count, 6));
+}
+
 static __device__ int Launches;
 static auto &HostLaunches = memshift::mirror(Launches);
 static __global__ void countLaunch() { ++Launches; }
 
 static void variables() {
-  const auto Work = captured([](Stream Queue) {
+  Executable Work = captured([](Stream Queue) {
     inout(&HostLaunches, Queue);
     countLaunch<<<1, 1, 0, Queue>>>();
   });
@@ -140,10 +156,10 @@ static void variables() {
 }
 
 int main(int Argc, char **Argv) {
-  return runScenarios(Argc, Argv,
-                      {SCENARIO(launchesInALoop),
-                       SCENARIO(hostWritesBetweenLaunches),
-                       SCENARIO(forkedStreams), SCENARIO(copiesAndFills),
-                       SCENARIO(structuresGrowAfterCapture),
-                       SCENARIO(copiesOfHolders), SCENARIO(variables)});
+  return runScenarios(
+      Argc, Argv,
+      {SCENARIO(launchesInALoop), SCENARIO(hostWritesBetweenLaunches),
+       SCENARIO(forkedStreams), SCENARIO(copiesAndFills),
+       SCENARIO(structuresGrowAfterCapture), SCENARIO(copiesOfHolders),
+       SCENARIO(hostReadsDuringCapture), SCENARIO(variables)});
 }

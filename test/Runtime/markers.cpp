@@ -9,6 +9,8 @@
 
 #include <memshift/pointers.h>
 
+// NOLINTBEGIN(misc-use-internal-linkage, misc-redundant-expression)
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 typedef struct {
   int Count;
   float *Position;
@@ -107,3 +109,5 @@ int main() {
 }
 
 #endif
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
+// NOLINTEND(misc-use-internal-linkage, misc-redundant-expression)

@@ -14,6 +14,7 @@
 
 using namespace memshift;
 
+namespace {
 struct Vertex {
   unsigned Value;
   Vertex *Edges[2];
@@ -21,6 +22,7 @@ struct Vertex {
 };
 
 enum class Step { Read, Write, Relink };
+} // namespace
 
 /// Follows the edges that the bits of Route choose.
 static __host__ __device__ unsigned travel(Vertex *At, unsigned Route,

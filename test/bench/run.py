@@ -32,7 +32,9 @@ class Sample:
 def run(*command: object, **settings: str) -> subprocess.CompletedProcess[str]:
     words = [str(word) for word in command]
     environment = {**os.environ, **settings}
-    result = subprocess.run(words, env=environment, capture_output=True, text=True)
+    result = subprocess.run(
+        words, env=environment, capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         sys.exit(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
     return result

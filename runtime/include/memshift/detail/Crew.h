@@ -49,7 +49,8 @@ constexpr size_t TaskBytes = size_t(4) << 20;
 /// Does Job on all of the memory, in shares that begin at multiples of
 /// TaskBytes.
 inline void shareOut(char *Memory, size_t Bytes, PageJob Job) {
-  const size_t TaskLimit = 16;
+  // More would only contend for the system's locks.
+  const size_t TaskLimit = 4;
   if (Bytes < 4 * TaskBytes)
     return Job(Memory, Bytes);
   const size_t Cores = lesser(usableCores(), TaskLimit);

@@ -205,8 +205,10 @@ private:
     const unsigned Step = ++UsesSinceWait % RunLength;
     if (Step == RunLength / 2)
       IsProbing = attempt([&] { return enqueueEvent(Probe, Queue); });
-    return Step == 0 && IsProbing &&
-           attempt([&] { return MEMSHIFT_API(EventQuery)(Probe); }) &&
+    if (Step != 0 || !IsProbing)
+      return false;
+    const RelaxedCapture Relaxed;
+    return attempt([&] { return MEMSHIFT_API(EventQuery)(Probe); }) &&
            attempt([&] { return waitForRefresh(); });
   }
 

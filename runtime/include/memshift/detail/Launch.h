@@ -68,13 +68,14 @@ struct Order {
 /// the full expression, so its destructor runs after the launch.
 class LaunchUse {
 public:
-  LaunchUse() = default;
+  /// Most uses take a shortcut, and never need First or Others.
+  LaunchUse() {} // NOLINT(modernize-use-equals-default)
   LaunchUse(const LaunchUse &) = delete;
   LaunchUse &operator=(const LaunchUse &) = delete;
   ~LaunchUse() {
     if (HasAskedForCapture)
       threadState().Resident.Uncaptured = nullptr;
-    if (First.Owner)
+    if (IsOpen)
       finish();
     else if (Skipped.Serial != 0 && Skipped.Epoch != shortcutEpoch())
       makeUpForShortcut();
@@ -115,14 +116,9 @@ public:
       WriterGate::enter(Device);
       IsInGate = true;
     }
-    OpenUse Added = {&Owner,
-                     Root,
-                     nullptr,
-                     nullptr,
-                     0,
-                     Wanted.Kind,
-                     Wanted.Extent == Depth::Relinking};
-    if (Wanted.Extent == Depth::Flat || !isHolder(*Root, Wanted)) {
+    OpenUse Added = {&Owner, Root,        nullptr,         nullptr,
+                     0,      Wanted.Kind, Wanted.relinks()};
+    if (!Wanted.isDeep() || !isHolder(*Root, Wanted)) {
       open(Added);
       return Result;
     }
@@ -208,10 +204,11 @@ private:
       if (!Owner.IsDestroyed)
         bringToDevice(Added);
     }
-    if (First.Owner)
-      Others.append(Added);
-    else
-      First = Added;
+    if (IsOpen)
+      return Others.append(Added);
+    First = Added;
+    Others = Array<OpenUse>();
+    IsOpen = true;
   }
 
   void bringToDevice(OpenUse &Added) const {
@@ -278,14 +275,15 @@ private:
       WriterGate::leave();
   }
 
+  OpenUse First;
+  Array<OpenUse> Others;
   SkippedUse Skipped = {};
-  bool HasAskedForCapture = false;
-  OpenUse First = {};
-  Array<OpenUse> Others = {};
   Stream Queue = nullptr;
   int Device = 0;
+  bool IsOpen = false;
   bool IsAhead = false;
   bool IsInGate = false;
+  bool HasAskedForCapture = false;
 };
 
 } // namespace detail

@@ -20,7 +20,9 @@ namespace detail {
 enum class Depth {
   /// The parcel alone.
   Flat,
-  /// And all that it leads to.
+  /// The same, and the work may store pointers.
+  FlatRelinking,
+  /// The parcel and all that it leads to.
   Deep,
   /// The same, and the work may store pointers.
   Relinking
@@ -34,6 +36,12 @@ struct Need {
   /// The layout of what is at Address, if it has pointers and the need is deep.
   const Layout *Shape;
 
+  bool isDeep() const {
+    return Extent == Depth::Deep || Extent == Depth::Relinking;
+  }
+  bool relinks() const {
+    return Extent == Depth::FlatRelinking || Extent == Depth::Relinking;
+  }
   bool equals(const Need &Other) const {
     return Address == Other.Address && Kind == Other.Kind &&
            Extent == Other.Extent && Shape == Other.Shape;

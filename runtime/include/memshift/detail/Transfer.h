@@ -45,7 +45,8 @@ struct Operand {
       return Pointer;
     int Device = 0;
     require(currentDevice(Device), "find the current device");
-    const Depth Extent = Kind == Work::Writing ? Depth::Relinking : Depth::Flat;
+    const Depth Extent =
+        Kind == Work::Writing ? Depth::FlatRelinking : Depth::Flat;
     recordCaptured(Open, KeptNeed{{addressOf(Pointer), Kind, Extent, nullptr},
                                   Allocated->Serial,
                                   Device,

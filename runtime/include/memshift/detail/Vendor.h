@@ -266,6 +266,14 @@ private:
   bool Exchanged;
 };
 
+/// Makes calls that disturb neither the last error nor a capture.
+template <class Function> Status unnoticed(Function Calls) {
+  return keepingLastError([&]() -> Status {
+    const RelaxedCapture Relaxed;
+    return Calls();
+  });
+}
+
 /// Makes a device current until the end of the scope. If that fails, so do the
 /// calls in the scope, which report it.
 class DeviceScope {

@@ -1,0 +1,295 @@
+//===- Replicas.h - Moving bytes between a buffer's copies ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_REPLICAS_H
+#define MEMSHIFT_DETAIL_REPLICAS_H
+
+#include "Protection.h"
+#include "Translation.h"
+
+namespace memshift {
+namespace detail {
+
+/// How bytes move. Buffer decides which do, and when.
+struct Replicas : Storage {
+  Validity Map;
+  bool IsDestroyed;
+
+  /// Writes the present contents over the stale bytes of Part of the host copy,
+  /// which go on counting as stale.
+  Status load(Range Part) {
+    LocalArray<Piece> Stale;
+    Map.findStale(Part, HostSide, Stale);
+    if (Stale.itemCount() == 0)
+      return Succeeded;
+    MEMSHIFT_TRY(waitForUploads());
+    expose();
+    if (Slab && Stale.itemCount() > SingleCopyLimit)
+      return loadTogether(Stale);
+    for (const Piece &Each : Stale)
+      MEMSHIFT_TRY(loadPiece(Each));
+    return Succeeded;
+  }
+
+  /// Notes that this thread launches a kernel that may write the buffer.
+  void noteWritingThread() {
+    HasManyWritingThreads |= isWrittenByOtherThreads();
+    WritingThread = &threadState();
+  }
+
+  Status waitForUploads() {
+    for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
+      if (Each->isUploading())
+        MEMSHIFT_TRY(unnoticed([=] { return Each->waitForRefresh(); }));
+    return Succeeded;
+  }
+
+  Status waitForWriters() {
+    for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
+      if (Each->mayHaveWriters())
+        MEMSHIFT_TRY(unnoticed([=] { return Each->waitForWriters(); }));
+    return Succeeded;
+  }
+
+  void traceUpload(size_t Bytes) const {
+    if (Sole.Place)
+      Sole.Place->Uploaded.record(Bytes);
+  }
+  void traceDownload(size_t Bytes) const {
+    if (Sole.Place)
+      Sole.Place->Downloaded.record(Bytes);
+  }
+
+  bool isProtected() const { return Sole.Place && !Slab && isChecking(); }
+
+  /// Lets the runtime touch all of the host copy, until protect().
+  void expose() {
+    if (isProtected() && !IsExposed)
+      openPages(Host);
+    IsExposed = true;
+  }
+
+  /// While a use is open, a later argument may read what was fetched earlier.
+  void protect() {
+    if (!isProtected() || IsDestroyed)
+      return;
+    if (hasOpenWrite())
+      return expose();
+    if (IsExposed || ProtectedVersion != Map.version())
+      protectPages(Host, Map);
+    IsExposed = false;
+    ProtectedVersion = Map.version();
+  }
+
+protected:
+  bool hasOpenWrite() const {
+    for (const DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
+      if (Each->hasOpenWrite())
+        return true;
+    return false;
+  }
+
+  /// Such a thread may be about to launch a kernel on a neighbouring parcel.
+  bool isWrittenByOtherThreads() const {
+    return HasManyWritingThreads ||
+           (WritingThread && WritingThread != &threadState());
+  }
+
+  Status holderOf(Contents Held, DeviceCopy *&Found) {
+    Found = firstCopy();
+    while (Found && !Held.isOn(deviceSide(Found->Device)))
+      Found = Found->Next;
+    if (Found)
+      return Succeeded;
+    // Every device has a variable's initial contents.
+    int Device = 0;
+    MEMSHIFT_TRY(currentDevice(Device));
+    if (!Symbol || !Held.isOn(deviceSide(Device)))
+      abortWith("find a buffer's contents", "no copy holds them");
+    return copyOn(Device, Found);
+  }
+
+  /// Brings the stale pieces of Parts to Target, on the current device.
+  Status refresh(DeviceCopy &Target, RangeList Parts, Stream Queue) {
+    const Sides Side = deviceSide(Target.Device);
+    Upload Job = {Target, Queue, false, Queue == unknownStream()};
+    if (Job.MustFinish)
+      MEMSHIFT_TRY(privateStream(Target.Device, Job.Queue));
+    MEMSHIFT_TRY(Target.beginRefresh(Job.Queue));
+
+    LocalArray<Piece> Stale;
+    Map.findStale(Parts, Side, Stale);
+    if (Slab && Stale.itemCount() > SingleCopyLimit) {
+      MEMSHIFT_TRY(uploadTogether(Job, Stale));
+    } else {
+      for (const Piece &Each : Stale)
+        MEMSHIFT_TRY(uploadPiece(Job, Each));
+    }
+    MEMSHIFT_TRY(Target.endRefresh(Job.Queue, Job.ReadsHost, Job.MustFinish));
+    Map.addHolder(Parts, Side);
+    closeWindows();
+    return Succeeded;
+  }
+
+private:
+  /// More stale pieces of a slab than this move together.
+  static constexpr size_t SingleCopyLimit = 4;
+  /// The bus moves this much in the time that starting a copy takes.
+  static constexpr size_t BridgedGapBytes = size_t(256) << 10;
+
+  /// Pinning commits the whole host copy, so it waits until much of it moves.
+  void noteTransfer(size_t Bytes) {
+    MovedBytes += Bytes;
+    if (MovedBytes >= Host.Bytes / 2 && !isProtected()) {
+      MovedBytes = 0;
+      Host.tryToPin();
+    }
+  }
+
+  /// Copies Part, as the holders of Held have it, to To.
+  Status download(char *To, Range Part, Contents Held) {
+    traceDownload(Part.bytes());
+    return unnoticed([&]() -> Status {
+      DeviceCopy *Holder = nullptr;
+      MEMSHIFT_TRY(holderOf(Held, Holder));
+      const DeviceScope Scope(Holder->Device);
+      if (To == Host.Memory + Part.Begin)
+        noteTransfer(Part.bytes());
+      return Holder->download(To, Part);
+    });
+  }
+
+  Status loadPiece(Piece Stale) {
+    char *To = Host.Memory + Stale.Extent.Begin;
+    if (Stale.Held.isFilled()) {
+      __builtin_memset(To, Stale.Held.Filler, Stale.Extent.bytes());
+      return Succeeded;
+    }
+    MEMSHIFT_TRY(download(To, Stale.Extent, Stale.Held));
+    translatePointers(*this, Stale.Extent, To, translatedToHost);
+    return Succeeded;
+  }
+
+  /// Downloads the gaps too, into scratch memory: the host's may be newer.
+  Status loadTogether(const Array<Piece> &Stale) {
+    for (const Piece *First = Stale.begin(); First != Stale.end();) {
+      const Piece *Last = First;
+      while (!First->Held.isFilled() && Last + 1 != Stale.end() &&
+             Last[1].Extent.Begin - Last->Extent.End <= BridgedGapBytes &&
+             (Last[1].Held.isFilled() ||
+              Last[1].Held.Holders == First->Held.Holders))
+        ++Last;
+      MEMSHIFT_TRY(First == Last ? loadPiece(*First) : loadRun(First, Last));
+      First = Last + 1;
+    }
+    return Succeeded;
+  }
+
+  Status loadRun(const Piece *First, const Piece *Last) {
+    const Range Span = {First->Extent.Begin, Last->Extent.End};
+    const Scratch Image(Span.bytes());
+    MEMSHIFT_TRY(download(Image.Memory, Span, First->Held));
+    translatePointers(*this, Span, Image.Memory, translatedToHost);
+    for (const Piece *Each = First; Each <= Last; ++Each) {
+      if (Each->Held.isFilled())
+        MEMSHIFT_TRY(loadPiece(*Each));
+      else
+        __builtin_memcpy(Host.Memory + Each->Extent.Begin,
+                         Image.Memory + (Each->Extent.Begin - Span.Begin),
+                         Each->Extent.bytes());
+    }
+    return Succeeded;
+  }
+
+  /// A refresh in progress.
+  struct Upload {
+    DeviceCopy &Target;
+    Stream Queue;
+    bool ReadsHost;
+    bool MustFinish;
+  };
+
+  /// The host copy has the contents of Part, at least as loaded.
+  Status uploadFromHost(Upload &Job, Range Part) {
+    char *To = Job.Target.Memory + Part.Begin;
+    const char *From = Host.Memory + Part.Begin;
+    traceUpload(Part.bytes());
+    expose();
+    bool HasPointers = false;
+    forEachHolder(Part, [&](const Parcel &) { HasPointers = true; });
+    if (!HasPointers) {
+      noteTransfer(Part.bytes());
+      Job.ReadsHost = true;
+      Job.MustFinish |= isProtected();
+      return enqueueCopy(To, From, Part.bytes(), Job.Queue);
+    }
+    const Scratch Image(Part.bytes());
+    __builtin_memcpy(Image.Memory, From, Part.bytes());
+    translatePointers(*this, Part, Image.Memory, [&](uintptr_t Address) {
+      return translatedToDevice(Address, Job.Target.Device);
+    });
+    MEMSHIFT_TRY(enqueueCopy(To, Image.Memory, Part.bytes(), Job.Queue));
+    return waitForStream(Job.Queue);
+  }
+
+  Status uploadPiece(Upload &Job, Piece Stale) {
+    const Range Part = Stale.Extent;
+    char *To = Job.Target.Memory + Part.Begin;
+    if (Stale.Held.isFilled())
+      return enqueueFill(To, Stale.Held.Filler, Part.bytes(), Job.Queue);
+    if (Stale.Held.isOn(HostSide))
+      return uploadFromHost(Job, Part);
+    // Pointers differ between devices, and a variable's address may not.
+    if (HolderCount != 0 || Symbol) {
+      MEMSHIFT_TRY(load(Part));
+      return uploadFromHost(Job, Part);
+    }
+    DeviceCopy *Holder = nullptr;
+    MEMSHIFT_TRY(holderOf(Stale.Held, Holder));
+    MEMSHIFT_TRY(Holder->waitForWriters());
+    // The other device's later uses know nothing of this read.
+    Job.MustFinish = true;
+    return enqueueCopy(To, Holder->Memory + Part.Begin, Part.bytes(),
+                       Job.Queue);
+  }
+
+  /// Uploads the gaps too. Where the device's are up to date, they get the same
+  /// bytes again; the others go on counting as stale.
+  Status uploadTogether(Upload &Job, const Array<Piece> &Stale) {
+    const Sides Side = deviceSide(Job.Target.Device);
+    const bool MayRewrite = !isWrittenByOtherThreads();
+    for (const Piece *First = Stale.begin(); First != Stale.end();) {
+      const Piece *Last = First;
+      for (; Last + 1 != Stale.end(); ++Last) {
+        const Range Gap = {Last->Extent.End, Last[1].Extent.Begin};
+        if (Gap.bytes() > BridgedGapBytes ||
+            !(MayRewrite || Map.holdsFor(Gap, [=](Contents Held) {
+              return !Held.isOn(Side);
+            })))
+          break;
+      }
+      const Range Span = {First->Extent.Begin, Last->Extent.End};
+      MEMSHIFT_TRY(load(Span));
+      MEMSHIFT_TRY(uploadFromHost(Job, Span));
+      First = Last + 1;
+    }
+    // The host may write the gaps without asking.
+    Job.MustFinish = true;
+    return Succeeded;
+  }
+
+  /// Bytes copied since pinning was last tried.
+  size_t MovedBytes;
+  const ThreadState *WritingThread;
+  bool HasManyWritingThreads;
+  bool IsExposed;
+  uint64_t ProtectedVersion;
+};
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_REPLICAS_H
