@@ -16,12 +16,14 @@ using namespace llvm;
 namespace memshift {
 
 Error Input::parse() {
-  return loadProgram(Jobs, Threads, Prog.Tracks).moveInto(Prog);
+  return loadProgram(Jobs, Threads, Prog.Tracks, Chosen.Functions)
+      .moveInto(Prog);
 }
 
 Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
                               Focus Tracks) const {
-  return loadProgram(Jobs, Threads, Tracks, overlayOf(Prog, Changed));
+  return loadProgram(Jobs, Threads, Tracks, Chosen.Functions,
+                     overlayOf(Prog, Changed));
 }
 
 std::vector<ParseError> Input::check(ArrayRef<RewrittenFile> Changed) const {

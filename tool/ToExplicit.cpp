@@ -34,6 +34,10 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   cl::opt<bool> Pitch(
       "pitch", cl::desc("Also pitch the 2D and 3D arrays that become plain"),
       Line.Behaviour);
+  cl::opt<bool> Pool("pool",
+                     cl::desc("Take device memory from the stream-ordered "
+                              "pool, for programs that allocate in loops"),
+                     Line.Behaviour);
   if (Error Err = Flags.parse())
     return Err;
   if (NoRuntime && Spelling == Style::Tracked)
@@ -42,9 +46,13 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Pitch && Spelling == Style::Tracked)
     return failure("--pitch needs plain code; leave out --style=tracked");
 
+  if (Pool && (Pitch || NoRuntime || Spelling == Style::Plain))
+    return failure("--pool needs tracked code; leave out --pitch, --no-runtime "
+                   "and --style=plain");
+
   const ToExplicitOptions Options{Flags.options(NoRuntime),
                                   NoRuntime ? Style::Plain : Spelling,
-                                  /*PrefersPlain=*/Pitch};
+                                  /*PrefersPlain=*/Pitch, Pool};
   return runRewrite(
       Flags, {"convert", "converted"},
       [&](const Input &Loaded) -> Expected<Rewrite> {

@@ -26,6 +26,10 @@ Analysis::Analysis(const Program &Prog, bool IsWhole)
     if (Pointers.buffers().test(A.Object))
       Allocations[A.Object] = At;
   });
+  // A __managed__ variable has its first value on the device.
+  for (const BufferId Buffer : Pointers.buffers())
+    if (!Allocations.contains(Buffer))
+      WrittenByDevice.set(Buffer);
   HasUnorderedStreams = Pointers.hasOtherFiles();
   forEach<Event>([&](const Site &, const Event &E) {
     const bool IsZero = E.Value && constantValue(E.Value) == 0;
@@ -39,16 +43,19 @@ Analysis::Analysis(const Program &Prog, bool IsWhole)
           TouchedByHost |= U.Buffers;
         if (U.K == Use::Device && writes(U.How))
           WrittenByDevice |= U.Buffers;
+        ClaimsWrites |= writes(U.Claimed);
       }
 }
 
 bool Analysis::areSmall(const BufferSet &Buffers) const {
   for (const BufferId Buffer : Buffers) {
     const auto Found = Allocations.find(Buffer);
-    if (Found == Allocations.end() ||
-        !Found->second.Operation->as<Allocate>()->Bytes ||
-        constantValue(Found->second.Operation->as<Allocate>()->Bytes)
-                .value_or(SmallBytes + 1) > SmallBytes)
+    std::optional<int64_t> Bytes = Prog.Variables[Buffer].Bytes;
+    if (Found != Allocations.end()) {
+      const Expr *Size = Found->second.Operation->as<Allocate>()->Bytes;
+      Bytes = Size ? constantValue(Size) : std::nullopt;
+    }
+    if (!Bytes || *Bytes > SmallBytes)
       return false;
   }
   return true;

@@ -58,6 +58,8 @@ struct Analysis {
   std::map<BufferId, Site> Allocations;
   BufferSet TouchedByHost;
   BufferSet WrittenByDevice;
+  /// The runtime may take any buffer for written by the device.
+  bool ClaimsWrites = false;
   /// The program may use a device other than the first.
   bool SwitchesDevice = false;
   /// A stream may be out of step with the default one.

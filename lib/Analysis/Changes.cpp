@@ -32,6 +32,13 @@ ChangeAnalysis::ChangeAnalysis(const Program &Prog, const PointsTo &Pointers)
     if (const auto *Assigned = At.Operation->as<Assign>();
         Assigned && Runs != Function::Host)
       StoredByDevice |= Pointers.targets(Assigned->Target);
+    if (At.Operation->as<Transfer>())
+      for (const Operand &End : At.Operation->operands())
+        if (writes(End.How))
+          StoredByDevice |= Pointers.widen(Pointers.targets(End.Pointer));
+    if (const auto *Called = At.Operation->as<Call>();
+        Called && Called->IsSpawned)
+      append_range(Threads, Pointers.callees(*At.Operation));
   });
 }
 
@@ -97,6 +104,9 @@ Changes ChangeAnalysis::in(ArrayRef<Op> Ops) {
     if (O.as<Call>())
       for (const FunctionId Callee : Pointers.callees(O))
         Found.Indirect |= byCalling(Callee);
+    if (O.is(Event::JoinThread))
+      for (const FunctionId Thread : Threads)
+        Found.Indirect |= byCalling(Thread);
   }
   return Found;
 }

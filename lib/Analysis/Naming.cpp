@@ -57,14 +57,46 @@ bool Namer::canName(VariableId Var) const {
          });
 }
 
+/// Whether S is sure to set Var, or to leave the function.
+static bool sets(const Stmt &S, VariableId Var) {
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  return any_of(S.Ops,
+                [&](const Op &O) {
+                  const auto *Made = O.as<Allocate>();
+                  const auto *Assigned = O.as<Assign>();
+                  const Expr *Target = Made ? Made->Target
+                                       : Assigned && Assigned->Value
+                                           ? Assigned->Target
+                                           : nullptr;
+                  return Target && !O.IsConditional &&
+                         Target->K == Expr::Address && Target->Id == Var;
+                }) ||
+         (IsSequence && any_of(S.Children, [&](const Stmt &Child) {
+            return sets(Child, Var);
+          }));
+}
+
+bool Namer::isSet(VariableId Var) const {
+  const Stmt &Body = Facts.Prog.Functions[In].Body;
+  if (Facts.Prog.Variables[Var].HasInitializer || Set.test(Var))
+    return true;
+  auto Holds = [&](const Stmt &S) { return S.Text.Range.contains(At); };
+  return !mayEnter(Body) && anyStmt(Body, [&](const Stmt &Block) {
+    const auto Here = find_if(Block.Children, Holds);
+    return Block.K == Stmt::Block && Here != Block.Children.end() &&
+           std::any_of(Block.Children.begin(), Here,
+                       [&](const Stmt &S) { return sets(S, Var); });
+  });
+}
+
 /// The place of E, which is about to be read through.
 std::optional<Namer::Place> Namer::dereferenceable(const Expr *E) {
   std::optional<Place> Found = place(E);
   if (!Found || Found->IsObject || Found->Text == "this")
     return Found;
   const VariableId Var = E->loadedVariable();
-  if (Var != NoId && !Facts.Prog.Variables[Var].HasInitializer &&
-      !Set.test(Var))
+  if (Var != NoId && !isSet(Var))
     return std::nullopt;
   if (Facts.Pointers.mayBeNull(E) && !is_contained(Guards, Found->Text))
     Guards.push_back(Found->Text);
@@ -72,11 +104,27 @@ std::optional<Namer::Place> Namer::dereferenceable(const Expr *E) {
 }
 
 std::optional<Namer::Place> Namer::place(const Expr *E) {
+  if (E->K == Expr::Address && Renamed && Renamed->contains(E->Id))
+    return Place{Renamed->at(E->Id), !Facts.Prog.Variables[E->Id].IsArray};
+  if (E->K == Expr::Load && E->base()->has(Expr::IsElements)) {
+    // The library's own way from the vector to that field has no names.
+    const Expr *Vector = E->base()->base();
+    while (Vector->K == Expr::Field &&
+           (Vector->Text.empty() || Vector->Text == "_M_impl"))
+      Vector = Vector->base();
+    const std::optional<Place> Found = dereferenceable(Vector);
+    if (!Found)
+      return std::nullopt;
+    return Place{
+        (Found->Text.starts_with('*') ? '(' + Found->Text + ')' : Found->Text) +
+        (Found->IsObject ? ".data()" : "->data()")};
+  }
   if (E->K == Expr::Address)
     return canName(E->Id)
                ? std::optional(Place{Facts.Prog.Variables[E->Id].Name, true})
                : std::nullopt;
-  if (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E)))
+  if (E->has(Expr::IsElements) ||
+      (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E))))
     return std::nullopt;
   if (E->has(Expr::IsCapture))
     return Place{E->Text, true};

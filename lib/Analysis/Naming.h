@@ -21,6 +21,10 @@ public:
   bool canName(VariableId Var) const;
   /// Lets the text read through a pointer that has no initializer.
   void takeAsSet(VariableId Var) { Set.set(Var); }
+  /// Names these variables by the objects that stand in for them.
+  void rename(const std::map<VariableId, std::string> &Names) {
+    Renamed = &Names;
+  }
   std::optional<std::string> pointer(const Expr *E);
   /// With KeepSign, a negative value comes out negative even from unsigned
   /// parts.
@@ -51,6 +55,7 @@ private:
   std::optional<Place> place(const Expr *E);
   std::optional<Place> dereferenceable(const Expr *E);
   std::optional<std::string> factor(const Expr *E);
+  bool isSet(VariableId Var) const;
   /// Whether the function's own code has a node like E.
   bool mentions(const Expr *E) const;
 
@@ -59,6 +64,7 @@ private:
   const Location At;
   std::vector<std::string> Guards;
   llvm::SparseBitVector<> Set;
+  const std::map<VariableId, std::string> *Renamed = nullptr;
 };
 
 } // namespace memshift

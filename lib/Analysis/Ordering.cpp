@@ -36,7 +36,8 @@ struct Pending {
 bool isWait(const Op &O) {
   return O.is(Event::WaitForDevice) || O.is(Event::WaitForEvent) ||
          O.is(Event::WaitForStream) || O.is(Event::ResetDevice) ||
-         (O.as<Transfer>() && O.as<Transfer>()->Blocks);
+         (O.as<Transfer>() && O.as<Transfer>()->Blocks) ||
+         (O.as<Offload>() && O.as<Offload>()->Blocks);
 }
 
 bool affectsOrder(const Op &O) {
@@ -132,7 +133,7 @@ private:
     const SaveAndRestore Applying(Current, &O);
     for (const Use &U : Facts.Uses.of(O)) {
       if (Now.IsCapturing)
-        report(Race::Captured, U.Buffers, U);
+        report(O.as<Launch>() ? Race::Recorded : Race::Captured, U.Buffers, U);
       if (U.K == Use::Touch) {
         touch(U, Now);
       } else if (U.K != Use::Device) {

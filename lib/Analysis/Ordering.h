@@ -19,7 +19,9 @@ struct Race {
     PossibleMissingWait,
     /// The two sides mean to see each other's writes as they happen.
     Polling,
-    /// The work is being recorded, and runs somewhere else.
+    /// A kernel is being recorded, and runs somewhere else.
+    Recorded,
+    /// Any other use while that may be going on.
     Captured,
   };
 

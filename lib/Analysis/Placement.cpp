@@ -21,17 +21,21 @@ constexpr int64_t MaxGapBytes = 1024;
 struct Barrier {
   BufferSet Used;
   BufferSet Written;
+  /// A pointer that dangles can lead the runtime to any buffer.
+  Mode Claimed = Mode::None;
 
   explicit Barrier(const UseList &Uses) {
     for (const Use &U : Uses)
       if (U.K == Use::Device) {
         Used |= U.Buffers;
+        Claimed = std::max(Claimed, U.Claimed);
         if (writes(U.How))
           Written |= U.Buffers;
       }
   }
   bool stops(const Use &U) const {
-    return U.Buffers.intersects(writes(U.How) ? Used : Written);
+    return U.Buffers.intersects(writes(U.How) ? Used : Written) ||
+           writes(Claimed) || (Claimed == Mode::Read && writes(U.How));
   }
 };
 
@@ -87,10 +91,10 @@ UseList Placer::hostUses(const UseList &Uses, const BufferSet &Open) const {
   UseList Found;
   for (Use U : Uses) {
     U.Buffers &= Open;
-    if (U.K != Use::Touch || U.Buffers.empty())
+    if (U.K != Use::Touch || U.Buffers.empty() || U.IsCallers)
       continue;
     // What the device never writes is never stale on the host.
-    if (!U.Buffers.intersects(Facts.WrittenByDevice)) {
+    if (!U.Buffers.intersects(Facts.WrittenByDevice) && !Facts.ClaimsWrites) {
       if (!writes(U.How))
         continue;
       U.How = Mode::Write;
@@ -111,6 +115,8 @@ void Placer::visitFunction(FunctionId Id) {
       Facts.Pointers.outsideCallOf(Id))
     Open = Wanted;
   for (const Site &Caller : Callers) {
+    if (Caller.Operation->as<Launch>())
+      continue;
     visitFunction(Caller.In);
     const auto Known = OpenAtCall.find(Caller.Operation);
     if (Known != OpenAtCall.end())

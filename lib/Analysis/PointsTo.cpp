@@ -22,6 +22,8 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
+    if (V.Kind == Variable::Token)
+      Tokens.set(cell(Id));
     if (V.IsExternal && !V.Declaration)
       escape(only(Id), {{},
                         {V.Loc, "is reachable from '" + V.Name +
@@ -63,7 +65,21 @@ CellSet PointsTo::only(VariableId Object, int64_t Offset) const {
   return setOf(cell(Object, Offset));
 }
 
-CellSet PointsTo::targets(const Expr *E) const {
+CellSet PointsTo::shift(const CellSet &From, int64_t Offset) const {
+  CellSet Found;
+  for (const CellId Id : From) {
+    const Cell &Base = Cells[Id];
+    const bool IsAny =
+        Base.Offset == Expr::AnyOffset || Offset == Expr::AnyOffset;
+    Found.set(Tokens.test(Id)
+                  ? Id
+                  : cell(Base.Object,
+                         IsAny ? Expr::AnyOffset : Base.Offset + Offset));
+  }
+  return Found;
+}
+
+CellSet PointsTo::valueOf(const Expr *E) const {
   CellSet Found;
   switch (E->K) {
   case Expr::Null:
@@ -75,23 +91,16 @@ CellSet PointsTo::targets(const Expr *E) const {
   case Expr::Function:
     return only(objectOfSymbol(E->Id));
   case Expr::Load:
-    return E->has(Expr::IsPointer) ? contents(targets(E->base())) : Found;
+    return E->has(Expr::IsPointer) ? valueIn(targets(E->base())) : Found;
   case Expr::Index:
   case Expr::Cast:
-    return targets(E->base());
+    return valueOf(E->base());
   case Expr::Select:
     for (const Expr *Choice : E->Operands)
-      Found |= targets(Choice);
+      Found |= valueOf(Choice);
     return Found;
   case Expr::Field:
-    for (const CellId Id : targets(E->base())) {
-      const Cell &Base = Cells[Id];
-      const bool IsAny =
-          Base.Offset == Expr::AnyOffset || E->Value == Expr::AnyOffset;
-      Found.set(
-          cell(Base.Object, IsAny ? Expr::AnyOffset : Base.Offset + E->Value));
-    }
-    return Found;
+    return shift(valueOf(E->base()), E->Value);
   default:
     return Found;
   }
@@ -101,12 +110,26 @@ static bool mayCoincide(int64_t A, int64_t B) {
   return A == B || A == Expr::AnyOffset || B == Expr::AnyOffset;
 }
 
-CellSet PointsTo::contents(const CellSet &From) const {
+CellSet PointsTo::valueIn(const CellSet &From) const {
   CellSet Found;
   for (const CellId Id : From)
     for (const CellId Other : CellsByObject[Cells[Id].Object])
       if (mayCoincide(Cells[Id].Offset, Cells[Other].Offset))
         Found |= Cells[Other].Contents;
+  return Found;
+}
+
+SparseBitVector<> PointsTo::loansOf(const Expr *Pointer) const {
+  SparseBitVector<> Found;
+  for (const CellId Id : valueOf(Pointer) & Tokens)
+    Found.set(Cells[Id].Object);
+  return Found;
+}
+
+SparseBitVector<> PointsTo::loansIn(const CellSet &From) const {
+  SparseBitVector<> Found;
+  for (const CellId Id : valueIn(From) & Tokens)
+    Found.set(Cells[Id].Object);
   return Found;
 }
 
@@ -122,6 +145,15 @@ CellSet PointsTo::widen(const CellSet &From) const {
   for (const CellId Id : From)
     Whole.set(cell(Cells[Id].Object, Expr::AnyOffset));
   return Whole;
+}
+
+CellSet PointsTo::filled(const CellSet &From) const {
+  CellSet Found;
+  for (const CellId Id : From)
+    for (const CellId Other : CellsByObject[Cells[Id].Object])
+      if (!Cells[Other].Contents.empty())
+        Found.set(Other);
+  return Found;
 }
 
 CellSet PointsTo::reachable(CellSet From) const {
@@ -236,7 +268,7 @@ void PointsTo::store(const Site &At, const CellSet &Into,
 void PointsTo::escape(const CellSet &From, const Exposure &How) {
   for (const CellId Id : From) {
     const VariableId Object = Cells[Id].Object;
-    if (Object >= Outside)
+    if (Object >= Outside || Tokens.test(Id))
       continue;
     auto [Entry, IsNew] = Escaped.try_emplace(Object, How);
     if (IsNew || (How.IsDeep && !Entry->second.IsDeep)) {
@@ -301,7 +333,8 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
                        "', whose body is in none of the files"
                  : "is passed to a function that cannot be identified";
       for (const Expr *Argument : C.Arguments)
-        escape(targets(Argument), {At, {{}, Reason}});
+        escape(targets(Argument),
+               {At, {{}, Reason, Target ? Target->Remedy : ""}});
       if (C.Result != NoId)
         store(At, only(C.Result), only(Outside));
       continue;
@@ -316,33 +349,39 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       }
       const Function &F = Prog.Functions[Body];
       for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))
-        store(At, only(Parameter), targets(Argument));
+        store(At, only(Parameter), valueOf(Argument));
       if (C.Result != NoId && F.Result != NoId)
-        store(At, only(C.Result), contents(only(F.Result)));
+        store(At, only(C.Result), valueIn(only(F.Result)));
     }
   }
 }
 
 void PointsTo::apply(const Site &At) {
-  std::visit(
-      Overloaded{
-          [&](const Assign &A) {
-            if (const CellSet Value = A.Value ? targets(A.Value) : CellSet();
-                !Value.empty())
-              store(At, targets(A.Target), Value);
-          },
-          [&](const Access &A) { checkPunning(At, A); },
-          [&](const Call &C) { applyCall(At, C); },
-          [&](const Launch &L) { applyCall(At, L.Kernel); },
-          [&](const Allocate &A) {
-            store(At, targets(A.Target), only(A.Object));
-          },
-          [&](const Escape &E) {
-            escape(targets(E.Pointer), {At, {{}, E.Reason}, !E.IsShallow});
-          },
-          [](const auto &) {},
-      },
-      At.Operation->What);
+  std::visit(Overloaded{
+                 [&](const Assign &A) {
+                   if (const CellSet Value =
+                           A.Value ? valueOf(A.Value) : CellSet();
+                       !Value.empty())
+                     store(At, targets(A.Target), Value);
+                 },
+                 [&](const Access &A) { checkPunning(At, A); },
+                 [&](const Call &C) { applyCall(At, C); },
+                 [&](const Launch &L) { applyCall(At, L.Kernel); },
+                 [&](const Allocate &A) {
+                   store(At, targets(A.Target), only(A.Object));
+                 },
+                 [&](const Escape &E) {
+                   if (E.Library.empty() || Prog.Switched.contains(E.Library))
+                     escape(targets(E.Pointer),
+                            {At, {{}, E.Reason, E.Remedy}, !E.IsShallow});
+                 },
+                 [&](const Lend &L) {
+                   for (const Expr *Slot : L.Slots)
+                     store(At, targets(Slot), only(L.Token));
+                 },
+                 [](const auto &) {},
+             },
+             At.Operation->What);
 }
 
 std::optional<Cause> PointsTo::findMissingCode() const {

@@ -42,6 +42,8 @@ struct Cause {
   Location Loc;
   /// Completes "it ...".
   std::string Reason;
+  /// The entry of the settings' `functions` that would make it known.
+  std::string Remedy;
 };
 
 class PointsTo {
@@ -50,11 +52,22 @@ public:
   /// taken to have other files.
   PointsTo(const Program &Prog, bool IsWhole);
 
-  CellSet targets(const Expr *Pointer) const;
+  CellSet targets(const Expr *Pointer) const {
+    return withoutTokens(valueOf(Pointer));
+  }
   /// The pointers that are stored in Cells.
-  CellSet contents(const CellSet &Cells) const;
+  CellSet contents(const CellSet &Cells) const {
+    return withoutTokens(valueIn(Cells));
+  }
+  /// The tokens of the Lends whose pointers these two may be.
+  llvm::SparseBitVector<> loansOf(const Expr *Pointer) const;
+  llvm::SparseBitVector<> loansIn(const CellSet &Cells) const;
+  /// The cells that lie Offset bytes past Cells.
+  CellSet shift(const CellSet &Cells, int64_t Offset) const;
   /// Cells, and all that can be reached from anywhere in their objects.
   CellSet reachable(CellSet Cells) const;
+  /// The places in the objects of Cells that a pointer is put in.
+  CellSet filled(const CellSet &Cells) const;
   /// Cells, and all the others in their objects.
   CellSet widen(const CellSet &Cells) const;
   CellId cell(VariableId Var, int64_t Offset = 0) const;
@@ -64,6 +77,7 @@ public:
   /// Null for a function, a null pointer, or memory that is not seen.
   const Variable *variableOf(CellId Cell) const;
   VariableId objectOf(CellId Cell) const { return Cells[Cell].Object; }
+  int64_t offsetOf(CellId Cell) const { return Cells[Cell].Offset; }
   /// Where Pointer points, if that is one kind of memory. Pinned counts as
   /// Host.
   std::optional<Memory> spaceOf(const Expr *Pointer) const;
@@ -115,6 +129,13 @@ private:
   };
 
   bool isBuffer(const Variable &V) const;
+  /// As targets and contents, with the tokens that travel beside the pointers.
+  CellSet valueOf(const Expr *Pointer) const;
+  CellSet valueIn(const CellSet &Cells) const;
+  CellSet withoutTokens(CellSet Cells) const {
+    Cells.intersectWithComplement(Tokens);
+    return Cells;
+  }
   void solve();
   void apply(const Site &At);
   void applyCall(const Site &At, const Call &C);
@@ -134,6 +155,7 @@ private:
   const VariableId Outside;
   const VariableId Null;
   BufferSet Buffers;
+  CellSet Tokens;
 
   // A query may name a cell that nothing has touched yet.
   mutable std::deque<Cell> Cells;

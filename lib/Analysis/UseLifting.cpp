@@ -172,21 +172,38 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
     U.How = keepingOldBytes(U.How);
 }
 
+/// A call that uses a vector's elements may also move them. So only the changes
+/// that come before such a use count against it.
+static bool isOfVector(const Use &U) {
+  return U.Root && U.Root->K == Expr::Load &&
+         U.Root->base()->has(Expr::IsElements);
+}
+
 UseList UseAnalysis::own(const Stmt &S) {
-  UseList Raw;
+  const bool MayBeCut = CatchesExceptions &&
+                        any_of(S.Ops, [&](const Op &O) { return mayStop(O); });
+  std::optional<Changes> Region;
+  UseList Found;
   bool MayHaveStopped = false;
-  for (const Op &O : S.Ops) {
-    for (const Use &U : of(O))
-      Raw.emplace_back(U).IsCertain &= !MayHaveStopped;
+  for (const auto [Index, O] : enumerate(S.Ops)) {
+    for (Use U : of(O)) {
+      U.IsCertain &= !MayHaveStopped;
+      if (MayBeCut)
+        U.How = keepingOldBytes(U.How);
+      if (!Region)
+        Region = Changed.in(S.Ops);
+      if (isOfVector(U))
+        lift(U, Changed.in(ArrayRef(S.Ops).take_front(Index)), Found);
+      else
+        lift(U, *Region, Found);
+    }
     MayHaveStopped |= mayStop(O);
   }
-  if (MayHaveStopped && CatchesExceptions)
-    for (Use &U : Raw)
-      U.How = keepingOldBytes(U.How);
-  UseList Found;
-  const Changes Region = Raw.empty() ? Changes() : Changed.in(S.Ops);
-  for (const Use &U : Raw)
-    lift(U, Region, Found);
+  if (S.IsInitializerList)
+    for (Use &U : Found)
+      if (const VariableId Var = U.Root ? U.Root->loadedVariable() : NoId;
+          Var != NoId)
+        U.IsCallers = U.IsUnserved && Prog.Variables[Var].Name == "this";
   return Found;
 }
 
@@ -213,7 +230,14 @@ const UseList &UseAnalysis::all(const Stmt &S) {
         makeUncertain(U);
         U.IsSparse = U.IsConditional = false;
       }
-      lift(U, Changed.in(S), Found);
+      if (S.K == Stmt::Block && isOfVector(U) && !mayEnter(S)) {
+        Changes Earlier = Changed.in(S.Ops);
+        for (const Stmt &Before : ArrayRef(S.Children).take_front(Index))
+          Earlier.add(Changed.in(Before));
+        lift(U, Earlier, Found);
+      } else {
+        lift(U, Changed.in(S), Found);
+      }
     }
     MaySkip |= IsSequence && mayLeave(Child);
     MayHaveStopped = MayHaveStopped || mayStop(Child);

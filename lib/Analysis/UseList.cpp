@@ -56,7 +56,8 @@ void add(Use U, UseList &Into) {
   const auto Key = KeyOf(U);
   auto IsAlike = [&](const Use &Other) {
     return Other.K == U.K && Other.Buffers == U.Buffers &&
-           Other.IsUnserved == U.IsUnserved && Other.IsKernel == U.IsKernel &&
+           Other.IsUnserved == U.IsUnserved && Other.IsCallers == U.IsCallers &&
+           Other.IsKernel == U.IsKernel &&
            Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
            KeyOf(Other) == Key;
   };
@@ -65,7 +66,8 @@ void add(Use U, UseList &Into) {
     U.IsSparse = false;
   }
   for (Use &Other : Into)
-    if (Other.How == U.How && Other.Part == U.Part && IsAlike(Other)) {
+    if (Other.How == U.How && Other.Claimed == U.Claimed &&
+        Other.Part == U.Part && IsAlike(Other)) {
       // It stands for a plain store only while it stands for nothing else.
       Other.IsStore &= U.IsStore;
       Other.IsConditional &= U.IsConditional;

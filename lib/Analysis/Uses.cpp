@@ -25,6 +25,10 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
                            return S.K == Stmt::Try;
                          });
 
+  forEachSite(Prog, [&](const Site &At) {
+    CapturesStreams |= At.Operation->is(Event::BeginCapture);
+  });
+
   CellSet Globals;
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::DeviceGlobal)
@@ -75,7 +79,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
 
   Out.MayStop = mayStop(F.Body);
   for (Use U : all(F.Body)) {
-    U.IsUnserved &= !F.takesHostNeeds();
+    U.IsUnserved &= std::exchange(U.IsCallers, false) || !F.takesHostNeeds();
     if (IsRecursive) {
       forgetPart(U);
       U.IsSparse = false;
@@ -146,6 +150,9 @@ void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
   U.Root = Pointer;
   if (U.Buffers.empty())
     return;
+  if (const VariableId Var = Pointer->loadedVariable();
+      Var != NoId && Prog.Variables[Var].IsFresh)
+    U.IsUnserved = false;
   if (!U.Part)
     forgetPart(U);
   Into.push_back(std::move(U));
@@ -211,6 +218,35 @@ bool UseAnalysis::addAtArguments(const Use &U, const Call &C,
   return true;
 }
 
+/// The same for a library that has the buffer from the vectors among its
+/// arguments. Their allocator has asked for any new storage on the host.
+bool UseAnalysis::addAtStorage(Use U, const Call &C, FunctionId Callee,
+                               UseList &Into) const {
+  BufferSet Known = buffersOf(Summaries[Callee].Uses, Use::Allocate);
+  U.Root = nullptr;
+  U.IsSparse = false;
+  forgetPart(U);
+  UseList Found;
+  for (const auto [Index, Argument] : enumerate(C.Arguments)) {
+    const auto Stored = find_if(
+        C.Storage, [&](const auto &Entry) { return Entry.first == Index; });
+    const Operand Given = Stored == C.Storage.end()
+                              ? Operand{Argument, Mode::Write}
+                              : Stored->second;
+    if (Pointers.heldIn(Pointers.targets(Given.Pointer)).intersects(U.Buffers))
+      return false;
+    Known |= Pointers.buffers(Given.Pointer);
+    Use Own = U;
+    Own.How = std::min(U.How, Given.How);
+    if (Own.How != Mode::None)
+      addAt(Own, Given.Pointer, Found);
+  }
+  if (!Known.contains(U.Buffers))
+    return false;
+  append_range(Into, Found);
+  return true;
+}
+
 void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
   for (Use U : Summaries[Callee].Uses) {
     U.IsInDestructor |= O.call()->IsDestructor;
@@ -223,6 +259,9 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
       U.Queue = bind(U.Queue, O, Callee);
     if (U.Queue && U.Queue->K == Expr::Null)
       U.Queue = nullptr;
+    if (U.K == Use::Touch && U.IsUnserved && !O.call()->Storage.empty() &&
+        addAtStorage(U, *O.call(), Callee, Into))
+      continue;
     if (U.Part) {
       auto Bind = [&](const Expr *Factor) { return bind(Factor, O, Callee); };
       const std::optional<Polynomial> First = U.Part->First.rewrite(Bind);
@@ -281,7 +320,7 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) {
 
 void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
   BufferSet Direct;
-  BufferSet Held = HeldByDevice;
+  BufferSet Held;
   for (const auto [Index, Argument] : enumerate(O.call()->Arguments)) {
     addAt(ofArgument(O, Index), Argument, Into);
     Direct |= Pointers.buffers(Argument);
@@ -292,7 +331,19 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
   for (const FunctionId Kernel : Pointers.callees(O))
     addCall(O, Kernel, Reached);
   UseList Merged;
+  Use Claim{.K = Use::Device,
+            .Buffers = Held,
+            .Source = &O,
+            .Queue = O.stream()->Value,
+            .Claimed = Mode::Read};
+  Held |= HeldByDevice;
+  for (const Use &U : Reached)
+    for (const BufferId Buffer : U.Buffers &HeldByDevice)
+      Claim.Buffers |= Pointers.heldIn(setOf(Pointers.cell(Buffer)));
   for (Use &U : Reached) {
+    if (writes(U.How) &&
+        (U.Buffers.intersects(Claim.Buffers | Direct | HeldByDevice)))
+      Claim.Claimed = Mode::Write;
     const bool IsParameter =
         U.Root && is_contained(O.call()->Arguments, U.Root);
     if (U.K != Use::Touch || IsParameter)
@@ -309,6 +360,31 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
         Merged);
   }
   append_range(Into, Merged);
+  if (Claim.Buffers.empty() || Prog.Tracks != Focus::Managed)
+    return;
+  Claim.Buffers |= Direct;
+  add(std::move(Claim), Into);
+}
+
+void UseAnalysis::addOffload(const Op &O, UseList &Into) const {
+  for (const Operand &Given : O.operands()) {
+    Use U{.K = Use::Device,
+          .How = Given.How,
+          .Buffers = Pointers.buffers(Given.Pointer),
+          .Source = &O,
+          .Queue = O.stream()->Value,
+          .IsKernel = true,
+          .ReadsFirst = Given.How == Mode::Read};
+    if (const auto Bases = basesOf(Given.Pointer);
+        O.as<Offload>()->IsPure && Bases.size() == 1)
+      U.RootText = Bases.front()->Where;
+    addAt(U, Given.Pointer, Into);
+    // A table of pointers, or an iterator.
+    U.Buffers = Pointers.heldIn(Pointers.targets(Given.Pointer));
+    U.RootText = {};
+    if (Given.Type != NoId)
+      add(std::move(U), Into);
+  }
 }
 
 const UseList &UseAnalysis::of(const Op &O) {
@@ -330,9 +406,6 @@ const UseList &UseAnalysis::of(const Op &O) {
     U.Source = &O;
     U.IsUnserved = K == Use::Touch;
     U.Queue = O.stream() ? O.stream()->Value : nullptr;
-    U.IsKernel = O.as<Offload>() != nullptr;
-    if (U.IsKernel && O.as<Offload>()->IsPure && basesOf(Pointer).size() == 1)
-      U.RootText = basesOf(Pointer).front()->Where;
     const auto *Direct = O.as<Access>();
     U.IsStore = Direct && How == Mode::Overwrite;
     U.ReadsFirst = How == Mode::Read || (Direct && Direct->IsUpdate);
@@ -347,9 +420,15 @@ const UseList &UseAnalysis::of(const Op &O) {
                      addCall(O, Callee, Found);
                  },
                  [&](const Launch &) { addLaunch(O, Found); },
-                 [&](const Offload &Work) {
-                   for (const Operand &Given : Work.Operands)
-                     AddPlain(Use::Device, Given.How, Given.Pointer, nullptr);
+                 [&](const Offload &) { addOffload(O, Found); },
+                 [&](const Event &E) {
+                   if (E.K == Event::LaunchGraph && CapturesStreams &&
+                       Prog.Tracks == Focus::Managed)
+                     add({.K = Use::Device,
+                          .Buffers = Pointers.buffers(),
+                          .Source = &O,
+                          .Claimed = Mode::Write},
+                         Found);
                  },
                  [&](const Transfer &T) {
                    for (const Operand &End : T.Operands)

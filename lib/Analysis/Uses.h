@@ -68,6 +68,12 @@ struct Use {
   bool ReadsFirst = false;
   /// No access that it stands for reads, although it may write only some bytes.
   bool IsStore = false;
+  /// It is by a constructor's initializers, on the object. Only the caller has
+  /// a place for its need.
+  bool IsCallers = false;
+  /// With no How: the runtime may move the buffers as if for this, since it
+  /// moves all that the device could reach.
+  Mode Claimed = Mode::None;
 
   /// Whether to serve it from here could move much more than it touches.
   bool isVague() const { return IsSparse && !Part; }
@@ -117,6 +123,9 @@ private:
   bool summarize(FunctionId F, bool IsRecursive);
   void addAt(Use U, const Expr *Pointer, UseList &Into) const;
   bool addAtArguments(const Use &U, const Call &C, UseList &Into) const;
+  bool addAtStorage(Use U, const Call &C, FunctionId Callee,
+                    UseList &Into) const;
+  void addOffload(const Op &O, UseList &Into) const;
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
   void addLaunch(const Op &O, UseList &Into);
   Candidates assignedBy(const Op &O);
@@ -132,6 +141,7 @@ private:
   ChangeAnalysis &Changed;
   ExprPool Pool;
   bool CatchesExceptions = false;
+  bool CapturesStreams = false;
   /// What any kernel can reach through the device's globals.
   BufferSet HeldByDevice;
   llvm::DenseMap<const Op *, unsigned> UnitOf;

@@ -131,13 +131,6 @@ static StringRef conditionOf(const Program &Prog, const Stmt &S) {
   return Head.slice(Head.find('('), Head.rfind(')')).substr(1).trim();
 }
 
-/// Whether the call gives the host a number, and so cannot return early.
-static bool isReduction(const Offload &Work) {
-  return any_of(
-      std::array{"dot", "nrm2", "asum", "amax", "amin"},
-      [&](StringRef Word) { return StringRef(Work.Name).contains(Word); });
-}
-
 bool WaitChecker::waitsForAll(const Op &O) const {
   return O.is(Event::WaitForDevice) || O.is(Event::ResetDevice) ||
          (O.as<Event>() && O.as<Event>()->MayWait) ||
@@ -209,7 +202,7 @@ void WaitChecker::order(const Moment &When, Running &Now) {
       P.Events.set(Marker);
     else if (O.is(Event::StreamWaitsForEvent) && isBeforeEvent(P, Marker))
       P.Streams.set(Stream);
-  if (waits(O) || (O.as<Offload>() && isReduction(*O.as<Offload>())))
+  if (waits(O) || (O.as<Offload>() && O.as<Offload>()->Blocks))
     std::erase_if(Now.Jobs, [&](const auto &Entry) {
       return EventValue ? isBeforeEvent(Entry.second, Marker)
                         : isBehind(Entry.second, Stream);

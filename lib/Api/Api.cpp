@@ -11,8 +11,8 @@
 
 #include "Api/Api.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -37,6 +37,22 @@ static constexpr Row hint(StringLiteral Name, Hint::Kind Hints,
                           std::array<Argument, 8> Arguments) {
   return {
       .Name = Name, .Does = Role::Hint, .Arguments = Arguments, .Hints = Hints};
+}
+
+static constexpr Row library(StringLiteral Name, Role Does = Role::Offload,
+                             std::array<Argument, 8> Arguments = {Handle}) {
+  return {Name, Does, Arguments, DeviceUsed};
+}
+
+/// Its Arguments count from the one after the policy.
+static constexpr Row algorithm(StringLiteral Name,
+                               std::array<Argument, 8> Arguments = {}) {
+  return {Name, Role::Algorithm, Arguments, Used};
+}
+
+/// Every MPI takes host memory, and only some take the device's.
+static constexpr Row message(StringLiteral Name) {
+  return {Name, Role::Offload, {}, Used};
 }
 
 // clang-format off
@@ -97,8 +113,19 @@ static constexpr Row Table[] = {
     event("gpuStreamCreateWithPriority", Event::CreateStream, {Written, Value}),
     event("cuStreamCreate*", Event::CreateStream, {Written, Value}),
     event("gpuEventCreate*", Event::Other, {Written}),
+    event("gpuStreamBeginCaptureToGraph", Event::BeginCapture, {OnStream, Value}),
     event("gpuStreamBeginCapture*", Event::BeginCapture, {OnStream}),
     event("gpuStreamEndCapture", Event::EndCapture, {OnStream, Written}),
+    event("gpuGraphInstantiate", Event::InstantiateGraph, {Written}),
+    event("gpuGraphInstantiateWithFlags", Event::InstantiateGraph, {Written}),
+    event("gpuGraphLaunch", Event::LaunchGraph, {Ignored, OnStream}),
+    event("gpuGraphInstantiate*", Event::EditGraph, {Written}),
+    event("gpuGraphClone", Event::EditGraph, {Written}),
+    event("gpuGraphExecUpdate", Event::EditGraph),
+    event("*ChildGraphNode", Event::EditGraph, {Written}),
+    event("*ChildGraphNodeSetParams", Event::EditGraph),
+    event("cuGraphInstantiate*", Event::EditGraph, {Written}),
+    event("cuGraphLaunch", Event::EditGraph),
     event("gpuGetLastError", Event::GetLastError),
     event("gpuPeekAtLastError", Event::GetLastError),
     event("__threadfence_system", Event::SystemFence),
@@ -128,35 +155,118 @@ static constexpr Row Table[] = {
     {"nccl*", Role::NeedsDevice},
     {"nvshmem*", Role::NeedsDevice},
 
-    // Calls that set a library up, and the rest of its calls.
-    {"*blasSetStream", Role::SetStream, {Handle, OnStream}},
-    {"*sparseSetStream", Role::SetStream, {Handle, OnStream}},
-    {"*solverDnSetStream", Role::SetStream, {Handle, OnStream}},
-    {"*fftSetStream", Role::SetStream, {Handle, OnStream}},
-    {"*randSetStream", Role::SetStream, {Handle, OnStream}},
-    {"cublas*", Role::Offload, {Handle}},
-    {"gpublas*", Role::Offload, {Handle}},
-    {"cusparse*", Role::Offload, {Handle}},
-    {"gpusparse*", Role::Offload, {Handle}},
-    {"cusolverDn*", Role::Offload, {Handle}},
-    {"gpusolver*", Role::Offload, {Handle}},
-    {"cufftExec*", Role::Offload, {Handle}},
-    {"gpufftExec*", Role::Offload, {Handle}},
-    {"curandGenerate*", Role::Offload, {Handle}},
-    {"gpurandGenerate*", Role::Offload, {Handle}},
+    // These libraries go by "cu" and "hip". Their rows say "gpu" for both.
+    {"gpu*SetStream", Role::SetStream, {Handle, OnStream}},
+    {"gpu*SetPointerMode", Role::SwitchSide, {Handle, Value}},
+    {"gpurandCreateGeneratorHost", Role::SwitchSide},
+    library("gpublasSetVector", Role::BlockingOffload, {Ignored, Ignored, Read}),
+    library("gpublasSetMatrix", Role::BlockingOffload, {Ignored, Ignored, Ignored, Read}),
+    library("gpublasGetVector", Role::BlockingOffload, {Ignored, Ignored, Ignored, Ignored, Written}),
+    library("gpublasGetMatrix", Role::BlockingOffload, {Ignored, Ignored, Ignored, Ignored, Ignored, Written}),
+    {"gpusparseCreate*", Role::Describe},
+    {"gpusparse*SetPointers", Role::Describe},
+    {"gpusparse*SetValues", Role::Describe},
+    {"gpusparseDestroy*", Role::Access},
+    {"gpusparseSpMatGetSize", Role::Access, {Ignored, Written, Written, Written}},
+    {"gpusparse*SetStridedBatch", Role::Access},
+    {"gpusparseSpMatSetAttribute", Role::Access, {Ignored, Ignored, Read}},
+    library("gpublas*dot", Role::BlockingOffload),
+    library("gpublas*dotc", Role::BlockingOffload),
+    library("gpublas*dotu", Role::BlockingOffload),
+    library("gpublas*nrm2", Role::BlockingOffload),
+    library("gpublas*asum", Role::BlockingOffload),
+    library("gpublas*amax", Role::BlockingOffload),
+    library("gpublas*amin", Role::BlockingOffload),
+    library("gpublas*"),
+    library("gpusparse*"),
+    library("gpusolverDn*"),
+    library("gpufftExec*"),
+    library("gpurandGenerate*"),
+    library("cub::Device*", Role::Offload, {}),
+
+    {"thrust::device_pointer_cast", Role::Adaptor},
+    {"thrust::device_ptr", Role::Adaptor},
+    {"thrust::make_tuple", Role::Adaptor},
+    {"thrust::*_iterator", Role::Adaptor},
+    {"thrust::operator+", Role::Adaptor},
+    {"thrust::operator-", Role::Adaptor},
+    // An iterator whose role is not given may be written, unless it is const.
+    algorithm("thrust::reduce", {Read, Read}),
+    algorithm("thrust::transform_reduce", {Read, Read}),
+    algorithm("thrust::inner_product", {Read, Read, Read}),
+    algorithm("thrust::equal", {Read, Read, Read}),
+    algorithm("thrust::count*", {Read, Read}),
+    algorithm("thrust::find*", {Read, Read}),
+    algorithm("thrust::*_of", {Read, Read}),
+    algorithm("thrust::*_element", {Read, Read}),
+    algorithm("thrust::is_*", {Read, Read}),
+    algorithm("thrust::*_bound", {Read, Read}),
+    algorithm("thrust::binary_search", {Read, Read}),
+    algorithm("thrust::transform", {Read, Read}),
+    algorithm("thrust::copy_n", {Read}),
+    algorithm("thrust::copy*", {Read, Read}),
+    algorithm("thrust::*_copy", {Read, Read}),
+    algorithm("thrust::*_copy_if", {Read, Read}),
+    algorithm("thrust::*_scan", {Read, Read}),
+    algorithm("thrust::*_scan_by_key", {Read, Read, Read}),
+    algorithm("thrust::reduce_by_key", {Read, Read, Read}),
+    algorithm("thrust::adjacent_difference", {Read, Read}),
+    algorithm("thrust::gather*", {Read, Read, Read}),
+    algorithm("thrust::scatter*", {Read, Read, Read}),
+    algorithm("thrust::merge*", {Read, Read, Read, Read}),
+    algorithm("thrust::set_*", {Read, Read, Read, Read}),
+    algorithm("thrust::transform_if"),
+    algorithm("thrust::for_each*"),
+    algorithm("thrust::fill*"),
+    algorithm("thrust::generate*"),
+    algorithm("thrust::sequence"),
+    algorithm("thrust::tabulate"),
+    algorithm("thrust::replace*"),
+    algorithm("thrust::remove*"),
+    algorithm("thrust::reverse"),
+    algorithm("thrust::unique*"),
+    algorithm("thrust::shuffle"),
+    algorithm("thrust::swap_ranges"),
+    algorithm("thrust::*sort"),
+    algorithm("thrust::*sort_by_key"),
+    algorithm("thrust::*partition"),
+
+    // A call that returns before it is done with its buffer has no row.
+    message("MPI_Send"), message("MPI_Ssend"), message("MPI_Rsend"), message("MPI_Bsend"),
+    message("MPI_Recv"), message("MPI_Sendrecv*"), message("MPI_Bcast"),
+    message("MPI_Reduce"), message("MPI_Reduce_scatter"), message("MPI_Allreduce"),
+    message("MPI_Scan"), message("MPI_Exscan"),
+    message("MPI_Gather"), message("MPI_Gatherv"), message("MPI_Allgather"), message("MPI_Allgatherv"),
+    message("MPI_Scatter"), message("MPI_Scatterv"), message("MPI_Alltoall"), message("MPI_Alltoallv"),
+    message("MPI_Pack"), message("MPI_Unpack"), message("MPI_Comm_rank"), message("MPI_Comm_size"),
+    message("MPI_File_read"), message("MPI_File_read_all"), message("MPI_File_read_at"), message("MPI_File_read_at_all"),
+    message("MPI_File_write"), message("MPI_File_write_all"), message("MPI_File_write_at"), message("MPI_File_write_at_all"),
+
+    {"pthread_create", Role::Spawn, {Written, Ignored, Subject}},
+    {"thread::thread", Role::Spawn, {Ignored, Subject}},
+    event("pthread_join", Event::JoinThread, {Ignored, Written}),
+    event("thread::join", Event::JoinThread),
 
     // The runtime of an earlier rewrite, which lets other pointers through.
-    allocator("memshift::allocate", Memory::Host),
+    allocator("memshift::allocate*", Memory::Host),
     allocator("memshift::mallocHost", Memory::Host),
     {"memshift::release", Role::Free, {Subject}},
     {"memshift::in", Role::Identity},
     {"memshift::inout", Role::Identity},
     {"memshift::address", Role::Identity},
+    {"memshift::deep*", Role::Identity},
+    {"memshift::kept", Role::Identity},
+    {"memshift::*Kept", Role::Identity},
+    {"memshift::writing", Role::Access},
+    {"memshift::arguments", Role::List},
+    {"ArgumentArray::*", Role::Access},
     {"memshift::host*", Role::Identity},
     {"memshift::copy", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction}},
     {"memshift::copyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
     {"memshift::fill", Role::Transfer, {Overwritten, Ignored, Extent}},
     {"memshift::fillAsync", Role::Transfer, {Overwritten, Ignored, Extent, OnStream}},
+    event("memshift::graphInstantiate*", Event::InstantiateGraph, {Written}),
+    event("memshift::graphLaunch", Event::LaunchGraph, {Ignored, OnStream}),
     event("memshift::deviceReset", Event::ResetDevice),
     allocator("memshift::mallocManaged", Memory::Managed),
     hint("memshift::prefetch", Hint::Prefetch, {Subject, Extent, OnStream}),
@@ -257,7 +367,7 @@ static constexpr Row Table[] = {
 
 /// Drops what the vendors' headers add for stream modes and versions.
 static StringRef withoutSuffix(StringRef Name) {
-  for (const StringRef Suffix : {"_ptds", "_ptsz", "_spt", "_v2"})
+  for (const StringRef Suffix : {"_ptds", "_ptsz", "_spt", "_64", "_v2"})
     Name.consume_back(Suffix);
   return Name;
 }
@@ -273,15 +383,47 @@ static const Row *find(StringRef Name) {
     return Exact;
   const Row *Family = find_if(Table, [&](const Row &R) {
     const auto [Prefix, Suffix] = R.Name.split('*');
-    return Prefix != R.Name && Name.starts_with(Prefix) &&
-           Name.ends_with(Suffix);
+    StringRef Rest = Name;
+    return Prefix != R.Name && Rest.consume_front(Prefix) &&
+           Rest.ends_with(Suffix);
   });
   return Family == std::end(Table) ? nullptr : Family;
 }
 
+StringRef libraryOf(StringRef Function) {
+  if (Function.consume_front("cu") || Function.consume_front("hip"))
+    for (const StringRef Library : {"blas", "sparse", "solver", "fft", "rand"})
+      if (Function.starts_with(Library))
+        return Library;
+  return "";
+}
+
+bool isHostParameter(StringRef Function, StringRef Parameter) {
+  static const Regex Scalar(
+      "^(alpha|beta|result|[Ll]work.*|h_.*|.*[Hh]ost.*|.*[sS]ize.*|.*_array|"
+      "workspaceInBytes.*|position|tol|threshold|boost_val|._coeff|nnzC|"
+      "num_prods|ncolors|fractionToColor|meig.*|n?iters?|residual.*|"
+      "executed_sweeps)$");
+  // A rotation takes and gives numbers by these names.
+  static const Regex Rotation("rot(m|g|mg)?(Ex)?(_v2)?(_64)?$");
+  if (Rotation.match(Function))
+    return Parameter != "x" && Parameter != "y";
+  return Scalar.match(Parameter) ||
+         (libraryOf(Function) == "blas" && Parameter == "info" &&
+          !Function.contains_insensitive("getrf") &&
+          !Function.contains_insensitive("getri") &&
+          !Function.contains_insensitive("matinv"));
+}
+
+bool isDescriptor(StringRef Type) {
+  static const Regex Descriptor("sparse.*(Sp|Dn)(Mat|Vec)Descr");
+  return Descriptor.match(Type);
+}
+
 Match lookUp(StringRef Name) {
   const Vendor From = Name.starts_with("hip") ? Vendor::Hip : Vendor::Cuda;
-  if (Name.consume_front("cuda") || Name.consume_front("hip"))
+  if (Name.consume_front("cuda") || Name.consume_front("hip") ||
+      (!libraryOf(Name).empty() && Name.consume_front("cu")))
     return {find(("gpu" + withoutSuffix(Name)).str()), From};
   Name.consume_front("__builtin_");
   return {find(Name.starts_with("cu") ? withoutSuffix(Name) : Name), From};

@@ -8,7 +8,7 @@
 #define MEMSHIFT_API_API_H
 
 #include "Model/Op.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringMap.h"
 #include <array>
 
 namespace memshift::api {
@@ -24,6 +24,10 @@ enum Argument : uint8_t {
   Overwritten,
   /// Like Read or Written, as the constness of the parameter says.
   Used,
+  /// The same three, by the device.
+  DeviceRead,
+  DeviceWritten,
+  DeviceUsed,
   /// The pointer that is freed or hinted at, or the place for a new one.
   Subject,
   /// A factor of the number of bytes.
@@ -47,9 +51,9 @@ enum Argument : uint8_t {
 };
 
 inline Mode modeOf(Argument Role) {
-  if (Role == Read)
+  if (Role == Read || Role == DeviceRead)
     return Mode::Read;
-  if (Role == Written)
+  if (Role == Written || Role == DeviceWritten)
     return Mode::Write;
   return Role == Overwritten ? Mode::Overwrite : Mode::None;
 }
@@ -77,11 +81,27 @@ enum class Role : uint8_t {
   Transfer,
   BlockingTransfer,
   Launch,
+  /// It gives a Launch the array of its own arguments.
+  List,
   Hint,
   Event,
-  /// The device uses all its pointers, as their constness says. What else it
-  /// does with them is not known.
+  /// Either side uses its pointers, and neither keeps them. One that the row
+  /// gives no role has that of Rest.
   Offload,
+  /// Like Offload, and it returns when its work is done.
+  BlockingOffload,
+  /// Like BlockingOffload, on the side that its policy or its iterators choose.
+  /// It runs its functors there.
+  Algorithm,
+  /// It gives an iterator or a policy that holds what its arguments hold.
+  Adaptor,
+  /// It stores its pointers in the descriptor that is its first argument, or
+  /// that this points to.
+  Describe,
+  /// It may make its library look for some arguments on the other side.
+  SwitchSide,
+  /// It runs a function on a new thread.
+  Spawn,
   /// It tells its Handle which stream to use.
   SetStream,
   /// It does not take managed memory in place of the device's.
@@ -111,8 +131,29 @@ struct Match {
 };
 
 /// Name is a library function's own, qualified only by its class or by
-/// "memshift::".
+/// "memshift::", "thrust::" or "cub::".
 Match lookUp(llvm::StringRef Name);
+
+/// Whether a parameter of an Offload is on the host, unless its library is
+/// switched. The libraries tell only by its name.
+bool isHostParameter(llvm::StringRef Function, llvm::StringRef Parameter);
+
+/// Whether a library's type of that name is a handle that keeps arrays.
+bool isDescriptor(llvm::StringRef Type);
+
+/// "blas" for "cublasSgemm" and for "hipblasSgemm".
+llvm::StringRef libraryOf(llvm::StringRef Function);
+
+/// The roles of the arguments of the functions that the user describes.
+using Descriptions = llvm::StringMap<std::vector<Argument>>;
+
+/// How the settings spell those roles.
+inline constexpr std::pair<llvm::StringLiteral, Argument> DescribedRoles[] = {
+    {"none", Ignored},
+    {"host-read", Read},
+    {"host-write", Written},
+    {"device-read", DeviceRead},
+    {"device-write", DeviceWritten}};
 
 /// "cuda" or "hip", followed by Name.
 std::string spell(Vendor From, llvm::StringRef Name);

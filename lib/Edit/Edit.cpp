@@ -119,7 +119,15 @@ void EditSet::define(FileId File, std::string Definition, const Owners &For) {
   Preambles[File].For |= For;
 }
 
+bool EditSet::isReplaced(Span Text) const {
+  return any_of(make_first_range(Direct), [&](const Edit &Other) {
+    return Other.Where.contains(Text.begin()) && Text.End <= Other.Where.End;
+  });
+}
+
 const Owners *EditSet::droppedFor(Location Loc) const {
+  if (any_of(Repeated, [&](Span Text) { return Text.contains(Loc); }))
+    return nullptr;
   const auto Found = find_if(
       Dropped, [&](const auto &Entry) { return Entry.first.contains(Loc); });
   return Found == Dropped.end() ? nullptr : &Found->second;

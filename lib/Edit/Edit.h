@@ -55,6 +55,10 @@ public:
 
   /// Records that an edit leaves out Text. `remove` does so by itself.
   void noteDropped(Span Text, const Owners &For) { Dropped[Text] |= For; }
+  /// Records that an edit says Text again, so that it stays even if dropped.
+  void noteRepeated(Span Text) { Repeated.insert(Text); }
+  /// Whether an edit already takes the place of all of Text.
+  bool isReplaced(Span Text) const;
   /// Null unless the text at Loc is dropped.
   const Owners *droppedFor(Location Loc) const;
 
@@ -118,6 +122,7 @@ private:
   std::map<Span, Neighbours> Beside;
   std::map<FileId, Preamble> Preambles;
   std::map<Span, Owners> Dropped;
+  std::set<Span> Repeated;
 };
 
 } // namespace memshift

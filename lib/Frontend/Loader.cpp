@@ -24,7 +24,7 @@ static void inParallel(size_t Count, unsigned Threads,
 }
 
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads,
-                              Focus Tracks,
+                              Focus Tracks, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
   struct Outcome {
     UnitFacts Host;
@@ -38,7 +38,9 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads,
       Out.Parsed =
           parse(Jobs[Index], Side, Overlay, [&](clang::CompilerInstance &CI) {
             // A parse may be tried again.
-            Facts = {.Facts = {Tracks}, .Overlay = &Overlay};
+            Facts = {.Facts = {Tracks},
+                     .Overlay = &Overlay,
+                     .Described = &Described};
             return makeLowering(CI, Index, Side, Facts);
           });
     };

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_FRONTEND_LOADER_H
 #define MEMSHIFT_FRONTEND_LOADER_H
 
+#include "Api/Api.h"
 #include "Edit/Edit.h"
 #include "Frontend/Parser.h"
 #include "Model/Program.h"
@@ -19,6 +20,7 @@ namespace memshift {
 /// The error of a file that does not parse holds Clang's rendered messages.
 llvm::Expected<Program>
 loadProgram(llvm::ArrayRef<CompileJob> Jobs, unsigned Threads, Focus Tracks,
+            const api::Descriptions &Described,
             const llvm::StringMap<std::string> &Overlay = {});
 
 /// The texts of Changed, by their paths.

@@ -104,6 +104,8 @@ struct Expr {
     IsSubscript = 128,
     /// An Index whose elements are arrays.
     IsArray = 256,
+    /// A Field of a std::vector that holds what its `data()` gives.
+    IsElements = 512,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.

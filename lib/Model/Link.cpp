@@ -19,6 +19,7 @@ struct Relocation {
   std::vector<FileId> Files;
   std::vector<VariableId> Variables;
   std::vector<SymbolId> Symbols;
+  std::vector<TypeId> Types;
 
   static void map(unsigned &Id, const std::vector<unsigned> &Table) {
     if (Id != NoId)
@@ -28,17 +29,32 @@ struct Relocation {
   void apply(Location &Loc) const { map(Loc.File, Files); }
   void apply(Span &Range) const { map(Range.File, Files); }
   void apply(Spelling &Text) const { apply(Text.Range); }
+  template <typename T> void apply(std::vector<T> &List) const {
+    for (T &Item : List)
+      apply(Item);
+  }
+
   void apply(Call &C) const {
     map(C.Result, Variables);
-    for (Spelling &Argument : C.Spelled)
-      apply(Argument);
+    apply(C.Spelled);
+  }
+
+  void apply(Operand &Given) const {
+    map(Given.Type, Types);
+    apply(Given.Text);
+  }
+
+  void apply(DataType &T) const {
+    map(T.Pointee, Types);
+    apply(T.Body);
+    for (DataType::Member &Part : T.Members)
+      map(Part.Type, Types);
   }
 
   void apply(CallText &Text) const {
     apply(Text.Whole);
     apply(Text.Callee);
-    for (Spelling &Argument : Text.Arguments)
-      apply(Argument);
+    apply(Text.Arguments);
   }
 
   void apply(Expr &E) const {
@@ -54,12 +70,23 @@ struct Relocation {
             apply(What.Text);
           if constexpr (requires { What.On; })
             apply(What.On.Text);
+          if constexpr (requires { What.Operands; })
+            apply(What.Operands);
         },
         O.What);
     std::visit(Overloaded{
                    [&](Access &A) { apply(A.Object); },
                    [&](Call &C) { apply(C); },
-                   [&](Launch &L) { apply(L.Kernel); },
+                   [&](Launch &L) {
+                     apply(L.Kernel);
+                     apply(L.Array);
+                   },
+                   [&](Offload &Work) { apply(Work.Returning); },
+                   [&](Lend &L) {
+                     apply(L.Value);
+                     apply(L.Mentions);
+                     map(L.Token, Variables);
+                   },
                    [&](Allocate &A) { map(A.Object, Variables); },
                    [&](Free &F) { apply(F.Call); },
                    [](auto &) {},
@@ -71,10 +98,8 @@ struct Relocation {
     apply(S.Text);
     if (S.Counter)
       map(S.Counter->Var, Variables);
-    for (Op &O : S.Ops)
-      apply(O);
-    for (Stmt &Child : S.Children)
-      apply(Child);
+    apply(S.Ops);
+    apply(S.Children);
   }
 
   void apply(Function &F) const {
@@ -90,10 +115,17 @@ struct Relocation {
     apply(V.Loc);
     apply(V.Scope);
     apply(V.Declaration);
-    for (Location &Read : V.Reads)
-      apply(Read);
-    for (Span &Initializer : V.Initializers)
-      apply(Initializer);
+    apply(V.Reads);
+    apply(V.Initializers);
+    map(V.Type, Types);
+    for (Variable::Declared &One : V.Declarations) {
+      apply(One.Keyword);
+      apply(One.Whole);
+    }
+    for (Mention &One : V.Mentions) {
+      apply(One.Loc);
+      apply(One.Text);
+    }
   }
 };
 
@@ -140,8 +172,7 @@ void Linker::add(Program Unit) {
     Symbol &Kept = Linked.Symbols[Entry->second];
     Kept.IsAddressTaken |= IsAddressTaken;
     for (std::vector<Span> Parameters : Declarations) {
-      for (Span &Parameter : Parameters)
-        Moved.apply(Parameter);
+      Moved.apply(Parameters);
       Kept.Declarations.insert(std::move(Parameters));
     }
     Moved.Symbols.push_back(Entry->second);
@@ -154,6 +185,12 @@ void Linker::add(Program Unit) {
       Linked.Variables.emplace_back();
     Moved.Variables.push_back(Id);
   }
+
+  for (size_t Id = 0; Id < Unit.Types.size(); ++Id)
+    Moved.Types.push_back(Linked.Types.size() + Id);
+  Moved.apply(Unit.Types);
+  append_range(Linked.Types, Unit.Types);
+  Linked.Switched.merge(Unit.Switched);
 
   addVariables(Unit, Moved, addFunctions(Unit, Moved));
   for (std::unique_ptr<ExprPool> &Pool : Unit.Pools) {
@@ -209,12 +246,15 @@ void Linker::addVariables(Program &Unit, const Relocation &Moved,
       std::swap(Kept, V);
     append_range(Kept.Reads, V.Reads);
     append_range(Kept.Initializers, V.Initializers);
+    append_range(Kept.Declarations, V.Declarations);
+    append_range(Kept.Mentions, V.Mentions);
     Kept.IsReassigned |= V.IsReassigned;
   }
 }
 
 /// No parse sees the device code for another architecture, so it is taken to
-/// write through every pointer that it names.
+/// write through every pointer that it names, and through those that it finds
+/// there.
 void Linker::assumeWritesIn(const InactiveBranch &Branch) {
   ExprPool &Pool = *Linked.Pools.front();
   for (VariableId Id = 0; Id < Linked.Variables.size(); ++Id) {
@@ -222,9 +262,13 @@ void Linker::assumeWritesIn(const InactiveBranch &Branch) {
     if (V.Owner == NoId || !Branch.mentions(V.Name))
       continue;
     Function &F = Linked.Functions[V.Owner];
-    if (F.Runs != Function::Host && F.Text.contains(Branch.Loc))
+    if (F.Runs == Function::Host || !F.Text.contains(Branch.Loc))
+      continue;
+    const Expr *Own = Pool.loadPointer(Pool.address(Id));
+    for (const Expr *Pointer :
+         {Own, Pool.loadPointer(Pool.field(Own, Expr::AnyOffset))})
       F.Body.Ops.push_back(
-          {Access{Pool.loadPointer(Pool.address(Id)), Mode::Write}, Branch.Loc,
+          {Access{Pointer, Mode::Write, nullptr, Access::Objects}, Branch.Loc,
            /*IsConditional=*/true});
   }
 }

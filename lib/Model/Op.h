@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_MODEL_OP_H
 #define MEMSHIFT_MODEL_OP_H
 
+#include "Model/DataType.h"
 #include "Model/Expr.h"
 #include <array>
 #include <variant>
@@ -90,9 +91,25 @@ struct Access {
   bool IsFloatAtomic = false;
 };
 
+/// An argument of work for the device.
 struct Operand {
+  enum Passing : uint8_t {
+    /// A pointer, or the address of a record that is copied.
+    Direct,
+    /// The same, but Text is the object that a reference binds to.
+    Referred,
+    /// A pointer that a library's descriptor keeps. Text is the descriptor.
+    Kept,
+    /// What the descriptor that is Text has kept.
+    Described,
+  };
+
   const Expr *Pointer = nullptr;
+  /// For a kernel's, the kernel tells.
   Mode How = Mode::Read;
+  TypeId Type = NoId;
+  Spelling Text;
+  Passing Way = Direct;
 };
 
 /// Records pass by address. A record is returned through a last argument.
@@ -110,6 +127,11 @@ struct Call {
   bool IsPure = false;
   /// For each argument that is a plain copy of a record, the original.
   std::vector<std::pair<unsigned, const Expr *>> Originals;
+  /// For each argument of a library that is a std::vector or its iterator, the
+  /// pointer to the elements, and what the call may do to those.
+  std::vector<std::pair<unsigned, Operand>> Storage;
+  /// It starts a thread, and does not wait for it.
+  bool IsSpawned = false;
 
   /// An argument, for a question about what it holds on entry.
   const Expr *passed(unsigned Index) const {
@@ -125,8 +147,28 @@ struct Launch {
   Stream On;
   std::array<const Expr *, 3> Grid = {};
   std::array<const Expr *, 3> Block = {};
+  /// One for each of the kernel's arguments.
+  std::vector<Operand> Operands;
   /// It takes the addresses of its arguments, as cudaLaunchKernel does.
   bool IsByArray = false;
+  /// Where the call gives that array.
+  Spelling Array;
+  /// It is a functor that a library's algorithm runs.
+  bool IsFunctor = false;
+};
+
+/// A value goes into a Borrower, where the runtime cannot find its pointers.
+struct Lend {
+  /// Text is unset for a variable that a lambda captures by name.
+  Operand Value;
+  /// Where its pointers are put. Token is put there too, to show where they go.
+  std::vector<const Expr *> Slots;
+  VariableId Token = NoId;
+  /// That variable, and where the lambda names it.
+  std::string Name;
+  std::vector<Spelling> Mentions;
+  /// Set if the value cannot be replaced. Completes "it ...".
+  std::string Obstacle;
 };
 
 /// A call to a library, such as cuBLAS, that works on the device.
@@ -135,6 +177,10 @@ struct Offload {
   std::vector<Operand> Operands;
   Stream On;
   bool IsPure = false;
+  /// It returns when its work is done.
+  bool Blocks = false;
+  /// The call, if it returns a pointer into one of its operands.
+  Spelling Returning;
 };
 
 struct Allocate {
@@ -228,6 +274,10 @@ struct Escape {
   bool IsShallow = false;
   /// That code works only on memory from cudaMalloc.
   bool NeedsDeviceMemory = false;
+  /// The entry of the settings that would describe that code.
+  std::string Remedy;
+  /// If set, this happens only if that library is among the Switched.
+  std::string Library;
 };
 
 /// Two pointers are compared or subtracted.
@@ -259,6 +309,11 @@ struct Event {
     CreateStream,
     BeginCapture,
     EndCapture,
+    InstantiateGraph,
+    LaunchGraph,
+    /// A graph is used in a way that the runtime does not follow.
+    EditGraph,
+    JoinThread,
     SystemFence,
     GetLastError,
     /// One of memshift's that gives back Value, its first argument.
@@ -292,7 +347,7 @@ struct Inequality {
 
 struct Op {
   std::variant<Assign, Access, Call, Launch, Allocate, Free, Transfer, Hint,
-               Escape, Compare, Event, Offload>
+               Escape, Compare, Event, Offload, Lend>
       What;
   Location Loc;
   /// Set if its statement can run without it, as on the right of `&&`.
@@ -333,6 +388,17 @@ struct Op {
   bool is(Event::Kind K) const {
     const auto *Happened = as<Event>();
     return Happened && Happened->K == K;
+  }
+
+  /// What a launch, a library or a transfer gives to the device.
+  llvm::ArrayRef<Operand> operands() const {
+    return std::visit(
+        [](const auto &Kind) -> llvm::ArrayRef<Operand> {
+          if constexpr (requires { Kind.Operands; })
+            return Kind.Operands;
+          return {};
+        },
+        What);
   }
 
   /// The pointers that this takes, in the order of its fields.

@@ -61,8 +61,8 @@ private:
 
   void print(const Op &O) {
     static constexpr StringLiteral Names[] = {
-        "assign",   "",     "call",   "launch",  "allocate", "free",
-        "transfer", "hint", "escape", "compare", "",         "offload"};
+        "assign", "",       "call",    "launch", "allocate", "free", "transfer",
+        "hint",   "escape", "compare", "",       "offload",  "lend"};
     static constexpr StringLiteral Modes[] = {"", "read", "write", "overwrite"};
     static constexpr StringLiteral Events[] = {"wait-for-device",
                                                "wait-for-stream",
@@ -76,6 +76,10 @@ private:
                                                "create-stream",
                                                "begin-capture",
                                                "end-capture",
+                                               "instantiate-graph",
+                                               "launch-graph",
+                                               "edit-graph",
+                                               "join-thread",
                                                "system-fence",
                                                "get-last-error",
                                                "runtime-call",

@@ -29,6 +29,7 @@ SmallVector<const Expr *, 4> Op::pointers() const {
                  [&](const Transfer &T) { AddOperands(T.Operands); },
                  [&](const Offload &L) { AddOperands(L.Operands); },
                  [&](const Compare &C) { All = {C.Left, C.Right}; },
+                 [&](const Lend &L) { All = {L.Value.Pointer}; },
                  [](const Event &) {},
                  [&](const auto &Other) { All = {Other.Pointer}; },
              },

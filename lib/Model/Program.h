@@ -33,6 +33,16 @@ enum class Focus : uint8_t {
   Explicit,
 };
 
+/// A place that names a __managed__ variable.
+struct Mention {
+  enum Side : uint8_t { Host, Device, Both };
+
+  Side By = Host;
+  Location Loc;
+  /// The name, less its qualifiers.
+  Spelling Text;
+};
+
 /// A variable, a temporary, or the memory from one allocating call.
 struct Variable {
   enum Storage : uint8_t {
@@ -44,6 +54,8 @@ struct Variable {
     Allocated,
     /// A pointer field, for its text alone. No expression refers to it.
     Member,
+    /// Of a Lend. It stands for no memory.
+    Token,
   };
 
   /// Empty if the source has no name for it.
@@ -75,6 +87,20 @@ struct Variable {
   bool IsReassigned = false;
   /// For a Member, the `name(nullptr)` in constructors, each with its comma.
   std::vector<Span> Initializers;
+  /// It holds what the program's own `operator new` has just given.
+  bool IsFresh = false;
+
+  /// One declaration of a __managed__ variable.
+  struct Declared {
+    Spelling Keyword;
+    bool SaysDevice = false;
+    /// With its semicolon, if it is its unit's first and another could follow.
+    Span Whole;
+  };
+  /// These three are for a __managed__ variable alone.
+  std::vector<Declared> Declarations;
+  std::vector<Mention> Mentions;
+  TypeId Type = NoId;
 
   bool isAutomatic() const { return Kind == Local || Kind == Parameter; }
 };
@@ -129,6 +155,8 @@ struct Stmt {
   bool IsMacro = false;
   /// It is under an OpenMP directive that runs it on several threads.
   bool IsParallel = false;
+  /// It is a constructor's list of initializers.
+  bool IsInitializerList = false;
 
   Repetition Repeats = TestFirst;
   std::optional<Induction> Counter;
@@ -193,6 +221,8 @@ struct Symbol {
   std::set<std::vector<Span>> Declarations;
   /// It is named other than to be called.
   bool IsAddressTaken = false;
+  /// The entry of the settings that would stand in for its body.
+  std::string Remedy;
 };
 
 /// A branch of an #if that the preprocessor left out.
@@ -219,11 +249,15 @@ struct Program {
   std::vector<Variable> Variables;
   std::vector<Symbol> Symbols;
   std::vector<Function> Functions;
+  std::vector<DataType> Types;
   std::vector<InactiveBranch> InactiveBranches;
   /// The macros that the user's files define, and whether they #undef them too.
   std::map<std::string, bool, std::less<>> Macros;
   /// The macro calls that turn an argument into a string.
   std::vector<Span> Quotations;
+  /// The libraries that may be told to look for some arguments on the other
+  /// side, as by cublasSetPointerMode.
+  std::set<std::string> Switched;
   /// Some unit gives each thread its own default stream.
   bool HasPerThreadStreams = false;
   /// Hip if any unit uses that runtime.

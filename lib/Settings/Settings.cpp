@@ -32,6 +32,7 @@ private:
   Error readRules(const YamlNode &Entry);
   Error readMinBytes(const YamlNode &Entry);
   Error readExclude(const YamlNode &Entry);
+  Error readFunctions(const YamlNode &Entry);
 
   const std::string Folder;
   ArrayRef<StringRef> RuleNames;
@@ -103,6 +104,29 @@ Error Reader::readExclude(const YamlNode &Entry) {
   return Error::success();
 }
 
+Error Reader::readFunctions(const YamlNode &Entry) {
+  if (Entry.K != YamlNode::Map && Entry.K != YamlNode::Empty)
+    return Entry.error(
+        "'functions' takes indented lines such as 'save: [host-read, none]'");
+  const SmallVector<StringRef> Names(make_first_range(api::DescribedRoles));
+  for (const YamlNode &Function : Entry.Children) {
+    if (Function.K != YamlNode::List)
+      return Function.error("'" + Function.Key +
+                            "' takes a list with a role for each parameter, "
+                            "such as [host-read, none]");
+    std::vector<api::Argument> &Roles = Result.Functions[Function.Key];
+    for (const YamlNode &Item : Function.Children) {
+      const auto *Found = find(Names, Item.Text);
+      if (Found == Names.end())
+        return Item.error(
+            "unknown role '" + Item.Text + "'; " +
+            suggest(Item.Text, Names, "the roles are " + join(Names, ", ")));
+      Roles.push_back(api::DescribedRoles[Found - Names.begin()].second);
+    }
+  }
+  return Error::success();
+}
+
 Error Reader::readEntry(const YamlNode &Entry) {
   if (Entry.Key == "version")
     return Error::success();
@@ -114,11 +138,13 @@ Error Reader::readEntry(const YamlNode &Entry) {
     return readBool(Entry, Result.Pedantic);
   if (Entry.Key == "exclude")
     return readExclude(Entry);
+  if (Entry.Key == "functions")
+    return readFunctions(Entry);
   if (is_contained(RuleNames, Entry.Key))
     return Entry.error("'" + Entry.Key +
                        "' is a rule; indent it under 'rules:'");
-  static constexpr StringRef Keys[] = {"version", "rules", "min-bytes",
-                                       "pedantic", "exclude"};
+  static constexpr StringRef Keys[] = {"version",  "rules",   "min-bytes",
+                                       "pedantic", "exclude", "functions"};
   return Entry.error("unknown setting '" + Entry.Key + "'; " +
                      suggest(Entry.Key, Keys,
                              "the settings are " + join(ArrayRef(Keys), ", ")));

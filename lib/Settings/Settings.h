@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_SETTINGS_SETTINGS_H
 #define MEMSHIFT_SETTINGS_SETTINGS_H
 
+#include "Api/Api.h"
 #include "Settings/PathPattern.h"
 #include "Settings/RuleChoice.h"
 #include "Settings/Size.h"
@@ -21,6 +22,7 @@ struct Settings {
   int64_t MinBytes = DefaultMinBytes;
   bool Pedantic = false;
   std::vector<PathPattern> Excluded;
+  api::Descriptions Functions;
 
   bool excludes(llvm::StringRef File) const;
 };

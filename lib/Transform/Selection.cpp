@@ -112,6 +112,14 @@ BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
     for (const auto &[Other, At] : Facts.Allocations)
       if (TextOf(At) == TextOf(Own->second))
         Found.set(Other);
+  // `__managed__ int a, b;`
+  for (const Variable::Declared &Own :
+       Facts.Prog.Variables[Buffer].Declarations)
+    for (const BufferId Other : Facts.Pointers.buffers())
+      for (const Variable::Declared &One :
+           Facts.Prog.Variables[Other].Declarations)
+        if (One.Keyword && One.Keyword.Range == Own.Keyword.Range)
+          Found.set(Other);
   return Found;
 }
 
@@ -158,6 +166,13 @@ Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why) {
   Warning.Level = Severity::Warning;
   if (Warning.Loc != Entry.Loc)
     Warning.Notes.push_back({Entry.Loc, "allocated here"});
+  if (!Why.Remedy.empty())
+    Warning.Notes.push_back(
+        {Warning.Loc,
+         "if it keeps no pointer, describe it in .memshift.yaml: functions: {" +
+             Why.Remedy +
+             "}; a role is host-read, host-write, device-read, device-write or "
+             "none"});
   return Warning;
 }
 

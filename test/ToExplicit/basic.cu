@@ -106,7 +106,7 @@ int main(int argc, char **argv) {
 
 // CHECK-LABEL: == tracked basic.cu
 // CHECK-LABEL: void inputIsNeverDownloaded()
-// CHECK: memshift::allocate(&from, BYTES)
+// CHECK: memshift::allocate(&from, BYTES, "from")
 // CHECK: twice<<<1, N>>>(memshift::in(from), memshift::inout(to));
 // CHECK: memshift::release(from)
 

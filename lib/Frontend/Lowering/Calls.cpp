@@ -1,4 +1,4 @@
-//===- Calls.cpp - Calls, launches and object lifetimes -------------------===//
+//===- Calls.cpp - Calls to functions -------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -98,35 +98,8 @@ const Expr *FunctionLowering::call(const clang::CallExpr *E,
     return Site.ResultType->isIntegerType() ? inlineIndex(Site) : Returned;
   }
 
-  launch(makeCall(Site, Callee), Kernel->getConfig());
+  launch(Site, Callee, Kernel->getConfig());
   return Pool.unknown();
-}
-
-std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
-  std::array<const Expr *, 3> Sizes;
-  Sizes.fill(Pool.unknown());
-  E = E->IgnoreParens()->IgnoreImplicit()->IgnoreParenCasts();
-  const auto *Made = dyn_cast<clang::CXXConstructExpr>(E);
-  if (Made && Made->getConstructor()->isCopyOrMoveConstructor())
-    return dimensions(Made->getArg(0));
-  const clang::RecordDecl *Record = E->getType()->getAsRecordDecl();
-  if (Made && Made->getNumArgs() == Sizes.size())
-    for (auto [Size, Argument] : zip(Sizes, Made->arguments()))
-      Size = peek(Argument);
-  else if (!Made && Record && E->isLValue() && isPure(E))
-    for (auto [Size, Field] : zip(Sizes, Record->fields()))
-      Size = load(member(peek(E), Field), Field->getType());
-  return Sizes;
-}
-
-void FunctionLowering::launch(Call Kernel, const clang::CallExpr *Settings) {
-  CallSite::Argument Last;
-  for (const clang::Expr *Setting : Settings->arguments())
-    Last = {evaluate(Setting), Setting->getType(), Setting};
-  if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
-    return emit(std::move(Kernel));
-  emit(Launch{std::move(Kernel), stream(Last), dimensions(Settings->getArg(0)),
-              dimensions(Settings->getArg(1))});
 }
 
 const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
@@ -206,6 +179,8 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
     Made.Arguments.push_back(Site.Arguments[0].Value);
   if (Unit.isPointer(Site.ResultType))
     Made.Result = Unit.newVariable(Variable::Local, Self);
+  if (Site.Callee && Unit.isLibrary(Site.Callee) && !IsLibrarys)
+    addStorage(Site, Made);
   Made.IsDestructor =
       llvm::isa_and_present<clang::CXXDestructorDecl>(Site.Callee);
   return Made;
@@ -261,6 +236,8 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
       Decl->isTrivial())
     return Pool.unknown();
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
+    if (const auto *Roles = Unit.descriptionOf(Decl); Roles && !Site.HasObject)
+      return callDescribed(Site, *Roles);
     if (const api::Match Known = identify(Site); Known.Found)
       return callKnown(Site, Known);
     const auto *Prototype = Decl->getType()->getAs<clang::FunctionProtoType>();
@@ -311,21 +288,31 @@ void FunctionLowering::assumeUsed(const CallSite::Argument &Argument) {
                 nullptr, Access::Objects});
 }
 
+llvm::SmallVector<const clang::FunctionDecl *>
+usedMethods(const clang::CXXRecordDecl *Class) {
+  llvm::SmallVector<const clang::FunctionDecl *> Methods;
+  for (const clang::Decl *Member : Class->decls())
+    if (const auto *Generic = dyn_cast<clang::FunctionTemplateDecl>(Member))
+      append_range(Methods, Generic->specializations());
+    else if (const auto *Method = dyn_cast<clang::FunctionDecl>(Member))
+      Methods.push_back(Method);
+  erase_if(Methods, [](const clang::FunctionDecl *Method) {
+    return !Method->isUsed() || Method->isTrivial();
+  });
+  return Methods;
+}
+
+std::string FunctionLowering::unknownEffect(const CallSite &Site) {
+  return "is passed to '" + Site.Callee->getNameAsString() +
+         "', whose effect is not known";
+}
+
 const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
   emit(otherCall(Site.Callee));
-  const std::string Reason = "is passed to '" + Site.Callee->getNameAsString() +
-                             "', whose effect is not known";
+  const std::string Reason = unknownEffect(Site);
   for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Site.Callee))
-    for (const clang::Decl *Member : Class->decls()) {
-      llvm::SmallVector<const clang::FunctionDecl *> Methods;
-      if (const auto *Generic = dyn_cast<clang::FunctionTemplateDecl>(Member))
-        append_range(Methods, Generic->specializations());
-      else if (const auto *Method = dyn_cast<clang::FunctionDecl>(Member))
-        Methods.push_back(Method);
-      for (const clang::FunctionDecl *Method : Methods)
-        if (Method->isUsed() && !Method->isTrivial())
-          emit(Escape{Unit.function(Method), Reason});
-    }
+    for (const clang::FunctionDecl *Method : usedMethods(Class))
+      emit(Escape{Unit.function(Method), Reason});
 
   // Device code has no library that could keep a pointer for later.
   const bool IsOnDevice =
@@ -342,7 +329,10 @@ const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
     const bool IsKept = !IsOnDevice || ReturnsPointer ||
                         isa<clang::CXXConstructorDecl>(Site.Callee);
     if (IsKept)
-      emit(Escape{Argument.Value, Reason, IsFlat});
+      emit(Escape{.Pointer = Argument.Value,
+                  .Reason = Reason,
+                  .IsShallow = IsFlat,
+                  .Remedy = IsOnDevice ? "" : Unit.remedyFor(Site.Callee)});
     if (!IsKept || IsFlat)
       assumeUsed(Argument);
   }
@@ -351,157 +341,6 @@ const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
     for (const int64_t Slot : Unit.pointerSlots(Site.ResultType))
       emit(Assign{slot(Site.Destination, Slot), Outside});
   return Unit.isPointer(Site.ResultType) ? Outside : Pool.unknown();
-}
-
-void FunctionLowering::construct(const Expr *Target,
-                                 const clang::CXXConstructExpr *E) {
-  const clang::CXXConstructorDecl *Constructor = E->getConstructor();
-  const QualType T = E->getType();
-  if (T->isArrayType())
-    Target = element(Target, Pool.unknown(), Ctx.getBaseElementType(T));
-  if (E->requiresZeroInitialization())
-    touch(Target, T, Mode::Write);
-  if (Constructor->isTrivial()) {
-    if (E->getNumArgs() == 1)
-      copyObject(Target, address(E->getArg(0)), T, nullptr, E->getArg(0));
-    return;
-  }
-  CallSite Site{Constructor, nullptr, Ctx.VoidTy};
-  Site.HasObject = true;
-  Site.Arguments.push_back({Target, Constructor->getThisType()});
-  addArguments(Site, Constructor->getType()->getAs<clang::FunctionProtoType>(),
-               {E->getArgs(), E->getNumArgs()});
-  invoke(Site);
-}
-
-void FunctionLowering::constructParts(
-    const clang::CXXConstructorDecl *Constructor) {
-  const clang::CXXRecordDecl *Class = Constructor->getParent();
-  for (const clang::CXXCtorInitializer *Init : Constructor->inits()) {
-    const Expr *Part = This;
-    QualType T = Init->getInit()->getType();
-    if (Init->isBaseInitializer())
-      Part = baseOf(This, Class, QualType(Init->getBaseClass(), 0));
-    if (const auto *Nested = Init->getIndirectMember())
-      for (const clang::NamedDecl *Step : llvm::drop_end(Nested->chain()))
-        Part = member(Part, cast<clang::FieldDecl>(Step));
-    if (const clang::FieldDecl *Field = Init->getAnyMember()) {
-      Part = member(Part, Field);
-      T = Field->getType();
-    }
-    Here = Sources.locate(Init->getSourceLocation());
-    initialize(Part, T, Init->getInit());
-  }
-  // The table of virtual methods is a pointer to each of them.
-  for (const clang::CXXMethodDecl *Method : Class->methods())
-    if (Method->isVirtual() && !Method->isPureVirtual() && !Method->isDeleted())
-      emit(Assign{slot(This, 0), Unit.function(Method)});
-  if (Class->isDynamicClass())
-    emit(Access{This, Mode::Write, Pool.literal(1), Access::Objects});
-}
-
-void FunctionLowering::destroy(const Expr *Object, QualType T, bool IsVirtual) {
-  const clang::CXXRecordDecl *Class =
-      Ctx.getBaseElementType(T)->getAsCXXRecordDecl();
-  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor() ||
-      !Class->getDestructor())
-    return;
-  const clang::CXXDestructorDecl *Destructor = Class->getDestructor();
-  if (T->isArrayType())
-    Object = element(Object, Pool.unknown(), Ctx.getBaseElementType(T));
-  CallSite Site{Destructor, nullptr, Ctx.VoidTy};
-  Site.HasObject = true;
-  Site.IsVirtual = IsVirtual && Destructor->isVirtual();
-  Site.Arguments.push_back({Object, Destructor->getThisType()});
-  invoke(Site);
-}
-
-void FunctionLowering::destroyParts(const clang::CXXRecordDecl *Class) {
-  if (Class->isUnion())
-    return;
-  for (const clang::FieldDecl *Field : Class->fields())
-    destroy(member(This, Field), Field->getType());
-  for (const clang::CXXBaseSpecifier &Base : Class->bases())
-    destroy(baseOf(This, Class, Base.getType()), Base.getType());
-}
-
-/// An array of plain values could come from any allocator.
-void FunctionLowering::describeNew(const clang::CXXNewExpr *E,
-                                   const Expr *Count, Allocate &Made) {
-  const QualType T = E->getAllocatedType();
-  const clang::Expr *Init = E->getInitializer();
-  const auto *Constructed = dyn_cast_if_present<clang::CXXConstructExpr>(Init);
-  const auto *List = dyn_cast_if_present<clang::InitListExpr>(Init);
-  Made.IsZeroed =
-      Constructed ? Constructed->requiresZeroInitialization() : Init != nullptr;
-  const bool IsPlain =
-      T.isTrivialType(Ctx) && !T->isArrayType() &&
-      (!Init || Constructed || isa<clang::ImplicitValueInitExpr>(Init) ||
-       (List && List->getNumInits() == 0));
-  if (!Count)
-    return;
-  Made.Bytes =
-      Pool.make({.K = Expr::Multiply,
-                 .Size = 8,
-                 .Operands = {Count, Pool.literal(int64_t(Unit.sizeOf(T)))}});
-  const Spelling Length = spell(*E->getArraySize());
-  const Spelling Type = Sources.spell(
-      E->getAllocatedTypeSourceInfo()->getTypeLoc().getSourceRange());
-  if (!IsPlain || !Length || !Type || InImplicitCode)
-    return;
-  Made.Text = {.Whole = spell(E), .IsPure = isPure(*E->getArraySize())};
-  Made.Alignment = Ctx.getTypeAlignInChars(T).getQuantity();
-  Made.TypeText = Unit.Facts.text(Type.Range);
-  Made.SizeText = asFactor(Unit.Facts.text(Length.Range)) + " * sizeof(" +
-                  Made.TypeText + ')';
-}
-
-const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
-  const clang::FunctionDecl *Allocator = E->getOperatorNew();
-  const Expr *Count =
-      E->getArraySize() ? evaluate(*E->getArraySize()) : nullptr;
-  CallSite Site{Allocator, nullptr, E->getType()};
-  const Expr *Size = Pool.literal(int64_t(Unit.sizeOf(E->getAllocatedType())));
-  Site.Arguments.push_back(
-      {E->isArray() ? Pool.unknown() : Size, Ctx.getSizeType()});
-  if (E->passAlignment())
-    Site.Arguments.push_back(Site.Arguments.back());
-  addArguments(Site, nullptr,
-               {const_cast<clang::CXXNewExpr *>(E)->getPlacementArgs(),
-                E->getNumPlacementArgs()});
-  const Expr *Object = Allocator->isReservedGlobalPlacementOperator()
-                           ? Site.Arguments.back().Value
-                           : invoke(Site);
-  if (auto *Made =
-          Ops->empty() ? nullptr : std::get_if<Allocate>(&Ops->back().What);
-      Made && Object->K == Expr::Load && Object->base()->Id == Made->Target->Id)
-    describeNew(E, Count, *Made);
-  if (const clang::Expr *Init = E->getInitializer()) {
-    const QualType T = E->isArray() ? Init->getType() : E->getAllocatedType();
-    initialize(E->isArray()
-                   ? element(Object, Pool.unknown(), E->getAllocatedType())
-                   : Object,
-               T, Init);
-  }
-  return Object;
-}
-
-void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
-  const Location Loc = Sources.locate(E->getBeginLoc());
-  const SaveAndRestore Place(Here, Loc ? Loc : Here);
-  const Expr *Object = value(E->getArgument());
-  const QualType T = E->getDestroyedType();
-  destroy(E->isArrayForm() ? element(Object, Pool.unknown(), T) : Object, T,
-          /*IsVirtual=*/true);
-  CallSite Site{E->getOperatorDelete(), nullptr, Ctx.VoidTy};
-  Site.Arguments.push_back({Object, Ctx.VoidPtrTy});
-  Site.Declared = 1;
-  invoke(Site);
-  if (auto *Freed = std::get_if<Free>(&Ops->back().What);
-      Freed && !T.isDestructedType() && spell(E->getArgument()))
-    Freed->Call = {.Whole = spell(E),
-                   .Arguments = {spell(E->getArgument())},
-                   .IsPure = isPure(E->getArgument())};
 }
 
 } // namespace memshift::lowering

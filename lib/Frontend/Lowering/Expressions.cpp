@@ -61,6 +61,9 @@ const Expr *FunctionLowering::member(const Expr *Object,
       (Field->getName().starts_with("_") &&
        !Sources.isUserCode(Field->getLocation())))
     Part.Flags = Expr::IsPrivate;
+  if (Field->getName() == "_M_start" &&
+      Record->getName().starts_with("_Vector_impl"))
+    Part.Flags = Expr::IsElements;
   for (const auto &[Captured, Holder] : Captures)
     if (Holder == Field) {
       Part.Flags = Expr::IsPrivate | Expr::IsCapture;
@@ -110,6 +113,8 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
 
 void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
                              const clang::Expr *Text) {
+  if (IsLoaders)
+    return;
   if (isDirect(Pointer) && !(isAggregate(T) && writes(How)) &&
       Unit.Facts.Variables[basesOf(Pointer).front()->Id].Space !=
           Memory::Managed)
@@ -277,7 +282,14 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
                : Captured;
   }
   if (const auto *Var = dyn_cast<clang::VarDecl>(Decl)) {
-    const Expr *Own = Pool.address(Unit.variable(Var, In));
+    Expr Named{.K = Expr::Address, .Id = Unit.variable(Var, In)};
+    // A __managed__ variable is a buffer, whose parts are counted in elements.
+    if (Unit.Facts.Variables[Named.Id].Space == Memory::Managed) {
+      const clang::ArrayType *Array = Ctx.getAsArrayType(Var->getType());
+      Named.Size =
+          Unit.sizeOf(Array ? Array->getElementType() : Var->getType());
+    }
+    const Expr *Own = Pool.make(std::move(Named));
     const bool IsIndirect =
         Var->getType()->isReferenceType() ||
         (isa<clang::ParmVarDecl>(Var) && Var->getType()->isRecordType());
@@ -498,10 +510,7 @@ void FunctionLowering::initialize(const Expr *Target, QualType T,
         const_cast<clang::CXXParenListInitExpr *>(Parens)->getInitExprs(),
         Parens->getInitializedFieldInUnion());
   } else if (const auto *Lambda = dyn_cast<clang::LambdaExpr>(E)) {
-    for (const auto [Field, Captured] :
-         zip(Lambda->getLambdaClass()->fields(), Lambda->capture_inits()))
-      if (Captured)
-        initialize(member(Target, Field), Field->getType(), Captured);
+    capture(Target, Lambda);
   } else if (const auto *Items =
                  dyn_cast<clang::CXXStdInitializerListExpr>(E)) {
     emit(Assign{slot(Target, 0), address(Items->getSubExpr())});

@@ -22,6 +22,13 @@ using llvm::isa;
 /// Text, in parentheses if it could not be multiplied as it is.
 std::string asFactor(llvm::StringRef Text);
 
+/// The methods of Class that the program calls, less the trivial ones.
+llvm::SmallVector<const clang::FunctionDecl *>
+usedMethods(const clang::CXXRecordDecl *Class);
+/// Those of them that are an `operator()`.
+llvm::SmallVector<const clang::FunctionDecl *>
+callOperators(const clang::CXXRecordDecl *Class);
+
 /// Walks a body in the order that it runs, and writes down its operations.
 /// Its methods are spread over the files that are named below.
 class FunctionLowering {
@@ -81,6 +88,7 @@ private:
   /// Emits the operations of S as part of the current statement.
   void inlineStatement(const clang::Stmt *S);
   void declare(const clang::VarDecl *Decl);
+  void giveBack(const Expr *Value);
   void assemble(const clang::GCCAsmStmt *Assembly);
 
   // Expressions.cpp
@@ -141,10 +149,13 @@ private:
                     llvm::ArrayRef<const clang::Expr *> Arguments);
   const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
   Call makeCall(const CallSite &Site, const Expr *Callee);
-  void launch(Call Kernel, const clang::CallExpr *Settings);
-  std::array<const Expr *, 3> dimensions(const clang::Expr *E);
+  static std::string unknownEffect(const CallSite &Site);
   const Expr *callUnseenLibrary(const CallSite &Site);
   void assumeUsed(const CallSite::Argument &Argument);
+  /// The pointer that a call left in Var.
+  const Expr *result(const CallSite &Site, VariableId Var);
+
+  // Lifetimes.cpp
   void construct(const Expr *Target, const clang::CXXConstructExpr *E);
   void destroy(const Expr *Object, clang::QualType T, bool IsVirtual = false);
   void constructParts(const clang::CXXConstructorDecl *Constructor);
@@ -153,19 +164,49 @@ private:
   void describeNew(const clang::CXXNewExpr *E, const Expr *Count,
                    Allocate &Made);
   void deleteObject(const clang::CXXDeleteExpr *E);
-  /// The pointer that a call left in Var.
-  const Expr *result(const CallSite &Site, VariableId Var);
+  /// Null unless T is a std::vector, or refers to one.
+  const Expr *elementsOf(const Expr *Vector, clang::QualType T);
+  void addStorage(const CallSite &Site, Call &Made);
 
-  // KnownCalls.cpp
-  api::Match identify(const CallSite &Site) const;
-  const Expr *callKnown(const CallSite &Site, api::Match Known);
-  const Expr *allocate(const CallSite &Site, api::Match Known);
-  void transfer(const CallSite &Site, api::Match Known);
+  // Launches.cpp
+  std::array<const Expr *, 3> dimensions(const clang::Expr *E);
+  Operand operand(const CallSite::Argument &Argument, Mode How);
+  void launch(const CallSite &Site, const Expr *Callee,
+              const clang::CallExpr *Settings);
   const Expr *launchByArray(const CallSite &Site, const api::Row &Row);
-  void hint(const CallSite &Site, api::Match Known);
-  void offload(const CallSite &Site, const api::Row &Row);
+  void lend(Lend Loan);
+  void capture(const Expr *Closure, const clang::LambdaExpr *Lambda);
+  /// The function that a new thread runs, or null if the call does not say.
+  const Expr *threadBody(const CallSite &Site, const api::Row &Row);
+  void spawn(const CallSite &Site, const api::Row &Row);
+
+  // Libraries.cpp
+  const Expr *callLibrary(const CallSite &Site, const api::Row &Row);
+  const Expr *callDescribed(const CallSite &Site,
+                            llvm::ArrayRef<api::Argument> Roles);
+  const Expr *offload(const CallSite &Site, const api::Row &Row);
+  const Expr *algorithm(const CallSite &Site, const api::Row &Row);
+  /// Lets Result hold what the iterators among the arguments hold. With Lends,
+  /// it takes their raw pointers too.
+  void adapt(const CallSite &Site, const Expr *Result, bool Lends);
+  void describe(const CallSite &Site);
+  /// Adds what the device uses to Work, and emits what the host does.
+  void give(const CallSite &Site, const CallSite::Argument &Argument,
+            api::Argument Role, Offload &Work);
+  /// The same for a functor or an iterator.
+  void giveObject(const CallSite &Site, const CallSite::Argument &Argument,
+                  bool IsDevices, Mode How, Offload &Work);
+  const Expr *finish(const CallSite &Site, Offload Work);
   /// Where the stream of a library's handle is kept, or null.
   const Expr *streamOfHandle(const CallSite &Site, const api::Row &Row);
+
+  // KnownCalls.cpp
+  api::Match identify(const CallSite &Site);
+  const Expr *callKnown(const CallSite &Site, api::Match Known);
+  const Expr *passOn(const CallSite &Site, api::Match Known);
+  const Expr *allocate(const CallSite &Site, api::Match Known);
+  void transfer(const CallSite &Site, api::Match Known);
+  void hint(const CallSite &Site, api::Match Known);
   void accessArguments(const CallSite &Site, const api::Row &Row);
   void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From);
   /// Somewhere in the memory that the call looks through.
@@ -197,6 +238,8 @@ private:
   const Expr *This = nullptr;
   const Expr *ReturnSlot = nullptr;
   clang::QualType ReturnType;
+  /// It gives memory in which an object is about to be constructed.
+  bool GivesStorage = false;
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
   llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
   llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;
@@ -207,11 +250,18 @@ private:
   std::vector<Op> *Ops = nullptr;
   std::vector<const Expr *> *Inputs = nullptr;
   Location Here;
+  /// The latest call to memshift::arguments.
+  CallSite Listed;
+  /// The expression that is all of the statement.
+  const clang::Expr *Discarded = nullptr;
   unsigned Conditions = 0;
   std::vector<Inequality> Given;
   /// The arguments of the function whose result is being written out.
   llvm::DenseMap<const clang::ValueDecl *, const Expr *> Inlined;
   bool InImplicitCode = false;
+  /// It is in the initializer of a __managed__ variable.
+  bool IsLoaders = false;
+  bool IsLibrarys = false;
   /// Where the innermost scope ends.
   Location ScopeEnd;
   /// What to destroy at the end of each scope, and of the statement.

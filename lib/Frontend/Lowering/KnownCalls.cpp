@@ -17,8 +17,16 @@ namespace memshift::lowering {
 /// The name of Decl as the table has it.
 static std::string tableName(const clang::FunctionDecl *Decl) {
   std::string Name = Decl->getNameAsString();
-  if (const auto *Class = dyn_cast<clang::CXXRecordDecl>(Decl->getParent()))
-    return Class->getName().str() + "::" + Name;
+  const auto *Owner = dyn_cast<clang::CXXRecordDecl>(Decl->getParent());
+  const StringRef Library = outermostName(Decl);
+  if (Library == "thrust" || (Library == "cuda" && Name == "make_tuple")) {
+    if (isa<clang::CXXConstructorDecl>(Decl))
+      return "thrust::" + Owner->getName().str();
+    return !Owner || Decl->isOverloadedOperator() ? "thrust::" + Name : "";
+  }
+  if (Owner)
+    return (Library == "cub" || Library == "hipcub" ? "cub::" : "") +
+           Owner->getName().str() + "::" + Name;
   if (Decl->isOverloadedOperator() && Decl->getNumParams() == 2)
     if (const auto *Class =
             Decl->getParamDecl(0)->getType()->getPointeeCXXRecordDecl())
@@ -34,12 +42,11 @@ static std::string tableName(const clang::FunctionDecl *Decl) {
 }
 
 static bool setsUpLibrary(StringRef Name) {
-  return llvm::any_of(
-      std::array{"Create", "Destroy", "Get", "Set", "ufferSize"},
-      [&](StringRef Word) { return Name.contains(Word); });
+  return llvm::any_of(std::array{"Create", "Destroy", "Get", "Set"},
+                      [&](StringRef Word) { return Name.contains(Word); });
 }
 
-api::Match FunctionLowering::identify(const CallSite &Site) const {
+api::Match FunctionLowering::identify(const CallSite &Site) {
   const api::Match Known = api::lookUp(tableName(Site.Callee));
   if (!Known.Found)
     return {};
@@ -47,7 +54,9 @@ api::Match FunctionLowering::identify(const CallSite &Site) const {
   bool Applies = true;
   switch (Known.Found->Does) {
   case Role::Identity: // std::move is also an algorithm.
-    Applies = Count > 0 && Unit.isPointer(Site.ResultType) &&
+    Applies = Count > 0 &&
+              (Unit.isPointer(Site.ResultType) ||
+               Known.Found->Name.starts_with("memshift")) &&
               !(Count > 1 && isStandard(Site.Callee));
     break;
   case Role::Swap:
@@ -58,9 +67,22 @@ api::Match FunctionLowering::identify(const CallSite &Site) const {
     Applies = !Unit.isPointer(Site.ResultType) &&
               !setsUpLibrary(Site.Callee->getNameAsString());
     break;
+  case Role::Algorithm:
+  case Role::Adaptor:
+    Applies = Out.Runs == Function::Host && Unit.Facts.Tracks == Focus::Managed;
+    break;
+  case Role::Describe:
+    Applies = Count > 0 && Unit.Facts.Tracks == Focus::Managed &&
+              api::isDescriptor(Site.Arguments[0].Type.getAsString());
+    break;
+  case Role::Spawn:
+    Applies =
+        Unit.Facts.Tracks == Focus::Managed && threadBody(Site, *Known.Found);
+    break;
   case Role::Access:
   case Role::Search: // A template may call the methods of the user's classes.
-    Applies = Unit.userClassesIn(Site.Callee).empty();
+    Applies = Unit.userClassesIn(Site.Callee).empty() ||
+              Known.Found->Name.starts_with("memshift");
     break;
   default:
     Applies = !Site.Callee->isOverloadedOperator() ||
@@ -335,42 +357,16 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   llvm::SmallVector<const CallSite::Argument *, 2> Ends;
   for (const auto [Role, Argument] : zip(Row.Arguments, Site.Arguments)) {
     if (modeOf(Role) != Mode::None)
-      Moved.Operands.push_back({Argument.Value, modeOf(Role)});
+      Moved.Operands.push_back(operand(Argument, modeOf(Role)));
     if (modeOf(Role) != Mode::None || Role == api::DeviceSymbol)
       Ends.push_back(&Argument);
+    if (Role == api::DeviceSymbol && Argument.Value->K == Expr::Address &&
+        Unit.Facts.Variables[Argument.Value->Id].Space == Memory::Managed)
+      emit(Escape{Argument.Value, "is copied as a symbol", /*IsShallow=*/true});
   }
   if (Ends.size() == 2)
     copyBytes(*Ends[0], *Ends[1]);
   emit(std::move(Moved));
-}
-
-/// The arguments are seen if an array is initialised with their addresses, and
-/// is named for nothing else.
-const Expr *FunctionLowering::launchByArray(const CallSite &Site,
-                                            const api::Row &Row) {
-  const auto *Name = dyn_cast<clang::DeclRefExpr>(
-      Site.Arguments[3].Source->IgnoreParenCasts());
-  const auto *Array =
-      dyn_cast_if_present<clang::VarDecl>(Name ? Name->getDecl() : nullptr);
-  const auto *List = dyn_cast_if_present<clang::InitListExpr>(
-      Array ? Array->getInit() : nullptr);
-  if (!List || Unit.Facts.Variables[Unit.variable(Array)].Reads.size() != 1)
-    return callUnseenLibrary(Site);
-  Call Kernel{Site.Arguments[0].Value->withoutCasts()};
-  for (const clang::Expr *Item : List->inits()) {
-    const auto *Taken =
-        dyn_cast<clang::UnaryOperator>(Item->IgnoreParenCasts());
-    if (!Taken || Taken->getOpcode() != clang::UO_AddrOf ||
-        !isa<clang::DeclRefExpr>(Taken->getSubExpr()->IgnoreParens()))
-      return callUnseenLibrary(Site);
-    const QualType T = Taken->getSubExpr()->getType();
-    const Expr *Address = peek(Taken->getSubExpr());
-    Kernel.Arguments.push_back(T->isRecordType() ? Address : load(Address, T));
-  }
-  emit(Launch{std::move(Kernel), stream(Site.with(Row, api::OnStream)),
-              dimensions(Site.Arguments[1].Source),
-              dimensions(Site.Arguments[2].Source), /*IsByArray=*/true});
-  return Pool.unknown();
 }
 
 void FunctionLowering::hint(const CallSite &Site, api::Match Known) {
@@ -393,32 +389,22 @@ void FunctionLowering::hint(const CallSite &Site, api::Match Known) {
   emit(std::move(Given));
 }
 
-const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
-                                             const api::Row &Row) {
-  // It is kept beside the handle, in a field that no real object has.
-  static constexpr int64_t Beside = 1 << 30;
-  const Expr *Handle = Site.with(Row, api::Handle).Value;
-  return Handle && Handle->K == Expr::Load ? slot(Handle->base(), Beside)
-                                           : nullptr;
-}
-
-void FunctionLowering::offload(const CallSite &Site, const api::Row &Row) {
-  Offload Work{.Name = Site.Callee->getNameAsString(),
-               .IsPure = textOf(Site, Vendor::Cuda).IsPure};
-  if (const Expr *Kept = streamOfHandle(Site, Row))
-    Work.On = {.IsDefault = false, .Value = load(Kept, Ctx.getSizeType())};
-  for (const CallSite::Argument &Argument : Site.Arguments) {
-    if (!Unit.isPointer(Argument.Type))
-      continue;
-    const QualType T = Argument.Type->getPointeeType();
-    Work.Operands.push_back(
-        {Argument.Value, T.isConstQualified() ? Mode::Read : Mode::Write});
-    if (T->isIncompleteType() || !Unit.pointerSlots(T).empty())
-      emit(Escape{Argument.Value, "is passed to '" + Work.Name +
-                                      "', whose effect is not known"});
+const Expr *FunctionLowering::passOn(const CallSite &Site, api::Match Known) {
+  const CallSite::Argument &Given = Site.Arguments.front();
+  const QualType T = Given.Type.getNonReferenceType();
+  const Expr *Value = Given.Value;
+  // It may take a reference, and return a copy.
+  if (Site.Destination) {
+    copyObject(Site.Destination, Value, T, nullptr, Given.Source);
+  } else if (T->isPointerType() && Given.Type->isReferenceType() &&
+             !Site.ResultType->isReferenceType()) {
+    touch(Value, T, Mode::Read, Given.Source);
+    Value = load(Value, T, Given.Source);
   }
-  emit(Event{});
-  emit(std::move(Work));
+  if (Unit.Facts.Tracks == Focus::Explicit &&
+      Known.Found->Name.starts_with("memshift"))
+    emit(Event{Event::RuntimeCall, Value, textOf(Site, Known.From)});
+  return Value;
 }
 
 const Expr *FunctionLowering::callKnown(const CallSite &Site,
@@ -427,13 +413,12 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   const Expr *Subject = Site.with(Row, api::Subject).Value;
   switch (Row.Does) {
   case Role::Identity:
-    if (Unit.Facts.Tracks == Focus::Explicit &&
-        Row.Name.starts_with("memshift"))
-      emit(Event{Event::RuntimeCall, Site.Arguments[0].Value,
-                 textOf(Site, Known.From)});
-    return Site.Arguments[0].Value;
+    return passOn(Site, Known);
   case Role::Launch:
     return launchByArray(Site, Row);
+  case Role::List:
+    Listed = Site;
+    return Pool.unknown();
   case Role::Step:
     return element(Site.Arguments[0].Value, Pool.unknown(),
                    Site.ResultType->getPointeeType());
@@ -487,13 +472,20 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
         Row.Happens, Site.with(Row, api::Value).Value, textOf(Site, Known.From),
         stream(Site.with(Row, api::OnStream)), /*MayWait=*/false,
         Row.Arguments[0] == api::Written ? Site.Arguments[0].Value : nullptr});
+    // To prefetch and to lint, a graph is work that is not seen.
+    if (Row.Happens == Event::LaunchGraph)
+      emit(Event{.MayQueue = true});
     return Pool.unknown();
   case Role::Offload:
-    offload(Site, Row);
-    return Pool.unknown();
+  case Role::BlockingOffload:
+  case Role::Algorithm:
+  case Role::Adaptor:
+  case Role::Describe:
   case Role::SetStream:
-    if (const Expr *Kept = streamOfHandle(Site, Row))
-      emit(Assign{Kept, Site.with(Row, api::OnStream).Value});
+  case Role::SwitchSide:
+    return callLibrary(Site, Row);
+  case Role::Spawn:
+    spawn(Site, Row);
     return Pool.unknown();
   case Role::Copy:
     copyBytes(Site.Arguments[0], Site.Arguments[1]);

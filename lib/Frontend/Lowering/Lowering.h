@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_FRONTEND_LOWERING_LOWERING_H
 #define MEMSHIFT_FRONTEND_LOWERING_LOWERING_H
 
+#include "Api/Api.h"
 #include "Frontend/Parser.h"
 #include "Model/Program.h"
 
@@ -17,9 +18,10 @@ struct UnitFacts {
   Program Facts;
   /// Set if the file must be parsed for the device as well.
   bool DependsOnSide = false;
-  /// The texts that stand in for files, by path. It and the Focus of Facts are
-  /// given to the parse.
+  /// The texts that stand in for files, by path. These two and the Focus of
+  /// Facts are given to the parse.
   const llvm::StringMap<std::string> *Overlay = nullptr;
+  const api::Descriptions *Described = nullptr;
 };
 
 /// Makes the consumer that fills Out. Both passes of a file share a UnitIndex.

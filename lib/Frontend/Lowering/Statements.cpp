@@ -25,13 +25,23 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
                    (Decl->isExternallyVisible() ||
                     !SM.isInMainFile(SM.getExpansionLoc(Decl->getLocation())));
   InImplicitCode = !Out.Text;
+  IsLibrarys = Unit.isLibrary(Decl);
+  GivesStorage =
+      Out.Text && Unit.isAllocationHelper(Decl) &&
+      Unit.Facts.Tracks == Focus::Managed &&
+      (Decl->getDeclName().isAnyOperatorNew() ||
+       (isa<clang::CXXMethodDecl>(Decl) &&
+        Decl->getNameAsString() == "allocate" &&
+        !Decl->getParent()->lookup(&Ctx.Idents.get("value_type")).empty()));
   ScopeEnd = Out.Text.end();
   lowerParameters(Decl);
 
   Out.Body.K = Stmt::Block;
   std::vector<Stmt> &List = Out.Body.Children;
-  if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl))
+  if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl)) {
     List.push_back(collect(Stmt::Simple, [&] { constructParts(Constructor); }));
+    List.back().IsInitializerList = true;
+  }
   List.push_back(statement(Decl->getBody()));
   if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl))
     List.push_back(
@@ -124,6 +134,9 @@ void FunctionLowering::declare(const clang::VarDecl *Decl) {
     emit(Assign{Target, evaluate(Decl->getInit()), /*IsDeclaration=*/true});
   } else {
     emit(Assign{Target, nullptr, /*IsDeclaration=*/true});
+    // The loader fills a __managed__ variable, and not the host's code.
+    const SaveAndRestore Loaded(IsLoaders, Unit.Facts.Variables[Id].Space ==
+                                               Memory::Managed);
     if (Decl->hasInit())
       initialize(Target, T, Decl->getInit());
     else if (!IsLocal)
@@ -440,8 +453,7 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
       if (Returned && ReturnSlot)
         initialize(ReturnSlot, ReturnType, Returned);
       else if (Returned && Out.Result != NoId)
-        emit(Assign{Pool.address(Out.Result), evaluate(Returned),
-                    /*IsDeclaration=*/true});
+        giveBack(evaluate(Returned));
       else
         inlineStatement(Returned);
     });
@@ -472,6 +484,8 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
   if (isa<LabelStmt, SwitchCase, AttributedStmt>(S))
     return substatement(S);
   return collect(Stmt::Simple, [&] {
+    if (const auto *Whole = dyn_cast<clang::Expr>(S))
+      Discarded = Whole->IgnoreUnlessSpelledInSource();
     if (isa<DeclStmt, clang::Expr, NullStmt>(S))
       return inlineStatement(S);
     if (const auto *Assembly = dyn_cast<GCCAsmStmt>(S))
@@ -481,6 +495,13 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
     for (const clang::Stmt *Part : S->children())
       inlineStatement(Part);
   });
+}
+
+void FunctionLowering::giveBack(const Expr *Value) {
+  // No statement can go between this and the constructor that writes it.
+  if (GivesStorage)
+    emit(Access{Value, Mode::Write, nullptr, Access::Objects});
+  emit(Assign{Pool.address(Out.Result), Value, /*IsDeclaration=*/true});
 }
 
 void FunctionLowering::assemble(const clang::GCCAsmStmt *Assembly) {

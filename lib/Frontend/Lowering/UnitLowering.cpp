@@ -11,11 +11,12 @@
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
-#include "clang/AST/RecordLayout.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Index/USRGeneration.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/xxhash.h"
 
 namespace memshift::lowering {
@@ -30,6 +31,13 @@ using llvm::dyn_cast;
 using llvm::isa;
 using llvm::SmallVector;
 
+static bool isManaged(const VarDecl *Decl) {
+  return Decl->hasAttr<clang::HIPManagedAttr>() ||
+         any_of(Decl->specific_attrs<clang::AnnotateAttr>(), [](auto *Tag) {
+           return Tag->getAnnotation() == "memshift.managed";
+         });
+}
+
 /// Finds the user's functions and globals, and where variables are named.
 class UnitLowering::Collector : public clang::ConstDynamicRecursiveASTVisitor {
 public:
@@ -40,7 +48,17 @@ public:
   bool TraverseDecl(const clang::Decl *D) override {
     const bool IsSystem = D && !isa<clang::TranslationUnitDecl>(D) &&
                           !Unit.Sources.isUserCode(D->getLocation());
+    const llvm::SaveAndRestore Outer(Runs);
+    if (const auto *Func = dyn_cast_if_present<FunctionDecl>(D))
+      Runs = targetOf(Func);
     return IsSystem || DynamicRecursiveASTVisitorBase::TraverseDecl(D);
+  }
+
+  bool TraverseLambdaExpr(const clang::LambdaExpr *E) override {
+    const llvm::SaveAndRestore Outer(Runs);
+    if (Runs == Function::Host)
+      Runs = targetOf(E->getCallOperator());
+    return DynamicRecursiveASTVisitorBase::TraverseLambdaExpr(E);
   }
 
   bool VisitFunctionDecl(const FunctionDecl *D) override {
@@ -54,6 +72,8 @@ public:
     if (D->isFileVarDecl() && !D->isTemplated() &&
         D->isThisDeclarationADefinition())
       Globals.push_back(D);
+    if (isManaged(D) && !D->isTemplated())
+      Unit.noteManaged(D);
     return true;
   }
 
@@ -81,6 +101,12 @@ public:
 
   bool VisitCallExpr(const clang::CallExpr *E) override {
     Targets.insert(E->getCallee()->IgnoreParenImpCasts());
+    if (const FunctionDecl *Callee = E->getDirectCallee();
+        Callee && Callee->getIdentifier() && E->getNumArgs() > 3 &&
+        Callee->getName().contains("Launch"))
+      if (const auto *Array =
+              dyn_cast<clang::DeclRefExpr>(E->getArg(3)->IgnoreParenCasts()))
+        ++Unit.LaunchesWith[Array->getDecl()];
     return true;
   }
 
@@ -124,6 +150,12 @@ public:
       V.IsReassigned = true;
     else
       V.Reads.push_back(Unit.Sources.locate(E->getLocation()));
+    if (V.Space == Memory::Managed && E->isNonOdrUse() == clang::NOUR_None)
+      V.Mentions.push_back({Runs == Function::Host            ? Mention::Host
+                            : Runs == Function::HostAndDevice ? Mention::Both
+                                                              : Mention::Device,
+                            Unit.Sources.locate(E->getLocation()),
+                            Unit.Sources.spell(E->getLocation())});
     return true;
   }
 
@@ -132,13 +164,15 @@ public:
 private:
   UnitLowering &Unit;
   llvm::DenseSet<const clang::Expr *> Targets;
+  Function::Target Runs = Function::Host;
 };
 
 UnitLowering::UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources,
-                           Program &Facts, unsigned Index, bool IsDevicePass)
+                           Program &Facts, const api::Descriptions &Described,
+                           unsigned Index, bool IsDevicePass)
     : Ctx(Ctx), Sources(Sources), Facts(Facts),
       Pool(*Facts.Pools.emplace_back(std::make_unique<ExprPool>())),
-      Index(Index), IsDevicePass(IsDevicePass) {}
+      Described(Described), Index(Index), IsDevicePass(IsDevicePass) {}
 
 void UnitLowering::run() {
   Collector Found(*this);
@@ -217,6 +251,11 @@ Variable *UnitLowering::member(const clang::FieldDecl *Field) {
   return &V;
 }
 
+bool UnitLowering::servesOnlyLaunches(const VarDecl *Array) {
+  const Variable &V = Facts.Variables[variable(Array)];
+  return V.Reads.size() == LaunchesWith.lookup(Array);
+}
+
 void UnitLowering::addFunction(Function F) {
   F.Unit = Index;
   F.IsC = !Ctx.getLangOpts().CPlusPlus;
@@ -248,11 +287,38 @@ std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   return Key.str().str();
 }
 
-static bool isManaged(const VarDecl *Decl) {
-  return Decl->hasAttr<clang::HIPManagedAttr>() ||
-         any_of(Decl->specific_attrs<clang::AnnotateAttr>(), [](auto *Tag) {
-           return Tag->getAnnotation() == "memshift.managed";
-         });
+void UnitLowering::noteManaged(const VarDecl *Decl) {
+  const VariableId Id = variable(Decl);
+  const TypeId Type = typeOf(Decl->getType());
+  Variable::Declared Found;
+  const clang::SourceManager &SM = Ctx.getSourceManager();
+  // The keywords are macros of the toolkit's.
+  auto KeywordOf = [&](const clang::Attr *Tag) {
+    clang::SourceLocation Loc = Tag->getLocation();
+    while (Loc.isMacroID() && !Sources.isUserCode(SM.getSpellingLoc(Loc)))
+      Loc = SM.getImmediateExpansionRange(Loc).getBegin();
+    return Sources.spell(SM.getSpellingLoc(Loc));
+  };
+  for (const clang::Attr *Tag : Decl->attrs())
+    if (const Spelling Word =
+            Tag->isInherited() ? Spelling() : KeywordOf(Tag)) {
+      if (Facts.text(Word.Range) == "__managed__")
+        Found.Keyword = Word;
+      Found.SaysDevice |= Facts.text(Word.Range) == "__device__";
+    }
+  // The statement ends with the last of its declarators.
+  const clang::Decl *Last = Decl;
+  while (Last->getNextDeclInContext() &&
+         Last->getNextDeclInContext()->getBeginLoc() == Decl->getBeginLoc())
+    Last = Last->getNextDeclInContext();
+  if (const Span Text = Sources.cover({Decl->getBeginLoc(), Last->getEndLoc()});
+      Text && Decl->isFirstDecl() && Decl->isFileVarDecl() &&
+      !Decl->isStaticDataMember() &&
+      Decl->getDeclContext() == Decl->getLexicalDeclContext() &&
+      !isa<clang::VarTemplateSpecializationDecl>(Decl))
+    Found.Whole = Sources.withSemicolon(Text);
+  Facts.Variables[Id].Declarations.push_back(Found);
+  Facts.Variables[Id].Type = Type;
 }
 
 void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
@@ -324,8 +390,7 @@ std::string methodKey(const CXXMethodDecl *Method) {
          std::to_string(Method->getNumParams());
 }
 
-/// The top-level namespace or class that holds Decl, or else its own name.
-static llvm::StringRef outermostName(const FunctionDecl *Decl) {
+llvm::StringRef outermostName(const clang::NamedDecl *Decl) {
   const clang::NamedDecl *Outermost = Decl;
   for (const auto *Scope = Decl->getDeclContext(); Scope;
        Scope = Scope->getParent())
@@ -374,6 +439,8 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
          isLibrary(Decl)});
     if (hasReadableBody(Decl))
       Pending.emplace_back(Decl->getDefinition(), In);
+    else
+      Facts.Symbols.back().Remedy = remedyFor(Decl);
   }
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
 }
@@ -436,8 +503,40 @@ static bool isPortableHint(const FunctionDecl *Decl) {
          Decl->getNumParams() >= 4 && api::lookUp(Decl->getName()).Found;
 }
 
+const std::vector<api::Argument> *
+UnitLowering::descriptionOf(const FunctionDecl *Decl) const {
+  const FunctionDecl *Definition = Decl->getDefinition();
+  if (Described.empty() ||
+      (Definition && Sources.isUserCode(Definition->getLocation())))
+    return nullptr;
+  const auto Found = Described.find(Decl->getQualifiedNameAsString());
+  return Found == Described.end() ||
+                 Found->second.size() != Decl->getNumParams()
+             ? nullptr
+             : &Found->second;
+}
+
+std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
+  if (!Decl->getIdentifier() || Decl->isVariadic() ||
+      Decl->isCXXInstanceMember() || targetOf(Decl) == Function::Kernel)
+    return "";
+  SmallVector<llvm::StringRef> Roles;
+  for (const clang::ParmVarDecl *Parameter : Decl->parameters()) {
+    const QualType T = Parameter->getType();
+    Roles.push_back(!isPointer(T)                            ? "none"
+                    : T->getPointeeType().isConstQualified() ? "host-read"
+                                                             : "host-write");
+  }
+  return Decl->getQualifiedNameAsString() + ": [" + llvm::join(Roles, ", ") +
+         ']';
+}
+
 bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
-  if (isPortableHint(Decl))
+  // These libraries are often found by -I, and not as the system's.
+  const llvm::StringRef Name = Decl->getIdentifier() ? Decl->getName() : "";
+  if (isPortableHint(Decl) || descriptionOf(Decl) ||
+      (!Decl->hasBody() && Decl->isExternC() &&
+       (Name.starts_with("MPI_") || !api::libraryOf(Name).empty())))
     return true;
   if (const FunctionDecl *Definition = Decl->getDefinition())
     return !Sources.isUserCode(Definition->getLocation());
@@ -493,56 +592,6 @@ UnitLowering::userClassesIn(const FunctionDecl *Decl) const {
   return Found;
 }
 
-bool UnitLowering::isPointer(QualType T) const {
-  if (!T->isPointerType())
-    return T->isReferenceType() || T->isMemberFunctionPointerType();
-  // A stream, an event or another handle.
-  const clang::RecordDecl *Pointee = T->getPointeeType()->getAsRecordDecl();
-  return !Pointee || Pointee->getDefinition() ||
-         Sources.isUserCode(Pointee->getLocation());
-}
-
-SmallVector<int64_t, 4> UnitLowering::pointerSlots(QualType T) const {
-  T = Ctx.getBaseElementType(T).getAtomicUnqualifiedType();
-  if (isPointer(T))
-    return {0};
-  const clang::RecordDecl *Record = T->getAsRecordDecl();
-  if (!Record || !Record->getDefinition() || Record->isInvalidDecl())
-    return {};
-  Record = Record->getDefinition();
-  const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
-
-  SmallVector<int64_t, 4> Slots;
-  auto Add = [&](QualType Part, int64_t Offset) {
-    for (const int64_t Slot : pointerSlots(Part))
-      Slots.push_back(Slot == Expr::AnyOffset || Offset == Expr::AnyOffset
-                          ? Expr::AnyOffset
-                          : Offset + Slot);
-  };
-  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
-    for (const clang::CXXBaseSpecifier &Base : Class->bases())
-      Add(Base.getType(),
-          Base.isVirtual()
-              ? Expr::AnyOffset
-              : Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
-                    .getQuantity());
-  for (const clang::FieldDecl *Field : Record->fields())
-    Add(Field->getType(),
-        int64_t(Layout.getFieldOffset(Field->getFieldIndex()) / 8));
-  if (Record->isUnion() && !Slots.empty() &&
-      any_of(Record->fields(),
-             [](auto *F) { return F->getType()->isArrayType(); }))
-    return {Expr::AnyOffset};
-  return Slots;
-}
-
-uint64_t UnitLowering::sizeOf(QualType T) const {
-  if (T->isIncompleteType() || T->isFunctionType() || T->isPlaceholderType() ||
-      !T->isConstantSizeType())
-    return 0;
-  return Ctx.getTypeSizeInChars(T).getQuantity();
-}
-
 namespace {
 
 class Consumer : public clang::ASTConsumer {
@@ -561,7 +610,9 @@ public:
         PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
     if (PP.isMacroDefined("HIP_VERSION"))
       Out.Facts.Speaks = Vendor::Hip;
-    UnitLowering(Ctx, Sources, Out.Facts, Index, Side == Pass::Device).run();
+    UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Index,
+                 Side == Pass::Device)
+        .run();
     for (Function &F : Out.Facts.Functions)
       F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
                       PP.isMacroDefined("HIP_VERSION");

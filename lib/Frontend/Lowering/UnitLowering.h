@@ -7,9 +7,11 @@
 #ifndef MEMSHIFT_FRONTEND_LOWERING_UNITLOWERING_H
 #define MEMSHIFT_FRONTEND_LOWERING_UNITLOWERING_H
 
+#include "Api/Api.h"
 #include "Frontend/Lowering/SourceMap.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
+#include "clang/AST/TypeOrdering.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace memshift::lowering {
@@ -19,7 +21,8 @@ namespace memshift::lowering {
 class UnitLowering {
 public:
   UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources, Program &Facts,
-               unsigned Index, bool IsDevicePass);
+               const api::Descriptions &Described, unsigned Index,
+               bool IsDevicePass);
 
   /// Lowers the user's functions, and the library's that they reach.
   void run();
@@ -32,11 +35,18 @@ public:
 
   VariableId variable(const clang::VarDecl *Decl, Context In = 0);
   VariableId newVariable(Variable::Storage Kind, FunctionId Owner);
+  /// Whether Array is named only as the arguments of launches.
+  bool servesOnlyLaunches(const clang::VarDecl *Array);
   /// The address of Decl, whose body will be lowered in its turn.
   const Expr *function(const clang::FunctionDecl *Decl, Context In = 0);
 
   /// Whether Decl belongs to the system, not to the program.
   bool isLibrary(const clang::FunctionDecl *Decl) const;
+  /// Null unless the settings describe Decl, and its body is not the user's.
+  const std::vector<api::Argument> *
+  descriptionOf(const clang::FunctionDecl *Decl) const;
+  /// An entry of the settings that would describe Decl, or "" if none can.
+  std::string remedyFor(const clang::FunctionDecl *Decl) const;
   /// Whether the body of Decl can be lowered and tells the whole truth.
   bool hasReadableBody(const clang::FunctionDecl *Decl) const;
   /// Whether Decl allocates managed memory for its caller.
@@ -51,6 +61,7 @@ public:
   llvm::SmallVector<int64_t, 4> pointerSlots(clang::QualType T) const;
   /// 0 if T has no fixed size.
   uint64_t sizeOf(clang::QualType T) const;
+  TypeId typeOf(clang::QualType T);
 
   clang::ASTContext &Ctx;
   const SourceMap &Sources;
@@ -61,14 +72,19 @@ private:
   class Collector;
   llvm::DenseMap<const clang::FieldDecl *, VariableId> Members;
   llvm::DenseSet<const clang::Decl *> AddressTaken;
+  llvm::DenseMap<const clang::Decl *, unsigned> LaunchesWith;
 
   std::string keyOf(const clang::NamedDecl *Decl) const;
   void describe(const clang::VarDecl *Decl, Variable &V) const;
   /// Null unless Field is a pointer in a class of the user's.
   Variable *member(const clang::FieldDecl *Field);
   void noteDeclaration(llvm::ArrayRef<const clang::VarDecl *> Group, Span Text);
+  void noteManaged(const clang::VarDecl *Decl);
+  void addMembers(const clang::RecordDecl *Record, int64_t Offset,
+                  DataType &Into);
   void addFunction(Function F);
 
+  const api::Descriptions &Described;
   const unsigned Index;
   const bool IsDevicePass;
   llvm::DenseMap<std::pair<const clang::VarDecl *, Context>, VariableId>
@@ -77,11 +93,15 @@ private:
       Symbols;
   std::deque<std::pair<const clang::FunctionDecl *, Context>> Pending;
   llvm::DenseMap<const clang::FunctionDecl *, bool> AllocationHelpers;
+  llvm::DenseMap<clang::QualType, TypeId> Types;
   Context LastContext = 0;
 };
 
 /// What a virtual method has in common with those that it overrides.
 std::string methodKey(const clang::CXXMethodDecl *Method);
+
+/// The top-level namespace or class that holds Decl, or else its own name.
+llvm::StringRef outermostName(const clang::NamedDecl *Decl);
 
 /// Whether Decl is anywhere inside namespace std.
 bool isStandard(const clang::FunctionDecl *Decl);

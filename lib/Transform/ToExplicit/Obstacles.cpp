@@ -24,14 +24,23 @@ public:
   explicit ObstacleFinder(Analysis &Facts)
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers) {}
 
-  Refusals run(ArrayRef<Race> Races) {
+  Refusals run(ArrayRef<Race> Races, const Handovers &Given,
+               ArrayRef<ThreadUse> Threads) {
     addRaces(Races);
     findEscapes();
+    for (const auto &[Buffers, Why] : Given.Obstacles)
+      refuse(Found, Buffers, "pointer-in-memory", Why);
     findHiddenPointers();
     findSignals();
     findCallbacks();
     findUneditable();
-    findThreads();
+    for (const ThreadUse &Shared : Threads)
+      refuse(
+          Found, Shared.Contested, "concurrent-use",
+          {Shared.Loc,
+           Shared.IsSpawned
+               ? "is used on both sides by threads that may run at once"
+               : "is used on both sides by the threads of a parallel region"});
     return std::move(Found);
   }
 
@@ -43,12 +52,12 @@ private:
   }
 
   void addRaces(ArrayRef<Race> Races);
+  void findGraphEdits(const Race &Recorded);
   void findEscapes();
   void findHiddenPointers();
   void findSignals();
   void findCallbacks();
   void findUneditable();
-  void findThreads();
 
   Analysis &Facts;
   const Program &Prog;
@@ -58,6 +67,24 @@ private:
 
 } // namespace
 
+/// The runtime must see each step from a capture to the launch of its graph.
+void ObstacleFinder::findGraphEdits(const Race &Recorded) {
+  if (Pointers.hasOtherFiles())
+    refuse(
+        Found, Recorded.Buffers, "unseen-code",
+        {Recorded.Loc, "is captured in a graph that other files may launch"});
+  Facts.forEach<Event>([&](const Site &At, const Event &E) {
+    const Function &F = Prog.Functions[At.In];
+    const bool IsStep =
+        E.K == Event::InstantiateGraph || E.K == Event::LaunchGraph;
+    const bool Extends = E.K == Event::BeginCapture && E.Value;
+    if (E.K == Event::EditGraph || Extends ||
+        (IsStep && (!F.isEditable() || F.IsC)))
+      add(Recorded.Buffers, "not-modelled", At,
+          "is captured in a graph, and this use of a graph is not followed");
+  });
+}
+
 void ObstacleFinder::addRaces(ArrayRef<Race> Races) {
   for (const Race &R : Races)
     if (R.K == Race::Polling)
@@ -66,22 +93,16 @@ void ObstacleFinder::addRaces(ArrayRef<Race> Races) {
                      "see what the other writes"});
     else if (R.K == Race::Captured)
       refuse(Found, R.Buffers, "not-modelled",
-             {R.Loc, "is used while a stream is being captured"});
+             {R.Loc,
+              "is used while a stream is being captured, and not by a kernel"});
+    else if (R.K == Race::Recorded)
+      findGraphEdits(R);
 }
 
 void ObstacleFinder::findEscapes() {
-  for (const BufferId Buffer : Pointers.buffers()) {
-    const Variable &V = Prog.Variables[Buffer];
-    if (V.Kind != Variable::Allocated)
-      Found.try_emplace(Buffer, Refusal{"not-modelled",
-                                        {V.Loc, "is a __managed__ variable"}});
-    else if (const Cause *Why = Pointers.escapeOf(Buffer))
+  for (const BufferId Buffer : Pointers.buffers())
+    if (const Cause *Why = Pointers.escapeOf(Buffer))
       Found.try_emplace(Buffer, Refusal{"unseen-code", *Why});
-  }
-  Facts.forEach<Offload>([&](const Site &At, const Offload &Work) {
-    add(buffersOf(Facts.Uses.of(*At.Operation), Use::Device), "unseen-code", At,
-        "is passed to '" + Work.Name + "', whose effect is not known");
-  });
   Facts.forEach<Compare>([&](const Site &At, const Compare &C) {
     const BufferSet Left = Pointers.buffers(C.Left);
     const BufferSet Right = Pointers.buffers(C.Right);
@@ -93,20 +114,8 @@ void ObstacleFinder::findEscapes() {
   });
 }
 
-/// Only a kernel's own pointer arguments are translated.
+/// The runtime translates pointers only in the memory that it tracks.
 void ObstacleFinder::findHiddenPointers() {
-
-  Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
-    if (L.IsByArray)
-      add(buffersOf(Facts.Uses.of(*At.Operation), Use::Device),
-          "pointer-in-memory", At,
-          "reaches a kernel through an array of arguments");
-    for (const Expr *Argument : L.Kernel.Arguments)
-      add(Pointers.heldIn(Pointers.targets(Argument)), "pointer-in-memory", At,
-          "reaches a kernel inside a struct, a lambda or other memory, not as "
-          "an argument of its own");
-  });
-
   for (const Site &At : Facts.Sites) {
     const auto *Assigned = At.Operation->as<Assign>();
     const auto *Allocated = At.Operation->as<Allocate>();
@@ -121,10 +130,13 @@ void ObstacleFinder::findHiddenPointers() {
          Pointers.targets(Allocated ? Allocated->Target : Assigned->Target))
       if (const Variable *Holder = Pointers.variableOf(Cell);
           Holder && Holder->Space != Memory::Host &&
+          Holder->Space != Memory::Managed &&
           (Holder->Space != Memory::Pinned ||
            Prog.Functions[At.In].Runs != Function::Host))
         add(Pointers.buffersIn(Pointers.reachable(Stored)), "pointer-in-memory",
-            At, "has its address stored in memory that the device uses");
+            At,
+            "has its address stored in memory that the device uses, and that "
+            "is not managed");
   }
 }
 
@@ -187,7 +199,7 @@ void ObstacleFinder::findUneditable() {
       add(Pointers.buffers(), "not-modelled", At,
           "may be used after a longjmp to here");
     if (!O.as<Allocate>() && !O.as<Free>() && !O.as<Launch>() &&
-        !O.as<Transfer>())
+        O.operands().empty())
       continue;
     const BufferSet Buffers = buffersOtherThan(Facts.Uses.of(O), Use::Touch);
     if (O.as<Free>() && O.as<Free>()->Text.Arguments.empty() && F.Text) {
@@ -207,23 +219,9 @@ void ObstacleFinder::findUneditable() {
   }
 }
 
-void ObstacleFinder::findThreads() {
-  for (const Function &F : Prog.Functions)
-    forEachStmt(F.Body, [&](const Stmt &S) {
-      if (!S.IsParallel)
-        return;
-      const UseList &Uses = Facts.Uses.all(S);
-      refuse(Found,
-             (buffersOf(Uses, Use::Touch) & buffersOf(Uses, Use::Device)) -
-                 buffersOf(Uses, Use::Allocate),
-             "concurrent-use",
-             {S.Text.Range.begin(),
-              "is used on both sides by the threads of a parallel region"});
-    });
-}
-
-Refusals findObstacles(Analysis &Facts, ArrayRef<Race> Races) {
-  return ObstacleFinder(Facts).run(Races);
+Refusals findObstacles(Analysis &Facts, ArrayRef<Race> Races,
+                       const Handovers &Given, ArrayRef<ThreadUse> Threads) {
+  return ObstacleFinder(Facts).run(Races, Given, Threads);
 }
 
 } // namespace memshift::to_explicit

@@ -7,7 +7,9 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_OBSTACLES_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_OBSTACLES_H
 
+#include "Analysis/Handover.h"
 #include "Analysis/Ordering.h"
+#include "Analysis/Threads.h"
 
 namespace memshift::to_explicit {
 
@@ -23,7 +25,9 @@ using Refusals = std::map<BufferId, Refusal>;
 void refuse(Refusals &Into, const BufferSet &Buffers, llvm::StringRef Rule,
             const Cause &Why);
 
-Refusals findObstacles(Analysis &Facts, llvm::ArrayRef<Race> Races);
+Refusals findObstacles(Analysis &Facts, llvm::ArrayRef<Race> Races,
+                       const Handovers &Given,
+                       llvm::ArrayRef<ThreadUse> Threads);
 
 } // namespace memshift::to_explicit
 

@@ -169,11 +169,9 @@ bool Planner::checkUses() {
 /// An ordinary copy is ordered with the default stream and the blocking ones.
 bool Planner::checkStreams() {
   for (const Site &At : Facts.Sites) {
-    const auto *Launched = At.Operation->as<Launch>();
-    const auto *Moved = At.Operation->as<Transfer>();
-    if (!Launched && !Moved)
+    if (At.Operation->operands().empty())
       continue;
-    const bool IsDefault = (Launched ? Launched->On : Moved->On).IsDefault;
+    const bool IsDefault = At.Operation->stream()->IsDefault;
     if ((Prog.HasPerThreadStreams ||
          (!IsDefault && Facts.HasUnorderedStreams)) &&
         buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
@@ -279,11 +277,20 @@ bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
 }
 
 bool Planner::findDeviceNames() {
-  for (const Site &At : Facts.Sites)
-    if (At.Operation->as<Launch>() || At.Operation->as<Transfer>())
-      for (const Expr *Pointer : At.Operation->pointers())
-        if (!giveToDevice(Pointer, At))
-          return false;
+  for (const Site &At : Facts.Sites) {
+    const auto *Launched = At.Operation->as<Launch>();
+    const auto *Work = At.Operation->as<Offload>();
+    for (const Operand &Given : At.Operation->operands()) {
+      if (!isOurs(Given.Pointer))
+        continue;
+      if (Launched && Launched->IsByArray)
+        return fail(At, "reaches a kernel through an array of arguments");
+      if (Work && (Work->Returning || Given.Way == Operand::Kept))
+        return fail(At, "has its address kept or returned by a library");
+      if (!giveToDevice(Given.Pointer, At))
+        return false;
+    }
+  }
 
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;

@@ -5,7 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Text.h"
+#include "Edit/Layout.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -14,6 +18,29 @@ namespace memshift::to_explicit {
 
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits) {
   Edits.include(File, "<memshift/runtime.h>", For);
+}
+
+StringRef dropInFor(const Transfer &Copy) {
+  return StringSwitch<StringRef>(Copy.Name)
+      .Case("Memcpy", "copy")
+      .Case("MemcpyAsync", "copyAsync")
+      .Case("Memset", "fill")
+      .Case("MemsetAsync", "fillAsync")
+      .Default("");
+}
+
+std::string unusedName(const Program &Prog, StringRef Stem,
+                       std::set<std::string> &Taken) {
+  std::string Name = Stem.str();
+  for (unsigned Number = 2;
+       any_of(Prog.Files,
+              [&](const SourceFile &File) {
+                return findWord(File.Text, Name) != StringRef::npos;
+              }) ||
+       !Taken.insert(Name).second;
+       ++Number)
+    Name = (Stem + "_" + Twine(Number)).str();
+  return Name;
 }
 
 bool bindsTighterThanPrefix(const Program &Prog, Span Text) {
@@ -30,19 +57,19 @@ bool bindsTighterThanPrefix(const Program &Prog, Span Text) {
 bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer) {
   if (!Pointer->Where || Pointer->Where.In == Spelling::File)
     return bool(Pointer->Where);
-  auto Holds = [&](const Expr *E) {
-    return anyPart(E, [&](const Expr *Part) {
-      return Part->Where.Range == Pointer->Where.Range;
-    });
-  };
-  unsigned ByDevice = 0;
-  unsigned Others = 0;
-  for (const Site &At : Facts.Sites) {
-    const Op &O = *At.Operation;
-    if (!O.as<Escape>() && any_of(O.pointers(), Holds))
-      ++(O.as<Launch>() || O.as<Transfer>() ? ByDevice : Others);
-  }
-  return Others == 0 || ByDevice + Others == 1;
+  // Each use of the text is an expression of its own.
+  SmallPtrSet<const Expr *, 2> ByDevice;
+  SmallPtrSet<const Expr *, 2> Others;
+  for (const Site &At : Facts.Sites)
+    if (const Op &O = *At.Operation; !O.as<Escape>())
+      for (const Expr *Whole : O.pointers())
+        anyPart(Whole, [&](const Expr *Part) {
+          if (Part->Where.Range == Pointer->Where.Range)
+            (O.operands().empty() ? Others : ByDevice).insert(Part);
+          return false;
+        });
+  return set_is_subset(Others, ByDevice) ||
+         Others.size() + ByDevice.size() == 1;
 }
 
 } // namespace memshift::to_explicit

@@ -15,6 +15,13 @@ namespace memshift::to_explicit {
 
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
 
+/// The runtime's function that replaces Copy, or "".
+llvm::StringRef dropInFor(const Transfer &Copy);
+
+/// Stem, or that with a number, so that neither the program nor Taken has it.
+std::string unusedName(const Program &Prog, llvm::StringRef Stem,
+                       std::set<std::string> &Taken);
+
 /// Whether what follows Text would apply before an operator put in front of it.
 bool bindsTighterThanPrefix(const Program &Prog, Span Text);
 

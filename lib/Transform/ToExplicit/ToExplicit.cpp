@@ -34,7 +34,8 @@ public:
             SyntaxCheck Check)
       : Prog(Prog), Options(Options), Check(Check),
         Facts(Prog, Options.WholeProgram), Races(findRaces(Facts)),
-        Hidden(findHiddenUses(Facts)) {}
+        Hidden(findHiddenUses(Facts)), Given(findHandovers(Facts)),
+        Threads(findThreadUses(Facts)) {}
 
   Expected<Rewrite> run();
 
@@ -44,6 +45,8 @@ private:
   bool agree();
   bool write(EditSet &Edits);
   void keepLastErrors();
+  void leaveToRuntime();
+  void spreadRefusals();
   void notPlain(const BufferSet &Buffers, const Cause &Why);
   void demote(const BufferSet &Buffers, StringRef Rule, const Cause &Why);
   void warnAboutConverted();
@@ -55,6 +58,10 @@ private:
   Analysis Facts;
   const std::vector<Race> Races;
   const std::vector<HiddenUse> Hidden;
+  const Handovers Given;
+  const std::vector<ThreadUse> Threads;
+  /// The buffers that kernels use while their stream may be captured.
+  BufferSet Recorded;
 
   BufferSet Chosen;
   Refusals Refused;
@@ -101,6 +108,52 @@ void Converter::keepLastErrors() {
          "is used with no wait after a launch, whose error a copy would hide"});
 }
 
+/// Plain code has one device pointer beside one of the host's, and no more.
+void Converter::leaveToRuntime() {
+  auto Add = [&](const BufferSet &Buffers, const Site &At, StringRef Reason) {
+    notPlain(Buffers, {Facts.Pointers.locate(At), Reason.str()});
+  };
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    if (const Variable &V = Prog.Variables[Buffer];
+        V.Kind != Variable::Allocated)
+      notPlain(setOf(Buffer), {V.Loc, "is a __managed__ variable"});
+    else if (Options.UsesPool)
+      notPlain(setOf(Buffer), {V.Loc, "comes from a pool"});
+  for (const Parcel &Value : Given.Parcels)
+    Add(Value.Buffers, Value.At,
+        "holds pointers that the device follows, or is found through one");
+  for (const Loan &Lent : Given.Loans)
+    Add(Lent.Value.IsDeep ? Lent.Value.Buffers
+                          : Lent.Value.Buffers & Facts.TouchedByHost,
+        Lent.Value.At, "reaches the device inside a lambda or an iterator");
+  for (const Race &R : Races)
+    if (R.K == Race::Recorded) {
+      Recorded |= R.Buffers;
+      notPlain(R.Buffers & Facts.TouchedByHost,
+               {R.Loc, "is captured in a graph"});
+    }
+  for (const ThreadUse &Shared : Threads)
+    if (Shared.IsSpawned)
+      notPlain(Shared.Buffers & Facts.TouchedByHost,
+               {Shared.Loc, "is used by another thread"});
+}
+
+void Converter::spreadRefusals() {
+  size_t Before = 0;
+  do {
+    Before = Refused.size();
+    for (const auto &[Buffer, Reason] : Refusals(Refused))
+      refuse(Refused, sharingText(Facts, Buffer), Reason.Rule, Reason.Why);
+    // The device would find the host's addresses there.
+    for (const auto &[Holder, Held] : Given.Held)
+      if (Refused.contains(Holder) || !Chosen.test(Holder))
+        refuse(Refused, Held, "pointer-in-memory",
+               {Prog.Variables[Holder].Loc, "is held by '" +
+                                                nameOf(Facts, Holder) +
+                                                "', which stays managed"});
+  } while (Refused.size() != Before);
+}
+
 bool Converter::choose() {
   // To copy too much is better than to stay managed.
   for (const BufferId Buffer : BufferSet(Wasteful - MayWaste))
@@ -109,8 +162,7 @@ bool Converter::choose() {
       NotPlain.erase(Buffer);
       MayWaste.set(Buffer);
     }
-  for (const auto &[Buffer, Reason] : Refusals(Refused))
-    refuse(Refused, sharingText(Facts, Buffer), Reason.Rule, Reason.Why);
+  spreadRefusals();
   BufferSet Candidates = Chosen;
   for (const BufferId Buffer : make_first_range(Refused))
     Candidates.reset(Buffer);
@@ -183,8 +235,10 @@ bool Converter::write(EditSet &Edits) {
     if (const auto Failure =
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
-  Refused.merge(writeTracked(Facts, Tracked, Edits));
   Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
+  Draft Calls{Facts, Given, Tracked, Recorded, Edits};
+  writeTracked(Calls, Options.UsesPool);
+  Refused.merge(Calls.Failed);
   removeUnusedVariables(Facts, Edits);
   for (const HiddenUse &Use : Hidden)
     stopOtherBuild(Facts, Use, Use.Buffers & (Plain | Tracked), Edits);
@@ -232,7 +286,8 @@ Expected<Rewrite> Converter::run() {
           chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
               .moveInto(Chosen))
     return Failure;
-  Refused = findObstacles(Facts, Races);
+  Refused = findObstacles(Facts, Races, Given, Threads);
+  leaveToRuntime();
   keepLastErrors();
   if (Options.Strict)
     for (const HiddenUse &Use : Hidden)

@@ -26,6 +26,8 @@ struct ToExplicitOptions : RewriteOptions {
   Style Spelling = Style::Auto;
   /// Even where tracked code would copy less.
   bool PrefersPlain = false;
+  /// Device memory comes from the stream-ordered pool.
+  bool UsesPool = false;
 };
 
 /// Fails if an entry of Only or Skip names no buffer.

@@ -5,11 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Tracked.h"
-#include "Analysis/Placement.h"
+#include "Transform/Selection.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -19,41 +17,29 @@ namespace {
 
 class TrackedWriter {
 public:
-  TrackedWriter(Analysis &Facts, const BufferSet &Buffers, EditSet &Edits)
-      : Facts(Facts), Prog(Facts.Prog), Buffers(Buffers), Edits(Edits) {}
+  TrackedWriter(Draft &Out, bool UsesPool)
+      : Out(Out), Facts(Out.Facts), Prog(Out.Prog), Buffers(Out.Buffers),
+        UsesPool(UsesPool) {}
 
-  Refusals run();
+  void run();
 
 private:
-  /// The edits of all that share one text must agree.
-  struct DeviceUse {
-    Mode How = Mode::None;
-    std::string Stream;
-    const Function *In = nullptr;
-    const Expr *Pointer = nullptr;
-    BufferSet For;
-  };
-
   void rename(const Site &At, const CallText &Text, StringRef Name,
               const BufferSet &For);
-  void translate(const Site &At, const Stream &On);
+  void writeAllocation(const Site &At, const Allocate &Made,
+                       const BufferSet &For);
+  void writeEvent(const Site &At, const Event &E);
   void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
+  bool makesSoleArgument(const Op &Earlier, const Op &Work) const;
   void checkStatement(const Site &At);
   bool mayPrecedeStart(const Polynomial &Offset, const Expr *Base) const;
   void checkOffsets(const Site &At);
-  void write(const HostNeed &Need);
-  void write(const InlineNeed &Need);
-  void fail(const Site &At, const BufferSet &For, StringRef Reason) {
-    refuse(Failed, For, "cannot-edit",
-           {Facts.Pointers.locate(At), Reason.str()});
-  }
 
+  Draft &Out;
   Analysis &Facts;
   const Program &Prog;
   const BufferSet &Buffers;
-  EditSet &Edits;
-  std::map<Span, DeviceUse> DeviceUses;
-  Refusals Failed;
+  const bool UsesPool;
 };
 
 } // namespace
@@ -61,54 +47,65 @@ private:
 void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
                            const BufferSet &For) {
   if (!Text.Callee)
-    return fail(
+    return Out.fail(
         At, For,
         "is used by a call whose name is not spelled in the program's files");
-  Edits.replace(Text.Callee.Range,
-                runtimeName(Prog, Prog.Functions[At.In], Name), For);
-  includeRuntime(Text.Callee.Range.File, For, Edits);
+  Out.Edits.replace(Text.Callee.Range,
+                    runtimeName(Prog, Prog.Functions[At.In], Name), For);
+  includeRuntime(Text.Callee.Range.File, For, Out.Edits);
 }
 
-void TrackedWriter::translate(const Site &At, const Stream &On) {
-  for (const Use &U : Facts.Uses.of(*At.Operation)) {
-    const BufferSet For = U.Buffers & Buffers;
-    if (For.empty())
-      continue;
-    if (!servesOnlyDevice(Facts, U.Root)) {
-      fail(At, For,
-           "goes to the device through a macro that also uses it in another "
-           "way");
-      continue;
-    }
-    const Spelling &Where = U.Root->Where;
-    const bool CanRepeat = On.Text && (On.Text.In == Spelling::MacroBody) ==
-                                          (Where.In == Spelling::MacroBody);
-    const std::string Stream = On.IsDefault ? ""
-                               : CanRepeat  ? Prog.text(On.Text.Range).str()
-                                            : "memshift::anyStream";
-    auto [Entry, IsNew] = DeviceUses.try_emplace(Where.Range);
-    DeviceUse &Shared = Entry->second;
-    Shared = {std::max(Shared.How, U.How),
-              IsNew || Shared.Stream == Stream ? Stream : "memshift::anyStream",
-              &Prog.Functions[At.In], U.Root, Shared.For | For};
-  }
+void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
+                                    const BufferSet &For) {
+  rename(At, Made.Text, UsesPool ? "allocatePooled" : "allocate", For);
+  // The name is for the runtime's reports. A macro's parameter is none.
+  const std::vector<Spelling> &Arguments = Made.Text.Arguments;
+  const std::string Name = nameOf(Facts, Made.Object);
+  if (!Prog.Functions[At.In].IsC && Made.Text.Callee && Arguments.back() &&
+      Made.Text.Callee.In != Spelling::MacroBody &&
+      Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
+      Arguments.back().In == Made.Text.Callee.In &&
+      Name.find_first_of("\"\\\n") == std::string::npos)
+    Out.Edits.wrap(Arguments.back().Range, "", ", \"" + Name + '"', For);
+}
+
+void TrackedWriter::writeEvent(const Site &At, const Event &E) {
+  const BufferSet Recorded = Out.Recorded & Buffers;
+  if (E.K == Event::ResetDevice && Prog.Functions[At.In].isEditable())
+    rename(At, E.Text, "deviceReset", Buffers);
+  else if (E.K == Event::LaunchGraph && !Recorded.empty())
+    rename(At, E.Text, "graphLaunch", Recorded);
+  else if (E.K == Event::InstantiateGraph && !Recorded.empty())
+    rename(At, E.Text,
+           E.Text.Callee && Prog.text(E.Text.Callee.Range).ends_with("Flags")
+               ? "graphInstantiateWithFlags"
+               : "graphInstantiate",
+           Recorded);
 }
 
 void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
                                   const BufferSet &For) {
-  const StringRef DropIn = StringSwitch<StringRef>(T.Name)
-                               .Case("Memcpy", "copy")
-                               .Case("MemcpyAsync", "copyAsync")
-                               .Case("Memset", "fill")
-                               .Case("MemsetAsync", "fillAsync")
-                               .Default("");
-  if (!DropIn.empty())
-    return rename(At, T.Text, DropIn, For);
-  if (T.Name.empty())
-    return;
-  translate(At, T.On);
-  if (!setDirection(Prog, T, "Default", For, Edits))
-    fail(At, For, "is copied in a direction that cannot be restated");
+  if (const StringRef DropIn = dropInFor(T); !DropIn.empty())
+    rename(At, T.Text, DropIn, For);
+  else if (!T.Name.empty() && !setDirection(Prog, T, "Default", For, Out.Edits))
+    Out.fail(At, For, "is copied in a direction that cannot be restated");
+}
+
+/// Whether Earlier constructs the one argument of Work that has any buffers.
+/// That is done before the runtime sees the argument.
+bool TrackedWriter::makesSoleArgument(const Op &Earlier, const Op &Work) const {
+  const PointsTo &Pointers = Facts.Pointers;
+  const auto *Called = Earlier.as<Call>();
+  return Called && !Called->Arguments.empty() && Work.as<Launch>() &&
+         all_of(Work.operands(),
+                [&](const Operand &Given) {
+                  return (Given.Pointer == Called->Arguments.back()) !=
+                         Pointers
+                             .buffersIn(Pointers.reachable(
+                                 Pointers.targets(Given.Pointer)))
+                             .empty();
+                }) &&
+         is_contained(Work.call()->Arguments, Called->Arguments.back());
 }
 
 /// The runtime takes a launch to last until its statement ends. A write whose
@@ -119,16 +116,18 @@ void TrackedWriter::checkStatement(const Site &At) {
   if (Device.empty())
     return;
   for (const Op &Other : At.Statement->Ops) {
+    if (&Other < At.Operation && makesSoleArgument(Other, *At.Operation))
+      continue;
     const auto *Direct = Other.as<Access>();
     const bool IsSequenced = Direct && Direct->IsSequenced && Direct->Object;
     for (const Use &U : Facts.Uses.of(Other))
       if (&Other != At.Operation && U.K == Use::Touch &&
-          (At.Operation->as<Launch>()
+          (At.Operation->as<Launch>() || At.Operation->as<Offload>()
                ? writes(U.How) || &Other > At.Operation
                : writes(U.How) && U.IsUnserved && !IsSequenced))
-        fail(At, U.Buffers & Device,
-             "is used by the host in a statement that also gives it to the "
-             "device");
+        Out.fail(At, U.Buffers & Device,
+                 "is used by the host in a statement that also gives it to the "
+                 "device");
   }
 }
 
@@ -148,8 +147,11 @@ bool TrackedWriter::mayPrecedeStart(const Polynomial &Offset,
                });
   });
   for (const BufferId Buffer : Facts.Pointers.buffers(Base) & Buffers) {
-    const std::optional<Polynomial> Bytes = Polynomial::of(
-        Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
+    const auto Made = Facts.Allocations.find(Buffer);
+    const std::optional<Polynomial> Bytes =
+        Made == Facts.Allocations.end()
+            ? Polynomial(int64_t(Prog.Variables[Buffer].Bytes))
+            : Polynomial::of(Made->second.Operation->as<Allocate>()->Bytes);
     const Polynomial FromEnd = Offset * int64_t(Base->Size) - Bytes.value_or(0);
     if (SubtractsName &&
         (!Bytes || FromEnd.terms().size() >= Offset.terms().size()))
@@ -173,80 +175,19 @@ void TrackedWriter::checkOffsets(const Site &At) {
         Offset = Offset + Polynomial::of(Base->Operands[1]).value_or(0);
     if (Base->K == Expr::Load && mayPrecedeStart(Offset, Base) &&
         !Facts.mayBeOffset(Base))
-      refuse(Failed, Facts.Pointers.buffers(Base) & Buffers, "not-modelled",
+      refuse(Out.Failed, Facts.Pointers.buffers(Base) & Buffers, "not-modelled",
              {Facts.Pointers.locate(At),
               "is used through a pointer that may lie before its start"});
   }
 }
 
-/// A unary plus turns an object into the pointer that it converts to.
-static std::string opening(const Expr *Pointer) {
-  return Pointer->has(Expr::IsConverted) ? "(+" : "(";
-}
-
-static StringRef needName(Mode How) {
-  if (How == Mode::Overwrite)
-    return "hostOverwrite";
-  return writes(How) ? "hostWrite" : "hostRead";
-}
-
-void TrackedWriter::write(const HostNeed &Need) {
-  const Function &F = Prog.Functions[Need.In];
-  const Use &U = Need.What;
-  Namer Names(Facts, Need.In, Need.Before->Text.Range.begin());
-  const std::string Pointer = *Names.pointer(U.Root);
-  std::string Name = needName(U.How).str();
-  std::string Arguments = Pointer;
-  if (std::optional<Namer::RangeText> Part = Names.range(U)) {
-    if (F.IsC && !Part->IsInBytes)
-      for (std::string *Count : {&Part->First, &Part->Count})
-        *Count = *Count == "0" ? *Count : inBytes(*Count, Pointer);
-    if (F.IsC || Part->IsInBytes)
-      Name += "Bytes";
-    if (F.IsC || Part->First != "0")
-      Arguments += ", " + Part->First;
-    Arguments += ", " + Part->Count;
-  }
-  const std::string Guard = Names.guards().empty()
-                                ? ""
-                                : "if (" + join(Names.guards(), " && ") + ") ";
-  Edits.insertBefore(
-      *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
-      U.Buffers);
-  includeRuntime(Need.Before->Text.Range.File, U.Buffers, Edits);
-}
-
-void TrackedWriter::write(const InlineNeed &Need) {
-  const Function &F = Prog.Functions[Need.In];
-  const Use &U = Need.What;
-  std::string Name = needName(keepingOldBytes(U.How)).str();
-  std::string Open = Need.IsObject ? "(&" : opening(U.Root);
-  std::string Close = Need.IsOneObject ? ", 1)" : ")";
-  std::string Cast;
-  if (F.IsC) {
-    // C has no templates to keep the type, and these do not evaluate the text.
-    const std::string Text = Prog.text(Need.Around).str();
-    Cast = "(__typeof__(" + (Need.IsObject ? '&' + Text : "&*(" + Text + ')') +
-           "))";
-    if (Need.IsOneObject) {
-      Name += "Bytes";
-      Close = ", 0, sizeof " + Text + ')';
-    }
-  }
-  Open = (Need.IsObject ? "*" : "") + Cast + runtimeName(Prog, F, Name) + Open;
-  if ((Need.IsObject || F.IsC) && bindsTighterThanPrefix(Prog, Need.Around)) {
-    Open.insert(0, "(");
-    Close += ')';
-  }
-  Edits.wrap(Need.Around, Open, Close, U.Buffers);
-  includeRuntime(Need.Around.File, U.Buffers, Edits);
-}
-
-Refusals TrackedWriter::run() {
+void TrackedWriter::run() {
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
-    if (O.is(Event::ResetDevice) && Prog.Functions[At.In].isEditable())
-      rename(At, O.as<Event>()->Text, "deviceReset", Buffers);
+    if (const auto *Happened = O.as<Event>()) {
+      writeEvent(At, *Happened);
+      continue;
+    }
     checkOffsets(At);
     const BufferSet For =
         buffersOtherThan(Facts.Uses.of(O), Use::Touch) & Buffers;
@@ -254,45 +195,25 @@ Refusals TrackedWriter::run() {
       continue;
     checkStatement(At);
     if (const auto *Allocated = O.as<Allocate>())
-      rename(At, Allocated->Text, "allocate", For);
+      writeAllocation(At, *Allocated, For);
     else if (const auto *Freed = O.as<Free>();
              Freed && !Freed->Text.Arguments.empty())
       rename(At, Freed->Text, "release", For);
-    else if (const auto *Launched = O.as<Launch>())
-      translate(At, Launched->On);
     else if (const auto *Moved = O.as<Transfer>())
       writeTransfer(At, *Moved, For);
   }
-
-  for (const auto &[Where, Shared] : DeviceUses) {
-    const StringRef Name = Shared.How == Mode::None ? "address"
-                           : writes(Shared.How)     ? "inout"
-                                                    : "in";
-    const bool TakesStream =
-        !Shared.Stream.empty() && Shared.How != Mode::None && !Shared.In->IsC;
-    const std::string Call = runtimeName(Prog, *Shared.In, Name);
-    const std::string Close = TakesStream ? ", " + Shared.Stream + ')' : ")";
-    if (Shared.Pointer->has(Expr::IsReference))
-      Edits.wrap(Where, "(*" + Call + "(&", Close + ')', Shared.For);
-    else
-      Edits.wrap(Where, Call + opening(Shared.Pointer), Close, Shared.For);
-    includeRuntime(Where.File, Shared.For, Edits);
-  }
-
-  const Placement Placed = placeHostNeeds(Facts, Buffers);
-  for (const HostNeed &Need : Placed.Needs)
-    write(Need);
-  for (const InlineNeed &Need : Placed.InlineNeeds)
-    write(Need);
-  for (const auto &[For, Why] : Placed.Failures)
-    refuse(Failed, For, "cannot-edit", Why);
-  return std::move(Failed);
 }
 
-Refusals writeTracked(Analysis &Facts, const BufferSet &Buffers,
-                      EditSet &Edits) {
-  return Buffers.empty() ? Refusals()
-                         : TrackedWriter(Facts, Buffers, Edits).run();
+void writeTracked(Draft &Out, bool UsesPool) {
+  if (Out.Buffers.empty())
+    return;
+  nameMirrors(Out);
+  TrackedWriter(Out, UsesPool).run();
+  writeDeviceUses(Out);
+  writeLoans(Out);
+  writeMarkers(Out);
+  writeHostNeeds(Out);
+  writeMirrors(Out);
 }
 
 } // namespace memshift::to_explicit

@@ -7,15 +7,12 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_H
 
-#include "Edit/Edit.h"
-#include "Transform/ToExplicit/Obstacles.h"
+#include "Transform/ToExplicit/Draft.h"
 
 namespace memshift::to_explicit {
 
-/// Adds the edits that hand Buffers to the runtime. Gives the buffers for which
-/// an edit could not be made.
-Refusals writeTracked(Analysis &Facts, const BufferSet &Buffers,
-                      EditSet &Edits);
+/// Adds the edits that hand the buffers to the runtime.
+void writeTracked(Draft &Out, bool UsesPool);
 
 } // namespace memshift::to_explicit
 

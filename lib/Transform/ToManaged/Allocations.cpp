@@ -109,7 +109,13 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
   const Function &In = Prog.Functions[At.In];
   const std::vector<Spelling> &Arguments = Made.Text.Arguments;
   const bool IsAligned = Made.Name == "posix_memalign";
-  const bool HasFlags = Made.Name == "memshift::allocate" && !isSystem();
+  const bool IsNamed = !Arguments.empty() && Arguments.back() &&
+                       Prog.text(Arguments.back().Range).starts_with("\"");
+  const bool HasFlags = isTracked(Facts, Made.Object) && !isSystem();
+  if (HasFlags && IsNamed)
+    Edits.replace({Arguments.back().Range.File, Arguments.end()[-2].Range.End,
+                   Arguments.back().Range.End},
+                  "", For);
   const bool HasMore =
       !HasFlags && (Arguments.size() > 2 || !flags(In).empty());
   if (!Made.Text.Callee ||

@@ -134,6 +134,10 @@ void writeUntracking(Draft &Out) {
   const BufferSet For = Tracked - Left;
   if (For.empty())
     return;
+  const bool HasMirrors = any_of(Facts.Prog.Files, [](const SourceFile &File) {
+    return StringRef(File.Text).contains("memshift::mirror(");
+  });
+  const bool IsLast = Left.empty() && !HasMirrors;
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
     const CallText *Text = O.text();
@@ -141,7 +145,11 @@ void writeUntracking(Draft &Out) {
         !Facts.Prog.text(Text->Callee.Range).contains("memshift"))
       continue;
     if (O.is(Event::RuntimeCall)) {
-      if (Facts.Pointers.buffers(O.as<Event>()->Value).intersects(Left) ||
+      // The mirror of a variable is made by the runtime, and stays.
+      const CellSet Reached = Facts.Pointers.reachable(
+          Facts.Pointers.targets(O.as<Event>()->Value));
+      if (Facts.Pointers.buffersIn(Reached).intersects(Left) ||
+          (HasMirrors && Facts.Pointers.mayBeUnseen(O.as<Event>()->Value)) ||
           !Text->Whole || !Text->Arguments.front())
         continue;
       // In a macro's argument too, a need may be a statement of its own.
@@ -163,10 +171,17 @@ void writeUntracking(Draft &Out) {
             .CaseLower("copyAsync", "MemcpyAsync")
             .CaseLower("fill", "Memset")
             .CaseLower("fillAsync", "MemsetAsync")
-            .CaseLower("deviceReset", Left.empty() ? "DeviceReset" : "")
+            .CaseLower("deviceReset", IsLast ? "DeviceReset" : "")
+            .Case("graphLaunch", IsLast ? "GraphLaunch" : "")
+            .Case("graphInstantiate", IsLast ? "GraphInstantiate" : "")
+            .Case("graphInstantiateWithFlags",
+                  IsLast ? "GraphInstantiateWithFlags" : "")
             .Default("");
     if (!Vendors.empty() &&
-        !buffersOf(Facts.Uses.of(O), Use::Device).intersects(Left))
+        !buffersOf(Facts.Uses.of(O), Use::Device).intersects(Left) &&
+        !(HasMirrors && any_of(O.pointers(), [&](const Expr *Pointer) {
+            return Facts.Pointers.mayBeUnseen(Pointer);
+          })))
       Out.Edits.replace(Text->Callee.Range,
                         api::spell(Facts.Prog.Speaks, Vendors), For);
   }

@@ -71,7 +71,7 @@ inline const Allocate &allocationOf(const Analysis &Facts, BufferId Buffer) {
 }
 
 inline bool isTracked(const Analysis &Facts, BufferId Buffer) {
-  return allocationOf(Facts, Buffer).Name == "memshift::allocate";
+  return allocationOf(Facts, Buffer).Name == "memshift::allocate*";
 }
 
 // Obstacles.cpp

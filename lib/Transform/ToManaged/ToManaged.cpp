@@ -159,6 +159,19 @@ bool Converter::plan() {
   for (const auto &[Buffer, Why] : std::map(Refused))
     for (const BufferId Other : sharingText(Facts, Buffer))
       Refused.try_emplace(Other, Why);
+  // The runtime would no longer find a tracked buffer through a managed one.
+  for (const BufferId Holder : Chosen)
+    for (const BufferId Held :
+         Facts.Pointers.heldIn(setOf(Facts.Pointers.cell(Holder))))
+      if (isTracked(Facts, Holder) && isTracked(Facts, Held) &&
+          (!Chosen.test(Held) || Refused.contains(Held)) &&
+          Refused
+              .try_emplace(
+                  Holder,
+                  Cause{Prog.Variables[Held].Loc,
+                        "holds a pointer to a buffer that stays tracked"})
+              .second)
+        return false;
   for (const BufferId Buffer : Chosen)
     if (!Refused.contains(Buffer))
       Planned.Converted.set(Buffer);

@@ -50,7 +50,7 @@ def check_program(trial: Trial, folder: Path, is_whole: bool) -> None:
             pinned: trial.expected[scenario].counters[pinned],
             "managed_allocations": 0 if is_whole else None,
             "bytes_copied": given.get("bytes", trial.options.max_bytes),
-            "copies": trial.options.max_copies,
+            "copies": given.get("copies", trial.options.max_copies),
         }
         if trial.check_result(scenario, outcome):
             trial.check_limits(scenario, outcome, limits)

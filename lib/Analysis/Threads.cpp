@@ -1,0 +1,136 @@
+//===- Threads.cpp - Buffers that several host threads use ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Threads.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static BufferSet usedOnBothSides(const UseList &Uses) {
+  return buffersOf(Uses, Use::Touch) & buffersOf(Uses, Use::Device);
+}
+
+static bool spawns(const Op &O) {
+  return O.as<Call>() && O.as<Call>()->IsSpawned;
+}
+
+namespace {
+
+class SpawnChecker {
+public:
+  explicit SpawnChecker(Analysis &Facts)
+      : Facts(Facts), Spawning(Facts, spawns),
+        Joining(Facts, [](const Op &O) { return O.is(Event::JoinThread); }) {}
+
+  ThreadUse check(const Site &Spawn);
+
+private:
+  /// The statements that may run beside the thread that Start starts. Empty if
+  /// its function does not join it.
+  ArrayRef<Stmt> untilJoined(const Site &Start, bool &IsAlone);
+  BufferSet ownedBy(const Op &Spawn) const;
+
+  Analysis &Facts;
+  Effect Spawning;
+  Effect Joining;
+};
+
+} // namespace
+
+ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
+  const auto Path =
+      pathTo(*Start.Statement, Facts.Prog.Functions[Start.In].Body);
+  for (const auto [Outer, Inner] :
+       reverse(zip(drop_end(Path), drop_begin(Path)))) {
+    IsAlone &= !Outer->isLoop();
+    // The region ends once there has been a join for each start.
+    int Running = 0;
+    for (const Stmt *Last = Inner;
+         Outer->K == Stmt::Block && Last <= &Outer->Children.back(); ++Last) {
+      forEachOp(*Last, [&](const Op &O) {
+        Running += int(Spawning.in(O)) - int(Joining.in(O));
+        IsAlone &= &O == Start.Operation || !Spawning.in(O);
+      });
+      if (Running > 0)
+        continue;
+      // The next join may be this thread's, if one was running before it.
+      while (Last != &Outer->Children.back() && Joining.in(Last[1]))
+        ++Last;
+      return {Inner, Last + 1};
+    }
+  }
+  return {};
+}
+
+/// What a thread allocates and keeps to itself, no other thread can use.
+BufferSet SpawnChecker::ownedBy(const Op &Spawn) const {
+  const SparseBitVector<> Inside =
+      Facts.Pointers.closure(Facts.Pointers.callees(Spawn));
+  BufferSet Own;
+  for (const BufferId Buffer : buffersOf(Facts.Uses.of(Spawn), Use::Allocate))
+    if (all_of(Facts.Pointers.holders(Buffer), [&](VariableId Id) {
+          const Variable &V = Facts.Prog.Variables[Id];
+          return V.isAutomatic() && (V.Owner == NoId || Inside.test(V.Owner));
+        }))
+      Own.set(Buffer);
+  return Own;
+}
+
+ThreadUse SpawnChecker::check(const Site &Spawn) {
+  const UseList &Own = Facts.Uses.of(*Spawn.Operation);
+  ThreadUse Found{.Loc = Facts.Pointers.locate(Spawn),
+                  .Buffers = buffersOtherThan(Own, Use::Allocate) -
+                             ownedBy(*Spawn.Operation),
+                  .IsSpawned = true};
+  // A container of threads starts them inside the library.
+  SmallVector<Site> Starts{Spawn};
+  for (SparseBitVector<> Seen; !Starts.empty();) {
+    const Site Start = Starts.pop_back_val();
+    if (!Facts.Prog.Functions[Start.In].Text) {
+      if (Seen.test_and_set(Start.In))
+        append_range(Starts, Facts.Pointers.callers(Start.In));
+      continue;
+    }
+    bool IsAlone = true;
+    const ArrayRef<Stmt> Region = untilJoined(Start, IsAlone);
+    UseList Beside;
+    for (const Stmt &S : Region)
+      forEachOp(S, [&](const Op &O) {
+        if (!IsAlone || &O != Start.Operation)
+          append_range(Beside, Facts.Uses.of(O));
+      });
+    if (Region.empty())
+      for (FunctionId Id = 0; Id < Facts.Prog.Functions.size(); ++Id)
+        if (Facts.Prog.Functions[Id].isEditable())
+          append_range(Beside, Facts.Uses.ofFunction(Id));
+    const BufferSet Shared = buffersOtherThan(Beside, Use::Allocate);
+    append_range(Beside, Own);
+    Found.Contested |= usedOnBothSides(Beside) & Shared & Found.Buffers;
+  }
+  return Found;
+}
+
+std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
+  std::vector<ThreadUse> Found;
+  for (const Function &F : Facts.Prog.Functions)
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (!S.IsParallel)
+        return;
+      const UseList &Uses = Facts.Uses.all(S);
+      Found.push_back({S.Text.Range.begin(),
+                       buffersOtherThan(Uses, Use::Allocate),
+                       usedOnBothSides(Uses) - buffersOf(Uses, Use::Allocate)});
+    });
+  SpawnChecker Checker(Facts);
+  for (const Site &At : Facts.Sites)
+    if (spawns(*At.Operation))
+      Found.push_back(Checker.check(At));
+  return Found;
+}
+
+} // namespace memshift

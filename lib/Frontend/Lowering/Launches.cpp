@@ -1,0 +1,255 @@
+//===- Launches.cpp - Work for the device and for other threads -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+
+using clang::QualType;
+
+namespace memshift::lowering {
+
+std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
+  std::array<const Expr *, 3> Sizes;
+  Sizes.fill(Pool.unknown());
+  E = E->IgnoreParens()->IgnoreImplicit()->IgnoreParenCasts();
+  const auto *Made = dyn_cast<clang::CXXConstructExpr>(E);
+  if (Made && Made->getConstructor()->isCopyOrMoveConstructor())
+    return dimensions(Made->getArg(0));
+  const clang::RecordDecl *Record = E->getType()->getAsRecordDecl();
+  if (Made && Made->getNumArgs() == Sizes.size())
+    for (auto [Size, Argument] : zip(Sizes, Made->arguments()))
+      Size = peek(Argument);
+  else if (!Made && Record && E->isLValue() && isPure(E))
+    for (auto [Size, Field] : zip(Sizes, Record->fields()))
+      Size = load(member(peek(E), Field), Field->getType());
+  return Sizes;
+}
+
+Operand FunctionLowering::operand(const CallSite::Argument &Argument,
+                                  Mode How) {
+  Operand Given{Argument.Value, How};
+  const clang::Expr *E = Argument.Source;
+  if (!E || !Unit.isPointer(Argument.Type) || isa<clang::CXXDefaultArgExpr>(E))
+    return Given;
+  QualType T = E->getType();
+  if (E->isPRValue() && T->isPointerType()) {
+    // The runtime is to see the type that the pointer had before any cast.
+    for (const clang::Expr *Inner = E;
+         Inner && (Inner->getType()->isPointerType() ||
+                   Inner->getType()->isArrayType());) {
+      E = Inner;
+      const auto *Cast = dyn_cast<clang::CastExpr>(Inner->IgnoreParens());
+      Inner = Cast && Cast->path_empty() ? Cast->getSubExpr() : nullptr;
+    }
+    T = E->getType()->isArrayType() ? Ctx.getArrayDecayedType(E->getType())
+                                    : E->getType();
+  } else if (E->isGLValue()) {
+    const auto *Unary =
+        dyn_cast<clang::UnaryOperator>(E->IgnoreParenImpCasts());
+    if (Unary && Unary->getOpcode() == clang::UO_Deref)
+      E = Unary->getSubExpr();
+    else
+      Given.Way = Operand::Referred;
+    T = Ctx.getPointerType(T);
+  }
+  Given.Type = Unit.typeOf(T);
+  Given.Text = isa<clang::InitListExpr>(E) ? Spelling() : spell(E);
+  return Given;
+}
+
+void FunctionLowering::launch(const CallSite &Site, const Expr *Callee,
+                              const clang::CallExpr *Settings) {
+  Call Kernel = makeCall(Site, Callee);
+  CallSite::Argument Last;
+  for (const clang::Expr *Setting : Settings->arguments())
+    Last = {evaluate(Setting), Setting->getType(), Setting};
+  if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
+    return emit(std::move(Kernel));
+  Launch Made{std::move(Kernel), stream(Last), dimensions(Settings->getArg(0)),
+              dimensions(Settings->getArg(1))};
+  for (const CallSite::Argument &Argument : Site.Arguments)
+    Made.Operands.push_back(operand(Argument, Mode::None));
+  emit(std::move(Made));
+}
+
+/// The objects that an array of arguments has the addresses of. They are known
+/// if it is initialised with them, and is named for nothing but launches.
+static std::optional<llvm::SmallVector<const clang::Expr *>>
+listedIn(const clang::Expr *E, UnitLowering &Unit) {
+  llvm::SmallVector<const clang::Expr *> Objects;
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenCasts());
+  const auto *Array =
+      dyn_cast_if_present<clang::VarDecl>(Name ? Name->getDecl() : nullptr);
+  const auto *List = dyn_cast_if_present<clang::InitListExpr>(
+      Array ? Array->getInit() : nullptr);
+  if (!List || !Unit.servesOnlyLaunches(Array))
+    return std::nullopt;
+  for (const clang::Expr *Item : List->inits()) {
+    const auto *Taken =
+        dyn_cast<clang::UnaryOperator>(Item->IgnoreParenCasts());
+    if (!Taken || Taken->getOpcode() != clang::UO_AddrOf)
+      return std::nullopt;
+    Objects.push_back(Taken->getSubExpr()->IgnoreParens());
+    // Any other place might be another by the time of the launch.
+    const clang::Expr *Base = Objects.back();
+    while (const auto *Member = dyn_cast<clang::MemberExpr>(Base)) {
+      Base = Member->getBase()->IgnoreParenImpCasts();
+      if (Member->isArrow() && !isa<clang::CXXThisExpr>(Base))
+        return std::nullopt;
+    }
+    if (!isa<clang::DeclRefExpr, clang::CXXThisExpr>(Base))
+      return std::nullopt;
+  }
+  return Objects;
+}
+
+const Expr *FunctionLowering::launchByArray(const CallSite &Site,
+                                            const api::Row &Row) {
+  const clang::Expr *Array = Site.Arguments[3].Source;
+  Launch Made{.Kernel = {Site.Arguments[0].Value->withoutCasts()},
+              .On = stream(Site.with(Row, api::OnStream)),
+              .Grid = dimensions(Site.Arguments[1].Source),
+              .Block = dimensions(Site.Arguments[2].Source),
+              .IsByArray = true,
+              .Array = spell(Array)};
+  auto Add = [&](const Expr *Address, const clang::Expr *Object) {
+    const QualType T = Object->getType();
+    touch(Address, T, Mode::Read);
+    Made.Kernel.Arguments.push_back(
+        T->isRecordType() || T->isArrayType() ? Address : load(Address, T));
+    Made.Operands.push_back({Made.Kernel.Arguments.back(), Mode::None,
+                             Unit.typeOf(T), spell(Object)});
+  };
+  if (const auto Objects = listedIn(Array, Unit))
+    for (const clang::Expr *Object : *Objects)
+      Add(peek(Object), Object);
+  else if (Listed.Source &&
+           Listed.Source == Array->IgnoreUnlessSpelledInSource())
+    for (const CallSite::Argument &Argument : Listed.Arguments)
+      Add(Argument.Value, Argument.Source);
+  else
+    return callUnseenLibrary(Site);
+  emit(std::move(Made));
+  return Pool.unknown();
+}
+
+namespace {
+
+/// Finds where a lambda names one variable.
+struct MentionFinder : clang::ConstDynamicRecursiveASTVisitor {
+  bool VisitDeclRefExpr(const clang::DeclRefExpr *E) override {
+    if (E->getDecl() == Wanted)
+      Found.push_back(E->getLocation());
+    return true;
+  }
+
+  const clang::ValueDecl *Wanted = nullptr;
+  std::vector<clang::SourceLocation> Found;
+};
+
+} // namespace
+
+void FunctionLowering::lend(Lend Loan) {
+  if (Unit.Facts.Tracks != Focus::Managed || Out.Runs != Function::Host ||
+      Loan.Slots.empty())
+    return;
+  Loan.Token = Unit.newVariable(Variable::Token, NoId);
+  emit(std::move(Loan));
+}
+
+void FunctionLowering::capture(const Expr *Closure,
+                               const clang::LambdaExpr *Lambda) {
+  for (const auto [Field, Captured, Init] :
+       zip(Lambda->getLambdaClass()->fields(), Lambda->captures(),
+           Lambda->capture_inits())) {
+    if (!Init)
+      continue;
+    const QualType T = Field->getType();
+    const Expr *Place = member(Closure, Field);
+    Lend Loan{{Place, Mode::None, Unit.typeOf(T)}};
+    if (T->isRecordType() || T->isArrayType()) {
+      initialize(Place, T, Init);
+    } else {
+      Loan.Value.Pointer = evaluate(Init);
+      touch(Place, T, Mode::Write);
+      store(Place, T, Loan.Value.Pointer);
+    }
+    // A lambda inside it has had its own loans.
+    if (Loan.Value.Type == NoId ||
+        Unit.Facts.Types[Loan.Value.Type].K == DataType::Borrower)
+      continue;
+    for (const int64_t Slot : Unit.pointerSlots(T))
+      Loan.Slots.push_back(slot(Place, Slot));
+    if (Captured.capturesThis()) {
+      Loan.Obstacle = "reaches the device through a lambda that captures "
+                      "'this'; capture a copy of the member";
+    } else if (T->isReferenceType() || T->isArrayType()) {
+      Loan.Obstacle = "reaches the device through a lambda that captures a "
+                      "reference or an array";
+    } else if (!T.isTriviallyCopyableType(Ctx)) {
+      Loan.Obstacle = "reaches the device through a lambda that captures an "
+                      "object with its own way to be copied";
+    } else if (Lambda->isInitCapture(&Captured)) {
+      Loan.Value.Text = spell(Init->IgnoreUnlessSpelledInSource());
+    } else {
+      MentionFinder Finder;
+      Finder.Wanted = Captured.getCapturedVar();
+      Finder.TraverseStmt(Lambda);
+      Loan.Name = Finder.Wanted->getNameAsString();
+      for (const clang::SourceLocation Loc : Finder.Found)
+        Loan.Mentions.push_back(Sources.spell(Loc));
+    }
+    lend(std::move(Loan));
+  }
+}
+
+const Expr *FunctionLowering::threadBody(const CallSite &Site,
+                                         const api::Row &Row) {
+  const CallSite::Argument &Body = Site.with(Row, api::Subject);
+  if (!Body.Source)
+    return nullptr;
+  if (const clang::CXXRecordDecl *Class =
+          Body.Type.getNonReferenceType()->getAsCXXRecordDecl()) {
+    const auto Operators = callOperators(Class);
+    return Operators.size() == 1 ? Unit.function(Operators.front()) : nullptr;
+  }
+  const QualType T = Body.Type.getNonReferenceType();
+  if (!T->isFunctionType() && !T->isFunctionPointerType())
+    return nullptr;
+  return T->isPointerType() && Body.Type->isReferenceType()
+             ? load(Body.Value, T)
+             : Body.Value;
+}
+
+void FunctionLowering::spawn(const CallSite &Site, const api::Row &Row) {
+  const CallSite::Argument &Body = Site.with(Row, api::Subject);
+  Call Started{.Callee = threadBody(Site, Row), .IsSpawned = true};
+  for (const CallSite::Argument &Argument :
+       llvm::ArrayRef(&Body + 1, Site.Arguments.end())) {
+    // std::thread takes references, and copies what they refer to.
+    const QualType T = Argument.Type.getNonReferenceType();
+    const Expr *Value = Argument.Value;
+    const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+    if (Argument.Type->isReferenceType() && !T->isArrayType()) {
+      touch(Value, T, Mode::Read, Argument.Source);
+      if (!Class)
+        Value = load(Value, T);
+      else if (Class->getName() == "reference_wrapper")
+        Value = Pool.loadPointer(slot(Value, 0));
+    }
+    Started.Arguments.push_back(Value);
+  }
+  if (Body.Type.getNonReferenceType()->isRecordType())
+    Started.Arguments.push_back(Body.Value);
+  // What the thread returns goes to a join that is not told from the others.
+  Started.Result = Unit.newVariable(Variable::Local, Self);
+  const Expr *Returned = Pool.loadPointer(Pool.address(Started.Result));
+  emit(Event{});
+  emit(std::move(Started));
+  emit(Escape{Returned, "is returned by a thread"});
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,243 @@
+//===- Lifetimes.cpp - Objects that are made and destroyed ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using clang::QualType;
+using llvm::SaveAndRestore;
+
+namespace memshift::lowering {
+
+void FunctionLowering::construct(const Expr *Target,
+                                 const clang::CXXConstructExpr *E) {
+  const clang::CXXConstructorDecl *Constructor = E->getConstructor();
+  const QualType T = E->getType();
+  if (T->isArrayType())
+    Target = element(Target, Pool.unknown(), Ctx.getBaseElementType(T));
+  if (E->requiresZeroInitialization())
+    touch(Target, T, Mode::Write);
+  if (Constructor->isTrivial()) {
+    if (E->getNumArgs() == 1)
+      copyObject(Target, address(E->getArg(0)), T, nullptr, E->getArg(0));
+    return;
+  }
+  CallSite Site{Constructor, nullptr, Ctx.VoidTy};
+  Site.HasObject = true;
+  Site.Arguments.push_back({Target, Constructor->getThisType()});
+  addArguments(Site, Constructor->getType()->getAs<clang::FunctionProtoType>(),
+               {E->getArgs(), E->getNumArgs()});
+  invoke(Site);
+}
+
+void FunctionLowering::constructParts(
+    const clang::CXXConstructorDecl *Constructor) {
+  const clang::CXXRecordDecl *Class = Constructor->getParent();
+  for (const clang::CXXCtorInitializer *Init : Constructor->inits()) {
+    const Expr *Part = This;
+    QualType T = Init->getInit()->getType();
+    if (Init->isBaseInitializer())
+      Part = baseOf(This, Class, QualType(Init->getBaseClass(), 0));
+    if (const auto *Nested = Init->getIndirectMember())
+      for (const clang::NamedDecl *Step : llvm::drop_end(Nested->chain()))
+        Part = member(Part, cast<clang::FieldDecl>(Step));
+    if (const clang::FieldDecl *Field = Init->getAnyMember()) {
+      Part = member(Part, Field);
+      T = Field->getType();
+    }
+    Here = Sources.locate(Init->getSourceLocation());
+    initialize(Part, T, Init->getInit());
+  }
+  // The table of virtual methods is a pointer to each of them.
+  for (const clang::CXXMethodDecl *Method : Class->methods())
+    if (Method->isVirtual() && !Method->isPureVirtual() && !Method->isDeleted())
+      emit(Assign{slot(This, 0), Unit.function(Method)});
+  if (Class->isDynamicClass())
+    emit(Access{This, Mode::Write, Pool.literal(1), Access::Objects});
+}
+
+void FunctionLowering::destroy(const Expr *Object, QualType T, bool IsVirtual) {
+  const clang::CXXRecordDecl *Class =
+      Ctx.getBaseElementType(T)->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor() ||
+      !Class->getDestructor())
+    return;
+  const clang::CXXDestructorDecl *Destructor = Class->getDestructor();
+  if (T->isArrayType())
+    Object = element(Object, Pool.unknown(), Ctx.getBaseElementType(T));
+  CallSite Site{Destructor, nullptr, Ctx.VoidTy};
+  Site.HasObject = true;
+  Site.IsVirtual = IsVirtual && Destructor->isVirtual();
+  Site.Arguments.push_back({Object, Destructor->getThisType()});
+  invoke(Site);
+}
+
+void FunctionLowering::destroyParts(const clang::CXXRecordDecl *Class) {
+  if (Class->isUnion())
+    return;
+  for (const clang::FieldDecl *Field : Class->fields())
+    destroy(member(This, Field), Field->getType());
+  for (const clang::CXXBaseSpecifier &Base : Class->bases())
+    destroy(baseOf(This, Class, Base.getType()), Base.getType());
+}
+
+/// An array of plain values could come from any allocator.
+void FunctionLowering::describeNew(const clang::CXXNewExpr *E,
+                                   const Expr *Count, Allocate &Made) {
+  const QualType T = E->getAllocatedType();
+  const clang::Expr *Init = E->getInitializer();
+  const auto *Constructed = dyn_cast_if_present<clang::CXXConstructExpr>(Init);
+  const auto *List = dyn_cast_if_present<clang::InitListExpr>(Init);
+  Made.IsZeroed =
+      Constructed ? Constructed->requiresZeroInitialization() : Init != nullptr;
+  const bool IsPlain =
+      T.isTrivialType(Ctx) && !T->isArrayType() &&
+      (!Init || Constructed || isa<clang::ImplicitValueInitExpr>(Init) ||
+       (List && List->getNumInits() == 0));
+  if (!Count)
+    return;
+  Made.Bytes =
+      Pool.make({.K = Expr::Multiply,
+                 .Size = 8,
+                 .Operands = {Count, Pool.literal(int64_t(Unit.sizeOf(T)))}});
+  const Spelling Length = spell(*E->getArraySize());
+  const Spelling Type = Sources.spell(
+      E->getAllocatedTypeSourceInfo()->getTypeLoc().getSourceRange());
+  if (!IsPlain || !Length || !Type || InImplicitCode)
+    return;
+  Made.Text = {.Whole = spell(E), .IsPure = isPure(*E->getArraySize())};
+  Made.Alignment = Ctx.getTypeAlignInChars(T).getQuantity();
+  Made.TypeText = Unit.Facts.text(Type.Range);
+  Made.SizeText = asFactor(Unit.Facts.text(Length.Range)) + " * sizeof(" +
+                  Made.TypeText + ')';
+}
+
+const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
+  const clang::FunctionDecl *Allocator = E->getOperatorNew();
+  const Expr *Count =
+      E->getArraySize() ? evaluate(*E->getArraySize()) : nullptr;
+  CallSite Site{Allocator, nullptr, E->getType()};
+  const Expr *Size = Pool.literal(int64_t(Unit.sizeOf(E->getAllocatedType())));
+  Site.Arguments.push_back(
+      {E->isArray() ? Pool.unknown() : Size, Ctx.getSizeType()});
+  if (E->passAlignment())
+    Site.Arguments.push_back(Site.Arguments.back());
+  addArguments(Site, nullptr,
+               {const_cast<clang::CXXNewExpr *>(E)->getPlacementArgs(),
+                E->getNumPlacementArgs()});
+  const Expr *Object = Allocator->isReservedGlobalPlacementOperator()
+                           ? Site.Arguments.back().Value
+                           : invoke(Site);
+  if (auto *Made =
+          Ops->empty() ? nullptr : std::get_if<Allocate>(&Ops->back().What);
+      Made && Object->K == Expr::Load && Object->base()->Id == Made->Target->Id)
+    describeNew(E, Count, *Made);
+  if (!Unit.isLibrary(Allocator) && Object->loadedVariable() != NoId)
+    Unit.Facts.Variables[Object->loadedVariable()].IsFresh = true;
+  if (const clang::Expr *Init = E->getInitializer()) {
+    const QualType T = E->isArray() ? Init->getType() : E->getAllocatedType();
+    initialize(E->isArray()
+                   ? element(Object, Pool.unknown(), E->getAllocatedType())
+                   : Object,
+               T, Init);
+  }
+  return Object;
+}
+
+void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
+  const Location Loc = Sources.locate(E->getBeginLoc());
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
+  const Expr *Object = value(E->getArgument());
+  const QualType T = E->getDestroyedType();
+  destroy(E->isArrayForm() ? element(Object, Pool.unknown(), T) : Object, T,
+          /*IsVirtual=*/true);
+  CallSite Site{E->getOperatorDelete(), nullptr, Ctx.VoidTy};
+  Site.Arguments.push_back({Object, Ctx.VoidPtrTy});
+  Site.Declared = 1;
+  invoke(Site);
+  if (auto *Freed = std::get_if<Free>(&Ops->back().What);
+      Freed && !T.isDestructedType() && spell(E->getArgument()))
+    Freed->Call = {.Whole = spell(E),
+                   .Arguments = {spell(E->getArgument())},
+                   .IsPure = isPure(E->getArgument())};
+}
+
+/// Null unless T is a std::vector, or refers to one.
+static const clang::CXXRecordDecl *asVector(QualType T) {
+  const clang::CXXRecordDecl *Class = T->isRecordType()
+                                          ? T->getAsCXXRecordDecl()
+                                          : T->getPointeeCXXRecordDecl();
+  return Class && Class->isInStdNamespace() && Class->getName() == "vector"
+             ? Class
+             : nullptr;
+}
+
+const Expr *FunctionLowering::elementsOf(const Expr *Vector, QualType T) {
+  const clang::CXXRecordDecl *Class = asVector(T);
+  if (!Class || !Class->hasDefinition())
+    return nullptr;
+  // It ends with three pointers: to the first element, and to two ends.
+  const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Class));
+  const QualType Element = cast<clang::ClassTemplateSpecializationDecl>(Class)
+                               ->getTemplateArgs()[0]
+                               .getAsType();
+  if (Slots.size() < 3 || Element->isBooleanType())
+    return nullptr;
+  return load(Pool.make({.K = Expr::Field,
+                         .Flags = Expr::IsElements,
+                         .Value = Slots[Slots.size() - 3],
+                         .Operands = {Vector}}),
+              Ctx.getPointerType(Element));
+}
+
+/// The vector that E is an iterator of, if E says so: `v.begin() + 1`.
+static const clang::Expr *iteratedBy(const clang::Expr *E) {
+  E = E->IgnoreUnlessSpelledInSource();
+  if (const auto *Member = dyn_cast<clang::CXXMemberCallExpr>(E))
+    return Member->getMethodDecl() &&
+                   llvm::Regex("^c?r?(begin|end)$")
+                       .match(Member->getMethodDecl()->getNameAsString())
+               ? Member->getImplicitObjectArgument()
+               : nullptr;
+  const auto *Operator = dyn_cast<clang::CXXOperatorCallExpr>(E);
+  return Operator && (Operator->getOperator() == clang::OO_Plus ||
+                      Operator->getOperator() == clang::OO_Minus)
+             ? iteratedBy(Operator->getArg(0))
+             : nullptr;
+}
+
+void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
+  if (Unit.Facts.Tracks != Focus::Managed)
+    return;
+  for (const auto [I, Argument] : enumerate(Site.Arguments)) {
+    const bool IsObject = Site.HasObject && I == 0;
+    const clang::Expr *Iterated =
+        Argument.Source && Argument.Source->getType()->isRecordType()
+            ? iteratedBy(Argument.Source)
+            : nullptr;
+    const Expr *Elements = Iterated
+                               ? elementsOf(peek(Iterated), Iterated->getType())
+                               : elementsOf(Argument.Value, Argument.Type);
+    if (!Elements)
+      continue;
+    // A new vector has no elements yet.
+    const Mode How =
+        IsObject && isa<clang::CXXConstructorDecl>(Site.Callee) ? Mode::None
+        : !Iterated && Argument.Type->getPointeeType().isConstQualified()
+            ? Mode::Read
+            : Mode::Write;
+    Made.Storage.emplace_back(IsObject ? Made.Arguments.size() - 1
+                                       : I - Site.HasObject,
+                              Operand{Elements, How});
+  }
+  // An iterator that it returns is none of its inputs.
+  if (!Made.Storage.empty() && Site.ResultType->isRecordType())
+    Made.Storage.emplace_back(Made.Arguments.size() - 1 - Site.HasObject,
+                              Operand{Pool.unknown(), Mode::None});
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,150 @@
+//===- Types.cpp - Where the pointers are in a type -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/RecordLayout.h"
+
+namespace memshift::lowering {
+
+using clang::CXXRecordDecl;
+using clang::QualType;
+using llvm::SmallVector;
+
+bool UnitLowering::isPointer(QualType T) const {
+  if (!T->isPointerType())
+    return T->isReferenceType() || T->isMemberFunctionPointerType();
+  // A stream, an event or another handle.
+  const clang::RecordDecl *Pointee = T->getPointeeType()->getAsRecordDecl();
+  return !Pointee || Pointee->getDefinition() ||
+         api::isDescriptor(Pointee->getName()) ||
+         Sources.isUserCode(Pointee->getLocation());
+}
+
+SmallVector<int64_t, 4> UnitLowering::pointerSlots(QualType T) const {
+  T = Ctx.getBaseElementType(T).getAtomicUnqualifiedType();
+  if (isPointer(T))
+    return {0};
+  const clang::RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record || !Record->getDefinition() || Record->isInvalidDecl())
+    return {};
+  Record = Record->getDefinition();
+  const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
+
+  SmallVector<int64_t, 4> Slots;
+  auto Add = [&](QualType Part, int64_t Offset) {
+    for (const int64_t Slot : pointerSlots(Part))
+      Slots.push_back(Slot == Expr::AnyOffset || Offset == Expr::AnyOffset
+                          ? Expr::AnyOffset
+                          : Offset + Slot);
+  };
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    for (const clang::CXXBaseSpecifier &Base : Class->bases())
+      Add(Base.getType(),
+          Base.isVirtual()
+              ? Expr::AnyOffset
+              : Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                    .getQuantity());
+  for (const clang::FieldDecl *Field : Record->fields())
+    Add(Field->getType(),
+        int64_t(Layout.getFieldOffset(Field->getFieldIndex()) / 8));
+  if (Record->isUnion() && !Slots.empty() &&
+      any_of(Record->fields(),
+             [](auto *F) { return F->getType()->isArrayType(); }))
+    return {Expr::AnyOffset};
+  return Slots;
+}
+
+uint64_t UnitLowering::sizeOf(QualType T) const {
+  if (T->isIncompleteType() || T->isFunctionType() || T->isPlaceholderType() ||
+      !T->isConstantSizeType())
+    return 0;
+  return Ctx.getTypeSizeInChars(T).getQuantity();
+}
+
+/// Why the runtime cannot be told where the pointers of Record are, or "".
+static std::string obstacleOf(const clang::RecordDecl *Record, Span Body,
+                              const std::string &Name) {
+  const auto *Class = dyn_cast<CXXRecordDecl>(Record);
+  if (Record->isUnion())
+    return "a union";
+  if (Class && Class->isDynamicClass())
+    return "'" + Name + "', which has a table of virtual methods";
+  if (!Body)
+    return "'" + Name + "', whose definition cannot be edited";
+  if (Record->hasAttr<clang::PackedAttr>() ||
+      Record->hasAttr<clang::MaxFieldAlignmentAttr>())
+    return "'" + Name + "', which is packed";
+  if (Record->hasFlexibleArrayMember())
+    return "'" + Name + "', whose objects have no fixed size";
+  return "";
+}
+
+/// The fields of an anonymous struct count as those of the record around it.
+void UnitLowering::addMembers(const clang::RecordDecl *Record, int64_t Offset,
+                              DataType &Into) {
+  const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
+  for (const clang::FieldDecl *Field : Record->fields()) {
+    const QualType T = Field->getType();
+    const int64_t At =
+        Offset + int64_t(Layout.getFieldOffset(Field->getFieldIndex()) / 8);
+    if (Field->isAnonymousStructOrUnion() && !T->isUnionType())
+      addMembers(T->getAsRecordDecl(), At, Into);
+    else if (const TypeId Id = typeOf(T); Id != NoId && !T->isReferenceType())
+      Into.Members.push_back({Field->getNameAsString(), At, Id,
+                              T->isPointerType() &&
+                                  Field->getAccess() != clang::AS_private &&
+                                  Field->getAccess() != clang::AS_protected});
+  }
+}
+
+TypeId UnitLowering::typeOf(QualType T) {
+  T = Ctx.getBaseElementType(T).getCanonicalType().getUnqualifiedType();
+  if (Facts.Tracks != Focus::Managed || pointerSlots(T).empty())
+    return NoId;
+  const auto [Entry, IsNew] = Types.try_emplace(T, Facts.Types.size());
+  const TypeId Id = Entry->second;
+  if (!IsNew)
+    return Id;
+  // A record may point to its own kind, so it takes its place first.
+  Facts.Types.emplace_back();
+  DataType Made{.Name = T.getAsString(Ctx.getPrintingPolicy())};
+  const clang::RecordDecl *Record = T->getAsRecordDecl();
+  const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Record);
+  if (!Record) {
+    if (!T->getPointeeType().isNull())
+      Made.Pointee = typeOf(T->getPointeeType());
+  } else if (Class && (Class->isLambda() || outermostName(Class) == "thrust")) {
+    Made.K = DataType::Borrower;
+  } else {
+    Record = Record->getDefinition();
+    const CXXRecordDecl *Pattern =
+        Class ? Class->getTemplateInstantiationPattern() : nullptr;
+    const Spelling Braces =
+        Sources.spell((Pattern ? Pattern : Record)->getBraceRange());
+    Made.K = DataType::Record;
+    Made.Body = Braces.In == Spelling::File ? Braces.Range : Span();
+    Made.Obstacle = obstacleOf(Record, Made.Body, Made.Name);
+    if (const auto *Alias = Record->getTypedefNameForAnonDecl())
+      Made.Alias = Alias->getName();
+    if (Class && Made.Obstacle.empty())
+      for (const clang::CXXBaseSpecifier &Base : Class->bases())
+        if (const Spelling Name = Sources.spell(
+                Base.getTypeSourceInfo()->getTypeLoc().getSourceRange());
+            Name && typeOf(Base.getType()) != NoId)
+          Made.Members.push_back(
+              {"static_cast<" + Facts.text(Name.Range).str() + " &>(*this)",
+               Ctx.getASTRecordLayout(Class)
+                   .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                   .getQuantity(),
+               typeOf(Base.getType())});
+    addMembers(Record, 0, Made);
+  }
+  Facts.Types[Id] = std::move(Made);
+  return Id;
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,111 @@
+//===- HostNeeds.cpp - Calls that bring data to the host ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Placement.h"
+#include "Transform/ToExplicit/Draft.h"
+#include "Transform/ToExplicit/Text.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+
+static StringRef needName(Mode How) {
+  if (How == Mode::Overwrite)
+    return "hostOverwrite";
+  return writes(How) ? "hostWrite" : "hostRead";
+}
+
+static void write(Draft &Out, const HostNeed &Need) {
+  const Program &Prog = Out.Prog;
+  const Function &F = Prog.Functions[Need.In];
+  const Use &U = Need.What;
+  Namer Names(Out.Facts, Need.In, Need.Before->Text.Range.begin());
+  Names.rename(Out.Mirrors);
+  const std::string Pointer = *Names.pointer(U.Root);
+  std::string Name = needName(U.How).str();
+  std::string Arguments = Pointer;
+  if (std::optional<Namer::RangeText> Part = Names.range(U)) {
+    if (F.IsC && !Part->IsInBytes)
+      for (std::string *Count : {&Part->First, &Part->Count})
+        *Count = *Count == "0" ? *Count : inBytes(*Count, Pointer);
+    if (F.IsC || Part->IsInBytes)
+      Name += "Bytes";
+    if (F.IsC || Part->First != "0")
+      Arguments += ", " + Part->First;
+    Arguments += ", " + Part->Count;
+  }
+  const std::string Guard = Names.guards().empty()
+                                ? ""
+                                : "if (" + join(Names.guards(), " && ") + ") ";
+  Out.Edits.insertBefore(
+      *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
+      U.Buffers);
+  includeRuntime(Need.Before->Text.Range.File, U.Buffers, Out.Edits);
+}
+
+static void write(Draft &Out, const InlineNeed &Need) {
+  const Program &Prog = Out.Prog;
+  const Function &F = Prog.Functions[Need.In];
+  const Use &U = Need.What;
+  std::string Name = needName(keepingOldBytes(U.How)).str();
+  // A unary plus turns an object into the pointer that it converts to.
+  std::string Open = Need.IsObject                    ? "(&"
+                     : U.Root->has(Expr::IsConverted) ? "(+"
+                                                      : "(";
+  std::string Close = Need.IsOneObject ? ", 1)" : ")";
+  std::string Cast;
+  if (F.IsC) {
+    // C has no templates to keep the type, and these do not evaluate the text.
+    const std::string Text = Prog.text(Need.Around).str();
+    Cast = "(__typeof__(" + (Need.IsObject ? '&' + Text : "&*(" + Text + ')') +
+           "))";
+    if (Need.IsOneObject) {
+      Name += "Bytes";
+      Close = ", 0, sizeof " + Text + ')';
+    }
+  }
+  Open = (Need.IsObject ? "*" : "") + Cast + runtimeName(Prog, F, Name) + Open;
+  if ((Need.IsObject || F.IsC) && bindsTighterThanPrefix(Prog, Need.Around)) {
+    Open.insert(0, "(");
+    Close += ')';
+  }
+  Out.Edits.wrap(Need.Around, Open, Close, U.Buffers);
+  includeRuntime(Need.Around.File, U.Buffers, Out.Edits);
+}
+
+/// A device's need that is a statement of its own holds until the next one
+/// ends. In that one the host may only read what it has asked for before.
+static void checkAnnounced(Draft &Out, const Placement &Placed) {
+  for (const auto &[At, For] : Out.Announced) {
+    BufferSet Touched;
+    for (const Op &O : At.Statement->Ops)
+      for (const Use &U : Out.Facts.Uses.of(O))
+        if (U.K == Use::Touch &&
+            !(O.as<Access>() && !writes(U.How) && &O < At.Operation))
+          Touched |= U.Buffers;
+    for (const InlineNeed &Need : Placed.InlineNeeds)
+      if (At.Statement->Text.Range.contains(Need.Around.begin()) &&
+          At.Statement->Children.empty())
+        Touched |= Need.What.Buffers;
+    Out.fail(At, For & Touched,
+             "is used by the host in a statement that also gives it to the "
+             "device");
+  }
+}
+
+void writeHostNeeds(Draft &Out) {
+  const Placement Placed = placeHostNeeds(Out.Facts, Out.Buffers);
+  for (const HostNeed &Need : Placed.Needs)
+    write(Out, Need);
+  for (const InlineNeed &Need : Placed.InlineNeeds)
+    write(Out, Need);
+  for (const auto &[For, Why] : Placed.Failures)
+    refuse(Out.Failed, For, "cannot-edit", Why);
+  checkAnnounced(Out, Placed);
+}
+
+} // namespace memshift::to_explicit

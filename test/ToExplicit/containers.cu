@@ -1,0 +1,130 @@
+// Managed memory from `operator new` and from an allocator.
+//
+// RUN: %compare --spellings=default --expect=tracked %s | FileCheck %s
+
+#include "Scenarios.h"
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <numeric>
+#include <vector>
+
+// CHECK:      memshift::hostWrite(block);
+// CHECK-NEXT: return block;
+struct Managed {
+  void *operator new(size_t bytes) {
+    void *block;
+    cudaMallocManaged(&block, bytes);
+    return block;
+  }
+  void operator delete(void *block) { cudaFree(block); }
+};
+
+struct Account : Managed {
+  explicit Account(int fee) : fee(fee) {}
+  int fee;
+  int balance = 50;
+};
+__global__ void charge(Account *account) { account->balance -= account->fee; }
+
+void operatorNew() {
+  const std::unique_ptr<Account> account(new Account(7));
+  charge<<<1, 1>>>(account.get());
+  cudaDeviceSynchronize();
+  printf("%d\n", account->balance);
+}
+
+void placementNew() {
+  void *block;
+  cudaMallocManaged(&block, sizeof(Account)); // @converted
+  for (int fee = 1; fee < 3; ++fee) {
+    Account *account = ::new (block) Account(fee);
+    charge<<<1, 1>>>(account);
+    cudaDeviceSynchronize();
+    printf("%d\n", account->balance);
+  }
+}
+
+template <typename T> struct Allocator {
+  using value_type = T;
+  Allocator() = default;
+  template <typename U> Allocator(const Allocator<U> &) {}
+  T *allocate(size_t count) {
+    T *cells;
+    cudaMallocManaged(&cells, count * sizeof(T));
+    return cells;
+  }
+  void deallocate(T *cells, size_t) { cudaFree(cells); }
+  bool operator==(const Allocator &) const { return true; }
+  bool operator!=(const Allocator &) const { return false; }
+};
+using Vector = std::vector<int, Allocator<int>>;
+
+void onDevice(Vector &values) {
+  bump<<<1, values.size()>>>(values.data());
+  cudaDeviceSynchronize();
+}
+
+// CHECK:      memshift::hostWrite(values.data());
+// CHECK-NEXT: values.push_back(i);
+void growsBetweenLaunches() {
+  Vector values;
+  for (int i = 0; i < 20; ++i) {
+    values.push_back(i);
+    onDevice(values);
+  }
+  values.resize(N, 4);
+  onDevice(values);
+  values.insert(values.begin() + 2, 77);
+  values.erase(values.begin());
+  onDevice(values);
+  show(values.data(), N);
+}
+
+void copiedAndMoved() {
+  Vector first(N, 3);
+  onDevice(first);
+  Vector second = first;
+  onDevice(second);
+  first = second;
+  onDevice(first);
+  const Vector third = std::move(first);
+  printf("%d %d %d\n", second.back(), third[5], third.at(9));
+}
+
+struct Field {
+  Vector values;
+  explicit Field(int count) : values(count, 1) {}
+};
+
+void insideAClass() {
+  Field field(N);
+  onDevice(field.values);
+  Field copy = field;
+  onDevice(copy.values);
+  show(copy.values.data(), N);
+}
+
+void iterators() {
+  Vector values(N);
+  std::iota(values.begin(), values.end(), 5);
+  onDevice(values);
+  std::reverse(values.begin(), values.end());
+  onDevice(values);
+  for (int &value : values)
+    value %= 17;
+  onDevice(values);
+  printf("%d\n", std::accumulate(values.begin(), values.end(), 0));
+  onDevice(values);
+  const std::vector<int> plain(values.begin(), values.end());
+  show(plain.data(), N);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(operatorNew);
+  SCENARIO(placementNew);
+  SCENARIO(growsBetweenLaunches);
+  SCENARIO(copiedAndMoved);
+  SCENARIO(insideAClass);
+  SCENARIO(iterators);
+}

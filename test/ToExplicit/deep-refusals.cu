@@ -1,0 +1,126 @@
+// Pointers that the runtime could not find, or could not translate.
+//
+// RUN: %compare --spellings=default --expect=refused %s | FileCheck %s
+
+#include "Scenarios.h"
+#include <stdint.h>
+
+union Either {
+  int *data;
+  long bits;
+};
+__global__ void byUnion(Either either) { either.data[threadIdx.x] += 1; }
+
+// CHECK-DAG: 'inUnion' stays managed: it reaches the device inside a union
+void pointerInUnion() {
+  int *inUnion;
+  cudaMallocManaged(&inUnion, BYTES);
+  byUnion<<<1, N>>>(Either{inUnion});
+  cudaDeviceSynchronize();
+  show(inUnion, N);
+}
+
+__global__ void byInteger(uintptr_t *bits) { ((int *)*bits)[threadIdx.x] += 1; }
+
+// CHECK-DAG: 'inInteger' stays managed: it is converted to an integer
+void pointerInInteger() {
+  int *inInteger;
+  cudaMallocManaged(&inInteger, BYTES);
+  uintptr_t *bits;
+  cudaMallocManaged(&bits, sizeof *bits); // @any
+  *bits = (uintptr_t)inInteger;
+  byInteger<<<1, N>>>(bits);
+  cudaDeviceSynchronize();
+  show(inInteger, N);
+}
+
+struct Shape {
+  virtual int sides() { return 0; }
+  int *data;
+};
+__global__ void byShape(Shape *shape) { shape->data[threadIdx.x] += 1; }
+
+// CHECK-DAG: 'inShape' stays managed: {{.*}}'Shape', which has a table of virtual methods
+void objectWithVirtualMethods() {
+  Shape *shape;
+  cudaMallocManaged(&shape, sizeof(Shape)); // @any
+  int *inShape;
+  cudaMallocManaged(&inShape, BYTES);
+  shape->data = inShape;
+  byShape<<<1, N>>>(shape);
+  cudaDeviceSynchronize();
+  show(inShape, N);
+}
+
+__global__ void byVoid(void *rows) { (*(int **)rows)[threadIdx.x] += 1; }
+
+// CHECK-DAG: 'untyped' stays managed: {{.*}}whose type does not show the pointer
+void holderWithNoType() {
+  void *rows;
+  cudaMallocManaged(&rows, sizeof(int *)); // @any
+  int *untyped;
+  cudaMallocManaged(&untyped, BYTES);
+  *(int **)rows = untyped;
+  byVoid<<<1, N>>>(rows);
+  cudaDeviceSynchronize();
+  show(untyped, N);
+}
+
+__global__ void byTable(int **rows) { rows[0][threadIdx.x] += 1; }
+
+// CHECK-DAG: 'arena' stays managed:
+void tableAndRowsInOneBlock() {
+  int **arena;
+  cudaMallocManaged(&arena, sizeof(int *) + BYTES);
+  arena[0] = (int *)(arena + 1);
+  byTable<<<1, N>>>(arena);
+  cudaDeviceSynchronize();
+  show(arena[0], N);
+}
+
+// CHECK-DAG: 'held' stays managed: it is held by 'holder', which stays managed
+void holderStaysManaged() {
+  int **holder;
+  cudaMallocManaged(&holder, 2 * sizeof(int *));
+  int *held;
+  cudaMallocManaged(&held, BYTES);
+  holder[0] = held;
+  cudaMemPrefetchAsync(holder, opaque(8), cudaCpuDeviceId);
+  byTable<<<1, N>>>(holder);
+  cudaDeviceSynchronize();
+  show(held, N);
+}
+
+// CHECK-DAG: 'pinned' stays managed: {{.*}}not managed [pointer-in-memory]
+void tableInPinnedMemory() {
+  int *pinned;
+  cudaMallocManaged(&pinned, BYTES);
+  int **table;
+  cudaMallocHost(&table, sizeof(int *));
+  table[0] = pinned;
+  byTable<<<1, N>>>(table);
+  cudaDeviceSynchronize();
+  show(pinned, N);
+}
+
+void tableInDeviceMemory() {
+  int *row;
+  cudaMallocManaged(&row, BYTES);
+  int **table;
+  cudaMalloc(&table, sizeof(int *));
+  cudaMemcpy(table, &row, sizeof row, cudaMemcpyHostToDevice);
+  byTable<<<1, N>>>(table);
+  cudaDeviceSynchronize();
+  show(row, N);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(pointerInUnion);
+  SCENARIO(pointerInInteger);
+  SCENARIO(objectWithVirtualMethods);
+  SCENARIO(holderWithNoType);
+  SCENARIO(tableAndRowsInOneBlock);
+  SCENARIO(holderStaysManaged);
+  SCENARIO(tableInPinnedMemory);
+  SCENARIO(tableInDeviceMemory);
+}

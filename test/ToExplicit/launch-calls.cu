@@ -1,0 +1,86 @@
+// Launches that take an array of arguments, and launches that a graph records.
+//
+// RUN: %compare --spellings=default --expect=tracked %s | FileCheck %s
+
+#include "Scenarios.h"
+
+// CHECK-DAG: 'edited' stays managed:
+// CHECK-DAG: 'touched' stays managed: it is used while a stream is being captured
+
+__global__ void add(const int *from, int *to, int by) {
+  to[threadIdx.x] += from[threadIdx.x] + by;
+}
+
+// CHECK-LABEL: void byArray()
+// CHECK-NOT:   void *arguments[]
+// CHECK:       memshift::arguments(memshift::in(a, stream), memshift::inout(b, stream), by)
+void byArray() {
+  int *a, *b, by = 0;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&b, BYTES);
+  ramp(a, N);
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  void *arguments[] = {(void *)&a, &b, &by};
+  for (; by < 3; ++by)
+    cudaLaunchKernel((void *)add, 1, N, arguments, 0, stream);
+  cudaLaunchCooperativeKernel((void *)add, 1, N, arguments, 0, stream);
+  cudaDeviceSynchronize();
+  show(b, N);
+}
+
+void arrayThatChanges() {
+  int *edited;
+  cudaMallocManaged(&edited, BYTES); // @refused
+  void *arguments[1];
+  arguments[0] = &edited;
+  cudaLaunchKernel((void *)bump, 1, N, arguments, 0, 0);
+  cudaDeviceSynchronize();
+  show(edited, N);
+}
+
+// CHECK: memshift::graphInstantiate(&ready, graph, 0);
+// CHECK: memshift::graphLaunch(ready, stream);
+void capturedGraph() {
+  int *a, *b;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&b, BYTES);
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add<<<1, N, 0, stream>>>(a, b, 1);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&ready, graph, 0);
+  for (int i = 0; i < 3; ++i) {
+    a[i] = 9;
+    cudaGraphLaunch(ready, stream);
+    cudaStreamSynchronize(stream);
+    show(b, N);
+  }
+}
+
+void hostWritesDuringCapture() {
+  int *touched;
+  cudaMallocManaged(&touched, BYTES); // @refused
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  bump<<<1, N, 0, stream>>>(touched);
+  touched[0] = 5;
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&ready, graph, 0);
+  cudaGraphLaunch(ready, stream);
+  cudaStreamSynchronize(stream);
+  show(touched, N);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(byArray); // at most 2048 bytes
+  SCENARIO(arrayThatChanges);
+  SCENARIO(capturedGraph);
+  SCENARIO(hostWritesDuringCapture);
+}

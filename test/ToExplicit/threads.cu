@@ -1,0 +1,95 @@
+// Threads may share a buffer, unless one may use it on the host while another
+// gives it to the device.
+//
+// RUN: %compare --spellings=default --expect=converted %s | FileCheck %s
+
+#include "Scenarios.h"
+#include <pthread.h>
+#include <thread>
+#include <vector>
+
+// CHECK-DAG: 'contested' stays managed: it is used on both sides by threads
+// CHECK-DAG: 'unjoined' stays managed: it is used on both sides by threads
+
+void *work(void *values) {
+  ((int *)values)[0] = 4;
+  bump<<<1, N>>>((int *)values);
+  cudaDeviceSynchronize();
+  return nullptr;
+}
+
+void oneThread() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  pthread_t thread;
+  pthread_create(&thread, nullptr, work, a);
+  pthread_join(thread, nullptr);
+  show(a, N);
+}
+
+void fillPart(int *values, int part) { ramp(values + part * (N / 4), N / 4); }
+
+void threadsOnTheHost() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  std::vector<std::thread> threads;
+  for (int part = 0; part < 3; ++part)
+    threads.emplace_back(fillPart, a, part);
+  for (std::thread &thread : threads)
+    thread.join();
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void eachHasItsOwn() {
+  int results[2];
+  auto body = [&results](int index) {
+    int *own;
+    cudaMallocManaged(&own, BYTES);
+    ramp(own, N);
+    bump<<<1, N>>>(own);
+    cudaDeviceSynchronize();
+    results[index] = own[index + 5];
+    cudaFree(own);
+  };
+  std::thread first(body, 0), second(body, 1);
+  first.join();
+  second.join();
+  show(results, 2);
+}
+
+void bothSidesAtOnce() {
+  int *contested;
+  cudaMallocManaged(&contested, 2 * BYTES); // @refused
+  std::thread filler([=] { ramp(contested + N, N); });
+  bump<<<1, N>>>(contested);
+  cudaDeviceSynchronize();
+  filler.join();
+  show(contested, 2 * N);
+}
+
+std::thread start(int *values) {
+  return std::thread([=] { values[N] = 6; });
+}
+
+void joinedElsewhere() {
+  int *unjoined;
+  cudaMallocManaged(&unjoined, 2 * BYTES); // @refused
+  std::thread filler = start(unjoined);
+  bump<<<1, N>>>(unjoined);
+  cudaDeviceSynchronize();
+  filler.join();
+  show(unjoined, N + 1);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(oneThread);
+  SCENARIO(threadsOnTheHost);
+  SCENARIO(eachHasItsOwn);
+  SCENARIO(bothSidesAtOnce);
+  SCENARIO(joinedElsewhere);
+}

@@ -1,0 +1,103 @@
+// Thrust and CUB. The simulator lacks them.
+//
+// RUN: %compare --no-run --spellings=tracked %s -- --extended-lambda \
+// RUN:   | FileCheck %s
+
+#include "Scenarios.h"
+#include <cub/device/device_reduce.cuh>
+#include <thrust/device_ptr.h>
+#include <thrust/execution_policy.h>
+#include <thrust/extrema.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/reduce.h>
+#include <thrust/sort.h>
+#include <thrust/transform.h>
+
+// CHECK-DAG: 'unwrapped' stays managed: it is passed to 'raw_pointer_cast'
+
+// CHECK-LABEL: void policies()
+// CHECK:      thrust::sort(thrust::device, memshift::inout(a), memshift::inout(a) + N);
+// CHECK-NEXT: int *top = memshift::hostAddress(thrust::max_element(thrust::device, memshift::in(a), memshift::in(a) + N));
+// CHECK:      memshift::hostWrite(a);
+// CHECK-NEXT: thrust::sort(a, a + N);
+// CHECK:      thrust::reduce(thrust::host, a, a + N)
+void policies() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  thrust::sort(thrust::device, a, a + N);
+  int *top = thrust::max_element(thrust::device, a, a + N);
+  printf("%d at %d\n", *top, int(top - a));
+  thrust::sort(a, a + N);
+  printf("%d\n", thrust::reduce(thrust::host, a, a + N));
+}
+
+struct Lookup {
+  const int *table;
+  __device__ int operator()(int i) const { return table[i % 7]; }
+};
+
+// CHECK: thrust::transform(thrust::device, memshift::in(keys), memshift::in(keys) + N, memshift::inout(found), memshift::deepIn(Lookup{table}));
+// CHECK: auto d_found = memshift::inout(found);
+void functors() {
+  int *keys, *table, *found;
+  cudaMallocManaged(&keys, BYTES);
+  cudaMallocManaged(&table, BYTES);
+  cudaMallocManaged(&found, BYTES);
+  ramp(keys, N);
+  ramp(table, N);
+  thrust::transform(thrust::device, keys, keys + N, found, Lookup{table});
+  show(found, N);
+  thrust::for_each_n(thrust::counting_iterator<int>(0), N,
+                     [=] __device__(int i) { found[i] += i; });
+  show(found, N);
+}
+
+// CHECK:      thrust::device_ptr<int> first(memshift::address(a));
+// CHECK:      memshift::inout(a);
+// CHECK-NEXT: thrust::sort(first, first + N);
+// CHECK:      thrust::device_pointer_cast(memshift::in(a + N))
+void devicePointers() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  thrust::device_ptr<int> first(a);
+  for (int round = 0; round < 2; ++round) {
+    a[round] = 9 - round;
+    thrust::sort(first, first + N);
+  }
+  show(a, N);
+  printf("%d\n", thrust::reduce(thrust::device_pointer_cast(a),
+                                thrust::device_pointer_cast(a + N)));
+}
+
+void pointerComesBack() {
+  int *unwrapped;
+  cudaMallocManaged(&unwrapped, BYTES); // @refused
+  thrust::device_ptr<int> first(unwrapped);
+  thrust::sort(first, first + N);
+  show(thrust::raw_pointer_cast(first), N);
+}
+
+// CHECK: cub::DeviceReduce::Sum(scratch, bytes, memshift::in(a, stream), memshift::inout(sum, stream), N, stream);
+void blocks() {
+  int *a, *sum;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&sum, sizeof(int));
+  ramp(a, N);
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  void *scratch;
+  size_t bytes = 1 << 20;
+  cudaMalloc(&scratch, bytes);
+  cub::DeviceReduce::Sum(scratch, bytes, a, sum, N, stream);
+  cudaStreamSynchronize(stream);
+  printf("%d\n", *sum);
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(policies);
+  SCENARIO(functors);
+  SCENARIO(devicePointers);
+  SCENARIO(pointerComesBack);
+  SCENARIO(blocks);
+}
