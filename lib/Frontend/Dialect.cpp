@@ -79,6 +79,25 @@ void joinChevrons(std::string &Text) {
   }
 }
 
+void separateOperands(std::string &Text) {
+  if (!StringRef(Text).contains(") \"") || !StringRef(Text).contains("asm"))
+    return;
+  const std::string Original = Text;
+  const std::vector<StringRef> Tokens = tokenize(Original);
+  bool IsOperand = false;
+  for (size_t I = 1, Statement = 0; I + 2 < Tokens.size(); ++I) {
+    if (Tokens[I - 1] == ";" || Tokens[I].trim('_') == "asm") {
+      Statement = I;
+      IsOperand = false;
+    }
+    IsOperand |=
+        Tokens[Statement].trim('_') == "asm" && Tokens[I].starts_with(":");
+    if (IsOperand && Tokens[I] == ")" && *Tokens[I].end() == ' ' &&
+        Tokens[I + 1].starts_with("\"") && Tokens[I + 2] == "(")
+      Text[Tokens[I].end() - Original.data()] = ',';
+  }
+}
+
 bool makeSharedVariableStatic(std::string &Text, unsigned Offset) {
   StringRef Shared;
   bool IsStatic = false;

@@ -18,6 +18,10 @@ namespace memshift {
 /// editors that do not know CUDA leave behind.
 void joinChevrons(std::string &Text);
 
+/// Puts the comma that nvcc does without between the operands of `asm`, as in
+/// `"r"(a) "l"(b)`.
+void separateOperands(std::string &Text);
+
 /// Makes the __shared__ variable whose name is at Offset a static device one.
 /// nvcc only warns of a shared object that has a constructor, while Clang drops
 /// it and every statement that uses it. Returns false if none is spelled there.

@@ -40,6 +40,7 @@ public:
                                                    bool, bool) override {
     std::string Repaired = Text->getBuffer().str();
     joinChevrons(Repaired);
+    separateOperands(Repaired);
     return MemoryBuffer::getMemBufferCopy(Repaired, Name);
   }
 

@@ -53,7 +53,7 @@ void batches(cublasHandle_t handle) {
 
 // CHECK:      cusparseCreateDnVec(&from, N, memshift::kept(x, &from));
 // CHECK:      cusparseDnVecSetValues(to, memshift::kept(y, to));
-// CHECK:      memshift::hostOverwrite(x, round, 1);
+// CHECK:      memshift::hostWrite(x, round, 1);
 // CHECK:      cusparseSpMV(handle, &one, memshift::inKept(from, memshift::anyStream), memshift::inoutKept(to, memshift::anyStream));
 // CHECK:      memshift::hostRead(y, round, 1);
 void descriptors(cusparseHandle_t handle) {

@@ -30,6 +30,12 @@ TEST(DialectTest, LeavesWhatIsNoLaunch) {
     EXPECT_EQ(joined(Text), Text);
 }
 
+TEST(DialectTest, SeparatesTheOperandsOfAsm) {
+  std::string Text = R"x(asm("st" :: "r"(a) "l"(b)); f(M(1) "x" (2));)x";
+  separateOperands(Text);
+  EXPECT_EQ(Text, R"x(asm("st" :: "r"(a),"l"(b)); f(M(1) "x" (2));)x");
+}
+
 TEST(DialectTest, ChangesOnlyTheSharedVariableNamed) {
   std::string Text = "__shared__ int a; __shared__ V b; V c;";
   EXPECT_FALSE(makeSharedVariableStatic(Text, Text.find('c')));

@@ -497,6 +497,12 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
              Allocates && !DoesMore && HandsOver && !Decl->isMain();
 }
 
+static bool isVendors(llvm::StringRef Outermost) {
+  return Outermost == "thrust" || Outermost == "cub" ||
+         Outermost == "memshift" || Outermost.starts_with("cuda") ||
+         Outermost.starts_with("hip") || Outermost.starts_with("roc");
+}
+
 /// Whether `prefetch --upgrade` wrote Decl. The table says what those do.
 static bool isPortableHint(const FunctionDecl *Decl) {
   return Decl->getIdentifier() && Decl->getName().starts_with("portableMem") &&
@@ -518,7 +524,13 @@ UnitLowering::descriptionOf(const FunctionDecl *Decl) const {
 
 std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
   if (!Decl->getIdentifier() || Decl->isVariadic() ||
-      Decl->isCXXInstanceMember() || targetOf(Decl) == Function::Kernel)
+      Decl->isCXXInstanceMember() || targetOf(Decl) == Function::Kernel ||
+      !pointerSlots(Decl->getReturnType()).empty())
+    return "";
+  // What the table leaves out of these libraries keeps its pointers.
+  if (const llvm::StringRef Name = outermostName(Decl);
+      isStandard(Decl) || isVendors(Name) || Name.starts_with("MPI_") ||
+      !api::libraryOf(Name).empty())
     return "";
   SmallVector<llvm::StringRef> Roles;
   for (const clang::ParmVarDecl *Parameter : Decl->parameters()) {
@@ -552,11 +564,7 @@ bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
   if (!isLibrary(Decl))
     return true;
   // The vendors' libraries choose a side in ways that one parse cannot show.
-  const llvm::StringRef Name = outermostName(Decl);
-  const bool IsVendors = Name == "thrust" || Name == "cub" ||
-                         Name == "memshift" || Name.starts_with("cuda") ||
-                         Name.starts_with("hip") || Name.starts_with("roc");
-  return !IsVendors || targetOf(Decl) == Function::Device;
+  return !isVendors(outermostName(Decl)) || targetOf(Decl) == Function::Device;
 }
 
 SmallVector<const CXXRecordDecl *, 2>
