@@ -6,6 +6,7 @@
 
 #include "Analysis/Prover.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
@@ -61,6 +62,11 @@ void Prover::describe(const Polynomial &Goal) {
   });
 }
 
+void Prover::describeFacts() {
+  for (const Polynomial &Fact : std::vector(Known))
+    describe(Fact);
+}
+
 /// Takes away a known polynomial that has the first term that may be negative.
 bool Prover::prove(const Polynomial &Goal, unsigned Depth,
                    unsigned &Budget) const {
@@ -78,15 +84,19 @@ bool Prover::prove(const Polynomial &Goal, unsigned Depth,
        make_range(Bad == End ? Goal.terms().begin() : Bad, End))
     for (const Polynomial &Fact : reverse(Known))
       for (const auto &[Own, Times] : Fact.terms()) {
-        if (Own.empty() || Coefficient % Times != 0 ||
-            Coefficient / Times <= 0 || !std::ranges::includes(Factors, Own))
+        // Any positive multiple of a fact holds, so one may take too much.
+        const int64_t Multiple = Times < 0 || Coefficient % Times == 0
+                                     ? divideCeilSigned(Coefficient, Times)
+                                     : 0;
+        if (Own.empty() || Multiple <= 0 ||
+            !std::ranges::includes(Factors, Own))
           continue;
         Polynomial::Product Rest;
         std::ranges::set_difference(Factors, Own, std::back_inserter(Rest));
         if (!isPositive(Goal, Rest) || Budget == 0)
           continue;
         --Budget;
-        if (prove(Goal - Goal.product(Rest) * (Coefficient / Times) * Fact,
+        if (prove(Goal - Goal.product(Rest) * Multiple * Fact,
                   Depth + 1, Budget))
           return true;
       }

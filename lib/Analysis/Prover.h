@@ -19,6 +19,8 @@ public:
   void assume(const Polynomial &NotNegative);
   /// Adds what holds for the remainders and quotients in Goal.
   void describe(const Polynomial &Goal);
+  /// The same for those in what is known.
+  void describeFacts();
   /// False if no short proof is found.
   bool isNotNegative(const Polynomial &Goal) const;
   bool isBelow(const Polynomial &Value, const Polynomial &Limit) const {

@@ -65,42 +65,95 @@ void Subscripts::assume(ArrayRef<Inequality> Tested, const Moment &When) {
   }
 }
 
-/// A variable that only the loop's last part changes, by a step that is not
-/// negative.
-void Subscripts::boundCounter(const Stmt &Loop, const Moment &Around) {
-  auto At = [&](Stmt::LoopPart Part) {
-    return Moment{{Around.At.In, &Loop.Children[Part]}, Around.Caller};
+/// Fails if the test, which is the statement at When, changes what it compares.
+bool Subscripts::assumeTest(ArrayRef<Inequality> Tested, const Moment &When) {
+  const Stmt &Test = *When.At.Statement;
+  const Changes Made =
+      Test.K == Stmt::If ? Facts.Changed.in(Test.Ops) : Facts.Changed.in(Test);
+  auto IsSteady = [&](const Inequality &Compared) {
+    return Facts.Changed.isInvariant(Compared.Less, Made) &&
+           Facts.Changed.isInvariant(Compared.Greater, Made);
   };
-  const Stmt &Init = Loop.Children[Stmt::Init];
-  const Changes &InBody = Facts.Changed.in(Loop.Children[Stmt::Body]);
-  for (const Op &O : Loop.Children[Stmt::Step].Ops) {
-    const auto *Stepped = O.as<Assign>();
-    const VariableId Var = Stepped && Stepped->Target->K == Expr::Address
-                               ? Stepped->Target->Id
-                               : NoId;
-    const auto Start = find_if(Init.Ops, [&](const Op &First) {
-      return First.as<Assign>() && First.as<Assign>()->Target->Id == Var &&
-             First.as<Assign>()->Value && !First.IsConditional;
-    });
-    if (Var == NoId || Start == Init.Ops.end() || InBody.Direct.contains(Var) ||
-        Facts.Changed.changesIndirectly(InBody, Var) ||
-        Facts.Changed.in(Loop).Direct.at(Var).size() > 3 || mayEnter(Loop))
+  if (!Made.Direct.empty() ||
+      !(Made.Indirect.empty() || all_of(Tested, IsSteady)))
+    return false;
+  assume(Tested, When);
+  return true;
+}
+
+std::vector<Counter> Subscripts::countersOf(const Stmt &Loop) const {
+  auto OnlyStore = [&](Stmt::LoopPart Part, VariableId Var) -> const Op * {
+    const Op *Found = nullptr;
+    for (const Op &O : Loop.Children[Part].Ops)
+      if (const auto *Stored = O.as<Assign>();
+          Stored && Stored->Value && Stored->Target->K == Expr::Address &&
+          Stored->Target->Id == Var &&
+          (O.IsConditional || std::exchange(Found, &O)))
+        return nullptr;
+    return Found;
+  };
+  std::vector<Counter> Found;
+  for (const auto &[Var, Stores] :
+       Facts.Changed.in(Loop.Children[Stmt::Step]).Direct) {
+    const Op *Start = OnlyStore(Stmt::Init, Var);
+    const Op *Stepped = OnlyStore(Stmt::Step, Var);
+    if (!Start || !Stepped || mayEnter(Loop) ||
+        Facts.Changed.in(Loop.Children[Stmt::Test]).Direct.contains(Var) ||
+        Facts.Changed.in(Loop.Children[Stmt::Body]).Direct.contains(Var) ||
+        Facts.Changed.changesIndirectly(Facts.Changed.in(Loop), Var))
       continue;
-    const std::optional<Polynomial> Own = Polynomial::of(Facts.Uses.pool().make(
-        {.K = Expr::Load, .Operands = {Stepped->Target}}));
-    const std::optional<Polynomial> Next = Polynomial::of(Stepped->Value);
-    const std::optional<Polynomial> First =
-        Polynomial::of(Start->as<Assign>()->Value);
-    const auto Now = valueOf(*Own, At(Stmt::Body));
-    const auto Lowest =
-        First ? valueOf(*First, {{Around.At.In, &Init, &*Start}, Around.Caller})
-              : std::nullopt;
-    const bool Counts = Loop.Counter && Loop.Counter->Var == Var;
+    const auto First = Polynomial::of(Start->as<Assign>()->Value);
+    const auto Next = Polynomial::of(Stepped->as<Assign>()->Value);
+    if (First && Next)
+      Next->anyFactor([&](const Expr *Factor) {
+        if (Factor->loadedVariable() != Var || Factor->Size < sizeof(int))
+          return false;
+        Found.push_back(
+            {Factor, *First, *Next - *Polynomial::of(Factor), Start});
+        return true;
+      });
+  }
+  return Found;
+}
+
+SmallVector<const Stmt *, 2> Subscripts::loopsAround(const Site &At) const {
+  SmallVector<const Stmt *, 2> Loops;
+  for (const Stmt *Inner = At.Statement;
+       const Stmt *Outer = Facts.Worth.parentOf(*Inner); Inner = Outer)
+    if (Outer->isLoop() && Inner == &Outer->Children[Stmt::Body])
+      Loops.push_back(Outer);
+  return Loops;
+}
+
+bool Subscripts::isSteady(const Polynomial &P, const Stmt &Loop) const {
+  return !P.anyFactor([&](const Expr *Factor) {
+    return !Facts.Changed.isInvariant(Factor, Facts.Changed.in(Loop));
+  });
+}
+
+/// A counter that always moves one way stays on that side of its first value.
+void Subscripts::boundCounters(const Stmt &Loop, const Moment &Around) {
+  auto At = [&](Stmt::LoopPart Part, const Op *O = nullptr) {
+    return Moment{{Around.At.In, &Loop.Children[Part], O}, Around.Caller};
+  };
+  for (const Counter &Count : countersOf(Loop)) {
+    const VariableId Var = Count.Load->loadedVariable();
+    const auto Now = valueOf(*Polynomial::of(Count.Load), At(Stmt::Body));
+    const auto Initial = valueOf(Count.First, At(Stmt::Init, Count.Start));
+    const bool IsStepSteady = Loop.Children[Stmt::Step].Ops.size() == 1 ||
+                              isSteady(Count.Step, Loop.Children[Stmt::Step]);
     const auto Step =
-        Next ? valueOf(*Next - *Own, At(Stmt::Step)) : std::nullopt;
-    if (!Now || !Lowest || !(Counts || (Step && Known.isNotNegative(*Step))))
+        IsStepSteady ? valueOf(Count.Step, At(Stmt::Step)) : std::nullopt;
+    if (!Now || !Initial)
       continue;
-    Known.assume(*Now - *Lowest);
+    // With no sign, it would wrap when it passed zero.
+    if (Step && Step->literal().value_or(0) < 0 &&
+        !Count.Load->has(Expr::IsUnsigned))
+      Known.assume(*Initial - *Now);
+    if (!(Loop.Counter && Loop.Counter->Var == Var) &&
+        !(Step && Known.isNotNegative(*Step)))
+      continue;
+    Known.assume(*Now - *Initial);
     // The last turn starts a whole number of steps from the first.
     for (const Inequality &Test : Loop.IfTrue) {
       const std::optional<Polynomial> Limit = Test.Less->loadedVariable() == Var
@@ -108,9 +161,9 @@ void Subscripts::boundCounter(const Stmt &Loop, const Moment &Around) {
                                                   : std::nullopt;
       const auto Span = Limit ? valueOf(*Limit, At(Stmt::Test)) : std::nullopt;
       const int64_t Stride = Step ? Step->literal().value_or(0) : 0;
-      if (const auto Length = Span ? (*Span - *Lowest).literal() : std::nullopt;
+      if (const auto Length = Span ? (*Span - *Initial).literal() : std::nullopt;
           Length > 0 && Stride > 1)
-        Known.assume(*Lowest + ((*Length - 1) / Stride * Stride) - *Now);
+        Known.assume(*Initial + ((*Length - 1) / Stride * Stride) - *Now);
     }
   }
 }
@@ -229,6 +282,31 @@ void Subscripts::visit(const Moment &When) {
   }
 }
 
+/// What the test of S says in its child of that number.
+void Subscripts::assumeOnEntry(const Stmt &S, size_t Child,
+                               const Moment &Around) {
+  auto At = [&](const Stmt &Part) {
+    return Moment{{Around.At.In, &Part}, Around.Caller};
+  };
+  if (mayEnter(S))
+    return;
+  if (S.K == Stmt::If)
+    assumeTest(Child == 0 ? S.IfTrue : S.IfFalse, At(S));
+  if (S.isLoop() && Child == Stmt::Body &&
+      assumeTest(S.IfTrue, At(S.Children[Stmt::Test])))
+    boundCounters(S, Around);
+}
+
+/// What the branches and loops around When say, in its callers too.
+void Subscripts::assumeOnPath(const Moment &When) {
+  if (When.Caller)
+    assumeOnPath(*When.Caller);
+  const SmallVector<const Stmt *, 8> Path =
+      pathTo(*When.At.Statement, Facts.Prog.Functions[When.At.In].Body);
+  for (const auto [Outer, Inner] : zip(Path, drop_begin(Path)))
+    assumeOnEntry(*Outer, Inner - Outer->Children.data(), When);
+}
+
 void Subscripts::visit(const Stmt &S, const Moment &Around) {
   for (const Op &O : S.Ops)
     visit({{Around.At.In, &S, &O}, Around.Caller});
@@ -240,13 +318,7 @@ void Subscripts::visit(const Stmt &S, const Moment &Around) {
     // A jump to here has passed no test.
     if (S.K == Stmt::If || mayEnter(Child))
       Known = mayEnter(S) ? Prover() : Outer.get();
-    if (S.K == Stmt::If && Facts.Changed.in(S.Ops).Direct.empty())
-      assume(Index == 0 ? S.IfTrue : S.IfFalse, At(S));
-    if (S.isLoop() && Index == Stmt::Body &&
-        Facts.Changed.in(S.Children[Stmt::Test]).Direct.empty()) {
-      assume(S.IfTrue, At(S.Children[Stmt::Test]));
-      boundCounter(S, Around);
-    }
+    assumeOnEntry(S, Index, Around);
     visit(Child, Around);
     const Stmt *Last = Child.K == Stmt::If && Child.Children.size() == 1
                            ? &Child.Children.front()
@@ -254,10 +326,9 @@ void Subscripts::visit(const Stmt &S, const Moment &Around) {
     if (Last && Last->K == Stmt::Block && !Last->Children.empty())
       Last = &Last->Children.back();
     if (Last && S.K != Stmt::Loop &&
-        Facts.Changed.in(Child.Ops).Direct.empty() &&
         (Last->K == Stmt::Return || Last->K == Stmt::Continue ||
          Last->K == Stmt::Break))
-      assume(Child.IfFalse, At(Child));
+      assumeTest(Child.IfFalse, At(Child));
   }
 }
 
@@ -272,6 +343,7 @@ void Subscripts::addLaunch(const Moment &When) {
                        Facts.Worth.keep(When)};
     Known = {};
     Derived.clear();
+    assumeOnPath(When);
     auto Builtin = [&](Coordinate::Kind K, unsigned Axis) {
       return *Polynomial::of(Facts.Uses.pool().make(
           {.K = Expr::Thread, .Value = Coordinate{K, Axis}.encode()}));

@@ -33,6 +33,15 @@ struct Subscript {
   std::vector<Prover> Accesses;
 };
 
+/// A variable that a loop sets in its first part, and changes only by one
+/// addition in its last. The polynomials are in the function's own terms.
+struct Counter {
+  const Expr *Load = nullptr;
+  Polynomial First;
+  Polynomial Step;
+  const Op *Start = nullptr;
+};
+
 class Subscripts {
 public:
   explicit Subscripts(Analysis &Facts) : Facts(Facts) {}
@@ -41,6 +50,12 @@ public:
   /// P at When, with the launch's sizes filled in.
   std::optional<Polynomial> valueOf(const Polynomial &P,
                                     const Moment &When) const;
+
+  std::vector<Counter> countersOf(const Stmt &Loop) const;
+  /// The loops whose bodies hold At, the innermost first.
+  llvm::SmallVector<const Stmt *, 2> loopsAround(const Site &At) const;
+  /// Whether P, in the function's own terms, has one value throughout Loop.
+  bool isSteady(const Polynomial &P, const Stmt &Loop) const;
 
   std::deque<Subscript> All;
   /// The uses that are not of single elements.
@@ -61,7 +76,10 @@ private:
   void call(const Moment &When);
   Pointer evaluate(const Expr *E, const Moment &When);
   void assume(llvm::ArrayRef<Inequality> Tested, const Moment &When);
-  void boundCounter(const Stmt &Loop, const Moment &Around);
+  bool assumeTest(llvm::ArrayRef<Inequality> Tested, const Moment &When);
+  void assumeOnEntry(const Stmt &S, size_t Child, const Moment &Around);
+  void assumeOnPath(const Moment &When);
+  void boundCounters(const Stmt &Loop, const Moment &Around);
   void fail(const BufferSet &Buffers, const Moment &When,
             llvm::StringRef Reason);
 

@@ -253,6 +253,21 @@ void removeDeclarations(const Program &Prog,
   }
 }
 
+/// The first statement of that body, since no other can join a loop's head.
+static const Stmt *bodyOfLoopThatDeclares(const Function &In, VariableId Var) {
+  const Stmt *Found = nullptr;
+  forEachStmt(In.Body, [&](const Stmt &S) {
+    if (S.K == Stmt::Loop && any_of(S.Children[Stmt::Init].Ops, [&](const Op &O) {
+          const auto *Stored = O.as<Assign>();
+          return Stored && Stored->IsDeclaration && Stored->Target->Id == Var;
+        }))
+      Found = &S.Children[Stmt::Body];
+  });
+  if (Found && Found->K == Stmt::Block && !Found->Children.empty())
+    Found = &Found->Children.front();
+  return Found && Found->Text ? Found : nullptr;
+}
+
 void removeUnusedVariables(const Analysis &Facts, EditSet &Edits,
                            const std::set<VariableId> &Spared) {
   // Each instantiation of a template has a variable of its own at one place.
@@ -277,8 +292,10 @@ void removeUnusedVariables(const Analysis &Facts, EditSet &Edits,
                                            });
       const Function *In =
           V.Owner == NoId ? nullptr : &Facts.Prog.Functions[V.Owner];
-      if (V.IsDeclaredAlone && !V.IsReassigned && !IsNamedElsewhere && In &&
-          !In->SharesText)
+      if (const Stmt *Body = In ? bodyOfLoopThatDeclares(*In, Id) : nullptr)
+        Edits.insertBefore(*Body, "(void)" + V.Name + ';', For);
+      else if (V.IsDeclaredAlone && !V.IsReassigned && !IsNamedElsewhere &&
+               In && !In->SharesText)
         Edits.remove(V.Declaration, /*IsBare=*/false, For);
       else if (In && V.Declaration)
         Edits.declareAfter(V.Declaration, "", "(void)" + V.Name, For);

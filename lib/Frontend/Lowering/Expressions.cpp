@@ -251,6 +251,12 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
         {.K = Operator == clang::BO_MulAssign ? Expr::Multiply : Expr::Add,
          .Size = Unit.sizeOf(T),
          .Operands = {load(Target, T), Value}});
+  else if (!Binary && T->isIntegerType() && Unit.sizeOf(T) >= 4)
+    Value = Pool.make({.K = cast<clang::UnaryOperator>(E)->isIncrementOp()
+                                ? Expr::Add
+                                : Expr::Subtract,
+                       .Size = Unit.sizeOf(T),
+                       .Operands = {load(Target, T), Pool.literal(1)}});
   else if (!Replaces)
     Value = T->isPointerType()
                 ? element(load(Target, T), Pool.unknown(), T->getPointeeType())

@@ -42,6 +42,7 @@ private:
   std::optional<Reading> read(const Subscript &Step);
   std::optional<std::string> name(Namer &Names, const Polynomial &P,
                                   bool KeepSign = false);
+  bool walksDownColumn(const Subscript &Step, const Split &Parts);
   bool writeByRow(const Subscript &Step, const Reading &Read,
                   const BufferSet &For);
   void writeFlat(const Subscript &Step, const BufferSet &For);
@@ -83,6 +84,7 @@ std::optional<Reading> AccessWriter::read(const Subscript &Step) {
     // A width is positive, or nothing was allocated.
     auto Holds = [&](Prover Known) {
       Known.assume(*Width - 1);
+      Known.describeFacts();
       return Known.isBelow(*Start + *Own, *Width);
     };
     if (Own && Start && all_of(Step.Accesses, Holds))
@@ -90,7 +92,10 @@ std::optional<Reading> AccessWriter::read(const Subscript &Step) {
   }
   if (Step.Previous)
     return std::nullopt;
-  return Ways.size() > 1 ? Reading{Form::Checked, Ways.front()} : Reading();
+  // A prepared width makes a division cheaper than one that is shared.
+  return Ways.size() > 1 && !Out.Beside.isPrepared(Step.Node->base())
+             ? Reading{Form::Checked, Ways.front()}
+             : Reading();
 }
 
 std::optional<std::string> AccessWriter::name(Namer &Names, const Polynomial &P,
@@ -128,6 +133,14 @@ std::string AccessWriter::rowPointer(const Subscript &Step, StringRef Base,
       .str();
 }
 
+/// Whether the nearest loop changes the row and not the column.
+bool AccessWriter::walksDownColumn(const Subscript &Step, const Split &Parts) {
+  const auto Loops = Steps.loopsAround(Step.When.At);
+  return !Loops.empty() && Out.Beside.isPrepared(Step.Node->base()) &&
+         Steps.isSteady(Parts.Column, *Loops.front()) &&
+         !Steps.isSteady(Parts.Row, *Loops.front());
+}
+
 bool AccessWriter::writeByRow(const Subscript &Step, const Reading &Read,
                               const BufferSet &For) {
   const Expr &Node = *Step.Node;
@@ -143,16 +156,22 @@ bool AccessWriter::writeByRow(const Subscript &Step, const Reading &Read,
   if (!Base || !Row || !Column || !Width || (IsChecked && !Out.HasRuntime))
     return false;
   const std::string Pitch = Out.Beside.of(Node.base(), At, Shadowed::Pitch);
-  std::string Text = IsChecked ? Out.runtime("at", At, For) + '(' + *Base +
-                                     ", " + Pitch + ", " + *Width + ", " +
-                                     *Row + ", " + *Column + ')'
-                               : rowPointer(Step, *Base, Pitch, *Row, For);
-  if (IsChecked)
-    Text = Node.has(Expr::IsSubscript) ? Text : "(&" + Text + ')';
-  else if (Node.has(Expr::IsSubscript))
-    Text += '[' + *Column + ']';
-  else if (*Column != "0")
-    Text = '(' + Text + " + " + asOperand(*Column) + ')';
+  const bool IsSubscript = Node.has(Expr::IsSubscript);
+  std::string Text;
+  if (IsChecked) {
+    Text = Out.runtime("at", At, For) + '(' + *Base + ", " + Pitch + ", " +
+           *Width + ", " + *Row + ", " + *Column + ')';
+    Text = IsSubscript ? Text : "(&" + Text + ')';
+  } else if (IsSubscript && walksDownColumn(Step, Read.Parts)) {
+    Text = Out.runtime("column", At, For) + '(' + *Base + ", " + Pitch + ", " +
+           *Column + ")[" + *Row + ']';
+  } else {
+    Text = rowPointer(Step, *Base, Pitch, *Row, For);
+    if (IsSubscript)
+      Text += '[' + *Column + ']';
+    else if (*Column != "0")
+      Text = '(' + Text + " + " + asOperand(*Column) + ')';
+  }
   Out.Edits.replace(Node.Where.Range, Text, For);
   Out.Edits.noteDropped(Node.Where.Range, For);
   Out.Named.insert(basesOf(Node.base()->base()).front()->loadedVariable());

@@ -18,7 +18,7 @@ struct Draft {
   bool HasRuntime = true;
   EditSet &Edits;
   Failures Failed;
-  Shadows Beside{Arrays.Facts, Pitched, Edits, Failed};
+  Shadows Beside{Arrays.Facts, Pitched, HasRuntime, Edits, Failed};
   /// The variables that new text reads.
   std::set<VariableId> Named;
   /// The arrays that have a subscript that is not proved to stay in its row.

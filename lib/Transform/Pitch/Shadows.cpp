@@ -28,6 +28,72 @@ VariableId Shadows::holderOf(const Expr *Address) const {
              : NoId;
 }
 
+/// Whether E gives away the address of Var, and does not just load from it.
+static bool takesAddress(const Expr *E, VariableId Var) {
+  if (E->K == Expr::Address)
+    return E->Id == Var;
+  return E->loadedVariable() != Var &&
+         any_of(E->Operands,
+                [&](const Expr *Part) { return takesAddress(Part, Var); });
+}
+
+/// Device code can copy a prepared shadow, but can neither make one nor take it
+/// for a `size_t &`.
+bool Shadows::keepsPreparedValue(VariableId Holder) {
+  const Variable &V = Prog.Variables[Holder];
+  if (!V.isAutomatic() || V.Owner == NoId || V.IsArray ||
+      Facts.Pointers
+          .buffers(
+              Facts.Uses.pool().loadPointer(Facts.Uses.pool().address(Holder)))
+          .empty())
+    return false;
+  const Function &F = Prog.Functions[V.Owner];
+  bool Keeps = F.Runs != Function::Host;
+  forEachOp(F.Body, [&](const Op &O) {
+    const auto *Stored = O.as<Assign>();
+    if (Stored && Stored->IsDeclaration && takesAddress(Stored->Target, Holder))
+      Keeps = Keeps && Stored->Value && isPrepared(Stored->Value);
+    else
+      Keeps = Keeps && none_of(O.pointers(), [&](const Expr *Pointer) {
+                return Pointer && takesAddress(Pointer, Holder);
+              });
+  });
+  if (V.Kind != Variable::Parameter)
+    return Keeps && V.HasInitializer;
+  const size_t Index = find(F.Parameters, Holder) - F.Parameters.begin();
+  return Keeps && all_of(Facts.Pointers.callers(V.Owner), [&](const Site &At) {
+           return (F.Runs == Function::Kernel &&
+                   Prog.Functions[At.In].Runs == Function::Host) ||
+                  isPrepared(At.Operation->call()->Arguments[Index]);
+         });
+}
+
+bool Shadows::isPrepared(VariableId Holder) {
+  const Location Loc = Prog.Variables[Holder].Loc;
+  const auto [Entry, IsNew] = Prepared.try_emplace(Loc, false);
+  // The copies of a template share one declaration.
+  if (IsNew && HasRuntime && Loc)
+    Entry->second = all_of(enumerate(Prog.Variables), [&](const auto &Copy) {
+      return Copy.value().Loc != Loc || keepsPreparedValue(Copy.index());
+    });
+  return Entry->second;
+}
+
+bool Shadows::isPrepared(const Expr *Pointer) {
+  return all_of(basesOf(Pointer), [&](const Expr *Base) {
+    return Base->loadedVariable() != NoId && isPrepared(Base->loadedVariable());
+  });
+}
+
+std::string Shadows::typeOf(VariableId Holder, Shadowed What, FileId File,
+                            const BufferSet &For) {
+  if (!isPrepared(Holder))
+    return Prog.Variables[Holder].Kind == Variable::Global ? "static size_t"
+                                                           : "size_t";
+  Edits.include(File, "<memshift/pitch.h>", For);
+  return What == Shadowed::Pitch ? "memshift::RowPitch" : "memshift::RowWidth";
+}
+
 std::string Shadows::suffixOf(VariableId Holder, Shadowed What) const {
   const StringRef Name = unqualified(Prog.Variables[Holder].Name);
   const bool IsCamel =
@@ -89,9 +155,12 @@ std::string Shadows::of(const Expr *Pointer, const Site &At, Shadowed What,
         fail(For, Loc, "is chosen here in a way that its pitch cannot follow");
         return "";
       }
-      Text +=
-          Prog.text({Whole.Range.File, From, Base->Where.Range.Begin}).str() +
-          of(Base, At, What);
+      const std::string Shadow = of(Base, At, What);
+      Text += Prog.text({Whole.Range.File, From, Base->Where.Range.Begin});
+      // Types that each convert to the other have no common one.
+      Text += isPrepared(Base) && !isPrepared(Pointer)
+                  ? "size_t(" + Shadow + ')'
+                  : Shadow;
       From = Base->Where.Range.End;
     }
     return Text + Prog.text({Whole.Range.File, From, Whole.Range.End}).str();
@@ -160,7 +229,7 @@ void Shadows::addParameter(VariableId Holder, Shadowed What,
                 "everywhere");
   for (const std::vector<Span> &List : Declarations)
     Edits.wrap(List[Index], "",
-               ", size_t " +
+               ", " + typeOf(Holder, What, List[Index].File, For) + ' ' +
                    declarationOf(Holder, What, Prog.text((*Own)[Index])),
                For);
   for (const Site &At : Facts.Pointers.callers(V.Owner)) {
@@ -219,8 +288,7 @@ void Shadows::declare(VariableId Holder, Shadowed What, const BufferSet &For) {
           : !V.HasInitializer;
   if (!IsPlain)
     Declarator += " = " + Value;
-  const bool IsStatic = V.Kind == Variable::Global;
-  Edits.declareAfter(Anchor, IsStatic ? "static size_t" : "size_t", Declarator,
+  Edits.declareAfter(Anchor, typeOf(Holder, What, Anchor.File, For), Declarator,
                      For);
 }
 

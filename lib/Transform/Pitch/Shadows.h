@@ -24,10 +24,10 @@ enum class Shadowed : uint8_t { Pitch, Width };
 
 class Shadows {
 public:
-  Shadows(Analysis &Facts, const BufferSet &Pitched, EditSet &Edits,
-          Failures &Failed)
-      : Facts(Facts), Prog(Facts.Prog), Pitched(Pitched), Edits(Edits),
-        Failed(Failed) {}
+  Shadows(Analysis &Facts, const BufferSet &Pitched, bool HasRuntime,
+          EditSet &Edits, Failures &Failed)
+      : Facts(Facts), Prog(Facts.Prog), Pitched(Pitched),
+        HasRuntime(HasRuntime), Edits(Edits), Failed(Failed) {}
 
   /// The text of the shadow of Pointer at At. Whole is the text of Pointer, if
   /// that is known. Empty after a failure.
@@ -37,6 +37,9 @@ public:
   bool has(const Expr *Target, Shadowed What) const {
     return Asked.contains({holderOf(Target), What});
   }
+  /// Whether the shadows of Pointer are a RowPitch and a RowWidth, which the
+  /// host prepares at a launch, and not plain sizes.
+  bool isPrepared(const Expr *Pointer);
   /// Declares the shadows, and keeps them in step.
   void finish();
 
@@ -44,6 +47,10 @@ private:
   VariableId holderOf(const Expr *Address) const;
   std::string ask(const Expr *Address, llvm::StringRef Text, const Site &At,
                   Shadowed What, const BufferSet &For);
+  bool isPrepared(VariableId Holder);
+  bool keepsPreparedValue(VariableId Holder);
+  std::string typeOf(VariableId Holder, Shadowed What, FileId File,
+                     const BufferSet &For);
   std::string suffixOf(VariableId Holder, Shadowed What) const;
   std::string declarationOf(VariableId Holder, Shadowed What,
                             llvm::StringRef Text) const;
@@ -58,6 +65,7 @@ private:
   Analysis &Facts;
   const Program &Prog;
   const BufferSet &Pitched;
+  const bool HasRuntime;
   EditSet &Edits;
   Failures &Failed;
   struct Demand {
@@ -67,6 +75,7 @@ private:
   };
   std::map<std::pair<VariableId, Shadowed>, Demand> Asked;
   std::vector<std::pair<VariableId, Shadowed>> Work;
+  std::map<Location, bool> Prepared;
   std::set<std::pair<const Op *, Shadowed>> Followed;
 };
 

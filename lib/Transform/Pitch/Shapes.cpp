@@ -193,6 +193,11 @@ std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
             [&](const Expr *Factor) { return varies(Factor, Step.When); }))
       Found.push_back(Stride);
   };
+  // A counter multiplies its step by the turns, and may start at a row.
+  for (const Stmt *Loop : Steps.loopsAround(Step.When.At))
+    for (const Counter &Count : Steps.countersOf(*Loop))
+      if (Index && Index->split(keyOf(Count.Load)).first == 1)
+        Index = *Index + Count.First + Count.Step * *Polynomial::of(Count.Load);
   // A variable may hold a whole index, or be a row that blockDim is a part of.
   for (const bool Opens : {false, true}) {
     if (Index && Opens)
@@ -217,35 +222,78 @@ std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
   return Found;
 }
 
+/// The multiples of Stride in P, by its term that has the most factors.
+static Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
+  const auto &[Lead, Times] = *std::ranges::max_element(
+      Stride.terms(), {}, [](const auto &Term) { return Term.first.size(); });
+  Polynomial Rows;
+  for (const auto &[Keys, Coefficient] : P.terms())
+    if (Coefficient % Times == 0 && std::ranges::includes(Keys, Lead)) {
+      Polynomial::Product Rest;
+      std::ranges::set_difference(Keys, Lead, std::back_inserter(Rest));
+      Rows = Rows + P.product(Rest) * (Coefficient / Times);
+    }
+  return Rows;
+}
+
+/// Moves the rows that loop counters hold from the column to the row. Those are
+/// the rows of a counter's first value, and those that it has stepped since, if
+/// another counter shows how many. So in `for (k = 0, i = x; ...; ++k, i += w)`,
+/// `i` is row k and column x.
+Split Shapes::withoutCounters(Split Way, const Moment &When) {
+  for (const Stmt *Loop : Steps.loopsAround(When.At)) {
+    std::vector<Counter> Counters = Steps.countersOf(*Loop);
+    erase_if(Counters, [&](const Counter &Count) {
+      return !Steps.isSteady(Count.First, *Loop) ||
+             !Steps.isSteady(Count.Step, *Loop);
+    });
+    for (const Counter &Count : Counters) {
+      const Polynomial Own = *Polynomial::of(Count.Load);
+      if (Way.Column.split(keyOf(Count.Load)).first != 1)
+        continue;
+      const auto Stepped = Steps.valueOf(Count.Step, When);
+      const auto Pace = find_if(Counters, [&](const Counter &Other) {
+        return Stepped &&
+               Stepped == Steps.valueOf(Other.Step * Way.Width, When);
+      });
+      const Polynomial First = withRows(Count.First, Way.Width, When);
+      const Polynomial Rows = rowsOf(First, Way.Width);
+      Way.Row = Way.Row + Rows;
+      Way.Column = Way.Column - Rows * Way.Width;
+      if (Pace == Counters.end())
+        continue;
+      Way.Row = Way.Row + *Polynomial::of(Pace->Load) - Pace->First;
+      Way.Column = Way.Column - Own + First;
+    }
+  }
+  return Way;
+}
+
+/// P, with the variables written out that hold multiples of Stride.
+Polynomial Shapes::withRows(const Polynomial &P, const Polynomial &Stride,
+                            const Moment &When) {
+  return *opened(P, When, [&](const Polynomial &Inner) {
+    return !rowsOf(Inner, Stride).literal();
+  });
+}
+
 std::vector<Split> Shapes::splits(const Subscript &Step,
                                   const Polynomial &Width) {
   std::vector<Split> Found;
   for (const Polynomial &Stride : stridesOf(Step)) {
     if (Steps.valueOf(Stride, Step.When) != Width)
       continue;
-    // The term that has the most factors leads the division.
-    const auto &[Lead, Times] = *std::ranges::max_element(
-        Stride.terms(), {}, [](const auto &Term) { return Term.first.size(); });
-    auto RowsOf = [&](const Polynomial &P) {
-      Polynomial Rows;
-      for (const auto &[Keys, Coefficient] : P.terms())
-        if (Coefficient % Times == 0 && std::ranges::includes(Keys, Lead)) {
-          Polynomial::Product Rest;
-          std::ranges::set_difference(Keys, Lead, std::back_inserter(Rest));
-          Rows = Rows + P.product(Rest) * (Coefficient / Times);
-        }
-      return Rows;
-    };
-    const Polynomial Index = *opened(
-        *Polynomial::of(Step.Node->Operands[1]), Step.When,
-        [&](const Polynomial &Inner) { return !RowsOf(Inner).literal(); });
-    const Polynomial Row = RowsOf(Index);
+    const Polynomial Index =
+        withRows(*Polynomial::of(Step.Node->Operands[1]), Stride, Step.When);
+    const Polynomial Row = rowsOf(Index, Stride);
+    const Split Way =
+        withoutCounters({Row, Index - Row * Stride, Stride}, Step.When);
     const size_t At = isNamedAlike(Stride, Step.When, Step.Buffers.find_first())
                           ? 0
                           : Found.size();
     for (const int64_t Shift : {1, -1, 0})
       Found.insert(Found.begin() + ptrdiff_t(At),
-                   {Row + Shift, Index - (Row + Shift) * Stride, Stride});
+                   {Way.Row + Shift, Way.Column - Stride * Shift, Stride});
   }
   return Found;
 }

@@ -71,6 +71,9 @@ private:
   opened(const Polynomial &P, const Moment &When,
          llvm::function_ref<bool(const Polynomial &)> IsWanted,
          unsigned Depth = 0);
+  Polynomial withRows(const Polynomial &P, const Polynomial &Stride,
+                      const Moment &When);
+  Split withoutCounters(Split Way, const Moment &When);
   bool varies(const Expr *Factor, const Moment &When);
   std::vector<Polynomial> stridesOf(const Subscript &Step);
 

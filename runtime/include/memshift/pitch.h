@@ -13,7 +13,10 @@
 #ifndef MEMSHIFT_PITCH_H
 #define MEMSHIFT_PITCH_H
 
+#include <limits.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 extern "C++" {
 #include "detail/Platform.h"
@@ -22,8 +25,10 @@ extern "C++" {
 }
 
 #pragma push_macro("at")
+#pragma push_macro("column")
 #pragma push_macro("row")
 #undef at
+#undef column
 #undef row
 
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -37,15 +42,145 @@ extern "C++" {
 extern "C++" {
 namespace memshift {
 
+namespace detail {
+template <class Element>
+MEMSHIFT_ACCESSOR Element *plusBytes(Element *Pointer, ptrdiff_t ByteCount) {
+  void *Moved = static_cast<char *>(const_cast<void *>(
+                    static_cast<const volatile void *>(Pointer))) +
+                ByteCount;
+  return static_cast<Element *>(Moved);
+}
+
+template <class Integer>
+MEMSHIFT_ACCESSOR ptrdiff_t wideProduct(Integer LeftFactor,
+                                        Integer RightFactor) {
+  return static_cast<ptrdiff_t>(LeftFactor) *
+         static_cast<ptrdiff_t>(RightFactor);
+}
+
+// nvcc moves the widening of a factor out of a loop, and then multiplies in 64
+// bits on each turn. These keep it to one instruction.
+#if defined(__CUDA_ARCH__) && !defined(__CUDA__)
+MEMSHIFT_ACCESSOR ptrdiff_t wideProduct(int LeftFactor, int RightFactor) {
+  ptrdiff_t Product;
+  asm("mul.wide.s32 %0, %1, %2;"
+      : "=l"(Product)
+      : "r"(LeftFactor), "r"(RightFactor));
+  return Product;
+}
+
+MEMSHIFT_ACCESSOR ptrdiff_t wideProduct(unsigned LeftFactor,
+                                        unsigned RightFactor) {
+  ptrdiff_t Product;
+  asm("mul.wide.u32 %0, %1, %2;"
+      : "=l"(Product)
+      : "r"(LeftFactor), "r"(RightFactor));
+  return Product;
+}
+#endif
+
+inline int narrowed(size_t RowSize) {
+  if (RowSize > INT_MAX) {
+    fputs("memshift: a kernel cannot take rows of 2 GiB or more\n", stderr);
+    abort();
+  }
+  return static_cast<int>(RowSize);
+}
+} // namespace detail
+
+/// A pitch as a kernel takes it. In 32 bits, a step to a row is one instruction
+/// of a GPU and not four. The host ends the program if a pitch does not fit.
+class RowPitch {
+public:
+  RowPitch(size_t PitchInBytes) : ByteCount(detail::narrowed(PitchInBytes)) {}
+  MEMSHIFT_ACCESSOR operator size_t() const {
+    return static_cast<size_t>(ByteCount);
+  }
+
+private:
+  int ByteCount;
+};
+
+/// A width in elements, as a kernel takes it. The host works out its reciprocal
+/// by Granlund and Montgomery's method, since a GPU divides in software.
+class RowWidth {
+public:
+  RowWidth(size_t RowLength) : ElementCount(detail::narrowed(RowLength)) {
+    while (size_t(1) << ShiftCount < RowLength)
+      ++ShiftCount;
+    const size_t Shortfall = (size_t(1) << ShiftCount) - RowLength;
+    if (RowLength != 0)
+      InverseBits = static_cast<unsigned>((Shortfall << 32) / RowLength) + 1;
+  }
+  MEMSHIFT_ACCESSOR operator size_t() const {
+    return static_cast<size_t>(ElementCount);
+  }
+
+  MEMSHIFT_ACCESSOR unsigned rowOf(unsigned FlatIndex) const {
+    return static_cast<unsigned>(
+        (static_cast<size_t>(FlatIndex) + fractionOf(FlatIndex)) >> ShiftCount);
+  }
+  /// A stray read before the array stays as near to it as it was.
+  MEMSHIFT_ACCESSOR unsigned rowOf(int FlatIndex) const {
+    const auto Inside = static_cast<unsigned>(FlatIndex < 0 ? 0 : FlatIndex);
+    return (Inside + fractionOf(Inside)) >> ShiftCount;
+  }
+  template <class WideInteger>
+  MEMSHIFT_ACCESSOR WideInteger rowOf(WideInteger FlatIndex) const {
+    return FlatIndex / static_cast<WideInteger>(ElementCount);
+  }
+
+private:
+  MEMSHIFT_ACCESSOR unsigned fractionOf(unsigned FlatIndex) const {
+#ifdef __CUDA_ARCH__
+    return __umulhi(FlatIndex, InverseBits);
+#else
+    return static_cast<unsigned>(
+        (static_cast<size_t>(FlatIndex) * InverseBits) >> 32);
+#endif
+  }
+
+  int ElementCount;
+  unsigned InverseBits = 0;
+  unsigned ShiftCount = 0;
+};
+
 /// Steps in bytes, since a pitch need not be a multiple of the element's size.
 template <class Element, class RowInteger>
 MEMSHIFT_ACCESSOR Element *row(Element *FirstRow, size_t PitchInBytes,
                                RowInteger RowNumber) {
-  char *FirstByte = static_cast<char *>(
-      const_cast<void *>(static_cast<const volatile void *>(FirstRow)));
-  void *RowStart = FirstByte + static_cast<ptrdiff_t>(RowNumber) *
-                                   static_cast<ptrdiff_t>(PitchInBytes);
-  return static_cast<Element *>(RowStart);
+  return detail::plusBytes(FirstRow, static_cast<ptrdiff_t>(RowNumber) *
+                                         static_cast<ptrdiff_t>(PitchInBytes));
+}
+
+template <class Element, class RowInteger>
+MEMSHIFT_ACCESSOR Element *row(Element *FirstRow, RowPitch PitchInBytes,
+                               RowInteger RowNumber) {
+  // Factors of one type make a single instruction.
+  const auto ByteCount = static_cast<decltype(+RowNumber)>(PitchInBytes);
+  return detail::plusBytes(FirstRow, static_cast<ptrdiff_t>(RowNumber) *
+                                         static_cast<ptrdiff_t>(ByteCount));
+}
+
+namespace detail {
+template <class Element> struct ColumnView {
+  Element *TopElement;
+  RowPitch PitchInBytes;
+
+  template <class RowInteger>
+  MEMSHIFT_ACCESSOR Element &operator[](RowInteger RowNumber) const {
+    const auto ByteCount = static_cast<decltype(+RowNumber)>(PitchInBytes);
+    return *detail::plusBytes(TopElement,
+                              detail::wideProduct(+RowNumber, ByteCount));
+  }
+};
+} // namespace detail
+
+/// `column(a, pitch, x)[y]` is `row(a, pitch, y)[x]`, for a loop over y.
+template <class Element, class ColumnInteger>
+MEMSHIFT_ACCESSOR detail::ColumnView<Element>
+column(Element *FirstRow, RowPitch PitchInBytes, ColumnInteger ColumnNumber) {
+  return {FirstRow + ColumnNumber, PitchInBytes};
 }
 
 // `at` has no branch, since a GPU's compiler does not overlap the loads on
@@ -81,6 +216,16 @@ MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                               WidthInteger RowLength, IndexInteger FlatIndex) {
   return detail::pastPadding(FirstRow + FlatIndex, PitchInBytes, RowLength,
                              detail::wholeRows(+FlatIndex, RowLength));
+}
+
+template <class Element, class IndexInteger>
+MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
+                              RowWidth RowLength, IndexInteger FlatIndex) {
+  const auto RowCount = RowLength.rowOf(+FlatIndex);
+  const auto PaddingBytes = static_cast<decltype(RowCount)>(
+      PitchInBytes - (RowLength * sizeof(Element)));
+  return *detail::plusBytes(FirstRow + FlatIndex,
+                            detail::wideProduct(RowCount, PaddingBytes));
 }
 
 /// The same for `FirstRow[RowNumber * RowLength + ColumnNumber]`. Subscripts
@@ -172,6 +317,7 @@ static inline MemshiftStatus fillRowsAsync(void *To, size_t ToPitch, int Byte,
 #undef MEMSHIFT_ACCESSOR
 
 #pragma pop_macro("at")
+#pragma pop_macro("column")
 #pragma pop_macro("row")
 
 #endif // MEMSHIFT_PITCH_H
