@@ -96,8 +96,8 @@ bool Prover::prove(const Polynomial &Goal, unsigned Depth,
         if (!isPositive(Goal, Rest) || Budget == 0)
           continue;
         --Budget;
-        if (prove(Goal - Goal.product(Rest) * Multiple * Fact,
-                  Depth + 1, Budget))
+        if (prove(Goal - Goal.product(Rest) * Multiple * Fact, Depth + 1,
+                  Budget))
           return true;
       }
   return false;

@@ -161,7 +161,8 @@ void Subscripts::boundCounters(const Stmt &Loop, const Moment &Around) {
                                                   : std::nullopt;
       const auto Span = Limit ? valueOf(*Limit, At(Stmt::Test)) : std::nullopt;
       const int64_t Stride = Step ? Step->literal().value_or(0) : 0;
-      if (const auto Length = Span ? (*Span - *Initial).literal() : std::nullopt;
+      if (const auto Length =
+              Span ? (*Span - *Initial).literal() : std::nullopt;
           Length > 0 && Stride > 1)
         Known.assume(*Initial + ((*Length - 1) / Stride * Stride) - *Now);
     }

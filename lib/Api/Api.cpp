@@ -46,6 +46,7 @@ static constexpr Row Table[] = {
     allocator("gpuMallocAsync", Memory::Device),
     allocator("gpuMallocPitch", Memory::Device, {Subject, Written}),
     allocator("gpuMallocFromPoolAsync", Memory::Device),
+    allocator("memshift::malloc3D", Memory::Device, {Subject, Written}),
     allocator("gpuMalloc3D", Memory::Device, {Subject}),
     allocator("gpuMallocHost", Memory::Pinned),
     allocator("gpuHostAlloc", Memory::Pinned),

@@ -257,7 +257,8 @@ void removeDeclarations(const Program &Prog,
 static const Stmt *bodyOfLoopThatDeclares(const Function &In, VariableId Var) {
   const Stmt *Found = nullptr;
   forEachStmt(In.Body, [&](const Stmt &S) {
-    if (S.K == Stmt::Loop && any_of(S.Children[Stmt::Init].Ops, [&](const Op &O) {
+    if (S.K == Stmt::Loop &&
+        any_of(S.Children[Stmt::Init].Ops, [&](const Op &O) {
           const auto *Stored = O.as<Assign>();
           return Stored && Stored->IsDeclaration && Stored->Target->Id == Var;
         }))

@@ -28,8 +28,8 @@ static bool isNewLine(const Program &First, const Program &Second,
                   Loc.Offset, Layout(File.Text).lineEnd(Loc.Offset)));
 }
 
-/// The place in First of the line at Loc in Second, or of the nearest above it
-/// that is there.
+/// The place in First of the line at Loc in Second. For a new line, the start
+/// of the one that is most like it, among those that changed there.
 static Location originalOf(const Program &First, const Program &Second,
                            Location Loc) {
   if (!Loc)
@@ -37,15 +37,32 @@ static Location originalOf(const Program &First, const Program &Second,
   const StringRef New = Second.Files[Loc.File].Text;
   const FileId Id = sameFile(First, Second.Files[Loc.File]);
   const StringRef Old = First.Files[Id].Text;
-  const Layout Lines(New);
-  for (size_t Start = Lines.lineStart(Loc.Offset); Start > 0;
-       Start = Lines.lineStart(Start - 1)) {
-    const StringRef Line = New.slice(Start, Lines.nextLine(Start));
-    if (Old.count(Line) == 1)
-      return {Id, unsigned(Old.find(Line) +
-                           std::min(Loc.Offset - Start, Line.size()))};
-  }
-  return {Id, 0};
+  const Layout NewLines(New);
+  const Layout OldLines(Old);
+  auto LineAt = [&](size_t Start) {
+    return New.slice(Start, NewLines.nextLine(Start));
+  };
+  const size_t Own = NewLines.lineStart(Loc.Offset);
+  size_t Above = Own;
+  size_t Below = Own;
+  while (Above > 0 && Old.count(LineAt(Above)) != 1)
+    Above = NewLines.lineStart(Above - 1);
+  while (Below < New.size() && Old.count(LineAt(Below)) != 1)
+    Below = NewLines.nextLine(Below);
+  size_t Best = Above > 0 ? Old.find(LineAt(Above)) : 0;
+  if (Below == Own)
+    return {Id, unsigned(Best + Loc.Offset - Own)};
+  auto Distance = [&](size_t Start) {
+    const StringRef Line = Old.slice(Start, OldLines.nextLine(Start));
+    return double(
+               Line.edit_distance(LineAt(Own), /*AllowReplacements=*/false)) /
+           double(Line.size() + LineAt(Own).size());
+  };
+  const size_t End = Below < New.size() ? Old.find(LineAt(Below)) : Old.size();
+  for (size_t Start = Best; Start < End; Start = OldLines.nextLine(Start))
+    if (Distance(Start) < Distance(Best))
+      Best = Start;
+  return {Id, unsigned(Best + OldLines.indentation(Best).size())};
 }
 
 /// The files of First after two rewrites. Second was loaded from the earlier

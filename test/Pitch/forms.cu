@@ -8,7 +8,7 @@
 #define AT(row, column) ((row) * w + (column))
 
 // CHECK-LABEL: == pitch forms.cu
-// CHECK: void stencil(const int *from, size_t from_pitch, int *to, size_t to_pitch, int w, int h)
+// CHECK: void stencil(const int *from, memshift::RowPitch from_pitch, int *to, memshift::RowPitch to_pitch, int w, int h)
 // CHECK-NOT: index
 // CHECK: memshift::row(to, to_pitch, y)[x] = memshift::row(from, from_pitch, y)[x - 1] + memshift::row(from, from_pitch, y + 1)[x];
 __global__ void stencil(const int *from, int *to, int w, int h) {
@@ -73,7 +73,7 @@ void functionsAndMacros() {
 }
 
 // At the start of a row, the element before is the end of the row above.
-// CHECK: memshift::at(from, from_pitch, w, y, x - 1)
+// CHECK: memshift::at(from, from_pitch, from_width, y * w + x - 1)
 __global__ void leaves(const int *from, int *to, int w, int h) {
   const int x = X, y = Y;
   if (x < w && y > 0 && y < h)
@@ -250,6 +250,24 @@ void aTileTooMany() {
   show(host);
 }
 
+__global__ void layers(int *cells, int nx, int ny) {
+  const int x = X, y = Y, z = blockIdx.z;
+  if (x < nx && y < ny)
+    cells[(z * ny + y) * nx + x] = x + y * z;
+}
+
+// CHECK: memshift::malloc3D(&cells, &cells_pitch, nx * sizeof *cells, ny, nz);
+void volume() {
+  const int nx = opaque(70), ny = opaque(5), nz = opaque(3);
+  std::vector<int> host(nx * ny * nz);
+  int *cells;
+  cudaMalloc(&cells, nz * nx * ny * sizeof(int)); // @proved
+  layers<<<dim3(5, 2, nz), TILE>>>(cells, nx, ny);
+  cudaMemcpy(host.data(), cells, nx * ny * nz * sizeof(int),
+             cudaMemcpyDeviceToHost);
+  show(host);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(swapped);
   SCENARIO(functionsAndMacros);
@@ -261,8 +279,10 @@ int main(int argc, char **argv) {
   SCENARIO(reusedAtAnotherWidth);
   SCENARIO(wholeTiles);
   SCENARIO(aTileTooMany);
+  SCENARIO(volume);
 }
 
 // CHECK-LABEL: == pitch-no-runtime forms.cu
 // CHECK-NOT: memshift::
 // CHECK: ((int *)((char *)to + y * to_pitch))[x]
+// CHECK: cudaMallocPitch(&cells, &cells_pitch, nx * sizeof *cells, {{ny \* nz|nz \* ny}});

@@ -15,6 +15,11 @@ __global__ void walk(int *cells, int count) {
     *cells += 1;
 }
 
+__global__ void advance(int *cells, int w) {
+  cells += blockIdx.x * w;
+  cells[threadIdx.x] = 1;
+}
+
 __global__ void inPairs(int *cells) { ((int2 *)cells)[threadIdx.x].y = 1; }
 
 static void finish(const int *cells, int count) {
@@ -24,6 +29,7 @@ static void finish(const int *cells, int count) {
 }
 
 // CHECK-DAG: 'walked' stays dense: it {{is walked|has its pointers compared}}
+// CHECK-DAG: 'advanced' stays dense: it is walked by a pointer
 // CHECK-DAG: 'recast' stays dense: it is indexed here with elements of another size
 // CHECK-DAG: 'offset' stays dense: it is given to a kernel at an offset
 // CHECK-DAG: 'narrow' stays dense: it has rows of 40 bytes
@@ -36,6 +42,10 @@ int main() {
   cudaMalloc(&offset, w * h * sizeof(int));         // @refused
   cudaMalloc(&narrow, 10 * h * sizeof(int));        // @unchanged
   cudaMallocManaged(&managed, w * h * sizeof(int)); // @unchanged
+  int *advanced;
+  cudaMalloc(&advanced, w * h * sizeof(int)); // @unchanged
+  advance<<<h, w>>>(advanced, w);
+  finish(advanced, w * h);
   fill<0><<<TILES(w, h), TILE>>>(walked, w, h);
   walk<<<1, 1>>>(walked, w * h);
   fill<1><<<TILES(w, h), TILE>>>(recast, w, h);

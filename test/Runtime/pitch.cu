@@ -1,7 +1,11 @@
 // Rows and flat indices, in host and device code.
 //
 // RUN: %sim -I %runtime_include %s -o %t && %t | FileCheck %s
-// CHECK: passed 4
+// CHECK: passed 7
+//
+// RUN: %sim -I %runtime_include -DLONG_ROWS %s -o %t
+// RUN: not --crash %t 2>&1 | FileCheck %s --check-prefix=LONG
+// LONG: memshift: a kernel cannot take rows of 2 GiB or more
 
 #include "Inputs/Harness.h"
 
@@ -38,6 +42,56 @@ static void agreesWithCopies() {
     EXPECT(Dense[I].Flat == I && Dense[I].Column == I % Width &&
            Dense[I].Row == I / Width);
   OK(GPU(Free)(Cells));
+}
+
+static __global__ void mark(Triple *Cells, memshift::RowPitch Pitch,
+                            memshift::RowWidth Width) {
+  const int X = threadIdx.x;
+  const int Y = blockIdx.x;
+  memshift::row(Cells, Pitch, Y)[X].Row = Y;
+  memshift::column(Cells, Pitch, X)[Y].Column = X;
+  const int Flat = Y * blockDim.x + X;
+  memshift::at(Cells, Pitch, Width, Flat).Flat = Flat;
+}
+
+static void preparesAVolume() {
+  constexpr int Width = 43;
+  constexpr int Height = 3;
+  constexpr int Depth = 2;
+  Triple *Cells = nullptr;
+  size_t Pitch = 0;
+  Triple Dense[Width * Height * Depth];
+  constexpr size_t RowBytes = Width * sizeof(Triple);
+  OK(memshift::malloc3D(&Cells, &Pitch, RowBytes, Height, Depth));
+  mark<<<Height * Depth, Width>>>(Cells, Pitch, Width);
+  OK(memshift::copyRows(Dense, RowBytes, Cells, Pitch, RowBytes, sizeof(Dense),
+                        GPU(MemcpyDeviceToHost)));
+  for (int I = 0; I < Width * Height * Depth; ++I)
+    EXPECT(Dense[I].Flat == I && Dense[I].Column == I % Width &&
+           Dense[I].Row == I / Width);
+  OK(GPU(Free)(Cells));
+}
+
+/// A reciprocal errs first beside the last multiple that the type holds.
+static void dividesAtTheEdges(unsigned Length) {
+  const memshift::RowWidth Width(Length);
+  for (const unsigned Limit : {Length, unsigned(INT_MAX), UINT_MAX}) {
+    const unsigned Multiple = Limit / Length * Length;
+    for (const unsigned Flat : {0U, Multiple - 1, Multiple, Limit}) {
+      EXPECT(Width.rowOf(Flat) == Flat / Length);
+      EXPECT(Flat > INT_MAX || Width.rowOf(int(Flat)) == Flat / Length);
+    }
+  }
+  EXPECT(Width.rowOf(-1) == 0);
+  EXPECT(Width.rowOf(5000000007) == 5000000007 / Length);
+}
+
+static void dividesByAnyWidth() {
+  for (unsigned Length = 1; Length < 5000; ++Length)
+    dividesAtTheEdges(Length);
+  for (unsigned Power = 2; Power <= INT_MAX; Power *= 2)
+    for (const unsigned Length : {Power, Power + 1, Power + (Power - 1)})
+      dividesAtTheEdges(Length);
 }
 
 static void stepsBack() {
@@ -87,9 +141,29 @@ static void reachesPastFourGiB() {
   munmap(Mapped, Bytes);
 }
 
+static void narrowPitchReachesPastFourGiB() {
+  constexpr size_t Bytes = size_t(6) << 30;
+  void *Mapped =
+      mmap(nullptr, Bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT(Mapped != MAP_FAILED);
+  char *Base = static_cast<char *>(Mapped);
+  char *Far = Base + size_t(5000000) * 1024;
+  const memshift::RowPitch Pitch(1024);
+  EXPECT(memshift::row(Base, Pitch, 5000000) == Far);
+  EXPECT(memshift::row(Far, Pitch, -5000000) == Base);
+  EXPECT(&memshift::column(Base, Pitch, 7)[5000000U] == Far + 7);
+  EXPECT(&memshift::at(Base, Pitch, memshift::RowWidth(10), 50000007) ==
+         Far + 7);
+  munmap(Mapped, Bytes);
+}
+
 int main(int Argc, char **Argv) {
+#ifdef LONG_ROWS
+  mark<<<1, 1>>>(nullptr, size_t(INT_MAX) + 1, 1);
+#endif
   return runScenarios(Argc, Argv,
                       {SCENARIO(agreesWithCopies), SCENARIO(stepsBack),
-                       SCENARIO(takesAnyIntegers),
-                       SCENARIO(reachesPastFourGiB)});
+                       SCENARIO(preparesAVolume), SCENARIO(dividesByAnyWidth),
+                       SCENARIO(takesAnyIntegers), SCENARIO(reachesPastFourGiB),
+                       SCENARIO(narrowPitchReachesPastFourGiB)});
 }

@@ -291,7 +291,7 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
         Pointer->isPointerType())
       Made.ElementSize = int64_t(
           Unit.sizeOf(Ctx.getBaseElementType(Pointer->getPointeeType())));
-  if (Row.Name == "gpuMallocPitch") {
+  if (Row.Name == "gpuMallocPitch" || Row.Name == "memshift::malloc3D") {
     Made.Pitch = Site.Arguments[1].Value;
     Made.RowBytes = Site.Arguments[2].Value;
   }

@@ -21,6 +21,8 @@ struct CopyText {
   std::string Rows;
   std::string Width;
   bool IsOneElement = false;
+  /// For each operand that starts at a later row, its number if that shows.
+  std::array<std::string, 2> FirstRows;
 
   bool operator==(const CopyText &) const = default;
 };
@@ -33,10 +35,40 @@ static bool isSpelledAlike(const CallText &Text) {
          });
 }
 
-static std::optional<CopyText> describe(Draft &Out, const Moment &When,
-                                        const BufferSet &For) {
+/// The row at whose start Pointer is, as it can be written there: empty if it
+/// cannot, and unset unless Pointer is known to be at such a place.
+static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
+                                             const Polynomial &Width,
+                                             int64_t Element,
+                                             const Moment &When) {
+  Analysis &Facts = Out.Arrays.Facts;
+  const std::optional<Polynomial> Bytes = displacementOf(Pointer).Offset;
+  const auto Value = Bytes ? Facts.Worth.of(*Bytes, When) : std::nullopt;
+  const Polynomial RowBytes = Width * Element;
+  if (!Value || RowBytes == 0 || rowsOf(*Value, RowBytes) * RowBytes != Value)
+    return std::nullopt;
+  std::optional<std::string> Text;
+  Bytes->anyFactor([&](const Expr *Factor) {
+    const Polynomial Stride = *Polynomial::of(Factor) * Element;
+    const Polynomial Row = rowsOf(*Bytes, Stride);
+    if (Row * Stride == Bytes && Facts.Worth.of(Stride, When) == RowBytes)
+      Text = Namer(Facts, When.At.In, When.At.Operation->Loc).integer(Row);
+    return Text.has_value();
+  });
+  return Text.value_or("");
+}
+
+/// Gives the reason, if the copy has no form by rows.
+static std::variant<CopyText, StringRef>
+describe(Draft &Out, const Moment &When, const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
   const Transfer &Copy = *When.At.Operation->as<Transfer>();
+  if (!is_contained({"Memcpy", "MemcpyAsync", "Memset", "MemsetAsync"},
+                    Copy.Name))
+    return "is copied here by a call that has no form by rows";
+  if (!isSpelledAlike(Copy.Text) || !Copy.Text.IsPure)
+    return "is copied here by a call whose arguments have effects or are split "
+           "by a macro";
   const Shape &Array = Out.Arrays.Of.at(For.find_first());
   const std::optional<Polynomial> Bytes =
       Polynomial::of(Facts.Worth.of(Copy.Bytes, When));
@@ -44,29 +76,36 @@ static std::optional<CopyText> describe(Draft &Out, const Moment &When,
                     Bytes && Bytes->literal().value_or(Array.Element + 1) <=
                                  Array.Element};
   SmallVector<std::optional<Polynomial>, 2> Widths;
-  for (const Operand &End : Copy.Operands) {
+  for (const auto [End, FirstRow] : zip(Copy.Operands, Text.FirstRows)) {
     const BufferSet Buffers = Facts.Pointers.buffers(End.Pointer);
     if (!Buffers.intersects(Out.Pitched))
       continue;
-    const Expr *Base = basesOf(End.Pointer).front();
-    const Expr *Origin = Facts.Worth.of(Base, When);
     if (!Out.Pitched.contains(Buffers) ||
-        Facts.Pointers.spaceOf(End.Pointer) != Memory::Device ||
-        !all_of(
-            basesOf(End.Pointer),
-            [&](const Expr *Some) { return Facts.Worth.isAtStart(Some); }) ||
-        (!Text.IsOneElement && !Facts.Worth.isAtStart(End.Pointer)))
-      return std::nullopt;
-    Widths.push_back(
+        Facts.Pointers.spaceOf(End.Pointer) != Memory::Device)
+      return "shares this copy with memory that stays dense";
+    if (!all_of(basesOf(End.Pointer),
+                [&](const Expr *Some) { return Facts.Worth.isAtStart(Some); }))
+      return "is copied here through a pointer that may have moved from its "
+             "start";
+    const Expr *Origin = Facts.Worth.of(basesOf(End.Pointer).front(), When);
+    const std::optional<Polynomial> &Width = Widths.emplace_back(
         Out.Arrays.widthOf(Facts.Worth.allocationOf(Origin)
                                ? Buffers & Facts.Pointers.buffers(Origin)
                                : Buffers,
                            Origin));
+    if (Text.IsOneElement || Facts.Worth.isAtStart(End.Pointer))
+      continue;
+    const std::optional<std::string> Row =
+        Width ? firstRowOf(Out, End.Pointer, *Width, Array.Element, When)
+              : std::nullopt;
+    if (!Row)
+      return "is copied here from an offset that is not known to start a row";
+    FirstRow = *Row;
   }
   if (Text.IsOneElement)
     return Text;
   if (Widths.size() == 2 && (!Widths[0] || Widths[0] != Widths[1]))
-    return std::nullopt;
+    return "is copied here between arrays that are not known to have one width";
 
   // The copy's own size, or else the allocation's, may show its rows.
   auto Ways = Out.Arrays.factorings(Copy.Bytes, Array.Element, When);
@@ -88,36 +127,45 @@ static std::optional<CopyText> describe(Draft &Out, const Moment &When,
     if (Rows && Bytes &&
         Facts.Worth.of(Width * Height * Array.Element, When) == Bytes) {
       Out.noteNames(Height);
-      return CopyText{*Rows, *Columns};
+      Text.Rows = *Rows;
+      Text.Width = *Columns;
+      break;
     }
   }
   return Text;
 }
 
-/// `d + i` becomes the address of that element.
-static void writeElement(Draft &Out, const Site &At, const Expr *Pointer,
-                         const Spelling &Argument, const BufferSet &For) {
+/// `d + i` becomes the address of that element, or of the row that it starts.
+static void writeStart(Draft &Out, const Site &At, const Expr *Pointer,
+                       const Spelling &Argument, StringRef Row,
+                       const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
-  const auto [Base, Offset] = displacementOf(Pointer);
-  if (Offset == Polynomial())
+  if (Facts.Worth.isAtStart(Pointer))
     return;
+  const auto [Base, Offset] = displacementOf(Pointer);
   Namer Names(Facts, At.In, At.Operation->Loc);
+  const int64_t Element = Out.Arrays.Of.at(For.find_first()).Element;
   const std::optional<Polynomial> Index =
-      Offset ? Offset->divide(Out.Arrays.Of.at(For.find_first()).Element)
-             : std::nullopt;
+      Offset && int64_t(Base->Size) == Element ? Offset->divide(Element)
+                                               : std::nullopt;
   const std::optional<std::string> Array = Names.pointer(Base);
   const std::optional<std::string> Flat =
       Index ? Names.integer(*Index) : std::nullopt;
-  if (!Array || !Flat || !Out.HasRuntime)
+  if (!Array || (Row.empty() && (!Flat || !Out.HasRuntime)))
     return Out.fail(For, At,
-                    "has one element copied here, whose address needs the "
-                    "runtime or cannot be restated");
-  Out.Edits.replace(Argument.Range,
-                    '&' + Out.runtime("at", At, For) + '(' + *Array + ", " +
-                        Out.Beside.of(Base, At, Shadowed::Pitch) + ", " +
-                        Out.Beside.of(Base, At, Shadowed::Width) + ", " +
-                        *Flat + ')',
-                    For);
+                    "is copied here from an offset that needs the runtime or "
+                    "cannot be restated");
+  const std::string Pitch = Out.Beside.of(Base, At, Shadowed::Pitch);
+  std::string Text;
+  if (Row.empty())
+    Text = '&' + Out.runtime("at", At, For) + '(' + *Array + ", " + Pitch +
+           ", " + Out.Beside.of(Base, At, Shadowed::Width) + ", " + *Flat + ')';
+  else if (Out.HasRuntime && !Facts.Prog.Functions[At.In].IsC)
+    Text = Out.runtime("row", At, For) + '(' + *Array + ", " + Pitch + ", " +
+           Row.str() + ')';
+  else
+    Text = "(char *)" + *Array + " + " + asOperand(Row) + " * " + Pitch;
+  Out.Edits.replace(Argument.Range, Text, For);
 }
 
 static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
@@ -128,12 +176,12 @@ static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
   auto IsPitched = [&](const Operand &End) {
     return Facts.Pointers.buffers(End.Pointer).intersects(For);
   };
-  if (Text.IsOneElement) {
-    for (const auto [End, Argument] : zip(Copy.Operands, Arguments))
-      if (IsPitched(End))
-        writeElement(Out, At, End.Pointer, Argument, For);
+  for (const auto [End, Argument, Row] :
+       zip(Copy.Operands, Arguments, Text.FirstRows))
+    if (IsPitched(End))
+      writeStart(Out, At, End.Pointer, Argument, Row, For);
+  if (Text.IsOneElement)
     return;
-  }
   const size_t Index =
       find_if(Copy.Operands, IsPitched) - Copy.Operands.begin();
   const Expr *Pointer = Copy.Operands[Index].Pointer;
@@ -206,16 +254,10 @@ void writeCopies(Draft &Out) {
                    "', which takes it to be dense");
       continue;
     }
-    const bool IsFlat = is_contained(
-        {"Memcpy", "MemcpyAsync", "Memset", "MemsetAsync"}, Copy->Name);
-    const std::optional<CopyText> Text =
-        IsFlat && isSpelledAlike(Copy->Text) && Copy->Text.IsPure
-            ? describe(Out, When, For)
-            : std::nullopt;
+    const std::variant<CopyText, StringRef> Found = describe(Out, When, For);
+    const auto *Text = std::get_if<CopyText>(&Found);
     if (!Text) {
-      Out.fail(For, When.At,
-               "is copied here from an offset, between two widths, or in a way "
-               "that has no form by rows");
+      Out.fail(For, When.At, std::get<StringRef>(Found));
       continue;
     }
     Shared &Entry = ByText[Copy->Text.Callee.Range];
@@ -280,15 +322,24 @@ void writeAllocations(Draft &Out) {
       Height = '(' + asOperand(Prog.text(Size)) + " + " + RowBytes +
                " - 1) / (" + RowBytes + ')';
     }
+    const bool IsVolume =
+        Array.Slices && Out.HasRuntime && !Prog.Functions[At.In].IsC;
+    // Each factor has been named as a part of the height.
+    if (IsVolume)
+      Height = *Names.integer(Array.Slices->first) + ", " +
+               *Names.integer(Array.Slices->second);
     Out.Edits.replace(Made.Text.Callee.Range,
-                      api::spell(Made.Text.From, "MallocPitch"), For);
+                      IsVolume ? Out.runtime("malloc3D", At, For)
+                               : api::spell(Made.Text.From, "MallocPitch"),
+                      For);
     Out.Edits.replace(Size,
                       (Pitch.starts_with("*") ? Pitch.substr(1) : '&' + Pitch) +
                           ", " + RowBytes + ", " + *Height,
                       For);
     // HIP has no form for a typed pointer before 6.3.
     const Span Result = Made.Text.Arguments[0].Range;
-    if (Made.Text.From == Vendor::Hip && !Prog.text(Result).contains("void"))
+    if (Made.Text.From == Vendor::Hip && !IsVolume &&
+        !Prog.text(Result).contains("void"))
       Out.Edits.wrap(Result, "(void **)", "", For);
     if (!Out.Beside.has(Made.Target, Shadowed::Width))
       continue;

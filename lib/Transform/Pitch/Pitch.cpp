@@ -38,6 +38,7 @@ public:
 
 private:
   void refuse(const BufferSet &Buffers, const Cause &Why);
+  void obstruct(const BufferSet &Buffers, const Cause &Why);
   void skipShortRows();
   void findObstacles();
   void report(const BufferSet &Checked);
@@ -65,6 +66,15 @@ void Converter::refuse(const BufferSet &Buffers, const Cause &Why) {
     }
 }
 
+/// Such a use may be what hides an array's width, and stating one cannot help.
+void Converter::obstruct(const BufferSet &Buffers, const Cause &Why) {
+  for (const BufferId Buffer : Buffers &Arrays.Shapeless) {
+    Arrays.Flat[Buffer] = Why;
+    Arrays.Shapeless.reset(Buffer);
+  }
+  refuse(Buffers, Why);
+}
+
 void Converter::skipShortRows() {
   for (const BufferId Buffer : BufferSet(Pitched)) {
     const std::optional<Polynomial> Width =
@@ -84,9 +94,9 @@ void Converter::skipShortRows() {
 
 void Converter::findObstacles() {
   const PointsTo &Pointers = Facts.Pointers;
-  for (const BufferId Buffer : BufferSet(Pitched)) {
+  for (const BufferId Buffer : Pitched | Arrays.Shapeless) {
     if (const Cause *Why = Pointers.escapeOf(Buffer))
-      refuse(setOf(Buffer), *Why);
+      obstruct(setOf(Buffer), *Why);
     else if (!Pitched.contains(sharingText(Facts, Buffer)))
       refuse(setOf(Buffer),
              {Prog.Variables[Buffer].Loc,
@@ -99,25 +109,27 @@ void Converter::findObstacles() {
     const auto *Compared = O.as<Compare>();
     const auto *Stored = O.as<Assign>();
     if (Compared && Compared->IsDifference)
-      refuse(Pointers.buffers(Compared->Left),
-             {Pointers.locate(At), "has its pointers subtracted"});
+      obstruct(Pointers.buffers(Compared->Left),
+               {Pointers.locate(At), "has its pointers subtracted"});
     if (const auto *Launched = O.as<Launch>())
       for (const Expr *Argument : Launched->Kernel.Arguments)
         if (!Facts.Worth.isAtStart(Argument))
-          refuse(Pointers.buffers(Argument),
-                 {Pointers.locate(At), "is given to a kernel at an offset"});
+          obstruct(Pointers.buffers(Argument),
+                   {Pointers.locate(At), "is given to a kernel at an offset"});
     // The device could not find the pitch of a pointer in its own memory.
     if (Stored && Stored->Value &&
         Pointers.spaceOf(Stored->Target) == Memory::Device)
-      refuse(Pointers.buffers(Stored->Value),
-             {Pointers.locate(At), "has its address stored in device memory"});
+      obstruct(
+          Pointers.buffers(Stored->Value),
+          {Pointers.locate(At), "has its address stored in device memory"});
     if (In.Runs == Function::Kernel && Pointers.outsideCallOf(At.In))
-      refuse(buffersOf(Facts.Uses.of(O), Use::Touch),
-             {Pointers.locate(At), "is used by a kernel that " +
-                                       Pointers.outsideCallOf(At.In)->Reason});
+      obstruct(
+          buffersOf(Facts.Uses.of(O), Use::Touch),
+          {Pointers.locate(At), "is used by a kernel that " +
+                                    Pointers.outsideCallOf(At.In)->Reason});
   }
   for (const auto &[For, Why] : Arrays.Failures)
-    refuse(For, Why);
+    obstruct(For, Why);
   for (const HiddenUse &Use : Hidden)
     if (Options.Strict)
       refuse(Use.Buffers, Use.cause());
@@ -162,8 +174,9 @@ void Converter::report(const BufferSet &Checked) {
                                       ? "is allocated by code that is never run"
                                       : Why->second.Reason);
           if (!StringRef(Entry.Reason).ends_with("already"))
-            Out.Warnings.push_back(
-                noteOn(Entry, Entry.Loc, StaysDense, Entry.Reason));
+            Out.Warnings.push_back(noteOn(
+                Entry, Why == Arrays.Flat.end() ? Entry.Loc : Why->second.Loc,
+                StaysDense, Entry.Reason));
         }
       });
 }

@@ -28,6 +28,17 @@ VariableId Shadows::holderOf(const Expr *Address) const {
              : NoId;
 }
 
+/// Whether Holder points or refers to an array's pointer, whatever its type is
+/// called.
+bool Shadows::isIndirect(VariableId Holder) const {
+  ExprPool &Pool = Facts.Uses.pool();
+  const Expr *Value = Pool.loadPointer(Pool.address(Holder));
+  return !Facts.Pointers.buffers(Value).intersects(Pitched) &&
+         Facts.Pointers
+             .buffersIn(Facts.Pointers.reachable(Facts.Pointers.targets(Value)))
+             .intersects(Pitched);
+}
+
 /// Whether E gives away the address of Var, and does not just load from it.
 static bool takesAddress(const Expr *E, VariableId Var) {
   if (E->K == Expr::Address)
@@ -41,11 +52,7 @@ static bool takesAddress(const Expr *E, VariableId Var) {
 /// for a `size_t &`.
 bool Shadows::keepsPreparedValue(VariableId Holder) {
   const Variable &V = Prog.Variables[Holder];
-  if (!V.isAutomatic() || V.Owner == NoId || V.IsArray ||
-      Facts.Pointers
-          .buffers(
-              Facts.Uses.pool().loadPointer(Facts.Uses.pool().address(Holder)))
-          .empty())
+  if (!V.isAutomatic() || V.Owner == NoId || V.IsArray || isIndirect(Holder))
     return false;
   const Function &F = Prog.Functions[V.Owner];
   bool Keeps = F.Runs != Function::Host;
@@ -135,12 +142,40 @@ std::string Shadows::ask(const Expr *Address, StringRef Text, const Site &At,
       .str();
 }
 
+/// C++ reads `c ? a : b`, of two variables, as one load from either. This makes
+/// it a choice of two loads, with the text that Whole has for each.
+const Expr *Shadows::asChoice(const Expr *Pointer, Spelling Whole) const {
+  const Expr *Loaded = Pointer->withoutCasts();
+  if (Loaded->K != Expr::Load || Loaded->base()->K != Expr::Select)
+    return Pointer;
+  const StringRef Text = Whole ? Prog.text(Whole.Range) : "";
+  const auto [IfTrue, IfFalse] = Text.split('?').second.split(':');
+  Expr Choice = *Loaded->base();
+  for (auto [Operand, Arm] :
+       zip(Choice.Operands, std::array{IfTrue.trim(), IfFalse.trim()})) {
+    if (Operand->K != Expr::Address)
+      return Pointer;
+    Expr Load = *Loaded;
+    Load.Operands = {Operand};
+    Load.Where = {};
+    if (Arm == Prog.Variables[Operand->Id].Name && !Arm.empty()) {
+      const auto Begin =
+          unsigned(Whole.Range.Begin + (Arm.begin() - Text.begin()));
+      Load.Where.Range = {Whole.Range.File, Begin,
+                          Begin + unsigned(Arm.size())};
+    }
+    Operand = Facts.Uses.pool().make(std::move(Load));
+  }
+  return Facts.Uses.pool().make(std::move(Choice));
+}
+
 std::string Shadows::of(const Expr *Pointer, const Site &At, Shadowed What,
                         Spelling Whole) {
   const BufferSet For = Facts.Pointers.buffersIn(Facts.Pointers.reachable(
                             Facts.Pointers.targets(Pointer))) &
                         Pitched;
   const Location Loc = Facts.Pointers.locate(At);
+  Pointer = asChoice(Pointer, Whole);
   const SmallVector<const Expr *, 2> Bases = basesOf(Pointer);
   if (Bases.size() > 1) {
     // `c ? a : b` gives `c ? a_pitch : b_pitch`.
@@ -192,7 +227,12 @@ std::string Shadows::declarationOf(VariableId Holder, Shadowed What,
   const StringRef Before = Text.take_front(At);
   const StringRef After =
       At == StringRef::npos ? "" : Text.drop_front(At + Name.size()).ltrim();
-  const bool HoldsSeveral = After.starts_with("[") && Before.contains('*');
+  const StringRef Declarator = Before.substr(Before.rfind(',') + 1);
+  const bool IsIndirect = V.Kind == Variable::Member ? Declarator.count('*') > 1
+                                                     : isIndirect(Holder);
+  // A parameter's brackets may stand for the pointer itself.
+  const bool HoldsSeveral =
+      After.starts_with("[") && (V.Kind != Variable::Parameter || IsIndirect);
   const StringRef Bounds =
       HoldsSeveral
           ? After.take_front(After
@@ -202,10 +242,10 @@ std::string Shadows::declarationOf(VariableId Holder, Shadowed What,
                                  .rfind(']') +
                              1)
           : "";
-  const StringRef Declarator = Before.substr(Before.rfind(',') + 1);
-  const StringRef Indirection = Declarator.contains('&')    ? "&"
-                                : Declarator.count('*') > 1 ? "*"
-                                                            : "";
+  const bool IsBracketed = HoldsSeveral && V.Kind == Variable::Parameter;
+  const StringRef Indirection = Declarator.contains('&')     ? "&"
+                                : IsIndirect && !IsBracketed ? "*"
+                                                             : "";
   return (Indirection + Name + suffixOf(Holder, What) + Bounds).str();
 }
 
@@ -336,8 +376,13 @@ void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
                            : Span{S.Text.Range.File,
                                   unsigned(Value.begin() - File.begin()),
                                   unsigned(Value.end() - File.begin())}};
-  Edits.insertAfter(S, Shadow + " = " + of(Stored.Value, At, What, Whole) + ';',
-                    For);
+  const std::string Store =
+      Shadow + " = " + of(Stored.Value, At, What, Whole) + ';';
+  // A condition may read what is stored to, as in `p = p == a ? b : a`.
+  if (Value.contains('?') && !Text.contains('{'))
+    Edits.insertBefore(S, Store, For);
+  else
+    Edits.insertAfter(S, Store, For);
 }
 
 void Shadows::followStores(VariableId Holder, Shadowed What) {

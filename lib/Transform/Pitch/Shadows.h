@@ -47,6 +47,8 @@ private:
   VariableId holderOf(const Expr *Address) const;
   std::string ask(const Expr *Address, llvm::StringRef Text, const Site &At,
                   Shadowed What, const BufferSet &For);
+  const Expr *asChoice(const Expr *Pointer, Spelling Whole) const;
+  bool isIndirect(VariableId Holder) const;
   bool isPrepared(VariableId Holder);
   bool keepsPreparedValue(VariableId Holder);
   std::string typeOf(VariableId Holder, Shadowed What, FileId File,

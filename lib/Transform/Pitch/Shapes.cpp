@@ -222,8 +222,7 @@ std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
   return Found;
 }
 
-/// The multiples of Stride in P, by its term that has the most factors.
-static Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
+Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
   const auto &[Lead, Times] = *std::ranges::max_element(
       Stride.terms(), {}, [](const auto &Term) { return Term.first.size(); });
   Polynomial Rows;
@@ -238,8 +237,8 @@ static Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
 
 /// Moves the rows that loop counters hold from the column to the row. Those are
 /// the rows of a counter's first value, and those that it has stepped since, if
-/// another counter shows how many. So in `for (k = 0, i = x; ...; ++k, i += w)`,
-/// `i` is row k and column x.
+/// another counter shows how many. So in `for (k = 0, i = x; ...; ++k, i +=
+/// w)`, `i` is row k and column x.
 Split Shapes::withoutCounters(Split Way, const Moment &When) {
   for (const Stmt *Loop : Steps.loopsAround(When.At)) {
     std::vector<Counter> Counters = Steps.countersOf(*Loop);
@@ -349,6 +348,24 @@ static std::string statedWidth(const Program &Prog, Location Loc) {
       .str();
 }
 
+/// A volume is also stepped by its width times another named factor.
+void Shapes::findSlices(Shape &Array, ArrayRef<const Subscript *> Own,
+                        const Moment &When) {
+  const Expr *Bytes = When.At.Operation->as<Allocate>()->Bytes;
+  for (const auto &[Area, Depth] : factorings(Bytes, Array.Element, When)) {
+    const Polynomial Rows = rowsOf(Area, *Array.Width);
+    const std::optional<Polynomial> Value = Facts.Worth.of(Area, When);
+    auto StepsSlices = [&](const Subscript *Step) {
+      return any_of(stridesOf(*Step), [&](const Polynomial &Stride) {
+        return Steps.valueOf(Stride, Step->When) == Value;
+      });
+    };
+    if (Value && !Rows.literal() && !Depth.literal() &&
+        Rows * Depth == Array.Height && any_of(Own, StepsSlices))
+      Array.Slices = {Rows, Depth};
+  }
+}
+
 void Shapes::infer(BufferId Buffer) {
   const Moment &When = Allocated.at(Buffer).front();
   const Allocate &Made = *When.At.Operation->as<Allocate>();
@@ -368,6 +385,7 @@ void Shapes::infer(BufferId Buffer) {
   if (Best.Element == 0 || Own.empty()) {
     Flat[Buffer] = {Loc, Own.empty() ? "is not indexed by any kernel"
                                      : "has elements of no known size"};
+    Shapeless.set(Buffer);
     return;
   }
 
@@ -409,11 +427,15 @@ void Shapes::infer(BufferId Buffer) {
     }
   }
   Of.erase(Buffer);
-  if (Best.Width || !Best.Stated.empty())
+  if (Best.Width)
+    findSlices(Best, Own, When);
+  if (Best.Width || !Best.Stated.empty()) {
     Of[Buffer] = Best;
-  else
-    Flat[Buffer] = {Loc, "has no factor in its size that a kernel is known to "
-                         "step rows by; '// memshift: width=W' can state one"};
+    return;
+  }
+  Shapeless.set(Buffer);
+  Flat[Buffer] = {Loc, "has no factor in its size that a kernel is known to "
+                       "step rows by; '// memshift: width=W' can state one"};
 }
 
 } // namespace memshift::pitch

@@ -25,6 +25,8 @@ struct Shape {
   std::optional<Polynomial> Height;
   /// The text of the user's annotation.
   std::string Stated;
+  /// For a volume, the rows of a slice and the slices, which make up Height.
+  std::optional<std::pair<Polynomial, Polynomial>> Slices;
 };
 
 /// A subscript as `Row * Width + Column`, in the terms of its own function.
@@ -33,6 +35,9 @@ struct Split {
   Polynomial Column;
   Polynomial Width;
 };
+
+/// The multiples of Stride in P, by its term that has the most factors.
+Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride);
 
 class Shapes {
 public:
@@ -60,10 +65,14 @@ public:
   /// Why a buffer that is no 2D array has no Shape, and why one that may be has
   /// none.
   std::map<BufferId, Cause> Flat;
+  /// Those of them in whose subscripts no width was seen.
+  BufferSet Shapeless;
   std::vector<std::pair<BufferSet, Cause>> Failures;
 
 private:
   void infer(BufferId Buffer);
+  void findSlices(Shape &Array, llvm::ArrayRef<const Subscript *> Own,
+                  const Moment &When);
   void factorsOf(const Expr *E, const Moment &When,
                  std::vector<const Expr *> &Into);
   const Expr *definitionOf(VariableId Var, const Moment &When) const;

@@ -245,6 +245,18 @@ MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                                  detail::wholeRows(+ColumnNumber, RowLength));
 }
 
+/// cudaMalloc3D, with its results where cudaMallocPitch puts them.
+template <class Element>
+MemshiftStatus malloc3D(Element **FirstRow, size_t *PitchInBytes,
+                        size_t RowBytes, size_t SliceRows, size_t SliceCount) {
+  MEMSHIFT_API(PitchedPtr) NewVolume = {};
+  const MemshiftStatus Outcome =
+      MEMSHIFT_API(Malloc3D)(&NewVolume, {RowBytes, SliceRows, SliceCount});
+  *FirstRow = static_cast<Element *>(NewVolume.ptr);
+  *PitchInBytes = NewVolume.pitch;
+  return Outcome;
+}
+
 namespace detail {
 /// Calls Move with a first row, a width and a height: for the whole rows, then
 /// for the rest.
