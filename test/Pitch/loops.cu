@@ -104,16 +104,16 @@ void firstValueChanged() {
 
 __global__ void backAndForth(int *cells, int w) {
   for (int x = 0; x < w && x > -4; x += 2, x -= 3)
-    cells[2 * w + x] += 1;
+    cells[(threadIdx.x + 1) * w + x] += 1;
 }
 
 void twoStepsInOneTurn() {
   const int w = opaque(70), h = opaque(9);
   std::vector<int> host = ramp(w * h);
   int *cells;
-  cudaMalloc(&cells, w * h * sizeof(int)); // @any
+  cudaMalloc(&cells, w * h * sizeof(int)); // @checked
   cudaMemcpy(cells, host.data(), w * h * sizeof(int), cudaMemcpyHostToDevice);
-  backAndForth<<<1, 1>>>(cells, w);
+  backAndForth<<<1, 3>>>(cells, w);
   cudaMemcpy(host.data(), cells, w * h * sizeof(int), cudaMemcpyDeviceToHost);
   show(host);
 }
