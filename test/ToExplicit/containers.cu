@@ -114,6 +114,9 @@ void iterators() {
   for (int &value : values)
     value %= 17;
   onDevice(values);
+  for (const int value : values)
+    printf("%d", value);
+  onDevice(values);
   printf("%d\n", std::accumulate(values.begin(), values.end(), 0));
   onDevice(values);
   const std::vector<int> plain(values.begin(), values.end());

@@ -317,6 +317,8 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   const clang::Expr *E = unwrap(Wrapped);
   if (!E)
     return Pool.unknown();
+  if (const Expr *Item = Iterated.lookup(E))
+    return Item;
   if (const auto *Opaque = dyn_cast<clang::OpaqueValueExpr>(E))
     return Opaques.contains(Opaque) ? Opaques.at(Opaque)
                                     : address(Opaque->getSourceExpr());

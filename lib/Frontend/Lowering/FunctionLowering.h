@@ -166,6 +166,8 @@ private:
   void deleteObject(const clang::CXXDeleteExpr *E);
   /// Null unless T is a std::vector, or refers to one.
   const Expr *elementsOf(const Expr *Vector, clang::QualType T);
+  /// Lets a loop over a vector take its element from the vector's `data()`.
+  void bindElement(const clang::CXXForRangeStmt *Loop);
   void addStorage(const CallSite &Site, Call &Made);
 
   // Launches.cpp
@@ -242,6 +244,8 @@ private:
   bool GivesStorage = false;
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
   llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
+  /// What the `*begin` of each loop over a vector stands for.
+  llvm::DenseMap<const clang::Expr *, const Expr *> Iterated;
   llvm::DenseMap<const clang::LabelDecl *, unsigned> Labels;
   /// From each plain copy of a record to its original.
   llvm::DenseMap<const Expr *, const Expr *> Originals;

@@ -194,6 +194,19 @@ const Expr *FunctionLowering::elementsOf(const Expr *Vector, QualType T) {
               Ctx.getPointerType(Element));
 }
 
+void FunctionLowering::bindElement(const clang::CXXForRangeStmt *Loop) {
+  const auto *Range =
+      cast<clang::VarDecl>(Loop->getRangeStmt()->getSingleDecl());
+  const Expr *Elements =
+      elementsOf(addressOfDecl(Range, nullptr), Range->getType());
+  const clang::Expr *Init = Loop->getLoopVariable()->getInit();
+  if (!Elements || !Init)
+    return;
+  const clang::Expr *Item = Init->IgnoreUnlessSpelledInSource();
+  if (isa<clang::CXXOperatorCallExpr>(Item))
+    Iterated[Item] = element(Elements, Pool.unknown(), Item->getType());
+}
+
 /// The vector that E is an iterator of, if E says so: `v.begin() + 1`.
 static const clang::Expr *iteratedBy(const clang::Expr *E) {
   E = E->IgnoreUnlessSpelledInSource();
@@ -215,11 +228,11 @@ void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
     return;
   for (const auto [I, Argument] : enumerate(Site.Arguments)) {
     const bool IsObject = Site.HasObject && I == 0;
-    const clang::Expr *Iterated =
+    const clang::Expr *Vector =
         Argument.Source && Argument.Source->getType()->isRecordType()
             ? iteratedBy(Argument.Source)
             : nullptr;
-    const Expr *Elements = Iterated
+    const Expr *Elements = Vector
                                ? elementsOf(peek(Iterated), Iterated->getType())
                                : elementsOf(Argument.Value, Argument.Type);
     if (!Elements)
@@ -227,7 +240,7 @@ void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
     // A new vector has no elements yet.
     const Mode How =
         IsObject && isa<clang::CXXConstructorDecl>(Site.Callee) ? Mode::None
-        : !Iterated && Argument.Type->getPointeeType().isConstQualified()
+        : !Vector && Argument.Type->getPointeeType().isConstQualified()
             ? Mode::Read
             : Mode::Write;
     Made.Storage.emplace_back(IsObject ? Made.Arguments.size() - 1

@@ -357,6 +357,7 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
     Hidden({Declared, Test});
     if (Ranged) {
       ++Conditions;
+      bindElement(Ranged);
       Hidden({Ranged->getLoopVarStmt()});
     }
   }));
