@@ -233,7 +233,7 @@ void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
             ? iteratedBy(Argument.Source)
             : nullptr;
     const Expr *Elements = Vector
-                               ? elementsOf(peek(Iterated), Iterated->getType())
+                               ? elementsOf(peek(Vector), Vector->getType())
                                : elementsOf(Argument.Value, Argument.Type);
     if (!Elements)
       continue;
