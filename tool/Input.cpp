@@ -6,28 +6,33 @@
 
 #include "Input.h"
 #include "Frontend/Loader.h"
+#include "Frontend/ParseContext.h"
 #include "Lint/Registry.h"
 #include "Settings/Size.h"
+#include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
 namespace memshift {
 
 Error Input::parse() {
-  return loadProgram(Jobs, Threads, Prog.Tracks, Chosen.Functions)
+  return loadProgram(Jobs, *Context, Prog.Tracks, Chosen.Functions)
       .moveInto(Prog);
 }
 
+void Input::eraseProgress() const { Context->Shown.erase(); }
+
 Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
                               Focus Tracks) const {
-  return loadProgram(Jobs, Threads, Tracks, Chosen.Functions,
+  return loadProgram(Jobs, *Context, Tracks, Chosen.Functions,
                      overlayOf(Prog, Changed));
 }
 
 std::vector<ParseError> Input::check(ArrayRef<RewrittenFile> Changed) const {
-  return reparse(Jobs, Prog, Changed, Threads);
+  return reparse(Jobs, Prog, Changed, *Context);
 }
 
 InputFlags::InputFlags(CommandLine &Line)
@@ -43,6 +48,9 @@ InputFlags::InputFlags(CommandLine &Line)
       SettingsPath("config", cl::value_desc("FILE"),
                    cl::desc("Read the settings from FILE, not .memshift.yaml"),
                    Line.Input),
+      CacheFolder("cache", cl::value_desc("DIR"),
+                  cl::desc("Keep what was parsed in DIR, for later runs"),
+                  Line.Input),
       WholeProgram(
           "whole-program",
           cl::desc("Promise that no code but these files uses the buffers"),
@@ -52,6 +60,8 @@ Error InputFlags::parse() {
   if (Error Err = Line.parse())
     return Err;
   if (Error Err = checkOnePath(SettingsPath, "file"))
+    return Err;
+  if (Error Err = checkOnePath(CacheFolder, "folder"))
     return Err;
   return checkOnePath(BuildDirectory, "folder");
 }
@@ -66,17 +76,34 @@ static std::string findSettingsFor(ArrayRef<CompileJob> Jobs) {
   return Path.empty() ? findSettings(workingFolder()) : Path;
 }
 
+/// The environment's folder is only an offer, so it need not be usable.
+static Expected<std::string> chooseCache(const std::string &Named) {
+  if (Named.empty())
+    return sys::Process::GetEnv("MEMSHIFT_CACHE").value_or("");
+  std::error_code Problem = sys::fs::create_directories(Named);
+  if (!Problem && !sys::fs::is_directory(Named))
+    Problem = std::make_error_code(std::errc::not_a_directory);
+  if (Problem)
+    return failure("cannot keep a cache in '" + Named +
+                   "': " + Problem.message() + "; give --cache another folder");
+  return Named;
+}
+
 Expected<Input> InputFlags::load(StringRef OutputDirectory) {
+  Input Loaded;
+  Expected<std::string> Folder = chooseCache(CacheFolder);
+  if (!Folder)
+    return Folder.takeError();
+  Loaded.Context = std::make_shared<ParseContext>(Threads, *Folder);
   Expected<std::vector<CompileJob>> Jobs =
       planJobs({.Paths = Paths,
                 .BuildDirectory = BuildDirectory,
                 .Flags = Line.CompilerFlags,
-                .OutputDirectory = OutputDirectory.str()});
+                .OutputDirectory = OutputDirectory.str()},
+               *Loaded.Context);
   if (!Jobs)
     return Jobs.takeError();
-  Input Loaded;
   Loaded.Jobs = std::move(*Jobs);
-  Loaded.Threads = Threads;
   Loaded.Prog.Tracks = Tracks;
   // No result may depend on the order in which the files were named.
   std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);

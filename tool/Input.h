@@ -20,10 +20,12 @@ struct Input : Workspace {
   std::vector<CompileJob> Jobs;
   Program Prog;
   Settings Chosen;
-  unsigned Threads = 0;
+  std::shared_ptr<ParseContext> Context;
 
   /// Sets Prog from the files as they are now.
   llvm::Error parse();
+  /// Call before printing anything.
+  void eraseProgress() const;
   std::vector<ParseError>
   check(llvm::ArrayRef<RewrittenFile> Changed) const override;
   llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
@@ -36,6 +38,7 @@ class InputFlags {
   llvm::cl::opt<std::string> BuildDirectory;
   llvm::cl::opt<unsigned> Threads;
   llvm::cl::opt<std::string> SettingsPath;
+  llvm::cl::opt<std::string> CacheFolder;
 
 public:
   explicit InputFlags(CommandLine &Line);

@@ -18,6 +18,7 @@
 #include "Report/Text.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -131,12 +132,15 @@ void Linter::check() {
   });
   Counts.Suppressed = lint::dropSuppressed(Findings, Prog.Files);
   Counts.Baselined = Known.dropKnown(Findings, Prog);
+  Loaded.eraseProgress();
 }
 
 lint::FixPlan Linter::planFixes() const {
-  return lint::planFixes(
+  lint::FixPlan Plan = lint::planFixes(
       Findings, Loaded.Prog,
       [&](StringRef Path) { return Loaded.Chosen.excludes(Path); }, Loaded);
+  Loaded.eraseProgress();
+  return Plan;
 }
 
 Error Linter::fix() {
@@ -158,6 +162,7 @@ Error Linter::fix() {
   Findings.clear();
   Shared.reset();
   if (Error Err = Loaded.parse()) {
+    Loaded.eraseProgress();
     errs() << toString(std::move(Err));
     return failure("the fixes were written, but the program no longer parses");
   }
@@ -228,6 +233,14 @@ Expected<ExitStatus> Linter::run() {
   return Findings.empty() ? ExitStatus::Done : ExitStatus::Findings;
 }
 
+static Expected<ExitStatus> runLint(CommandLine &Line) {
+  auto Run = std::make_unique<Linter>(Line);
+  Expected<ExitStatus> Status = Run->run();
+  // To free a large program takes seconds, and the process is about to end.
+  BuryPointer(std::move(Run));
+  return Status;
+}
+
 const Command LintCommand{"lint",
                           "Report slow and wrong uses of managed memory", R"(
 Findings go to standard error, and make the exit status 1. `memshift rules`
@@ -239,6 +252,6 @@ EXAMPLES:
   memshift lint --write-baseline=lint-baseline.json -p build
   memshift lint --baseline=lint-baseline.json --format=github -p build
 )",
-                          [](CommandLine &Line) { return Linter(Line).run(); }};
+                          runLint};
 
 } // namespace memshift

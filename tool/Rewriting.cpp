@@ -72,10 +72,12 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
     return Loaded.takeError();
   const Program &Prog = Loaded->Prog;
   if (Flags.DumpModel) {
+    Loaded->eraseProgress();
     print(Prog, outs());
     return ExitStatus::Done;
   }
   Expected<Rewrite> Result = Apply(*Loaded);
+  Loaded->eraseProgress();
   if (!Result)
     return Result.takeError();
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/CompileJob.h"
+#include "Frontend/ParseContext.h"
 #include "Frontend/Shims.h"
 #include "Frontend/SourceList.h"
 #include "Frontend/SourceScan.h"
@@ -156,7 +157,8 @@ static CompileJob startJob(const SourceEntry &Entry) {
   return Job;
 }
 
-static SourceScan scanEntry(const SourceEntry &Entry) {
+static SourceScan scanEntry(const SourceEntry &Entry, ParseContext &Context,
+                            Snapshot &Files) {
   CompileJob Job = startJob(Entry);
   std::optional<Language> Stated = statedLanguage(Entry);
   Job.Lang = Stated == Language::C ? Language::C : Language::Cxx;
@@ -166,7 +168,7 @@ static SourceScan scanEntry(const SourceEntry &Entry) {
   else if (Stated == Language::Cuda)
     append_values(Job.Arguments, "-D__CUDACC__", "-D__NVCC__");
   addUserFlags(Entry.Flags, Job.Lang, Job.Arguments);
-  return scanSource(Job);
+  return scanSource(Job, Context, Files);
 }
 
 static Expected<CompileJob> planJob(const SourceEntry &Entry,
@@ -182,6 +184,10 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
   if (Error Err =
           addToolkit(Entry.Flags, Job.Lang, Scan.UsesHip, Job.Arguments))
     return Err;
+  if (Job.Lang == Language::Cuda && !Scan.UsesTextures)
+    Job.Arguments.push_back("-D" + TextureGuard.str());
+  if (Job.Lang == Language::Cuda && !Scan.UsesSmallFloats)
+    Job.Arguments.push_back("-D" + SmallFloatGuard.str());
   addUserFlags(Entry.Flags, Job.Lang, Job.Arguments);
   for (const IncludeFolder &Folder : Entry.Flags.Includes)
     if (isToolkitFolder(Folder.Path))
@@ -198,19 +204,23 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
   return Job;
 }
 
-Expected<std::vector<CompileJob>> planJobs(const Inputs &Given) {
+Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
+                                           ParseContext &Context) {
   Expected<std::vector<SourceEntry>> Entries = listSources(Given);
   if (!Entries)
     return Entries.takeError();
 
-  std::vector<SourceScan> Scans;
+  Snapshot Files;
+  std::vector<SourceScan> Scans(Entries->size());
+  Context.forEach("Scanning", Scans.size(), [&](size_t Index) {
+    Scans[Index] = scanEntry((*Entries)[Index], Context, Files);
+  });
   StringSet<> Included;
-  for (const SourceEntry &Entry : *Entries) {
-    Scans.push_back(scanEntry(Entry));
-    for (const std::string &Name : Scans.back().Included)
-      if (std::string Path = realPath(Name); Path != realPath(Entry.Path))
+  for (const auto &[Entry, Scan] : zip_equal(*Entries, Scans))
+    for (const std::string &Name : Scan.Included)
+      if (const std::string &Path = Files.look(Name).RealPath;
+          Path != Files.look(Entry.Path).RealPath)
         Included.insert(Path);
-  }
   bool ProgramIsHip = any_of(Scans, std::mem_fn(&SourceScan::UsesHip)) &&
                       none_of(Scans, std::mem_fn(&SourceScan::UsesCuda));
 

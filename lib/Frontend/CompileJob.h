@@ -14,6 +14,8 @@
 
 namespace memshift {
 
+struct ParseContext;
+
 enum class Language : uint8_t { C, Cxx, Cuda, Hip };
 
 /// How to parse one translation unit.
@@ -45,7 +47,8 @@ struct Inputs {
   std::string OutputDirectory;
 };
 
-llvm::Expected<std::vector<CompileJob>> planJobs(const Inputs &Given);
+llvm::Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
+                                                 ParseContext &Context);
 
 } // namespace memshift
 

@@ -1,4 +1,4 @@
-//===- Invocation.h - Sets up Clang for a job -------------------*- C++ -*-===//
+//===- Invocation.h - Clang's settings for a job ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -10,26 +10,47 @@
 #include "Frontend/CompileJob.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
+#include <memory>
+#include <mutex>
 #include <string>
 
 namespace clang {
+class CompilerInvocation;
 class DiagnosticConsumer;
-class FrontendAction;
 class Preprocessor;
 } // namespace clang
 
 namespace memshift {
 
-/// Whether MEMSHIFT_CACHE names a folder in which to keep Job's prelude, the
-/// headers that come before each CUDA or HIP file, precompiled.
-bool hasPreludeCache(const CompileJob &Job);
+/// What Clang's driver makes of a job's flags, the environment and the machine.
+/// It names no file, so jobs share it.
+struct Invocation {
+  std::shared_ptr<const clang::CompilerInvocation> Settings;
+  /// The same, spelled out.
+  std::vector<std::string> Arguments;
 
-/// Runs Action on Job's file, with Extra after its arguments and with Overlay
-/// in place of the files that it names. Returns false if anything failed.
-bool runClang(const CompileJob &Job, llvm::ArrayRef<const char *> Extra,
-              const llvm::StringMap<std::string> &Overlay,
-              clang::FrontendAction &Action,
-              clang::DiagnosticConsumer &Diagnostics, bool UsesCache = false);
+  std::shared_ptr<clang::CompilerInvocation>
+  forFile(llvm::StringRef Path) const;
+};
+
+/// Runs the driver once for each set of flags. Thread-safe.
+class Invocations {
+public:
+  /// For Job with Extra after its arguments. Null if the driver rejects them,
+  /// which it tells Diagnostics.
+  const Invocation *get(const CompileJob &Job,
+                        llvm::ArrayRef<std::string> Extra,
+                        clang::DiagnosticConsumer &Diagnostics);
+
+private:
+  std::mutex Lock;
+  llvm::StringMap<Invocation> Known;
+};
+
+/// The name under which Clang reads the job's file.
+inline llvm::StringRef inputOf(const CompileJob &Job) {
+  return Job.Link.empty() ? Job.File : Job.Link;
+}
 
 /// No flag can do this: -idirafter would make them system headers.
 void addLastIncludes(const CompileJob &Job, clang::Preprocessor &PP);

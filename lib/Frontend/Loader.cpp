@@ -6,59 +6,106 @@
 
 #include "Frontend/Loader.h"
 #include "Frontend/Lowering/Lowering.h"
+#include "Frontend/ParseContext.h"
+#include "Model/Serialize.h"
 #include "clang/AST/ASTConsumer.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/ThreadPool.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace memshift {
+namespace {
 
-/// Runs Task for each index below Count.
-static void inParallel(size_t Count, unsigned Threads,
-                       function_ref<void(unsigned)> Task) {
-  DefaultThreadPool Pool(hardware_concurrency(Threads));
-  for (unsigned Index = 0; Index < Count; ++Index)
-    Pool.async([Task, Index] { Task(Index); });
-  Pool.wait();
+/// Gives the facts of units, from the cache where it has them.
+struct UnitReader {
+  Expected<UnitFacts> read(const CompileJob &Job, Pass Side) const;
+  std::optional<Cache::Key> keyFor(const CompileJob &Job, Pass Side) const;
+
+  ParseContext &Context;
+  Snapshot &Files;
+  Focus Tracks;
+  const api::Descriptions &Described;
+};
+
+} // namespace
+
+std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
+                                             Pass Side) const {
+  const Invocation *Command =
+      Context.Kept.isOn() ? invocationFor(Job, Side, Context) : nullptr;
+  if (!Command)
+    return std::nullopt;
+  Cache::Key Name = Context.keyFor("facts", Job, *Command, Files);
+  Name.add(utostr(unsigned(Tracks)));
+  std::vector<StringRef> Functions(Described.keys().begin(),
+                                   Described.keys().end());
+  sort(Functions);
+  for (const StringRef Function : Functions) {
+    const std::vector<api::Argument> &Roles = Described.at(Function);
+    Name.add(Function).add(std::string(Roles.begin(), Roles.end()));
+  }
+  return Name;
 }
 
-Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, unsigned Threads,
+Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
+  Cache &Kept = Context.Kept;
+  const std::optional<Cache::Key> Name = keyFor(Job, Side);
+  if (const auto Found = Name ? Kept.find(*Name, Files) : std::nullopt)
+    if (auto Facts = deserialize(Found->Payload.substr(1), Kept.root()))
+      return UnitFacts{std::move(*Facts), Found->Payload.starts_with("1")};
+
+  UnitFacts Unit;
+  Footprint Seen;
+  const ParseResult Parsed =
+      parse(Job, Side, Context, Files, Seen, [&](clang::CompilerInstance &CI) {
+        // A parse may be tried again.
+        Unit = {.Facts = {Tracks}, .Files = &Files, .Described = &Described};
+        return makeLowering(CI, Job.File, Side, Unit);
+      });
+  if (!Parsed.Errors.empty())
+    return createStringError(Parsed.Rendered);
+  const std::string Bytes = serialize(Unit.Facts, Kept.root());
+  if (Name)
+    Kept.store(*Name, Seen, Files, (Unit.DependsOnSide ? '1' : '0') + Bytes);
+  // Read back, the facts have no spare capacity and no unused expressions.
+  Unit.Facts = deserialize(Bytes, Kept.root()).value();
+  return Unit;
+}
+
+static void expectParses(ArrayRef<CompileJob> Jobs, ParseContext &Context) {
+  for (const CompileJob &Job : Jobs)
+    if (const Invocation *Command = invocationFor(Job, Pass::Host, Context))
+      Context.Precompiled.expect(*Command);
+}
+
+Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
                               Focus Tracks, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
-  struct Outcome {
-    UnitFacts Host;
-    UnitFacts Device;
-    ParseResult Parsed;
-  };
-  std::vector<Outcome> Outcomes(Jobs.size());
-  inParallel(Jobs.size(), Threads, [&](unsigned Index) {
-    Outcome &Out = Outcomes[Index];
-    auto Read = [&](Pass Side, UnitFacts &Facts) {
-      Out.Parsed =
-          parse(Jobs[Index], Side, Overlay, [&](clang::CompilerInstance &CI) {
-            // A parse may be tried again.
-            Facts = {.Facts = {Tracks},
-                     .Overlay = &Overlay,
-                     .Described = &Described};
-            return makeLowering(CI, Index, Side, Facts);
-          });
-    };
-    Read(Pass::Host, Out.Host);
-    if (Out.Parsed.Errors.empty() && Out.Host.DependsOnSide)
-      Read(Pass::Device, Out.Device);
+  if (!Context.Kept.isOn())
+    expectParses(Jobs, Context);
+  Snapshot Files(Overlay);
+  const UnitReader Reader{Context, Files, Tracks, Described};
+  // Each job has a place for either side.
+  std::vector<Program> Units(2 * Jobs.size());
+  std::vector<std::string> Errors(Jobs.size());
+  Context.forEach("Parsing", Jobs.size(), [&](size_t Index) {
+    for (const Pass Side : {Pass::Host, Pass::Device}) {
+      Expected<UnitFacts> Unit = Reader.read(Jobs[Index], Side);
+      if (!Unit) {
+        Errors[Index] = toString(Unit.takeError());
+        return;
+      }
+      for (Function &F : Unit->Facts.Functions)
+        F.Unit = Index;
+      Units[(2 * Index) + size_t(Side)] = std::move(Unit->Facts);
+      if (!Unit->DependsOnSide)
+        return;
+    }
   });
-
-  std::string Errors;
-  std::vector<Program> Units;
-  for (Outcome &Out : Outcomes) {
-    if (!Out.Parsed.Errors.empty())
-      Errors += Out.Parsed.Rendered;
-    Units.push_back(std::move(Out.Host.Facts));
-    Units.push_back(std::move(Out.Device.Facts));
-  }
-  if (!Errors.empty())
-    return createStringError(Errors);
+  if (const std::string All = join(Errors, ""); !All.empty())
+    return createStringError(All);
+  Context.Shown.begin("Analysing");
   return link(std::move(Units));
 }
 
@@ -70,17 +117,32 @@ StringMap<std::string> overlayOf(const Program &Prog,
   return Overlay;
 }
 
+static std::vector<ParseError> check(const CompileJob &Job,
+                                     ParseContext &Context, Snapshot &Files) {
+  std::optional<Cache::Key> Name;
+  if (const Invocation *Command = invocationFor(Job, Pass::Host, Context))
+    Name = Context.keyFor("check", Job, *Command, Files);
+  if (Name && Context.Kept.find(*Name, Files))
+    return {};
+  Footprint Seen;
+  ParseResult Parsed = parse(Job, Pass::Host, Context, Files, Seen);
+  if (Name && Parsed.Errors.empty())
+    Context.Kept.store(*Name, Seen, Files, "");
+  return std::move(Parsed.Errors);
+}
+
 std::vector<ParseError> reparse(ArrayRef<CompileJob> Jobs, const Program &Prog,
                                 ArrayRef<RewrittenFile> Changed,
-                                unsigned Threads) {
-  const StringMap<std::string> Overlay = overlayOf(Prog, Changed);
-  std::vector<ParseResult> Results(Jobs.size());
-  inParallel(Jobs.size(), Threads, [&](unsigned Index) {
-    Results[Index] = parse(Jobs[Index], Pass::Host, Overlay);
+                                ParseContext &Context) {
+  Snapshot Files(overlayOf(Prog, Changed));
+  std::vector<std::vector<ParseError>> Found(Jobs.size());
+  Context.forEach("Checking the result", Jobs.size(), [&](size_t Index) {
+    Found[Index] = check(Jobs[Index], Context, Files);
   });
+  Context.Shown.begin("Analysing");
   std::vector<ParseError> Errors;
-  for (const ParseResult &Result : Results)
-    append_range(Errors, Result.Errors);
+  for (const std::vector<ParseError> &Some : Found)
+    append_range(Errors, Some);
   return Errors;
 }
 

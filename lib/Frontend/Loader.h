@@ -16,11 +16,12 @@
 
 namespace memshift {
 
-/// Parses the jobs on Threads threads (0: one a core) and links their facts.
+/// Parses the jobs and links their facts. Overlay maps real paths to text
+/// that stands in for the file.
 /// The error of a file that does not parse holds Clang's rendered messages.
 llvm::Expected<Program>
-loadProgram(llvm::ArrayRef<CompileJob> Jobs, unsigned Threads, Focus Tracks,
-            const api::Descriptions &Described,
+loadProgram(llvm::ArrayRef<CompileJob> Jobs, ParseContext &Context,
+            Focus Tracks, const api::Descriptions &Described,
             const llvm::StringMap<std::string> &Overlay = {});
 
 /// The texts of Changed, by their paths.
@@ -31,7 +32,7 @@ llvm::StringMap<std::string> overlayOf(const Program &Prog,
 std::vector<ParseError> reparse(llvm::ArrayRef<CompileJob> Jobs,
                                 const Program &Prog,
                                 llvm::ArrayRef<RewrittenFile> Changed,
-                                unsigned Threads);
+                                ParseContext &Context);
 
 } // namespace memshift
 

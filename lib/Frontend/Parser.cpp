@@ -6,7 +6,9 @@
 
 #include "Frontend/Parser.h"
 #include "Frontend/Dialect.h"
-#include "Frontend/Invocation.h"
+#include "Frontend/ParseContext.h"
+#include "Frontend/Shims.h"
+#include "Frontend/SourceFileSystem.h"
 #include "Frontend/SystemHeaders.h"
 #include "Support/Paths.h"
 #include "clang/AST/ASTContext.h"
@@ -17,8 +19,9 @@
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace clang;
 
@@ -42,6 +45,17 @@ static StringRef cureFor(const Diagnostic &Info, StringRef Message) {
     return "Clang needs the same __host__ and __device__ on every declaration "
            "of a function; repeat them";
   return "";
+}
+
+/// The system header that holds D, unless D is a template or an instance.
+static std::optional<StringRef> headerOfPlainFunction(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  const SourceLocation Loc = SM.getExpansionLoc(D->getLocation());
+  const FunctionDecl *Function = D->getAsFunction();
+  if (!Function || Function->isTemplated() ||
+      Function->isTemplateInstantiation() || !SM.isInSystemHeader(Loc))
+    return std::nullopt;
+  return SM.getFilename(Loc);
 }
 
 namespace {
@@ -142,6 +156,13 @@ public:
     MultiplexConsumer::HandleTranslationUnit(Context);
   }
 
+  /// Only under SmallFloatGuard is this asked.
+  bool shouldSkipFunctionBody(Decl *D) override {
+    const StringRef Name =
+        llvm::sys::path::filename(headerOfPlainFunction(D).value_or(""));
+    return Name.starts_with("cuda_fp") || Name.starts_with("cuda_bf");
+  }
+
 private:
   const DiagnosticsEngine &Diagnostics;
 };
@@ -151,12 +172,8 @@ private:
 /// meets the user's macros for the first time.
 class BodySkipper : public ASTConsumer {
   bool shouldSkipFunctionBody(Decl *D) override {
-    const SourceManager &SM = D->getASTContext().getSourceManager();
-    const SourceLocation Loc = SM.getExpansionLoc(D->getLocation());
-    const FunctionDecl *Function = D->getAsFunction();
-    return Function && !Function->isTemplated() &&
-           !Function->isTemplateInstantiation() && SM.isInSystemHeader(Loc) &&
-           !SM.getFilename(Loc).contains("/memshift/");
+    const std::optional<StringRef> Header = headerOfPlainFunction(D);
+    return Header && !Header->contains("/memshift/");
   }
 };
 
@@ -177,6 +194,9 @@ protected:
       Instance.getFrontendOpts().SkipFunctionBodies = true;
       return std::make_unique<BodySkipper>();
     }
+    for (const auto &[Name, IsUndef] : Instance.getPreprocessorOpts().Macros)
+      if (Name == SmallFloatGuard)
+        Instance.getFrontendOpts().SkipFunctionBodies = !IsUndef;
     return std::make_unique<GuardedConsumer>(std::move(Consumer),
                                              Instance.getDiagnostics());
   }
@@ -186,52 +206,91 @@ private:
   ConsumerFactory MakeConsumer;
 };
 
+/// Tries the quick way to read a file, and then the ways that mend its errors.
+struct Parser {
+  ParseResult parse(const CompileJob &Job, Repairs Repaired) const;
+  bool run(const CompileJob &Job, bool IsQuick, const Repairs &Repaired,
+           DiagnosticConsumer &Diagnostics) const;
+  bool repairSharedObjects(ArrayRef<ParseError> Objects,
+                           Repairs &Repaired) const;
+
+  Pass Side;
+  ParseContext &Context;
+  Snapshot &Files;
+  Footprint &Seen;
+  ConsumerFactory MakeConsumer;
+};
+
 } // namespace
 
-/// Returns whether any text in Overlay changed.
-static bool repairSharedObjects(ArrayRef<ParseError> Objects,
-                                llvm::StringMap<std::string> &Overlay) {
+static std::vector<std::string> sideFlags(const CompileJob &Job, Pass Side) {
+  if (Job.Lang != Language::Cuda && Job.Lang != Language::Hip)
+    return {};
+  return {Side == Pass::Host ? "--offload-host-only" : "--offload-device-only"};
+}
+
+const Invocation *invocationFor(const CompileJob &Job, Pass Side,
+                                ParseContext &Context) {
+  IgnoringDiagConsumer Quiet;
+  return Context.Commands.get(Job, sideFlags(Job, Side), Quiet);
+}
+
+bool Parser::run(const CompileJob &Job, bool IsQuick, const Repairs &Repaired,
+                 DiagnosticConsumer &Diagnostics) const {
+  std::vector<std::string> Extra = sideFlags(Job, Side);
+  if (!IsQuick && Job.Lang == Language::Cuda)
+    llvm::append_values(Extra, "-U" + TextureGuard.str(),
+                        "-U" + SmallFloatGuard.str());
+  const Invocation *Command = Context.Commands.get(Job, Extra, Diagnostics);
+  if (!Command)
+    return false;
+  std::shared_ptr<CompilerInvocation> Settings = Command->forFile(inputOf(Job));
+  auto Disk = makeSourceFileSystem(Files, Job.Directory, Repaired, Seen);
+  if (IsQuick)
+    Context.Precompiled.use(*Command, Files, *Settings, *Disk, Seen);
+  CompilerInstance Instance(std::move(Settings));
+  Instance.setVirtualFileSystem(Disk);
+  Instance.createDiagnostics(&Diagnostics, /*ShouldOwnClient=*/false);
+  ParseAction Action(Job, MakeConsumer);
+  return Instance.ExecuteAction(Action);
+}
+
+/// Returns whether any text changed.
+bool Parser::repairSharedObjects(ArrayRef<ParseError> Objects,
+                                 Repairs &Repaired) const {
   bool Changed = false;
   for (const ParseError &Object : Objects) {
-    if (auto Buffer = llvm::MemoryBuffer::getFile(Object.Path))
+    if (const auto &Text = Files.look(Object.Path).Text)
       Changed |= makeSharedVariableStatic(
-          Overlay.try_emplace(Object.Path, (*Buffer)->getBuffer())
-              .first->second,
+          Repaired.try_emplace(Object.Path, Text->getBuffer()).first->second,
           Object.Offset);
   }
   return Changed;
 }
 
-ParseResult parse(const CompileJob &Job, Pass Side,
-                  const llvm::StringMap<std::string> &Overlay,
-                  ConsumerFactory MakeConsumer) {
-  std::vector<const char *> Extra;
-  if (Job.Lang == Language::Cuda || Job.Lang == Language::Hip)
-    Extra.push_back(Side == Pass::Host ? "--offload-host-only"
-                                       : "--offload-device-only");
-  // Errors may be the cache's fault, so only a parse without it reports them.
-  if (hasPreludeCache(Job)) {
-    DiagnosticConsumer Counter;
-    ParseAction Action(Job, MakeConsumer);
-    if (runClang(Job, Extra, Overlay, Action, Counter, /*UsesCache=*/true))
-      return {};
-  }
+ParseResult Parser::parse(const CompileJob &Job, Repairs Repaired) const {
+  // Errors may be a shortcut's fault, so only a parse without any reports them.
+  if (DiagnosticConsumer Counter; !sideFlags(Job, Side).empty() &&
+                                  run(Job, /*IsQuick=*/true, Repaired, Counter))
+    return {};
   ErrorCollector Errors(Job);
-  ParseAction Action(Job, MakeConsumer);
-  bool Succeeded = runClang(Job, Extra, Overlay, Action, Errors);
-  if (!Errors.sharedObjects().empty()) {
-    llvm::StringMap<std::string> Repaired = Overlay;
-    if (repairSharedObjects(Errors.sharedObjects(), Repaired))
-      return parse(Job, Side, Repaired, MakeConsumer);
-  }
+  const bool Succeeded = run(Job, /*IsQuick=*/false, Repaired, Errors);
+  if (repairSharedObjects(Errors.sharedObjects(), Repaired))
+    return parse(Job, std::move(Repaired));
   auto IsStandard = [](StringRef Flag) { return Flag.starts_with("-std="); };
   if (Errors.mayPredateCxx17() && llvm::none_of(Job.Arguments, IsStandard)) {
     CompileJob Older = Job;
     Older.Arguments.emplace_back("-std=gnu++14");
-    if (parse(Older, Side, Overlay, MakeConsumer).Errors.empty())
+    if (parse(Older, std::move(Repaired)).Errors.empty())
       return {};
   }
   return Errors.takeResult(Succeeded);
+}
+
+ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
+                  Snapshot &Files, Footprint &Seen,
+                  ConsumerFactory MakeConsumer) {
+  return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(Job, {});
 }
 
 } // namespace memshift

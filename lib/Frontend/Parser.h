@@ -22,6 +22,10 @@ class CompilerInstance;
 
 namespace memshift {
 
+class Snapshot;
+struct Footprint;
+struct Invocation;
+
 /// Clang reads a CUDA or HIP file for one side at a time.
 enum class Pass : uint8_t { Host, Device };
 
@@ -42,15 +46,19 @@ struct ParseResult {
 using ConsumerFactory = llvm::function_ref<std::unique_ptr<clang::ASTConsumer>(
     clang::CompilerInstance &)>;
 
+/// Null if Clang's driver rejects the flags, which a parse then reports.
+const Invocation *invocationFor(const CompileJob &Job, Pass Side,
+                                ParseContext &Context);
+
 /// Parses Job and hands the AST to the consumer that MakeConsumer gives, if
-/// there is one. Overlay maps real paths to text that stands in for the file.
-/// Offsets in the AST are those of the text as given, but Clang's buffers may
-/// hold repairs (see Dialect.h), so they are not a copy of the file.
+/// there is one. Adds what it looks at to Seen. Offsets in the AST are those of
+/// the texts in Files, but Clang's buffers may hold repairs (see Dialect.h), so
+/// they are not a copy of the file.
 ///
 /// A consumer is handed the translation unit only if it has no errors. Where a
 /// repair mends the errors, a second consumer is made. Thread-safe.
-ParseResult parse(const CompileJob &Job, Pass Side,
-                  const llvm::StringMap<std::string> &Overlay,
+ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
+                  Snapshot &Files, Footprint &Seen,
                   ConsumerFactory MakeConsumer = nullptr);
 
 } // namespace memshift

@@ -5,12 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/SourceScan.h"
-#include "Frontend/Invocation.h"
+#include "Frontend/ParseContext.h"
+#include "Frontend/SourceFileSystem.h"
 #include "Support/Paths.h"
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
@@ -78,6 +80,12 @@ private:
         {"__global__", "__managed__", "__shared__", "__constant__"}, Name);
     DeviceSpecifiers += Name == "__device__";
     HostSpecifiers += Name == "__host__";
+    Scan.UsesTextures |= llvm::is_contained(
+        {"cudaTextureObject_t", "cudaSurfaceObject_t", "cudaBindTexture"},
+        Name);
+    Scan.UsesSmallFloats |= Name.contains("half") ||
+                            Name.contains("bfloat16") ||
+                            Name.starts_with("__nv_fp");
     Scan.UsesHip |= isRuntimeCall(Name, "hip");
     Scan.UsesCuda |= isRuntimeCall(Name, "cuda");
   }
@@ -97,12 +105,56 @@ private:
 
 } // namespace
 
-SourceScan scanSource(const CompileJob &Job) {
+/// The binding does not compile once SourceScan has a member that it lacks.
+static std::array<bool *, 5> flagsOf(SourceScan &Scan) {
+  auto &[HasDeviceCode, UsesCuda, UsesHip, UsesTextures, UsesSmallFloats,
+         Included] = Scan;
+  return {&HasDeviceCode, &UsesCuda, &UsesHip, &UsesTextures, &UsesSmallFloats};
+}
+
+static std::string encode(SourceScan Scan, StringRef Root) {
+  std::string Bytes;
+  for (const bool *Flag : flagsOf(Scan))
+    Bytes += *Flag ? '1' : '0';
+  for (const std::string &Name : Scan.Included)
+    Bytes += displayPath(Name, Root) + '\0';
+  return Bytes;
+}
+
+static SourceScan decode(StringRef Bytes, StringRef Root) {
   SourceScan Scan;
-  ScanAction Action(Job, Scan);
+  for (bool *Flag : flagsOf(Scan)) {
+    *Flag = Bytes.starts_with("1");
+    Bytes = Bytes.substr(1);
+  }
+  for (const StringRef Name : llvm::split(Bytes, '\0'))
+    if (!Name.empty())
+      Scan.Included.push_back(joinPath(Root, Name));
+  return Scan;
+}
+
+SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
+                      Snapshot &Files) {
   // Errors are expected here, and real ones come again in the parse.
   IgnoringDiagConsumer Quiet;
-  runClang(Job, {"-nostdinc"}, {}, Action, Quiet);
+  const Invocation *Command = Context.Commands.get(Job, {"-nostdinc"}, Quiet);
+  if (!Command)
+    return {};
+  Cache &Kept = Context.Kept;
+  const Cache::Key Name = Context.keyFor("scan", Job, *Command, Files);
+  if (const std::optional<Cache::Hit> Found = Kept.find(Name, Files))
+    return decode(Found->Payload, Kept.root());
+
+  Footprint Seen;
+  const Repairs None;
+  CompilerInstance Instance(Command->forFile(inputOf(Job)));
+  Instance.setVirtualFileSystem(
+      makeSourceFileSystem(Files, Job.Directory, None, Seen));
+  Instance.createDiagnostics(&Quiet, /*ShouldOwnClient=*/false);
+  SourceScan Scan;
+  ScanAction Action(Job, Scan);
+  Instance.ExecuteAction(Action);
+  Kept.store(Name, Seen, Files, encode(Scan, Kept.root()));
   return Scan;
 }
 

@@ -13,12 +13,17 @@
 
 namespace memshift {
 
+class Snapshot;
+
 /// What a file and the user's headers show before their language is known.
 struct SourceScan {
   /// A kernel, a launch or something else that needs a GPU compiler.
   bool HasDeviceCode = false;
   bool UsesCuda = false;
   bool UsesHip = false;
+  /// These two are guesses, which only bear on speed.
+  bool UsesTextures = false;
+  bool UsesSmallFloats = false;
   /// The headers and sources it includes. Only the part of a name that the
   /// #include spells can hold symbolic links.
   std::vector<std::string> Included;
@@ -26,7 +31,8 @@ struct SourceScan {
 
 /// Preprocesses Job without any system header, which takes milliseconds and,
 /// unlike a search of the text, follows the user's #if and macros.
-SourceScan scanSource(const CompileJob &Job);
+SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
+                      Snapshot &Files);
 
 } // namespace memshift
 

@@ -57,8 +57,10 @@ private:
       return false;
     SmallString<256> Path(Entry->getName());
     SM.getFileManager().makeAbsolutePath(Path);
-    return isRuntimeFile(Path) ||
-           isToolkitFolder(llvm::sys::path::parent_path(Path));
+    // By way of Clang's file system, which tells the cache what was looked for.
+    llvm::vfs::FileSystem &Disk = SM.getFileManager().getVirtualFileSystem();
+    return isRuntimeFile(Path, Disk) ||
+           isToolkitFolder(llvm::sys::path::parent_path(Path), Disk);
   }
 
   void hideMacro(StringRef Name, SourceLocation Loc) {

@@ -54,9 +54,10 @@ constexpr Vendor Hip = {"HIP",
 
 } // namespace
 
-static bool holds(StringRef Folder, const Vendor &Kind) {
-  return sys::fs::exists(joinPath(Folder, Kind.Header)) &&
-         sys::fs::exists(joinPath(Folder, Kind.SecondHeader));
+static bool holds(StringRef Folder, const Vendor &Kind,
+                  vfs::FileSystem &Disk = *vfs::getRealFileSystem()) {
+  return Disk.exists(joinPath(Folder, Kind.Header)) &&
+         Disk.exists(joinPath(Folder, Kind.SecondHeader));
 }
 
 static std::optional<Toolkit> toolkitAt(StringRef Root, const Vendor &Kind) {
@@ -120,11 +121,13 @@ Expected<Toolkit> findHip(const CompilerFlags &Flags) {
   return findToolkit(Flags, Flags.HipPath, Hip);
 }
 
-bool isToolkitFolder(StringRef Folder) {
-  std::string Real = realPath(Folder);
+bool isToolkitFolder(StringRef Folder, vfs::FileSystem &Disk) {
+  SmallString<256> Real;
+  if (Disk.getRealPath(Folder, Real))
+    Real = realPath(Folder);
   for (StringRef Path = Real; !Path.empty();
        Path = sys::path::parent_path(Path))
-    if (holds(Path, Cuda) || holds(Path, Hip))
+    if (holds(Path, Cuda, Disk) || holds(Path, Hip, Disk))
       return true;
   return false;
 }
@@ -143,10 +146,10 @@ std::string runtimeIncludeFolder() {
   return realPath(MEMSHIFT_RUNTIME_PATH "/include");
 }
 
-bool isRuntimeFile(StringRef Path) {
+bool isRuntimeFile(StringRef Path, vfs::FileSystem &Disk) {
   return Path.ends_with("/memshift/runtime.h") ||
          (Path.consume_back("/src/runtime.cpp") &&
-          sys::fs::exists(joinPath(Path, "include/memshift/runtime.h")));
+          Disk.exists(joinPath(Path, "include/memshift/runtime.h")));
 }
 
 } // namespace memshift

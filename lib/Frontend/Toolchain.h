@@ -10,6 +10,7 @@
 #include "Frontend/CompilerFlags.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/VirtualFileSystem.h"
 #include <string>
 
 namespace memshift {
@@ -26,7 +27,9 @@ llvm::Expected<Toolkit> findCuda(const CompilerFlags &Flags);
 llvm::Expected<Toolkit> findHip(const CompilerFlags &Flags);
 
 /// Whether Folder holds the headers of a toolkit, or lies among them.
-bool isToolkitFolder(llvm::StringRef Folder);
+bool isToolkitFolder(
+    llvm::StringRef Folder,
+    llvm::vfs::FileSystem &Disk = *llvm::vfs::getRealFileSystem());
 
 /// The Clang that this program was built with, and its own headers.
 llvm::StringRef clangPath();
@@ -36,7 +39,8 @@ llvm::Expected<std::string> clangResourceFolder();
 std::string runtimeIncludeFolder();
 
 /// Whether Path is the runtime's header or source, in any copy of its folder.
-bool isRuntimeFile(llvm::StringRef Path);
+bool isRuntimeFile(llvm::StringRef Path, llvm::vfs::FileSystem &Disk =
+                                             *llvm::vfs::getRealFileSystem());
 
 } // namespace memshift
 

@@ -151,11 +151,14 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
           return Argument.Type.getNonReferenceType()->isObjectPointerType() &&
                  Argument.Value->K != Expr::Unknown;
         });
+    // With one body, each launch would seem to write the sizes of all others.
+    const bool MakesSizes = isa<clang::CXXConstructorDecl>(Site.Callee) &&
+                            outermostName(Site.Callee) == "dim3";
     // A helper that calls a helper stays in its context, so recursion ends.
-    const bool IsApart =
-        Unit.isLibrary(Site.Callee)
-            ? TakesPointer && (Out.Text || passesOn(Site.Callee))
-            : In == 0;
+    const bool IsApart = Unit.isLibrary(Site.Callee)
+                             ? (TakesPointer || MakesSizes) &&
+                                   (Out.Text || passesOn(Site.Callee))
+                             : In == 0;
     Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
   }
   Made.IsPure = !InImplicitCode;

@@ -18,16 +18,16 @@ struct UnitFacts {
   Program Facts;
   /// Set if the file must be parsed for the device as well.
   bool DependsOnSide = false;
-  /// The texts that stand in for files, by path. These two and the Focus of
-  /// Facts are given to the parse.
-  const llvm::StringMap<std::string> *Overlay = nullptr;
+  /// These two and the Focus of Facts are given to the parse.
+  Snapshot *Files = nullptr;
   const api::Descriptions *Described = nullptr;
 };
 
-/// Makes the consumer that fills Out. Both passes of a file share a UnitIndex.
+/// Makes the consumer that fills Out. UnitPath sets what is private to the unit
+/// apart from that of others, in both passes alike.
 std::unique_ptr<clang::ASTConsumer> makeLowering(clang::CompilerInstance &CI,
-                                                 unsigned UnitIndex, Pass Side,
-                                                 UnitFacts &Out);
+                                                 llvm::StringRef UnitPath,
+                                                 Pass Side, UnitFacts &Out);
 
 } // namespace memshift
 

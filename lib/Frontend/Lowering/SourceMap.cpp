@@ -5,13 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/SourceMap.h"
+#include "Frontend/Snapshot.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "clang/Lex/MacroArgs.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -85,10 +84,9 @@ private:
   Preprocessor &PP;
 };
 
-SourceMap::SourceMap(Preprocessor &PP, Program &Unit,
-                     const llvm::StringMap<std::string> &Overlay)
+SourceMap::SourceMap(Preprocessor &PP, Program &Unit, Snapshot &Files)
     : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit),
-      Overlay(Overlay) {
+      Files(Files) {
   PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
@@ -98,24 +96,21 @@ void SourceMap::enter(FileID File) {
     return;
   SmallString<256> Named = Entry->getName();
   SM.getFileManager().makeAbsolutePath(Named);
-  SmallString<256> Path;
-  if (llvm::sys::fs::real_path(Named, Path))
+  // Clang's own buffer may have been repaired.
+  const Snapshot::Entry &Original = Files.look(Named);
+  if (!Original.Text)
     return;
+  const StringRef Path = Original.RealPath;
   if (!IdsByPath.contains(Path)) {
-    // Clang's own buffer may have been repaired.
-    auto Bytes = Overlay.contains(Path)
-                     ? llvm::MemoryBuffer::getMemBuffer(Overlay.at(Path))
-                     : llvm::MemoryBuffer::getFile(Path);
-    if (!Bytes || (*Bytes)->getBufferSize() != SM.getBufferData(File).size())
-      return;
+    const StringRef Bytes = Original.Text->getBuffer();
     // A copy of the runtime that -I finds is no more the user's than the
     // original.
-    if ((Path.str().contains("/memshift/detail/") ||
+    if ((Path.contains("/memshift/detail/") ||
          llvm::sys::path::parent_path(Path).ends_with("/memshift")) &&
-        (*Bytes)->getBuffer().contains("#ifndef MEMSHIFT_"))
+        Bytes.contains("#ifndef MEMSHIFT_"))
       return;
     IdsByPath[Path] = Unit.Files.size();
-    Unit.Files.push_back({Path.str().str(), (*Bytes)->getBuffer().str()});
+    Unit.Files.push_back({Path.str(), Bytes.str()});
     Inclusions.emplace_back();
   }
   Ids[File] = IdsByPath[Path];

@@ -19,6 +19,10 @@ class Preprocessor;
 class SourceManager;
 } // namespace clang
 
+namespace memshift {
+class Snapshot;
+} // namespace memshift
+
 namespace memshift::lowering {
 
 /// Knows the user's files of one translation unit, and what the preprocessor
@@ -26,8 +30,7 @@ namespace memshift::lowering {
 class SourceMap {
 public:
   /// Listens to PP from now on. The files go to Unit.
-  SourceMap(clang::Preprocessor &PP, Program &Unit,
-            const llvm::StringMap<std::string> &Overlay);
+  SourceMap(clang::Preprocessor &PP, Program &Unit, Snapshot &Files);
 
   /// Call once the preprocessor is done. Records the inactive branches.
   void readConditionals();
@@ -70,7 +73,7 @@ private:
   const clang::SourceManager &SM;
   const clang::LangOptions &Lang;
   Program &Unit;
-  const llvm::StringMap<std::string> &Overlay;
+  Snapshot &Files;
   llvm::DenseMap<clang::FileID, FileId> Ids;
   llvm::StringMap<FileId> IdsByPath;
   /// For each file, each time that it was included.

@@ -15,7 +15,6 @@
 #include "clang/Index/USRGeneration.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/xxhash.h"
 
@@ -169,10 +168,11 @@ private:
 
 UnitLowering::UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources,
                            Program &Facts, const api::Descriptions &Described,
-                           unsigned Index, bool IsDevicePass)
+                           llvm::StringRef Path, bool IsDevicePass)
     : Ctx(Ctx), Sources(Sources), Facts(Facts),
       Pool(*Facts.Pools.emplace_back(std::make_unique<ExprPool>())),
-      Described(Described), Index(Index), IsDevicePass(IsDevicePass) {}
+      Described(Described), AtUnit(" at " + Path.str()),
+      IsDevicePass(IsDevicePass) {}
 
 void UnitLowering::run() {
   Collector Found(*this);
@@ -191,8 +191,7 @@ void UnitLowering::run() {
     Function Initializer =
         FunctionLowering(*this, 0).lowerGlobals(Found.Globals);
     Initializer.Symbol = Facts.Symbols.size();
-    Facts.Symbols.push_back(
-        {"globals of " + std::to_string(Index), "<globals>"});
+    Facts.Symbols.push_back({"globals" + AtUnit, "<globals>"});
     addFunction(std::move(Initializer));
   }
   // Lowering a function finds more of them.
@@ -257,7 +256,6 @@ bool UnitLowering::servesOnlyLaunches(const VarDecl *Array) {
 }
 
 void UnitLowering::addFunction(Function F) {
-  F.Unit = Index;
   F.IsC = !Ctx.getLangOpts().CPlusPlus;
   F.IsDevicePass = IsDevicePass;
   Facts.Functions.push_back(std::move(F));
@@ -283,7 +281,7 @@ std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   if (!IsNamed || Key.str().contains("@Sa") || Key.str().contains("$@S@F"))
     Key += std::to_string(Decl->getCanonicalDecl()->getID());
   if (!IsNamed || !Decl->isExternallyVisible())
-    Key += " in " + std::to_string(Index);
+    Key += AtUnit;
   return Key.str().str();
 }
 
@@ -432,7 +430,7 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
       Symbols.try_emplace({Decl->getCanonicalDecl(), In}, Facts.Symbols.size());
   if (IsNew) {
     const std::string Copy =
-        In == 0 ? "" : llvm::formatv(" for {0}:{1}", Index, In).str();
+        In == 0 ? "" : " for " + std::to_string(In) + AtUnit;
     Facts.Symbols.push_back(
         {keyOf(Decl) + Copy, Decl->getNameAsString(),
          Method && Method->isVirtual() ? methodKey(Method) : "",
@@ -544,6 +542,11 @@ std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
 }
 
 bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
+  // Every callee comes by here. An error brings a parse that skips no body.
+  if (const FunctionDecl *Definition = Decl->getDefinition();
+      Definition && Definition->hasSkippedBody())
+    Ctx.getDiagnostics().Report(Ctx.getDiagnostics().getCustomDiagID(
+        clang::DiagnosticsEngine::Error, "a skipped body is needed"));
   // These libraries are often found by -I, and not as the system's.
   const llvm::StringRef Name = Decl->getIdentifier() ? Decl->getName() : "";
   if (isPortableHint(Decl) || descriptionOf(Decl) ||
@@ -604,8 +607,9 @@ namespace {
 
 class Consumer : public clang::ASTConsumer {
 public:
-  Consumer(clang::Preprocessor &PP, unsigned Index, Pass Side, UnitFacts &Out)
-      : PP(PP), Sources(PP, Out.Facts, *Out.Overlay), Index(Index), Side(Side),
+  Consumer(clang::Preprocessor &PP, llvm::StringRef Path, Pass Side,
+           UnitFacts &Out)
+      : PP(PP), Sources(PP, Out.Facts, *Out.Files), Path(Path), Side(Side),
         Out(Out) {}
 
   void HandleTranslationUnit(clang::ASTContext &Ctx) override {
@@ -618,7 +622,7 @@ public:
         PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
     if (PP.isMacroDefined("HIP_VERSION"))
       Out.Facts.Speaks = Vendor::Hip;
-    UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Index,
+    UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Path,
                  Side == Pass::Device)
         .run();
     for (Function &F : Out.Facts.Functions)
@@ -629,7 +633,7 @@ public:
 private:
   clang::Preprocessor &PP;
   SourceMap Sources;
-  unsigned Index;
+  llvm::StringRef Path;
   Pass Side;
   UnitFacts &Out;
 };
@@ -638,8 +642,8 @@ private:
 } // namespace memshift::lowering
 
 std::unique_ptr<clang::ASTConsumer>
-memshift::makeLowering(clang::CompilerInstance &CI, unsigned UnitIndex,
+memshift::makeLowering(clang::CompilerInstance &CI, llvm::StringRef UnitPath,
                        Pass Side, UnitFacts &Out) {
-  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), UnitIndex,
+  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), UnitPath,
                                               Side, Out);
 }

@@ -21,7 +21,7 @@ namespace memshift::lowering {
 class UnitLowering {
 public:
   UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources, Program &Facts,
-               const api::Descriptions &Described, unsigned Index,
+               const api::Descriptions &Described, llvm::StringRef Path,
                bool IsDevicePass);
 
   /// Lowers the user's functions, and the library's that they reach.
@@ -85,7 +85,9 @@ private:
   void addFunction(Function F);
 
   const api::Descriptions &Described;
-  const unsigned Index;
+  /// Ends the key of what is private to the unit, as Clang ends a lambda's
+  /// name.
+  const std::string AtUnit;
   const bool IsDevicePass;
   llvm::DenseMap<std::pair<const clang::VarDecl *, Context>, VariableId>
       Variables;

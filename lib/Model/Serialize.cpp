@@ -1,0 +1,215 @@
+//===- Serialize.cpp - Facts as bytes -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// No member of the model is named here. Structs are taken apart by structured
+// bindings, so a new member is stored with no change to this file, and one of
+// a type that it cannot store does not compile.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Model/Serialize.h"
+#include "Support/Members.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/LEB128.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+template <typename T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+template <typename T>
+concept Struct = std::is_aggregate_v<T> || requires(T Pair) { Pair.second; };
+template <typename T>
+concept Container = !Struct<T> && std::ranges::sized_range<T>;
+
+namespace {
+
+using Pools = decltype(Program::Pools);
+
+/// What a container is filled with: the key of a map's value_type is constant.
+template <typename T> struct Item : std::type_identity<T> {};
+template <typename K, typename V>
+struct Item<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
+
+class Writer {
+public:
+  explicit Writer(std::string &Bytes) : Stream(Bytes) {}
+
+  /// Adding 1 makes NoId a single byte.
+  void write(unsigned Value) { encodeULEB128(Value + 1, Stream); }
+  void write(Number auto Value) { encodeULEB128(uint64_t(Value), Stream); }
+
+  void write(const std::string &Text) {
+    write(Text.size());
+    Stream << Text;
+  }
+
+  void write(const Struct auto &Whole) {
+    forEachMember(Whole, [&](const auto &Member) { write(Member); });
+  }
+
+  void write(const Container auto &Items) {
+    write(size_t(Items.size()));
+    for (const auto &Each : Items)
+      write(Each);
+  }
+
+  template <typename T> void write(const std::optional<T> &Value) {
+    write(Value.has_value());
+    if (Value)
+      write(*Value);
+  }
+
+  template <typename... Ts> void write(const std::variant<Ts...> &Choice) {
+    write(Choice.index());
+    std::visit([&](const auto &Chosen) { write(Chosen); }, Choice);
+  }
+
+  /// An expression stands where it is first used, and has a number from then
+  /// on. So those that nothing uses are left out.
+  void write(const Pools &) {}
+  void write(const Expr *E) {
+    const auto [Entry, IsNew] = Numbers.try_emplace(E, Numbers.size());
+    write(Entry->second);
+    if (IsNew)
+      write(*E);
+  }
+
+private:
+  raw_string_ostream Stream;
+  DenseMap<const Expr *, size_t> Numbers{{nullptr, 0}};
+};
+
+class Reader {
+public:
+  Reader(StringRef Bytes, StringRef Root, ExprPool &Pool)
+      : Rest(Bytes), Root(Root), Pool(Pool) {
+    OldRoot = text();
+  }
+
+  bool isAtEnd() const { return !HasFailed && Rest.empty(); }
+
+  void read(unsigned &Value) { Value = unsigned(number()) - 1; }
+  template <Number T> void read(T &Value) { Value = T(number()); }
+
+  /// Keys and the names of unnamed types hold places, as in "(lambda at
+  /// F:1:2)".
+  void read(std::string &Text) {
+    Text = text();
+    if (Root == OldRoot)
+      return;
+    SmallVector<StringRef> Parts;
+    StringRef(Text).split(Parts, (" at " + OldRoot + "/").str());
+    Text = join(Parts, (" at " + Root + "/").str());
+  }
+
+  void read(SourceFile &File) {
+    auto &[Path, Text] = File;
+    StringRef Stored = text();
+    Path = Stored.consume_front((OldRoot + "/").str())
+               ? (Root + "/" + Stored).str()
+               : Stored.str();
+    Text = text();
+  }
+
+  void read(Struct auto &Whole) {
+    forEachMember(Whole, [&](auto &Member) { read(Member); });
+  }
+
+  template <Container T> void read(T &Items) {
+    const size_t Count = below(Rest.size());
+    if constexpr (requires { Items.resize(Count); }) {
+      Items.resize(Count);
+      for (auto &Each : Items)
+        read(Each);
+    } else {
+      for (size_t Index = 0; Index < Count; ++Index) {
+        typename Item<typename T::value_type>::type Each{};
+        read(Each);
+        Items.insert(std::move(Each));
+      }
+    }
+  }
+
+  template <typename T> void read(std::optional<T> &Value) {
+    Value.reset();
+    if (number() != 0)
+      read(Value.emplace());
+  }
+
+  template <typename... Ts> void read(std::variant<Ts...> &Choice) {
+    size_t Index = below(sizeof...(Ts));
+    ((Index-- == 0 ? read(Choice.template emplace<Ts>()) : void()), ...);
+  }
+
+  void read(Pools &) {}
+  void read(const Expr *&E) {
+    const size_t Index = below(Exprs.size() + 1);
+    if (Index == Exprs.size()) {
+      Expr &New = Pool.nodes().emplace_back();
+      Exprs.push_back(&New);
+      read(New);
+    }
+    E = Exprs[Index];
+  }
+
+private:
+  /// Gives 0 from the first failure on, which ends every list.
+  uint64_t number() {
+    const char *Problem = nullptr;
+    unsigned Length = 0;
+    const uint64_t Value =
+        decodeULEB128(Rest.bytes_begin(), &Length, Rest.bytes_end(), &Problem);
+    Rest = Rest.substr(Length);
+    HasFailed |= Problem != nullptr;
+    return HasFailed ? 0 : Value;
+  }
+
+  size_t below(size_t Limit) {
+    const uint64_t Value = number();
+    HasFailed |= Value >= Limit;
+    return HasFailed ? 0 : Value;
+  }
+
+  StringRef text() {
+    const size_t Length = below(Rest.size());
+    const StringRef Text = Rest.take_front(Length);
+    Rest = Rest.substr(Length);
+    return Text;
+  }
+
+  StringRef Rest;
+  StringRef Root;
+  StringRef OldRoot;
+  ExprPool &Pool;
+  std::vector<const Expr *> Exprs{nullptr};
+  bool HasFailed = false;
+};
+
+} // namespace
+
+std::string serialize(const Program &Prog, StringRef Root) {
+  std::string Bytes;
+  Writer Out(Bytes);
+  Out.write(Root.rtrim('/').str());
+  Out.write(Prog);
+  return Bytes;
+}
+
+std::optional<Program> deserialize(StringRef Bytes, StringRef Root) {
+  Program Prog;
+  Reader In(Bytes, Root.rtrim('/'),
+            *Prog.Pools.emplace_back(std::make_unique<ExprPool>()));
+  In.read(Prog);
+  if (!In.isAtEnd())
+    return std::nullopt;
+  return Prog;
+}
+
+} // namespace memshift
