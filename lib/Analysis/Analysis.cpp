@@ -14,14 +14,22 @@ namespace memshift {
 /// A copy of this much takes about as long as one of a single byte.
 static constexpr int64_t SmallBytes = 1024;
 
+static std::vector<Site> sitesOf(const Program &Prog) {
+  std::vector<Site> Sites;
+  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
+  return Sites;
+}
+
 Analysis::Analysis(const Program &Prog, bool IsWhole)
     : Prog(Prog), Pointers(Prog, IsWhole), Changed(Prog, Pointers),
       Uses(Prog, Pointers, Changed), Worth(Prog, Pointers, Changed),
+      Sites(sitesOf(Prog)), Index(Prog, Sites, Pointers, Uses),
       Locals(Prog.Functions.size()) {
-  for (const auto [Id, V] : enumerate(Prog.Variables))
+  for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (V.Owner != NoId && !V.Name.empty())
       Locals[V.Owner].push_back(Id);
-  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
+    HasPinnedMemory |= V.Space == Memory::Pinned;
+  }
   forEach<Allocate>([&](const Site &At, const Allocate &A) {
     if (Pointers.buffers().test(A.Object))
       Allocations[A.Object] = At;
@@ -72,13 +80,14 @@ bool Analysis::isOneAllocation(BufferId Buffer) const {
       return Part->K == Expr::Load || Part->K == Expr::Unknown;
     });
   const Variable &V = Prog.Variables[Target->Id];
+  if (!V.isAutomatic())
+    return true;
   const SparseBitVector<> Inside = Pointers.closure(At.In);
-  return !V.isAutomatic() ||
-         all_of(Pointers.holders(Buffer), [&](VariableId Id) {
-           const Variable &Holder = Prog.Variables[Id];
-           return Holder.isAutomatic() &&
-                  (Holder.Owner == NoId || Inside.test(Holder.Owner));
-         });
+  return all_of(Pointers.holders(Buffer), [&](VariableId Id) {
+    const Variable &Holder = Prog.Variables[Id];
+    return Holder.isAutomatic() &&
+           (Holder.Owner == NoId || Inside.test(Holder.Owner));
+  });
 }
 
 bool Analysis::mayBeOffset(const Expr *Pointer) const {
@@ -94,7 +103,10 @@ bool Analysis::mayBeOffset(const Expr *Pointer) const {
         Pointers.variableOf(Place)->Kind == Variable::Parameter ||
         Pointers.variableOf(Place)->Name.empty())
       return true;
-  return any_of(Sites, [&](const Site &At) {
+  SparseBitVector<> Holders;
+  for (const CellId Place : Places)
+    Holders.set(Pointers.objectOf(Place));
+  return any_of(Index.sitesOn(Holders), [&](const Site &At) {
     const auto *Assigned = At.Operation->as<Assign>();
     return Assigned && Assigned->Value && IsMoved(Assigned->Value) &&
            Pointers.targets(Assigned->Target).intersects(Places);

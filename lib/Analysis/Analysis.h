@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_ANALYSIS_ANALYSIS_H
 #define MEMSHIFT_ANALYSIS_ANALYSIS_H
 
+#include "Analysis/Lookup.h"
 #include "Analysis/Uses.h"
 #include "Analysis/Values.h"
 
@@ -32,6 +33,16 @@ struct Analysis {
         Visit(At, *What);
   }
 
+  /// The same for those that may concern Buffers. See Lookup::sitesOn.
+  template <typename T>
+  void
+  forEachOn(const BufferSet &Buffers,
+            llvm::function_ref<void(const Site &, const T &)> Visit) const {
+    for (const Site &At : Index.sitesOn(Buffers))
+      if (const T *What = At.Operation->as<T>())
+        Visit(At, *What);
+  }
+
   /// Whether a copy of all of any of these costs no more than one of a part.
   bool areSmall(const BufferSet &Buffers) const;
   /// Whether the buffer is one block of memory, not all that a helper or a loop
@@ -53,13 +64,15 @@ struct Analysis {
   UseAnalysis Uses;
   Values Worth;
 
-  std::vector<Site> Sites;
+  const std::vector<Site> Sites;
+  const Lookup Index;
   /// A __managed__ variable has none.
   std::map<BufferId, Site> Allocations;
   BufferSet TouchedByHost;
   BufferSet WrittenByDevice;
   /// The runtime may take any buffer for written by the device.
   bool ClaimsWrites = false;
+  bool HasPinnedMemory = false;
   /// The program may use a device other than the first.
   bool SwitchesDevice = false;
   /// A stream may be out of step with the default one.

@@ -36,7 +36,7 @@ protected:
   bool canEnter(const Site &At) const {
     const auto Callees = Facts.Pointers.callees(*At.Operation);
     return At.Operation->as<Call>() && !Callees.empty() &&
-           Entries < MaxEntries &&
+           Entries < std::max(MinEntryLimit, Facts.Sites.size()) &&
            llvm::none_of(
                Callees, [&](FunctionId F) { return momentOf(At).isIn(F); });
   }
@@ -44,8 +44,9 @@ protected:
   Analysis &Facts;
 
 private:
-  /// The paths through a call graph can be exponentially many.
-  static constexpr unsigned MaxEntries = 5000;
+  /// The paths through a call graph can be exponentially many. The limit grows
+  /// with the program, so that a large one is still followed to its end.
+  static constexpr size_t MinEntryLimit = 5000;
 
   Reached enter(const Site &At, FunctionId Callee, const State &Now) override {
     const llvm::SaveAndRestore Inside(Caller, Facts.Worth.keep(momentOf(At)));
@@ -62,7 +63,7 @@ private:
   void joinOtherBuild(State &, const State &) override {}
 
   const Moment *Caller = nullptr;
-  unsigned Entries = 0;
+  size_t Entries = 0;
 };
 
 } // namespace memshift

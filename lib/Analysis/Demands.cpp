@@ -121,7 +121,7 @@ void DemandFinder::enter(FunctionId F) {
     return fail(Entered.Text.begin(),
                 "is used in a function whose text serves several");
   forEachOp(Entered.Body, [&](const Op &O) {
-    if (Facts.Pointers.closure(Facts.Pointers.callees(O)).test(F))
+    if (O.call() && Facts.Pointers.closure(Facts.Pointers.callees(O)).test(F))
       fail(O.Loc, "is used in a recursive function");
   });
   const SaveAndRestore Caller(Current, F);
@@ -419,9 +419,11 @@ void DemandFinder::serveElseIfs(const Stmt &If) {
 
 void DemandFinder::visit(const Stmt &S) {
   const UseList Uses = relevant(Facts.Uses.all(S));
-  const bool Enters = anyStmt(S, [&](const Stmt &Part) {
-    return any_of(Part.Ops, [&](const Op &O) { return mustEnter(O); });
-  });
+  const bool Enters =
+      !Facts.Prog.Variables[Owned.Var].isAutomatic() &&
+      anyStmt(S, [&](const Stmt &Part) {
+        return any_of(Part.Ops, [&](const Op &O) { return mustEnter(O); });
+      });
   if (Uses.empty() && !Enters)
     return;
   // A loop may free the buffer on its way out.

@@ -64,7 +64,7 @@ protected:
       join(Exit, Here.Returned);
       *Found = {Entry, Exit, Here.Thrown};
     }
-    join(Here.Thrown, Found->Thrown);
+    mayThrow(Found->Thrown);
     return Found->Exit;
   }
 
@@ -94,14 +94,23 @@ private:
     std::map<unsigned, Reached> Labels;
   };
 
-  /// Gives whether Into changed.
-  static bool join(Reached &Into, const Reached &From) {
-    const Reached Old = Into;
+  static void join(Reached &Into, const Reached &From) {
     if (Into && From)
       Into->join(*From);
     else if (From)
       Into = From;
+  }
+
+  /// Joins, and gives whether Into changed.
+  static bool grow(Reached &Into, const Reached &From) {
+    const Reached Old = Into;
+    join(Into, From);
     return Into != Old;
+  }
+
+  void mayThrow(const Reached &Now) {
+    if (Here.Function != NoId && Pointers.mayBeCaught(Here.Function))
+      join(Here.Thrown, Now);
   }
 
   /// Whether F ends the program before it can return, as `usage()` does.
@@ -119,11 +128,11 @@ private:
     return false;
   }
 
-  Reached apply(const Site &At, State Now) {
+  Reached apply(const Site &At, Reached Now) {
     const Op &O = *At.Operation;
-    const bool Enters = step(At, Now);
+    const bool Enters = step(At, *Now);
     if (O.call() || O.as<Event>())
-      join(Here.Thrown, Now);
+      mayThrow(Now);
     if (O.is(Event::Exit) || O.is(Event::Throw))
       return std::nullopt;
     if (!O.as<Call>() || Pointers.callees(O).empty())
@@ -131,9 +140,9 @@ private:
     Reached Out;
     for (const FunctionId Callee : Pointers.callees(O))
       if (Enters)
-        join(Out, enter(At, Callee, Now));
+        join(Out, enter(At, Callee, *Now));
       else if (!neverReturns(Prog.Functions[Callee].Body))
-        Out = Now;
+        return Now;
     return Out;
   }
 
@@ -142,18 +151,18 @@ private:
     const llvm::SaveAndRestore Continues(Here.Continued, Reached());
     const bool TestsLast =
         S.Repeats == Stmt::TestLast || S.Repeats == Stmt::Once;
-    Head = visit(S.Children[Stmt::Init], Head);
+    Head = visit(S.Children[Stmt::Init], std::move(Head));
     Reached Left;
     for (bool Again = true; Again;) {
       Reached Now = Head;
       if (!TestsLast)
         Left = Now = visit(S.Children[Stmt::Test], Now);
-      Now = visit(S.Children[Stmt::Body], Now);
+      Now = visit(S.Children[Stmt::Body], std::move(Now));
       join(Now, Here.Continued);
-      Now = visit(S.Children[Stmt::Step], Now);
+      Now = visit(S.Children[Stmt::Step], std::move(Now));
       if (TestsLast)
         Left = Now = visit(S.Children[Stmt::Test], Now);
-      Again = S.isLoop() && join(Head, Now);
+      Again = S.isLoop() && grow(Head, Now);
       if (!Again && !TestsLast && Now && makesATurn(S))
         Left = visit(S.Children[Stmt::Test], Now);
     }
@@ -168,12 +177,12 @@ private:
     case Stmt::Simple:
     case Stmt::Block:
     case Stmt::Configured: {
-      const Reached Skipped = Now;
+      Reached Skipped = S.K == Stmt::Configured ? Now : std::nullopt;
       for (const Stmt &Child : S.Children)
-        Now = visit(Child, Now);
-      if (S.K == Stmt::Configured && Now && Skipped)
+        Now = visit(Child, std::move(Now));
+      if (Now && Skipped)
         joinOtherBuild(*Now, *Skipped);
-      return Now || S.K != Stmt::Configured ? Now : Skipped;
+      return std::move(Now ? Now : Skipped);
     }
     case Stmt::If: {
       const Reached Else = takes(S, 1) ? Now : std::nullopt;
@@ -182,7 +191,9 @@ private:
       return Out;
     }
     case Stmt::Loop:
-      return matters(S) || mayLeave(S) || mayEnter(S) ? visitLoop(S, Now) : Now;
+      if (matters(S) || mayLeave(S) || mayEnter(S))
+        return visitLoop(S, std::move(Now));
+      return Now;
     case Stmt::Switch: {
       const llvm::SaveAndRestore Breaks(Here.Broken, Reached());
       const llvm::SaveAndRestore Cases(Here.Switched, Now);
@@ -211,7 +222,7 @@ private:
       join(Now, Here.Labels[S.LabelId]);
       return Now;
     case Stmt::Goto:
-      Here.LabelsChanged |= join(Here.Labels[S.LabelId], Now);
+      Here.LabelsChanged |= grow(Here.Labels[S.LabelId], Now);
       break;
     case Stmt::Break:
       join(Here.Broken, Now);
@@ -232,13 +243,13 @@ private:
     for (const Op &O : S.Ops) {
       if (!Now)
         break;
-      const Reached Out = apply({Here.Function, &S, &O}, *Now);
+      const Site At{Here.Function, &S, &O};
       if (O.IsConditional)
-        join(Now, Out);
+        join(Now, apply(At, Now));
       else
-        Now = Out;
+        Now = apply(At, std::move(Now));
     }
-    Now = visitChildren(S, Now);
+    Now = visitChildren(S, std::move(Now));
     if (Now)
       after(S, *Now);
     return Now;

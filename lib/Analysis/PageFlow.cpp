@@ -59,7 +59,10 @@ Migrations PageFlow::find() {
     Presence &Anywhere = Open.Blocks[Block] = OnHost;
     Anywhere.OnHost = Anywhere.IsHintedBack = false;
     Anywhere.MayBeAbsent = true;
+    if (Pointers.escapeOf(Buffer))
+      Escaped.set(Buffer);
   }
+  Open.settle();
   for (const auto [Id, F] : enumerate(Prog.Functions))
     if (F.IsInitializer)
       Fresh = run(Id, Fresh).value_or(Fresh);
@@ -136,9 +139,8 @@ PageFlow::Located PageFlow::locate(const Use &U, const Moment &When,
   if (Now.Blocks.contains(Base))
     Used.Blocks = {Base};
   else
-    for (const Expr *Block : make_first_range(Now.Blocks))
-      if (Used.Made.Buffers.test(Block->Id))
-        Used.Blocks.push_back(Block);
+    for (const BufferId Buffer : Used.Made.Buffers)
+      append_range(Used.Blocks, make_first_range(Now.Blocks.of(Buffer)));
   Used.IsExact = Now.Blocks.contains(Base) ||
                  (Used.Blocks.size() == 1 &&
                   Facts.isOneAllocation(Used.Blocks.front()->Id));
@@ -183,7 +185,7 @@ bool PageFlow::isThere(const Located &Used, const Whereabouts &Now) const {
 void PageFlow::moveToHost(const Use &U, const Located &Used, Whereabouts &Now) {
   const bool Faults = !isThere(Used, Now);
   for (const Expr *Block : Used.Blocks) {
-    Presence &Has = Now.Blocks.at(Block);
+    Presence &Has = Now.Blocks[Block];
     if (Has.MayHaveMetDevice && writes(U.How))
       Out.Rewritten.set(Block->Id);
     if (Has.MayHaveMetDevice && U.IsSparse)
@@ -223,7 +225,7 @@ void PageFlow::move(ArrayRef<Use> Uses, const Moment &When, Whereabouts &Now) {
     const bool WasThere = isThere(Used, Now);
     for (const Expr *Block :
          IsDevice ? ArrayRef(Used.Blocks) : ArrayRef<const Expr *>()) {
-      Presence &Has = Now.Blocks.at(Block);
+      Presence &Has = Now.Blocks[Block];
       Has.takeTo(/*IsDevice=*/true);
       Has.IsHintedBack = false;
       Has.IsSent = Has.MayHaveMetDevice = true;
@@ -268,13 +270,12 @@ void PageFlow::launching(const Site &At, const Use &, const Located &Used,
       continue;
     const ColdUse Found{At, Block->Id, Has.LastHostUse,
                         Has.IsHintedBack ? Has.LastHint : nullptr, Has.IsSent};
-    const auto Known = find_if(Out.Cold, [&](const ColdUse &Other) {
-      return Other.At.Operation == At.Operation && Other.Buffer == Block->Id;
-    });
-    if (Known == Out.Cold.end())
+    const auto [Known, IsNew] =
+        ColdAt.try_emplace({At.Operation, Block->Id}, Out.Cold.size());
+    if (IsNew)
       Out.Cold.push_back(Found);
     else if (Found.LastHostUse)
-      *Known = Found;
+      Out.Cold[Known->second] = Found;
   }
 }
 
@@ -326,8 +327,8 @@ bool PageFlow::addsUpToAll(const Located &Hinted, Whereabouts &Now) {
   const Expr *Block = Hinted.Blocks.front();
   if (isAllOf(*Made.Part, Block) || !sizeOf(Block).value_or(0).literal())
     return true;
-  Now.Blocks.at(Block).takeTo(/*IsDevice=*/true);
-  Now.Blocks.at(Block).IsHintedBack = false;
+  Now.Blocks[Block].takeTo(/*IsDevice=*/true);
+  Now.Blocks[Block].IsHintedBack = false;
   Now.forget(Made.Buffers, /*IsDevice=*/false);
   if (!is_contained(Now.Visits, Made))
     Now.Visits.push_back(Made);
@@ -357,7 +358,7 @@ void PageFlow::prefetch(const Hint &H, const Moment &When, Whereabouts &Now) {
   if (!IsToHost && !addsUpToAll(Hinted, Now))
     return;
   for (const Expr *Block : Hinted.Blocks) {
-    Presence &Has = Now.Blocks.at(Block);
+    Presence &Has = Now.Blocks[Block];
     const PlaceKey Device = Number ? deviceKey(Number) : Now.Device;
     // A buffer that goes out in parts may be on several devices and streams.
     const bool IsFirst =
@@ -471,9 +472,11 @@ bool PageFlow::step(const Site &At, Whereabouts &Now) {
 
   // A library may be using what it was given earlier, inside a descriptor.
   if (O.as<Offload>())
-    for (auto &[Block, Has] : Now.Blocks)
-      Has.IsSent |= Pointers.escapeOf(Block->Id) &&
-                    !buffersOf(Facts.Uses.of(O), Use::Device).test(Block->Id);
+    for (const BufferId Buffer :
+         Escaped - buffersOf(Facts.Uses.of(O), Use::Device))
+      for (const Expr *Block :
+           to_vector(make_first_range(Now.Blocks.of(Buffer))))
+        Now.Blocks[Block].IsSent = true;
 
   UseList Moving;
   for (const Use &U : Facts.Uses.of(O)) {
@@ -487,14 +490,17 @@ bool PageFlow::step(const Site &At, Whereabouts &Now) {
     // The driver chooses the side of a copy or a fill.
     for (const Expr *Block : Used.Blocks)
       if (!U.IsKernel && writes(U.How))
-        Now.Blocks.at(Block).takeTo(/*IsDevice=*/true);
+        Now.Blocks[Block].takeTo(/*IsDevice=*/true);
     if (!U.IsKernel || O.as<Call>())
       continue;
-    Out.UsedByDevice |= Used.Made.Buffers;
-    if (!Used.IsSlight) {
-      Large |= Used.Made.Buffers;
-      launching(At, U, Used, Now);
+    // `|=` would walk these long sets from their start.
+    for (const BufferId Buffer : Used.Made.Buffers) {
+      Out.UsedByDevice.set(Buffer);
+      if (!Used.IsSlight)
+        Large.set(Buffer);
     }
+    if (!Used.IsSlight)
+      launching(At, U, Used, Now);
   }
   move(Moving, When, Now);
   return false;

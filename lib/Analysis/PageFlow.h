@@ -70,6 +70,9 @@ private:
 
   const PagingTests Tests;
   BufferSet Large;
+  BufferSet Escaped;
+  /// Indices into the Cold uses, by launch and buffer.
+  llvm::DenseMap<std::pair<const Op *, BufferId>, size_t> ColdAt;
   /// What does more to pages than touch them.
   Effect Steers;
   /// The streams that are sure to differ from each other.

@@ -254,8 +254,9 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
   for (const Op &O : S.Ops) {
     const UseList &Uses = Facts.Uses.of(O);
     append_range(Earlier, Uses);
+    const Barrier SoFar(Earlier);
     for (const Use &U : hostUses(Uses, Open))
-      if (Barrier(Earlier).stops(U))
+      if (SoFar.stops(U))
         Device.Written |= U.Buffers;
   }
   Device.Used = Barrier(Earlier).Used;

@@ -17,7 +17,7 @@ static constexpr size_t MaxCellsPerObject = 256;
 PointsTo::PointsTo(const Program &Prog, bool IsWhole)
     : Prog(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
       Null(Outside + 1), CellsByObject(Null + 1),
-      Callers(Prog.Functions.size()) {
+      Callers(Prog.Functions.size()), Called(Prog.Functions.size()) {
   Cells[cell(Outside, Expr::AnyOffset)].Contents = only(Outside);
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
@@ -39,6 +39,8 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);
+  findHolders();
+  findCaught();
 }
 
 bool PointsTo::isBuffer(const Variable &V) const {
@@ -202,15 +204,30 @@ BufferSet PointsTo::buffersIn(const CellSet &From) const {
   return Found;
 }
 
-std::vector<VariableId> PointsTo::holders(BufferId Buffer) const {
-  std::vector<VariableId> Found;
-  for (const Cell &Holder : Cells)
-    if (Holder.Object < Prog.Variables.size() &&
-        any_of(
-            CellsByObject[Buffer],
-            [&](CellId Id) { return Holder.Contents.test(Id); }))
-      Found.push_back(Holder.Object);
-  return Found;
+void PointsTo::findHolders() {
+  Holders.resize(Prog.Variables.size());
+  for (const Cell &Holder : Cells) {
+    if (Holder.Object >= Holders.size())
+      continue;
+    SparseBitVector<> Held;
+    for (const CellId Id : Holder.Contents)
+      if (variableOf(Id) && Held.test_and_set(objectOf(Id)))
+        Holders[objectOf(Id)].push_back(Holder.Object);
+  }
+}
+
+void PointsTo::findCaught() {
+  Caught.resize(Prog.Functions.size());
+  SmallVector<FunctionId> Tried;
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (S.K != Stmt::Try)
+        return;
+      Caught[Id] = true;
+      forEachOp(S, [&](const Op &O) { append_range(Tried, callees(O)); });
+    });
+  for (const FunctionId Id : closure(Tried))
+    Caught[Id] = true;
 }
 
 const Cause *PointsTo::escapeOf(BufferId Buffer) const {
@@ -231,8 +248,7 @@ SparseBitVector<> PointsTo::closure(ArrayRef<FunctionId> Roots) const {
   SparseBitVector<> Seen;
   for (SmallVector<FunctionId> Work(Roots); !Work.empty();)
     if (const FunctionId F = Work.pop_back_val(); Seen.test_and_set(F))
-      forEachOp(Prog.Functions[F].Body,
-                [&](const Op &O) { append_range(Work, callees(O)); });
+      append_range(Work, Called[F]);
   return Seen;
 }
 
@@ -346,6 +362,7 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       if (auto &Known = Callees[At.Operation]; !is_contained(Known, Body)) {
         Known.push_back(Body);
         Callers[Body].push_back(At);
+        Called[At.In].push_back(Body);
       }
       const Function &F = Prog.Functions[Body];
       for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))

@@ -99,7 +99,9 @@ public:
     return buffersIn(reachable(contents(widen(Cells))));
   }
   /// The objects that may hold a pointer into Buffer.
-  std::vector<VariableId> holders(BufferId Buffer) const;
+  llvm::ArrayRef<VariableId> holders(BufferId Buffer) const {
+    return Holders[Buffer];
+  }
 
   /// Whether the program is taken to have files that were not given.
   bool hasOtherFiles() const { return HasOtherFiles; }
@@ -113,6 +115,8 @@ public:
   llvm::ArrayRef<Site> callers(FunctionId F) const { return Callers[F]; }
   /// Roots, and the functions that they call or launch in the end.
   llvm::SparseBitVector<> closure(llvm::ArrayRef<FunctionId> Roots) const;
+  /// Whether F has a `try`, or may be called under one.
+  bool mayBeCaught(FunctionId F) const { return Caught[F]; }
   /// The place of At or, if a library holds it, of the user's call to that.
   Location locate(const Site &At) const;
 
@@ -137,6 +141,8 @@ private:
     return Cells;
   }
   void solve();
+  void findHolders();
+  void findCaught();
   void apply(const Site &At);
   void applyCall(const Site &At, const Call &C);
   void checkPunning(const Site &At, const Access &A);
@@ -164,6 +170,9 @@ private:
   std::map<VariableId, Exposure> Escaped;
   llvm::DenseMap<const Op *, llvm::SmallVector<FunctionId, 1>> Callees;
   std::vector<std::vector<Site>> Callers;
+  std::vector<llvm::SmallVector<FunctionId, 0>> Called;
+  std::vector<llvm::SmallVector<VariableId, 0>> Holders;
+  std::vector<bool> Caught;
   bool HasOtherFiles = false;
   bool Changed = false;
 };

@@ -98,7 +98,7 @@ UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
 }
 
 /// Restates U, which holds somewhere in Region, for the start of Region.
-void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
+void UseAnalysis::lift(const Use &U, const Changes &Region, UseAdder &Into) {
   UseList Traced;
   if (!U.Root || Changed.isInvariant(U.Root, Region)) {
     Traced.push_back(U);
@@ -130,7 +130,7 @@ void UseAnalysis::lift(const Use &U, const Changes &Region, UseList &Into) {
     if (Lifted.Part &&
         !(Restate(Lifted.Part->First) && Restate(Lifted.Part->Count)))
       forgetPart(Lifted);
-    add(std::move(Lifted), Into);
+    Into.add(std::move(Lifted));
   }
 }
 
@@ -184,6 +184,7 @@ UseList UseAnalysis::own(const Stmt &S) {
                         any_of(S.Ops, [&](const Op &O) { return mayStop(O); });
   std::optional<Changes> Region;
   UseList Found;
+  UseAdder Adder(Found);
   bool MayHaveStopped = false;
   for (const auto [Index, O] : enumerate(S.Ops)) {
     for (Use U : of(O)) {
@@ -193,9 +194,9 @@ UseList UseAnalysis::own(const Stmt &S) {
       if (!Region)
         Region = Changed.in(S.Ops);
       if (isOfVector(U))
-        lift(U, Changed.in(ArrayRef(S.Ops).take_front(Index)), Found);
+        lift(U, Changed.in(ArrayRef(S.Ops).take_front(Index)), Adder);
       else
-        lift(U, *Region, Found);
+        lift(U, *Region, Adder);
     }
     MayHaveStopped |= mayStop(O);
   }
@@ -211,6 +212,7 @@ const UseList &UseAnalysis::all(const Stmt &S) {
   if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
     return Known->second;
   UseList Found = own(S);
+  UseAdder Adder(Found);
   const bool IsSequence =
       S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
   bool MaySkip = !IsSequence && S.K != Stmt::Loop;
@@ -234,14 +236,15 @@ const UseList &UseAnalysis::all(const Stmt &S) {
         Changes Earlier = Changed.in(S.Ops);
         for (const Stmt &Before : ArrayRef(S.Children).take_front(Index))
           Earlier.add(Changed.in(Before));
-        lift(U, Earlier, Found);
+        lift(U, Earlier, Adder);
       } else {
-        lift(U, Changed.in(S), Found);
+        lift(U, Changed.in(S), Adder);
       }
     }
     MaySkip |= IsSequence && mayLeave(Child);
     MayHaveStopped = MayHaveStopped || mayStop(Child);
   }
+  Found.shrink_to_fit();
   return ByStmt[&S] = std::move(Found);
 }
 

@@ -13,11 +13,19 @@ namespace memshift {
 /// A pointer with more ranges than this has the whole allocation.
 static constexpr ptrdiff_t MaxRangesPerRoot = 16;
 
+/// `|=` walks Into from its start, and `set` from the member that it last saw.
+static void unite(BufferSet &Into, const BufferSet &More) {
+  if (!More.empty() && More.find_first() == More.find_last())
+    Into.set(More.find_first());
+  else
+    Into |= More;
+}
+
 BufferSet buffersOf(const UseList &Uses, Use::Kind K) {
   BufferSet Found;
   for (const Use &U : Uses)
     if (U.K == K)
-      Found |= U.Buffers;
+      unite(Found, U.Buffers);
   return Found;
 }
 
@@ -25,7 +33,7 @@ BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K) {
   BufferSet Found;
   for (const Use &U : Uses)
     if (U.K != K)
-      Found |= U.Buffers;
+      unite(Found, U.Buffers);
   return Found;
 }
 
@@ -44,9 +52,16 @@ void forgetPart(Use &U) {
   U.Part.reset();
 }
 
-void add(Use U, UseList &Into) {
+void add(Use U, UseList &Into) { UseAdder(Into).add(std::move(U)); }
+
+void UseAdder::add(Use U) {
   if (U.Buffers.empty())
     return;
+  for (; Indexed < Into.size(); ++Indexed)
+    ByBuffer[Into[Indexed].Buffers.find_first()].push_back(Indexed);
+  const auto Near =
+      map_range(ByBuffer[U.Buffers.find_first()],
+                [&](unsigned Index) -> Use & { return Into[Index]; });
   if (!U.Root || !U.Part)
     forgetPart(U);
   auto KeyOf = [](const Use &Some) {
@@ -61,11 +76,11 @@ void add(Use U, UseList &Into) {
            Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
            KeyOf(Other) == Key;
   };
-  if (count_if(Into, IsAlike) >= MaxRangesPerRoot) {
+  if (count_if(Near, IsAlike) >= MaxRangesPerRoot) {
     forgetPart(U);
     U.IsSparse = false;
   }
-  for (Use &Other : Into)
+  for (Use &Other : Near)
     if (Other.How == U.How && Other.Claimed == U.Claimed &&
         Other.Part == U.Part && IsAlike(Other)) {
       // It stands for a plain store only while it stands for nothing else.

@@ -21,6 +21,20 @@ void forgetPart(Use &U);
 /// Adds U, unless it only repeats a use that is there.
 void add(Use U, UseList &Into);
 
+/// Does the same for a list that may grow long.
+class UseAdder {
+public:
+  explicit UseAdder(UseList &Into) : Into(Into) {}
+  void add(Use U);
+
+private:
+  UseList &Into;
+  /// The indices of the uses, by their first buffers. Those from Indexed on are
+  /// yet to be entered.
+  llvm::SmallDenseMap<int, llvm::SmallVector<unsigned, 6>> ByBuffer;
+  unsigned Indexed = 0;
+};
+
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_USELIST_H

@@ -78,6 +78,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
     Out = {};
 
   Out.MayStop = mayStop(F.Body);
+  UseAdder Adder(Out.Uses);
   for (Use U : all(F.Body)) {
     U.IsUnserved &= std::exchange(U.IsCallers, false) || !F.takesHostNeeds();
     if (IsRecursive) {
@@ -88,7 +89,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
       if (U.Queue && U.Queue->loadedVariable() == NoId)
         U.Queue = Pool.unknown();
     }
-    add(std::move(U), Out.Uses);
+    Adder.add(std::move(U));
   }
 
   const Expr *Result =

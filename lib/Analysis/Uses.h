@@ -85,6 +85,8 @@ using UseList = std::vector<Use>;
 BufferSet buffersOf(const UseList &Uses, Use::Kind K);
 BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K);
 
+class UseAdder;
+
 class UseAnalysis {
 public:
   UseAnalysis(const Program &Prog, const PointsTo &Pointers,
@@ -130,7 +132,7 @@ private:
   void addLaunch(const Op &O, UseList &Into);
   Candidates assignedBy(const Op &O);
   Candidates origins(const Expr *Pointer, const Changes &Region);
-  void lift(const Use &U, const Changes &Region, UseList &Into);
+  void lift(const Use &U, const Changes &Region, UseAdder &Into);
   void widen(Use &U, const Stmt &Loop);
   bool mayStop(const Op &O) const;
   bool mayStop(const Stmt &S) const;

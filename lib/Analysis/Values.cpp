@@ -15,6 +15,8 @@ namespace memshift {
 /// Bound the chains of assignments that are followed, and what they build.
 static constexpr unsigned MaxDepth = 48;
 static constexpr size_t MaxKeyBytes = 2048;
+/// A block up to this length is searched one statement at a time.
+static constexpr size_t ShortBlock = 32;
 
 /// Equal for equal addresses, however they are spelled. Empty if not known.
 static std::string addressKey(const Expr *Address) {
@@ -59,6 +61,9 @@ Values::Values(const Program &Prog, const PointsTo &Pointers,
       for (const Stmt &Child : S.Children)
         Parents[&Child] = &S;
     });
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.IsInitializer)
+      Initializers.push_back(Id);
   auto Store = [&](const Expr *Target, const Expr *Value) {
     if (!Pointers.buffers(Value).empty())
       for (const CellId Cell : Pointers.targets(Target))
@@ -185,6 +190,36 @@ bool Values::changes(const Changes &Region, const Query &Q) const {
   return false;
 }
 
+static bool isJumpTarget(const Stmt &S) {
+  return S.K == Stmt::Label || S.K == Stmt::Case || S.K == Stmt::Default;
+}
+
+ArrayRef<Stmt> Values::dropIdle(const Query &Q, const Stmt &Outer,
+                                ArrayRef<Stmt> Earlier) {
+  if (Earlier.size() <= ShortBlock || isExposed(Q))
+    return Earlier;
+  auto [Entry, IsNew] = Changers.try_emplace(&Outer);
+  auto &ByObject = Entry->second;
+  for (size_t Count = 1; IsNew && Count <= Outer.Children.size(); ++Count) {
+    const Stmt &Child = Outer.Children[Count - 1];
+    for (const CellId Cell : Changed.in(Child).Indirect)
+      ByObject[Pointers.objectOf(Cell)].push_back(Count);
+    for (const VariableId Var : make_first_range(Changed.in(Child).Direct))
+      ByObject[Var].push_back(Count);
+    if (isJumpTarget(Child))
+      ByObject[NoId].push_back(Count);
+  }
+  auto LastFor = [&](VariableId Object) {
+    const std::vector<size_t> &Counts = ByObject[Object];
+    const auto Later = upper_bound(Counts, Earlier.size());
+    return Later == Counts.begin() ? 0 : Later[-1];
+  };
+  size_t Last = LastFor(NoId);
+  for (const CellId Cell : Q.Cells)
+    Last = std::max(Last, LastFor(Pointers.objectOf(Cell)));
+  return Earlier.take_front(Last);
+}
+
 bool Values::pointsOnlyTo(const Query &Q, VariableId Object) const {
   for (const CellId Cell : Pointers.contents(Q.Cells))
     if (Pointers.variableOf(Cell) && Pointers.objectOf(Cell) != Object)
@@ -286,7 +321,7 @@ const Expr *Values::afterOps(const Query &Q, const Moment &When, size_t Count) {
 const Expr *Values::after(const Query &Q, const Moment &When) {
   const Stmt &S = *When.At.Statement;
   // A jump to here brings no other value, if there is only one to be had.
-  if (S.K == Stmt::Label || S.K == Stmt::Case || S.K == Stmt::Default) {
+  if (isJumpTarget(S)) {
     unsigned Writers = 0;
     forEachOp(
         S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
@@ -323,8 +358,9 @@ const Expr *Values::before(const Query &Q, const Moment &When) {
     const size_t Position = Inner - Siblings.data();
     const bool HasArms = Outer->K == Stmt::If || Outer->K == Stmt::Try;
     const bool Repeats = Outer->isLoop() && Position != Stmt::Init;
-    for (const Stmt &Earlier :
-         reverse(Siblings.take_front(HasArms ? 0 : Position))) {
+    for (ArrayRef<Stmt> Rest = Siblings.take_front(HasArms ? 0 : Position);
+         !(Rest = dropIdle(Q, *Outer, Rest)).empty();) {
+      const Stmt &Earlier = Rest.consume_back();
       if (Repeats && &Earlier == &Siblings[Stmt::Init] &&
           any_of(Siblings.drop_front(),
                  [&](const Stmt &Part) { return after(Q, AtStart(Part)); }))
@@ -347,12 +383,14 @@ const Expr *Values::onEntry(const Query &Q, const Moment &When) {
   const SaveAndRestore Deeper(Depth, Depth + 1);
   if (!When.Caller && Callers.size() != 1) {
     // What no function changes has the value that it was initialised with.
-    for (const auto [Id, Other] : enumerate(Prog.Functions))
-      if (Other.IsInitializer && !F.IsInitializer &&
+    for (const FunctionId Id : Initializers)
+      if (const Function &Other = Prog.Functions[Id];
+          !F.IsInitializer &&
+          (changes(Changed.in(Other.Body), Q) || isExposed(Q)) &&
           (F.IsMain || none_of(Prog.Functions, [&](const Function &Any) {
              return !Any.IsInitializer && changes(Changed.in(Any.Body), Q);
            })))
-        if (const Expr *Value = after(Q, {{FunctionId(Id), &Other.Body}}))
+        if (const Expr *Value = after(Q, {{Id, &Other.Body}}))
           return Value;
     return stamp(Q, Start);
   }

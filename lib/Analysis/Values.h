@@ -88,6 +88,10 @@ private:
   const Expr *afterOps(const Query &Q, const Moment &When, size_t Count);
   const Expr *afterOp(const Query &Q, const Moment &When);
   bool changes(const Changes &Region, const Query &Q) const;
+  /// Earlier is the first children of Outer. Drops from its end some for which
+  /// `after` would give null.
+  llvm::ArrayRef<Stmt> dropIdle(const Query &Q, const Stmt &Outer,
+                                llvm::ArrayRef<Stmt> Earlier);
   bool isExposed(const Query &Q) const;
   bool pointsOnlyTo(const Query &Q, VariableId Object) const;
   const Expr *stamp(const Query &Q, const Moment &When, char Tag = ' ');
@@ -99,8 +103,12 @@ private:
   const bool KeepsNames;
   ExprPool Pool;
   llvm::DenseMap<const Stmt *, const Stmt *> Parents;
+  std::vector<FunctionId> Initializers;
   /// The pointers that the program stores in each object.
   std::map<VariableId, std::vector<std::pair<CellId, const Expr *>>> Stores;
+  /// For a long block, the children that change each object, counted from 1.
+  /// Labels are under NoId.
+  std::map<const Stmt *, std::map<VariableId, std::vector<size_t>>> Changers;
   std::set<Moment> Kept;
   llvm::DenseMap<const Moment *, unsigned> Stamps;
   llvm::StringMap<const Moment *> Stamped;

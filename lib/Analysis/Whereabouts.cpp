@@ -36,6 +36,31 @@ void Presence::join(const Presence &Other) {
   MayHaveMetDevice |= Other.MayHaveMetDevice;
 }
 
+Presence &BlockMap::operator[](const Expr *Block) {
+  Unsettled.set(Block->Id);
+  return Buffers[Block->Id][Block];
+}
+
+void BlockMap::settle() {
+  for (const BufferId Buffer : Unsettled)
+    if (any_of(make_second_range(of(Buffer)),
+               [](const Presence &Block) { return !Block.Queue.empty(); }))
+      for (Presence &Block : make_second_range(Buffers[Buffer]))
+        Block.Queue.clear();
+  Unsettled.clear();
+}
+
+void BlockMap::join(const BlockMap &Other) {
+  Buffers.join(Other.Buffers, [](OfBuffer &Ours, const OfBuffer &Others) {
+    for (auto &[Block, Own] : Ours)
+      if (!Others.contains(Block))
+        Own.MayBeAbsent = true;
+    for (const auto &[Block, Theirs] : Others)
+      Ours[Block].join(Theirs);
+  });
+  Unsettled |= Other.Unsettled;
+}
+
 void Whereabouts::forget(const BufferSet &Buffers, bool IsDevice) {
   erase_if(Visits, [&](const Visit &Made) {
     return Made.Device.empty() != IsDevice && Made.Buffers.intersects(Buffers);
@@ -43,18 +68,13 @@ void Whereabouts::forget(const BufferSet &Buffers, bool IsDevice) {
 }
 
 void Whereabouts::settle() {
-  for (Presence &Block : make_second_range(Blocks))
-    Block.Queue.clear();
+  Blocks.settle();
   for (Visit &Made : Visits)
     Made.Queue.clear();
 }
 
 void Whereabouts::join(const Whereabouts &Other) {
-  for (auto &[Block, Own] : Blocks)
-    if (!Other.Blocks.contains(Block))
-      Own.MayBeAbsent = true;
-  for (const auto &[Block, Theirs] : Other.Blocks)
-    Blocks[Block].join(Theirs);
+  Blocks.join(Other.Blocks);
   erase_if(Visits, [&](const Visit &Own) {
     return none_of(Other.Visits,
                    [&](const Visit &Theirs) { return Theirs.covers(Own); });

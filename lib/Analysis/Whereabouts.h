@@ -8,6 +8,7 @@
 #define MEMSHIFT_ANALYSIS_WHEREABOUTS_H
 
 #include "Analysis/Residency.h"
+#include "Analysis/SharedMap.h"
 #include "Analysis/Values.h"
 
 namespace memshift {
@@ -52,9 +53,42 @@ struct Presence : Residency {
   bool operator==(const Presence &) const = default;
 };
 
+/// A block is a result of Values::blockFrom, or the address of a variable.
+class BlockMap {
+public:
+  /// By the numbers in their texts, so that the heap's layout does not show.
+  struct MadeEarlier {
+    bool operator()(const Expr *A, const Expr *B) const {
+      return std::tuple(A->Text.size(), llvm::StringRef(A->Text), A) <
+             std::tuple(B->Text.size(), llvm::StringRef(B->Text), B);
+    }
+  };
+  using OfBuffer = std::map<const Expr *, Presence, MadeEarlier>;
+
+  const OfBuffer &of(BufferId Buffer) const { return Buffers.lookup(Buffer); }
+  bool contains(const Expr *Block) const {
+    return of(Block->Id).contains(Block);
+  }
+  const Presence &at(const Expr *Block) const {
+    return of(Block->Id).at(Block);
+  }
+  Presence &operator[](const Expr *Block);
+
+  /// Clears every Queue.
+  void settle();
+  void join(const BlockMap &Other);
+  bool operator==(const BlockMap &Other) const {
+    return Buffers == Other.Buffers;
+  }
+
+private:
+  SharedMap<OfBuffer> Buffers;
+  /// Includes all the buffers that have a Queue.
+  BufferSet Unsettled;
+};
+
 struct Whereabouts {
-  /// By the result of Values::blockFrom, or by the address of a variable.
-  std::map<const Expr *, Presence> Blocks;
+  BlockMap Blocks;
   std::vector<Visit> Visits;
   /// The buffers that a prefetch before a statement serves while that runs.
   std::map<BufferId, const Stmt *> Served;

@@ -44,6 +44,8 @@ private:
 };
 
 constexpr int ContextLines = 3;
+/// A search costs the square of its edits, so a longer one goes in stages.
+constexpr int MaxEdits = 1024;
 
 } // namespace
 
@@ -58,15 +60,16 @@ static std::vector<StringRef> splitLines(StringRef Text) {
   return Lines;
 }
 
-/// Myers' search for a shortest edit script: one frontier for each edit.
+/// Myers' search for a shortest edit script: one frontier for each edit. End is
+/// the diagonal of the point that it got furthest to.
 static std::vector<Frontier> searchEdits(ArrayRef<StringRef> Old,
-                                         ArrayRef<StringRef> New) {
+                                         ArrayRef<StringRef> New, int &End) {
   int OldSize = static_cast<int>(Old.size());
   int NewSize = static_cast<int>(New.size());
   std::vector<Frontier> Trace;
-  for (int Edits = 0;; ++Edits) {
+  for (int Edits = 0; Edits <= MaxEdits; ++Edits) {
     Trace.emplace_back(Edits);
-    for (int K = -Edits; K <= Edits; K += 2) {
+    for (int K = -Edits, Furthest = -1; K <= Edits; K += 2) {
       int X = 0;
       if (Edits > 0) {
         Frontier &Last = Trace[Edits - 1];
@@ -75,30 +78,45 @@ static std::vector<Frontier> searchEdits(ArrayRef<StringRef> Old,
       while (X < OldSize && X - K < NewSize && Old[X] == New[X - K])
         ++X;
       Trace.back().at(K) = X;
-      if (X >= OldSize && X - K >= NewSize)
+      if (X <= OldSize && X - K <= NewSize && (2 * X) - K > Furthest) {
+        Furthest = (2 * X) - K;
+        End = K;
+      }
+      if (Furthest == OldSize + NewSize)
         return Trace;
     }
   }
+  return Trace;
 }
 
 static std::vector<Change> findChanges(ArrayRef<StringRef> Old,
                                        ArrayRef<StringRef> New) {
-  std::vector<Frontier> Trace = searchEdits(Old, New);
   std::vector<Change> Changes;
-  int K = static_cast<int>(Old.size()) - static_cast<int>(New.size());
-  for (Frontier &Last : drop_begin(reverse(Trace))) {
-    int Inserted = Last.insertsInto(K) ? 1 : 0;
-    K += Inserted ? 1 : -1;
-    int X = Last.at(K);
-    Change Step{X, X + 1 - Inserted, X - K, X - K + Inserted};
-    if (!Changes.empty() && Changes.back().OldBegin == Step.OldEnd) {
-      Changes.back().OldBegin = Step.OldBegin;
-      Changes.back().NewBegin = Step.NewBegin;
-    } else {
-      Changes.push_back(Step);
+  for (int OldDone = 0, NewDone = 0;
+       size_t(OldDone) < Old.size() || size_t(NewDone) < New.size();) {
+    int End = 0;
+    std::vector<Frontier> Trace =
+        searchEdits(Old.drop_front(OldDone), New.drop_front(NewDone), End);
+    std::vector<Change> Steps;
+    int K = End;
+    for (Frontier &Last : drop_begin(reverse(Trace))) {
+      int Inserted = Last.insertsInto(K) ? 1 : 0;
+      K += Inserted ? 1 : -1;
+      int X = OldDone + Last.at(K);
+      int Y = NewDone + Last.at(K) - K;
+      Steps.push_back({X, X + 1 - Inserted, Y, Y + Inserted});
     }
+    for (const Change &Step : reverse(Steps)) {
+      if (!Changes.empty() && Changes.back().OldEnd == Step.OldBegin) {
+        Changes.back().OldEnd = Step.OldEnd;
+        Changes.back().NewEnd = Step.NewEnd;
+      } else {
+        Changes.push_back(Step);
+      }
+    }
+    OldDone += Trace.back().at(End);
+    NewDone += Trace.back().at(End) - End;
   }
-  std::ranges::reverse(Changes);
   return Changes;
 }
 

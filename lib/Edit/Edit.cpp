@@ -105,8 +105,7 @@ void EditSet::include(FileId File, StringRef Header, const Owners &For) {
   // One that is there may be too far down, or under an #if; a second does no
   // harm.
   const StringRef Text = Prog.Files[File].Text;
-  const StringRef Top =
-      Text.take_front(std::min(Text.find('{'), Text.find("#if")));
+  const StringRef Top = Text.split('{').first.split("#if").first;
   if (Top.starts_with("#include " + Header.str()) ||
       Top.contains("\n#include " + Header.str()))
     return;
@@ -120,7 +119,10 @@ void EditSet::define(FileId File, std::string Definition, const Owners &For) {
 }
 
 bool EditSet::isReplaced(Span Text) const {
-  return any_of(make_first_range(Direct), [&](const Edit &Other) {
+  const auto Earlier = make_range(
+      Direct.lower_bound({at(Text.File, 0), Closer, INT64_MIN}),
+      Direct.lower_bound({at(Text.File, Text.Begin + 1), Closer, INT64_MIN}));
+  return any_of(make_first_range(Earlier), [&](const Edit &Other) {
     return Other.Where.contains(Text.begin()) && Text.End <= Other.Where.End;
   });
 }
@@ -128,9 +130,11 @@ bool EditSet::isReplaced(Span Text) const {
 const Owners *EditSet::droppedFor(Location Loc) const {
   if (any_of(Repeated, [&](Span Text) { return Text.contains(Loc); }))
     return nullptr;
-  const auto Found = find_if(
-      Dropped, [&](const auto &Entry) { return Entry.first.contains(Loc); });
-  return Found == Dropped.end() ? nullptr : &Found->second;
+  for (auto Entry = Dropped.lower_bound(at(Loc.File, 0));
+       Entry != Dropped.end() && Entry->first.begin() <= Loc; ++Entry)
+    if (Entry->first.contains(Loc))
+      return &Entry->second;
+  return nullptr;
 }
 
 void EditSet::layOut(Span Statement, const Neighbours &Added,
@@ -138,7 +142,8 @@ void EditSet::layOut(Span Statement, const Neighbours &Added,
   const Layout Text(Prog.Files[Statement.File].Text);
   const std::string Newline = Text.newline().str();
   const std::string Indent = Text.indentation(Statement.Begin).str();
-  const std::string Outer = Text.outerIndentation(Statement.Begin).str();
+  const std::string Outer =
+      Added.IsBare ? Text.outerIndentation(Statement.Begin).str() : "";
   const bool OwnsLine = Text.startsLine(Added.Lead);
   auto Insert = [&](size_t Offset, Order Rank, std::string New) {
     // A statement holds any expression that begins or ends where it does.
@@ -180,12 +185,13 @@ void EditSet::layOut(FileId File, const Preamble &Added, EditMap &Into) const {
   size_t First = StringRef::npos;
   size_t Last = 0;
   std::vector<size_t> Uses;
-  for (const Edit &Other : make_first_range(Into))
-    if (Other.Where.File == File) {
-      First = std::min<size_t>(First, Other.Where.Begin);
-      Last = Other.Where.End;
-      Uses.push_back(Other.Where.Begin);
-    }
+  for (const Edit &Other : make_first_range(make_range(
+           Into.lower_bound({at(File, 0), Closer, INT64_MIN}),
+           Into.lower_bound({at(File + 1, 0), Closer, INT64_MIN})))) {
+    First = std::min<size_t>(First, Other.Where.Begin);
+    Last = Other.Where.End;
+    Uses.push_back(Other.Where.Begin);
+  }
   if (First == StringRef::npos)
     return;
   const Layout Text(Prog.Files[File].Text);

@@ -129,6 +129,8 @@ Expected<Baseline> Baseline::read(StringRef Path) {
 
 unsigned Baseline::dropKnown(std::vector<Finding> &Findings,
                              const Program &Prog) const {
+  if (Counts.empty())
+    return 0;
   auto KindOf = [](Entry Each, bool WithFunction) {
     erase_if(Each.Code, isSpace);
     if (!WithFunction)

@@ -22,24 +22,33 @@ unsigned Position::characterColumn() const {
 }
 
 SourceMap::SourceMap(ArrayRef<SourceFile> Files, StringRef WorkingFolder)
-    : Files(Files) {
+    : Files(Files), LineStarts(Files.size()) {
   for (const SourceFile &File : Files)
     Paths.push_back(displayPath(File.Path, WorkingFolder));
+}
+
+static std::vector<unsigned> findLineStarts(StringRef Text) {
+  std::vector<unsigned> Starts = {0};
+  // A lone CR ends a line too.
+  for (const auto [At, C] : enumerate(Text))
+    if (C == '\n' || (C == '\r' && !Text.substr(At).starts_with("\r\n")))
+      Starts.push_back(At + 1);
+  return Starts;
 }
 
 Position SourceMap::position(Location Loc) const {
   if (!Loc)
     return {};
   StringRef Text = Files[Loc.File].Text;
-  StringRef Before = Text.take_front(Loc.Offset);
-  // A lone CR ends a line too.
-  size_t Breaks =
-      Before.count('\n') + Before.count('\r') - Before.count("\r\n");
-  size_t Begin = Before.find_last_of("\r\n") + 1;
-  if (Begin == 0 && Before.starts_with("\xEF\xBB\xBF"))
+  std::vector<unsigned> &Starts = LineStarts[Loc.File];
+  if (Starts.empty())
+    Starts = findLineStarts(Text);
+  const unsigned Offset = std::min<size_t>(Loc.Offset, Text.size());
+  const unsigned Line = upper_bound(Starts, Offset) - Starts.begin();
+  unsigned Begin = Starts[Line - 1];
+  if (Begin == 0 && Text.take_front(Offset).starts_with("\xEF\xBB\xBF"))
     Begin = 3;
-  return {Paths[Loc.File], static_cast<unsigned>(Breaks + 1),
-          static_cast<unsigned>(Before.size() - Begin + 1),
+  return {Paths[Loc.File], Line, Offset - Begin + 1,
           Text.slice(Begin, Text.find_first_of("\r\n", Begin))};
 }
 

@@ -59,6 +59,8 @@ private:
 
   llvm::ArrayRef<SourceFile> Files;
   std::vector<std::string> Paths;
+  /// For each file, filled when first needed.
+  mutable std::vector<std::vector<unsigned>> LineStarts;
 };
 
 } // namespace memshift

@@ -46,22 +46,12 @@ static bool isSilent(const Analysis &Facts, const Stmt &S, Span Own,
   return true;
 }
 
-/// The innermost statement of Body that is spelled in the file and holds Loc.
-static const Stmt *statementAt(const Stmt &Body, Location Loc) {
-  const Stmt *Found = nullptr;
-  forEachStmt(Body, [&](const Stmt &S) {
-    if (S.Text.In == Spelling::File && S.Text.Range.contains(Loc))
-      Found = &S;
-  });
-  return Found;
-}
-
 bool showsArgument(const Analysis &Facts, Span MacroCall) {
   // What the macro itself does is placed at its name.
   const Span Arguments{MacroCall.File, MacroCall.Begin + 1, MacroCall.End};
-  return any_of(Facts.Prog.Functions, [&](const Function &F) {
-    const Stmt *S = F.Text.contains(MacroCall.begin())
-                        ? statementAt(F.Body, MacroCall.begin())
+  return any_of(Facts.Index.functionsIn(MacroCall.File), [&](FunctionId F) {
+    const Stmt *S = Facts.Prog.Functions[F].Text.contains(MacroCall.begin())
+                        ? Facts.Index.statementAt(F, MacroCall.begin())
                         : nullptr;
     SparseBitVector<> Declared;
     return S && !isSilent(Facts, *S, Arguments, Declared) &&
@@ -83,8 +73,7 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
       R"(^[[:space:]]*!=[[:space:]]*(cuda|hip)Success[[:space:]]*\))");
 
   const Span Call = Text.Whole.Range;
-  CallForm Form{
-      .Statement = statementAt(Facts.Prog.Functions[At.In].Body, Call.begin())};
+  CallForm Form{.Statement = Facts.Index.statementAt(At.In, Call.begin())};
   if (!Form.Statement || Text.Whole.In == Spelling::MacroBody)
     return {};
   const Stmt &S = *Form.Statement;
@@ -110,12 +99,10 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
       });
       Form.K = CallForm::Checked;
       const bool NamesLocals =
-          any_of(Facts.localsOf(At.In), [&](VariableId Id) {
-            const Variable &V = Facts.Prog.Variables[Id];
-            return !S.Text.Range.contains(V.Loc) &&
-                   any_of(V.Reads, [&](Location Read) {
-                     return S.Text.Range.contains(Read) && !Call.contains(Read);
-                   });
+          any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
+            const Variable &V = Facts.Prog.Variables[Read.second];
+            return V.Owner == At.In && !V.Name.empty() &&
+                   !S.Text.Range.contains(V.Loc) && !Call.contains(Read.first);
           });
       // A message that is passed along would be about the wrong call.
       Form.IsReusable =
@@ -125,19 +112,29 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
   return Form;
 }
 
-std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F) {
+const std::vector<CallForm> &CheckFinder::checksIn(FunctionId F) {
+  const auto [Entry, IsNew] = Within.try_emplace(F);
+  for (const Site &At : IsNew ? Facts.Index.allocationsOf(F) : ArrayRef<Site>())
+    if (const auto *Allocated = At.Operation->as<Allocate>();
+        Allocated->Kind != Memory::Host)
+      if (const CallForm Form = formOf(Facts, At, Allocated->Text);
+          Form.IsReusable)
+        Entry->second.push_back(Form);
+  return Entry->second;
+}
+
+std::optional<CallForm> CheckFinder::checkFor(FunctionId F) {
+  if (!checksIn(F).empty())
+    return checksIn(F).back();
+  const auto [Entry, IsNew] = Chosen.try_emplace(F);
+  if (!IsNew)
+    return Entry->second;
   const Span User = Facts.Prog.Functions[F].Text;
-  std::optional<CallForm> Found;
-  Facts.forEach<Allocate>([&](const Site &At, const Allocate &Allocated) {
-    const Span Where = Facts.Prog.Functions[At.In].Text;
-    const bool IsDefined = Where.File == User.File && Where.Begin <= User.Begin;
-    if (!IsDefined || Allocated.Kind == Memory::Host || (Found && At.In != F))
-      return;
-    if (const CallForm Form = formOf(Facts, At, Allocated.Text);
-        Form.IsReusable)
-      Found = Form;
-  });
-  return Found;
+  for (const FunctionId Other : Facts.Index.functionsIn(User.File))
+    if (Facts.Prog.Functions[Other].Text.Begin <= User.Begin &&
+        !checksIn(Other).empty())
+      return Entry->second = checksIn(Other).front();
+  return std::nullopt;
 }
 
 } // namespace memshift

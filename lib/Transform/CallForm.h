@@ -50,9 +50,22 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text);
 /// nothing has failed, so that an edit of the argument would show.
 bool showsArgument(const Analysis &Facts, Span MacroCall);
 
-/// A check of the user's that fits more calls in F. Only one that guards an
+/// Finds the user's checks that fit more calls. Only one that guards an
 /// allocation is sure to make its call in every build.
-std::optional<CallForm> checkFor(const Analysis &Facts, FunctionId F);
+class CheckFinder {
+public:
+  explicit CheckFinder(const Analysis &Facts) : Facts(Facts) {}
+
+  /// The last in F, or else the first that its file has before it.
+  std::optional<CallForm> checkFor(FunctionId F);
+
+private:
+  const std::vector<CallForm> &checksIn(FunctionId F);
+
+  const Analysis &Facts;
+  std::map<FunctionId, std::vector<CallForm>> Within;
+  std::map<FunctionId, std::optional<CallForm>> Chosen;
+};
 
 } // namespace memshift
 

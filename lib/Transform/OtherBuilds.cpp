@@ -76,11 +76,11 @@ NameIndex::NameIndex(const Analysis &Facts) : Prog(Facts.Prog) {
     for (const VariableId Parameter : F.Parameters)
       Passed |= HeldBy(Parameter);
     add(Prog.nameOf(F), Passed, {}, /*IsDefinition=*/true);
+    const BufferSet Own = buffersOf(Facts.Uses.ofFunction(Id), Use::Allocate);
     // A function that finds a buffer by itself, through a global or `this`.
     for (const Use &U : Facts.Uses.ofFunction(Id))
       if (!U.Root || !is_contained(F.Parameters, U.Root->loadedVariable()))
-        add(Prog.nameOf(F),
-            U.Buffers - buffersOf(Facts.Uses.ofFunction(Id), Use::Allocate));
+        add(Prog.nameOf(F), U.Buffers - Own);
   }
 
   // A method names its members alone.

@@ -16,11 +16,12 @@ using namespace llvm;
 namespace memshift {
 
 std::string nameOf(const Analysis &Facts, BufferId Buffer) {
-  const auto Found = find_if(Facts.Sites, [&](const Site &At) {
+  const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
+  const auto Found = find_if(Sites, [&](const Site &At) {
     return At.Operation->as<Allocate>() &&
            At.Operation->as<Allocate>()->Object == Buffer;
   });
-  if (Found == Facts.Sites.end())
+  if (Found == Sites.end())
     return Facts.Prog.Variables[Buffer].Name;
   const Allocate &Allocated = *Found->Operation->as<Allocate>();
   if (Allocated.Target->K == Expr::Address &&
@@ -103,15 +104,9 @@ static Expected<BufferSet> selectBuffers(const Analysis &Facts,
 
 BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
   BufferSet Found = setOf(Buffer);
-  auto TextOf = [](const Site &At) {
-    const CallText &Text = At.Operation->as<Allocate>()->Text;
-    return Text.Callee ? Text.Callee.Range : Text.Whole.Range;
-  };
   if (const auto Own = Facts.Allocations.find(Buffer);
-      Own != Facts.Allocations.end() && TextOf(Own->second))
-    for (const auto &[Other, At] : Facts.Allocations)
-      if (TextOf(At) == TextOf(Own->second))
-        Found.set(Other);
+      Own != Facts.Allocations.end())
+    Found |= Facts.Index.allocatedAlike(Own->second);
   // `__managed__ int a, b;`
   for (const Variable::Declared &Own :
        Facts.Prog.Variables[Buffer].Declarations)
@@ -179,12 +174,13 @@ Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why) {
 void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
                    std::vector<BufferReport> &Reports,
                    function_ref<void(BufferId, BufferReport &)> Fill) {
+  std::set<std::pair<Location, std::string>> Reported;
+  for (const BufferReport &Earlier : Reports)
+    Reported.emplace(Earlier.Loc, Earlier.Name);
   for (const BufferId Buffer : Buffers) {
     const BufferReport New{nameOf(Facts, Buffer),
                            Facts.Prog.Variables[Buffer].Loc};
-    if (New.Loc && none_of(Reports, [&](const BufferReport &Other) {
-          return Other.Loc == New.Loc && Other.Name == New.Name;
-        }))
+    if (New.Loc && Reported.emplace(New.Loc, New.Name).second)
       Fill(Buffer, Reports.emplace_back(New));
   }
 }

@@ -35,13 +35,14 @@ Verifier::accept(const EditSet &Edits, std::vector<RewrittenFile> &Files) {
   if (!Faults.empty())
     return Faults;
   for (const Span Call : Prog.Quotations)
-    for (const EditSet::Placed &Edit : Result.Edits)
-      if (Call.begin() < Edit.Old && Call.contains(Edit.Old) &&
-          showsArgument(Facts, Call))
-        return {
-            {{Edit.For,
-              {Edit.Old,
-               "is used in a macro argument whose text the program prints"}}}};
+    if (const auto Edit = std::ranges::upper_bound(Result.Edits, Call.begin(),
+                                                   {}, &EditSet::Placed::Old);
+        Edit != Result.Edits.end() && Call.contains(Edit->Old) &&
+        showsArgument(Facts, Call))
+      return {
+          {{Edit->For,
+            {Edit->Old,
+             "is used in a macro argument whose text the program prints"}}}};
   const std::vector<ParseError> Errors =
       Result.Files.empty() ? std::vector<ParseError>() : Check(Result.Files);
   if (Errors.empty()) {

@@ -85,6 +85,18 @@ TEST_F(DiffTest, AppliesForRandomEdits) {
   }
 }
 
+TEST_F(DiffTest, AppliesForMoreEditsThanOneSearchTakes) {
+  std::string Before;
+  std::string After;
+  for (int Line = 0; Line < 4000; ++Line) {
+    Before += std::to_string(Line) + "\n";
+    After += std::to_string(Line % 3 ? Line : -Line) + "\n";
+  }
+  expectApplies("a.cu", Before, After);
+  expectApplies("a.cu", Before, "x\n");
+  expectApplies("a.cu", "x\n", After);
+}
+
 TEST(PatchTest, StartsWhereItHoldsEveryChange) {
   std::vector<SourceFile> Files = {{"/p/src/a.cu", "a\n"}, {"/p/b.h", "b\n"}};
   Patch Near = makePatch(Files, {{0, "x\n"}}, "/p/src");

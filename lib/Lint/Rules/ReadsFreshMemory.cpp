@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/CallFlow.h"
+#include "Analysis/SharedMap.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
 #include "Transform/Selection.h"
@@ -13,16 +14,25 @@
 using namespace llvm;
 
 namespace memshift::lint {
+
+static BufferId bufferOf(const Moment &Made) {
+  return Made.At.Operation->as<Allocate>()->Object;
+}
+
 namespace {
 
 struct Blocks {
   /// For each allocation that has run, whether anything may have written it.
-  std::map<const Moment *, bool> IsWritten;
+  using OfBuffer = std::map<const Moment *, bool>;
+
+  SharedMap<OfBuffer> IsWritten;
   const Moment *Call = nullptr;
 
   void join(const Blocks &Other) {
-    for (const auto &[Made, Written] : Other.IsWritten)
-      IsWritten[Made] |= Written;
+    IsWritten.join(Other.IsWritten, [](OfBuffer &Ours, const OfBuffer &Theirs) {
+      for (const auto &[Made, Written] : Theirs)
+        Ours[Made] |= Written;
+    });
   }
   bool operator==(const Blocks &) const = default;
 };
@@ -54,10 +64,6 @@ private:
 
 } // namespace
 
-static BufferId bufferOf(const Moment &Made) {
-  return Made.At.Operation->as<Allocate>()->Object;
-}
-
 /// AreAll is set if U cannot be of any other memory.
 SmallVector<const Moment *, 1> FreshReads::blocksOf(const Use &U,
                                                     const Moment &When,
@@ -66,16 +72,15 @@ SmallVector<const Moment *, 1> FreshReads::blocksOf(const Use &U,
   const Expr *Root = U.Root ? Facts.Worth.of(U.Root, When) : nullptr;
   const Moment *Known =
       Root ? Facts.Worth.allocationOf(displacementOf(Root).Base) : nullptr;
-  AreAll = Known && Now.IsWritten.contains(Known);
+  AreAll = Known && Now.IsWritten.lookup(bufferOf(*Known)).contains(Known);
   if (AreAll)
     return {Known};
   BufferSet Left = U.Buffers;
   if (Root && Pointers.buffers(Root).intersects(Left))
     Left &= Pointers.buffers(Root);
   SmallVector<const Moment *, 1> Found;
-  for (const Moment *Made : make_first_range(Now.IsWritten))
-    if (Left.test(bufferOf(*Made)))
-      Found.push_back(Made);
+  for (const BufferId Buffer : Left)
+    append_range(Found, make_first_range(Now.IsWritten.lookup(Buffer)));
   for (const Moment *Made : Found)
     Left.reset(bufferOf(*Made));
   AreAll = Left.empty() && Root && Pointers.spaceOf(Root) == Memory::Managed;
@@ -137,7 +142,7 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
   const Moment When = momentOf(At);
   if (O.as<Allocate>()) {
     // A loop may still hold the blocks of its earlier turns.
-    Now.IsWritten.try_emplace(Facts.Worth.keep(When), false);
+    Now.IsWritten[bufferOf(When)].try_emplace(Facts.Worth.keep(When), false);
     return false;
   }
   // An update builds on what was there, so it does not count as a first value.
@@ -148,7 +153,7 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
         (O.as<Call>() || !(U.ReadsFirst || writesBack(At, U)) ||
          (O.as<Launch>() && mayFillInstead(O, U))))
       for (const Moment *Made : blocksOf(U, When, Now, AreAll))
-        Now.IsWritten[Made] = true;
+        Now.IsWritten[bufferOf(*Made)][Made] = true;
   for (const Use &U : Uses) {
     if (O.as<Call>() || O.as<Transfer>() || !(U.ReadsFirst || O.as<Free>()))
       continue;
@@ -156,14 +161,14 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
     if (O.as<Free>()) {
       if (From.size() == 1 && U.Root &&
           Facts.Worth.allocationOf(Facts.Worth.of(U.Root, When)))
-        Now.IsWritten.erase(From.front());
+        Now.IsWritten[bufferOf(*From.front())].erase(From.front());
       continue;
     }
     Read &Seen = Reads[{Facts.Worth.keep(When), &U}];
     Seen.What = &U;
     Seen.From = From;
     Seen.IsFresh &= AreAll && none_of(From, [&](const Moment *Made) {
-                      return Now.IsWritten.at(Made);
+                      return Now.IsWritten.lookup(bufferOf(*Made)).at(Made);
                     });
   }
   return false;

@@ -9,6 +9,7 @@
 
 #include "Analysis/Schedule.h"
 #include "Edit/Edit.h"
+#include "Transform/CallForm.h"
 
 namespace memshift::to_explicit {
 
@@ -36,7 +37,7 @@ PlainPlan planPlain(Analysis &Facts, BufferId Buffer,
 /// why an edit could not be made.
 std::optional<Cause> writePlain(Analysis &Facts, const PlainPlan &Plan,
                                 const BufferSet &AllPlain, bool UseRuntime,
-                                EditSet &Edits);
+                                CheckFinder &Checks, EditSet &Edits);
 
 } // namespace memshift::to_explicit
 

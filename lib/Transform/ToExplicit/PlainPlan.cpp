@@ -9,6 +9,7 @@
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -34,6 +35,9 @@ private:
   bool giveToDevice(const Expr *Pointer, const Site &At);
   bool isOurs(const Expr *Pointer) const {
     return Pointers.buffers(Pointer).intersects(Owned.Buffers);
+  }
+  std::vector<Site> ourSites() const {
+    return Facts.Index.sitesOn(Owned.Buffers);
   }
   bool fail(Location Loc, const Twine &Reason) {
     Plan.Copies.Failure = {Loc, Reason.str()};
@@ -89,7 +93,7 @@ bool Planner::findOwner(const Site &Allocation) {
         "is held by a variable beside which no second one can be declared");
 
   Plan.Allocations.clear();
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : Facts.Index.sitesOn(setOf(Var))) {
     const auto *Allocated = At.Operation->as<Allocate>();
     if (At.Operation->call())
       continue;
@@ -127,8 +131,9 @@ bool Planner::findOwner(const Site &Allocation) {
 
 /// No pointer to the buffer may outlive the call that the flow is followed in.
 bool Planner::checkHolders() {
-  const SparseBitVector<> Inside = Pointers.closure(Owned.Start);
   const bool IsLocal = Prog.Variables[Owned.Var].isAutomatic();
+  const SparseBitVector<> Inside =
+      IsLocal ? Pointers.closure(Owned.Start) : SparseBitVector<>();
   const Function &Start = Prog.Functions[Owned.Start];
   for (const BufferId Buffer : Owned.Buffers)
     for (const VariableId Id : Pointers.holders(Buffer)) {
@@ -150,25 +155,26 @@ bool Planner::checkHolders() {
 }
 
 bool Planner::checkUses() {
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : ourSites()) {
     const auto *Freed = At.Operation->as<Free>();
     if (Freed && isOurs(Freed->Pointer) &&
         (basesOf(Freed->Pointer).front()->loadedVariable() != Owned.Var ||
          basesOf(Freed->Pointer).size() != 1 || !Freed->Text.Callee))
       return fail(At, "is freed through another pointer");
   }
-  for (const auto [Id, F] : enumerate(Prog.Functions))
+  for (const FunctionId Id : Prog.Variables[Owned.Var].isAutomatic()
+                                 ? seq(Owned.Start, Owned.Start + 1)
+                                 : seq<FunctionId>(Prog.Functions.size()))
     for (const Use &U : Facts.Uses.ofFunction(Id))
-      if (U.Buffers.intersects(Owned.Buffers) &&
-          (U.IsInDestructor || F.IsInitializer) &&
-          (Id == Owned.Start || !Prog.Variables[Owned.Var].isAutomatic()))
+      if ((U.IsInDestructor || Prog.Functions[Id].IsInitializer) &&
+          U.Buffers.intersects(Owned.Buffers))
         return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
   return true;
 }
 
 /// An ordinary copy is ordered with the default stream and the blocking ones.
 bool Planner::checkStreams() {
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : ourSites()) {
     if (At.Operation->operands().empty())
       continue;
     const bool IsDefault = At.Operation->stream()->IsDefault;
@@ -194,10 +200,13 @@ void Planner::findSize() {
 
   for (const Site &At : Plan.Allocations) {
     const Expr *Bytes = At.Operation->as<Allocate>()->Bytes;
+    // The first test implies the second, and is quicker.
     const bool IsSettled =
-        V.isAutomatic() ? Facts.Changed.isInvariant(
-                              Bytes, Facts.Changed.from(*At.Statement, *Scope))
-                        : constantValue(Bytes).has_value();
+        V.isAutomatic()
+            ? Facts.Changed.isInvariant(Bytes, Facts.Changed.in(*Scope)) ||
+                  Facts.Changed.isInvariant(
+                      Bytes, Facts.Changed.from(*At.Statement, *Scope))
+            : constantValue(Bytes).has_value();
     if (!IsSettled || keyOf(Bytes) != keyOf(Allocated.Bytes))
       return;
   }
@@ -245,7 +254,7 @@ bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
     const Variable &V = Prog.Variables[Var];
     const Function &F = Prog.Functions[V.Owner];
     bool IsTraced = true;
-    for (const Site &Other : Facts.Sites) {
+    for (const Site &Other : Facts.Index.sitesOn(setOf(Var))) {
       const auto *Assigned = Other.Operation->as<Assign>();
       for (const Expr *Operand : Other.Operation->pointers())
         if (Assigned && Operand == Assigned->Target &&
@@ -277,7 +286,7 @@ bool Planner::giveToDevice(const Expr *Pointer, const Site &At) {
 }
 
 bool Planner::findDeviceNames() {
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : ourSites()) {
     const auto *Launched = At.Operation->as<Launch>();
     const auto *Work = At.Operation->as<Offload>();
     for (const Operand &Given : At.Operation->operands()) {
@@ -292,7 +301,7 @@ bool Planner::findDeviceNames() {
     }
   }
 
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : ourSites()) {
     const Op &O = *At.Operation;
     auto IsDevices = [&](const Expr *Base) {
       return Base->K == Expr::Null ||

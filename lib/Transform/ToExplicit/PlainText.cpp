@@ -39,10 +39,10 @@ namespace {
 class PlainWriter {
 public:
   PlainWriter(Analysis &Facts, const PlainPlan &Plan, const BufferSet &AllPlain,
-              bool UseRuntime, EditSet &Edits)
+              bool UseRuntime, CheckFinder &Checks, EditSet &Edits)
       : Facts(Facts), Prog(Facts.Prog), Plan(Plan), For(Plan.Owned.Buffers),
-        AllPlain(AllPlain), UseRuntime(UseRuntime), Edits(Edits),
-        First(Plan.Allocations.front()),
+        AllPlain(AllPlain), UseRuntime(UseRuntime), Checks(Checks),
+        Edits(Edits), First(Plan.Allocations.front()),
         Text(First.Operation->as<Allocate>()->Text),
         FirstForm(formOf(Facts, First, Text)) {}
 
@@ -92,6 +92,7 @@ private:
   const BufferSet &For;
   const BufferSet &AllPlain;
   const bool UseRuntime;
+  CheckFinder &Checks;
   EditSet &Edits;
   const Site &First;
   const CallText &Text;
@@ -114,10 +115,7 @@ std::string PlainWriter::unusedName(std::initializer_list<std::string> Choices,
   auto IsUnused = [&](const std::string &Name) {
     if (Scope)
       return findWord(Prog.text(Scope), Name) == StringRef::npos &&
-             !Prog.Macros.contains(Name) &&
-             none_of(Prog.Variables, [&](const Variable &V) {
-               return !V.isAutomatic() && V.Name == Name;
-             });
+             !Prog.Macros.contains(Name) && !Facts.Index.isNameOfGlobal(Name);
     return all_of(Prog.Files, [&](const SourceFile &File) {
       return findWord(File.Text, Name) == StringRef::npos;
     });
@@ -157,7 +155,7 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
 /// A statement that makes Call, and does not let it fail in silence.
 std::string PlainWriter::checked(FunctionId In, FileId File,
                                  const std::string &Call) {
-  if (const std::optional<CallForm> Users = checkFor(Facts, In))
+  if (const std::optional<CallForm> Users = Checks.checkFor(In))
     return Users->around(Call);
   return helper(In, File, "check", "checkCopy", CheckerText) + '(' + Call +
          ");";
@@ -187,11 +185,8 @@ bool PlainWriter::canNameSize(const Point &Where) const {
   for (const auto &[Macro, IsRedefined] : Prog.Macros)
     if (IsRedefined && findWord(argument(Text, 1), Macro) != StringRef::npos)
       return false;
-  for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (any_of(V.Reads,
-               [&](Location Read) {
-                 return Text.Arguments[1].Range.contains(Read);
-               }) &&
+  for (const auto &[Read, Id] : Facts.Index.readsIn(Text.Arguments[1].Range))
+    if (const Variable &V = Prog.Variables[Id];
         (V.Owner == First.In || !V.isAutomatic()) && !Names.canName(Id))
       return false;
   return true;
@@ -272,7 +267,7 @@ bool PlainWriter::writeAllocation(const Site &At) {
   const std::string Success = vendor("Success");
   std::string Replacement = OnHost;
   bool IsTested = false;
-  Facts.forEach<Compare>([&](const Site &, const Compare &C) {
+  Facts.forEachOn<Compare>(For, [&](const Site &, const Compare &C) {
     IsTested |=
         C.isNullTest() && Facts.Pointers.buffers(C.Left).intersects(For);
   });
@@ -348,12 +343,7 @@ bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
   // A copy within the device does not wait, as one of managed memory did. That
   // shows in memory that both sides still share.
   const bool SharesMemory =
-      any_of(enumerate(Prog.Variables), [&](const auto &Entry) {
-        const Memory Space = Entry.value().Space;
-        return Space == Memory::Pinned ||
-               (Facts.Pointers.buffers().test(Entry.index()) &&
-                !AllPlain.test(Entry.index()));
-      });
+      Facts.HasPinnedMemory || AllPlain != Facts.Pointers.buffers();
   if (Moved.Blocks && SharesMemory && To != "Host" && From != "Host") {
     const CallForm Form = formOf(Facts, At, Moved.Text);
     if (!Form.isWholeStatement() && Form.K != CallForm::Assigned)
@@ -425,7 +415,7 @@ bool PlainWriter::writeDeviceOnly() {
 }
 
 std::optional<Cause> PlainWriter::run() {
-  for (const Site &At : Facts.Sites)
+  for (const Site &At : Facts.Index.sitesOn(For))
     if (const auto *Moved = At.Operation->as<Transfer>();
         Moved &&
         buffersOf(Facts.Uses.of(*At.Operation), Use::Device).intersects(For) &&
@@ -484,7 +474,7 @@ std::optional<Cause> PlainWriter::run() {
                  ? " = nullptr;"
                  : " = NULL;"),
         For);
-  Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
+  Facts.forEachOn<Free>(For, [&](const Site &At, const Free &Freed) {
     if (Facts.Pointers.buffers(Freed.Pointer).intersects(For))
       writeFree(At, Freed);
   });
@@ -493,8 +483,8 @@ std::optional<Cause> PlainWriter::run() {
 
 std::optional<Cause> writePlain(Analysis &Facts, const PlainPlan &Plan,
                                 const BufferSet &AllPlain, bool UseRuntime,
-                                EditSet &Edits) {
-  return PlainWriter(Facts, Plan, AllPlain, UseRuntime, Edits).run();
+                                CheckFinder &Checks, EditSet &Edits) {
+  return PlainWriter(Facts, Plan, AllPlain, UseRuntime, Checks, Edits).run();
 }
 
 } // namespace memshift::to_explicit

@@ -60,7 +60,7 @@ bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer) {
   // Each use of the text is an expression of its own.
   SmallPtrSet<const Expr *, 2> ByDevice;
   SmallPtrSet<const Expr *, 2> Others;
-  for (const Site &At : Facts.Sites)
+  for (const Site &At : Facts.Index.sitesSpelling(Pointer->Where.Range))
     if (const Op &O = *At.Operation; !O.as<Escape>())
       for (const Expr *Whole : O.pointers())
         anyPart(Whole, [&](const Expr *Part) {

@@ -60,6 +60,7 @@ private:
   const std::vector<HiddenUse> Hidden;
   const Handovers Given;
   const std::vector<ThreadUse> Threads;
+  CheckFinder Checks{Facts};
   /// The buffers that kernels use while their stream may be captured.
   BufferSet Recorded;
 
@@ -208,7 +209,7 @@ bool Converter::agree() {
     if (!Prog.Functions[First.In].SharesText)
       continue;
     EditSet Own(Prog);
-    writePlain(Facts, Plan, Plain, !Options.NoRuntime, Own);
+    writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Own);
     std::string &Text = Texts[First.Operation->Loc].emplace_back();
     for (const RewrittenFile &File : Own.apply().Files)
       Text += File.Text;
@@ -217,11 +218,15 @@ bool Converter::agree() {
   for (const PlainPlan &Plan : Plans) {
     const Site &First = Plan.Allocations.front();
     const auto Found = Texts.find(First.Operation->Loc);
-    const size_t Bodies = count_if(Prog.Functions, [&](const Function &F) {
-      return F.Text == Prog.Functions[First.In].Text && !F.IsDevicePass;
-    });
-    if (Found != Texts.end() &&
-        (Found->second.size() != Bodies || !all_equal(Found->second)))
+    if (Found == Texts.end())
+      continue;
+    const Span Text = Prog.Functions[First.In].Text;
+    const size_t Bodies =
+        count_if(Facts.Index.functionsIn(Text.File), [&](FunctionId Id) {
+          return Prog.Functions[Id].Text == Text &&
+                 !Prog.Functions[Id].IsDevicePass;
+        });
+    if (Found->second.size() != Bodies || !all_equal(Found->second))
       notPlain(Plan.Owned.Buffers,
                {Found->first,
                 "needs other copies in each instantiation of this text"});
@@ -233,7 +238,7 @@ bool Converter::write(EditSet &Edits) {
   const size_t Before = NotPlain.size() + Refused.size();
   for (const PlainPlan &Plan : Plans)
     if (const auto Failure =
-            writePlain(Facts, Plan, Plain, !Options.NoRuntime, Edits))
+            writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
   Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
   Draft Calls{Facts, Given, Tracked, Recorded, Edits};

@@ -24,7 +24,7 @@ static std::string waitOfCopy(const Analysis &Facts) {
 
 static std::string asStatement(const Analysis &Facts, FunctionId In,
                                const std::string &Call) {
-  if (const std::optional<CallForm> Check = checkFor(Facts, In))
+  if (const std::optional<CallForm> Check = CheckFinder(Facts).checkFor(In))
     return Check->around(Call);
   return api::unchecked(Facts.Prog.Speaks, Call) + ';';
 }

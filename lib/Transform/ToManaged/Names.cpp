@@ -329,7 +329,7 @@ bool NameWriter::unifyMembers(const Merge &M) {
 void NameWriter::unifyParameters() {
   for (const Merge &M : Out.Planned.Merges)
     for (const VariableId Second :
-         M.KeepsAlias ? std::vector<VariableId>()
+         M.KeepsAlias ? ArrayRef<VariableId>()
                       : Facts.Pointers.holders(M.Pair->Device)) {
       const Variable &V = Prog.Variables[Second];
       if (V.Kind != Variable::Parameter || V.Owner == NoId ||
