@@ -21,6 +21,10 @@ public:
   void describe(const Polynomial &Goal);
   /// The same for those in what is known.
   void describeFacts();
+  /// Whether a fact, and not only its type, says that Factor is not negative.
+  bool hasSign(const Expr *Factor) const {
+    return Signs.contains(keyOf(Factor));
+  }
   /// False if no short proof is found.
   bool isNotNegative(const Polynomial &Goal) const;
   bool isBelow(const Polynomial &Value, const Polynomial &Limit) const {

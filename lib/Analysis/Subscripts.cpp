@@ -44,6 +44,18 @@ std::optional<Polynomial> Subscripts::valueOf(const Polynomial &P,
   });
 }
 
+/// Whether Factor has no sign, and may be so large that an `int` that is made
+/// from it is negative.
+bool Subscripts::mayHaveWrapped(const Expr *Factor) const {
+  if (Factor->K != Expr::Load || !Factor->has(Expr::IsUnsigned) ||
+      Known.hasSign(Factor))
+    return false;
+  const VariableId Var = Factor->loadedVariable();
+  const FunctionId Owner = Var == NoId ? NoId : Facts.Prog.Variables[Var].Owner;
+  return Owner == NoId ? !Facts.Pointers.buffers(Factor->base()).empty()
+                       : Facts.Prog.Functions[Owner].Runs != Function::Host;
+}
+
 void Subscripts::assume(ArrayRef<Inequality> Tested, const Moment &When) {
   for (const Inequality &Test : Tested) {
     const std::optional<Polynomial> Less = Polynomial::of(Test.Less);
@@ -56,8 +68,14 @@ void Subscripts::assume(ArrayRef<Inequality> Tested, const Moment &When) {
     const bool IsOneName = Limit && Limit->literalPart() >= 0 &&
                            Named.terms().size() == 1 &&
                            Named.terms().begin()->second > 0;
-    const bool MayWrap = Test.IsUnsigned && !IsOneName &&
-                         !(Limit && Known.isNotNegative(*Limit - 1));
+    const std::optional<Polynomial> Value =
+        Less ? valueOf(*Less, When) : std::nullopt;
+    const bool MayWrap =
+        Test.IsUnsigned
+            ? !IsOneName && !(Limit && Known.isNotNegative(*Limit - 1))
+            : Value && Value->anyFactor([&](const Expr *Factor) {
+                return mayHaveWrapped(Factor);
+              });
     if (const auto Slack = Less && Greater && !MayWrap
                                ? valueOf(*Greater - *Less - 1, When)
                                : std::nullopt)
@@ -192,12 +210,29 @@ Subscripts::Pointer Subscripts::evaluate(const Expr *E, const Moment &When) {
     return {Fewer.empty() ? Buffers : Fewer, Value.Base};
   }
   Pointer Base = evaluate(E->base(), When);
-  if (E->K == Expr::Cast || Base.IsInside)
+  if (E->K == Expr::Cast)
     return Base;
+  const bool IsRow = std::exchange(Base.IsRow, false);
   if (E->K == Expr::Field) {
-    Base.IsInside = true;
+    Base.Inside = Base.Inside.value_or(0) + E->Value;
     if (E->Value == Expr::AnyOffset)
       fail(Base.Buffers, When, "is used as bytes");
+    return Base;
+  }
+  // The language keeps a subscript inside the array that it is applied to. A
+  // row with a fixed number is often taken for the whole, all the same.
+  const std::optional<int64_t> Count = constantValue(E->Operands[1]);
+  const bool IsBounded =
+      E->base()->has(Expr::IsArray) &&
+      !(IsRow && constantValue(E->base()->Operands[1]) == 0 && !Count &&
+        !E->has(Expr::IsArray));
+  if (Base.Inside && (IsBounded || Count >= 0)) {
+    *Base.Inside += Count.value_or(0) * E->Value;
+    Base.IsRow = IsRow && Count == 0;
+    return Base;
+  }
+  if (Base.Inside && !IsRow) {
+    fail(Base.Buffers, When, "is indexed from inside one of its elements");
     return Base;
   }
   Subscript *&Step = Seen[{E, When.Caller}];
@@ -205,7 +240,25 @@ Subscripts::Pointer Subscripts::evaluate(const Expr *E, const Moment &When) {
     Step =
         &All.emplace_back(E, When, Base.Buffers, Base.Origin, Base.Last, Known);
   // The elements of an array of arrays are its rows, or parts of them.
-  return {Base.Buffers, Base.Origin, Step, E->has(Expr::IsArray)};
+  const bool GivesRow = E->has(Expr::IsArray);
+  return {Base.Buffers, Base.Origin, Step,
+          GivesRow ? std::optional<int64_t>(0) : std::nullopt, GivesRow};
+}
+
+bool Subscripts::isWithinElement(const Pointer &Used,
+                                 const Access &Touched) const {
+  const std::optional<int64_t> Bytes =
+      Touched.Bytes ? constantValue(Touched.Bytes) : std::nullopt;
+  // A library that is given a field is taken to keep to it.
+  if (!Bytes)
+    return !Touched.Bytes && Used.Inside && !Used.IsRow;
+  const int64_t End = Used.Inside.value_or(0) + *Bytes;
+  if (Used.Last)
+    return End <= Used.Last->Node->Value;
+  return all_of(membersOf(Used.Buffers), [&](BufferId Buffer) {
+    return End <=
+           Facts.Allocations.at(Buffer).Operation->as<Allocate>()->ElementSize;
+  });
 }
 
 void Subscripts::call(const Moment &When) {
@@ -228,7 +281,7 @@ void Subscripts::call(const Moment &When) {
       continue;
     std::map<VariableId, Pointer> Outer = std::exchange(Derived, {});
     for (const auto [Parameter, Argument] : zip(F.Parameters, Arguments))
-      if (Argument.Last || Argument.IsInside)
+      if (Argument.Last || Argument.Inside)
         Derived[Parameter] = Argument;
     visitFunction(Callee, Facts.Worth.keep(When));
     if (const auto Returned = Derived.find(F.Result); Returned != Derived.end())
@@ -245,15 +298,7 @@ void Subscripts::visit(const Moment &When) {
     const Pointer Used = evaluate(Touched->Pointer, When);
     if (Used.Last)
       Used.Last->Accesses.push_back(Known);
-    const int64_t Element =
-        Used.Last ? Used.Last->Node->Value
-                  : int64_t(basesOf(Touched->Pointer).front()->Size);
-    const bool IsOne =
-        Touched->Bytes
-            ? constantValue(Touched->Bytes).value_or(Element + 1) <= Element ||
-                  Used.IsInside
-            : Touched->Order != Access::Plain || Used.IsInside;
-    if (!IsOne)
+    if (!isWithinElement(Used, *Touched))
       fail(Used.Buffers, When,
            "is used here in a way that may span more than one element");
   } else if (const auto *Assigned = O.as<Assign>();
@@ -261,7 +306,7 @@ void Subscripts::visit(const Moment &When) {
     const Pointer Value = evaluate(Assigned->Value, When);
     const VariableId Var =
         Assigned->Target->K == Expr::Address ? Assigned->Target->Id : NoId;
-    if (!Value.Last && !Value.IsInside && !Derived.contains(Var))
+    if (!Value.Last && !Value.Inside && !Derived.contains(Var))
       return;
     const auto &Direct =
         Facts.Changed.in(Facts.Prog.Functions[When.At.In].Body).Direct;

@@ -66,8 +66,10 @@ private:
     BufferSet Buffers;
     const Expr *Origin = nullptr;
     Subscript *Last = nullptr;
-    /// It is inside one element, so that further steps are that element's own.
-    bool IsInside = false;
+    /// Set if it is inside one element or row, at least this many bytes in.
+    std::optional<int64_t> Inside;
+    /// It is at the start of a row of an array of rows.
+    bool IsRow = false;
   };
 
   void visitFunction(FunctionId F, const Moment *Caller);
@@ -75,6 +77,8 @@ private:
   void visit(const Moment &When);
   void call(const Moment &When);
   Pointer evaluate(const Expr *E, const Moment &When);
+  bool isWithinElement(const Pointer &Used, const Access &Touched) const;
+  bool mayHaveWrapped(const Expr *Factor) const;
   void assume(llvm::ArrayRef<Inequality> Tested, const Moment &When);
   bool assumeTest(llvm::ArrayRef<Inequality> Tested, const Moment &When);
   void assumeOnEntry(const Stmt &S, size_t Child, const Moment &Around);

@@ -140,7 +140,7 @@ static constexpr Row Table[] = {
     {"atomic*", Role::Atomic, {Written}},
     {"*safeAtomicAdd", Role::Atomic, {Written}},
     {"unsafeAtomic*", Role::Atomic, {Written}},
-    {"__ldg", Role::Access, {Read}},
+    {"__ldg", Role::Element, {Read}},
     {"__sync_*", Role::Atomic, {Written}},
 
     {"gpuIpc*", Role::NeedsDevice},
@@ -326,9 +326,10 @@ static constexpr Row Table[] = {
     {"atof", Role::Access, {Read}},
     {"qsort", Role::Access, {Written, Limit, Limit, Comparator}},
     {"bsearch", Role::Search, {Read, Read, Ignored, Ignored, Comparator}},
-    {"sincos*", Role::Access, {Ignored, Written, Written}},
-    {"frexp*", Role::Access, {Ignored, Written}},
-    {"modf*", Role::Access, {Ignored, Written}},
+    {"frexp*", Role::Element, {Ignored, Written}},
+    {"modf*", Role::Element, {Ignored, Written}},
+    {"sincos*", Role::Element, {Ignored, Written, Written}},
+    {"__sincosf", Role::Element, {Ignored, Written, Written}},
 
     {"printf", Role::Access, {Read}, Read},
     {"fprintf", Role::Access, {Ignored, Read}, Read},

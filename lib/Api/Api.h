@@ -61,6 +61,8 @@ inline Mode modeOf(Argument Role) {
 enum class Role : uint8_t {
   /// It touches its arguments, and keeps none.
   Access,
+  /// The same, with one object behind each pointer.
+  Element,
   Atomic,
   /// Like Access, and it returns a pointer into its first argument, or
   /// into what its Comparator is given.

@@ -102,7 +102,7 @@ struct Expr {
     IsSize = 64,
     /// An Index that the source spells with brackets.
     IsSubscript = 128,
-    /// An Index whose elements are arrays.
+    /// An Index whose elements are arrays, or a Field that is one.
     IsArray = 256,
     /// A Field of a std::vector that holds what its `data()` gives.
     IsElements = 512,

@@ -110,6 +110,8 @@ struct Operand {
   TypeId Type = NoId;
   Spelling Text;
   Passing Way = Direct;
+  /// It is a record that is made from Text, which has another type or none.
+  bool IsImplicit = false;
 };
 
 /// Records pass by address. A record is returned through a last argument.
@@ -169,6 +171,7 @@ struct Lend {
   std::vector<Spelling> Mentions;
   /// Set if the value cannot be replaced. Completes "it ...".
   std::string Obstacle;
+  bool IsInLambda = false;
 };
 
 /// A call to a library, such as cuBLAS, that works on the device.
@@ -201,8 +204,9 @@ struct Allocate {
   std::string SizeText;
   /// The type of the elements of a `new`.
   std::string TypeText;
-  /// Of what Target is declared to point to, less any dimensions. 0 for void.
+  /// Of what Target is declared to point to, less its Dimensions. 0 for void.
   int64_t ElementSize = 0;
+  unsigned Dimensions = 0;
   /// For a pitched allocation, where the pitch goes and what it is for.
   const Expr *Pitch = nullptr;
   const Expr *RowBytes = nullptr;

@@ -7,7 +7,6 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/RecordLayout.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/xxhash.h"
 
 using clang::QualType;
 using llvm::SaveAndRestore;
@@ -52,7 +51,7 @@ const Expr *FunctionLowering::member(const Expr *Object,
                                      const clang::FieldDecl *Field) {
   const clang::RecordDecl *Record = Field->getParent();
   Expr Part{.K = Expr::Field,
-            .Size = llvm::xxh3_64bits(Record->getName()),
+            .Size = recordHash(Record),
             .Value = int64_t(Ctx.getFieldOffset(Field) / 8),
             .Text = Field->getName().str(),
             .Operands = {Object}};
@@ -74,6 +73,8 @@ const Expr *FunctionLowering::member(const Expr *Object,
     Part.Flags = Expr::IsPrivate | Expr::IsCapture;
     Part.Text = "this";
   }
+  if (Field->getType()->isArrayType())
+    Part.Flags |= Expr::IsArray;
   if (Record->isUnion()) {
     // Another member may have put a pointer there.
     const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Record));
@@ -308,9 +309,17 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
   const auto *Method = dyn_cast<clang::CXXMethodDecl>(Decl);
   if (Method && Method->isVirtual())
     return Pool.make({.K = Expr::Outside});
-  if (const auto *Func = dyn_cast<clang::FunctionDecl>(Decl))
-    return Unit.function(Func);
-  return Pool.unknown();
+  const auto *Func = dyn_cast<clang::FunctionDecl>(Decl);
+  if (!Func)
+    return Pool.unknown();
+  const api::Row *Known = Func->getIdentifier() && Func->isExternC()
+                              ? api::lookUp(Func->getName()).Found
+                              : nullptr;
+  const bool IsDeleter = Known && Known->Name == "gpuFree" && spell(E) &&
+                         isa<clang::DeclRefExpr>(E) &&
+                         Unit.Facts.Tracks == Focus::Managed;
+  return IsDeleter ? Unit.deleter(cast<clang::DeclRefExpr>(E))
+                   : Unit.function(Func);
 }
 
 const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
@@ -385,8 +394,11 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   if (const auto *Choice = dyn_cast<clang::AbstractConditionalOperator>(E))
     return choose(Choice,
                   [&](const clang::Expr *Arm) { return evaluate(Arm); });
-  if (const auto *Called = dyn_cast<clang::CallExpr>(E))
-    return call(Called, nullptr);
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
+    const Expr *Returned = call(Called, nullptr);
+    const Expr *Item = elementFrom(Called);
+    return Item ? Item : Returned;
+  }
   if (const auto *Cast = dyn_cast<clang::CastExpr>(E))
     return changeType(Cast, address(Cast->getSubExpr()));
   return unmodelled(E);

@@ -39,6 +39,7 @@ public:
 
   Function lower(const clang::FunctionDecl *Decl);
   Function lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals);
+  Function lowerDeleter(const clang::DeclRefExpr *Name);
 
 private:
   /// A call, with its arguments lowered.
@@ -164,10 +165,14 @@ private:
   void describeNew(const clang::CXXNewExpr *E, const Expr *Count,
                    Allocate &Made);
   void deleteObject(const clang::CXXDeleteExpr *E);
+
+  // Vectors.cpp
   /// Null unless T is a std::vector, or refers to one.
   const Expr *elementsOf(const Expr *Vector, clang::QualType T);
   /// Lets a loop over a vector take its element from the vector's `data()`.
   void bindElement(const clang::CXXForRangeStmt *Loop);
+  /// The element that E refers to, as `v.front()` and `*v.begin()` do, or null.
+  const Expr *elementFrom(const clang::CallExpr *E);
   void addStorage(const CallSite &Site, Call &Made);
 
   // Launches.cpp

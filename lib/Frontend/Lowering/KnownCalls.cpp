@@ -80,6 +80,7 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
         Unit.Facts.Tracks == Focus::Managed && threadBody(Site, *Known.Found);
     break;
   case Role::Access:
+  case Role::Element:
   case Role::Search: // A template may call the methods of the user's classes.
     Applies = Unit.userClassesIn(Site.Callee).empty() ||
               Known.Found->Name.starts_with("memshift");
@@ -262,8 +263,9 @@ void FunctionLowering::accessArguments(const CallSite &Site,
           llvm::is_contained(Row.Arguments, api::Comparator);
       if (T->isVoidType() || !Unit.pointerSlots(T).empty())
         Touched.Holds = MovesPointers ? Access::Objects : Access::Raw;
-      if (Row.Name == "__ldg" && Unit.sizeOf(T) != 0)
-        Touched.Bytes = Pool.literal(int64_t(Unit.sizeOf(T)));
+      if (const uint64_t One = Unit.sizeOf(Argument.Type->getPointeeType());
+          One && (Row.Does == Role::Element || Row.Does == Role::Atomic))
+        Touched.Bytes = Pool.literal(int64_t(One));
       if (Row.Does == Role::Atomic) {
         const std::string Name = Site.Callee->getNameAsString();
         auto Has = [&](StringRef Word) {
@@ -310,9 +312,12 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
   if (const CallSite::Argument &Result = Site.with(Row, api::Subject);
       Result.Source && !Returns)
     if (const QualType Pointer = pointeeOf(Result.Source, Result.Type);
-        Pointer->isPointerType())
-      Made.ElementSize = int64_t(
-          Unit.sizeOf(Ctx.getBaseElementType(Pointer->getPointeeType())));
+        Pointer->isPointerType()) {
+      QualType Element = Pointer->getPointeeType();
+      for (; Element->isArrayType(); ++Made.Dimensions)
+        Element = Ctx.getAsArrayType(Element)->getElementType();
+      Made.ElementSize = int64_t(Unit.sizeOf(Element));
+    }
   if (Row.Name == "gpuMallocPitch" || Row.Name == "memshift::malloc3D") {
     Made.Pitch = Site.Arguments[1].Value;
     Made.RowBytes = Site.Arguments[2].Value;
@@ -491,13 +496,15 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     copyBytes(Site.Arguments[0], Site.Arguments[1]);
     [[fallthrough]];
   case Role::Access:
+  case Role::Element:
   case Role::Atomic:
   case Role::Search:
     break;
   }
   accessArguments(Site, Row);
   emit(Event{});
-  if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access)
+  if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access ||
+      Row.Does == Role::Element)
     return Pool.unknown();
   if (Row.Does == Role::Atomic)
     return Pool.make({.K = Expr::Outside});

@@ -28,6 +28,15 @@ std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
   return Sizes;
 }
 
+/// Whether the source spells E as braces with no type before them.
+static bool isBareList(const clang::Expr *E) {
+  E = E->IgnoreImplicit();
+  const auto *Made = dyn_cast<clang::CXXConstructExpr>(E);
+  return isa<clang::InitListExpr>(E) ||
+         (Made && Made->isListInitialization() &&
+          !isa<clang::CXXTemporaryObjectExpr>(Made));
+}
+
 Operand FunctionLowering::operand(const CallSite::Argument &Argument,
                                   Mode How) {
   Operand Given{Argument.Value, How};
@@ -56,7 +65,11 @@ Operand FunctionLowering::operand(const CallSite::Argument &Argument,
     T = Ctx.getPointerType(T);
   }
   Given.Type = Unit.typeOf(T);
-  Given.Text = isa<clang::InitListExpr>(E) ? Spelling() : spell(E);
+  Given.IsImplicit = T->isRecordType() &&
+                     (!Ctx.hasSameUnqualifiedType(
+                          E->IgnoreUnlessSpelledInSource()->getType(), T) ||
+                      isBareList(E));
+  Given.Text = spell(E);
   return Given;
 }
 
@@ -85,7 +98,9 @@ listedIn(const clang::Expr *E, UnitLowering &Unit) {
       dyn_cast_if_present<clang::VarDecl>(Name ? Name->getDecl() : nullptr);
   const auto *List = dyn_cast_if_present<clang::InitListExpr>(
       Array ? Array->getInit() : nullptr);
-  if (!List || !Unit.servesOnlyLaunches(Array))
+  // In a lambda the objects' names may mean copies of them.
+  if (!List || Name->refersToEnclosingVariableOrCapture() ||
+      !Unit.servesOnlyLaunches(Array))
     return std::nullopt;
   for (const clang::Expr *Item : List->inits()) {
     const auto *Taken =
@@ -169,7 +184,7 @@ void FunctionLowering::capture(const Expr *Closure,
       continue;
     const QualType T = Field->getType();
     const Expr *Place = member(Closure, Field);
-    Lend Loan{{Place, Mode::None, Unit.typeOf(T)}};
+    Lend Loan{.Value = {Place, Mode::None, Unit.typeOf(T)}, .IsInLambda = true};
     if (T->isRecordType() || T->isArrayType()) {
       initialize(Place, T, Init);
     } else {
@@ -217,9 +232,12 @@ const Expr *FunctionLowering::threadBody(const CallSite &Site,
     return Operators.size() == 1 ? Unit.function(Operators.front()) : nullptr;
   }
   const QualType T = Body.Type.getNonReferenceType();
-  if (!T->isFunctionType() && !T->isFunctionPointerType())
+  const bool HasObject = T->isMemberFunctionPointerType() &&
+                         &Body != &Site.Arguments.back() &&
+                         (&Body)[1].Type.getNonReferenceType()->isPointerType();
+  if (!T->isFunctionType() && !T->isFunctionPointerType() && !HasObject)
     return nullptr;
-  return T->isPointerType() && Body.Type->isReferenceType()
+  return !T->isFunctionType() && Body.Type->isReferenceType()
              ? load(Body.Value, T)
              : Body.Value;
 }
@@ -244,6 +262,8 @@ void FunctionLowering::spawn(const CallSite &Site, const api::Row &Row) {
   }
   if (Body.Type.getNonReferenceType()->isRecordType())
     Started.Arguments.push_back(Body.Value);
+  else if (Body.Type.getNonReferenceType()->isMemberFunctionPointerType())
+    std::ranges::rotate(Started.Arguments, Started.Arguments.begin() + 1);
   // What the thread returns goes to a join that is not told from the others.
   Started.Result = Unit.newVariable(Variable::Local, Self);
   const Expr *Returned = Pool.loadPointer(Pool.address(Started.Result));

@@ -30,6 +30,33 @@ static bool hasInType(const clang::Expr *E, StringRef Word) {
                   .contains(Word);
 }
 
+/// The side that an iterator of type T is for, unless it suits either or is no
+/// iterator.
+static std::optional<Memory> sideOfIterator(QualType T) {
+  const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition())
+    return T->isObjectPointerType() ? std::optional(Memory::Host)
+                                    : std::nullopt;
+  if (const auto *Facade =
+          dyn_cast<clang::ClassTemplateSpecializationDecl>(Class);
+      Facade && Facade->getName() == "iterator_facade") {
+    const std::string System =
+        Facade->getTemplateArgs()[2].getAsType().getAsString();
+    if (StringRef(System).contains("any_system"))
+      return std::nullopt;
+    return StringRef(System).contains("cuda_cub") ||
+                   StringRef(System).contains("hip_rocprim")
+               ? Memory::Device
+               : Memory::Host;
+  }
+  for (const clang::CXXBaseSpecifier &Base : Class->bases())
+    if (const std::optional<Memory> Side = sideOfIterator(Base.getType()))
+      return Side;
+  return isStandard(Class) && Class->getName().contains("iterator")
+             ? std::optional(Memory::Host)
+             : std::nullopt;
+}
+
 const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
                                              const api::Row &Row) {
   // It is kept beside the handle, in a field that no real object has.
@@ -188,17 +215,18 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
                                       .contains("execution_policy")
                                   ? Arguments.consume_front().Source
                                   : nullptr;
-  auto Any = [&](auto Predicate) { return any_of(Arguments, Predicate); };
+  auto IsFor = [](const CallSite::Argument &Argument, Memory Side) {
+    return sideOfIterator(Argument.Type.getNonReferenceType()) == Side;
+  };
+  auto AnyFor = [&](Memory Side) {
+    return any_of(Arguments, [&](const CallSite::Argument &Argument) {
+      return IsFor(Argument, Side);
+    });
+  };
   // With no policy, the iterators choose: a raw pointer means the host.
   const bool IsDevices =
       Policy ? hasInType(Policy, "cuda_cub") || hasInType(Policy, "hip_rocprim")
-             : Any([](const CallSite::Argument &Argument) {
-                 return hasInType(Argument.Source, "device_ptr");
-               }) ||
-                   !Any([](const CallSite::Argument &Argument) {
-                     return hasInType(Argument.Source, "*") ||
-                            Argument.Type->isPointerType();
-                   });
+             : AnyFor(Memory::Device) || !AnyFor(Memory::Host);
   Offload Work{.Blocks = !hasInType(Policy, "nosync")};
   if (hasInType(Policy, "stream"))
     Work.On = {.IsDefault = false, .Value = Pool.unknown()};
@@ -222,9 +250,7 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
         Argument.Type->getPointeeCXXRecordDecl() &&
         Sources.isUserCode(
             Argument.Type->getPointeeCXXRecordDecl()->getLocation());
-    if (IsDevices &&
-        (Policy ||
-         (!IsRaw && (IsFunctor || hasInType(Argument.Source, "device_ptr")))))
+    if (IsDevices && (Policy || IsFunctor || IsFor(Argument, Memory::Device)))
       give(Site, Argument, IsInput ? api::DeviceRead : api::DeviceUsed, Work);
     else
       give(Site, Argument, IsInput ? api::Read : api::Used, Work);

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
@@ -166,91 +165,18 @@ void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
                    .IsPure = isPure(E->getArgument())};
 }
 
-/// Null unless T is a std::vector, or refers to one.
-static const clang::CXXRecordDecl *asVector(QualType T) {
-  const clang::CXXRecordDecl *Class = T->isRecordType()
-                                          ? T->getAsCXXRecordDecl()
-                                          : T->getPointeeCXXRecordDecl();
-  return Class && Class->isInStdNamespace() && Class->getName() == "vector"
-             ? Class
-             : nullptr;
-}
-
-const Expr *FunctionLowering::elementsOf(const Expr *Vector, QualType T) {
-  const clang::CXXRecordDecl *Class = asVector(T);
-  if (!Class || !Class->hasDefinition())
-    return nullptr;
-  // It ends with three pointers: to the first element, and to two ends.
-  const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Class));
-  const QualType Element = cast<clang::ClassTemplateSpecializationDecl>(Class)
-                               ->getTemplateArgs()[0]
-                               .getAsType();
-  if (Slots.size() < 3 || Element->isBooleanType())
-    return nullptr;
-  return load(Pool.make({.K = Expr::Field,
-                         .Flags = Expr::IsElements,
-                         .Value = Slots[Slots.size() - 3],
-                         .Operands = {Vector}}),
-              Ctx.getPointerType(Element));
-}
-
-void FunctionLowering::bindElement(const clang::CXXForRangeStmt *Loop) {
-  const auto *Range =
-      cast<clang::VarDecl>(Loop->getRangeStmt()->getSingleDecl());
-  const Expr *Elements =
-      elementsOf(addressOfDecl(Range, nullptr), Range->getType());
-  const clang::Expr *Init = Loop->getLoopVariable()->getInit();
-  if (!Elements || !Init)
-    return;
-  const clang::Expr *Item = Init->IgnoreUnlessSpelledInSource();
-  if (isa<clang::CXXOperatorCallExpr>(Item))
-    Iterated[Item] = element(Elements, Pool.unknown(), Item->getType());
-}
-
-/// The vector that E is an iterator of, if E says so: `v.begin() + 1`.
-static const clang::Expr *iteratedBy(const clang::Expr *E) {
-  E = E->IgnoreUnlessSpelledInSource();
-  if (const auto *Member = dyn_cast<clang::CXXMemberCallExpr>(E))
-    return Member->getMethodDecl() &&
-                   llvm::Regex("^c?r?(begin|end)$")
-                       .match(Member->getMethodDecl()->getNameAsString())
-               ? Member->getImplicitObjectArgument()
-               : nullptr;
-  const auto *Operator = dyn_cast<clang::CXXOperatorCallExpr>(E);
-  return Operator && (Operator->getOperator() == clang::OO_Plus ||
-                      Operator->getOperator() == clang::OO_Minus)
-             ? iteratedBy(Operator->getArg(0))
-             : nullptr;
-}
-
-void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
-  if (Unit.Facts.Tracks != Focus::Managed)
-    return;
-  for (const auto [I, Argument] : enumerate(Site.Arguments)) {
-    const bool IsObject = Site.HasObject && I == 0;
-    const clang::Expr *Vector =
-        Argument.Source && Argument.Source->getType()->isRecordType()
-            ? iteratedBy(Argument.Source)
-            : nullptr;
-    const Expr *Elements = Vector
-                               ? elementsOf(peek(Vector), Vector->getType())
-                               : elementsOf(Argument.Value, Argument.Type);
-    if (!Elements)
-      continue;
-    // A new vector has no elements yet.
-    const Mode How =
-        IsObject && isa<clang::CXXConstructorDecl>(Site.Callee) ? Mode::None
-        : !Vector && Argument.Type->getPointeeType().isConstQualified()
-            ? Mode::Read
-            : Mode::Write;
-    Made.Storage.emplace_back(IsObject ? Made.Arguments.size() - 1
-                                       : I - Site.HasObject,
-                              Operand{Elements, How});
-  }
-  // An iterator that it returns is none of its inputs.
-  if (!Made.Storage.empty() && Site.ResultType->isRecordType())
-    Made.Storage.emplace_back(Made.Arguments.size() - 1 - Site.HasObject,
-                              Operand{Pool.unknown(), Mode::None});
+Function FunctionLowering::lowerDeleter(const clang::DeclRefExpr *Name) {
+  const VariableId Parameter = Unit.newVariable(Variable::Parameter, Self);
+  const CallText Text{.From = api::lookUp(Name->getDecl()->getName()).From,
+                      .Callee = spell(Name),
+                      .Arguments = {Spelling()}};
+  Out.Text = Text.Callee.Range;
+  Out.Parameters = {Parameter};
+  Out.Body.K = Stmt::Block;
+  Out.Body.Children.emplace_back().Ops.push_back(
+      {Free{Pool.loadPointer(Pool.address(Parameter)), Text, Memory::Device},
+       Out.Text.begin()});
+  return std::move(Out);
 }
 
 } // namespace memshift::lowering

@@ -7,12 +7,23 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/RecordLayout.h"
+#include "llvm/Support/xxhash.h"
 
 namespace memshift::lowering {
 
 using clang::CXXRecordDecl;
 using clang::QualType;
 using llvm::SmallVector;
+
+uint64_t recordHash(const clang::RecordDecl *Record) {
+  const clang::NamedDecl *Alias = Record->getTypedefNameForAnonDecl();
+  llvm::SmallString<64> Name(Alias ? Alias->getName() : "");
+  for (const clang::DeclContext *In = Record; In; In = In->getParent())
+    if (const auto *Named = dyn_cast<clang::NamedDecl>(In);
+        Named && Named->getIdentifier())
+      Name.append({":", Named->getName()});
+  return llvm::xxh3_64bits(Name);
+}
 
 bool UnitLowering::isPointer(QualType T) const {
   if (!T->isPointerType())

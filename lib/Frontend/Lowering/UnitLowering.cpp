@@ -16,8 +16,8 @@
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/xxhash.h"
 
 namespace memshift::lowering {
 
@@ -204,6 +204,11 @@ void UnitLowering::run() {
     F.IsCopy = In != 0 && F.Text;
     addFunction(std::move(F));
   }
+  for (const auto &[Name, Id] : Deleters) {
+    Function F = FunctionLowering(*this, 0).lowerDeleter(Name);
+    F.Symbol = Id;
+    addFunction(std::move(F));
+  }
   for (const auto &[Key, Id] : Symbols) {
     const FunctionDecl *Decl = Key.first;
     Facts.Symbols[Id].IsAddressTaken = AddressTaken.contains(Decl);
@@ -231,7 +236,7 @@ Variable *UnitLowering::member(const clang::FieldDecl *Field) {
   Variable &V = Facts.Variables.emplace_back(Field->getNameAsString(),
                                              keyOf(Field), Variable::Member);
   V.Loc = Sources.locate(Field->getLocation());
-  V.Bytes = llvm::xxh3_64bits(Field->getParent()->getName());
+  V.Bytes = recordHash(Field->getParent());
   V.Declarator = Field->getType().getAsString();
   // A list of values would fill an aggregate's other fields if this one went.
   const auto *Class = dyn_cast<CXXRecordDecl>(Field->getParent());
@@ -280,7 +285,8 @@ std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   llvm::SmallString<128> Key;
   // Lambdas and their like have no name that tells them apart.
   const bool IsNamed = !clang::index::generateUSRForDecl(Decl, Key);
-  if (!IsNamed || Key.str().contains("@Sa") || Key.str().contains("$@S@F"))
+  static const llvm::Regex Unnamed(R"(@Sa([^A-Za-z0-9_]|$)|\$@S@F@)");
+  if (!IsNamed || Unnamed.match(Key))
     Key += std::to_string(Decl->getCanonicalDecl()->getID());
   if (!IsNamed || !Decl->isExternallyVisible())
     Key += " in " + std::to_string(Index);
@@ -399,7 +405,7 @@ llvm::StringRef outermostName(const clang::NamedDecl *Decl) {
   return Outermost->getIdentifier() ? Outermost->getName() : "";
 }
 
-bool isStandard(const FunctionDecl *Decl) {
+bool isStandard(const clang::NamedDecl *Decl) {
   return outermostName(Decl) == "std" || outermostName(Decl) == "__gnu_cxx";
 }
 
@@ -443,6 +449,16 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
       Facts.Symbols.back().Remedy = remedyFor(Decl);
   }
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
+}
+
+const Expr *UnitLowering::deleter(const clang::DeclRefExpr *Name) {
+  const auto Id = SymbolId(Facts.Symbols.size());
+  Facts.Symbols.push_back(
+      {.Key = llvm::formatv("deleter {0} in {1}", Id, Index),
+       .Name = Name->getDecl()->getNameAsString(),
+       .IsAddressTaken = true});
+  Deleters.emplace_back(Name, Id);
+  return Pool.make({.K = Expr::Function, .Id = Id});
 }
 
 /// Whether the first argument of Call is `&global`.
@@ -535,6 +551,9 @@ std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
   SmallVector<llvm::StringRef> Roles;
   for (const clang::ParmVarDecl *Parameter : Decl->parameters()) {
     const QualType T = Parameter->getType();
+    // No role covers the pointers in a record.
+    if (!pointerSlots(isPointer(T) ? T->getPointeeType() : T).empty())
+      return "";
     Roles.push_back(!isPointer(T)                            ? "none"
                     : T->getPointeeType().isConstQualified() ? "host-read"
                                                              : "host-write");
@@ -563,6 +582,10 @@ bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
     return false;
   if (!isLibrary(Decl))
     return true;
+  // It hides its thread and its arguments behind layers of erased types.
+  if (Decl->isInStdNamespace() && Decl->getIdentifier() &&
+      Decl->getName() == "async")
+    return false;
   // The vendors' libraries choose a side in ways that one parse cannot show.
   return !isVendors(outermostName(Decl)) || targetOf(Decl) == Function::Device;
 }

@@ -39,6 +39,9 @@ public:
   bool servesOnlyLaunches(const clang::VarDecl *Array);
   /// The address of Decl, whose body will be lowered in its turn.
   const Expr *function(const clang::FunctionDecl *Decl, Context In = 0);
+  /// The same for a cudaFree that is named and not called. Each such Name gets
+  /// a body of its own, whose text it is.
+  const Expr *deleter(const clang::DeclRefExpr *Name);
 
   /// Whether Decl belongs to the system, not to the program.
   bool isLibrary(const clang::FunctionDecl *Decl) const;
@@ -92,6 +95,7 @@ private:
   llvm::DenseMap<std::pair<const clang::FunctionDecl *, Context>, SymbolId>
       Symbols;
   std::deque<std::pair<const clang::FunctionDecl *, Context>> Pending;
+  std::vector<std::pair<const clang::DeclRefExpr *, SymbolId>> Deleters;
   llvm::DenseMap<const clang::FunctionDecl *, bool> AllocationHelpers;
   llvm::DenseMap<clang::QualType, TypeId> Types;
   Context LastContext = 0;
@@ -100,11 +104,14 @@ private:
 /// What a virtual method has in common with those that it overrides.
 std::string methodKey(const clang::CXXMethodDecl *Method);
 
+/// Tells records apart, but not the instantiations of one template.
+uint64_t recordHash(const clang::RecordDecl *Record);
+
 /// The top-level namespace or class that holds Decl, or else its own name.
 llvm::StringRef outermostName(const clang::NamedDecl *Decl);
 
 /// Whether Decl is anywhere inside namespace std.
-bool isStandard(const clang::FunctionDecl *Decl);
+bool isStandard(const clang::NamedDecl *Decl);
 
 Function::Target targetOf(const clang::FunctionDecl *Decl);
 

@@ -229,8 +229,15 @@ const Expr *FunctionLowering::unaryValue(const clang::UnaryOperator *E) {
 const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   const clang::Expr *From = E->getSubExpr();
   const QualType T = E->getType();
-  if (E->getCastKind() == clang::CK_LValueToRValue)
-    return value(From);
+  if (E->getCastKind() == clang::CK_LValueToRValue) {
+    // Each arm of `c ? a[i] : a[j]` is read under its own condition.
+    const auto *Choice =
+        dyn_cast<clang::ConditionalOperator>(From->IgnoreParens());
+    if (!Choice || !T->isArithmeticType())
+      return value(From);
+    choose(Choice, [&](const clang::Expr *Arm) { return value(Arm); });
+    return Pool.unknown();
+  }
   const Expr *Operand = evaluate(From);
   switch (E->getCastKind()) {
   case clang::CK_NoOp:

@@ -33,6 +33,7 @@ private:
   }
   std::optional<Polynomial> rowBytes(const Site &Made, const Expr *Pointer,
                                      const Moment &When);
+  bool isUnderPitchTest(const Moment &When) const;
   void checkCopy(const Moment &When);
   void checkAccess(const Expr *Pointer, const Moment &When);
   void report(const Moment &When, const Site &Made, StringRef Message);
@@ -74,6 +75,18 @@ Checker::rowBytes(const Site &Made, const Expr *Pointer, const Moment &When) {
       Facts.Worth.of(At.At.Operation->as<Allocate>()->RowBytes, At));
 }
 
+/// A program may treat its rows as dense once it has seen that they are.
+bool Checker::isUnderPitchTest(const Moment &When) const {
+  return any_of(
+             pathTo(*When.At.Statement, Facts.Prog.Functions[When.At.In].Body),
+             [&](const Stmt *S) {
+               return S->K == Stmt::If &&
+                      any_of(S->Inputs,
+                             [&](const Expr *Input) { return isPitch(Input); });
+             }) ||
+         (When.Caller && isUnderPitchTest(*When.Caller));
+}
+
 void Checker::report(const Moment &When, const Site &Made, StringRef Message) {
   const Location Loc = Facts.Pointers.locate(When.At);
   Found.try_emplace(
@@ -103,8 +116,16 @@ void Checker::checkCopy(const Moment &When) {
                      return Term.first.size();
                    }));
     };
+    const bool IsMultiple =
+        !Row->literal() && any_of(Excess.terms(), [&](const auto &Term) {
+          const int64_t Times = Row->terms().contains(Term.first)
+                                    ? Term.second / Row->terms().at(Term.first)
+                                    : 0;
+          return Times > 0 && *Row * Times == Excess;
+        });
     if (Excess.literal() ? Excess.literalPart() > 0
-                         : Degree(*Bytes) > Degree(*Row) && !Bytes->literal())
+                         : IsMultiple || (Degree(*Bytes) > Degree(*Row) &&
+                                          !Bytes->literal()))
       report(When, *Made,
              "this copy or fill takes a pitched array to be dense, and runs "
              "through its padding");
@@ -129,10 +150,15 @@ void Checker::checkAccess(const Expr *Pointer, const Moment &When) {
     return report(When, *Made,
                   "the pitch is divided by the size of an element, which it "
                   "need not be a multiple of");
-  const std::optional<Polynomial> Offset =
-      usesPitch(Value) ? std::nullopt : displacementOf(Value).Offset;
-  const std::optional<Polynomial> Row =
-      Offset ? rowBytes(*Made, Pointer, When) : std::nullopt;
+  const std::optional<Polynomial> Offset = displacementOf(Value).Offset;
+  if (const auto Index = Polynomial::of(Step->Operands[1]);
+      Index && Step->Value > 1 &&
+      Index->anyFactor([&](const Expr *Factor) { return isPitch(Factor); }))
+    return report(When, *Made,
+                  "the pitch is in bytes, but this counts it in elements");
+  const std::optional<Polynomial> Row = Offset && !usesPitch(Value)
+                                            ? rowBytes(*Made, Pointer, When)
+                                            : std::nullopt;
   if (Row && Row != Step->Value && Offset->anyFactor([&](const Expr *Factor) {
         return Offset->split(keyOf(Factor)).first == *Row;
       }))
@@ -149,6 +175,8 @@ std::vector<Finding> Checker::run() {
   });
   if (!Pitched.empty())
     forEachMoment(Facts, Uses, [&](const Moment &When) {
+      if (isUnderPitchTest(When))
+        return;
       if (const auto *Touched = When.At.Operation->as<Access>())
         checkAccess(Touched->Pointer, When);
       else

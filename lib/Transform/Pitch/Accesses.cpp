@@ -42,6 +42,7 @@ private:
   std::optional<Reading> read(const Subscript &Step);
   std::optional<std::string> name(Namer &Names, const Polynomial &P,
                                   bool KeepSign = false);
+  std::set<Span> findDenseSubscripts() const;
   bool walksDownColumn(const Subscript &Step, const Split &Parts);
   bool writeByRow(const Subscript &Step, const Reading &Read,
                   const BufferSet &For);
@@ -218,6 +219,26 @@ void AccessWriter::writeFlat(const Subscript &Step, const BufferSet &For) {
                     IsSubscript ? ")" : "))", For);
 }
 
+/// The texts that, in some instantiation or expansion, index other memory.
+std::set<Span> AccessWriter::findDenseSubscripts() const {
+  const PointsTo &Pointers = Facts.Pointers;
+  auto IsDense = [&](CellId Cell) {
+    return Pointers.variableOf(Cell) &&
+           !Out.Pitched.test(Pointers.objectOf(Cell));
+  };
+  std::set<Span> Found;
+  for (const Site &At : Facts.Sites)
+    for (const Expr *Pointer : At.Operation->pointers())
+      anyPart(Pointer, [&](const Expr *Part) {
+        if (Part->K == Expr::Index && Part->Where &&
+            (Pointers.mayBeUnseen(Part) ||
+             any_of(membersOf(Pointers.targets(Part)), IsDense)))
+          Found.insert(Part->Where.Range);
+        return false;
+      });
+  return Found;
+}
+
 void AccessWriter::run() {
   // All that share a text take the weakest form that any of them needs.
   std::map<Span, std::vector<const Subscript *>> ByText;
@@ -239,17 +260,11 @@ void AccessWriter::run() {
       Out.fail(Step.Buffers & Out.Pitched, Step.When.At,
                "is indexed by code that cannot be edited");
   }
+  const std::set<Span> Dense = findDenseSubscripts();
   for (const auto &[Text, Sharers] : ByText) {
     BufferSet For;
-    bool HasOthers = false;
-    for (const Subscript *Step : Sharers) {
+    for (const Subscript *Step : Sharers)
       For |= Step->Buffers & Out.Pitched;
-      HasOthers |= any_of(
-          membersOf(Facts.Pointers.targets(Step->Node)), [&](CellId Cell) {
-            return Facts.Pointers.variableOf(Cell) &&
-                   !Out.Pitched.test(Facts.Pointers.objectOf(Cell));
-          });
-    }
     if (For.empty())
       continue;
     const Subscript &First = *Sharers.front();
@@ -270,7 +285,7 @@ void AccessWriter::run() {
     }
     if (Shared.How == Form::Proved && Shared.Parts.Row == 0)
       continue;
-    if (HasOthers) {
+    if (Dense.contains(Text)) {
       Out.fail(For, First.When.At,
                "shares this subscript with memory that stays dense");
       continue;

@@ -309,11 +309,8 @@ void writeAllocations(Draft &Out) {
       continue;
     }
     const Span Size = Made.Text.Arguments[1].Range;
-    const VariableId Var = Pointer->loadedVariable();
-    const bool IsOfRows =
-        Var != NoId && StringRef(Prog.Variables[Var].Declarator).contains('[');
     const std::string RowBytes =
-        inBytes(*Width, IsOfRows ? '*' + *Name : *Name);
+        inBytes(*Width, std::string(Made.Dimensions, '*') + *Name);
     if (Array.Width) {
       Out.noteNames(*Array.Width);
       Out.noteNames(*Array.Height);

@@ -107,6 +107,9 @@ std::string Shadows::suffixOf(VariableId Holder, Shadowed What) const {
       !Name.contains('_') && Name.lower() != Name && Name.upper() != Name;
   std::string Suffix = What == Shadowed::Pitch ? (IsCamel ? "Pitch" : "_pitch")
                                                : (IsCamel ? "Width" : "_width");
+  // Two underscores in a row are reserved.
+  if (Name.ends_with("_"))
+    Suffix = Suffix.substr(1) + '_';
   while (any_of(Prog.Files, [&](const SourceFile &File) {
     return findWord(File.Text, (Name + Suffix).str()) != StringRef::npos;
   }))
@@ -258,16 +261,16 @@ void Shadows::addParameter(VariableId Holder, Shadowed What,
                 "everywhere");
   const Function &F = Prog.Functions[V.Owner];
   const size_t Index = find(F.Parameters, Holder) - F.Parameters.begin();
-  const std::set<std::vector<Span>> &Declarations =
+  const std::set<std::vector<Span>> &Lists =
       Prog.Symbols[F.Symbol].Declarations;
-  const auto Own = find_if(Declarations, [&](const std::vector<Span> &List) {
+  const auto Own = find_if(Lists, [&](const std::vector<Span> &List) {
     return List[Index].contains(V.Loc);
   });
-  if (Own == Declarations.end())
+  if (Own == Lists.end())
     return fail(For, V.Loc,
                 "is passed to a function whose parameters cannot be changed "
                 "everywhere");
-  for (const std::vector<Span> &List : Declarations)
+  for (const std::vector<Span> &List : Lists)
     Edits.wrap(List[Index], "",
                ", " + typeOf(Holder, What, List[Index].File, For) + ' ' +
                    declarationOf(Holder, What, Prog.text((*Own)[Index])),
@@ -328,8 +331,9 @@ void Shadows::declare(VariableId Holder, Shadowed What, const BufferSet &For) {
           : !V.HasInitializer;
   if (!IsPlain)
     Declarator += " = " + Value;
-  Edits.declareAfter(Anchor, typeOf(Holder, What, Anchor.File, For), Declarator,
-                     For);
+  Declarations.emplace(
+      V.Loc, Declaration{Anchor, typeOf(Holder, What, Anchor.File, For),
+                         std::move(Declarator), For});
 }
 
 void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
@@ -369,7 +373,7 @@ void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
     return fail(For, Loc,
                 "is stored here along with another pointer, which its pitch "
                 "cannot follow");
-  const StringRef Value = Text.split('=').second.drop_back().trim();
+  const StringRef Value = Text.drop_back().split('=').second.trim();
   const StringRef File = Prog.Files[S.Text.Range.File].Text;
   const Spelling Whole{Text.contains('{') || Value.empty()
                            ? Span()
@@ -414,6 +418,8 @@ void Shadows::finish() {
         of(Facts.Uses.pool().loadPointer(Target), At, What);
     }
   }
+  for (const Declaration &Added : make_second_range(Declarations))
+    Edits.declareAfter(Added.After, Added.Type, Added.Declarator, Added.For);
 }
 
 } // namespace memshift::pitch

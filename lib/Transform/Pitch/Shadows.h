@@ -77,6 +77,14 @@ private:
   };
   std::map<std::pair<VariableId, Shadowed>, Demand> Asked;
   std::vector<std::pair<VariableId, Shadowed>> Work;
+  struct Declaration {
+    Span After;
+    std::string Type;
+    std::string Declarator;
+    BufferSet For;
+  };
+  /// In the order of their pointers, since one may be set from another.
+  std::multimap<Location, Declaration> Declarations;
   std::map<Location, bool> Prepared;
   std::set<std::pair<const Op *, Shadowed>> Followed;
 };

@@ -8,6 +8,7 @@
 #include "Analysis/Naming.h"
 #include "Analysis/Runs.h"
 #include "Edit/Layout.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -18,9 +19,14 @@ static constexpr unsigned MaxDepth = 8;
 /// So few elements are a pixel, not a row.
 static constexpr int64_t MaxChannels = 4;
 
-static std::string withoutBlanks(std::string Text) {
+/// The same for products that differ only in their order and their blanks.
+static std::multiset<std::string> factorsIn(std::string Text) {
   erase(Text, ' ');
-  return Text;
+  const auto Factors = split(Text, '*');
+  std::multiset<std::string> Found;
+  for (const StringRef Factor : Factors)
+    Found.emplace(Factor);
+  return Found;
 }
 
 Shapes::Shapes(Analysis &Facts)
@@ -279,8 +285,19 @@ Polynomial Shapes::withRows(const Polynomial &P, const Polynomial &Stride,
 std::vector<Split> Shapes::splits(const Subscript &Step,
                                   const Polynomial &Width) {
   std::vector<Split> Found;
-  for (const Polynomial &Stride : stridesOf(Step)) {
-    if (Steps.valueOf(Stride, Step.When) != Width)
+  std::vector<Polynomial> Strides = stridesOf(Step);
+  // From a pointer into one row, `p[w]` steps to the next.
+  if (const auto Index = Polynomial::of(Step.Node->Operands[1]);
+      Index && Step.Previous)
+    Index->anyFactor([&](const Expr *Factor) {
+      if (!varies(Factor, Step.When) &&
+          !is_contained(Strides, *Polynomial::of(Factor)))
+        Strides.push_back(*Polynomial::of(Factor));
+      return false;
+    });
+  for (const Polynomial &Stride : Strides) {
+    if (Steps.valueOf(Stride, Step.When) != Width ||
+        isEqualByChance(Stride, Step))
       continue;
     const Polynomial Index =
         withRows(*Polynomial::of(Step.Node->Operands[1]), Stride, Step.When);
@@ -303,6 +320,32 @@ bool Shapes::isNamedAlike(const Polynomial &P, const Moment &When,
   return Found != Of.end() && Found->second.Width &&
          Named.of(P, When) ==
              Named.of(*Found->second.Width, Allocated.at(Buffer).front());
+}
+
+/// Whether Stride and the width are different macros, of which another build
+/// could change one.
+bool Shapes::isEqualByChance(const Polynomial &Stride, const Subscript &Step) {
+  auto MacrosOf = [](const std::optional<Polynomial> &P) {
+    std::set<std::string> Found;
+    auto Add = [&](auto &Self, const Expr *E) -> void {
+      if (E->K == Expr::Named && E->Id == NoId && E->base()->K == Expr::Literal)
+        Found.insert(E->Text);
+      for (const Expr *Operand : E->Operands)
+        Self(Self, Operand);
+    };
+    if (P)
+      P->anyFactor([&](const Expr *Factor) {
+        Add(Add, Factor);
+        return false;
+      });
+    return Found;
+  };
+  const std::set<std::string> Own = MacrosOf(Named.of(Stride, Step.When));
+  return !Own.empty() && any_of(membersOf(Step.Buffers), [&](BufferId Buffer) {
+    const std::set<std::string> Theirs =
+        MacrosOf(Named.of(*Of.at(Buffer).Width, Allocated.at(Buffer).front()));
+    return !Theirs.empty() && Theirs != Own;
+  });
 }
 
 std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
@@ -334,18 +377,18 @@ std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
 static std::string statedWidth(const Program &Prog, Location Loc) {
   const StringRef File = Prog.Files[Loc.File].Text;
   const Layout Text(File);
-  const size_t Line = Text.lineStart(Loc.Offset);
-  StringRef Stated =
-      File.slice(Text.aboveComments(Line), Text.lineEnd(Loc.Offset))
-          .split("memshift:")
-          .second.ltrim(' ');
-  if (!Stated.consume_front("width") ||
-      !(Stated = Stated.ltrim(' ')).consume_front("="))
+  size_t Line = Text.lineStart(Loc.Offset);
+  // to-explicit puts the device's allocation below the host's.
+  if (const size_t Above = Text.lineStart(Line - (Line > 0));
+      File.slice(Above, Line).contains("mallocHost"))
+    Line = Above;
+  SmallVector<StringRef, 2> Parts;
+  if (!Regex("memshift: *width *=([^\r\n]*)")
+           .match(
+               File.slice(Text.aboveComments(Line), Text.lineEnd(Loc.Offset)),
+               &Parts))
     return "";
-  return Stated.take_until([](char C) { return C == '\n' || C == '\r'; })
-      .split("*/")
-      .first.trim()
-      .str();
+  return Parts[1].split("*/").first.trim().str();
 }
 
 /// A volume is also stepped by its width times another named factor.
@@ -388,24 +431,30 @@ void Shapes::infer(BufferId Buffer) {
     Shapeless.set(Buffer);
     return;
   }
+  if (Regex("^(0+|-.*)$|[0-9]\\.|\\.[0-9]").match(Best.Stated)) {
+    Flat[Buffer] = {Loc, "has a stated width that is no positive whole number"};
+    return;
+  }
 
-  // By the subscripts that agree, those that agree by name, and a simple width.
-  std::tuple<size_t, size_t, int> BestScore{0, 0, 0};
+  // By the subscripts that agree, those that agree by name, a simple width, and
+  // one that counts a pixel's channels.
+  using Merit = std::tuple<size_t, size_t, int, int64_t>;
+  Merit BestScore{};
   for (const auto &[Width, Height] :
        factorings(Made.Bytes, Best.Element, When)) {
     const bool IsStated =
         !Best.Stated.empty() &&
-        withoutBlanks(
-            Namer(Facts, When.At.In, Loc).integer(Width).value_or("")) ==
-            withoutBlanks(Best.Stated);
+        factorsIn(Namer(Facts, When.At.In, Loc).integer(Width).value_or("")) ==
+            factorsIn(Best.Stated);
     if (!IsStated &&
         (!Best.Stated.empty() ||
          Width.literal().value_or(MaxChannels + 1) <= MaxChannels ||
          Height == 1))
       continue;
     Of[Buffer] = {Best.Element, Width, Height};
-    std::tuple<size_t, size_t, int> Score{
-        IsStated, 0, -int(Width.terms().rbegin()->first.size())};
+    const auto &[Names, Channels] = *Width.terms().rbegin();
+    Merit Score{IsStated, 0, -int(Names.size()),
+                !Names.empty() && Channels <= MaxChannels ? Channels : 0};
     for (const Subscript *Step : Own) {
       const std::optional<Polynomial> Value =
           widthOf(setOf(Buffer), Step->Origin);

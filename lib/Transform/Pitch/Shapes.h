@@ -83,6 +83,7 @@ private:
   Polynomial withRows(const Polynomial &P, const Polynomial &Stride,
                       const Moment &When);
   Split withoutCounters(Split Way, const Moment &When);
+  bool isEqualByChance(const Polynomial &Stride, const Subscript &Step);
   bool varies(const Expr *Factor, const Moment &When);
   std::vector<Polynomial> stridesOf(const Subscript &Step);
 

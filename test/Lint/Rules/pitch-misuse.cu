@@ -11,6 +11,8 @@ __global__ void fill(float *cells, float3 *colours, size_t pitch,
   cells[y * w + x] = 4;
   // CHECK: [[@LINE+1]]:3: warning: the pitch is divided by the size of an element
   colours[y * (colourPitch / sizeof(float3)) + x].x = 5;
+  // CHECK: [[@LINE+1]]:3: warning: the pitch is in bytes, but this counts it in elements
+  cells[y * pitch + x] = 6;
 }
 
 int main(int w, char **arguments) {
@@ -25,4 +27,8 @@ int main(int w, char **arguments) {
   cudaMemcpy(host, cells, w * sizeof(float), cudaMemcpyDeviceToHost);
   // CHECK: [[@LINE+1]]:3: warning: this copy or fill takes a pitched array to be dense
   cudaMemcpy(host, cells, w * h * sizeof(float), cudaMemcpyDeviceToHost);
+  // CHECK: [[@LINE+1]]:3: warning: this copy or fill takes a pitched array to be dense
+  cudaMemcpy(host, cells, 2 * w * sizeof(float), cudaMemcpyDeviceToHost);
+  if (pitch == w * sizeof(float))
+    cudaMemset(cells, 0, w * h * sizeof(float));
 }
