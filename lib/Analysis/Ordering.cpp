@@ -126,6 +126,17 @@ private:
       report(Race::Polling, Met, U);
   }
 
+  bool isRecordable(const Op &O) const {
+    const auto *Moved = O.as<Transfer>();
+    return O.as<Launch>() ||
+           (Moved &&
+            is_contained({"MemcpyAsync", "MemsetAsync"}, Moved->Name) &&
+            all_of(Moved->Operands, [&](const Operand &End) {
+              return Facts.Pointers.filled(Facts.Pointers.targets(End.Pointer))
+                  .empty();
+            }));
+  }
+
   bool step(const Site &At, Pending &Now) override {
     const Op &O = *At.Operation;
     if (O.as<Call>() && ordersWork(O))
@@ -133,7 +144,7 @@ private:
     const SaveAndRestore Applying(Current, &O);
     for (const Use &U : Facts.Uses.of(O)) {
       if (Now.IsCapturing)
-        report(O.as<Launch>() ? Race::Recorded : Race::Captured, U.Buffers, U);
+        report(isRecordable(O) ? Race::Recorded : Race::Captured, U.Buffers, U);
       if (U.K == Use::Touch) {
         touch(U, Now);
       } else if (U.K != Use::Device) {

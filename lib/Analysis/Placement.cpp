@@ -186,9 +186,11 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
     if (!Text || !Text->IsExact || U.MayBeEmpty || F.SharesText ||
         S.Text.In != Spelling::File)
       U.How = keepingOldBytes(U.How);
-    const bool IsCheap = IsSmall || (U.IsSparse && U.Part);
-    const bool IsWorthIt =
-        IsCheap || (!U.isVague() && (!U.IsConditional || U.IsUnserved));
+    // A range counts whole elements, even for one field of a large record.
+    const bool IsCoarse = U.IsSparse && U.Root && U.Root->Size > MaxGapBytes;
+    const bool IsCheap = IsSmall || (U.IsSparse && U.Part && !IsCoarse);
+    const bool IsWorthIt = IsCheap || (!U.isVague() && !IsCoarse &&
+                                       (!U.IsConditional || U.IsUnserved));
     if (!IsNamed || Device.stops(U) || (When == IfWorthIt && !IsWorthIt))
       Stuck |= U.Buffers;
   }

@@ -304,16 +304,15 @@ void PointsTo::checkPunning(const Site &At, const Access &A) {
   if (A.Holds == Access::Objects || A.How == Mode::Overwrite)
     return;
   const bool IsBytes = !A.Bytes || constantValue(A.Bytes).value_or(1) == 1;
-  for (const CellId Id : targets(A.Pointer)) {
-    const bool IsAny = Cells[Id].Offset == Expr::AnyOffset;
-    if (IsAny && !IsBytes && A.Holds != Access::Raw)
-      continue;
-    const CellSet Read = IsAny || A.Holds == Access::Raw
-                             ? contents(only(Cells[Id].Object, Expr::AnyOffset))
-                             : Cells[Id].Contents;
-    if (!Read.empty())
-      escape(Read, {At, {{}, "has its address read as plain bytes"}});
-  }
+  CellSet Read;
+  CellSet Wholes;
+  for (const CellId Id : targets(A.Pointer))
+    if (A.Holds != Access::Raw && Cells[Id].Offset != Expr::AnyOffset)
+      Read |= Cells[Id].Contents;
+    else if (IsBytes || A.Holds == Access::Raw)
+      Wholes.set(cell(Cells[Id].Object, Expr::AnyOffset));
+  if (Read |= contents(Wholes); !Read.empty())
+    escape(Read, {At, {{}, "has its address read as plain bytes"}});
 }
 
 void PointsTo::applyCall(const Site &At, const Call &C) {

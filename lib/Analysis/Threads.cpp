@@ -43,25 +43,33 @@ private:
 } // namespace
 
 ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
-  const auto Path =
-      pathTo(*Start.Statement, Facts.Prog.Functions[Start.In].Body);
+  const Stmt &Body = Facts.Prog.Functions[Start.In].Body;
+  // Joins are not told apart, so the region ends when no thread is left.
+  auto Started = [&](const Op &O) {
+    return int(Spawning.in(O)) - int(Joining.in(O));
+  };
+  DenseMap<const Stmt *, int> RunningAt;
+  int Left = 0;
+  forEachStmt(Body, [&](const Stmt &S) {
+    RunningAt[&S] = std::max(Left, 0);
+    for (const Op &O : S.Ops)
+      Left += Started(O);
+  });
+  if (Left < 0)
+    return {};
+  const auto Path = pathTo(*Start.Statement, Body);
   for (const auto [Outer, Inner] :
        reverse(zip(drop_end(Path), drop_begin(Path)))) {
     IsAlone &= !Outer->isLoop();
-    // The region ends once there has been a join for each start.
-    int Running = 0;
+    int Running = RunningAt[Inner];
     for (const Stmt *Last = Inner;
          Outer->K == Stmt::Block && Last <= &Outer->Children.back(); ++Last) {
       forEachOp(*Last, [&](const Op &O) {
-        Running += int(Spawning.in(O)) - int(Joining.in(O));
+        Running += Started(O);
         IsAlone &= &O == Start.Operation || !Spawning.in(O);
       });
-      if (Running > 0)
-        continue;
-      // The next join may be this thread's, if one was running before it.
-      while (Last != &Outer->Children.back() && Joining.in(Last[1]))
-        ++Last;
-      return {Inner, Last + 1};
+      if (Running <= 0)
+        return {Inner, Last + 1};
     }
   }
   return {};
@@ -124,7 +132,8 @@ std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
       const UseList &Uses = Facts.Uses.all(S);
       Found.push_back({S.Text.Range.begin(),
                        buffersOtherThan(Uses, Use::Allocate),
-                       usedOnBothSides(Uses) - buffersOf(Uses, Use::Allocate)});
+                       usedOnBothSides(Uses) - buffersOf(Uses, Use::Allocate),
+                       buffersOf(Uses, Use::Device)});
     });
   SpawnChecker Checker(Facts);
   for (const Site &At : Facts.Sites)

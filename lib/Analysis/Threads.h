@@ -17,6 +17,7 @@ struct ThreadUse {
   BufferSet Buffers;
   /// Those that one may use on the host while another gives them to the device.
   BufferSet Contested;
+  BufferSet GivenToDevice;
   /// Otherwise it is an OpenMP region.
   bool IsSpawned = false;
 };

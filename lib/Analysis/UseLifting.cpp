@@ -192,7 +192,7 @@ UseList UseAnalysis::own(const Stmt &S) {
         U.How = keepingOldBytes(U.How);
       if (!Region)
         Region = Changed.in(S.Ops);
-      if (isOfVector(U))
+      if (isOfVector(U) || (O.call() && !O.call()->Storage.empty()))
         lift(U, Changed.in(ArrayRef(S.Ops).take_front(Index)), Found);
       else
         lift(U, *Region, Found);

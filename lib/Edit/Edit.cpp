@@ -47,7 +47,7 @@ void EditSet::wrap(Span Inner, std::string Open, std::string Close,
 EditSet::Neighbours &EditSet::neighboursOf(const Stmt &S, const Owners &For) {
   Neighbours &Added = Beside[S.Text.Range];
   Added.Lead = S.Lead;
-  Added.IsBare = S.IsBare;
+  Added.IsBare |= S.IsBare;
   Added.For |= For;
   return Added;
 }

@@ -4,6 +4,7 @@
 
 #include "Scenarios.h"
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <numeric>
@@ -123,6 +124,63 @@ void iterators() {
   show(plain.data(), N);
 }
 
+void iteratorsOfAlgorithms() {
+  std::vector<int, Allocator<int>> cells(N, 3), others(N);
+  bump<<<1, N>>>(cells.data());
+  cudaDeviceSynchronize();
+  printf("%d\n", *std::max_element(std::begin(cells), std::end(cells)));
+  bump<<<1, N>>>(cells.data());
+  cudaDeviceSynchronize();
+  others.push_back(cells[1]);
+  bump<<<1, N>>>(cells.data());
+  cudaDeviceSynchronize();
+  cells.erase(std::remove(cells.begin(), cells.end(), 6), cells.end());
+  bump<<<1, N - 1>>>(cells.data());
+  cudaDeviceSynchronize();
+  std::copy(cells.begin(), cells.end(), std::back_inserter(others));
+  bump<<<1, N>>>(others.data());
+  cudaDeviceSynchronize();
+  show(others.data(), others.size());
+}
+
+void frontOfAnInnerVector() {
+  std::vector<std::vector<int, Allocator<int>>> rows(2);
+  rows[1].resize(N);
+  bump<<<1, N>>>(rows[1].data());
+  cudaDeviceSynchronize();
+  printf("%d\n", rows[1].back());
+}
+
+// CHECK: owner(cells, &memshift::release);
+// CHECK: sharer(others, memshift::release);
+void cudaFreeIsTheDeleter() {
+  int *cells, *others;
+  cudaMallocManaged(&cells, BYTES);
+  cudaMallocManaged(&others, BYTES);
+  std::unique_ptr<int[], decltype(&cudaFree)> owner(cells, &cudaFree);
+  std::shared_ptr<int> sharer(others, cudaFree);
+  owner[0] = 2;
+  twice<<<1, N>>>(owner.get(), sharer.get());
+  cudaDeviceSynchronize();
+  show(sharer.get(), N);
+}
+
+struct Large : Managed {
+  int time;
+  int cells[4096];
+};
+__global__ void advance(Large *large) { large->cells[0] += large->time; }
+
+void oneFieldOfALargeObject() {
+  Large *large = new Large;
+  for (int step = 0; step < 20; ++step) {
+    large->time += step;
+    advance<<<1, 1>>>(large);
+    cudaDeviceSynchronize();
+  }
+  printf("%d\n", large->cells[0]);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(operatorNew);
   SCENARIO(placementNew);
@@ -130,4 +188,8 @@ int main(int argc, char **argv) {
   SCENARIO(copiedAndMoved);
   SCENARIO(insideAClass);
   SCENARIO(iterators);
+  SCENARIO(iteratorsOfAlgorithms);
+  SCENARIO(frontOfAnInnerVector);
+  SCENARIO(cudaFreeIsTheDeleter);
+  SCENARIO(oneFieldOfALargeObject); // at most 40000 bytes
 }

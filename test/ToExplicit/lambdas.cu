@@ -149,6 +149,47 @@ void hostLooksBetweenLaunches() {
   runTwice(peeked, [=] __device__(int i) { peeked[i] += i; });
 }
 
+template <typename Body> void clearAndRun(int *values, Body body) {
+  cudaMemset(values, 0, BYTES);
+  forAll(N, body);
+}
+
+void calleeFillsIt() {
+  int *cleared;
+  cudaMallocManaged(&cleared, BYTES); // @refused
+  clearAndRun(cleared, [=] __device__(int i) { cleared[i] += i; });
+  cudaDeviceSynchronize();
+  show(cleared, N);
+}
+
+struct Span {
+  int *data;
+  __host__ __device__ int &operator[](int i) const { return data[i]; }
+};
+
+void accessorServesBothSides() {
+  Span span;
+  cudaMallocManaged(&span.data, BYTES);
+  span[3] = 4;
+  forAll(N, [=] __device__(int i) { span[i] += i; });
+  cudaDeviceSynchronize();
+  printf("%d\n", span[3]);
+}
+
+void inASwitch() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  switch (opaque(1)) {
+  case 1:
+    forAll(N, [=] __device__(int i) { a[i] += i; });
+    break;
+  default:
+    forAll(N, [=] __device__(int i) { a[i] -= i; });
+  }
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(inTheLaunch); // at most 2048 bytes
   SCENARIO(keptInAVariable);
@@ -160,4 +201,7 @@ int main(int argc, char **argv) {
   SCENARIO(runOnBothSides);
   SCENARIO(pointerMovesOn);
   SCENARIO(hostLooksBetweenLaunches);
+  SCENARIO(calleeFillsIt);
+  SCENARIO(accessorServesBothSides);
+  SCENARIO(inASwitch);
 }

@@ -78,9 +78,35 @@ void hostWritesDuringCapture() {
   show(touched, N);
 }
 
+void capturedCopies() {
+  int *a, *b, *pinned;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&b, BYTES);
+  cudaMallocHost(&pinned, BYTES);
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMemsetAsync(b, 0, BYTES / 2, stream);
+  cudaMemcpyAsync(a, pinned, BYTES / 2, cudaMemcpyDefault, stream);
+  add<<<1, N, 0, stream>>>(a, b, 1);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&ready, graph, 0);
+  for (int i = 0; i < 3; ++i) {
+    ramp(pinned, N);
+    pinned[i] = a[N - 1 - i] = b[i] = 9;
+    cudaGraphLaunch(ready, stream);
+    cudaStreamSynchronize(stream);
+    show(a, N);
+    show(b, N);
+  }
+}
+
 int main(int argc, char **argv) {
   SCENARIO(byArray); // at most 2048 bytes
   SCENARIO(arrayThatChanges);
   SCENARIO(capturedGraph);
   SCENARIO(hostWritesDuringCapture);
+  SCENARIO(capturedCopies);
 }

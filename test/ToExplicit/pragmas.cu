@@ -100,6 +100,19 @@ void nextToConditionals() {
   show(a, N);
 }
 
+void clausesNameThePointer() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @tracked
+  ramp(a, N);
+#pragma omp parallel num_threads(2) default(none) shared(a)
+#pragma omp single
+  {
+    bump<<<1, Capacity>>>(a);
+    cudaDeviceSynchronize();
+  }
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(parallelLoops);
   SCENARIO(collapsedLoops);
@@ -108,4 +121,5 @@ int main(int argc, char **argv) {
   SCENARIO(pragmaInAnUnbracedBody);
   SCENARIO(bothSidesInARegion);
   SCENARIO(nextToConditionals);
+  SCENARIO(clausesNameThePointer);
 }

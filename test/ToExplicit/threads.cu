@@ -4,11 +4,13 @@
 // RUN: %compare --spellings=default --expect=converted %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <future>
 #include <pthread.h>
 #include <thread>
 #include <vector>
 
 // CHECK-DAG: 'contested' stays managed: it is used on both sides by threads
+// CHECK-DAG: 'hidden' stays managed: it is passed to 'async'
 // CHECK-DAG: 'unjoined' stays managed: it is used on both sides by threads
 
 void *work(void *values) {
@@ -86,10 +88,50 @@ void joinedElsewhere() {
   show(unjoined, N + 1);
 }
 
+void anotherIsJoinedFirst() {
+  int *a;
+  cudaMallocManaged(&a, 2 * BYTES); // @refused
+  std::thread logger([] {});
+  std::thread filler([=] { ramp(a + N, N); });
+  logger.join();
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  filler.join();
+  show(a, 2 * N);
+}
+
+struct Worker {
+  int *values;
+  void run(int first) {
+    values[0] = first;
+    bump<<<1, N>>>(values);
+    cudaDeviceSynchronize();
+  }
+};
+
+void runsAMethod() {
+  Worker worker;
+  cudaMallocManaged(&worker.values, BYTES);
+  std::thread thread(&Worker::run, &worker, 9);
+  thread.join();
+  show(worker.values, N);
+}
+
+void throughAFuture() {
+  int *hidden;
+  cudaMallocManaged(&hidden, BYTES); // @refused
+  bump<<<1, N>>>(hidden);
+  cudaDeviceSynchronize();
+  printf("%d\n", std::async([hidden] { return hidden[1]; }).get());
+}
+
 int main(int argc, char **argv) {
   SCENARIO(oneThread);
   SCENARIO(threadsOnTheHost);
   SCENARIO(eachHasItsOwn);
   SCENARIO(bothSidesAtOnce);
   SCENARIO(joinedElsewhere);
+  SCENARIO(anotherIsJoinedFirst);
+  SCENARIO(runsAMethod);
+  SCENARIO(throughAFuture);
 }

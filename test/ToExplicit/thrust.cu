@@ -8,6 +8,7 @@
 #include <thrust/device_ptr.h>
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
+#include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
@@ -94,10 +95,26 @@ void blocks() {
   printf("%d\n", *sum);
 }
 
+// CHECK: memshift::deep{{.*}}(Step<int *>{cells})
+template <typename Pointer> struct Step {
+  Pointer cells;
+  __host__ __device__ void operator()(int i) const { cells[i] += i; }
+};
+
+void functorDoesNotChooseTheSide() {
+  int *cells;
+  cudaMallocManaged(&cells, BYTES); // @converted
+  ramp(cells, N);
+  const thrust::counting_iterator<int> first(0);
+  thrust::for_each(first, first + N, Step<int *>{cells});
+  show(cells, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(policies);
   SCENARIO(functors);
   SCENARIO(devicePointers);
   SCENARIO(pointerComesBack);
   SCENARIO(blocks);
+  SCENARIO(functorDoesNotChooseTheSide);
 }

@@ -34,13 +34,15 @@ private:
     bool IsConverted = false;
     /// Whether its text can be evaluated again.
     bool IsPure = false;
+    /// The record to make of it, which the runtime would not see otherwise.
+    std::string Type;
   };
 
   /// What one argument needs as a whole. For is empty if that is nothing.
   Wrapped needOf(const Site &At, unsigned Index, const Spelling &Where);
   std::string streamOf(const Site &At, const Spelling &Where,
                        const BufferSet &For);
-  void add(Span Where, Wrapped Argument);
+  void add(const Site &At, Span Where, const Wrapped &Argument);
   void translate(const Site &At, unsigned Index);
   void writeArray(const Site &At, const Launch &L);
   void writeDescriptor(const Site &At, const Operand &Given);
@@ -55,6 +57,13 @@ private:
 };
 
 } // namespace
+
+static bool isPackPattern(const Program &Prog, const Spelling &Text) {
+  return Text && StringRef(Prog.Files[Text.Range.File].Text)
+                     .substr(Text.Range.End)
+                     .ltrim()
+                     .starts_with("...");
+}
 
 std::string ArgumentWriter::streamOf(const Site &At, const Spelling &Where,
                                      const BufferSet &For) {
@@ -88,16 +97,23 @@ ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
     Found.Need = {O.as<Launch>() ? Facts.Uses.ofArgument(O, Index).How
                                  : Given.How,
                   std::move(Stream)};
+  // The deep calls take any type, as the pattern of a pack needs.
+  Found.Need.IsDeep |= isPackPattern(Prog, Given.Text);
   if (Value && Found.In->IsC)
     Out.fail(At, Found.For, "is reached through other memory from a C file");
+  if (Given.IsImplicit)
+    Found.Type = Prog.Types[Given.Type].Name;
   Found.IsPure =
-      Given.Text &&
+      Given.Text && !Given.IsImplicit && !isPackPattern(Prog, Given.Text) &&
       Prog.text(Given.Text.Range).find_first_of("(+-{=") == StringRef::npos;
   return Found;
 }
 
-void ArgumentWriter::add(Span Where, Wrapped Argument) {
+void ArgumentWriter::add(const Site &At, Span Where, const Wrapped &Argument) {
   const auto [Entry, IsNew] = Wraps.try_emplace(Where, Argument);
+  if (Entry->second.Type != Argument.Type)
+    Out.fail(At, Argument.For,
+             "becomes another type in each instantiation of this launch");
   Entry->second.Need.join(Argument.Need);
   Entry->second.For |= Argument.For;
 }
@@ -108,7 +124,8 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
       "goes to the device through a macro that also uses it in another way";
   const auto Bases = basesOf(Given.Pointer);
   // The pointer that an argument is an offset from is sure to be in its buffer.
-  if (Deep.contains(&Given) || any_of(Bases, [&](const Expr *Base) {
+  if (Deep.contains(&Given) || isPackPattern(Prog, Given.Text) ||
+      any_of(Bases, [&](const Expr *Base) {
         return Base->K == Expr::Address && Out.Buffers.test(Base->Id);
       })) {
     const Wrapped Whole = needOf(At, Index, Given.Text);
@@ -118,7 +135,7 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
           return !Base->Where || servesOnlyDevice(Facts, Base);
         }))
       return Out.fail(At, Whole.For, Shared);
-    return add(Given.Text.Range, Whole);
+    return add(At, Given.Text.Range, Whole);
   }
   for (const Expr *Base : Bases) {
     if (!Facts.Pointers.buffers(Base).intersects(Out.Buffers))
@@ -129,7 +146,7 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
         Base->has(Expr::IsReference) ? Operand::Referred : Operand::Direct;
     Part.IsConverted = Base->has(Expr::IsConverted);
     if (servesOnlyDevice(Facts, Base))
-      add(Base->Where.Range, std::move(Part));
+      add(At, Base->Where.Range, Part);
     else
       Out.fail(At, Part.For, Shared);
   }
@@ -276,6 +293,11 @@ void ArgumentWriter::run() {
     // A unary plus turns an object into the pointer that it converts to.
     if (Argument.Way == Operand::Referred)
       Out.Edits.wrap(Where, "(*" + Open + '&', Close + ')', Argument.For);
+    else if (!Argument.Type.empty() && Prog.text(Where).starts_with("{"))
+      Out.Edits.wrap(Where, Open + Argument.Type, Close, Argument.For);
+    else if (!Argument.Type.empty())
+      Out.Edits.wrap(Where, Open + Argument.Type + '(', ')' + Close,
+                     Argument.For);
     else
       Out.Edits.wrap(Where, Open + (Argument.IsConverted ? "+" : ""), Close,
                      Argument.For);

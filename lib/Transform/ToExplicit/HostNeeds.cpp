@@ -84,8 +84,10 @@ static void checkAnnounced(Draft &Out, const Placement &Placed) {
     BufferSet Touched;
     for (const Op &O : At.Statement->Ops)
       for (const Use &U : Out.Facts.Uses.of(O))
-        if (U.K == Use::Touch &&
-            !(O.as<Access>() && !writes(U.How) && &O < At.Operation))
+        // The runtime may serve a copy or a fill on the host.
+        if (U.K == Use::Touch
+                ? !(O.as<Access>() && !writes(U.How) && &O < At.Operation)
+                : U.K == Use::Device && !U.IsKernel && U.How != Mode::None)
           Touched |= U.Buffers;
     for (const InlineNeed &Need : Placed.InlineNeeds)
       if (At.Statement->Text.Range.contains(Need.Around.begin()) &&

@@ -54,9 +54,10 @@ private:
 std::string LoanWriter::checkReach(const Loan &Lent, const Stmt &Block) const {
   const Site &At = Lent.Value.At;
   const VariableId Token = At.Operation->as<Lend>()->Token;
-  const SparseBitVector<> Inside = Facts.Pointers.closure(At.In);
+  const PointsTo &Pointers = Facts.Pointers;
+  const SparseBitVector<> Inside = Pointers.closure(At.In);
   const Changes Later = Facts.Changed.from(*At.Statement, Block);
-  for (const VariableId Id : Facts.Pointers.holders(Token)) {
+  for (const VariableId Id : Pointers.holders(Token)) {
     const Variable &V = Prog.Variables[Id];
     const bool IsOnDevice = V.Space != Memory::Host;
     if (!IsOnDevice &&
@@ -64,15 +65,26 @@ std::string LoanWriter::checkReach(const Loan &Lent, const Stmt &Block) const {
          (V.Owner == At.In && !V.Name.empty() && !Later.declares(Id))))
       return "is put in a lambda or an iterator that outlives its block";
   }
+  bool IsUsed = false;
+  // Only its own body can take a pointer out of a lambda.
+  bool IsTakenOut = !At.Operation->as<Lend>()->IsInLambda;
   for (const Site &Other : Facts.Sites) {
     const Op &O = *Other.Operation;
-    if (Out.Given.RunByHost.test(Other.In) && !O.as<Assign>() && !O.call() &&
-        !O.as<Lend>() && any_of(O.pointers(), [&](const Expr *Pointer) {
-          return Facts.Pointers.loansOf(Pointer).test(Token);
-        }))
-      return "is put in a lambda that runs on both sides";
+    if (!Out.Given.RunByHost.test(Other.In))
+      continue;
+    for (const Expr *Pointer : O.pointers()) {
+      IsUsed |= !O.as<Assign>() && !O.call() && !O.as<Lend>() &&
+                Pointers.loansOf(Pointer).test(Token);
+      IsTakenOut =
+          IsTakenOut || anyPart(Pointer, [&](const Expr *Part) {
+            return Part->has(Expr::IsCapture) &&
+                   Pointers.loansIn(Pointers.widen(Pointers.targets(Part)))
+                       .test(Token);
+          });
+    }
   }
-  return "";
+  return IsUsed && IsTakenOut ? "is put in a lambda that runs on both sides"
+                              : "";
 }
 
 std::string LoanWriter::announce(const Loan &Lent, const Site &User,
@@ -162,6 +174,21 @@ std::string LoanWriter::write(const Loan &Lent, const BufferSet &For) {
   return Wrong;
 }
 
+/// No later case may jump past a declaration, so there it comes with braces.
+static Stmt placeForDeclaration(const Analysis &Facts, const Site &At) {
+  const Stmt &S = *At.Statement;
+  const bool IsInCase =
+      any_of(Facts.Worth.parentOf(S)->Children, [](const Stmt &Other) {
+        return Other.K == Stmt::Case || Other.K == Stmt::Default;
+      });
+  const bool Declares = any_of(Facts.localsOf(At.In), [&](VariableId Id) {
+    return S.Text.Range.contains(Facts.Prog.Variables[Id].Loc);
+  });
+  return {.Text = S.Text,
+          .Lead = S.Lead,
+          .IsBare = S.IsBare || (IsInCase && !Declares)};
+}
+
 void LoanWriter::run() {
   for (const Loan &Lent : Out.Given.Loans) {
     const PointsTo &Pointers = Facts.Pointers;
@@ -186,7 +213,7 @@ void LoanWriter::run() {
     }
     // nvcc allows no `[a = ...]` in a lambda that is __host__ __device__.
     const std::string Shadow = unusedName(Prog, "d_" + Name, Taken[F.Text]);
-    Out.Edits.insertJustBefore(*Made.At.Statement,
+    Out.Edits.insertJustBefore(placeForDeclaration(Facts, Made.At),
                                "auto " + Shadow + " = " +
                                    Made.Need.call(Prog, F, Name) + ';',
                                Made.For);

@@ -94,7 +94,8 @@ void ObstacleFinder::addRaces(ArrayRef<Race> Races) {
     else if (R.K == Race::Captured)
       refuse(Found, R.Buffers, "not-modelled",
              {R.Loc,
-              "is used while a stream is being captured, and not by a kernel"});
+              "is used while a stream is being captured, and not by a kernel, "
+              "a copy or a fill"});
     else if (R.K == Race::Recorded)
       findGraphEdits(R);
 }

@@ -136,6 +136,10 @@ void Converter::leaveToRuntime() {
     if (Shared.IsSpawned)
       notPlain(Shared.Buffers & Facts.TouchedByHost,
                {Shared.Loc, "is used by another thread"});
+    else
+      // Its clauses would not name a second pointer.
+      notPlain(Shared.GivenToDevice & Facts.TouchedByHost,
+               {Shared.Loc, "goes to the device in a parallel region"});
 }
 
 void Converter::spreadRefusals() {
