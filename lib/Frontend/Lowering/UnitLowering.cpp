@@ -451,10 +451,9 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
 
 const Expr *UnitLowering::deleter(const clang::DeclRefExpr *Name) {
   const auto Id = SymbolId(Facts.Symbols.size());
-  Facts.Symbols.push_back(
-      {.Key = "deleter " + std::to_string(Id) + AtUnit,
-       .Name = Name->getDecl()->getNameAsString(),
-       .IsAddressTaken = true});
+  Facts.Symbols.push_back({.Key = "deleter " + std::to_string(Id) + AtUnit,
+                           .Name = Name->getDecl()->getNameAsString(),
+                           .IsAddressTaken = true});
   Deleters.emplace_back(Name, Id);
   return Pool.make({.K = Expr::Function, .Id = Id});
 }
