@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Edit/Writer.h"
+#include "Edit/UndoScript.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
@@ -16,6 +17,7 @@
 #include <csignal>
 #include <map>
 #include <set>
+#include <unistd.h>
 #include <vector>
 
 using namespace llvm;
@@ -37,36 +39,54 @@ public:
   Error stageFile(StringRef Path, StringRef Text, const fs::file_status &Like,
                   bool KeepOwner);
   Error stageLink(StringRef Path, StringRef Target);
-  /// For a file with several hard links, which a rename would separate.
-  void stageOverwrite(StringRef Path, StringRef Text, StringRef Original);
+  /// For a user's source, which must survive a kill or a power cut too.
+  Error stageEdit(const SourceFile &Old, StringRef Text,
+                  const fs::file_status &Status);
   Error commit();
 
 private:
   struct Write {
     std::string Path;
-    /// Holds the new contents until the commit. Empty for an overwrite.
+    /// Holds the new contents until the commit.
     std::string Staged;
     /// Holds the old contents during the commit, if there were any.
     std::string Backup;
+    /// These are for an edit.
+    const SourceFile *Old = nullptr;
     StringRef Text;
-    StringRef Original;
+    /// A rename would separate a file's hard links.
+    bool Overwrites = false;
   };
 
   std::error_code makeFolders(StringRef Folder);
+  Error writeUndoScript();
+  Error rollBack(size_t Count, Error Cause);
   static std::error_code apply(Write &Step);
   static std::error_code undo(Write &Step);
 
   std::vector<Write> Writes;
   std::vector<std::string> NewFolders;
+  std::string UndoScript;
   sigset_t Signals;
+  sighandler_t OnSizeLimit;
 };
 
 } // namespace
 
+static constexpr StringLiteral NothingChanged = "; no file was changed";
+
 static Error cannotWrite(StringRef Path, std::error_code Problem) {
   return failure("cannot write '" + Path + "': " + Problem.message() +
-                 "; no file was changed. Check the folder's permissions and "
-                 "the free space");
+                 NothingChanged +
+                 ". Check the folder's permissions and the free space");
+}
+
+static Error checkUnchanged(const SourceFile &File) {
+  auto Now = MemoryBuffer::getFile(File.Path);
+  if (Now && (*Now)->getBuffer() == File.Text)
+    return Error::success();
+  return failure("'" + File.Path + "' changed after it was read" +
+                 NothingChanged + ". Run the command again");
 }
 
 static std::string nameBeside(StringRef Path) {
@@ -84,15 +104,49 @@ static std::error_code writeAndClose(int Descriptor, StringRef Text) {
   return Problem;
 }
 
-static std::error_code overwrite(StringRef Path, StringRef Text) {
+static std::error_code create(StringRef Path, StringRef Text,
+                              const fs::file_status &Like, bool KeepOwner) {
   int Descriptor = -1;
-  if (std::error_code Problem = fs::openFileForWrite(Path, Descriptor))
+  if (std::error_code Problem = fs::openFileForWrite(
+          Path, Descriptor, fs::CD_CreateNew, fs::OF_None, fs::owner_all))
     return Problem;
+  // Only root may give a file away, but a member of its group may keep that.
+  if (KeepOwner &&
+      fs::changeFileOwnership(Descriptor, Like.getUser(), Like.getGroup()))
+    std::ignore = fs::changeFileOwnership(Descriptor, ~0U, Like.getGroup());
+  // Some file systems have no permissions to set.
+  std::ignore = fs::setPermissions(Descriptor, Like.permissions());
   return writeAndClose(Descriptor, Text);
 }
 
-/// An interrupt waits until the files are all old or all new.
-Transaction::Transaction() {
+/// Waits until a file or folder is on the disk. Some file systems report only
+/// here that they are full.
+static std::error_code flushToDisk(StringRef Path) {
+  int Descriptor = -1;
+  if (std::error_code Problem = fs::openFileForRead(Path, Descriptor))
+    return Problem;
+  std::error_code Problem;
+  if (fsync(Descriptor) != 0 && errno != EINVAL)
+    Problem = errnoAsErrorCode();
+  close(Descriptor);
+  return Problem;
+}
+
+/// The file is not emptied first, so the old text always has room to return.
+static std::error_code overwrite(const std::string &Path, StringRef Text) {
+  int Descriptor = -1;
+  std::error_code Problem =
+      fs::openFileForWrite(Path, Descriptor, fs::CD_OpenExisting);
+  if (Problem || (Problem = writeAndClose(Descriptor, Text)))
+    return Problem;
+  if (truncate(Path.c_str(), static_cast<off_t>(Text.size())) != 0)
+    return errnoAsErrorCode();
+  return flushToDisk(Path);
+}
+
+/// An interrupt waits until the files are all old or all new. A limit on the
+/// size of files gives an error, as a full disk does.
+Transaction::Transaction() : OnSizeLimit(signal(SIGXFSZ, SIG_IGN)) {
   sigset_t Held;
   sigemptyset(&Held);
   for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
@@ -101,12 +155,16 @@ Transaction::Transaction() {
 }
 
 Transaction::~Transaction() {
+  // With a backup gone, the script would put back only some of the files.
+  if (!UndoScript.empty() && fs::remove(UndoScript))
+    Writes.clear();
   for (const Write &Step : Writes)
     for (const std::string &Scratch : {Step.Staged, Step.Backup})
       if (!Scratch.empty())
         std::ignore = fs::remove(Scratch);
   for (const std::string &Folder : reverse(NewFolders))
     std::ignore = fs::remove(Folder);
+  signal(SIGXFSZ, OnSizeLimit);
   pthread_sigmask(SIG_SETMASK, &Signals, nullptr);
 }
 
@@ -121,46 +179,68 @@ std::error_code Transaction::makeFolders(StringRef Folder) {
 
 Error Transaction::stageFile(StringRef Path, StringRef Text,
                              const fs::file_status &Like, bool KeepOwner) {
-  std::string Staged = nameBeside(Path);
-  int Descriptor = -1;
+  Writes.push_back({Path.str(), nameBeside(Path)});
   std::error_code Problem = makeFolders(sys::path::parent_path(Path));
   if (!Problem)
-    Problem = fs::openFileForWrite(Staged, Descriptor, fs::CD_CreateNew,
-                                   fs::OF_None, fs::owner_all);
-  if (Problem)
-    return cannotWrite(Path, Problem);
-  Writes.push_back({Path.str(), Staged});
-  // Only root may give a file away, but a member of its group may keep that.
-  if (KeepOwner &&
-      fs::changeFileOwnership(Descriptor, Like.getUser(), Like.getGroup()))
-    std::ignore = fs::changeFileOwnership(Descriptor, ~0U, Like.getGroup());
-  // Some file systems have no permissions to set.
-  std::ignore = fs::setPermissions(Descriptor, Like.permissions());
-  Problem = writeAndClose(Descriptor, Text);
+    Problem = create(Writes.back().Staged, Text, Like, KeepOwner);
   return Problem ? cannotWrite(Path, Problem) : Error::success();
 }
 
 Error Transaction::stageLink(StringRef Path, StringRef Target) {
-  std::string Staged = nameBeside(Path);
+  Writes.push_back({Path.str(), nameBeside(Path)});
   std::error_code Problem = makeFolders(sys::path::parent_path(Path));
   if (!Problem)
-    Problem = fs::create_link(Target, Staged);
-  if (Problem)
-    return cannotWrite(Path, Problem);
-  Writes.push_back({Path.str(), Staged});
+    Problem = fs::create_link(Target, Writes.back().Staged);
+  return Problem ? cannotWrite(Path, Problem) : Error::success();
+}
+
+Error Transaction::stageEdit(const SourceFile &Old, StringRef Text,
+                             const fs::file_status &Status) {
+  if (Error Err = stageFile(Old.Path, Text, Status, /*KeepOwner=*/true))
+    return Err;
+  Write &Step = Writes.back();
+  Step.Backup = nameBeside(Old.Path);
+  Step.Old = &Old;
+  Step.Text = Text;
+  Step.Overwrites = Status.getLinkCount() > 1;
+  std::error_code Problem = flushToDisk(Step.Staged);
+  if (!Problem &&
+      (Step.Overwrites || fs::create_hard_link(Old.Path, Step.Backup)))
+    Problem = create(Step.Backup, Old.Text, Status, /*KeepOwner=*/true);
+  if (!Problem)
+    Problem = flushToDisk(Step.Backup);
+  return Problem ? cannotWrite(Old.Path, Problem) : Error::success();
+}
+
+Error Transaction::writeUndoScript() {
+  std::vector<Replacement> Edits;
+  for (const Write &Step : Writes)
+    if (Step.Old)
+      Edits.push_back({Step.Path, Step.Backup, Step.Staged, Step.Text});
+  // One rename needs no way back.
+  if (Edits.empty() || (Writes.size() == 1 && !Writes.front().Overwrites))
+    return Error::success();
+  const SourceFile Script = makeUndoScript(Edits);
+  const std::string Staged = nameBeside(Script.Path);
+  fs::file_status Like;
+  Like.permissions(fs::owner_all);
+  std::error_code Problem =
+      create(Staged, Script.Text, Like, /*KeepOwner=*/false);
+  if (Problem || (Problem = flushToDisk(Staged)) ||
+      (Problem = fs::rename(Staged, Script.Path))) {
+    std::ignore = fs::remove(Staged);
+    return cannotWrite(Script.Path, Problem);
+  }
+  UndoScript = Script.Path;
+  std::ignore = flushToDisk(sys::path::parent_path(UndoScript));
   return Error::success();
 }
 
-void Transaction::stageOverwrite(StringRef Path, StringRef Text,
-                                 StringRef Original) {
-  Writes.push_back({Path.str(), "", "", Text, Original});
-}
-
 std::error_code Transaction::apply(Write &Step) {
-  if (Step.Staged.empty())
+  if (Step.Overwrites)
     return overwrite(Step.Path, Step.Text);
   fs::file_status Old;
-  if (!fs::status(Step.Path, Old, /*follow=*/false)) {
+  if (Step.Backup.empty() && !fs::status(Step.Path, Old, /*follow=*/false)) {
     if (is_directory(Old))
       return std::make_error_code(std::errc::is_a_directory);
     std::string Backup = nameBeside(Step.Path);
@@ -174,32 +254,49 @@ std::error_code Transaction::apply(Write &Step) {
 }
 
 std::error_code Transaction::undo(Write &Step) {
-  if (Step.Staged.empty())
-    return overwrite(Step.Path, Step.Original);
+  if (Step.Old && !errorToBool(checkUnchanged(*Step.Old)))
+    return {};
+  if (Step.Overwrites)
+    return overwrite(Step.Path, Step.Old->Text);
   if (!Step.Backup.empty())
     return fs::rename(Step.Backup, Step.Path);
   bool WasMoved = !fs::exists(Step.Staged) && !fs::is_symlink_file(Step.Staged);
   return WasMoved ? fs::remove(Step.Path) : std::error_code();
 }
 
-Error Transaction::commit() {
-  for (auto [Index, Step] : enumerate(Writes)) {
-    std::error_code Problem = apply(Step);
-    if (!Problem)
+/// Undoes the first Count writes. Cause says that no file was changed.
+Error Transaction::rollBack(size_t Count, Error Cause) {
+  std::string Lost;
+  for (Write &Done : MutableArrayRef(Writes).take_front(Count)) {
+    if (!undo(Done))
       continue;
-    std::string Lost;
-    for (Write &Done : MutableArrayRef(Writes).take_front(Index + 1)) {
-      if (!undo(Done))
-        continue;
-      Lost += "; '" + Done.Path + "' could not be put back";
-      if (!Done.Backup.empty())
-        Lost += " from '" + std::exchange(Done.Backup, "") + "'";
-    }
-    if (Lost.empty())
-      return cannotWrite(Step.Path, Problem);
-    return failure("cannot write '" + Step.Path + "': " + Problem.message() +
-                   Lost);
+    Lost += "; '" + Done.Path + "' could not be put back";
+    if (!Done.Backup.empty())
+      Lost += " from '" + std::exchange(Done.Backup, "") + "'";
   }
+  if (Lost.empty())
+    return Cause;
+  if (!UndoScript.empty())
+    Lost +=
+        "; once that is mended, run sh '" + std::exchange(UndoScript, "") + "'";
+  const std::string Message = toString(std::move(Cause));
+  return failure(StringRef(Message).split(NothingChanged).first + Lost);
+}
+
+Error Transaction::commit() {
+  if (Error Err = writeUndoScript())
+    return Err;
+  for (auto [Index, Step] : enumerate(Writes)) {
+    // An editor may have saved the file while the others were staged.
+    if (Step.Old)
+      if (Error Err = checkUnchanged(*Step.Old))
+        return rollBack(Index, std::move(Err));
+    if (std::error_code Problem = apply(Step))
+      return rollBack(Index + 1, cannotWrite(Step.Path, Problem));
+  }
+  if (!UndoScript.empty())
+    for (const Write &Step : Writes)
+      std::ignore = flushToDisk(sys::path::parent_path(Step.Path));
   NewFolders.clear();
   return Error::success();
 }
@@ -209,30 +306,25 @@ static bool isReadOnly(StringRef Path, const fs::file_status &Status) {
   return !fs::can_write(Path) || !(Status.permissions() & fs::all_write);
 }
 
-static Error checkReplaceable(const SourceFile &File, fs::file_status &Status) {
-  auto Now = MemoryBuffer::getFile(File.Path);
-  if (!Now || fs::status(File.Path, Status) || (*Now)->getBuffer() != File.Text)
-    return failure("'" + File.Path + "' changed after it was read; no file " +
-                   "was changed. Run the command again");
-  if (isReadOnly(File.Path, Status))
-    return failure("'" + File.Path + "' is read-only; no file was changed. " +
-                   "Make it writable, or send a rewrite elsewhere with -o DIR");
-  return Error::success();
-}
-
 Error writeInPlace(ArrayRef<SourceFile> Files,
                    ArrayRef<RewrittenFile> Changed) {
-  std::vector<fs::file_status> Statuses(Changed.size());
-  for (auto [New, Status] : zip_equal(Changed, Statuses))
-    if (Error Err = checkReplaceable(Files[New.File], Status))
+  if (Changed.empty())
+    return Error::success();
+  if (Error Err = checkNotInterrupted(Files))
+    return Err;
+  // The edits rest on the files that they leave alone, too.
+  for (const SourceFile &File : Files)
+    if (Error Err = checkUnchanged(File))
       return Err;
   Transaction Writes;
-  for (auto [New, Status] : zip_equal(Changed, Statuses)) {
+  for (const RewrittenFile &New : Changed) {
     const SourceFile &Old = Files[New.File];
-    if (Status.getLinkCount() > 1)
-      Writes.stageOverwrite(Old.Path, New.Text, Old.Text);
-    else if (Error Err = Writes.stageFile(Old.Path, New.Text, Status,
-                                          /*KeepOwner=*/true))
+    fs::file_status Status;
+    if (fs::status(Old.Path, Status) || isReadOnly(Old.Path, Status))
+      return failure(
+          "'" + Old.Path + "' is read-only" + NothingChanged +
+          ". Make it writable, or send a rewrite elsewhere with -o DIR");
+    if (Error Err = Writes.stageEdit(Old, New.Text, Status))
       return Err;
   }
   return Writes.commit();

@@ -17,8 +17,9 @@
 namespace memshift {
 
 /// Replaces the changed files, keeping their permissions, owners and links.
-/// Fails, with every file as it was, if one is read-only, is no longer what was
-/// parsed, or cannot be written.
+/// Fails, with every file as it was, if one is read-only or cannot be written,
+/// or if any of Files is no longer what was parsed. After a kill, the files are
+/// all old or all new, or there is a script that puts them back.
 llvm::Error writeInPlace(llvm::ArrayRef<SourceFile> Files,
                          llvm::ArrayRef<RewrittenFile> Changed);
 

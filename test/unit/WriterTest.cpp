@@ -6,6 +6,7 @@
 
 #include "Edit/Writer.h"
 #include "Scratch.h"
+#include <sys/resource.h>
 
 using namespace llvm;
 namespace fs = llvm::sys::fs;
@@ -60,6 +61,34 @@ TEST_F(WriterTest, RefusesAFileEditedSinceTheParse) {
   write("p/src/b.cu", "x");
   EXPECT_TRUE(failsWith(writeInPlace(Files, Changed), "b.cu' changed after"));
   EXPECT_EQ(read("p/src/b.cu"), "x");
+  expectUntouched();
+}
+
+TEST_F(WriterTest, RefusesWhenAFileThatStaysWasEdited) {
+  write("p/inc/c.h", "x");
+  EXPECT_TRUE(failsWith(writeInPlace(Files, Changed), "c.h' changed after"));
+  expectUntouched();
+}
+
+TEST_F(WriterTest, RefusesToBuildOnAnInterruptedRun) {
+  write("p/memshift-undo.sh", "");
+  Original = listing();
+  EXPECT_TRUE(failsWith(writeInPlace(Files, Changed), "p/memshift-undo.sh"));
+  expectUntouched();
+}
+
+TEST_F(WriterTest, LosesNothingWhenThereIsNoRoom) {
+  ASSERT_FALSE(fs::create_hard_link(Files[1].Path, path("hard.cu")));
+  Original = listing();
+  Changed[1].Text.assign(8192, 'B');
+  rlimit Usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &Usual), 0);
+  const rlimit Tight{4096, Usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &Tight), 0);
+  Error Result = writeInPlace(Files, Changed);
+  setrlimit(RLIMIT_FSIZE, &Usual);
+  EXPECT_TRUE(failsWith(std::move(Result), "no file was changed"));
+  EXPECT_EQ(read("hard.cu"), "b");
   expectUntouched();
 }
 
