@@ -18,14 +18,6 @@ using namespace llvm;
 namespace memshift {
 namespace {
 
-/// The old lines [OldBegin, OldEnd) become the new lines [NewBegin, NewEnd).
-struct Change {
-  int OldBegin;
-  int OldEnd;
-  int NewBegin;
-  int NewEnd;
-};
-
 /// The furthest old line that each diagonal reaches with some number of edits.
 /// Diagonal K holds the points where the old line less the new line is K.
 class Frontier {
@@ -47,8 +39,7 @@ constexpr int ContextLines = 3;
 
 } // namespace
 
-/// Each line keeps its end, so one that lacks it differs from one that has it.
-static std::vector<StringRef> splitLines(StringRef Text) {
+std::vector<StringRef> splitLines(StringRef Text) {
   std::vector<StringRef> Lines;
   while (!Text.empty()) {
     Lines.push_back(
@@ -81,16 +72,16 @@ static std::vector<Frontier> searchEdits(ArrayRef<StringRef> Old,
   }
 }
 
-static std::vector<Change> findChanges(ArrayRef<StringRef> Old,
-                                       ArrayRef<StringRef> New) {
+std::vector<LineChange> findChanges(ArrayRef<StringRef> Old,
+                                    ArrayRef<StringRef> New) {
   std::vector<Frontier> Trace = searchEdits(Old, New);
-  std::vector<Change> Changes;
+  std::vector<LineChange> Changes;
   int K = static_cast<int>(Old.size()) - static_cast<int>(New.size());
   for (Frontier &Last : drop_begin(reverse(Trace))) {
     int Inserted = Last.insertsInto(K) ? 1 : 0;
     K += Inserted ? 1 : -1;
     int X = Last.at(K);
-    Change Step{X, X + 1 - Inserted, X - K, X - K + Inserted};
+    LineChange Step{X, X + 1 - Inserted, X - K, X - K + Inserted};
     if (!Changes.empty() && Changes.back().OldBegin == Step.OldEnd) {
       Changes.back().OldBegin = Step.OldBegin;
       Changes.back().NewBegin = Step.NewBegin;
@@ -115,10 +106,10 @@ static void printRange(int Begin, int End, raw_ostream &OS) {
   OS << (Begin == End ? Begin : Begin + 1) << ',' << End - Begin;
 }
 
-static void printHunk(ArrayRef<Change> Changes, ArrayRef<StringRef> Old,
+static void printHunk(ArrayRef<LineChange> Changes, ArrayRef<StringRef> Old,
                       ArrayRef<StringRef> New, raw_ostream &OS) {
-  const Change &First = Changes.front();
-  const Change &Last = Changes.back();
+  const LineChange &First = Changes.front();
+  const LineChange &Last = Changes.back();
   int Lead = std::min(ContextLines, First.OldBegin);
   int Tail = std::min(ContextLines, static_cast<int>(Old.size()) - Last.OldEnd);
   OS << "@@ -";
@@ -127,7 +118,7 @@ static void printHunk(ArrayRef<Change> Changes, ArrayRef<StringRef> Old,
   printRange(First.NewBegin - Lead, Last.NewEnd + Tail, OS);
   OS << " @@\n";
   int Printed = First.OldBegin - Lead;
-  for (const Change &Step : Changes) {
+  for (const LineChange &Step : Changes) {
     printLines(' ', Old, Printed, Step.OldBegin, OS);
     printLines('-', Old, Step.OldBegin, Step.OldEnd, OS);
     printLines('+', New, Step.NewBegin, Step.NewEnd, OS);
@@ -166,8 +157,8 @@ std::string unifiedDiff(StringRef Path, StringRef Before, StringRef After) {
   printName("b/", Path, OS << "+++ ");
   std::vector<StringRef> Old = splitLines(Before);
   std::vector<StringRef> New = splitLines(After);
-  std::vector<Change> Changes = findChanges(Old, New);
-  for (ArrayRef<Change> Rest = Changes; !Rest.empty();) {
+  std::vector<LineChange> Changes = findChanges(Old, New);
+  for (ArrayRef<LineChange> Rest = Changes; !Rest.empty();) {
     size_t Count = 1;
     while (Count < Rest.size() &&
            Rest[Count].OldBegin - Rest[Count - 1].OldEnd <= 2 * ContextLines)

@@ -12,8 +12,23 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include <string>
+#include <vector>
 
 namespace memshift {
+
+/// Each line keeps its end, so one that lacks it differs from one that has it.
+std::vector<llvm::StringRef> splitLines(llvm::StringRef Text);
+
+/// The old lines [OldBegin, OldEnd) become the new lines [NewBegin, NewEnd).
+struct LineChange {
+  int OldBegin;
+  int OldEnd;
+  int NewBegin;
+  int NewEnd;
+};
+
+std::vector<LineChange> findChanges(llvm::ArrayRef<llvm::StringRef> Old,
+                                    llvm::ArrayRef<llvm::StringRef> New);
 
 /// The diff of one file, or nothing if the texts are equal. Every byte is kept,
 /// so `git apply` and `patch -p1` turn Before into After exactly.
