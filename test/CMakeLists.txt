@@ -1,4 +1,5 @@
 add_subdirectory(sim)
+add_subdirectory(fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
