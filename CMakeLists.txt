@@ -1,5 +1,16 @@
 cmake_minimum_required(VERSION 3.22)
-project(memshift VERSION 0.1.0 LANGUAGES C CXX)
+project(memshift VERSION 0.1.0 LANGUAGES NONE
+  DESCRIPTION "Rewrites and checks the memory code of CUDA and HIP programs")
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
+enable_language(C CXX)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,4 +36,9 @@ endif()
 
 add_subdirectory(lib)
 add_subdirectory(tool)
-add_subdirectory(test)
+include(cmake/Install.cmake)
+
+option(BUILD_TESTING "Build the simulator and the tests" ON)
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()

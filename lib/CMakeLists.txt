@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   *.cpp)
 set(io_sources ${sources})
 list(FILTER io_sources INCLUDE REGEX
-  "^(Support/|Settings/|Report/|Edit/(Diff|Writer)|Frontend/[^/]+$)")
+  "^(Support/|Settings/|Report/|Edit/(Diff|UndoScript|Writer)|Frontend/[^/]+$)")
 list(REMOVE_ITEM io_sources Frontend/Loader.cpp)
 list(REMOVE_ITEM sources ${io_sources})
 
@@ -12,15 +12,13 @@ add_library(memshiftIO STATIC ${io_sources})
 target_include_directories(memshiftIO PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(memshiftIO SYSTEM PUBLIC
   ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(memshiftIO PUBLIC clang-cpp LLVM Threads::Threads)
+target_link_libraries(memshiftIO PUBLIC clang-cpp LLVM Threads::Threads
+  ${CMAKE_DL_LIBS})
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(memshiftIO PUBLIC -fno-rtti)
 endif()
-set(toolchain_paths
-  MEMSHIFT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang"
-  MEMSHIFT_RUNTIME_PATH="${PROJECT_SOURCE_DIR}/runtime")
 set_source_files_properties(Frontend/Toolchain.cpp PROPERTIES
-  COMPILE_DEFINITIONS "${toolchain_paths}")
+  COMPILE_DEFINITIONS MEMSHIFT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")
 
 add_library(memshiftLib STATIC ${sources} Support/Failure.h)
 set_target_properties(memshiftLib PROPERTIES LINKER_LANGUAGE CXX)

@@ -196,5 +196,6 @@ configure() {
 
 install_test_packages() {
   install_packages llvm-22-tools python3 libgtest-dev libamdhip64-dev \
-    rocm-device-libs libomp-22-dev clang-tools-22 git patch
+    rocm-device-libs libomp-22-dev clang-tools-22 git patch \
+    bear dpkg-dev file make pre-commit strace
 }

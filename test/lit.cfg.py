@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -60,7 +61,7 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(project / "test")
 config.test_exec_root = str(build / "test")
 config.suffixes = [".cu", ".hip", ".cpp", ".c", ".test"]
-config.excludes = ["Inputs", "sim", "unit"]
+config.excludes = ["Inputs", "fuzz", "sim", "unit"]
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools, os.environ["PATH"]])
 for name in ("CUDA_PATH", "CUDA_HOME", "HIP_PATH", "ROCM_PATH"):
@@ -88,6 +89,10 @@ for name, version in (("cuda12", "12.1"), ("cuda13", "13.0")):
         command = words("sh", "-c", 'echo "$0" >&2; exit 2', missing)
     config.substitutions.append((f"%{name}_compile", command))
     config.substitutions.append((f"%{name}_path", words(toolkit)))
+
+for tool in ("bear", "dpkg-shlibdeps", "make", "nvcc", "pre-commit", "strace"):
+    if shutil.which(tool):
+        config.available_features.add(tool)
 
 if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
     config.available_features.add("gpu")

@@ -25,17 +25,21 @@ class CommandLine;
 
 struct Command {
   llvm::StringLiteral Name;
-  /// One line, with no full stop.
+  /// One line, with no full stop. Without one, the command is not listed.
   llvm::StringLiteral Summary;
   /// Follows the flags in --help.
   llvm::StringLiteral Details;
   llvm::Expected<ExitStatus> (*Run)(CommandLine &);
 };
 
+extern const Command CMakeCompileCommand;
+extern const Command CMakeSelectCommand;
+extern const Command ConfigCommand;
 extern const Command LintCommand;
 extern const Command PitchCommand;
 extern const Command PrefetchCommand;
 extern const Command RulesCommand;
+extern const Command RuntimeCommand;
 extern const Command ToExplicitCommand;
 extern const Command ToManagedCommand;
 

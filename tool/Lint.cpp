@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Build/StepFolder.h"
 #include "Edit/Writer.h"
 #include "Input.h"
 #include "Lint/Baseline.h"
@@ -40,6 +41,7 @@ private:
   lint::FixPlan planFixes() const;
   Error fix();
   Error report() const;
+  Error writeDepfile() const;
 
   CommandLine &Line;
   InputFlags Flags{Line};
@@ -62,6 +64,9 @@ private:
   cl::opt<std::string> NewBaselinePath{
       "write-baseline", cl::value_desc("FILE"),
       cl::desc("Record the findings for --baseline, and exit 0"), Line.Output};
+  cl::opt<std::string> BuildStep{
+      "cmake-step", cl::Hidden, cl::value_desc("DIR"),
+      cl::desc("List the inputs for memshift_lint()"), Line.Output};
   cl::list<std::string> RuleList{
       "rules", cl::CommaSeparated, cl::value_desc("A,B,-C"),
       cl::desc("Run only A and B; -C alone leaves out C"), Line.Behaviour};
@@ -200,6 +205,13 @@ Error Linter::report() const {
   return Error::success();
 }
 
+Error Linter::writeDepfile() const {
+  std::vector<std::string> Inputs = {Loaded.Chosen.Path, BaselinePath};
+  for (const SourceFile &File : Loaded.Prog.Files)
+    Inputs.push_back(File.Path);
+  return StepFolder(BuildStep).writeDepfile(Inputs);
+}
+
 Expected<ExitStatus> Linter::run() {
   if (Error Err = prepare())
     return Err;
@@ -223,6 +235,9 @@ Expected<ExitStatus> Linter::run() {
     Counts.Fixable = count_if(
         Findings, [](const lint::Finding &Found) { return bool(Found.Fix); });
   }
+  if (!BuildStep.empty())
+    if (Error Err = writeDepfile())
+      return Err;
   if (Error Err = report())
     return Err;
   return Findings.empty() ? ExitStatus::Done : ExitStatus::Findings;

@@ -19,8 +19,9 @@ using namespace llvm;
 using namespace memshift;
 
 static constexpr const Command *Commands[] = {
-    &ToExplicitCommand, &ToManagedCommand, &PrefetchCommand,
-    &PitchCommand,      &LintCommand,      &RulesCommand};
+    &ToExplicitCommand,  &ToManagedCommand,   &PrefetchCommand, &PitchCommand,
+    &LintCommand,        &RulesCommand,       &ConfigCommand,   &RuntimeCommand,
+    &CMakeSelectCommand, &CMakeCompileCommand};
 
 static void printHelp(raw_ostream &OS) {
   OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.
@@ -30,12 +31,18 @@ USAGE: memshift COMMAND [options] FILE... [-- COMPILER FLAGS]
 COMMANDS:
 )";
   for (const Command *Each : Commands)
-    OS << "  " << left_justify(Each->Name, 13) << Each->Summary << '\n';
+    if (!Each->Summary.empty())
+      OS << "  " << left_justify(Each->Name, 13) << Each->Summary << '\n';
   OS << R"(
 The files together are one program. A folder stands for the sources in it.
 Flags for nvcc, hipcc or a host compiler follow `--`.
 
 `memshift COMMAND --help` gives a command's options and examples.
+
+EXAMPLES:
+  memshift to-explicit main.cu kernels.cu -- -Iinclude
+  memshift prefetch -i src
+  memshift lint -p build
 
 EXIT STATUS:
   0  done, even if buffers were refused
@@ -69,7 +76,8 @@ static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
     return failure("no command; " + Cure);
   std::vector<StringRef> Names;
   for (const Command *Each : Commands)
-    Names.push_back(Each->Name);
+    if (!Each->Summary.empty())
+      Names.push_back(Each->Name);
   return failure("'" + First + "' is not a command; " +
                  suggest(First, Names, Cure));
 }

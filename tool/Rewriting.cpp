@@ -5,8 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rewriting.h"
+#include "Build/Copies.h"
 #include "Edit/Diff.h"
+#include "Edit/LineDirectives.h"
+#include "Edit/UndoScript.h"
 #include "Edit/Writer.h"
+#include "Frontend/Toolchain.h"
 #include "Report/Json.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -21,6 +25,12 @@ RewriteFlags::RewriteFlags(CommandLine &Line)
       OutputDirectory("o", cl::value_desc("DIR"),
                       cl::desc("Write all the program's files into DIR"),
                       Line.Output),
+      LineDirectives(
+          "line-directives",
+          cl::desc("With -o, make compilers name the original files and lines"),
+          Line.Output),
+      BuildStep("cmake-step", cl::Hidden, cl::value_desc("DIR"),
+                cl::desc("Write copies for memshift_rewrite()"), Line.Output),
       Output("format", cl::desc("What standard output holds"),
              cl::values(clEnumValN(Format::Text, "text", "The diff (default)"),
                         clEnumValN(Format::Json, "json", "One JSON object")),
@@ -42,6 +52,11 @@ Error RewriteFlags::parse() {
     return Err;
   if (InPlace && !OutputDirectory.empty())
     return failure("-i and -o contradict each other; give one of them");
+  if (!BuildStep.empty() && (InPlace || !OutputDirectory.empty()))
+    return failure(
+        "memshift_rewrite() writes into the build folder; leave out -i and -o");
+  if (LineDirectives && OutputDirectory.empty())
+    return failure("--line-directives is for copies; add -o DIR");
   if (DumpModel &&
       (InPlace || !OutputDirectory.empty() || Output == Format::Json))
     return failure("--dump-model only prints; leave out -i, -o and --format");
@@ -54,23 +69,45 @@ Error RewriteFlags::parse() {
   return Error::success();
 }
 
+static Error writeBuildStep(const StepFolder &Step, const Input &Loaded,
+                            const Rewrite &Result) {
+  auto Inputs =
+      updateCopies(Step, Loaded.Jobs, Loaded.Prog.Files, Result.Files);
+  if (!Inputs)
+    return Inputs.takeError();
+  Inputs->push_back(Loaded.Chosen.Path);
+  return Step.writeDepfile(*Inputs);
+}
+
 static Error write(const RewriteFlags &Flags, const Input &Loaded,
                    const Rewrite &Result) {
   if (Flags.InPlace)
     return writeInPlace(Loaded.Prog.Files, Result.Files);
+  if (!Flags.BuildStep.empty())
+    return writeBuildStep(StepFolder(Flags.BuildStep), Loaded, Result);
   std::vector<std::string> Aliases;
   for (const CompileJob &Job : Loaded.Jobs)
     append_range(Aliases, Job.Aliases);
-  return writeTree(Loaded.Prog.Files, Result.Files, Aliases,
-                   Flags.OutputDirectory);
+  return writeTree(Loaded.Prog.Files,
+                   Flags.LineDirectives
+                       ? withLineDirectives(Loaded.Prog.Files, Result.Files)
+                       : Result.Files,
+                   Aliases, Flags.OutputDirectory);
 }
 
 Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
                                 Transform Apply) {
+  if (Error Err = checkRuntime())
+    return Err;
+  // Half of a rewrite may not even parse.
+  if (Error Err = checkNotInterrupted(workingFolder()))
+    return Err;
   Expected<Input> Loaded = Flags.load(Flags.OutputDirectory);
   if (!Loaded)
     return Loaded.takeError();
   const Program &Prog = Loaded->Prog;
+  if (Error Err = checkNotInterrupted(Prog.Files))
+    return Err;
   if (Flags.DumpModel) {
     print(Prog, outs());
     return ExitStatus::Done;
@@ -83,7 +120,8 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
   SourceMap Map(Prog.Files, Folder);
   printWarnings(Result->Warnings, Map, errs());
   std::optional<Patch> Diff;
-  if (!Flags.InPlace && Flags.OutputDirectory.empty())
+  if (!Flags.InPlace && Flags.OutputDirectory.empty() &&
+      Flags.BuildStep.empty())
     Diff = makePatch(Prog.Files, Result->Files, Folder);
   else if (Error Err = write(Flags, *Loaded, *Result))
     return Err;

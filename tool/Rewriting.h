@@ -24,6 +24,8 @@ struct RewriteFlags : InputFlags {
 
   llvm::cl::opt<bool> InPlace;
   llvm::cl::opt<std::string> OutputDirectory;
+  llvm::cl::opt<bool> LineDirectives;
+  llvm::cl::opt<std::string> BuildStep;
   llvm::cl::opt<Format> Output;
   llvm::cl::opt<bool> DumpModel;
   llvm::cl::list<std::string> Only;

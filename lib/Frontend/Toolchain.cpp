@@ -7,12 +7,14 @@
 #include "Frontend/Toolchain.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "clang/Basic/Version.h"
 #include "clang/Options/OptionUtils.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include <array>
+#include <dlfcn.h>
 
 using namespace llvm;
 
@@ -33,15 +35,10 @@ struct Vendor {
   StringLiteral Install;
 };
 
-constexpr Vendor Cuda = {"CUDA",
-                         "cuda_runtime_api.h",
-                         "vector_types.h",
-                         "--cuda-path",
-                         {"CUDA_PATH", "CUDA_HOME"},
-                         Compiler::Nvcc,
-                         "nvcc",
-                         "/usr/local/cuda",
-                         "run scripts/build, which installs them"};
+constexpr Vendor Cuda = {
+    "CUDA",        "cuda_runtime_api.h",       "vector_types.h",
+    "--cuda-path", {"CUDA_PATH", "CUDA_HOME"}, Compiler::Nvcc,
+    "nvcc",        "/usr/local/cuda",          "install the CUDA toolkit"};
 constexpr Vendor Hip = {"HIP",
                         "hip/hip_runtime_api.h",
                         "hip/hip_version.h",
@@ -82,6 +79,11 @@ static std::string rootOf(StringRef Program) {
   return realPath(joinPath(sys::path::parent_path(realPath(Program)), ".."));
 }
 
+/// Where this program is installed, or its build folder.
+static std::string ownRoot() {
+  return rootOf(sys::fs::getMainExecutable("memshift", nullptr));
+}
+
 static Expected<Toolkit> findToolkit(const CompilerFlags &Flags,
                                      StringRef NamedRoot, const Vendor &Kind) {
   if (!NamedRoot.empty())
@@ -101,9 +103,8 @@ static Expected<Toolkit> findToolkit(const CompilerFlags &Flags,
   std::vector<std::string> Roots;
   if (ErrorOr<std::string> Driver = sys::findProgramByName(Kind.DriverName))
     Roots.push_back(rootOf(*Driver));
-  std::string Self = sys::fs::getMainExecutable("memshift", nullptr);
   append_values(Roots, Kind.UsualRoot.str(), "/usr",
-                joinPath(rootOf(Self), Kind.Name.lower()));
+                joinPath(ownRoot(), Kind.Name.lower()));
   for (const std::string &Root : Roots)
     if (std::optional<Toolkit> Found = toolkitAt(Root, Kind))
       return *Found;
@@ -129,18 +130,53 @@ bool isToolkitFolder(StringRef Folder) {
   return false;
 }
 
-StringRef clangPath() { return MEMSHIFT_CLANG_PATH; }
+static bool hasResources(StringRef Clang) {
+  return sys::fs::exists(
+      joinPath(clang::GetResourcesPath(Clang), "include/stddef.h"));
+}
+
+/// LLVM may lie elsewhere than on the machine that built this program. Debian
+/// keeps the library apart from the rest, in the system's folder.
+static std::string findClang() {
+  Dl_info Library;
+  if (dladdr(reinterpret_cast<void *>(&clang::getClangFullVersion), &Library)) {
+    StringRef Folder = sys::path::parent_path(Library.dli_fname);
+    if (std::string Beside =
+            joinPath(realPath(joinPath(Folder, "..")), "bin/clang");
+        hasResources(Beside))
+      return Beside;
+  }
+  constexpr StringLiteral Debian =
+      "/usr/lib/llvm-" CLANG_VERSION_MAJOR_STRING "/bin/clang";
+  return hasResources(MEMSHIFT_CLANG_PATH) ? MEMSHIFT_CLANG_PATH : Debian.str();
+}
+
+StringRef clangPath() {
+  static const std::string Path = findClang();
+  return Path;
+}
 
 Expected<std::string> clangResourceFolder() {
   std::string Folder = clang::GetResourcesPath(clangPath());
-  if (!sys::fs::exists(joinPath(Folder, "include/stddef.h")))
+  if (!hasResources(clangPath()))
     return failure("Clang's own headers are missing from '" + Folder +
                    "'; install the package clang-22");
   return Folder;
 }
 
+std::string runtimeFolder() {
+  return realPath(joinPath(ownRoot(), "share/memshift/runtime"));
+}
+
 std::string runtimeIncludeFolder() {
-  return realPath(MEMSHIFT_RUNTIME_PATH "/include");
+  return joinPath(runtimeFolder(), "include");
+}
+
+Error checkRuntime() {
+  if (sys::fs::exists(joinPath(runtimeIncludeFolder(), "memshift/runtime.h")))
+    return Error::success();
+  return failure("memshift's runtime is missing from '" + runtimeFolder() +
+                 "'; move bin/ and share/ together, or use a symbolic link");
 }
 
 bool isRuntimeFile(StringRef Path) {

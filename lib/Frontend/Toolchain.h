@@ -28,12 +28,15 @@ llvm::Expected<Toolkit> findHip(const CompilerFlags &Flags);
 /// Whether Folder holds the headers of a toolkit, or lies among them.
 bool isToolkitFolder(llvm::StringRef Folder);
 
-/// The Clang that this program was built with, and its own headers.
+/// The Clang whose library this program runs with, and its own headers.
 llvm::StringRef clangPath();
 llvm::Expected<std::string> clangResourceFolder();
 
-/// Where rewritten code finds memshift's runtime.
+/// memshift's runtime, which is found from where this program lies.
+std::string runtimeFolder();
 std::string runtimeIncludeFolder();
+/// Fails if this program was moved without the runtime.
+llvm::Error checkRuntime();
 
 /// Whether Path is the runtime's header or source, in any copy of its folder.
 bool isRuntimeFile(llvm::StringRef Path);

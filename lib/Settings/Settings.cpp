@@ -185,8 +185,12 @@ Expected<Settings> readSettings(StringRef Path, ArrayRef<StringRef> RuleNames) {
   Expected<YamlNode> Root = parseYaml(*Text, Path);
   if (!Root)
     return Root.takeError();
-  return Reader(sys::path::parent_path(realFolderPath(Path)).str(), RuleNames)
-      .read(*Root);
+  Expected<Settings> Read =
+      Reader(sys::path::parent_path(realFolderPath(Path)).str(), RuleNames)
+          .read(*Root);
+  if (Read)
+    Read->Path = Path;
+  return Read;
 }
 
 } // namespace memshift

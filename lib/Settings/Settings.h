@@ -17,6 +17,8 @@
 namespace memshift {
 
 struct Settings {
+  /// The file that they come from, if any.
+  std::string Path;
   RuleChoice Rules;
   /// A smaller buffer is not worth a prefetch.
   int64_t MinBytes = DefaultMinBytes;

@@ -1,0 +1,46 @@
+# What `cmake --install` and CPack hold. The tool finds share/memshift from
+# bin/, so these folders are fixed, and a build folder is laid out the same.
+
+set(data share/memshift)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${data})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime
+  ${PROJECT_BINARY_DIR}/${data}/runtime SYMBOLIC)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(memshiftConfigVersion.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+
+# LLVM's libraries are looked for beside the tool, and then where they are now.
+set_target_properties(memshift PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib"
+  INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS memshift DESTINATION bin)
+install(DIRECTORY runtime DESTINATION ${data})
+install(FILES
+  cmake/MemshiftSteps.cmake
+  cmake/MemshiftTargets.cmake
+  cmake/memshiftConfig.cmake
+  ${PROJECT_BINARY_DIR}/memshiftConfigVersion.cmake
+  DESTINATION ${data}/cmake)
+install(FILES tool/completion.bash
+  DESTINATION share/bash-completion/completions RENAME memshift)
+install(FILES LICENSE README.md DESTINATION share/doc/memshift)
+install(DIRECTORY docs DESTINATION share/doc/memshift)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The memshift project" CACHE STRING
+  "The maintainer that the .deb names")
+set(CPACK_PACKAGE_FILE_NAME
+  memshift-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "Converts between managed and explicit memory, adds prefetches, pads the
+rows of arrays, and reports faults and races. Needs the headers of a CUDA
+or ROCm toolkit, and no GPU.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For the headers that a parse reads: Clang's own, and those of C and C++.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libclang-common-${LLVM_VERSION_MAJOR}-dev, g++")
+include(CPack)

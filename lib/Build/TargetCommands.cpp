@@ -1,0 +1,133 @@
+//===- TargetCommands.cpp - A target's compile commands -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Build/TargetCommands.h"
+#include "Frontend/CompileCommands.h"
+#include "Frontend/CompilerFlags.h"
+#include "Frontend/Toolchain.h"
+#include "Support/Failure.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static std::string outputOf(const CompileCommand &Command) {
+  for (auto [Flag, Value] :
+       zip(Command.Arguments, drop_begin(Command.Arguments)))
+    if (Flag == "-o")
+      return realPath(joinPath(Command.Directory, Value));
+  return "";
+}
+
+Error selectCommands(const StepFolder &Step, StringRef Database,
+                     ArrayRef<StringRef> Objects) {
+  auto Commands = readCompileCommands(Database);
+  if (!Commands)
+    return Commands.takeError();
+  StringSet<> Wanted;
+  for (StringRef Object : Objects)
+    Wanted.insert(realPath(Object));
+  json::Array Entries;
+  for (CompileCommand &Command : *Commands) {
+    if (!Wanted.contains(outputOf(Command)))
+      continue;
+    Command.Arguments.insert(Command.Arguments.begin(), Command.Driver);
+    Entries.push_back(json::Object{{"file", Command.File},
+                                   {"directory", Command.Directory},
+                                   {"arguments", Command.Arguments}});
+  }
+  if (Entries.empty())
+    return failure("'" + Database + "' has no entry for this target; leave " +
+                   "its property EXPORT_COMPILE_COMMANDS on");
+  return writeBuildFile(
+      Step.database(),
+      formatv("{0:2}\n", json::Value(std::move(Entries))).str());
+}
+
+static Expected<CompilerFlags> flagsOf(ArrayRef<std::string> Command) {
+  CompilerFlags Flags;
+  Flags.Driver = classifyCompiler(Command.front());
+  if (Error Err = readFlags(Command.drop_front(), workingFolder(), Flags))
+    return Err;
+  return Flags;
+}
+
+/// The copy of the file that Word names, or "".
+static std::string findCopy(const StepFolder &Step, StringRef Word) {
+  if (!sys::fs::is_regular_file(Word))
+    return "";
+  std::string Copy = Step.copyOf(realFolderPath(Word));
+  return sys::fs::is_regular_file(Copy) ? Copy : "";
+}
+
+static void addCopiedFolders(const StepFolder &Step, const CompilerFlags &Flags,
+                             std::vector<std::string> &Command) {
+  for (const auto &[Flag, Path] : Flags.Includes) {
+    std::string Copy = Step.copyOf(realPath(Path));
+    if (!sys::fs::is_directory(Copy))
+      continue;
+    // nvcc wants the value of this flag apart, and forwards others as one word.
+    if (Flag == "-isystem")
+      append_values(Command, Flag, Copy);
+    else
+      Command.push_back(Flag + Copy);
+  }
+}
+
+/// A header that is forced in from a list or an options file would be read as
+/// the original.
+static Error checkForcedIncludes(const StepFolder &Step,
+                                 ArrayRef<std::string> Command) {
+  Expected<CompilerFlags> Flags = flagsOf(Command);
+  if (!Flags)
+    return Flags.takeError();
+  for (auto [Flag, Value] : zip(Flags->Passed, drop_begin(Flags->Passed)))
+    if (Flag == "-include" && !findCopy(Step, Value).empty())
+      return failure("cannot give the compiler the rewritten '" + Value +
+                     "'; force it in with the two words '-include FILE'");
+  return Error::success();
+}
+
+Expected<std::vector<std::string>>
+redirectCommand(const StepFolder &Step, ArrayRef<std::string> Command) {
+  if (any_of(Command, isRuntimeFile))
+    return Command.vec();
+  Expected<CompilerFlags> Flags = flagsOf(Command);
+  if (!Flags)
+    return Flags.takeError();
+  std::vector<std::string> Result = Command.take_until(
+      [](StringRef Word) { return Word.find_first_of("-@") == 0; });
+  ArrayRef<std::string> Rest = Command.drop_front(Result.size());
+  addCopiedFolders(Step, *Flags, Result);
+
+  bool ReadsCopy = false;
+  while (!Rest.empty()) {
+    // Clang's precompiled header holds the originals. The text is forced in
+    // too.
+    if (Rest.size() >= 4 && Rest[0] == "-Xclang" && Rest[1] == "-include-pch") {
+      Rest = Rest.drop_front(4);
+      continue;
+    }
+    const std::string &Word = Rest.consume_front();
+    std::string Copy = findCopy(Step, Word);
+    ReadsCopy |= !Copy.empty();
+    Result.push_back(Copy.empty() ? Word : Copy);
+  }
+  if (!ReadsCopy)
+    return failure("this source has no rewritten copy; delete '" +
+                   Step.stamp() + "', and build the whole target");
+  if (Error Err = checkForcedIncludes(Step, Result))
+    return Err;
+  append_values(Result, "-include", Step.trigger());
+  return Result;
+}
+
+} // namespace memshift

@@ -1,0 +1,1 @@
+// memshift, which parses with Clang, does not read this.
