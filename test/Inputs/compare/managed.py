@@ -36,8 +36,9 @@ def check_way_back(trial: Trial, folder: Path) -> None:
 
 
 def check_verdicts(trial: Trial, buffers: list[Report]) -> None:
+    usual = "any" if trial.options.expect == "any" else "merged"
     for buffer in buffers:
-        mark = trial.marks().get((buffer["file"], buffer["line"]), "merged")
+        mark = trial.marks().get((buffer["file"], buffer["line"]), usual)
         if mark not in (buffer["style"] or buffer["verdict"], "any"):
             trial.fault(
                 "{file}:{line}: '{name}' is {verdict} {style}: {reason}".format(

@@ -64,8 +64,9 @@ def check(trial: Trial, is_subject: bool = True) -> None:
     command = ["prefetch", *options, *SPELLINGS[trial.step]]
     buffers = trial.rewrite(folder, *command, quiet=not is_subject)
     refused = [buffer for buffer in buffers if buffer["verdict"] == "refused"]
+    usual = "any" if trial.options.expect == "any" else "converted"
     for buffer in buffers if is_subject else []:
-        mark = trial.marks().get((buffer["file"], buffer["line"]), "converted")
+        mark = trial.marks().get((buffer["file"], buffer["line"]), usual)
         if mark == "runtime":
             mark = "refused" if "--no-runtime" in command else "converted"
         if mark not in (buffer["verdict"], "any"):

@@ -1,11 +1,8 @@
-"""Prints a random, valid and deterministic program that uses managed memory.
-
-Each seed gives one scenario, in a namespace of its own, whose output lines start
-with that seed. Given a seed as its argument, the program runs that one alone.
+"""The statements of random programs that use managed memory.
 
 Every buffer has at least $n elements, $n is at least 64, and no device work is
-pending between two statements of the tables below. In a table, a lower-case name
-has one value for the whole line, and a capital is drawn anew each time:
+pending between two statements of the tables. In a table, a lower-case name has one
+value for the whole line, and a capital is drawn anew each time:
 
     $a $b  two distinct buffers        $p $m  any pointer, and its length
     $i     a fresh name                $k     a constant below 24
@@ -15,26 +12,11 @@ has one value for the whole line, and a capital is drawn anew each time:
     $W     a wait                      $F $H  a helper, a helper's call on globals
     $J $X  a loop's jump, any jump     $A $O  statements that use the alias $i
     $P     statements that never free  $Y $Z  the body of a [&], a [=] lambda
+    $s     the stream of $G and $W     $x $y  a grid's width and height
 """
 
-import argparse
-import random
 import re
 from dataclasses import dataclass, replace
-
-PRELUDE = """\
-#include <algorithm>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <cuda_runtime.h>
-#define CHECK(call) do { if ((call) != cudaSuccess) abort(); } while (0)
-#define EACH(i, n) for (int i = threadIdx.x; i < (n); i += blockDim.x)
-#define TWICE(x) do { x; x; } while (0)
-typedef unsigned T;
-static T sum;
-static void note(T v) { sum = (sum ^ sum >> 15) * 2654435761u + v; }
-"""
 
 
 def table(text: str) -> list[str]:
@@ -67,6 +49,17 @@ struct View { T *p; int n; T &operator[](int i) { return p[i]; } };
 __global__ void shift(View v) { EACH(i, v.n) v.p[i] += i; }
 template <class F> void visit(T *p, int n, F f) { while (n--) f(p[n]); }
 void start(T *p, cudaStream_t s) { poke<<<1, 2, 0, s>>>(p + 1, p[0]); }
+void after(cudaStream_t first, cudaStream_t second) { cudaEvent_t e; cudaEventCreate(&e);
+  cudaEventRecord(e, first); cudaStreamWaitEvent(second, e, 0); cudaEventDestroy(e); }
+__global__ void paint(T *p, int w, int h, T v) { CELLS p[y * w + x] = v + x * 7 + y; }
+__global__ void scale(T *p, int w, int h, T v) { CELLS p[x + w * y] *= v | 1; }
+__global__ void rim(T *p, int w, int h) { CELLS if (!x || y == 1) p[y * w + x] += x; }
+__global__ void smear(T *p, const T *q, int w, int h) {
+  CELLS if (x > 0 && y < h - 1) p[y * w + x] += q[y * w + x - 1] ^ q[(y + 1) * w + x]; }
+__global__ void wrap(T *p, const T *q, int w, int h) {
+  CELLS if (y < h - 1) p[y * w + x] = q[y * w + x + 3] + 1; }
+__global__ void flip(T *p, T *q, int w, int h) {
+  CELLS { int i = (h - 1 - y) * w + x; p[i] += q[y * w + (w - 1 - x)]; } }
 void obtain(T **p, int n) { cudaMallocManaged(p, n * sizeof(T)); }
 """)
 INDICES = table("0 @ 1 @ $k @ $K @ k @ k + 1 @ $t @ $t + k @ sum % 32 @ !$b[2] % 32")
@@ -164,6 +157,12 @@ TWICE(($D, $W)); @ { T $i[4]; bump$G($p, $m, 4);
   cudaMemcpyAsync($i, $p + $k, sizeof $i, cudaMemcpyDeviceToHost, $s); $W; note($i[3]); }
 { cudaEvent_t $i; cudaEventCreate(&$i); bump$G($a, $n, 2); cudaEventRecord($i, $s);
   odd$G($b, $n); cudaEventSynchronize($i); $a[$k] += 1; $W; cudaEventDestroy($i); }
+bump<<<1, 2, 0, side>>>($a, $n, 6); odd$G($b, $n); cudaStreamSynchronize(side);
+  $a[$k] += 1; $W; @ bump<<<1, 2, 0, side>>>($p, $m, k); after(side, $s); odd$G($p, $m); $W;
+$D; after($s, side); blend<<<1, 2, 0, side>>>($a, $b, $n); cudaStreamSynchronize(side);
+bump$G($p, 32, 8); set<<<1, 2, 0, side>>>($p + 32, $m - 32, k); cudaDeviceSynchronize();
+fold$G($a, $b, $n); fold<<<1, 2, 0, side>>>($a + 1, $b, $n); cudaDeviceSynchronize();
+cudaMemsetAsync($p + $k, 5, 40, side); after(side, $s); odd$G($p, $m); $W;
 """)
 CONTROL = table("""
 if ($C) $S @ if ($C) { $B } @ if ($C) { $B } else $S @ { $B }
@@ -214,224 +213,40 @@ STARTS = table("set$G($a, $n, sum); $W; @ odd$G($a, $n); $W; @ tail($a, $n); @ ;
 
 
 @dataclass(frozen=True)
-class Scope:
-    """What a statement may name and do."""
+class Grammar:
+    """The tables that depend on the kind of memory and on the buffers' shape."""
 
-    buffers: tuple[str, ...]
-    size: str
-    views: tuple[tuple[str, str], ...] = ()
-    counter: str = "k"
-    depth: int = 0
-    leave: str = "return"
-    in_loop: bool = False
-    may_swap: bool = True
-    may_free: bool = True
-
-
-class Scenario:
-    def __init__(self, seed: int, omitted: frozenset[int] = frozenset()) -> None:
-        self.seed, self.omitted = seed, omitted
-        self.random = random.Random(seed)
-        self.is_hard = self.random.random() < 0.4
-        self.storage = self.random.choice(
-            ["local", "local", "global"] + ["member"] * self.is_hard
-        )
-        self.sizing = self.random.choice(["literal", "macro", "const int", "int"])
-        self.stream = self.random.choice(["0", "0", "stream"])
-        self.names = self.statements = 0
-        self.helpers: dict[str, str] = {}
-        self.subsets: dict[int, list[str]] = {}
-        self.text = self.build()
-
-    def pick(self, rows: list[str]) -> str:
-        """Draws from a few of the rows, so that the same ones meet each other."""
-        if id(rows) not in self.subsets:
-            known = [row.lstrip("!") for row in rows if self.is_hard or row[0] != "!"]
-            self.subsets[id(rows)] = self.random.choices(known, k=3 + len(known) // 6)
-        return self.random.choice(self.subsets[id(rows)])
-
-    def fresh(self, prefix: str) -> str:
-        self.names += 1
-        return f"{prefix}{self.names}"
-
-    def expand(self, row: str, scope: Scope, **given: str) -> str:
-        a, b = self.random.sample(scope.buffers, 2)
-        if given.get("a") == b:
-            b = a
-        p, m = self.random.choice([(a, scope.size), *scope.views])
-        names = {"a": a, "b": b, "p": p, "m": m, "n": scope.size, "s": self.stream}
-        names |= {"i": self.fresh("i"), "t": scope.counter}
-        names |= {"k": str(self.random.randrange(24)), **given}
-        return re.sub(
-            r"\$(\w)",
-            lambda it: names.get(it[1]) or self.draw(it[1], scope, names),
-            row,
-        )
-
-    def draw(self, letter: str, scope: Scope, names: dict[str, str]) -> str:
-        choose = self.random.choice
-        inner = replace(scope, depth=scope.depth + 1)
-        pinned = replace(inner, may_free=False)
-        closure = replace(pinned, leave="return", in_loop=False)
-        match letter:
-            case "I" | "V" | "C" | "D":
-                rows = {"I": INDICES, "V": VALUES, "C": CONDITIONS, "D": DEVICE}
-                return self.expand(self.pick(rows[letter]), scope)
-            case "R":
-                return self.expand(self.pick(RANGES), scope, **names)
-            case "K":
-                return str(self.random.randrange(24))
-            case "G":
-                return "<<<1, 2>>>" if self.stream == "0" else "<<<1, 2, 0, stream>>>"
-            case "W":
-                own = f"cudaStreamSynchronize({self.stream})"
-                return choose(["cudaDeviceSynchronize()", own])
-            case "J":
-                return choose(["break", "continue", scope.leave])
-            case "X":
-                return choose([scope.leave] + ["break", "continue"] * scope.in_loop * 2)
-            case "S":
-                host = self.optional(self.expand(self.pick(HOST), inner)) or ";"
-                return choose([host, f"{{ {self.block(inner)} }}"])
-            case "L":
-                return self.block(replace(inner, counter=names["i"], in_loop=True))
-            case "A" | "O":
-                length = names["m"] if letter == "A" else f"({names['m']} - 8)"
-                views = ((names["i"], length),) * 2
-                return self.block(replace(pinned, views=scope.views + views))
-            case "F" | "H":
-                return self.helper(letter, inner)
-            case "Z":
-                frozen = replace(closure, may_swap=False)
-                return f"int k = sum % 24; {self.block(frozen)}"
-        return self.block({"B": inner, "P": pinned, "Y": closure}[letter])
-
-    def helper(self, letter: str, scope: Scope) -> str:
-        """A function of two buffers (F), or the call of one on the globals (H)."""
-        if letter == "H" and (self.storage == "local" or not scope.may_free):
-            return self.expand("$F($a, $b, $n)", scope)
-        known = [name for name in self.helpers if name[0] == letter]
-        if known and self.random.random() < 0.6:
-            return self.random.choice(known) + "()" * (letter == "H")
-        name = self.fresh(letter)
-        if letter == "H":
-            body = self.block(Scope(scope.buffers, scope.size, depth=scope.depth))
-            self.helpers[name] = f"void {name}() {{ int k = sum % 24; {body} }}"
-            return f"{name}()"
-        own = Scope(
-            ("p", "q"), "n", depth=scope.depth, leave="return 1", may_free=False
-        )
-        sides = [self.random.choice([HOST, WORK])] * self.random.randrange(2)
-        body = f"int k = sum % 24; {self.block(own, sides)} return sum;"
-        self.helpers[name] = f"T {name}(T *p, T *q, int n) {{ {body} }}"
-        return name
-
-    def optional(self, text: str) -> str:
-        """Numbers a statement that the program is valid without."""
-        self.statements += 1
-        return "" if self.statements in self.omitted else text
-
-    def each(self, rows: list[str], scope: Scope, buffers: tuple[str, ...]) -> str:
-        return " ".join(self.expand(self.pick(rows), scope, a=a) for a in buffers)
-
-    def statement(self, scope: Scope, sides: list[list[str]]) -> str:
-        roll = self.random.random()
-        if roll < 0.05 and scope.may_free:
-            resizes = self.sizing == "int" and roll < 0.02
-            chosen = scope.buffers if resizes else (self.random.choice(scope.buffers),)
-            resize = f"{scope.size} = 64 + sum % 4000;" * resizes
-            free = self.each(FREES, scope, chosen)
-            return f"{free} {resize} {self.each(ALLOCATIONS, scope, chosen)}"
-        if roll < 0.08 and self.sizing == "int" and scope.may_swap:
-            return self.expand("if ($n > 80) $n -= 9;", scope)
-        if roll < 0.13 and self.is_hard and scope.may_swap:
-            return self.expand(self.pick(SWAPS), scope)
-        nested = [CONTROL] * max(0, 6 - 2 * scope.depth)
-        rows = self.random.choice(sides or [HOST] * 5 + [WORK] * 4 + [COPIES] + nested)
-        wait = " cudaDeviceSynchronize();" * (rows is COPIES)
-        return self.expand(self.pick(rows) + wait, scope)
-
-    def block(self, scope: Scope, sides: list[list[str]] | None = None) -> str:
-        count = self.random.randint(*((1, 3) if scope.depth else (3, 7)))
-        parts = [
-            self.optional(self.statement(scope, sides or [])) for _ in range(count)
-        ]
-        return " ".join(filter(None, parts)) or ";"
-
-    def build(self) -> str:
-        count = self.random.choice([64, 1500, 2048, 5000])
-        tag = f"_{self.seed}" * (self.storage != "local")
-        sizes = {"literal": str(count), "macro": f"N_{self.seed}"}
-        size = sizes.get(self.sizing, f"n{tag}")
-        names = tuple(name + tag for name in "abc"[: self.random.randint(2, 3)])
-        pointers = " ".join(f"T *{name}{self.pick(NULLS)}" for name in names)
-        if self.storage == "member":
-            pointers = f"struct {{ {pointers} }} m{tag};"
-            names = tuple(f"m{tag}.{name}" for name in names)
-        variables = f"{self.sizing} {size} = {count}; " * (self.sizing not in sizes)
-        variables += pointers
-        scope = Scope(names, size)
-        body = [variables * (self.storage == "local"), "int k = sum % 24;"]
-        body += [self.each(ALLOCATIONS, scope, names)]
-        body += [self.optional(self.each(STARTS, scope, (name,))) for name in names]
-        body.append(self.block(scope))
-        body += [self.optional(self.each(CHECKS, scope, (name,))) for name in names]
-        body.append(self.each(FREES, scope, names))
-        code = " ".join([*self.helpers.values(), "void run() {", *body, "}"])
-        used: list[str] = []
-        for row in reversed(FUNCTIONS):
-            name = re.findall(r"\w+(?=\(| \{)", row)[0]
-            if re.search(rf"\b{name}\b", " ".join([code, *used])):
-                used.insert(0, row)
-        lines = [f"#define {size} {count}"] * (self.sizing == "macro")
-        lines += [variables] * (self.storage != "local")
-        lines += [f"namespace s_{self.seed} {{", *used, lay_out(code), "}\n"]
-        return "\n".join(lines)
+    device: list[str]
+    copies: list[str]
+    work: list[str]
+    control: list[str]
+    swaps: list[str]
+    allocations: list[str]
+    frees: list[str]
+    checks: list[str]
+    starts: list[str]
+    # What is added to a buffer's name to give each of its pointers.
+    suffixes: tuple[str, ...] = ("",)
+    # Every buffer then has just $x * $y elements, and every alias is of its start.
+    is_grid: bool = False
 
 
-def lay_out(code: str) -> str:
-    """Puts each statement on a line of its own."""
-    lines, line, depth, parentheses = [], "", 0, 0
-    for word in code.split():
-        line += f" {word}" if line else "  " * (depth - (word[0] == "}")) + word
-        parentheses += word.count("(") - word.count(")")
-        depth += word.count("{") - word.count("}")
-        if word[-1] in ";{}" and not parentheses:
-            lines.append(line)
-            line = ""
-    return "\n".join(lines)
+def without(pattern: str, rows: list[str]) -> list[str]:
+    return [row for row in rows if not re.search(pattern, row)]
 
 
-def program(scenarios: dict[int, str], non_blocking: bool) -> str:
-    """Runs each scenario several times, so that its branches go both ways."""
-    flag = "cudaStreamNonBlocking" if non_blocking else "cudaStreamDefault"
-    runs = "".join(
-        f"    if (argc < 2 || atoi(argv[1]) == {seed}) {{\n"
-        f"      sum = turn * 2654435761u;\n      s_{seed}::run();\n"
-        f'      printf("{seed} %u\\n", sum);\n    }}\n'
-        for seed in scenarios
-    )
-    return (
-        f"{PRELUDE}static cudaStream_t stream;\n{''.join(scenarios.values())}"
-        "int main(int argc, char **argv) {\n"
-        f"  cudaStreamCreateWithFlags(&stream, {flag});\n"
-        f"  for (T turn = 1; turn <= 12; ++turn) {{\n{runs}  }}\n}}"
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Prints a random CUDA program.")
-    parser.add_argument("seed", type=int, help="of the first scenario")
-    parser.add_argument("--count", type=int, default=1, help="how many scenarios")
-    parser.add_argument("--non-blocking", action="store_true", help="the stream's kind")
-    parser.add_argument(
-        "--omit", type=int, nargs="*", default=[], help="statements to leave out"
-    )
-    options = parser.parse_args()
-    seeds = range(options.seed, options.seed + options.count)
-    texts = {seed: Scenario(seed, frozenset(options.omit)).text for seed in seeds}
-    print(program(texts, options.non_blocking))
-
-
-if __name__ == "__main__":
-    main()
+FLAT = Grammar(DEVICE, COPIES, WORK, CONTROL, SWAPS, ALLOCATIONS, FREES, CHECKS, STARTS)
+GRID = replace(
+    FLAT,
+    device=table("""
+paint$G($p, $x, $y, $V) @ scale$G($p, $x, $y, $V) @ rim$G($p, $x, $y)
+smear$G($a, $b, $x, $y) @ wrap$G($a, $b, $x, $y) @ flip$G($a, $b, $x, $y)
+paint$G($p, $x, $y - 1, k) @ odd$G($p, $m)
+"""),
+    work=without(r"\$G", WORK),
+    control=without(r"\$O|Managed", CONTROL),
+    allocations=without(r"\+ 5", ALLOCATIONS),
+    checks=without(r"\$G", CHECKS),
+    starts=table("paint$G($a, $x, $y, sum); $W; @ tail($a, $n); @ ;"),
+    is_grid=True,
+)
