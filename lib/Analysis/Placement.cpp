@@ -271,9 +271,17 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
   const Function &F = Facts.Prog.Functions[Current];
   if (!F.takesHostNeeds() && !F.IsInitializer)
     return;
+  // A callee that asks for itself may read what the statement then replaces.
+  BufferSet InCallees;
+  for (const Use &U : Uses)
+    if (!U.IsUnserved)
+      InCallees |= U.Buffers;
   erase_if(Uses, [&](const Use &U) {
     return !U.IsUnserved || !U.Buffers.intersects(Left);
   });
+  for (Use &U : Uses)
+    if (U.Buffers.intersects(InCallees))
+      U.How = keepingOldBytes(U.How);
   const BufferSet Stuck = hoist(S, Uses, Device, IfWorthIt);
   if (!Stuck.empty() && !wrap(S, Stuck, /*MayFail=*/true))
     wrap(S, hoist(S, hostUses(Uses, Stuck), Device, Always), /*MayFail=*/false);

@@ -98,6 +98,20 @@ void valueReadsThroughACall() {
   show(a, N);
 }
 
+int inTurn(const int *values) {
+  static int turn;
+  return values[turn++ % 32];
+}
+
+void calleeReadsTheTarget() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  TO_DEVICE(a);
+  a[0] = inTurn(a) + 1;
+  TO_DEVICE(a);
+  show(a, N);
+}
+
 struct Sum {
   int value;
   void operator=(int more) { value += more; }
@@ -268,6 +282,7 @@ int main(int argc, char **argv) {
   SCENARIO(sourceMayBeTheTarget);
   SCENARIO(overlappingMove);
   SCENARIO(valueReadsThroughACall);
+  SCENARIO(calleeReadsTheTarget);
   SCENARIO(assignmentAccumulates);
   SCENARIO(narrowerMember);
   SCENARIO(inputRunsOut);
