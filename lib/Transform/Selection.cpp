@@ -15,6 +15,22 @@ using namespace llvm;
 
 namespace memshift {
 
+/// The variable or the field that takes what malloc or its like returns.
+static std::string receiverOf(const Program &Prog, const Site &At) {
+  const Expr *Result = At.Operation->as<Allocate>()->Target;
+  for (const Op &O : At.Statement->Ops)
+    if (const auto *Stored = O.as<Assign>();
+        Stored && Stored->Value && Result->K == Expr::Address &&
+        Stored->Value->withoutCasts()->loadedVariable() == Result->Id) {
+      const Expr *Target = Stored->Target;
+      while (Target->K == Expr::Index || Target->K == Expr::Load)
+        Target = Target->base();
+      return Target->K == Expr::Address ? Prog.Variables[Target->Id].Name
+                                        : Target->Text;
+    }
+  return "";
+}
+
 std::string nameOf(const Analysis &Facts, BufferId Buffer) {
   const auto Found = find_if(Facts.Sites, [&](const Site &At) {
     return At.Operation->as<Allocate>() &&
@@ -26,7 +42,10 @@ std::string nameOf(const Analysis &Facts, BufferId Buffer) {
   if (Allocated.Target->K == Expr::Address &&
       !Facts.Prog.Variables[Allocated.Target->Id].Name.empty())
     return Facts.Prog.Variables[Allocated.Target->Id].Name;
-  if (Allocated.Text.Arguments.empty() || !Allocated.Text.Arguments.front())
+  if (std::string Name = receiverOf(Facts.Prog, *Found); !Name.empty())
+    return Name;
+  if (Allocated.ReturnsPointer || Allocated.Text.Arguments.empty() ||
+      !Allocated.Text.Arguments.front())
     return Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]).str();
 
   static const Regex Cast(R"(^(\([^()]*\* *\)|[a-z]+_cast *<[^()]*>) *)");
