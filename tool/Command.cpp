@@ -22,6 +22,14 @@ CommandLine::CommandLine(const Command &Chosen,
     append_range(CompilerFlags, Arguments.drop_front());
 }
 
+StringRef CommandLine::takeWord() {
+  if (Own.size() < 3 || Own[2][0] == '-')
+    return "";
+  const StringRef Word = Own[2];
+  Own.erase(Own.begin() + 2);
+  return Word;
+}
+
 /// LLVM prints a complaint about a value itself. One about an unknown option is
 /// in Complaints, with a guess that is of no use for a compiler's flag.
 static Error usageError(StringRef Name, StringRef Complaints) {

@@ -22,6 +22,7 @@ namespace memshift {
 enum class ExitStatus : uint8_t { Done = 0, Findings = 1, Failed = 2 };
 
 class CommandLine;
+class RewriteUser;
 
 struct Command {
   llvm::StringLiteral Name;
@@ -32,12 +33,14 @@ struct Command {
   llvm::Expected<ExitStatus> (*Run)(CommandLine &);
 };
 
+extern const Command ExplainCommand;
 extern const Command LintCommand;
 extern const Command PitchCommand;
 extern const Command PrefetchCommand;
 extern const Command RulesCommand;
 extern const Command ToExplicitCommand;
 extern const Command ToManagedCommand;
+extern const Command VerifyCommand;
 
 /// A heading of --help. As a modifier of a flag, it puts the flag under it.
 struct FlagGroup {
@@ -63,8 +66,13 @@ public:
   /// Sets the flags that have been declared. Does not return after --help.
   llvm::Error parse();
 
+  /// Takes out the word after the command's name, unless that is a flag.
+  llvm::StringRef takeWord();
+
   /// What follows `--`.
   std::vector<std::string> CompilerFlags;
+  /// Set by a command that runs a rewrite for its own ends.
+  RewriteUser *User = nullptr;
 
   FlagGroup Input{Registered, {"Input options"}};
   FlagGroup Output{Registered, {"Output options"}};

@@ -46,6 +46,8 @@ public:
   /// Sources in OutputDirectory are not part of the program.
   llvm::Expected<Input> load(llvm::StringRef OutputDirectory = "");
 
+  llvm::StringRef buildDirectory() const { return BuildDirectory; }
+
   llvm::cl::opt<bool> WholeProgram;
   Focus Tracks = Focus::Managed;
 };

@@ -19,8 +19,8 @@ using namespace llvm;
 using namespace memshift;
 
 static constexpr const Command *Commands[] = {
-    &ToExplicitCommand, &ToManagedCommand, &PrefetchCommand,
-    &PitchCommand,      &LintCommand,      &RulesCommand};
+    &ToExplicitCommand, &ToManagedCommand, &PrefetchCommand, &PitchCommand,
+    &ExplainCommand,    &VerifyCommand,    &LintCommand,     &RulesCommand};
 
 static void printHelp(raw_ostream &OS) {
   OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.
@@ -39,7 +39,7 @@ Flags for nvcc, hipcc or a host compiler follow `--`.
 
 EXIT STATUS:
   0  done, even if buffers were refused
-  1  lint has findings, or a buffer was refused under --strict
+  1  lint has findings, verify has a difference, or --strict has a refusal
   2  could not do the job
 )";
 }

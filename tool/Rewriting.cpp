@@ -33,7 +33,16 @@ RewriteFlags::RewriteFlags(CommandLine &Line)
       Skip("skip", cl::CommaSeparated, cl::value_desc("A,B"),
            cl::desc("Leave these buffers as they are"), Line.Behaviour),
       Strict("strict", cl::desc("Exit 1 if a buffer is refused"),
-             Line.Behaviour) {}
+             Line.Behaviour),
+      User(Line.User) {
+  if (!User)
+    return;
+  InPlace.removeArgument();
+  OutputDirectory.removeArgument();
+  Output.getParser().removeLiteralOption("text");
+  Output.getParser().addLiteralOption("text", Format::Text,
+                                      "Plain text (default)");
+}
 
 Error RewriteFlags::parse() {
   if (Error Err = InputFlags::parse())
@@ -51,7 +60,7 @@ Error RewriteFlags::parse() {
     if (is_contained(Skip, Name))
       return failure("--only and --skip both name '" + Name +
                      "'; take it out of one");
-  return Error::success();
+  return User ? User->checkFlags() : Error::success();
 }
 
 static Error write(const RewriteFlags &Flags, const Input &Loaded,
@@ -63,6 +72,13 @@ static Error write(const RewriteFlags &Flags, const Input &Loaded,
     append_range(Aliases, Job.Aliases);
   return writeTree(Loaded.Prog.Files, Result.Files, Aliases,
                    Flags.OutputDirectory);
+}
+
+static ExitStatus statusOf(const RewriteFlags &Flags, const Rewrite &Result) {
+  bool AnyRefused = any_of(Result.Buffers, [](const BufferReport &Buffer) {
+    return Buffer.Result == Verdict::Refused;
+  });
+  return Flags.Strict && AnyRefused ? ExitStatus::Findings : ExitStatus::Done;
 }
 
 Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
@@ -82,6 +98,13 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
   std::string Folder = workingFolder();
   SourceMap Map(Prog.Files, Folder);
   printWarnings(Result->Warnings, Map, errs());
+  if (Flags.User) {
+    printSummary(Result->Buffers, Action, errs());
+    Expected<ExitStatus> Status = Flags.User->use(Flags, *Loaded, *Result);
+    if (!Status)
+      return Status;
+    return std::max(*Status, statusOf(Flags, *Result));
+  }
   std::optional<Patch> Diff;
   if (!Flags.InPlace && Flags.OutputDirectory.empty())
     Diff = makePatch(Prog.Files, Result->Files, Folder);
@@ -98,10 +121,7 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
     printNote("apply the diff in '" + Diff->Root + "'", errs());
   printSummary(Result->Buffers, Action, errs());
 
-  bool AnyRefused = any_of(Result->Buffers, [](const BufferReport &Buffer) {
-    return Buffer.Result == Verdict::Refused;
-  });
-  return Flags.Strict && AnyRefused ? ExitStatus::Findings : ExitStatus::Done;
+  return statusOf(Flags, *Result);
 }
 
 } // namespace memshift

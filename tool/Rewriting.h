@@ -29,6 +29,19 @@ struct RewriteFlags : InputFlags {
   llvm::cl::list<std::string> Only;
   llvm::cl::list<std::string> Skip;
   llvm::cl::opt<bool> Strict;
+  RewriteUser *User;
+};
+
+/// Takes a rewrite's result, which is then neither printed nor written.
+class RewriteUser {
+public:
+  virtual ~RewriteUser() = default;
+
+  /// Checks its own flags, before the program is read.
+  virtual llvm::Error checkFlags() = 0;
+  virtual llvm::Expected<ExitStatus> use(const RewriteFlags &Flags,
+                                         const Input &Loaded,
+                                         const Rewrite &Result) = 0;
 };
 
 using Transform = llvm::function_ref<llvm::Expected<Rewrite>(const Input &)>;

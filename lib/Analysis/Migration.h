@@ -53,6 +53,23 @@ struct Mismatch {
   const Op *Launched = nullptr;
 };
 
+/// Pages go to the other side, for a use or a prefetch, in one calling context.
+struct PageMove {
+  /// It has no operation if the use is that of a whole loop.
+  Moment When;
+  /// As in Use.
+  const Op *Source = nullptr;
+  BufferId Buffer = NoId;
+  bool IsToDevice = false;
+  /// It is a touch of a few elements, after which the rest stays where it was.
+  bool IsSlight = false;
+
+  auto key() const {
+    return std::tuple(Buffer, When.key(), Source, IsToDevice, IsSlight);
+  }
+  bool operator<(const PageMove &Other) const { return key() < Other.key(); }
+};
+
 struct Migrations {
   std::vector<PageNeed> Needs;
   /// The uses by the device for which no place could be found.
@@ -61,6 +78,7 @@ struct Migrations {
   std::vector<Mismatch> Mismatches;
   /// The host's operations that fault much of a buffer back.
   std::map<const Op *, BufferSet> FaultsOnHost;
+  std::set<PageMove> Moves;
 
   /// The buffers that a device uses, and that are too small each time.
   BufferSet Small;

@@ -180,7 +180,8 @@ bool PageFlow::isThere(const Located &Used, const Whereabouts &Now) const {
          });
 }
 
-void PageFlow::moveToHost(const Use &U, const Located &Used, Whereabouts &Now) {
+void PageFlow::moveToHost(const Use &U, const Located &Used, const Moment &When,
+                          Whereabouts &Now) {
   const bool Faults = !isThere(Used, Now);
   for (const Expr *Block : Used.Blocks) {
     Presence &Has = Now.Blocks.at(Block);
@@ -188,6 +189,9 @@ void PageFlow::moveToHost(const Use &U, const Located &Used, Whereabouts &Now) {
       Out.Rewritten.set(Block->Id);
     if (Has.MayHaveMetDevice && U.IsSparse)
       Out.Probed.set(Block->Id);
+    if (Faults)
+      Out.Moves.insert(
+          {When, U.Source, Block->Id, /*IsToDevice=*/false, Used.IsSlight});
     if (Used.IsSlight)
       continue;
     if (Faults)
@@ -217,7 +221,7 @@ void PageFlow::move(ArrayRef<Use> Uses, const Moment &When, Whereabouts &Now) {
     Used.IsExact |=
         Used.Blocks.size() > 1 && Names.size() >= Used.Blocks.size();
     if (!IsDevice)
-      moveToHost(U, Used, Now);
+      moveToHost(U, Used, When, Now);
     if (Used.IsSlight)
       continue;
     const bool WasThere = isThere(Used, Now);
@@ -266,6 +270,8 @@ void PageFlow::launching(const Site &At, const Use &, const Located &Used,
       mismatch({Mismatch::OtherStream, Has.LastHint, Block->Id, At.Operation});
     if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now))
       continue;
+    Out.Moves.insert(
+        {momentOf(At), At.Operation, Block->Id, /*IsToDevice=*/true});
     const ColdUse Found{At, Block->Id, Has.LastHostUse,
                         Has.IsHintedBack ? Has.LastHint : nullptr, Has.IsSent};
     const auto Known = find_if(Out.Cold, [&](const ColdUse &Other) {
@@ -354,6 +360,8 @@ void PageFlow::prefetch(const Hint &H, const Moment &When, Whereabouts &Now) {
     Given.Root = nullptr;
   const Located Hinted = locate(Given, When, Now);
   checkSize(H, When);
+  for (const Expr *Block : Hinted.Blocks)
+    Out.Moves.insert({When, When.At.Operation, Block->Id, !IsToHost});
   if (!IsToHost && !addsUpToAll(Hinted, Now))
     return;
   for (const Expr *Block : Hinted.Blocks) {

@@ -61,7 +61,8 @@ private:
   std::optional<Polynomial> sizeOf(const Expr *Block);
   bool isAllOf(const Range &Part, const Expr *Block);
   PlaceKey queueOf(const Expr *Stream, const Moment &When);
-  void moveToHost(const Use &U, const Located &Used, Whereabouts &Now);
+  void moveToHost(const Use &U, const Located &Used, const Moment &When,
+                  Whereabouts &Now);
   void prefetch(const Hint &H, const Moment &When, Whereabouts &Now);
   bool addsUpToAll(const Located &Hinted, Whereabouts &Now);
   void checkSize(const Hint &H, const Moment &When);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Report/Json.h"
+#include "Report/JsonParts.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/JSON.h"
@@ -13,10 +14,7 @@ using namespace llvm;
 
 namespace memshift {
 
-/// Goes up when a key changes its meaning or goes away.
-static constexpr int FormatVersion = 1;
-
-static StringRef nameOf(Verdict Result) {
+StringRef nameOf(Verdict Result) {
   switch (Result) {
   case Verdict::Converted:
     return "converted";
@@ -32,23 +30,27 @@ std::string asUnicode(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
-static void writeText(StringRef Key, StringRef Text, json::OStream &Json) {
+void writeText(StringRef Key, StringRef Text, json::OStream &Json) {
   Json.attribute(Key, asUnicode(Text));
 }
 
-static void writePlace(const Position &Place, json::OStream &Json) {
+void writePlace(const Position &Place, json::OStream &Json) {
   writeText("file", Place.Path, Json);
   Json.attribute("line", Place.Line);
   Json.attribute("column", Place.Column);
+}
+
+void writeVerdict(const BufferReport &Buffer, json::OStream &Json) {
+  Json.attribute("verdict", nameOf(Buffer.Result));
+  writeText("style", Buffer.Style, Json);
+  writeText("reason", Buffer.Reason, Json);
 }
 
 static void writeBuffer(const BufferReport &Buffer, const SourceMap &Map,
                         json::OStream &Json) {
   writeText("name", Buffer.Name, Json);
   writePlace(Map.position(Buffer.Loc), Json);
-  Json.attribute("verdict", nameOf(Buffer.Result));
-  writeText("style", Buffer.Style, Json);
-  writeText("reason", Buffer.Reason, Json);
+  writeVerdict(Buffer, Json);
 }
 
 static void writeWarning(const Diagnostic &Warning, const SourceMap &Map,
@@ -67,20 +69,25 @@ static void writeWarning(const Diagnostic &Warning, const SourceMap &Map,
   });
 }
 
+void writeRewrite(ArrayRef<BufferReport> Buffers, ArrayRef<Diagnostic> Warnings,
+                  const SourceMap &Map, json::OStream &Json) {
+  Json.attribute("version", FormatVersion);
+  Json.attributeArray("buffers", [&] {
+    for (const BufferReport *Buffer : Map.sorted(Buffers))
+      Json.object([&] { writeBuffer(*Buffer, Map, Json); });
+  });
+  Json.attributeArray("warnings", [&] {
+    for (const Diagnostic *Warning : Map.sorted(Warnings))
+      Json.object([&] { writeWarning(*Warning, Map, Json); });
+  });
+}
+
 void printJson(ArrayRef<BufferReport> Buffers, ArrayRef<Diagnostic> Warnings,
                const std::optional<Patch> &Diff, const SourceMap &Map,
                raw_ostream &OS) {
   json::OStream Json(OS, /*IndentSize=*/2);
   Json.object([&] {
-    Json.attribute("version", FormatVersion);
-    Json.attributeArray("buffers", [&] {
-      for (const BufferReport *Buffer : Map.sorted(Buffers))
-        Json.object([&] { writeBuffer(*Buffer, Map, Json); });
-    });
-    Json.attributeArray("warnings", [&] {
-      for (const Diagnostic *Warning : Map.sorted(Warnings))
-        Json.object([&] { writeWarning(*Warning, Map, Json); });
-    });
+    writeRewrite(Buffers, Warnings, Map, Json);
     if (!Diff)
       return;
     writeText("diff", Diff->Text, Json);

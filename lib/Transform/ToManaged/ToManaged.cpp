@@ -33,6 +33,7 @@ public:
         Paired(findTwins(Facts)), Hidden(findHiddenUses(Facts)) {}
 
   Expected<Rewrite> run(const Workspace &Sources);
+  std::vector<BufferReport> hostTwins() const;
 
 private:
   std::optional<Merge> mergeFor(Twins &Pair) const;
@@ -371,10 +372,28 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
   return std::move(Out);
 }
 
+std::vector<BufferReport> Converter::hostTwins() const {
+  std::vector<BufferReport> Reports;
+  for (const Merge &M : Planned.Merges)
+    forEachReport(Facts, setOf(M.Pair->Host), Reports,
+                  [&](BufferId, BufferReport &Entry) {
+                    Entry.Result = Verdict::Converted;
+                    Entry.Style = "merged";
+                    Entry.Reason = "it is the twin of '" +
+                                   nameOf(Facts, M.Pair->Device) + "'";
+                  });
+  return Reports;
+}
+
 Expected<Rewrite> toManaged(const Program &Prog,
                             const ToManagedOptions &Options,
-                            const Workspace &Sources) {
-  return Converter(Prog, Options).run(Sources);
+                            const Workspace &Sources,
+                            std::vector<BufferReport> *HostTwins) {
+  Converter Job(Prog, Options);
+  Expected<Rewrite> Result = Job.run(Sources);
+  if (HostTwins)
+    *HostTwins = Job.hostTwins();
+  return Result;
 }
 
 } // namespace memshift

@@ -21,10 +21,12 @@ struct ToManagedOptions : RewriteOptions {
   int64_t MinBytes = DefaultMinBytes;
 };
 
-/// The program's Focus must be on explicit allocations.
-llvm::Expected<Rewrite> toManaged(const Program &Prog,
-                                  const ToManagedOptions &Options,
-                                  const Workspace &Sources);
+/// The program's Focus must be on explicit allocations. HostTwins gets a report
+/// on each host buffer that is merged.
+llvm::Expected<Rewrite>
+toManaged(const Program &Prog, const ToManagedOptions &Options,
+          const Workspace &Sources,
+          std::vector<BufferReport> *HostTwins = nullptr);
 
 } // namespace memshift
 

@@ -1,0 +1,30 @@
+//===- Explain.h - Gathers what is known about each buffer ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_EXPLAIN_EXPLAIN_H
+#define MEMSHIFT_EXPLAIN_EXPLAIN_H
+
+#include "Model/Program.h"
+#include "Report/Explanation.h"
+#include "Transform/Rewrite.h"
+
+namespace memshift {
+
+struct ExplainOptions {
+  bool WholeProgram = false;
+  /// As for prefetch.
+  int64_t MinBytes = 0;
+};
+
+/// Explains the managed buffers, the device's, and the host's that meet the
+/// device. The program's Focus must be on managed memory.
+llvm::Expected<std::vector<Explanation>> explain(const Program &Prog,
+                                                 const ExplainOptions &Options,
+                                                 const Workspace &Sources);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_EXPLAIN_EXPLAIN_H
