@@ -68,6 +68,7 @@ $K @ sum @ k @ $p[$I] @ $p[$I] @ *$p @ $p[$m - 1] @ $a[$I] + $b[$I] @ peek($p, $
 total($p, $m) @ total($p + $k, 8) @ (sum & 8 ? $a[$I] : $b[$I]) @ !at($p, $I)
 std::max($a[$I], $b[$I]) @ ((unsigned char *)$p)[$I] @ $p[(unsigned char)(k + 250) / 8]
 next($p) @ $p[$p[0] % 32] @ ($p + $m)[-1 - k] @ ((T (*)[8])$p)[($I) / 8][3]
+$p[k * ($m / 24)] @ $p[$m / 2 + $I]
 """)
 CONDITIONS = table("""
 sum >> $K & 1 @ sum >> $K & 1 @ k & 1 @ $t == 1 @ ($V) % 3 == 0 @ ($V) & 1
@@ -109,6 +110,7 @@ memmove($p, $p + 1, ($m - 1) * sizeof(T)); @ std::swap($a[$I], $b[$I]);
 !std::copy($a, $a + $n, $b); @ !std::copy($a + 4, $a + 20, $b + k);
 std::fill($p, $p + $m, sum); @ std::fill_n($p + $I, k / 4, sum);
 std::sort($p, $p + 40); @ !at($p, $I) = sum; @ !($C ? $a : $b)[$I] = sum;
+$p[k * ($m / 24)] = $V; @ $p[$m / 2 + $I] += sum;
 $p[k++] = sum, k %= 24; @ $p[step(k)] += 1; @ $p[k] = step(k); @ $p[$p[0] % 2] += 1;
 for (int $i = 0; $i < k; ++$i) { $p[$i] = sum; k -= k > 0; } @ sum & 4 && ($p[$k] = 1);
 for (int $i = 0; $i < $m; ++$i) { int j = $i; j /= 2; $p[j] = sum; } @ tail($p, $m);
@@ -151,6 +153,8 @@ if ($C) $D; else $D; $W; @ for (int $i = 0; $i < k % 3; ++$i) odd$G($p, $m); $W;
 bump$G($a, $n, 5); $b[$k] += 1; $W; @ fold$G($a, $b, $n); note($b[k]); $W;
 bump$G($a, $n, 7); $W; note($a[$I]); @ !$D, $W, note($V);
 !bump$G($a, $n, 9); for (int $i = 0; $i < $n; ++$i) $b[$i] ^= $i; $W;
+bump$G($p, $m, 3); $W; note($p[k * ($m / 24)]); step(k); note($p[k * ($m / 24)]);
+odd$G($p, $m); $W; $p[k * ($m / 24)] += 1; k = 23 - k; $p[k * ($m / 24)] = sum;
 for (int $i = 0; $i < 2; ++$i, $W) $D; @ for ($p[0] = 0; $p[0] < 2; ++$p[0]) {
   bump$G($p + 1, 9, $p[0]); $W; } @ for ($D, $W; k < 9; k += 5) note($V);
 TWICE(($D, $W)); @ { T $i[4]; bump$G($p, $m, 4);
