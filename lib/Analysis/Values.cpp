@@ -51,6 +51,19 @@ static bool isAssignedNext(const Site &At) {
          Next.pointers().front() == At.Operation->pointers().front();
 }
 
+/// A swap is modelled as `a = b, b = a`, where the second means the old `a`.
+static bool endsSwap(const Site &At) {
+  auto Reads = [](const Assign &Some, const Assign &Other) {
+    return Some.Value && Some.Value->K == Expr::Load &&
+           keyOf(Some.Value->base()) == keyOf(Other.Target);
+  };
+  const Assign &Second = *At.Operation->as<Assign>();
+  return std::any_of(At.Statement->Ops.data(), At.Operation, [&](const Op &O) {
+    const auto *First = O.as<Assign>();
+    return First && Reads(*First, Second) && Reads(Second, *First);
+  });
+}
+
 Values::Values(const Program &Prog, const PointsTo &Pointers,
                ChangeAnalysis &Changed, bool KeepsNames)
     : Prog(Prog), Pointers(Pointers), Changed(Changed), KeepsNames(KeepsNames) {
@@ -228,9 +241,10 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
     // An allocation under `&&` has been made wherever its memory is used.
     if (Allocated)
       return blockFrom(When);
-    const Expr *Value = Assigned->Value && !O.IsConditional
-                            ? of(Assigned->Value, When)
-                            : Pool.unknown();
+    const Expr *Value =
+        Assigned->Value && !O.IsConditional && !endsSwap(When.At)
+            ? of(Assigned->Value, When)
+            : Pool.unknown();
     const bool IsVague = anyPart(Value, [](const Expr *Part) {
       return Part->K == Expr::Unknown || Part->K == Expr::Select;
     });

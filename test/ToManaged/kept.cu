@@ -4,6 +4,7 @@
 // RUN: %compare --spellings=managed,managed-system %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <utility>
 #include <vector>
 
 // CHECK: note: 'd_state' keeps its copies: it is reset here to the older contents of its twin
@@ -61,6 +62,18 @@ void halfComesBack() {
   cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
   bump<<<1, N>>>(d_values);
   cudaMemcpy(values, d_values, BYTES / 2, cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+void swappedBeforeTheDownload() {
+  int *values = (int *)malloc(BYTES), *d_other, *d_values;
+  cudaMalloc(&d_other, BYTES);  // @separate
+  cudaMalloc(&d_values, BYTES); // @separate
+  cudaMemset(d_other, 1, BYTES);
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  std::swap(d_other, d_values);
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
   show(values, N);
 }
 
@@ -180,6 +193,7 @@ int main(int argc, char **argv) {
   SCENARIO(hostMovesOn);
   SCENARIO(downloadOnOnePath);
   SCENARIO(halfComesBack);
+  SCENARIO(swappedBeforeTheDownload);
   SCENARIO(shifted);
   SCENARIO(oneHostTwoDevices);
   SCENARIO(vectorAsSource);
