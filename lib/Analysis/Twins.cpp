@@ -79,7 +79,9 @@ private:
 
   bool step(const Site &At, Pairs &Now) override;
   void before(const Stmt &S, Pairs &Now) override;
-  bool matters(const Stmt &Loop) override { return Steers.in(Loop); }
+  bool matters(const Stmt &Loop) override {
+    return !Loop.isLoop() || Steers.in(Loop);
+  }
   bool makesATurn(const Stmt &) override { return false; }
   void joinOtherBuild(Pairs &, const Pairs &) override {}
 

@@ -77,6 +77,22 @@ void swappedBeforeTheDownload() {
   show(values, N);
 }
 
+#define CLEAR(element)                                                         \
+  do {                                                                         \
+    element = 0;                                                               \
+  } while (0)
+
+void hostWritesInAMacro() {
+  int *values = (int *)malloc(BYTES), *d_values, first;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  CLEAR(values[0]);
+  bump<<<1, N>>>(d_values);
+  cudaMemcpy(&first, d_values, sizeof first, cudaMemcpyDeviceToHost);
+  printf("%d\n", first);
+}
+
 void shifted() {
   int *values = (int *)malloc(BYTES), *d_values;
   cudaMalloc(&d_values, BYTES); // @separate
@@ -194,6 +210,7 @@ int main(int argc, char **argv) {
   SCENARIO(downloadOnOnePath);
   SCENARIO(halfComesBack);
   SCENARIO(swappedBeforeTheDownload);
+  SCENARIO(hostWritesInAMacro);
   SCENARIO(shifted);
   SCENARIO(oneHostTwoDevices);
   SCENARIO(vectorAsSource);
