@@ -277,8 +277,7 @@ std::vector<BuildStep> Recipe::forProgram(StringRef Output,
                                           bool LinksRuntime) const {
   std::vector<Unit> Sources = Units;
   if (LinksRuntime)
-    Sources.push_back({.Source = realPath(joinPath(runtimeIncludeFolder(),
-                                                   "../src/runtime.cpp"))});
+    Sources.push_back({.Source = joinPath(runtimeFolder(), "src/runtime.cpp")});
   return stepsFor(Sources, Tail, Output);
 }
 
