@@ -19,9 +19,10 @@ using namespace llvm;
 using namespace memshift;
 
 static constexpr const Command *Commands[] = {
-    &ToExplicitCommand,  &ToManagedCommand,   &PrefetchCommand, &PitchCommand,
-    &LintCommand,        &RulesCommand,       &ConfigCommand,   &RuntimeCommand,
-    &CMakeSelectCommand, &CMakeCompileCommand};
+    &ToExplicitCommand, &ToManagedCommand,   &PrefetchCommand,
+    &PitchCommand,      &ExplainCommand,     &VerifyCommand,
+    &LintCommand,       &RulesCommand,       &ConfigCommand,
+    &RuntimeCommand,    &CMakeSelectCommand, &CMakeCompileCommand};
 
 static void printHelp(raw_ostream &OS) {
   OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.
@@ -46,7 +47,7 @@ EXAMPLES:
 
 EXIT STATUS:
   0  done, even if buffers were refused
-  1  lint has findings, or a buffer was refused under --strict
+  1  lint has findings, verify has a difference, or --strict has a refusal
   2  could not do the job
 )";
 }

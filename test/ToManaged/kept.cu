@@ -4,6 +4,7 @@
 // RUN: %compare --spellings=managed,managed-system %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <utility>
 #include <vector>
 
 // CHECK: note: 'd_state' keeps its copies: it is reset here to the older contents of its twin
@@ -62,6 +63,34 @@ void halfComesBack() {
   bump<<<1, N>>>(d_values);
   cudaMemcpy(values, d_values, BYTES / 2, cudaMemcpyDeviceToHost);
   show(values, N);
+}
+
+void swappedBeforeTheDownload() {
+  int *values = (int *)malloc(BYTES), *d_other, *d_values;
+  cudaMalloc(&d_other, BYTES);  // @separate
+  cudaMalloc(&d_values, BYTES); // @separate
+  cudaMemset(d_other, 1, BYTES);
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  std::swap(d_other, d_values);
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+#define CLEAR(element)                                                         \
+  do {                                                                         \
+    element = 0;                                                               \
+  } while (0)
+
+void hostWritesInAMacro() {
+  int *values = (int *)malloc(BYTES), *d_values, first;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  CLEAR(values[0]);
+  bump<<<1, N>>>(d_values);
+  cudaMemcpy(&first, d_values, sizeof first, cudaMemcpyDeviceToHost);
+  printf("%d\n", first);
 }
 
 void shifted() {
@@ -180,6 +209,8 @@ int main(int argc, char **argv) {
   SCENARIO(hostMovesOn);
   SCENARIO(downloadOnOnePath);
   SCENARIO(halfComesBack);
+  SCENARIO(swappedBeforeTheDownload);
+  SCENARIO(hostWritesInAMacro);
   SCENARIO(shifted);
   SCENARIO(oneHostTwoDevices);
   SCENARIO(vectorAsSource);
