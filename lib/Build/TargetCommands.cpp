@@ -98,7 +98,7 @@ static Error checkForcedIncludes(const StepFolder &Step,
 
 Expected<std::vector<std::string>>
 redirectCommand(const StepFolder &Step, ArrayRef<std::string> Command) {
-  if (any_of(Command, isRuntimeFile))
+  if (any_of(Command, [](StringRef Word) { return isRuntimeFile(Word); }))
     return Command.vec();
   Expected<CompilerFlags> Flags = flagsOf(Command);
   if (!Flags)

@@ -7,12 +7,12 @@
 #include "Frontend/CompilerFlags.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "Support/TextFile.h"
 #include "clang/Basic/OffloadArch.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
@@ -285,16 +285,13 @@ Error FlagReader::readOptionsFile(StringRef Name) {
   if (Nesting == MaxNesting)
     return failure("the options file '" + Path +
                    "' includes itself; remove the cycle");
-  auto Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer)
-    return failure(
-        "cannot read the options file '" + Path +
-        "': " + Buffer.getError().message() +
-        "; if the build system writes it, configure the build again");
-  StringRef Text = (*Buffer)->getBuffer();
-  Text.consume_front("\xEF\xBB\xBF");
+  Expected<std::string> Text =
+      readText(Path, "if the build system writes this options file, configure "
+                     "the build again");
+  if (!Text)
+    return Text.takeError();
   return FlagReader(Directory, Flags, CommaLists, Nesting + 1)
-      .read(splitCommand(Text));
+      .read(splitCommand(*Text));
 }
 
 /// One architecture stands for all that are named. Words such as `native`, and

@@ -29,8 +29,8 @@ namespace memshift {
 
 static StringRef cureForMissingHeader(StringRef Name) {
   if (Name == "cuda.h" || Name.starts_with("cuda_runtime"))
-    return "no CUDA toolkit was found; run scripts/build, which installs its "
-           "headers, or name one with CUDA_PATH or '-- --cuda-path=DIR'";
+    return "no CUDA toolkit was found; install one (its headers are enough), "
+           "or name one with CUDA_PATH or '-- --cuda-path=DIR'";
   return "name the header's folder with '-- -I DIR', or read the build's "
          "flags with '-p BUILD'";
 }
