@@ -37,6 +37,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   const Program &Prog = Loaded->Prog;
   Expected<std::vector<Explanation>> Buffers =
       explain(Prog, {Flags.WholeProgram, Loaded->Chosen.MinBytes}, *Loaded);
+  Loaded->eraseProgress();
   if (!Buffers)
     return Buffers.takeError();
 

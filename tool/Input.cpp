@@ -80,7 +80,8 @@ static std::string findSettingsFor(ArrayRef<CompileJob> Jobs) {
 static Expected<std::string> chooseCache(const std::string &Named) {
   if (Named.empty())
     return sys::Process::GetEnv("MEMSHIFT_CACHE").value_or("");
-  std::error_code Problem = sys::fs::create_directories(Named);
+  std::error_code Problem = sys::fs::create_directories(
+      Named, /*IgnoreExisting=*/true, sys::fs::all_all);
   if (!Problem && !sys::fs::is_directory(Named))
     Problem = std::make_error_code(std::errc::not_a_directory);
   if (Problem)

@@ -125,7 +125,8 @@ void Cache::store(const Key &Name, const Footprint &Seen, Snapshot &Files,
   if (!isOn())
     return;
   std::call_once(Prepared, [&] {
-    if (!sys::fs::create_directories(Folder))
+    if (!sys::fs::create_directories(Folder, /*IgnoreExisting=*/true,
+                                     sys::fs::all_all))
       pruneCache(Folder, {.Expiration = Lifetime,
                           .MaxSizePercentageOfAvailableSpace = 0});
   });

@@ -23,7 +23,7 @@ Expected<std::string> readText(StringRef Path, StringRef Cure) {
   std::string Converted;
   if (hasUTF16ByteOrderMark(Bytes) &&
       convertUTF16ToUTF8String(Bytes, Converted))
-    return Converted;
+    Text = Converted;
   if (Text.contains('\0'))
     return failure("'" + Path + "' is not text; save it as UTF-8");
   Text.consume_front("\xEF\xBB\xBF");

@@ -3,7 +3,7 @@
 // RUN: %compare --no-run --spellings=tracked %s %S/Inputs/Libraries.h \
 // RUN:   | FileCheck %s
 // RUN: %memshift to-explicit %s -- -I%S/Inputs -I%S/../Inputs/compare \
-// RUN:   -DSWITCHED 2>&1 | FileCheck --check-prefix=SWITCHED %s
+// RUN:   -DSWITCHED 2>&1 >%t.diff | FileCheck --check-prefix=SWITCHED %s
 
 #include "Libraries.h"
 #include "Scenarios.h"

@@ -5,6 +5,7 @@
 
 #include "Scenarios.h"
 #include <future>
+#include <mutex>
 #include <pthread.h>
 #include <thread>
 #include <vector>
@@ -49,7 +50,9 @@ void threadsOnTheHost() {
 
 void eachHasItsOwn() {
   int results[2];
-  auto body = [&results](int index) {
+  std::mutex device;
+  auto body = [&results, &device](int index) {
+    const std::lock_guard<std::mutex> alone(device);
     int *own;
     cudaMallocManaged(&own, BYTES);
     ramp(own, N);
@@ -125,13 +128,12 @@ void throughAFuture() {
   printf("%d\n", std::async([hidden] { return hidden[1]; }).get());
 }
 
+// Those that use both sides at once are not run: they would abort, now and
+// then, on a device without concurrent access.
 int main(int argc, char **argv) {
   SCENARIO(oneThread);
   SCENARIO(threadsOnTheHost);
   SCENARIO(eachHasItsOwn);
-  SCENARIO(bothSidesAtOnce);
-  SCENARIO(joinedElsewhere);
-  SCENARIO(anotherIsJoinedFirst);
   SCENARIO(runsAMethod);
   SCENARIO(throughAFuture);
 }

@@ -351,14 +351,4 @@ Span SourceMap::branchAround(Location Loc, Span Container) const {
   return {};
 }
 
-bool SourceMap::dependsOnSide() const {
-  return llvm::any_of(Unit.Files, [](const SourceFile &File) {
-    const StringRef Text = File.Text;
-    return Text.contains("__CUDA_ARCH__") || Text.contains("NV_IF_") ||
-           Text.contains("NV_DISPATCH_TARGET") ||
-           Text.contains("__HIP_DEVICE_COMPILE__") ||
-           Text.contains("__HIP_ARCH_");
-  });
-}
-
 } // namespace memshift::lowering

@@ -59,8 +59,6 @@ public:
   Span withSemicolon(Span Text) const;
   /// The outermost active #if branch inside Container that holds Loc.
   Span branchAround(Location Loc, Span Container) const;
-  /// Whether the user's code differs between the host and the device.
-  bool dependsOnSide() const;
 
 private:
   class Listener;

@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/UnitLowering.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Lowering.h"
+#include "Frontend/Sides.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
@@ -638,7 +639,7 @@ public:
     if (Ctx.getDiagnostics().hasErrorOccurred())
       return;
     Sources.readConditionals();
-    Out.DependsOnSide = Ctx.getLangOpts().CUDA && Sources.dependsOnSide();
+    Out.DependsOnSide = Ctx.getLangOpts().CUDA && dependsOnSide(PP);
     Out.Facts.HasPerThreadStreams =
         PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
         PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
