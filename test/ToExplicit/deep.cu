@@ -1,4 +1,4 @@
-// Managed memory that holds pointers to managed memory, and structs of pointers.
+// Managed memory that holds pointers, and structs of pointers.
 //
 // RUN: %compare --spellings=default --expect=tracked %s | FileCheck %s
 
@@ -43,7 +43,9 @@ void onlyOneFieldIsWritten() {
   show(to, N);
 }
 
-__global__ void byTable(int **rows) { rows[blockIdx.x][threadIdx.x] += blockIdx.x; }
+__global__ void byTable(int **rows) {
+  rows[blockIdx.x][threadIdx.x] += blockIdx.x;
+}
 
 // CHECK:      memshift::hostWrite(rows[r], N);
 // CHECK-NEXT: for (int c = 0; c < N; ++c)

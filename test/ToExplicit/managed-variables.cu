@@ -36,7 +36,9 @@ void scalars() {
 namespace data {
 __managed__ int table[Capacity] = {7, 8, 9};
 }
-__global__ void square() { data::table[threadIdx.x] *= data::table[threadIdx.x]; }
+__global__ void square() {
+  data::table[threadIdx.x] *= data::table[threadIdx.x];
+}
 
 // CHECK: bump<<<1, N>>>(memshift::inout(data::h_table));
 void arrayByNameAndAsAnArgument() {
