@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Command.h"
+#include "Frontend/Limits.h"
 #include "Report/Text.h"
+#include "Support/Crash.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "Support/Suggestion.h"
@@ -85,8 +87,9 @@ static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
 
 int main(int Argc, const char **Argv) {
   InitLLVM Init(Argc, Argv);
-  setBugReportMsg("memshift crashed. Please report it, with the input and the "
-                  "lines below.\n");
+  setBugReportMsg("Please report this, with the input and the lines below.\n");
+  enlargeStacks();
+  exitOnCrash(static_cast<int>(ExitStatus::Failed));
   bool WantsColour = sys::Process::GetEnv("NO_COLOR").value_or("").empty();
   for (raw_fd_ostream *Stream : {&outs(), &errs()})
     Stream->enable_colors(WantsColour && Stream->has_colors());

@@ -12,8 +12,15 @@ using namespace llvm;
 
 namespace memshift {
 
-/// Beyond this, an expression is no index that anybody would want to read.
+/// Beyond these, an expression is no index that anybody would want to read.
 static constexpr size_t MaxTerms = 16;
+static constexpr size_t MaxDegree = 16;
+
+static bool isReadable(const Polynomial &P) {
+  return P.terms().size() <= MaxTerms &&
+         all_of(make_first_range(P.terms()),
+                [](const auto &Key) { return Key.size() <= MaxDegree; });
+}
 
 // These wrap, as a program's 64-bit arithmetic does.
 static int64_t plus(int64_t A, int64_t B) {
@@ -54,7 +61,7 @@ std::optional<Polynomial> Polynomial::of(const Expr *E) {
       E->Size == 8 && none_of(E->Operands, [](const Expr *Operand) {
         return Operand->has(Expr::IsSize);
       });
-  return Result.Terms.size() <= MaxTerms ? std::optional(Result) : std::nullopt;
+  return isReadable(Result) ? std::optional(Result) : std::nullopt;
 }
 
 void Polynomial::addTerm(const Product &Key, int64_t Coefficient,
@@ -96,11 +103,13 @@ Polynomial::rewrite(function_ref<const Expr *(const Expr *)> Replace) const {
       if (!Replaced)
         return std::nullopt;
       Term = Term * *Replaced;
+      if (!isReadable(Term))
+        return std::nullopt;
     }
     Sum = Sum + Term;
   }
   Sum.IsWide |= IsWide;
-  return Sum.Terms.size() <= MaxTerms ? std::optional(Sum) : std::nullopt;
+  return isReadable(Sum) ? std::optional(Sum) : std::nullopt;
 }
 
 std::pair<Polynomial, Polynomial>

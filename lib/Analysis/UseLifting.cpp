@@ -14,6 +14,8 @@ namespace memshift {
 /// The most turns of a loop that count as a few elements.
 static constexpr int64_t SparseTurns = 32;
 static constexpr unsigned MaxInlineDepth = 12;
+/// Definitions that each name the last one twice grow exponentially.
+static constexpr unsigned MaxInlined = 256;
 
 UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
   SmallVector<const Expr *, 2> Found;
@@ -34,19 +36,28 @@ UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
   return Found;
 }
 
+const Expr *UseAnalysis::inlineDefinitions(const Expr *E,
+                                           const Changes &Region) {
+  unsigned Inlined = 0;
+  return inlineDefinitions(E, Region, /*Depth=*/0, Inlined);
+}
+
 const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
-                                           unsigned Depth) {
-  if (Depth > MaxInlineDepth)
+                                           unsigned Depth, unsigned &Inlined) {
+  if (Depth > MaxInlineDepth || Inlined > MaxInlined)
     return E;
+  auto Inline = [&](const Expr *Definition) {
+    return inlineDefinitions(Definition, Region, Depth + 1, ++Inlined);
+  };
   return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
     if (Part->K == Expr::Named && Region.declares(Part->Id))
-      return inlineDefinitions(Part->base(), Region, Depth + 1);
+      return Inline(Part->base());
     if (Part->K != Expr::Load)
       return nullptr;
     // A reference may turn out to name a variable.
     Expr Loaded = *Part;
     Loaded.Where = {};
-    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth)};
+    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth, Inlined)};
     const VariableId Var = Loaded.loadedVariable();
     if (Region.declares(Var) && Region.Direct.at(Var).size() == 1 &&
         Prog.Variables[Var].isAutomatic() &&
@@ -54,7 +65,7 @@ const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const Changes &Region,
       const Op &Definition = *Region.Direct.at(Var).front();
       const Candidates Assigned = assignedBy(Definition);
       if (Assigned && Assigned->size() == 1)
-        return inlineDefinitions(Assigned->front(), Region, Depth + 1);
+        return Inline(Assigned->front());
     }
     return Pool.make(std::move(Loaded));
   });

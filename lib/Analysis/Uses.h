@@ -102,8 +102,7 @@ public:
   Use ofArgument(const Op &Launched, unsigned Index);
 
   /// E, with the variables that Region sets just once replaced by their values.
-  const Expr *inlineDefinitions(const Expr *E, const Changes &Region,
-                                unsigned Depth = 0);
+  const Expr *inlineDefinitions(const Expr *E, const Changes &Region);
   /// Whether an exception may leave S, and the program go on.
   bool mayBeCutShort(const Stmt &S) const {
     return CatchesExceptions && mayStop(S);
@@ -131,6 +130,8 @@ private:
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
   void addLaunch(const Op &O, UseList &Into);
   Candidates assignedBy(const Op &O);
+  const Expr *inlineDefinitions(const Expr *E, const Changes &Region,
+                                unsigned Depth, unsigned &Inlined);
   Candidates origins(const Expr *Pointer, const Changes &Region);
   void lift(const Use &U, const Changes &Region, UseAdder &Into);
   void widen(Use &U, const Stmt &Loop);

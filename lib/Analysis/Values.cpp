@@ -14,6 +14,7 @@ namespace memshift {
 
 /// Bound the chains of assignments that are followed, and what they build.
 static constexpr unsigned MaxDepth = 48;
+static constexpr unsigned MaxSteps = 4096;
 static constexpr size_t MaxKeyBytes = 2048;
 /// A block up to this length is searched one statement at a time.
 static constexpr size_t ShortBlock = 32;
@@ -172,12 +173,19 @@ bool Values::isOfOneTurn(const Expr *Value) const {
   });
 }
 
+/// Whether to follow a value further. One question's steps are counted too,
+/// since the paths through calls can be exponentially many.
+bool Values::takeStep() {
+  Steps = Depth == 0 ? 0 : Steps + 1;
+  return Depth < MaxDepth && Steps < MaxSteps;
+}
+
 const Expr *Values::load(const Expr *E, const Moment &When) {
   Query Q{*E};
   Q.Load.Operands = {of(E->base(), When)};
   Q.Key = addressKey(Q.Load.base());
   Q.Cells = Pointers.targets(Q.Load.base());
-  if (Q.Key.empty() || Depth >= MaxDepth)
+  if (Q.Key.empty() || !takeStep())
     return stamp(Q, When, '?');
   if (const auto Found = Known.find({Q.Key, When}); Found != Known.end())
     return Found->second;
@@ -298,7 +306,7 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
 
   const ArrayRef<FunctionId> Callees = Pointers.callees(O);
   if (!O.as<Call>() || Callees.size() != 1 || When.isIn(Callees.front()) ||
-      Depth >= MaxDepth)
+      !takeStep())
     return stamp(Q, When);
   const SaveAndRestore Deeper(Depth, Depth + 1);
   const Function &F = Prog.Functions[Callees.front()];
@@ -392,7 +400,7 @@ const Expr *Values::onEntry(const Query &Q, const Moment &When) {
   const Function &F = Prog.Functions[When.At.In];
   const Moment Start{{When.At.In, &F.Body}, When.Caller};
   const ArrayRef<Site> Callers = Pointers.callers(When.At.In);
-  if (Depth >= MaxDepth)
+  if (!takeStep())
     return stamp(Q, Start);
   const SaveAndRestore Deeper(Depth, Depth + 1);
   if (!When.Caller && Callers.size() != 1) {

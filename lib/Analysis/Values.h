@@ -92,6 +92,7 @@ private:
   /// `after` would give null.
   llvm::ArrayRef<Stmt> dropIdle(const Query &Q, const Stmt &Outer,
                                 llvm::ArrayRef<Stmt> Earlier);
+  bool takeStep();
   bool isExposed(const Query &Q) const;
   bool pointsOnlyTo(const Query &Q, VariableId Object) const;
   const Expr *stamp(const Query &Q, const Moment &When, char Tag = ' ');
@@ -116,6 +117,7 @@ private:
   llvm::DenseMap<const Expr *, const Moment *> Blocks;
   std::map<std::pair<std::string, Moment>, const Expr *> Known;
   unsigned Depth = 0;
+  unsigned Steps = 0;
 };
 
 } // namespace memshift

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Loader.h"
+#include "Frontend/Limits.h"
 #include "Frontend/Lowering/Lowering.h"
 #include "Frontend/ParseContext.h"
 #include "Model/Serialize.h"
@@ -106,7 +107,10 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   if (const std::string All = join(Errors, ""); !All.empty())
     return createStringError(All);
   Context.Shown.begin("Analysing");
-  return link(std::move(Units));
+  Program Linked = link(std::move(Units));
+  if (Error Err = checkLimits(Linked))
+    return Err;
+  return Linked;
 }
 
 StringMap<std::string> overlayOf(const Program &Prog,

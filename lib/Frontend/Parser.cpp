@@ -6,10 +6,12 @@
 
 #include "Frontend/Parser.h"
 #include "Frontend/Dialect.h"
+#include "Frontend/Limits.h"
 #include "Frontend/ParseContext.h"
 #include "Frontend/Shims.h"
 #include "Frontend/SourceFileSystem.h"
 #include "Frontend/SystemHeaders.h"
+#include "Support/Crash.h"
 #include "Support/Paths.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Basic/DiagnosticLex.h"
@@ -38,6 +40,8 @@ static StringRef cureForMissingHeader(StringRef Name) {
 static StringRef cureFor(const Diagnostic &Info, StringRef Message) {
   if (Info.getID() == diag::err_pp_file_not_found)
     return cureForMissingHeader(Message.split('\'').second.split('\'').first);
+  if (Message.ends_with(IsOverLimit))
+    return "split the code up, or leave this file out";
   if (Message == "no template named 'texture'")
     return "CUDA 12 removed texture references; name a CUDA 11 toolkit with "
            "'-- --cuda-path=DIR'";
@@ -153,7 +157,9 @@ public:
       const auto Parsed = Context.getTranslationUnitDecl()->noload_decls();
       Context.setTraversalScope({Parsed.begin(), Parsed.end()});
     }
-    MultiplexConsumer::HandleTranslationUnit(Context);
+    checkLimits(Context);
+    if (!Diagnostics.hasErrorOccurred())
+      MultiplexConsumer::HandleTranslationUnit(Context);
   }
 
   /// Only under SmallFloatGuard is this asked.
@@ -290,6 +296,7 @@ ParseResult Parser::parse(const CompileJob &Job, Repairs Repaired) const {
 ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
                   Snapshot &Files, Footprint &Seen,
                   ConsumerFactory MakeConsumer) {
+  const Activity Doing("parsing '" + Job.File + "'");
   return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(Job, {});
 }
 

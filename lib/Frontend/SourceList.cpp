@@ -6,6 +6,7 @@
 
 #include "Frontend/SourceList.h"
 #include "Frontend/CompileCommands.h"
+#include "Frontend/Limits.h"
 #include "Frontend/Toolchain.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -38,6 +39,9 @@ static Error checkReadable(StringRef Path, const Twine &Cure) {
   std::error_code Problem = sys::fs::status(Path, Status);
   if (!Problem && !is_regular_file(Status) && !is_directory(Status))
     return failure("cannot read '" + Path + "': it is not a file or a folder");
+  if (!Problem && Status.getSize() > limits::FileMiB << 20)
+    return failure("'" + Path + "' is larger than " + Twine(limits::FileMiB) +
+                   " MiB" + IsOverLimit + "; leave it out");
   if (!Problem) {
     Expected<sys::fs::file_t> File = sys::fs::openNativeFileForRead(Path);
     Problem =

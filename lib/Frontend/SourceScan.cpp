@@ -7,6 +7,7 @@
 #include "Frontend/SourceScan.h"
 #include "Frontend/ParseContext.h"
 #include "Frontend/SourceFileSystem.h"
+#include "Support/Crash.h"
 #include "Support/Paths.h"
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -135,6 +136,7 @@ static SourceScan decode(StringRef Bytes, StringRef Root) {
 
 SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
                       Snapshot &Files) {
+  const Activity Doing("reading '" + Job.File + "'");
   // Errors are expected here, and real ones come again in the parse.
   IgnoringDiagConsumer Quiet;
   const Invocation *Command = Context.Commands.get(Job, {"-nostdinc"}, Quiet);

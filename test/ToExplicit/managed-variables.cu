@@ -35,7 +35,7 @@ void scalars() {
 
 namespace data {
 __managed__ int table[Capacity] = {7, 8, 9};
-}
+} // namespace data
 __global__ void square() {
   data::table[threadIdx.x] *= data::table[threadIdx.x];
 }

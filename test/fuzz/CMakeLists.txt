@@ -2,9 +2,12 @@
 # comes from the ordinary libraries.
 set(parsers
   Api/Api.cpp
+  Frontend/Cache.cpp
   Frontend/CompileCommands.cpp
   Frontend/CompilerFlags.cpp
+  Frontend/Snapshot.cpp
   Lint/Baseline.cpp
+  Model/Serialize.cpp
   Settings/PathPattern.cpp
   Settings/RuleChoice.cpp
   Settings/Settings.cpp
@@ -23,7 +26,7 @@ target_link_libraries(memshift-fuzzed PUBLIC memshiftLib)
 set_target_properties(memshift-fuzzed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_custom_target(memshift-fuzzers)
-foreach(parser Baseline Database Flags Settings)
+foreach(parser Baseline Cache Database Flags Settings)
   string(TOLOWER memshift-fuzz-${parser} name)
   add_executable(${name} EXCLUDE_FROM_ALL Entry.cpp ${parser}Fuzzer.cpp)
   target_link_libraries(${name} PRIVATE memshift-fuzzed)

@@ -77,10 +77,12 @@ Counters &counters() {
                "  \"pages_faulted_to_host\": %zu,\n  \"prefetches\": %zu,\n"
                "  \"bytes_prefetched\": %zu,\n"
                "  \"managed_allocations\": %zu,\n"
-               "  \"host_pages_touched_by_kernels\": %zu\n}\n",
+               "  \"host_pages_touched_by_kernels\": %zu,\n"
+               "  \"injected_failures\": %zu\n}\n",
                C.BytesCopied, C.Copies, C.PagesFaultedToDevice,
                C.PagesFaultedToHost, C.Prefetches, C.BytesPrefetched,
-               C.ManagedAllocations, C.HostPagesTouchedByKernels);
+               C.ManagedAllocations, C.HostPagesTouchedByKernels,
+               C.InjectedFailures);
   std::fclose(File);
 }
 
@@ -140,6 +142,7 @@ Status Call::injectedFailure() const {
     bool Allocates = Failure.Name.find("lloc") != std::string::npos ||
                      Failure.Name.ends_with("HostRegister");
     Result = Allocates ? MemoryAllocation : Unknown;
+    ++counters().InjectedFailures;
   }
   return Result;
 }

@@ -96,6 +96,7 @@ struct Counters {
   std::size_t BytesPrefetched;
   std::size_t ManagedAllocations;
   std::size_t HostPagesTouchedByKernels;
+  std::size_t InjectedFailures;
 };
 Counters &counters();
 

@@ -1,0 +1,152 @@
+//===- Limits.cpp - Programs that are too large to analyse ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Limits.h"
+#include "Model/Program.h"
+#include "Support/Failure.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/StmtCXX.h"
+#include "clang/Basic/SourceManager.h"
+#include <pthread.h>
+#include <sys/resource.h>
+
+using namespace llvm;
+
+namespace memshift {
+
+void enlargeStacks() {
+  // Linux keeps 128 MiB free below the first thread's stack.
+  static constexpr rlim_t Bytes = 120 << 20;
+  if (rlimit Stack{};
+      getrlimit(RLIMIT_STACK, &Stack) == 0 && Stack.rlim_cur < Bytes) {
+    Stack.rlim_cur = std::min(Bytes, Stack.rlim_max);
+    setrlimit(RLIMIT_STACK, &Stack);
+  }
+  pthread_attr_t Default;
+  pthread_attr_init(&Default);
+  pthread_attr_setstacksize(&Default, Bytes);
+  pthread_setattr_default_np(&Default);
+  pthread_attr_destroy(&Default);
+}
+
+namespace {
+
+/// Clang's visitor walks statements with a queue, so any depth is safe here.
+class LimitChecker : public clang::ConstDynamicRecursiveASTVisitor {
+public:
+  explicit LimitChecker(clang::ASTContext &Context) : Context(Context) {
+    ShouldVisitTemplateInstantiations = true;
+  }
+
+  bool TraverseDecl(const clang::Decl *D) override {
+    return (D &&
+            Context.getSourceManager().isInSystemHeader(D->getLocation())) ||
+           DynamicRecursiveASTVisitorBase::TraverseDecl(D);
+  }
+
+  bool dataTraverseStmtPre(const clang::Stmt *S) override {
+    ++Depth;
+    LoopDepth += isLoop(S);
+    return true;
+  }
+
+  bool dataTraverseStmtPost(const clang::Stmt *S) override {
+    --Depth;
+    LoopDepth -= isLoop(S);
+    return true;
+  }
+
+  bool VisitStmt(const clang::Stmt *S) override {
+    if (Depth > limits::Nesting)
+      return refuse(S->getBeginLoc(), "this code is nested more than " +
+                                          Twine(limits::Nesting) + " deep");
+    if (LoopDepth > limits::LoopNesting)
+      return refuse(S->getBeginLoc(), "loops are nested more than " +
+                                          Twine(limits::LoopNesting) + " deep");
+    return true;
+  }
+
+  bool VisitRecordDecl(const clang::RecordDecl *D) override {
+    return fieldsOf(D) <= limits::FieldsOfClass ||
+           refuse(D->getLocation(),
+                  "with those of its members, this class has more than " +
+                      Twine(limits::FieldsOfClass) + " fields");
+  }
+
+private:
+  static bool isLoop(const clang::Stmt *S) {
+    // `do ... while (0)` only wraps a macro's statements.
+    return isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(S) ||
+           (isa<clang::DoStmt>(S) &&
+            !isa<clang::IntegerLiteral>(
+                cast<clang::DoStmt>(S)->getCond()->IgnoreImpCasts()));
+  }
+
+  size_t fieldsOf(const clang::RecordDecl *Record) {
+    Record = Record ? Record->getDefinition() : nullptr;
+    if (!Record)
+      return 1;
+    if (const auto Known = Fields.find(Record); Known != Fields.end())
+      return Known->second;
+    Fields[Record] = 1;
+    size_t Count = 0;
+    if (const auto *Class = dyn_cast<clang::CXXRecordDecl>(Record))
+      for (const clang::CXXBaseSpecifier &Base : Class->bases())
+        Count += fieldsOf(Base.getType()->getAsRecordDecl());
+    for (const clang::FieldDecl *Field : Record->fields())
+      Count += fieldsOf(
+          Field->getType()->getBaseElementTypeUnsafe()->getAsRecordDecl());
+    return Fields[Record] = std::min(Count, limits::FieldsOfClass + 1);
+  }
+
+  bool refuse(clang::SourceLocation Loc, const Twine &Problem) const {
+    clang::DiagnosticsEngine &Diagnostics = Context.getDiagnostics();
+    Diagnostics.Report(
+        Loc, Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
+        << (Problem + IsOverLimit).str();
+    return false;
+  }
+
+  clang::ASTContext &Context;
+  DenseMap<const clang::RecordDecl *, size_t> Fields;
+  size_t Depth = 0;
+  size_t LoopDepth = 0;
+};
+
+} // namespace
+
+void checkLimits(clang::ASTContext &Context) {
+  LimitChecker(Context).TraverseAST(Context);
+}
+
+/// The length of the longest chain of direct calls from F, or of one that is
+/// longer than Room. Recursion adds nothing.
+static size_t callDepth(const Program &Prog, FunctionId F, size_t Room,
+                        std::vector<size_t> &Known) {
+  if (Known[F] != 0)
+    return Known[F];
+  Known[F] = 1;
+  size_t Deepest = 0;
+  forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+    if (Room > 0 && O.call() && O.call()->Callee->K == Expr::Function)
+      for (const FunctionId Callee : Prog.Symbols[O.call()->Callee->Id].Bodies)
+        Deepest = std::max(Deepest, callDepth(Prog, Callee, Room - 1, Known));
+  });
+  return Known[F] = Deepest + 1;
+}
+
+Error checkLimits(const Program &Prog) {
+  std::vector<size_t> Known(Prog.Functions.size());
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (callDepth(Prog, Id, limits::CallDepth, Known) > limits::CallDepth)
+      return failure("calls from '" + Prog.nameOf(F) + "' go more than " +
+                     Twine(limits::CallDepth) + " deep" + IsOverLimit);
+  return Error::success();
+}
+
+} // namespace memshift

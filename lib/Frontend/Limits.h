@@ -1,0 +1,51 @@
+//===- Limits.h - Programs that are too large to analyse --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowering and the analyses are recursive, and some take time that grows
+/// steeply with nesting. Within these limits they end, and fit on the stack.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_LIMITS_H
+#define MEMSHIFT_FRONTEND_LIMITS_H
+
+#include "llvm/Support/Error.h"
+
+namespace clang {
+class ASTContext;
+} // namespace clang
+
+namespace memshift {
+
+struct Program;
+
+namespace limits {
+inline constexpr size_t FileMiB = 64;
+/// Of statements and expressions, as Clang's tree counts it.
+inline constexpr size_t Nesting = 10'000;
+inline constexpr size_t LoopNesting = 64;
+/// Those of its bases and members count too.
+inline constexpr size_t FieldsOfClass = 100'000;
+inline constexpr size_t CallDepth = 2'000;
+} // namespace limits
+
+/// Ends the message about each limit.
+inline constexpr llvm::StringLiteral IsOverLimit =
+    ", which is memshift's limit";
+
+/// Gives this thread, and those that start later, a stack for these limits.
+void enlargeStacks();
+
+/// Reports the first place in the user's code that is over a limit, as an
+/// error of the parse.
+void checkLimits(clang::ASTContext &Context);
+
+llvm::Error checkLimits(const Program &Prog);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_LIMITS_H

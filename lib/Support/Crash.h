@@ -1,0 +1,33 @@
+//===- Crash.h - What a crash tells the user --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_SUPPORT_CRASH_H
+#define MEMSHIFT_SUPPORT_CRASH_H
+
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include <string>
+
+namespace memshift {
+
+/// From now on, a crash on any thread prints that thread's Activity and a
+/// backtrace, and exits with Status. Comes after InitLLVM.
+void exitOnCrash(int Status);
+
+/// What this thread is doing, as in "parsing 'main.cu'", until the end of the
+/// scope.
+class Activity {
+public:
+  explicit Activity(const llvm::Twine &Doing);
+
+private:
+  const std::string Text;
+  const llvm::SaveAndRestore<const char *> Outer;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_SUPPORT_CRASH_H
