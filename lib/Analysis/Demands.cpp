@@ -154,7 +154,12 @@ std::optional<Point> DemandFinder::endOf(const Stmt &S) const {
 std::optional<Polynomial> DemandFinder::expand(const Polynomial &P) const {
   const Stmt &Body = Facts.Prog.Functions[Current].Body;
   const Changes &InBody = Facts.Changed.in(Body);
+  // Definitions that each name the last one twice grow exponentially.
+  static constexpr unsigned MaxExpansions = 256;
+  unsigned Expansions = 0;
   auto Expand = [&](auto &Self, const Expr *E) -> const Expr * {
+    if (++Expansions > MaxExpansions)
+      return E;
     return Facts.Uses.pool().rewrite(E, [&](const Expr *Part) -> const Expr * {
       // A macro's value may differ in another build.
       if (Part->K == Expr::Named &&

@@ -50,24 +50,22 @@ public:
   }
 
   bool dataTraverseStmtPre(const clang::Stmt *S) override {
-    ++Depth;
-    LoopDepth += isLoop(S);
+    for (Nesting &Each : Nestings)
+      Each.Depth += Each.Counts(S);
     return true;
   }
 
   bool dataTraverseStmtPost(const clang::Stmt *S) override {
-    --Depth;
-    LoopDepth -= isLoop(S);
+    for (Nesting &Each : Nestings)
+      Each.Depth -= Each.Counts(S);
     return true;
   }
 
   bool VisitStmt(const clang::Stmt *S) override {
-    if (Depth > limits::Nesting)
-      return refuse(S->getBeginLoc(), "this code is nested more than " +
-                                          Twine(limits::Nesting) + " deep");
-    if (LoopDepth > limits::LoopNesting)
-      return refuse(S->getBeginLoc(), "loops are nested more than " +
-                                          Twine(limits::LoopNesting) + " deep");
+    for (const Nesting &Each : Nestings)
+      if (Each.Depth > Each.Limit)
+        return refuse(S->getBeginLoc(), Each.Name + " are nested more than " +
+                                            Twine(Each.Limit) + " deep");
     return true;
   }
 
@@ -79,6 +77,13 @@ public:
   }
 
 private:
+  struct Nesting {
+    StringLiteral Name;
+    size_t Limit;
+    bool (*Counts)(const clang::Stmt *);
+    size_t Depth = 0;
+  };
+
   static bool isLoop(const clang::Stmt *S) {
     // `do ... while (0)` only wraps a macro's statements.
     return isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(S) ||
@@ -114,8 +119,12 @@ private:
 
   clang::ASTContext &Context;
   DenseMap<const clang::RecordDecl *, size_t> Fields;
-  size_t Depth = 0;
-  size_t LoopDepth = 0;
+  std::array<Nesting, 3> Nestings{
+      {{"statements and expressions", limits::CodeNesting,
+        [](const clang::Stmt *) { return true; }},
+       {"branches", limits::BranchNesting,
+        [](const clang::Stmt *S) { return isa<clang::IfStmt>(S); }},
+       {"loops", limits::LoopNesting, isLoop}}};
 };
 
 } // namespace

@@ -25,8 +25,9 @@ struct Program;
 
 namespace limits {
 inline constexpr size_t FileMiB = 64;
-/// Of statements and expressions, as Clang's tree counts it.
-inline constexpr size_t Nesting = 10'000;
+/// As in Clang's tree, where each `+` of a sum and each `else if` is a level.
+inline constexpr size_t CodeNesting = 10'000;
+inline constexpr size_t BranchNesting = 2'000;
 inline constexpr size_t LoopNesting = 64;
 /// Those of its bases and members count too.
 inline constexpr size_t FieldsOfClass = 100'000;
