@@ -51,6 +51,39 @@ function(_memshift_request step target)
   # A deferred call reads its variables only when it runs.
   cmake_language(EVAL CODE
     "cmake_language(DEFER CALL _memshift_add_${step} ${target})")
+  cmake_language(EVAL CODE "cmake_language(DEFER
+    DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _memshift_note_links ${target})")
+endfunction()
+
+# Notes one target of the project whose code is linked into this one, if there is
+# any. It runs when all targets are known.
+function(_memshift_note_links target)
+  get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS:")
+  list(APPEND pending ${sources})
+  set(seen ${target})
+  while(NOT "${pending}" STREQUAL "")
+    # Any word of a generator expression may name a target.
+    string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" words "${pending}")
+    set(pending "")
+    foreach(word IN LISTS words)
+      if(word IN_LIST seen OR word MATCHES "^memshift::" OR NOT TARGET ${word})
+        continue()
+      endif()
+      list(APPEND seen ${word})
+      get_target_property(type ${word} TYPE)
+      get_target_property(imported ${word} IMPORTED)
+      if(NOT imported AND type MATCHES "(STATIC|SHARED|OBJECT)_LIBRARY")
+        set_property(TARGET ${target} PROPERTY _memshift_links ${word})
+        return()
+      endif()
+      get_property(libraries TARGET ${word} PROPERTY INTERFACE_LINK_LIBRARIES)
+      get_property(sources TARGET ${word} PROPERTY INTERFACE_SOURCES)
+      list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS:")
+      list(APPEND pending ${libraries} ${sources})
+    endforeach()
+  endwhile()
 endfunction()
 
 # Runs the tool before the target's sources are compiled, and sets `folder` to
@@ -64,6 +97,9 @@ function(_memshift_add_step step target)
   list(TRANSFORM ARGN PREPEND "${folder}/" OUTPUT_VARIABLE byproducts)
   # Some may have to be generated first.
   get_property(sources TARGET ${target} PROPERTY SOURCES)
+  # The step's own list of inputs cannot name settings that are yet to be written.
+  file(GLOB settings CONFIGURE_DEPENDS "${CMAKE_SOURCE_DIR}/.memshift.yaml"
+    "${CMAKE_CURRENT_SOURCE_DIR}/.memshift.yaml")
 
   set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
   file(GENERATE OUTPUT "${folder}/objects.txt"
@@ -75,9 +111,10 @@ function(_memshift_add_step step target)
     COMMAND memshift::memshift cmake-select
       "${folder}" "${database}" "${folder}/objects.txt"
     COMMAND memshift::memshift ${command}
-      -p "${folder}" "--cmake-step=${folder}" ${arguments}
+      -p "${folder}" "--cmake-step=${folder}"
+      "--cmake-links=$<TARGET_PROPERTY:${target},_memshift_links>" ${arguments}
     COMMAND "${CMAKE_COMMAND}" -E rename "${folder}/started" "${folder}/done"
-    DEPENDS memshift::memshift "${database}" "${sources}"
+    DEPENDS memshift::memshift "${database}" "${sources}" ${settings}
     DEPFILE "${folder}/done.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Running memshift ${command} for ${target}"

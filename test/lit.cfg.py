@@ -55,6 +55,8 @@ def cuda_compiler(toolkit: Path) -> str:
 
 project = Path(config.project_root)
 build = Path(config.build_root)
+# scripts/sanitize tests another build of the tool.
+memshift = lit_config.params.get("memshift", build / "bin/memshift")
 
 config.name = "memshift"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -69,7 +71,7 @@ for name in ("CUDA_PATH", "CUDA_HOME", "HIP_PATH", "ROCM_PATH"):
         config.environment[name] = os.environ[name]
 
 config.substitutions += [
-    ("%memshift", words(build / "bin/memshift")),
+    ("%memshift", words(memshift)),
     ("%sim", words(build / "bin/memshift-sim")),
     ("%runtime_include", words(project / "runtime/include")),
     ("%runtime_src", words(*sorted(project.glob("runtime/src/*.cpp")))),
@@ -104,7 +106,7 @@ compare = words(
     sys.executable,
     "-B",
     project / "test/Inputs/compare/compare.py",
-    f"--memshift={build / 'bin/memshift'}",
+    f"--memshift={memshift}",
     f"--sim={build / 'bin/memshift-sim'}",
     f"--runtime={project / 'runtime'}",
     f"--hipcc={hip_compiler()}",

@@ -18,17 +18,17 @@ using namespace llvm;
 
 namespace memshift {
 
-Error Input::parse() {
-  return loadProgram(Jobs, *Context, Prog.Tracks, Chosen.Functions)
-      .moveInto(Prog);
-}
+Error Input::parse() { return load({}, Prog.Tracks).moveInto(Prog); }
 
 void Input::eraseProgress() const { Context->Shown.erase(); }
 
 Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
                               Focus Tracks) const {
-  return loadProgram(Jobs, *Context, Tracks, Chosen.Functions,
-                     overlayOf(Prog, Changed));
+  Expected<Program> Loaded = loadProgram(
+      Jobs, *Context, Tracks, Chosen.Functions, overlayOf(Prog, Changed));
+  if (Loaded)
+    Loaded->LinkedWith = Prog.LinkedWith;
+  return Loaded;
 }
 
 std::vector<ParseError> Input::check(ArrayRef<RewrittenFile> Changed) const {
@@ -51,6 +51,8 @@ InputFlags::InputFlags(CommandLine &Line)
       CacheFolder("cache", cl::value_desc("DIR"),
                   cl::desc("Keep what was parsed in DIR, for later runs"),
                   Line.Input),
+      LinkedWith("cmake-links", cl::Hidden, cl::value_desc("TARGET"),
+                 cl::desc("Another target in the program, if any"), Line.Input),
       WholeProgram(
           "whole-program",
           cl::desc("Promise that no code but these files uses the buffers"),
@@ -106,6 +108,7 @@ Expected<Input> InputFlags::load(StringRef OutputDirectory) {
     return Jobs.takeError();
   Loaded.Jobs = std::move(*Jobs);
   Loaded.Prog.Tracks = Tracks;
+  Loaded.Prog.LinkedWith = LinkedWith;
   // No result may depend on the order in which the files were named.
   std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);
   std::string Path = SettingsPath.empty() ? findSettingsFor(Loaded.Jobs)

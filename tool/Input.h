@@ -39,6 +39,7 @@ class InputFlags {
   llvm::cl::opt<unsigned> Threads;
   llvm::cl::opt<std::string> SettingsPath;
   llvm::cl::opt<std::string> CacheFolder;
+  llvm::cl::opt<std::string> LinkedWith;
 
 public:
   explicit InputFlags(CommandLine &Line);

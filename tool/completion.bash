@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bash completion for memshift. All words come from the tool's own --help.
+# Bash completion for memshift. Its words come from the tool's own --help.
 
 # _memshift_words TOOL COMMAND OPTION: prints what may follow. With no COMMAND
 # these are the commands, and with no OPTION the options.
@@ -10,6 +10,8 @@ _memshift_words() {
     printf '%s\n' --help --version
   elif [[ $option == --rules || $command/$option == rules/NAME ]]; then
     "$tool" rules | awk '/^[a-z]/ { print $1 }'
+  elif [ "$option" = REWRITE ]; then
+    printf '%s\n' to-explicit to-managed prefetch pitch
   elif [ -z "$option" ]; then
     "$tool" "$command" --help | sed -nE 's/^  (--?[a-z-]+=?).*/\1/p'
   else
@@ -35,6 +37,8 @@ _memshift() {
   elif [ "$before" = = ]; then
     option=${COMP_WORDS[COMP_CWORD - 2]}
     [[ $word != *,* ]] || listed=${word%,*},
+  elif [[ $word != -* && $command/$COMP_CWORD == verify/2 ]]; then
+    option=REWRITE
   elif [[ $word != -* ]]; then
     [ "$command" = rules ] || return
     option=NAME

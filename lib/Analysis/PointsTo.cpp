@@ -34,7 +34,6 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
       Missing && !IsWhole) {
     HasOtherFiles = true;
     exposeToOtherFiles(*Missing);
-    solve();
   }
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
@@ -407,6 +406,9 @@ std::optional<Cause> PointsTo::findMissingCode() const {
       Roots.push_back(Id);
   if (none_of(Prog.Functions, [](const Function &F) { return F.IsMain; }))
     return Cause{{}, "these files have no 'main'"};
+  // Its initialisers run, and the linker may give it our inline functions.
+  if (!Prog.LinkedWith.empty())
+    return Cause{{}, "the program links '" + Prog.LinkedWith + "'"};
 
   std::optional<Cause> Missing;
   for (const FunctionId Id : closure(Roots))
@@ -422,13 +424,14 @@ std::optional<Cause> PointsTo::findMissingCode() const {
 }
 
 void PointsTo::exposeToOtherFiles(const Cause &Why) {
+  const std::string Because =
+      ", as " + Why.Reason + "; name all the files, or pass --whole-program";
+  const auto Earlier = Escaped;
   auto Expose = [&](VariableId Object, StringRef Name, Location Loc) {
-    escape(
-        only(Object),
-        {{},
-         {Why.Loc ? Why.Loc : Loc,
-          "is within reach of other files through '" + Name.str() + "', as " +
-              Why.Reason + "; name all the files, or pass --whole-program"}});
+    escape(only(Object), {{},
+                          {Why.Loc ? Why.Loc : Loc,
+                           "is within reach of other files through '" +
+                               Name.str() + "'" + Because}});
   };
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.IsExternal)
@@ -436,6 +439,10 @@ void PointsTo::exposeToOtherFiles(const Cause &Why) {
   for (const Function &F : Prog.Functions)
     if (F.IsExternal)
       Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());
+  solve();
+  for (auto &[Object, How] : Escaped)
+    if (How.At.Operation && !Earlier.contains(Object))
+      How.Why.Reason += Because;
 }
 
 } // namespace memshift

@@ -203,6 +203,11 @@ updateCopies(const StepFolder &Step, ArrayRef<CompileJob> Jobs,
   const CopyPlan Plan(Step, Jobs, Files, Changed);
   if (Error Err = Plan.write())
     return Err;
+  std::string Rewritten;
+  for (const RewrittenFile &File : Changed)
+    Rewritten += Files[File.File].Path + '\n';
+  if (Error Err = writeBuildFile(Step.rewritten(), Rewritten))
+    return Err;
   return Plan.originals();
 }
 

@@ -35,6 +35,8 @@ public:
   std::string copyOf(llvm::StringRef Path) const {
     return copies() + Path.str();
   }
+  /// Lists the originals whose copies differ, one on each line.
+  std::string rewritten() const { return Root + "/rewritten.txt"; }
   /// An empty header that every object depends on. Ninja notices a change
   /// during a build only in files that were named to it before.
   std::string trigger() const { return Root + "/changed.h"; }

@@ -6,10 +6,13 @@
 
 #include "Build/TargetCommands.h"
 #include "Frontend/CompileCommands.h"
+#include "Frontend/CompileJob.h"
 #include "Frontend/CompilerFlags.h"
 #include "Frontend/Toolchain.h"
 #include "Support/Failure.h"
+#include "Support/TextFile.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -82,18 +85,16 @@ static void addCopiedFolders(const StepFolder &Step, const CompilerFlags &Flags,
   }
 }
 
-/// A header that is forced in from a list or an options file would be read as
-/// the original.
-static Error checkForcedIncludes(const StepFolder &Step,
-                                 ArrayRef<std::string> Command) {
-  Expected<CompilerFlags> Flags = flagsOf(Command);
-  if (!Flags)
-    return Flags.takeError();
-  for (auto [Flag, Value] : zip(Flags->Passed, drop_begin(Flags->Passed)))
-    if (Flag == "-include" && !findCopy(Step, Value).empty())
-      return failure("cannot give the compiler the rewritten '" + Value +
-                     "'; force it in with the two words '-include FILE'");
-  return Error::success();
+/// A macro, a list of flags or CPATH may still lead to an original header.
+static Error checkRedirected(const StepFolder &Step,
+                             ArrayRef<std::string> Command) {
+  Expected<std::string> List =
+      readText(Step.rewritten(), "build the whole target");
+  if (!List)
+    return List.takeError();
+  const auto Paths = split(*List, '\n');
+  return checkReadsCopies(Command, workingFolder(),
+                          std::vector<std::string>(Paths.begin(), Paths.end()));
 }
 
 Expected<std::vector<std::string>>
@@ -124,7 +125,7 @@ redirectCommand(const StepFolder &Step, ArrayRef<std::string> Command) {
   if (!ReadsCopy)
     return failure("this source has no rewritten copy; delete '" +
                    Step.stamp() + "', and build the whole target");
-  if (Error Err = checkForcedIncludes(Step, Result))
+  if (Error Err = checkRedirected(Step, Result))
     return Err;
   append_values(Result, "-include", Step.trigger());
   return Result;

@@ -8,10 +8,10 @@
 #include "Frontend/CompilerFlags.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "Support/TextFile.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -46,33 +46,38 @@ bool fromJSON(const json::Value &Entry, CompileCommand &Command,
 }
 
 /// Editors and shells on Windows add a byte order mark, or write UTF-16.
-static std::string toUtf8(StringRef Bytes) {
-  ArrayRef<char> Raw(Bytes.data(), Bytes.size());
-  std::string Text;
-  if (hasUTF16ByteOrderMark(Raw) && Raw.size() % 2 == 0 &&
-      convertUTF16ToUTF8String(Raw, Text))
-    return Text;
-  Bytes.consume_front("\xEF\xBB\xBF");
-  return Bytes.str();
+/// Gives a command that was read as Latin-1 its first bytes back.
+static void restoreBytes(CompileCommand &Command) {
+  auto Restore = [](std::string &Text) {
+    if (std::wstring Wide; ConvertUTF8toWide(Text, Wide))
+      Text.assign(Wide.begin(), Wide.end());
+  };
+  for (std::string *Path : {&Command.Directory, &Command.File, &Command.Driver})
+    Restore(*Path);
+  for_each(Command.Arguments, Restore);
 }
 
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
   std::string File = sys::fs::is_regular_file(Path)
                          ? Path.str()
                          : joinPath(Path, "compile_commands.json");
-  auto Buffer = MemoryBuffer::getFile(File);
-  if (!Buffer)
-    return failure("cannot read '" + File +
-                   "': " + Buffer.getError().message() +
-                   "; write it with 'cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON' "
-                   "or 'bear -- make'");
-  auto Commands = json::parse<std::vector<CompileCommand>>(
-      toUtf8((*Buffer)->getBuffer()), "entries");
+  Expected<std::string> Text =
+      readText(File, "write it with 'cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON' "
+                     "or 'bear -- make'");
+  if (!Text)
+    return Text.takeError();
+  const bool IsUtf8 = json::isUTF8(*Text);
+  auto Commands =
+      json::parse<std::vector<CompileCommand>>(asUtf8(*Text), "entries");
   if (!Commands)
     return failure("'" + File + "' is not a compilation database: " +
                    toString(Commands.takeError()) + "; generate it again");
   std::string Folder = sys::path::parent_path(realPath(File)).str();
   for (CompileCommand &Command : *Commands) {
+    // An editor has saved it as Latin-1, or the names on disk are not UTF-8.
+    if (!IsUtf8 && !sys::fs::exists(joinPath(
+                       joinPath(Folder, Command.Directory), Command.File)))
+      restoreBytes(Command);
     Command.Directory = realPath(joinPath(Folder, Command.Directory));
     Command.File = joinPath(Command.Directory, Command.File);
   }

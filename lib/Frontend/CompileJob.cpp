@@ -204,6 +204,28 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
   return Job;
 }
 
+Error checkReadsCopies(ArrayRef<std::string> Command, StringRef Folder,
+                       ArrayRef<std::string> Replaced) {
+  SourceEntry Entry{.Directory = Folder.str(),
+                    .Flags = {classifyCompiler(Command.front())}};
+  if (Error Err = readFlags(Command.drop_front(), Folder, Entry.Flags))
+    return Err;
+  ParseContext Context(/*Threads=*/1, /*CacheFolder=*/"");
+  Snapshot Files;
+  for (const StringRef Word : Command.drop_front()) {
+    Entry.Path = joinPath(Folder, Word);
+    if (!languageOfName(Word) || !sys::fs::is_regular_file(Entry.Path))
+      continue;
+    for (const std::string &Name : scanEntry(Entry, Context, Files).Included)
+      if (is_contained(Replaced, realPath(Name)))
+        return failure("the compiler would read the original of '" +
+                       realPath(Name) +
+                       "', not its rewritten copy; include it by a relative "
+                       "name and -I, or by the two words '-include FILE'");
+  }
+  return Error::success();
+}
+
 Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
                                            ParseContext &Context) {
   Expected<std::vector<SourceEntry>> Entries = listSources(Given);

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_FRONTEND_COMPILEJOB_H
 #define MEMSHIFT_FRONTEND_COMPILEJOB_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include <cstdint>
 #include <string>
@@ -49,6 +50,12 @@ struct Inputs {
 
 llvm::Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
                                                  ParseContext &Context);
+
+/// Fails if a compiler's Command, run in Folder, would include one of Replaced,
+/// which are the real paths of files whose copies it is meant to read.
+llvm::Error checkReadsCopies(llvm::ArrayRef<std::string> Command,
+                             llvm::StringRef Folder,
+                             llvm::ArrayRef<std::string> Replaced);
 
 } // namespace memshift
 

@@ -40,6 +40,8 @@ static StringRef cureForMissingHeader(StringRef Name) {
 static StringRef cureFor(const Diagnostic &Info, StringRef Message) {
   if (Info.getID() == diag::err_pp_file_not_found)
     return cureForMissingHeader(Message.split('\'').second.split('\'').first);
+  if (Info.getID() == diag::err_unsupported_bom)
+    return "save the file as UTF-8";
   if (Message.ends_with(IsOverLimit))
     return "split the code up, or leave this file out";
   if (Message == "no template named 'texture'")

@@ -260,6 +260,8 @@ struct Program {
   std::set<std::string> Switched;
   /// Some unit gives each thread its own default stream.
   bool HasPerThreadStreams = false;
+  /// Code that the build links with these files, if it names any.
+  std::string LinkedWith;
   /// Hip if any unit uses that runtime.
   Vendor Speaks = Vendor::Cuda;
   std::vector<std::unique_ptr<ExprPool>> Pools;

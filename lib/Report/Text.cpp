@@ -193,7 +193,7 @@ void printFailure(StringRef Message, StringRef WorkingFolder, raw_ostream &OS) {
   // Clang's messages have their own place and level.
   if (StringRef(Short).contains("error: ")) {
     OS << Short << '\n';
-    Short = "the program does not parse, so nothing was written";
+    Short = "the program cannot be read, so nothing was done";
   }
   printMessage({}, "error", raw_ostream::RED, Short, OS);
 }

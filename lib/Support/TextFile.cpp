@@ -30,4 +30,14 @@ Expected<std::string> readText(StringRef Path, StringRef Cure) {
   return Text.str();
 }
 
+std::string asUtf8(StringRef Text) {
+  if (const UTF8 *Start = Text.bytes_begin();
+      isLegalUTF8String(&Start, Text.bytes_end()))
+    return Text.str();
+  std::string Converted;
+  convertWideToUTF8(std::wstring(Text.bytes_begin(), Text.bytes_end()),
+                    Converted);
+  return Converted;
+}
+
 } // namespace memshift

@@ -13,9 +13,13 @@
 
 namespace memshift {
 
-/// The text as UTF-8, with no byte order mark. Cure ends the error's message.
+/// The text with no byte order mark, and as UTF-8 if it was UTF-16. Cure ends
+/// the error's message.
 llvm::Expected<std::string> readText(llvm::StringRef Path,
                                      llvm::StringRef Cure);
+
+/// Text that is not UTF-8 is taken for Latin-1.
+std::string asUtf8(llvm::StringRef Text);
 
 } // namespace memshift
 

@@ -104,7 +104,8 @@ static Expected<BufferSet> selectBuffers(const Analysis &Facts,
       continue;
 
     const std::string Message =
-        "'" + Pattern.str() + "' names no managed buffer";
+        "'" + Pattern.str() + "' names no " +
+        (Prog.Tracks == Focus::Explicit ? "explicit" : "managed") + " buffer";
     const auto Mention = find_if(Prog.Files, [&](const SourceFile &Source) {
       return IsPlace ? isFile(Source.Path, File)
                      : findWord(Source.Text, Pattern) != StringRef::npos;

@@ -96,13 +96,15 @@ static bool isTiming(StringRef Before, StringRef After, bool Varies) {
                            Regex::IgnoreCase);
 #undef FINE_UNITS
   static const Regex Clocked(
-      "elapsed|took|wall|bandwidth|throughput|"
-      "(kernel|[cg]pu|host|device|execution|run|copy|transfer)[ _]?time",
+      "(elapsed|took|bandwidth|throughput|wall[ _-]?clock|"
+      "(elapsed|wall|kernel|[cg]pu|host|device|execution|run|copy|transfer)"
+      "[ _]?time)[^a-z]*$",
       Regex::IgnoreCase);
   if (Varies)
     return Unit.match(After) || Label.match(Before);
   return FineUnit.match(After) && Clocked.match(Before) &&
-         !Before.contains_insensitive("simul");
+         !Before.contains_insensitive("simul") &&
+         !Before.contains_insensitive("model");
 }
 
 static std::string withoutIgnored(StringRef Line, const Leeway &Allowed) {

@@ -108,7 +108,15 @@ Error Trial::build(StringRef Name, ArrayRef<SourceFile> Files,
   const std::string Messages = at("compiler.log");
   if (Error Err = makeSourceTree(Tree, Files, Steps.folders()))
     return Err;
+  // A path from "/" would lead the compiler out of the tree.
+  Words Replaced;
+  for (const auto &[Copy, Original] : zip_equal(Files, Prog.Files))
+    if (Copy.Text != Original.Text)
+      Replaced.push_back(Original.Path);
   for (const auto &[Folder, Command] : Commands) {
+    if (!Replaced.empty())
+      if (Error Err = checkReadsCopies(Command, Tree + Folder, Replaced))
+        return Err;
     if (Error Err = checkFileAction(fs::remove(Messages), "remove", Messages))
       return Err;
     Expected<Ending> Ended = execute(
@@ -327,26 +335,11 @@ Expected<Verification> Trial::run(ArrayRef<SourceFile> Rewritten, bool HasC) {
                  "--ignore");
 }
 
-/// A path from "/" would lead the compiler out of the tree, to the original.
-static Error checkReachable(const Program &Prog,
-                            ArrayRef<RewrittenFile> Changed) {
-  for (const RewrittenFile &New : Changed)
-    for (const SourceFile &File : Prog.Files)
-      if (const std::string &Path = Prog.Files[New.File].Path;
-          StringRef(File.Text).contains("include \"" + Path + '"'))
-        return failure("'" + File.Path + "' includes '" + Path +
-                       "' by an absolute path, so its rewritten copy would not "
-                       "be built; use a relative path");
-  return Error::success();
-}
-
 Expected<Verification> verify(ArrayRef<CompileJob> Jobs, const Program &Prog,
                               ArrayRef<RewrittenFile> Changed,
                               const VerifyOptions &Options, raw_ostream &Log) {
   if (Changed.empty())
     return Verification();
-  if (Error Err = checkReachable(Prog, Changed))
-    return Err;
   Expected<Recipe> Steps = Recipe::plan(Jobs, Prog, Options.Build);
   if (!Steps)
     return Steps.takeError();

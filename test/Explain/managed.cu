@@ -63,7 +63,7 @@ int main(int argc, char **) {
   // What the host has never touched does not cross.
   // CHECK:      'fresh': managed memory, size 1 KiB{{$}}
   // CHECK-NOT:  crosses
-  // CHECK:      prefetch unchanged: it is smaller than --min-bytes
+  // CHECK:      prefetch unchanged: the device uses less of it than --min-bytes
   cudaMallocManaged(&fresh, 1024);
 
   // CHECK:      'kept':

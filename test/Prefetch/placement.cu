@@ -221,7 +221,7 @@ int main(int argc, char **argv) {
 }
 
 // CHECK-LABEL: == prefetch-no-runtime
-// CHECK: note: 'few' is not prefetched: it is smaller than --min-bytes=65536
+// CHECK: note: 'few' is not prefetched: the device uses less of it than --min-bytes=65536
 // CHECK-LABEL: == prefetch-no-runtime placement.cu
 // CHECK-NOT: memshift
 // CHECK: cudaMemPrefetchAsync

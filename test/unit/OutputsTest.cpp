@@ -37,6 +37,9 @@ TEST(Outputs, MasksTimingsThatVary) {
 
 TEST(Outputs, MasksNoResult) {
   EXPECT_EQ(judge("time 0.5 s", "time 0.6 s"), "differs;");
+  EXPECT_EQ(judge("wall hit after 1 ms", "wall hit after 2 ms"), "differs;");
+  EXPECT_EQ(judge("Elapsed cell age: 1 ms", "Elapsed cell age: 2 ms"),
+            "differs;");
   EXPECT_EQ(judge("spike at 12 ms", "spike at 13 ms"), "differs;");
   EXPECT_EQ(judge("simulated run time 2 ms", "simulated run time 3 ms"),
             "differs;");

@@ -111,7 +111,7 @@ void Prefetcher::report() {
         } else if (Edited.test(Buffer)) {
           Entry.Result = Verdict::Converted;
         } else if (Placed.Small.test(Buffer)) {
-          Entry.Reason = "it is smaller than --min-bytes=" +
+          Entry.Reason = "the device uses less of it than --min-bytes=" +
                          std::to_string(Options.MinBytes);
           Out.Warnings.push_back(noteOn(Entry, Entry.Loc,
                                         {"small-buffer", "is not prefetched"},
