@@ -6,11 +6,13 @@
 
 #include "Build/StepFolder.h"
 #include "Edit/Writer.h"
+#include "Frontend/ParseContext.h"
 #include "Input.h"
 #include "Lint/Baseline.h"
 #include "Lint/Context.h"
 #include "Lint/ExportFixes.h"
 #include "Lint/Findings.h"
+#include "Lint/KeptFindings.h"
 #include "Lint/Nolint.h"
 #include "Lint/Registry.h"
 #include "Report/GitHub.h"
@@ -38,6 +40,7 @@ public:
 
 private:
   Error prepare();
+  std::vector<lint::Finding> findAll();
   void check();
   lint::FixPlan planFixes() const;
   Error fix();
@@ -126,12 +129,28 @@ Error Linter::prepare() {
   return Error::success();
 }
 
+std::vector<lint::Finding> Linter::findAll() {
+  const lint::RuleOptions Options{.MinBytes = Loaded.Chosen.MinBytes,
+                                  .Pedantic = Loaded.Chosen.Pedantic};
+  auto Analyse = [&] {
+    return lint::runRules(
+        Rules, Shared.emplace(Loaded.Prog, Flags.WholeProgram, Options));
+  };
+  Cache &Kept = Loaded.Context->Kept;
+  if (!Kept.isOn() || Fix || !ExportPath.empty())
+    return Analyse();
+  const lint::KeptFindings Entry(Kept, Loaded.Prog, Flags.WholeProgram, Options,
+                                 Rules);
+  if (std::optional<std::vector<lint::Finding>> Earlier = Entry.find())
+    return std::move(*Earlier);
+  std::vector<lint::Finding> Found = Analyse();
+  Entry.store(Found);
+  return Found;
+}
+
 void Linter::check() {
   const Program &Prog = Loaded.Prog;
-  Shared.emplace(Prog, Flags.WholeProgram,
-                 lint::RuleOptions{.MinBytes = Loaded.Chosen.MinBytes,
-                                   .Pedantic = Loaded.Chosen.Pedantic});
-  Findings = lint::runRules(Rules, *Shared);
+  Findings = findAll();
   Counts.Excluded = std::erase_if(Findings, [&](const lint::Finding &Found) {
     return Found.Loc && Loaded.Chosen.excludes(Prog.Files[Found.Loc.File].Path);
   });
