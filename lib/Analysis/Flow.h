@@ -114,7 +114,14 @@ private:
   }
 
   /// Whether F ends the program before it can return, as `usage()` does.
-  bool neverReturns(const Stmt &S) const {
+  bool neverReturns(FunctionId F) {
+    const auto [Known, IsNew] = NeverReturns.try_emplace(F);
+    if (IsNew)
+      Known->second = neverReturns(Prog.Functions[F].Body);
+    return Known->second;
+  }
+
+  static bool neverReturns(const Stmt &S) {
     for (const Op &O : S.Ops)
       if (O.is(Event::Exit) && !O.IsConditional)
         return true;
@@ -141,7 +148,7 @@ private:
     for (const FunctionId Callee : Pointers.callees(O))
       if (Enters)
         join(Out, enter(At, Callee, *Now));
-      else if (!neverReturns(Prog.Functions[Callee].Body))
+      else if (!neverReturns(Callee))
         return Now;
     return Out;
   }
@@ -257,6 +264,7 @@ private:
 
   Frame Here;
   std::map<FunctionId, std::list<Result>> Results;
+  llvm::DenseMap<FunctionId, bool> NeverReturns;
 };
 
 } // namespace memshift

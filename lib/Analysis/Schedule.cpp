@@ -258,14 +258,17 @@ Schedule scheduleCopies(Analysis &Facts, const OwnedBuffer &Owned) {
   // Adds the early demand, or else the pair, that saves most, until none does.
   // An early one goes first, as a required one must come last at its point.
   std::vector<Demand> Chosen = Found.Required;
-  double Cost = Scheduler(Facts, Owned, Found.Entered, Chosen).cost();
+  const Scheduler Plain(Facts, Owned, Found.Entered, Found.Required);
+  Schedule Cheapest = Plain.schedule();
+  double Cost = Plain.cost();
   for (;;) {
     std::vector<Demand> Best;
     auto Try = [&](std::vector<Demand> Trial) {
       append_range(Trial, Chosen);
-      const double Tried = Scheduler(Facts, Owned, Found.Entered, Trial).cost();
-      if (Tried < Cost - SmallCost) {
-        Cost = Tried;
+      const Scheduler Tried(Facts, Owned, Found.Entered, Trial);
+      if (Tried.cost() < Cost - SmallCost) {
+        Cost = Tried.cost();
+        Cheapest = Tried.schedule();
         Best = std::move(Trial);
       }
     };
@@ -279,7 +282,7 @@ Schedule scheduleCopies(Analysis &Facts, const OwnedBuffer &Owned) {
           if (One.IsDevice == Other.IsDevice)
             Try({One, Other});
     if (Best.empty())
-      return Scheduler(Facts, Owned, Found.Entered, Chosen).schedule();
+      return Cheapest;
     Chosen = std::move(Best);
   }
 }
