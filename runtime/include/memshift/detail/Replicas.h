@@ -216,11 +216,11 @@ private:
   Status uploadFromHost(Upload &Job, Range Part) {
     char *To = Job.Target.Memory + Part.Begin;
     const char *From = Host.Memory + Part.Begin;
-    traceUpload(Part.bytes());
     expose();
     bool HasPointers = false;
     forEachHolder(Part, [&](const Parcel &) { HasPointers = true; });
     if (!HasPointers) {
+      traceUpload(Part.bytes());
       noteTransfer(Part.bytes());
       Job.ReadsHost = true;
       Job.MustFinish |= isProtected();
@@ -228,10 +228,17 @@ private:
     }
     const Scratch Image(Part.bytes());
     __builtin_memcpy(Image.Memory, From, Part.bytes());
-    translatePointers(*this, Part, Image.Memory, [&](uintptr_t Address) {
+    return uploadImage(Job, Part, Image.Memory);
+  }
+
+  /// Image holds Part with the host's pointers, and is free again afterwards.
+  Status uploadImage(Upload &Job, Range Part, char *Image) {
+    traceUpload(Part.bytes());
+    translatePointers(*this, Part, Image, [&](uintptr_t Address) {
       return translatedToDevice(Address, Job.Target.Device);
     });
-    MEMSHIFT_TRY(enqueueCopy(To, Image.Memory, Part.bytes(), Job.Queue));
+    MEMSHIFT_TRY(enqueueCopy(Job.Target.Memory + Part.Begin, Image,
+                             Part.bytes(), Job.Queue));
     return waitForStream(Job.Queue);
   }
 
@@ -271,14 +278,37 @@ private:
             })))
           break;
       }
-      const Range Span = {First->Extent.Begin, Last->Extent.End};
-      MEMSHIFT_TRY(load(Span));
-      MEMSHIFT_TRY(uploadFromHost(Job, Span));
+      MEMSHIFT_TRY(uploadRun(Job, First, Last));
       First = Last + 1;
     }
-    // The host may write the gaps without asking.
+    // The runs have finished, so later uses need no event.
     Job.MustFinish = true;
     return Succeeded;
+  }
+
+  /// Another thread may be writing the gaps that the device lacks, so those are
+  /// not read.
+  Status uploadRun(Upload &Job, const Piece *First, const Piece *Last) {
+    const Range Span = {First->Extent.Begin, Last->Extent.End};
+    MEMSHIFT_TRY(load(Span));
+    expose();
+    const Scratch Image(Span.bytes());
+    auto InImage = [&](size_t Offset) {
+      return Image.Memory + (Offset - Span.Begin);
+    };
+    LocalArray<Piece> Lacking;
+    Map.findStale(Span, deviceSide(Job.Target.Device), Lacking);
+    size_t Done = Span.Begin;
+    for (const Piece &Each : Lacking) {
+      __builtin_memcpy(InImage(Done), Host.Memory + Done,
+                       Each.Extent.Begin - Done);
+      __builtin_memset(InImage(Each.Extent.Begin), 0, Each.Extent.bytes());
+      Done = Each.Extent.End;
+    }
+    for (const Piece *Each = First; Each <= Last; ++Each)
+      __builtin_memcpy(InImage(Each->Extent.Begin),
+                       Host.Memory + Each->Extent.Begin, Each->Extent.bytes());
+    return uploadImage(Job, Span, Image.Memory);
   }
 
   /// Bytes copied since pinning was last tried.
