@@ -164,8 +164,11 @@ private:
   uint64_t number() {
     const char *Problem = nullptr;
     unsigned Length = 0;
+    // On a longer one, LLVM shifts by more than 64 bits.
+    constexpr size_t MaxBytes = 10;
     const uint64_t Value =
-        decodeULEB128(Rest.bytes_begin(), &Length, Rest.bytes_end(), &Problem);
+        decodeULEB128(Rest.bytes_begin(), &Length,
+                      Rest.take_front(MaxBytes).bytes_end(), &Problem);
     Rest = Rest.substr(Length);
     HasFailed |= Problem != nullptr;
     return HasFailed ? 0 : Value;

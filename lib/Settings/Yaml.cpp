@@ -51,7 +51,13 @@ YamlNode TreeBuilder::build(yaml::Node *From, unsigned Depth) {
   YamlNode Node;
   if (!From || !Problem.empty())
     return Node;
-  Node.Place = placeOf(Sources.FindLineNumber(From->getSourceRange().Start));
+  // After some errors that it does not report, LLVM makes nodes with no place.
+  const SMLoc Start = From->getSourceRange().Start;
+  if (Sources.FindBufferContainingLoc(Start) == 0) {
+    complain(Path, "this is not YAML");
+    return Node;
+  }
+  Node.Place = placeOf(Sources.FindLineNumber(Start));
   if (Depth > MaxDepth) {
     complain(Node.Place, "this is nested too deeply");
   } else if (auto *Scalar = dyn_cast<yaml::ScalarNode>(From)) {

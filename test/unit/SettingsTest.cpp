@@ -82,6 +82,7 @@ TEST_F(SettingsTest, ErrorsHaveALine) {
       {"exclude:\n  a: b", ":1: 'exclude' takes a list"},
       {"pedantic: on\nexclude: [a", ":2: this is not YAML"},
       {"pedantic: on\n---\nmin-bytes: 1", ":3: a second document"},
+      {"?\n%", "this is not YAML"},
       {"pedantic=on", ":1: expected settings"},
       {"colour: on", "the settings are version, rules"}};
   for (const auto &[Text, Message] : Cases)
