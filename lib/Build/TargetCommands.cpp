@@ -55,14 +55,6 @@ Error selectCommands(const StepFolder &Step, StringRef Database,
       formatv("{0:2}\n", json::Value(std::move(Entries))).str());
 }
 
-static Expected<CompilerFlags> flagsOf(ArrayRef<std::string> Command) {
-  CompilerFlags Flags;
-  Flags.Driver = classifyCompiler(Command.front());
-  if (Error Err = readFlags(Command.drop_front(), workingFolder(), Flags))
-    return Err;
-  return Flags;
-}
-
 /// The copy of the file that Word names, or "".
 static std::string findCopy(const StepFolder &Step, StringRef Word) {
   if (!sys::fs::is_regular_file(Word))
@@ -92,7 +84,8 @@ static Error checkRedirected(const StepFolder &Step,
       readText(Step.rewritten(), "build the whole target");
   if (!List)
     return List.takeError();
-  const auto Paths = split(*List, '\n');
+  SmallVector<StringRef> Paths;
+  SplitString(*List, Paths, "\n");
   return checkReadsCopies(Command, workingFolder(),
                           std::vector<std::string>(Paths.begin(), Paths.end()));
 }
@@ -101,13 +94,13 @@ Expected<std::vector<std::string>>
 redirectCommand(const StepFolder &Step, ArrayRef<std::string> Command) {
   if (any_of(Command, [](StringRef Word) { return isRuntimeFile(Word); }))
     return Command.vec();
-  Expected<CompilerFlags> Flags = flagsOf(Command);
-  if (!Flags)
-    return Flags.takeError();
+  CompilerFlags Flags{classifyCompiler(Command.front())};
+  if (Error Err = readFlags(Command.drop_front(), workingFolder(), Flags))
+    return Err;
   std::vector<std::string> Result = Command.take_until(
       [](StringRef Word) { return Word.find_first_of("-@") == 0; });
   ArrayRef<std::string> Rest = Command.drop_front(Result.size());
-  addCopiedFolders(Step, *Flags, Result);
+  addCopiedFolders(Step, Flags, Result);
 
   bool ReadsCopy = false;
   while (!Rest.empty()) {

@@ -66,9 +66,9 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
                      "or 'bear -- make'");
   if (!Text)
     return Text.takeError();
-  const bool IsUtf8 = json::isUTF8(*Text);
-  auto Commands =
-      json::parse<std::vector<CompileCommand>>(asUtf8(*Text), "entries");
+  const std::string Utf8 = asUtf8(*Text);
+  const bool IsUtf8 = Utf8.size() == Text->size();
+  auto Commands = json::parse<std::vector<CompileCommand>>(Utf8, "entries");
   if (!Commands)
     return failure("'" + File + "' is not a compilation database: " +
                    toString(Commands.takeError()) + "; generate it again");

@@ -206,6 +206,8 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
 
 Error checkReadsCopies(ArrayRef<std::string> Command, StringRef Folder,
                        ArrayRef<std::string> Replaced) {
+  if (Replaced.empty())
+    return Error::success();
   SourceEntry Entry{.Directory = Folder.str(),
                     .Flags = {classifyCompiler(Command.front())}};
   if (Error Err = readFlags(Command.drop_front(), Folder, Entry.Flags))

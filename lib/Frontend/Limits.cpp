@@ -5,8 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Limits.h"
-#include "Model/Program.h"
-#include "Support/Failure.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -131,31 +129,6 @@ private:
 
 void checkLimits(clang::ASTContext &Context) {
   LimitChecker(Context).TraverseAST(Context);
-}
-
-/// The length of the longest chain of direct calls from F, or of one that is
-/// longer than Room. Recursion adds nothing.
-static size_t callDepth(const Program &Prog, FunctionId F, size_t Room,
-                        std::vector<size_t> &Known) {
-  if (Known[F] != 0)
-    return Known[F];
-  Known[F] = 1;
-  size_t Deepest = 0;
-  forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
-    if (Room > 0 && O.call() && O.call()->Callee->K == Expr::Function)
-      for (const FunctionId Callee : Prog.Symbols[O.call()->Callee->Id].Bodies)
-        Deepest = std::max(Deepest, callDepth(Prog, Callee, Room - 1, Known));
-  });
-  return Known[F] = Deepest + 1;
-}
-
-Error checkLimits(const Program &Prog) {
-  std::vector<size_t> Known(Prog.Functions.size());
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (callDepth(Prog, Id, limits::CallDepth, Known) > limits::CallDepth)
-      return failure("calls from '" + Prog.nameOf(F) + "' go more than " +
-                     Twine(limits::CallDepth) + " deep" + IsOverLimit);
-  return Error::success();
 }
 
 } // namespace memshift

@@ -13,15 +13,13 @@
 #ifndef MEMSHIFT_FRONTEND_LIMITS_H
 #define MEMSHIFT_FRONTEND_LIMITS_H
 
-#include "llvm/Support/Error.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace clang {
 class ASTContext;
 } // namespace clang
 
 namespace memshift {
-
-struct Program;
 
 namespace limits {
 inline constexpr size_t FileMiB = 64;
@@ -44,8 +42,6 @@ void enlargeStacks();
 /// Reports the first place in the user's code that is over a limit, as an
 /// error of the parse.
 void checkLimits(clang::ASTContext &Context);
-
-llvm::Error checkLimits(const Program &Prog);
 
 } // namespace memshift
 

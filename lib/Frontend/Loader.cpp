@@ -9,6 +9,7 @@
 #include "Frontend/Lowering/Lowering.h"
 #include "Frontend/ParseContext.h"
 #include "Model/Serialize.h"
+#include "Support/Failure.h"
 #include "clang/AST/ASTConsumer.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -80,6 +81,31 @@ static void expectParses(ArrayRef<CompileJob> Jobs, ParseContext &Context) {
       Context.Precompiled.expect(*Command);
 }
 
+/// The length of the longest chain of direct calls from F, or of one that is
+/// longer than Room. Recursion adds nothing.
+static size_t callDepth(const Program &Prog, FunctionId F, size_t Room,
+                        std::vector<size_t> &Known) {
+  if (Known[F] != 0)
+    return Known[F];
+  Known[F] = 1;
+  size_t Deepest = 0;
+  forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+    if (Room > 0 && O.call() && O.call()->Callee->K == Expr::Function)
+      for (const FunctionId Callee : Prog.Symbols[O.call()->Callee->Id].Bodies)
+        Deepest = std::max(Deepest, callDepth(Prog, Callee, Room - 1, Known));
+  });
+  return Known[F] = Deepest + 1;
+}
+
+static Error checkCallDepth(const Program &Prog) {
+  std::vector<size_t> Known(Prog.Functions.size());
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (callDepth(Prog, Id, limits::CallDepth, Known) > limits::CallDepth)
+      return failure("calls from '" + Prog.nameOf(F) + "' go more than " +
+                     Twine(limits::CallDepth) + " deep" + IsOverLimit);
+  return Error::success();
+}
+
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
                               Focus Tracks, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
@@ -108,7 +134,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
     return createStringError(All);
   Context.Shown.begin("Analysing");
   Program Linked = link(std::move(Units));
-  if (Error Err = checkLimits(Linked))
+  if (Error Err = checkCallDepth(Linked))
     return Err;
   return Linked;
 }

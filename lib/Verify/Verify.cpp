@@ -114,9 +114,8 @@ Error Trial::build(StringRef Name, ArrayRef<SourceFile> Files,
     if (Copy.Text != Original.Text)
       Replaced.push_back(Original.Path);
   for (const auto &[Folder, Command] : Commands) {
-    if (!Replaced.empty())
-      if (Error Err = checkReadsCopies(Command, Tree + Folder, Replaced))
-        return Err;
+    if (Error Err = checkReadsCopies(Command, Tree + Folder, Replaced))
+      return Err;
     if (Error Err = checkFileAction(fs::remove(Messages), "remove", Messages))
       return Err;
     Expected<Ending> Ended = execute(
