@@ -1,0 +1,228 @@
+//===- Callees.cpp - What kind of function a callee is --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/UnitLowering.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace memshift::lowering {
+
+using clang::CXXMethodDecl;
+using clang::CXXRecordDecl;
+using clang::FunctionDecl;
+using clang::QualType;
+using clang::VarDecl;
+using llvm::dyn_cast;
+using llvm::isa;
+using llvm::SmallVector;
+
+std::string methodKey(const CXXMethodDecl *Method) {
+  if (isa<clang::CXXDestructorDecl>(Method))
+    return "~";
+  return Method->getNameAsString() + '/' +
+         std::to_string(Method->getNumParams());
+}
+
+llvm::StringRef outermostName(const clang::NamedDecl *Decl) {
+  const clang::NamedDecl *Outermost = Decl;
+  for (const auto *Scope = Decl->getDeclContext(); Scope;
+       Scope = Scope->getParent())
+    if (const auto *Named = dyn_cast<clang::NamedDecl>(Scope))
+      Outermost = Named;
+  return Outermost->getIdentifier() ? Outermost->getName() : "";
+}
+
+bool isStandard(const clang::NamedDecl *Decl) {
+  return outermostName(Decl) == "std" || outermostName(Decl) == "__gnu_cxx";
+}
+
+Function::Target targetOf(const FunctionDecl *Decl) {
+  if (Decl->hasAttr<clang::CUDAGlobalAttr>())
+    return Function::Kernel;
+  const auto *Device = Decl->getAttr<clang::CUDADeviceAttr>();
+  if (!Device)
+    return Function::Host;
+  if (!Decl->hasAttr<clang::CUDAHostAttr>())
+    return Function::Device;
+  if (!Device->isImplicit() || !clang::isLambdaCallOperator(Decl))
+    return Function::HostAndDevice;
+  // Clang lets a lambda run on either side. It runs where it was written.
+  const auto *Outer =
+      dyn_cast_if_present<FunctionDecl>(Decl->getParentFunctionOrMethod());
+  return !Outer || targetOf(Outer) == Function::Host ? Function::Host
+                                                     : Function::HostAndDevice;
+}
+
+/// Whether the first argument of Call is `&global`.
+static bool fillsGlobal(const clang::CallExpr *Call) {
+  const auto *Address =
+      Call->getNumArgs() == 0
+          ? nullptr
+          : dyn_cast<clang::UnaryOperator>(Call->getArg(0)->IgnoreParenCasts());
+  const auto *Name =
+      Address
+          ? dyn_cast<clang::DeclRefExpr>(Address->getSubExpr()->IgnoreParens())
+          : nullptr;
+  const auto *Var = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  return Var && Var->hasGlobalStorage();
+}
+
+bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
+  if (isLibrary(Decl) || !Decl->hasBody())
+    return false;
+  if (const auto [Known, IsNew] = AllocationHelpers.try_emplace(Decl); !IsNew)
+    return Known->second;
+  bool Allocates = false;
+  bool DoesMore = false;
+  for (SmallVector<const clang::Stmt *> Work{Decl->getBody()}; !Work.empty();) {
+    const clang::Stmt *S = Work.pop_back_val();
+    if (!S)
+      continue;
+    append_range(Work, S->children());
+    Allocates |= isa<clang::CXXNewExpr>(S) && Facts.Tracks == Focus::Explicit;
+    const auto *Called = dyn_cast<clang::CallExpr>(S);
+    const FunctionDecl *Callee = Called ? Called->getDirectCallee() : nullptr;
+    if (!Callee)
+      continue;
+    const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
+    Allocates |= Row ? Row->Does == api::Role::Allocate &&
+                           (Row->Gives == Memory::Managed) ==
+                               (Facts.Tracks == Focus::Managed) &&
+                           !fillsGlobal(Called)
+                     : isAllocationHelper(Callee);
+    DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
+                (Row && Row->Does == api::Role::Free);
+  }
+  const bool HandsOver =
+      !pointerSlots(Decl->getReturnType()).empty() ||
+      isa<CXXMethodDecl>(Decl) ||
+      any_of(Decl->parameters(), [&](const clang::ParmVarDecl *Parameter) {
+        const QualType Pointee = Parameter->getType()->getPointeeType();
+        return !Pointee.isNull() && !Pointee.isConstQualified() &&
+               !pointerSlots(Pointee).empty();
+      });
+  return AllocationHelpers[Decl] =
+             Allocates && !DoesMore && HandsOver && !Decl->isMain();
+}
+
+static bool isVendors(llvm::StringRef Outermost) {
+  return Outermost == "thrust" || Outermost == "cub" ||
+         Outermost == "memshift" || Outermost.starts_with("cuda") ||
+         Outermost.starts_with("hip") || Outermost.starts_with("roc");
+}
+
+/// Whether `prefetch --upgrade` wrote Decl. The table says what those do.
+static bool isPortableHint(const FunctionDecl *Decl) {
+  return Decl->getIdentifier() && Decl->getName().starts_with("portableMem") &&
+         Decl->getNumParams() >= 4 && api::lookUp(Decl->getName()).Found;
+}
+
+const std::vector<api::Argument> *
+UnitLowering::descriptionOf(const FunctionDecl *Decl) const {
+  const FunctionDecl *Definition = Decl->getDefinition();
+  if (Described.empty() ||
+      (Definition && Sources.isUserCode(Definition->getLocation())))
+    return nullptr;
+  const auto Found = Described.find(Decl->getQualifiedNameAsString());
+  return Found == Described.end() ||
+                 Found->second.size() != Decl->getNumParams()
+             ? nullptr
+             : &Found->second;
+}
+
+std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
+  if (!Decl->getIdentifier() || Decl->isVariadic() ||
+      Decl->isCXXInstanceMember() || targetOf(Decl) == Function::Kernel ||
+      !pointerSlots(Decl->getReturnType()).empty())
+    return "";
+  // What the table leaves out of these libraries keeps its pointers.
+  if (const llvm::StringRef Name = outermostName(Decl);
+      isStandard(Decl) || isVendors(Name) || Name.starts_with("MPI_") ||
+      !api::libraryOf(Name).empty())
+    return "";
+  SmallVector<llvm::StringRef> Roles;
+  for (const clang::ParmVarDecl *Parameter : Decl->parameters()) {
+    const QualType T = Parameter->getType();
+    // No role covers the pointers in a record.
+    if (!pointerSlots(isPointer(T) ? T->getPointeeType() : T).empty())
+      return "";
+    Roles.push_back(!isPointer(T)                            ? "none"
+                    : T->getPointeeType().isConstQualified() ? "host-read"
+                                                             : "host-write");
+  }
+  return Decl->getQualifiedNameAsString() + ": [" + llvm::join(Roles, ", ") +
+         ']';
+}
+
+bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
+  // Every callee comes by here. An error brings a parse that skips no body.
+  if (const FunctionDecl *Definition = Decl->getDefinition();
+      Definition && Definition->hasSkippedBody())
+    Ctx.getDiagnostics().Report(Ctx.getDiagnostics().getCustomDiagID(
+        clang::DiagnosticsEngine::Error, "a skipped body is needed"));
+  // These libraries are often found by -I, and not as the system's.
+  const llvm::StringRef Name = Decl->getIdentifier() ? Decl->getName() : "";
+  if (isPortableHint(Decl) || descriptionOf(Decl) ||
+      (!Decl->hasBody() && Decl->isExternC() &&
+       (Name.starts_with("MPI_") || !api::libraryOf(Name).empty())))
+    return true;
+  if (const FunctionDecl *Definition = Decl->getDefinition())
+    return !Sources.isUserCode(Definition->getLocation());
+  return Decl->getBuiltinID() != 0 ||
+         !Sources.isUserCode(Decl->getFirstDecl()->getLocation());
+}
+
+bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
+  if (!Decl->hasBody() || (Method && Method->isLambdaStaticInvoker()) ||
+      isPortableHint(Decl))
+    return false;
+  if (!isLibrary(Decl))
+    return true;
+  // It hides its thread and its arguments behind layers of erased types.
+  if (Decl->isInStdNamespace() && Decl->getIdentifier() &&
+      Decl->getName() == "async")
+    return false;
+  // The vendors' libraries choose a side in ways that one parse cannot show.
+  return !isVendors(outermostName(Decl)) || targetOf(Decl) == Function::Device;
+}
+
+SmallVector<const CXXRecordDecl *, 2>
+UnitLowering::userClassesIn(const FunctionDecl *Decl) const {
+  SmallVector<clang::TemplateArgument> Work;
+  auto AddClass = [&](const clang::DeclContext *Class) {
+    if (const auto *Instance =
+            dyn_cast<clang::ClassTemplateSpecializationDecl>(Class))
+      append_range(Work, Instance->getTemplateArgs().asArray());
+  };
+  AddClass(Decl->getDeclContext());
+  if (const auto *Own = Decl->getTemplateSpecializationArgs())
+    append_range(Work, Own->asArray());
+
+  SmallVector<const CXXRecordDecl *, 2> Found;
+  llvm::DenseSet<const CXXRecordDecl *> Seen;
+  while (!Work.empty()) {
+    const clang::TemplateArgument Next = Work.pop_back_val();
+    if (Next.getKind() == clang::TemplateArgument::Pack)
+      append_range(Work, Next.pack_elements());
+    if (Next.getKind() != clang::TemplateArgument::Type)
+      continue;
+    const CXXRecordDecl *Class = Next.getAsType()
+                                     .getNonReferenceType()
+                                     ->getPointeeOrArrayElementType()
+                                     ->getAsCXXRecordDecl();
+    if (!Class || !Seen.insert(Class).second)
+      continue;
+    if (Sources.isUserCode(Class->getLocation()) && Class->hasDefinition())
+      Found.push_back(Class->getDefinition());
+    AddClass(Class);
+  }
+  return Found;
+}
+
+} // namespace memshift::lowering

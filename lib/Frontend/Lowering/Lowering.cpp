@@ -1,0 +1,58 @@
+//===- Lowering.cpp - From Clang's AST to the model -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/Lowering.h"
+#include "Frontend/Lowering/UnitLowering.h"
+#include "Frontend/Sides.h"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Preprocessor.h"
+
+namespace memshift::lowering {
+namespace {
+
+class Consumer : public clang::ASTConsumer {
+public:
+  Consumer(clang::Preprocessor &PP, llvm::StringRef Path, Pass Side,
+           UnitFacts &Out)
+      : PP(PP), Sources(PP, Out.Facts, *Out.Files), Path(Path), Side(Side),
+        Out(Out) {}
+
+  void HandleTranslationUnit(clang::ASTContext &Ctx) override {
+    if (Ctx.getDiagnostics().hasErrorOccurred())
+      return;
+    Sources.readConditionals();
+    Out.DependsOnSide = Ctx.getLangOpts().CUDA && dependsOnSide(PP);
+    Out.Facts.HasPerThreadStreams =
+        PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
+        PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
+    if (PP.isMacroDefined("HIP_VERSION"))
+      Out.Facts.Speaks = Vendor::Hip;
+    UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Path,
+                 Side == Pass::Device)
+        .run();
+    for (Function &F : Out.Facts.Functions)
+      F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
+                      PP.isMacroDefined("HIP_VERSION");
+  }
+
+private:
+  clang::Preprocessor &PP;
+  SourceMap Sources;
+  llvm::StringRef Path;
+  Pass Side;
+  UnitFacts &Out;
+};
+
+} // namespace
+} // namespace memshift::lowering
+
+std::unique_ptr<clang::ASTConsumer>
+memshift::makeLowering(clang::CompilerInstance &CI, llvm::StringRef UnitPath,
+                       Pass Side, UnitFacts &Out) {
+  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), UnitPath,
+                                              Side, Out);
+}
