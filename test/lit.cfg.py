@@ -66,6 +66,8 @@ config.suffixes = [".cu", ".hip", ".cpp", ".c", ".test"]
 config.excludes = ["Inputs", "fuzz", "sim", "unit"]
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools, os.environ["PATH"]])
+# A buffer that the checker moves down a step would hide a planner's bug.
+config.environment["MEMSHIFT_FATAL_CHECKS"] = "1"
 for name in ("CUDA_PATH", "CUDA_HOME", "HIP_PATH", "ROCM_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]

@@ -31,10 +31,6 @@ Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
   return Loaded;
 }
 
-std::vector<ParseError> Input::check(ArrayRef<RewrittenFile> Changed) const {
-  return reparse(Jobs, Prog, Changed, *Context);
-}
-
 InputFlags::InputFlags(CommandLine &Line)
     : Line(Line), Paths(cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
                         Line.Input),

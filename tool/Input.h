@@ -26,8 +26,6 @@ struct Input : Workspace {
   llvm::Error parse();
   /// Call before printing anything.
   void eraseProgress() const;
-  std::vector<ParseError>
-  check(llvm::ArrayRef<RewrittenFile> Changed) const override;
   llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
                                Focus Tracks) const override;
 };

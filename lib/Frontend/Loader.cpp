@@ -32,13 +32,26 @@ struct UnitReader {
 
 } // namespace
 
+char ParseFailure::ID;
+
+ParseError firstError(Error Failure) {
+  ParseError First;
+  handleAllErrors(
+      std::move(Failure),
+      [&](const ParseFailure &Failed) { First = Failed.Parsed.Errors.front(); },
+      [&](const ErrorInfoBase &Other) { First.Message = Other.message(); });
+  return First;
+}
+
 std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
                                              Pass Side) const {
   const Invocation *Command =
       Context.Kept.isOn() ? invocationFor(Job, Side, Context) : nullptr;
   if (!Command)
     return std::nullopt;
-  Cache::Key Name = Context.keyFor("facts", Job, *Command, Files);
+  Cache::Key Name = Files.hasOverlay()
+                        ? Context.keyFor("result", Job, *Command, Files)
+                        : Context.keyFor("facts", Job, *Command, Files);
   Name.add(utostr(unsigned(Tracks)));
   std::vector<StringRef> Functions(Described.keys().begin(),
                                    Described.keys().end());
@@ -66,7 +79,7 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
         return makeLowering(CI, Job.File, Side, Unit);
       });
   if (!Parsed.Errors.empty())
-    return createStringError(Parsed.Rendered);
+    return make_error<ParseFailure>(Parsed);
   const std::string Bytes = serialize(Unit.Facts, Kept.root());
   if (Name)
     Kept.store(*Name, Seen, Files, (Unit.DependsOnSide ? '1' : '0') + Bytes);
@@ -109,18 +122,23 @@ static Error checkCallDepth(const Program &Prog) {
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
                               Focus Tracks, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
-  if (!Context.Kept.isOn())
+  const bool IsRewritten = !Overlay.empty();
+  if (!Context.Kept.isOn() && !IsRewritten)
     expectParses(Jobs, Context);
   Snapshot Files(Overlay);
   const UnitReader Reader{Context, Files, Tracks, Described};
   // Each job has a place for either side.
   std::vector<Program> Units(2 * Jobs.size());
-  std::vector<std::string> Errors(Jobs.size());
-  Context.forEach("Parsing", Jobs.size(), [&](size_t Index) {
+  std::vector<ParseResult> Failed(Jobs.size());
+  const StringLiteral Phase = IsRewritten ? StringLiteral("Checking the result")
+                                          : StringLiteral("Parsing");
+  Context.forEach(Phase, Jobs.size(), [&](size_t Index) {
     for (const Pass Side : {Pass::Host, Pass::Device}) {
       Expected<UnitFacts> Unit = Reader.read(Jobs[Index], Side);
       if (!Unit) {
-        Errors[Index] = toString(Unit.takeError());
+        handleAllErrors(Unit.takeError(), [&](const ParseFailure &Failure) {
+          Failed[Index] = Failure.Parsed;
+        });
         return;
       }
       for (Function &F : Unit->Facts.Functions)
@@ -130,8 +148,13 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
         return;
     }
   });
-  if (const std::string All = join(Errors, ""); !All.empty())
-    return createStringError(All);
+  ParseResult All;
+  for (const ParseResult &One : Failed) {
+    append_range(All.Errors, One.Errors);
+    All.Rendered += One.Rendered;
+  }
+  if (!All.Errors.empty())
+    return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
   Program Linked = link(std::move(Units));
   if (Error Err = checkCallDepth(Linked))
@@ -145,35 +168,6 @@ StringMap<std::string> overlayOf(const Program &Prog,
   for (const RewrittenFile &File : Changed)
     Overlay[Prog.Files[File.File].Path] = File.Text;
   return Overlay;
-}
-
-static std::vector<ParseError> check(const CompileJob &Job,
-                                     ParseContext &Context, Snapshot &Files) {
-  std::optional<Cache::Key> Name;
-  if (const Invocation *Command = invocationFor(Job, Pass::Host, Context))
-    Name = Context.keyFor("check", Job, *Command, Files);
-  if (Name && Context.Kept.find(*Name, Files))
-    return {};
-  Footprint Seen;
-  ParseResult Parsed = parse(Job, Pass::Host, Context, Files, Seen);
-  if (Name && Parsed.Errors.empty())
-    Context.Kept.store(*Name, Seen, Files, "");
-  return std::move(Parsed.Errors);
-}
-
-std::vector<ParseError> reparse(ArrayRef<CompileJob> Jobs, const Program &Prog,
-                                ArrayRef<RewrittenFile> Changed,
-                                ParseContext &Context) {
-  Snapshot Files(overlayOf(Prog, Changed));
-  std::vector<std::vector<ParseError>> Found(Jobs.size());
-  Context.forEach("Checking the result", Jobs.size(), [&](size_t Index) {
-    Found[Index] = check(Jobs[Index], Context, Files);
-  });
-  Context.Shown.begin("Analysing");
-  std::vector<ParseError> Errors;
-  for (const std::vector<ParseError> &Some : Found)
-    append_range(Errors, Some);
-  return Errors;
 }
 
 } // namespace memshift

@@ -16,9 +16,24 @@
 
 namespace memshift {
 
-/// Parses the jobs and links their facts. Overlay maps real paths to text
-/// that stands in for the file.
-/// The error of a file that does not parse holds Clang's rendered messages.
+/// The error of files that do not parse. It prints as Clang's messages.
+struct ParseFailure : llvm::ErrorInfo<ParseFailure> {
+  explicit ParseFailure(ParseResult Parsed) : Parsed(std::move(Parsed)) {}
+
+  void log(llvm::raw_ostream &OS) const override { OS << Parsed.Rendered; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  static char ID;
+  ParseResult Parsed;
+};
+
+/// Clang's first error in a Failure of loadProgram. Any other has no place.
+ParseError firstError(llvm::Error Failure);
+
+/// Parses the jobs and links their facts. Overlay maps real paths to rewritten
+/// text that stands in for the file.
 llvm::Expected<Program>
 loadProgram(llvm::ArrayRef<CompileJob> Jobs, ParseContext &Context,
             Focus Tracks, const api::Descriptions &Described,
@@ -27,12 +42,6 @@ loadProgram(llvm::ArrayRef<CompileJob> Jobs, ParseContext &Context,
 /// The texts of Changed, by their paths.
 llvm::StringMap<std::string> overlayOf(const Program &Prog,
                                        llvm::ArrayRef<RewrittenFile> Changed);
-
-/// Parses the jobs again, with Changed in place of the originals.
-std::vector<ParseError> reparse(llvm::ArrayRef<CompileJob> Jobs,
-                                const Program &Prog,
-                                llvm::ArrayRef<RewrittenFile> Changed,
-                                ParseContext &Context);
 
 } // namespace memshift
 

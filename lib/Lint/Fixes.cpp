@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lint/Fixes.h"
+#include "Check/Check.h"
+#include "Frontend/Loader.h"
 
 using namespace llvm;
 
@@ -26,7 +28,7 @@ private:
 
   EditSet::Applied apply(const Choice &Fixes, bool IncludeFirst = false) const;
   std::string findOverlap(const Choice &Fixes);
-  std::string findParseError(const Choice &Fixes);
+  std::string findFault(const Choice &Fixes);
   void sift(ArrayRef<unsigned> Candidates, Trial Fails, Choice &Kept);
   void drop(unsigned Index, const Twine &Why);
 
@@ -50,22 +52,27 @@ std::string Planner::findOverlap(const Choice &Fixes) {
 }
 
 /// Keeps the result if there is none.
-std::string Planner::findParseError(const Choice &Fixes) {
+std::string Planner::findFault(const Choice &Fixes) {
   std::string Why = "overlaps another edit";
   for (bool IncludeFirst : {false, true}) {
     EditSet::Applied Result = apply(Fixes, IncludeFirst);
     if (!Result.Conflicts.empty())
       break;
-    std::vector<ParseError> Errors = Check(Result.Files);
-    if (Errors.empty()) {
+    Expected<Program> After = Check(Result.Files, Prog.Tracks);
+    if (After) {
+      const std::vector<check::Fault> Faults =
+          check::checkResult({Prog, *After, Result.Edits},
+                             check::Goal::LintFixes, /*IsWhole=*/false);
+      if (!Faults.empty())
+        return Faults.front().Reason;
       Plan.Result = std::move(Result);
       return "";
     }
-    Why = "does not compile (" + Errors.front().Message + ')';
+    const ParseError First = firstError(After.takeError());
+    Why = "does not compile (" + First.Message + ')';
     // In a header that a fix added, one of the user's macros may be in the way.
-    if (any_of(Prog.Files, [&](const SourceFile &File) {
-          return File.Path == Errors.front().Path;
-        }))
+    if (any_of(Prog.Files,
+               [&](const SourceFile &File) { return File.Path == First.Path; }))
       break;
   }
   return Why;
@@ -113,7 +120,7 @@ FixPlan Planner::run(function_ref<bool(StringRef)> IsExcluded) {
   sift(to_vector(make_first_range(Plan.Taken)), &Planner::findOverlap,
        Disjoint);
   Choice Parsing;
-  sift(Disjoint, &Planner::findParseError, Parsing);
+  sift(Disjoint, &Planner::findFault, Parsing);
   return std::move(Plan);
 }
 

@@ -13,7 +13,7 @@
 namespace memshift::lint {
 
 struct FixPlan {
-  /// Has no conflicts, and has passed the SyntaxCheck.
+  /// Has no conflicts, compiles, and has passed the checker.
   EditSet::Applied Result;
   /// By the index of each finding whose fix is in Result, where it edits.
   std::map<unsigned, std::vector<Location>> Taken;

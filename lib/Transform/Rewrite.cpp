@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Rewrite.h"
+#include "Check/Change.h"
 #include "Edit/Layout.h"
 
 using namespace llvm;
@@ -91,8 +92,8 @@ rewriteAgain(const Program &Prog, std::vector<RewrittenFile> &Files,
     return Second.takeError();
   Expected<Rewrite> Result = Next(
       *Second,
-      [&](ArrayRef<RewrittenFile> Later) {
-        return Sources.check(layered(Prog, Files, *Second, Later));
+      [&](ArrayRef<RewrittenFile> Later, Focus Wanted) {
+        return Sources.load(layered(Prog, Files, *Second, Later), Wanted);
       },
       [&](Location Allocation) {
         return isNewLine(Prog, *Second, Allocation);
@@ -104,6 +105,36 @@ rewriteAgain(const Program &Prog, std::vector<RewrittenFile> &Files,
     Warning.Loc = originalOf(Prog, *Second, Warning.Loc);
     for (Note &Attached : Warning.Notes)
       Attached.Loc = originalOf(Prog, *Second, Attached.Loc);
+  }
+  return std::move(Result->Warnings);
+}
+
+Expected<std::vector<Diagnostic>>
+rewriteAgain(const Program &Prog, Rewrite &First, const Workspace &Sources,
+             Focus Tracks,
+             function_ref<Expected<Rewrite>(const Program &, SyntaxCheck,
+                                            AllocationFilter)>
+                 Next) {
+  Expected<Program> Second = Sources.load(First.Files, Tracks);
+  if (!Second)
+    return Second.takeError();
+  const std::vector<EditSet::Placed> Edits = std::exchange(First.Edits, {});
+  const check::Change Made(Prog, *Second, Edits);
+  Expected<Rewrite> Result = Next(
+      *Second,
+      [&](ArrayRef<RewrittenFile> Later, Focus Wanted) {
+        return Sources.load(layered(Prog, First.Files, *Second, Later), Wanted);
+      },
+      [&](Location Allocation) {
+        return Made.editThatWrote(Allocation) != nullptr;
+      });
+  if (!Result)
+    return Result.takeError();
+  First.Files = layered(Prog, First.Files, *Second, Result->Files);
+  for (Diagnostic &Warning : Result->Warnings) {
+    Warning.Loc = Made.before(Warning.Loc);
+    for (Note &Attached : Warning.Notes)
+      Attached.Loc = Made.before(Attached.Loc);
   }
   return std::move(Result->Warnings);
 }

@@ -33,15 +33,18 @@ struct RewriteOptions {
 using AllocationFilter = llvm::function_ref<bool(Location)>;
 
 struct Rewrite {
-  /// The files that change. Together they have passed the SyntaxCheck.
+  /// The files that change. Together they have passed the Verifier.
   std::vector<RewrittenFile> Files;
   std::vector<BufferReport> Buffers;
   std::vector<Diagnostic> Warnings;
+  /// The edits that made Files. Empty after rewriteAgain.
+  std::vector<EditSet::Placed> Edits;
 };
 
-/// Parses the program with the given files in place of the originals.
-using SyntaxCheck =
-    llvm::function_ref<std::vector<ParseError>(llvm::ArrayRef<RewrittenFile>)>;
+/// Parses and lowers the program with the given files in place of the
+/// originals. Fails as loadProgram does.
+using SyntaxCheck = llvm::function_ref<llvm::Expected<Program>(
+    llvm::ArrayRef<RewrittenFile>, Focus)>;
 
 /// The sources, for a rewrite that hands its result on to another. It is also a
 /// SyntaxCheck.
@@ -52,15 +55,13 @@ public:
   Workspace &operator=(const Workspace &) = default;
   virtual ~Workspace() = default;
 
-  /// Both take Changed in place of the originals.
-  virtual std::vector<ParseError>
-  check(llvm::ArrayRef<RewrittenFile> Changed) const = 0;
+  /// Takes Changed in place of the originals.
   virtual llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
                                        Focus Tracks) const = 0;
 
-  std::vector<ParseError>
-  operator()(llvm::ArrayRef<RewrittenFile> Changed) const {
-    return check(Changed);
+  llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,
+                                     Focus Tracks) const {
+    return load(Changed, Tracks);
   }
 };
 
@@ -69,6 +70,14 @@ public:
 llvm::Expected<std::vector<Diagnostic>> rewriteAgain(
     const Program &Prog, std::vector<RewrittenFile> &Files,
     const Workspace &Sources, Focus Tracks,
+    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck,
+                                               AllocationFilter)>
+        Next);
+
+/// Runs Next on what First makes of Prog, for the allocations that First wrote,
+/// and adds its edits to First.Files. Gives its warnings, at places in Prog.
+llvm::Expected<std::vector<Diagnostic>> rewriteAgain(
+    const Program &Prog, Rewrite &First, const Workspace &Sources, Focus Tracks,
     llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck,
                                                AllocationFilter)>
         Next);

@@ -5,27 +5,86 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Verifier.h"
+#include "Frontend/Loader.h"
 #include "Transform/CallForm.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
 namespace memshift {
 
-static const EditSet::Placed &nearest(const Program &Prog,
-                                      ArrayRef<EditSet::Placed> Edits,
-                                      const ParseError &Error) {
-  auto Distance = [&](const EditSet::Placed &Edit) {
-    if (Prog.Files[Edit.Old.File].Path != Error.Path)
-      return UINT_MAX;
-    return Error.Offset < Edit.Begin
-               ? Edit.Begin - Error.Offset
-               : Error.Offset - std::min(Error.Offset, Edit.End);
-  };
-  return *std::ranges::min_element(Edits, {}, Distance);
+static unsigned distance(unsigned Offset, unsigned Begin, unsigned End) {
+  return Offset < Begin ? Begin - Offset : Offset - std::min(Offset, End);
+}
+
+/// Later errors may only follow from the first.
+Verifier::Rejections Verifier::blameParse(const EditSet::Applied &Result,
+                                          const ParseError &First) {
+  const Program &Prog = Facts.Prog;
+  // In a header that was added, one of the user's macros is in the way.
+  if (none_of(
+          Prog.Files,
+          [&](const SourceFile &File) { return File.Path == First.Path; }) &&
+      !std::exchange(IncludeFirst, true))
+    return {};
+  const EditSet::Placed &Culprit = *std::ranges::min_element(
+      Result.Edits, {}, [&](const EditSet::Placed &Edit) {
+        return Prog.Files[Edit.Old.File].Path == First.Path
+                   ? distance(First.Offset, Edit.Begin, Edit.End)
+                   : UINT_MAX;
+      });
+  return {{Culprit.For,
+           {Culprit.Old, "would need an edit that does not compile (" +
+                             First.Message + ')'}}};
+}
+
+/// A step down would hide a planner's bug from the tests, so they ask for this.
+static void stopOnPlannerBug(const Program &Prog, const check::Fault &Found) {
+  if (!Found.IsPlannerBug || !sys::Process::GetEnv("MEMSHIFT_FATAL_CHECKS"))
+    return;
+  std::string Place;
+  if (Found.Loc) {
+    const SourceFile &File = Prog.Files[Found.Loc.File];
+    const StringRef Above = StringRef(File.Text).take_front(Found.Loc.Offset);
+    Place = File.Path + ':' + std::to_string(Above.count('\n') + 1) + ": ";
+  }
+  reportFatalUsageError(Twine(Place) + "the checker rejects the result: it " +
+                        Found.Reason);
+}
+
+/// Each rejection names the owner of an edit, so that the next try differs.
+Verifier::Rejections
+Verifier::blameFaults(const EditSet::Applied &Result,
+                      ArrayRef<check::Fault> Faults) const {
+  Owners Edited;
+  for (const EditSet::Placed &Edit : Result.Edits)
+    Edited |= Edit.For;
+  Rejections Blamed;
+  for (const check::Fault &Found : Faults) {
+    stopOnPlannerBug(Facts.Prog, Found);
+    const EditSet::Placed &Nearest = *std::ranges::min_element(
+        Result.Edits, {}, [&](const EditSet::Placed &Edit) {
+          return Edit.Old.File == Found.Loc.File
+                     ? distance(Found.Loc.Offset, Edit.Old.Offset, Edit.OldEnd)
+                     : UINT_MAX;
+        });
+    Blamed.push_back({Found.Buffers.intersects(Edited) ? Found.Buffers & Edited
+                                                       : Nearest.For,
+                      {Found.Loc ? Found.Loc : Nearest.Old, Found.Reason}});
+  }
+  return Blamed;
 }
 
 std::optional<Verifier::Rejections>
 Verifier::accept(const EditSet &Edits, std::vector<RewrittenFile> &Files) {
+  Rewrite Out;
+  std::optional<Rejections> Rejected = accept(Edits, Out);
+  Files = std::move(Out.Files);
+  return Rejected;
+}
+
+std::optional<Verifier::Rejections> Verifier::accept(const EditSet &Edits,
+                                                     Rewrite &Out) {
   const Program &Prog = Facts.Prog;
   EditSet::Applied Result = Edits.apply();
   Rejections Faults;
@@ -43,25 +102,20 @@ Verifier::accept(const EditSet &Edits, std::vector<RewrittenFile> &Files) {
           {{Edit->For,
             {Edit->Old,
              "is used in a macro argument whose text the program prints"}}}};
-  const std::vector<ParseError> Errors =
-      Result.Files.empty() ? std::vector<ParseError>() : Check(Result.Files);
-  if (Errors.empty()) {
-    Files = std::move(Result.Files);
-    return std::nullopt;
+  if (!Result.Files.empty()) {
+    Expected<Program> After = Check(Result.Files, Prog.Tracks);
+    if (!After)
+      return blameParse(Result, firstError(After.takeError()));
+    if (Wanted)
+      Faults = blameFaults(
+          Result, check::checkResult({Prog, *After, Result.Edits}, *Wanted,
+                                     !Facts.Pointers.hasOtherFiles()));
+    if (!Faults.empty())
+      return Faults;
   }
-
-  // Later errors may only follow from the first. If it is in a header that was
-  // added, one of the user's macros is in the way.
-  const ParseError &First = Errors.front();
-  if (none_of(
-          Prog.Files,
-          [&](const SourceFile &File) { return File.Path == First.Path; }) &&
-      !std::exchange(IncludeFirst, true))
-    return Faults;
-  const EditSet::Placed &Culprit = nearest(Prog, Result.Edits, First);
-  return {{{Culprit.For,
-            {Culprit.Old, "would need an edit that does not compile (" +
-                              First.Message + ')'}}}};
+  Out.Files = std::move(Result.Files);
+  Out.Edits = std::move(Result.Edits);
+  return std::nullopt;
 }
 
 } // namespace memshift

@@ -8,6 +8,7 @@
 #define MEMSHIFT_TRANSFORM_VERIFIER_H
 
 #include "Analysis/Analysis.h"
+#include "Check/Check.h"
 #include "Transform/Rewrite.h"
 
 namespace memshift {
@@ -15,20 +16,29 @@ namespace memshift {
 /// A rewrite makes its edits afresh, less those at fault, until they pass.
 class Verifier {
 public:
-  Verifier(const Analysis &Facts, SyntaxCheck Check)
-      : Facts(Facts), Check(Check) {}
+  Verifier(const Analysis &Facts, SyntaxCheck Check,
+           std::optional<check::Goal> Wanted = std::nullopt)
+      : Facts(Facts), Check(Check), Wanted(Wanted) {}
 
   EditSet start() const { return EditSet(Facts.Prog, IncludeFirst); }
 
   /// The owners of the edits at fault. If empty, another try may pass as it is.
   using Rejections = std::vector<std::pair<Owners, Cause>>;
-  /// Sets Files and gives nothing if the edits fit together and compile.
+  /// Sets the files and edits of Out and gives nothing if the edits fit
+  /// together, compile and pass the checker.
+  std::optional<Rejections> accept(const EditSet &Edits, Rewrite &Out);
   std::optional<Rejections> accept(const EditSet &Edits,
                                    std::vector<RewrittenFile> &Files);
 
 private:
+  Rejections blameParse(const EditSet::Applied &Result,
+                        const ParseError &First);
+  Rejections blameFaults(const EditSet::Applied &Result,
+                         llvm::ArrayRef<check::Fault> Faults) const;
+
   const Analysis &Facts;
   SyntaxCheck Check;
+  std::optional<check::Goal> Wanted;
   bool IncludeFirst = false;
 };
 

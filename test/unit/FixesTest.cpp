@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lint/Fixes.h"
+#include "Frontend/Loader.h"
 #include "Lint/ExportFixes.h"
 #include "Lint/Findings.h"
 #include "Scratch.h"
@@ -42,13 +43,13 @@ protected:
     return planFixes(
         Findings, Prog,
         [](StringRef Path) { return Path.ends_with("vendor.h"); },
-        [&](ArrayRef<RewrittenFile> Changed) {
+        [&](ArrayRef<RewrittenFile> Changed, Focus) -> Expected<Program> {
           ++Parses;
-          std::vector<ParseError> Errors;
           for (const RewrittenFile &File : Changed)
             if (StringRef(File.Text).contains("bad"))
-              Errors.push_back({Prog.Files[File.File].Path, 0, "it is bad"});
-          return Errors;
+              return make_error<ParseFailure>(
+                  ParseResult{{{Prog.Files[File.File].Path, 0, "it is bad"}}});
+          return Program();
         });
   }
 

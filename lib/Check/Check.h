@@ -1,0 +1,28 @@
+//===- Check.h - The checker of a rewrite's result --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The checker reads the rewritten program and proves that it keeps the rules of
+// its rewrite. It is a second opinion, so it uses only the model and PointsTo:
+// no other analysis, and nothing that a planner has worked out.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_CHECK_CHECK_H
+#define MEMSHIFT_CHECK_CHECK_H
+
+#include "Check/Change.h"
+
+namespace memshift::check {
+
+/// Which rewrite made the edits.
+enum class Goal : uint8_t { LintFixes, ToExplicit, ToManaged, Pitch, Prefetch };
+
+/// Empty if the result may be kept. IsWhole is as for PointsTo.
+std::vector<Fault> checkResult(const Change &Made, Goal Wanted, bool IsWhole);
+
+} // namespace memshift::check
+
+#endif // MEMSHIFT_CHECK_CHECK_H
