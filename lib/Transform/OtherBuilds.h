@@ -16,6 +16,9 @@ namespace memshift {
 struct HiddenUse {
   const InactiveBranch *Branch = nullptr;
   BufferSet Buffers;
+  /// A release build or another architecture takes the branch. No #error may
+  /// stop those, so the buffers are to be left alone.
+  bool MustBuild = false;
 
   Cause cause() const {
     return {Branch->Loc,
