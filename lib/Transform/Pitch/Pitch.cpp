@@ -131,7 +131,7 @@ void Converter::findObstacles() {
   for (const auto &[For, Why] : Arrays.Failures)
     obstruct(For, Why);
   for (const HiddenUse &Use : Hidden)
-    if (Options.Strict)
+    if (Options.Strict || Use.MustBuild)
       refuse(Use.Buffers, Use.cause());
   // Device code for another architecture is not seen, and gets no #error.
   for (const InactiveBranch &Branch : Prog.InactiveBranches)
@@ -197,7 +197,7 @@ Expected<Rewrite> Converter::run(SyntaxCheck Check, AllocationFilter IsWanted) {
   skipShortRows();
   findObstacles();
 
-  for (Verifier Checked(Facts, Check);;) {
+  for (Verifier Checked(Facts, Check, check::Goal::Pitch);;) {
     EditSet Edits = Checked.start();
     const BufferSet Tried = Pitched;
     Draft Try{Arrays, Tried, !Options.NoRuntime, Edits};
@@ -208,7 +208,7 @@ Expected<Rewrite> Converter::run(SyntaxCheck Check, AllocationFilter IsWanted) {
     for (const HiddenUse &Use : Hidden)
       stopOtherBuild(Facts, Use, Use.Buffers & Pitched, Edits);
     const auto Rejected =
-        Try.Failed.empty() ? Checked.accept(Edits, Out.Files) : Try.Failed;
+        Try.Failed.empty() ? Checked.accept(Edits, Out) : Try.Failed;
     if (!Rejected) {
       report(Try.Checked);
       return std::move(Out);
@@ -229,7 +229,7 @@ Expected<Rewrite> pitchArrays(const Program &Prog,
 Error pitchResult(const Program &Prog, Rewrite &Converted,
                   const RewriteOptions &Options, const Workspace &Sources) {
   Expected<std::vector<Diagnostic>> Warnings = rewriteAgain(
-      Prog, Converted.Files, Sources, Focus::Explicit,
+      Prog, Converted, Sources, Focus::Explicit,
       [&](const Program &Explicit, SyntaxCheck Check, AllocationFilter IsNew) {
         return pitchArrays(Explicit, Options, Check, IsNew);
       });
