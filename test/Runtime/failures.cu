@@ -6,27 +6,32 @@
 // RUN: %S/Inputs/fail-each.sh %t reported cudaMalloc cudaMemcpyAsync
 // RUN: %S/Inputs/fail-each.sh %t survived cudaMallocAsync cudaMemsetAsync cudaHostRegister cudaEventCreateWithFlags
 
+#include <memshift/detail/Os.h>
+
 #include <cstdio>
 #include <cstdlib>
-#include <sys/mman.h>
 
 static long HeapBlocks = 0;
 static long MappedBytes = 0;
 
-static void *counted(void *Block) {
-  HeapBlocks += Block != nullptr;
+namespace memshift::detail::os {
+static void *counted(void *Block, const void *Replaced = nullptr) {
+  HeapBlocks += (Block != nullptr) - (Replaced != nullptr);
   return Block;
 }
+static size_t mapped(size_t Bytes, long Sign) {
+  MappedBytes += Sign * static_cast<long>(Bytes);
+  return Bytes;
+}
+} // namespace memshift::detail::os
 
 // The runtime is all headers, so these see the host memory that it takes.
-#define malloc(Bytes) counted(std::malloc(Bytes))
-#define calloc(Count, Bytes) counted(std::calloc(Count, Bytes))
-#define realloc(Old, Bytes)                                                    \
-  (HeapBlocks -= (Old) != nullptr, counted(std::realloc(Old, Bytes)))
-#define free(Block) (HeapBlocks -= (Block) != nullptr, std::free(Block))
-#define mmap(At, Bytes, ...)                                                   \
-  (MappedBytes += (Bytes), ::mmap(At, Bytes, __VA_ARGS__))
-#define munmap(At, Bytes) (MappedBytes -= (Bytes), ::munmap(At, Bytes))
+#define allocateHeap(Bytes) counted(std::malloc(Bytes))
+#define allocateZeroed(Count, Bytes) counted(std::calloc(Count, Bytes))
+#define resizeHeap(Old, Bytes) counted(std::realloc(Old, Bytes), Old)
+#define freeHeap(Block) counted(nullptr, Block), std::free(Block)
+#define mapPages(Bytes) mapPages(os::mapped(Bytes, 1))
+#define unmapMemory(At, Bytes) unmapMemory(At, os::mapped(Bytes, -1))
 
 #include "Inputs/Harness.h"
 
@@ -56,6 +61,12 @@ static int *allocated(int Count, bool IsPooled = false) {
   return Made;
 }
 
+static bool isPinned(const void *Pointer) {
+  cudaPointerAttributes Facts;
+  OK(cudaPointerGetAttributes(&Facts, Pointer));
+  return Facts.type == cudaMemoryTypeHost;
+}
+
 static void useBuffers(int Count, bool IsPooled, Stream Queue) {
   const size_t Bytes = Count * sizeof(int);
   int *Plain = nullptr;
@@ -77,7 +88,10 @@ static void useBuffers(int Count, bool IsPooled, Stream Queue) {
   EXPECT(allAre(Second, Count, 10));
   OK(release(First));
   OK(release(Second));
+  // A pinned block is kept for reuse, unless the wait for its copies fails.
+  const bool WasPinned = isPinned(Plain);
   freeHost(Plain);
+  Reported += WasPinned && !isPinned(Plain);
 }
 
 /// Enough of them to fill a slab.

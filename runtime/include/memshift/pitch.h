@@ -6,30 +6,16 @@
 //
 // What host and device code call after `memshift pitch`. See docs/runtime.md.
 //
-// The names are long because programs have macros such as Width and Pitch.
-//
 //===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_PITCH_H
 #define MEMSHIFT_PITCH_H
 
-#include <limits.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 extern "C++" {
 #include "detail/Platform.h"
-
-#include <type_traits>
 }
 
-#pragma push_macro("at")
-#pragma push_macro("column")
-#pragma push_macro("row")
-#undef at
-#undef column
-#undef row
+#include "detail/SuspendMacros.h"
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define MEMSHIFT_ACCESSOR                                                      \
@@ -40,9 +26,27 @@ extern "C++" {
 
 // The program may include this header inside extern "C".
 extern "C++" {
+#include "detail/Os.h"
+
 namespace memshift {
 
 namespace detail {
+// <type_traits> would give a program that uses namespace std the names rank and
+// extent.
+template <class Integer> struct Unsigned {
+  using Type = Integer;
+};
+template <> struct Unsigned<int> : Unsigned<unsigned> {};
+template <> struct Unsigned<long> : Unsigned<unsigned long> {};
+template <> struct Unsigned<long long> : Unsigned<unsigned long long> {};
+
+template <class Integer> struct IsUnsignedInt {
+  static constexpr bool Holds = false;
+};
+template <> struct IsUnsignedInt<unsigned> {
+  static constexpr bool Holds = true;
+};
+
 template <class Element>
 MEMSHIFT_ACCESSOR Element *plusBytes(Element *Pointer, ptrdiff_t ByteCount) {
   void *Moved = static_cast<char *>(const_cast<void *>(
@@ -80,9 +84,10 @@ MEMSHIFT_ACCESSOR ptrdiff_t wideProduct(unsigned LeftFactor,
 #endif
 
 inline int narrowed(size_t RowSize) {
-  if (RowSize > INT_MAX) {
-    fputs("memshift: a kernel cannot take rows of 2 GiB or more\n", stderr);
-    abort();
+  if (RowSize > __INT_MAX__) {
+    os::printToFile(os::StandardError,
+                    "memshift: a kernel cannot take rows of 2 GiB or more\n");
+    os::abortProcess();
   }
   return static_cast<int>(RowSize);
 }
@@ -190,7 +195,7 @@ namespace detail {
 /// takes 32 bits where the count does.
 template <class Integer>
 MEMSHIFT_ACCESSOR Integer wholeRows(Integer ElementCount, size_t RowLength) {
-  using RawBits = typename std::make_unsigned<Integer>::type;
+  using RawBits = typename Unsigned<Integer>::Type;
   const RawBits SignBits =
       static_cast<ptrdiff_t>(ElementCount) < 0 ? ~RawBits(0) : 0;
   const bool CanDivide = RowLength - 1 < ~RawBits(0);
@@ -237,8 +242,8 @@ MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                               ColumnInteger ColumnNumber) {
   const auto FlatIndex = (RowNumber * RowLength) + ColumnNumber;
   // With 32 bits and no sign, a column that has wrapped passes for a large one.
-  if (std::is_same<decltype(+FlatIndex), unsigned>::value ||
-      std::is_same<decltype(RowNumber * RowLength), unsigned>::value)
+  if (detail::IsUnsignedInt<decltype(+FlatIndex)>::Holds ||
+      detail::IsUnsignedInt<decltype(RowNumber * RowLength)>::Holds)
     return memshift::at(FirstRow, PitchInBytes, RowLength, FlatIndex);
   return detail::pastPadding(FirstRow + FlatIndex, PitchInBytes, RowLength,
                              static_cast<decltype(+FlatIndex)>(RowNumber) +
@@ -328,8 +333,6 @@ static inline MemshiftStatus fillRowsAsync(void *To, size_t ToPitch, int Byte,
 
 #undef MEMSHIFT_ACCESSOR
 
-#pragma pop_macro("at")
-#pragma pop_macro("column")
-#pragma pop_macro("row")
+#include "detail/RestoreMacros.h"
 
 #endif // MEMSHIFT_PITCH_H

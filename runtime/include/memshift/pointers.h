@@ -17,7 +17,11 @@
 
 // The program may include this header inside extern "C".
 extern "C++" {
+#include "detail/SuspendMacros.h"
+
 #include "detail/Layout.h"
+
+#include "detail/RestoreMacros.h"
 }
 
 // Clang objects to a member function in `typedef struct {...} Name`, at a place
@@ -30,7 +34,7 @@ extern "C++" {
 
 // The function is no template, which a local class could not have.
 #define MEMSHIFT_POINTERS(...)                                                 \
-  __attribute__((unused)) void memshiftListPointers(                           \
+  __attribute__((__unused__)) void memshiftListPointers(                       \
       ::memshift::detail::LayoutBuilder &MemshiftBuilder) {                    \
     MemshiftBuilder.list(__VA_ARGS__);                                         \
   }                                                                            \

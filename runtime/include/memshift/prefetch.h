@@ -16,18 +16,14 @@
 #ifndef MEMSHIFT_PREFETCH_H
 #define MEMSHIFT_PREFETCH_H
 
-// The program may have macros of these names. X11, for one, defines Status.
-#pragma push_macro("Status")
-#pragma push_macro("prefetch")
-#undef Status
-#undef prefetch
-
 #ifdef __cplusplus
 // The program may include this header inside extern "C".
 extern "C++" {
 #endif
 
 #include "detail/Platform.h"
+
+#include "detail/SuspendMacros.h"
 
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below.
@@ -137,7 +133,6 @@ inline void adviseAccessedByHost(const volatile void *Pointer, size_t Bytes) {
 } // extern "C++"
 #endif // __cplusplus
 
-#pragma pop_macro("Status")
-#pragma pop_macro("prefetch")
+#include "detail/RestoreMacros.h"
 
 #endif // MEMSHIFT_PREFETCH_H

@@ -15,20 +15,6 @@
 #ifndef MEMSHIFT_RUNTIME_H
 #define MEMSHIFT_RUNTIME_H
 
-// The program may have macros of these names. X11, for one, defines Status.
-#pragma push_macro("Status")
-#pragma push_macro("address")
-#pragma push_macro("check")
-#pragma push_macro("copy")
-#pragma push_macro("fill")
-#pragma push_macro("in")
-#undef Status
-#undef address
-#undef check
-#undef copy
-#undef fill
-#undef in
-
 #ifdef __cplusplus
 // The program may include this header inside extern "C".
 extern "C++" {
@@ -36,6 +22,8 @@ extern "C++" {
 
 #include "detail/Platform.h"
 #include "pointers.h"
+
+#include "detail/SuspendMacros.h"
 
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below; launches are on any stream.
@@ -513,11 +501,6 @@ hostOverwriteBytes(Element *Pointer, Offset First, Length Bytes) {
 } // extern "C++"
 #endif // __cplusplus
 
-#pragma pop_macro("Status")
-#pragma pop_macro("address")
-#pragma pop_macro("check")
-#pragma pop_macro("copy")
-#pragma pop_macro("fill")
-#pragma pop_macro("in")
+#include "detail/RestoreMacros.h"
 
 #endif // MEMSHIFT_RUNTIME_H

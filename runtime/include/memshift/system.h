@@ -13,16 +13,14 @@
 #ifndef MEMSHIFT_SYSTEM_H
 #define MEMSHIFT_SYSTEM_H
 
-// The program may have a macro of this name. X11, for one, does.
-#pragma push_macro("Status")
-#undef Status
-
 #ifdef __cplusplus
 // The program may include this header inside extern "C".
 extern "C++" {
 #endif
 
 #include "detail/Platform.h"
+
+#include "detail/SuspendMacros.h"
 
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below.
@@ -75,6 +73,6 @@ inline MemshiftStatus freeSystem(const volatile void *Pointer) {
 } // extern "C++"
 #endif // __cplusplus
 
-#pragma pop_macro("Status")
+#include "detail/RestoreMacros.h"
 
 #endif // MEMSHIFT_SYSTEM_H

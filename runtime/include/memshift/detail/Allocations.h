@@ -28,14 +28,14 @@ struct Allocation {
 
 /// No two records overlap.
 struct AllocationTable {
-  pthread_mutex_t Mutex;
+  os::Mutex Mutex;
   Allocation *Root;
 };
 
 /// Visible, so that the dynamic linker merges those of all shared libraries.
 __attribute__((visibility("default"))) inline AllocationTable &
 allocationTable() {
-  static AllocationTable Table = {PTHREAD_MUTEX_INITIALIZER, nullptr};
+  static AllocationTable Table = {{}, nullptr};
   return Table;
 }
 
@@ -59,9 +59,10 @@ inline void recordAllocation(const void *Pointer, size_t Bytes) {
   AllocationTable &Table = allocationTable();
   const Lock Guard(&Table.Mutex);
   while (const Allocation *Stale = findOverlap(Table.Root, Addresses))
-    free(removeNode(Table.Root, Stale->start()));
+    os::freeHeap(removeNode(Table.Root, Stale->start()));
   // Without a record, only hints are lost.
-  if (auto *Added = static_cast<Allocation *>(malloc(sizeof(Allocation)))) {
+  if (auto *Added =
+          static_cast<Allocation *>(os::allocateHeap(sizeof(Allocation)))) {
     Added->Addresses = Addresses;
     insertNode(Table.Root, Added);
   }

@@ -22,7 +22,7 @@ enum class Access { Read, Write, Overwrite };
 
 /// Mutex guards all but what Storage says.
 struct Buffer : Replicas {
-  pthread_mutex_t Mutex;
+  os::Mutex Mutex;
   /// The device that was current at allocation, whose reset frees the buffer.
   int HomeDevice;
   /// Host accesses that found work to do since a device last had the buffer.
@@ -193,12 +193,13 @@ private:
   /// and segments, while a few hundred probes still move little of a large one.
   Range blockForMiss(Range Part, Access Kind) {
     const size_t ExactMisses = 24;
+    const size_t GrowthBytes = 4096;
     Range Block = Part;
     // Bytes that an open launch is about to write must stay the device's.
     if (Misses >= ExactMisses && (Kind == Access::Read || !hasOpenWrite())) {
       // A power of two, so that a new block never straddles an old one.
-      size_t Grain = SmallPageBytes;
-      while (Grain <= (Misses - ExactMisses) * SmallPageBytes)
+      size_t Grain = GrowthBytes;
+      while (Grain <= (Misses - ExactMisses) * GrowthBytes)
         Grain *= 2;
       Block.Begin -= Part.Begin % Grain;
       Block.End = lesser(roundUp(Part.End, Grain), Host.Bytes);

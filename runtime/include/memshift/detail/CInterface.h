@@ -21,11 +21,7 @@ MEMSHIFT_C_API void memshiftFreeHost(const volatile void *Pointer) {
 
 MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
                                     int LineNumber) {
-  if (Result == MEMSHIFT_API(Success))
-    return;
-  fprintf(stderr, "%s:%d: error: %s\n", FileName, LineNumber,
-          MEMSHIFT_API(GetErrorString)(Result));
-  exit(EXIT_FAILURE);
+  memshift::detail::exitOnFailure(Result, FileName, LineNumber);
 }
 
 MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,

@@ -14,18 +14,8 @@
 
 #include "Support.h"
 
-#include <sched.h>
-#include <signal.h>
-
 namespace memshift {
 namespace detail {
-
-inline size_t usableCores() {
-  cpu_set_t Allowed;
-  if (sched_getaffinity(0, sizeof(Allowed), &Allowed) != 0)
-    return 1;
-  return static_cast<size_t>(CPU_COUNT(&Allowed));
-}
 
 using PageJob = void (*)(char *Memory, size_t Bytes);
 
@@ -33,7 +23,7 @@ struct PageTask {
   PageJob Job;
   char *Memory;
   size_t Bytes;
-  pthread_t Thread;
+  os::Thread Thread;
   bool IsStarted;
 
   static void *perform(void *Self) {
@@ -53,30 +43,30 @@ inline void shareOut(char *Memory, size_t Bytes, PageJob Job) {
   const size_t TaskLimit = 4;
   if (Bytes < 4 * TaskBytes)
     return Job(Memory, Bytes);
-  const size_t Cores = lesser(usableCores(), TaskLimit);
+  const size_t Cores = lesser(os::usableCores(), TaskLimit);
   const size_t Each = roundUp((Bytes + Cores - 1) / Cores, TaskBytes);
 
   // The program's signals are for its own threads.
-  sigset_t All;
-  sigset_t Before;
-  sigfillset(&All);
-  pthread_sigmask(SIG_SETMASK, &All, &Before);
+  os::BitSet All;
+  os::BitSet Before;
+  os::addAllSignals(&All);
+  os::setSignalMask(os::ReplaceMask, &All, &Before);
   PageTask Tasks[TaskLimit];
   size_t Used = 0;
   for (size_t Begin = Each; Begin < Bytes; Begin += Each) {
     PageTask &Task = Tasks[Used++];
     Task = PageTask{Job, Memory + Begin, lesser(Each, Bytes - Begin),
-                    pthread_t(), false};
+                    os::Thread(), false};
     Task.IsStarted =
-        pthread_create(&Task.Thread, nullptr, PageTask::perform, &Task) == 0;
+        os::startThread(&Task.Thread, nullptr, PageTask::perform, &Task) == 0;
   }
-  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+  os::setSignalMask(os::ReplaceMask, &Before, nullptr);
 
   Job(Memory, lesser(Each, Bytes));
   while (Used != 0) {
     PageTask &Task = Tasks[--Used];
     if (Task.IsStarted)
-      pthread_join(Task.Thread, nullptr);
+      os::joinThread(Task.Thread, nullptr);
     else
       PageTask::perform(&Task);
   }

@@ -98,6 +98,8 @@ public:
         MEMSHIFT_TRY(enqueueWait(Each.Done, Queue));
     if (OnLegacy == Work::Nothing || Queue == legacyStream())
       return Succeeded;
+    if (isLegacyStreamBarred())
+      return waitForDevice();
     if (attempt([&] { return enqueueEvent(LegacyDone, legacyStream()); }))
       return enqueueWait(LegacyDone, Queue);
     return waitForStream(legacyStream());
@@ -141,7 +143,8 @@ public:
     const DeviceScope Scope(Device);
     MEMSHIFT_TRY(waitForWritersOffLegacy());
     if (OnLegacy == Work::Writing) {
-      MEMSHIFT_TRY(waitForStream(legacyStream()));
+      MEMSHIFT_TRY(isLegacyStreamBarred() ? waitForDevice()
+                                          : waitForStream(legacyStream()));
       OnLegacy = Work::Nothing;
     }
     return Succeeded;
@@ -152,6 +155,8 @@ public:
     const DeviceScope Scope(Device);
     recallUses();
     MEMSHIFT_TRY(waitForWritersOffLegacy());
+    if (OnLegacy == Work::Writing && isLegacyStreamBarred())
+      MEMSHIFT_TRY(waitForDevice());
     // Right behind a kernel, one wait serves for the kernel and the copy.
     Stream Queue = legacyStream();
     const bool FollowsLegacy = OnLegacy == Work::Writing;
@@ -192,9 +197,12 @@ private:
   Status freeMemory() const {
     if (Source == MemorySource::Allocator)
       return MEMSHIFT_API(Free)(Memory);
-    const Status Waited = MEMSHIFT_API(DeviceSynchronize)();
+    const Status Waited = waitForCurrentDevice();
+    // cudaFree takes the pool's memory too.
     if (Source == MemorySource::Pool)
-      MEMSHIFT_TRY(MEMSHIFT_API(FreeAsync)(Memory, legacyStream()));
+      MEMSHIFT_TRY(isLegacyStreamBarred()
+                       ? MEMSHIFT_API(Free)(Memory)
+                       : MEMSHIFT_API(FreeAsync)(Memory, legacyStream()));
     return Waited;
   }
 
@@ -262,7 +270,7 @@ private:
   }
 
   Status waitForDevice() {
-    MEMSHIFT_TRY(MEMSHIFT_API(DeviceSynchronize)());
+    MEMSHIFT_TRY(waitForCurrentDevice());
     forgetUses();
     // A refresh for cudaMemcpyAsync can be on a stream of another device.
     return waitForRefresh();

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_GLOBALS_H
 #define MEMSHIFT_DETAIL_GLOBALS_H
 
+#include "Rendezvous.h"
 #include "Vendor.h"
 
 namespace memshift {
@@ -26,50 +27,53 @@ constexpr int DeviceLimit = 63;
 constexpr unsigned KeptReachLimit = 16;
 
 /// Mutexes are taken in this order: ReachMutex, SlabMutex, a buffer's, Mutex.
+/// It begins as all zeros.
 struct ProcessState {
   /// Guards the next six, and what Storage says it does.
-  pthread_mutex_t Mutex = PTHREAD_MUTEX_INITIALIZER;
-  Storage *Buffers = nullptr;
-  DeviceCopy *DeviceCopies = nullptr;
-  Stream PrivateStreams[DeviceLimit] = {};
-  Array<Site *> Sites = {};
+  os::Mutex Mutex;
+  Storage *Buffers;
+  DeviceCopy *DeviceCopies;
+  Stream PrivateStreams[DeviceLimit];
+  Array<Site *> Sites;
   /// The oldest first.
-  Array<HostBlock> SpareBlocks = {};
-  uint64_t LastSerial = 0;
+  Array<HostBlock> SpareBlocks;
+  uint64_t LastSerial;
 
   /// Also guards the list of mirrors.
-  pthread_mutex_t SlabMutex = PTHREAD_MUTEX_INITIALIZER;
-  Array<Buffer *> Slabs = {};
-  Array<Buffer *> Mirrors = {};
+  os::Mutex SlabMutex;
+  Array<Buffer *> Slabs;
+  Array<Buffer *> Mirrors;
   /// Small allocations that have a buffer to themselves.
-  size_t SmallBuffers = 0;
+  size_t SmallBuffers;
 
   /// Held while pointers are followed, so that what they lead to is not freed.
-  pthread_mutex_t ReachMutex = PTHREAD_MUTEX_INITIALIZER;
-  Reach *KeptReaches[KeptReachLimit] = {};
-  uint64_t LastWalk = 0;
+  os::Mutex ReachMutex;
+  Reach *KeptReaches[KeptReachLimit];
+  uint64_t LastWalk;
 
   /// What descriptors and graphs use. Only Mutex is taken under it.
-  pthread_mutex_t HandleMutex = PTHREAD_MUTEX_INITIALIZER;
-  HandleRecord *Descriptors = nullptr;
-  HandleRecord *Graphs = nullptr;
-  HandleRecord *Executables = nullptr;
+  os::Mutex HandleMutex;
+  HandleRecord *Descriptors;
+  HandleRecord *Graphs;
+  HandleRecord *Executables;
 
   // Atomic.
-  int DeviceCount = 0;
-  size_t PinnedBytes = 0;
+  int DeviceCount;
+  size_t PinnedBytes;
   /// Advances whenever a Window may have stopped being true.
-  uint64_t Epoch = 0;
+  uint64_t Epoch;
   /// The same for a Shortcut.
-  uint64_t ShortcutEpoch = 0;
+  uint64_t ShortcutEpoch;
   /// Counts the calls of kept().
-  uint64_t KeptClock = 0;
+  uint64_t KeptClock;
+  /// Captures that use a buffer, and whose graphs are yet to be instantiated.
+  unsigned OpenCaptures;
 
   // Launches that are between their arguments and their end: see WriterGate.
-  pthread_mutex_t GateMutex = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t GateEmptied = PTHREAD_COND_INITIALIZER;
-  unsigned GateThreads = 0;
-  int GateDevice = 0;
+  os::Mutex GateMutex;
+  os::Condition GateEmptied;
+  unsigned GateThreads;
+  int GateDevice;
 };
 
 /// Addresses that the host may use as they are, when it comes by them through
@@ -122,13 +126,11 @@ struct ThreadState {
   unsigned GateDepth;
 };
 
-// Visible, so that the dynamic linker merges those of all shared libraries.
-
-__attribute__((visibility("default"))) inline ProcessState &processState() {
-  static ProcessState State;
-  return State;
+inline ProcessState &processState() {
+  return *static_cast<ProcessState *>(sharedState(sizeof(ProcessState)));
 }
 
+/// A shared library may have its own: the epochs keep each of them true.
 __attribute__((visibility("default"))) inline ThreadState &threadState() {
   static __thread ThreadState State;
   return State;
@@ -168,6 +170,15 @@ inline Status currentDevice(int &Device) {
   if (Device >= DeviceLimit)
     abortWith("use this device", "only the first 63 are supported");
   return Succeeded;
+}
+
+/// cudaDeviceSynchronize spoils every capture of the device, in any mode. That
+/// of a non-blocking stream shows only once it has used a buffer.
+inline Status waitForCurrentDevice() {
+  if (__atomic_load_n(&processState().OpenCaptures, __ATOMIC_RELAXED) != 0 ||
+      isLegacyStreamBarred())
+    return waitByFreeing();
+  return MEMSHIFT_API(DeviceSynchronize)();
 }
 
 /// A stream of the current device, Device, that none of the user's work is on.

@@ -49,7 +49,7 @@ inline Window prepareAddresses(Lookup Place, Range Wanted, Access Kind) {
   if (Wanted.End <= Start)
     return Window{Place.Pointers, {0, Start}};
   if (Wanted.Begin >= Stop)
-    return Window{Place.Pointers, {Stop, UINTPTR_MAX}};
+    return Window{Place.Pointers, {Stop, MaxAddress}};
   const Range Part = {greater(Wanted.Begin, Start) - Base,
                       Wanted.End < Stop ? Wanted.End - Base : Extent.End};
 
@@ -65,10 +65,10 @@ inline Window prepareAddresses(Lookup Place, Range Wanted, Access Kind) {
   const Range Ready = Owner.Map.runAround(Part.Begin, IsReady);
   // One window then serves every parcel of a slab.
   if (Ready.bytes() == Owner.Host.Bytes)
-    return Window{Owner.addresses(), {0, UINTPTR_MAX}};
+    return Window{Owner.addresses(), {0, MaxAddress}};
   return Window{Place.Pointers,
                 {Ready.Begin <= Extent.Begin ? 0 : Base + Ready.Begin,
-                 Ready.End >= Extent.End ? UINTPTR_MAX : Base + Ready.End}};
+                 Ready.End >= Extent.End ? MaxAddress : Base + Ready.End}};
 }
 
 __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
@@ -83,7 +83,7 @@ __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
   const Lookup Place = lookUp(Pointer);
   rememberWindow(windowsFor(Thread, Kind),
                  Place.Found ? prepareAddresses(Place, Wanted, Kind)
-                             : Window{Place.Pointers, {0, UINTPTR_MAX}});
+                             : Window{Place.Pointers, {0, MaxAddress}});
 }
 
 /// Readies the addresses Wanted, as far as they are in Pointer's buffer.
@@ -107,14 +107,14 @@ __extension__ using WideInteger = __int128;
 inline uintptr_t clampToAddress(WideInteger Address) {
   if (Address < 0)
     return 0;
-  return Address > UINTPTR_MAX ? UINTPTR_MAX : static_cast<uintptr_t>(Address);
+  return Address > MaxAddress ? MaxAddress : static_cast<uintptr_t>(Address);
 }
 
 inline void needElements(uintptr_t Pointer, size_t ElementBytes,
                          WideInteger First, WideInteger Elements, Access Kind) {
   // As in pointer arithmetic, size_t(-1) is the element before the pointer. In
   // case it was meant as a huge index, nothing is given up for it.
-  if (First > INT64_MAX) {
+  if (First > __INT64_MAX__) {
     First = static_cast<int64_t>(First);
     if (Kind == Access::Overwrite)
       Kind = Access::Write;
@@ -133,7 +133,7 @@ inline void needElements(uintptr_t Pointer, size_t ElementBytes,
 template <Access Kind, class Element>
 MEMSHIFT_HOST_DEVICE inline Element *needWhole(Element *Pointer) {
 #if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  needAddresses(addressOf(Pointer), Range{0, UINTPTR_MAX}, Kind);
+  needAddresses(addressOf(Pointer), Range{0, MaxAddress}, Kind);
 #endif
   return Pointer;
 }

@@ -10,14 +10,10 @@
 #include "Crew.h"
 #include "Globals.h"
 
-#include <sys/mman.h>
-#include <sys/sysinfo.h>
-
 namespace memshift {
 namespace detail {
 
 constexpr size_t HostAlignment = 256;
-constexpr size_t SmallPageBytes = 4096;
 constexpr size_t HugePageBytes = size_t(2) << 20;
 /// From here on a block is mapped, and commits only the pages that are touched.
 constexpr size_t MappedFromBytes = size_t(64) << 10;
@@ -25,10 +21,7 @@ constexpr size_t MappedFromBytes = size_t(64) << 10;
 constexpr size_t PinnedFromBytes = size_t(1) << 20;
 
 /// Pinned pages cannot be swapped out: leave the system half of its memory.
-inline size_t pinningBudget() {
-  struct sysinfo Facts;
-  return sysinfo(&Facts) == 0 ? Facts.totalram / 2 * Facts.mem_unit : 0;
-}
+inline size_t pinningBudget() { return os::physicalBytes() / 2; }
 
 /// Zeroed memory. The byte after the last one belongs to the block too, so a
 /// pointer to the end is never also a pointer into something else.
@@ -44,23 +37,22 @@ struct HostBlock {
   /// Leaves at least HostAlignment spare bytes before Memory.
   bool create(size_t Wanted, bool NeedsOwnPages = false) {
     *this = HostBlock();
-    if (Wanted > SIZE_MAX / 2)
+    if (Wanted > MaxSize / 2)
       return false;
     Bytes = Wanted;
     size_t Alignment = HostAlignment;
     const bool IsMapped = NeedsOwnPages || Bytes >= MappedFromBytes;
     if (IsMapped)
-      Alignment = Bytes >= HugePageBytes ? HugePageBytes : SmallPageBytes;
+      Alignment = Bytes >= HugePageBytes ? HugePageBytes : os::pageBytes();
     const size_t Total = roundUp(Bytes + 1, Alignment) + 2 * Alignment;
 
     if (!IsMapped) {
-      Allocation = calloc(1, Total);
+      Allocation = os::allocateZeroed(1, Total);
       if (!Allocation)
         return false;
     } else {
-      Allocation = mmap(nullptr, Total, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      if (Allocation == MAP_FAILED)
+      Allocation = os::mapPages(Total);
+      if (!Allocation)
         return false;
       MappedBytes = Total;
     }
@@ -68,7 +60,7 @@ struct HostBlock {
     Memory = static_cast<char *>(Allocation) +
              (roundUp(Start + HostAlignment, Alignment) - Start);
     if (Alignment == HugePageBytes)
-      madvise(Memory, roundUp(Bytes, HugePageBytes), MADV_HUGEPAGE);
+      os::adviseMemory(Memory, roundUp(Bytes, HugePageBytes), os::UseHugePages);
     return true;
   }
 
@@ -79,8 +71,8 @@ struct HostBlock {
     IsCommitted = Part.bytes() == Bytes;
     Part.Begin -= Part.Begin % HugePageBytes;
     shareOut(Memory + Part.Begin, Part.bytes(), [](char *Share, size_t Length) {
-      // MADV_POPULATE_WRITE. Before Linux 5.14 it fails, and the faults come.
-      madvise(Share, Length, 23);
+      // Before Linux 5.14 this fails, and the faults come.
+      os::adviseMemory(Share, Length, os::PopulateForWriting);
     });
   }
 
@@ -92,9 +84,10 @@ struct HostBlock {
     IsPinned = __atomic_add_fetch(Pinned, Bytes, __ATOMIC_RELAXED) <=
                    pinningBudget() &&
                attempt([&] {
+                 const RelaxedCapture Relaxed;
                  commit(Range{0, Bytes});
                  return MEMSHIFT_API(HostRegister)(
-                     Memory, roundUp(Bytes, SmallPageBytes),
+                     Memory, roundUp(Bytes, os::pageBytes()),
                      MEMSHIFT_API(HostRegisterPortable));
                });
     if (!IsPinned)
@@ -107,6 +100,7 @@ struct HostBlock {
       return;
     (void)keepingLastError([&]() -> Status {
       const bool WasPending = isErrorPending();
+      const RelaxedCapture Relaxed;
       if (unregisterIfRegistered(Memory) != Succeeded && !WasPending)
         (void)MEMSHIFT_API(GetLastError)();
       return Succeeded;
@@ -118,9 +112,9 @@ struct HostBlock {
   void dispose() {
     unpin();
     if (MappedBytes)
-      munmap(Allocation, MappedBytes);
+      os::unmapMemory(Allocation, MappedBytes);
     else
-      free(Allocation);
+      os::freeHeap(Allocation);
   }
 };
 

@@ -25,7 +25,7 @@ struct WriterGate {
     ProcessState &Process = processState();
     const Lock Guard(&Process.GateMutex);
     while (Process.GateThreads != 0 && Process.GateDevice != Device)
-      pthread_cond_wait(&Process.GateEmptied, &Process.GateMutex);
+      os::waitFor(&Process.GateEmptied, &Process.GateMutex);
     Process.GateDevice = Device;
     ++Process.GateThreads;
   }
@@ -36,7 +36,7 @@ struct WriterGate {
     ProcessState &Process = processState();
     const Lock Guard(&Process.GateMutex);
     if (--Process.GateThreads == 0)
-      pthread_cond_broadcast(&Process.GateEmptied);
+      os::wakeAll(&Process.GateEmptied);
   }
 };
 
@@ -112,6 +112,7 @@ public:
       recordCaptured(Open, KeptNeed{Wanted, Root->Serial, Device, 0});
       return Result;
     }
+    const RelaxedCapture Relaxed;
     if (Wanted.Kind == Work::Writing && !IsInGate) {
       WriterGate::enter(Device);
       IsInGate = true;

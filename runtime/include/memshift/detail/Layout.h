@@ -86,11 +86,11 @@ public:
     if (Stride == 0)
       return nullptr;
     void *Memory = nullptr;
-    if (posix_memalign(&Memory, 256, Stride) != 0)
+    if (os::allocateAligned(&Memory, 256, Stride) != 0)
       Memory = nullptr;
     LayoutBuilder Builder(requireMemory<char>(Memory), Stride);
     Builder.add(reinterpret_cast<Object *>(Builder.Start));
-    free(Memory);
+    os::freeHeap(Memory);
     if (Builder.Made.Fields.itemCount() == 0)
       return nullptr;
     Layout *Kept = newZeroed<Layout>();

@@ -74,7 +74,7 @@ inline Status releaseTracked(void *Pointer) {
   int Device = 0;
   Status Waited = currentDevice(Device);
   if (Waited == Succeeded && (Owner.Slab || !Owner.findCopy(Device)))
-    Waited = MEMSHIFT_API(DeviceSynchronize)();
+    Waited = waitForCurrentDevice();
   {
     const Lock ReachGuard(&processState().ReachMutex);
     const Lock SlabGuard(&processState().SlabMutex);
@@ -161,7 +161,7 @@ inline Status resetDevice() {
     const Lock Guard(&processState().Mutex);
     destroyPrivateStream(Device);
   }
-  dropSpareBlocks(SIZE_MAX);
+  dropSpareBlocks(MaxSize);
   closeWindows();
   return MEMSHIFT_API(DeviceReset)();
 }

@@ -57,7 +57,7 @@ struct Parcel {
   void dropViews() {
     while (View *Dropped = Views) {
       Views = Dropped->Next;
-      free(Dropped);
+      os::freeHeap(Dropped);
     }
   }
 
@@ -101,8 +101,8 @@ struct SlabParcels {
   static SlabParcels *create(size_t Bytes) {
     SlabParcels *Made = newZeroed<SlabParcels>();
     Made->GranuleCount = Bytes / GranuleBytes;
-    Made->ByGranule =
-        requireMemory<Parcel *>(calloc(Made->GranuleCount, sizeof(Parcel *)));
+    Made->ByGranule = requireMemory<Parcel *>(
+        os::allocateZeroed(Made->GranuleCount, sizeof(Parcel *)));
     return Made;
   }
 
@@ -141,10 +141,10 @@ struct SlabParcels {
     for (size_t Offset = 0; Parcel *Each = Doomed->parcelAt(Offset);) {
       Offset = Each->Extent.End;
       Each->dropViews();
-      free(Each);
+      os::freeHeap(Each);
     }
-    free(Doomed->ByGranule);
-    free(Doomed);
+    os::freeHeap(Doomed->ByGranule);
+    os::freeHeap(Doomed);
   }
 };
 

@@ -15,49 +15,50 @@
 #include "Storage.h"
 #include "Validity.h"
 
-#include <signal.h>
-
 namespace memshift {
 namespace detail {
 
-inline struct sigaction &earlierFaultAction() {
-  static struct sigaction Action;
+inline os::SignalAction &earlierFaultAction() {
+  static os::SignalAction Action;
   return Action;
 }
 
-inline void reportFault(int Signal, siginfo_t *Facts, void *Context) {
+inline void reportFault(int Signal, os::FaultInfo *Facts, void *Context) {
   // The fault is in the program's own code, so this thread holds no lock. If it
   // is not, waiting would hang.
-  timespec Deadline;
-  clock_gettime(CLOCK_REALTIME, &Deadline);
-  ++Deadline.tv_sec;
-  if (pthread_mutex_timedlock(&processState().Mutex, &Deadline) == 0) {
-    Range Gap = {0, UINTPTR_MAX};
-    const Storage *Touched = storageAt(addressOf(Facts->si_addr), Gap);
-    pthread_mutex_unlock(&processState().Mutex);
+  os::Timestamp Deadline;
+  os::readClock(os::RealTimeClock, &Deadline);
+  ++Deadline.Seconds;
+  if (os::lockBefore(&processState().Mutex, &Deadline) == 0) {
+    Range Gap = {0, MaxAddress};
+    const Storage *Touched = storageAt(addressOf(Facts->Address), Gap);
+    os::unlockMutex(&processState().Mutex);
     if (Touched && Touched->Sole.Place) {
-      fflush(stdout);
-      fprintf(stderr,
-              "memshift: the host touched byte %zu of %s without a hostRead "
-              "or hostWrite\n",
-              static_cast<size_t>(addressOf(Facts->si_addr) - Touched->start()),
-              Touched->Sole.Place->Description);
-      abort();
+      os::flushFile(os::StandardOutput);
+      os::printToFile(
+          os::StandardError,
+          "memshift: the host touched byte %zu of %s without a hostRead "
+          "or hostWrite\n",
+          static_cast<size_t>(addressOf(Facts->Address) - Touched->start()),
+          Touched->Sole.Place->Description);
+      os::abortProcess();
     }
   }
-  const struct sigaction &Earlier = earlierFaultAction();
-  if (Earlier.sa_flags & SA_SIGINFO)
-    Earlier.sa_sigaction(Signal, Facts, Context);
+  const os::SignalAction &Earlier = earlierFaultAction();
+  if (Earlier.Flags & os::TakesInfo)
+    Earlier.Handler(Signal, Facts, Context);
   else
-    sigaction(Signal, &Earlier, nullptr); // The access is tried again.
+    os::setSignalAction(Signal, &Earlier,
+                        nullptr); // The access is tried again.
 }
 
 inline void watchForFaults() {
   static const int Installed = [] {
-    struct sigaction Action = {};
-    Action.sa_sigaction = reportFault;
-    Action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
-    return sigaction(SIGSEGV, &Action, &earlierFaultAction());
+    os::SignalAction Action = {};
+    Action.Handler = reportFault;
+    Action.Flags = os::TakesInfo | os::MayNest | os::OnSignalStack;
+    return os::setSignalAction(os::SegmentationFault, &Action,
+                               &earlierFaultAction());
   }();
   (void)Installed;
 }
@@ -65,29 +66,30 @@ inline void watchForFaults() {
 /// A write is lost unless the host has the only copy.
 inline int rightsTo(Contents Held) {
   if (Held.isOnlyOn(HostSide))
-    return PROT_READ | PROT_WRITE;
-  return Held.isOn(HostSide) ? PROT_READ : PROT_NONE;
+    return os::ReadWriteAccess;
+  return Held.isOn(HostSide) ? os::ReadAccess : os::NoAccess;
 }
 
 inline void openPages(const HostBlock &Host) {
-  if (mprotect(Host.Memory, Host.Bytes, PROT_READ | PROT_WRITE) != 0)
+  if (os::protectMemory(Host.Memory, Host.Bytes, os::ReadWriteAccess) != 0)
     abortWith("check a buffer", "the process has too many mappings");
 }
 
 inline void protectPages(const HostBlock &Host, const Validity &Map) {
+  const size_t PageBytes = os::pageBytes();
   for (size_t Begin = 0; Begin < Host.Bytes;) {
     const Piece First = Map.firstPiece(Range{Begin, Host.Bytes});
-    size_t End = First.Extent.End / SmallPageBytes * SmallPageBytes;
+    size_t End = First.Extent.End / PageBytes * PageBytes;
     int Rights = rightsTo(First.Held);
     if (End == Begin) {
-      End = lesser(Begin + SmallPageBytes, Host.Bytes);
+      End = lesser(Begin + PageBytes, Host.Bytes);
       Map.holdsFor(Range{Begin, End}, [&](Contents Held) {
         Rights |= rightsTo(Held);
         return true;
       });
     }
     // Out of mappings, the rest goes unchecked.
-    if (mprotect(Host.Memory + Begin, End - Begin, Rights) != 0)
+    if (os::protectMemory(Host.Memory + Begin, End - Begin, Rights) != 0)
       return openPages(Host);
     Begin = End;
   }

@@ -43,7 +43,7 @@ inline void letGo(Reach &Kept) {
     Each.Parts.dispose();
   }
   Kept.Shares.dispose();
-  free(&Kept);
+  os::freeHeap(&Kept);
 }
 
 /// Notes that device code sees Target as objects of Shape, one of them at
@@ -117,7 +117,7 @@ private:
   }
 
   Reach *collect(const Parcel &Root) {
-    qsort(Stops.begin(), Stops.itemCount(), sizeof(Stop), compareStops);
+    os::sortItems(Stops.begin(), Stops.itemCount(), sizeof(Stop), compareStops);
     Reach *Made = newZeroed<Reach>();
     Made->RootSerial = Root.Serial;
     Made->References = 1;

@@ -29,7 +29,7 @@ struct Lookup {
 
 inline Lookup lookUp(uintptr_t Address) {
   const Lock Guard(&processState().Mutex);
-  Range Gap = {0, UINTPTR_MAX};
+  Range Gap = {0, MaxAddress};
   Storage *Owner = storageAt(Address, Gap);
   if (!Owner)
     return Lookup{nullptr, Gap};
@@ -55,7 +55,6 @@ inline Buffer *newBuffer(size_t Bytes, Contents Held, Origin From) {
   if (isChecking())
     watchForFaults();
   Buffer *Made = newZeroed<Buffer>();
-  pthread_mutex_init(&Made->Mutex, nullptr);
   Made->Host = Host;
   Made->References = 1;
   Made->Map.initialize(Bytes, Held);
@@ -80,7 +79,7 @@ inline void registerBuffer(Buffer &Made) {
 /// Memory of the stream-ordered pool that any stream may use at once.
 inline Status allocateFromPool(int Device, void *&Memory, size_t Bytes) {
   // Otherwise the pool gives its memory back at every wait.
-  uint64_t Threshold = UINT64_MAX;
+  uint64_t Threshold = __UINT64_MAX__;
   MEMSHIFT_API(MemPool_t) Pool = nullptr;
   MEMSHIFT_TRY(MEMSHIFT_API(DeviceGetDefaultMemPool)(&Pool, Device));
   MEMSHIFT_TRY(MEMSHIFT_API(MemPoolSetAttribute)(
@@ -130,8 +129,8 @@ inline void letGo(Buffer &Kept) {
     SlabParcels::destroy(Kept.Slab);
   Kept.Sole.dropViews();
   Kept.Map.dispose();
-  pthread_mutex_destroy(&Kept.Mutex);
-  free(&Kept);
+  os::destroyMutex(&Kept.Mutex);
+  os::freeHeap(&Kept);
 }
 
 /// The registry's mutex is held.
@@ -169,7 +168,7 @@ inline Status destroyBuffer(Buffer &Doomed) {
     if (isChecking())
       Doomed.Host.dispose();
     else
-      retireBlock(Doomed.Host);
+      retireBlock(Doomed.Host, /*IsIdle=*/Result == Succeeded);
   }
   letGo(Doomed);
   return Result;

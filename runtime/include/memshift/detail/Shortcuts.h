@@ -24,8 +24,7 @@ inline const Shortcut *findShortcut(ShortcutSet &Known, uintptr_t Address) {
   const auto Serves = [&](unsigned Slot) {
     return Known.Shortcuts[Slot].Pointers.contains(Address);
   };
-  unsigned char &Guess =
-      Known.Guesses[Address * UINT64_C(0x9E3779B97F4A7C15) >> 54];
+  unsigned char &Guess = Known.Guesses[Address * 0x9E3779B97F4A7C15U >> 54];
   if (Guess < Known.Used && Serves(Guess))
     return &Known.Shortcuts[Guess];
   for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {

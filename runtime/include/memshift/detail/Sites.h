@@ -18,7 +18,7 @@ namespace memshift {
 namespace detail {
 
 inline bool isSwitchedOn(const char *Variable) {
-  const char *Value = getenv(Variable);
+  const char *Value = os::environmentValue(Variable);
   return Value && *Value && __builtin_strcmp(Value, "0") != 0;
 }
 
@@ -60,13 +60,15 @@ struct Site {
 
 inline void printTrace() {
   const Lock Guard(&processState().Mutex);
-  fflush(stdout);
-  fprintf(stderr, "memshift: %11s %14s %8s %14s %8s  %s\n", "allocations",
-          "bytes up", "copies", "bytes down", "copies", "buffer");
+  os::flushFile(os::StandardOutput);
+  os::printToFile(os::StandardError, "memshift: %11s %14s %8s %14s %8s  %s\n",
+                  "allocations", "bytes up", "copies", "bytes down", "copies",
+                  "buffer");
   for (const Site *Each : processState().Sites)
-    fprintf(stderr, "memshift: %11zu %14zu %8zu %14zu %8zu  %s\n",
-            Each->Allocations, Each->Uploaded.Bytes, Each->Uploaded.Copies,
-            Each->Downloaded.Bytes, Each->Downloaded.Copies, Each->Description);
+    os::printToFile(
+        os::StandardError, "memshift: %11zu %14zu %8zu %14zu %8zu  %s\n",
+        Each->Allocations, Each->Uploaded.Bytes, Each->Uploaded.Copies,
+        Each->Downloaded.Bytes, Each->Downloaded.Copies, Each->Description);
 }
 
 /// Counts an allocation at its site, which is null unless sites are kept.
@@ -76,10 +78,10 @@ inline Site *noteAllocation(Origin From) {
   char Text[1024];
   const char *Name = From.Name ? From.Name : "unnamed";
   if (From.FileName)
-    snprintf(Text, sizeof(Text), "%s (%s:%d)", Name, From.FileName,
-             From.LineNumber);
+    os::printToText(Text, sizeof(Text), "%s (%s:%d)", Name, From.FileName,
+                    From.LineNumber);
   else
-    snprintf(Text, sizeof(Text), "%s", Name);
+    os::printToText(Text, sizeof(Text), "%s", Name);
 
   const Lock Guard(&processState().Mutex);
   Array<Site *> &Known = processState().Sites;
@@ -90,7 +92,7 @@ inline Site *noteAllocation(Origin From) {
     }
   }
   if (Known.itemCount() == 0 && isTracing())
-    atexit(printTrace);
+    os::callAtExit(printTrace);
   Site *Made = newZeroed<Site>();
   Made->Description = requireMemory<char>(__builtin_strdup(Text));
   Made->Allocations = 1;

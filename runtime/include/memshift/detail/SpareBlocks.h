@@ -65,8 +65,9 @@ inline bool takeBlock(HostBlock &Result, size_t Bytes) {
   return Result.create(Bytes);
 }
 
-/// Unregistering would have waited for the copies that use a pinned block.
-inline bool isFitToSpare(const HostBlock &Freed) {
+/// Unregistering would have waited for the copies that use a pinned block. With
+/// IsIdle there are none.
+inline bool isFitToSpare(const HostBlock &Freed, bool IsIdle) {
   if (Freed.Bytes < MappedFromBytes || Freed.Bytes > SpareByteLimit)
     return false;
   // A large block that was never pinned has few pages to save.
@@ -74,12 +75,11 @@ inline bool isFitToSpare(const HostBlock &Freed) {
     return Freed.Bytes < PinnedFromBytes;
   int Device = 0;
   return attempt([&] { return currentDevice(Device); }) &&
-         knownDeviceCount() == 1 &&
-         attempt([] { return MEMSHIFT_API(DeviceSynchronize)(); });
+         knownDeviceCount() == 1 && (IsIdle || attempt(waitByFreeing));
 }
 
-inline void retireBlock(HostBlock Freed) {
-  if (!isFitToSpare(Freed))
+inline void retireBlock(HostBlock Freed, bool IsIdle) {
+  if (!isFitToSpare(Freed, IsIdle))
     return Freed.dispose();
   size_t Excess = 0;
   {
@@ -118,7 +118,7 @@ inline void releasePlain(const volatile void *Pointer) {
   const char *Memory = static_cast<char *>(const_cast<void *>(Pointer));
   HostBlock Block;
   __builtin_memcpy(&Block, Memory - sizeof(Block), sizeof(Block));
-  retireBlock(Block);
+  retireBlock(Block, /*IsIdle=*/false);
 }
 
 } // namespace detail

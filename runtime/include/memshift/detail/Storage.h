@@ -117,7 +117,7 @@ struct Storage {
       removeNode(processState().DeviceCopies, Removed->start());
     }
     const Status Result = Removed->dispose();
-    free(Removed);
+    os::freeHeap(Removed);
     return Result;
   }
 

@@ -13,19 +13,16 @@
 #ifndef MEMSHIFT_DETAIL_SUPPORT_H
 #define MEMSHIFT_DETAIL_SUPPORT_H
 
-#include <pthread.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "Os.h"
 
 namespace memshift {
 namespace detail {
 
 [[noreturn]] inline void abortWith(const char *Action, const char *Cause) {
-  fflush(stdout);
-  fprintf(stderr, "memshift: cannot %s: %s\n", Action, Cause);
-  abort();
+  os::flushFile(os::StandardOutput);
+  os::printToFile(os::StandardError, "memshift: cannot %s: %s\n", Action,
+                  Cause);
+  os::abortProcess();
 }
 
 template <class Number> Number lesser(Number Left, Number Right) {
@@ -67,19 +64,19 @@ struct Range {
 /// Holds a mutex, if given one, until the end of the scope.
 class Lock {
 public:
-  explicit Lock(pthread_mutex_t *Mutex) : Held(Mutex) {
+  explicit Lock(os::Mutex *Mutex) : Held(Mutex) {
     if (Held)
-      pthread_mutex_lock(Held);
+      os::lockMutex(Held);
   }
   ~Lock() {
     if (Held)
-      pthread_mutex_unlock(Held);
+      os::unlockMutex(Held);
   }
   Lock(const Lock &) = delete;
   Lock &operator=(const Lock &) = delete;
 
 private:
-  pthread_mutex_t *Held;
+  os::Mutex *Held;
 };
 
 template <class Record> Record *requireMemory(void *Memory) {
@@ -89,13 +86,14 @@ template <class Record> Record *requireMemory(void *Memory) {
 }
 
 template <class Record> Record *newZeroed() {
-  return requireMemory<Record>(calloc(1, sizeof(Record)));
+  return requireMemory<Record>(os::allocateZeroed(1, sizeof(Record)));
 }
 
 /// Memory that lasts until the end of the scope.
 struct Scratch {
-  explicit Scratch(size_t Bytes) : Memory(requireMemory<char>(malloc(Bytes))) {}
-  ~Scratch() { free(Memory); }
+  explicit Scratch(size_t Bytes)
+      : Memory(requireMemory<char>(os::allocateHeap(Bytes))) {}
+  ~Scratch() { os::freeHeap(Memory); }
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
 
@@ -113,7 +111,8 @@ public:
   void insertAt(size_t Position, Item Added) {
     if (Used == Capacity) {
       Capacity = 2 * Capacity + 2;
-      Items = requireMemory<Item>(realloc(Items, Capacity * sizeof(Item)));
+      Items =
+          requireMemory<Item>(os::resizeHeap(Items, Capacity * sizeof(Item)));
     }
     moveTail(Position, Position + 1);
     Items[Position] = Added;
@@ -126,7 +125,7 @@ public:
   void eraseBetween(size_t First, size_t Last) { moveTail(Last, First); }
 
   void dispose() {
-    free(Items);
+    os::freeHeap(Items);
     *this = Array();
   }
 

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_SYSTEMMEMORY_H
 #define MEMSHIFT_DETAIL_SYSTEMMEMORY_H
 
-#include "Vendor.h"
+#include "Globals.h"
 
 namespace memshift {
 namespace detail {
@@ -24,25 +24,28 @@ constexpr size_t SystemAlignment = 256;
 #endif
   const bool IsNamed =
       MEMSHIFT_API(GetDeviceProperties)(&Facts, Device) == Succeeded;
-  fflush(nullptr);
-  fprintf(stderr,
-          "memshift: this program was built for machines whose kernels can use "
-          "malloc memory (Grace Hopper, MI300A, Linux with HMM), but device %d "
-          "(%s) ",
-          Device, IsNamed ? Facts.name : "unknown");
+  os::flushFile(nullptr);
+  os::printToFile(
+      os::StandardError,
+      "memshift: this program was built for machines whose kernels can use "
+      "malloc memory (Grace Hopper, MI300A, Linux with HMM), but device %d "
+      "(%s) ",
+      Device, IsNamed ? Facts.name : "unknown");
   if (Answer == Succeeded)
-    fputs("has no pageable memory access.\n", stderr);
+    os::printToFile(os::StandardError, "has no pageable memory access.\n");
   else
-    fprintf(stderr, "does not say whether it can: %s.\n",
-            MEMSHIFT_API(GetErrorString)(Answer));
+    os::printToFile(os::StandardError, "does not say whether it can: %s.\n",
+                    MEMSHIFT_API(GetErrorString)(Answer));
 #ifdef MEMSHIFT_AMD
-  fputs("memshift: on an MI200 or MI300, try HSA_XNACK=1.\n", stderr);
+  os::printToFile(os::StandardError,
+                  "memshift: on an MI200 or MI300, try HSA_XNACK=1.\n");
 #endif
-  fputs("memshift: to run it on any device, rewrite the original with "
-        "--allocator=managed.\n",
-        stderr);
-  fflush(stderr);
-  _Exit(EXIT_FAILURE);
+  os::printToFile(
+      os::StandardError,
+      "memshift: to run it on any device, rewrite the original with "
+      "--allocator=managed.\n");
+  os::flushFile(os::StandardError);
+  os::exitWithoutHandlers(1);
 }
 
 /// 0 without a driver. The program's own calls report that, as they always did.
@@ -94,7 +97,7 @@ inline Status allocateSystem(void **Result, size_t Bytes) {
   MEMSHIFT_TRY(MEMSHIFT_API(GetDevice)(&Current));
   __atomic_fetch_or(allocatingDevices(), systemBitOf(Current),
                     __ATOMIC_RELAXED);
-  if (Bytes != 0 && posix_memalign(Result, SystemAlignment, Bytes) != 0)
+  if (Bytes != 0 && os::allocateAligned(Result, SystemAlignment, Bytes) != 0)
     return raiseOutOfMemory();
   return Succeeded;
 }
@@ -102,7 +105,7 @@ inline Status allocateSystem(void **Result, size_t Bytes) {
 /// cudaFree waits for the memory's device, whichever is current. To wait for
 /// every visible device would create a context on those that are not in use.
 inline Status waitForAllocatingDevices() {
-  MEMSHIFT_TRY(MEMSHIFT_API(DeviceSynchronize)());
+  MEMSHIFT_TRY(waitForCurrentDevice());
   int Current = 0;
   MEMSHIFT_TRY(MEMSHIFT_API(GetDevice)(&Current));
   const uint64_t DeviceBits =
@@ -112,7 +115,7 @@ inline Status waitForAllocatingDevices() {
     if (Device == Current || !(DeviceBits & systemBitOf(Device)))
       continue;
     const DeviceScope Scope(Device);
-    MEMSHIFT_TRY(MEMSHIFT_API(DeviceSynchronize)());
+    MEMSHIFT_TRY(waitForCurrentDevice());
   }
   return Succeeded;
 }
@@ -122,7 +125,7 @@ inline Status releaseSystem(const volatile void *Pointer) {
   if (!Pointer)
     return MEMSHIFT_API(Free)(nullptr);
   MEMSHIFT_TRY(waitForAllocatingDevices());
-  free(const_cast<void *>(Pointer));
+  os::freeHeap(const_cast<void *>(Pointer));
   return Succeeded;
 }
 

@@ -76,6 +76,7 @@ public:
       return enqueueCopy(To.capture(Open, Work::Writing, From.Pointer),
                          From.capture(Open, Work::Reading, To.Pointer), Bytes,
                          Queue);
+    const RelaxedCapture Relaxed;
     MEMSHIFT_TRY(currentDevice(Device));
     if (IsBlocking)
       MEMSHIFT_TRY(waitForStream(Queue));
@@ -237,6 +238,7 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
   const Range Part = To.inBuffer(Range{0, Bytes});
   const int Filler = Byte & 0xFF;
 
+  const RelaxedCapture Relaxed;
   const BufferLock Guard(To.Owner);
   MEMSHIFT_TRY(To.Owner->limitSegments());
   // A walk reads pointers in the host copy.

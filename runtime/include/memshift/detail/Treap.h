@@ -13,15 +13,15 @@
 #ifndef MEMSHIFT_DETAIL_TREAP_H
 #define MEMSHIFT_DETAIL_TREAP_H
 
-#include <stdint.h>
+#include "Os.h"
 
 namespace memshift {
 namespace detail {
 
 template <class Node> uint64_t priorityOf(const Node &Entry) {
-  uint64_t Hash = Entry.start() * UINT64_C(0x9E3779B97F4A7C15);
+  uint64_t Hash = Entry.start() * 0x9E3779B97F4A7C15U;
   Hash ^= Hash >> 32;
-  return Hash * UINT64_C(0xD6E8FEB86659FD93);
+  return Hash * 0xD6E8FEB86659FD93U;
 }
 
 template <class Node> void insertNode(Node *&Root, Node *Added) {

@@ -68,7 +68,7 @@ inline Stream legacyStream() {
 }
 
 /// Stands for whichever stream of the current device the work goes to.
-inline Stream unknownStream() { return reinterpret_cast<Stream>(UINTPTR_MAX); }
+inline Stream unknownStream() { return reinterpret_cast<Stream>(MaxAddress); }
 
 /// Gives the legacy stream one spelling. Both vendors call it 0 or 1.
 inline Stream canonicalStream(Stream Queue) {
@@ -114,6 +114,14 @@ inline void require(Status Result, const char *Action) {
     abortWith(Action, MEMSHIFT_API(GetErrorString)(Result));
 }
 
+inline void exitOnFailure(Status Result, const char *FileName, int LineNumber) {
+  if (Result == Succeeded)
+    return;
+  os::printToFile(os::StandardError, "%s:%d: error: %s\n", FileName, LineNumber,
+                  MEMSHIFT_API(GetErrorString)(Result));
+  os::exitProcess(1);
+}
+
 inline bool isErrorPending() {
   return MEMSHIFT_API(PeekAtLastError)() != Succeeded;
 }
@@ -130,28 +138,31 @@ template <class Function> bool attempt(Function Calls) {
   return false;
 }
 
+/// The last error belongs to a thread, so calls on another leave it as it is.
+/// Without a thread to be had, this one makes them.
+template <class Function> Status onHelperThread(Function Calls) {
+  struct HelperTask {
+    Function &Body;
+    Status Result;
+    static void *perform(void *Self) {
+      static_cast<HelperTask *>(Self)->Result =
+          static_cast<HelperTask *>(Self)->Body();
+      return nullptr;
+    }
+  } Task = {Calls, Succeeded};
+  os::Thread Helper;
+  if (os::startThread(&Helper, nullptr, HelperTask::perform, &Task) != 0)
+    return Calls();
+  os::joinThread(Helper, nullptr);
+  return Task.Result;
+}
+
 /// Makes calls at a place where the original program made none. Before HIP 7 a
-/// call that succeeds also replaces the last error. That error belongs to the
-/// thread, so while there is one, another thread makes the calls.
+/// call that succeeds also replaces the last error.
 template <class Function> Status keepingLastError(Function Calls) {
 #if defined(MEMSHIFT_AMD) && HIP_VERSION_MAJOR < 7
-  if (isErrorPending()) {
-    struct Errand {
-      Function &Body;
-      Status Result;
-
-      static void *perform(void *Self) {
-        static_cast<Errand *>(Self)->Result =
-            static_cast<Errand *>(Self)->Body();
-        return nullptr;
-      }
-    } Task = {Calls, Succeeded};
-    pthread_t Helper;
-    if (pthread_create(&Helper, nullptr, Errand::perform, &Task) == 0) {
-      pthread_join(Helper, nullptr);
-      return Task.Result;
-    }
-  }
+  if (isErrorPending())
+    return onHelperThread(Calls);
 #endif
   return Calls();
 }
@@ -162,7 +173,7 @@ inline Status raiseInvalidValue() { return MEMSHIFT_API(Malloc)(nullptr, 1); }
 
 inline Status raiseOutOfMemory() {
   void *Never = nullptr;
-  return MEMSHIFT_API(Malloc)(&Never, SIZE_MAX / 2);
+  return MEMSHIFT_API(Malloc)(&Never, MaxSize / 2);
 }
 
 /// Whether memory that the runtime does not track is pageable or pinned.
@@ -219,12 +230,15 @@ inline Capture captureOf(Stream Queue) {
 #ifdef MEMSHIFT_HIP
   (void)hipStreamGetCaptureInfo_v2(Queue, &State, &Found.Serial,
                                    &Found.Recorded);
+#elif CUDART_VERSION < 12000
+  (void)cudaStreamGetCaptureInfo_v2(Queue, &State, &Found.Serial,
+                                    &Found.Recorded);
 #else
   (void)cudaStreamGetCaptureInfo(Queue, &State, &Found.Serial, &Found.Recorded);
 #endif
   // A capture that has been spoiled has no graph, and will never run.
   if (!Found.Recorded)
-    Found.Recorded = reinterpret_cast<Graph>(UINTPTR_MAX);
+    Found.Recorded = reinterpret_cast<Graph>(MaxAddress);
   return Found;
 }
 
@@ -294,6 +308,34 @@ private:
   int Previous = 0;
   bool Switched;
 };
+
+/// Whether any thread is capturing a blocking stream of the current device. Any
+/// use of the legacy stream would spoil that capture.
+inline bool isLegacyStreamBarred() {
+  const auto Ask = []() -> Status {
+    auto State = MEMSHIFT_API(StreamCaptureStatusNone);
+    return MEMSHIFT_API(StreamIsCapturing)(legacyStream(), &State);
+  };
+  Status Answer = Succeeded;
+  int Device = 0;
+  if (!isErrorPending())
+    attempt([&] { return Answer = Ask(); });
+  else if (MEMSHIFT_API(GetDevice)(&Device) == Succeeded)
+    Answer = onHelperThread([&]() -> Status {
+      MEMSHIFT_TRY(MEMSHIFT_API(SetDevice)(Device));
+      return Ask();
+    });
+  return static_cast<int>(Answer) ==
+         static_cast<int>(MEMSHIFT_NATIVE(ErrorStreamCaptureImplicit));
+}
+
+/// Waits for the current device as cudaFree does, which a capture allows.
+inline Status waitByFreeing() {
+  const RelaxedCapture Relaxed;
+  void *Memory = nullptr;
+  MEMSHIFT_TRY(MEMSHIFT_API(Malloc)(&Memory, 1));
+  return MEMSHIFT_API(Free)(Memory);
+}
 
 } // namespace detail
 } // namespace memshift

@@ -1,0 +1,37 @@
+//===- RestoreMacros.h - Undoes SuspendMacros.h -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#pragma pop_macro("address")
+#pragma pop_macro("Array")
+#pragma pop_macro("at")
+#pragma pop_macro("Byte")
+#pragma pop_macro("Bytes")
+#pragma pop_macro("check")
+#pragma pop_macro("column")
+#pragma pop_macro("copy")
+#pragma pop_macro("Device")
+#pragma pop_macro("Element")
+#pragma pop_macro("Event")
+#pragma pop_macro("fill")
+#pragma pop_macro("Graph")
+#pragma pop_macro("greater")
+#pragma pop_macro("in")
+#pragma pop_macro("Item")
+#pragma pop_macro("Length")
+#pragma pop_macro("lesser")
+#pragma pop_macro("Lock")
+#pragma pop_macro("Mutex")
+#pragma pop_macro("Number")
+#pragma pop_macro("Offset")
+#pragma pop_macro("prefetch")
+#pragma pop_macro("Range")
+#pragma pop_macro("roundUp")
+#pragma pop_macro("row")
+#pragma pop_macro("Status")
+#pragma pop_macro("Stream")
+#pragma pop_macro("Thread")
+#pragma pop_macro("Type")
+#pragma pop_macro("Value")
