@@ -5,13 +5,16 @@
 //===----------------------------------------------------------------------===//
 //
 // A library function with no row is read like the user's code if its body is at
-// hand, which covers the standard templates. Otherwise its arguments escape.
+// hand, which covers the standard templates. Otherwise its arguments escape,
+// and so does a pointer that a row does not list.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Api/Api.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -21,16 +24,16 @@ namespace memshift::api {
 static constexpr Row allocator(StringLiteral Name, Memory Gives,
                                std::array<Argument, 8> Arguments = {Subject,
                                                                     Extent}) {
-  return {Name, Role::Allocate, Arguments, Ignored, Gives};
+  return {Name, Role::Allocate, Arguments, Unlisted, Gives};
 }
 
 static constexpr Row releaser(StringLiteral Name, Memory Takes) {
-  return {Name, Role::Free, {Subject}, Ignored, Takes};
+  return {Name, Role::Free, {Subject}, Unlisted, Takes};
 }
 
 static constexpr Row event(StringLiteral Name, Event::Kind Happens,
                            std::array<Argument, 8> Arguments = {}) {
-  return {Name, Role::Event, Arguments, Ignored, Memory::Host, Happens};
+  return {Name, Role::Event, Arguments, Unlisted, Memory::Host, Happens};
 }
 
 static constexpr Row hint(StringLiteral Name, Hint::Kind Hints,
@@ -39,9 +42,14 @@ static constexpr Row hint(StringLiteral Name, Hint::Kind Hints,
       .Name = Name, .Does = Role::Hint, .Arguments = Arguments, .Hints = Hints};
 }
 
-static constexpr Row library(StringLiteral Name, Role Does = Role::Offload,
-                             std::array<Argument, 8> Arguments = {Handle}) {
-  return {Name, Does, Arguments, DeviceUsed};
+/// The lowering of its Role sees to every argument.
+static constexpr Row generic(StringLiteral Name, Role Does) {
+  return {Name, Does, {}, Subject};
+}
+
+/// It gives back its first argument, and follows no other.
+static constexpr Row identity(StringLiteral Name) {
+  return {Name, Role::Identity, {Subject}, Ignored};
 }
 
 /// Its Arguments count from the one after the policy.
@@ -63,7 +71,8 @@ static constexpr Row Table[] = {
     allocator("gpuMallocPitch", Memory::Device, {Subject, Written}),
     allocator("gpuMallocFromPoolAsync", Memory::Device),
     allocator("memshift::malloc3D", Memory::Device, {Subject, Written}),
-    allocator("gpuMalloc3D", Memory::Device, {Subject}),
+    allocator("memshift::mallocPitched", Memory::Device, {Subject, Written}),
+    allocator("gpuMalloc3D", Memory::Device, {Subject, Ignored}),
     allocator("gpuMallocHost", Memory::Pinned),
     allocator("gpuHostAlloc", Memory::Pinned),
     allocator("gpuHostMalloc", Memory::Pinned),
@@ -94,8 +103,8 @@ static constexpr Row Table[] = {
     hint("portableMemAdvise", Hint::Advice, {Subject, Extent, Value, Destination}),
     hint("portableMemAdviseLocation", Hint::Advice, {Subject, Extent, Value, Destination}),
 
-    {"gpuLaunchKernel", Role::Launch, {Ignored, Ignored, Ignored, Ignored, Ignored, OnStream}},
-    {"gpuLaunchCooperativeKernel", Role::Launch, {Ignored, Ignored, Ignored, Ignored, Ignored, OnStream}},
+    {"gpuLaunchKernel", Role::Launch, {Subject, Ignored, Ignored, Subject, Ignored, OnStream}},
+    {"gpuLaunchCooperativeKernel", Role::Launch, {Subject, Ignored, Ignored, Subject, Ignored, OnStream}},
 
     event("gpuStreamDestroy", Event::Other, {Handle}),
     event("gpuDeviceSynchronize", Event::WaitForDevice),
@@ -117,7 +126,7 @@ static constexpr Row Table[] = {
     event("gpuStreamBeginCaptureToGraph", Event::BeginCapture, {OnStream, Value}),
     event("gpuStreamBeginCapture*", Event::BeginCapture, {OnStream}),
     event("gpuStreamEndCapture", Event::EndCapture, {OnStream, Written}),
-    event("gpuGraphInstantiate", Event::InstantiateGraph, {Written}),
+    event("gpuGraphInstantiate", Event::InstantiateGraph, {Written, Ignored, Written, Written}),
     event("gpuGraphInstantiateWithFlags", Event::InstantiateGraph, {Written}),
     event("gpuGraphLaunch", Event::LaunchGraph, {Ignored, OnStream}),
     event("gpuGraphInstantiate*", Event::EditGraph, {Written}),
@@ -136,61 +145,32 @@ static constexpr Row Table[] = {
     {"gpuMemGetInfo", Role::Access, {Written, Written}},
     // These take a kernel, and do not run it.
     {"gpuFunc*", Role::Access, {Used, Used, Used}},
-    {"gpuOccupancy*", Role::Access, {Used, Used}},
+    {"gpuOccupancy*", Role::Access, {Used, Used, Used}},
     {"atomic*", Role::Atomic, {Written}},
     {"*safeAtomicAdd", Role::Atomic, {Written}},
     {"unsafeAtomic*", Role::Atomic, {Written}},
     {"__ldg", Role::Element, {Read}},
     {"__sync_*", Role::Atomic, {Written}},
 
-    {"gpuIpc*", Role::NeedsDevice},
-    {"gpuFreeAsync", Role::NeedsDevice},
-    {"gpuMemcpyPeer*", Role::NeedsDevice},
-    {"gpuPointerGetAttribute*", Role::NeedsDevice},
-    {"gpuMemGetAddressRange", Role::NeedsDevice},
-    {"gpuGraphAdd*", Role::NeedsDevice},
-    {"cuIpc*", Role::NeedsDevice},
-    {"cuMem*", Role::NeedsDevice},
-    {"cuPointer*", Role::NeedsDevice},
-    {"cuFile*", Role::NeedsDevice},
-    {"nccl*", Role::NeedsDevice},
-    {"nvshmem*", Role::NeedsDevice},
+    generic("gpuIpc*", Role::NeedsDevice),
+    generic("gpuFreeAsync", Role::NeedsDevice),
+    generic("gpuMemcpyPeer*", Role::NeedsDevice),
+    generic("gpuPointerGetAttribute*", Role::NeedsDevice),
+    generic("gpuMemGetAddressRange", Role::NeedsDevice),
+    generic("gpuGraphAdd*", Role::NeedsDevice),
+    generic("cuIpc*", Role::NeedsDevice),
+    generic("cuMem*", Role::NeedsDevice),
+    generic("cuPointer*", Role::NeedsDevice),
+    generic("cuFile*", Role::NeedsDevice),
+    generic("nccl*", Role::NeedsDevice),
+    generic("nvshmem*", Role::NeedsDevice),
 
-    // These libraries go by "cu" and "hip". Their rows say "gpu" for both.
-    {"gpu*SetStream", Role::SetStream, {Handle, OnStream}},
-    {"gpu*SetPointerMode", Role::SwitchSide, {Handle, Value}},
-    {"gpurandCreateGeneratorHost", Role::SwitchSide},
-    library("gpublasSetVector", Role::BlockingOffload, {Ignored, Ignored, Read}),
-    library("gpublasSetMatrix", Role::BlockingOffload, {Ignored, Ignored, Ignored, Read}),
-    library("gpublasGetVector", Role::BlockingOffload, {Ignored, Ignored, Ignored, Ignored, Written}),
-    library("gpublasGetMatrix", Role::BlockingOffload, {Ignored, Ignored, Ignored, Ignored, Ignored, Written}),
-    {"gpusparseCreate*", Role::Describe},
-    {"gpusparse*SetPointers", Role::Describe},
-    {"gpusparse*SetValues", Role::Describe},
-    {"gpusparseDestroy*", Role::Access},
-    {"gpusparseSpMatGetSize", Role::Access, {Ignored, Written, Written, Written}},
-    {"gpusparse*SetStridedBatch", Role::Access},
-    {"gpusparseSpMatSetAttribute", Role::Access, {Ignored, Ignored, Read}},
-    library("gpublas*dot", Role::BlockingOffload),
-    library("gpublas*dotc", Role::BlockingOffload),
-    library("gpublas*dotu", Role::BlockingOffload),
-    library("gpublas*nrm2", Role::BlockingOffload),
-    library("gpublas*asum", Role::BlockingOffload),
-    library("gpublas*amax", Role::BlockingOffload),
-    library("gpublas*amin", Role::BlockingOffload),
-    library("gpublas*"),
-    library("gpusparse*"),
-    library("gpusolverDn*"),
-    library("gpufftExec*"),
-    library("gpurandGenerate*"),
-    library("cub::Device*", Role::Offload, {}),
-
-    {"thrust::device_pointer_cast", Role::Adaptor},
-    {"thrust::device_ptr", Role::Adaptor},
-    {"thrust::make_tuple", Role::Adaptor},
-    {"thrust::*_iterator", Role::Adaptor},
-    {"thrust::operator+", Role::Adaptor},
-    {"thrust::operator-", Role::Adaptor},
+    generic("thrust::device_pointer_cast", Role::Adaptor),
+    generic("thrust::device_ptr", Role::Adaptor),
+    generic("thrust::make_tuple", Role::Adaptor),
+    generic("thrust::*_iterator", Role::Adaptor),
+    generic("thrust::operator+", Role::Adaptor),
+    generic("thrust::operator-", Role::Adaptor),
     // An iterator whose role is not given may be written, unless it is const.
     algorithm("thrust::reduce", {Read, Read}),
     algorithm("thrust::transform_reduce", {Read, Read}),
@@ -243,30 +223,30 @@ static constexpr Row Table[] = {
     message("MPI_File_read"), message("MPI_File_read_all"), message("MPI_File_read_at"), message("MPI_File_read_at_all"),
     message("MPI_File_write"), message("MPI_File_write_all"), message("MPI_File_write_at"), message("MPI_File_write_at_all"),
 
-    {"pthread_create", Role::Spawn, {Written, Ignored, Subject}},
-    {"thread::thread", Role::Spawn, {Ignored, Subject}},
+    {"pthread_create", Role::Spawn, {Written, Ignored, Subject, Subject}},
+    {"thread::thread", Role::Spawn, {Ignored, Subject}, Subject},
     event("pthread_join", Event::JoinThread, {Ignored, Written}),
-    event("thread::join", Event::JoinThread),
+    event("thread::join", Event::JoinThread, {Ignored}),
 
     // The runtime of an earlier rewrite, which lets other pointers through.
-    allocator("memshift::allocate*", Memory::Host),
+    allocator("memshift::allocate*", Memory::Host, {Subject, Extent, Ignored, Ignored, Ignored}),
     allocator("memshift::mallocHost", Memory::Host),
     {"memshift::release", Role::Free, {Subject}},
-    {"memshift::in", Role::Identity},
-    {"memshift::inout", Role::Identity},
-    {"memshift::address", Role::Identity},
-    {"memshift::deep*", Role::Identity},
-    {"memshift::kept", Role::Identity},
-    {"memshift::*Kept", Role::Identity},
-    {"memshift::writing", Role::Access},
-    {"memshift::arguments", Role::List},
-    {"ArgumentArray::*", Role::Access},
-    {"memshift::host*", Role::Identity},
+    identity("memshift::in"),
+    identity("memshift::inout"),
+    identity("memshift::address"),
+    identity("memshift::deep*"),
+    identity("memshift::kept"),
+    identity("memshift::*Kept"),
+    {"memshift::writing", Role::Access, {}, Ignored},
+    generic("memshift::arguments", Role::List),
+    {"ArgumentArray::*", Role::Access, {}, Ignored},
+    identity("memshift::host*"),
     {"memshift::copy", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction}},
     {"memshift::copyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
     {"memshift::fill", Role::Transfer, {Overwritten, Ignored, Extent}},
     {"memshift::fillAsync", Role::Transfer, {Overwritten, Ignored, Extent, OnStream}},
-    event("memshift::graphInstantiate*", Event::InstantiateGraph, {Written}),
+    event("memshift::graphInstantiate*", Event::InstantiateGraph, {Written, Ignored, Written, Written}),
     event("memshift::graphLaunch", Event::LaunchGraph, {Ignored, OnStream}),
     event("memshift::deviceReset", Event::ResetDevice),
     allocator("memshift::mallocManaged", Memory::Managed),
@@ -279,9 +259,9 @@ static constexpr Row Table[] = {
     allocator("memshift::mallocSystem", Memory::Host),
     {"memshift::freeSystem", Role::Free, {Subject}},
     {"memshift::freeHost", Role::Free, {Subject}},
-    {"memshift::check*", Role::Check},
-    {"memshift::row", Role::Step},
-    {"memshift::at", Role::Step},
+    {"memshift::check*", Role::Check, {}, Ignored},
+    {"memshift::row", Role::Step, {Subject}, Ignored},
+    {"memshift::at", Role::Step, {Subject}, Ignored},
     {"memshift::copyRows", Role::BlockingTransfer, {Written, Ignored, Read, Ignored, Ignored, Ignored, Direction}},
     {"memshift::copyRowsAsync", Role::Transfer, {Written, Ignored, Read, Ignored, Ignored, Ignored, Direction, OnStream}},
     {"memshift::fillRows", Role::Transfer, {Written}},
@@ -292,15 +272,15 @@ static constexpr Row Table[] = {
     allocator("aligned_alloc", Memory::Host, {Alignment, Extent}),
     allocator("alloca", Memory::Host, {}),
     allocator("posix_memalign", Memory::Host, {Subject, Alignment, Extent}),
-    allocator("operator new*", Memory::Host, {}),
+    allocator("operator new*", Memory::Host, {Ignored, Ignored, Ignored}),
     allocator("operator_new", Memory::Host, {}),
     {"realloc", Role::Reallocate, {Subject}},
     {"free", Role::Free, {Subject}},
-    {"operator delete*", Role::Free, {Subject}},
+    {"operator delete*", Role::Free, {Subject, Ignored, Ignored}},
     {"operator_delete", Role::Free, {Subject}},
-    event("setjmp", Event::HiddenJump),
-    event("_setjmp", Event::HiddenJump),
-    event("__sigsetjmp", Event::HiddenJump),
+    event("setjmp", Event::HiddenJump, {Ignored}),
+    event("_setjmp", Event::HiddenJump, {Ignored}),
+    event("__sigsetjmp", Event::HiddenJump, {Ignored}),
 
     {"memcpy", Role::Copy, {Overwritten, Read, Extent}},
     {"memmove", Role::Copy, {Overwritten, Read, Extent}},
@@ -339,24 +319,24 @@ static constexpr Row Table[] = {
     {"fscanf", Role::Access, {Ignored, Read}, Written},
     {"sscanf", Role::Access, {Read, Read}, Written},
     {"puts", Role::Access, {Read}},
-    {"fputs", Role::Access, {Read}},
-    {"fgets", Role::Search, {Written}},
-    {"fread", Role::Access, {Written, Limit, Limit}},
-    {"fwrite", Role::Access, {Read, Limit, Limit}},
+    {"fputs", Role::Access, {Read, Ignored}},
+    {"fgets", Role::Search, {Written, Ignored, Ignored}},
+    {"fread", Role::Access, {Written, Limit, Limit, Ignored}},
+    {"fwrite", Role::Access, {Read, Limit, Limit, Ignored}},
     {"read", Role::Access, {Ignored, Written, Limit}},
     {"pread", Role::Access, {Ignored, Written, Limit}},
     {"write", Role::Access, {Ignored, Read, Limit}},
     {"pwrite", Role::Access, {Ignored, Read, Limit}},
 
-    {"move", Role::Identity},
-    {"forward", Role::Identity},
-    {"move_if_noexcept", Role::Identity},
-    {"as_const", Role::Identity},
-    {"addressof", Role::Identity},
-    {"__addressof", Role::Identity},
-    {"launder", Role::Identity},
-    {"assume_aligned", Role::Identity},
-    {"swap", Role::Swap},
+    identity("move"),
+    identity("forward"),
+    identity("move_if_noexcept"),
+    identity("as_const"),
+    identity("addressof"),
+    identity("__addressof"),
+    identity("launder"),
+    identity("assume_aligned"),
+    {"swap", Role::Swap, {Subject, Subject}},
 
     // The library is compiled with these, so their bodies are not at hand.
     {"basic_istream::*", Role::Search, {Ignored, Used}},
@@ -374,47 +354,62 @@ static StringRef withoutSuffix(StringRef Name) {
   return Name;
 }
 
+ArrayRef<Row> runtimeRows() { return Table; }
+
+Mode modeOf(Argument Role) {
+  if (is_contained({Read, DeviceRead, TableRead, DescriptorRead, ScalarRead},
+                   Role))
+    return Mode::Read;
+  if (is_contained({Written, DeviceWritten, TableWritten, DescriptorWritten,
+                    ScalarWritten, Generated},
+                   Role))
+    return Mode::Write;
+  return Role == Overwritten ? Mode::Overwrite : Mode::None;
+}
+
+bool isOnDevice(Argument Role) {
+  return is_contained({DeviceRead, DeviceWritten, DeviceUsed, DeviceAddress,
+                       TableRead, TableWritten, DescriptorRead,
+                       DescriptorWritten, Kept, Generated},
+                      Role);
+}
+
+namespace {
+
+struct RowIndex {
+  RowIndex() {
+    constexpr size_t MaxAlternatives = 64;
+    for (const Row &R : concat<const Row>(runtimeRows(), libraryRows()))
+      if (R.Name.find_first_of("*[{") == StringRef::npos)
+        ByName[R.Name] = &R;
+      else
+        Patterns.emplace_back(
+            cantFail(GlobPattern::create(R.Name, MaxAlternatives)), &R);
+  }
+
+  StringMap<const Row *> ByName;
+  std::vector<std::pair<GlobPattern, const Row *>> Patterns;
+};
+
+} // namespace
+
 static const Row *find(StringRef Name) {
-  static const StringMap<const Row *> ByName = [] {
-    StringMap<const Row *> Rows;
-    for (const Row &R : Table)
-      Rows[R.Name] = &R;
-    return Rows;
-  }();
-  if (const Row *Exact = ByName.lookup(Name))
+  static const RowIndex Index;
+  if (const Row *Exact = Index.ByName.lookup(Name))
     return Exact;
-  const Row *Family = find_if(Table, [&](const Row &R) {
-    const auto [Prefix, Suffix] = R.Name.split('*');
-    StringRef Rest = Name;
-    return Prefix != R.Name && Rest.consume_front(Prefix) &&
-           Rest.ends_with(Suffix);
-  });
-  return Family == std::end(Table) ? nullptr : Family;
+  for (const auto &[Pattern, Family] : Index.Patterns)
+    if (Pattern.match(Name))
+      return Family;
+  return nullptr;
 }
 
 StringRef libraryOf(StringRef Function) {
   if (Function.consume_front("cu") || Function.consume_front("hip"))
-    for (const StringRef Library : {"blas", "sparse", "solver", "fft", "rand"})
+    for (const StringRef Library :
+         {"blasLt", "blas", "sparse", "solver", "fft", "rand"})
       if (Function.starts_with(Library))
         return Library;
   return "";
-}
-
-bool isHostParameter(StringRef Function, StringRef Parameter) {
-  static const Regex Scalar(
-      "^(alpha|beta|result|[Ll]work.*|h_.*|.*[Hh]ost.*|.*[sS]ize.*|.*_array|"
-      "workspaceInBytes.*|position|tol|threshold|boost_val|._coeff|nnzC|"
-      "num_prods|ncolors|fractionToColor|meig.*|n?iters?|residual.*|"
-      "executed_sweeps)$");
-  // A rotation takes and gives numbers by these names.
-  static const Regex Rotation("rot(m|g|mg)?(Ex)?(_v2)?(_64)?$");
-  if (Rotation.match(Function))
-    return Parameter != "x" && Parameter != "y";
-  return Scalar.match(Parameter) ||
-         (libraryOf(Function) == "blas" && Parameter == "info" &&
-          !Function.contains_insensitive("getrf") &&
-          !Function.contains_insensitive("getri") &&
-          !Function.contains_insensitive("matinv"));
 }
 
 bool isDescriptor(StringRef Type) {

@@ -10,11 +10,14 @@
 #include "Model/Op.h"
 #include "llvm/ADT/StringMap.h"
 #include <array>
+#include <optional>
 
 namespace memshift::api {
 
 /// What a call does with one argument.
 enum Argument : uint8_t {
+  /// The row does not say. A pointer escapes.
+  Unlisted,
   /// Nothing that matters. A pointer is not followed or kept.
   Ignored,
   /// The pointee, on the side that makes the call; in a Transfer, on the
@@ -28,7 +31,22 @@ enum Argument : uint8_t {
   DeviceRead,
   DeviceWritten,
   DeviceUsed,
-  /// The pointer that is freed or hinted at, or the place for a new one.
+  /// An array of the device's whose contents the call leaves alone.
+  DeviceAddress,
+  /// The device reads a table of pointers, and reads or writes their arrays.
+  TableRead,
+  TableWritten,
+  /// The same for the arrays that a descriptor has Kept.
+  DescriptorRead,
+  DescriptorWritten,
+  Kept,
+  /// Like Read and Written, unless the program switches the library.
+  ScalarRead,
+  ScalarWritten,
+  /// Like DeviceWritten, unless the program switches the library.
+  Generated,
+  /// What the Role of the row is about, such as the pointer that is freed or
+  /// returned, or the place for a new one.
   Subject,
   /// A factor of the number of bytes.
   Extent,
@@ -48,15 +66,16 @@ enum Argument : uint8_t {
   /// stream that is destroyed.
   Handle,
   Alignment,
+  /// The enumerator of the attribute that is set.
+  Attribute,
 };
 
-inline Mode modeOf(Argument Role) {
-  if (Role == Read || Role == DeviceRead)
-    return Mode::Read;
-  if (Role == Written || Role == DeviceWritten)
-    return Mode::Write;
-  return Role == Overwritten ? Mode::Overwrite : Mode::None;
-}
+/// None if the role does not say, or if nothing is touched.
+Mode modeOf(Argument Role);
+bool isOnDevice(Argument Role);
+
+/// The roles of all the arguments of one overload.
+using Signature = llvm::SmallVector<Argument, 24>;
 
 enum class Role : uint8_t {
   /// It touches its arguments, and keeps none.
@@ -87,8 +106,7 @@ enum class Role : uint8_t {
   List,
   Hint,
   Event,
-  /// Either side uses its pointers, and neither keeps them. One that the row
-  /// gives no role has that of Rest.
+  /// Either side uses its pointers, and neither keeps them.
   Offload,
   /// Like Offload, and it returns when its work is done.
   BlockingOffload,
@@ -114,18 +132,34 @@ enum class Role : uint8_t {
 
 struct Row {
   /// A call of the CUDA and HIP runtimes has "gpu" for its prefix. A member is
-  /// "class::name", and a "*" matches any text. The first row that matches
-  /// counts.
+  /// "class::name", and the whole is an llvm::GlobPattern. A plain name counts
+  /// before a pattern, and a pattern before those after it.
   llvm::StringLiteral Name;
   Role Does = Role::Access;
   std::array<Argument, 8> Arguments = {};
-  /// For the arguments after a "...".
-  Argument Rest = Ignored;
+  /// For the arguments that are Unlisted above, and those after a "...".
+  Argument Rest = Unlisted;
   /// Or, for a Free, takes.
   Memory Gives = Memory::Host;
   Event::Kind Happens = Event::Other;
   Hint::Kind Hints = Hint::Prefetch;
+  /// Set in place of Arguments for a library's call. See Libraries.cpp.
+  llvm::StringLiteral Signatures = "";
+  /// Otherwise an Offload with no Handle and no stream may use any stream.
+  bool UsesDefaultStream = false;
+
+  Argument roleOf(size_t Index) const {
+    return Index < Arguments.size() && Arguments[Index] != Unlisted
+               ? Arguments[Index]
+               : Rest;
+  }
+  /// The one of the Signatures that has Count arguments.
+  std::optional<Signature> signature(size_t Count) const;
 };
+
+/// The table, in two parts.
+llvm::ArrayRef<Row> runtimeRows();
+llvm::ArrayRef<Row> libraryRows();
 
 struct Match {
   const Row *Found = nullptr;
@@ -135,10 +169,6 @@ struct Match {
 /// Name is a library function's own, qualified only by its class or by
 /// "memshift::", "thrust::" or "cub::".
 Match lookUp(llvm::StringRef Name);
-
-/// Whether a parameter of an Offload is on the host, unless its library is
-/// switched. The libraries tell only by its name.
-bool isHostParameter(llvm::StringRef Function, llvm::StringRef Parameter);
 
 /// Whether a library's type of that name is a handle that keeps arrays.
 bool isDescriptor(llvm::StringRef Type);

@@ -1,4 +1,5 @@
-// Libraries that use the device. The simulator lacks them.
+// Libraries that use the device: the text, and what is refused. The programs
+// in test/Libraries check results.
 //
 // RUN: %compare --no-run --spellings=tracked %s %S/Inputs/Libraries.h \
 // RUN:   | FileCheck %s
@@ -9,6 +10,10 @@
 #include "Scenarios.h"
 
 // CHECK-DAG: 'fetched' stays managed: it is passed to 'cusparseDnVecGetValues'
+// CHECK-DAG: 'pending' stays managed: it is passed to 'cublasGetVectorAsync'
+// CHECK-DAG: 'reshaped' stays managed: it is passed to 'cublasSscal_v2'
+// CHECK-DAG: 'unheard' stays managed: it is passed to 'cublasSblend'
+// CHECK-DAG: 'scale' stays managed: {{.*}}on either side
 // CHECK-DAG: 'late' stays managed: it is passed to 'MPI_Irecv'
 
 // CHECK-LABEL: void blas(
@@ -36,7 +41,7 @@ void blas(cublasHandle_t handle) {
   printf("%f\n", x[0]);
 }
 
-// CHECK:      cublasSgemmBatched(handle, memshift::deepIn(in, memshift::anyStream), memshift::deepInout(out, memshift::anyStream), 1);
+// CHECK:      cublasSmatinvBatched(handle, 2, memshift::deepIn(in, memshift::anyStream), 2, memshift::deepInout(out, memshift::anyStream), 2, nullptr, 1);
 // CHECK:      memshift::hostRead(c,
 void batches(cublasHandle_t handle) {
   float *a, *c, **in, **out;
@@ -46,27 +51,27 @@ void batches(cublasHandle_t handle) {
   cudaMallocManaged(&out, sizeof c);
   *in = a;
   *out = c;
-  cublasSgemmBatched(handle, in, out, 1);
+  cublasSmatinvBatched(handle, 2, in, 2, out, 2, nullptr, 1);
   cudaDeviceSynchronize();
   printf("%f\n", c[1]);
 }
 
-// CHECK:      cusparseCreateDnVec(&from, N, memshift::kept(x, &from));
+// CHECK:      cusparseCreateDnVec(&from, N, memshift::kept(x, &from), 0);
 // CHECK:      cusparseDnVecSetValues(to, memshift::kept(y, to));
 // CHECK:      memshift::hostWrite(x, round, 1);
-// CHECK:      cusparseSpMV(handle, &one, memshift::inKept(from, memshift::anyStream), memshift::inoutKept(to, memshift::anyStream));
+// CHECK:      cusparseSpMV(handle, 0, &one, nullptr, memshift::inKept(from, memshift::anyStream), &one, memshift::inoutKept(to, memshift::anyStream), 0, 0, nullptr);
 // CHECK:      memshift::hostRead(y, round, 1);
 void descriptors(cusparseHandle_t handle) {
   float *x, *y, one = 1;
   cudaMallocManaged(&x, BYTES);
   cudaMallocManaged(&y, BYTES);
   cusparseDnVecDescr_t from, to;
-  cusparseCreateDnVec(&from, N, x);
-  cusparseCreateDnVec(&to, N, nullptr);
+  cusparseCreateDnVec(&from, N, x, 0);
+  cusparseCreateDnVec(&to, N, nullptr, 0);
   cusparseDnVecSetValues(to, y);
   for (int round = 0; round < N; ++round) {
     x[round] = 1;
-    cusparseSpMV(handle, &one, from, to);
+    cusparseSpMV(handle, 0, &one, nullptr, from, &one, to, 0, 0, nullptr);
     cudaDeviceSynchronize();
     printf("%f\n", y[round]);
   }
@@ -77,7 +82,7 @@ void descriptorGivesItsPointerBack() {
   float *fetched;
   cudaMallocManaged(&fetched, BYTES); // @refused
   cusparseDnVecDescr_t vector;
-  cusparseCreateDnVec(&vector, N, fetched);
+  cusparseCreateDnVec(&vector, N, fetched, 0);
   void *values;
   cusparseDnVecGetValues(vector, &values);
 }
@@ -100,7 +105,25 @@ void others(hiprandGenerator_st *generator, int plan) {
   MPI_Irecv(late, N, 0, 0, 0, 0, &request);
 }
 
+void undescribed(cublasHandle_t handle) {
+  float *x, *pending, *reshaped, *unheard, *scale;
+  cudaMallocManaged(&x, BYTES);
+  cudaMallocManaged(&pending, BYTES);  // @refused
+  cudaMallocManaged(&reshaped, BYTES); // @refused
+  cudaMallocManaged(&unheard, BYTES);  // @refused
+  cudaMallocManaged(&scale, BYTES);    // @refused
+  cublasGetVectorAsync(N, 4, nullptr, 1, pending, 1, nullptr);
+  cublasSscal_v2(handle, N, reshaped);
+  cublasSblend(handle, N, unheard);
+  const int onDevice = 1;
+  cublasLtMatmulDescSetAttribute(nullptr, CUBLASLT_MATMUL_DESC_POINTER_MODE,
+                                 &onDevice, sizeof onDevice);
+  cublasLtMatrixTransform(nullptr, nullptr, scale, x, nullptr, scale, nullptr,
+                          nullptr, x, nullptr, nullptr);
+}
+
 int main() {
+  undescribed(nullptr);
   blas(nullptr);
   batches(nullptr);
   descriptors(nullptr);

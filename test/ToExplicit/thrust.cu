@@ -1,4 +1,5 @@
-// Thrust and CUB. The simulator lacks them.
+// Thrust and CUB: the text, and what is refused. The programs in test/Libraries
+// check results.
 //
 // RUN: %compare --no-run --spellings=tracked %s -- --extended-lambda \
 // RUN:   | FileCheck %s
@@ -14,6 +15,7 @@
 #include <thrust/sort.h>
 #include <thrust/transform.h>
 
+// CHECK-DAG: 'rerouted' stays managed: it is passed to 'for_each'
 // CHECK-DAG: 'unwrapped' stays managed: it is passed to 'raw_pointer_cast'
 
 // CHECK-LABEL: void policies()
@@ -110,7 +112,29 @@ void functorDoesNotChooseTheSide() {
   show(cells, N);
 }
 
+// Thrust calls this in place of its own for_each.
+struct Rerouting : thrust::device_execution_policy<Rerouting> {};
+template <typename Iterator, typename Function>
+Iterator for_each(Rerouting, Iterator first, Iterator last, Function run) {
+  for (; first != last; ++first)
+    run(*first);
+  return last;
+}
+
+struct Halve {
+  __host__ __device__ void operator()(int &value) const { value /= 2; }
+};
+
+void policyWithItsOwnAlgorithm() {
+  int *rerouted;
+  cudaMallocManaged(&rerouted, BYTES); // @refused
+  ramp(rerouted, N);
+  thrust::for_each(Rerouting(), rerouted, rerouted + N, Halve());
+  show(rerouted, N);
+}
+
 int main(int argc, char **argv) {
+  SCENARIO(policyWithItsOwnAlgorithm);
   SCENARIO(policies);
   SCENARIO(functors);
   SCENARIO(devicePointers);

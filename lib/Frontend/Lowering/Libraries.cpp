@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/ThrustSystems.h"
 
 using clang::QualType;
 using llvm::StringRef;
@@ -21,47 +22,72 @@ callOperators(const clang::CXXRecordDecl *Class) {
   return Found;
 }
 
-/// Whether the full name of the type of E has Word in it.
-static bool hasInType(const clang::Expr *E, StringRef Word) {
-  return E && StringRef(E->IgnoreParenImpCasts()
-                            ->getType()
-                            .getCanonicalType()
-                            .getAsString())
-                  .contains(Word);
+/// Whether a functor of the call takes a reference, and so may write the input.
+static bool mayWriteInput(const UnitLowering &Unit,
+                          const clang::FunctionDecl *Callee) {
+  for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Callee))
+    for (const clang::FunctionDecl *Run : callOperators(Class))
+      for (const clang::ParmVarDecl *Taken : Run->parameters())
+        if (Taken->getType()->isReferenceType() &&
+            !Taken->getType()->getPointeeType().isConstQualified())
+          return true;
+  return false;
 }
 
-/// The side that an iterator of type T is for, unless it suits either or is no
-/// iterator.
-static std::optional<Memory> sideOfIterator(QualType T) {
-  const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
-  if (!Class || !Class->hasDefinition())
-    return T->isObjectPointerType() ? std::optional(Memory::Host)
-                                    : std::nullopt;
-  if (const auto *Facade =
-          dyn_cast<clang::ClassTemplateSpecializationDecl>(Class);
-      Facade && Facade->getName() == "iterator_facade") {
-    const std::string System =
-        Facade->getTemplateArgs()[2].getAsType().getAsString();
-    if (StringRef(System).contains("any_system"))
-      return std::nullopt;
-    return StringRef(System).contains("cuda_cub") ||
-                   StringRef(System).contains("hip_rocprim")
-               ? Memory::Device
-               : Memory::Host;
-  }
-  for (const clang::CXXBaseSpecifier &Base : Class->bases())
-    if (const std::optional<Memory> Side = sideOfIterator(Base.getType()))
-      return Side;
-  return isStandard(Class) && Class->getName().contains("iterator")
-             ? std::optional(Memory::Host)
-             : std::nullopt;
+static bool isObject(const clang::Expr *E) {
+  return E && E->isPRValue() && E->getType()->isRecordType();
+}
+
+/// Whether an argument of type T can have the role. A handle is an integer in
+/// one library and a `void *` in another.
+static bool canHave(const UnitLowering &Unit, QualType T, api::Argument Role) {
+  if (Role == api::OnStream)
+    return T->isPointerType();
+  return Role == api::Unlisted || Role == api::Ignored || Role == api::Handle ||
+         Unit.isPointer(T);
+}
+
+/// The overload of Row that Callee is. Another release of the library may have
+/// one that the row does not know.
+static std::optional<api::Signature>
+signatureOf(const UnitLowering &Unit, const clang::FunctionDecl *Callee,
+            const api::Row &Row) {
+  llvm::ArrayRef<clang::ParmVarDecl *> Parameters = Callee->parameters();
+  // hipCUB and the older CUB end each call with a flag for debugging.
+  if (!Parameters.empty() && Parameters.back()->getType()->isBooleanType())
+    Parameters.consume_back();
+  if (Row.Signatures.empty())
+    return api::Signature(Parameters.size(), Row.Rest);
+  std::optional<api::Signature> Roles = Row.signature(Parameters.size());
+  if (Roles && !all_of(zip_equal(Parameters, *Roles), [&](const auto &Pair) {
+        const QualType T = std::get<0>(Pair)->getType();
+        return T->isRecordType() ? std::get<1>(Pair) != api::OnStream
+                                 : canHave(Unit, T, std::get<1>(Pair));
+      }))
+    return std::nullopt;
+  return Roles;
+}
+
+/// Whether a call that sets something in a library may set the pointer mode to
+/// the device's. Mode and Attribute are null if the call has no such argument.
+static bool maySwitch(const Expr *Mode, const clang::Expr *Attribute) {
+  // 0 is the mode in which scalars are on the host.
+  if (Mode)
+    return constantValue(Mode) != 0;
+  // The attribute's number differs between vendors and kinds of descriptor.
+  const auto *Name = dyn_cast_if_present<clang::DeclRefExpr>(
+      Attribute ? Attribute->IgnoreParenImpCasts() : nullptr);
+  return !Name || !isa<clang::EnumConstantDecl>(Name->getDecl()) ||
+         Name->getDecl()->getName().ends_with("_DESC_POINTER_MODE");
 }
 
 const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
                                              const api::Row &Row) {
   // It is kept beside the handle, in a field that no real object has.
   static constexpr int64_t Beside = 1 << 30;
-  const Expr *Handle = Site.with(Row, api::Handle).Value;
+  const Expr *Handle = Row.Signatures.empty()
+                           ? Site.with(Row, api::Handle).Value
+                           : Site.Arguments.front().Value;
   return Handle && Handle->K == Expr::Load ? slot(Handle->base(), Beside)
                                            : nullptr;
 }
@@ -108,30 +134,31 @@ void FunctionLowering::give(const CallSite &Site,
                             const CallSite::Argument &Argument,
                             api::Argument Role, Offload &Work) {
   if (!Unit.isPointer(Argument.Type) || Role == api::Ignored ||
-      Role == api::Handle)
+      Role == api::Handle || Role == api::OnStream)
     return;
-  const bool IsDevices = Role >= api::DeviceRead && Role <= api::DeviceUsed;
-  QualType T = Argument.Type->getPointeeType();
-  const bool IsDescriptor = api::isDescriptor(Argument.Type.getAsString());
-  const bool IsTable = T->isPointerType() && !IsDescriptor;
-  Mode How = modeOf(Role);
-  if (How == Mode::None)
-    How = (IsTable ? T->getPointeeType() : T).isConstQualified() ? Mode::Read
-                                                                 : Mode::Write;
-  if (Argument.Source && Argument.Source->isPRValue() &&
-      Argument.Source->getType()->isRecordType())
+  if (Role == api::Unlisted)
+    return emit(Escape{Argument.Value, unknownEffect(Site)});
+  const bool IsDevices = isOnDevice(Role);
+  if (isObject(Argument.Source))
     return giveObject(Site, Argument, IsDevices,
                       Role == api::DeviceRead ? Mode::Read : Mode::Write, Work);
-  if (IsDescriptor && IsDevices && Unit.Facts.Tracks == Focus::Managed)
+
+  const QualType T = Argument.Type->getPointeeType();
+  Mode How = modeOf(Role);
+  if (Role == api::Used || Role == api::DeviceUsed)
+    How = T.isConstQualified() ? Mode::Read : Mode::Write;
+  const bool IsDescriptor =
+      Role == api::DescriptorRead || Role == api::DescriptorWritten;
+  const bool IsTable = Role == api::TableRead || Role == api::TableWritten;
+  const bool CanTranslate = Unit.Facts.Tracks == Focus::Managed;
+  if (IsDescriptor && CanTranslate)
     return Work.Operands.push_back({Pool.loadPointer(slot(Argument.Value, 0)),
                                     How, NoId, spell(Argument.Source),
                                     Operand::Described});
 
-  // A library may follow a table of pointers, but cannot be shown a record's.
+  // Only a table is known to be followed and not copied or changed.
   if (IsDescriptor || T->isFunctionType() ||
-      (!Unit.pointerSlots(T).empty() &&
-       !(IsTable && IsDevices && T.isConstQualified() &&
-         Unit.Facts.Tracks == Focus::Managed)))
+      (!Unit.pointerSlots(T).empty() && !(IsTable && CanTranslate)))
     emit(Escape{Argument.Value, unknownEffect(Site)});
   if (Argument.Type->isReferenceType())
     assumeUsed(Argument);
@@ -145,10 +172,6 @@ void FunctionLowering::give(const CallSite &Site,
 const Expr *FunctionLowering::finish(const CallSite &Site, Offload Work) {
   Work.Name = Site.Callee->getNameAsString();
   Work.IsPure = textOf(Site, Vendor::Cuda).IsPure;
-  // A call that asks for the size of its workspace touches no array.
-  if (StringRef(Work.Name).contains("ufferSize"))
-    for (Operand &Given : Work.Operands)
-      Given.How = Mode::None;
   emit(Event{});
   const bool UsesDevice = !Work.Operands.empty() || Work.On.Value;
   if (UsesDevice)
@@ -174,72 +197,69 @@ FunctionLowering::callDescribed(const CallSite &Site,
 
 const Expr *FunctionLowering::offload(const CallSite &Site,
                                       const api::Row &Row) {
+  const std::optional<api::Signature> Roles =
+      signatureOf(Unit, Site.Callee, Row);
+  if (!Roles)
+    return callUnseenLibrary(Site);
   Offload Work{.Blocks = Row.Does == Role::BlockingOffload};
-  const std::string Name = Site.Callee->getNameAsString();
-  if (llvm::is_contained(Row.Arguments, api::Handle)) {
-    const Expr *Kept = streamOfHandle(Site, Row);
-    Work.On = {.IsDefault = false,
-               .Value = Kept ? load(Kept, Ctx.getSizeType()) : Pool.unknown()};
-  }
-  for (const CallSite::Argument &Argument : Site.Arguments)
-    if (StringRef(Argument.Type.getAsString()).ends_with("Stream_t"))
+  if (any_of(*Roles, api::isOnDevice) && !Row.UsesDefaultStream)
+    Work.On = {.IsDefault = false, .Value = Pool.unknown()};
+  for (const auto [Argument, Role] : zip(Site.Arguments, *Roles))
+    if (Role == api::OnStream)
       Work.On = stream(Argument);
+    else if (Role == api::Handle && Work.On.Value)
+      if (const Expr *Kept = streamOfHandle(Site, Row))
+        Work.On.Value = load(Kept, Ctx.getSizeType());
 
-  for (const auto [I, Argument, Parameter] :
-       enumerate(Site.Arguments, Site.Callee->parameters())) {
-    api::Argument Role =
-        I < Row.Arguments.size() ? Row.Arguments[I] : api::Ignored;
-    const bool IsScalar = api::isHostParameter(Name, Parameter->getName());
-    if (Role == api::Ignored && Row.Rest == api::DeviceUsed)
-      Role = IsScalar                                ? api::Used
-             : Parameter->getName().ends_with("_in") ? api::DeviceRead
-                                                     : api::DeviceUsed;
-    give(Site, Argument, Role == api::Ignored ? Row.Rest : Role, Work);
-    const StringRef Library = api::libraryOf(Name);
-    if (Unit.isPointer(Argument.Type) && (IsScalar || Library == "rand") &&
-        !Library.empty())
+  const std::string Name = Site.Callee->getNameAsString();
+  const bool MayWriteInput = mayWriteInput(Unit, Site.Callee);
+  for (const auto [Argument, Role] : zip(Site.Arguments, *Roles)) {
+    const bool IsWritten =
+        (Role == api::Unlisted && isObject(Argument.Source)) ||
+        (Role == api::DeviceRead && MayWriteInput);
+    give(Site, Argument, IsWritten ? api::DeviceUsed : Role, Work);
+    if (Role == api::ScalarRead || Role == api::ScalarWritten ||
+        Role == api::Generated)
       emit(Escape{.Pointer = Argument.Value,
                   .Reason = "is passed to '" + Name +
                             "', which the program may tell to look for it on "
                             "either side",
                   .IsShallow = true,
-                  .Library = Library.str()});
+                  .Library = api::libraryOf(Name).str()});
+    // Only MPI's rows have no signature.
+    if (Row.Signatures.empty() && Unit.Facts.Tracks == Focus::Explicit &&
+        Unit.isPointer(Argument.Type))
+      emit(Escape{Argument.Value,
+                  "is passed to '" + Name +
+                      "', which may not take managed memory",
+                  /*IsShallow=*/true});
   }
   return finish(Site, std::move(Work));
 }
 
 const Expr *FunctionLowering::algorithm(const CallSite &Site,
                                         const api::Row &Row) {
+  const ThrustPolicy Chosen = policyOf(Site.Callee);
+  const auto Overrides = overridesFor(Chosen, Site.Callee, Sources);
+  for (const clang::FunctionDecl *Override : Overrides)
+    emit(Escape{Unit.function(Override), unknownEffect(Site)});
+  if (!Chosen.Side || !Overrides.empty())
+    return callUnseenLibrary(Site);
+
   llvm::ArrayRef<CallSite::Argument> Arguments = Site.Arguments;
-  const clang::Expr *Policy = StringRef(Arguments.front().Type.getAsString())
-                                      .contains("execution_policy")
-                                  ? Arguments.consume_front().Source
-                                  : nullptr;
-  auto IsFor = [](const CallSite::Argument &Argument, Memory Side) {
-    return sideOfIterator(Argument.Type.getNonReferenceType()) == Side;
+  const bool HasPolicy = Chosen.IsArgument;
+  if (HasPolicy)
+    Arguments.consume_front();
+  auto IsDeviceIterator = [](const CallSite::Argument &Argument) {
+    return isDeviceIterator(Argument.Type.getNonReferenceType());
   };
-  auto AnyFor = [&](Memory Side) {
-    return any_of(Arguments, [&](const CallSite::Argument &Argument) {
-      return IsFor(Argument, Side);
-    });
-  };
-  // With no policy, the iterators choose: a raw pointer means the host.
-  const bool IsDevices =
-      Policy ? hasInType(Policy, "cuda_cub") || hasInType(Policy, "hip_rocprim")
-             : AnyFor(Memory::Device) || !AnyFor(Memory::Host);
-  Offload Work{.Blocks = !hasInType(Policy, "nosync")};
-  if (hasInType(Policy, "stream"))
+  // With no policy, a copy may have one end on each side.
+  const bool IsDevices = Chosen.Side == Memory::Device ||
+                         (!HasPolicy && any_of(Arguments, IsDeviceIterator));
+  Offload Work{.Blocks = Chosen.Blocks};
+  if (IsDevices && HasPolicy && !Chosen.UsesDefaultStream)
     Work.On = {.IsDefault = false, .Value = Pool.unknown()};
-  // A functor that takes a reference may write the input.
-  const bool MayWriteInput = any_of(
-      Unit.userClassesIn(Site.Callee), [](const clang::CXXRecordDecl *Class) {
-        return any_of(callOperators(Class), [](const clang::FunctionDecl *Run) {
-          return any_of(Run->parameters(), [](const clang::ParmVarDecl *Taken) {
-            return Taken->getType()->isReferenceType() &&
-                   !Taken->getType()->getPointeeType().isConstQualified();
-          });
-        });
-      });
+  const bool MayWriteInput = mayWriteInput(Unit, Site.Callee);
 
   Expr Returned{.K = Expr::Select};
   for (const auto [I, Argument] : enumerate(Arguments)) {
@@ -250,7 +270,7 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
         Argument.Type->getPointeeCXXRecordDecl() &&
         Sources.isUserCode(
             Argument.Type->getPointeeCXXRecordDecl()->getLocation());
-    if (IsDevices && (Policy || IsFunctor || IsFor(Argument, Memory::Device)))
+    if (IsDevices && (HasPolicy || IsFunctor || IsDeviceIterator(Argument)))
       give(Site, Argument, IsInput ? api::DeviceRead : api::DeviceUsed, Work);
     else
       give(Site, Argument, IsInput ? api::Read : api::Used, Work);
@@ -258,9 +278,9 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
       Returned.Operands.push_back(Argument.Value);
   }
   const bool IsUsed = Site.Source != Discarded;
-  if (IsUsed && Site.ResultType->isPointerType() && Policy && IsDevices)
+  if (IsUsed && Site.ResultType->isPointerType() && HasPolicy && IsDevices)
     Work.Returning = spell(Site.Source);
-  const bool IsLost = IsUsed && Policy && IsDevices && !Work.Returning &&
+  const bool IsLost = IsUsed && HasPolicy && IsDevices && !Work.Returning &&
                       !Unit.pointerSlots(Site.ResultType).empty();
   const bool Waits = Work.Blocks && IsDevices;
   finish(Site, std::move(Work));
@@ -343,6 +363,8 @@ const Expr *FunctionLowering::callLibrary(const CallSite &Site,
       return callUnseenLibrary(Site);
     break;
   case Role::Describe:
+    if (!signatureOf(Unit, Site.Callee, Row))
+      return callUnseenLibrary(Site);
     describe(Site);
     break;
   case Role::SetStream:
@@ -350,9 +372,8 @@ const Expr *FunctionLowering::callLibrary(const CallSite &Site,
       emit(Assign{Kept, Site.with(Row, api::OnStream).Value});
     break;
   case Role::SwitchSide:
-    // 0 is the mode in which scalars are on the host.
-    if (const Expr *Chosen = Site.with(Row, api::Value).Value;
-        !Chosen || constantValue(Chosen) != 0)
+    if (maySwitch(Site.with(Row, api::Value).Value,
+                  Site.with(Row, api::Attribute).Source))
       Unit.Facts.Switched.emplace(api::libraryOf(Site.Callee->getName()));
     accessArguments(Site, Row);
     emit(Event{});

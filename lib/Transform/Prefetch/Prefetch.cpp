@@ -137,10 +137,10 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check,
   Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
     return canWrite(Facts, Need, !Options.NoRuntime);
   });
-  for (Verifier Checked(Facts, Check);;) {
+  for (Verifier Checked(Facts, Check, check::Goal::Prefetch);;) {
     EditSet Edits = Checked.start();
     write(Edits);
-    const auto Rejected = Checked.accept(Edits, Out.Files);
+    const auto Rejected = Checked.accept(Edits, Out);
     if (!Rejected)
       break;
     for (const auto &[For, Why] : *Rejected) {

@@ -13,18 +13,34 @@ int cublasSnrm2_v2(cublasHandle_t handle, int n, const float *x, int incx,
                    float *result);
 int cublasGetVector(int n, int elemSize, const void *x, int incx, void *y,
                     int incy);
-int cublasSgemmBatched(cublasHandle_t handle, const float *const Aarray[],
-                       float *const Carray[], int batchCount);
+int cublasSmatinvBatched(cublasHandle_t handle, int n, const float *const A[],
+                         int lda, float *const Ainv[], int lda_inv, int *info,
+                         int batchSize);
+int cublasGetVectorAsync(int n, int elemSize, const void *devicePtr, int incx,
+                         void *hostPtr, int incy, struct CUstream_st *stream);
+// No release has these two.
+int cublasSscal_v2(cublasHandle_t handle, int n, float *x);
+int cublasSblend(cublasHandle_t handle, int n, float *x);
+
+enum LtAttribute { CUBLASLT_MATMUL_DESC_POINTER_MODE = 2 };
+int cublasLtMatmulDescSetAttribute(void *desc, LtAttribute attr,
+                                   const void *buf, size_t sizeInBytes);
+int cublasLtMatrixTransform(void *handle, void *desc, const void *alpha,
+                            const void *A, void *Adesc, const void *beta,
+                            const void *B, void *Bdesc, void *C, void *Cdesc,
+                            struct CUstream_st *stream);
 
 typedef struct cusparseContext *cusparseHandle_t;
 typedef struct cusparseDnVecDescr *cusparseDnVecDescr_t;
 typedef const struct cusparseDnVecDescr *cusparseConstDnVecDescr_t;
 int cusparseCreateDnVec(cusparseDnVecDescr_t *dnVecDescr, long size,
-                        void *values);
+                        void *values, int valueType);
 int cusparseDnVecSetValues(cusparseDnVecDescr_t dnVecDescr, void *values);
 int cusparseDnVecGetValues(cusparseDnVecDescr_t dnVecDescr, void **values);
-int cusparseSpMV(cusparseHandle_t handle, const void *alpha,
-                 cusparseConstDnVecDescr_t vecX, cusparseDnVecDescr_t vecY);
+int cusparseSpMV(cusparseHandle_t handle, int opA, const void *alpha,
+                 void *matA, cusparseConstDnVecDescr_t vecX, const void *beta,
+                 cusparseDnVecDescr_t vecY, int computeType, int alg,
+                 void *externalBuffer);
 int cusparseDestroyDnVec(cusparseConstDnVecDescr_t dnVecDescr);
 
 int hipfftExecR2C(int plan, float *idata, float *odata);
