@@ -37,7 +37,8 @@ GPU's. The program reads these from its environment:
   MEMSHIFT_SIM_FAULTS=FILE           append a JSON line for each launch that faults
   MEMSHIFT_SIM_DEVICES=N             pose as N devices
   MEMSHIFT_SIM_CONCURRENT_MANAGED=0  pose as a device without concurrent access
-  MEMSHIFT_SIM_FAIL=CALL[:N],...     make the N-th, or every, such call fail
+  MEMSHIFT_SIM_FAIL=CALL[:N],...     make the N-th, or every, such call fail;
+                                     the CALL `kernel` gives a sticky error
   MEMSHIFT_SIM_MANAGED_WAITS=0       copies and fills to managed memory do not wait
   MEMSHIFT_SIM_STRAY_WRITES=1        forgive writes just outside an allocation
 )";
@@ -167,7 +168,7 @@ Arguments Build::languageFlags(const Source &S) const {
 }
 
 Expected<Arguments> Build::programFlags(const Source &S) {
-  Arguments Flags = Opts.CompileFlags;
+  Arguments Flags = compilerMacros(S) + Opts.CompileFlags;
   for (const auto &[Path, Text] : S.Repairs) {
     std::string Repaired = scratchFile(".txt");
     if (Error Failure = writeToOutput(Repaired, [&](raw_ostream &Out) {
@@ -224,7 +225,8 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
       }))
     return Failure;
   return report(
-      startClang({"-c", "-O1", "-fPIC", "-ffunction-sections", "-Xclang",
+      startClang({"-c", is_contained(Opts.HostFlags, "-O0") ? "-O0" : "-O1",
+                  "-fPIC", "-ffunction-sections", "-Xclang",
                   "-disable-llvm-passes", MergedFile, "-o", Object})
           .get(),
       "generate code for " + S.Path);

@@ -11,6 +11,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/StringSaver.h"
 
 #include <array>
@@ -44,6 +45,8 @@ private:
 
   Options Result;
   std::deque<std::string> Pending;
+  /// nvcc puts these of the host compiler's flags before its own.
+  Arguments Leading;
   std::string Word;
   std::string Value;
   std::string Problem;
@@ -124,7 +127,7 @@ bool Parser::parseLanguageFlag() {
                     "--generate-code"})) {
     unsigned Number = 0;
     if (!StringRef(Value).drop_until(isDigit).consumeInteger(10, Number))
-      Result.Architecture = Number;
+      Result.Architectures.insert(Number);
   } else if (takes({"-rdc", "--relocatable-device-code"})) {
     Result.Relocatable = Value == "true";
   } else if (is({"-dc", "--device-c", "-fgpu-rdc"})) {
@@ -189,8 +192,14 @@ bool Parser::parseIgnoredFlag() {
 
 void Parser::addHostFlag(StringRef Flag) {
   // The two sides must agree on macros, headers and the standard.
-  if (Flag.starts_with("-D") || Flag.starts_with("-I") ||
-      Flag.starts_with("-std=") || Flag == "-shared")
+  if (Flag.starts_with("-I"))
+    Result.IncludeFolders.emplace_back(Flag.drop_front(2));
+  const bool IsOwnMacro = Flag.contains("_API_PER_THREAD_DEFAULT_STREAM") ||
+                          Flag.starts_with("-D__HIP_PLATFORM_");
+  if (!IsOwnMacro && (Flag.starts_with("-D") || Flag.starts_with("-U") ||
+                      Flag.starts_with("-I")))
+    Leading.emplace_back(Flag);
+  else if (IsOwnMacro || Flag.starts_with("-std=") || Flag == "-shared")
     Pending.emplace_front(Flag);
   else
     Result.HostFlags.emplace_back(Flag);
@@ -257,11 +266,33 @@ Expected<Options> Parser::run() {
     return createStringError("no input files");
   if (Result.CompileOnly && !Result.Output.empty() && Result.Sources.size() > 1)
     return createStringError("-c with -o takes a single source");
+  Result.CompileFlags.insert(Result.CompileFlags.begin(), Leading.begin(),
+                             Leading.end());
   return Result;
 }
 
+/// A device takes the newest code that is not newer than itself. If all is
+/// newer, the simulator stands in for the oldest device that could run it.
+unsigned Options::architecture() const {
+  constexpr unsigned Capability = 80;
+  if (Architectures.empty())
+    return Capability;
+  const auto Newer = Architectures.upper_bound(Capability);
+  return Newer == Architectures.begin() ? *Newer : *std::prev(Newer);
+}
+
 Expected<Options> parseOptions(ArrayRef<const char *> Words) {
-  return Parser(Words).run();
+  BumpPtrAllocator Storage;
+  StringSaver Saver(Storage);
+  SmallVector<const char *> All;
+  auto AddVariable = [&](StringRef Name) {
+    cl::TokenizeGNUCommandLine(sys::Process::GetEnv(Name).value_or(""), Saver,
+                               All);
+  };
+  AddVariable("NVCC_PREPEND_FLAGS");
+  append_range(All, Words);
+  AddVariable("NVCC_APPEND_FLAGS");
+  return Parser(All).run();
 }
 
 } // namespace memshift::sim

@@ -13,6 +13,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,13 +39,17 @@ struct Options {
   /// From `-x`.
   std::string Language;
   std::optional<Dialect> ChosenDialect;
-  unsigned Architecture = 80;
+  /// Those of -arch and -gencode, such as 75.
+  std::set<unsigned> Architectures;
   bool CompileOnly = false;
   bool Shared = false;
   bool Relocatable = false;
   bool PerThreadStream = false;
   bool Verbose = false;
   bool Help = false;
+
+  /// The one whose code runs.
+  unsigned architecture() const;
 };
 
 llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Words);

@@ -94,6 +94,48 @@ static void joinChevrons(std::string &Text, std::string &Code) {
   }
 }
 
+/// The user's files must find nvcc and GCC where the system's find Clang, so
+/// they get macros of their own: `_SGNUC__` for `__GNUC__`.
+static void renameCompilerMacros(std::string &Text, StringRef Code) {
+  for (StringRef Prefix : {"__NVCC__", "__CUDACC_VER_", "__GNUC_", "__GNUG__",
+                           "__clang_", "__llvm__", "__CUDA__"})
+    for (size_t At = 0; (At = Code.find(Prefix, At)) != StringRef::npos; ++At)
+      if ((!At || !isWordCharacter(Code[At - 1])) &&
+          Code.substr(At).take_while(isWordCharacter).ends_with("__"))
+        Text[At + 1] = 'S';
+}
+
+Arguments compilerMacros(const Source &S) {
+  auto Define = [](StringRef Name, const Twine &Value) {
+    return ("-D_S" + Name + "__=" + Value).str();
+  };
+  Arguments Flags;
+  if (S.Api == Dialect::Hip) {
+    for (StringRef Name : {"GNUC", "GNUC_MINOR", "GNUG", "clang", "clang_major",
+                           "clang_minor", "llvm"})
+      Flags.push_back(Define(Name, "__" + Name + "__"));
+    return Flags;
+  }
+  // The simulator's C++ library is that of the GCC that nvcc would run.
+  append_values(Flags, Define("GNUC", Twine(_GLIBCXX_RELEASE)),
+                Define("GNUC_MINOR", "1"), Define("GNUC_PATCHLEVEL", "0"));
+  if (S.Kind != Language::C)
+    Flags.push_back(Define("GNUG", Twine(_GLIBCXX_RELEASE)));
+  if (S.Kind == Language::Gpu)
+    append_values(Flags, Define("NVCC", "1"),
+                  Define("CUDACC_VER_MAJOR", "(CUDART_VERSION/1000)"),
+                  Define("CUDACC_VER_MINOR", "(CUDART_VERSION%1000/10)"),
+                  Define("CUDACC_VER_BUILD", "0"));
+  return Flags;
+}
+
+static bool isVendors(StringRef Path) {
+  for (; !Path.empty(); Path = sys::path::parent_path(Path))
+    if (sys::fs::exists(Path + "/vector_types.h"))
+      return true;
+  return false;
+}
+
 static bool callsApi(StringRef Code, StringRef Prefix) {
   for (size_t At = 0; (At = Code.find(Prefix, At)) != StringRef::npos; ++At) {
     StringRef After = Code.substr(At + Prefix.size());
@@ -147,6 +189,8 @@ static Error survey(const std::string &Path, const Options &Opts,
   SmallVector<StringRef> Includes = includesOf(Text, Code);
   std::string Repaired = Text.str();
   joinChevrons(Repaired, Code);
+  if (!isVendors(Real))
+    renameCompilerMacros(Repaired, Code);
   if (Repaired != Text)
     Found.Repairs[Path] = Repaired;
 

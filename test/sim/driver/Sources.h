@@ -25,6 +25,9 @@ struct Source {
 
 llvm::Expected<std::vector<Source>> readSources(const Options &Opts);
 
+/// Defines the macros by which the repaired files tell their compiler.
+Arguments compilerMacros(const Source &S);
+
 } // namespace memshift::sim
 
 #endif // MEMSHIFT_SIM_DRIVER_SOURCES_H

@@ -97,10 +97,11 @@ Arguments Toolchain::headerFlags(Dialect Api) const {
 
 /// HIP too is compiled as CUDA, so that device code has one form to lower.
 Arguments Toolchain::gpuFlags(Dialect Api, const Options &Opts) const {
-  unsigned Architecture =
-      is_contained({70U, 75U, 86U, 89U, 90U}, Opts.Architecture)
-          ? Opts.Architecture
-          : 80;
+  // The nearest whose intrinsics the simulator has.
+  unsigned Architecture = 70;
+  for (unsigned Known : {75U, 80U, 86U, 89U, 90U})
+    if (Known <= Opts.architecture())
+      Architecture = Known;
   Arguments Flags{
       "-nocudainc",
       "-nocudalib",

@@ -9,11 +9,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <unistd.h>
 #include <utility>
 #include <vector>
@@ -21,6 +23,7 @@
 namespace memshift::sim {
 
 static thread_local Status LastError = Success;
+static std::atomic<Status> StickyError = Success;
 static thread_local const Call *CurrentCall = nullptr;
 
 void fatal(const char *Format, ...) {
@@ -132,22 +135,45 @@ static std::vector<PlannedFailure> readPlannedFailures() {
   return Failures;
 }
 
-Status Call::injectedFailure() const {
+bool isPlannedToFail(const char *Name) {
   static auto &Failures = *new auto(readPlannedFailures());
-  Status Result = Success;
-  for (PlannedFailure &Failure : Failures) {
-    if (Failure.Name != Name ||
-        (Failure.Ordinal && ++Failure.Seen != Failure.Ordinal))
-      continue;
-    bool Allocates = Failure.Name.find("lloc") != std::string::npos ||
-                     Failure.Name.ends_with("HostRegister");
-    Result = Allocates ? MemoryAllocation : Unknown;
-    ++counters().InjectedFailures;
-  }
-  return Result;
+  bool Fails = false;
+  for (PlannedFailure &Failure : Failures)
+    Fails |= Failure.Name == Name &&
+             (!Failure.Ordinal || ++Failure.Seen == Failure.Ordinal);
+  counters().InjectedFailures += Fails;
+  return Fails;
+}
+
+Status stickyError() { return StickyError; }
+void setStickyError(Status Error) { StickyError = Error; }
+
+/// Whether the call works after a kernel has failed.
+static bool needsNoContext(std::string_view Name) {
+  return Name.find("GetDevice") != std::string_view::npos ||
+         Name.ends_with("SetDevice") || Name.ends_with("DeviceReset") ||
+         Name.ends_with("ThreadExit") || Name.ends_with("DeviceGetAttribute");
+}
+
+Status Call::refusal() const {
+  // The driver's state does not survive a fork.
+  static const pid_t Owner = getpid();
+  if (getpid() != Owner)
+    return InitializationError;
+  if (stickyError() && !needsNoContext(Name))
+    return stickyError();
+  if (!isPlannedToFail(Name))
+    return Success;
+  const std::string_view Called = Name;
+  bool Allocates = Called.find("lloc") != std::string_view::npos ||
+                   Called.ends_with("HostRegister");
+  return Allocates ? MemoryAllocation : Unknown;
 }
 
 int Call::record(Status Result) const {
+  // The kernel may have failed while this call waited for it.
+  if (stickyError() && !needsNoContext(Name))
+    Result = stickyError();
   // Before HIP 7, a call that succeeds wipes the last error.
   if (Result != NotReady && (Result != Success || isHip()))
     LastError = Result;
@@ -173,6 +199,8 @@ static ErrorText describeError(int Code) {
        {MemoryAllocation, "cudaErrorMemoryAllocation", "hipErrorOutOfMemory",
         "out of memory"},
        ERROR(InvalidValue, "invalid argument"),
+       ERROR(InitializationError, "initialization error"),
+       ERROR(IllegalAddress, "an illegal memory access was encountered"),
        ERROR(InvalidConfiguration, "invalid configuration argument"),
        ERROR(InvalidPitchValue, "invalid pitch argument"),
        ERROR(InvalidSymbol, "invalid device symbol"),
@@ -207,10 +235,14 @@ static ErrorText describeError(int Code) {
 }
 
 extern "C" {
-int cudaGetLastError() { return std::exchange(LastError, Success); }
+int cudaPeekAtLastError() { return stickyError() ? stickyError() : LastError; }
+int hipPeekAtLastError() { return cudaPeekAtLastError(); }
+int cudaGetLastError() {
+  int Last = cudaPeekAtLastError();
+  LastError = Success;
+  return Last;
+}
 int hipGetLastError() { return cudaGetLastError(); }
-int cudaPeekAtLastError() { return LastError; }
-int hipPeekAtLastError() { return LastError; }
 const char *cudaGetErrorName(int Code) { return describeError(Code).CudaName; }
 const char *hipGetErrorName(int Code) { return describeError(Code).HipName; }
 const char *cudaGetErrorString(int Code) { return describeError(Code).Message; }

@@ -23,6 +23,7 @@ enum Status : short {
   Success = 0,
   InvalidValue = 1,
   MemoryAllocation = 2,
+  InitializationError = 3,
   InvalidConfiguration = 9,
   InvalidPitchValue = 12,
   InvalidSymbol = 13,
@@ -32,6 +33,7 @@ enum Status : short {
   InvalidResourceHandle = 400,
   IllegalState = 401,
   NotReady = 600,
+  IllegalAddress = 700,
   PeerAccessAlreadyEnabled = 704,
   PeerAccessNotEnabled = 705,
   HostMemoryAlreadyRegistered = 712,
@@ -103,6 +105,13 @@ Counters &counters();
 /// Ends the program with a message.
 [[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char *Format, ...);
 
+/// The error of a kernel that failed. Until a reset, no more work runs and
+/// calls give this.
+Status stickyError();
+void setStickyError(Status Error);
+/// Whether MEMSHIFT_SIM_FAIL names this call of Name.
+bool isPlannedToFail(const char *Name);
+
 /// The calling thread's device.
 int &currentDevice();
 inline bool isDevice(int Device) {
@@ -122,7 +131,7 @@ public:
   ~Call();
 
   template <typename Body> int run(Body Implementation) {
-    Status Result = injectedFailure();
+    Status Result = refusal();
     return record(Result ? Result : Implementation());
   }
 
@@ -133,7 +142,8 @@ public:
   const DefaultStream Default;
 
 private:
-  Status injectedFailure() const;
+  /// Why the call fails before it does anything, if it does.
+  Status refusal() const;
   int record(Status Result) const;
 };
 

@@ -105,12 +105,34 @@ static void checkSide(const void *Pointer, bool ClaimedOnDevice,
           Call::current().Name, Role, IsHost ? "host" : "device");
 }
 
+/// Rows that only interleave, as in a copy of one column to another, do not.
+static bool overlaps(const Copy &C) {
+  if (C.To.Begin >= C.From.Begin + C.From.span(C.Size) ||
+      C.From.Begin >= C.To.Begin + C.To.span(C.Size))
+    return false;
+  auto StartOf = [&](Rows Side, size_t Row) {
+    return Side.Begin + Side.offset(Row % C.Size.Rows, Row / C.Size.Rows);
+  };
+  const size_t Count = C.Size.Rows * C.Size.Slices;
+  for (size_t To = 0, From = 0; To < Count && From < Count;) {
+    if (StartOf(C.To, To) + C.Size.Width <= StartOf(C.From, From))
+      ++To;
+    else if (StartOf(C.From, From) + C.Size.Width <= StartOf(C.To, To))
+      ++From;
+    else
+      return true;
+  }
+  return false;
+}
+
 static Status check(const Copy &C) {
   if (C.Kind < HostToHost || C.Kind > Inferred)
     return InvalidMemcpyDirection;
   for (Rows Side : {C.To, C.From})
     if (Status Error = checkRange(Side, C.Size))
       return Error;
+  if (overlaps(C))
+    fatal("the source and the target of %s overlap", Call::current().Name);
   if (C.Kind != Inferred) {
     checkSide(C.To.Begin, C.Kind == HostToDevice || C.Kind == DeviceToDevice,
               "target");

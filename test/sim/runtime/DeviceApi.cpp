@@ -41,6 +41,7 @@ SIM_API(ThreadSynchronize, (), ()) { return doDeviceSynchronize(); }
 SIM_API(DeviceReset, (), ()) {
   if (Status Error = doDeviceSynchronize())
     return Error;
+  setStickyError(Success);
   resetDeviceStreams(currentDevice());
   resetDeviceMemory(currentDevice());
   return Success;

@@ -510,6 +510,14 @@ static void *openSystemPage(const char *Pointer) {
   return const_cast<char *>(Pointer);
 }
 
+/// CUDA promises a mapping for the default flags, and for a program that asks
+/// for one. Other memory is registered for the sake of copies alone.
+static bool isMapped(const Region &R) {
+  constexpr unsigned MappedFlag = 2;
+  return R.Mapped || !R.Flags || (R.Flags & MappedFlag) ||
+         settings().PageableAccess;
+}
+
 void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
                            bool Writes) {
   if (!Bytes)
@@ -529,6 +537,9 @@ void *memshiftSimTranslate(const void *Pointer, std::size_t Bytes,
   if (!R->Usable)
     fatal("kernel '%s' %s memory before its stream allocated it", M.Kernel,
           Verb);
+  if (R->Kind == RegionKind::Registered && !isMapped(*R))
+    fatal("kernel '%s' %s registered host memory that is not mapped, at %p",
+          M.Kernel, Verb, Pointer);
   if (R->Kind == RegionKind::Device && !R->Name && R->Device != M.Device &&
       !hasPeerAccess(M.Device, R->Device))
     fatal("kernel '%s' on device %d %s memory of device %d without peer access",

@@ -91,6 +91,8 @@ SIM_STREAM_API(StreamGetId, (void *Handle, unsigned long long *Id),
 }
 
 SIM_STREAM_API(StreamSynchronize, (void *Handle), (Handle)) {
+  if (Status Error = checkNoStrictCapture())
+    return Error;
   return synchronize(getStream(Handle));
 }
 
@@ -98,6 +100,8 @@ SIM_STREAM_API(StreamQuery, (void *Handle), (Handle)) {
   Stream &S = getStream(Handle);
   if (S.Capturing)
     return synchronize(S);
+  if (Status Error = checkNoStrictCapture())
+    return Error;
   return query(S.Last);
 }
 
@@ -200,7 +204,7 @@ SIM_STREAM_API(StreamWaitEvent, (void *Handle, void *EventHandle),
 
 static Status checkNotCaptured(const Event &E) {
   if (!E.Captured)
-    return Success;
+    return checkNoStrictCapture();
   E.Captured->Spoiled = true;
   return CapturedEvent;
 }

@@ -144,7 +144,9 @@ void complete(const TaskRef &Goal) {
       T->After.pop_back();
     } else {
       Work Job = std::exchange(T->Job, {});
-      if (Job.Run)
+      if (Job.IsKernel && !stickyError() && isPlannedToFail("kernel"))
+        setStickyError(IllegalAddress);
+      if (Job.Run && !stickyError())
         Job.Run();
       scheduler().UnfinishedKernels -= Job.IsKernel;
       ++scheduler().Progress;
