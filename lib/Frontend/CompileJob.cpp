@@ -9,19 +9,24 @@
 #include "Frontend/Shims.h"
 #include "Frontend/SourceList.h"
 #include "Frontend/SourceScan.h"
+#include "Frontend/SystemHeaders.h"
 #include "Frontend/Toolchain.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include <set>
 
 using namespace llvm;
 
 namespace memshift {
 
 using ArgumentList = std::vector<std::string>;
+
+static constexpr StringLiteral ArchitectureFlag = "--offload-arch=";
 
 static bool isGpu(std::optional<Language> Lang) {
   return Lang == Language::Cuda || Lang == Language::Hip;
@@ -84,18 +89,33 @@ static void addUserFlags(const CompilerFlags &Flags, Language Lang,
       Arguments.push_back(Flag.str());
 }
 
+/// As nvcc has it on both sides: "750,900".
+static std::string architectureList(const CompilerFlags &Flags) {
+  std::set<unsigned> Numbers;
+  for (StringRef Name : Flags.Architectures)
+    if (unsigned Number = 0;
+        Name.consume_front("sm_") && !Name.consumeInteger(10, Number))
+      Numbers.insert(10 * Number);
+  return Numbers.empty()
+             ? "800"
+             : join(map_range(Numbers,
+                              [](unsigned Number) { return utostr(Number); }),
+                    ",");
+}
+
 /// Clang's own search for CUDA wants a whole toolkit. This needs only headers.
 static void addCudaFlags(const CompilerFlags &Flags, ArgumentList &Arguments) {
   append_values(Arguments, "-x", "cuda", "-nogpuinc", "-nogpulib",
                 "--no-cuda-version-check", "-include", CudaPrelude.str(),
-                "--offload-arch=" +
+                ArchitectureFlag.str() +
                     (Flags.CudaArch.empty() ? "sm_80" : Flags.CudaArch));
   // Any version from 9.2 on selects today's form of a launch.
   append_values(Arguments, "-Xclang", "-target-sdk-version=12.0");
   // Lets kernels launch kernels.
   append_values(Arguments, "-Xclang", "-fgpu-rdc");
   if (Flags.Driver != Compiler::Clang)
-    Arguments.emplace_back("-D__MEMSHIFT_AS_NVCC__");
+    append_values(Arguments, "-D__MEMSHIFT_AS_NVCC__",
+                  "-D__CUDA_ARCH_LIST__=" + architectureList(Flags));
 }
 
 static void addCudaHeaders(const Toolkit &Cuda, ArgumentList &Arguments) {
@@ -108,7 +128,7 @@ static void addHipFlags(const CompilerFlags &Flags, const Toolkit &Hip,
                         ArgumentList &Arguments) {
   append_values(Arguments, "-x", "hip", "-nogpulib",
                 "--rocm-path=" + sys::path::parent_path(Hip.Include).str(),
-                "--offload-arch=" +
+                ArchitectureFlag.str() +
                     (Flags.HipArch.empty() ? "gfx90a" : Flags.HipArch));
   // Headers before ROCm 7 need this macro, which Clang no longer defines.
   Arguments.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
@@ -188,6 +208,19 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
     Job.Arguments.push_back("-D" + TextureGuard.str());
   if (Job.Lang == Language::Cuda && !Scan.UsesSmallFloats)
     Job.Arguments.push_back("-D" + SmallFloatGuard.str());
+  if (!isGpu(Job.Lang) && Entry.Flags.Driver == Compiler::Nvcc)
+    Job.Arguments.emplace_back("-D__NVCC__");
+  // HIP is compiled by Clang, unless the command says otherwise.
+  const bool MayBeGcc = Entry.Flags.Driver == Compiler::Host ||
+                        (Job.Lang != Language::Hip && !ProgramIsHip);
+  if (const auto Version =
+          MayBeGcc ? findGccVersion(Entry.Flags) : std::nullopt)
+    append_range(Job.Arguments, poseAsGcc(*Version, Job.Lang != Language::C));
+  for (const std::string &Name : Entry.Flags.Architectures)
+    if (isGpu(Job.Lang) &&
+        Name.starts_with(Job.Lang == Language::Hip ? "gfx" : "sm_") &&
+        Name != Entry.Flags.CudaArch && Name != Entry.Flags.HipArch)
+      Job.OtherArchitectures.push_back(Name);
   addUserFlags(Entry.Flags, Job.Lang, Job.Arguments);
   for (const IncludeFolder &Folder : Entry.Flags.Includes)
     if (isToolkitFolder(Folder.Path))
@@ -202,6 +235,25 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
     if (realPath(Name) != Name)
       Job.Aliases.push_back(Name);
   return Job;
+}
+
+std::vector<CompileJob> forEachArchitecture(const CompileJob &Job) {
+  std::vector<CompileJob> Jobs = {Job};
+  for (const std::string &Name : Job.OtherArchitectures)
+    for (std::string &Argument : Jobs.emplace_back(Job).Arguments)
+      if (StringRef(Argument).starts_with(ArchitectureFlag))
+        Argument = ArchitectureFlag.str() + Name;
+  return Jobs;
+}
+
+std::vector<CompileJob> debugBuildOf(ArrayRef<CompileJob> Jobs) {
+  std::vector<CompileJob> Debug = Jobs;
+  size_t Removed = 0;
+  for (CompileJob &Job : Debug)
+    Removed += std::erase_if(Job.Arguments, [](StringRef Argument) {
+      return Argument.split('=').first == "-DNDEBUG";
+    });
+  return Removed ? Debug : std::vector<CompileJob>();
 }
 
 Error checkReadsCopies(ArrayRef<std::string> Command, StringRef Folder,

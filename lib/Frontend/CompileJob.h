@@ -34,7 +34,16 @@ struct CompileJob {
   std::vector<std::string> LastIncludes;
   /// Every name, other than its real one, by which a user's file is reached.
   std::vector<std::string> Aliases;
+  /// What the command compiles for besides the architecture in Arguments.
+  std::vector<std::string> OtherArchitectures;
 };
+
+/// Job for each architecture of its command, starting with its own.
+std::vector<CompileJob> forEachArchitecture(const CompileJob &Job);
+
+/// Jobs without NDEBUG, or nothing if none has it. A debug build has the code
+/// of a release build and its checks, so a rewrite of it suits both.
+std::vector<CompileJob> debugBuildOf(llvm::ArrayRef<CompileJob> Jobs);
 
 /// The program, as the command line names it.
 struct Inputs {

@@ -10,12 +10,15 @@
 #include "Support/TextFile.h"
 #include "clang/Basic/OffloadArch.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
+#include <algorithm>
 
 using namespace llvm;
 
@@ -34,6 +37,7 @@ enum class Meaning : uint8_t {
   Relocatable,
   CudaPath,
   HipPath,
+  HostCompiler,
   HostFlags,
   OptionsFile,
   /// Listed because the value may itself look like a flag.
@@ -73,6 +77,7 @@ constexpr ValueOption ValueOptions[] = {
     {"-rdc", "--relocatable-device-code", Meaning::Relocatable},
     {"--cuda-path", "", Meaning::CudaPath},
     {"--rocm-path", "--hip-path", Meaning::HipPath},
+    {"-ccbin", "--compiler-bindir", Meaning::HostCompiler},
     {"-Xcompiler", "--compiler-options", Meaning::HostFlags},
     {"-optf", "--options-file", Meaning::OptionsFile},
     {"-Xptxas", "--ptxas-options", Meaning::Ignored},
@@ -152,6 +157,7 @@ private:
   Error readSwitch(StringRef Flag);
   Error apply(const ValueOption &Option, StringRef Value);
   Error readHostFlags(StringRef List);
+  Error readLeadingFlags(StringRef List);
   Error readOptionsFile(StringRef Name);
   void readArchitecture(StringRef Value);
   std::vector<std::string> macrosIn(StringRef Value) const;
@@ -259,8 +265,11 @@ Error FlagReader::apply(const ValueOption &Option, StringRef Value) {
   case Meaning::HipPath:
     Flags.HipPath = joinPath(Directory, Value);
     break;
+  case Meaning::HostCompiler:
+    Flags.HostCompiler = Value;
+    break;
   case Meaning::HostFlags:
-    return readHostFlags(Value);
+    return readLeadingFlags(Value);
   case Meaning::OptionsFile:
     for (const std::string &Path : pathsIn(Value))
       if (Error Err = readOptionsFile(Path))
@@ -280,6 +289,26 @@ Error FlagReader::readHostFlags(StringRef List) {
       .read(Arguments);
 }
 
+/// Moves the items of List from First on behind its Leading ones.
+static void moveForward(auto &List, size_t First, unsigned &Leading) {
+  Leading =
+      std::rotate(List.begin() + Leading, List.begin() + First, List.end()) -
+      List.begin();
+}
+
+Error FlagReader::readLeadingFlags(StringRef List) {
+  // Other drivers keep the order of the command.
+  if (!CommaLists)
+    return readHostFlags(List);
+  const size_t Includes = Flags.Includes.size();
+  const size_t Passed = Flags.Passed.size();
+  if (Error Err = readHostFlags(List))
+    return Err;
+  moveForward(Flags.Includes, Includes, Flags.LeadingIncludes);
+  moveForward(Flags.Passed, Passed, Flags.LeadingPassed);
+  return Error::success();
+}
+
 Error FlagReader::readOptionsFile(StringRef Name) {
   std::string Path = joinPath(Directory, Name);
   if (Nesting == MaxNesting)
@@ -294,17 +323,25 @@ Error FlagReader::readOptionsFile(StringRef Name) {
       .read(splitCommand(*Text));
 }
 
-/// One architecture stands for all that are named. Words such as `native`, and
-/// cards that Clang does not know, leave the default.
+/// `native`, and cards that Clang does not know, leave the default. Of
+/// `arch=compute_75,code=sm_86`, the source sees only the first.
 void FlagReader::readArchitecture(StringRef Value) {
   static const Regex Pattern("(sm|compute)_([0-9]+[af]?)|gfx[0-9a-f]+");
-  SmallVector<StringRef, 3> Parts;
-  if (!Pattern.match(Value, &Parts))
-    return;
-  bool IsAmd = Parts[0].starts_with("gfx");
-  std::string Name = IsAmd ? Parts[0].str() : "sm_" + Parts[2].str();
-  if (clang::StringToOffloadArch(Name) != clang::OffloadArch::UNKNOWN)
+  if (Value == "all" || Value == "all-major")
+    Value = "sm_75,sm_90,sm_100,sm_120,sm_80";
+  if (const size_t Virtual = Value.find("arch="); Virtual != StringRef::npos)
+    Value = Value.substr(Virtual).split(',').first;
+  for (const StringRef Item : split(Value, ',')) {
+    SmallVector<StringRef, 3> Parts;
+    if (!Pattern.match(Item, &Parts))
+      continue;
+    const bool IsAmd = Parts[0].starts_with("gfx");
+    const std::string Name = IsAmd ? Parts[0].str() : "sm_" + Parts[2].str();
+    if (clang::StringToOffloadArch(Name) == clang::OffloadArch::UNKNOWN)
+      continue;
     (IsAmd ? Flags.HipArch : Flags.CudaArch) = Name;
+    Flags.Architectures.insert(Name);
+  }
 }
 
 /// -DA,B=1 is a list, but -DSIZES=1,2 is one macro: 2 cannot be a name.
@@ -341,6 +378,24 @@ Error readFlags(ArrayRef<std::string> Arguments, StringRef Directory,
       Flags.Driver == Compiler::Nvcc || Flags.Driver == Compiler::Unknown;
   return FlagReader(Directory, Flags, CommaLists, /*Nesting=*/0)
       .read(Arguments);
+}
+
+Error readCommand(ArrayRef<std::string> Arguments, StringRef Directory,
+                  CompilerFlags &Flags) {
+  auto Variable = [&](Compiler Reader, StringRef Name) {
+    const bool Reads =
+        Flags.Driver == Reader || Flags.Driver == Compiler::Unknown;
+    return Reads ? sys::Process::GetEnv(Name).value_or("") : "";
+  };
+  Flags.HostCompiler = Variable(Compiler::Nvcc, "NVCC_CCBIN");
+  std::vector<std::string> All =
+      splitCommand(Variable(Compiler::Nvcc, "NVCC_PREPEND_FLAGS"));
+  append_range(All, Arguments);
+  append_range(All,
+               splitCommand(Variable(Compiler::Nvcc, "NVCC_APPEND_FLAGS")));
+  append_range(All, splitCommand(Variable(Compiler::Hipcc,
+                                          "HIPCC_COMPILE_FLAGS_APPEND")));
+  return readFlags(All, Directory, Flags);
 }
 
 std::vector<std::string> splitCommand(StringRef Command) {

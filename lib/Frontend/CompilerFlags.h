@@ -13,6 +13,7 @@
 #include "llvm/Support/Error.h"
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,19 +44,30 @@ struct CompilerFlags {
   std::string CxxStandard;
   std::string CudaPath;
   std::string HipPath;
-  /// Such as sm_80 and gfx90a.
+  /// The last that are named, such as sm_80 and gfx90a.
   std::string CudaArch;
   std::string HipArch;
+  /// All that are named, for either vendor.
+  std::set<std::string> Architectures;
+  /// Given by -ccbin.
+  std::string HostCompiler;
   bool PerThreadStream = false;
   std::vector<IncludeFolder> Includes;
   /// Macros, forced includes and language options, in Clang's spelling.
   std::vector<std::string> Passed;
+  /// How many of the above two came by -Xcompiler. nvcc puts those first.
+  unsigned LeadingIncludes = 0;
+  unsigned LeadingPassed = 0;
 };
 
 /// Adds Arguments to Flags. Relative paths start at Directory. Options for code
 /// generation, linking and warnings are dropped, and so are file names.
 llvm::Error readFlags(llvm::ArrayRef<std::string> Arguments,
                       llvm::StringRef Directory, CompilerFlags &Flags);
+
+/// As readFlags, with what Flags' driver takes from the environment.
+llvm::Error readCommand(llvm::ArrayRef<std::string> Arguments,
+                        llvm::StringRef Directory, CompilerFlags &Flags);
 
 /// Splits a command line as a shell does.
 std::vector<std::string> splitCommand(llvm::StringRef Command);

@@ -289,9 +289,14 @@ ParseResult Parser::parse(const CompileJob &Job, Repairs Repaired) const {
   if (Errors.mayPredateCxx17() && llvm::none_of(Job.Arguments, IsStandard)) {
     CompileJob Older = Job;
     Older.Arguments.emplace_back("-std=gnu++14");
-    if (parse(Older, std::move(Repaired)).Errors.empty())
+    if (parse(Older, Repaired).Errors.empty())
       return {};
   }
+  // What a file keeps for GCC may be more than Clang can read.
+  if (CompileJob AsClang = Job;
+      !Succeeded && stopPosing(AsClang.Arguments) &&
+      parse(AsClang, std::move(Repaired)).Errors.empty())
+    return {};
   return Errors.takeResult(Succeeded);
 }
 

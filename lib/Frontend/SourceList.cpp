@@ -102,7 +102,7 @@ static Error addFolder(StringRef Folder, const Inputs &Given,
 static Error addPaths(const Inputs &Given, std::vector<SourceEntry> &Entries) {
   SourceEntry Common;
   Common.Directory = workingFolder();
-  if (Error Err = readFlags(Given.Flags, Common.Directory, Common.Flags))
+  if (Error Err = readCommand(Given.Flags, Common.Directory, Common.Flags))
     return Err;
   for (const std::string &Path : Given.Paths) {
     if (sys::fs::is_directory(Path)) {
@@ -128,7 +128,8 @@ static Error addCommand(const CompileCommand &Command, const Inputs &Given,
   SourceEntry Entry{realFolderPath(Command.File), Command.Directory};
   Entry.Flags.Driver = classifyCompiler(Command.Driver);
   Entry.Flags.DriverPath = Command.Driver;
-  if (Error Err = readFlags(Command.Arguments, Command.Directory, Entry.Flags))
+  if (Error Err =
+          readCommand(Command.Arguments, Command.Directory, Entry.Flags))
     return Err;
   // Fortran, assembly and precompiled headers share the database.
   if (!languageOfName(Entry.Path) && !Entry.Flags.Lang)

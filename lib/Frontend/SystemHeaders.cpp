@@ -24,7 +24,26 @@ constexpr llvm::StringLiteral NvccMacros[] = {"__NVCC__",
                                               "__CUDACC_VER_BUILD__",
                                               "__CUDACC_EXTENDED_LAMBDA__",
                                               "__CUDACC_RELAXED_CONSTEXPR__",
-                                              "__CUDACC_DEBUG__"};
+                                              "__CUDACC_DEBUG__",
+                                              "__CUDA_ARCH_LIST__"};
+
+/// Each of these has two definitions, or lacks one: Clang's and GCC's. The one
+/// that is not in force is kept in a macro whose name starts with Stash, so
+/// that a precompiled prelude has it too. Only GCC has the first.
+constexpr llvm::StringLiteral CompilerMacros[] = {"__MEMSHIFT_AS_GCC__",
+                                                  "__GNUC__",
+                                                  "__GNUC_MINOR__",
+                                                  "__GNUC_PATCHLEVEL__",
+                                                  "__GNUG__",
+                                                  "__clang__",
+                                                  "__clang_major__",
+                                                  "__clang_minor__",
+                                                  "__clang_patchlevel__",
+                                                  "__clang_version__",
+                                                  "__llvm__",
+                                                  "__CUDA__",
+                                                  "__NVPTX__"};
+constexpr llvm::StringLiteral Stash = "__memshift_stash";
 
 class SystemHeaderWatcher : public PPCallbacks {
 public:
@@ -39,6 +58,10 @@ public:
       Kind = SrcMgr::C_System;
       SM.AddLineNote(Loc, /*LineNo=*/2, /*FilenameID=*/-1, false, false, Kind);
     }
+    if (PP.isMacroDefined(SrcMgr::isSystem(Kind)
+                              ? CompilerMacros[0].str()
+                              : (Stash + CompilerMacros[0]).str()))
+      swapCompilerMacros(Loc);
     if (!SrcMgr::isSystem(Kind)) {
       showMacros();
       return;
@@ -63,12 +86,30 @@ private:
            isToolkitFolder(llvm::sys::path::parent_path(Path), Disk);
   }
 
+  /// A null Macro undefines Name.
+  void define(IdentifierInfo *Name, MacroInfo *Macro, SourceLocation Loc) {
+    if (Macro)
+      PP.appendDefMacroDirective(Name, Macro);
+    else if (PP.isMacroDefined(Name))
+      PP.appendMacroDirective(Name, new (PP.getPreprocessorAllocator())
+                                        UndefMacroDirective(Loc));
+  }
+
+  void swapCompilerMacros(SourceLocation Loc) {
+    for (const StringRef Name : CompilerMacros) {
+      IdentifierInfo *Shown = PP.getIdentifierInfo(Name);
+      IdentifierInfo *Kept = PP.getIdentifierInfo((Stash + Name).str());
+      MacroInfo *Old = PP.getMacroInfo(Shown);
+      define(Shown, PP.getMacroInfo(Kept), Loc);
+      define(Kept, Old, Loc);
+    }
+  }
+
   void hideMacro(StringRef Name, SourceLocation Loc) {
     IdentifierInfo *Identifier = PP.getIdentifierInfo(Name);
     if (MacroInfo *Macro = PP.getMacroInfo(Identifier)) {
       Hidden.emplace_back(Identifier, Macro);
-      PP.appendMacroDirective(Identifier, new (PP.getPreprocessorAllocator())
-                                              UndefMacroDirective(Loc));
+      define(Identifier, nullptr, Loc);
     }
   }
 
@@ -100,6 +141,25 @@ private:
 
 void watchSystemHeaders(Preprocessor &PP) {
   PP.addPPCallbacks(std::make_unique<SystemHeaderWatcher>(PP));
+}
+
+std::vector<std::string> poseAsGcc(unsigned Version, bool IsCxx) {
+  auto Define = [](StringRef Name, unsigned Value) {
+    return ("-D" + Stash + Name + "=" + Twine(Value)).str();
+  };
+  // The first release of a series is N.1.0.
+  std::vector<std::string> Arguments = {
+      Define(CompilerMacros[0], 1), Define("__GNUC__", Version),
+      Define("__GNUC_MINOR__", 1), Define("__GNUC_PATCHLEVEL__", 0)};
+  if (IsCxx)
+    Arguments.push_back(Define("__GNUG__", Version));
+  return Arguments;
+}
+
+bool stopPosing(std::vector<std::string> &Arguments) {
+  return std::erase_if(Arguments, [](StringRef Argument) {
+           return Argument.starts_with(("-D" + Stash).str());
+         }) != 0;
 }
 
 } // namespace memshift

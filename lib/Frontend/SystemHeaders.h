@@ -7,6 +7,9 @@
 #ifndef MEMSHIFT_FRONTEND_SYSTEMHEADERS_H
 #define MEMSHIFT_FRONTEND_SYSTEMHEADERS_H
 
+#include <string>
+#include <vector>
+
 namespace clang {
 class Preprocessor;
 } // namespace clang
@@ -21,6 +24,12 @@ namespace memshift {
 /// Other listeners must ask the SourceManager whether a file is a system
 /// header: the kind that FileChanged is given predates this.
 void watchSystemHeaders(clang::Preprocessor &PP);
+
+/// The arguments under which the user's files find the macros of that GCC in
+/// place of Clang's. System headers still find Clang's.
+std::vector<std::string> poseAsGcc(unsigned Version, bool IsCxx);
+/// Takes those out again. Returns whether there were any.
+bool stopPosing(std::vector<std::string> &Arguments);
 
 } // namespace memshift
 

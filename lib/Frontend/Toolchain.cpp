@@ -154,6 +154,42 @@ static std::string findClang() {
   return hasResources(MEMSHIFT_CLANG_PATH) ? MEMSHIFT_CLANG_PATH : Debian.str();
 }
 
+/// The compiler is not run: a compilation database may name any program.
+std::optional<unsigned> findGccVersion(const CompilerFlags &Flags) {
+  if (Flags.Driver == Compiler::Clang || Flags.Driver == Compiler::Hipcc)
+    return std::nullopt;
+  std::string Name =
+      Flags.Driver == Compiler::Host ? Flags.DriverPath : Flags.HostCompiler;
+  if (Name.empty() || sys::fs::is_directory(Name))
+    Name = Name.empty() ? "gcc" : joinPath(Name, "gcc");
+  const ErrorOr<std::string> Found = sys::findProgramByName(Name);
+  const std::string Path = Found ? realPath(*Found) : Name;
+  if (classifyCompiler(Path) != Compiler::Host)
+    return std::nullopt;
+  unsigned Version = 0;
+  if (StringRef Suffix = StringRef(Path).rsplit('-').second;
+      !Suffix.consumeInteger(10, Version))
+    return Version;
+
+  // GCC keeps its own files in PREFIX/lib/gcc/TARGET/VERSION.
+  const StringRef Prefix =
+      Found ? sys::path::parent_path(sys::path::parent_path(Path)) : "/usr";
+  std::optional<unsigned> Newest;
+  std::error_code Problem;
+  for (sys::fs::recursive_directory_iterator
+           It(joinPath(Prefix, "lib/gcc"), Problem),
+       End;
+       It != End && !Problem; It.increment(Problem)) {
+    if (It.level() == 0)
+      continue;
+    It.no_push();
+    if (StringRef Folder = sys::path::filename(It->path());
+        !Folder.consumeInteger(10, Version))
+      Newest = std::max(Newest.value_or(0), Version);
+  }
+  return Newest;
+}
+
 StringRef clangPath() {
   static const std::string Path = findClang();
   return Path;

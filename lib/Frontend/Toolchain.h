@@ -11,6 +11,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/VirtualFileSystem.h"
+#include <optional>
 #include <string>
 
 namespace memshift {
@@ -30,6 +31,10 @@ llvm::Expected<Toolkit> findHip(const CompilerFlags &Flags);
 bool isToolkitFolder(
     llvm::StringRef Folder,
     llvm::vfs::FileSystem &Disk = *llvm::vfs::getRealFileSystem());
+
+/// The major version of the GCC that compiles host code under these flags, or
+/// nothing if that compiler is another or is not installed.
+std::optional<unsigned> findGccVersion(const CompilerFlags &Flags);
 
 /// The Clang whose library this program runs with, and its own headers.
 llvm::StringRef clangPath();

@@ -72,6 +72,20 @@ TEST_F(FlagsTest, LooksIntoHostFlagsAndNoOthers) {
             (Words{"-DA", "-mavx2", "-DD"}));
 }
 
+TEST_F(FlagsTest, PutsHostFlagsFirstAsNvccDoes) {
+  const CompilerFlags Flags =
+      flags("-DA=2 -I/own -Xcompiler -DA=1,-I/host -DB -Xcompiler -UB");
+  EXPECT_EQ(Flags.Passed, (Words{"-DA=1", "-UB", "-DA=2", "-DB"}));
+  EXPECT_EQ(Flags.Includes, (Folders{{"-I", "/host"}, {"-I", "/own"}}));
+}
+
+TEST_F(FlagsTest, KeepsEveryArchitectureThatTheSourceSees) {
+  EXPECT_EQ(flags("-gencode code=sm_86,arch=compute_75 -arch=sm_90 "
+                  "--offload-arch=gfx908,gfx90a")
+                .Architectures,
+            (std::set<std::string>{"gfx908", "gfx90a", "sm_75", "sm_90"}));
+}
+
 TEST_F(FlagsTest, OpenMpBecomesItsMacro) {
   EXPECT_EQ(flags("-Xcompiler -fopenmp").Passed, Words{"-D_OPENMP=201511"});
   EXPECT_EQ(flags("-fopenmp-simd").Passed, Words{});

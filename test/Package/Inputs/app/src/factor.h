@@ -1,5 +1,5 @@
 #pragma once
 constexpr int factor = 2;
-#ifndef __clang__
+#ifdef __GCC_IEC_559
 #include "unparsed.h"
 #endif
