@@ -298,14 +298,14 @@ Expected<Rewrite> Converter::run() {
   Refused = findObstacles(Facts, Races, Given, Threads);
   leaveToRuntime();
   keepLastErrors();
-  if (Options.Strict)
-    for (const HiddenUse &Use : Hidden)
+  for (const HiddenUse &Use : Hidden)
+    if (Options.Strict || Use.MustBuild)
       refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
-  for (Verifier Checked(Facts, Check);;) {
+  for (Verifier Checked(Facts, Check, check::Goal::ToExplicit);;) {
     EditSet Edits = Checked.start();
     if (!choose() || !agree() || !write(Edits))
       continue;
-    if (const auto Rejected = Checked.accept(Edits, Out.Files)) {
+    if (const auto Rejected = Checked.accept(Edits, Out)) {
       for (const auto &[For, Why] : *Rejected)
         demote(For, "cannot-edit", Why);
       continue;
