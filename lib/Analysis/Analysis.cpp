@@ -20,8 +20,8 @@ static std::vector<Site> sitesOf(const Program &Prog) {
   return Sites;
 }
 
-Analysis::Analysis(const Program &Prog, bool IsWhole)
-    : Prog(Prog), Pointers(Prog, IsWhole), Changed(Prog, Pointers),
+Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
+    : Prog(Prog), Pointers(Prog, IsWhole, Future), Changed(Prog, Pointers),
       Uses(Prog, Pointers, Changed), Worth(Prog, Pointers, Changed),
       Sites(sitesOf(Prog)), Index(Prog, Sites, Pointers, Uses),
       Locals(Prog.Functions.size()) {
@@ -38,7 +38,9 @@ Analysis::Analysis(const Program &Prog, bool IsWhole)
   for (const BufferId Buffer : Pointers.buffers())
     if (!Allocations.contains(Buffer))
       WrittenByDevice.set(Buffer);
-  HasUnorderedStreams = Pointers.hasOtherFiles();
+  HasOpaqueCalls = any_of(
+      Sites, [&](const Site &At) { return Pointers.isOpaque(*At.Operation); });
+  HasUnorderedStreams = Pointers.hasOtherFiles() || HasOpaqueCalls;
   forEach<Event>([&](const Site &, const Event &E) {
     const bool IsZero = E.Value && constantValue(E.Value) == 0;
     SwitchesDevice |= E.K == Event::SetDevice && !IsZero;

@@ -23,7 +23,8 @@ membersOf(const llvm::SparseBitVector<> &Set) {
 }
 
 struct Analysis {
-  Analysis(const Program &Prog, bool IsWhole);
+  Analysis(const Program &Prog, bool IsWhole,
+           FutureCalls Future = FutureCalls::Ignored);
 
   /// The operations of one kind, in the order of the functions.
   template <typename T>
@@ -56,6 +57,11 @@ struct Analysis {
   bool mayRun(FunctionId F,
               llvm::function_ref<bool(const Op &)> Predicate) const;
 
+  /// Whether O itself may change the current device.
+  bool maySetDevice(const Op &O) const {
+    return (SwitchesDevice && O.is(Event::SetDevice)) || Pointers.isOpaque(O);
+  }
+
   llvm::ArrayRef<VariableId> localsOf(FunctionId F) const { return Locals[F]; }
 
   const Program &Prog;
@@ -75,8 +81,12 @@ struct Analysis {
   bool HasPinnedMemory = false;
   /// The program may use a device other than the first.
   bool SwitchesDevice = false;
+  /// Unseen code that may use the GPU is called, so it may do so unnoticed.
+  bool HasOpaqueCalls = false;
   /// A stream may be out of step with the default one.
   bool HasUnorderedStreams = false;
+  /// Each Namer adds what it means by the names that it gives out.
+  mutable Intentions Meant;
 
 private:
   std::vector<std::vector<VariableId>> Locals;

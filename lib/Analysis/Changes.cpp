@@ -40,6 +40,15 @@ ChangeAnalysis::ChangeAnalysis(const Program &Prog, const PointsTo &Pointers)
         Called && Called->IsSpawned)
       append_range(Threads, Pointers.callees(*At.Operation));
   });
+  CellSet ByRoots;
+  for (const Root &R : Pointers.roots())
+    if (R.K == Root::External)
+      for (const CellId Cell : byCalling(R.F))
+        if (const Variable *V = Pointers.variableOf(Cell);
+            V && V->Kind == Variable::Global)
+          ByRoots.set(Cell);
+  SetByCallbacks = std::move(ByRoots);
+  ByFunction.clear();
 }
 
 /// A pointer in managed memory that only the host sets is like any other.
@@ -63,6 +72,8 @@ void ChangeAnalysis::addOwn(const Op &O, Changes &Into) const {
       if (writes(End.How))
         Into.Indirect |= Pointers.widen(Pointers.targets(End.Pointer));
   };
+  if (O.is(Event::Other) || Pointers.isOpaque(O))
+    Into.Indirect |= SetByCallbacks;
   if (const auto *Assigned = O.as<Assign>()) {
     Store(Assigned->Target);
   } else if (const auto *Allocated = O.as<Allocate>()) {

@@ -45,6 +45,8 @@ private:
   const Program &Prog;
   const PointsTo &Pointers;
   CellSet StoredByDevice;
+  /// The globals that unseen code may assign by calling back.
+  CellSet SetByCallbacks;
   /// The functions that threads start with.
   std::vector<FunctionId> Threads;
   std::map<const Stmt *, Changes> ByStmt;

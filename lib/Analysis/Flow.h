@@ -179,12 +179,57 @@ private:
     return Left;
   }
 
+  /// A handler must see the state of a loop that an exception cuts short.
+  bool mayThrowFrom(const Stmt &Loop) const {
+    return Pointers.mayBeCaught(Here.Function) &&
+           anyStmt(Loop, [](const Stmt &S) {
+             return llvm::any_of(
+                 S.Ops, [](const Op &O) { return O.call() || O.as<Event>(); });
+           });
+  }
+
+  /// Runs the destructors of a scope that is left early. Each is conditional,
+  /// because its variable may not have been constructed yet.
+  Reached unwind(const Stmt &Cleanup, Reached Now) {
+    for (const Op &O : Cleanup.Ops)
+      if (Now)
+        join(Now, apply({Here.Function, &Cleanup, &O}, Now));
+    return Now;
+  }
+
+  Reached visitScope(const Stmt &S, Reached Now) {
+    const std::array Exits{&Here.Broken, &Here.Continued, &Here.Returned,
+                           &Here.Thrown};
+    std::array<Reached, Exits.size()> Outer;
+    for (auto [Exit, Saved] : llvm::zip_equal(Exits, Outer))
+      Saved = std::exchange(*Exit, std::nullopt);
+    for (const Stmt &Child : S.Children)
+      Now = visit(Child, std::move(Now));
+    const Stmt &Cleanup = S.Children.back();
+    for (auto [Exit, Saved] : llvm::zip_equal(Exits, Outer)) {
+      join(Saved, unwind(Cleanup, *Exit));
+      *Exit = std::move(Saved);
+    }
+    for (auto &[Id, AtLabel] : Here.Labels) {
+      auto Has = [&S, Label = Id](Stmt::Kind K) {
+        return anyStmt(S, [&](const Stmt &Part) {
+          return Part.K == K && Part.LabelId == Label;
+        });
+      };
+      if (Has(Stmt::Goto) && !Has(Stmt::Label))
+        Here.LabelsChanged |= grow(AtLabel, unwind(Cleanup, AtLabel));
+    }
+    return Now;
+  }
+
   Reached visitChildren(const Stmt &S, Reached Now) {
     switch (S.K) {
     case Stmt::Simple:
     case Stmt::Block:
     case Stmt::Configured: {
       Reached Skipped = S.K == Stmt::Configured ? Now : std::nullopt;
+      if (!S.Children.empty() && S.Children.back().IsCleanup)
+        return visitScope(S, std::move(Now));
       for (const Stmt &Child : S.Children)
         Now = visit(Child, std::move(Now));
       if (Now && Skipped)
@@ -198,7 +243,7 @@ private:
       return Out;
     }
     case Stmt::Loop:
-      if (matters(S) || mayLeave(S) || mayEnter(S))
+      if (matters(S) || mayLeave(S) || mayEnter(S) || mayThrowFrom(S))
         return visitLoop(S, std::move(Now));
       return Now;
     case Stmt::Switch: {

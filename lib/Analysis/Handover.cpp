@@ -297,12 +297,8 @@ void HandoverFinder::visit(const Site &At) {
 
 void HandoverFinder::findHostFunctions() {
   SmallVector<FunctionId> Pending;
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (!F.IsDevicePass &&
-        ((F.Runs == Function::Host && Pointers.callers(Id).empty()) ||
-         (F.Runs != Function::Kernel && F.Runs != Function::Device &&
-          Pointers.outsideCallOf(Id))))
-      Pending.push_back(Id);
+  for (const Root &R : Pointers.roots())
+    Pending.push_back(R.F);
   while (!Pending.empty())
     if (const FunctionId Id = Pending.pop_back_val();
         Out.RunByHost.test_and_set(Id))

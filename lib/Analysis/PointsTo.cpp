@@ -14,11 +14,12 @@ namespace memshift {
 /// Bounds the offsets that a cycle of casts and members could make up.
 static constexpr size_t MaxCellsPerObject = 256;
 
-PointsTo::PointsTo(const Program &Prog, bool IsWhole)
-    : Prog(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
-      Null(Outside + 1), CellsByObject(Null + 1),
-      Callers(Prog.Functions.size()), Called(Prog.Functions.size()) {
-  Cells[cell(Outside, Expr::AnyOffset)].Contents = only(Outside);
+PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
+    : CallGraph(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
+      Null(Outside + 1), FutureCaller(Null + 1),
+      CellsByObject(FutureCaller + 1) {
+  for (const VariableId Object : {Outside, FutureCaller})
+    Cells[cell(Object)].Contents = only(Object);
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
@@ -33,8 +34,14 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole)
   if (const std::optional<Cause> Missing = findMissingCode();
       Missing && !IsWhole) {
     HasOtherFiles = true;
-    exposeToOtherFiles(*Missing);
+    exposeExternals(Missing->Loc,
+                    ", as " + Missing->Reason +
+                        "; name all the files, or pass --whole-program");
+  } else if (const std::optional<Cause> Lookup = findLookupByName()) {
+    exposeExternals(Lookup->Loc, ", as " + Lookup->Reason);
   }
+  if (Future == FutureCalls::Assumed)
+    bindUnreached();
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);
@@ -204,7 +211,7 @@ BufferSet PointsTo::buffersIn(const CellSet &From) const {
 }
 
 void PointsTo::findHolders() {
-  Holders.resize(Prog.Variables.size());
+  Holders.assign(Prog.Variables.size(), {});
   for (const Cell &Holder : Cells) {
     if (Holder.Object >= Holders.size())
       continue;
@@ -213,20 +220,6 @@ void PointsTo::findHolders() {
       if (variableOf(Id) && Held.test_and_set(objectOf(Id)))
         Holders[objectOf(Id)].push_back(Holder.Object);
   }
-}
-
-void PointsTo::findCaught() {
-  Caught.resize(Prog.Functions.size());
-  SmallVector<FunctionId> Tried;
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    forEachStmt(F.Body, [&](const Stmt &S) {
-      if (S.K != Stmt::Try)
-        return;
-      Caught[Id] = true;
-      forEachOp(S, [&](const Op &O) { append_range(Tried, callees(O)); });
-    });
-  for (const FunctionId Id : closure(Tried))
-    Caught[Id] = true;
 }
 
 const Cause *PointsTo::escapeOf(BufferId Buffer) const {
@@ -238,36 +231,15 @@ const Cause *PointsTo::outsideCallOf(FunctionId F) const {
   return escapeOf(objectOfSymbol(Prog.Functions[F].Symbol));
 }
 
-ArrayRef<FunctionId> PointsTo::callees(const Op &O) const {
-  const auto Found = Callees.find(&O);
-  return Found == Callees.end() ? ArrayRef<FunctionId>() : Found->second;
-}
-
-SparseBitVector<> PointsTo::closure(ArrayRef<FunctionId> Roots) const {
-  SparseBitVector<> Seen;
-  for (SmallVector<FunctionId> Work(Roots); !Work.empty();)
-    if (const FunctionId F = Work.pop_back_val(); Seen.test_and_set(F))
-      append_range(Work, Called[F]);
-  return Seen;
-}
-
-Location PointsTo::locate(const Site &At) const {
-  SparseBitVector<> Seen;
-  for (std::deque<Site> Work{At}; !Work.empty(); Work.pop_front()) {
-    const Site Next = Work.front();
-    if (Next.Operation->Loc)
-      return Next.Operation->Loc;
-    if (Seen.test_and_set(Next.In))
-      append_range(Work, Callers[Next.In]);
-  }
-  return {};
-}
-
 void PointsTo::solve() {
   do {
     Changed = false;
     forEachSite(Prog, [&](const Site &At) { apply(At); });
     spreadEscapes();
+    if (Changed)
+      continue;
+    findRoots([&](FunctionId F) { return outsideCallOf(F) != nullptr; });
+    forEachSite(Prog, [&](const Site &At) { checkLostPointers(At); });
   } while (Changed);
 }
 
@@ -276,6 +248,8 @@ void PointsTo::store(const Site &At, const CellSet &Into,
   for (const CellId Id : Into)
     if (Cells[Id].Object == Outside)
       escape(Value, {At, {{}, "is stored where unseen code can read it"}});
+    else if (Cells[Id].Object == FutureCaller)
+      StoredForCallers |= Value;
     else if (variableOf(Id))
       Changed |= Cells[Id].Contents |= Value;
 }
@@ -330,18 +304,35 @@ void PointsTo::checkPunning(const Site &At, const Access &A) {
     escape(Read, {At, {{}, "has its address read as plain bytes"}});
 }
 
+/// A set can be taken for empty only once it has stopped growing.
+void PointsTo::checkLostPointers(const Site &At) {
+  if (!Prog.Functions[At.In].Text || !isReached(At.In))
+    return;
+  if (At.Operation == &At.Statement->Ops.front())
+    for (const Expr *Load : At.Statement->Inputs)
+      for (const CellId Id : targets(Load->base()))
+        if (Cells[Id].Offset != Expr::AnyOffset)
+          escape(Cells[Id].Contents,
+                 {At, {{}, "has its address read as an integer"}});
+  if (const auto *Assigned = At.Operation->as<Assign>();
+      Assigned && Assigned->Value && targets(Assigned->Target).empty())
+    escape(targets(Assigned->Value),
+           {At, {{}, "is stored through a pointer of unknown origin"}});
+}
+
 void PointsTo::applyCall(const Site &At, const Call &C) {
   for (const CellId Id : targets(C.Callee)) {
     const VariableId Object = Cells[Id].Object;
     if (Object < Prog.Variables.size() || Object == Null)
       continue;
-    const Symbol *Target = Object == Outside
+    const Symbol *Target = Object >= Outside
                                ? nullptr
                                : &Prog.Symbols[Object - Prog.Variables.size()];
     if (Target && !C.Method.empty() && Target->Method != C.Method)
       continue;
 
     if (!Target || Target->Bodies.empty()) {
+      addUnseenCallee(At);
       const std::string Reason =
           Target ? "is passed to '" + Target->Name +
                        "', whose body is in none of the files"
@@ -357,11 +348,7 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       if (Prog.Functions[Body].IsDevicePass && At.Operation->as<Call>() &&
           Prog.Functions[At.In].Runs == Function::Host)
         continue;
-      if (auto &Known = Callees[At.Operation]; !is_contained(Known, Body)) {
-        Known.push_back(Body);
-        Callers[Body].push_back(At);
-        Called[At.In].push_back(Body);
-      }
+      addEdge(At, Body);
       const Function &F = Prog.Functions[Body];
       for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))
         store(At, only(Parameter), valueOf(Argument));
@@ -369,6 +356,25 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
         store(At, only(C.Result), valueIn(only(F.Result)));
     }
   }
+}
+
+CellSet PointsTo::contentsOfRange(const CellSet &Starts, uint64_t Bytes) const {
+  CellSet Found;
+  for (const CellId Start : Starts)
+    for (const CellId Id : CellsByObject[Cells[Start].Object])
+      if (mayCoincide(Cells[Id].Offset, Cells[Start].Offset) ||
+          uint64_t(Cells[Id].Offset - Cells[Start].Offset) < Bytes)
+        Found |= Cells[Id].Contents;
+  return withoutTokens(Found);
+}
+
+void PointsTo::applyEscape(const Site &At, const Escape &E) {
+  if ((!E.Library.empty() && !Prog.Switched.contains(E.Library)) ||
+      (E.IsPrinted && !Prog.ForgesPointers))
+    return;
+  const CellSet Places = targets(E.Pointer);
+  escape(E.HeldBytes ? contentsOfRange(Places, E.HeldBytes) : Places,
+         {At, {{}, E.Reason, E.Remedy}, !E.IsShallow});
 }
 
 void PointsTo::apply(const Site &At) {
@@ -385,64 +391,20 @@ void PointsTo::apply(const Site &At) {
                  [&](const Allocate &A) {
                    store(At, targets(A.Target), only(A.Object));
                  },
-                 [&](const Escape &E) {
-                   if (E.Library.empty() || Prog.Switched.contains(E.Library))
-                     escape(targets(E.Pointer),
-                            {At, {{}, E.Reason, E.Remedy}, !E.IsShallow});
-                 },
+                 [&](const Escape &E) { applyEscape(At, E); },
                  [&](const Lend &L) {
                    for (const Expr *Slot : L.Slots)
                      store(At, targets(Slot), only(L.Token));
                  },
-                 [](const auto &) {},
+                 // Lowering adds assignments for the pointers that these move.
+                 [](const Transfer &) {},
+                 [](const Offload &) {},
+                 [](const Free &) {},
+                 [](const Hint &) {},
+                 [](const Compare &) {},
+                 [](const Event &) {},
              },
              At.Operation->What);
-}
-
-std::optional<Cause> PointsTo::findMissingCode() const {
-  SmallVector<FunctionId> Roots;
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsMain || F.IsInitializer || outsideCallOf(Id))
-      Roots.push_back(Id);
-  if (none_of(Prog.Functions, [](const Function &F) { return F.IsMain; }))
-    return Cause{{}, "these files have no 'main'"};
-  // Its initialisers run, and the linker may give it our inline functions.
-  if (!Prog.LinkedWith.empty())
-    return Cause{{}, "the program links '" + Prog.LinkedWith + "'"};
-
-  std::optional<Cause> Missing;
-  for (const FunctionId Id : closure(Roots))
-    forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
-      if (Missing || !O.call() || O.call()->Callee->K != Expr::Function)
-        return;
-      const Symbol &Target = Prog.Symbols[O.call()->Callee->Id];
-      if (Target.Bodies.empty() && !Target.IsLibrary && O.Loc)
-        Missing = {O.Loc,
-                   "'" + Target.Name + "' is defined in none of these files"};
-    });
-  return Missing;
-}
-
-void PointsTo::exposeToOtherFiles(const Cause &Why) {
-  const std::string Because =
-      ", as " + Why.Reason + "; name all the files, or pass --whole-program";
-  const auto Earlier = Escaped;
-  auto Expose = [&](VariableId Object, StringRef Name, Location Loc) {
-    escape(only(Object), {{},
-                          {Why.Loc ? Why.Loc : Loc,
-                           "is within reach of other files through '" +
-                               Name.str() + "'" + Because}});
-  };
-  for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.IsExternal)
-      Expose(Id, V.Name, V.Loc);
-  for (const Function &F : Prog.Functions)
-    if (F.IsExternal)
-      Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());
-  solve();
-  for (auto &[Object, How] : Escaped)
-    if (How.At.Operation && !Earlier.contains(Object))
-      How.Why.Reason += Because;
 }
 
 } // namespace memshift

@@ -13,9 +13,7 @@
 #ifndef MEMSHIFT_ANALYSIS_POINTSTO_H
 #define MEMSHIFT_ANALYSIS_POINTSTO_H
 
-#include "Model/Program.h"
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/SparseBitVector.h"
+#include "Analysis/Core/CallGraph.h"
 #include <map>
 
 namespace memshift {
@@ -46,11 +44,20 @@ struct Cause {
   std::string Remedy;
 };
 
-class PointsTo {
+/// What the parameters of an Unreached root are taken to point to.
+enum class FutureCalls : uint8_t {
+  /// Nothing, so that a finding or a hint is about calls that exist.
+  Ignored,
+  /// The objects of their types, so that a rewrite suits the first caller.
+  Assumed,
+};
+
+class PointsTo : public CallGraph {
 public:
   /// Unless IsWhole, a program that lacks main or a function that it calls is
   /// taken to have other files.
-  PointsTo(const Program &Prog, bool IsWhole);
+  PointsTo(const Program &Prog, bool IsWhole,
+           FutureCalls Future = FutureCalls::Ignored);
 
   CellSet targets(const Expr *Pointer) const {
     return withoutTokens(valueOf(Pointer));
@@ -110,16 +117,6 @@ public:
   /// Null unless unseen code can call the function.
   const Cause *outsideCallOf(FunctionId F) const;
 
-  /// The bodies that a call or a launch may run.
-  llvm::ArrayRef<FunctionId> callees(const Op &O) const;
-  llvm::ArrayRef<Site> callers(FunctionId F) const { return Callers[F]; }
-  /// Roots, and the functions that they call or launch in the end.
-  llvm::SparseBitVector<> closure(llvm::ArrayRef<FunctionId> Roots) const;
-  /// Whether F has a `try`, or may be called under one.
-  bool mayBeCaught(FunctionId F) const { return Caught[F]; }
-  /// The place of At or, if a library holds it, of the user's call to that.
-  Location locate(const Site &At) const;
-
 private:
   struct Cell {
     VariableId Object;
@@ -142,24 +139,38 @@ private:
   }
   void solve();
   void findHolders();
-  void findCaught();
   void apply(const Site &At);
+  void applyEscape(const Site &At, const Escape &E);
   void applyCall(const Site &At, const Call &C);
   void checkPunning(const Site &At, const Access &A);
+  void checkLostPointers(const Site &At);
   void store(const Site &At, const CellSet &Into, const CellSet &Value);
   void escape(const CellSet &Cells, const Exposure &How);
   void spreadEscapes();
+  /// The pointers that are stored in the Bytes bytes from each of Starts.
+  CellSet contentsOfRange(const CellSet &Starts, uint64_t Bytes) const;
+
+  // UnseenCallers.cpp
   std::optional<Cause> findMissingCode() const;
-  void exposeToOtherFiles(const Cause &Why);
+  std::optional<Cause> findLookupByName() const;
+  void exposeExternals(Location Loc, const std::string &Because);
+  llvm::DenseMap<uint64_t, CellSet> objectsByType() const;
+  bool mayBePassed(VariableId Object, const Function &F, bool UsesDevice) const;
+  void bindUnreached();
+  void exposeToFutureCallers();
+
   CellSet only(VariableId Object, int64_t Offset = 0) const;
   VariableId objectOfSymbol(SymbolId Id) const {
     return Prog.Variables.size() + Id;
   }
 
-  const Program &Prog;
-  /// After the variables and the symbols, two more objects.
+  /// After the variables and the symbols, three more objects.
   const VariableId Outside;
   const VariableId Null;
+  /// What the future caller of an Unreached root passes, where the program has
+  /// no object of the type. It keeps what is stored in it to itself.
+  const VariableId FutureCaller;
+  CellSet StoredForCallers;
   BufferSet Buffers;
   CellSet Tokens;
 
@@ -168,11 +179,7 @@ private:
   mutable std::vector<llvm::SmallVector<CellId, 1>> CellsByObject;
 
   std::map<VariableId, Exposure> Escaped;
-  llvm::DenseMap<const Op *, llvm::SmallVector<FunctionId, 1>> Callees;
-  std::vector<std::vector<Site>> Callers;
-  std::vector<llvm::SmallVector<FunctionId, 0>> Called;
   std::vector<llvm::SmallVector<VariableId, 0>> Holders;
-  std::vector<bool> Caught;
   bool HasOtherFiles = false;
   bool Changed = false;
 };

@@ -34,11 +34,8 @@ void forEachMoment(Analysis &Facts, Effect &Wanted,
       }
     });
   };
-  for (const bool IsFirst : {true, false})
-    for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
-      if (IsFirst ? F.IsInitializer
-                  : F.isEditable() && Facts.Pointers.callers(Id).empty())
-        Walk(Walk, Id, nullptr);
+  for (const Root &R : Facts.Pointers.roots())
+    Walk(Walk, R.F, nullptr);
 }
 
 } // namespace memshift

@@ -111,9 +111,9 @@ bool Scheduler::matters(const Stmt &Loop) {
   return anyStmt(Loop,
                  [&](const Stmt &S) {
                    return (&S != &Loop && DemandsAt.contains(&S)) ||
-                          any_of(S.Ops, [](const Op &O) {
+                          any_of(S.Ops, [&](const Op &O) {
                             return O.as<Call>() || O.as<Allocate>() ||
-                                   O.as<Free>() || O.is(Event::SetDevice);
+                                   O.as<Free>() || Facts.maySetDevice(O);
                           });
                  }) ||
          Facts.Changed.in(Loop).Direct.contains(Owned.Var);
@@ -126,8 +126,8 @@ void Scheduler::joinOtherBuild(Validity &Now, const Validity &Other) {
 }
 
 bool Scheduler::changesDevice(const Op &O) const {
-  auto Sets = [](const Op &Inner) { return Inner.is(Event::SetDevice); };
-  return Facts.SwitchesDevice &&
+  auto Sets = [&](const Op &Inner) { return Facts.maySetDevice(Inner); };
+  return (Facts.SwitchesDevice || Facts.HasOpaqueCalls) &&
          (Sets(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
             return !Entered.test(F) && Facts.mayRun(F, Sets);
           }));

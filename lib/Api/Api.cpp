@@ -278,6 +278,8 @@ static constexpr Row Table[] = {
     {"free", Role::Free, {Subject}},
     {"operator delete*", Role::Free, {Subject, Ignored, Ignored}},
     {"operator_delete", Role::Free, {Subject}},
+    event("dlsym", Event::LoadSymbols, {Ignored, Read}),
+    event("dlvsym", Event::LoadSymbols, {Ignored, Read, Read}),
     event("setjmp", Event::HiddenJump, {Ignored}),
     event("_setjmp", Event::HiddenJump, {Ignored}),
     event("__sigsetjmp", Event::HiddenJump, {Ignored}),

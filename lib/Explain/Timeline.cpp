@@ -280,14 +280,9 @@ void Tracer::walk(FunctionId In, const Stmt &S, const Moment *Caller) {
 }
 
 Timelines Tracer::run() {
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsInitializer)
-      walk(Id, F.Body, nullptr);
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsMain || (F.isEditable() && !F.IsInitializer &&
-                     Facts.Pointers.outsideCallOf(Id) &&
-                     Facts.Pointers.callers(Id).empty()))
-      walk(Id, F.Body, nullptr);
+  for (const Root &R : Facts.Pointers.roots())
+    if (R.K != Root::Unreached && Facts.Pointers.callers(R.F).empty())
+      walk(R.F, Prog.Functions[R.F].Body, nullptr);
   return std::move(Out);
 }
 

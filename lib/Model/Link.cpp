@@ -89,7 +89,12 @@ struct Relocation {
                    },
                    [&](Allocate &A) { map(A.Object, Variables); },
                    [&](Free &F) { apply(F.Call); },
-                   [](auto &) {},
+                   [](Assign &) {},
+                   [](Transfer &) {},
+                   [](Hint &) {},
+                   [](Escape &) {},
+                   [](Compare &) {},
+                   [](Event &) {},
                },
                O.What);
   }
@@ -190,6 +195,7 @@ void Linker::add(Program Unit) {
     Moved.Types.push_back(Linked.Types.size() + Id);
   Moved.apply(Unit.Types);
   append_range(Linked.Types, Unit.Types);
+  Linked.Names.append(std::move(Unit.Names), Moved.Files);
   Linked.Switched.merge(Unit.Switched);
 
   addVariables(Unit, Moved, addFunctions(Unit, Moved));
@@ -205,11 +211,13 @@ void Linker::add(Program Unit) {
   }
   for (const auto &[Name, IsRedefined] : Unit.Macros)
     Linked.Macros[Name] |= IsRedefined;
+  Linked.Configurable.merge(Unit.Configurable);
   for (Span &Call : Unit.Quotations) {
     Moved.apply(Call);
     Linked.Quotations.push_back(Call);
   }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
+  Linked.ForgesPointers |= Unit.ForgesPointers;
   Linked.Tracks = std::max(Linked.Tracks, Unit.Tracks);
   Linked.Speaks = std::max(Linked.Speaks, Unit.Speaks);
 }
@@ -223,7 +231,8 @@ std::vector<FunctionId> Linker::addFunctions(Program &Unit,
     // Every unit that includes an inline function brings a copy of it.
     const bool IsCopy = any_of(Bodies, [&](FunctionId Id) {
       const Function &Known = Linked.Functions[Id];
-      return Known.Text == F.Text && Known.IsDevicePass == F.IsDevicePass;
+      return Known.Text == F.Text && Known.IsDevicePass == F.IsDevicePass &&
+             Known.Architecture == F.Architecture;
     });
     Ids.push_back(IsCopy ? NoId : FunctionId(Linked.Functions.size()));
     if (IsCopy)
@@ -303,6 +312,7 @@ void Linker::dropIdleBodies() {
 }
 
 Program Linker::finish() {
+  Linked.Names.finish();
   dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])

@@ -282,6 +282,11 @@ struct Escape {
   std::string Remedy;
   /// If set, this happens only if that library is among the Switched.
   std::string Library;
+  /// The address is printed, which matters only if the program ForgesPointers.
+  bool IsPrinted = false;
+  /// Unless 0, what escapes is not Pointer but the pointers that are stored in
+  /// this many bytes there.
+  uint64_t HeldBytes = 0;
 };
 
 /// Two pointers are compared or subtracted.
@@ -320,6 +325,8 @@ struct Event {
     JoinThread,
     SystemFence,
     GetLastError,
+    /// dlsym, through which any external name can be reached.
+    LoadSymbols,
     /// One of memshift's that gives back Value, its first argument.
     RuntimeCall,
     Exit,
@@ -340,6 +347,11 @@ struct Event {
   const Expr *Created = nullptr;
   /// It is an Other that may give the device work.
   bool MayQueue = false;
+  /// It is an Other of an unknown library, which may also create a stream or
+  /// set the device.
+  bool IsOpaque = false;
+  /// The callee of an Other or a RuntimeCall, as in "memshift::hostRead".
+  std::string Name;
 };
 
 /// `Less < Greater`, of integers.

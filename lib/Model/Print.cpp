@@ -82,6 +82,7 @@ private:
                                                "join-thread",
                                                "system-fence",
                                                "get-last-error",
+                                               "load-symbols",
                                                "runtime-call",
                                                "exit",
                                                "throw",

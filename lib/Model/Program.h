@@ -14,6 +14,7 @@
 #ifndef MEMSHIFT_MODEL_PROGRAM_H
 #define MEMSHIFT_MODEL_PROGRAM_H
 
+#include "Model/Binding.h"
 #include "Model/Op.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
@@ -89,6 +90,11 @@ struct Variable {
   std::vector<Span> Initializers;
   /// It holds what the program's own `operator new` has just given.
   bool IsFresh = false;
+  /// For a pointer or a reference, a hash of the type that it points to. For a
+  /// record of the user's that is the Size of its Fields.
+  uint64_t PointeeType = 0;
+  /// That type is a record that holds pointers.
+  bool PointsToRecord = false;
 
   /// One declaration of a __managed__ variable.
   struct Declared {
@@ -111,6 +117,13 @@ struct Induction {
   const Expr *First = nullptr;
   const Expr *Limit = nullptr;
   bool HasUnitStep = false;
+};
+
+/// Where Value is zero, a test has this outcome, as `e != cudaSuccess` fails.
+struct ZeroTest {
+  /// Unknown for a call that returns an enumeration.
+  const Expr *Value = nullptr;
+  bool Outcome = false;
 };
 
 struct Stmt {
@@ -157,12 +170,17 @@ struct Stmt {
   bool IsParallel = false;
   /// It is a constructor's list of initializers.
   bool IsInitializerList = false;
+  /// It ends a Block with the destructors of the Block's variables, which run
+  /// on every other way out too.
+  bool IsCleanup = false;
 
   Repetition Repeats = TestFirst;
   std::optional<Induction> Counter;
   /// What is known where the test of an If or a Loop has held, and has failed.
   std::vector<Inequality> IfTrue;
   std::vector<Inequality> IfFalse;
+  /// The values that decide the test of an If by being zero.
+  std::vector<ZeroTest> ZeroTests;
   /// Pairs a Goto with its Label.
   unsigned LabelId = NoId;
 
@@ -195,6 +213,8 @@ struct Function {
   bool IsExternal = false;
   /// It was read with __CUDA_ARCH__ defined.
   bool IsDevicePass = false;
+  /// The one that the device pass was for, such as sm_80.
+  std::string Architecture;
   /// It is the body of an allocation helper for one call.
   bool IsCopy = false;
   /// Another body has the same text, so an edit must suit both.
@@ -245,14 +265,21 @@ struct InactiveBranch {
 
 struct Program {
   Focus Tracks = Focus::Managed;
+  /// It is what to-explicit has written, as the checker reads that: the
+  /// runtime's calls are events, and every allocation helper is copied.
+  bool IsConverted = false;
   std::vector<SourceFile> Files;
   std::vector<Variable> Variables;
   std::vector<Symbol> Symbols;
   std::vector<Function> Functions;
   std::vector<DataType> Types;
+  Bindings Names;
   std::vector<InactiveBranch> InactiveBranches;
   /// The macros that the user's files define, and whether they #undef them too.
   std::map<std::string, bool, std::less<>> Macros;
+  /// The macros, constants and type names that another build may define
+  /// otherwise: by -D, under an #if, or from another such macro.
+  std::set<std::string, std::less<>> Configurable;
   /// The macro calls that turn an argument into a string.
   std::vector<Span> Quotations;
   /// The libraries that may be told to look for some arguments on the other
@@ -260,6 +287,8 @@ struct Program {
   std::set<std::string> Switched;
   /// Some unit gives each thread its own default stream.
   bool HasPerThreadStreams = false;
+  /// The user's code makes a pointer from an integer, bytes or text.
+  bool ForgesPointers = false;
   /// Code that the build links with these files, if it names any.
   std::string LinkedWith;
   /// Hip if any unit uses that runtime.
@@ -274,6 +303,9 @@ struct Program {
   bool isRedefined(llvm::StringRef Name) const {
     const auto Found = Macros.find(Name);
     return Found != Macros.end() && Found->second;
+  }
+  bool isConfigurable(llvm::StringRef Name) const {
+    return Configurable.contains(Name);
   }
   bool isQuoted(Location Loc) const {
     return std::ranges::any_of(Quotations,

@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Api/Origin.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace memshift::lowering {
@@ -95,6 +97,12 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
                                (Facts.Tracks == Focus::Managed) &&
                            !fillsGlobal(Called)
                      : isAllocationHelper(Callee);
+    Allocates |=
+        Facts.IsConverted &&
+        ((Row && Row->Does == api::Role::Allocate && !fillsGlobal(Called)) ||
+         isHostCopyAllocator(Callee) ||
+         (outermostName(Callee).starts_with("memshift") &&
+          llvm::StringRef(Callee->getNameAsString()).contains("lloc")));
     DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
                 (Row && Row->Does == api::Role::Free);
   }
@@ -167,7 +175,8 @@ bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
         clang::DiagnosticsEngine::Error, "a skipped body is needed"));
   // These libraries are often found by -I, and not as the system's.
   const llvm::StringRef Name = Decl->getIdentifier() ? Decl->getName() : "";
-  if (isPortableHint(Decl) || descriptionOf(Decl) ||
+  if (isPortableHint(Decl) || isHostCopyAllocator(Decl) ||
+      descriptionOf(Decl) ||
       (!Decl->hasBody() && Decl->isExternC() &&
        (Name.starts_with("MPI_") || !api::libraryOf(Name).empty())))
     return true;
@@ -175,6 +184,22 @@ bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
     return !Sources.isUserCode(Definition->getLocation());
   return Decl->getBuiltinID() != 0 ||
          !Sources.isUserCode(Decl->getFirstDecl()->getLocation());
+}
+
+Event UnitLowering::effectsOf(const FunctionDecl *Decl) const {
+  const clang::SourceManager &SM = Ctx.getSourceManager();
+  const FunctionDecl *First = Decl->getFirstDecl();
+  const bool IsHostOnly =
+      isStandard(Decl) || First->isImplicit() || Decl->getBuiltinID() != 0 ||
+      api::isHostOnlyHeader(
+          SM.getFilename(SM.getExpansionLoc(First->getLocation())));
+  const std::string Name = Decl->getQualifiedNameAsString();
+  Event Effects = IsHostOnly ? Event() : api::effectsOf(Name);
+  // Device code cannot do what is opaque.
+  if (Effects.IsOpaque && targetOf(Decl) != Function::Host)
+    Effects = {};
+  Effects.Name = Name;
+  return Effects;
 }
 
 bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {

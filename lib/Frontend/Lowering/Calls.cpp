@@ -201,35 +201,11 @@ const Expr *FunctionLowering::result(const CallSite &Site, VariableId Var) {
 
 const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
   const Expr *Returned = dispatch(Site, Callee);
+  if (Returned->K == Expr::Unknown && Unit.isPointer(Site.ResultType))
+    Returned = Pool.make({.K = Expr::Outside});
   if (Site.Callee && Site.Callee->isNoReturn())
     emit(Event{Event::Exit});
   return Returned;
-}
-
-/// A call to a library function that the table does not describe.
-static Event otherCall(const clang::FunctionDecl *Decl) {
-  const std::string Name = Decl->getQualifiedNameAsString();
-  const bool IsVendors = Name.starts_with("cu") || Name.starts_with("hip");
-  static constexpr llvm::StringLiteral Waiting[] = {"Synchronize", "Memcpy",
-                                                    "etVector", "etMatrix"};
-  static constexpr llvm::StringLiteral Idle[] = {
-      "Get",      "Create",   "Destroy",  "SetFlags",
-      "SetCache", "SetLimit", "Profiler", "Register"};
-  const bool MayQueue =
-      Name.starts_with("thrust::") || Name.starts_with("roc") ||
-      Name.starts_with("nccl") ||
-      (IsVendors && (llvm::StringRef(Name).contains("etMatrix") ||
-                     llvm::StringRef(Name).contains("etVector") ||
-                     none_of(Idle, [&](llvm::StringRef Word) {
-                       return llvm::StringRef(Name).contains(Word);
-                     })));
-  return {.MayWait = Name.starts_with("thrust::") ||
-                     (IsVendors &&
-                      any_of(Waiting,
-                             [&](llvm::StringRef Word) {
-                               return llvm::StringRef(Name).contains(Word);
-                             })),
-          .MayQueue = MayQueue};
 }
 
 const Expr *FunctionLowering::dispatch(const CallSite &Site,
@@ -239,16 +215,28 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
       Decl->isTrivial())
     return Pool.unknown();
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
-    if (const auto *Roles = Unit.descriptionOf(Decl); Roles && !Site.HasObject)
-      return callDescribed(Site, *Roles);
-    if (const api::Match Known = identify(Site); Known.Found)
-      return callKnown(Site, Known);
-    const auto *Prototype = Decl->getType()->getAs<clang::FunctionProtoType>();
-    if (!Decl->hasBody() && !Decl->isExternC() && Prototype &&
-        !Prototype->isNothrow() && targetOf(Decl) == Function::Host) {
+    auto MayThrow = [&] {
+      const auto *Prototype =
+          Decl->getType()->getAs<clang::FunctionProtoType>();
       const SaveAndRestore Perhaps(Conditions, Conditions + 1);
-      emit(Event{Event::Throw});
+      if (!Decl->isExternC() && Prototype && !Prototype->isNothrow() &&
+          Out.Runs == Function::Host && targetOf(Decl) != Function::Device)
+        emit(Event{Event::Throw});
+    };
+    if (const auto *Roles = Unit.descriptionOf(Decl);
+        Roles && !Site.HasObject) {
+      MayThrow();
+      return callDescribed(Site, *Roles);
     }
+    if (const api::Match Known = identify(Site); Known.Found) {
+      // The vendors' wrappers and the runtime report by their status.
+      if (!Known.Found->Name.starts_with("gpu") &&
+          !Known.Found->Name.starts_with("memshift"))
+        MayThrow();
+      return callKnown(Site, Known);
+    }
+    if (!Decl->hasBody())
+      MayThrow();
     const bool CarriesPointers =
         !Unit.pointerSlots(Site.ResultType).empty() ||
         any_of(Site.Arguments, [&](const CallSite::Argument &Argument) {
@@ -256,9 +244,16 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
                  Argument.Value->K != Expr::Unknown;
         });
     if (!CarriesPointers && Unit.userClassesIn(Decl).empty()) {
-      if (!Decl->isConstexpr() && !Decl->hasAttr<clang::ConstAttr>())
-        emit(otherCall(Decl));
-      return Pool.unknown();
+      if (Decl->hasBody() && targetOf(Decl) == Function::Host)
+        MayThrow();
+      if (Decl->isConstexpr() || Decl->hasAttr<clang::ConstAttr>())
+        return Pool.unknown();
+      // An inline function of an unknown library shows what it does.
+      if (Event Effects = Unit.effectsOf(Decl);
+          !Effects.IsOpaque || !Unit.hasReadableBody(Decl)) {
+        emit(std::move(Effects));
+        return Pool.unknown();
+      }
     }
     if (!Unit.hasReadableBody(Decl))
       return callUnseenLibrary(Site);
@@ -311,7 +306,7 @@ std::string FunctionLowering::unknownEffect(const CallSite &Site) {
 }
 
 const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
-  emit(otherCall(Site.Callee));
+  emit(Unit.effectsOf(Site.Callee));
   const std::string Reason = unknownEffect(Site);
   for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Site.Callee))
     for (const clang::FunctionDecl *Method : usedMethods(Class))

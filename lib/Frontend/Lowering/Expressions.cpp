@@ -116,13 +116,21 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
                              const clang::Expr *Text) {
   if (IsLoaders)
     return;
-  if (isDirect(Pointer) && !(isAggregate(T) && writes(How)) &&
-      Unit.Facts.Variables[basesOf(Pointer).front()->Id].Space !=
-          Memory::Managed)
-    return;
+  if (isDirect(Pointer) && !(isAggregate(T) && writes(How))) {
+    // Once converted, a __managed__ variable is a __device__ one.
+    const Memory Space =
+        Unit.Facts.Variables[basesOf(Pointer).front()->Id].Space;
+    if (Space != Memory::Managed &&
+        !(Space == Memory::Device && Unit.Facts.IsConverted))
+      return;
+  }
   const bool IsPart =
       Text && (Text->refersToBitField() || Text->refersToVectorElement());
   const uint64_t Size = Unit.sizeOf(T);
+  // A derived class may keep members of its own in the tail padding.
+  if (Size && T->isRecordType() &&
+      Ctx.getTypeInfoDataSizeInChars(T).Width.getQuantity() < int64_t(Size))
+    How = keepingOldBytes(How);
   Access Touched{Pointer, IsPart && writes(How) ? Mode::Write : How,
                  Size && !IsPart ? Pool.literal(int64_t(Size)) : nullptr};
   if (isAggregate(T) || Unit.isPointer(T))
@@ -149,6 +157,7 @@ void FunctionLowering::copyPointers(const Expr *To, const Expr *From,
                                     QualType T) {
   for (const int64_t Slot : Unit.pointerSlots(T))
     emit(Assign{slot(To, Slot), Pool.loadPointer(slot(From, Slot))});
+  exposeStorage(From, T);
 }
 
 void FunctionLowering::copyObject(const Expr *To, const Expr *From, QualType T,
@@ -236,6 +245,23 @@ const Expr *FunctionLowering::choose(
   return Pool.make(std::move(Either));
 }
 
+/// Only the direction of the step is kept.
+const Expr *FunctionLowering::stepOf(const clang::Expr *Update,
+                                     const Expr *Amount) {
+  const auto *Binary = dyn_cast<clang::BinaryOperator>(Update);
+  const clang::Expr *Right =
+      Binary ? Binary->getRHS()->IgnoreParenCasts() : nullptr;
+  const auto *Sign = dyn_cast_if_present<clang::UnaryOperator>(Right);
+  const bool IsNegative = (Sign && Sign->getOpcode() == clang::UO_Minus) ||
+                          (Amount && constantValue(Amount).value_or(0) < 0);
+  const bool GoesBack =
+      Binary ? (Binary->getOpcode() == clang::BO_SubAssign) != IsNegative
+             : cast<clang::UnaryOperator>(Update)->isDecrementOp();
+  return GoesBack ? Pool.make({.K = Expr::Subtract,
+                               .Operands = {Pool.literal(0), Pool.unknown()}})
+                  : Pool.unknown();
+}
+
 const Expr *FunctionLowering::update(const clang::Expr *E) {
   const auto *Binary = dyn_cast<clang::BinaryOperator>(E);
   const clang::Expr *Left =
@@ -263,10 +289,10 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
                                 : Expr::Subtract,
                        .Size = Unit.sizeOf(T),
                        .Operands = {load(Target, T), Pool.literal(1)}});
+  else if (!Replaces && T->isPointerType())
+    Value = element(load(Target, T), stepOf(E, Value), T->getPointeeType());
   else if (!Replaces)
-    Value = T->isPointerType()
-                ? element(load(Target, T), Pool.unknown(), T->getPointeeType())
-                : Pool.unknown();
+    Value = Pool.unknown();
   const size_t Count = Ops->size();
   touch(Target, T, Replaces ? Mode::Overwrite : Mode::Write, Left);
   if (Ops->size() > Count) {
@@ -275,6 +301,9 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
     Touched.IsUpdate = !Replaces;
   }
   store(Target, T, Value);
+  // The model does not follow a float, but must show that this has an effect.
+  if (Ops->size() == Count && Out.Text && Out.Runs == Function::Host)
+    emit(Assign{Target, Pool.unknown()});
   return Target;
 }
 
@@ -312,9 +341,12 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
   const auto *Func = dyn_cast<clang::FunctionDecl>(Decl);
   if (!Func)
     return Pool.unknown();
-  const api::Row *Known = Func->getIdentifier() && Func->isExternC()
+  const api::Row *Known = Func->getIdentifier() && Unit.isLibrary(Func)
                               ? api::lookUp(Func->getName()).Found
                               : nullptr;
+  if (Known && Known->Does == api::Role::Allocate &&
+      Known->Gives == Memory::Managed)
+    exposeAllocator(Func, E);
   const bool IsDeleter = Known && Known->Name == "gpuFree" && spell(E) &&
                          isa<clang::DeclRefExpr>(E) &&
                          Unit.Facts.Tracks == Focus::Managed;
@@ -359,6 +391,9 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   }
   if (const auto *Lane = dyn_cast<clang::ExtVectorElementExpr>(E))
     return element(evaluate(Lane->getBase()), Pool.unknown(), E->getType());
+  if (const auto *Asked = dyn_cast<clang::CXXTypeidExpr>(E);
+      Asked && Asked->isPotentiallyEvaluated())
+    touch(address(Asked->getExprOperand()), Ctx.VoidPtrTy, Mode::Read);
   if (isa<clang::StringLiteral, clang::PredefinedExpr, clang::CXXTypeidExpr>(E))
     return Pool.unknown();
 
@@ -373,6 +408,9 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
     else
       emit(Assign{Object, value(Literal ? Literal->getInitializer() : Init),
                   /*IsDeclaration=*/true});
+    if (Held && Held->getStorageDuration() == clang::SD_Automatic &&
+        E->getType().isDestructedType())
+      ScopeCleanups.emplace_back(Object, E->getType());
     return Object;
   }
 
@@ -416,6 +454,7 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
   const clang::CastKind Kind = E->getCastKind();
   if (Kind == clang::CK_NoOp || Kind == clang::CK_UserDefinedConversion)
     return Object;
+  checkReinterpretation(E, Object, From, To);
 
   int64_t Offset = 0;
   const bool IsDown = Kind == clang::CK_BaseToDerived;

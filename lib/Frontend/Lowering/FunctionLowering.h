@@ -38,7 +38,9 @@ public:
         Self(Unit.Facts.Functions.size()), In(In) {}
 
   Function lower(const clang::FunctionDecl *Decl);
-  Function lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals);
+  /// Hooks are the functions that the loader or a library calls by itself.
+  Function lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals,
+                        llvm::ArrayRef<const clang::FunctionDecl *> Hooks);
   Function lowerDeleter(const clang::DeclRefExpr *Name);
 
 private:
@@ -77,11 +79,18 @@ private:
   void append(const clang::Stmt *S, bool IsBare, std::vector<Stmt> &List);
   Stmt substatement(const clang::Stmt *S);
   Stmt statement(const clang::Stmt *S);
+  /// The statement that Lower gives, and then the destructors of the variables
+  /// that it declares, as in `if (Guard g; c)`.
+  Stmt scoped(llvm::function_ref<Stmt()> Lower);
+  Stmt unscoped(const clang::Stmt *S);
+  Stmt
+  destroyAll(llvm::ArrayRef<std::pair<const Expr *, clang::QualType>> Objects);
   Stmt loop(const clang::Stmt *S, const clang::Stmt *Init,
             const clang::Stmt *Declared, const clang::Expr *Test,
             const clang::Stmt *Body, const clang::Expr *Step);
   std::optional<Induction> induction(const clang::ForStmt *For);
   /// Adds what is known where Test has that Outcome.
+  std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
   void assume(const clang::Expr *Test, bool Outcome,
               std::vector<Inequality> &Known);
   void anchor(const clang::Stmt *S, Stmt &Lowered);
@@ -101,6 +110,8 @@ private:
                      llvm::function_ref<const Expr *(const clang::Expr *)> Arm);
   /// For an assignment or increment: performs it, and gives its target.
   const Expr *update(const clang::Expr *E);
+  /// The offset that `p += n`, `--p` or the like adds to its pointer.
+  const Expr *stepOf(const clang::Expr *Update, const Expr *Amount);
   const Expr *unmodelled(const clang::Expr *E);
   /// Strips what only wraps another expression, and runs what precedes it.
   const clang::Expr *unwrap(const clang::Expr *E);
@@ -132,6 +143,7 @@ private:
   const Expr *castValue(const clang::CastExpr *E);
   const Expr *unaryValue(const clang::UnaryOperator *E);
   const Expr *binaryValue(const clang::BinaryOperator *E);
+  const Expr *propertyValue(const clang::PseudoObjectExpr *E);
   const Expr *atomicValue(const clang::AtomicExpr *E);
   /// Set if E is `threadIdx.x` or its like.
   std::optional<Coordinate> coordinate(const clang::Expr *E) const;
@@ -142,6 +154,27 @@ private:
   const Expr *offset(const clang::Expr *E, const Expr *Value);
   /// The value of a pure expression, with none of its operations.
   const Expr *peek(const clang::Expr *E);
+
+  // Exposure.cpp
+  /// The pointers that are stored in the Bytes bytes at Object escape.
+  void exposeHeld(const Expr *Object, uint64_t Bytes, llvm::StringRef Reason);
+  /// For a cast that makes the From at Object a To.
+  void checkReinterpretation(const clang::CastExpr *E, const Expr *Object,
+                             clang::QualType From, clang::QualType To);
+  /// The value of a cast between a pointer and a library's opaque handle.
+  const Expr *crossHandle(const clang::CastExpr *E, const Expr *Operand);
+  /// A pointer that is made from something that was none.
+  const Expr *forgePointer();
+  /// For a copy of the T at Offset in Object. Placement new may have put
+  /// pointers in its arrays of bytes, where its type does not show them.
+  void exposeStorage(const Expr *Object, clang::QualType T, int64_t Offset = 0);
+  /// For a copy that does not keep the type of what it copies.
+  void exposeBytes(const Expr *To, clang::QualType ToType, const Expr *From);
+  void exposeCoroutine(const clang::FunctionDecl *Decl);
+  /// For a managed allocator whose address is taken. Its calls cannot be
+  /// edited.
+  void exposeAllocator(const clang::FunctionDecl *Allocator,
+                       const clang::Expr *Name);
 
   // Calls.cpp
   const Expr *dispatch(const CallSite &Site, const Expr *Callee);
@@ -215,7 +248,9 @@ private:
   void transfer(const CallSite &Site, api::Match Known);
   void hint(const CallSite &Site, api::Match Known);
   void accessArguments(const CallSite &Site, const api::Row &Row);
-  void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From);
+  /// Unless MayKeepTypes, the pointers among the bytes escape.
+  void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From,
+                 bool MayKeepTypes);
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);

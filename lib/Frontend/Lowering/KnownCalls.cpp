@@ -47,7 +47,14 @@ static bool setsUpLibrary(StringRef Name) {
 }
 
 api::Match FunctionLowering::identify(const CallSite &Site) {
-  const api::Match Known = api::lookUp(tableName(Site.Callee));
+  std::string Name = tableName(Site.Callee);
+  // The checker takes a mirror for its variable, and the stand-in of
+  // --no-runtime for the runtime's call.
+  if (Unit.Facts.IsConverted && Name == "memshift::mirror")
+    Name = "memshift::address";
+  else if (Unit.isHostCopyAllocator(Site.Callee))
+    Name = "memshift::mallocHost";
+  const api::Match Known = api::lookUp(Name);
   if (!Known.Found)
     return {};
   const size_t Count = Site.Arguments.size();
@@ -204,21 +211,14 @@ static QualType pointeeOf(const clang::Expr *E, QualType Declared) {
 }
 
 void FunctionLowering::copyBytes(const CallSite::Argument &To,
-                                 const CallSite::Argument &From) {
+                                 const CallSite::Argument &From,
+                                 bool MayKeepTypes) {
   const QualType ToType = pointeeOf(To.Source, To.Type);
-  const QualType FromType = pointeeOf(From.Source, From.Type);
-  if (!ToType->isVoidType() && !ToType->isCharType() &&
-      Ctx.hasSameUnqualifiedType(ToType, FromType))
-    return copyPointers(To.Value, From.Value, ToType);
-
-  auto Contents = [&](const Expr *Object, QualType T) {
-    const bool IsFlat = !T->isIncompleteType() && Unit.pointerSlots(T).empty();
-    return IsFlat ? Object : slot(Object, Expr::AnyOffset);
-  };
-  emit(Escape{Pool.loadPointer(Contents(From.Value, FromType)),
-              "is copied as bytes"});
-  if (const Expr *Target = Contents(To.Value, ToType); Target != To.Value)
-    emit(Assign{Target, Pool.make({.K = Expr::Outside})});
+  if (MayKeepTypes && !ToType->isVoidType() && !ToType->isCharType() &&
+      Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type)))
+    copyPointers(To.Value, From.Value, ToType);
+  else
+    exposeBytes(To.Value, ToType, From.Value);
 }
 
 const Expr *FunctionLowering::searched(const CallSite &Site,
@@ -239,12 +239,21 @@ void FunctionLowering::accessArguments(const CallSite &Site,
     if (!Unit.isPointer(Argument.Type) || Argument.Value->K == Expr::Unknown)
       continue;
     const QualType T = pointeeOf(Argument.Source, Argument.Type);
+    const Escape Printed{.Pointer = Argument.Value,
+                         .Reason = "has its address printed, and the program "
+                                   "makes pointers from numbers or text",
+                         .IsPrinted = true};
+    if ((Role == api::Written && !Unit.pointerSlots(T).empty()) ||
+        (Role == api::Used && T->isPointerType() && !T.isConstQualified()))
+      forgePointer();
     if (Role == api::Comparator) {
       const Expr *Any = searched(Site, Row);
       emit(Call{Argument.Value, {Any, Any}});
     } else if (Role == api::Used) {
       // A stream prints the address in a `void *`, and reads nothing.
-      if (!Argument.Type->isVoidPointerType())
+      if (Argument.Type->isVoidPointerType())
+        emit(Printed);
+      else
         assumeUsed(Argument);
     } else if (Row.Does == Role::Atomic && Role == api::Ignored) {
       emit(Escape{Argument.Value, "is passed to an atomic operation"});
@@ -253,8 +262,7 @@ void FunctionLowering::accessArguments(const CallSite &Site,
       // printf reads a string, but of any other pointer only the address.
       if (Role == api::Read && I >= Site.Declared && !T->isAnyCharacterType() &&
           !Argument.Type->getPointeeType()->isAnyCharacterType()) {
-        if (Row.Arguments[0] == api::Written)
-          emit(Escape{Argument.Value, "has its address printed to a string"});
+        emit(Printed);
         continue;
       }
       Access Touched{Argument.Value, modeOf(Role), Bytes};
@@ -341,6 +349,9 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
       !StringRef(Made.SizeText).contains("sizeof"))
     Made.SizeText.insert(0, "(size_t)");
   emit(std::move(Made));
+  if (const CallSite::Argument &Place = Site.with(Row, api::Subject);
+      !Returns && Place.Type->getPointeeType()->isIntegerType())
+    emit(Escape{Pool.address(Object), "is held as an integer"});
   if (Row.Does == Role::Reallocate) {
     // It may also grow the old block.
     emit(Free{Subject});
@@ -370,7 +381,9 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
       emit(Escape{Argument.Value, "is copied as a symbol", /*IsShallow=*/true});
   }
   if (Ends.size() == 2)
-    copyBytes(*Ends[0], *Ends[1]);
+    // The runtime translates the pointers only in what is copied in one piece.
+    copyBytes(*Ends[0], *Ends[1],
+              Moved.Bytes || Unit.Facts.Tracks != Focus::Managed);
   emit(std::move(Moved));
 }
 
@@ -406,9 +419,12 @@ const Expr *FunctionLowering::passOn(const CallSite &Site, api::Match Known) {
     touch(Value, T, Mode::Read, Given.Source);
     Value = load(Value, T, Given.Source);
   }
-  if (Unit.Facts.Tracks == Focus::Explicit &&
+  if ((Unit.Facts.Tracks == Focus::Explicit || Unit.Facts.IsConverted) &&
       Known.Found->Name.starts_with("memshift"))
-    emit(Event{Event::RuntimeCall, Value, textOf(Site, Known.From)});
+    emit(Event{.K = Event::RuntimeCall,
+               .Value = Value,
+               .Text = textOf(Site, Known.From),
+               .Name = tableName(Site.Callee)});
   return Value;
 }
 
@@ -416,6 +432,11 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
                                         api::Match Known) {
   const api::Row &Row = *Known.Found;
   const Expr *Subject = Site.with(Row, api::Subject).Value;
+  if (Unit.Facts.IsConverted && Row.Name == "memshift::writing")
+    for (const CallSite::Argument &Written : Site.Arguments)
+      emit(Event{.K = Event::RuntimeCall,
+                 .Value = Written.Value,
+                 .Name = Row.Name.str()});
   switch (Row.Does) {
   case Role::Identity:
     return passOn(Site, Known);
@@ -477,6 +498,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
         Row.Happens, Site.with(Row, api::Value).Value, textOf(Site, Known.From),
         stream(Site.with(Row, api::OnStream)), /*MayWait=*/false,
         Row.Arguments[0] == api::Written ? Site.Arguments[0].Value : nullptr});
+    std::get<Event>(Ops->back().What).Name = Site.Callee->getNameAsString();
     // To prefetch and to lint, a graph is work that is not seen.
     if (Row.Happens == Event::LaunchGraph)
       emit(Event{.MayQueue = true});
@@ -492,9 +514,15 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Spawn:
     spawn(Site, Row);
     return Pool.unknown();
-  case Role::Copy:
-    copyBytes(Site.Arguments[0], Site.Arguments[1]);
+  case Role::Copy: {
+    // No assignment could be put beside it for a pointer's pitch or twin.
+    const CallSite::Argument &To = Site.Arguments[0];
+    copyBytes(To, Site.Arguments[1],
+              IsLibrarys || Unit.Facts.Tracks == Focus::Managed ||
+                  !Ctx.getBaseElementType(pointeeOf(To.Source, To.Type))
+                       ->isPointerType());
     [[fallthrough]];
+  }
   case Role::Access:
   case Role::Element:
   case Role::Atomic:
@@ -502,7 +530,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     break;
   }
   accessArguments(Site, Row);
-  emit(Event{});
+  emit(Event{.Name = Site.Callee->getQualifiedNameAsString()});
   if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access ||
       Row.Does == Role::Element)
     return Pool.unknown();

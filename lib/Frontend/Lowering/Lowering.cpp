@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/Lowering.h"
+#include "Frontend/Lowering/Bindings.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "Frontend/Sides.h"
 #include "clang/AST/ASTConsumer.h"
@@ -18,8 +19,8 @@ class Consumer : public clang::ASTConsumer {
 public:
   Consumer(clang::Preprocessor &PP, llvm::StringRef Path, Pass Side,
            UnitFacts &Out)
-      : PP(PP), Sources(PP, Out.Facts, *Out.Files), Path(Path), Side(Side),
-        Out(Out) {}
+      : PP(PP), Sources(PP, Out.Facts, *Out.Files), Names(PP, Sources),
+        Path(Path), Side(Side), Out(Out) {}
 
   void HandleTranslationUnit(clang::ASTContext &Ctx) override {
     if (Ctx.getDiagnostics().hasErrorOccurred())
@@ -34,6 +35,7 @@ public:
     UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Path,
                  Side == Pass::Device)
         .run();
+    Out.Facts.Names = Names.record(Ctx);
     for (Function &F : Out.Facts.Functions)
       F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
                       PP.isMacroDefined("HIP_VERSION");
@@ -42,6 +44,7 @@ public:
 private:
   clang::Preprocessor &PP;
   SourceMap Sources;
+  BindingRecorder Names;
   llvm::StringRef Path;
   Pass Side;
   UnitFacts &Out;

@@ -42,6 +42,8 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
     List.push_back(collect(Stmt::Simple, [&] { constructParts(Constructor); }));
     List.back().IsInitializerList = true;
   }
+  if (isa<clang::CoroutineBodyStmt>(Decl->getBody()))
+    List.push_back(collect(Stmt::Simple, [&] { exposeCoroutine(Decl); }));
   List.push_back(statement(Decl->getBody()));
   if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl))
     List.push_back(
@@ -49,12 +51,22 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   return std::move(Out);
 }
 
-Function
-FunctionLowering::lowerGlobals(llvm::ArrayRef<const clang::VarDecl *> Globals) {
+Function FunctionLowering::lowerGlobals(
+    llvm::ArrayRef<const clang::VarDecl *> Globals,
+    llvm::ArrayRef<const clang::FunctionDecl *> Hooks) {
   Out.IsInitializer = true;
   Out.Body = collect(Stmt::Simple, [&] {
     for (const clang::VarDecl *Global : Globals)
       declare(Global);
+    for (const clang::FunctionDecl *Hook : Hooks) {
+      const SaveAndRestore Place(Here, Sources.locate(Hook->getLocation()));
+      const bool RunsAtExit = Hook->hasAttr<clang::DestructorAttr>();
+      if (RunsAtExit || Hook->hasAttr<clang::ConstructorAttr>())
+        emit(Call{.Callee = Unit.function(Hook), .IsDestructor = RunsAtExit});
+      else
+        emit(Escape{Unit.function(Hook),
+                    "comes from a function that libraries call too"});
+    }
   });
   return std::move(Out);
 }
@@ -71,9 +83,13 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
     Add(Unit.variable(Parameter, In));
 
   ReturnType = Decl->getReturnType();
+  auto AddImplicit = [&](clang::QualType Pointee) {
+    const VariableId Id = Unit.newVariable(Variable::Parameter, Self);
+    Unit.notePointee(Pointee, Unit.Facts.Variables[Id]);
+    return Add(Id);
+  };
   if (ReturnType->isRecordType())
-    ReturnSlot =
-        Pool.loadPointer(Add(Unit.newVariable(Variable::Parameter, Self)));
+    ReturnSlot = Pool.loadPointer(AddImplicit(ReturnType));
   else if (Unit.isPointer(ReturnType))
     Out.Result = Unit.newVariable(Variable::Local, Self);
 
@@ -81,7 +97,7 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
   if (!Method || !Method->isImplicitObjectMemberFunction())
     return;
   const clang::CXXRecordDecl *Class = Method->getParent();
-  This = Object = load(Add(Unit.newVariable(Variable::Parameter, Self)),
+  This = Object = load(AddImplicit(Method->getFunctionObjectParameterType()),
                        Method->getThisType());
   if (Class->isLambda()) {
     clang::FieldDecl *Captured = nullptr;
@@ -152,6 +168,8 @@ void FunctionLowering::declare(const clang::VarDecl *Decl) {
     for (const Expr *Pointer :
          {Target, Unit.function(Cleanup->getFunctionDecl())})
       emit(Escape{Pointer, "is passed to a cleanup function"});
+  if (Decl->hasAttr<clang::SectionAttr>())
+    emit(Escape{Target, "is reachable from a section of its own"});
   if (T.isDestructedType())
     (IsLocal ? ScopeCleanups : Temporaries).emplace_back(Target, T);
 }
@@ -231,9 +249,32 @@ void FunctionLowering::append(const clang::Stmt *S, bool IsBare,
 }
 
 Stmt FunctionLowering::substatement(const clang::Stmt *S) {
+  return scoped([&] {
+    Stmt Block{Stmt::Block};
+    append(S, /*IsBare=*/true, Block.Children);
+    return Block.Children.size() == 1 ? std::move(Block.Children.front())
+                                      : Block;
+  });
+}
+
+Stmt FunctionLowering::destroyAll(llvm::ArrayRef<Cleanup> Objects) {
+  Stmt Last = collect(Stmt::Simple, [&] {
+    for (const auto &[Local, Type] : llvm::reverse(Objects))
+      destroy(Local, Type);
+  });
+  Last.IsCleanup = true;
+  return Last;
+}
+
+Stmt FunctionLowering::scoped(llvm::function_ref<Stmt()> Lower) {
+  const SaveAndRestore Outer(ScopeCleanups, {});
+  Stmt Inner = Lower();
+  if (ScopeCleanups.empty())
+    return Inner;
   Stmt Block{Stmt::Block};
-  append(S, /*IsBare=*/true, Block.Children);
-  return Block.Children.size() == 1 ? std::move(Block.Children.front()) : Block;
+  Block.Children.push_back(std::move(Inner));
+  Block.Children.push_back(destroyAll(ScopeCleanups));
+  return Block;
 }
 
 void FunctionLowering::groupByBranch(Stmt &Block, Span Container) {
@@ -302,6 +343,48 @@ FunctionLowering::induction(const clang::ForStmt *For) {
   return Counter;
 }
 
+std::vector<ZeroTest> FunctionLowering::zeroTests(const clang::Expr *Test) {
+  if (!Test)
+    return {};
+  Test = Test->IgnoreParenImpCasts();
+  if (const auto *Called = dyn_cast<clang::CallExpr>(Test);
+      Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
+      Called->getDirectCallee()->getName() == "__builtin_expect")
+    return zeroTests(Called->getArg(0));
+  auto Negated = [&](const clang::Expr *Part) {
+    std::vector<ZeroTest> Found = zeroTests(Part);
+    for (ZeroTest &One : Found)
+      One.Outcome = !One.Outcome;
+    return Found;
+  };
+  if (const auto *Not = dyn_cast<clang::UnaryOperator>(Test);
+      Not && Not->getOpcode() == clang::UO_LNot)
+    return Negated(Not->getSubExpr());
+  const auto *Binary = dyn_cast<clang::BinaryOperator>(Test);
+  if (Binary && Binary->isLogicalOp()) {
+    std::vector<ZeroTest> Found = zeroTests(Binary->getLHS());
+    llvm::append_range(Found, zeroTests(Binary->getRHS()));
+    erase_if(Found, [&](const ZeroTest &One) {
+      return One.Outcome != (Binary->getOpcode() == clang::BO_LOr);
+    });
+    return Found;
+  }
+  if (Binary && Binary->isEqualityOp()) {
+    const bool IsLeftZero = constantValue(peek(Binary->getLHS())) == 0;
+    if (!IsLeftZero && constantValue(peek(Binary->getRHS())) != 0)
+      return {};
+    const clang::Expr *Other = IsLeftZero ? Binary->getRHS() : Binary->getLHS();
+    return Binary->getOpcode() == clang::BO_EQ ? Negated(Other)
+                                               : zeroTests(Other);
+  }
+  const Expr *Value = peek(Test);
+  if (Test->isGLValue())
+    Value = load(Value, Test->getType());
+  if (Value->K == Expr::Unknown && !Test->getType()->isEnumeralType())
+    return {};
+  return {{Value, false}};
+}
+
 void FunctionLowering::assume(const clang::Expr *Test, bool Outcome,
                               std::vector<Inequality> &Known) {
   Test = Test ? Test->IgnoreParenImpCasts() : nullptr;
@@ -353,6 +436,7 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
       Hidden({Ranged->getBeginStmt(), Ranged->getEndStmt()});
     }
   }));
+  const size_t Lasting = ScopeCleanups.size();
   Loop.Children.push_back(collect(Stmt::Simple, [&] {
     Hidden({Declared, Test});
     if (Ranged) {
@@ -362,7 +446,12 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
     }
   }));
   Loop.Children.push_back(substatement(Body));
-  Loop.Children.push_back(collect(Stmt::Simple, [&] { Hidden({Step}); }));
+  Loop.Children.push_back(collect(Stmt::Simple, [&] {
+    Hidden({Step});
+    // What the test declares is destroyed after each turn.
+    for (const auto &[Local, Type] : llvm::drop_begin(ScopeCleanups, Lasting))
+      destroy(Local, Type);
+  }));
 
   bool Always = true;
   const bool IsFixed =
@@ -390,6 +479,14 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
 
 Stmt FunctionLowering::statement(const clang::Stmt *S) {
   using namespace clang;
+  if (!isa<IfStmt, SwitchStmt, ForStmt, CXXForRangeStmt, WhileStmt>(S))
+    return unscoped(S);
+  const SaveAndRestore Place(Here, Sources.locate(S->getEndLoc()));
+  return scoped([&] { return unscoped(S); });
+}
+
+Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
+  using namespace clang;
   using memshift::Stmt;
   const Location Begin = Sources.locate(S->getBeginLoc());
   const SaveAndRestore Place(Here, Begin);
@@ -407,10 +504,7 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
       groupByBranch(Block, Text);
     Here = Sources.locate(Compound->getRBracLoc());
     if (!ScopeCleanups.empty())
-      Block.Children.push_back(collect(Stmt::Simple, [&] {
-        for (const auto &[Local, Type] : llvm::reverse(ScopeCleanups))
-          destroy(Local, Type);
-      }));
+      Block.Children.push_back(destroyAll(ScopeCleanups));
     return Block;
   }
   if (const auto *If = dyn_cast<IfStmt>(S)) {
@@ -423,6 +517,8 @@ Stmt FunctionLowering::statement(const clang::Stmt *S) {
       assume(If->getCond(), true, Branch.IfTrue);
       assume(If->getCond(), false, Branch.IfFalse);
     }
+    if (Out.Runs == Function::Host)
+      Branch.ZeroTests = zeroTests(If->getCond());
     for (const clang::Stmt *Arm : {If->getThen(), If->getElse()})
       if (Arm || Branch.Children.empty())
         Branch.Children.push_back(Arm ? substatement(Arm) : Stmt());

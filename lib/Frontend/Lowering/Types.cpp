@@ -76,6 +76,20 @@ uint64_t UnitLowering::sizeOf(QualType T) const {
   return Ctx.getTypeSizeInChars(T).getQuantity();
 }
 
+void UnitLowering::notePointee(QualType Pointee, Variable &V) const {
+  if (Pointee.isNull() || Pointee->isDependentType())
+    return;
+  const clang::RecordDecl *Record = Pointee->getAsRecordDecl();
+  V.PointeeType =
+      Record && Sources.isUserCode(Record->getLocation())
+          ? recordHash(Record)
+          : llvm::xxh3_64bits(
+                Pointee.getCanonicalType().getUnqualifiedType().getAsString());
+  const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Record);
+  V.PointsToRecord =
+      Record && !(Class && Class->isLambda()) && !pointerSlots(Pointee).empty();
+}
+
 /// Why the runtime cannot be told where the pointers of Record are, or "".
 static std::string obstacleOf(const clang::RecordDecl *Record, Span Body,
                               const std::string &Name) {

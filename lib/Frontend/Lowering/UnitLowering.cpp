@@ -59,6 +59,14 @@ public:
     const bool IsWanted = !Unit.IsDevicePass || targetOf(D) != Function::Host;
     if (IsWanted && D->doesThisDeclarationHaveABody() && !D->isTemplated())
       Unit.function(D);
+    const bool ReplacesLibrarys =
+        D->isReplaceableGlobalAllocationFunction() ||
+        (D->isExternC() && !D->getFirstDecl()->isImplicit() &&
+         !Unit.Sources.isUserCode(D->getFirstDecl()->getLocation()));
+    if (D->doesThisDeclarationHaveABody() && !D->isTemplated() &&
+        (ReplacesLibrarys || D->hasAttr<clang::ConstructorAttr>() ||
+         D->hasAttr<clang::DestructorAttr>()))
+      Hooks.push_back(D);
     return true;
   }
 
@@ -154,6 +162,7 @@ public:
   }
 
   std::vector<const VarDecl *> Globals;
+  std::vector<const FunctionDecl *> Hooks;
 
 private:
   UnitLowering &Unit;
@@ -184,7 +193,7 @@ void UnitLowering::run() {
 
   if (!IsDevicePass) {
     Function Initializer =
-        FunctionLowering(*this, 0).lowerGlobals(Found.Globals);
+        FunctionLowering(*this, 0).lowerGlobals(Found.Globals, Found.Hooks);
     Initializer.Symbol = Facts.Symbols.size();
     Facts.Symbols.push_back({"globals" + AtUnit, "<globals>"});
     addFunction(std::move(Initializer));
@@ -340,14 +349,23 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
     Ctx.getPointerType(Pointee).print(Text, Policy, "@");
   }
 
+  notePointee(isa<clang::ParmVarDecl>(Decl) && Decl->getType()->isRecordType()
+                  ? Decl->getType()
+                  : Pointee,
+              V);
+
   if (Decl->hasLocalStorage() || Decl->hasAttr<clang::CUDASharedAttr>()) {
     V.Kind =
         isa<clang::ParmVarDecl>(Decl) ? Variable::Parameter : Variable::Local;
     return;
   }
   const auto *Constant = Decl->getAttr<clang::CUDAConstantAttr>();
-  const bool IsOnDevice = Decl->hasAttr<clang::CUDADeviceAttr>() ||
-                          (Constant && !Constant->isImplicit());
+  const auto *Owner =
+      dyn_cast_if_present<FunctionDecl>(Decl->getParentFunctionOrMethod());
+  const bool IsOnDevice =
+      Decl->hasAttr<clang::CUDADeviceAttr>() ||
+      (Owner && Decl->isStaticLocal() && targetOf(Owner) != Function::Host) ||
+      (Constant && !Constant->isImplicit());
   V.Kind = IsOnDevice ? Variable::DeviceGlobal : Variable::Global;
   if (IsOnDevice)
     V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;

@@ -45,6 +45,8 @@ public:
 
   /// Whether Decl belongs to the system, not to the program.
   bool isLibrary(const clang::FunctionDecl *Decl) const;
+  /// What a call to such a function may do, if the table does not say.
+  Event effectsOf(const clang::FunctionDecl *Decl) const;
   /// Null unless the settings describe Decl, and its body is not the user's.
   const std::vector<api::Argument> *
   descriptionOf(const clang::FunctionDecl *Decl) const;
@@ -54,6 +56,12 @@ public:
   bool hasReadableBody(const clang::FunctionDecl *Decl) const;
   /// Whether Decl allocates managed memory for its caller.
   bool isAllocationHelper(const clang::FunctionDecl *Decl);
+  /// Whether Decl is what `to-explicit --no-runtime` has just defined in place
+  /// of memshift::mallocHost.
+  bool isHostCopyAllocator(const clang::FunctionDecl *Decl) const {
+    return Facts.IsConverted && Decl->getIdentifier() &&
+           Decl->getName().starts_with("mallocHostCopy");
+  }
   /// The user's classes among the template arguments of Decl and its class.
   llvm::SmallVector<const clang::CXXRecordDecl *, 2>
   userClassesIn(const clang::FunctionDecl *Decl) const;
@@ -65,6 +73,8 @@ public:
   /// 0 if T has no fixed size.
   uint64_t sizeOf(clang::QualType T) const;
   TypeId typeOf(clang::QualType T);
+  /// Records in V that it points to a Pointee, unless that is null.
+  void notePointee(clang::QualType Pointee, Variable &V) const;
 
   clang::ASTContext &Ctx;
   const SourceMap &Sources;

@@ -178,11 +178,25 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
     emit(Event{Event::Throw});
   } else if (const auto *Atomic = dyn_cast<clang::AtomicExpr>(E)) {
     return atomicValue(Atomic);
-  } else if (!isa<clang::PseudoObjectExpr, clang::CXXNoexceptExpr>(E)) {
-
+  } else if (const auto *Property = dyn_cast<clang::PseudoObjectExpr>(E)) {
+    return propertyValue(Property);
+  } else if (!isa<clang::CXXNoexceptExpr>(E)) {
     return unmodelled(E);
   }
   return Pool.unknown();
+}
+
+const Expr *FunctionLowering::propertyValue(const clang::PseudoObjectExpr *E) {
+  const Expr *Result = Pool.unknown();
+  for (const clang::Expr *Step : E->semantics()) {
+    const auto *Opaque = dyn_cast<clang::OpaqueValueExpr>(Step);
+    const Expr *Value = evaluate(Opaque ? Opaque->getSourceExpr() : Step);
+    if (Opaque)
+      Opaques[Opaque] = Value;
+    if (Step == E->getResultExpr())
+      Result = Value;
+  }
+  return Result;
 }
 
 const Expr *FunctionLowering::atomicValue(const clang::AtomicExpr *E) {
@@ -254,12 +268,13 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
     emit(Compare{Operand, Pool.make({.K = Expr::Null})});
     return Pool.unknown();
   case clang::CK_IntegralToPointer:
-    return Pool.make({.K = Expr::Outside});
+    // A constant such as MAP_FAILED or cudaStreamPerThread is no address.
+    return fold(From, Ctx) ? Pool.make({.K = Expr::Outside}) : forgePointer();
   case clang::CK_PointerToIntegral:
   case clang::CK_LValueToRValueBitCast: {
     const SaveAndRestore Place(Here, Sources.locate(E->getBeginLoc()));
     emit(Escape{Operand, "is converted to an integer"});
-    return Pool.make({.K = Unit.isPointer(T) ? Expr::Outside : Expr::Unknown});
+    return Unit.isPointer(T) ? forgePointer() : Pool.unknown();
   }
   case clang::CK_IntegralCast: {
     const uint64_t Size = Unit.sizeOf(T);
@@ -281,6 +296,9 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
          .Operands = {Operand}});
   }
   default:
+    if (T->isPointerType() && From->getType()->isPointerType() &&
+        Unit.isPointer(T) != Unit.isPointer(From->getType()))
+      return crossHandle(E, Operand);
     return Unit.isPointer(T) ? changeType(E, Operand) : Pool.unknown();
   }
 }

@@ -31,8 +31,9 @@ constexpr Outcome StaysDense{"not-pitched", "stays dense"};
 class Converter {
 public:
   Converter(const Program &Prog, const RewriteOptions &Options)
-      : Prog(Prog), Options(Options), Facts(Prog, Options.WholeProgram),
-        Arrays(Facts), Hidden(findHiddenUses(Facts)) {}
+      : Prog(Prog), Options(Options),
+        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed), Arrays(Facts),
+        Hidden(findHiddenUses(Facts)) {}
 
   Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
 

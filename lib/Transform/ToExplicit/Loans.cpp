@@ -97,8 +97,8 @@ std::string LoanWriter::announce(const Loan &Lent, const Site &User,
   Names.rename(Out.Mirrors);
   const std::optional<std::string> Pointer =
       S.Text && Bases.size() == 1 ? Names.pointer(Bases.front()) : std::nullopt;
-  if (Lent.Value.IsDeep || Facts.SwitchesDevice || !Pointer ||
-      !Names.guards().empty() ||
+  if (Lent.Value.IsDeep || Facts.SwitchesDevice || Facts.HasOpaqueCalls ||
+      !Pointer || !Names.guards().empty() ||
       !Facts.Changed.isInvariant(Bases.front(),
                                  Facts.Changed.from(*At.Statement, Block)))
     return "is put in a lambda or an iterator that is used later, where the "

@@ -172,9 +172,10 @@ void ObstacleFinder::findSignals() {
 void ObstacleFinder::findCallbacks() {
   CellSet Globals;
   for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.Kind == Variable::Global)
+    if (V.Kind == Variable::Global || V.Kind == Variable::DeviceGlobal)
       Globals.set(Pointers.cell(Id));
-  const BufferSet Shared = Pointers.heldIn(Globals);
+  const BufferSet Shared =
+      Pointers.buffersIn(Globals) | Pointers.heldIn(Globals);
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
     const Cause *Why = Pointers.outsideCallOf(Id);
     if (!Why || F.Runs == Function::Kernel)
@@ -199,6 +200,9 @@ void ObstacleFinder::findUneditable() {
         !O.as<Event>()->Text.Arguments.empty())
       add(Pointers.buffers(), "not-modelled", At,
           "may be used after a longjmp to here");
+    if (O.is(Event::ResetDevice) && !F.isEditable())
+      add(Pointers.buffers(), "cannot-edit", At,
+          "is in a program that resets the device in code that is not its own");
     if (!O.as<Allocate>() && !O.as<Free>() && !O.as<Launch>() &&
         O.operands().empty())
       continue;

@@ -9,7 +9,6 @@
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -27,6 +26,7 @@ public:
 
 private:
   bool findOwner(const Site &Allocation);
+  bool findSoleRoot();
   bool checkHolders();
   bool checkUses();
   bool checkStreams();
@@ -120,13 +120,29 @@ bool Planner::findOwner(const Site &Allocation) {
   Owned.Var = Var;
   for (const Site &At : Plan.Allocations)
     Owned.Buffers.set(At.Operation->as<Allocate>()->Object);
-  Owned.Start = V.isAutomatic()
-                    ? V.Owner
-                    : find_if(Prog.Functions, [](const Function &F) {
-                        return F.IsMain;
-                      }) - Prog.Functions.begin();
-  return Owned.Start < Prog.Functions.size() ||
-         fail(V.Loc, "is held by a global, and there is no 'main'");
+  Owned.Start = V.Owner;
+  return V.isAutomatic() || findSoleRoot();
+}
+
+/// The copies of a global are placed along the one flow that uses it.
+bool Planner::findSoleRoot() {
+  Owned.Start = NoId;
+  for (const Root &R : Pointers.roots())
+    for (const Use &U : Facts.Uses.ofFunction(R.F)) {
+      if (!U.Buffers.intersects(Owned.Buffers) || R.F == Owned.Start)
+        continue;
+      const Function &F = Prog.Functions[R.F];
+      if (R.K == Root::Initializer)
+        return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
+      if (R.K != Root::Main || Owned.Start != NoId)
+        return fail(U.Source->Loc ? U.Source->Loc : F.Text.begin(),
+                    "is held by a global, and used from '" + Prog.nameOf(F) +
+                        "' as well as, or instead of, one 'main'");
+      Owned.Start = R.F;
+    }
+  return Owned.Start != NoId ||
+         fail(Prog.Variables[Owned.Var].Loc,
+              "is held by a global, and there is no 'main'");
 }
 
 /// No pointer to the buffer may outlive the call that the flow is followed in.
@@ -162,13 +178,9 @@ bool Planner::checkUses() {
          basesOf(Freed->Pointer).size() != 1 || !Freed->Text.Callee))
       return fail(At, "is freed through another pointer");
   }
-  for (const FunctionId Id : Prog.Variables[Owned.Var].isAutomatic()
-                                 ? seq(Owned.Start, Owned.Start + 1)
-                                 : seq<FunctionId>(Prog.Functions.size()))
-    for (const Use &U : Facts.Uses.ofFunction(Id))
-      if ((U.IsInDestructor || Prog.Functions[Id].IsInitializer) &&
-          U.Buffers.intersects(Owned.Buffers))
-        return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
+  for (const Use &U : Facts.Uses.ofFunction(Owned.Start))
+    if (U.IsInDestructor && U.Buffers.intersects(Owned.Buffers))
+      return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
   return true;
 }
 
@@ -334,7 +346,7 @@ PlainPlan Planner::run(BufferId Buffer) {
       Plan.Copies = scheduleCopies(Facts, Owned);
   }
   if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
-      Facts.SwitchesDevice)
+      Facts.SwitchesDevice || Facts.HasOpaqueCalls)
     return std::move(Plan);
 
   // Memory that only the device uses needs no proof of where it is valid.

@@ -33,9 +33,9 @@ public:
   Converter(const Program &Prog, const ToExplicitOptions &Options,
             SyntaxCheck Check)
       : Prog(Prog), Options(Options), Check(Check),
-        Facts(Prog, Options.WholeProgram), Races(findRaces(Facts)),
-        Hidden(findHiddenUses(Facts)), Given(findHandovers(Facts)),
-        Threads(findThreadUses(Facts)) {}
+        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
+        Races(findRaces(Facts)), Hidden(findHiddenUses(Facts)),
+        Given(findHandovers(Facts)), Threads(findThreadUses(Facts)) {}
 
   Expected<Rewrite> run();
 

@@ -29,7 +29,8 @@ using namespace to_managed;
 class Converter {
 public:
   Converter(const Program &Prog, const ToManagedOptions &Options)
-      : Prog(Prog), Options(Options), Facts(Prog, Options.WholeProgram),
+      : Prog(Prog), Options(Options),
+        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
         Paired(findTwins(Facts)), Hidden(findHiddenUses(Facts)) {}
 
   Expected<Rewrite> run(const Workspace &Sources);

@@ -1,0 +1,100 @@
+//===- CallGraph.cpp - Who calls whom, and where execution starts ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Core/CallGraph.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+ArrayRef<FunctionId> CallGraph::callees(const Op &O) const {
+  const auto Found = Callees.find(&O);
+  return Found == Callees.end() ? ArrayRef<FunctionId>() : Found->second;
+}
+
+bool CallGraph::isOpaque(const Op &O) const {
+  const auto *Happened = O.as<Event>();
+  return Happened ? Happened->IsOpaque : OpaqueCalls.contains(&O);
+}
+
+FunctionSet CallGraph::closure(ArrayRef<FunctionId> Starts) const {
+  FunctionSet Seen;
+  for (SmallVector<FunctionId> Work(Starts); !Work.empty();)
+    if (const FunctionId F = Work.pop_back_val(); Seen.test_and_set(F))
+      append_range(Work, Called[F]);
+  return Seen;
+}
+
+Location CallGraph::locate(const Site &At) const {
+  FunctionSet Seen;
+  for (std::deque<Site> Work{At}; !Work.empty(); Work.pop_front()) {
+    const Site Next = Work.front();
+    if (Next.Operation->Loc)
+      return Next.Operation->Loc;
+    if (Seen.test_and_set(Next.In))
+      append_range(Work, Callers[Next.In]);
+  }
+  return {};
+}
+
+void CallGraph::addEdge(const Site &At, FunctionId Callee) {
+  auto &Known = Callees[At.Operation];
+  if (is_contained(Known, Callee))
+    return;
+  Known.push_back(Callee);
+  Callers[Callee].push_back(At);
+  Called[At.In].push_back(Callee);
+}
+
+void CallGraph::addUnseenCallee(const Site &At) {
+  // A library's own indirect calls, such as a deleter's, lead back to it.
+  const Function &Caller = Prog.Functions[At.In];
+  if (At.Operation->as<Call>() && Caller.isEditable())
+    OpaqueCalls.insert(At.Operation);
+}
+
+void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {
+  Roots.clear();
+  SmallVector<FunctionId> Starts;
+  for (const auto [Id, F] : enumerate(Prog.Functions)) {
+    if (!F.IsInitializer && !F.IsMain && !IsExternal(Id))
+      continue;
+    Starts.push_back(Id);
+    if (F.IsInitializer || F.IsMain)
+      Roots.push_back(
+          {FunctionId(Id), F.IsMain ? Root::Main : Root::Initializer});
+    else if (!F.IsDevicePass &&
+             (F.Runs == Function::Host || F.Runs == Function::HostAndDevice))
+      Roots.push_back({FunctionId(Id), Root::External});
+  }
+  stable_sort(Roots, [](const Root &A, const Root &B) { return A.K < B.K; });
+  Reached = closure(Starts);
+
+  // Uncalled functions come first. What is then left is in cycles of calls.
+  FunctionSet Covered = Reached;
+  for (const bool MayHaveCallers : {false, true})
+    for (const auto [Id, F] : enumerate(Prog.Functions))
+      if (F.isEditable() && !Covered.test(Id) &&
+          (MayHaveCallers || Callers[Id].empty())) {
+        Roots.push_back({FunctionId(Id), Root::Unreached});
+        Covered |= closure(Id);
+      }
+}
+
+void CallGraph::findCaught() {
+  SmallVector<FunctionId> Tried;
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (S.K != Stmt::Try)
+        return;
+      Caught.set(Id);
+      forEachOp(S, [&](const Op &O) { append_range(Tried, callees(O)); });
+    });
+  Caught |= closure(Tried);
+}
+
+} // namespace memshift

@@ -1,0 +1,141 @@
+//===- Exposure.cpp - Pointers that stop being pointers -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Points-to analysis follows values of pointer type alone. That is sound only
+// if an address escapes wherever it can become anything else: a handle, an
+// integer, bytes or text.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/AST/RecordLayout.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using clang::QualType;
+using llvm::SaveAndRestore;
+
+namespace memshift::lowering {
+
+static constexpr uint64_t WholeObject = INT64_MAX;
+
+/// Whether an Outer begins with an Inner, so that C code may cast between them.
+static bool startsWith(QualType Outer, QualType Inner, clang::ASTContext &Ctx) {
+  Outer = Ctx.getBaseElementType(Outer);
+  if (Ctx.hasSameUnqualifiedType(Outer, Ctx.getBaseElementType(Inner)))
+    return true;
+  const clang::RecordDecl *Record = Outer->getAsRecordDecl();
+  return Record && Inner->isRecordType() && !Record->field_empty() &&
+         startsWith(Record->field_begin()->getType(), Inner, Ctx);
+}
+
+void FunctionLowering::exposeHeld(const Expr *Object, uint64_t Bytes,
+                                  llvm::StringRef Reason) {
+  if (Object->K != Expr::Unknown)
+    emit(Escape{.Pointer = Object, .Reason = Reason.str(), .HeldBytes = Bytes});
+}
+
+void FunctionLowering::checkReinterpretation(const clang::CastExpr *E,
+                                             const Expr *Object, QualType From,
+                                             QualType To) {
+  // The standard library reinterprets only its own storage, and consistently.
+  // Reads of single bytes are found by PointsTo, and void has no contents.
+  auto IsBytes = [](QualType T) {
+    return T->isCharType() || T->isStdByteType() || T->isIncompleteType() ||
+           T->isFunctionType();
+  };
+  if (IsLibrarys || IsBytes(To) || !E->path_empty() ||
+      E->getCastKind() == clang::CK_Dynamic)
+    return;
+  bool LosesPointers = false;
+  if (From->isVoidType()) {
+    // An allocator's result holds nothing yet, whatever its other callers
+    // store.
+    LosesPointers = Unit.pointerSlots(To).empty() &&
+                    !isa<clang::CallExpr>(E->getSubExpr()->IgnoreParens());
+  } else if (!IsBytes(From) && !startsWith(From, To, Ctx) &&
+             !startsWith(To, From, Ctx)) {
+    LosesPointers = Unit.pointerSlots(From) != Unit.pointerSlots(To);
+  }
+  if (!LosesPointers)
+    return;
+  const Location Loc = Sources.locate(E->getBeginLoc());
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
+  exposeHeld(Object, WholeObject,
+             "has its address stored in memory that is cast to another type");
+}
+
+const Expr *FunctionLowering::crossHandle(const clang::CastExpr *E,
+                                          const Expr *Operand) {
+  if (Unit.isPointer(E->getType()))
+    return forgePointer();
+  const Location Loc = Sources.locate(E->getBeginLoc());
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
+  emit(Escape{Operand, "is cast to a handle"});
+  return Pool.unknown();
+}
+
+const Expr *FunctionLowering::forgePointer() {
+  Unit.Facts.ForgesPointers |= !IsLibrarys;
+  return Pool.make({.K = Expr::Outside});
+}
+
+void FunctionLowering::exposeStorage(const Expr *Object, QualType T,
+                                     int64_t Offset) {
+  const QualType Element = Ctx.getBaseElementType(T);
+  if (T->isArrayType() && Element->isIntegralOrEnumerationType() &&
+      Unit.sizeOf(T) >= Unit.sizeOf(Ctx.VoidPtrTy))
+    return exposeHeld(slot(Object, Offset), Unit.sizeOf(T),
+                      "has its address copied as part of an array of bytes");
+  const clang::RecordDecl *Record = Element->getAsRecordDecl();
+  Record = Record ? Record->getDefinition() : nullptr;
+  if (!Record || Record->isInvalidDecl() ||
+      is_contained(Unit.pointerSlots(Element), Expr::AnyOffset))
+    return;
+  const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
+  if (const auto *Class = dyn_cast<clang::CXXRecordDecl>(Record))
+    for (const clang::CXXBaseSpecifier &Base : Class->bases())
+      if (!Base.isVirtual())
+        exposeStorage(
+            Object, Base.getType(),
+            Offset +
+                Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                    .getQuantity());
+  for (const clang::FieldDecl *Field : Record->fields())
+    exposeStorage(Object, Field->getType(),
+                  Offset + int64_t(Ctx.getFieldOffset(Field) / 8));
+}
+
+void FunctionLowering::exposeBytes(const Expr *To, QualType ToType,
+                                   const Expr *From) {
+  exposeHeld(slot(From, Expr::AnyOffset), WholeObject, "is copied as bytes");
+  if (ToType->isIncompleteType() || !Unit.pointerSlots(ToType).empty())
+    emit(Assign{slot(To, Expr::AnyOffset), forgePointer()});
+}
+
+void FunctionLowering::exposeCoroutine(const clang::FunctionDecl *Decl) {
+  const std::string Reason =
+      "is used by a coroutine, which may resume anywhere";
+  const auto *Body = cast<clang::CoroutineBodyStmt>(Decl->getBody());
+  Here = Sources.locate(Decl->getLocation());
+  emit(Escape{Unit.function(Decl), "is a coroutine"});
+  emit(Escape{Pool.address(Unit.variable(Body->getPromiseDecl(), In)), Reason});
+  for (const VariableId Parameter : Out.Parameters)
+    emit(Escape{Pool.address(Parameter), Reason});
+}
+
+void FunctionLowering::exposeAllocator(const clang::FunctionDecl *Allocator,
+                                       const clang::Expr *Name) {
+  const Location Loc = Sources.locate(Name->getBeginLoc());
+  const SaveAndRestore Place(Here, Loc ? Loc : Here);
+  const VariableId Object = Unit.newVariable(Variable::Allocated, Self);
+  Unit.Facts.Variables[Object].Space = Memory::Managed;
+  Unit.Facts.Variables[Object].Loc = Here;
+  emit(Allocate{Memory::Managed, temporary(), Pool.unknown(), Object});
+  emit(Escape{Pool.address(Object), "is allocated through a pointer to '" +
+                                        Allocator->getNameAsString() + "'"});
+}
+
+} // namespace memshift::lowering
