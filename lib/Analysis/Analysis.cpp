@@ -38,8 +38,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
   for (const BufferId Buffer : Pointers.buffers())
     if (!Allocations.contains(Buffer))
       WrittenByDevice.set(Buffer);
-  HasOpaqueCalls = any_of(
-      Sites, [&](const Site &At) { return Pointers.isOpaque(*At.Operation); });
+  HasOpaqueCalls = Pointers.hasOpaqueCalls();
   HasUnorderedStreams = Pointers.hasOtherFiles() || HasOpaqueCalls;
   forEach<Event>([&](const Site &, const Event &E) {
     const bool IsZero = E.Value && constantValue(E.Value) == 0;

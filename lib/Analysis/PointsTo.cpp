@@ -332,7 +332,9 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       continue;
 
     if (!Target || Target->Bodies.empty()) {
-      addUnseenCallee(At);
+      // A library's own indirect calls, such as a deleter's, lead back to it.
+      if (At.Operation->as<Call>() && Prog.Functions[At.In].isEditable())
+        Changed |= addUnseenCallee(At);
       const std::string Reason =
           Target ? "is passed to '" + Target->Name +
                        "', whose body is in none of the files"
@@ -369,7 +371,10 @@ CellSet PointsTo::contentsOfRange(const CellSet &Starts, uint64_t Bytes) const {
 }
 
 void PointsTo::applyEscape(const Site &At, const Escape &E) {
-  if ((!E.Library.empty() && !Prog.Switched.contains(E.Library)) ||
+  // Code that is not seen may switch a library too.
+  const bool IsSwitched =
+      Prog.Switched.contains(E.Library) || HasOtherFiles || hasOpaqueCalls();
+  if ((!E.Library.empty() && !IsSwitched) ||
       (E.IsPrinted && !Prog.ForgesPointers))
     return;
   const CellSet Places = targets(E.Pointer);
@@ -402,7 +407,10 @@ void PointsTo::apply(const Site &At) {
                  [](const Free &) {},
                  [](const Hint &) {},
                  [](const Compare &) {},
-                 [](const Event &) {},
+                 [&](const Event &E) {
+                   if (E.IsOpaque)
+                     Changed |= addUnseenCallee(At);
+                 },
              },
              At.Operation->What);
 }

@@ -16,11 +16,6 @@ ArrayRef<FunctionId> CallGraph::callees(const Op &O) const {
   return Found == Callees.end() ? ArrayRef<FunctionId>() : Found->second;
 }
 
-bool CallGraph::isOpaque(const Op &O) const {
-  const auto *Happened = O.as<Event>();
-  return Happened ? Happened->IsOpaque : OpaqueCalls.contains(&O);
-}
-
 FunctionSet CallGraph::closure(ArrayRef<FunctionId> Starts) const {
   FunctionSet Seen;
   for (SmallVector<FunctionId> Work(Starts); !Work.empty();)
@@ -48,13 +43,6 @@ void CallGraph::addEdge(const Site &At, FunctionId Callee) {
   Known.push_back(Callee);
   Callers[Callee].push_back(At);
   Called[At.In].push_back(Callee);
-}
-
-void CallGraph::addUnseenCallee(const Site &At) {
-  // A library's own indirect calls, such as a deleter's, lead back to it.
-  const Function &Caller = Prog.Functions[At.In];
-  if (At.Operation->as<Call>() && Caller.isEditable())
-    OpaqueCalls.insert(At.Operation);
 }
 
 void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {

@@ -53,7 +53,8 @@ public:
   llvm::ArrayRef<Site> callers(FunctionId F) const { return Callers[F]; }
   /// Whether O may run host code that is not seen and that may use the GPU.
   /// Such code may queue work, wait, create a stream or set the device.
-  bool isOpaque(const Op &O) const;
+  bool isOpaque(const Op &O) const { return OpaqueCalls.contains(&O); }
+  bool hasOpaqueCalls() const { return !OpaqueCalls.empty(); }
   /// Starts, and the functions that they call or launch in the end.
   FunctionSet closure(llvm::ArrayRef<FunctionId> Starts) const;
   /// Whether F has a `try`, or may be called under one.
@@ -67,7 +68,10 @@ protected:
         Called(Prog.Functions.size()) {}
 
   void addEdge(const Site &At, FunctionId Callee);
-  void addUnseenCallee(const Site &At);
+  /// Gives whether that is news.
+  bool addUnseenCallee(const Site &At) {
+    return OpaqueCalls.insert(At.Operation).second;
+  }
   /// These two read the edges that have been added so far.
   void findRoots(llvm::function_ref<bool(FunctionId)> IsExternal);
   void findCaught();

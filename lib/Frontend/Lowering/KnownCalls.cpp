@@ -41,11 +41,6 @@ static std::string tableName(const clang::FunctionDecl *Decl) {
   return IsGlobal || isStandard(Decl) ? Name : "";
 }
 
-static bool setsUpLibrary(StringRef Name) {
-  return llvm::any_of(std::array{"Create", "Destroy", "Get", "Set"},
-                      [&](StringRef Word) { return Name.contains(Word); });
-}
-
 api::Match FunctionLowering::identify(const CallSite &Site) {
   std::string Name = tableName(Site.Callee);
   // The checker takes a mirror for its variable, and the stand-in of
@@ -70,17 +65,12 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
     Applies = Count == 2 && Site.Arguments[0].Type->isReferenceType() &&
               Site.Arguments[0].Type->getPointeeType()->isPointerType();
     break;
-  case Role::Offload: // The rest describe, create and destroy.
-    Applies = !Unit.isPointer(Site.ResultType) &&
-              !setsUpLibrary(Site.Callee->getNameAsString());
-    break;
   case Role::Algorithm:
   case Role::Adaptor:
     Applies = Out.Runs == Function::Host && Unit.Facts.Tracks == Focus::Managed;
     break;
   case Role::Describe:
-    Applies = Count > 0 && Unit.Facts.Tracks == Focus::Managed &&
-              api::isDescriptor(Site.Arguments[0].Type.getAsString());
+    Applies = Unit.Facts.Tracks == Focus::Managed;
     break;
   case Role::Spawn:
     Applies =
@@ -233,9 +223,7 @@ void FunctionLowering::accessArguments(const CallSite &Site,
                                        const api::Row &Row) {
   const Expr *Bytes = extent(Site, Row);
   for (const auto [I, Argument] : enumerate(Site.Arguments)) {
-    const api::Argument Role = I >= Site.Declared         ? Row.Rest
-                               : I < Row.Arguments.size() ? Row.Arguments[I]
-                                                          : api::Ignored;
+    const api::Argument Role = Row.roleOf(I);
     if (!Unit.isPointer(Argument.Type) || Argument.Value->K == Expr::Unknown)
       continue;
     const QualType T = pointeeOf(Argument.Source, Argument.Type);
@@ -255,8 +243,6 @@ void FunctionLowering::accessArguments(const CallSite &Site,
         emit(Printed);
       else
         assumeUsed(Argument);
-    } else if (Row.Does == Role::Atomic && Role == api::Ignored) {
-      emit(Escape{Argument.Value, "is passed to an atomic operation"});
     } else if (Role == api::Read || Role == api::Written ||
                Role == api::Overwritten) {
       // printf reads a string, but of any other pointer only the address.
@@ -432,6 +418,9 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
                                         api::Match Known) {
   const api::Row &Row = *Known.Found;
   const Expr *Subject = Site.with(Row, api::Subject).Value;
+  for (const auto [I, Argument] : enumerate(Site.Arguments))
+    if (Row.roleOf(I) == api::Unlisted && Unit.isPointer(Argument.Type))
+      emit(Escape{Argument.Value, unknownEffect(Site)});
   if (Unit.Facts.IsConverted && Row.Name == "memshift::writing")
     for (const CallSite::Argument &Written : Site.Arguments)
       emit(Event{.K = Event::RuntimeCall,
