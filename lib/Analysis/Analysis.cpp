@@ -91,29 +91,6 @@ bool Analysis::isOneAllocation(BufferId Buffer) const {
   });
 }
 
-bool Analysis::mayBeOffset(const Expr *Pointer) const {
-  const CellSet Places = Pointers.targets(Pointer->base());
-  auto IsMoved = [&](const Expr *Value) {
-    Value = Value->withoutCasts();
-    return Value->K != Expr::Null &&
-           !(Value->K == Expr::Index && Value->base() == Pointer);
-  };
-  // It is not, if allocations alone set it.
-  for (const CellId Place : Places)
-    if (!Pointers.variableOf(Place) ||
-        Pointers.variableOf(Place)->Kind == Variable::Parameter ||
-        Pointers.variableOf(Place)->Name.empty())
-      return true;
-  SparseBitVector<> Holders;
-  for (const CellId Place : Places)
-    Holders.set(Pointers.objectOf(Place));
-  return any_of(Index.sitesOn(Holders), [&](const Site &At) {
-    const auto *Assigned = At.Operation->as<Assign>();
-    return Assigned && Assigned->Value && IsMoved(Assigned->Value) &&
-           Pointers.targets(Assigned->Target).intersects(Places);
-  });
-}
-
 bool Analysis::mayRun(const Stmt &S,
                       function_ref<bool(const Op &)> Predicate) const {
   return anyStmt(S, [&](const Stmt &Part) {

@@ -49,8 +49,6 @@ struct Analysis {
   /// Whether the buffer is one block of memory, not all that a helper or a loop
   /// allocates.
   bool isOneAllocation(BufferId Buffer) const;
-  /// Whether Pointer may have been moved from the start of its allocation.
-  bool mayBeOffset(const Expr *Pointer) const;
   /// Whether S, or a call to F, may run an operation that satisfies Predicate.
   bool mayRun(const Stmt &S,
               llvm::function_ref<bool(const Op &)> Predicate) const;

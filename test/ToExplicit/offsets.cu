@@ -108,6 +108,58 @@ void oneBasedOnTheHost() {
   show(a, N);
 }
 
+struct Bounded {
+  int *values;
+  Bounded(int low, int high) {
+    cudaMallocManaged(&values, (high - low) * sizeof(int)); // @refused
+    values -= low;
+  }
+};
+
+void lowerBoundInAField() {
+  Bounded b(1000, 1000 + N);
+  b.values[1000] = 4;
+  bump<<<1, N>>>(b.values + 1000);
+  cudaDeviceSynchronize();
+  printf("%d\n", b.values[1003]);
+}
+
+int *originOf(int *interior, int low) {
+  int shift = -low;
+  return interior + shift;
+}
+
+void lowerBoundFromAHelper() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @refused
+  struct {
+    int *values;
+  } view{originOf(a + 2, 5000)};
+  view.values[5000] = 9;
+  bump<<<1, 8>>>(view.values + 5000);
+  cudaDeviceSynchronize();
+  printf("%d\n", view.values[5000]);
+}
+
+int windowAt(const int *values, int at, int radius) {
+  const int *window = values + at - radius;
+  return window[0] + window[2 * radius];
+}
+
+void stepsBackThatStayInside() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  int *top = a;
+  for (int i = 0; i < 4; ++i)
+    *top++ += i;
+  while (top != a)
+    printf("%d\n", *--top);
+  int *row = a + 32, *above = row - opaque(16);
+  printf("%d %d\n", above[1], windowAt(a, 9, 2));
+}
+
 void otherTypes() {
   int *a;
   cudaMallocManaged(&a, BYTES);
@@ -170,6 +222,9 @@ int main(int argc, char **argv) {
   SCENARIO(beforeTheStart);
   SCENARIO(beforeTheStartInTheArgument);
   SCENARIO(oneBasedOnTheHost);
+  SCENARIO(lowerBoundInAField);
+  SCENARIO(lowerBoundFromAHelper);
+  SCENARIO(stepsBackThatStayInside);
   SCENARIO(otherTypes);
   SCENARIO(voidPointer);
   SCENARIO(rows);

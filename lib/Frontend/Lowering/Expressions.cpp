@@ -245,21 +245,19 @@ const Expr *FunctionLowering::choose(
   return Pool.make(std::move(Either));
 }
 
-/// Only the direction of the step is kept.
 const Expr *FunctionLowering::stepOf(const clang::Expr *Update,
                                      const Expr *Amount) {
+  // `p++` gives the old value, and a step that pitch would have to restate has
+  // no text. So those keep only their direction.
   const auto *Binary = dyn_cast<clang::BinaryOperator>(Update);
-  const clang::Expr *Right =
-      Binary ? Binary->getRHS()->IgnoreParenCasts() : nullptr;
-  const auto *Sign = dyn_cast_if_present<clang::UnaryOperator>(Right);
-  const bool IsNegative = (Sign && Sign->getOpcode() == clang::UO_Minus) ||
-                          (Amount && constantValue(Amount).value_or(0) < 0);
+  if (!Binary || Unit.Facts.Tracks == Focus::Explicit)
+    Amount = Pool.unknown();
   const bool GoesBack =
-      Binary ? (Binary->getOpcode() == clang::BO_SubAssign) != IsNegative
+      Binary ? Binary->getOpcode() == clang::BO_SubAssign
              : cast<clang::UnaryOperator>(Update)->isDecrementOp();
   return GoesBack ? Pool.make({.K = Expr::Subtract,
-                               .Operands = {Pool.literal(0), Pool.unknown()}})
-                  : Pool.unknown();
+                               .Operands = {Pool.literal(0), Amount}})
+                  : Amount;
 }
 
 const Expr *FunctionLowering::update(const clang::Expr *E) {

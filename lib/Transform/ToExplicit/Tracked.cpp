@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/Tracked.h"
 #include "Transform/Selection.h"
+#include "Transform/ToExplicit/Offsets.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -32,8 +33,6 @@ private:
   void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
   bool makesSoleArgument(const Op &Earlier, const Op &Work) const;
   void checkStatement(const Site &At);
-  bool mayPrecedeStart(const Polynomial &Offset, const Expr *Base) const;
-  void checkOffsets(const Site &At);
 
   Draft &Out;
   Analysis &Facts;
@@ -131,56 +130,6 @@ void TrackedWriter::checkStatement(const Site &At) {
   }
 }
 
-/// `i - 1` and `(i - 1) * w` are taken to lie inside, and so is `n - k` for a
-/// buffer of n.
-bool TrackedWriter::mayPrecedeStart(const Polynomial &Offset,
-                                    const Expr *Base) const {
-  if (const std::optional<int64_t> Value = Offset.constant())
-    return *Value < 0;
-  const bool SubtractsName = any_of(Offset.terms(), [&](const auto &Taken) {
-    return Taken.second < 0 && !Taken.first.empty() &&
-           none_of(
-               Offset.terms(),
-               [&](const auto &Added) {
-                 return Added.second > 0 &&
-                        std::ranges::includes(Added.first, Taken.first);
-               });
-  });
-  for (const BufferId Buffer : Facts.Pointers.buffers(Base) & Buffers) {
-    const auto Made = Facts.Allocations.find(Buffer);
-    const std::optional<Polynomial> Bytes =
-        Made == Facts.Allocations.end()
-            ? Polynomial(int64_t(Prog.Variables[Buffer].Bytes))
-            : Polynomial::of(Made->second.Operation->as<Allocate>()->Bytes);
-    const Polynomial FromEnd = Offset * int64_t(Base->Size) - Bytes.value_or(0);
-    if (SubtractsName &&
-        (!Bytes || FromEnd.terms().size() >= Offset.terms().size()))
-      return true;
-  }
-  return false;
-}
-
-/// The runtime finds a buffer by a pointer into it, and `p - 1` is not one.
-void TrackedWriter::checkOffsets(const Site &At) {
-  const Op &O = *At.Operation;
-  if (!O.as<Assign>() && !O.as<Call>())
-    return;
-  const auto Operands = O.pointers();
-  for (const Expr *Base : drop_begin(Operands)) {
-    if (Base->has(Expr::IsReference))
-      continue;
-    Polynomial Offset;
-    for (; Base->K == Expr::Cast || Base->K == Expr::Index; Base = Base->base())
-      if (Base->K == Expr::Index)
-        Offset = Offset + Polynomial::of(Base->Operands[1]).value_or(0);
-    if (Base->K == Expr::Load && mayPrecedeStart(Offset, Base) &&
-        !Facts.mayBeOffset(Base))
-      refuse(Out.Failed, Facts.Pointers.buffers(Base) & Buffers, "not-modelled",
-             {Facts.Pointers.locate(At),
-              "is used through a pointer that may lie before its start"});
-  }
-}
-
 void TrackedWriter::run() {
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
@@ -188,7 +137,6 @@ void TrackedWriter::run() {
       writeEvent(At, *Happened);
       continue;
     }
-    checkOffsets(At);
     const BufferSet For =
         buffersOtherThan(Facts.Uses.of(O), Use::Touch) & Buffers;
     if (For.empty() || !Prog.Functions[At.In].isEditable())
@@ -207,6 +155,7 @@ void TrackedWriter::run() {
 void writeTracked(Draft &Out, bool UsesPool) {
   if (Out.Buffers.empty())
     return;
+  Out.Failed.merge(findPointersBeforeStart(Out.Facts, Out.Buffers));
   nameMirrors(Out);
   TrackedWriter(Out, UsesPool).run();
   writeDeviceUses(Out);

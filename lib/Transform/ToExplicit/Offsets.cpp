@@ -1,0 +1,266 @@
+//===- Offsets.cpp - Pointers that lie before their buffer ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// C and C++ leave the forming of such a pointer undefined, so a step is taken
+// to stay inside its buffer unless it has the look of the idiom: it goes back
+// from what may be the start, or it subtracts a name and the result is kept.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/Offsets.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+namespace {
+
+/// A pointer, as a number of elements from a pointer that is loaded.
+struct Step {
+  const Expr *Base = nullptr;
+  Polynomial Known;
+  bool AddsUnknown = false;
+  bool SubtractsUnknown = false;
+
+  bool addsName() const {
+    return AddsUnknown || any_of(Known.terms(), [](const auto &Term) {
+             return Term.second > 0 && !Term.first.empty();
+           });
+  }
+  /// `i - 1` and `(i - 1) * w` do not.
+  bool subtractsName() const {
+    return any_of(Known.terms(), [&](const auto &Taken) {
+      return Taken.second < 0 && !Taken.first.empty() &&
+             none_of(
+                 Known.terms(),
+                 [&](const auto &Added) {
+                   return Added.second > 0 &&
+                          std::ranges::includes(Added.first, Taken.first);
+                 });
+    });
+  }
+  bool mayGoBack() const {
+    const std::optional<int64_t> Value = Known.constant();
+    return SubtractsUnknown ||
+           (Value ? !AddsUnknown && *Value < 0 : subtractsName());
+  }
+};
+
+class OffsetChecker {
+public:
+  OffsetChecker(const Analysis &Facts, const BufferSet &Buffers)
+      : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
+        Buffers(Buffers), Sites(Facts.Index.sitesOn(Buffers)) {}
+
+  Refusals run();
+
+private:
+  Step stepOf(const Expr *Pointer) const;
+  void add(const Expr *Offset, int64_t Sign, Step &Into, unsigned Depth) const;
+  const Expr *soleValueOf(VariableId Var) const;
+  void findStarts();
+  bool isAnyOf(const Expr *Load, const CellSet &Places) const;
+  bool countsFromEnd(const Step &Taken) const;
+  bool isUndone(const Step &Taken) const;
+  bool isKept(const Site &At) const;
+  bool mayPrecedeStart(const Site &At, const Step &Taken) const;
+
+  const Analysis &Facts;
+  const Program &Prog;
+  const PointsTo &Pointers;
+  const BufferSet &Buffers;
+  const std::vector<Site> Sites;
+  /// The places that may hold the start of a buffer, and those that may hold
+  /// any other pointer into one.
+  CellSet Starts;
+  CellSet Interiors;
+};
+
+} // namespace
+
+/// Null unless the local variable is assigned once, as in `int shift = -lo`.
+const Expr *OffsetChecker::soleValueOf(VariableId Var) const {
+  if (Var == NoId || Prog.Variables[Var].Kind != Variable::Local ||
+      Prog.Variables[Var].Owner == NoId)
+    return nullptr;
+  SmallVector<const Expr *, 1> Values;
+  forEachOp(Prog.Functions[Prog.Variables[Var].Owner].Body, [&](const Op &O) {
+    if (const auto *Assigned = O.as<Assign>();
+        Assigned && Assigned->Value && Assigned->Target->K == Expr::Address &&
+        Assigned->Target->Id == Var)
+      Values.push_back(Assigned->Value);
+  });
+  return Values.size() == 1 ? Values.front() : nullptr;
+}
+
+void OffsetChecker::add(const Expr *Offset, int64_t Sign, Step &Into,
+                        unsigned Depth) const {
+  static constexpr unsigned MaxDepth = 3;
+  if (Offset->K == Expr::Add || Offset->K == Expr::Subtract) {
+    add(Offset->Operands[0], Sign, Into, Depth);
+    return add(Offset->Operands[1], Offset->K == Expr::Add ? Sign : -Sign, Into,
+               Depth);
+  }
+  if (const Expr *Value = soleValueOf(Offset->loadedVariable());
+      Value && Depth < MaxDepth) {
+    Step Defined;
+    add(Value, 1, Defined, Depth + 1);
+    if (Defined.mayGoBack() && !Defined.addsName())
+      return add(Value, Sign, Into, Depth + 1);
+  }
+  if (const std::optional<Polynomial> Value = Polynomial::of(Offset))
+    Into.Known = Into.Known + *Value * Sign;
+  else
+    (Sign < 0 ? Into.SubtractsUnknown : Into.AddsUnknown) = true;
+}
+
+Step OffsetChecker::stepOf(const Expr *Pointer) const {
+  Step Taken;
+  for (; Pointer->isDerived(); Pointer = Pointer->base())
+    if (Pointer->K == Expr::Index)
+      add(Pointer->Operands[1], 1, Taken, 0);
+    else if (Pointer->K == Expr::Field && Pointer->Value > 0)
+      Taken.AddsUnknown = true;
+  Taken.Base = Pointer;
+  return Taken;
+}
+
+bool OffsetChecker::isAnyOf(const Expr *Load, const CellSet &Places) const {
+  return Load->K == Expr::Load &&
+         any_of(membersOf(Pointers.targets(Load->base())),
+                [&](CellId Place) { return Pointers.overlaps(Places, Place); });
+}
+
+void OffsetChecker::findStarts() {
+  bool Grew = true;
+  auto Flow = [&](auto &Self, const CellSet &Into, const Expr *Value) -> void {
+    const Step Taken = stepOf(Value);
+    if (Taken.Base->K == Expr::Select) {
+      for (const Expr *Choice : Taken.Base->Operands)
+        Self(Self, Into, Choice);
+      return;
+    }
+    const bool Stays =
+        Taken.Known == 0 && !Taken.AddsUnknown && !Taken.SubtractsUnknown;
+    if (Stays &&
+        (isAnyOf(Taken.Base, Starts) || Taken.Base->K == Expr::Address))
+      Grew |= Starts |= Into;
+    if (Stays ? isAnyOf(Taken.Base, Interiors) : !Taken.mayGoBack())
+      Grew |= Interiors |= Into;
+  };
+  auto Pass = [&](const CellSet &Into, const Expr *Value) {
+    if (Pointers.buffers(Value).intersects(Buffers))
+      Flow(Flow, Into, Value);
+  };
+  while (std::exchange(Grew, false))
+    for (const Site &At : Facts.Sites) {
+      const Op &O = *At.Operation;
+      if (const auto *Made = O.as<Allocate>())
+        Grew |= Starts |= Pointers.targets(Made->Target);
+      else if (const auto *Assigned = O.as<Assign>();
+               Assigned && Assigned->Value)
+        Pass(Pointers.targets(Assigned->Target), Assigned->Value);
+      if (!O.as<Call>())
+        continue;
+      for (const FunctionId Id : Pointers.callees(O)) {
+        const Function &F = Prog.Functions[Id];
+        for (const auto [Parameter, Argument] :
+             zip(F.Parameters, O.call()->Arguments))
+          Pass(setOf(Pointers.cell(Parameter)), Argument);
+        if (F.Result != NoId && O.call()->Result != NoId)
+          for (CellSet *Places : {&Starts, &Interiors})
+            if (Places->test(Pointers.cell(F.Result)))
+              Grew |= Places->test_and_set(Pointers.cell(O.call()->Result));
+      }
+    }
+}
+
+/// `n - k` lies inside a buffer of n elements.
+bool OffsetChecker::countsFromEnd(const Step &Taken) const {
+  return all_of(
+      membersOf(Pointers.buffers(Taken.Base) & Buffers), [&](BufferId Buffer) {
+        const auto Made = Facts.Allocations.find(Buffer);
+        const std::optional<Polynomial> Bytes =
+            Made == Facts.Allocations.end()
+                ? Polynomial(int64_t(Prog.Variables[Buffer].Bytes))
+                : Polynomial::of(Made->second.Operation->as<Allocate>()->Bytes);
+        return Bytes && (Taken.Known * int64_t(Taken.Base->Size) - *Bytes)
+                                .terms()
+                                .size() < Taken.Known.terms().size();
+      });
+}
+
+/// Whether the same pointer also walks forwards, as the top of a stack does.
+bool OffsetChecker::isUndone(const Step &Taken) const {
+  const CellSet Places = Pointers.targets(Taken.Base->base());
+  return any_of(Sites, [&](const Site &At) {
+    const auto *Assigned = At.Operation->as<Assign>();
+    if (!Assigned || !Assigned->Value ||
+        !Pointers.targets(Assigned->Target).intersects(Places))
+      return false;
+    const Step Other = stepOf(Assigned->Value);
+    // `p += halo; p -= lo` is the idiom in two steps.
+    const bool IsIdiom = Taken.subtractsName() && !Other.AddsUnknown &&
+                         At.Statement->Text && Other.Known + Taken.Known != 0;
+    return isAnyOf(Other.Base, Places) && !Other.mayGoBack() && !IsIdiom;
+  });
+}
+
+/// Whether At stores its pointer where it outlasts the function.
+bool OffsetChecker::isKept(const Site &At) const {
+  const auto *Assigned = At.Operation->as<Assign>();
+  return Assigned && (Assigned->Target->K != Expr::Address ||
+                      !Prog.Variables[Assigned->Target->Id].isAutomatic() ||
+                      Assigned->Target->Id == Prog.Functions[At.In].Result);
+}
+
+bool OffsetChecker::mayPrecedeStart(const Site &At, const Step &Taken) const {
+  if (!Taken.mayGoBack() || countsFromEnd(Taken))
+    return false;
+  const bool MayBeStart =
+      Taken.Base->K == Expr::Address || isAnyOf(Taken.Base, Starts);
+  const VariableId Var = Taken.Base->loadedVariable();
+  // A helper is often given a window, as in `signal + i - radius`.
+  const bool IsLocal = Var == NoId
+                           ? Taken.Base->K == Expr::Address
+                           : Prog.Variables[Var].Kind != Variable::Parameter;
+  if (MayBeStart && !isAnyOf(Taken.Base, Interiors) && (IsLocal || isKept(At)))
+    return true;
+  if (Taken.addsName() || Taken.Base->K != Expr::Load || isUndone(Taken))
+    return false;
+  return MayBeStart || (isKept(At) && Taken.subtractsName());
+}
+
+Refusals OffsetChecker::run() {
+  Refusals Found;
+  for (const Site &At : Sites) {
+    const Op &O = *At.Operation;
+    const Function &F = Prog.Functions[At.In];
+    if ((!O.as<Assign>() && !O.as<Call>()) || !F.takesHostNeeds())
+      continue;
+    const auto Operands = O.pointers();
+    for (const Expr *Pointer : drop_begin(Operands)) {
+      const BufferSet Ours = Pointers.buffers(Pointer) & Buffers;
+      if (Ours.empty() || Pointer->has(Expr::IsReference))
+        continue;
+      const Step Taken = stepOf(Pointer);
+      if (Taken.mayGoBack() && Starts.empty())
+        findStarts();
+      if (mayPrecedeStart(At, Taken))
+        refuse(Found, Ours, "not-modelled",
+               {Pointers.locate(At),
+                "is used through a pointer that may lie before its start"});
+    }
+  }
+  return Found;
+}
+
+Refusals findPointersBeforeStart(const Analysis &Facts,
+                                 const BufferSet &Buffers) {
+  return OffsetChecker(Facts, Buffers).run();
+}
+
+} // namespace memshift::to_explicit
