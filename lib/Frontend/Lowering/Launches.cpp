@@ -77,8 +77,13 @@ void FunctionLowering::launch(const CallSite &Site, const Expr *Callee,
                               const clang::CallExpr *Settings) {
   Call Kernel = makeCall(Site, Callee);
   CallSite::Argument Last;
-  for (const clang::Expr *Setting : Settings->arguments())
+  for (const clang::Expr *Setting : Settings->arguments()) {
+    // The call that Clang makes of <<<>>> takes the stream as a `void *`.
+    if (const auto *Cast = dyn_cast<clang::ImplicitCastExpr>(Setting);
+        Cast && Cast->getCastKind() == clang::CK_BitCast)
+      Setting = Cast->getSubExpr();
     Last = {evaluate(Setting), Setting->getType(), Setting};
+  }
   if (Out.Runs == Function::Device || Out.Runs == Function::Kernel)
     return emit(std::move(Kernel));
   Launch Made{std::move(Kernel), stream(Last), dimensions(Settings->getArg(0)),
