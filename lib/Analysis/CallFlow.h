@@ -13,21 +13,31 @@
 namespace memshift {
 
 /// A flow that runs a callee afresh for each call, so that Values can tell its
-/// pointers and handles apart. It is for warnings: it follows the build at hand
-/// alone, and takes each loop to make a turn. State has a `const Moment *Call`
-/// for this class to set.
-template <typename State> class CallFlow : public Flow<State> {
+/// pointers and handles apart. State has a `const Moment *Call` for this class
+/// to set.
+///
+/// A Heuristic flow is for warnings and hints: it follows the build at hand
+/// alone, and takes each loop to make a turn. Planners derive from SoundFlow.
+template <typename State, Precision P = Precision::Heuristic>
+class CallFlow : public Flow<State> {
 protected:
   using Reached = typename Flow<State>::Reached;
 
-  explicit CallFlow(Analysis &Facts)
-      : Flow<State>(Facts.Prog, Facts.Pointers), Facts(Facts) {}
+  using Numbering =
+      std::conditional_t<P == Precision::Sound, SoundValues, Values>;
 
-  /// Runs each host function that no other calls.
+  CallFlow(Analysis &Facts, Numbering &Worth)
+      : Flow<State>(Facts.Prog, Facts.Pointers), Facts(Facts), Worth(Worth) {}
+  explicit CallFlow(Analysis &Facts)
+    requires(P == Precision::Heuristic)
+      : CallFlow(Facts, Facts.Worth) {}
+
+  /// Runs each root that has no caller besides.
   void runAll() {
-    for (const auto [Id, F] : llvm::enumerate(Facts.Prog.Functions))
-      if (F.isEditable() && Facts.Pointers.callers(Id).empty())
-        this->run(Id, {});
+    for (const Root &Entry : Facts.Pointers.roots())
+      if (Facts.Prog.Functions[Entry.F].isEditable() &&
+          Facts.Pointers.callers(Entry.F).empty())
+        this->run(Entry.F, {});
   }
 
   Moment momentOf(const Site &At) const { return {At, Caller}; }
@@ -41,15 +51,8 @@ protected:
                Callees, [&](FunctionId F) { return momentOf(At).isIn(F); });
   }
 
-  Analysis &Facts;
-
-private:
-  /// The paths through a call graph can be exponentially many. The limit grows
-  /// with the program, so that a large one is still followed to its end.
-  static constexpr size_t MinEntryLimit = 5000;
-
   Reached enter(const Site &At, FunctionId Callee, const State &Now) override {
-    const llvm::SaveAndRestore Inside(Caller, Facts.Worth.keep(momentOf(At)));
+    const llvm::SaveAndRestore Inside(Caller, Worth.keep(momentOf(At)));
     ++Entries;
     this->forgetOldResults(Callee);
     State Entry = Now;
@@ -59,6 +62,15 @@ private:
       Exit->Call = Now.Call;
     return Exit;
   }
+
+  Analysis &Facts;
+  Numbering &Worth;
+
+private:
+  /// The paths through a call graph can be exponentially many. The limit grows
+  /// with the program, so that a large one is still followed to its end.
+  static constexpr size_t MinEntryLimit = 5000;
+
   bool makesATurn(const Stmt &) override { return true; }
   void joinOtherBuild(State &, const State &) override {}
 

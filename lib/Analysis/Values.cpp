@@ -100,18 +100,25 @@ Values::Values(const Program &Prog, const PointsTo &Pointers,
 }
 
 const Expr *Values::of(const Expr *E, const Moment &When) {
+  if (E->K == Expr::Named && isSound())
+    return namedConstant(E, When);
   if (E->K == Expr::Named)
     return KeepsNames ? E : Pool.literal(E->Value);
   if (E->K == Expr::Load)
     return load(E, When);
-  // A cast of an integer is taken to keep its value.
-  if (E->K == Expr::Cast || (E->K == Expr::Opaque && E->Operands.size() == 1))
+  const bool IsIntegerCast = E->K == Expr::Opaque && E->Operands.size() == 1;
+  if (E->K == Expr::Cast || (IsIntegerCast && !KeepsWidths))
     return of(E->base(), When);
   if (E->Operands.empty())
     return E;
   Expr Copy = *E;
   for (const Expr *&Operand : Copy.Operands)
     Operand = of(Operand, When);
+  const bool MayWrap =
+      E->Size == 4 && E->has(Expr::IsUnsigned) &&
+      is_contained({Expr::Add, Expr::Subtract, Expr::Multiply}, E->K);
+  if (KeepsWidths && (IsIntegerCast || MayWrap))
+    return keepingWidth(std::move(Copy));
   if (const auto Folded =
           E->K == Expr::Opaque ? fold(Copy) : constantValue(&Copy);
       Folded && !KeepsNames)
@@ -185,7 +192,12 @@ const Expr *Values::load(const Expr *E, const Moment &When) {
   Q.Load.Operands = {of(E->base(), When)};
   Q.Key = addressKey(Q.Load.base());
   Q.Cells = Pointers.targets(Q.Load.base());
-  if (Q.Key.empty() || !takeStep())
+  // A kernel may write such memory while the host runs.
+  bool IsShared = false;
+  for (const CellId Cell : Q.Cells)
+    if (const Variable *V = Pointers.variableOf(Cell); V && isSound())
+      IsShared |= V->Space != Memory::Host;
+  if (Q.Key.empty() || IsShared || !takeStep())
     return stamp(Q, When, '?');
   if (const auto Found = Known.find({Q.Key, When}); Found != Known.end())
     return Found->second;
@@ -197,10 +209,11 @@ const Expr *Values::load(const Expr *E, const Moment &When) {
 bool Values::isExposed(const Query &Q) const {
   for (const CellId Cell : Q.Cells)
     if (const Variable *V = Pointers.variableOf(Cell);
-        V && V->Space == Memory::Host && !Pointers.hasOtherFiles() &&
-        Pointers.isVolatile(Cell))
+        Pointers.isVolatile(Cell) &&
+        (isSound() ||
+         (V && V->Space == Memory::Host && !Pointers.hasOtherFiles())))
       return true;
-  return false;
+  return changes(ByOthers, Q);
 }
 
 bool Values::changes(const Changes &Region, const Query &Q) const {
@@ -227,7 +240,7 @@ ArrayRef<Stmt> Values::dropIdle(const Query &Q, const Stmt &Outer,
       ByObject[Pointers.objectOf(Cell)].push_back(Count);
     for (const VariableId Var : make_first_range(Changed.in(Child).Direct))
       ByObject[Var].push_back(Count);
-    if (isJumpTarget(Child))
+    if (isJumpTarget(Child) || HasLabel.contains(&Child))
       ByObject[NoId].push_back(Count);
   }
   auto LastFor = [&](VariableId Object) {
@@ -248,6 +261,12 @@ bool Values::pointsOnlyTo(const Query &Q, VariableId Object) const {
   return true;
 }
 
+/// A path that skips an allocation leaves no memory to use, unless the pointer
+/// could have other memory from before.
+bool Values::isOnlyBlock(const Query &Q, const Expr *Value) const {
+  return allocationOf(Value) && pointsOnlyTo(Q, Value->Id);
+}
+
 static bool returnsEarly(const Stmt &S) {
   if (S.K != Stmt::Block)
     return S.K != Stmt::Return && mayLeave(S);
@@ -259,11 +278,14 @@ static bool returnsEarly(const Stmt &S) {
 
 const Expr *Values::afterOp(const Query &Q, const Moment &When) {
   const Op &O = *When.At.Operation;
-  const bool IsUnseen =
-      O.is(Event::Other) || (O.as<Call>() && Pointers.callees(O).empty());
+  const bool IsUnseen = O.is(Event::Other) ||
+                        (isSound() && O.is(Event::JoinThread)) ||
+                        (O.as<Call>() && Pointers.callees(O).empty());
   if (IsUnseen && isExposed(Q))
     return stamp(Q, When);
-  if (!changes(Changed.in(O), Q))
+  // A callee may make such a call in its turn.
+  if (!changes(Changed.in(O), Q) &&
+      !(isSound() && O.as<Call>() && isExposed(Q)))
     return nullptr;
   const auto *Assigned = O.as<Assign>();
   const auto *Allocated = O.as<Allocate>();
@@ -283,7 +305,9 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
     }
     // An allocation under `&&` has been made wherever its memory is used.
     if (Allocated)
-      return blockFrom(When);
+      return isSound() && O.IsConditional && !isOnlyBlock(Q, blockFrom(When))
+                 ? stamp(Q, When)
+                 : blockFrom(When);
     const Expr *Value =
         Assigned->Value && !O.IsConditional && !endsSwap(When.At)
             ? of(Assigned->Value, When)
@@ -314,10 +338,10 @@ const Expr *Values::afterOp(const Query &Q, const Moment &When) {
   // An early return is mostly for a failure. It can give no other memory if
   // there is none to give.
   auto UnlessCutShort = [&](const Expr *Value) {
-    const bool IsOnlyBlock =
-        Value && allocationOf(Value) && pointsOnlyTo(Q, Value->Id);
-    return Value && !IsOnlyBlock && returnsEarly(F.Body) ? stamp(Q, When)
-                                                         : Value;
+    return Value && !isOnlyBlock(Q, Value) &&
+                   (returnsEarly(F.Body) || (isSound() && O.IsConditional))
+               ? stamp(Q, When)
+               : Value;
   };
   if (Q.Load.loadedVariable() != O.call()->Result || O.call()->Result == NoId)
     return UnlessCutShort(after(Q, Inside));
@@ -340,29 +364,66 @@ const Expr *Values::afterOps(const Query &Q, const Moment &When, size_t Count) {
   return nullptr;
 }
 
+/// Whether a jump to the label or the case at When may bring another value than
+/// the statement before it does. It cannot, if there is only one to be had.
+bool Values::jumpMayChange(const Query &Q, const Moment &When) {
+  const Stmt &S = *When.At.Statement;
+  unsigned Writers = 0;
+  forEachOp(S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
+            [&](const Op &O) {
+              const auto *Assigned = O.as<Assign>();
+              Writers += changes(Changed.in(O), Q) &&
+                         !(Assigned && (!Assigned->Value ||
+                                        Assigned->Value->K == Expr::Null));
+            });
+  // Only a local has no value from before the function.
+  const VariableId Var = Q.Load.loadedVariable();
+  const bool AllowsOne =
+      S.K == Stmt::Label &&
+      (!isSound() || (!BackEdges.contains(&S) && Var != NoId &&
+                      Prog.Variables[Var].Kind == Variable::Local));
+  return Writers > AllowsOne || (isSound() && isExposed(Q));
+}
+
 const Expr *Values::after(const Query &Q, const Moment &When) {
   const Stmt &S = *When.At.Statement;
-  // A jump to here brings no other value, if there is only one to be had.
-  if (isJumpTarget(S)) {
-    unsigned Writers = 0;
-    forEachOp(
-        S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
-        [&](const Op &O) {
-          const auto *Assigned = O.as<Assign>();
-          Writers += changes(Changed.in(O), Q) &&
-                     !(Assigned &&
-                       (!Assigned->Value || Assigned->Value->K == Expr::Null));
-        });
-    return Writers > (S.K == Stmt::Label) ? stamp(Q, When) : nullptr;
-  }
-  if (!changes(Changed.in(S), Q) && !isExposed(Q))
+  if (isJumpTarget(S))
+    return jumpMayChange(Q, When) ? stamp(Q, When) : nullptr;
+  if (!changes(Changed.in(S), Q) && !isExposed(Q) && !HasLabel.contains(&S))
     return nullptr;
-  const bool IsSequence = S.K == Stmt::Block || S.K == Stmt::Configured ||
-                          (S.K == Stmt::Loop && !S.isLoop());
+  const bool IsOnce = S.K == Stmt::Loop && !S.isLoop();
+  const bool IsSequence =
+      S.K == Stmt::Block || S.K == Stmt::Configured || IsOnce;
+  const bool MaySkip =
+      isSound() &&
+      (S.K == Stmt::Configured || (IsOnce && mayLeave(S.Children[Stmt::Body])));
   for (const Stmt &Child : reverse(S.Children))
     if (const Expr *Value = after(Q, {{When.At.In, &Child}, When.Caller}))
-      return IsSequence ? Value : stamp(Q, When, 'a');
+      return IsSequence && (!MaySkip || isOnlyBlock(Q, Value))
+                 ? Value
+                 : stamp(Q, When, 'a');
   return afterOps(Q, When, S.Ops.size());
+}
+
+/// Whether Inner, a child of the statement at When, may start after some other
+/// sequence of assignments to Q than that of the children before it: a handler,
+/// or a part of a loop that `continue` or the `do` reorders.
+bool Values::mayBeCutShort(const Query &Q, const Moment &When,
+                           const Stmt &Inner) {
+  const Stmt &Outer = *When.At.Statement;
+  const size_t Position = &Inner - Outer.Children.data();
+  auto Assigns = [&](size_t Child) {
+    return after(Q, {{When.At.In, &Outer.Children[Child]}, When.Caller}) !=
+           nullptr;
+  };
+  if (Outer.K == Stmt::Try)
+    return Position > 0 && Assigns(0);
+  if (Outer.K != Stmt::Loop || Position == Stmt::Init)
+    return false;
+  if (Position == Stmt::Body)
+    return Outer.Repeats == Stmt::TestLast && Assigns(Stmt::Test);
+  return (Position == Stmt::Step || Outer.Repeats == Stmt::TestLast) &&
+         Assigns(Stmt::Body);
 }
 
 const Expr *Values::before(const Query &Q, const Moment &When) {
@@ -380,6 +441,8 @@ const Expr *Values::before(const Query &Q, const Moment &When) {
     const size_t Position = Inner - Siblings.data();
     const bool HasArms = Outer->K == Stmt::If || Outer->K == Stmt::Try;
     const bool Repeats = Outer->isLoop() && Position != Stmt::Init;
+    if (isSound() && mayBeCutShort(Q, AtStart(*Outer), *Inner))
+      return stamp(Q, AtStart(*Inner), 'l');
     for (ArrayRef<Stmt> Rest = Siblings.take_front(HasArms ? 0 : Position);
          !(Rest = dropIdle(Q, *Outer, Rest)).empty();) {
       const Stmt &Earlier = Rest.consume_back();
@@ -403,6 +466,9 @@ const Expr *Values::onEntry(const Query &Q, const Moment &When) {
   if (!takeStep())
     return stamp(Q, Start);
   const SaveAndRestore Deeper(Depth, Depth + 1);
+  if (!When.Caller && isSound() && !F.IsMain &&
+      Pointers.outsideCallOf(When.At.In))
+    return stamp(Q, Start);
   if (!When.Caller && Callers.size() != 1) {
     // What no function changes has the value that it was initialised with.
     for (const FunctionId Id : Initializers)

@@ -9,8 +9,8 @@
 // is stamped with what last changed it. So two results with one key are one
 // value. They are for comparing, and cannot be spelled.
 //
-// Other threads, other files and the overflow of integers are left out of
-// account.
+// Values is an estimate: it leaves other threads, files and builds out of
+// account, and takes integers not to wrap. SoundValues does none of that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +19,8 @@
 
 #include "Analysis/Changes.h"
 #include "Analysis/Polynomial.h"
+#include "Analysis/Precision.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 #include <set>
 
@@ -71,6 +73,16 @@ public:
   /// Null for a function's body.
   const Stmt *parentOf(const Stmt &S) const { return Parents.lookup(&S); }
 
+  /// The statement that S begins to run again, or null: the loop of a loop's
+  /// first part, or the function's body for a `goto` that leads back.
+  const Stmt *regionRestartedBy(const Stmt &S) const;
+  /// Whether a part of Value, a result of `of`, was stamped inside Region.
+  bool isMadeIn(const Expr *Value, const Stmt &Region) const;
+
+protected:
+  /// Called by SoundValues, before any question.
+  void makeSound(bool ModelsWrapping);
+
 private:
   /// A load that is being traced.
   struct Query {
@@ -80,6 +92,12 @@ private:
     CellSet Cells;
   };
 
+  bool isSound() const { return Level == Precision::Sound; }
+  const Expr *namedConstant(const Expr *Named, const Moment &When);
+  const Expr *keepingWidth(Expr Result);
+  bool isOnlyBlock(const Query &Q, const Expr *Value) const;
+  bool jumpMayChange(const Query &Q, const Moment &When);
+  bool mayBeCutShort(const Query &Q, const Moment &When, const Stmt &Inner);
   const Expr *load(const Expr *E, const Moment &When);
   const Expr *before(const Query &Q, const Moment &When);
   const Expr *onEntry(const Query &Q, const Moment &When);
@@ -102,6 +120,14 @@ private:
   const PointsTo &Pointers;
   ChangeAnalysis &Changed;
   const bool KeepsNames;
+  Precision Level = Precision::Heuristic;
+  bool KeepsWidths = false;
+  /// These three are filled only for Sound. What threads and callbacks assign:
+  Changes ByOthers;
+  /// The labels, and the statements that hold one.
+  llvm::DenseSet<const Stmt *> HasLabel;
+  /// Each `goto` that leads back, and its label.
+  llvm::DenseSet<const Stmt *> BackEdges;
   ExprPool Pool;
   llvm::DenseMap<const Stmt *, const Stmt *> Parents;
   std::vector<FunctionId> Initializers;
@@ -118,6 +144,20 @@ private:
   std::map<std::pair<std::string, Moment>, const Expr *> Known;
   unsigned Depth = 0;
   unsigned Steps = 0;
+};
+
+/// Values that a rewrite may rely on. Two with one key are equal in every build
+/// and on every path. A constant that a build can set stays a symbol, and an
+/// operation that can wrap stays opaque.
+class SoundValues : public Values {
+public:
+  /// Without ModelsWrapping, the client must itself rule out that integers
+  /// wrap.
+  SoundValues(const Program &Prog, const PointsTo &Pointers,
+              ChangeAnalysis &Changed, bool ModelsWrapping = true)
+      : Values(Prog, Pointers, Changed) {
+    makeSound(ModelsWrapping);
+  }
 };
 
 } // namespace memshift

@@ -1,0 +1,95 @@
+//===- SoundFlow.h - A flow whose results are proofs ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_SOUNDFLOW_H
+#define MEMSHIFT_ANALYSIS_SOUNDFLOW_H
+
+#include "Analysis/CallFlow.h"
+
+namespace memshift {
+
+/// The CallFlow for planners. It follows every path, in this build and in those
+/// that lack a Configured statement. The hooks that drop paths are final, its
+/// values are SoundValues, and a client must say what becomes of a call that
+/// cannot be followed.
+template <typename State>
+class SoundFlow : public CallFlow<State, Precision::Sound> {
+protected:
+  using ValueFilter = llvm::function_ref<bool(const Expr *)>;
+
+  SoundFlow(Analysis &Facts, SoundValues &Proven)
+      : CallFlow<State, Precision::Sound>(Facts, Proven) {}
+
+  /// Whether to run the callees of a call, and not take it as one operation.
+  virtual bool follows(const Op &Call, const State &Now) = 0;
+  /// Refuses what depends on a call that should be followed, but is recursive,
+  /// may run unseen code or lies past the cap. `transfer` gets the call next.
+  virtual void giveUp(const Site &At, State &Now) = 0;
+  virtual void transfer(const Site &At, State &Now) = 0;
+  virtual void arrive(const Stmt &, State &) {}
+  /// Forgets the value numbers that IsRenewed accepts. A loop is starting a
+  /// turn, in which the same numbers will stand for other values.
+  virtual void expire(State &, ValueFilter /*IsRenewed*/) {}
+
+  /// Runs the initializers from Start, and each main after them. ForOthers
+  /// makes the entry of every other root from that state, and Done sees its
+  /// exit.
+  void
+  runRoots(State Start, llvm::function_ref<State(const State &)> ForOthers,
+           llvm::function_ref<void(FunctionId, const State &)> Done = nullptr) {
+    for (const Root &Entry : this->Pointers.roots())
+      if (Entry.K == Root::Initializer)
+        Start = this->run(Entry.F, Start).value_or(Start);
+      else if (Entry.K == Root::Main)
+        this->run(Entry.F, Start);
+      else if (Entry.K == Root::Unreached && touchesOnlyArguments(Entry.F))
+        continue;
+      else if (const auto Exit = this->run(Entry.F, ForOthers(Start));
+               Exit && Done)
+        Done(Entry.F, *Exit);
+  }
+
+private:
+  /// A call of such a function is a host access like any other, so it is for
+  /// whoever writes that call to order it.
+  bool touchesOnlyArguments(FunctionId F) const {
+    return llvm::all_of(this->Facts.Uses.ofFunction(F),
+                        [&](const Use &U) {
+                          return U.K == Use::Touch && U.Root &&
+                                 llvm::is_contained(
+                                     this->Prog.Functions[F].Parameters,
+                                     U.Root->loadedVariable());
+                        }) &&
+           !this->Facts.mayRun(F, [](const Op &O) { return O.as<Transfer>(); });
+  }
+
+  bool takes(const Stmt &, unsigned) final { return true; }
+  bool makesATurn(const Stmt &) final { return false; }
+  void joinOtherBuild(State &Now, const State &Other) final { Now.join(Other); }
+
+  bool step(const Site &At, State &Now) final {
+    const Op &O = *At.Operation;
+    if (O.as<Call>() && !this->Pointers.callees(O).empty() && follows(O, Now)) {
+      if (this->canEnter(At) && !this->Pointers.mayBeUnseen(O.call()->Callee))
+        return true;
+      giveUp(At, Now);
+    }
+    transfer(At, Now);
+    return false;
+  }
+
+  void before(const Stmt &S, State &Now) final {
+    if (const Stmt *Region = this->Worth.regionRestartedBy(S))
+      expire(Now, [&](const Expr *Value) {
+        return this->Worth.isMadeIn(Value, *Region);
+      });
+    arrive(S, Now);
+  }
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_SOUNDFLOW_H
