@@ -54,6 +54,15 @@ void Contents::fallBehind(const std::optional<Range> &Part) {
   Fresh.clear();
 }
 
+void Contents::forget(function_ref<bool(const Expr *)> IsGone) {
+  auto Mentions = [&](const Range &Part) {
+    return Part.First.anyFactor(IsGone) || Part.Count.anyFactor(IsGone);
+  };
+  if (Stale && Mentions(*Stale))
+    Stale.reset();
+  erase_if(Fresh, Mentions);
+}
+
 void Contents::join(const Contents &Other) {
   if (Other.IsStale) {
     if (!IsStale)

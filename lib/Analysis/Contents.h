@@ -37,6 +37,9 @@ public:
   /// The other twin writes there.
   void fallBehind(const std::optional<Range> &Part);
 
+  /// Keeps only what can be said without the values that IsGone accepts.
+  void forget(llvm::function_ref<bool(const Expr *)> IsGone);
+
   void join(const Contents &Other);
   bool operator==(const Contents &) const = default;
 

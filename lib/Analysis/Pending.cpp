@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pending.h"
-#include "Analysis/CallFlow.h"
+#include "Analysis/SoundFlow.h"
+#include "Api/Effects.h"
 
 using namespace llvm;
 
@@ -17,11 +18,18 @@ namespace {
 using Queues = std::set<std::string>;
 constexpr StringLiteral DefaultQueue = "default";
 constexpr StringLiteral UnknownQueue = "?";
+/// What unseen code may have queued.
+constexpr StringLiteral ForeignQueue = "foreign";
 
 struct Busy {
   Queues Working;
   /// The events that come after all that their streams were given.
   std::map<std::string, std::string> Marks;
+  /// An event may have been recorded that has not happened yet.
+  bool MayAwaitEvent = false;
+  /// The removed calls that would have waited for nothing but such an event.
+  /// They get their wait only if the program looks at an event before the next.
+  std::set<const Op *> Deferred;
   /// The work may be on a device that is no longer the current one.
   bool MayBeElsewhere = false;
   bool IsCapturing = false;
@@ -37,31 +45,42 @@ struct Busy {
       const auto Found = Other.Marks.find(Mark.first);
       return Found == Other.Marks.end() || Found->second != Mark.second;
     });
+    MayAwaitEvent |= Other.MayAwaitEvent;
+    Deferred.insert(Other.Deferred.begin(), Other.Deferred.end());
     MayBeElsewhere |= Other.MayBeElsewhere;
     IsCapturing |= Other.IsCapturing;
     MayPrint |= Other.MayPrint;
     MayHoldError |= Other.MayHoldError;
   }
+  void drain() {
+    Working.clear();
+    MayAwaitEvent = false;
+    Deferred.clear();
+  }
   bool operator==(const Busy &) const = default;
 };
 
-class WaitPlacer : public CallFlow<Busy> {
+class WaitPlacer : public SoundFlow<Busy> {
 public:
-  WaitPlacer(Analysis &Facts, const Conversion &Planned)
-      : CallFlow(Facts), Planned(Planned),
+  WaitPlacer(Analysis &Facts, SoundValues &Proven, const Conversion &Planned)
+      : SoundFlow(Facts, Proven), Planned(Planned),
         IsOrdered(!Facts.HasUnorderedStreams &&
                   !Facts.Prog.HasPerThreadStreams) {}
 
   PlacedWaits find();
 
 private:
-  bool step(const Site &At, Busy &Now) override;
-  void before(const Stmt &S, Busy &Now) override;
+  bool follows(const Op &Call, const Busy &) override {
+    return Orders.in(Call);
+  }
+  void giveUp(const Site &At, Busy &Now) override;
+  void transfer(const Site &At, Busy &Now) override;
+  void arrive(const Stmt &S, Busy &Now) override;
+  void expire(Busy &Now, ValueFilter IsRenewed) override;
   void after(const Stmt &S, Busy &Now) override;
   bool matters(const Stmt &Loop) override {
     return Orders.in(Loop) || !touched(Facts.Uses.all(Loop)).empty();
   }
-  bool makesATurn(const Stmt &) override { return false; }
 
   bool queues(const Op &O) const;
   bool orders(const Op &O) const;
@@ -69,6 +88,9 @@ private:
   std::string keyAt(const Expr *Handle, const Site &At);
   void waitFor(const std::string &Queue, Busy &Now) const;
   void keepCopy(const Site &At, Busy &Now);
+  void dropCall(const Op &O, Busy &Now);
+  void order(const Site &At, Busy &Now);
+  bool mayLoad(const Stmt &S, const CellSet &Cells) const;
   bool isAwaitedSoon(const Stmt &S, const Transfer &Copy);
   void fail(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     if (!Buffers.empty())
@@ -83,14 +105,14 @@ private:
         return At.Operation->is(Event::GetLastError);
       });
   Effect Prints{Facts, [this](const Op &O) {
-                  return O.is(Event::Other) && O.Loc &&
-                         StringRef(Prog.Files[O.Loc.File].Text)
-                             .substr(O.Loc.Offset)
-                             .starts_with("printf");
+                  return api::sideEffectOf(O) == api::SideEffect::Prints ||
+                         (O.call() && Pointers.callees(O).empty());
                 }};
   PlacedWaits Out;
   Effect Orders{Facts, [this](const Op &O) { return orders(O); }};
   std::set<const Stmt *> Followed;
+  /// The value that each key of a stream or an event stands for.
+  StringMap<const Expr *> Handles;
 };
 
 } // namespace
@@ -111,6 +133,28 @@ static bool isWait(const Op &O) {
          O.is(Event::WaitForEvent) || O.is(Event::ResetDevice);
 }
 
+static bool looksAtEvents(const Op &O) {
+  return O.is(Event::Query) ||
+         api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
+}
+
+/// Whether every run of S that reaches its end, in every build, has run an
+/// operation of its own that Predicate accepts.
+static bool mustRun(const Stmt &S, function_ref<bool(const Op &)> Predicate) {
+  if (any_of(S.Ops,
+             [&](const Op &O) { return !O.IsConditional && Predicate(O); }))
+    return true;
+  if (S.K != Stmt::Block && (S.K != Stmt::Loop || S.isLoop()))
+    return false;
+  for (const Stmt &Child : S.Children) {
+    if (mustRun(Child, Predicate))
+      return true;
+    if (mayLeave(Child))
+      break;
+  }
+  return false;
+}
+
 bool WaitPlacer::queues(const Op &O) const {
   return O.as<Launch>() || O.as<Offload>() || O.as<Transfer>() ||
          (O.as<Event>() && O.as<Event>()->MayQueue) ||
@@ -118,9 +162,10 @@ bool WaitPlacer::queues(const Op &O) const {
 }
 
 bool WaitPlacer::orders(const Op &O) const {
-  return queues(O) || isWait(O) || Planned.Removed.contains(&O) ||
-         O.is(Event::RecordEvent) || O.is(Event::SetDevice) ||
-         O.is(Event::BeginCapture) || O.is(Event::EndCapture) ||
+  return queues(O) || isWait(O) || looksAtEvents(O) ||
+         Planned.Removed.contains(&O) || O.is(Event::RecordEvent) ||
+         O.is(Event::SetDevice) || O.is(Event::BeginCapture) ||
+         O.is(Event::EndCapture) ||
          (AsksHipForErrors && O.is(Event::GetLastError));
 }
 
@@ -138,7 +183,7 @@ BufferSet WaitPlacer::touched(const UseList &Uses) const {
 }
 
 std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
-  const Expr *Value = Handle ? Facts.Worth.of(Handle, momentOf(At)) : nullptr;
+  const Expr *Value = Handle ? Worth.of(Handle, momentOf(At)) : nullptr;
   if (!Value || Value->K == Expr::Null)
     return DefaultQueue.str();
   // One that changes in a loop stands for another handle on each turn.
@@ -146,21 +191,45 @@ std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
       Value->K == Expr::Load && StringRef(Value->Text).starts_with("@ ") &&
       displacementOf(Value->base()).Base->K == Expr::Address &&
       displacementOf(Value->base()).Offset.value_or(0).literal();
-  return IsOneHandle ? keyOf(Value) : UnknownQueue.str();
+  if (!IsOneHandle)
+    return UnknownQueue.str();
+  return Handles.try_emplace(keyOf(Value), Value).first->first().str();
 }
 
 void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
   if (Now.MayBeElsewhere || Queue == UnknownQueue)
     return;
   if (Queue == DefaultQueue && IsOrdered)
-    Now.Working.clear();
+    Now.drain();
   Now.Working.erase(Queue);
+}
+
+/// Whether S itself may read a variable or a field among Cells.
+bool WaitPlacer::mayLoad(const Stmt &S, const CellSet &Cells) const {
+  auto Loads = [&](const Expr *E) {
+    return E && anyPart(E, [&](const Expr *Part) {
+             return Part->K == Expr::Load &&
+                    Pointers.targets(Part->base()).intersects(Cells);
+           });
+  };
+  return anyStmt(S, [&](const Stmt &Part) {
+    return any_of(Part.Inputs, Loads) || any_of(Part.Ops, [&](const Op &O) {
+             // A callee's reads are not looked into.
+             const bool Reads =
+                 O.as<Access>() || O.as<Call>() || O.as<Transfer>();
+             return any_of(O.pointers(), [&](const Expr *Pointer) {
+               return Loads(Pointer) ||
+                      (Reads && Pointer &&
+                       Pointers.targets(Pointer).intersects(Cells));
+             });
+           });
+  });
 }
 
 /// Whether a later statement waits before the host could notice that Copy has
 /// not.
 bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
-  const Stmt *Block = Facts.Worth.parentOf(S);
+  const Stmt *Block = Worth.parentOf(S);
   if (!Block || Block->K != Stmt::Block)
     return false;
   auto IsHosts = [&](const Operand &End) {
@@ -177,10 +246,7 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
        ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
     auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
       return (Next.K == Stmt::Simple || Next.IsMacro) &&
-             Facts.mayRun(Next, [&](const Op &O) {
-               return Predicate(O) && !O.IsConditional &&
-                      Next.Text.Range.contains(O.Loc);
-             });
+             mustRun(Next, Predicate);
     };
     // That one is waited for, or leaves it to a later one in its turn.
     const bool IsNextCopy = Surely([&](const Op &O) {
@@ -194,8 +260,14 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
     const Changes &Region = Facts.Changed.in(Next);
     const bool Disturbs = any_of(membersOf(Sources), [&](CellId Cell) {
       return Pointers.overlaps(Region.Indirect, Cell) ||
-             Region.Direct.contains(Pointers.objectOf(Cell));
+             Region.Direct.contains(Pointers.objectOf(Cell)) ||
+             (Pointers.isVolatile(Cell) && Facts.mayRun(Next, [&](const Op &O) {
+               return O.is(Event::Other) || (O.as<Call>() && queues(O));
+             }));
     });
+    // As in `copy(&count, ...); copy(items, d_items, count * size);`.
+    if (IsDownload && mayLoad(Next, Sources))
+      return false;
     if (Surely([](const Op &O) { return O.is(Event::WaitForDevice); }) ||
         (IsNextCopy && IsDownload && !Disturbs))
       return true;
@@ -207,8 +279,10 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
       return true;
     if (Disturbs ||
         Facts.mayRun(Next,
-                     [](const Op &O) {
-                       return O.as<Free>() || O.is(Event::SetDevice);
+                     [&](const Op &O) {
+                       return O.as<Free>() || O.is(Event::SetDevice) ||
+                              (O.is(Event::Throw) &&
+                               Pointers.mayBeCaught(current()));
                      }) ||
         (Next.K == Stmt::Simple && !Next.Text))
       return false;
@@ -227,16 +301,20 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
         return Pointers.spaceOf(End.Pointer) == Memory::Device;
       });
 
-  if (Copy.Blocks && Managed.empty() && !IsWithinDevice)
+  // Only a copy with an end on the host is sure to wait.
+  if (Copy.Blocks && Managed.empty() &&
+      any_of(Copy.Operands, [&](const Operand &End) {
+        return Pointers.spaceOf(End.Pointer) == Memory::Host;
+      }))
     return waitFor(DefaultQueue.str(), Now);
   Now.Working.insert(keyAt(Copy.On.Value, At));
   Now.Marks.clear();
-  if (!Copy.Blocks || IsWithinDevice)
+  if (!Copy.Blocks || IsWithinDevice || Managed.empty())
     return;
 
   const Stmt *Holder = At.Statement;
   while (Holder && !(Holder->Text && Holder->Text.In == Spelling::File))
-    Holder = Facts.Worth.parentOf(*Holder);
+    Holder = Worth.parentOf(*Holder);
   // An `if` that tests the status has the host go on only in its handler.
   const bool Fits = Holder && Prog.Functions[At.In].isEditable() &&
                     (Holder->K == Stmt::Simple || Holder->IsMacro ||
@@ -253,7 +331,7 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
   }
 }
 
-void WaitPlacer::before(const Stmt &S, Busy &Now) {
+void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
   if (Now.Working.empty() || !S.Text ||
       !Prog.Functions[current()].isEditable() || mayEnter(S))
     return;
@@ -269,7 +347,19 @@ void WaitPlacer::before(const Stmt &S, Busy &Now) {
       Now.MayPrint || Now.MayHoldError)
     return;
   addOnce(Out.Before, {current(), &S});
-  Now.Working.clear();
+  Now.drain();
+}
+
+void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
+  auto IsGone = [&](const std::string &Key) {
+    const Expr *Value = Handles.lookup(Key);
+    return Value && IsRenewed(Value);
+  };
+  if (std::erase_if(Now.Working, IsGone) > 0)
+    Now.Working.insert(UnknownQueue.str());
+  std::erase_if(Now.Marks, [&](const auto &Mark) {
+    return IsGone(Mark.first) || IsGone(Mark.second);
+  });
 }
 
 void WaitPlacer::after(const Stmt &S, Busy &Now) {
@@ -277,75 +367,120 @@ void WaitPlacer::after(const Stmt &S, Busy &Now) {
     waitFor(DefaultQueue.str(), Now);
 }
 
-bool WaitPlacer::step(const Site &At, Busy &Now) {
+/// No wait is placed inside the call, so all that would need one is refused.
+void WaitPlacer::giveUp(const Site &At, Busy &Now) {
+  const UseList &Uses = Facts.Uses.of(*At.Operation);
+  BufferSet Lost = touched(Uses);
+  for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
+    forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+      for (const Op &O : S.Ops) {
+        if (Planned.Removed.contains(&O))
+          Out.InPlaceOf.insert(&O);
+        else if (Busy Unknown{{UnknownQueue.str()}}; O.as<Transfer>())
+          keepCopy({F, &S, &O}, Unknown);
+        if (looksAtEvents(O))
+          Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
+        Now.MayPrint |= O.as<Launch>() && Prints.in(O);
+        Now.MayHoldError |= O.as<Launch>() && AsksHipForErrors;
+        Now.IsCapturing |= O.is(Event::BeginCapture);
+        Now.MayBeElsewhere |= O.is(Event::SetDevice) && Facts.SwitchesDevice;
+      }
+    });
+  fail(Lost, Pointers.locate(At),
+       "has a twin that the host uses in a call that cannot be followed");
+  Now.Working.insert(UnknownQueue.str());
+  Now.Marks.clear();
+}
+
+/// O is among the Removed, and leaves a wait if it had something to wait for.
+void WaitPlacer::dropCall(const Op &O, Busy &Now) {
+  const auto *Freed = O.as<Free>();
+  if (Freed && Freed->Takes == Memory::Host)
+    return;
+  // Even a copy that does not block orders the default stream with the others.
+  if (!Freed && !O.as<Transfer>()->Blocks &&
+      (O.stream()->IsDefault ? Now.Working == Queues{DefaultQueue.str()}
+                             : !Now.Working.contains(DefaultQueue.str())))
+    return;
+  if (Now.Working.empty()) {
+    if (Now.MayAwaitEvent)
+      Now.Deferred.insert(&O);
+    return;
+  }
+  Out.InPlaceOf.insert(&O);
+  if (Freed && !Now.MayBeElsewhere)
+    Now.drain();
+  waitFor(DefaultQueue.str(), Now);
+}
+
+/// Applies an event that orders work and queues none.
+void WaitPlacer::order(const Site &At, Busy &Now) {
   const Op &O = *At.Operation;
-  if (canEnter(At) && Orders.in(O))
-    return true;
-  if (!Now.Working.empty() || (O.as<Call>() && Orders.in(O)))
+  const Event &Happened = *O.as<Event>();
+  if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice)) {
+    if (!Now.MayBeElsewhere)
+      Now.drain();
+  } else if (O.is(Event::WaitForStream)) {
+    waitFor(keyAt(Happened.On.Value, At), Now);
+  } else if (O.is(Event::RecordEvent)) {
+    Now.MayAwaitEvent = true;
+    // An event that is not known may be any, and recording it moves its mark.
+    if (const std::string Mark = keyAt(Happened.Value, At);
+        Mark == UnknownQueue)
+      Now.Marks.clear();
+    else
+      Now.Marks[Mark] = keyAt(Happened.On.Value, At);
+  } else if (O.is(Event::WaitForEvent)) {
+    if (const auto Found = Now.Marks.find(keyAt(Happened.Value, At));
+        Found != Now.Marks.end())
+      waitFor(Found->second, Now);
+  } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
+    Now.IsCapturing = O.is(Event::BeginCapture);
+  }
+}
+
+void WaitPlacer::transfer(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
+  if (!Now.Working.empty())
     fail(touched(Facts.Uses.of(O)), Pointers.locate(At),
          "has a twin that the host uses here while the device may be busy, and "
          "no wait can be put");
 
-  const auto *Happened = O.as<Event>();
   Now.MayPrint = (Now.MayPrint && !Now.Working.empty()) ||
                  (O.as<Launch>() && Prints.in(O));
   if (O.as<Launch>() ||
       (O.text() && O.text()->From == Vendor::Hip && O.text()->Callee))
     Now.MayHoldError = O.as<Launch>() && AsksHipForErrors;
+  const bool IsForeign = Pointers.isOpaque(O) || O.as<Call>();
+  if (looksAtEvents(O) || (IsForeign && queues(O)))
+    Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
+  if (Facts.maySetDevice(O))
+    Now.MayBeElsewhere |=
+        Now.Working.size() > Now.Working.count(ForeignQueue.str());
+
   if (Planned.Removed.contains(&O)) {
-    // Even a copy that does not block holds back other streams, if it is on the
-    // default one.
-    const bool Waited =
-        !O.as<Transfer>() || O.as<Transfer>()->Blocks ||
-        (O.stream()->IsDefault && Now.Working != Queues{DefaultQueue.str()});
-    if (Waited && !Now.Working.empty())
-      Out.InPlaceOf.insert(&O);
-    const auto *Freed = O.as<Free>();
-    if (Freed && Freed->Takes == Memory::Host)
-      return false;
-    if (Freed && !Now.MayBeElsewhere)
-      Now.Working.clear();
-    if (Waited)
-      waitFor(DefaultQueue.str(), Now);
+    dropCall(O, Now);
   } else if (O.as<Transfer>()) {
     keepCopy(At, Now);
-  } else if (queues(O) || (O.as<Call>() && Orders.in(O))) {
+  } else if (queues(O)) {
     Now.Working.insert(O.as<Launch>() ? keyAt(O.stream()->Value, At)
+                       : IsForeign    ? ForeignQueue.str()
                                       : UnknownQueue.str());
     Now.Marks.clear();
-  } else if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice)) {
-    if (!Now.MayBeElsewhere)
-      Now.Working.clear();
-  } else if (O.is(Event::WaitForStream)) {
-    waitFor(keyAt(Happened->On.Value, At), Now);
-  } else if (O.is(Event::RecordEvent)) {
-    if (const std::string Mark = keyAt(Happened->Value, At);
-        Mark != UnknownQueue)
-      Now.Marks[Mark] = keyAt(Happened->On.Value, At);
-  } else if (O.is(Event::WaitForEvent)) {
-    if (const auto Found = Now.Marks.find(keyAt(Happened->Value, At));
-        Found != Now.Marks.end())
-      waitFor(Found->second, Now);
-  } else if (O.is(Event::SetDevice)) {
-    Now.MayBeElsewhere |= Facts.SwitchesDevice && !Now.Working.empty();
-  } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
-    Now.IsCapturing = O.is(Event::BeginCapture);
+  } else if (O.as<Event>()) {
+    order(At, Now);
   }
-  return false;
 }
 
 PlacedWaits WaitPlacer::find() {
   // What unseen code calls may find the device at work.
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsMain || F.IsInitializer)
-      run(Id, {});
-    else if (F.isEditable() && Pointers.callers(Id).empty())
-      run(Id, {{UnknownQueue.str()}});
+  runRoots({}, [](const Busy &) { return Busy{{ForeignQueue.str()}}; });
   return std::move(Out);
 }
 
-PlacedWaits placeWaits(Analysis &Facts, const Conversion &Planned) {
-  return WaitPlacer(Facts, Planned).find();
+PlacedWaits placeWaits(Analysis &Facts, SoundValues &Proven,
+                       const Conversion &Planned) {
+  return WaitPlacer(Facts, Proven, Planned).find();
 }
 
 } // namespace memshift

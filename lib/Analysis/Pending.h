@@ -35,7 +35,8 @@ struct PlacedWaits {
   std::vector<std::pair<BufferSet, Cause>> Failures;
 };
 
-PlacedWaits placeWaits(Analysis &Facts, const Conversion &Planned);
+PlacedWaits placeWaits(Analysis &Facts, SoundValues &Proven,
+                       const Conversion &Planned);
 
 } // namespace memshift
 

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Twins.h"
-#include "Analysis/CallFlow.h"
 #include "Analysis/Contents.h"
+#include "Analysis/SoundFlow.h"
 
 using namespace llvm;
 
@@ -61,11 +61,11 @@ struct Pairs {
   bool operator==(const Pairs &) const = default;
 };
 
-class TwinFlow : public CallFlow<Pairs> {
+class TwinFlow : public SoundFlow<Pairs> {
 public:
   /// With no candidates, it only finds the ends of copies.
-  TwinFlow(Analysis &Facts, std::vector<Twins> Candidates)
-      : CallFlow(Facts), Out{std::move(Candidates)} {}
+  TwinFlow(Analysis &Facts, SoundValues &Proven, std::vector<Twins> Candidates)
+      : SoundFlow(Facts, Proven), Out{std::move(Candidates)} {}
 
   Pairings find();
 
@@ -77,13 +77,16 @@ private:
     std::optional<Range> Part;
   };
 
-  bool step(const Site &At, Pairs &Now) override;
-  void before(const Stmt &S, Pairs &Now) override;
+  bool follows(const Op &Call, const Pairs &) override {
+    return Steers.in(Call);
+  }
+  void giveUp(const Site &At, Pairs &Now) override;
+  void transfer(const Site &At, Pairs &Now) override;
+  void arrive(const Stmt &S, Pairs &Now) override;
+  void expire(Pairs &Now, ValueFilter IsRenewed) override;
   bool matters(const Stmt &Loop) override {
     return !Loop.isLoop() || Steers.in(Loop);
   }
-  bool makesATurn(const Stmt &) override { return false; }
-  void joinOtherBuild(Pairs &, const Pairs &) override {}
 
   bool steers(const Op &O);
   Seen see(const Use &U, const Moment &When);
@@ -93,6 +96,7 @@ private:
   void access(Twins &T, Pair &P, bool IsDevice, const Use &U, const Seen &Used,
               Location Loc);
   void checkAlive(Twins &T, const Pair &P, bool IsDevice, Location Loc);
+  void checkNotKept(FunctionId Root, const Pairs &Exit);
   void checkRead(Twins &T, const Side &Own, bool IsDevice,
                  const std::optional<Range> &Part, Location Loc);
 
@@ -132,22 +136,27 @@ TwinFlow::Seen TwinFlow::see(const Use &U, const Moment &When) {
   Seen Used{U.Buffers};
   if (!U.Root)
     return Used;
-  auto [Base, Offset] = displacementOf(Facts.Worth.of(U.Root, When));
-  if (Facts.Worth.allocationOf(Base)) {
+  auto [Base, Offset] = displacementOf(Worth.of(U.Root, When));
+  if (Worth.allocationOf(Base)) {
     Used.Buffers &= Pointers.buffers(Base);
   } else {
-    Offset = Facts.Worth.isAtStart(U.Root) ? std::optional(Polynomial())
-                                           : std::nullopt;
+    Offset =
+        Worth.isAtStart(U.Root) ? std::optional(Polynomial()) : std::nullopt;
     // It may be memory of another kind, which leaves the buffer as it was.
     for (const CellId Cell : Pointers.targets(U.Root))
       if (Pointers.variableOf(Cell) && !U.Buffers.test(Pointers.objectOf(Cell)))
         Used.Buffers.set(Pointers.objectOf(Cell));
   }
   const auto First = U.Part && Offset && !U.IsKernel
-                         ? Facts.Worth.of(U.Part->First, When)
+                         ? Worth.of(U.Part->First, When)
                          : std::nullopt;
-  if (const auto Count =
-          First ? Facts.Worth.of(U.Part->Count, When) : std::nullopt)
+  if (!First)
+    return Used;
+  // A copy's own expression still shows where its arithmetic may wrap.
+  const auto *Moved = U.Source->as<Transfer>();
+  if (const auto Count = Moved && U.Source == When.At.Operation
+                             ? Polynomial::of(Worth.of(Moved->Bytes, When))
+                             : Worth.of(U.Part->Count, When))
     Used.Part = Range{*First + *Offset, *Count};
   return Used;
 }
@@ -178,7 +187,8 @@ void TwinFlow::access(Twins &T, Pair &P, bool IsDevice, const Use &U,
   const auto *Moved = U.Source->as<Transfer>();
   if (IsDevice ? U.K == Use::Touch
                : U.K == Use::Device &&
-                     (!Moved || !Moved->Blocks || Facts.HasUnorderedStreams))
+                     (!Moved || !Moved->Blocks || Facts.HasUnorderedStreams ||
+                      Prog.HasPerThreadStreams))
     fail(T, Loc, "has a twin that the device also uses in another way");
 
   const std::optional<Range> Part =
@@ -218,21 +228,26 @@ void TwinFlow::allocate(Twins &T, Pair &P, bool IsDevice, const Moment &When) {
   if (!IsFirst)
     checkAlive(T, P, !IsDevice, O.Loc);
   Own = {Made.IsZeroed ? Contents::zeros() : Contents(), false, true, false,
-         Made.Bytes ? Polynomial::of(Facts.Worth.of(Made.Bytes, When))
+         Made.Bytes ? Polynomial::of(Worth.of(Made.Bytes, When))
                     : std::nullopt};
+  const char *Unordered = "and its twin are not always allocated in one order";
   if (IsFirst) {
+    (IsDevice ? T.IsDeviceFirst : T.IsHostFirst) = true;
+    if (T.IsDeviceFirst && T.IsHostFirst)
+      fail(T, O.Loc, Unordered);
     Other = {};
     P.MayBeReset = false;
     return;
   }
-  if (Other.MayBeAbsent || Other.MayBeFreed ||
-      (!T.Copies.empty() && T.IsHostFirst != IsDevice))
-    fail(T, O.Loc, "and its twin are not always allocated in one order");
-  T.IsHostFirst = IsDevice;
+  if (Other.MayBeAbsent || Other.MayBeFreed)
+    fail(T, O.Loc, Unordered);
   // The first must last through each life of the second.
   if (!Own.Bytes || !Other.Bytes ||
       (*Other.Bytes - *Own.Bytes).literal().value_or(-1) < 0)
     fail(T, O.Loc, "may differ in size from its twin");
+  // A copy of all of the second would not mend the rest of the first.
+  if (Own.Bytes != Other.Bytes && !Other.Holds.agreesIn(std::nullopt))
+    fail(T, O.Loc, "differs in size from a twin that is out of date");
   if (Made.IsZeroed && !Other.Holds.isBlank())
     fail(T, O.Loc, "has a twin that starts as zeros after it has been written");
   if (!Other.Holds.isBlank() && !Other.Holds.isZero())
@@ -313,6 +328,11 @@ void TwinFlow::copy(const Moment &When, Pairs &Now) {
       fail(T, O.Loc, "is used while a stream is being captured");
     checkAlive(T, P, false, O.Loc);
     checkAlive(T, P, true, O.Loc);
+    if (any_of(P.Sides, [&](const Side &End) {
+          return End.Bytes &&
+                 (Part->First + Part->Count - *End.Bytes).literal() > 0;
+        }))
+      fail(T, O.Loc, "has a copy here that is too long, and may fail");
     const Side &From = P.Sides[!IsUpload];
     const std::optional<Range> Copied = unlessAll(*Part, P);
     if (!From.Holds.agreesIn(Copied))
@@ -331,16 +351,37 @@ void TwinFlow::copy(const Moment &When, Pairs &Now) {
 }
 
 /// A loop that only touches is taken as a whole, so that its stores add up.
-void TwinFlow::before(const Stmt &S, Pairs &Now) {
+void TwinFlow::arrive(const Stmt &S, Pairs &Now) {
   if (S.isLoop() && !Steers.in(S))
     apply(Facts.Uses.all(S), momentOf({current(), &S}), S.Text.Range.begin(),
           Now);
 }
 
-bool TwinFlow::step(const Site &At, Pairs &Now) {
+void TwinFlow::expire(Pairs &Now, ValueFilter IsRenewed) {
+  for (Pair &P : Now.All)
+    for (Side &Some : P.Sides) {
+      Some.Holds.forget(IsRenewed);
+      if (Some.Bytes && Some.Bytes->anyFactor(IsRenewed))
+        Some.Bytes.reset();
+    }
+}
+
+/// `apply` refuses the twins that the call itself uses. Here its copies gain a
+/// context in which they must stay.
+void TwinFlow::giveUp(const Site &At, Pairs &Now) {
+  for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
+    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+      if (O.as<Transfer>())
+        Out.Ends[&O].insert({NoId, NoId});
+      Now.IsCapturing |= O.is(Event::BeginCapture);
+      if (O.is(Event::ResetDevice))
+        for (Pair &P : Now.All)
+          P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
+    });
+}
+
+void TwinFlow::transfer(const Site &At, Pairs &Now) {
   const Op &O = *At.Operation;
-  if (canEnter(At) && Steers.in(O))
-    return true;
   if (O.as<Transfer>())
     copy(momentOf(At), Now);
   else
@@ -352,19 +393,29 @@ bool TwinFlow::step(const Site &At, Pairs &Now) {
       P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
       P.Sides[1].MayBeLive = false;
     }
-  return false;
+}
+
+/// A root other than main may run again, and would find the twins that it left
+/// in a global.
+void TwinFlow::checkNotKept(FunctionId Root, const Pairs &Exit) {
+  for (auto [T, P] : zip_equal(Out.Candidates, Exit.All))
+    for (const bool IsDevice : {false, true})
+      if (const BufferId Buffer = sideOf(T, IsDevice);
+          P.Sides[IsDevice].MayBeLive &&
+          buffersOf(Facts.Uses.ofFunction(Root), Use::Allocate).test(Buffer) &&
+          any_of(Pointers.holders(Buffer), [&](VariableId Holder) {
+            return Prog.Variables[Holder].Kind == Variable::Global;
+          }))
+        fail(T, Prog.Functions[Root].Text.begin(),
+             "is kept from one call of this function to the next, and its "
+             "callers are not seen");
 }
 
 Pairings TwinFlow::find() {
-  Pairs Start{std::vector<Pair>(Out.Candidates.size())};
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsInitializer)
-      Start = run(Id, Start).value_or(Start);
-  const bool HasMain =
-      any_of(Prog.Functions, [](const Function &F) { return F.IsMain; });
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (HasMain ? F.IsMain : F.isEditable() && Pointers.callers(Id).empty())
-      run(Id, Start);
+  runRoots(
+      {std::vector<Pair>(Out.Candidates.size())},
+      [](const Pairs &Initialized) { return Initialized; },
+      [&](FunctionId Root, const Pairs &Exit) { checkNotKept(Root, Exit); });
   for (Twins &T : Out.Candidates)
     if (!T.CanEndWithHost && !T.CanEndWithDevice)
       fail(T, Prog.Variables[T.Device].Loc,
@@ -372,8 +423,8 @@ Pairings TwinFlow::find() {
   return std::move(Out);
 }
 
-Pairings findTwins(Analysis &Facts) {
-  const Pairings Copies = TwinFlow(Facts, {}).find();
+Pairings findTwins(Analysis &Facts, SoundValues &Proven) {
+  const Pairings Copies = TwinFlow(Facts, Proven, {}).find();
   std::map<std::pair<BufferId, BufferId>, unsigned> Counts;
   auto IsDevice = [&](BufferId Buffer) {
     return Facts.Prog.Variables[Buffer].Space == Memory::Device;
@@ -388,7 +439,7 @@ Pairings findTwins(Analysis &Facts) {
   std::ranges::stable_sort(Candidates, std::greater(), [&](const Twins &T) {
     return Counts.at({T.Host, T.Device});
   });
-  return TwinFlow(Facts, std::move(Candidates)).find();
+  return TwinFlow(Facts, Proven, std::move(Candidates)).find();
 }
 
 } // namespace memshift

@@ -25,8 +25,9 @@ struct Twins {
   /// Set if they cannot share a block.
   std::optional<Cause> Failure;
 
-  /// Which is allocated first, while the other is not.
-  bool IsHostFirst = true;
+  /// Which is allocated while the other is not. Both are only with a Failure.
+  bool IsHostFirst = false;
+  bool IsDeviceFirst = false;
   /// Whether the block can go when that one is freed.
   bool CanEndWithHost = true;
   bool CanEndWithDevice = true;
@@ -40,7 +41,7 @@ struct Pairings {
   std::map<const Op *, std::set<std::pair<BufferId, BufferId>>> Ends;
 };
 
-Pairings findTwins(Analysis &Facts);
+Pairings findTwins(Analysis &Facts, SoundValues &Proven);
 
 } // namespace memshift
 

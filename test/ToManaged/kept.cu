@@ -162,6 +162,10 @@ void storesAndReadsInOneLoop() {
 }
 
 void deviceIsOptional() {
+  // With no GPU the program ends here, so the host's side may be managed.
+  int *d_scratch;
+  if (cudaMalloc(&d_scratch, BYTES) != cudaSuccess) // @separate
+    exit(2);
   int *values = (int *)malloc(BYTES);
   int *d_values = nullptr;
   ramp(values, N);

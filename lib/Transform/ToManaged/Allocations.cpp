@@ -51,13 +51,16 @@ private:
     return isSystem() && Prog.Variables[Buffer].Space == Memory::Host &&
            !StringRef(allocationOf(Facts, Buffer).Name).starts_with("memshift");
   }
+  std::pair<std::string, std::string> padding(const Site &At, StringRef Size,
+                                              const BufferSet &For);
+  std::string sizeOf(const Site &At, const BufferSet &For);
   void renameAllocator(const Site &At, const BufferSet &For);
   std::optional<std::string> checked(const std::string &Call, const Site &At,
                                      const Merge *M);
   bool replaceByStatement(const Site &At, const Merge *M, const BufferSet &For);
   void replaceInPlace(const Site &At, const Merge *M, const BufferSet &For);
   void zeroAfter(const Stmt &S, StringRef Pointer, StringRef Bytes,
-                 const BufferSet &For);
+                 bool MayFail, const BufferSet &For);
   void writeFree(const Site &At, const Free &Freed, const BufferSet &For);
 
   Draft &Out;
@@ -97,10 +100,40 @@ std::string AllocationWriter::allocator(const Function &In,
 }
 
 void AllocationWriter::zeroAfter(const Stmt &S, StringRef Pointer,
-                                 StringRef Bytes, const BufferSet &For) {
-  Edits.insertAfter(S, formatv("memset({0}, 0, {1});", Pointer, Bytes), For);
+                                 StringRef Bytes, bool MayFail,
+                                 const BufferSet &For) {
+  Edits.insertAfter(S,
+                    formatv("{2}memset({0}, 0, {1});", Pointer, Bytes,
+                            MayFail ? ("if (" + Pointer + ") ").str() : ""),
+                    For);
   if (!StringRef(Prog.Files[S.Text.Range.File].Text).contains("<cstring>"))
     Edits.include(S.Text.Range.File, "<string.h>", For);
+}
+
+/// The text on either side of Size that makes it at least 1, if it must be.
+std::pair<std::string, std::string>
+AllocationWriter::padding(const Site &At, StringRef Size,
+                          const BufferSet &For) {
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  const Function &In = Prog.Functions[At.In];
+  if (!needsOneByte(Out, Made.Object, For))
+    return {};
+  if (!In.IsC) {
+    Edits.include(In.Text.File, "<algorithm>", For);
+    return {"std::max<size_t>(", ", 1)"};
+  }
+  if (!Made.Text.IsPure)
+    Out.fail(For, At,
+             "may have no bytes, and has a size that cannot be repeated");
+  const bool IsLoose = Size.find_first_of("<>=?&|^,") != StringRef::npos;
+  return {IsLoose ? "(" : "",
+          ((IsLoose ? ") > 0 ? " : " > 0 ? ") + Size + " : 1").str()};
+}
+
+std::string AllocationWriter::sizeOf(const Site &At, const BufferSet &For) {
+  const std::string &Size = At.Operation->as<Allocate>()->SizeText;
+  const auto [Open, Close] = padding(At, Size, For);
+  return Open + Size + Close;
 }
 
 /// For a call that stores its pointer and returns a status.
@@ -124,9 +157,17 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
        })))
     return Out.fail(For, At, "is allocated by a call that cannot be edited");
   Edits.replace(Made.Text.Callee.Range, allocator(In, For), For);
+  const Spelling &Bytes = Arguments[IsAligned ? 2 : 1];
+  const Span Size = Bytes.Range;
+  if (const auto [Open, Close] = padding(At, Bytes ? Prog.text(Size) : "", For);
+      !Close.empty()) {
+    if (!Bytes || Bytes.In != Made.Text.Callee.In)
+      return Out.fail(
+          For, At, "may have no bytes, and has a size that cannot be edited");
+    Edits.wrap(Size, Open, Close, For);
+  }
   if (!HasMore)
     return;
-  const Span Size = Arguments[IsAligned ? 2 : 1].Range;
   if (IsAligned)
     Edits.replace({Size.File, Arguments[1].Range.Begin, Size.Begin}, "", For);
   Edits.replace({Size.File, Size.End, Arguments.back().Range.End}, flags(In),
@@ -215,12 +256,19 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
                      Left.starts_with("return"))
     return false;
   const std::string Pointer = Declared ? Declared->Name : Left.str();
-  const std::optional<std::string> Statement = checked(
+  const std::string Allocation =
       formatv("{0}({1}&{2}, {3}{4})", allocator(In, For),
-              In.IsC ? "(void **)" : "", Pointer, Made.SizeText, flags(In)),
-      At, M);
+              In.IsC ? "(void **)" : "", Pointer, sizeOf(At, For), flags(In));
+  std::optional<std::string> Statement = checked(Allocation, At, M);
   if (!Statement)
     return false;
+  // The program's own test needs a null pointer, which a failure may not store.
+  const bool MayFail =
+      *Statement == api::unchecked(Prog.Speaks, Allocation) + ';' &&
+      isTestedForNull(Facts, setOf(Made.Object));
+  if (MayFail && !Declared)
+    Statement = formatv("if ({0} != {1}) {2} = {3};", Allocation,
+                        call("Success"), Pointer, In.IsC ? "NULL" : "nullptr");
   if (Declared) {
     Edits.replace({Call.File, unsigned(S.Text.Range.Begin + Left.size()),
                    S.Text.Range.End},
@@ -232,7 +280,7 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
       Edits.wrap(S.Text.Range, "{ ", " }", For);
   }
   if (Made.IsZeroed)
-    zeroAfter(S, Pointer, Made.SizeText, For);
+    zeroAfter(S, Pointer, Made.SizeText, MayFail, For);
   return true;
 }
 
@@ -249,7 +297,7 @@ void AllocationWriter::replaceInPlace(const Site &At, const Merge *M,
   const FileId File = Made.Text.Whole.Range.File;
   if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_DEFINED"))
     Edits.define(File, formatv(StandIn, call("")), For);
-  const std::string Call = "newManaged(" + Made.SizeText + ')';
+  const std::string Call = "newManaged(" + sizeOf(At, For) + ')';
   Edits.replace(Made.Text.Whole.Range,
                 Made.TypeText.empty()
                     ? Call

@@ -38,6 +38,8 @@ private:
   }
   bool holdsOnly(VariableId Var, BufferId Buffer) const;
   bool isSetOnlyBy(VariableId Var, const Op *Allocation) const;
+  bool isNeverNull(VariableId Parameter, unsigned Depth = 0) const;
+  bool movesAlone(VariableId First, VariableId Second) const;
   bool mayShowNull(function_ref<bool(const Expr *)> IsLoad) const;
   bool canRename(VariableId Old, VariableId New) const;
 
@@ -64,7 +66,7 @@ private:
 
 bool NameWriter::holdsOnly(VariableId Var, BufferId Buffer) const {
   const Expr *Value = valueOf(Var);
-  return !Facts.Pointers.mayBeUnseen(Value) && Facts.Worth.isAtStart(Value) &&
+  return !Facts.Pointers.mayBeUnseen(Value) && Out.Proven.isAtStart(Value) &&
          Facts.Pointers.buffers(Value).test(Buffer) &&
          all_of(membersOf(Facts.Pointers.targets(Value)), [&](CellId Cell) {
            return !Facts.Pointers.variableOf(Cell) ||
@@ -95,6 +97,72 @@ bool NameWriter::isSetOnlyBy(VariableId Var, const Op *Allocation) const {
   });
 }
 
+/// Whether each caller passes a block, and not null, for a parameter that is
+/// never assigned.
+bool NameWriter::isNeverNull(VariableId Parameter, unsigned Depth) const {
+  static constexpr unsigned MaxDepth = 4;
+  if (!Facts.Pointers.mayBeNull(valueOf(Parameter)))
+    return true;
+  const Variable &V = Prog.Variables[Parameter];
+  if (V.Kind != Variable::Parameter || V.IsReassigned || Depth == MaxDepth ||
+      Facts.Pointers.outsideCallOf(V.Owner))
+    return false;
+  const std::vector<VariableId> &All = Prog.Functions[V.Owner].Parameters;
+  const size_t Index = find(All, Parameter) - All.begin();
+  return all_of(Facts.Pointers.callers(V.Owner), [&](const Site &At) {
+    if (Index >= At.Operation->call()->Arguments.size())
+      return false;
+    const Expr *Given = At.Operation->call()->Arguments[Index]->withoutCasts();
+    return Out.Proven.allocationOf(Out.Proven.of(Given, {At})) ||
+           (Given->loadedVariable() != NoId &&
+            isNeverNull(Given->loadedVariable(), Depth + 1));
+  });
+}
+
+/// Whether one of two fields may be set without the other, by name or through a
+/// pointer. Twin allocations, a constructor's nulls and copies of the whole
+/// object keep them in step.
+bool NameWriter::movesAlone(VariableId First, VariableId Second) const {
+  std::array<CellSet, 2> Cells;
+  std::set<const Stmt *> Allocating;
+  for (const Merge &M : Out.Planned.Merges) {
+    const Expr *Holders[] = {holderOf(Facts, M.Pair->Host),
+                             holderOf(Facts, M.Pair->Device)};
+    if (Prog.memberOf(Holders[0]) != First ||
+        Prog.memberOf(Holders[1]) != Second)
+      continue;
+    Cells[0] |= Facts.Pointers.targets(Holders[0]);
+    Cells[1] |= Facts.Pointers.targets(Holders[1]);
+    for (const BufferId Buffer : M.buffers())
+      Allocating.insert(Facts.Allocations.at(Buffer).Statement);
+  }
+  auto Sets = [&](const Op &O, bool IsSecond) {
+    if (!O.as<Assign>() && !O.as<Allocate>())
+      return false;
+    const Expr *Target = O.pointers().front();
+    return Prog.memberOf(Target) == (IsSecond ? Second : First) ||
+           Facts.Pointers.targets(Target).intersects(Cells[IsSecond]);
+  };
+  return any_of(Facts.Sites, [&](const Site &At) {
+    const Op &O = *At.Operation;
+    const bool IsSecond = Sets(O, true);
+    if ((!IsSecond && !Sets(O, false)) || Allocating.contains(At.Statement))
+      return false;
+    const auto *Assigned = O.as<Assign>();
+    if (!Assigned)
+      return true;
+    if (!Assigned->Value ||
+        (Assigned->Value->K == Expr::Null && !At.Statement->Text))
+      return false;
+    // The parts of a copy of the whole have no names.
+    return (Prog.memberOf(Assigned->Target) != NoId &&
+            Prog.Functions[At.In].Text) ||
+           none_of(At.Statement->Ops, [&](const Op &Other) {
+             return &Other != &O && Sets(Other, !IsSecond);
+           });
+  });
+}
+
 /// Whether the program could see that a pointer is still null, which its twin
 /// is not.
 bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
@@ -119,7 +187,7 @@ bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
     return any_of(O.pointers(), [&](const Expr *Pointer) {
       return any_of(basesOf(Pointer), [&](const Expr *Base) {
         return IsLoad(Base) && Facts.Pointers.mayBeNull(Base) &&
-               !Facts.Worth.allocationOf(Facts.Worth.of(Base, {At})) &&
+               !Out.Proven.allocationOf(Out.Proven.of(Base, {At})) &&
                any_of(Facts.Sites, [&](const Site &Test) {
                  const auto *Compared = Test.Operation->as<Compare>();
                  return Compared &&
@@ -154,14 +222,15 @@ std::optional<std::string> NameWriter::firstAt(const Merge &M,
   const Site &At = Facts.Allocations.at(M.dropped());
   Namer Names(Facts, At.In, At.Operation->Loc);
   auto IsFirst = [&](const Expr *Pointer) {
-    const Expr *Value = Facts.Worth.of(Pointer, {At});
-    return Facts.Worth.allocationOf(Value) && Value->Id == M.Allocated;
+    const Expr *Value = Out.Proven.of(Pointer, {At});
+    return Out.Proven.allocationOf(Value) && Value->Id == M.Allocated;
   };
   for (const VariableId Id : Facts.Pointers.holders(M.Allocated))
     if (Names.canName(Id) && !Prog.Variables[Id].Declarator.empty() &&
         (IsFirst(valueOf(Id)) ||
          (Prog.Variables[Id].Kind == Variable::Parameter &&
-          holdsOnly(Id, M.Allocated) && isSetOnlyBy(Id, nullptr)))) {
+          holdsOnly(Id, M.Allocated) && isSetOnlyBy(Id, nullptr) &&
+          isNeverNull(Id)))) {
       Var = Id;
       return Prog.Variables[Id].Name;
     }
@@ -234,6 +303,18 @@ void NameWriter::writeAlias(const Merge &M, StringRef First) {
                 *Second + " = " + Cast + First.str() + ';', For);
 }
 
+/// Whether to drop the allocation at At loses nothing else of its statement.
+static bool hasOwnStatement(const Site &At) {
+  if (!At.Operation->as<Allocate>()->ReturnsPointer)
+    return true;
+  const Stmt &S = *At.Statement;
+  const auto *Last = S.Ops.back().as<Assign>();
+  return S.K == Stmt::Simple && S.Text && !S.IsMacro && Last &&
+         (Last->IsDeclaration || all_of(S.Ops, [&](const Op &O) {
+            return &O == At.Operation || &O == &S.Ops.back() || O.as<Access>();
+          }));
+}
+
 bool NameWriter::unify(const Merge &M, VariableId First) {
   const Site &At = Facts.Allocations.at(M.dropped());
   const Expr *Holder = holderOf(Facts, M.dropped());
@@ -241,10 +322,7 @@ bool NameWriter::unify(const Merge &M, VariableId First) {
     return false;
   const VariableId Second = Holder->Id;
   const Variable &V = Prog.Variables[Second];
-  const bool IsOwnStatement =
-      !allocationOf(Facts, M.dropped()).ReturnsPointer ||
-      (At.Statement->K == Stmt::Simple && At.Statement->Text &&
-       !At.Statement->IsMacro);
+  const bool IsOwnStatement = hasOwnStatement(At);
   const Op *Setter = Prog.Variables[First].Kind == Variable::Parameter
                          ? nullptr
                          : Facts.Allocations.at(M.Allocated).Operation;
@@ -297,7 +375,7 @@ bool NameWriter::unifyMembers(const Merge &M) {
   const VariableId First = Prog.memberOf(Holders[0]);
   const VariableId Second = Prog.memberOf(Holders[1]);
   if (First == NoId || Second == NoId || M.Allocated != M.Pair->Host ||
-      Prog.Variables[Second].IsReassigned ||
+      Prog.Variables[Second].IsReassigned || movesAlone(First, Second) ||
       !Prog.Variables[Second].Declaration || !canRename(Second, First) ||
       mayShowNull([&](const Expr *Load) {
         return Load->K == Expr::Load && Prog.memberOf(Load->base()) == Second;
@@ -313,12 +391,6 @@ bool NameWriter::unifyMembers(const Merge &M) {
           keyOf(Twin->base()) != keyOf(Made->Target->base()))
         return false;
     }
-
-    const auto *Assigned = O.as<Assign>();
-    if (Assigned && Prog.memberOf(Assigned->Target) == First &&
-        Facts.Pointers.buffers(Assigned->Value).empty() &&
-        !At.Statement->Ops.empty() && At.Statement->Text)
-      return false;
   }
   Renamed[Second] = {Prog.Variables[First].Name, M.buffers()};
   Undeclared[Second] = M.buffers();
@@ -340,7 +412,8 @@ void NameWriter::unifyParameters() {
         continue;
       for (const VariableId First : Prog.Functions[V.Owner].Parameters)
         if (holdsOnly(First, M.Pair->Host) && canRename(Second, First) &&
-            isSetOnlyBy(First, nullptr) && isSetOnlyBy(Second, nullptr) &&
+            isNeverNull(First) && isSetOnlyBy(First, nullptr) &&
+            isSetOnlyBy(Second, nullptr) &&
             canChangeSignature(Facts, V.Owner) && !Needed.contains(Second) &&
             all_of(V.Reads, [&](Location Read) {
               return Namer(Facts, V.Owner, Read).canName(First);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Api/Effects.h"
 #include "Transform/Selection.h"
 #include "Transform/ToManaged/Plan.h"
 
@@ -30,16 +31,75 @@ std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
   if (Facts.Worth.constant(Made.Bytes, {At}) == 0 && !isTracked(Facts, Buffer))
     return Cause{Loc, "has no bytes, which is an error for managed memory"};
   std::optional<Cause> Found;
+  bool SomeCallNeedsDevice = false;
   Facts.forEach<Escape>([&](const Site &Use, const Escape &Given) {
+    SomeCallNeedsDevice |= Given.NeedsDeviceMemory;
     if (!Found && Given.NeedsDeviceMemory &&
         Pointers.buffers(Given.Pointer).test(Buffer))
       Found = {Pointers.locate(Use), Given.Reason};
   });
-  // Code that is not seen may do any of that.
+  if (Found)
+    return Found;
+  // An address that has escaped, as a CUdeviceptr for one, may reach any such
+  // call, and other files may make their own.
   if (const Cause *Why = Pointers.escapeOf(Buffer);
-      !Found && Why && Pointers.hasOtherFiles())
+      Why && (SomeCallNeedsDevice || Pointers.hasOtherFiles()))
     return *Why;
-  return Found;
+  return isTracked(Facts, Buffer) ? std::nullopt : findRecovery(Facts, Buffer);
+}
+
+/// Whether F has a loop that may wait for another thread's store: one that
+/// polls memory, or that assigns no variable and so cannot end by itself.
+static bool maySpin(Analysis &Facts, const Function &F) {
+  auto Polls = [](const Op &O) {
+    return O.as<Access>() && O.as<Access>()->Order != Access::Plain;
+  };
+  return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
+           if (!S.isLoop() || S.Counter)
+             return false;
+           const Stmt &Test =
+               S.Children[S.Repeats == Stmt::Forever ? Stmt::Body : Stmt::Test];
+           return Facts.Changed.in(S).Direct.empty() ||
+                  Facts.mayRun(Test, Polls);
+         });
+}
+
+/// Device work that cannot end until the host has gone on. A wait that is added
+/// in between would never return.
+static std::optional<Cause> findGate(Analysis &Facts) {
+  bool HasStreams = Facts.HasUnorderedStreams;
+  bool HasCallbacks = false;
+  std::optional<Location> Found;
+  for (const Site &At : Facts.Sites) {
+    const api::SideEffect Does = api::sideEffectOf(*At.Operation);
+    HasStreams |= At.Operation->is(Event::CreateStream);
+    HasCallbacks |= Does == api::SideEffect::QueuesCallback;
+    if (Does == api::SideEffect::GatesStream)
+      Found = Facts.Pointers.locate(At);
+  }
+  // A lock or a condition variable shows as a call into a library.
+  auto MayBlock = [&](const Op &O) {
+    const auto *Called = O.as<Event>();
+    return Called && !Called->Name.empty() &&
+           api::sideEffectOf(O) != api::SideEffect::Prints;
+  };
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
+    if (HasStreams && !Found && F.Runs != Function::Host && maySpin(Facts, F))
+      Found = F.Text.begin();
+    if (HasCallbacks && F.Runs == Function::Host &&
+        Facts.Pointers.outsideCallOf(Id) &&
+        (Facts.mayRun(Id, MayBlock) ||
+         any_of(membersOf(Facts.Pointers.closure(Id)), [&](FunctionId Callee) {
+           return maySpin(Facts, Facts.Prog.Functions[Callee]);
+         })))
+      return Cause{F.Text.begin(),
+                   "is in a program whose callbacks may wait for the host, "
+                   "which then must not wait for them"};
+  }
+  if (!Found)
+    return std::nullopt;
+  return Cause{*Found, "is in a program whose streams may wait for the "
+                       "host, which then must not wait for them"};
 }
 
 std::optional<Cause> findConcurrency(Analysis &Facts) {
@@ -81,7 +141,7 @@ std::optional<Cause> findConcurrency(Analysis &Facts) {
       return Cause{O.Loc,
                    "is in a program with a jump that cannot be followed"};
   }
-  return std::nullopt;
+  return findGate(Facts);
 }
 
 /// Why the memory of a host buffer cannot come from the managed allocator.
@@ -129,6 +189,20 @@ static std::optional<Cause> whyNotReallocated(Analysis &Facts, BufferId Buffer,
   return Found;
 }
 
+/// The destructor of a static object runs after main, in no order that the
+/// flows know, and perhaps after the runtime has released all managed memory.
+static bool isUsedAtExit(Analysis &Facts, const Op &O,
+                         const BufferSet &Buffers) {
+  const auto *Called = O.as<Call>();
+  if (!Called || !Called->IsDestructor)
+    return false;
+  const Expr *Object = basesOf(Called->Arguments.back()).front();
+  return Object->K == Expr::Address &&
+         !Facts.Prog.Variables[Object->Id].isAutomatic() &&
+         any_of(Facts.Uses.of(O),
+                [&](const Use &U) { return U.Buffers.intersects(Buffers); });
+}
+
 std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
   const PointsTo &Pointers = Facts.Pointers;
   if (const Cause *Why = Pointers.escapeOf(Pair.Device))
@@ -137,7 +211,16 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
   for (const BufferId Buffer : Family)
     if (std::optional<Cause> Why = whyNotReallocated(Facts, Buffer, Family))
       return Why;
+  BufferSet Both = Family;
+  Both.set(Pair.Device);
   for (const Site &At : Facts.Sites) {
+    if (isUsedAtExit(Facts, *At.Operation, Both))
+      return Cause{Pointers.locate(At),
+                   "is used, or has a twin that is, as the program exits"};
+    if (Family.count() > 1 && At.Operation->is(Event::BeginCapture))
+      return Cause{Pointers.locate(At),
+                   "has a twin whose allocator serves other buffers, and may "
+                   "be called during this capture"};
     if (Family.count() > 1 && At.Operation->is(Event::ResetDevice))
       return Cause{Pointers.locate(At),
                    "has a twin whose allocator serves other buffers, which a "
@@ -155,8 +238,6 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
       return Cause{Pointers.locate(At),
                    "is freed by a call that cannot be edited"};
   }
-  BufferSet Both = Family;
-  Both.set(Pair.Device);
   for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
     if (const Cause *Why =
             F.Runs == Function::Kernel ? nullptr : Pointers.outsideCallOf(Id))

@@ -56,6 +56,7 @@ using Failures = std::vector<std::pair<BufferSet, Cause>>;
 /// What the writers of one try share.
 struct Draft {
   Analysis &Facts;
+  SoundValues &Proven;
   const Plan &Planned;
   EditSet &Edits;
   CallRemover Remover;
@@ -81,6 +82,20 @@ std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer);
 std::optional<Cause> findConcurrency(Analysis &Facts);
 /// Why the two must stay apart although their contents agree.
 std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair);
+
+// Startup.cpp
+/// The host buffers that must not come from the GPU's runtime, and why.
+std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
+                                                SoundValues &Proven);
+
+// Sizes.cpp
+/// Whether a null pointer to one of these would change more than a release.
+bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers);
+/// Whether the managed allocation of Buffer, whose block Sharing share, must
+/// ask for a byte where the program asks for none.
+bool needsOneByte(Draft &Out, BufferId Buffer, const BufferSet &Sharing);
+/// Where the program goes another way if the device has no room for Buffer.
+std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 
 // Allocations.cpp
 /// The pointer that takes what a host allocation gives, or null.

@@ -31,7 +31,8 @@ public:
   Converter(const Program &Prog, const ToManagedOptions &Options)
       : Prog(Prog), Options(Options),
         Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
-        Paired(findTwins(Facts)), Hidden(findHiddenUses(Facts)) {}
+        Proven(Prog, Facts.Pointers, Facts.Changed),
+        Paired(findTwins(Facts, Proven)), Hidden(findHiddenUses(Facts)) {}
 
   Expected<Rewrite> run(const Workspace &Sources);
   std::vector<BufferReport> hostTwins() const;
@@ -49,6 +50,7 @@ private:
   const Program &Prog;
   const ToManagedOptions &Options;
   Analysis Facts;
+  SoundValues Proven;
   Pairings Paired;
   const std::vector<HiddenUse> Hidden;
 
@@ -189,7 +191,7 @@ bool Converter::plan() {
       }
   if (!findRemovals())
     return false;
-  Planned.Needed = placeWaits(Facts, Planned.Changed);
+  Planned.Needed = placeWaits(Facts, Proven, Planned.Changed);
   return true;
 }
 
@@ -220,33 +222,65 @@ BufferSet Converter::mergedIn(const HiddenUse &Use) const {
 }
 
 /// Takes out an #include of the runtime that nothing needs any more.
-static void dropRuntimeHeader(const Program &Prog,
-                              std::vector<RewrittenFile> &Files) {
+static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
+                              EditSet &Edits) {
   static constexpr StringLiteral Include = "#include <memshift/runtime.h>";
-  for (RewrittenFile &File : Files) {
-    const size_t At = File.Text.find(Include);
+  for (const RewrittenFile &File : Edits.apply().Files) {
+    const SourceFile &Old = Prog.Files[File.File];
+    const size_t At = Old.Text.find(Include);
     const StringRef Text = File.Text;
     if (At == std::string::npos ||
         Text.count("memshift") !=
             Text.count("<memshift/") + Text.count("\"memshift "))
       continue;
+    Span Line{File.File, unsigned(At), unsigned(At + Include.size())};
     // It may be what has declared the vendor's calls.
-    if (StringRef(Prog.Files[File.File].Path).ends_with(".cu") ||
-        Text.contains("_runtime"))
-      File.Text.erase(At, Layout(Text).nextLine(At) - At);
-    else
-      File.Text.replace(At, Include.size(),
-                        Prog.Speaks == Vendor::Hip
-                            ? "#include <hip/hip_runtime.h>"
-                            : "#include <cuda_runtime.h>");
+    if (StringRef(Old.Path).ends_with(".cu") || Text.contains("_runtime")) {
+      Line.End = Layout(Old.Text).nextLine(At);
+      Edits.replace(Line, "", For);
+    } else {
+      Edits.replace(Line,
+                    Prog.Speaks == Vendor::Hip ? "#include <hip/hip_runtime.h>"
+                                               : "#include <cuda_runtime.h>",
+                    For);
+    }
   }
+}
+
+/// AMD's instructions for floating-point atomics do nothing on fine-grained
+/// memory. A flag makes the compiler use them, and so does `unsafeAtomicAdd`.
+static void guardFloatAtomics(Draft &Out) {
+  const Program &Prog = Out.Facts.Prog;
+  Out.Facts.forEach<Access>([&](const Site &At, const Access &Touched) {
+    if (Prog.Speaks != Vendor::Hip || !Touched.IsFloatAtomic)
+      return;
+    const BufferSet For =
+        Out.Facts.Pointers.buffers(Touched.Pointer) & Out.Planned.Converted;
+    const FileId File = Out.Facts.Pointers.locate(At).File;
+    if (For.empty())
+      return;
+    if (File == NoId || any_of(At.Statement->Ops, [](const Op &O) {
+          return O.as<Event>() &&
+                 StringRef(O.as<Event>()->Name).starts_with("unsafeAtomic");
+        }))
+      Out.fail(For, At,
+               "has an atomic here that may lose updates in managed memory");
+    else if (!StringRef(Prog.Files[File].Text)
+                  .contains("__AMDGCN_UNSAFE_FP_ATOMICS__"))
+      Out.Edits.define(File,
+                       "#ifdef __AMDGCN_UNSAFE_FP_ATOMICS__\n"
+                       "#error \"-munsafe-fp-atomics loses updates in managed "
+                       "memory: build without it\"\n"
+                       "#endif",
+                       For);
+  });
 }
 
 Error Converter::addPrefetches(const Workspace &Sources) {
   const PrefetchOptions Hints{{Options.NoRuntime, Options.WholeProgram},
                               Options.MinBytes};
   // Memory that was managed before is none of this rewrite's business.
-  return rewriteAgain(Prog, Out.Files, Sources, Focus::Managed,
+  return rewriteAgain(Prog, Out, Sources, Focus::Managed,
                       [&](const Program &Managed, SyntaxCheck Check,
                           AllocationFilter IsNew) {
                         return insertPrefetches(Managed, Hints, Check, IsNew);
@@ -268,7 +302,8 @@ void Converter::report() {
            quotedNames(Facts, For) +
                " becomes fine-grained, where this atomic is slower" +
                (Touched.IsFloatAtomic
-                    ? ", and may lose updates under -munsafe-fp-atomics"
+                    ? ", and may lose updates under -munsafe-fp-atomics, so "
+                      "that flag now stops the build"
                     : "")});
   });
   forEachReport(
@@ -332,39 +367,45 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
     if (const std::optional<Cause> Why = whyNotManaged(Facts, Buffer))
       Refused[Buffer] = *Why;
   const std::optional<Cause> Concurrency = findConcurrency(Facts);
+  const std::map<BufferId, Cause> Independent =
+      findIndependentMemory(Facts, Proven);
   for (Twins &Pair : Paired.Candidates) {
+    for (const BufferId Buffer : sharingText(Facts, Pair.Host))
+      if (!Pair.Failure && Independent.contains(Buffer))
+        Pair.Failure = Independent.at(Buffer);
     if (!Pair.Failure)
       Pair.Failure = whyNotMerged(Facts, Pair);
     if (!Pair.Failure)
       Pair.Failure = Concurrency;
     for (const HiddenUse &Use : Hidden)
-      if (!Pair.Failure && Options.Strict &&
+      if (!Pair.Failure && (Options.Strict || Use.MustBuild) &&
           (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
         Pair.Failure = Use.cause();
   }
 
-  for (Verifier Checked(Facts, Sources);;) {
+  for (Verifier Checked(Facts, Sources, check::Goal::ToManaged);;) {
     if (!plan())
       continue;
     EditSet Edits = Checked.start();
-    Draft Try{Facts, Planned, Edits, {Facts, Edits}};
+    Draft Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
     writeAllocations(Try);
     writeCopiesAndWaits(Try);
     writeUntracking(Try);
     writeNames(Try);
+    guardFloatAtomics(Try);
     for (const HiddenUse &Use : Hidden)
       stopOtherBuild(Facts, Use, mergedIn(Use) & Planned.Converted, Edits);
     for (const auto &[For, Why] : Try.Failed)
       demote(For, Why, /*IsAboutNames=*/false);
     if (!Try.Failed.empty())
       continue;
-    const auto Rejected = Checked.accept(Edits, Out.Files);
+    dropRuntimeHeader(Prog, Planned.Converted, Edits);
+    const auto Rejected = Checked.accept(Edits, Out);
     if (!Rejected)
       break;
     for (const auto &[For, Why] : *Rejected)
       demote(For, Why, /*IsAboutNames=*/true);
   }
-  dropRuntimeHeader(Prog, Out.Files);
   if (!Out.Files.empty() && !Options.NoPrefetch &&
       Options.From == Allocator::Managed)
     if (Error Failure = addPrefetches(Sources))

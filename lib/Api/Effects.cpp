@@ -1,0 +1,41 @@
+//===- Effects.cpp - What a call does besides using memory ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Api/Effects.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace memshift::api {
+
+SideEffect sideEffectOf(const Op &O) {
+  const auto *Called = O.as<Event>();
+  if (!Called)
+    return SideEffect::None;
+  StringRef Name = Called->Name;
+  if (Name.consume_front("cuda") || Name.consume_front("cu") ||
+      Name.consume_front("hip"))
+    return StringSwitch<SideEffect>(Name)
+        .Cases({"GetDeviceCount", "DeviceGetCount", "Init"},
+               SideEffect::ProbesDevices)
+        .StartsWith("EventElapsedTime", SideEffect::ReadsEvents)
+        .StartsWith("StreamWaitValue", SideEffect::GatesStream)
+        .StartsWith("StreamBatchMemOp", SideEffect::GatesStream)
+        .StartsWith("WaitExternalSemaphores", SideEffect::GatesStream)
+        .StartsWith("LaunchHostFunc", SideEffect::QueuesCallback)
+        .StartsWith("StreamAddCallback", SideEffect::QueuesCallback)
+        .Default(SideEffect::None);
+  Name.consume_front("__builtin_");
+  return StringSwitch<SideEffect>(Name)
+      .Cases({"fork", "vfork", "_Fork", "forkpty", "daemon", "clone"},
+             SideEffect::Forks)
+      .Cases({"printf", "vprintf"}, SideEffect::Prints)
+      .Cases({"setenv", "putenv", "unsetenv", "clearenv"},
+             SideEffect::SetsEnvironment)
+      .Default(SideEffect::None);
+}
+
+} // namespace memshift::api

@@ -1,0 +1,106 @@
+//===- Sizes.cpp - Allocations of no bytes, and those that may fail -------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// For 0 bytes, malloc gives a pointer; cudaMalloc, hipMalloc and
+// cudaMallocManaged give null; hipMallocManaged fails. And a managed allocation
+// does not fail when the device is full.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/CallForm.h"
+#include "Transform/ToManaged/Plan.h"
+
+using namespace llvm;
+
+namespace memshift::to_managed {
+
+/// Whether the test that is S decides only whether to free or to allocate.
+static bool guardsLifetime(Analysis &Facts, const Stmt &S,
+                           const BufferSet &Tested) {
+  if (S.K != Stmt::If || S.Children.size() != 1)
+    return false;
+  const UseList &Uses = Facts.Uses.all(S.Children.front());
+  return buffersOf(Uses, Use::Allocate).intersects(Tested) ||
+         (!Uses.empty() && buffersOtherThan(Uses, Use::Free).empty() &&
+          buffersOf(Uses, Use::Free).intersects(Tested) && !mayLeave(S) &&
+          !Facts.mayRun(S, [](const Op &O) { return O.as<Event>(); }));
+}
+
+bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers) {
+  return any_of(Facts.Index.sitesOn(Buffers), [&](const Site &At) {
+    const auto *Compared = At.Operation->as<Compare>();
+    if (!Compared || !Compared->isNullTest())
+      return false;
+    const BufferSet Tested = Facts.Pointers.buffers(Compared->Left) & Buffers;
+    return !Tested.empty() && !guardsLifetime(Facts, *At.Statement, Tested);
+  });
+}
+
+bool needsOneByte(Draft &Out, BufferId Buffer, const BufferSet &Sharing) {
+  Analysis &Facts = Out.Facts;
+  const Site &At = Facts.Allocations.at(Buffer);
+  if (Out.Planned.From == Allocator::System || isTracked(Facts, Buffer) ||
+      Out.Proven.constant(allocationOf(Facts, Buffer).Bytes, {At}) > 0)
+    return false;
+  BufferSet Pageable;
+  for (const BufferId Member : Sharing)
+    if (Facts.Prog.Variables[Member].Space == Memory::Host)
+      Pageable.set(Member);
+  if (Facts.Prog.Speaks != Vendor::Hip && !isTestedForNull(Facts, Pageable))
+    return false;
+  if (isTestedForNull(Facts, Sharing - Pageable))
+    Out.fail(Sharing, At,
+             "may have no bytes, and is tested for the null pointer that it "
+             "would no longer get then");
+  return true;
+}
+
+std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer) {
+  const Site &At = Facts.Allocations.at(Buffer);
+  const CallText &Text = allocationOf(Facts, Buffer).Text;
+  const CallForm Form = Text.Whole ? formOf(Facts, At, Text) : CallForm();
+  if (Form.isWholeStatement())
+    return std::nullopt;
+  const Stmt *Test = At.Statement;
+  const Stmt *Outer = Facts.Worth.parentOf(*Test);
+  if (Form.K == CallForm::Assigned && Outer->K == Stmt::Block &&
+      Test != &Outer->Children.back() && Test[1].Text &&
+      Facts.Prog.text(Test[1].Text.Range)
+          .take_until([](char C) { return C == ')'; })
+          .contains(Form.Status))
+    ++Test;
+
+  auto Works = [&](const Stmt &Arm) {
+    return Facts.mayRun(Arm, [](const Op &O) {
+      return O.as<Launch>() || O.as<Transfer>() ||
+             (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host);
+    });
+  };
+  auto EndsTurn = [](const Stmt &Arm) {
+    return mayLeave(Arm) && anyStmt(Arm, [](const Stmt &S) {
+             return S.K == Stmt::Break || S.K == Stmt::Continue;
+           });
+  };
+  bool IsInLoop = false;
+  for (const Stmt *S = Outer; S; S = Facts.Worth.parentOf(*S))
+    IsInLoop |= S->isLoop();
+  const bool IsLoopTest =
+      Outer->isLoop() && Test == &Outer->Children[Stmt::Test];
+  const bool TestsFailure =
+      Form.K == CallForm::Tested || (Text.Whole && testAfter(Facts, At, Text));
+  const bool Branches = Test->K == Stmt::If &&
+                        ((IsInLoop && any_of(Test->Children, EndsTurn)) ||
+                         (TestsFailure ? Works(Test->Children.front())
+                                       : Test->Children.size() > 1 &&
+                                             all_of(Test->Children, Works)));
+  if (!IsLoopTest && !Branches && !Test->isLoop())
+    return std::nullopt;
+  return Cause{Facts.Pointers.locate(At),
+               "has an allocation whose failure makes the program try another "
+               "way, and a managed one does not fail on a full device"};
+}
+
+} // namespace memshift::to_managed

@@ -1,0 +1,240 @@
+//===- Startup.cpp - Host memory that must not depend on CUDA -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// malloc works with no GPU, starts no context, and gives a forked child a copy.
+// cudaMallocManaged does none of that. This flow finds the host buffers for
+// which the program could tell the difference.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/SoundFlow.h"
+#include "Api/Effects.h"
+#include "Transform/CallForm.h"
+#include "Transform/ToManaged/Plan.h"
+
+using namespace llvm;
+
+namespace memshift::to_managed {
+namespace {
+
+using api::SideEffect;
+
+/// The paths on which the program may be running without a GPU.
+struct DevicelessPaths {
+  bool Exist = false;
+  /// The pageable buffers that they have allocated.
+  BufferSet Buffers;
+
+  void join(const DevicelessPaths &Other) {
+    Exist |= Other.Exist;
+    Buffers |= Other.Buffers;
+  }
+  bool operator==(const DevicelessPaths &) const = default;
+};
+
+struct Startup {
+  DevicelessPaths Unproven{true};
+  /// Those that have dropped the status of a cudaMalloc. They take the GPU for
+  /// granted, unless they go on to test the pointer or the last error.
+  DevicelessPaths Trusting;
+  /// Filled only if the program forks.
+  BufferSet Allocated;
+  const Moment *Call = nullptr;
+
+  void join(const Startup &Other) {
+    Unproven.join(Other.Unproven);
+    Trusting.join(Other.Trusting);
+    Allocated |= Other.Allocated;
+  }
+  bool operator==(const Startup &) const = default;
+};
+
+class StartupFlow : public SoundFlow<Startup> {
+public:
+  StartupFlow(Analysis &Facts, SoundValues &Proven);
+
+  std::map<BufferId, Cause> find();
+
+private:
+  bool follows(const Op &Call, const Startup &Now) override {
+    return (Forks || Now.Unproven.Exist || Now.Trusting.Exist) &&
+           Matters.in(Call);
+  }
+  void giveUp(const Site &At, Startup &Now) override;
+  void transfer(const Site &At, Startup &Now) override;
+  void after(const Stmt &S, Startup &Now) override;
+  bool matters(const Stmt &Loop) override {
+    return Matters.in(Loop) || !Facts.Uses.all(Loop).empty();
+  }
+
+  bool asksForFailure(const Op &O) const;
+  void applyEffects(const Op &O, Location Loc, Startup &Now);
+  bool reachesDevice(BufferId Buffer, const Moment &When);
+  void keep(const BufferSet &Buffers, Location Loc, StringRef Reason) {
+    for (const BufferId Buffer : Buffers)
+      Found.try_emplace(Buffer, Cause{Loc, Reason.str()});
+  }
+
+  bool Forks = false;
+  BufferSet Copied;
+  /// The statements that end the handling of a cudaMalloc's status, and whether
+  /// a failure cannot get past them.
+  DenseMap<const Stmt *, bool> Checks;
+  Effect UsesDevice{
+      Facts, [](const Op &O) { return O.as<Launch>() || O.as<Transfer>(); }};
+  Effect Matters{Facts, [this](const Op &O) {
+                   return UsesDevice.isIn(O) || O.as<Allocate>() ||
+                          O.as<Free>() || asksForFailure(O) ||
+                          api::sideEffectOf(O) == SideEffect::Forks ||
+                          api::sideEffectOf(O) == SideEffect::ProbesDevices ||
+                          api::sideEffectOf(O) == SideEffect::SetsEnvironment;
+                 }};
+  std::map<BufferId, Cause> Found;
+};
+
+} // namespace
+
+StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
+    : SoundFlow(Facts, Proven) {
+  auto Stops = [&](const Stmt &S) {
+    return mayLeave(S) || Facts.mayRun(S, [](const Op &O) {
+      return O.is(Event::Exit) || O.is(Event::Throw);
+    });
+  };
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    Forks |= api::sideEffectOf(O) == SideEffect::Forks;
+    if (O.as<Transfer>())
+      Copied |= buffersOf(Facts.Uses.of(O), Use::Device);
+    const auto *Made = O.as<Allocate>();
+    if (!Made || Made->Kind == Memory::Host || !Made->Text.Whole)
+      continue;
+    const CallForm Form = formOf(Facts, At, Made->Text);
+    const Stmt *Test = Form.K == CallForm::Tested
+                           ? Form.Statement
+                           : testAfter(Facts, At, Made->Text);
+    if (Form.isWholeStatement())
+      Checks[Form.Statement] = Stops(*Form.Statement);
+    else if (Test && Stops(Test->Children.front()))
+      Checks[Test] = true;
+  }
+}
+
+bool StartupFlow::asksForFailure(const Op &O) const {
+  const auto *Compared = O.as<Compare>();
+  return O.is(Event::GetLastError) ||
+         (Compared && Compared->isNullTest() &&
+          Pointers.spaceOf(Compared->Left) == Memory::Device);
+}
+
+/// Whether a statement after When, on this turn of each loop, may copy Buffer.
+/// For a buffer that is never copied, any use of the device counts.
+bool StartupFlow::reachesDevice(BufferId Buffer, const Moment &When) {
+  for (const Moment *Frame = &When; Frame; Frame = Frame->Caller) {
+    auto Serves = [&](const Stmt &S) {
+      return Copied.test(Buffer)
+                 ? buffersOf(Facts.Uses.all(S), Use::Device).test(Buffer)
+                 : UsesDevice.in(S);
+    };
+    bool HasReturned = Frame->At.Statement->K == Stmt::Return;
+    if (any_of(Frame->At.Statement->Children, Serves))
+      return true;
+    for (const Stmt *Inner = Frame->At.Statement;
+         const Stmt *Outer = HasReturned ? nullptr : Worth.parentOf(*Inner);
+         Inner = Outer) {
+      if (Outer->K == Stmt::If || Outer->K == Stmt::Try)
+        continue;
+      for (const Stmt &Later :
+           ArrayRef(Outer->Children)
+               .drop_front(Inner - Outer->Children.data() + 1)) {
+        if (Serves(Later))
+          return true;
+        if (any_of(Later.Ops, [](const Op &O) {
+              return O.is(Event::Exit) && !O.IsConditional;
+            }))
+          return false;
+        if (Later.K == Stmt::Break && Worth.parentOf(*Outer)->K == Stmt::Switch)
+          break;
+        if ((HasReturned = Later.K == Stmt::Return || Later.K == Stmt::Goto))
+          break;
+      }
+    }
+  }
+  return false;
+}
+
+void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
+  if (asksForFailure(O))
+    Now.Unproven.join(std::exchange(Now.Trusting, {}));
+  const SideEffect Does = api::sideEffectOf(O);
+  if (Does == SideEffect::Forks)
+    keep(Now.Allocated, Loc,
+         "has a twin that is allocated before this fork, and the child could "
+         "not use managed memory");
+  else if (Does == SideEffect::ProbesDevices)
+    keep(Now.Unproven.Buffers, Loc,
+         "has a twin that is allocated before this test for a GPU");
+  else if (Does == SideEffect::SetsEnvironment)
+    keep(Now.Unproven.Buffers, Loc,
+         "has a twin whose allocation would start the GPU's runtime before "
+         "this change of its environment");
+}
+
+/// The call's allocations are taken to come before all else that it does.
+void StartupFlow::giveUp(const Site &At, Startup &Now) {
+  transfer(At, Now);
+  for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
+    forEachOp(Prog.Functions[F].Body,
+              [&](const Op &O) { applyEffects(O, Pointers.locate(At), Now); });
+}
+
+void StartupFlow::transfer(const Site &At, Startup &Now) {
+  const Op &O = *At.Operation;
+  if (UsesDevice.isIn(O)) {
+    Now.Unproven = Now.Trusting = {};
+    return;
+  }
+  applyEffects(O, Pointers.locate(At), Now);
+  const UseList &Uses = Facts.Uses.of(O);
+  for (const BufferId Buffer : buffersOf(Uses, Use::Allocate)) {
+    if (Forks)
+      Now.Allocated.set(Buffer);
+    for (DevicelessPaths *Paths : {&Now.Unproven, &Now.Trusting})
+      if (Paths->Exist && Prog.Variables[Buffer].Space == Memory::Host)
+        Paths->Buffers.set(Buffer);
+  }
+  for (const BufferId Buffer :
+       buffersOf(Uses, Use::Touch) & Now.Unproven.Buffers)
+    if (!Found.contains(Buffer) && !reachesDevice(Buffer, momentOf(At)))
+      keep(setOf(Buffer), Pointers.locate(At),
+           "has a twin that is used here on a path that needs no GPU");
+  if (const BufferSet Freed = buffersOf(Uses, Use::Free);
+      O.as<Free>() && Freed.count() == 1) {
+    Now.Unproven.Buffers.intersectWithComplement(Freed);
+    Now.Trusting.Buffers.intersectWithComplement(Freed);
+  }
+}
+
+void StartupFlow::after(const Stmt &S, Startup &Now) {
+  const auto Check = Checks.find(&S);
+  if (Check == Checks.end())
+    return;
+  Now.Trusting.join(std::exchange(Now.Unproven, {}));
+  if (Check->second)
+    Now.Trusting = {};
+}
+
+std::map<BufferId, Cause> StartupFlow::find() {
+  runRoots({}, [](const Startup &) { return Startup(); });
+  return std::move(Found);
+}
+
+std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
+                                                SoundValues &Proven) {
+  return StartupFlow(Facts, Proven).find();
+}
+
+} // namespace memshift::to_managed

@@ -1,0 +1,259 @@
+// Twins merge only on a proof that holds on every path and every turn.
+//
+// RUN: %compare --spellings=managed-bare-no-runtime %s | FileCheck %s
+
+#include "Scenarios.h"
+
+static int first(const int *d_values) {
+  int value;
+  cudaMemcpy(&value, d_values, sizeof value, cudaMemcpyDeviceToHost);
+  return value;
+}
+
+// The element that came back on the last turn is not this turn's.
+void rangeOfLastTurn() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  for (int i = 0; i < 3; ++i) {
+    printf("%d\n", values[i]);
+    bump<<<1, N>>>(d_values);
+    cudaMemcpy(values + i, d_values + i, sizeof(int), cudaMemcpyDeviceToHost);
+  }
+}
+
+void sizeChangesBeforeAHandler() {
+  int count = N / 2, *d_values;
+  int *values = (int *)malloc(count * sizeof(int));
+  ramp(values, count);
+  try {
+    count = N;
+    throw 1;
+  } catch (int) {
+    cudaMalloc(&d_values, count * sizeof(int)); // @separate
+    cudaMemset(d_values, 0, count * sizeof(int));
+    cudaMemcpy(d_values, values, 64, cudaMemcpyHostToDevice);
+    bump<<<1, count>>>(d_values);
+    printf("%d\n", first(d_values));
+  }
+}
+
+void breakSkipsTheSize() {
+  int count = N, *d_values;
+  int *values = (int *)malloc(64);
+  do {
+    if (opaque(1))
+      break;
+    count = 16;
+  } while (0);
+  cudaMalloc(&d_values, count * sizeof(int)); // @separate
+  cudaMemset(d_values, 0, count * sizeof(int));
+  bump<<<1, count>>>(d_values);
+  cudaMemcpy(values, d_values, 64, cudaMemcpyDeviceToHost);
+  show(values, 16);
+}
+
+void castNarrows() {
+  const size_t tagged = (size_t(opaque(1)) << 32) + 4;
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  cudaMemcpy(d_values + unsigned(tagged) / 0x10000000 % 3,
+             values + tagged / 0x10000000 % 3, 4, cudaMemcpyHostToDevice);
+  printf("%d\n", first(d_values));
+}
+
+static void fetch(int *to, const int *from, size_t bytes) {
+  cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);
+}
+
+static void descend(int *from, int depth) {
+  int local[4];
+  if (depth > 0)
+    descend(from, depth - 1);
+  fetch(local, from, sizeof local);
+  printf("%d\n", local[3]);
+}
+
+// The helper's copy is needed in a call that the flow does not enter.
+void helperInRecursion() {
+  int *values = (int *)malloc(BYTES), *d_values, *d_other;
+  cudaMalloc(&d_values, BYTES); // @separate
+  cudaMalloc(&d_other, BYTES);  // @separate
+  cudaMemset(d_values, 1, BYTES);
+  cudaMemset(d_other, 2, BYTES);
+  fetch(values, d_values, BYTES);
+  show(values, N);
+  descend(d_other, 2);
+}
+
+struct DeviceGuard {
+  int *owned;
+  ~DeviceGuard() { cudaFree(owned); }
+};
+
+static int fillOnDevice(int *values) {
+  int *d_values;
+  cudaMalloc(&d_values, BYTES);
+  const DeviceGuard guard{d_values};
+  cudaMemset(d_values, 1, BYTES);
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+  return 0;
+}
+
+void returnRunsADestructor() {
+  int *values = (int *)malloc(BYTES);
+  fillOnDevice(values);
+  show(values, N);
+}
+
+static int *table, *d_table;
+
+static void openDevice() {
+  cudaMalloc(&d_table, BYTES); // @separate
+  cudaMemset(d_table, 1, BYTES);
+}
+
+void deviceLivesAgainAlone() {
+  table = (int *)malloc(BYTES);
+  openDevice();
+  cudaMemcpy(table, d_table, BYTES, cudaMemcpyDeviceToHost);
+  show(table, N);
+  cudaFree(d_table);
+  free(table);
+  openDevice();
+  printf("%d\n", first(d_table));
+  cudaFree(d_table);
+}
+
+// CHECK-LABEL: void sizeComesBackFirst
+// CHECK: cudaMemcpy(&count,
+// CHECK-NEXT: Synchronize
+void sizeComesBackFirst() {
+  int count = 0, items[8] = {}, *d_items;
+  cudaMalloc(&d_items, BYTES); // @separate
+  cudaMemset(d_items, 0, BYTES);
+  bump<<<1, N>>>(d_items);
+  cudaMemcpy(&count, d_items + 5, sizeof count, cudaMemcpyDeviceToHost);
+  cudaMemcpy(items, d_items, count * sizeof(int), cudaMemcpyDeviceToHost);
+  show(items, 8);
+}
+
+#define WAIT_IF(condition)                                                     \
+  do {                                                                         \
+    if (condition)                                                             \
+      cudaDeviceSynchronize();                                                 \
+  } while (0)
+
+void waitUnderACondition() {
+  int last = 0, *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  cudaMemset(d_values, 1, BYTES);
+  cudaMemcpy(&last, d_values, sizeof last, cudaMemcpyDeviceToHost);
+  WAIT_IF(opaque(0));
+  printf("%d\n", last);
+}
+
+// CHECK-LABEL: void copyAwaitsAnEvent
+// CHECK: cudaEventRecord(stop);
+// CHECK-NEXT: Synchronize
+void copyAwaitsAnEvent() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES);
+  cudaEvent_t stop;
+  cudaEventCreate(&stop);
+  cudaMemset(d_values, 1, BYTES);
+  cudaDeviceSynchronize();
+  cudaEventRecord(stop);
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+  printf("%d\n", int(cudaEventQuery(stop)));
+  show(values, N);
+}
+
+// CHECK-LABEL: void timerWaitsByItself
+// CHECK: cudaEventRecord(start);
+// CHECK-NEXT: bump
+void timerWaitsByItself() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES);
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start);
+  cudaEventCreate(&stop);
+  ramp(values, N);
+  cudaEventRecord(start);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  cudaEventRecord(stop);
+  cudaEventSynchronize(stop);
+  float time;
+  printf("%d %d\n", int(cudaEventElapsedTime(&time, start, stop)),
+         first(d_values));
+}
+
+static __device__ void trace(int value) { ::printf("kernel %d\n", value); }
+__global__ void report(const int *values) { trace(values[1]); }
+
+void kernelPrintsInAHelper() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  report<<<1, 1>>>(d_values);
+  printf("host %d\n", values[0]);
+  cudaDeviceSynchronize();
+}
+
+static void iterate(int *d_state, int *snapshot) {
+  bump<<<1, N>>>(d_state);
+  if (snapshot)
+    cudaMemcpy(snapshot, d_state, BYTES, cudaMemcpyDeviceToHost);
+}
+
+void hostParameterIsOptional() {
+  int *state = (int *)malloc(BYTES), *d_state;
+  cudaMalloc(&d_state, BYTES);
+  cudaMemset(d_state, 0, BYTES);
+  iterate(d_state, nullptr);
+  iterate(d_state, state);
+  cudaMemcpy(state, d_state, BYTES, cudaMemcpyDeviceToHost);
+  show(state, N);
+}
+
+static void skip(int *&cursor) { cursor += 2; }
+
+struct Reader {
+  int *cursor;
+  int *d_all;
+  void open() {
+    cursor = (int *)malloc(BYTES);
+    cudaMalloc(&d_all, BYTES);
+    ramp(cursor, N);
+    cudaMemcpy(d_all, cursor, BYTES, cudaMemcpyHostToDevice);
+  }
+};
+
+void memberMovesThroughAReference() {
+  Reader reader;
+  reader.open();
+  skip(reader.cursor);
+  printf("%d %d\n", *reader.cursor, first(reader.d_all));
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(rangeOfLastTurn);
+  SCENARIO(sizeChangesBeforeAHandler);
+  SCENARIO(breakSkipsTheSize);
+  SCENARIO(castNarrows);
+  SCENARIO(helperInRecursion);
+  SCENARIO(returnRunsADestructor);
+  SCENARIO(deviceLivesAgainAlone);
+  SCENARIO(sizeComesBackFirst);
+  SCENARIO(waitUnderACondition);
+  SCENARIO(copyAwaitsAnEvent);
+  SCENARIO(timerWaitsByItself);
+  SCENARIO(kernelPrintsInAHelper);
+  SCENARIO(hostParameterIsOptional);
+  SCENARIO(memberMovesThroughAReference);
+}
