@@ -11,7 +11,7 @@
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -184,11 +184,20 @@ Expected<std::vector<SourceEntry>> listSources(const Inputs &Given) {
   if (Error Err = Given.BuildDirectory.empty() ? addPaths(Given, Entries)
                                                : addDatabase(Given, Entries))
     return Err;
-  StringSet<> Seen;
+  StringMap<size_t> Seen;
   std::vector<SourceEntry> Unique;
-  for (SourceEntry &Entry : Entries)
-    if (Seen.insert(realPath(Entry.Path)).second)
+  for (SourceEntry &Entry : Entries) {
+    const auto [First, IsNew] =
+        Seen.try_emplace(realPath(Entry.Path), Unique.size());
+    if (IsNew) {
       Unique.push_back(std::move(Entry));
+      continue;
+    }
+    // No #if in the user's files need show that builds differ in these.
+    CompilerFlags &Kept = Unique[First->second].Flags;
+    Kept.Architectures.merge(Entry.Flags.Architectures);
+    Kept.PerThreadStream |= Entry.Flags.PerThreadStream;
+  }
   return Unique;
 }
 

@@ -6,168 +6,553 @@
 
 #include "Transform/OtherBuilds.h"
 #include "Edit/Layout.h"
+#include "Transform/NameIndex.h"
 #include "Transform/Selection.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace memshift {
 namespace {
 
-/// The names that lead to buffers.
-class NameIndex {
+/// Finds the buffers whose rewrite a Variant could make wrong.
+class Judge {
 public:
-  explicit NameIndex(const Analysis &Facts);
+  explicit Judge(Analysis &Facts) : Facts(Facts), Names(Facts) {}
 
-  /// What the identifiers for which IsNamed holds can reach from Loc.
-  BufferSet reach(Location Loc, function_ref<bool(StringRef)> IsNamed) const {
-    BufferSet Found;
-    for (const Entry &E : Entries)
-      if ((!E.Scope || E.Scope.contains(Loc)) &&
-          (!E.IsDefinition || !functionAt(Loc)) && IsNamed(E.Name))
-        Found |= E.Buffers;
-    return Found;
-  }
-
-  const Function *functionAt(Location Loc) const {
-    const auto Found = find_if(Prog.Functions, [&](const Function &F) {
-      return F.Text.contains(Loc);
-    });
-    return Found == Prog.Functions.end() ? nullptr : &*Found;
-  }
+  BufferSet affectedBy(const Variant &V);
 
 private:
-  struct Entry {
-    std::string Name;
-    BufferSet Buffers;
-    /// Unset for a name that is visible anywhere.
-    Span Scope;
-    /// The name counts only where it may be defined again, outside functions.
-    bool IsDefinition = false;
-  };
+  // Each of these gives the buffers that Code, at the place of V, affects in
+  // one way.
+  BufferSet named(const Variant &V, TokenRange Code) const;
+  BufferSet assigned(const Variant &V, TokenRange Code);
+  BufferSet called(TokenRange Code);
+  BufferSet jumpedOver(const Variant &V, TokenRange Code);
 
-  void add(StringRef Name, const BufferSet &Buffers, Span Scope = {},
-           bool IsDefinition = false) {
-    if (!Name.empty() && !Buffers.empty())
-      Entries.push_back(
-          {unqualified(Name).str(), Buffers, Scope, IsDefinition});
-  }
+  BufferSet atFileScope(const Variant &V);
+  BufferSet inDeviceMacro(const Variant &V) const;
+  BufferSet lacked(const Variant &V);
+  BufferSet inExpression(const Variant &V);
+  BufferSet governedBy(const Variant &V);
+  BufferSet restingOnWaits() const;
+  BufferSet usedBy(ArrayRef<FunctionId> Functions) const;
+  BufferSet usedAround(const Variant &V,
+                       function_ref<bool(const Stmt &)> IsWanted);
+  bool isOptional(const Variant &V) const;
+  bool isValue(const Variant &V, TokenRange Code) const;
+  bool mayWrite(TokenRange Code) const;
+  bool selectsCode(const Variant &V) const;
 
-  const Program &Prog;
-  std::vector<Entry> Entries;
+  const BufferSet &all() const { return Facts.Pointers.buffers(); }
+
+  Analysis &Facts;
+  const NameIndex Names;
+  /// Those around the Variant that is being judged.
+  std::vector<FunctionId> Around;
+  StringMap<BufferSet> EffectsOfCalls;
 };
 
 } // namespace
 
-NameIndex::NameIndex(const Analysis &Facts) : Prog(Facts.Prog) {
-  const PointsTo &Pointers = Facts.Pointers;
-  auto HeldBy = [&](VariableId Var) {
-    return Pointers.buffersIn(Pointers.reachable(setOf(Pointers.cell(Var))));
+static bool isControl(StringRef Word) {
+  return is_contained({"if", "else", "for", "while", "do", "switch"}, Word);
+}
+
+static bool isBalanced(TokenRange Code) {
+  for (size_t At = 0; At < Code.size(); ++At)
+    if (is_contained({")", "]", "}"}, Code[At]) ||
+        (At = closerOf(Code, At)) == Code.size())
+      return false;
+  return true;
+}
+
+/// Whether Code is whole statements, once the text after V has closed it.
+static bool isStatements(const Variant &V, TokenRange Code) {
+  const bool IsClosed =
+      !V.Macro.empty() && !V.After.empty() && V.After[0] == ";";
+  return isBalanced(Code) &&
+         (Code.empty() ||
+          (Code[0] != "else" &&
+           (IsClosed || Code.back() == ";" || Code.back() == "}")));
+}
+
+/// Whether a statement can start after Before, which is empty or the heads of
+/// `if`s and loops.
+static bool startsStatement(TokenRange Before) {
+  for (size_t At = 0; At < Before.size(); ++At) {
+    if (!isControl(Before[At]))
+      return false;
+    if (At + 1 < Before.size() && Before[At + 1] == "(" &&
+        (At = closerOf(Before, At + 1)) == Before.size())
+      return false;
+  }
+  return true;
+}
+
+/// Whether Before ends in the fourth part of a launch's configuration.
+static bool isStreamOfLaunch(TokenRange Before) {
+  Before = Before.drop_until([](StringRef Word) { return Word == "<<<"; });
+  unsigned Commas = 0;
+  for (size_t At = 0; At < Before.size(); At = closerOf(Before, At) + 1)
+    Commas += Before[At] == ",";
+  return Commas == 3 && !is_contained(Before, ">>>");
+}
+
+static bool isGpuName(StringRef Word) {
+  static const Regex Pattern("^(cuda|hip)[A-Z]");
+  return Pattern.match(Word);
+}
+
+/// Whether Word, which is called if IsCalled, may change how all work is
+/// ordered, or where it runs. A call of the runtime is taken to, unless it is
+/// known to concern only its arguments.
+static bool reordersWork(StringRef Word, bool IsCalled) {
+  static const Regex Confined(
+      "^(cuda|hip)((Device|Func|Pointer|Runtime|Driver|Stream|Host)?Get|Peek|"
+      "Event|Profiler|"
+      "Occupancy|FuncSet|Malloc|Free|Mem|Host|Check|Error|Safe|Assert|"
+      "LaunchKernel|DeviceCan|SetDeviceFlags|"
+      "(Device|Thread)Set(Limit|CacheConfig|SharedMemConfig)|"
+      "(Device|Thread|Stream)(Synchronize|Query|Destroy)|StreamCreate$)|_t$");
+  static const Regex Anywhere(
+      "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
+      "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
+      "^cu(Stream(Create|Begin)|Ctx(Set|Push|Create))");
+  return Anywhere.match(Word) ||
+         (IsCalled &&
+          (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
+           (isGpuName(Word) && !Confined.match(Word))));
+}
+
+static bool isCalled(TokenRange Code, size_t At) {
+  return At + 1 < Code.size() && Code[At + 1] == "(";
+}
+
+static bool waits(TokenRange Code) {
+  return any_of(Code, [](StringRef Word) {
+    return isGpuName(Word) && Word.ends_with("Synchronize");
+  });
+}
+
+/// Code for CUDA and for HIP that differs in nothing else means the same.
+static bool meanTheSame(StringRef Left, StringRef Right) {
+  auto Neutral = [](StringRef Word) {
+    return isGpuName(Word) ? Word.drop_front(Word[0] == 'c' ? 4 : 3) : Word;
   };
-  for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.Loc && (V.Scope || !V.isAutomatic()))
-      add(V.Name, HeldBy(Id), V.Owner == NoId ? Span() : V.Scope);
-
-  for (const auto [Id, F] : enumerate(Prog.Functions)) {
-    if (!F.Text)
-      continue;
-    BufferSet Passed;
-    for (const VariableId Parameter : F.Parameters)
-      Passed |= HeldBy(Parameter);
-    add(Prog.nameOf(F), Passed, {}, /*IsDefinition=*/true);
-    const BufferSet Own = buffersOf(Facts.Uses.ofFunction(Id), Use::Allocate);
-    // A function that finds a buffer by itself, through a global or `this`.
-    for (const Use &U : Facts.Uses.ofFunction(Id))
-      if (!U.Root || !is_contained(F.Parameters, U.Root->loadedVariable()))
-        add(Prog.nameOf(F), U.Buffers - Own);
-  }
-
-  // A method names its members alone.
-  StringMap<BufferSet> Members;
-  for (const Site &At : Facts.Sites)
-    if (const auto Operands = At.Operation->pointers();
-        Prog.Functions[At.In].Text)
-      for (const Expr *Operand : Operands)
-        anyPart(Operand, [&](const Expr *Part) {
-          if (Part->K == Expr::Field && !Part->Text.empty())
-            Members[Part->Text] |=
-                Pointers.buffersIn(Pointers.contents(Pointers.targets(Part)));
-          return false;
-        });
-  for (const Function &F : Prog.Functions)
-    if (F.Text && !F.Parameters.empty() &&
-        Prog.Variables[F.Parameters.back()].Name == "this")
-      for (const auto &[Member, Buffers] : Members)
-        add(Member, Buffers & HeldBy(F.Parameters.back()), F.Text);
+  return Neutral(Left) == Neutral(Right);
 }
 
-/// The buffers that go to a macro of Branch at places where this build's
-/// definition ignores them, as with a macro for debugging.
-static BufferSet throughMacros(const Analysis &Facts, const NameIndex &Names,
-                               const InactiveBranch &Branch) {
+BufferSet Judge::usedBy(ArrayRef<FunctionId> Functions) const {
   BufferSet Found;
-  for (const std::string &Macro : Branch.Macros)
-    for (const Function &F : Facts.Prog.Functions) {
-      const StringRef Body = F.isEditable() ? Facts.Prog.text(F.Text) : "";
-      for (size_t At = findWord(Body, Macro); At != StringRef::npos;
-           At = findWord(Body, Macro, At + 1)) {
-        const StringRef Rest = Body.substr(At + Macro.size());
-        const StringRef Arguments = Rest.ltrim().starts_with("(")
-                                        ? Rest.take_front(Rest.find(';'))
-                                        : "";
-        const Span Call{
-            F.Text.File, unsigned(F.Text.Begin + At),
-            unsigned(F.Text.Begin + At + Macro.size() + Arguments.size())};
-        const bool IsSeen = anyStmt(F.Body, [&](const Stmt &S) {
-          return any_of(S.Ops,
-                        [&](const Op &O) { return Call.contains(O.Loc); });
-        });
-        Found |= Names.reach(Call.begin(), [&](StringRef Name) {
-          return !IsSeen && (Branch.mentions(Name) ||
-                             findWord(Arguments, Name) != StringRef::npos);
-        });
-      }
-    }
+  for (const FunctionId Id : Functions) {
+    Found |= allBuffersOf(Facts.Uses.ofFunction(Id));
+    for (const VariableId Var : Facts.localsOf(Id))
+      Found |= Names.heldBy(Var);
+  }
   return Found;
 }
 
-std::vector<HiddenUse> findHiddenUses(const Analysis &Facts) {
-  if (Facts.Prog.InactiveBranches.empty())
-    return {};
-  const NameIndex Names(Facts);
-  std::vector<HiddenUse> Found;
-  for (const InactiveBranch &Branch : Facts.Prog.InactiveBranches) {
-    // The model takes unseen device code to write all that it names.
-    if (const Function *In = Names.functionAt(Branch.Loc);
-        In && In->Runs != Function::Host)
+/// Of the innermost such statement around V, or else of its function.
+BufferSet Judge::usedAround(const Variant &V,
+                            function_ref<bool(const Stmt &)> IsWanted) {
+  BufferSet Found;
+  for (const FunctionId Id : Around) {
+    if (Facts.Prog.Functions[Id].Text !=
+        Facts.Prog.Functions[Around.back()].Text)
       continue;
-    const BufferSet Buffers = Names.reach(Branch.Loc, [&](StringRef Name) {
-      return Branch.mentions(Name);
-    }) | throughMacros(Facts, Names, Branch);
-    if (!Buffers.empty())
-      Found.push_back({&Branch, Buffers});
+    const Stmt *Inner = nullptr;
+    forEachStmt(Facts.Prog.Functions[Id].Body, [&](const Stmt &S) {
+      if (IsWanted(S) && S.Text.Range.contains(V.Where.begin()))
+        Inner = &S;
+    });
+    Found |= Inner ? allBuffersOf(Facts.Uses.all(*Inner)) : usedBy(Id);
   }
   return Found;
+}
+
+/// A copy on the default stream waits by itself. A deleted one does not.
+BufferSet Judge::restingOnWaits() const {
+  return Facts.Prog.Tracks == Focus::Explicit || Facts.HasUnorderedStreams
+             ? all()
+             : BufferSet();
+}
+
+BufferSet Judge::named(const Variant &V, TokenRange Code) const {
+  const StringRef Written = Facts.Prog.text(V.Where);
+  BufferSet Found;
+  for (const StringRef Word : Code) {
+    // The model takes unseen device code to write through all of its
+    // function's variables that it spells out.
+    const bool IsAssumed = V.Macro.empty() && Written.begin() <= Word.begin() &&
+                           Word.begin() < Written.end();
+    Found |= Names.reach(Word, V.Where.begin(), !IsAssumed);
+  }
+  return Found;
+}
+
+BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
+  const Location Loc = V.Where.begin();
+  auto IsOperand = [](StringRef Word) {
+    return (isIdentifier(Word) && !isControl(Word) && Word != "return") ||
+           Word == "]";
+  };
+  BufferSet Found;
+  StringSet<> Own;
+  bool IsConstant = false;
+  // For each open bracket, whether it holds arguments that may be references.
+  std::vector<bool> Open;
+  for (const auto [At, Word] : enumerate(Code)) {
+    const StringRef Before = At > 0 ? Code[At - 1] : "";
+    IsConstant =
+        Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
+    if (is_contained({"(", "[", "{"}, Word))
+      Open.push_back(
+          Word == "(" && any_of(Names.functions(Before), [&](FunctionId Id) {
+            return anyStmt(Facts.Prog.Functions[Id].Body, [](const Stmt &S) {
+              return any_of(S.Ops, [](const Op &O) {
+                return O.as<Assign>() &&
+                       O.as<Assign>()->Target->K != Expr::Address;
+              });
+            });
+          }));
+    else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
+      Open.pop_back();
+    // What leads to a buffer is judged by that alone.
+    if (!isIdentifier(Word) || Own.contains(Word) ||
+        (At + 1 < Code.size() && Code[At + 1] == "[" &&
+         !Names.reach(Word, Loc).empty()))
+      continue;
+    if (IsOperand(Before) && !Open.empty()) {
+      Own.insert(Word);
+      continue;
+    }
+    size_t Next = At + 1;
+    while (Next < Code.size() && (Code[Next] == "[" || Code[Next] == ")"))
+      Next = closerOf(Code, Next) + 1;
+    const bool IsAssigned =
+        (Next < Code.size() && isAssignment(Code[Next])) ||
+        is_contained({"++", "--", ">>"}, Before) ||
+        (Before == "&" && (At < 2 || !IsOperand(Code[At - 2]))) ||
+        (!Open.empty() && Open.back() && (Before == "(" || Before == ","));
+    // Rewrites keep the name of a constant, and do not trust its value.
+    if (IsAssigned &&
+        (!IsConstant || !IsOperand(Before) || Names.steers(Word, Loc)))
+      Found |= Names.restingOn(Word, Loc);
+  }
+  return Found;
+}
+
+BufferSet Judge::called(TokenRange Code) {
+  BufferSet Found;
+  for (const auto [At, Word] : enumerate(Code)) {
+    const ArrayRef<FunctionId> Callees = Names.functions(Word);
+    if (Callees.empty() && reordersWork(Word, isCalled(Code, At)))
+      return all();
+    if (Callees.empty() || !isCalled(Code, At))
+      continue;
+    const auto [Entry, IsNew] = EffectsOfCalls.try_emplace(Word);
+    BufferSet &Effects = Entry->second;
+    auto Reorders = [&](const Op &O) {
+      if (const auto *Stored = O.as<Assign>();
+          Stored && Stored->Target->K == Expr::Address &&
+          !Facts.Prog.Variables[Stored->Target->Id].isAutomatic())
+        Effects |= Names.restingOn(Stored->Target->Id);
+      return O.is(Event::SetDevice) || O.is(Event::ResetDevice) ||
+             O.is(Event::CreateStream) || O.is(Event::BeginCapture) ||
+             O.is(Event::LaunchGraph) || (O.call() && O.call()->IsSpawned);
+    };
+    if (IsNew && any_of(Callees, [&](FunctionId Id) {
+          return Facts.mayRun(Id, Reorders);
+        }))
+      Effects = all();
+    Found |= Effects;
+  }
+  return Found;
+}
+
+BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
+  const Function &In = Facts.Prog.Functions[Around.back()];
+  BufferSet Found;
+  // Where the loop or the switch ends that Code has opened for itself.
+  size_t OwnEnd = 0;
+  for (const auto [At, Word] : enumerate(Code)) {
+    if (is_contained({"for", "while", "do", "switch"}, Word) && At >= OwnEnd) {
+      const size_t Body = Word == "do" ? At + 1 : closerOf(Code, At + 1) + 1;
+      OwnEnd =
+          Body < Code.size() && Code[Body] == "{" ? closerOf(Code, Body) : 0;
+    } else if (is_contained({"break", "continue", "case", "default"}, Word) &&
+               At >= OwnEnd) {
+      Found |= usedAround(V, [&](const Stmt &S) {
+        return S.isLoop() || (S.K == Stmt::Switch && Word != "continue");
+      });
+    } else if (Word == "goto" || (Word == "return" && !In.IsMain)) {
+      Found |= usedBy(Around.back());
+    } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
+      return all();
+    }
+  }
+  return Found;
+}
+
+/// An `if`, a loop or a bracket that one build alone has.
+BufferSet Judge::governedBy(const Variant &V) {
+  if (!isBalanced(V.Theirs) || !isBalanced(V.Ours) || V.After.empty() ||
+      V.After.back() != ";")
+    return usedBy(Around);
+  BufferSet Found = named({.Where = V.Where, .Macro = "if"}, V.After) |
+                    assigned(V, V.After) | called(V.After) |
+                    jumpedOver(V, V.After);
+  return waits(V.After) || is_contained(V.After, "<<<")
+             ? Found | usedBy(Around) | restingOnWaits()
+             : Found;
+}
+
+/// Whether Code could be a constant, a type or the name of a library function.
+bool Judge::isValue(const Variant &V, TokenRange Code) const {
+  return none_of(Code, [&](StringRef Word) {
+    return isAssignment(Word) || is_contained({";", "{", "<<<"}, Word) ||
+           Names.isVariable(Word, V.Where.begin()) ||
+           !Names.functions(Word).empty() ||
+           (isGpuName(Word) && !Word.ends_with("_t"));
+  });
+}
+
+bool Judge::mayWrite(TokenRange Code) const {
+  return any_of(Code, [&](StringRef Word) {
+    return isAssignment(Word) || Word == "<<<" || Word.starts_with("atomic") ||
+           Word.starts_with("__st") || Word.starts_with("mem") ||
+           Word.contains("asm") || isGpuName(Word) ||
+           !Names.functions(Word).empty();
+  });
+}
+
+/// Whether a switch decides what a template is instantiated to. A size does
+/// too, but hardly which pointers it uses.
+bool Judge::selectsCode(const Variant &V) const {
+  auto IsSwitch = [](TokenRange Code) {
+    return Code.size() == 1 &&
+           is_contained({"0", "1", "true", "false"}, Code[0]);
+  };
+  if (!IsSwitch(V.Ours) && !IsSwitch(V.Theirs))
+    return false;
+  const bool IsTested =
+      is_contained(V.Before, "if") && is_contained(V.Before, "constexpr");
+  if (IsTested)
+    return Facts.Prog.Functions[Around.back()].IsTemplate;
+  return any_of(zip(V.Before, V.Before.drop_front(!V.Before.empty())),
+                [&](const auto &Pair) {
+                  return std::get<1>(Pair) == "<" &&
+                         any_of(Names.functions(std::get<0>(Pair)),
+                                [&](FunctionId Id) {
+                                  return Facts.Prog.Functions[Id].IsTemplate;
+                                });
+                });
+}
+
+/// V is a part of a statement.
+BufferSet Judge::inExpression(const Variant &V) {
+  const Location Loc = V.Where.begin();
+  const Variant Spelled{.Where = V.Where, .Macro = "("};
+  if (isStreamOfLaunch(V.Before) ||
+      (!V.Macro.empty() && Names.steers(V.Macro, Loc)))
+    return all();
+  if (selectsCode(V))
+    return usedBy(Around);
+  const bool AddsArgument =
+      V.Macro.empty() &&
+      (V.Theirs.empty() || V.Ours.empty() || is_contained(V.Theirs, ",") ||
+       is_contained(V.Ours, ","));
+  if (isValue(V, V.Theirs) && isValue(V, V.Ours) && !AddsArgument) {
+    // Another library function may do something else with a pointer.
+    BufferSet Passed;
+    if (!V.Theirs.empty() && isIdentifier(V.Theirs.back()) &&
+        !V.After.empty() && V.After[0] == "(")
+      for (const size_t At :
+           seq<size_t>(1, std::min(closerOf(V.After, 0), V.After.size() - 1)))
+        if (V.After[At + 1] != "[" || V.After[At - 1] == "&")
+          Passed |= named(Spelled, V.After[At]);
+    return Passed;
+  }
+  BufferSet Found = assigned(V, V.Before);
+  const bool IsEnclosed =
+      !isBalanced(V.Before) || is_contained(V.Before, "<<<");
+  const bool IsOperator =
+      !V.Theirs.empty() &&
+      (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs[0]).empty() ||
+       isGpuName(V.Theirs[0]));
+  if (IsEnclosed || IsOperator)
+    Found |= named(Spelled, V.Before) | named(Spelled, V.After);
+  if (IsEnclosed && (V.Before[0] == "for" || V.Before[0] == "while"))
+    Found |= usedAround(V, std::mem_fn(&Stmt::isLoop));
+  return Found;
+}
+
+/// Whether the model already has a path without this build's statements.
+bool Judge::isOptional(const Variant &V) const {
+  if (!V.Before.empty())
+    return false;
+  if (V.Macro.empty())
+    return true;
+  // That path lacks all of the macro, and theirs may keep a part.
+  if (is_contained(V.Theirs, Variant::Argument) ||
+      is_contained(V.Theirs, "<<<"))
+    return false;
+  return anyStmt(Facts.Prog.Functions[Around.back()].Body, [&](const Stmt &S) {
+    return S.K == Stmt::Configured && !S.Children.empty() &&
+           all_of(S.Children,
+                  [&](const Stmt &Child) {
+                    return !Child.Text ||
+                           V.Where.contains(Child.Text.Range.begin());
+                  }) &&
+           anyStmt(S, [&](const Stmt &Inner) {
+             return V.Where.contains(Inner.Text.Range.begin()) ||
+                    any_of(Inner.Ops, [&](const Op &O) {
+                      return V.Where.contains(O.Loc);
+                    });
+           });
+  });
+}
+
+/// What rests on this build's code, which the other lacks.
+BufferSet Judge::lacked(const Variant &V) {
+  BufferSet Found = assigned(V, V.Ours);
+  if (mayWrite(V.Ours))
+    Found |= named(V, V.Ours);
+  if (is_contained(V.Ours, "break") || is_contained(V.Ours, "continue"))
+    Found |= jumpedOver(V, V.Ours);
+  if (waits(V.Ours) && !waits(V.Theirs))
+    Found |= restingOnWaits();
+  return Found;
+}
+
+/// For managed memory, all that counts of a kernel is which buffers it reads
+/// and which it writes.
+BufferSet Judge::inDeviceMacro(const Variant &V) const {
+  const BufferSet Theirs = named(V, V.Theirs);
+  if (selectsCode(V))
+    return usedBy(Around);
+  const bool IsOperator =
+      !V.Theirs.empty() &&
+      (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs.back()).empty());
+  if (IsOperator)
+    return Theirs | named(V, V.Before) | named(V, V.After);
+  return mayWrite(V.Theirs) || V.Macro.empty() ? Theirs
+                                               : Theirs - named(V, V.Ours);
+}
+
+BufferSet Judge::atFileScope(const Variant &V) {
+  BufferSet Found = named(V, V.Theirs) | assigned(V, V.Theirs);
+  if (!V.Macro.empty() && Names.steers(V.Macro, V.Where.begin()))
+    return all();
+  // No code has to name these methods for them to run.
+  if (any_of(V.Theirs, [](StringRef Word) {
+        return is_contained({"~", "operator", "override", "virtual"}, Word);
+      }))
+    for (const StringRef Word : V.Theirs)
+      Found |= Names.heldInMember(Word);
+  // The other build may have its own body for each function that is here.
+  const bool IsHeader = V.Theirs == Tokens{Variant::Header};
+  for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File)) {
+    const Function &F = Facts.Prog.Functions[Id];
+    if (!V.Where.contains(F.Text.begin()) ||
+        (!IsHeader &&
+         !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
+      continue;
+    Found |= usedBy(Id);
+    if (!waits(V.Theirs) && Facts.mayRun(Id, [](const Op &O) {
+          return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+                 O.is(Event::WaitForEvent);
+        }))
+      Found |= restingOnWaits();
+  }
+  return Found;
+}
+
+BufferSet Judge::affectedBy(const Variant &V) {
+  if (std::ranges::equal(V.Theirs, V.Ours, meanTheSame))
+    return V.Macro.empty() ? named(V, V.Theirs) : BufferSet();
+  Around = V.Theirs == Tokens{Variant::Header}
+               ? std::vector<FunctionId>()
+               : Names.functionsAt(V.Where.begin());
+  BufferSet Found = called(V.Theirs);
+  if (Around.empty())
+    return Found | atFileScope(V);
+  const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;
+  if (Facts.Prog.Tracks == Focus::Managed &&
+      (Runs == Function::Device || Runs == Function::Kernel))
+    return Found | inDeviceMacro(V);
+
+  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) | jumpedOver(V, V.Theirs);
+  // Under a bare `if`, the statement after a branch that is empty moves up.
+  const bool TakesNext = !V.Before.empty() &&
+                         V.Theirs.empty() != V.Ours.empty() &&
+                         (V.After.empty() || V.After[0] != ";");
+  if (startsStatement(V.Before) && isStatements(V, V.Theirs) &&
+      isStatements(V, V.Ours)) {
+    if (TakesNext)
+      Found |= governedBy(V);
+    return isOptional(V) ? Found : Found | lacked(V);
+  }
+  auto Governs = [](TokenRange Code) {
+    return !isBalanced(Code) || any_of(Code, isControl) ||
+           any_of(Code, [](StringRef Word) {
+             return Word.starts_with("\"omp ") || Word.starts_with("\"acc ");
+           });
+  };
+  if (Governs(V.Theirs) || Governs(V.Ours))
+    return Found | lacked(V) | governedBy(V);
+  return Found | lacked(V) | inExpression(V);
+}
+
+std::vector<HiddenUse> findHiddenUses(Analysis &Facts) {
+  // Most programs have no variant, and the index is not cheap.
+  std::optional<Judge> Judged;
+  std::map<Location, HiddenUse> ByBranch;
+  forEachVariant(Facts.Prog, [&](const Variant &V) {
+    if (!Judged)
+      Judged.emplace(Facts);
+    if (const BufferSet Buffers = Judged->affectedBy(V); !Buffers.empty())
+      ByBranch
+          .try_emplace(V.Build.Start, HiddenUse{V.Build, {}, V.Build.MustBuild})
+          .first->second.Buffers |= Buffers;
+  });
+  const auto Found = make_second_range(ByBranch);
+  return {Found.begin(), Found.end()};
 }
 
 void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
                     const BufferSet &Converted, EditSet &Edits) {
-  const std::string Stop = "#error \"memshift converted " +
-                           quotedNames(Facts, Converted) +
-                           " and did not see this code\"";
-  if (!Converted.empty())
-    Edits.insertLines(
-        Use.Branch->Text.begin(),
-        Use.Branch->IsAssertion ? "#ifndef NDEBUG\n" + Stop + "\n#endif" : Stop,
-        Converted);
+  if (Converted.empty())
+    return;
+  std::string Stop =
+      "#error \"memshift converted " + quotedNames(Facts, Converted) +
+      " without this branch; run it on the original with this build's flags\"";
+  switch (Use.Build.K) {
+  case OtherBuild::Written:
+    break;
+  case OtherBuild::Implicit:
+    Stop = "#else\n" + Stop;
+    break;
+  case OtherBuild::Assertion:
+    Stop = "#ifndef NDEBUG\n" + Stop + "\n#endif";
+    break;
+  }
+  Edits.insertLines(Use.Build.Start, Stop, Converted);
 }
 
 Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
                         const BufferSet &Converted) {
-  return {Use.Branch->Loc, "inactive-branch",
-          "this code uses " + quotedNames(Facts, Converted) +
-              " but is not compiled with these flags, so it gets an #error"};
+  return {
+      Use.Build.Directive, "inactive-branch",
+      Use.Build.K == OtherBuild::Implicit
+          ? "the rewrite of " + quotedNames(Facts, Converted) +
+                " rests on this branch, so builds without it get an #error"
+          : "this code uses " + quotedNames(Facts, Converted) +
+                " but is not compiled with these flags, so it gets an #error"};
 }
 
 } // namespace memshift

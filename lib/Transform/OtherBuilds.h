@@ -10,25 +10,31 @@
 #include "Analysis/Analysis.h"
 #include "Edit/Edit.h"
 #include "Report/Diagnostic.h"
+#include "Transform/Variants.h"
 
 namespace memshift {
 
+/// A branch whose builds a rewrite of Buffers could make wrong.
 struct HiddenUse {
-  const InactiveBranch *Branch = nullptr;
+  OtherBuild Build;
   BufferSet Buffers;
   /// A release build or another architecture takes the branch. No #error may
   /// stop those, so the buffers are to be left alone.
   bool MustBuild = false;
 
   Cause cause() const {
-    return {Branch->Loc,
-            "is used in a branch that is not compiled with these flags"};
+    return {Build.Directive,
+            MustBuild
+                ? "depends on a branch that the release build, another "
+                  "architecture or another compiler takes"
+                : "depends on a branch that is not compiled with these flags"};
   }
 };
 
-/// The branches that name something through which a buffer can be reached. No
-/// parse has seen that code, so it is judged by its identifiers.
-std::vector<HiddenUse> findHiddenUses(const Analysis &Facts);
+/// The branches that, by their code or their macros, reach a buffer or change
+/// what its rewrite rests on: a size, a path, a stream or a device. No parse
+/// has seen that code, so it is judged by its tokens.
+std::vector<HiddenUse> findHiddenUses(Analysis &Facts);
 
 /// Puts an #error in the branch, unless no buffer was converted.
 void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,

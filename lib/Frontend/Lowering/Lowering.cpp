@@ -9,6 +9,7 @@
 #include "Frontend/Lowering/UnitLowering.h"
 #include "Frontend/Sides.h"
 #include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
 
@@ -26,6 +27,9 @@ public:
     if (Ctx.getDiagnostics().hasErrorOccurred())
       return;
     Sources.readConditionals();
+    // The build takes other branches for its compiler than this parse has.
+    if (PP.isMacroDefined("__clang__") && PP.isMacroDefined("__NVCC__"))
+      Out.Facts.Configurable.insert({"__clang__", "__GNUC__"});
     Out.DependsOnSide = Ctx.getLangOpts().CUDA && dependsOnSide(PP);
     Out.Facts.HasPerThreadStreams =
         PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
@@ -36,9 +40,12 @@ public:
                  Side == Pass::Device)
         .run();
     Out.Facts.Names = Names.record(Ctx);
-    for (Function &F : Out.Facts.Functions)
+    for (Function &F : Out.Facts.Functions) {
       F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
                       PP.isMacroDefined("HIP_VERSION");
+      if (Side == Pass::Device)
+        F.Architecture = Ctx.getTargetInfo().getTargetOpts().CPU;
+    }
   }
 
 private:

@@ -11,6 +11,7 @@
 #include "clang/Lex/MacroArgs.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -51,6 +52,12 @@ public:
     if (Arguments && Name.getIdentifierInfo()->isStr("assert") &&
         PP.isMacroDefined("NDEBUG"))
       noteAssertion(Map.cover(Call), Arguments->getUnexpArgument(0));
+    if (const Span Text =
+            Name.getLocation().isFileID() ? Map.cover(Call) : Span())
+      Map.MacroCalls.push_back({Name.getIdentifierInfo()->getName(), Text,
+                                Macro.getMacroInfo()->tokens_empty()});
+    if (!Arguments && isLoose(Macro.getMacroInfo()->tokens()))
+      Map.Loose.insert(Name.getIdentifierInfo()->getName());
     if (!Arguments ||
         llvm::none_of(Macro.getMacroInfo()->tokens(),
                       [](const Token &Part) { return Part.is(tok::hash); }))
@@ -64,6 +71,15 @@ public:
   }
 
 private:
+  static bool isLoose(ArrayRef<Token> Body) {
+    int Depth = 0;
+    return Body.size() > 1 &&
+           llvm::any_of(Body.drop_back(), [&](const Token &Part) {
+             Depth += Part.is(tok::l_paren) - Part.is(tok::r_paren);
+             return Depth == 0;
+           });
+  }
+
   void noteAssertion(Span Call, const Token *Argument) {
     if (!Call)
       return;
@@ -87,6 +103,10 @@ private:
 SourceMap::SourceMap(Preprocessor &PP, Program &Unit, Snapshot &Files)
     : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit),
       Files(Files) {
+  for (const auto &[Definition, IsUndef] : PP.getPreprocessorOpts().Macros)
+    if (const StringRef Name = StringRef(Definition).split('=').first;
+        !IsUndef && !Name.starts_with("__"))
+      Unit.Configurable.emplace(Name.split('(').first);
   PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
@@ -192,6 +212,23 @@ StringRef SourceMap::macroFor(SourceRange Tokens) const {
   return Lexer::getImmediateMacroName(Begin, SM, Lang);
 }
 
+bool SourceMap::isPartOfSetting(SourceLocation Loc) const {
+  for (; Loc.isMacroID(); Loc = SM.getImmediateMacroCallerLoc(Loc))
+    if (!SM.isMacroArgExpansion(Loc))
+      if (const StringRef Name = Lexer::getImmediateMacroName(Loc, SM, Lang);
+          Loose.contains(Name) && Unit.isConfigurable(Name))
+        return true;
+  return false;
+}
+
+StringRef SourceMap::textWithSetting(SourceRange Tokens) const {
+  const Spelling Text = spell(Tokens);
+  const bool HasSetting = Text && Text.In != Spelling::MacroBody &&
+                          Settings.lower_bound(Text.Range.begin()) !=
+                              Settings.lower_bound(Text.Range.end());
+  return HasSetting ? Unit.text(Text.Range) : "";
+}
+
 Span SourceMap::parameter(SourceRange Tokens) const {
   Span Text = cover(Tokens);
   if (!Text)
@@ -228,6 +265,17 @@ Span SourceMap::withSemicolon(Span Text) const {
 }
 
 SourceMap::Pragmas SourceMap::pragmasBefore(Location Loc) const {
+  Pragmas Found = scanPragmas(Loc);
+  if (const auto Prefix = HiddenPrefixes.find({Loc.File, Found.Begin});
+      Prefix != HiddenPrefixes.end()) {
+    const Pragmas Earlier = pragmasBefore({Loc.File, Prefix->second});
+    Found = {Earlier.Begin, Found.IsParallel || Earlier.IsParallel,
+             Found.IsOffloaded || Earlier.IsOffloaded};
+  }
+  return Found;
+}
+
+SourceMap::Pragmas SourceMap::scanPragmas(Location Loc) const {
   static const llvm::Regex Pragma("^# *pragma");
   static const llvm::Regex StandsAlone(
       "barrier|taskwait|flush|diagnostic|region|message|warning");
@@ -269,86 +317,6 @@ SourceMap::Pragmas SourceMap::pragmasBefore(Location Loc) const {
     End = Begin == 0 ? 0 : Begin - 1;
   }
   return Found;
-}
-
-void SourceMap::readConditionals() {
-  for (FileId File = 0; File < Unit.Files.size(); ++File)
-    readConditionals(File);
-}
-
-void SourceMap::readConditionals(FileId File) {
-  struct Open {
-    InactiveBranch Branch;
-    /// `#if 0`, or inside one: no configuration has this code.
-    bool IsDead = false;
-  };
-  std::vector<Open> Stack;
-
-  auto Close = [&](unsigned End) {
-    auto [Branch, IsDead] = std::move(Stack.back());
-    Stack.pop_back();
-    Branch.Text.End = End;
-    const size_t TimesSkipped = llvm::count_if(Skipped, [&](Span Range) {
-      return Range.contains(Branch.Loc) && End <= Range.End;
-    });
-    if (TimesSkipped < Inclusions[File].size()) {
-      ActiveBranches.insert(Branch.Text);
-    } else if (!IsDead) {
-      llvm::sort(Branch.Identifiers);
-      Unit.InactiveBranches.push_back(std::move(Branch));
-    }
-  };
-
-  const FileID Id = Inclusions[File].front();
-  const StringRef Text = SM.getBufferData(Id);
-  Lexer Raw(Id, SM.getBufferOrFake(Id), SM, Lang);
-  Token Tok;
-  for (Raw.LexFromRawLexer(Tok); Tok.isNot(tok::eof);) {
-    SmallVector<Token, 16> Line;
-    do {
-      Line.push_back(Tok);
-      Raw.LexFromRawLexer(Tok);
-    } while (Tok.isNot(tok::eof) && !Tok.isAtStartOfLine());
-
-    const bool IsDirective = Line.size() > 1 && Line[0].is(tok::hash) &&
-                             Line[1].is(tok::raw_identifier);
-    const StringRef Directive = IsDirective ? Line[1].getRawIdentifier() : "";
-    const unsigned Begin = SM.getFileOffset(Line[0].getLocation());
-    const bool Continues = Directive == "else" || Directive.starts_with("elif");
-    if ((Continues || Directive == "endif") && !Stack.empty())
-      Close(Begin);
-    if (Continues || Directive.starts_with("if")) {
-      const StringRef Condition =
-          Line.size() == 3
-              ? Text.substr(SM.getFileOffset(Line[2].getLocation()),
-                            Line[2].getLength())
-              : "";
-      const bool IsDead = Condition == "0" || Condition == "false" ||
-                          (!Stack.empty() && Stack.back().IsDead);
-      size_t End = SM.getFileOffset(Line.back().getEndLoc());
-      if (Text.substr(End).ltrim(" \t").starts_with("/*"))
-        End = Text.find("*/", End);
-      End = std::min(Text.find('\n', End), Text.size() - 1) + 1;
-      Stack.push_back({{{File, Begin}, {File, unsigned(End)}}, IsDead});
-    } else if (!Stack.empty()) {
-      if (Directive == "define" && Line.size() > 2 &&
-          Line[2].is(tok::raw_identifier))
-        Stack.back().Branch.Macros.push_back(Line[2].getRawIdentifier().str());
-      for (const Token &Word : Line)
-        if (Word.is(tok::raw_identifier))
-          Stack.back().Branch.Identifiers.push_back(
-              Word.getRawIdentifier().str());
-    }
-  }
-}
-
-Span SourceMap::branchAround(Location Loc, Span Container) const {
-  for (auto Branch =
-           ActiveBranches.upper_bound({Container.File, Container.Begin, ~0U});
-       Branch != ActiveBranches.end() && Branch->begin() <= Loc; ++Branch)
-    if (Branch->contains(Loc) && Branch->End <= Container.End)
-      return *Branch;
-  return {};
 }
 
 } // namespace memshift::lowering

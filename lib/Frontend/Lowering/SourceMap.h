@@ -11,6 +11,8 @@
 #include "clang/Basic/SourceLocation.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include <map>
 #include <set>
 
 namespace clang {
@@ -21,6 +23,7 @@ class SourceManager;
 
 namespace memshift {
 class Snapshot;
+struct Outline;
 } // namespace memshift
 
 namespace memshift::lowering {
@@ -48,23 +51,40 @@ public:
   /// The object-like macro that expands to exactly these tokens, or nothing.
   llvm::StringRef macroFor(clang::SourceRange Tokens) const;
 
+  /// Whether the token comes from a macro that another build may define
+  /// otherwise, and that cannot stand for one value, as `#define N 1 << 20`.
+  bool isPartOfSetting(clang::SourceLocation Loc) const;
+  /// The text of these tokens if it names such a macro, or else nothing.
+  llvm::StringRef textWithSetting(clang::SourceRange Tokens) const;
+
   struct Pragmas {
     unsigned Begin = 0;
     bool IsParallel = false;
     bool IsOffloaded = false;
   };
-  /// The pragmas that apply to a statement that starts at Loc.
+  /// The pragmas that apply to a statement that starts at Loc. Begin is also
+  /// ahead of an `if` or a loop that only another build puts there.
   Pragmas pragmasBefore(Location Loc) const;
   /// Extends a statement's text over its semicolon.
   Span withSemicolon(Span Text) const;
-  /// The outermost active #if branch inside Container that holds Loc.
+  /// The outermost text inside Container that holds Loc and that another build
+  /// may lack: an active #if branch, an `assert`, or a call of a macro that has
+  /// another definition.
   Span branchAround(Location Loc, Span Container) const;
 
 private:
   class Listener;
+  struct Definitions;
+  struct MacroCall {
+    llvm::StringRef Name;
+    Span Text;
+    bool IsEmpty = false;
+  };
 
   void enter(clang::FileID File);
-  void readConditionals(FileId File);
+  Pragmas scanPragmas(Location Loc) const;
+  void readBranches(FileId File, const Outline &Parts, Definitions &Found);
+  void readMacroCalls(const Definitions &Found);
   Location fileLocation(clang::SourceLocation Loc) const;
   Span spanOf(clang::CharSourceRange Chars) const;
 
@@ -77,7 +97,14 @@ private:
   /// For each file, each time that it was included.
   std::vector<std::vector<clang::FileID>> Inclusions;
   std::vector<Span> Skipped;
+  std::vector<MacroCall> MacroCalls;
+  /// The object-like macros of several tokens, with no parentheses around them.
+  llvm::StringSet<> Loose;
+  /// Where the files call macros that another build may define otherwise.
+  std::set<Location> Settings;
   std::set<Span> ActiveBranches;
+  /// The start of each hidden prefix, by the place of the token that follows.
+  std::map<Location, unsigned> HiddenPrefixes;
   std::set<Location> PragmaLocations;
 };
 

@@ -1,0 +1,191 @@
+//===- Conditionals.cpp - What depends on the configuration ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/SourceMap.h"
+#include "Frontend/Outline.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift::lowering {
+
+/// What the unit's files define, in any configuration.
+struct SourceMap::Definitions {
+  /// The macros that an inactive branch defines.
+  StringSet<> Inactive;
+  /// Those of them that there govern the statement after them.
+  StringSet<> Prefixes;
+  /// For each name, the macros and constants that are defined in terms of it.
+  StringMap<Tokens> Dependents;
+  /// The names of the files that are included under a condition.
+  StringSet<> Optional;
+};
+
+/// Whether Code leaves an `if`, a loop or a pragma waiting for its statement.
+static bool isPrefix(TokenRange Code) {
+  return !Code.empty() && !is_contained({";", "{", "}"}, Code.back()) &&
+         any_of(Code, [](StringRef Word) {
+           return is_contained({"if", "else", "for", "while", "_Pragma"}, Word);
+         });
+}
+
+/// The constants and the names of types that Code declares, each with the
+/// tokens of its declaration.
+static std::vector<std::pair<StringRef, TokenRange>>
+constantsIn(TokenRange Code) {
+  std::vector<std::pair<StringRef, TokenRange>> Found;
+  while (!Code.empty()) {
+    Code = Code.drop_until([](StringRef Word) {
+      return is_contained({"const", "constexpr", "enum", "typedef", "using"},
+                          Word);
+    });
+    if (Code.empty())
+      break;
+    // A constant parameter is not the start of a declaration.
+    const TokenRange Head = Code.take_until([](StringRef Word) {
+      return Word == ";" || Word == "=" || Word == "{" || Word == ")";
+    });
+    const bool IsParameter =
+        Head.size() < Code.size() && Code[Head.size()] == ")";
+    const TokenRange Whole =
+        IsParameter
+            ? Head
+            : Code.take_until([](StringRef Word) { return Word == ";"; });
+    Code = Code.drop_front(Whole.size());
+    if (Whole[0] == "typedef")
+      Found.emplace_back(Whole.back(), Whole);
+    else
+      for (const auto [Name, Next] : zip(Whole, Whole.drop_front()))
+        if (isIdentifier(Name) && (Next == "=" || Next == "{"))
+          Found.emplace_back(Name, Whole);
+  }
+  return Found;
+}
+
+static InactiveBranch describe(FileId File, const Outline::Branch &B) {
+  InactiveBranch Branch{{File, B.Directive}, {File, B.Begin, B.End}};
+  for (const StringRef Word : concat<const StringRef>(B.Code, B.Directives))
+    if (isIdentifier(Word))
+      Branch.Identifiers.push_back(Word.str());
+  sort(Branch.Identifiers);
+  return Branch;
+}
+
+void SourceMap::readBranches(FileId File, const Outline &Parts,
+                             Definitions &Found) {
+  // The #ifs that give this build code, and those that give another a prefix.
+  std::set<unsigned> WithCode;
+  std::set<unsigned> WithPrefix;
+  for (const auto [Index, B] : enumerate(Parts.Branches)) {
+    for (const Outline::Macro &Macro : B.Macros)
+      for (const StringRef Word : Macro.Body)
+        Found.Dependents[Word].push_back(Macro.Name);
+    for (const auto &[Name, Declaration] : constantsIn(B.Code))
+      for (const StringRef Word : Declaration)
+        Found.Dependents[Word].push_back(Name);
+    if (Index == Outline::Whole || B.IsImplicit)
+      continue;
+    const size_t TimesSkipped = count_if(Skipped, [&](Span Range) {
+      return Range.contains({File, B.Directive}) && B.End <= Range.End;
+    });
+    const bool IsActive = TimesSkipped < Inclusions[File].size();
+    if (IsActive) {
+      ActiveBranches.insert({File, B.Begin, B.End});
+      for (unsigned Outer = Index; !B.Code.empty() && Outer != Outline::Whole;
+           Outer = Parts.Branches[Outer].Parent)
+        WithCode.insert(Parts.Branches[Outer].First);
+    }
+    if (B.IsDead || (IsActive && B.isIncludeGuard()))
+      continue;
+    for (const Outline::Macro &Macro : B.Macros)
+      Unit.Configurable.emplace(Macro.Name);
+    for (const StringRef Header : B.Includes)
+      Found.Optional.insert(sys::path::filename(Header));
+    if (IsActive)
+      continue;
+    Unit.InactiveBranches.push_back(describe(File, B));
+    for (const auto &[Name, Declaration] : constantsIn(B.Code))
+      Unit.Configurable.emplace(Name);
+    for (const Outline::Macro &Macro : B.Macros) {
+      Found.Inactive.insert(Macro.Name);
+      if (isPrefix(Macro.Body))
+        Found.Prefixes.insert(Macro.Name);
+    }
+    for (unsigned Outer = Index; isPrefix(B.Code) && Outer != Outline::Whole;
+         Outer = Parts.Branches[Outer].Parent)
+      WithPrefix.insert(Parts.Branches[Outer].First);
+  }
+  for (const unsigned First : WithPrefix)
+    if (!WithCode.contains(First))
+      HiddenPrefixes[{File, Parts.Branches[First].Next}] =
+          Parts.Branches[First].Directive;
+}
+
+void SourceMap::readMacroCalls(const Definitions &Found) {
+  // A macro around such a call checks its status, and each build makes it.
+  static const Regex Essential("(cuda|hip)(Malloc|Mem|Free|Host)|<<<");
+  for (const auto &[Name, Text, IsEmpty] : MacroCalls) {
+    if (Name != "assert" && !Found.Inactive.contains(Name))
+      continue;
+    const StringRef File = Unit.Files[Text.File].Text;
+    const StringRef Call = Unit.text(Text);
+    const StringRef Rest = File.substr(Text.End).ltrim();
+    if (IsEmpty && Found.Prefixes.contains(Name))
+      HiddenPrefixes[{Text.File, unsigned(Rest.data() - File.data())}] =
+          Text.Begin;
+    const bool IsStatement =
+        Rest.starts_with(";") ||
+        File.slice(Text.End, Rest.data() - File.data()).contains('\n');
+    // What an assertion only reads, a build may as well lack.
+    if (IsStatement && !Essential.match(Call) &&
+        (Name != "assert" || Call.count('(') > 1))
+      ActiveBranches.insert(Text);
+  }
+}
+
+void SourceMap::readConditionals() {
+  Definitions Found;
+  std::vector<Outline> Outlines;
+  for (FileId File = 0; File < Unit.Files.size(); ++File)
+    readBranches(File, Outlines.emplace_back(Unit.Files[File].Text), Found);
+  readMacroCalls(Found);
+
+  for (const auto [File, Parts] : zip_equal(Unit.Files, Outlines))
+    if (Found.Optional.contains(sys::path::filename(File.Path)))
+      for (const Outline::Branch &B : Parts.Branches) {
+        for (const Outline::Macro &Macro : B.Macros)
+          Unit.Configurable.emplace(Macro.Name);
+        for (const auto &[Name, Declaration] : constantsIn(B.Code))
+          Unit.Configurable.emplace(Name);
+      }
+  // The build may name the file by another path.
+  Unit.Configurable.emplace("__FILE__");
+  Tokens Pending(Unit.Configurable.begin(), Unit.Configurable.end());
+  while (!Pending.empty()) {
+    const StringRef Name = Pending.back();
+    Pending.pop_back();
+    for (const StringRef Dependent : Found.Dependents.lookup(Name))
+      if (Unit.Configurable.emplace(Dependent).second)
+        Pending.push_back(Dependent);
+  }
+  for (const MacroCall &Call : MacroCalls)
+    if (Unit.isConfigurable(Call.Name))
+      Settings.insert(Call.Text.begin());
+}
+
+Span SourceMap::branchAround(Location Loc, Span Container) const {
+  for (auto Branch =
+           ActiveBranches.upper_bound({Container.File, Container.Begin, ~0U});
+       Branch != ActiveBranches.end() && Branch->begin() <= Loc; ++Branch)
+    if (Branch->contains(Loc) && Branch->End <= Container.End)
+      return *Branch;
+  return {};
+}
+
+} // namespace memshift::lowering

@@ -1,0 +1,462 @@
+//===- Variants.cpp - Code that other builds have instead -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Variants.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/StringSaver.h"
+#include <algorithm>
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+using Macro = Outline::Macro;
+using MacroTable = StringMap<const Macro *>;
+
+/// Macros may double their size at each level. What is past this many tokens
+/// stays as it is written.
+constexpr size_t MaxExpansion = 1 << 16;
+
+/// Expands the user's macros, each as the first table that has it defines it.
+class Expander {
+public:
+  Expander(std::vector<const MacroTable *> Tables, StringSaver &Strings)
+      : Tables(std::move(Tables)), Strings(Strings) {}
+
+  Tokens expand(TokenRange Code) {
+    Tokens Out;
+    expand(Code, Out);
+    return Out;
+  }
+
+private:
+  void expand(TokenRange Code, Tokens &Out);
+  Tokens substitute(const Macro &Defined, ArrayRef<TokenRange> Arguments);
+
+  std::vector<const MacroTable *> Tables;
+  StringSaver &Strings;
+  std::vector<const Macro *> Open;
+};
+
+/// A file as this build reads it.
+struct FileView {
+  Outline Parts;
+  std::vector<bool> IsActive;
+  /// Of the active branches, in order.
+  Tokens Code;
+
+  /// The index in Code of the first token from Offset on.
+  size_t indexAt(unsigned Offset) const {
+    return std::ranges::lower_bound(Code, Parts.Text.data() + Offset, {},
+                                    &StringRef::data) -
+           Code.begin();
+  }
+};
+
+class Finder {
+public:
+  Finder(const Program &Prog, function_ref<void(const Variant &)> Visit);
+  void run();
+
+private:
+  void read(FileId File, const std::set<Location> &Skipped);
+  bool mustBuild(const FileView &View, unsigned Index) const;
+  void visitBranch(FileId File, unsigned Index);
+  MacroTable definitionsOf(const FileView &View, unsigned Index) const;
+  void visitCalls(const OtherBuild &Build, const MacroTable &Own);
+  void visitCall(Variant V, size_t Index, const MacroTable &Own);
+  void report(Variant V, size_t Begin, size_t End);
+
+  const Program &Prog;
+  function_ref<void(const Variant &)> Visit;
+  BumpPtrAllocator Arena;
+  StringSaver Strings{Arena};
+  std::vector<FileView> Views;
+  MacroTable Active;
+  MacroTable Inactive;
+  /// For each name, the active macros that are defined in terms of it.
+  StringMap<Tokens> Dependents;
+  /// Where this build's code names each macro, as indices into Code.
+  StringMap<std::vector<std::pair<FileId, size_t>>> Calls;
+  /// The macros by which the builds that must go on working differ.
+  StringSet<> Protected{"NDEBUG", "__CUDA_ARCH__"};
+};
+
+} // namespace
+
+bool isAssignment(StringRef Token) {
+  return is_contained({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+                       "<<=", ">>=", "++", "--"},
+                      Token);
+}
+
+/// List is what lies between the parentheses.
+static std::vector<TokenRange> splitArguments(TokenRange List) {
+  std::vector<TokenRange> Arguments;
+  size_t Begin = 0;
+  int Depth = 0;
+  for (const auto [Index, Word] : enumerate(List)) {
+    Depth += (Word == "(") - (Word == ")");
+    if (Word == "," && Depth == 0) {
+      Arguments.push_back(List.slice(Begin, Index - Begin));
+      Begin = Index + 1;
+    }
+  }
+  Arguments.push_back(List.drop_front(Begin));
+  return Arguments;
+}
+
+Tokens Expander::substitute(const Macro &Defined,
+                            ArrayRef<TokenRange> Arguments) {
+  Tokens Out;
+  StringRef Last;
+  for (const StringRef Word : Defined.Body) {
+    const StringRef Operator = std::exchange(Last, Word);
+    if (Word == "#" || Word == "##")
+      continue;
+    const size_t Begin = Out.size();
+    const size_t Index =
+        find(Defined.Parameters, Word) - Defined.Parameters.begin();
+    if (Operator == "#") {
+      Out.emplace_back("\"\"");
+    } else if (Index == Defined.Parameters.size()) {
+      Out.push_back(Word);
+    } else if (Index < Arguments.size()) {
+      const bool TakesRest =
+          Defined.IsVariadic && Index + 1 == Defined.Parameters.size();
+      Out.insert(Out.end(), Arguments[Index].begin(),
+                 (TakesRest ? Arguments.back() : Arguments[Index]).end());
+    }
+    if (Operator == "##" && Begin > 0 && Begin < Out.size() &&
+        Out[Begin - 1] != ",") {
+      Out[Begin - 1] = Strings.save(Out[Begin - 1] + Out[Begin]);
+      Out.erase(Out.begin() + ptrdiff_t(Begin));
+    }
+  }
+  return Out;
+}
+
+void Expander::expand(TokenRange Code, Tokens &Out) {
+  for (size_t At = 0; At < Code.size(); ++At) {
+    const Macro *Defined = nullptr;
+    for (const MacroTable *Table : Tables)
+      if (!Defined)
+        Defined = Table->lookup(Code[At]);
+    const bool HasArguments = At + 1 < Code.size() && Code[At + 1] == "(";
+    if (!Defined || is_contained(Open, Defined) || Out.size() > MaxExpansion ||
+        (Defined->IsFunctionLike && !HasArguments)) {
+      Out.push_back(Code[At]);
+      continue;
+    }
+    Tokens List;
+    if (Defined->IsFunctionLike) {
+      const size_t Closer = closerOf(Code, At + 1);
+      expand(Code.slice(At + 2, Closer - (At + 2)), List);
+      At = Closer;
+    }
+    Open.push_back(Defined);
+    expand(substitute(*Defined, splitArguments(List)), Out);
+    Open.pop_back();
+  }
+}
+
+Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
+    : Prog(Prog), Visit(Visit) {
+  std::set<Location> Skipped;
+  for (const InactiveBranch &Branch : Prog.InactiveBranches)
+    Skipped.insert(Branch.Loc);
+  Views.reserve(Prog.Files.size());
+  for (FileId File = 0; File < Prog.Files.size(); ++File)
+    read(File, Skipped);
+  for (const auto [File, View] : enumerate(Views))
+    for (const auto [Index, Word] : enumerate(View.Code))
+      if (Active.contains(Word) || Inactive.contains(Word))
+        Calls[Word].emplace_back(File, Index);
+
+  for (const StringRef Name : {"__clang__", "__GNUC__"})
+    if (Prog.isConfigurable(Name))
+      Protected.insert(Name);
+  // The program chooses for itself, and no flag makes a release build of it.
+  if (Active.contains("NDEBUG"))
+    Protected.erase("NDEBUG");
+  // As with `#ifdef NDEBUG`, `#define CHECKS 0`.
+  for (const FileView &View : Views)
+    for (const auto [Index, B] : enumerate(View.Parts.Branches))
+      if (Index != Outline::Whole && mustBuild(View, Index))
+        for (const Outline::Branch &Sibling : View.Parts.Branches)
+          for (const Macro &Defined : Sibling.Macros)
+            if (Sibling.First == B.First)
+              Protected.insert(Defined.Name);
+}
+
+void Finder::read(FileId File, const std::set<Location> &Skipped) {
+  FileView &View = Views.emplace_back(Outline(Prog.Files[File].Text));
+  for (const Outline::Branch &B : View.Parts.Branches) {
+    const bool IsActive =
+        !B.IsDead && !B.IsImplicit && !Skipped.contains({File, B.Directive});
+    // The file itself may start with an #if.
+    View.IsActive.push_back(IsActive || View.IsActive.empty());
+    if (View.IsActive.back())
+      append_range(View.Code, B.Code);
+    for (const Macro &Defined : B.Macros) {
+      if (View.IsActive.back()) {
+        Active[Defined.Name] = &Defined;
+        for (const StringRef Word : Defined.Body)
+          Dependents[Word].push_back(Defined.Name);
+      } else if (!B.IsDead) {
+        Inactive[Defined.Name] = &Defined;
+      }
+    }
+  }
+  std::ranges::sort(View.Code, {}, &StringRef::data);
+}
+
+/// Whether a change in the Protected macros alone may lead to the branch.
+bool Finder::mustBuild(const FileView &View, unsigned Index) const {
+  const std::vector<Outline::Branch> &Branches = View.Parts.Branches;
+  const Outline::Branch &B = Branches[Index];
+  if (View.IsActive[Index] ||
+      (!View.IsActive[B.Parent] && !mustBuild(View, B.Parent)))
+    return false;
+  auto IsProtected = [&](StringRef Word) { return Protected.contains(Word); };
+  const TokenRange Condition = TokenRange(B.Condition).drop_front();
+  if (any_of(Condition, IsProtected))
+    return !is_contained(Condition, "&&") ||
+           all_of(Condition, [&](StringRef Word) {
+             return !isIdentifier(Word) || Word == "defined" ||
+                    IsProtected(Word);
+           });
+  return Condition.empty() && any_of(seq(B.First, Index), [&](unsigned Other) {
+           return Branches[Other].First == B.First &&
+                  (View.IsActive[Other] || !View.IsActive[B.Parent]) &&
+                  any_of(Branches[Other].Condition, IsProtected);
+         });
+}
+
+/// Ours is the file's Code from Begin to End.
+void Finder::report(Variant V, size_t Begin, size_t End) {
+  const TokenRange Code = Views[V.Where.File].Code;
+  auto Parts = [](StringRef Word) {
+    return Word == ";" || Word == "{" || Word == "}";
+  };
+  size_t First = Begin;
+  // The semicolons of a `for` part no statements.
+  for (int Depth = 0; First > 0; --First) {
+    Depth += (Code[First - 1] == ")") - (Code[First - 1] == "(");
+    if (Parts(Code[First - 1]) && Depth <= 0)
+      break;
+  }
+  for (size_t At = First, Seen = 0; At > 1 && Seen < 2 && Code[At - 1] == ";";
+       ++Seen) {
+    do
+      --At;
+    while (At > 0 && !Parts(Code[At - 1]));
+    const auto For = size_t(std::find(&Code[At], Code.begin() + First, "for") -
+                            Code.begin());
+    if (For < First && closerOf(Code, For + 1) >= Begin)
+      First = For;
+  }
+  V.Before = Code.slice(First, Begin - First);
+  // A label comes before a statement, and is no part of one.
+  if (!V.Before.empty() && V.Before.back() == ":" &&
+      !is_contained(V.Before, "?") && !is_contained(V.Before, "for"))
+    V.Before = {};
+  V.After = Code.drop_front(End);
+  V.After = V.After.take_front(V.After.take_until(Parts).size() + 1);
+  Visit(V);
+}
+
+/// Whether Code is a call or a launch, whose own arguments a macro cannot get
+/// at.
+static bool isCall(TokenRange Code) {
+  if (is_contained(Code, "<<<") || is_contained(Code, ";"))
+    return true;
+  if (Code.size() > 2 && Code[1] == "=")
+    Code = Code.drop_front(2);
+  const size_t Open = find(Code, "(") - Code.begin();
+  return Open > 0 && closerOf(Code, Open) + 1 == Code.size() &&
+         all_of(Code.take_front(Open), [](StringRef Word) {
+           return isIdentifier(Word) ||
+                  is_contained({"::", ".", "->", "<", ">"}, Word);
+         });
+}
+
+/// Whether Code is sure to evaluate Marker, and does not use it as a pointer.
+static bool evaluates(TokenRange Code, StringRef Marker) {
+  const size_t First = find(Code, Marker) - Code.begin();
+  for (const auto [At, Word] : enumerate(Code)) {
+    if (At < First && (Word == "?" || Word == "&&" || Word == "||" ||
+                       (is_contained({"if", "for", "while"}, Word) &&
+                        (Word != "if" || closerOf(Code, At + 1) < First))))
+      return false;
+    const TokenRange Rest = Code.drop_front(At + 1).drop_while(
+        [](StringRef Next) { return Next == ")"; });
+    if (Word == Marker && !Rest.empty() &&
+        is_contained({"[", "->", "+"}, Rest[0]))
+      return false;
+  }
+  return First < Code.size();
+}
+
+void Finder::visitCall(Variant V, size_t Index, const MacroTable &Own) {
+  const FileView &View = Views[V.Where.File];
+  const TokenRange Code = View.Code;
+  V.Macro = Code[Index];
+  const bool HasArguments =
+      Index + 1 < Code.size() && Code[Index + 1] == "(" &&
+      any_of(ArrayRef{Own.lookup(V.Macro), Active.lookup(V.Macro)},
+             [](const Macro *Defined) {
+               return Defined && Defined->IsFunctionLike;
+             });
+  const size_t Last = HasArguments ? closerOf(Code, Index + 1) : Index;
+  if (Last == Code.size())
+    return;
+  V.Where.Begin = View.Parts.offsetOf(V.Macro);
+  V.Where.End = View.Parts.offsetOf(Code[Last]) + Code[Last].size();
+
+  Tokens Call(Code.begin() + Index, Code.begin() + Last + 1);
+  auto Expand = [&](TokenRange Text) {
+    V.Theirs = Expander({&Own, &Active, &Inactive}, Strings).expand(Text);
+    V.Ours = Expander({&Active}, Strings).expand(Text);
+  };
+  const std::vector<TokenRange> Arguments =
+      HasArguments ? splitArguments(Code.slice(Index + 2, Last - (Index + 2)))
+                   : std::vector<TokenRange>();
+  constexpr StringLiteral Marker = "$$";
+  for (const TokenRange Given : reverse(Arguments)) {
+    const bool IsElement =
+        !Given.empty() && Given.back() == "]" && Given[0] != "&";
+    if (!IsElement && !isCall(Given))
+      continue;
+    Tokens Trial = Call;
+    const auto Begin = Trial.begin() + (Given.begin() - &Code[Index]);
+    const auto Kept =
+        Trial.erase(Begin + 1, Begin + ptrdiff_t(Given.size())) - 1;
+    *Kept = Marker;
+    Expand(Trial);
+    const bool MayChange = IsElement && (any_of(V.Theirs, isAssignment) ||
+                                         is_contained(V.Theirs, "&"));
+    if (!MayChange && evaluates(V.Theirs, Marker) &&
+        evaluates(V.Ours, Marker)) {
+      *Kept = Variant::Argument;
+      Call = std::move(Trial);
+    }
+  }
+  Expand(Call);
+  if (V.Theirs != V.Ours)
+    report(std::move(V), Index, Last + 1);
+}
+
+void Finder::visitCalls(const OtherBuild &Build, const MacroTable &Own) {
+  SetVector<StringRef> Changed(Own.keys().begin(), Own.keys().end());
+  for (size_t Next = 0; Next < Changed.size(); ++Next)
+    Changed.insert_range(Dependents.lookup(Changed[Next]));
+  for (const StringRef Name : Changed)
+    for (const auto &[File, Index] : Calls.lookup(Name))
+      visitCall({Build, {File}}, Index, Own);
+}
+
+/// The macros that the branch defines, or leaves to the command line or to a
+/// header that was not read.
+MacroTable Finder::definitionsOf(const FileView &View, unsigned Index) const {
+  static const Macro AnyValue{.Body = {"0x0"}};
+  static const Macro AnyCode{
+      "", true, {"__VA_ARGS__"}, true, {"__VA_ARGS__", "++"}};
+  const Outline::Branch &B = View.Parts.Branches[Index];
+  MacroTable Own;
+  for (const auto [Other, Sibling] : enumerate(View.Parts.Branches)) {
+    if (Sibling.First != B.First || !View.IsActive[Other])
+      continue;
+    if (const Macro *Default = Sibling.fallback(); Default && B.IsImplicit &&
+                                                   !Default->IsFunctionLike &&
+                                                   !Sibling.isIncludeGuard())
+      Own[Default->Name] = &AnyValue;
+    for (const auto [File, Header] : zip_equal(Prog.Files, Views))
+      if (!B.Includes.empty() && any_of(Sibling.Includes, [&](StringRef Name) {
+            return sys::path::filename(Name) == sys::path::filename(File.Path);
+          }))
+        for (const Outline::Branch &Part : Header.Parts.Branches)
+          for (const Macro &Defined : Part.Macros)
+            Own[Defined.Name] = Defined.IsFunctionLike ? &AnyCode : &AnyValue;
+  }
+  for (const Macro &Defined : B.Macros)
+    Own[Defined.Name] = &Defined;
+  return Own;
+}
+
+void Finder::visitBranch(FileId File, unsigned Index) {
+  const FileView &View = Views[File];
+  const Outline::Branch &B = View.Parts.Branches[Index];
+  const Outline::Branch &First = View.Parts.Branches[B.First];
+  auto IsTaken = [&](unsigned Other) {
+    return View.Parts.Branches[Other].First == B.First && View.IsActive[Other];
+  };
+  if (B.IsImplicit &&
+      (First.isIncludeGuard() || none_of(seq(B.First, Index), IsTaken)))
+    return;
+  Variant V{
+      {{File, B.IsImplicit ? First.Directive : B.Directive},
+       {File, B.IsImplicit ? unsigned(View.Parts.Text.rfind('\n', B.Begin) + 1)
+                           : B.Begin},
+       B.IsImplicit ? OtherBuild::Implicit : OtherBuild::Written,
+       mustBuild(View, Index)},
+      {File, First.Directive, B.Endif}};
+  const MacroTable Own = definitionsOf(View, Index);
+  visitCalls(V.Build, Own);
+
+  const size_t Begin = View.indexAt(V.Where.Begin);
+  const size_t End = View.indexAt(V.Where.End);
+  V.Theirs = Expander({&Own, &Active, &Inactive}, Strings).expand(B.Code);
+  V.Ours = Expander({&Active}, Strings)
+               .expand(TokenRange(View.Code).slice(Begin, End - Begin));
+  // It changes all of the runtime's calls, and none of the user's text.
+  for (const Macro &Defined : B.Macros)
+    if (Defined.Name.ends_with("_API_PER_THREAD_DEFAULT_STREAM"))
+      V.Theirs.push_back(Defined.Name);
+  // Another header may define the same functions as the one that was read.
+  for (const auto [Id, Header] : enumerate(Prog.Files))
+    for (const auto [Other, Sibling] : enumerate(View.Parts.Branches))
+      if (!B.Includes.empty() && IsTaken(Other) &&
+          any_of(Sibling.Includes, [&](StringRef Name) {
+            return sys::path::filename(Name) ==
+                   sys::path::filename(Header.Path);
+          }))
+        Visit({V.Build,
+               {FileId(Id), 0, unsigned(Header.Text.size())},
+               "",
+               {Variant::Header}});
+  if (!V.Theirs.empty() || !V.Ours.empty())
+    report(std::move(V), Begin, End);
+}
+
+void Finder::run() {
+  for (const auto [File, View] : enumerate(Views))
+    for (const auto [Index, B] : enumerate(View.Parts.Branches))
+      if (!View.IsActive[Index] && !B.IsDead)
+        visitBranch(File, Index);
+  for (const InactiveBranch &Branch : Prog.InactiveBranches)
+    if (Branch.IsAssertion) {
+      Variant V{{Branch.Loc, Branch.Text.begin(), OtherBuild::Assertion},
+                {Branch.Loc.File, Branch.Loc.Offset, Branch.Text.End},
+                "assert",
+                {Branch.Identifiers.begin(), Branch.Identifiers.end()}};
+      V.Theirs.emplace_back(";");
+      Visit(V);
+    }
+}
+
+void forEachVariant(const Program &Prog,
+                    function_ref<void(const Variant &)> Visit) {
+  Finder(Prog, Visit).run();
+}
+
+} // namespace memshift
