@@ -1,18 +1,25 @@
 """Checks every rewrite on many random programs, in the simulator.
 
-Seeds go to compare.py in batches, which take turns at the kinds of memory, the
-kinds of stream and the rewrites' options. A batch that fails keeps its folder.
+There are two generators. `shapes` varies how a program is put together, and
+`statements` what one kind of program does. What fails keeps its folder.
 """
 
 import argparse
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import shapes
+import unit
 from generate import program
+from judge import Tools
+from shapes import Request, Result
 
 BATCH = 25
 HERE = Path(__file__).resolve().parent
@@ -29,69 +36,150 @@ TURNS = [
 ]
 
 
-def check(seeds: range, tools: Path, work: Path) -> str:
-    """Gives "passed", or the kind of failure."""
+def check_statements(request: Request, seeds: range) -> Result:
+    """Gives a batch to compare.py, which checks more than the output."""
     number = seeds.start // BATCH
     memory, spellings = TURNS[number % len(TURNS)]
     non_blocking = number % 2 == 1
-    folder = work / str(seeds.start)
+    folder = request.work / f"statements-{seeds.start}"
     folder.mkdir(parents=True, exist_ok=True)
     # The buffers are small, so that the simulator is quick.
     (folder / ".memshift.yaml").write_text("min-bytes: 1KiB\n")
     source = folder / "random.cu"
     source.write_text(program(memory, seeds, non_blocking))
-    result = subprocess.run(
-        [
-            *(sys.executable, "-B", HERE.parent / "compare/compare.py", source),
-            *(f"--memshift={tools / 'memshift'}", f"--sim={tools / 'memshift-sim'}"),
-            *(f"--runtime={HERE.parents[2] / 'runtime'}", f"--work={folder / 'work'}"),
-            *("--hipcc=", "--expect=any", f"--spellings={spellings}"),
-        ],
-        env={"MEMSHIFT_CACHE": str(work / "cache")} | os.environ,
-        capture_output=True,
-        encoding="latin-1",
-        check=False,
-    )
-    arguments = f"{memory} {seeds.start} --count={len(seeds)}"
-    arguments += " --non-blocking" * non_blocking
-    outcome = "passed"
-    if result.returncode:
-        is_wrong = "gives another result" in result.stderr
-        outcome = "gave a wrong result" if is_wrong else "failed another check"
-    print(f"generate.py {arguments}: {spellings}: {outcome}", flush=True)
-    if result.returncode:
-        print(f"{result.stderr}The files are in {folder}", flush=True)
-    else:
+    tools = request.tools
+    result = Result(len(seeds))
+    with result.tally.timing("comparing"):
+        done = subprocess.run(
+            [
+                *(sys.executable, "-B", HERE.parent / "compare/compare.py", source),
+                *(f"--memshift={tools.memshift}", f"--sim={tools.sim}"),
+                f"--runtime={Path(tools.include.removeprefix('-I')).parent}",
+                *(f"--work={folder / 'work'}", "--hipcc=", "--expect=any"),
+                f"--spellings={spellings}",
+            ],
+            env=os.environ | tools.settings,
+            capture_output=True,
+            encoding="latin-1",
+            check=False,
+        )
+    if done.returncode == 0:
         shutil.rmtree(folder)
-    return outcome
+        return result
+    half = len(seeds) // 2
+    for part in (seeds[:half], seeds[half:]) if half else ():
+        if failures := check_statements(request, part).failures:
+            result.failures = failures
+            return result
+    is_wrong = "gives another result" in done.stderr
+    result.failures.append(
+        f"statements {seeds.start}: {spellings}: "
+        f"{'wrong result' if is_wrong else 'another check failed'}\n{done.stderr}"
+        f"  text: generate.py {memory} {seeds.start}{' --non-blocking' * non_blocking}\n"
+        f"  {request.command} --seed={seeds.start} --count={len(seeds)}"
+        f" --every={seeds.step}"
+    )
+    return result
 
 
-def main() -> int:
+GENERATORS = {
+    "shapes": (shapes.check, unit.SIZE),
+    "statements": (check_statements, BATCH),
+}
+
+
+def batches(seeds: range, size: int) -> list[range]:
+    """Splits the seeds at each multiple of the size."""
+    found = []
+    while seeds:
+        found.append(range(seeds.start, (seeds.start // size + 1) * size, seeds.step))
+        found[-1] = found[-1][: len(seeds)]
+        seeds = seeds[len(found[-1]) :]
+    return found
+
+
+def soak(generator: str, options: argparse.Namespace, tools: Tools) -> bool:
+    """Prints the failures as they come, and then a summary."""
+    check, size = GENERATORS[generator]
+    words = ["scripts/soak", f"--generator={generator}", f"--build={options.build}"]
+    words += [f"--memshift={options.memshift}"] * bool(options.memshift)
+    request = Request(
+        tools, options.work, shlex.join(words), options.keep, options.shrink
+    )
+    end = options.seed + options.count * options.every
+    seeds = range(options.seed, end, options.every)
+    done = failed = 0
+    outcomes: Counter[tuple[str, str]] = Counter()
+    seconds: Counter[str] = Counter()
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for result in pool.map(partial(check, request), batches(seeds, size)):
+            for failure in result.failures:
+                print(failure, flush=True)
+            done += result.count - result.tally.unchecked
+            failed += len(result.failures)
+            outcomes += result.tally.outcomes
+            seconds.update(result.tally.seconds)
+            print(f"{generator}: {done} of {len(seeds)}", file=sys.stderr, flush=True)
+    for command in sorted({command for command, _ in outcomes}):
+        counts = sorted(
+            (what, n) for (of, what), n in outcomes.items() if of == command
+        )
+        print(f"{command}: " + ", ".join(f"{n} {what}" for what, n in counts))
+    print(
+        "processor time: " + ", ".join(f"{job} {s:.0f} s" for job, s in seconds.items())
+    )
+    print(f"{generator}: {done} programs checked, {failed} failures")
+    return not failed
+
+
+def parse_options() -> argparse.Namespace:
     def path(text: str) -> Path:
         return Path(text).absolute()
 
+    def axes(text: str) -> frozenset[str]:
+        return frozenset(filter(None, text.split(",")))
+
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     add = parser.add_argument
-    add("--count", type=int, default=2000, help="how many programs (default: 2000)")
+    add("--generator", choices=GENERATORS, help="only this one")
+    add("--count", type=int, default=2000, help="programs of each (default: 2000)")
     add("--seed", type=int, default=0, help="the first program's (default: 0)")
-    add("--tools", type=path, required=True, help=argparse.SUPPRESS)
-    add("--work", type=path, required=True, help=argparse.SUPPRESS)
+    add("--every", type=int, default=1, metavar="N", help="take each N-th seed")
+    add("--jobs", type=int, default=os.cpu_count(), help="default: one for each core")
+    add("--build", type=path, required=True, help="use this folder's tools as they are")
+    add("--memshift", type=path, help="test this one, and not the build folder's")
+    add("--work", type=path, help="for the programs (default: BUILD/soak)")
+    add("--shrink", action="store_true", help="make the shapes that fail plainer")
+    add(
+        "--keep", type=axes, metavar="AXES", help="make all other axes of a shape plain"
+    )
     options = parser.parse_args()
-    if options.count < 1 or options.seed < 0:
-        parser.error("--count must be positive, and --seed not negative")
-    end = options.seed + options.count
-    done = 0
-    outcomes: Counter[str] = Counter()
-    try:
-        for first in range(options.seed, end, BATCH):
-            seeds = range(first, min(first + BATCH, end))
-            outcomes[check(seeds, options.tools, options.work)] += 1
-            done += len(seeds)
-    except KeyboardInterrupt:
-        print("stopped")
-    counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
-    print(f"{done} programs checked. Of their batches, {counts or 'none ended'}")
-    return 0 if done == options.count and set(outcomes) == {"passed"} else 1
+    if min(options.count, options.every, options.jobs) < 1 or options.seed < 0:
+        parser.error(
+            "--count, --every and --jobs must be positive, --seed not negative"
+        )
+    options.work = options.work or options.build / "soak"
+    for tool in (
+        options.memshift or options.build / "bin/memshift",
+        options.build / "bin/memshift-sim",
+    ):
+        if not shutil.which(tool):
+            parser.error(f"there is no program {tool}")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    memshift = options.memshift or options.build / "bin/memshift"
+    include = subprocess.check_output([memshift, "config", "--cflags"], text=True)
+    cache = Path(os.environ.get("MEMSHIFT_CACHE", options.work / "cache")).absolute()
+    sim = options.build / "bin/memshift-sim"
+    # A result that memshift's own checker rejects is a planner's bug.
+    settings = {"MEMSHIFT_CACHE": str(cache), "MEMSHIFT_FATAL_CHECKS": "1"}
+    tools = Tools(memshift, sim, shlex.split(include)[0], settings)
+    chosen = [options.generator] if options.generator else GENERATORS
+    verdicts = [soak(generator, options, tools) for generator in chosen]
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":
