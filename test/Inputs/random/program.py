@@ -172,12 +172,13 @@ class Program:
 
     def buffers(self, step: str, side: str) -> dict[str, str]:
         """The pointers to the buffer that a step changes, and to the other."""
-        chosen = self.draw(f"buffer.{step}", self.facts).load
         prefix = "$d_" if side == "device" and "twins" in self.facts else "$"
-        a, b = prefix + "a", prefix + "b"
+        is_first = self.draw(f"buffer.{step}", self.facts).name == "a"
+        to, other = (prefix + name for name in ("ab" if is_first else "ba"))
+        choice = self.draw(f"choice.{step}", self.facts).load
         return {
-            "to": fill(chosen, first=a, second=b),
-            "from": fill(chosen, first=b, second=a),
+            "to": fill(choice, wanted=to, unwanted=other),
+            "from": fill(choice, wanted=other, unwanted=to),
         }
 
     def work(self, step: str, facts: Facts, cell: str, position: str) -> str:

@@ -8,10 +8,11 @@ fills in. `@` makes a name unique in its program, and `$id` in its unit.
 """
 
 import random
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import tomllib
 
 Facts = frozenset[str]
 
@@ -63,7 +64,7 @@ RATES = {
     **dict.fromkeys(("bytes", "copies", "index", "place", "sweep", "twin"), 0.6),
     **dict.fromkeys(("copy", "flow", "route", "task"), 0.3),
     **dict.fromkeys(("size", "submission", "wait", "work"), 0.9),
-    "hider": 0.2,
+    **dict.fromkeys(("choice", "hider"), 0.2),
 }
 USUAL_RATE = 0.45
 # Each program scales those by one of these.

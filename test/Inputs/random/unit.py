@@ -94,16 +94,20 @@ inline int input(int v) { return v + zero; }
 inline void report() { printf("%u\\n", sum); fflush(stdout); }
 """
 
+# A program runs several times, so that its branches go both ways. No path leads from
+# one program to another, or what one leaves pending would bear on the rest.
 MAIN = """\
+static bool another_turn() {
+  static unsigned turn;
+  note(cudaGetLastError());
+  report();
+  sum = ++turn * 2654435761u;
+  return turn <= 5;
+}
 int main(int argc, char **argv) {
   zero = argc - 2;
-  for (unsigned turn = 1; turn <= 5; ++turn) {
-    sum = turn * 2654435761u;
-    switch (atoi(argv[1])) {
-%s    default: return 3;
-    }
-    note(cudaGetLastError());
-    report();
+  switch (atoi(argv[1])) {
+%s  default: return 3;
   }
 }
 """
@@ -137,7 +141,7 @@ class Unit:
             self.configurations.insert(dice.randrange(2), [*flags, f"-D{self.switch}"])
 
     def program(self, seed: int, kept: Facts | None, number: int) -> Program:
-        facts = self.traits | {self.memory}
+        facts = self.traits | {self.memory, self.command[0]}
         if {"hip", "managed"} <= facts:
             facts |= {"no-empty"}
         return Program(number, Draws(seed, self.traits, kept), facts, self.switch)
@@ -147,7 +151,7 @@ class Unit:
         cases: dict[str, str] = defaultdict(str)
         for program in programs:
             number = program.number
-            cases[program.main] += f"    case {number}: p{number}::run(); break;\n"
+            cases[program.main] += f"  case {number}: while (another_turn()) p{number}::run(); break;\n"
             for file, text in program.files.items():
                 texts[file] += text
 
