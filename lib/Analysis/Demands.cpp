@@ -31,10 +31,12 @@ public:
   Demands run() {
     enter(Owned.Start);
     // An early download is as wasteful as those that it stands in for.
+    Estimate<bool> AreAllPartial = true;
+    for (const Demand &D : Out.Required)
+      if (!D.IsDevice && D.IsInLoop)
+        AreAllPartial = AreAllPartial & D.IsPerhapsPartial;
     for (Demand &Early : Out.Optional)
-      Early.IsPerhapsPartial = all_of(Out.Required, [](const Demand &D) {
-        return D.IsDevice || !D.IsInLoop || D.IsPerhapsPartial;
-      });
+      Early.IsPerhapsPartial = AreAllPartial;
     return std::move(Out);
   }
 
@@ -59,7 +61,14 @@ private:
   void findPieces(const UseList &Uses, Demand &D) const;
   bool isStaging(const Use &U) const;
   bool coversAll(const Use &U) const;
-  std::optional<bool> coversMost(const Use &U) const;
+  bool liesInside(const Range &Part) const;
+  bool holdsWholeElements(int64_t ElementSize) const;
+  /// How much of the buffer a use seems to cover. Neither may hold.
+  struct Coverage {
+    Estimate<bool> IsMost;
+    Estimate<bool> IsLittle;
+  };
+  Coverage coverageOf(const Use &U) const;
   std::optional<Polynomial> expand(const Polynomial &P) const;
   void fail(Location Loc, StringRef Reason) {
     if (!Out.Failure)
@@ -162,7 +171,7 @@ std::optional<Polynomial> DemandFinder::expand(const Polynomial &P) const {
       return E;
     return Facts.Uses.pool().rewrite(E, [&](const Expr *Part) -> const Expr * {
       // A macro's value may differ in another build.
-      if (Part->K == Expr::Named &&
+      if (Part->K == Expr::Named && !Facts.Prog.isConfigurable(Part->Text) &&
           (Part->Id != NoId || !constantValue(Part->base()) ||
            anyPart(Part->base(),
                    [](const Expr *Inner) { return Inner->K == Expr::Named; })))
@@ -216,19 +225,42 @@ bool DemandFinder::coversAll(const Use &U) const {
   return Rest == Polynomial(0);
 }
 
-/// A guess, for costs only. Unset if there is nothing to go by.
-std::optional<bool> DemandFinder::coversMost(const Use &U) const {
+bool DemandFinder::liesInside(const Range &Part) const {
+  const std::optional<Polynomial> Bytes =
+      Owned.Bytes ? Polynomial::of(Owned.Bytes) : std::nullopt;
+  auto IsNatural = [&](const Polynomial &P) {
+    return fixedValue(Facts.Prog, P) >= 0;
+  };
+  return Bytes && IsNatural(Part.First) && IsNatural(Part.Count) &&
+         IsNatural(*Bytes - Part.First - Part.Count);
+}
+
+/// A record with a trailing array may be allocated only as far as it is used.
+bool DemandFinder::holdsWholeElements(int64_t ElementSize) const {
+  return all_of(membersOf(Owned.Buffers), [&](BufferId Buffer) {
+    const std::optional<Polynomial> Given = Polynomial::of(
+        Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Bytes);
+    const std::optional<Polynomial> Bytes =
+        Given ? expand(*Given) : std::nullopt;
+    return Bytes && Bytes->divide(ElementSize);
+  });
+}
+
+DemandFinder::Coverage DemandFinder::coverageOf(const Use &U) const {
   if (Facts.areSmall(Owned.Buffers))
-    return true;
+    return {.IsMost = true};
   if (!U.Part)
-    return !U.IsSparse;
+    return {!U.IsSparse, U.IsSparse};
   const std::optional<Polynomial> Given = Polynomial::of(Size);
   const std::optional<Polynomial> Bytes = Given ? expand(*Given) : std::nullopt;
   const std::optional<Polynomial> Count = expand(U.Part->Count);
   if (!Bytes || !Count)
-    return U.IsSparse ? std::optional(false) : std::nullopt;
-  if (Bytes->constant() && Count->constant())
-    return *Count->constant() >= *Bytes->constant() - *Bytes->constant() / 16;
+    return {.IsLittle = U.IsSparse};
+  if (Bytes->constant() && Count->constant()) {
+    const bool IsMost =
+        *Count->constant() >= *Bytes->constant() - *Bytes->constant() / 16;
+    return {IsMost, !IsMost};
+  }
   auto Degree = [](const Polynomial &P) {
     size_t Most = 0;
     for (const auto &[Factors, Coefficient] : P.terms())
@@ -236,23 +268,24 @@ std::optional<bool> DemandFinder::coversMost(const Use &U) const {
     return Most;
   };
   if (Degree(*Bytes - *Count) < Degree(*Bytes))
-    return true;
-  return U.IsSparse ? std::optional(false) : std::nullopt;
+    return {.IsMost = true};
+  return {.IsLittle = U.IsSparse};
 }
 
 void DemandFinder::findPieces(const UseList &Uses, Demand &D) const {
   const std::optional<int64_t> Bytes =
       Owned.Bytes ? constantValue(Owned.Bytes) : std::nullopt;
   UseList Merged;
+  Estimate<bool> SeemsWhole;
   for (const Use &U : Uses) {
     const std::optional<int64_t> Count =
         U.Part ? U.Part->Count.constant() : std::nullopt;
     if (!Count || *Count <= 0 || U.Root->loadedVariable() != Owned.Var ||
-        (!Bytes && *Count > MaxPieceBytes) || coversMost(U) == true)
+        (!Bytes && *Count > MaxPieceBytes))
       return;
+    SeemsWhole = SeemsWhole | coverageOf(U).IsMost;
     // A copy is not clamped, so it must be sure to lie inside the buffer.
-    const int64_t First = U.Part->First.constant().value_or(-1);
-    if (!U.IsCertain && (First < 0 || First + *Count > Bytes.value_or(0)))
+    if (!U.IsCertain && !liesInside(*U.Part))
       return;
     const auto Near = find_if(Merged, [&](const Use &Other) {
       const std::optional<Range> Hull = Other.Part->hull(*U.Part);
@@ -270,10 +303,12 @@ void DemandFinder::findPieces(const UseList &Uses, Demand &D) const {
     Namer Names(Facts, Current, D.Where.location());
     const std::optional<Namer::RangeText> Text = Names.range(U);
     if (!Text || Text->IsInBytes || !Names.guards().empty() ||
-        Merged.size() > MaxPieces)
+        Merged.size() > MaxPieces ||
+        (!Text->IsExact && !holdsWholeElements(int64_t(U.Root->Size))))
       return D.Pieces.clear();
     D.Pieces.push_back({*Text, Text->IsExact ? U.How : keepingOldBytes(U.How)});
   }
+  D.Pieces = SeemsWhole.choose({}, D.Pieces);
 }
 
 void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
@@ -296,11 +331,12 @@ void DemandFinder::require(std::optional<Point> Where, const UseList &Uses,
         U.How != Mode::None && !(U.How == Mode::Overwrite && coversAll(U));
     D.Writes |= writes(U.How);
     D.IsStaging &= !writes(U.How) || isStaging(U);
-    const std::optional<bool> Most = coversMost(U);
-    D.IsSurelyPartial &= Most == false;
-    D.IsPerhapsPartial &= Most != true || (U.IsConditional && !U.IsUnserved &&
-                                           Frequency >= TurnsPerLoop &&
-                                           !Facts.areSmall(Owned.Buffers));
+    const Coverage Seems = coverageOf(U);
+    const bool IsSeldom = U.IsConditional && !U.IsUnserved &&
+                          Frequency >= TurnsPerLoop &&
+                          !Facts.areSmall(Owned.Buffers);
+    D.IsSurelyPartial = D.IsSurelyPartial & Seems.IsLittle;
+    D.IsPerhapsPartial = D.IsPerhapsPartial & ((!Seems.IsMost) | IsSeldom);
   }
   if (!D.IsDevice && (!D.Writes || MayWriteThrough))
     findPieces(Uses, D);

@@ -29,8 +29,8 @@ struct Demand {
   /// If the host uses only these few elements, they can move on their own.
   std::vector<Piece> Pieces;
   /// It seems to use little of the buffer, but cannot be served in pieces.
-  bool IsSurelyPartial = false;
-  bool IsPerhapsPartial = false;
+  Estimate<bool> IsSurelyPartial;
+  Estimate<bool> IsPerhapsPartial;
 
   /// How often it runs, as a guess from the loops and branches around it.
   double Frequency = 1;

@@ -6,6 +6,7 @@
 
 #include "Analysis/Ordering.h"
 #include "Analysis/Flow.h"
+#include "Analysis/StreamActivity.h"
 #include "Analysis/Waits.h"
 
 using namespace llvm;
@@ -21,14 +22,15 @@ struct Pending {
   BufferSet Watched;
   /// Used with volatile accesses, and not yet waited for beyond doubt.
   BufferSet Polled;
-  bool IsCapturing = false;
+  /// As in Activity.
+  uint8_t Captures = 0;
 
   void join(const Pending &Other) {
     Used |= Other.Used;
     Written |= Other.Written;
     Watched |= Other.Watched;
     Polled |= Other.Polled;
-    IsCapturing |= Other.IsCapturing;
+    Captures = std::max(Captures, Other.Captures);
   }
   bool operator==(const Pending &) const = default;
 };
@@ -57,9 +59,8 @@ public:
   }
 
   std::vector<Race> find() {
-    for (const auto [Id, F] : enumerate(Prog.Functions))
-      if (F.isEditable() && Pointers.callers(Id).empty())
-        run(Id, {});
+    for (const Root &Start : Pointers.roots())
+      run(Start.F, {});
     for (const MissingWait &Missing : findMissingWaits(Facts))
       Races[{Pointers.locate(Missing.At), Missing.IsSameMemory
                                               ? Race::MissingWait
@@ -113,7 +114,7 @@ private:
   void after(const Stmt &S, Pending &Now) override {
     if (S.isLoop() && buffersOf(Facts.Uses.all(S), Use::Device).empty() &&
         Facts.mayRun(S, isWait))
-      Now = {.Polled = Now.Polled, .IsCapturing = Now.IsCapturing};
+      Now = {.Polled = Now.Polled, .Captures = Now.Captures};
   }
 
   void touch(const Use &U, const Pending &Now) {
@@ -143,7 +144,7 @@ private:
       return true;
     const SaveAndRestore Applying(Current, &O);
     for (const Use &U : Facts.Uses.of(O)) {
-      if (Now.IsCapturing)
+      if (Now.Captures != 0)
         report(isRecordable(O) ? Race::Recorded : Race::Captured, U.Buffers, U);
       if (U.K == Use::Touch) {
         touch(U, Now);
@@ -162,13 +163,12 @@ private:
       }
     }
     if (isWait(O) || O.is(Event::Query))
-      Now = {.Polled = Now.Polled, .IsCapturing = Now.IsCapturing};
+      Now = {.Polled = Now.Polled, .Captures = Now.Captures};
     if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice))
       Now.Polled.clear();
     else if (isWait(O) && !O.is(Event::WaitForEvent) && O.stream()->IsDefault)
       Now.Polled &= OnOtherStreams;
-    if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
-      Now.IsCapturing = O.is(Event::BeginCapture);
+    Now.Captures = capturesAfter(O, Now.Captures);
     return false;
   }
 

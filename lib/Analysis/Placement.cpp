@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Placement.h"
+#include "Analysis/Speculation.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -16,28 +17,6 @@ namespace {
 
 /// Two needs become one if that adds at most this many bytes.
 constexpr int64_t MaxGapBytes = 1024;
-
-/// The device's uses of a region, as far as they keep a host need inside it.
-struct Barrier {
-  BufferSet Used;
-  BufferSet Written;
-  /// A pointer that dangles can lead the runtime to any buffer.
-  Mode Claimed = Mode::None;
-
-  explicit Barrier(const UseList &Uses) {
-    for (const Use &U : Uses)
-      if (U.K == Use::Device) {
-        Used |= U.Buffers;
-        Claimed = std::max(Claimed, U.Claimed);
-        if (writes(U.How))
-          Written |= U.Buffers;
-      }
-  }
-  bool stops(const Use &U) const {
-    return U.Buffers.intersects(writes(U.How) ? Used : Written) ||
-           writes(Claimed) || (Claimed == Mode::Read && writes(U.How));
-  }
-};
 
 class Placer {
 public:
@@ -65,6 +44,8 @@ private:
   BufferSet hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                   Policy When);
   bool wrap(const Stmt &S, const BufferSet &Open, bool MayFail);
+  std::optional<Polynomial> turnsOf(const Stmt &S) const;
+  bool isOvertaken(const Stmt &S, const Op &O, const Use &U) const;
   void addNeed(const Stmt &S, Use U);
   bool absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
               bool MayGrow) const;
@@ -74,6 +55,8 @@ private:
   Analysis &Facts;
   const BufferSet &Wanted;
   Placement Out;
+  Effect EndsCapture{Facts,
+                     [](const Op &O) { return O.is(Event::EndCapture); }};
   /// For each call, the buffers whose needs are left to the callee.
   DenseMap<const Op *, BufferSet> OpenAtCall;
   DenseSet<FunctionId> Visited;
@@ -158,11 +141,33 @@ bool Placer::absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
   return true;
 }
 
+/// The turns of a counted loop, if they can be told before it.
+std::optional<Polynomial> Placer::turnsOf(const Stmt &S) const {
+  if (!S.isLoop() || !S.Counter)
+    return std::nullopt;
+  const std::optional<Polynomial> First = Polynomial::of(S.Counter->First);
+  const std::optional<Polynomial> Limit = Polynomial::of(S.Counter->Limit);
+  if (!First || !Limit)
+    return std::nullopt;
+  const Polynomial Turns = *Limit - *First;
+  const bool Varies = Turns.anyFactor([&](const Expr *Factor) {
+    return !Facts.Changed.isInvariant(Factor, Facts.Changed.in(S));
+  });
+  Namer Names(Facts, Current, S.Text.Range.begin());
+  if (Varies || !Names.integer(Turns, /*KeepSign=*/true))
+    return std::nullopt;
+  return Turns;
+}
+
 void Placer::addNeed(const Stmt &S, Use U) {
+  const bool IsGuarded = U.Evaluation == Use::IfLoopTurns;
   if (any_of(Active, [&](size_t I) {
-        return absorb(Out.Needs[I], S, U, I >= BlockStart);
+        return absorb(Out.Needs[I], S, U, I >= BlockStart && !IsGuarded);
       }))
     return;
+  // Nothing later can rely on a need that may not run.
+  if (IsGuarded)
+    return Out.Needs.push_back({Current, &S, std::move(U), turnsOf(S)});
   Active.push_back(Out.Needs.size());
   Out.Needs.push_back({Current, &S, std::move(U)});
 }
@@ -172,12 +177,25 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                         Policy When) {
   const Function &F = Facts.Prog.Functions[Current];
   const bool IsElseIf = S.K == Stmt::If && S.IsBare && When != Always;
-  const bool HasPlace =
-      S.Text && F.takesHostNeeds() && !mayEnter(S) && !IsElseIf;
+  // Before the end of a capture, the runtime could not wait for the device.
+  const bool HasPlace = !Uses.empty() && !EndsCapture.in(S) && S.Text &&
+                        F.takesHostNeeds() && !mayEnter(S) && !IsElseIf;
   BufferSet Stuck;
+  Speculation Early(Facts, Current, S);
   for (Use &U : Uses) {
     Namer Names(Facts, Current, S.Text.Range.begin());
-    const bool IsNamed = HasPlace && U.Root && Names.pointer(U.Root);
+    bool IsNamed = HasPlace && U.Root && Names.pointer(U.Root);
+    if (IsNamed && U.Evaluation != Use::Anticipated) {
+      const bool IsRootSafe = Early.isSafe(U.Root);
+      const bool IsPartSafe = !U.Part || Early.isSafe(*U.Part);
+      if (IsRootSafe && IsPartSafe) {
+        U.Evaluation = Use::Anticipated;
+      } else if (U.Evaluation != Use::IfLoopTurns || !turnsOf(S)) {
+        IsNamed = IsRootSafe;
+        U.Evaluation = Use::Anticipated;
+        U.Part.reset();
+      }
+    }
     const bool IsSmall = Facts.areSmall(U.Buffers);
     const auto Text = IsNamed ? Names.range(U) : std::nullopt;
     if (!Text || (IsSmall && U.How != Mode::Overwrite))
@@ -210,6 +228,20 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
   return Stuck;
 }
 
+/// Whether device work may come between the evaluation of U's pointer and the
+/// call O that follows it, as in `memcpy(to, p, launch(p))`. Work beside the
+/// call is either before all of it, or in no specified order with it.
+bool Placer::isOvertaken(const Stmt &S, const Op &O, const Use &U) const {
+  return std::any_of(S.Ops.data(), &O + 1, [&](const Op &Other) {
+    const bool IsBeside =
+        Other.Loc && Other.Loc.File == O.Loc.File && Other.Loc < O.Loc;
+    const bool IsInPointer =
+        &Other != &O && U.Root->Where.Range.contains(Other.Loc);
+    const Barrier Device(Facts.Uses.of(Other));
+    return !IsBeside && !IsInPointer && Device.stops(U);
+  });
+}
+
 /// Serves the accesses of S inside their expressions. With MayFail, does
 /// nothing and gives false unless that is better than to serve them before S.
 bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
@@ -234,7 +266,7 @@ bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
         return false;
       if (IsOneObject) {
         Add({Current, Direct->Object.Range, true, true, U});
-      } else if (U.Root && U.Root->Where) {
+      } else if (U.Root && U.Root->Where && !isOvertaken(S, O, U)) {
         Add({Current, U.Root->Where.Range, U.Root->has(Expr::IsReference),
              false, U});
       } else {
@@ -251,17 +283,16 @@ bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
 void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
   // A read that comes before the statement's device work, as an argument of a
   // launch does, can be served before the statement.
-  Barrier Device({});
-  UseList Earlier;
+  Barrier Device;
+  Barrier SoFar;
   for (const Op &O : S.Ops) {
     const UseList &Uses = Facts.Uses.of(O);
-    append_range(Earlier, Uses);
-    const Barrier SoFar(Earlier);
+    SoFar.add(Uses);
     for (const Use &U : hostUses(Uses, Open))
       if (SoFar.stops(U))
         Device.Written |= U.Buffers;
   }
-  Device.Used = Barrier(Earlier).Used;
+  Device.Used = SoFar.Used;
 
   UseList Uses = hostUses(Facts.Uses.own(S), Open);
   const BufferSet Left = hoist(S, Uses, Device, IfWorthIt);

@@ -23,6 +23,8 @@ struct HostNeed {
   const Stmt *Before = nullptr;
   /// Its Root and Part can be named there.
   Use What;
+  /// If set, they may be evaluated only if this count of turns is positive.
+  std::optional<Polynomial> Turns;
 };
 
 /// A call around a part of an expression.

@@ -204,6 +204,12 @@ bool Bounder::visit(const Stmt &S) {
   return true;
 }
 
+std::optional<Range> &Footprints::likelyRange(Use &U) { return U.Part; }
+
+const std::optional<Range> &Footprints::likelyRange(const Use &U) {
+  return U.Part;
+}
+
 std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,
                              ChangeAnalysis &Changed, UseAnalysis &Uses,
                              const Op &Launched, unsigned Index) {

@@ -16,6 +16,15 @@
 
 namespace memshift {
 
+/// The only way to read Use::Footprint. Code that decides what a program
+/// computes must not include this header.
+class Footprints {
+public:
+  /// The Footprint of a kernel's use, and the Part of any other.
+  static std::optional<Range> &likelyRange(Use &U);
+  static const std::optional<Range> &likelyRange(const Use &U);
+};
+
 /// The part of a pointer argument that the kernels of a launch use, in terms
 /// that hold at the launch. Unset if an index cannot be bounded.
 std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,

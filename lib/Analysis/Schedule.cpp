@@ -32,14 +32,14 @@ struct Validity : Residency {
   /// The device's bytes came from a copy or a fill, not from a kernel.
   bool MayBeStaged = false;
   /// The host has changed a small part.
-  bool MayBePatched = false;
+  Estimate<bool> MayBePatched;
 
   void join(const Validity &Other) {
     Residency::join(Other);
     IsZero &= Other.IsZero;
     MayDangle |= Other.MayDangle;
     MayBeStaged |= Other.MayBeStaged;
-    MayBePatched |= Other.MayBePatched;
+    MayBePatched = MayBePatched | Other.MayBePatched;
   }
   bool operator==(const Validity &) const = default;
 };
@@ -197,19 +197,24 @@ Scheduler::Decision Scheduler::decide(const Demand &D, Validity &Now) const {
     if (!Now.isOn(!D.IsDevice))
       Made.Conflict = "is newest on the host on one path, and on the "
                       "device on another";
-    if (!D.IsDevice && (D.IsSurelyPartial || (Repeats && D.IsPerhapsPartial)))
-      Made.Waste = "would be copied whole where only a part is read";
+    // The waste chooses between plain and tracked code.
+    if (!D.IsDevice)
+      Made.Waste =
+          (D.IsSurelyPartial | (D.IsPerhapsPartial & Repeats))
+              .choose<StringRef>(
+                  "would be copied whole where only a part is read", "");
     if (!D.IsDevice && Now.MayBeStaged && !Facts.areSmall(Owned.Buffers))
       Made.Waste = "would make a round trip after a copy or a fill";
-    if (D.IsDevice && Repeats && Now.MayBePatched)
-      Made.Waste = "would be copied whole where only a part has changed";
+    if (D.IsDevice && Repeats)
+      Made.Waste = Now.MayBePatched.choose<StringRef>(
+          "would be copied whole where only a part has changed", "");
   }
   if (D.Reads || D.Writes)
     Now.bringTo(D.IsDevice);
   if (D.Writes) {
     const bool WasNewest = !Now.OnHost && !Now.MayBeStaged && D.Reads;
     Now.MayBeStaged = D.IsStaging && !WasNewest;
-    Now.MayBePatched = !D.IsDevice && Repeats && D.IsPerhapsPartial;
+    Now.MayBePatched = D.IsPerhapsPartial & (!D.IsDevice && Repeats);
     Now.takeTo(D.IsDevice);
     Now.IsZero = false;
   }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Reach.h"
 #include "Analysis/UseList.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -116,6 +117,9 @@ void UseAnalysis::lift(const Use &U, const Changes &Region, UseAdder &Into) {
   } else if (const Candidates Found = origins(U.Root, Region)) {
     for (const Expr *Origin : *Found)
       addAt(U, Origin, Traced);
+    if (Found->size() > 1)
+      for (Use &Choice : Traced)
+        Choice.Evaluation = Use::Speculative;
   } else {
     Traced.push_back(U);
     Traced.back().Root = nullptr;
@@ -138,8 +142,8 @@ void UseAnalysis::lift(const Use &U, const Changes &Region, UseAdder &Into) {
       if (!Changed.isInvariant(Lifted.Queue, Region))
         Lifted.Queue = Pool.unknown();
     }
-    if (Lifted.Part &&
-        !(Restate(Lifted.Part->First) && Restate(Lifted.Part->Count)))
+    if (std::optional<Range> &Bytes = Footprints::likelyRange(Lifted);
+        Bytes && !(Restate(Bytes->First) && Restate(Bytes->Count)))
       forgetPart(Lifted);
     Into.add(std::move(Lifted));
   }
@@ -158,14 +162,20 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
   const std::optional<int64_t> Turns =
       First && Limit ? (*Limit - *First).constant() : std::nullopt;
   const bool IsFew = Turns.value_or(SparseTurns + 1) <= SparseTurns;
+  const bool MakesATurn = Turns && fixedValue(Prog, *Limit - *First) > 0;
   U.IsSparse &= IsFew;
   U.IsConditional &= IsFew;
-  if (!U.Part || !First || !Limit)
+  if (U.Evaluation != Use::Anticipated || !First || !Limit)
+    U.Evaluation = Use::Speculative;
+  else if (!MakesATurn)
+    U.Evaluation = Use::IfLoopTurns;
+  std::optional<Range> &Bytes = Footprints::likelyRange(U);
+  if (!Bytes || !First || !Limit)
     return makeUncertain(U);
 
   const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
-  const auto [Stride, Rest] = U.Part->First.split(Key);
-  Polynomial &Count = U.Part->Count;
+  const auto [Stride, Rest] = Bytes->First.split(Key);
+  Polynomial &Count = Bytes->Count;
   const bool IsDense = Stride == Count;
   // A stride of unknown sign would leave it open which end is the first.
   if (!IsDense && Stride.constant().value_or(-1) < 0)
@@ -173,11 +183,11 @@ void UseAnalysis::widen(Use &U, const Stmt &Loop) {
   // The rows of a narrow column are far apart.
   if (!IsDense && IsFew && U.IsSparse && Stride.constant() > SparseBytes)
     return forgetPart(U);
-  U.Part->First = Stride * *First + Rest;
+  Bytes->First = Stride * *First + Rest;
   Count = Stride * (*Limit - *First - 1) + Count;
 
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
-  U.IsCertain = U.IsCertain && RunsToEnd && Turns > 0 && !mayStop(Body);
+  U.IsCertain = U.IsCertain && RunsToEnd && MakesATurn && !mayStop(Body);
   U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
   if (!RunsToEnd || !IsDense || mayBeCutShort(Body))
     U.How = keepingOldBytes(U.How);
@@ -200,6 +210,8 @@ UseList UseAnalysis::own(const Stmt &S) {
   for (const auto [Index, O] : enumerate(S.Ops)) {
     for (Use U : of(O)) {
       U.IsCertain &= !MayHaveStopped;
+      if (MayHaveStopped)
+        U.Evaluation = Use::Speculative;
       if (MayBeCut)
         U.How = keepingOldBytes(U.How);
       if (!Region)
@@ -215,7 +227,8 @@ UseList UseAnalysis::own(const Stmt &S) {
     for (Use &U : Found)
       if (const VariableId Var = U.Root ? U.Root->loadedVariable() : NoId;
           Var != NoId)
-        U.IsCallers = U.IsUnserved && Prog.Variables[Var].Name == "this";
+        U.IsCallers = U.IsUnserved && Prog.Variables[Var].Name == "this" &&
+                      !Barrier(Found).Used.intersects(U.Buffers);
   return Found;
 }
 
@@ -233,6 +246,12 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       if (MaySkip)
         makeConditional(U);
       U.IsCertain &= !MayHaveStopped;
+      // A loop's step may never run, and the test of a `do` may not be reached.
+      const bool MayNotRun =
+          S.K == Stmt::Loop && Index != Stmt::Init && Index != Stmt::Body &&
+          (Index == Stmt::Step || S.Repeats != Stmt::TestFirst);
+      if (MayHaveStopped || MayNotRun || U.Evaluation == Use::IfLoopTurns)
+        U.Evaluation = Use::Speculative;
       if (CatchesExceptions &&
           (MayHaveStopped ||
            any_of(S.Ops, [&](const Op &O) { return mayStop(O); })))

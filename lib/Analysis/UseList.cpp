@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/UseList.h"
+#include "Analysis/Reach.h"
 
 using namespace llvm;
 
@@ -37,6 +38,28 @@ BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K) {
   return Found;
 }
 
+static bool isConfigurable(const Program &Prog, const Expr *E) {
+  return (E->K == Expr::Named && Prog.isConfigurable(E->Text)) ||
+         any_of(E->Operands,
+                [&](const Expr *Part) { return isConfigurable(Prog, Part); });
+}
+
+std::optional<int64_t> fixedValue(const Program &Prog, const Polynomial &P) {
+  if (P.anyFactor([&](const Expr *E) { return isConfigurable(Prog, E); }))
+    return std::nullopt;
+  return P.constant();
+}
+
+void Barrier::add(const UseList &Uses) {
+  for (const Use &U : Uses)
+    if (U.K == Use::Device) {
+      Used |= U.Buffers;
+      Claimed = std::max(Claimed, U.Claimed);
+      if (writes(U.How))
+        Written |= U.Buffers;
+    }
+}
+
 void makeUncertain(Use &U) {
   U.IsCertain = false;
   U.How = keepingOldBytes(U.How);
@@ -45,11 +68,12 @@ void makeUncertain(Use &U) {
 void makeConditional(Use &U) {
   makeUncertain(U);
   U.IsConditional = true;
+  U.Evaluation = Use::Speculative;
 }
 
 void forgetPart(Use &U) {
   makeUncertain(U);
-  U.Part.reset();
+  Footprints::likelyRange(U).reset();
 }
 
 void add(Use U, UseList &Into) { UseAdder(Into).add(std::move(U)); }
@@ -62,7 +86,7 @@ void UseAdder::add(Use U) {
   const auto Near =
       map_range(ByBuffer[U.Buffers.find_first()],
                 [&](unsigned Index) -> Use & { return Into[Index]; });
-  if (!U.Root || !U.Part)
+  if (!U.Root || !Footprints::likelyRange(U))
     forgetPart(U);
   auto KeyOf = [](const Use &Some) {
     return std::pair(Some.Root ? keyOf(Some.Root) : "",
@@ -82,13 +106,15 @@ void UseAdder::add(Use U) {
   }
   for (Use &Other : Near)
     if (Other.How == U.How && Other.Claimed == U.Claimed &&
-        Other.Part == U.Part && IsAlike(Other)) {
+        Footprints::likelyRange(Other) == Footprints::likelyRange(U) &&
+        IsAlike(Other)) {
       // It stands for a plain store only while it stands for nothing else.
       Other.IsStore &= U.IsStore;
       Other.IsConditional &= U.IsConditional;
       Other.IsSparse &= U.IsSparse;
       Other.IsCertain |= U.IsCertain;
       Other.MayBeEmpty &= U.MayBeEmpty;
+      Other.Evaluation = std::min(Other.Evaluation, U.Evaluation);
       return;
     }
   Into.push_back(std::move(U));

@@ -27,6 +27,11 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
 
   forEachSite(Prog, [&](const Site &At) {
     CapturesStreams |= At.Operation->is(Event::BeginCapture);
+    // After `exit`, a global's destructor sees what a handler would.
+    if (const auto *Called = At.Operation->as<Call>();
+        Called && Called->IsDestructor && Prog.Functions[At.In].IsInitializer)
+      for (const FunctionId Callee : Pointers.callees(*At.Operation))
+        CatchesExceptions |= bool(Prog.Functions[Callee].Text);
   });
 
   CellSet Globals;
@@ -35,7 +40,14 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
       Globals.set(Pointers.cell(Id));
   HeldByDevice = Pointers.buffersIn(Globals) | Pointers.heldIn(Globals);
 
-  // Callees come first. Where a cycle forbids that, repeat until nothing grows.
+  findSuppliers();
+  summarizeAll();
+  if (findSharedLaunches())
+    summarizeAll();
+}
+
+/// Callees come first. Where a cycle forbids that, repeats until nothing grows.
+void UseAnalysis::summarizeAll() {
   enum Visit : uint8_t { Unseen, Open, Closed };
   std::vector<Visit> State(Prog.Functions.size());
   std::vector<bool> IsRecursive(Prog.Functions.size());
@@ -80,6 +92,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
   Out.MayStop = mayStop(F.Body);
   UseAdder Adder(Out.Uses);
   for (Use U : all(F.Body)) {
+    if (U.Evaluation == Use::IfLoopTurns)
+      U.Evaluation = Use::Speculative;
     U.IsUnserved &= std::exchange(U.IsCallers, false) || !F.takesHostNeeds();
     if (IsRecursive) {
       forgetPart(U);
@@ -115,7 +129,9 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
 }
 
 bool UseAnalysis::mayStop(const Op &O) const {
-  return O.is(Event::Exit) || O.is(Event::Throw) ||
+  // Many library calls may throw, and one that nothing catches is a crash.
+  return O.is(Event::Exit) ||
+         (O.is(Event::Throw) && (CatchesExceptions || !O.IsConditional)) ||
          (O.as<Call>() && (Pointers.callees(O).empty() ||
                            any_of(Pointers.callees(O), [&](FunctionId F) {
                              return Summaries[F].MayStop;
@@ -136,13 +152,15 @@ const Expr *UseAnalysis::somewhereIn(const Expr *Pointer) {
 /// Adds U as a use of Pointer, from which its Part is measured.
 void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
   const auto [Base, Offset] = displacementOf(Pointer);
-  if (U.Part && Offset)
-    U.Part->First = U.Part->First + *Offset;
+  std::optional<Range> &Bytes = Footprints::likelyRange(U);
+  if (Bytes && Offset)
+    Bytes->First = Bytes->First + *Offset;
   else if (Base != Pointer)
     forgetPart(U);
   Pointer = Base;
   if (Pointer->K == Expr::Select) {
     makeUncertain(U);
+    U.Evaluation = Use::Speculative;
     for (const Expr *Choice : Pointer->Operands)
       addAt(U, Choice, Into);
     return;
@@ -151,10 +169,7 @@ void UseAnalysis::addAt(Use U, const Expr *Pointer, UseList &Into) const {
   U.Root = Pointer;
   if (U.Buffers.empty())
     return;
-  if (const VariableId Var = Pointer->loadedVariable();
-      Var != NoId && Prog.Variables[Var].IsFresh)
-    U.IsUnserved = false;
-  if (!U.Part)
+  if (!Bytes)
     forgetPart(U);
   Into.push_back(std::move(U));
 }
@@ -219,41 +234,12 @@ bool UseAnalysis::addAtArguments(const Use &U, const Call &C,
   return true;
 }
 
-/// The same for a library that has the buffer from the vectors among its
-/// arguments. Their allocator has asked for any new storage on the host.
-bool UseAnalysis::addAtStorage(Use U, const Call &C, FunctionId Callee,
-                               UseList &Into) const {
-  BufferSet Known = buffersOf(Summaries[Callee].Uses, Use::Allocate);
-  U.Root = nullptr;
-  U.IsSparse = false;
-  forgetPart(U);
-  UseList Found;
-  for (const auto [Index, Argument] : enumerate(C.Arguments)) {
-    const auto Stored = find_if(
-        C.Storage, [&](const auto &Entry) { return Entry.first == Index; });
-    const Operand Given = Stored == C.Storage.end()
-                              ? Operand{Argument, Mode::Write}
-                              : Stored->second;
-    if (Pointers.heldIn(Pointers.targets(Given.Pointer)).intersects(U.Buffers))
-      return false;
-    Known |= Pointers.buffers(Given.Pointer);
-    Use Own = U;
-    Own.How = std::min(U.How, Given.How);
-    if (Own.How != Mode::None)
-      addAt(Own, Given.Pointer, Found);
-  }
-  if (!Known.contains(U.Buffers))
-    return false;
-  append_range(Into, Found);
-  return true;
-}
-
 void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
   for (Use U : Summaries[Callee].Uses) {
     U.IsInDestructor |= O.call()->IsDestructor;
     if (!U.Source->Loc)
       U.Source = &O;
-    if (Pointers.callees(O).size() > 1)
+    if (Pointers.callees(O).size() > 1 || Pointers.isOpaque(O))
       makeConditional(U);
     U.RootText = {};
     if (U.Queue)
@@ -261,13 +247,13 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
     if (U.Queue && U.Queue->K == Expr::Null)
       U.Queue = nullptr;
     if (U.K == Use::Touch && U.IsUnserved && !O.call()->Storage.empty() &&
-        addAtStorage(U, *O.call(), Callee, Into))
+        addAtStorage(U, O, Callee, Into))
       continue;
-    if (U.Part) {
+    if (std::optional<Range> &Bytes = Footprints::likelyRange(U)) {
       auto Bind = [&](const Expr *Factor) { return bind(Factor, O, Callee); };
-      const std::optional<Polynomial> First = U.Part->First.rewrite(Bind);
-      const std::optional<Polynomial> Count = U.Part->Count.rewrite(Bind);
-      U.Part =
+      const std::optional<Polynomial> First = Bytes->First.rewrite(Bind);
+      const std::optional<Polynomial> Count = Bytes->Count.rewrite(Bind);
+      Bytes =
           First && Count ? std::optional(Range{*First, *Count}) : std::nullopt;
     }
     if (U.Root) {
@@ -311,7 +297,8 @@ Use UseAnalysis::ofArgument(const Op &Launched, unsigned Index) {
     }
   }
   if (Given.How != Mode::None)
-    Given.Part = reachOf(Prog, Pointers, Changed, *this, Launched, Index);
+    Footprints::likelyRange(Given) =
+        reachOf(Prog, Pointers, Changed, *this, Launched, Index);
   makeUncertain(Given);
   if (const auto Bases = basesOf(Launched.call()->Arguments[Index]);
       Bases.size() == 1 && Launched.call()->IsPure)
@@ -361,10 +348,45 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
         Merged);
   }
   append_range(Into, Merged);
+  if (const auto Shared = UsedBySiblings.find(&O);
+      Shared != UsedBySiblings.end()) {
+    Claim.Buffers |= Shared->second;
+    Claim.Claimed = Mode::Write;
+  }
   if (Claim.Buffers.empty() || Prog.Tracks != Focus::Managed)
     return;
   Claim.Buffers |= Direct;
   add(std::move(Claim), Into);
+}
+
+/// A kernel finds a __managed__ variable by its name, so the need is a
+/// statement that runs in every instantiation or expansion of the launch's
+/// text. Gives whether that is so for any launch that does not use the variable
+/// itself.
+bool UseAnalysis::findSharedLaunches() {
+  if (HeldByDevice.empty() || Prog.Tracks != Focus::Managed)
+    return false;
+  auto UsedBy = [&](const Stmt &S) {
+    BufferSet Used;
+    for (const Op &O : S.Ops)
+      if (O.as<Launch>())
+        Used |= buffersOf(of(O), Use::Device) & HeldByDevice;
+    return Used;
+  };
+  std::map<Span, SmallVector<Site, 1>> ByText;
+  forEachSite(Prog, [&](const Site &At) {
+    if (At.Operation->as<Launch>() && At.Statement->Text)
+      ByText[At.Statement->Text.Range].push_back(At);
+  });
+  for (const auto &Launches : make_second_range(ByText)) {
+    BufferSet ByAny;
+    for (const Site &At : Launches)
+      ByAny |= UsedBy(*At.Statement);
+    for (const Site &At : Launches)
+      if (BufferSet Rest = ByAny - UsedBy(*At.Statement); !Rest.empty())
+        UsedBySiblings[At.Operation] = std::move(Rest);
+  }
+  return !UsedBySiblings.empty();
 }
 
 void UseAnalysis::addOffload(const Op &O, UseList &Into) const {
@@ -444,9 +466,18 @@ const UseList &UseAnalysis::of(const Op &O) {
                  [&](const Free &F) {
                    AddPlain(Use::Free, Mode::None, F.Pointer, nullptr);
                  },
-                 [](const auto &) {},
+                 [&](const Assign &A) {
+                   if (SupplierReturns.contains(&O))
+                     AddPlain(Use::Touch, Mode::Write, A.Value, nullptr);
+                 },
+                 [](const Hint &) {},
+                 [](const Escape &) {},
+                 [](const Compare &) {},
+                 [](const Lend &) {},
              },
              O.What);
+  for (Use &U : Found)
+    U.IsUnserved = U.IsUnserved && !isClaimed(U, O);
   if (O.IsConditional)
     for_each(Found, makeConditional);
   return Found;

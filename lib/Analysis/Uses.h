@@ -16,7 +16,9 @@
 #define MEMSHIFT_ANALYSIS_USES_H
 
 #include "Analysis/Changes.h"
+#include "Analysis/Estimate.h"
 #include "Analysis/Polynomial.h"
+#include "llvm/ADT/DenseSet.h"
 #include <unordered_map>
 
 namespace memshift {
@@ -40,8 +42,8 @@ struct Use {
   /// For a kernel's argument that can be repeated, the text that Root stands
   /// for.
   Spelling RootText;
-  /// From Root. Unset if it may be any part of the allocation. That of a kernel
-  /// is a good guess, and no proof.
+  /// The use is proved to stay within these bytes from Root. Unset if it may be
+  /// any part of the allocation, as a kernel's always may.
   std::optional<Range> Part;
   Access::Ordering Order = Access::Plain;
   /// The innermost of the user's operations that it comes from.
@@ -74,6 +76,18 @@ struct Use {
   /// With no How: the runtime may move the buffers as if for this, since it
   /// moves all that the device could reach.
   Mode Claimed = Mode::None;
+  /// The bytes from Root that a kernel seems to use.
+  Estimate<std::optional<Range>> Footprint;
+
+  /// Whether the code is sure to evaluate Root and Part itself, so that to
+  /// evaluate them at its start adds no trap. The surest comes first.
+  enum Anticipation : uint8_t {
+    Anticipated,
+    /// It is, if the counted loop that the use was last lifted from turns.
+    IfLoopTurns,
+    Speculative,
+  };
+  Anticipation Evaluation = Anticipated;
 
   /// Whether to serve it from here could move much more than it touches.
   bool isVague() const { return IsSparse && !Part; }
@@ -84,6 +98,24 @@ using UseList = std::vector<Use>;
 /// The buffers of the uses that are, or are not, of that kind.
 BufferSet buffersOf(const UseList &Uses, Use::Kind K);
 BufferSet buffersOtherThan(const UseList &Uses, Use::Kind K);
+
+/// The value of P, if it is the same in every build of the program.
+std::optional<int64_t> fixedValue(const Program &Prog, const Polynomial &P);
+
+/// The device's uses of a region, as far as they keep a host need inside it.
+struct Barrier {
+  BufferSet Used;
+  BufferSet Written;
+  /// A pointer that dangles can lead the runtime to any buffer.
+  Mode Claimed = Mode::None;
+
+  explicit Barrier(const UseList &Uses = {}) { add(Uses); }
+  void add(const UseList &Uses);
+  bool stops(const Use &U) const {
+    return U.Buffers.intersects(writes(U.How) ? Used : Written) ||
+           writes(Claimed) || (Claimed == Mode::Read && writes(U.How));
+  }
+};
 
 class UseAdder;
 
@@ -121,11 +153,15 @@ private:
     Candidates Returns = llvm::SmallVector<const Expr *, 2>();
   };
 
+  void summarizeAll();
   bool summarize(FunctionId F, bool IsRecursive);
+  void findSuppliers();
+  bool isClaimed(const Use &U, const Op &O);
+  bool findSharedLaunches();
+  BufferSet suppliedTo(FunctionId Library) const;
   void addAt(Use U, const Expr *Pointer, UseList &Into) const;
   bool addAtArguments(const Use &U, const Call &C, UseList &Into) const;
-  bool addAtStorage(Use U, const Call &C, FunctionId Callee,
-                    UseList &Into) const;
+  bool addAtStorage(Use U, const Op &O, FunctionId Callee, UseList &Into) const;
   void addOffload(const Op &O, UseList &Into) const;
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
   void addLaunch(const Op &O, UseList &Into);
@@ -147,6 +183,16 @@ private:
   bool CapturesStreams = false;
   /// What any kernel can reach through the device's globals.
   BufferSet HeldByDevice;
+  /// The user's functions that return storage for a constructor or a container
+  /// to write, and their returns. Each return counts as a write by the host.
+  llvm::SparseBitVector<> Suppliers;
+  llvm::DenseSet<const Op *> SupplierReturns;
+  /// The temporaries of the new-expressions whose storage is from Suppliers,
+  /// each with the rest of its statement.
+  llvm::DenseMap<VariableId, llvm::ArrayRef<Op>> Constructions;
+  /// For a launch whose text serves other launches too, what only those use of
+  /// HeldByDevice.
+  llvm::DenseMap<const Op *, BufferSet> UsedBySiblings;
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;
   std::map<const Stmt *, UseList> ByStmt;

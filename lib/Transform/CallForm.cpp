@@ -15,35 +15,133 @@ namespace memshift {
 /// How deep to look into the functions that a check calls.
 static constexpr unsigned MaxCheckDepth = 4;
 
-/// Whether S, on the path on which it takes no branch, has no effect but those
-/// of the code in Own. Declared holds the variables that it may set.
-static bool isSilent(const Analysis &Facts, const Stmt &S, Span Own,
-                     SparseBitVector<> &Declared, unsigned Depth = 0) {
-  for (const Op &O : S.Ops) {
-    const auto *Assigned = O.as<Assign>();
-    const auto *Touched = O.as<Access>();
-    if (Assigned && Assigned->IsDeclaration)
-      Declared.set(Assigned->Target->Id);
-    if (Own.contains(O.Loc) || O.IsConditional || O.is(Event::WaitForDevice) ||
-        O.as<Compare>() || (Touched && !writes(Touched->How)) ||
-        (Assigned && Assigned->Target->K == Expr::Address &&
-         Declared.test(Assigned->Target->Id)))
-      continue;
-    const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
-    if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth ||
-        !isSilent(Facts, Facts.Prog.Functions[Callees.front()].Body, Own,
-                  Declared, Depth + 1))
-      return false;
+/// Whether S is sure to end the program or to throw.
+static bool neverFinishes(const Stmt &S) {
+  const bool Stops = any_of(S.Ops, [](const Op &O) {
+    return !O.IsConditional && (O.is(Event::Exit) || O.is(Event::Throw));
+  });
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  return Stops ||
+         (IsSequence && !mayLeave(S) && any_of(S.Children, neverFinishes));
+}
+
+namespace {
+
+/// Follows a check along the path that it takes when its call succeeds.
+class SuccessPath {
+public:
+  /// Own is the code that is checked. Its effects do not count.
+  SuccessPath(const Analysis &Facts, Span Own) : Facts(Facts), Own(Own) {}
+
+  bool isSilent(const Stmt &S) { return visit(S, 0) == FallsThrough; }
+
+private:
+  enum Outcome : uint8_t { HasEffect, FallsThrough, Breaks, Returns };
+
+  bool isStatus(const Expr *Value, bool FollowsCall) const;
+  bool isSilent(const Op &O, bool FollowsCall, unsigned Depth);
+  Outcome visitIf(const Stmt &S, bool FollowsCall, unsigned Depth);
+  Outcome visit(const Stmt &S, unsigned Depth);
+
+  const Analysis &Facts;
+  const Span Own;
+  /// The check's own variables, and those that hold a status.
+  SparseBitVector<> Declared;
+  SparseBitVector<> Statuses;
+};
+
+} // namespace
+
+/// The model does not follow what a call returns. So an unknown value that
+/// FollowsCall in one statement is that call's status.
+bool SuccessPath::isStatus(const Expr *Value, bool FollowsCall) const {
+  if (Value->K == Expr::Unknown)
+    return FollowsCall;
+  while (Value->K == Expr::Load ||
+         (Value->K == Expr::Opaque && Value->Operands.size() == 1))
+    Value = Value->base();
+  return Value->K == Expr::Address && Statuses.test(Value->Id);
+}
+
+bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
+  if (const auto *Assigned = O.as<Assign>();
+      Assigned && Assigned->Target->K == Expr::Address) {
+    const VariableId Var = Assigned->Target->Id;
+    if (Assigned->IsDeclaration)
+      Declared.set(Var);
+    if (Assigned->Value && isStatus(Assigned->Value, FollowsCall))
+      Statuses.set(Var);
+    else
+      Statuses.reset(Var);
+    if (Declared.test(Var))
+      return true;
   }
-  if (S.K == Stmt::If || S.K == Stmt::Switch)
+  const auto *Touched = O.as<Access>();
+  if (Own.contains(O.Loc) || O.is(Event::WaitForDevice) || O.as<Compare>() ||
+      (Touched && !writes(Touched->How)) ||
+      (O.is(Event::Throw) && O.IsConditional))
     return true;
-  for (const Stmt &Child : S.Children) {
-    if (!isSilent(Facts, Child, Own, Declared, Depth))
-      return false;
-    if (mayLeave(Child))
-      break;
+  const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
+  if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth)
+    return false;
+  const Function &Callee = Facts.Prog.Functions[Callees.front()];
+  for (const auto [Parameter, Argument] :
+       zip(Callee.Parameters, O.call()->Arguments))
+    if (isStatus(Argument, std::exchange(FollowsCall, false)))
+      Statuses.set(Parameter);
+  return visit(Callee.Body, Depth + 1) != HasEffect;
+}
+
+SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
+                                          unsigned Depth) {
+  for (const ZeroTest &Test : S.ZeroTests)
+    if (isStatus(Test.Value, FollowsCall)) {
+      const size_t Taken = Test.Outcome ? 0 : 1;
+      return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
+                                       : FallsThrough;
+    }
+  // An arm that ends the program is about a failure, whatever the test.
+  const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
+    return neverFinishes(Arm) || visit(Arm, Depth) == FallsThrough;
+  });
+  return AreSilent ? FallsThrough : HasEffect;
+}
+
+SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
+  // As in `assert`, what leads up to an exit runs only on failure.
+  const bool Asserts = any_of(
+      S.Ops, [](const Op &O) { return O.IsConditional && O.is(Event::Exit); });
+  bool FollowsCall = false;
+  for (const Op &O : S.Ops) {
+    if (!(Asserts && O.IsConditional) && !isSilent(O, FollowsCall, Depth))
+      return HasEffect;
+    FollowsCall |= Own.contains(O.Loc) || O.is(Event::WaitForDevice);
   }
-  return true;
+  if (S.K == Stmt::If)
+    return visitIf(S, FollowsCall, Depth);
+  if (S.K == Stmt::Return)
+    return Returns;
+  if (S.K == Stmt::Break || S.K == Stmt::Continue)
+    return Breaks;
+  if (S.K == Stmt::Goto)
+    return HasEffect;
+  if (S.K == Stmt::Switch) {
+    // Which case is taken is not known.
+    const bool AreSilent =
+        all_of(S.Children[0].Children, [&](const Stmt &Part) {
+          const Outcome End = neverFinishes(Part) ? Breaks : visit(Part, Depth);
+          return End == FallsThrough || End == Breaks;
+        });
+    return AreSilent && S.Children[0].K == Stmt::Block ? FallsThrough
+                                                       : HasEffect;
+  }
+  // A handler runs only after a failure.
+  for (const Stmt &Child :
+       ArrayRef(S.Children).take_front(S.K == Stmt::Try ? 1 : SIZE_MAX))
+    if (const Outcome Result = visit(Child, Depth); Result != FallsThrough)
+      return Result == Breaks && S.K == Stmt::Loop ? FallsThrough : Result;
+  return FallsThrough;
 }
 
 bool showsArgument(const Analysis &Facts, Span MacroCall) {
@@ -53,8 +151,7 @@ bool showsArgument(const Analysis &Facts, Span MacroCall) {
     const Stmt *S = Facts.Prog.Functions[F].Text.contains(MacroCall.begin())
                         ? Facts.Index.statementAt(F, MacroCall.begin())
                         : nullptr;
-    SparseBitVector<> Declared;
-    return S && !isSilent(Facts, *S, Arguments, Declared) &&
+    return S && !SuccessPath(Facts, Arguments).isSilent(*S) &&
            Facts.mayRun(*S, [&](const Op &O) {
              return O.is(Event::Other) && !Arguments.contains(O.Loc);
            });
@@ -92,8 +189,7 @@ CallForm formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     Form.K = CallForm::Tested;
   } else if (!IsKeyword && Opens.match(Form.Prefix) &&
              Closes.match(Form.Suffix)) {
-    SparseBitVector<> Declared;
-    if (isSilent(Facts, S, Call, Declared)) {
+    if (SuccessPath(Facts, Call).isSilent(S)) {
       const bool Reports = Facts.mayRun(S, [&](const Op &O) {
         return O.as<Event>() && !Call.contains(O.Loc);
       });

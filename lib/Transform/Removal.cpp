@@ -9,10 +9,18 @@
 #include "Edit/Layout.h"
 #include "Transform/CallForm.h"
 #include "llvm/Support/Regex.h"
+#include <functional>
 
 using namespace llvm;
 
 namespace memshift {
+
+static bool hasNoEffect(const Op &O) {
+  const auto *Touched = O.as<Access>();
+  return O.as<Compare>() || O.is(Event::AskForPaging) ||
+         (Touched && Touched->How == Mode::Read &&
+          Touched->Order == Access::Plain);
+}
 
 bool CallRemover::becomesEmpty(const Stmt &S) const {
   if (Gone.contains(&S))
@@ -21,13 +29,11 @@ bool CallRemover::becomesEmpty(const Stmt &S) const {
     return S.Counter && !S.IsMacro && !S.IsParallel &&
            S.Children[Stmt::Init].Ops.size() == 1 &&
            S.Children[Stmt::Init].Ops.front().as<Assign>()->IsDeclaration &&
+           all_of(S.Children[Stmt::Test].Ops, hasNoEffect) &&
+           count_if(S.Children[Stmt::Step].Ops, std::not_fn(hasNoEffect)) ==
+               1 &&
            becomesEmpty(S.Children[Stmt::Body]);
-  const bool IsPure = all_of(S.Ops, [](const Op &O) {
-    const auto *Touched = O.as<Access>();
-    return O.as<Compare>() || O.is(Event::AskForPaging) ||
-           (Touched && Touched->How == Mode::Read &&
-            Touched->Order == Access::Plain);
-  });
+  const bool IsPure = all_of(S.Ops, hasNoEffect);
   return (S.K == Stmt::If || S.K == Stmt::Block) && IsPure && !S.IsMacro &&
          !S.Children.empty() && all_of(S.Children, [&](const Stmt &Child) {
            return becomesEmpty(Child);
@@ -67,6 +73,41 @@ const Stmt *testAfter(const Analysis &Facts, const Site &At,
              : nullptr;
 }
 
+static const Assign *lastAssignment(const Stmt &S) {
+  return S.Ops.empty() || S.Ops.back().IsConditional
+             ? nullptr
+             : S.Ops.back().as<Assign>();
+}
+
+/// Whether nothing but Test can see what the statement Set stores: every other
+/// read of the variable comes straight after an assignment of its own.
+static bool isReadOnlyBy(const Analysis &Facts, FunctionId In, const Stmt &Set,
+                         const Stmt &Test) {
+  const Assign *Stored = lastAssignment(Set);
+  if (!Stored || Stored->Target->K != Expr::Address)
+    return false;
+  const VariableId Var = Stored->Target->Id;
+  auto Assigns = [&](const Stmt &S) {
+    const Assign *Other = lastAssignment(S);
+    return Other && Other->Value && Other->Target->K == Expr::Address &&
+           Other->Target->Id == Var;
+  };
+  auto SeesAnother = [&](Location Read) {
+    for (const Stmt *S = Facts.Index.statementAt(In, Read);
+         S && !S->Text.Range.contains(Set.Text.Range.begin()) && !mayEnter(*S);
+         S = Facts.Worth.parentOf(*S))
+      if (const Stmt *Block = Facts.Worth.parentOf(*S);
+          Block && Block->K == Stmt::Block && S != Block->Children.data() &&
+          Assigns(S[-1]))
+        return true;
+    return false;
+  };
+  const Variable &V = Facts.Prog.Variables[Var];
+  return V.isAutomatic() && all_of(V.Reads, [&](Location Read) {
+           return Test.Text.Range.contains(Read) || SeesAnother(Read);
+         });
+}
+
 void CallRemover::remove(FunctionId In, const Stmt &S, const BufferSet &For) {
   auto &[Owner, Buffers] = Gone[&S];
   Owner = In;
@@ -84,7 +125,8 @@ bool CallRemover::remove(const Site &At, const CallText &Text,
                                   !mayEnter(*Form.Statement);
   if (Test)
     remove(At.In, *Test, For);
-  if (Form.isWholeStatement() || OnlyHandlesFailure || Test) {
+  if (Form.isWholeStatement() || OnlyHandlesFailure ||
+      (Test && isReadOnlyBy(Facts, At.In, *Form.Statement, *Test))) {
     remove(At.In, *Form.Statement, For);
     return true;
   }

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
 
+#include "Analysis/StreamActivity.h"
 #include "Edit/Edit.h"
 #include "Transform/ToExplicit/Obstacles.h"
 
@@ -14,7 +15,8 @@ namespace memshift::to_explicit {
 
 /// Removes the prefetches and advice for Buffers, which would now fail. Gives
 /// the buffers with a hint that cannot be removed.
-Refusals removeHints(Analysis &Facts, const BufferSet &Buffers, EditSet &Edits);
+Refusals removeHints(Analysis &Facts, const StreamActivity &Activities,
+                     const BufferSet &Buffers, EditSet &Edits);
 
 } // namespace memshift::to_explicit
 

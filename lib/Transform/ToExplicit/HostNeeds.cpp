@@ -25,6 +25,13 @@ static void write(Draft &Out, const HostNeed &Need) {
   const Use &U = Need.What;
   Namer Names(Out.Facts, Need.In, Need.Before->Text.Range.begin());
   Names.rename(Out.Mirrors);
+  std::vector<std::string> Guards;
+  if (Need.Turns) {
+    Namer Counter = Names;
+    const std::string Turns = *Counter.integer(*Need.Turns, /*KeepSign=*/true);
+    Guards = Counter.guards();
+    Guards.push_back(asOperand(Turns) + " > 0");
+  }
   const std::string Pointer = *Names.pointer(U.Root);
   std::string Name = needName(U.How).str();
   std::string Arguments = Pointer;
@@ -38,9 +45,11 @@ static void write(Draft &Out, const HostNeed &Need) {
       Arguments += ", " + Part->First;
     Arguments += ", " + Part->Count;
   }
-  const std::string Guard = Names.guards().empty()
-                                ? ""
-                                : "if (" + join(Names.guards(), " && ") + ") ";
+  for (const std::string &NotNull : Names.guards())
+    if (!is_contained(Guards, NotNull))
+      Guards.push_back(NotNull);
+  const std::string Guard =
+      Guards.empty() ? "" : "if (" + join(Guards, " && ") + ") ";
   Out.Edits.insertBefore(
       *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
       U.Buffers);

@@ -8,6 +8,7 @@
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_PLAIN_H
 
 #include "Analysis/Schedule.h"
+#include "Analysis/StreamActivity.h"
 #include "Edit/Edit.h"
 #include "Transform/CallForm.h"
 
@@ -19,6 +20,8 @@ struct PlainPlan {
   OwnedBuffer Owned;
   /// If not, the host never touches it, and it becomes device memory alone.
   bool HasTwin = false;
+  /// Work on a created stream uses it.
+  bool IsOnStream = false;
   std::vector<Site> Allocations;
   /// The assignments of null to the variable.
   std::vector<Site> Resets;
@@ -30,8 +33,8 @@ struct PlainPlan {
 
 /// Plans for Buffer and the others that go to the same variable, all of which
 /// must be among Candidates.
-PlainPlan planPlain(Analysis &Facts, BufferId Buffer,
-                    const BufferSet &Candidates);
+PlainPlan planPlain(Analysis &Facts, const StreamActivity &Activities,
+                    BufferId Buffer, const BufferSet &Candidates);
 
 /// Adds the edits of Plan. AllPlain is every buffer that becomes plain. Gives
 /// why an edit could not be made.

@@ -18,9 +18,10 @@ namespace {
 
 class Planner {
 public:
-  Planner(Analysis &Facts, const BufferSet &Candidates)
+  Planner(Analysis &Facts, const StreamActivity &Activities,
+          const BufferSet &Candidates)
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
-        Candidates(Candidates) {}
+        Activities(Activities), Candidates(Candidates) {}
 
   PlainPlan run(BufferId Buffer);
 
@@ -30,6 +31,7 @@ private:
   bool checkHolders();
   bool checkUses();
   bool checkStreams();
+  void checkMovements();
   void findSize();
   bool findDeviceNames();
   bool giveToDevice(const Expr *Pointer, const Site &At);
@@ -50,6 +52,7 @@ private:
   Analysis &Facts;
   const Program &Prog;
   const PointsTo &Pointers;
+  const StreamActivity &Activities;
   const BufferSet &Candidates;
   PlainPlan Plan;
   OwnedBuffer &Owned = Plan.Owned;
@@ -190,15 +193,27 @@ bool Planner::checkStreams() {
     if (At.Operation->operands().empty())
       continue;
     const bool IsDefault = At.Operation->stream()->IsDefault;
-    if ((Prog.HasPerThreadStreams ||
-         (!IsDefault && Facts.HasUnorderedStreams)) &&
-        buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
-            .intersects(Owned.Buffers))
+    if (!buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
+             .intersects(Owned.Buffers))
+      continue;
+    Plan.IsOnStream |= !IsDefault;
+    if (Prog.HasPerThreadStreams || (!IsDefault && Facts.HasUnorderedStreams))
       return fail(
           At,
           "is used on a stream that an ordinary copy may not be ordered with");
   }
   return true;
+}
+
+/// An ordinary copy or fill uses the default stream, which spoils a capture.
+void Planner::checkMovements() {
+  for (const Movement &Move : Plan.Copies.Movements)
+    if (const Stmt &S = *Move.Where.At;
+        !Plan.Copies.Failure &&
+        (Move.Where.IsAfter ? Activities.after(S) : Activities.before(S))
+            .forbidsBlocking())
+      fail(S.Text.Range.begin(),
+           "would be copied while a stream may be captured or held up");
 }
 
 void Planner::findSize() {
@@ -344,6 +359,7 @@ PlainPlan Planner::run(BufferId Buffer) {
     findSize();
     if (!Plan.HasTwin || findDeviceNames())
       Plan.Copies = scheduleCopies(Facts, Owned);
+    checkMovements();
   }
   if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
       Facts.SwitchesDevice || Facts.HasOpaqueCalls)
@@ -353,14 +369,15 @@ PlainPlan Planner::run(BufferId Buffer) {
   const Schedule Failed = Plan.Copies;
   Plan = {.Allocations = {Allocation}};
   Owned.Buffers.set(Buffer);
-  if (!checkStreams())
+  if (!checkStreams() ||
+      Activities.before(*Allocation.Operation).forbidsBlocking())
     Plan.Copies = Failed;
   return std::move(Plan);
 }
 
-PlainPlan planPlain(Analysis &Facts, BufferId Buffer,
-                    const BufferSet &Candidates) {
-  return Planner(Facts, Candidates).run(Buffer);
+PlainPlan planPlain(Analysis &Facts, const StreamActivity &Activities,
+                    BufferId Buffer, const BufferSet &Candidates) {
+  return Planner(Facts, Activities, Candidates).run(Buffer);
 }
 
 } // namespace memshift::to_explicit

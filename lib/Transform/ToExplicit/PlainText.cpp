@@ -8,6 +8,7 @@
 #include "Edit/Layout.h"
 #include "Transform/CallForm.h"
 #include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -54,6 +55,7 @@ private:
   bool writeFree(const Site &At, const Free &Freed);
   bool writeDirection(const Site &At, const Transfer &Moved);
   void writeDeclarations();
+  std::string waitForStreams(FunctionId In, FileId File);
   void write(const Movement &Move);
   bool isSpelledOut(const Site &At, const CallText &Call, StringRef Name);
   bool canNameSize(const Point &Where) const;
@@ -144,6 +146,10 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
   for (const StringRef Header : {"<stdio.h>", "<stdlib.h>", "<string.h>"})
     Edits.include(File, Header, For);
   std::string Code = formatv(Definition.str().c_str(), Name, vendor("")).str();
+  // Under -std=c99 the C library has this function, and does not declare it.
+  if (Prog.Functions[In].IsC && Definition == AllocatorText)
+    Code.insert(Code.find("  size_t padded"),
+                "  extern void *aligned_alloc(size_t, size_t);\n");
   for (const StringRef Local : {"pointer", "bytes", "padded", "status"})
     for (size_t At = 0; Prog.Macros.contains(Local) &&
                         (At = findWord(Code, Local, At)) != StringRef::npos;)
@@ -340,23 +346,25 @@ bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
   const std::string Direction = To.empty() || From.empty() || IsShared
                                     ? "Default"
                                     : (From + "To" + To).str();
-  // A copy within the device does not wait, as one of managed memory did. That
-  // shows in memory that both sides still share.
-  const bool SharesMemory =
-      Facts.HasPinnedMemory || AllPlain != Facts.Pointers.buffers();
-  if (Moved.Blocks && SharesMemory && To != "Host" && From != "Host") {
-    const CallForm Form = formOf(Facts, At, Moved.Text);
-    if (!Form.isWholeStatement() && Form.K != CallForm::Assigned)
-      return fail(At.Operation->Loc,
-                  "is copied inside an expression by a call that also waits");
-    Edits.insertAfter(*Form.Statement,
-                      checked(At.In, Form.Statement->Text.Range.File,
-                              vendor("StreamSynchronize") + "(0)"),
-                      For);
-  }
+  auto Checked = [&](const std::string &Call) {
+    return checked(At.In, Moved.Text.Whole.Range.File, Call);
+  };
+  if (Moved.Blocks && To != "Host" && From != "Host" &&
+      mayObserveWaits(Facts, AllPlain) &&
+      !keepWait(Facts, At, For, Checked, Edits))
+    return fail(At.Operation->Loc,
+                "is copied inside a macro by a call that also waits");
   return setDirection(Prog, Moved, Direction, For, Edits) ||
          fail(At.Operation->Loc,
               "is copied in a direction that is chosen at run time");
+}
+
+/// What must follow an upload or a fill, which may return before it is done. In
+/// a build with `--default-stream per-thread`, other streams do not wait for
+/// it.
+std::string PlainWriter::waitForStreams(FunctionId In, FileId File) {
+  return Plan.IsOnStream ? checked(In, File, vendor("StreamSynchronize(0)"))
+                         : "";
 }
 
 void PlainWriter::write(const Movement &Move) {
@@ -382,10 +390,16 @@ void PlainWriter::write(const Movement &Move) {
   // A check may be a macro of several statements.
   if (Move.NeedsGuard)
     Statement = "if (" + Qualifier + Device + ") { " + Statement + " }";
+  const std::string Wait =
+      Move.K == Movement::Download
+          ? ""
+          : waitForStreams(Move.Where.In, Move.Where.location().File);
   if (Move.Where.IsAfter)
-    Edits.insertAfter(*Move.Where.At, Statement, For);
-  else
-    Edits.insertBefore(*Move.Where.At, Statement, For);
+    return Edits.insertAfter(
+        *Move.Where.At, Wait.empty() ? Statement : Statement + ' ' + Wait, For);
+  Edits.insertBefore(*Move.Where.At, Statement, For);
+  if (!Wait.empty())
+    Edits.insertJustBefore(*Move.Where.At, Wait, For);
 }
 
 /// For memory that no one variable owns: it is zeroed where it is allocated.
@@ -411,6 +425,9 @@ bool PlainWriter::writeDeviceOnly() {
       checked(First.In, Text.Whole.Range.File,
               formatv("{0}({1}, 0, {2})", vendor("Memset"), Pointer, Bytes)),
       For);
+  if (const std::string Wait = waitForStreams(First.In, Text.Whole.Range.File);
+      !Wait.empty())
+    Edits.insertAfter(*FirstForm.Statement, Wait, For);
   return true;
 }
 

@@ -16,6 +16,7 @@
 #include "Transform/Selection.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Tracked.h"
 #include "Transform/Verifier.h"
 #include "llvm/ADT/STLExtras.h"
@@ -27,6 +28,14 @@ namespace memshift {
 namespace {
 
 using namespace to_explicit;
+
+BufferSet polledIn(ArrayRef<Race> Races) {
+  BufferSet Polled;
+  for (const Race &R : Races)
+    if (R.K == Race::Polling)
+      Polled |= R.Buffers;
+  return Polled;
+}
 
 class Converter {
 public:
@@ -60,6 +69,7 @@ private:
   const std::vector<HiddenUse> Hidden;
   const Handovers Given;
   const std::vector<ThreadUse> Threads;
+  const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
   /// The buffers that kernels use while their stream may be captured.
   BufferSet Recorded;
@@ -134,7 +144,11 @@ void Converter::leaveToRuntime() {
                {R.Loc, "is captured in a graph"});
     }
   for (const ThreadUse &Shared : Threads)
-    if (Shared.IsSpawned)
+    if (Facts.SwitchesDevice)
+      notPlain(Shared.Buffers,
+               {Shared.Loc, "is used by another thread, which has a current "
+                            "device of its own"});
+    else if (Shared.IsSpawned)
       notPlain(Shared.Buffers & Facts.TouchedByHost,
                {Shared.Loc, "is used by another thread"});
     else
@@ -186,7 +200,7 @@ bool Converter::choose() {
   for (const BufferId Buffer : Hopeful) {
     if (Plain.test(Buffer) || NotPlain.contains(Buffer))
       continue;
-    PlainPlan Plan = planPlain(Facts, Buffer, Hopeful);
+    PlainPlan Plan = planPlain(Facts, Activities, Buffer, Hopeful);
     const Schedule &Copies = Plan.Copies;
     const bool Wastes = !Copies.Failure && Copies.Waste &&
                         Options.Spelling == Style::Auto &&
@@ -244,7 +258,7 @@ bool Converter::write(EditSet &Edits) {
     if (const auto Failure =
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
-  Refused.merge(removeHints(Facts, Plain | Tracked, Edits));
+  Refused.merge(removeHints(Facts, Activities, Plain | Tracked, Edits));
   Draft Calls{Facts, Given, Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
   Refused.merge(Calls.Failed);
@@ -296,6 +310,8 @@ Expected<Rewrite> Converter::run() {
               .moveInto(Chosen))
     return Failure;
   Refused = findObstacles(Facts, Races, Given, Threads);
+  refuseFallbacks(Facts, Refused);
+  refuseGatedUses(Facts, Activities, Refused);
   leaveToRuntime();
   keepLastErrors();
   for (const HiddenUse &Use : Hidden)

@@ -7,6 +7,7 @@
 #include "Transform/ToExplicit/Tracked.h"
 #include "Transform/Selection.h"
 #include "Transform/ToExplicit/Offsets.h"
+#include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -85,9 +86,22 @@ void TrackedWriter::writeEvent(const Site &At, const Event &E) {
 void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
                                   const BufferSet &For) {
   if (const StringRef DropIn = dropInFor(T); !DropIn.empty())
-    rename(At, T.Text, DropIn, For);
-  else if (!T.Name.empty() && !setDirection(Prog, T, "Default", For, Out.Edits))
+    return rename(At, T.Text, DropIn, For);
+  if (T.Name.empty())
+    return;
+  if (!setDirection(Prog, T, "Default", For, Out.Edits))
     Out.fail(At, For, "is copied in a direction that cannot be restated");
+  const bool HasHostEnd = any_of(T.Operands, [&](const Operand &End) {
+    return Facts.Pointers.spaceOf(End.Pointer) == Memory::Host;
+  });
+  auto Checked = [&](const std::string &Call) {
+    includeRuntime(T.Text.Whole.Range.File, For, Out.Edits);
+    return runtimeName(Prog, Prog.Functions[At.In], "check") + '(' + Call +
+           ");";
+  };
+  if (T.Blocks && !HasHostEnd && mayObserveWaits(Facts, Buffers) &&
+      !keepWait(Facts, At, For, Checked, Out.Edits))
+    Out.fail(At, For, "is copied inside a macro by a call that also waits");
 }
 
 /// Whether Earlier constructs the one argument of Work that has any buffers.

@@ -1,0 +1,218 @@
+//===- StreamActivity.cpp - What the streams may be doing -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/StreamActivity.h"
+#include "Analysis/Flow.h"
+#include "Analysis/Handles.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+void Activity::join(const Activity &Other) {
+  OnCreated |= Other.OnCreated;
+  OnDefault |= Other.OnDefault;
+  IsGated |= Other.IsGated;
+  Captures = std::max(Captures, Other.Captures);
+}
+
+bool queuesWork(const Op &O) {
+  return O.as<Launch>() || O.as<Offload>() || O.as<Transfer>() ||
+         O.is(Event::LaunchGraph) || O.is(Event::RecordEvent) ||
+         O.is(Event::StreamWaitsForEvent);
+}
+
+uint8_t capturesAfter(const Op &O, uint8_t Before) {
+  // A loop may begin any number, so this count is never reduced.
+  static constexpr uint8_t Many = 4;
+  if (Before == Many)
+    return Many;
+  if (O.is(Event::BeginCapture))
+    return Before + 1;
+  return O.is(Event::EndCapture) && Before > 0 ? Before - 1 : Before;
+}
+
+/// The device functions that may spin on memory that the running host writes.
+static SparseBitVector<> findSpinners(const Analysis &Facts,
+                                      const BufferSet &Polled) {
+  const PointsTo &Pointers = Facts.Pointers;
+  auto IsShared = [&](const Expr *Pointer) {
+    // The device's address of mapped memory comes from a call that is not seen.
+    return Pointers.buffers(Pointer).intersects(Polled) ||
+           (Facts.HasPinnedMemory && Pointers.mayBeUnseen(Pointer)) ||
+           any_of(membersOf(Pointers.targets(Pointer)), [&](CellId Cell) {
+             const Variable *V = Pointers.variableOf(Cell);
+             return V && V->Space == Memory::Pinned;
+           });
+  };
+  auto Polls = [&](const Op &O) {
+    const auto *Touched = O.as<Access>();
+    return Touched && Touched->Order != Access::Plain &&
+           Touched->How != Mode::Overwrite && IsShared(Touched->Pointer);
+  };
+  SparseBitVector<> Found;
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+    if (F.Text && F.Runs != Function::Host &&
+        anyStmt(F.Body, [&](const Stmt &S) {
+          const bool Repeats = (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
+          return Repeats && Facts.mayRun(S.isLoop() ? S : F.Body, Polls);
+        }))
+      Found.set(Id);
+  return Found;
+}
+
+class StreamActivity::Solver : public Flow<Activity> {
+public:
+  Solver(Analysis &Facts, const BufferSet &Polled, StreamActivity &Out)
+      : Flow(Facts.Prog, Facts.Pointers), Facts(Facts), Out(Out),
+        Streams(Facts), Spinners(findSpinners(Facts, Polled)) {}
+
+  void solve();
+
+private:
+  Activity startedBy(const Site &At);
+  Activity startedIn(const SparseBitVector<> &Functions);
+  void findBackground();
+
+  bool step(const Site &At, Activity &Now) override;
+  Reached enter(const Site &At, FunctionId Callee,
+                const Activity &Now) override;
+  bool matters(const Stmt &) override { return true; }
+  void before(const Stmt &S, Activity &Now) override {
+    if (S.Text)
+      Out.Before[&S].join(Now);
+  }
+  void after(const Stmt &S, Activity &Now) override {
+    if (S.Text)
+      Out.After[&S].join(Now);
+  }
+
+  Analysis &Facts;
+  StreamActivity &Out;
+  Handles Streams;
+  const SparseBitVector<> Spinners;
+  DenseMap<const Op *, Activity> Started;
+  /// All that any part of the program starts.
+  Activity Possible;
+  SparseBitVector<> Running;
+};
+
+Activity StreamActivity::Solver::startedBy(const Site &At) {
+  const Op &O = *At.Operation;
+  if (O.is(Event::BeginCapture))
+    return {.Captures = 1};
+  if (Pointers.isOpaque(O) || (O.is(Event::Other) && O.as<Event>()->MayQueue))
+    return {.OnCreated = Facts.HasUnorderedStreams, .OnDefault = true};
+  if (!queuesWork(O))
+    return {};
+  const Stream &On = *O.stream();
+  return {
+      .OnCreated = !On.IsDefault,
+      .OnDefault = On.IsDefault || Streams.mayBeSame(Streams.of(On.Value, {At}),
+                                                     Handles::DefaultStream),
+      .IsGated = O.as<Launch>() && !Spinners.empty() &&
+                 Pointers.closure(Pointers.callees(O)).intersects(Spinners)};
+}
+
+Activity StreamActivity::Solver::startedIn(const SparseBitVector<> &Functions) {
+  Activity Found;
+  for (const FunctionId Id : Functions)
+    forEachOp(Prog.Functions[Id].Body,
+              [&](const Op &O) { Found.join(Started.lookup(&O)); });
+  return Found;
+}
+
+void StreamActivity::Solver::findBackground() {
+  auto Add = [&](const Op &O) {
+    Out.Background.join(Started.lookup(&O));
+    if (O.as<Call>())
+      Out.Background.join(startedIn(Pointers.closure(Pointers.callees(O))));
+  };
+  for (const Function &F : Prog.Functions)
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (S.IsParallel)
+        forEachOp(S, Add);
+      for (const Op &O : S.Ops)
+        if (O.as<Call>() && O.as<Call>()->IsSpawned)
+          Add(O);
+    });
+}
+
+bool StreamActivity::Solver::step(const Site &At, Activity &Now) {
+  const Op &O = *At.Operation;
+  if (O.Loc)
+    Out.Before[&O].join(Now);
+  // Each device has a default stream of its own, and so may each thread.
+  const bool IsOnLegacy = O.stream() && O.stream()->IsDefault &&
+                          !Prog.HasPerThreadStreams && !Facts.SwitchesDevice;
+  Now.Captures = capturesAfter(O, Now.Captures);
+  if ((O.is(Event::WaitForDevice) && !Facts.SwitchesDevice) ||
+      O.is(Event::ResetDevice))
+    Now = {.Captures = Now.Captures};
+  else if (O.is(Event::WaitForStream) && IsOnLegacy)
+    Now.OnCreated = Now.OnDefault = false;
+  else if (queuesWork(O) && IsOnLegacy && !O.as<Offload>())
+    Now.OnCreated = false;
+  Now.join(Started.lookup(&O));
+  return O.as<Call>() != nullptr;
+}
+
+StreamActivity::Solver::Reached
+StreamActivity::Solver::enter(const Site &At, FunctionId Callee,
+                              const Activity &Now) {
+  Activity Entry = Now;
+  const bool IsSpawned = At.Operation->as<Call>()->IsSpawned;
+  const bool IsRecursive = !Running.test_and_set(Callee);
+  if (IsSpawned)
+    Entry.join(Possible);
+  // Flow takes a recursive call to leave the state as it found it.
+  if (IsRecursive && Possible != Activity())
+    Entry.join(startedIn(Pointers.closure(Callee)));
+  const Reached Exit = run(Callee, Entry);
+  if (!IsRecursive)
+    Running.reset(Callee);
+  return IsSpawned ? Now : Exit;
+}
+
+void StreamActivity::Solver::solve() {
+  bool HasHints = false;
+  for (const Site &At : Facts.Sites) {
+    HasHints |= At.Operation->as<Hint>() != nullptr;
+    if (const Activity Own = startedBy(At); Own != Activity()) {
+      Started[At.Operation] = Own;
+      Possible.join(Own);
+    }
+  }
+  if (!HasHints && !Possible.forbidsBlocking())
+    return;
+  findBackground();
+  Activity AtMain;
+  for (const Root &Start : Pointers.roots())
+    switch (Start.K) {
+    case Root::Initializer:
+      AtMain.join(run(Start.F, AtMain).value_or(AtMain));
+      break;
+    case Root::Main:
+    case Root::Unreached:
+      run(Start.F, AtMain);
+      break;
+    case Root::External:
+      run(Start.F, Possible);
+      break;
+    }
+}
+
+StreamActivity::StreamActivity(Analysis &Facts, const BufferSet &Polled) {
+  Solver(Facts, Polled, *this).solve();
+}
+
+Activity StreamActivity::find(const States &Known, const void *Place) const {
+  Activity Found = Known.lookup(Place);
+  Found.join(Background);
+  return Found;
+}
+
+} // namespace memshift
