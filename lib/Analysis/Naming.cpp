@@ -38,22 +38,151 @@ bool Namer::mentions(const Expr *E) const {
   });
 }
 
-bool Namer::canName(VariableId Var) const {
+const Entity *Namer::meaningOf(StringRef Name) const {
+  const auto Found = Facts.Prog.Names.lookUp(Name, At);
+  return Found.empty() ? nullptr : Found.front();
+}
+
+bool Namer::mean(const Entity *Meant) const {
+  Facts.Meant.emplace(At, Meant);
+  return true;
+}
+
+static bool isLocal(const Variable &V) {
+  return V.Owner != NoId || V.isAutomatic();
+}
+
+bool Namer::isInScope(VariableId Var) const {
   const Variable &V = Facts.Prog.Variables[Var];
-  const Function &F = Facts.Prog.Functions[In];
   if (V.Name.empty())
     return false;
-  const bool IsVisible =
-      V.Owner != NoId || V.isAutomatic()
-          ? V.Owner == In && V.Scope.contains(At)
-          : V.Scope.contains(At) || any_of(V.Reads, [&](Location Read) {
-              return F.Text.contains(Read);
-            });
-  return IsVisible && none_of(Facts.localsOf(In), [&](VariableId Id) {
-           const Variable &Other = Facts.Prog.Variables[Id];
-           return Id != Var && Other.Name == V.Name &&
-                  Other.Scope.contains(At) &&
-                  (V.Owner != In || Other.Scope.Begin > V.Scope.Begin);
+  if (isLocal(V))
+    return V.Owner == In && V.Scope.contains(At);
+  return V.Scope.contains(At) || any_of(V.Reads, [&](Location Read) {
+           return Facts.Prog.Functions[In].Text.contains(Read);
+         });
+}
+
+/// Whether lookup of the first part of the name ends in the global namespace.
+bool Namer::findsGlobal(StringRef QualifiedName) const {
+  const StringRef First =
+      QualifiedName.take_until([](char C) { return C == ':' || C == '<'; });
+  for (const Entity *Found : Facts.Prog.Names.lookUp(First, At))
+    // Before `::`, lookup passes over all but types and namespaces.
+    if (First == QualifiedName || Found->K == Entity::Type ||
+        Found->K == Entity::Macro)
+      return Found->QualifiedName == First && mean(Found);
+  return true;
+}
+
+std::optional<std::string> Namer::global(StringRef QualifiedName) const {
+  const bool HasMacro = any_of(split(QualifiedName, "::"), [&](StringRef Part) {
+    const Entity *Found = meaningOf(Part);
+    return Found && Found->K == Entity::Macro;
+  });
+  if (HasMacro)
+    return std::nullopt;
+  if (findsGlobal(QualifiedName))
+    return QualifiedName.str();
+  if (Facts.Prog.Functions[In].IsC)
+    return std::nullopt;
+  return "::" + QualifiedName.str();
+}
+
+std::optional<std::string> Namer::variable(VariableId Var) const {
+  const Variable &V = Facts.Prog.Variables[Var];
+  if (!isInScope(Var))
+    return std::nullopt;
+  if (V.Name == "this")
+    return V.Name;
+  const Entity *Found = meaningOf(V.Name);
+  if (Found && Found->K == Entity::Value && Found->Loc == V.Loc && mean(Found))
+    return V.Name;
+  return isLocal(V) ? std::nullopt : global(V.Name);
+}
+
+bool Namer::canName(VariableId Var) const {
+  return variable(Var) == Facts.Prog.Variables[Var].Name;
+}
+
+bool Namer::canRepeat(Span Text) const {
+  const Program &Prog = Facts.Prog;
+  return all_of(Prog.Names.referencesIn(Text), [&](const Reference &Use) {
+    const Entity &Meant = Prog.Names.Entities[Use.Target];
+    if (!Use.IsUnqualified || Text.contains(Meant.Loc))
+      return true;
+    if (Meant.K == Entity::Macro)
+      return !Prog.isRedefined(Meant.Name) &&
+             (Meant.Loc.File != At.File || Meant.Loc < At) && mean(&Meant);
+    // Another method may run on another object.
+    if (Meant.K == Entity::Field && !Prog.Functions[In].Text.contains(Use.Loc))
+      return false;
+    const Entity *Found = meaningOf(Meant.Name);
+    // The tables hold none of the libraries' global names.
+    return (Found ? Found->isSameName(Meant) : !Meant.Loc) && mean(&Meant);
+  });
+}
+
+/// A macro, an enumerator or a template's parameter. The model has only its
+/// name and value, so the function's own uses of the name say which it is.
+std::optional<std::string> Namer::constant(const Expr *E) const {
+  const Bindings &Names = Facts.Prog.Names;
+  if (!mentions(E))
+    return std::nullopt;
+  const StringRef Name = StringRef(E->Text).substr(E->Text.rfind(':') + 1);
+  const Entity *Found = meaningOf(Name);
+  bool IsFound = Found && Found->K == Entity::Value;
+  for (const Reference &Use :
+       Names.referencesIn(Facts.Prog.Functions[In].Text)) {
+    const Entity &Used = Names.Entities[Use.Target];
+    if (Used.Name == E->Text && Used.K == Entity::Macro)
+      return canRepeat({Use.Loc.File, Use.Loc.Offset, Use.Loc.Offset + 1})
+                 ? std::optional(E->Text)
+                 : std::nullopt;
+    if (Used.QualifiedName == E->Text && Used.K == Entity::Value)
+      return global(E->Text);
+    if (Used.Name == Name && Use.IsUnqualified)
+      IsFound = IsFound && Used.isSameName(*Found);
+  }
+  return IsFound && mean(Found) ? std::optional(Name.str()) : std::nullopt;
+}
+
+std::string fieldInPlaceOf(const Analysis &Facts, Location Use,
+                           StringRef Name) {
+  const Bindings &Names = Facts.Prog.Names;
+  for (const Reference &Old : Names.referencesAt(Use)) {
+    const Entity &Field = Names.Entities[Old.Target];
+    if (Field.K != Entity::Field || !Old.IsUnqualified)
+      continue;
+    const auto Found = Names.lookUp(Name, Use);
+    if (Found.empty() || Found.front()->K != Entity::Field)
+      return "this->" + Name.str();
+    // A derived class may have a field of that name.
+    const StringRef Class =
+        StringRef(Field.QualifiedName).drop_back(Field.Name.size());
+    if (Found.size() > 1 && Found[1]->K == Entity::Field &&
+        Found.front()->QualifiedName != (Class + Name).str())
+      return (Class + Name).str();
+    Facts.Meant.emplace(Use, Found.front());
+  }
+  return Name.str();
+}
+
+bool canTakeName(const Program &Prog, VariableId Var, VariableId Removed) {
+  const Variable &V = Prog.Variables[Var];
+  const Variable &Gone = Prog.Variables[Removed];
+  // A field or a global of that name would be hidden from V's declaration on.
+  const bool HidesOther =
+      any_of(Prog.Names.referencesIn(V.Scope), [&](const Reference &Use) {
+        const Entity &Meant = Prog.Names.Entities[Use.Target];
+        return Use.IsUnqualified && Meant.Name == Gone.Name &&
+               Meant.Loc != Gone.Loc;
+      });
+  return !HidesOther &&
+         none_of(Prog.Names.entitiesNamed(Gone.Name), [&](const Entity &Other) {
+           return Other.K == Entity::Macro ||
+                  (Other.Loc != Gone.Loc &&
+                   Prog.Functions[V.Owner].Text.contains(Other.Loc));
          });
 }
 
@@ -119,15 +248,25 @@ std::optional<Namer::Place> Namer::place(const Expr *E) {
         (Found->Text.starts_with('*') ? '(' + Found->Text + ')' : Found->Text) +
         (Found->IsObject ? ".data()" : "->data()")};
   }
-  if (E->K == Expr::Address)
-    return canName(E->Id)
-               ? std::optional(Place{Facts.Prog.Variables[E->Id].Name, true})
-               : std::nullopt;
+  if (E->K == Expr::Address) {
+    const std::optional<std::string> Name = variable(E->Id);
+    return Name ? std::optional(Place{*Name, true}) : std::nullopt;
+  }
   if (E->has(Expr::IsElements) ||
       (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E))))
     return std::nullopt;
-  if (E->has(Expr::IsCapture))
-    return Place{E->Text, true};
+  const Entity *Namesake = E->K == Expr::Field ? meaningOf(E->Text) : nullptr;
+  if (Namesake && Namesake->K == Entity::Macro)
+    return std::nullopt;
+  if (E->has(Expr::IsCapture)) {
+    const bool IsHidden =
+        Namesake && (Namesake->K != Entity::Value ||
+                     any_of(Facts.localsOf(In), [&](VariableId Id) {
+                       const Variable &V = Facts.Prog.Variables[Id];
+                       return V.Name == E->Text && V.Loc == Namesake->Loc;
+                     }));
+    return IsHidden ? std::nullopt : std::optional(Place{E->Text, true});
+  }
   if (E->K != Expr::Load && E->K != Expr::Field && E->K != Expr::Index)
     return std::nullopt;
 
@@ -150,10 +289,13 @@ std::optional<Namer::Place> Namer::place(const Expr *E) {
   }
   if (E->Text.empty())
     return Base;
-  const bool IsHidden = any_of(Facts.localsOf(In), [&](VariableId Id) {
-    return Facts.Prog.Variables[Id].Name == E->Text;
-  });
-  if (Base->Text == "this" && !IsHidden && !Facts.Prog.Functions[In].IsTemplate)
+  // The text has no cast to the base class, so it would find the derived one's.
+  if (E->base()->isDerived() && E->base()->K != Expr::Index &&
+      E->base()->Text.empty() &&
+      Facts.Prog.Names.HiddenFields.contains({E->Text, E->Size}))
+    return std::nullopt;
+  if (Base->Text == "this" && !Facts.Prog.Functions[In].IsTemplate &&
+      Namesake && Namesake->K == Entity::Field && mean(Namesake))
     return Place{E->Text, true};
   return Place{Postfix + (Base->IsObject ? "." : "->") + E->Text, true};
 }
@@ -191,16 +333,13 @@ std::optional<std::string> Namer::factor(const Expr *E) {
     static constexpr StringLiteral Names[] = {"threadIdx.", "blockIdx.",
                                               "blockDim.", "gridDim."};
     const Coordinate Which = Coordinate::decode(E->Value);
-    if (Facts.Prog.Functions[In].Runs == Function::Host)
+    if (Facts.Prog.Functions[In].Runs == Function::Host ||
+        meaningOf(Names[Which.K].drop_back()))
       return std::nullopt;
     return Names[Which.K].str() + char('x' + Which.Axis);
   }
-  if (E->K == Expr::Named) {
-    if (E->Id != NoId ? canName(E->Id)
-                      : mentions(E) && !Facts.Prog.isRedefined(E->Text))
-      return E->Text;
-    return std::nullopt;
-  }
+  if (E->K == Expr::Named)
+    return E->Id != NoId ? variable(E->Id) : constant(E);
   SmallVector<std::string, 2> Parts;
   for (const Expr *Operand : E->Operands) {
     const std::optional<Polynomial> Value = Polynomial::of(Operand);

@@ -18,7 +18,11 @@ class Namer {
 public:
   Namer(const Analysis &Facts, FunctionId In, Location At);
 
+  /// Whether the Name of Var means that variable here.
   bool canName(VariableId Var) const;
+  /// Whether each name in Text, which may be anywhere in the program, means
+  /// here what it does there. The values may still differ.
+  bool canRepeat(Span Text) const;
   /// Lets the text read through a pointer that has no initializer.
   void takeAsSet(VariableId Var) { Set.set(Var); }
   /// Names these variables by the objects that stand in for them.
@@ -52,6 +56,15 @@ private:
     bool IsObject = false;
   };
 
+  bool isInScope(VariableId Var) const;
+  bool findsGlobal(llvm::StringRef QualifiedName) const;
+  std::optional<std::string> global(llvm::StringRef QualifiedName) const;
+  std::optional<std::string> variable(VariableId Var) const;
+  std::optional<std::string> constant(const Expr *E) const;
+  /// The innermost declaration of Name here, or null.
+  const Entity *meaningOf(llvm::StringRef Name) const;
+  /// Tells the checker of the result what a name that is given out means.
+  bool mean(const Entity *Meant) const;
   std::optional<Place> place(const Expr *E);
   std::optional<Place> dereferenceable(const Expr *E);
   std::optional<std::string> factor(const Expr *E);
@@ -66,6 +79,15 @@ private:
   llvm::SparseBitVector<> Set;
   const std::map<VariableId, std::string> *Renamed = nullptr;
 };
+
+/// The text to write for the field Name where the source names another field of
+/// its class: `this->Name` if a local would hide it.
+std::string fieldInPlaceOf(const Analysis &Facts, Location Use,
+                           llvm::StringRef Name);
+
+/// Whether the local Var can take the name of the local Removed, whose
+/// declaration goes, with no change to what any other name means.
+bool canTakeName(const Program &Prog, VariableId Var, VariableId Removed);
 
 } // namespace memshift
 

@@ -35,6 +35,16 @@ bool canChangeSignature(const Analysis &Facts, FunctionId Id) {
          });
 }
 
+bool mayCollideWithOverload(const Program &Prog, FunctionId Id, int Change) {
+  const Function &F = Prog.Functions[Id];
+  const size_t Count =
+      Prog.Symbols[F.Symbol].Declarations.begin()->size() + Change;
+  const auto Found = Prog.Names.OverloadArities.lower_bound(F.Text.begin());
+  return Found != Prog.Names.OverloadArities.end() &&
+         F.Text.contains(Found->first) &&
+         (Count >= 64 || (Found->second >> Count & 1) != 0);
+}
+
 static void removeItems(ArrayRef<Span> Items, ArrayRef<unsigned> Indices,
                         const BufferSet &For, EditSet &Edits) {
   bool IsLeading = true;
@@ -55,6 +65,8 @@ static void removeItems(ArrayRef<Span> Items, ArrayRef<unsigned> Indices,
 void removeParameters(const Analysis &Facts, FunctionId F,
                       ArrayRef<unsigned> Indices, const BufferSet &For,
                       EditSet &Edits) {
+  if (mayCollideWithOverload(Facts.Prog, F, -int(Indices.size())))
+    return;
   for (const std::vector<Span> &Parameters :
        Facts.Prog.Symbols[Facts.Prog.Functions[F].Symbol].Declarations)
     removeItems(Parameters, Indices, For, Edits);

@@ -16,8 +16,12 @@ namespace memshift {
 /// parameters can change.
 bool canChangeSignature(const Analysis &Facts, FunctionId F);
 
-/// Takes the parameters at Indices out of all declarations and calls. The
-/// arguments must have no effects.
+/// Whether another overload of F accepts Change more arguments than F has
+/// parameters, so that a call to either might come to pick the other.
+bool mayCollideWithOverload(const Program &Prog, FunctionId F, int Change);
+
+/// Takes the parameters at Indices out of all declarations and calls, unless
+/// that may collide with an overload. The arguments must have no effects.
 void removeParameters(const Analysis &Facts, FunctionId F,
                       llvm::ArrayRef<unsigned> Indices, const BufferSet &For,
                       EditSet &Edits);
