@@ -49,6 +49,15 @@ void Prover::describe(const Polynomial &Goal) {
     if (!Left || !Right || !isNotNegative(*Right))
       return false;
     const bool Masks = Factor->Text == "&";
+    // In `(int)hash % w` the values have lost the cast, which may give a sign.
+    const bool GainsSign =
+        !Factor->has(Expr::IsUnsigned) &&
+        Left->anyFactor([&](const Expr *Part) {
+          return Part->K == Expr::Load && Part->has(Expr::IsUnsigned) &&
+                 Part->Size >= Factor->Size && !hasSign(Part);
+        });
+    if (GainsSign && Factor->Text == "%")
+      return false;
     if (!Masks && !(Factor->has(Expr::IsUnsigned) && Factor->Text == "%") &&
         !isNotNegative(*Left) && !IsPositiveQuotient(Factor))
       return false;

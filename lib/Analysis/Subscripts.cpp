@@ -30,13 +30,13 @@ std::optional<Polynomial> Subscripts::valueOf(const Polynomial &P,
   const Moment *Launched = launchOf(When);
   return P.rewrite([&](const Expr *Factor) {
     return Facts.Uses.pool().rewrite(
-        Facts.Worth.of(Factor, When), [&](const Expr *Part) -> const Expr * {
+        Worth.of(Factor, When), [&](const Expr *Part) -> const Expr * {
           const Coordinate Which = Coordinate::decode(Part->Value);
           if (Part->K != Expr::Thread || Which.K < Coordinate::BlockSize ||
               !Launched)
             return nullptr;
           const Launch &L = *Launched->At.Operation->as<Launch>();
-          const Expr *Size = Facts.Worth.of(
+          const Expr *Size = Worth.of(
               (Which.K == Coordinate::BlockSize ? L.Block : L.Grid)[Which.Axis],
               *Launched);
           return Polynomial::of(Size) ? Size : nullptr;
@@ -137,7 +137,7 @@ std::vector<Counter> Subscripts::countersOf(const Stmt &Loop) const {
 SmallVector<const Stmt *, 2> Subscripts::loopsAround(const Site &At) const {
   SmallVector<const Stmt *, 2> Loops;
   for (const Stmt *Inner = At.Statement;
-       const Stmt *Outer = Facts.Worth.parentOf(*Inner); Inner = Outer)
+       const Stmt *Outer = Worth.parentOf(*Inner); Inner = Outer)
     if (Outer->isLoop() && Inner == &Outer->Children[Stmt::Body])
       Loops.push_back(Outer);
   return Loops;
@@ -201,10 +201,10 @@ Subscripts::Pointer Subscripts::evaluate(const Expr *E, const Moment &When) {
     if (const auto Found = Derived.find(E->loadedVariable());
         Found != Derived.end())
       return Found->second;
-    const Displaced Value = displacementOf(Facts.Worth.of(E, When));
+    const Displaced Value = displacementOf(Worth.of(E, When));
     const BufferSet Fewer = Buffers & Facts.Pointers.buffers(Value.Base);
-    if (Facts.Worth.allocationOf(Value.Base) ? Value.Offset != Polynomial()
-                                             : !Facts.Worth.isAtStart(E))
+    if (Worth.allocationOf(Value.Base) ? Value.Offset != Polynomial()
+                                       : !Worth.isAtStart(E))
       fail(Buffers, When,
            "is reached through a pointer that may have moved from its start");
     return {Fewer.empty() ? Buffers : Fewer, Value.Base};
@@ -283,7 +283,7 @@ void Subscripts::call(const Moment &When) {
     for (const auto [Parameter, Argument] : zip(F.Parameters, Arguments))
       if (Argument.Last || Argument.Inside)
         Derived[Parameter] = Argument;
-    visitFunction(Callee, Facts.Worth.keep(When));
+    visitFunction(Callee, Worth.keep(When));
     if (const auto Returned = Derived.find(F.Result); Returned != Derived.end())
       Outer[Made.Result] = Returned->second;
     Derived = std::move(Outer);
@@ -386,7 +386,7 @@ void Subscripts::visitFunction(FunctionId F, const Moment *Caller) {
 void Subscripts::addLaunch(const Moment &When) {
   for (const FunctionId Kernel : Facts.Pointers.callees(*When.At.Operation)) {
     const Moment Start{{Kernel, &Facts.Prog.Functions[Kernel].Body},
-                       Facts.Worth.keep(When)};
+                       Worth.keep(When)};
     Known = {};
     Derived.clear();
     assumeOnPath(When);

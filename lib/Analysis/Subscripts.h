@@ -44,7 +44,8 @@ struct Counter {
 
 class Subscripts {
 public:
-  explicit Subscripts(Analysis &Facts) : Facts(Facts) {}
+  Subscripts(Analysis &Facts, SoundValues &Worth)
+      : Facts(Facts), Worth(Worth) {}
 
   void addLaunch(const Moment &When);
   /// P at When, with the launch's sizes filled in.
@@ -88,6 +89,7 @@ private:
             llvm::StringRef Reason);
 
   Analysis &Facts;
+  SoundValues &Worth;
   Prover Known;
   /// The variables that hold a pointer that has taken a step.
   std::map<VariableId, Pointer> Derived;

@@ -60,21 +60,27 @@ private:
 } // namespace
 
 std::optional<Reading> AccessWriter::read(const Subscript &Step) {
-  const int64_t Element =
-      Out.Arrays.Of.at((Step.Buffers & Out.Pitched).find_first()).Element;
   const std::optional<Polynomial> Width =
       Out.Arrays.widthOf(Step.Buffers, Step.Origin);
   const std::optional<Polynomial> Index =
       Polynomial::of(Step.Node->Operands[1]);
   const std::optional<Polynomial> Start =
       Step.Previous ? Readings[Step.Previous].Column : Polynomial();
-  if (Step.Node->has(Expr::IsArray) && Index && !Step.Previous && Width &&
-      *Width * Element == Step.Node->Value)
+  if (Index && Width &&
+      !Out.Arrays.Builds.affectsSubscript(Step.When.At.In,
+                                          Step.Node->Where.Range) &&
+      all_of(membersOf(Step.Buffers & Out.Pitched), [&](BufferId Buffer) {
+        return Out.Arrays.stepsWholeRows(Step, Buffer);
+      }))
     return Reading{Form::Proved, {*Index, 0, *Width}, 0};
   if (any_of(membersOf(Step.Buffers & Out.Pitched), [&](BufferId Buffer) {
         return Out.Arrays.Of.at(Buffer).Element != Step.Node->Value;
       }))
     return std::nullopt;
+
+  if (Out.Arrays.Builds.affectsSubscript(Step.When.At.In,
+                                         Step.Node->Where.Range))
+    return Step.Previous ? std::nullopt : std::optional(Reading());
 
   std::vector<Split> Ways =
       Width ? Out.Arrays.splits(Step, *Width) : std::vector<Split>();

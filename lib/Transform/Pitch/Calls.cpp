@@ -1,4 +1,4 @@
-//===- Calls.cpp - Allocations, copies and fills in 2D --------------------===//
+//===- Calls.cpp - Copies and fills in 2D ---------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -6,7 +6,6 @@
 
 #include "Analysis/Naming.h"
 #include "Api/Api.h"
-#include "Transform/CallForm.h"
 #include "Transform/Pitch/Draft.h"
 #include "Transform/RuntimeText.h"
 
@@ -29,7 +28,7 @@ struct CopyText {
 
 } // namespace
 
-static bool isSpelledAlike(const CallText &Text) {
+bool isSpelledAlike(const CallText &Text) {
   return Text.Callee && all_of(Text.Arguments, [&](const Spelling &Argument) {
            return Argument && Argument.In == Text.Callee.In;
          });
@@ -43,7 +42,7 @@ static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
                                              const Moment &When) {
   Analysis &Facts = Out.Arrays.Facts;
   const std::optional<Polynomial> Bytes = displacementOf(Pointer).Offset;
-  const auto Value = Bytes ? Facts.Worth.of(*Bytes, When) : std::nullopt;
+  const auto Value = Bytes ? Out.Arrays.Worth.of(*Bytes, When) : std::nullopt;
   const Polynomial RowBytes = Width * Element;
   if (!Value || RowBytes == 0 || rowsOf(*Value, RowBytes) * RowBytes != Value)
     return std::nullopt;
@@ -51,7 +50,7 @@ static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
   Bytes->anyFactor([&](const Expr *Factor) {
     const Polynomial Stride = *Polynomial::of(Factor) * Element;
     const Polynomial Row = rowsOf(*Bytes, Stride);
-    if (Row * Stride == Bytes && Facts.Worth.of(Stride, When) == RowBytes)
+    if (Row * Stride == Bytes && Out.Arrays.Worth.of(Stride, When) == RowBytes)
       Text = Namer(Facts, When.At.In, When.At.Operation->Loc).integer(Row);
     return Text.has_value();
   });
@@ -71,12 +70,15 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
            "by a macro";
   const Shape &Array = Out.Arrays.Of.at(For.find_first());
   const std::optional<Polynomial> Bytes =
-      Polynomial::of(Facts.Worth.of(Copy.Bytes, When));
-  CopyText Text{.IsOneElement =
-                    Bytes && Bytes->literal().value_or(Array.Element + 1) <=
-                                 Array.Element};
+      Polynomial::of(Out.Arrays.Worth.of(Copy.Bytes, When));
+  const bool IsModelled =
+      !Out.Arrays.Builds.affectsSize(Copy.Text.Arguments[2].Range);
+  CopyText Text{.IsOneElement = IsModelled && Bytes &&
+                                Bytes->literal().value_or(Array.Element + 1) <=
+                                    Array.Element};
   SmallVector<std::optional<Polynomial>, 2> Widths;
-  for (const auto [End, FirstRow] : zip(Copy.Operands, Text.FirstRows)) {
+  for (const auto [End, Argument, FirstRow] :
+       zip(Copy.Operands, Copy.Text.Arguments, Text.FirstRows)) {
     const BufferSet Buffers = Facts.Pointers.buffers(End.Pointer);
     if (!Buffers.intersects(Out.Pitched))
       continue;
@@ -87,25 +89,33 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
                 [&](const Expr *Some) { return Facts.Worth.isAtStart(Some); }))
       return "is copied here through a pointer that may have moved from its "
              "start";
-    const Expr *Origin = Facts.Worth.of(basesOf(End.Pointer).front(), When);
+    const Expr *Origin =
+        Out.Arrays.Worth.of(basesOf(End.Pointer).front(), When);
     const std::optional<Polynomial> &Width = Widths.emplace_back(
-        Out.Arrays.widthOf(Facts.Worth.allocationOf(Origin)
+        Out.Arrays.widthOf(Out.Arrays.Worth.allocationOf(Origin)
                                ? Buffers & Facts.Pointers.buffers(Origin)
                                : Buffers,
                            Origin));
     if (Text.IsOneElement || Facts.Worth.isAtStart(End.Pointer))
       continue;
     const std::optional<std::string> Row =
-        Width ? firstRowOf(Out, End.Pointer, *Width, Array.Element, When)
-              : std::nullopt;
+        Width && !Out.Arrays.Builds.affectsSize(Argument.Range)
+            ? firstRowOf(Out, End.Pointer, *Width, Array.Element, When)
+            : std::nullopt;
     if (!Row)
       return "is copied here from an offset that is not known to start a row";
     FirstRow = *Row;
   }
   if (Text.IsOneElement)
     return Text;
-  if (Widths.size() == 2 && (!Widths[0] || Widths[0] != Widths[1]))
+  const bool HasOneElementSize = all_of(membersOf(For), [&](BufferId Buffer) {
+    return Out.Arrays.Of.at(Buffer).Element == Array.Element;
+  });
+  if (Widths.size() == 2 &&
+      (!Widths[0] || Widths[0] != Widths[1] || !HasOneElementSize))
     return "is copied here between arrays that are not known to have one width";
+  if (!IsModelled || !HasOneElementSize)
+    return Text;
 
   // The copy's own size, or else the allocation's, may show its rows.
   auto Ways = Out.Arrays.factorings(Copy.Bytes, Array.Element, When);
@@ -119,13 +129,13 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
     const std::optional<std::string> Columns = Names.integer(Width);
     const std::optional<std::string> Rows = Names.integer(Height);
     if (!Columns || !Widths.front() ||
-        Facts.Worth.of(Width, When) != Widths.front())
+        Out.Arrays.Worth.of(Width, When) != Widths.front())
       continue;
     Out.noteNames(Width);
     if (Text.Width.empty())
       Text.Width = *Columns;
     if (Rows && Bytes &&
-        Facts.Worth.of(Width * Height * Array.Element, When) == Bytes) {
+        Out.Arrays.Worth.of(Width * Height * Array.Element, When) == Bytes) {
       Out.noteNames(Height);
       Text.Rows = *Rows;
       Text.Width = *Columns;
@@ -151,7 +161,8 @@ static void writeStart(Draft &Out, const Site &At, const Expr *Pointer,
   const std::optional<std::string> Array = Names.pointer(Base);
   const std::optional<std::string> Flat =
       Index ? Names.integer(*Index) : std::nullopt;
-  if (!Array || (Row.empty() && (!Flat || !Out.HasRuntime)))
+  if (!Array || (Row.empty() && (!Flat || !Out.HasRuntime)) ||
+      Out.Arrays.Builds.affectsSize(Argument.Range))
     return Out.fail(For, At,
                     "is copied here from an offset that needs the runtime or "
                     "cannot be restated");
@@ -187,19 +198,22 @@ static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
   const Expr *Pointer = Copy.Operands[Index].Pointer;
   const std::optional<std::string> Array =
       Namer(Facts, At.In, At.Operation->Loc).pointer(basesOf(Pointer).front());
-  const int64_t Element = Out.Arrays.Of.at(For.find_first()).Element;
   if (Text.Rows.empty() && !Out.HasRuntime)
     return Out.fail(For, At,
                     "is copied here in a size that is not seen to be whole "
                     "rows, so it needs the runtime");
-  const std::string Width =
-      Text.Width.empty()
-          ? Out.Beside.of(Pointer, At, Shadowed::Width, Arguments[Index])
-          : Text.Width;
+  auto Shadow = [&](Shadowed What) {
+    return Out.Beside.of(Pointer, At, What, Arguments[Index]);
+  };
+  const bool IsTyped = Array && all_of(membersOf(For), [&](BufferId Buffer) {
+                         return int64_t(basesOf(Pointer).front()->Size) ==
+                                Out.Arrays.Of.at(Buffer).Element;
+                       });
   const std::string RowBytes =
-      Array && int64_t(basesOf(Pointer).front()->Size) == Element
-          ? inBytes(Width, *Array)
-          : '(' + Width + ") * " + std::to_string(Element);
+      IsTyped
+          ? inBytes(Text.Width.empty() ? Shadow(Shadowed::Width) : Text.Width,
+                    *Array)
+          : Shadow(Shadowed::RowBytes);
   for (const auto [End, Argument] : zip(Copy.Operands, Arguments))
     Out.Edits.wrap(
         Argument.Range, "",
@@ -276,81 +290,6 @@ void writeCopies(Draft &Out) {
                  "shares this copy with memory that stays dense");
       else
         writeCopy(Out, At, Entry.Text, Entry.For);
-}
-
-void writeAllocations(Draft &Out) {
-  Analysis &Facts = Out.Arrays.Facts;
-  const Program &Prog = Facts.Prog;
-  std::map<BufferId, std::string> Pitches;
-  for (const BufferId Buffer : Out.Pitched) {
-    const Site &At = Facts.Allocations.at(Buffer);
-    Pitches[Buffer] = Out.Beside.of(
-        Facts.Uses.pool().loadPointer(At.Operation->as<Allocate>()->Target), At,
-        Shadowed::Pitch);
-  }
-  Out.Beside.finish();
-  for (const auto &[Buffer, Pitch] : Pitches) {
-    const Site &At = Facts.Allocations.at(Buffer);
-    const Allocate &Made = *At.Operation->as<Allocate>();
-    const Shape &Array = Out.Arrays.Of.at(Buffer);
-    const BufferSet For = setOf(Buffer);
-    Namer Names(Facts, At.In, At.Operation->Loc);
-    const Expr *Pointer = Facts.Uses.pool().loadPointer(Made.Target);
-    const std::optional<std::string> Name = Names.pointer(Pointer);
-    const std::optional<std::string> Width =
-        Array.Width ? Names.integer(*Array.Width) : Array.Stated;
-    std::optional<std::string> Height =
-        Array.Height ? Names.integer(*Array.Height) : "";
-    if (!Name || !Width || !Height || !isSpelledAlike(Made.Text) ||
-        !Made.Text.IsPure) {
-      Out.fail(
-          For, At,
-          "is allocated by a call that cannot be given its width and height");
-      continue;
-    }
-    const Span Size = Made.Text.Arguments[1].Range;
-    const std::string RowBytes =
-        inBytes(*Width, std::string(Made.Dimensions, '*') + *Name);
-    if (Array.Width) {
-      Out.noteNames(*Array.Width);
-      Out.noteNames(*Array.Height);
-      Out.Edits.noteDropped(Size, For);
-    } else {
-      Height = '(' + asOperand(Prog.text(Size)) + " + " + RowBytes +
-               " - 1) / (" + RowBytes + ')';
-    }
-    const bool IsVolume =
-        Array.Slices && Out.HasRuntime && !Prog.Functions[At.In].IsC;
-    // Each factor has been named as a part of the height.
-    if (IsVolume)
-      Height = *Names.integer(Array.Slices->first) + ", " +
-               *Names.integer(Array.Slices->second);
-    Out.Edits.replace(Made.Text.Callee.Range,
-                      IsVolume ? Out.runtime("malloc3D", At, For)
-                               : api::spell(Made.Text.From, "MallocPitch"),
-                      For);
-    Out.Edits.replace(Size,
-                      (Pitch.starts_with("*") ? Pitch.substr(1) : '&' + Pitch) +
-                          ", " + RowBytes + ", " + *Height,
-                      For);
-    // HIP has no form for a typed pointer before 6.3.
-    const Span Result = Made.Text.Arguments[0].Range;
-    if (Made.Text.From == Vendor::Hip && !IsVolume &&
-        !Prog.text(Result).contains("void"))
-      Out.Edits.wrap(Result, "(void **)", "", For);
-    if (!Out.Beside.has(Made.Target, Shadowed::Width))
-      continue;
-    const CallForm Form = formOf(Facts, At, Made.Text);
-    if (!Form.Statement || Form.K == CallForm::Nested)
-      Out.fail(For, At,
-               "is allocated in a statement beside which its width cannot be "
-               "stored");
-    else
-      Out.Edits.insertBefore(*Form.Statement,
-                             Out.Beside.of(Pointer, At, Shadowed::Width) +
-                                 " = " + *Width + ';',
-                             For);
-  }
 }
 
 } // namespace memshift::pitch

@@ -37,7 +37,11 @@ struct Draft {
 void writeAccesses(Draft &Out);
 
 // Calls.cpp
+/// Whether the callee and all arguments can be edited in one place.
+bool isSpelledAlike(const CallText &Text);
 void writeCopies(Draft &Out);
+
+// Allocations.cpp
 /// Comes last, and finishes the shadows.
 void writeAllocations(Draft &Out);
 

@@ -78,10 +78,7 @@ void Converter::obstruct(const BufferSet &Buffers, const Cause &Why) {
 
 void Converter::skipShortRows() {
   for (const BufferId Buffer : BufferSet(Pitched)) {
-    const std::optional<Polynomial> Width =
-        Arrays.widthOf(setOf(Buffer), nullptr);
-    const int64_t Bytes =
-        Width ? Width->literal().value_or(0) * Arrays.Of.at(Buffer).Element : 0;
+    const int64_t Bytes = Arrays.rowBytesInThisBuild(Buffer).value_or(0);
     const auto Pitch = int64_t(alignTo(Bytes, PitchAlignment));
     if (Bytes <= 0 || 4 * (Pitch - Bytes) <= Pitch)
       continue;

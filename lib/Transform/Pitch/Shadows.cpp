@@ -105,8 +105,9 @@ std::string Shadows::suffixOf(VariableId Holder, Shadowed What) const {
   const StringRef Name = unqualified(Prog.Variables[Holder].Name);
   const bool IsCamel =
       !Name.contains('_') && Name.lower() != Name && Name.upper() != Name;
-  std::string Suffix = What == Shadowed::Pitch ? (IsCamel ? "Pitch" : "_pitch")
-                                               : (IsCamel ? "Width" : "_width");
+  static constexpr StringLiteral Suffixes[][2] = {
+      {"_pitch", "Pitch"}, {"_width", "Width"}, {"_row_bytes", "RowBytes"}};
+  std::string Suffix = Suffixes[size_t(What)][IsCamel].str();
   // Two underscores in a row are reserved.
   if (Name.ends_with("_"))
     Suffix = Suffix.substr(1) + '_';

@@ -20,7 +20,13 @@ namespace memshift::pitch {
 
 using Failures = std::vector<std::pair<BufferSet, Cause>>;
 
-enum class Shadowed : uint8_t { Pitch, Width };
+enum class Shadowed : uint8_t {
+  Pitch,
+  /// In elements.
+  Width,
+  /// For a copy through a pointer of another type, such as `void *`.
+  RowBytes,
+};
 
 class Shadows {
 public:

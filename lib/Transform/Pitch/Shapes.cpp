@@ -8,6 +8,8 @@
 #include "Analysis/Naming.h"
 #include "Analysis/Runs.h"
 #include "Edit/Layout.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -29,17 +31,33 @@ static std::multiset<std::string> factorsIn(std::string Text) {
   return Found;
 }
 
+/// Worth tells calls apart by the addresses of its own copies of them.
+Moment Shapes::adopt(const Moment &When) {
+  return {When.At, When.Caller ? Worth.keep(adopt(*When.Caller)) : nullptr};
+}
+
 Shapes::Shapes(Analysis &Facts)
-    : Facts(Facts), Steps(Facts),
+    : Facts(Facts), Worth(Facts.Prog, Facts.Pointers, Facts.Changed,
+                          /*ModelsWrapping=*/false),
+      Builds(Facts.Prog), Steps(Facts, Worth),
       Named(Facts.Prog, Facts.Pointers, Facts.Changed, /*KeepsNames=*/true) {
   Effect Uses(Facts, [&](const Op &O) {
     return !O.as<Call>() &&
            !buffersOtherThan(Facts.Uses.of(O), Use::Touch).empty();
   });
+  auto Skip = [&](const Site &At) {
+    Failures.push_back(
+        {buffersOtherThan(Facts.Uses.of(*At.Operation), Use::Touch),
+         {Facts.Pointers.locate(At),
+          "is used in a call that cannot be followed"}});
+  };
+  DenseSet<const Op *> Visited;
   forEachMoment(
       Facts, Uses,
-      [&](const Moment &When) {
+      [&](const Moment &Found) {
+        const Moment When = adopt(Found);
         const Op &O = *When.At.Operation;
+        Visited.insert(&O);
         if (const auto *Made = O.as<Allocate>())
           Allocated[Made->Object].push_back(When);
         else if (O.as<Launch>())
@@ -47,12 +65,12 @@ Shapes::Shapes(Analysis &Facts)
         else if (!O.as<Free>())
           HostUses.push_back(When);
       },
-      [&](const Site &At) {
-        Failures.push_back(
-            {buffersOtherThan(Facts.Uses.of(*At.Operation), Use::Touch),
-             {Facts.Pointers.locate(At),
-              "is used in a call that cannot be followed"}});
-      });
+      Skip);
+  // A copy or a launch that the walk has missed would stay flat.
+  for (const Site &At : Facts.Sites)
+    if (At.Operation->stream() && !Visited.contains(At.Operation) &&
+        Uses.isIn(*At.Operation))
+      Skip(At);
   append_range(Failures, Steps.Failures);
   for (const BufferId Buffer : make_first_range(Allocated))
     if (Facts.Prog.Variables[Buffer].Space == Memory::Device)
@@ -102,7 +120,7 @@ void Shapes::factorsOf(const Expr *E, const Moment &When,
                        return keyOf(Factor) == keyOf(E);
                      });
   if (Opens && Into.size() < MaxFactors &&
-      Facts.Worth.of(*Own, When) == Facts.Worth.of(*Theirs, When))
+      Worth.of(*Own, When) == Worth.of(*Theirs, When))
     return factorsOf(Defined, When, Into);
   Into.push_back(E);
 }
@@ -113,13 +131,16 @@ Shapes::factorings(const Expr *Bytes, int64_t Element, const Moment &When) {
   factorsOf(Bytes, When, Factors);
   std::vector<Polynomial> Parts;
   int64_t Literal = 1;
-  for (const Expr *Factor : Factors)
-    if (Factor->K == Expr::Literal)
-      Literal *= Factor->Value;
-    else if (const std::optional<Polynomial> Part = Polynomial::of(Factor))
-      Parts.push_back(*Part);
-    else
+  for (const Expr *Factor : Factors) {
+    const std::optional<Polynomial> Part = Polynomial::of(Factor);
+    // The size of another type would be written out as a number.
+    if (!Part || (Factor->has(Expr::IsSize) && Factor->Value != Element))
       return {};
+    if (Factor->K != Expr::Literal)
+      Parts.push_back(*Part);
+    else if (MulOverflow(Literal, Factor->Value, Literal) != 0)
+      return {};
+  }
   if (Literal % Element != 0 || Parts.size() > MaxFactors)
     return {};
   // A number may be the width, the height, or the channels of a pixel.
@@ -144,7 +165,7 @@ Shapes::factorings(const Expr *Bytes, int64_t Element, const Moment &When) {
 
 /// Whether Factor may differ from thread to thread, or from turn to turn.
 bool Shapes::varies(const Expr *Factor, const Moment &When) {
-  return anyPart(Facts.Worth.of(Factor, When), [&](const Expr *Part) {
+  return anyPart(Worth.of(Factor, When), [&](const Expr *Part) {
     if (Part->K == Expr::Thread)
       return Coordinate::decode(Part->Value).K <= Coordinate::BlockIndex;
     const VariableId Var =
@@ -350,7 +371,7 @@ bool Shapes::isEqualByChance(const Polynomial &Stride, const Subscript &Step) {
 
 std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
                                           const Expr *Origin) const {
-  const Moment *Exact = Origin ? Facts.Worth.allocationOf(Origin) : nullptr;
+  const Moment *Exact = Origin ? Worth.allocationOf(Origin) : nullptr;
   std::optional<Polynomial> Found;
   for (const BufferId Buffer : Buffers) {
     const std::optional<Polynomial> Spelled =
@@ -359,17 +380,38 @@ std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
       return std::nullopt;
     for (const Moment &When :
          Exact ? ArrayRef(*Exact) : ArrayRef(Allocated.at(Buffer))) {
-      const std::optional<Polynomial> Value = Facts.Worth.of(*Spelled, When);
+      const std::optional<Polynomial> Value = Worth.of(*Spelled, When);
       // A block from an earlier turn of a loop may have had another value.
       if (!Value || (Found && Found != Value) ||
           (!Exact && Value->anyFactor([&](const Expr *Factor) {
-            return Facts.Worth.isOfOneTurn(Factor);
+            return Worth.isOfOneTurn(Factor);
           })))
         return std::nullopt;
       Found = Value;
     }
   }
   return Found;
+}
+
+std::optional<int64_t> Shapes::rowBytesInThisBuild(BufferId Buffer) const {
+  const Shape &Array = Of.at(Buffer);
+  std::optional<int64_t> Found;
+  for (const Moment &When : Allocated.at(Buffer)) {
+    const std::optional<Polynomial> Bytes =
+        Array.Width ? Facts.Worth.of(*Array.Width * Array.Element, When)
+                    : std::nullopt;
+    if (!Bytes || !Bytes->literal() || (Found && Found != Bytes->literal()))
+      return std::nullopt;
+    Found = Bytes->literal();
+  }
+  return Found;
+}
+
+bool Shapes::stepsWholeRows(const Subscript &Step, BufferId Buffer) const {
+  const std::optional<Polynomial> Width = widthOf(setOf(Buffer), Step.Origin);
+  return Step.Node->has(Expr::IsArray) && !Step.Previous && Width &&
+         rowBytesInThisBuild(Buffer) == Step.Node->Value &&
+         Builds.variesAlike(*Width, Step.Node->base()->loadedVariable());
 }
 
 /// The text of `// memshift: width=TEXT`, on the allocation's line or the one
@@ -397,7 +439,7 @@ void Shapes::findSlices(Shape &Array, ArrayRef<const Subscript *> Own,
   const Expr *Bytes = When.At.Operation->as<Allocate>()->Bytes;
   for (const auto &[Area, Depth] : factorings(Bytes, Array.Element, When)) {
     const Polynomial Rows = rowsOf(Area, *Array.Width);
-    const std::optional<Polynomial> Value = Facts.Worth.of(Area, When);
+    const std::optional<Polynomial> Value = Worth.of(Area, When);
     auto StepsSlices = [&](const Subscript *Step) {
       return any_of(stridesOf(*Step), [&](const Polynomial &Stride) {
         return Steps.valueOf(Stride, Step->When) == Value;
@@ -459,10 +501,14 @@ void Shapes::infer(BufferId Buffer) {
       const std::optional<Polynomial> Value =
           widthOf(setOf(Buffer), Step->Origin);
       std::vector<Polynomial> Strides = stridesOf(*Step);
-      if (Step->Node->has(Expr::IsArray))
-        Strides = {Step->Node->Value / Best.Element};
+      if (Step->Node->has(Expr::IsArray)) {
+        Strides.clear();
+        if (rowBytesInThisBuild(Buffer) == Step->Node->Value)
+          Strides.push_back(Step->Node->Value / Best.Element);
+      }
       erase_if(Strides, [&](const Polynomial &Stride) {
-        return !Value || Steps.valueOf(Stride, Step->When) != Value;
+        return !Value || (!Step->Node->has(Expr::IsArray) &&
+                          Steps.valueOf(Stride, Step->When) != Value);
       });
       std::get<0>(Score) += !Strides.empty();
       std::get<1>(Score) += any_of(Strides, [&](const Polynomial &Stride) {

@@ -13,6 +13,7 @@
 #define MEMSHIFT_TRANSFORM_PITCH_SHAPES_H
 
 #include "Analysis/Subscripts.h"
+#include "Transform/Pitch/BuildDependence.h"
 
 namespace memshift::pitch {
 
@@ -51,6 +52,11 @@ public:
   /// it is the same for all.
   std::optional<Polynomial> widthOf(const BufferSet &Buffers,
                                     const Expr *Origin) const;
+  /// The bytes in a row with the given flags, if the program's text fixes them.
+  std::optional<int64_t> rowBytesInThisBuild(BufferId Buffer) const;
+  /// Whether Step is `m[y]` in an array of arrays whose rows are those of its
+  /// buffers, in every build.
+  bool stepsWholeRows(const Subscript &Step, BufferId Buffer) const;
 
   /// The ways to read Step by rows of that width, the likeliest first.
   std::vector<Split> splits(const Subscript &Step, const Polynomial &Width);
@@ -58,6 +64,8 @@ public:
   bool isNamedAlike(const Polynomial &P, const Moment &When, BufferId Buffer);
 
   Analysis &Facts;
+  mutable SoundValues Worth;
+  const BuildDependence Builds;
   Subscripts Steps;
   std::map<BufferId, Shape> Of;
   /// The copies, fills and library calls, in each context.
@@ -70,6 +78,7 @@ public:
   std::vector<std::pair<BufferSet, Cause>> Failures;
 
 private:
+  Moment adopt(const Moment &When);
   void infer(BufferId Buffer);
   void findSlices(Shape &Array, llvm::ArrayRef<const Subscript *> Own,
                   const Moment &When);

@@ -250,16 +250,63 @@ MEMSHIFT_ACCESSOR Element &at(Element *FirstRow, size_t PitchInBytes,
                                  detail::wholeRows(+ColumnNumber, RowLength));
 }
 
+namespace detail {
+/// Calls Pad, unless padding would waste over a quarter of the memory and over
+/// 16 MiB. If Pad is not called or fails, the rows stay dense, so an array that
+/// cudaMalloc could give is always given.
+template <class Element, class Padder>
+MemshiftStatus padIfItFits(Element **FirstRow, size_t *PitchInBytes,
+                           size_t RowBytes, size_t AllBytes, Padder Pad) {
+  const size_t RowCount =
+      AllBytes != 0 && RowBytes != 0 ? ((AllBytes - 1) / RowBytes) + 1 : 0;
+  const size_t PaddingBytes = (0 - RowBytes) % 512;
+  void *NewBlock = nullptr;
+  MemshiftStatus Outcome = MEMSHIFT_API(ErrorNotSupported);
+  if (RowCount != 0 && (PaddingBytes <= RowBytes / 3 ||
+                        PaddingBytes <= (size_t(16) << 20) / RowCount)) {
+    const bool HadError =
+        MEMSHIFT_API(PeekAtLastError)() != MEMSHIFT_API(Success);
+    Outcome = Pad(&NewBlock, RowCount);
+    if (Outcome != MEMSHIFT_API(Success) && !HadError)
+      static_cast<void>(MEMSHIFT_API(GetLastError)());
+  }
+  if (Outcome != MEMSHIFT_API(Success)) {
+    *PitchInBytes = RowBytes;
+    Outcome = MEMSHIFT_API(Malloc)(&NewBlock, AllBytes);
+  }
+  // The 2D copies would fail too, and the program may not test their status.
+  if (Outcome == MEMSHIFT_API(Success) && RowCount != 0)
+    narrowed(*PitchInBytes);
+  *FirstRow = static_cast<Element *>(NewBlock);
+  return Outcome;
+}
+} // namespace detail
+
+/// cudaMallocPitch, with a total in place of a height.
+template <class Element>
+MemshiftStatus mallocPitched(Element **FirstRow, size_t *PitchInBytes,
+                             size_t RowBytes, size_t AllBytes) {
+  return detail::padIfItFits(FirstRow, PitchInBytes, RowBytes, AllBytes,
+                             [=](void **NewBlock, size_t RowCount) {
+                               return MEMSHIFT_API(MallocPitch)(
+                                   NewBlock, PitchInBytes, RowBytes, RowCount);
+                             });
+}
+
 /// cudaMalloc3D, with its results where cudaMallocPitch puts them.
 template <class Element>
 MemshiftStatus malloc3D(Element **FirstRow, size_t *PitchInBytes,
                         size_t RowBytes, size_t SliceRows, size_t SliceCount) {
-  MEMSHIFT_API(PitchedPtr) NewVolume = {};
-  const MemshiftStatus Outcome =
-      MEMSHIFT_API(Malloc3D)(&NewVolume, {RowBytes, SliceRows, SliceCount});
-  *FirstRow = static_cast<Element *>(NewVolume.ptr);
-  *PitchInBytes = NewVolume.pitch;
-  return Outcome;
+  return detail::padIfItFits(
+      FirstRow, PitchInBytes, RowBytes, RowBytes * SliceRows * SliceCount,
+      [=](void **NewBlock, size_t) {
+        MEMSHIFT_API(PitchedPtr) NewVolume = {};
+        const MemshiftStatus Outcome = MEMSHIFT_API(Malloc3D)(
+            &NewVolume, {RowBytes, SliceRows, SliceCount});
+        *NewBlock = NewVolume.ptr;
+        *PitchInBytes = NewVolume.pitch;
+        return Outcome;
+      });
 }
 
 namespace detail {
