@@ -353,12 +353,7 @@ bool NameWriter::unify(const Merge &M, VariableId First) {
   const Variable &Kept = Prog.Variables[First];
   if (M.Allocated == M.Pair->Device && Kept.Kind == Variable::Local &&
       V.Kind == Variable::Local && !Kept.IsReassigned &&
-      canRename(First, Second) &&
-      count_if(Prog.Variables, [&](const Variable &Other) {
-        return Other.Name == V.Name &&
-               (Other.Owner == NoId ? !Other.isAutomatic()
-                                    : Other.Owner == V.Owner);
-      }) == 1) {
+      canRename(First, Second) && canTakeName(Prog, First, Second)) {
     Renamed.erase(Second);
     Renamed[First] = {V.Name, M.buffers()};
     Edits.replace({Kept.Loc.File, Kept.Loc.Offset,
@@ -414,8 +409,9 @@ void NameWriter::unifyParameters() {
         if (holdsOnly(First, M.Pair->Host) && canRename(Second, First) &&
             isNeverNull(First) && isSetOnlyBy(First, nullptr) &&
             isSetOnlyBy(Second, nullptr) &&
-            canChangeSignature(Facts, V.Owner) && !Needed.contains(Second) &&
-            all_of(V.Reads, [&](Location Read) {
+            canChangeSignature(Facts, V.Owner) &&
+            !mayCollideWithOverload(Prog, V.Owner, -1) &&
+            !Needed.contains(Second) && all_of(V.Reads, [&](Location Read) {
               return Namer(Facts, V.Owner, Read).canName(First);
             })) {
           Renamed[Second] = {Prog.Variables[First].Name, M.buffers()};
@@ -494,7 +490,10 @@ void NameWriter::run() {
       if (!Edits.droppedFor(Read))
         Edits.replace({Read.File, Read.Offset,
                        unsigned(Read.Offset + unqualified(V.Name).size())},
-                      New.To, New.For);
+                      V.Kind == Variable::Member
+                          ? fieldInPlaceOf(Facts, Read, New.To)
+                          : New.To,
+                      New.For);
   }
   removeUnusedVariables(Facts, Edits, Needed);
 }
