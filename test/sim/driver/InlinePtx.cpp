@@ -127,6 +127,12 @@ Value *PtxInstruction::lower() {
     return lowerMemory();
   if (Opcode == "shf" && Call.arg_size() == 3)
     return lowerFunnelShift();
+  if (Opcode == "mul" && has("wide") && Call.arg_size() == 2) {
+    const bool IsSigned = Parts.back().starts_with("s");
+    return Builder.CreateMul(
+        Builder.CreateIntCast(input(0), Call.getType(), IsSigned),
+        Builder.CreateIntCast(input(1), Call.getType(), IsSigned));
+  }
   if (Opcode == "cvt" && Call.arg_size() == 1)
     return lowerConversion();
   return nullptr;
