@@ -2,14 +2,15 @@
 //
 // RUN: rm -rf %t && mkdir -p %t && cp %s %S/Inputs/Grid.h %t && cd %t
 // DEFINE: %{other} = -DSHIFT=9 -DBACK=-4 -DHEAD=170 -DREAL=double -DSIDE=131 \
-// DEFINE:   '-DAT(y,x)=((x)*h+(y))'
+// DEFINE:   -include %t/columns.h
+// RUN: echo '#define AT(y, x) ((x) * h + (y))' > columns.h
 // RUN: %sim builds.cu %{other} -o before && ./before > before.txt
 // RUN: %memshift pitch -i builds.cu 2>&1 | FileCheck %s --check-prefix=SUMMARY
 // RUN: grep -v '^ *//' builds.cu | FileCheck %s
 // RUN: %sim builds.cu %{other} -I%runtime_include -o after
 // RUN: ./after | diff before.txt -
 
-// SUMMARY: 7 buffers converted
+// SUMMARY: 7 buffers pitched (4 proved, 3 checked)
 
 #include "Grid.h"
 

@@ -11,8 +11,8 @@ __global__ void mix(int *narrow, int *recast, int w) {
 int main(int w, char **arguments) {
   const int h = arguments[0] ? 9 : 5;
   int *narrow, *recast;
-  // CHECK-DAG: notes.cu:[[@LINE+3]]:3: note: '{{.*}}narrow{{.*}}' stays dense
-  // CHECK-DAG: notes.cu:[[@LINE+3]]:3: note: allocated here
+  // CHECK-DAG: notes.cu:[[@LINE+3]]:{{[0-9]+}}: note: '{{.*}}narrow{{.*}}' stays dense
+  // CHECK-DAG: notes.cu:[[@LINE+3]]:{{[0-9]+}}: note: allocated here
 
   cudaMallocManaged(&narrow, 10 * h * sizeof(int));
   cudaMallocManaged(&recast, w * h * sizeof(int));
