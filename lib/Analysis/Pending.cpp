@@ -77,7 +77,7 @@ private:
   void transfer(const Site &At, Busy &Now) override;
   void arrive(const Stmt &S, Busy &Now) override;
   void expire(Busy &Now, ValueFilter IsRenewed) override;
-  void after(const Stmt &S, Busy &Now) override;
+  void depart(const Stmt &S, Busy &Now) override;
   bool matters(const Stmt &Loop) override {
     return Orders.in(Loop) || !touched(Facts.Uses.all(Loop)).empty();
   }
@@ -362,7 +362,7 @@ void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
   });
 }
 
-void WaitPlacer::after(const Stmt &S, Busy &Now) {
+void WaitPlacer::depart(const Stmt &S, Busy &Now) {
   if (Followed.contains(&S))
     waitFor(DefaultQueue.str(), Now);
 }

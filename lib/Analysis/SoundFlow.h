@@ -8,6 +8,8 @@
 #define MEMSHIFT_ANALYSIS_SOUNDFLOW_H
 
 #include "Analysis/CallFlow.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace memshift {
 
@@ -21,7 +23,11 @@ protected:
   using ValueFilter = llvm::function_ref<bool(const Expr *)>;
 
   SoundFlow(Analysis &Facts, SoundValues &Proven)
-      : CallFlow<State, Precision::Sound>(Facts, Proven) {}
+      : CallFlow<State, Precision::Sound>(Facts, Proven) {
+    for (const Site &At : llvm::make_second_range(Facts.Allocations))
+      for (const Stmt *S = At.Statement; S; S = Proven.parentOf(*S))
+        Guards.insert(macroOf(*S));
+  }
 
   /// Whether to run the callees of a call, and not take it as one operation.
   virtual bool follows(const Op &Call, const State &Now) = 0;
@@ -30,9 +36,17 @@ protected:
   virtual void giveUp(const Site &At, State &Now) = 0;
   virtual void transfer(const Site &At, State &Now) = 0;
   virtual void arrive(const Stmt &, State &) {}
+  virtual void depart(const Stmt &, State &) {}
   /// Forgets the value numbers that IsRenewed accepts. A loop is starting a
   /// turn, in which the same numbers will stand for other values.
   virtual void expire(State &, ValueFilter /*IsRenewed*/) {}
+
+  /// Whether S is the call of a macro that another build may define to do
+  /// nothing, as `DEBUG_ONLY(copy)`. One that wraps an allocation never does.
+  bool isOptional(const Stmt &S) const {
+    const llvm::StringRef Macro = macroOf(S);
+    return this->Prog.isConfigurable(Macro) && !Guards.contains(Macro);
+  }
 
   /// Runs the initializers from Start, and each main after them. ForOthers
   /// makes the entry of every other root from that state, and Done sees its
@@ -53,6 +67,14 @@ protected:
   }
 
 private:
+  llvm::StringRef macroOf(const Stmt &S) const {
+    if (!S.IsMacro || !S.Text)
+      return "";
+    return this->Prog.text(S.Text.Range).take_while([](char C) {
+      return llvm::isAlnum(C) || C == '_';
+    });
+  }
+
   /// A call of such a function is a host access like any other, so it is for
   /// whoever writes that call to order it.
   bool touchesOnlyArguments(FunctionId F) const {
@@ -87,7 +109,19 @@ private:
         return this->Worth.isMadeIn(Value, *Region);
       });
     arrive(S, Now);
+    if (isOptional(S))
+      Bypassing.insert_or_assign(&S, Now);
   }
+
+  void after(const Stmt &S, State &Now) final {
+    if (const auto Other = Bypassing.extract(&S))
+      Now.join(Other.mapped());
+    depart(S, Now);
+  }
+
+  llvm::StringSet<> Guards;
+  /// The state before each optional statement that is running.
+  std::map<const Stmt *, State> Bypassing;
 };
 
 } // namespace memshift

@@ -116,12 +116,38 @@ static BufferId sideOf(const Twins &T, bool IsDevice) {
   return IsDevice ? T.Device : T.Host;
 }
 
+/// Whether Count is no less than the size of an allocation. Narrowing to 32
+/// bits can only have made a valid size smaller, so `n * 4` covers `int(n *
+/// 4)`.
+static bool covers(const Polynomial &Count, Polynomial Bytes) {
+  ExprPool Pool;
+  auto Widen = [&](const Expr *Factor) {
+    if (Factor->K != Expr::Opaque || Factor->Operands.empty())
+      return Factor;
+    if (Factor->Operands.size() == 1)
+      return Factor->base();
+    if (Factor->Text != "+" && Factor->Text != "*")
+      return Factor;
+    return Pool.make({.K = Factor->Text == "+" ? Expr::Add : Expr::Multiply,
+                      .Operands = Factor->Operands});
+  };
+  while ((Count - Bytes).literal().value_or(-1) < 0) {
+    const std::optional<Polynomial> Wider = Bytes.rewrite(Widen);
+    if (!Wider || *Wider == Bytes ||
+        any_of(make_second_range(Bytes.terms()),
+               [](int64_t Coefficient) { return Coefficient < 0; }))
+      return false;
+    Bytes = *Wider;
+  }
+  return true;
+}
+
 /// Unset if Part is all that the two have in common.
 static std::optional<Range> unlessAll(const Range &Part, const Pair &P) {
-  const bool IsAll = Part.First == 0 && any_of(P.Sides, [&](const Side &Some) {
-                       return Some.MayBeLive && Some.Bytes &&
-                              (Part.Count - *Some.Bytes).literal() >= 0;
-                     });
+  const bool IsAll =
+      Part.First == 0 && any_of(P.Sides, [&](const Side &Some) {
+        return Some.MayBeLive && Some.Bytes && covers(Part.Count, *Some.Bytes);
+      });
   return IsAll ? std::nullopt : std::optional(Part);
 }
 
@@ -382,6 +408,12 @@ void TwinFlow::giveUp(const Site &At, Pairs &Now) {
 
 void TwinFlow::transfer(const Site &At, Pairs &Now) {
   const Op &O = *At.Operation;
+  // A library that is given both would read and write one block at once.
+  if (O.as<Offload>())
+    for (Twins &T : Out.Candidates)
+      if (buffersOf(Facts.Uses.of(O), Use::Device).test(T.Device) &&
+          buffersOf(Facts.Uses.own(*At.Statement), Use::Touch).test(T.Host))
+        fail(T, O.Loc, "is passed to a library together with its twin");
   if (O.as<Transfer>())
     copy(momentOf(At), Now);
   else

@@ -65,6 +65,19 @@ void castNarrows() {
   printf("%d\n", first(d_values));
 }
 
+// The loop fills all of a block whose size went through an int.
+void narrowSizeIsCovered() {
+  const int size = BYTES;
+  int *values = (int *)malloc(size), *d_values;
+  cudaMalloc(&d_values, size);
+  for (int trial = 0; trial < 2; ++trial) {
+    ramp(values, N);
+    cudaMemcpy(d_values, values, size, cudaMemcpyHostToDevice);
+    bump<<<1, N>>>(d_values);
+  }
+  printf("%d\n", first(d_values));
+}
+
 static void fetch(int *to, const int *from, size_t bytes) {
   cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);
 }
@@ -246,6 +259,7 @@ int main(int argc, char **argv) {
   SCENARIO(sizeChangesBeforeAHandler);
   SCENARIO(breakSkipsTheSize);
   SCENARIO(castNarrows);
+  SCENARIO(narrowSizeIsCovered);
   SCENARIO(helperInRecursion);
   SCENARIO(returnRunsADestructor);
   SCENARIO(deviceLivesAgainAlone);

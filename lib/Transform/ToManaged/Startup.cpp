@@ -65,7 +65,7 @@ private:
   }
   void giveUp(const Site &At, Startup &Now) override;
   void transfer(const Site &At, Startup &Now) override;
-  void after(const Stmt &S, Startup &Now) override;
+  void depart(const Stmt &S, Startup &Now) override;
   bool matters(const Stmt &Loop) override {
     return Matters.in(Loop) || !Facts.Uses.all(Loop).empty();
   }
@@ -218,7 +218,7 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
   }
 }
 
-void StartupFlow::after(const Stmt &S, Startup &Now) {
+void StartupFlow::depart(const Stmt &S, Startup &Now) {
   const auto Check = Checks.find(&S);
   if (Check == Checks.end())
     return;
