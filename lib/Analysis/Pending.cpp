@@ -166,7 +166,7 @@ bool WaitPlacer::orders(const Op &O) const {
          Planned.Removed.contains(&O) || O.is(Event::RecordEvent) ||
          O.is(Event::SetDevice) || O.is(Event::BeginCapture) ||
          O.is(Event::EndCapture) ||
-         (AsksHipForErrors && O.is(Event::GetLastError));
+         (AsksHipForErrors && (O.is(Event::GetLastError) || O.as<Allocate>()));
 }
 
 BufferSet WaitPlacer::touched(const UseList &Uses) const {
@@ -245,7 +245,7 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
   for (const Stmt &Next :
        ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
     auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
-      return (Next.K == Stmt::Simple || Next.IsMacro) &&
+      return (Next.K == Stmt::Simple || Next.IsMacro) && !isOptional(Next) &&
              mustRun(Next, Predicate);
     };
     // That one is waited for, or leaves it to a later one in its turn.
@@ -408,6 +408,10 @@ void WaitPlacer::dropCall(const Op &O, Busy &Now) {
     return;
   }
   Out.InPlaceOf.insert(&O);
+  if (!Freed && !O.as<Transfer>()->Blocks && Now.MayPrint)
+    fail(buffersOf(Facts.Uses.of(O), Use::Device), O.Loc,
+         "has a copy here that would become a wait, and flush a kernel's "
+         "output");
   if (Freed && !Now.MayBeElsewhere)
     Now.drain();
   waitFor(DefaultQueue.str(), Now);
@@ -445,6 +449,11 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
     fail(touched(Facts.Uses.of(O)), Pointers.locate(At),
          "has a twin that the host uses here while the device may be busy, and "
          "no wait can be put");
+
+  if (const auto *Made = O.as<Allocate>();
+      Made && Made->Kind == Memory::Host && Now.MayHoldError)
+    fail(setOf(Made->Object) & Planned.Managed, Pointers.locate(At),
+         "has a twin whose allocation here would clear a launch's error");
 
   Now.MayPrint = (Now.MayPrint && !Now.Working.empty()) ||
                  (O.as<Launch>() && Prints.in(O));

@@ -165,6 +165,8 @@ TwinFlow::Seen TwinFlow::see(const Use &U, const Moment &When) {
   auto [Base, Offset] = displacementOf(Worth.of(U.Root, When));
   if (Worth.allocationOf(Base)) {
     Used.Buffers &= Pointers.buffers(Base);
+  } else if (Pointers.mayBeUnseen(U.Root)) {
+    return Used;
   } else {
     Offset =
         Worth.isAtStart(U.Root) ? std::optional(Polynomial()) : std::nullopt;
@@ -323,8 +325,12 @@ void TwinFlow::copy(const Moment &When, Pairs &Now) {
   const Transfer &Moved = *O.as<Transfer>();
   std::pair<BufferId, BufferId> Ends{NoId, NoId};
   std::optional<Range> Part;
-  if (Uses.size() == 2 && Moved.Operands.size() == 2 && writes(Uses[0].How) &&
-      !writes(Uses[1].How)) {
+  // In `c ? twin : array`, the array has no use to show for it.
+  const bool HasChoice = any_of(Moved.Operands, [](const Operand &End) {
+    return basesOf(End.Pointer).size() > 1;
+  });
+  if (!HasChoice && Uses.size() == 2 && Moved.Operands.size() == 2 &&
+      writes(Uses[0].How) && !writes(Uses[1].How)) {
     const Seen To = see(Uses[0], When);
     const Seen From = see(Uses[1], When);
     if (To.Buffers.count() == 1 && From.Buffers.count() == 1 && To.Part &&

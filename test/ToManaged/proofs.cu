@@ -78,6 +78,16 @@ void narrowSizeIsCovered() {
   printf("%d\n", first(d_values));
 }
 
+void sourceIsAChoice() {
+  int defaults[Capacity] = {7};
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, opaque(0) ? values : defaults, BYTES,
+             cudaMemcpyHostToDevice);
+  printf("%d\n", first(d_values));
+}
+
 static void fetch(int *to, const int *from, size_t bytes) {
   cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);
 }
@@ -260,6 +270,7 @@ int main(int argc, char **argv) {
   SCENARIO(breakSkipsTheSize);
   SCENARIO(castNarrows);
   SCENARIO(narrowSizeIsCovered);
+  SCENARIO(sourceIsAChoice);
   SCENARIO(helperInRecursion);
   SCENARIO(returnRunsADestructor);
   SCENARIO(deviceLivesAgainAlone);
