@@ -51,11 +51,18 @@ private:
       cl::desc("Give each run a copy of this file or folder"), Line.Behaviour};
   cl::list<std::string> OutputFiles{
       "compare", cl::value_desc("FILE"),
-      cl::desc("Also compare this file, which the program writes"),
+      cl::desc("The program must write this file, and does not read it"),
       Line.Behaviour};
   cl::list<std::string> Ignored{
       "ignore", cl::value_desc("REGEX"),
       cl::desc("Leave out what REGEX matches in each line"), Line.Behaviour};
+  cl::list<std::string> IgnoredFiles{
+      "ignore-file", cl::value_desc("GLOB"),
+      cl::desc("Do not compare the files that GLOB matches"), Line.Behaviour};
+  cl::opt<bool> Unguarded{
+      "unguarded",
+      cl::desc("Let both programs write files outside their folders"),
+      Line.Behaviour};
   cl::opt<double> Tolerance{
       "tolerance", cl::value_desc("FRACTION"),
       cl::desc("Let floats differ by this part of their size (default: 0)"),
@@ -120,6 +127,14 @@ Error VerifyFlags::checkFlags() {
         !Options.Allowed.Ignored.emplace_back(Pattern).isValid(Problem))
       return failure("--ignore takes a regular expression, and '" + Pattern +
                      "' is none: " + Problem);
+  for (const std::string &Pattern : IgnoredFiles) {
+    Expected<GlobPattern> Glob = GlobPattern::create(Pattern);
+    if (!Glob)
+      return failure("--ignore-file takes a pattern such as '*.log', and '" +
+                     Pattern + "' is none: " + toString(Glob.takeError()));
+    Options.IgnoredFiles.push_back(std::move(*Glob));
+  }
+  Options.IsUnguarded = Unguarded;
   return readFiles();
 }
 
@@ -128,14 +143,14 @@ Expected<ExitStatus> VerifyFlags::use(const RewriteFlags &Flags,
                                       const Rewrite &Result) {
   Options.Build.BuildDirectory = Flags.buildDirectory();
   Expected<Verification> Found =
-      verify(Loaded.Jobs, Loaded.Prog, Result.Files, Options, errs());
+      verify(Loaded.Jobs, Loaded.Prog, Result, Options, errs());
   if (!Found)
     return Found.takeError();
   if (Flags.Output == RewriteFlags::Format::Json)
     printVerificationJson(*Found, Result.Buffers, Result.Warnings,
                           {Loaded.Prog.Files, workingFolder()}, outs());
   else
-    printVerification(*Found, outs());
+    printVerification(*Found, {Loaded.Prog.Files, workingFolder()}, outs());
   if (Error Err = flushOutput())
     return Err;
   return Found->Is == Verification::Different ? ExitStatus::Findings
@@ -170,8 +185,9 @@ const Command VerifyCommand{
     R"(
 The word after `verify` is the rewrite: to-explicit, to-managed, prefetch or
 pitch. Its options may follow. Both programs are built and run in a temporary
-folder, and no source is changed. The exit status is 1 if their results differ,
-and 2 if the original fails or no device works.
+folder, and no source is changed. The exit status is 1 if what they print or
+write differs, and 2 if the original fails, no device works, or the run does not
+reach the rewritten code.
 
 EXAMPLES:
   memshift verify to-explicit saxpy.cu -- -O2 -arch=native

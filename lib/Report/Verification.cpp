@@ -50,7 +50,8 @@ void printDifferences(ArrayRef<Difference> All, StringRef Remark,
     OS << "and " << All.size() - MaxShown << " more\n";
 }
 
-void printVerification(const Verification &Found, raw_ostream &OS) {
+void printVerification(const Verification &Found, const SourceMap &Map,
+                       raw_ostream &OS) {
   if (Found.Is == Verification::Unchanged) {
     OS << "unchanged: the rewrite changes nothing, so nothing was run\n";
     return;
@@ -58,6 +59,13 @@ void printVerification(const Verification &Found, raw_ostream &OS) {
   printDifferences(Found.Timings, "taken for a timing", OS);
   printDifferences(Found.Tolerated, "within the tolerance", OS);
   printDifferences(Found.Differences, "differs", OS);
+  for (const Location Loc : ArrayRef(Found.Unreached).take_front(MaxShown)) {
+    const Position Place = Map.position(Loc);
+    OS << Place.Path << ':' << Place.Line
+       << ": rewritten, but not reached in this run\n";
+  }
+  if (Found.Unreached.size() > MaxShown)
+    OS << "and " << Found.Unreached.size() - MaxShown << " more\n";
   OS << formatv("time: original {0:F3} s, rewritten {1:F3} s\n",
                 Found.OriginalSeconds, Found.RewrittenSeconds);
   const bool IsSame = Found.Is == Verification::Same;
@@ -97,6 +105,10 @@ void printVerificationJson(const Verification &Found,
     Json.attribute("result", Results[Found.Is]);
     writeDifferences("differences", Found.Differences, Json);
     writeDifferences("masked", Masked, Json);
+    Json.attributeArray("unreached", [&] {
+      for (const Location Loc : Found.Unreached)
+        Json.object([&] { writePlace(Map.position(Loc), Json); });
+    });
     if (Found.Is == Verification::Unchanged)
       Json.attribute("seconds", nullptr);
     else

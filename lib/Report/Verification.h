@@ -16,7 +16,7 @@ namespace memshift {
 
 /// A place where the two programs give other results.
 struct Difference {
-  /// "status", "stdout", "stderr", or the name of a file after "./".
+  /// "status", "stdout", "stderr", or a file: after "./", or absolute.
   std::string In;
   /// 0 if it is not about one line.
   size_t Line = 0;
@@ -25,6 +25,8 @@ struct Difference {
   std::optional<std::string> Rewritten;
   /// The original gives something else there on each run.
   bool IsNoise = false;
+  /// It would be a timing, if the original's number varied.
+  bool MayBeTiming = false;
 };
 
 struct Verification {
@@ -35,6 +37,8 @@ struct Verification {
   /// The lines that differ only in timings, and only within the tolerance.
   std::vector<Difference> Timings;
   std::vector<Difference> Tolerated;
+  /// Rewritten statements that the run did not reach.
+  std::vector<Location> Unreached;
   double OriginalSeconds = 0;
   double RewrittenSeconds = 0;
 };
@@ -43,7 +47,8 @@ struct Verification {
 void printDifferences(llvm::ArrayRef<Difference> All, llvm::StringRef Remark,
                       llvm::raw_ostream &OS);
 
-void printVerification(const Verification &Found, llvm::raw_ostream &OS);
+void printVerification(const Verification &Found, const SourceMap &Map,
+                       llvm::raw_ostream &OS);
 
 /// Prints the object that docs/migration.md describes.
 void printVerificationJson(const Verification &Found,

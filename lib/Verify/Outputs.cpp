@@ -79,33 +79,61 @@ static bool isClose(StringRef A, StringRef B, double Tolerance) {
          std::abs(X - Y) <= Tolerance * std::max(std::abs(X), std::abs(Y));
 }
 
-/// Before and After are the text around a number. A clock that is too coarse to
-/// vary gets by only if both leave no doubt.
-static bool isTiming(StringRef Before, StringRef After, bool Varies) {
-#define FINE_UNITS                                                             \
-  "[mun]s(ecs?)?|\xC2\xB5s|\xCE\xBCs|(milli|micro|nano)sec(ond)?s?|"           \
-  "[kmgt]i?(b|bytes?)/s(ec)?|[kmgt]flop/?s(/s)?"
-  static const Regex FineUnit("^[[(]?(" FINE_UNITS ")([^a-z0-9/]|$)",
-                              Regex::IgnoreCase);
-  static const Regex Unit("^[[(]?(" FINE_UNITS
-                          "|s|sec(ond)?s?|fps|cycles|ticks)([^a-z0-9/]|$)",
-                          Regex::IgnoreCase);
-  static const Regex Label("(^|[^a-z])(" FINE_UNITS
-                           "|sec(ond)?s?|(run)?time|elapsed|took|bandwidth|"
-                           "throughput|speed-?up|fps)[^a-z]*(s[^a-z]+)?$",
-                           Regex::IgnoreCase);
-#undef FINE_UNITS
-  static const Regex Clocked(
-      "(elapsed|took|bandwidth|throughput|wall[ _-]?clock|"
-      "(elapsed|wall|kernel|[cg]pu|host|device|execution|run|copy|transfer)"
-      "[ _]?time)[^a-z]*$",
+#define TIME_UNITS                                                             \
+  "[mun]s(ecs?)?|\xC2\xB5s|\xCE\xBCs|(milli|micro|nano)?sec(ond)?s?|fps|"      \
+  "cycles|ticks|[kmgt]?flop/?s(/s)?|[mg]lups|"                                 \
+  "([kmgt]i?b|[a-z]{3,})(/s(ec)?| per sec(ond)?)"
+
+static bool namesTime(StringRef Label) {
+  static const Regex Word(
+      "tim(e|er|ings?)([^a-z]|$)|elapsed|took|duration|latency|bandwidth|"
+      "throughput|speed-?up|performance|wall[ _-]?clock|[[(]s[])]|"
+      "(^|[^a-z])(" TIME_UNITS ")([^a-z]|$)",
       Regex::IgnoreCase);
-  if (Varies)
-    return Unit.match(After) || Label.match(Before);
-  return FineUnit.match(After) && Clocked.match(Before) &&
-         !Before.contains_insensitive("simul") &&
-         !Before.contains_insensitive("model");
+  return Word.match(Label);
 }
+
+static bool namesResult(StringRef Label) {
+  static const Regex Word("error|residual|norm([^a-z]|$)|checksum|result|"
+                          "diff([^a-z]|$)|energy|simulated",
+                          Regex::IgnoreCase);
+  return Word.match(Label);
+}
+
+static SmallVector<StringRef> cellsOf(StringRef Row) {
+  SmallVector<StringRef> Cells;
+  SplitString(Row, Cells, " \t\r,;|");
+  return Cells;
+}
+
+/// Whether the text around a number says that it is a time, or a speed. Heading
+/// is the last line before this one that has words and no number.
+static bool isLabelledAsTime(StringRef Line, const Fields &Parts, size_t Index,
+                             StringRef Heading) {
+  static const Regex Unit("^[[(]?(" TIME_UNITS "|s)([^a-z0-9/]|$)",
+                          Regex::IgnoreCase);
+  static const Regex TimeOfDay("[0-9]:[0-9][0-9]:[0-9][0-9]");
+  const StringRef Before = Parts.Labels[Index];
+  const StringRef After = Parts.Labels[Index + 1];
+  if (Unit.match(After) ||
+      ((Before == ":" || After == ":") && TimeOfDay.match(Line)))
+    return true;
+  if (namesResult(Before))
+    return false;
+  if (any_of(ArrayRef(Parts.Labels).take_front(Index + 1), namesTime))
+    return true;
+
+  const SmallVector<StringRef> Cells = cellsOf(Line);
+  if (const SmallVector<StringRef> Titles = cellsOf(Heading);
+      Titles.size() == Cells.size())
+    for (const auto [Title, Cell] : zip_equal(Titles, Cells))
+      if (Parts.Numbers[Index].data() < Cell.end())
+        return namesTime(Title) && !namesResult(Title);
+  return none_of(Before, isAlpha) && namesTime(Heading) &&
+         !namesResult(Heading);
+}
+
+#undef TIME_UNITS
 
 static std::string withoutIgnored(StringRef Line, const Leeway &Allowed) {
   std::string Text = Line.str();
@@ -114,29 +142,23 @@ static std::string withoutIgnored(StringRef Line, const Leeway &Allowed) {
   return Text;
 }
 
+/// Varies says whether the original gives another number at an index.
 static Match compareLines(StringRef Original, StringRef Other,
-                          StringRef Repeated, const Leeway &Allowed) {
+                          StringRef Heading, double Tolerance,
+                          function_ref<bool(const Fields &, size_t)> Varies) {
   if (Original == Other)
     return Match::Same;
-  const std::string Texts[] = {withoutIgnored(Original, Allowed),
-                               withoutIgnored(Other, Allowed),
-                               withoutIgnored(Repeated, Allowed)};
-  if (Texts[0] == Texts[1])
-    return Match::Same;
-  const Fields Old(Texts[0]);
-  const Fields New(Texts[1]);
-  const Fields Again(Texts[2]);
+  const Fields Old(Original);
+  const Fields New(Other);
   if (!New.hasLabelsOf(Old) || New.Numbers == Old.Numbers)
     return Match::Different;
   Match Worst = Match::Same;
   for (const auto [Index, Number] : enumerate(Old.Numbers)) {
     if (Number == New.Numbers[Index])
       continue;
-    const bool Varies =
-        Again.hasLabelsOf(Old) && Again.Numbers[Index] != Number;
-    if (isTiming(Old.Labels[Index], Old.Labels[Index + 1], Varies))
+    if (Varies(Old, Index) && isLabelledAsTime(Original, Old, Index, Heading))
       Worst = std::max(Worst, Match::Timing);
-    else if (isClose(Number, New.Numbers[Index], Allowed.Tolerance))
+    else if (isClose(Number, New.Numbers[Index], Tolerance))
       Worst = Match::Tolerated;
     else
       return Match::Different;
@@ -154,7 +176,7 @@ static Difference compareBytes(StringRef In, const Outputs &Texts) {
                    toHex(Bytes.substr(At, 8)), At);
   };
   return {In.str(), 0, Describe(Texts.Original), Describe(Texts.Rewritten),
-          Texts.Repeated != Texts.Original};
+          count(Texts.Repeated, Texts.Original) != std::ssize(Texts.Repeated)};
 }
 
 /// Unset past the end. A line end is followed by a line, if only an empty one.
@@ -174,32 +196,55 @@ void compareOutputs(StringRef In, const Outputs &Texts, const Leeway &Allowed,
     Into.Differences.push_back(compareBytes(In, Texts));
     return;
   }
-  std::optional<StringRef> Rests[] = {Texts.Original, Texts.Rewritten,
-                                      Texts.Repeated};
-  for (size_t Line = 1; Rests[0] || Rests[1]; ++Line) {
-    const std::optional<StringRef> Old = takeLine(Rests[0]);
-    const std::optional<StringRef> New = takeLine(Rests[1]);
-    const std::optional<StringRef> Again = takeLine(Rests[2]);
-    auto MatchWith = [&](std::optional<StringRef> Other) {
+  using Text = std::optional<StringRef>;
+  Text OldRest = Texts.Original;
+  Text NewRest = Texts.Rewritten;
+  SmallVector<Text> RepeatedRests(Texts.Repeated.begin(), Texts.Repeated.end());
+  StringRef Heading;
+  for (size_t Line = 1; OldRest || NewRest; ++Line) {
+    const Text Old = takeLine(OldRest);
+    const Text New = takeLine(NewRest);
+    const auto Again = to_vector(map_range(RepeatedRests, takeLine));
+    if (Old == New) {
+      if (any_of(*Old, isAlpha) && Fields(*Old).Numbers.empty())
+        Heading = *Old;
+      continue;
+    }
+    auto Varies = [&](const Fields &First, size_t Index) {
+      return any_of(Again, [&](Text Other) {
+        const std::string Kept = withoutIgnored(Other.value_or(""), Allowed);
+        const Fields Later(Kept);
+        return Later.hasLabelsOf(First) &&
+               Later.Numbers[Index] != First.Numbers[Index];
+      });
+    };
+    auto MatchWith = [&](Text Other, auto Variation) {
       if (!Old || !Other)
         return Old == Other ? Match::Same : Match::Different;
-      return compareLines(*Old, *Other, Again.value_or(*Old), Allowed);
+      return compareLines(withoutIgnored(*Old, Allowed),
+                          withoutIgnored(*Other, Allowed), Heading,
+                          Allowed.Tolerance, Variation);
     };
-    const Match Found = MatchWith(New);
+    const Match Found = MatchWith(New, Varies);
     if (Found == Match::Same)
       continue;
-    auto Shown = [](std::optional<StringRef> Text, bool IsLast) {
-      return !Text || (IsLast && Text->empty()) ? std::nullopt
-                                                : std::optional(Text->str());
+    auto Shown = [](Text Part, bool IsLast) {
+      return !Part || (IsLast && Part->empty()) ? std::nullopt
+                                                : std::optional(Part->str());
     };
+    const bool IsNoise = any_of(Again, [&](Text Other) {
+      return MatchWith(Other, Varies) == Match::Different;
+    });
+    const bool MayBeTiming = MatchWith(New, [](const Fields &, size_t) {
+                               return true;
+                             }) != Match::Different;
     (Found == Match::Timing      ? Into.Timings
      : Found == Match::Tolerated ? Into.Tolerated
                                  : Into.Differences)
-        .push_back({In.str(), Line, Shown(Old, !Rests[0]),
-                    Shown(New, !Rests[1]),
-                    MatchWith(Again) == Match::Different});
+        .push_back({In.str(), Line, Shown(Old, !OldRest), Shown(New, !NewRest),
+                    IsNoise, MayBeTiming});
     // Past the end of one, every line would differ.
-    if (Found == Match::Different && (!Rests[0] || !Rests[1]))
+    if (Found == Match::Different && (!OldRest || !NewRest))
       return;
   }
 }
@@ -230,11 +275,14 @@ StringRef findComplaint(StringRef Output, const Leeway &Allowed) {
                                               "error opening"};
   for (const StringRef Line : split(Output, '\n')) {
     const std::string Lower = Line.lower();
-    if ((StringRef(Lower).ltrim().starts_with("usage:") ||
-         any_of(Phrases,
-                [&](StringRef Phrase) {
-                  return StringRef(Lower).contains(Phrase);
-                })) &&
+    // Some lines count such events: "out of memory: 0".
+    static const Regex Label("^[a-z ]*[:=] *0([^0-9]|$)");
+    auto Says = [&](StringRef Phrase) {
+      const size_t At = Lower.find(Phrase);
+      return At != std::string::npos &&
+             !Label.match(StringRef(Lower).substr(At + Phrase.size()));
+    };
+    if (any_of(Phrases, Says) &&
         none_of(Allowed.Ignored,
                 [&](const Regex &Pattern) { return Pattern.match(Line); }))
       return Line;

@@ -29,8 +29,8 @@ struct Leeway {
 struct Outputs {
   llvm::StringRef Original;
   llvm::StringRef Rewritten;
-  /// From a second run of the original. Before there is one, Original.
-  llvm::StringRef Repeated;
+  /// From the original's later runs.
+  std::vector<llvm::StringRef> Repeated;
 };
 
 /// Adds to the lists of Into, under the name In.

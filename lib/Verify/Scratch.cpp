@@ -7,11 +7,13 @@
 #include "Verify/Scratch.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "Verify/FileGuard.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include <chrono>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -35,10 +37,15 @@ Error makeFile(StringRef Path, StringRef Text) {
   if (Error Err = makeFolder(sys::path::parent_path(Path)))
     return Err;
   // A new file cannot be a link to one of the user's.
-  std::error_code Problem;
-  raw_fd_ostream OS(Path, Problem, fs::CD_CreateNew);
+  int Descriptor = -1;
+  std::error_code Problem =
+      fs::openFileForWrite(Path, Descriptor, fs::CD_CreateNew);
   if (!Problem) {
+    raw_fd_ostream OS(Descriptor, /*shouldClose=*/true);
     OS << Text;
+    OS.flush();
+    // GCC's __TIMESTAMP__ is the time of the file.
+    std::ignore = fs::setLastAccessAndModificationTime(Descriptor, BuildTime);
     OS.close();
     Problem = OS.error();
     OS.clear_error();
@@ -74,6 +81,16 @@ Error copyAll(StringRef From, StringRef To, StringRef Excluded) {
   return checkFileAction(Problem, "list", From);
 }
 
+static SmallVector<StringRef> environmentWith(ArrayRef<std::string> Added) {
+  SmallVector<StringRef> All(Added.begin(), Added.end());
+  for (char **Entry = environ; *Entry; ++Entry)
+    if (none_of(Added, [&](StringRef Other) {
+          return Other.split('=').first == StringRef(*Entry).split('=').first;
+        }))
+      All.push_back(*Entry);
+  return All;
+}
+
 Expected<Ending> execute(const Process &Wanted) {
   const std::string Home = workingFolder();
   if (Error Err = checkFileAction(fs::set_current_path(Wanted.Folder), "enter",
@@ -83,14 +100,21 @@ Expected<Ending> execute(const Process &Wanted) {
                                          Wanted.Arguments.end());
   std::string Message;
   bool DidNotStart = false;
+  int Status = 0;
+  auto Run = [&] {
+    Status = sys::ExecuteAndWait(
+        Wanted.Program, Arguments, environmentWith(Wanted.Environment),
+        {Wanted.Input, Wanted.Output, Wanted.Errors}, Wanted.MaxSeconds,
+        /*MemoryLimit=*/0, &Message, &DidNotStart);
+  };
   const auto Start = std::chrono::steady_clock::now();
-  const int Status = sys::ExecuteAndWait(
-      Wanted.Program, Arguments, /*Env=*/std::nullopt,
-      {Wanted.Input, Wanted.Output, Wanted.Errors}, Wanted.MaxSeconds,
-      /*MemoryLimit=*/0, &Message, &DidNotStart);
+  Error Guarded =
+      Wanted.Files ? runGuarded(*Wanted.Files, Run) : (Run(), Error::success());
   const std::chrono::duration<double> Taken =
       std::chrono::steady_clock::now() - Start;
-  if (Error Err = checkFileAction(fs::set_current_path(Home), "enter", Home))
+  if (Error Err = joinErrors(
+          std::move(Guarded),
+          checkFileAction(fs::set_current_path(Home), "enter", Home)))
     return Err;
   if (DidNotStart)
     return failure("cannot run '" + Wanted.Program + "': " + Message);

@@ -7,12 +7,18 @@
 #ifndef MEMSHIFT_VERIFY_SCRATCH_H
 #define MEMSHIFT_VERIFY_SCRATCH_H
 
+#include "Verify/Overlay.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Chrono.h"
 #include "llvm/Support/Error.h"
 #include <string>
 #include <vector>
 
 namespace memshift {
+
+/// When every file here was made, and every program built.
+inline constexpr llvm::sys::TimePoint<std::chrono::seconds> BuildTime{
+    std::chrono::seconds(1'000'000'000)};
 
 /// The failure to do something to Path, unless Problem is none.
 llvm::Error checkFileAction(std::error_code Problem, llvm::StringRef Action,
@@ -37,6 +43,10 @@ struct Process {
   std::string Errors;
   /// 0 for no limit.
   unsigned MaxSeconds = 0;
+  /// Each NAME=VALUE takes the place of this process's own.
+  std::vector<std::string> Environment;
+  /// If set, the program sees the file system through it.
+  Overlay *Files = nullptr;
 };
 
 struct Ending {

@@ -10,9 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verify/Verify.h"
+#include "Edit/LineDirectives.h"
 #include "Report/Text.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "Verify/Coverage.h"
 #include "Verify/Probe.h"
 #include "Verify/Scratch.h"
 #include "Verify/SourceTree.h"
@@ -21,6 +23,9 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include <filesystem>
+#include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -31,25 +36,21 @@ namespace fs = sys::fs;
 
 struct Run {
   Ending Ended;
-  /// By the names of Trial::Compared. Null for a file that is not there.
-  std::vector<std::unique_ptr<MemoryBuffer>> Contents;
+  /// By Difference::In, the files that hold what it printed and left behind.
+  std::map<std::string, std::string> Results;
 
-  StringRef text(size_t Index) const {
-    return Contents[Index] ? Contents[Index]->getBuffer() : "";
-  }
+  /// Null if there is no such result.
+  std::unique_ptr<MemoryBuffer> read(const std::string &Name) const;
 };
 
 class Trial {
 public:
-  Trial(const Program &Prog, const Recipe &Steps, const VerifyOptions &Options,
-        std::string Root, raw_ostream &Log)
-      : Prog(Prog), Steps(Steps), Options(Options), Root(std::move(Root)),
-        Log(Log) {
-    for (const std::string &File : Options.OutputFiles)
-      Compared.push_back(joinPath("", File).insert(0, "./"));
-  }
+  Trial(const Program &Prog, const Rewrite &Result, const Recipe &Steps,
+        const VerifyOptions &Options, std::string Root, raw_ostream &Log)
+      : Prog(Prog), Result(Result), Steps(Steps), Options(Options),
+        Root(std::move(Root)), Log(Log) {}
 
-  Expected<Verification> run(ArrayRef<SourceFile> Rewritten, bool HasC);
+  Expected<Verification> run(bool HasC);
   /// Whether the folder holds results that the user may want to see.
   bool hasResults() const { return fs::exists(at("original/stdout")); }
 
@@ -63,25 +64,30 @@ private:
   Error buildProgram(StringRef Name, ArrayRef<SourceFile> Files, bool HasC);
   Error checkDevice();
   Error prepareFiles() const;
+  Error listFiles(StringRef Base, ArrayRef<std::string> Removed,
+                  Run &Into) const;
   Expected<Run> runProgram(StringRef Name, StringRef As,
+                           const Words &Environment = {},
                            unsigned MaxSeconds = 0);
   Error checkReference(const Run &Original);
-  void noteUncompared() const;
+  Expected<Run> runOriginal(const Coverage &Marks, bool HasC);
+  Expected<std::vector<Run>> runRewritten(const Run &Original, bool HasC);
   Verification compare(const Run &Original, const Run &Rewritten,
-                       const Run &Repeated) const;
+                       ArrayRef<Run> Repeated) const;
+  Expected<Verification> judge(const Run &Original, const Run &Rewritten,
+                               std::vector<Run> &Repeated);
 
   const Program &Prog;
+  const Rewrite &Result;
   const Recipe &Steps;
   const VerifyOptions &Options;
   const std::string Root;
   raw_ostream &Log;
-  Words Compared = {"stdout", "stderr"};
 };
 
 } // namespace
 
-/// How many of Trial::Compared are streams.
-static constexpr size_t Streams = 2;
+static constexpr const char *Streams[] = {"stdout", "stderr"};
 /// Of what a failed step has printed.
 static constexpr size_t ShownBytes = 8000;
 
@@ -94,6 +100,25 @@ static std::unique_ptr<MemoryBuffer> contentsOf(StringRef Path) {
 static void printPart(StringRef Text, raw_ostream &OS) {
   if (!Text.empty())
     OS << Text.rtrim() << '\n';
+}
+
+/// The name under which results list the user's file Path.
+static std::string resultName(StringRef Path) {
+  const std::string Home = workingFolder();
+  return isUnder(Path, Home) ? "./" + relativePath(Path, Home) : Path.str();
+}
+
+std::unique_ptr<MemoryBuffer> Run::read(const std::string &Name) const {
+  const auto Found = Results.find(Name);
+  if (Found == Results.end())
+    return nullptr;
+  const std::string &Path = Found->second;
+  if (Path.empty())
+    return MemoryBuffer::getMemBufferCopy("(removed)");
+  std::error_code IsNoLink;
+  const std::string Target = std::filesystem::read_symlink(Path, IsNoLink);
+  return IsNoLink ? contentsOf(Path)
+                  : MemoryBuffer::getMemBufferCopy("(link to " + Target + ")");
 }
 
 std::string Trial::imageOf(StringRef Name, StringRef Base) const {
@@ -110,16 +135,19 @@ Error Trial::build(StringRef Name, ArrayRef<SourceFile> Files,
     return Err;
   // A path from "/" would lead the compiler out of the tree.
   Words Replaced;
-  for (const auto &[Copy, Original] : zip_equal(Files, Prog.Files))
-    if (Copy.Text != Original.Text)
-      Replaced.push_back(Original.Path);
+  for (const RewrittenFile &File : Result.Files)
+    Replaced.push_back(Prog.Files[File.File].Path);
+  // For __DATE__ and __TIME__.
+  const Words Environment = {"SOURCE_DATE_EPOCH=" +
+                             itostr(sys::toTimeT(BuildTime))};
   for (const auto &[Folder, Command] : Commands) {
     if (Error Err = checkReadsCopies(Command, Tree + Folder, Replaced))
       return Err;
     if (Error Err = checkFileAction(fs::remove(Messages), "remove", Messages))
       return Err;
-    Expected<Ending> Ended = execute(
-        {Command.front(), Command, Tree + Folder, "", Messages, Messages});
+    Expected<Ending> Ended =
+        execute({Command.front(), Command, Tree + Folder, "", Messages,
+                 Messages, /*MaxSeconds=*/0, Environment});
     if (!Ended)
       return Ended.takeError();
     if (Ended->Succeeded)
@@ -190,161 +218,263 @@ Error Trial::prepareFiles() const {
   return Error::success();
 }
 
+/// Adds the files under Base, which stands for "/".
+Error Trial::listFiles(StringRef Base, ArrayRef<std::string> Removed,
+                       Run &Into) const {
+  auto Add = [&](StringRef Path, StringRef Kept) {
+    const std::string Name = resultName(Path);
+    if (none_of(Options.IgnoredFiles, [&](const GlobPattern &Pattern) {
+          return Pattern.match(displayPath(Path, workingFolder())) ||
+                 Pattern.match(sys::path::filename(Path));
+        }))
+      Into.Results[Name] = Kept;
+  };
+  for (const std::string &Path : Removed)
+    Add(Path, "");
+  std::error_code Problem;
+  for (fs::recursive_directory_iterator
+           It(Base, Problem, /*FollowSymlinks=*/false),
+       End;
+       It != End && !Problem; It.increment(Problem)) {
+    const fs::file_type Type = fs::get_file_type(It->path(), /*Follow=*/false);
+
+    if (Type == fs::file_type::regular_file ||
+        Type == fs::file_type::symlink_file)
+      Add(StringRef(It->path()).drop_front(Base.size()), It->path());
+  }
+  return checkFileAction(Problem, "list", Base);
+}
+
 /// Runs the program that was built as Name, and keeps its results under As.
 Expected<Run> Trial::runProgram(StringRef Name, StringRef As,
-                                unsigned MaxSeconds) {
+                                const Words &Environment, unsigned MaxSeconds) {
   if (Error Err = joinErrors(makeFolder(at(As)), prepareFiles()))
     return Err;
+  Overlay Files(Root, at("files"));
   Process Wanted{at(Name + "/program"),
                  {"./program"},
                  imageOf(".", "files"),
                  at("stdin"),
                  at(As + "/stdout"),
                  at(As + "/stderr"),
-                 MaxSeconds};
+                 MaxSeconds,
+                 Environment,
+                 Options.IsUnguarded ? nullptr : &Files};
   append_range(Wanted.Arguments, Options.Arguments);
-  Run Result;
-  if (Error Err = execute(Wanted).moveInto(Result.Ended))
+  // What drivers cache and the runtime traces is no result of the program's.
+  append_values(Wanted.Environment, "CUDA_CACHE_PATH=" + at("cache"),
+                "AMD_COMGR_CACHE_DIR=" + at("cache"), "MEMSHIFT_TRACE=0");
+  Run Made{.Results = {{"stdout", Wanted.Output}, {"stderr", Wanted.Errors}}};
+  if (Error Err = execute(Wanted).moveInto(Made.Ended))
     return Err;
-  const std::string Kept = (As + "/files").str();
-  if (Error Err = checkFileAction(fs::rename(at("files"), at(Kept)), "move",
-                                  at("files")))
+  const std::vector<std::string> Removed = Files.removedFiles();
+  const std::string Kept = at(As + "/files");
+  if (Error Err =
+          checkFileAction(fs::rename(at("files"), Kept), "move", at("files")))
     return Err;
-  Result.Contents.push_back(contentsOf(Wanted.Output));
-  Result.Contents.push_back(contentsOf(Wanted.Errors));
-  for (const std::string &File : Options.OutputFiles)
-    Result.Contents.push_back(contentsOf(imageOf(File, Kept)));
-  return Result;
+  if (Error Err = listFiles(Kept, Removed, Made))
+    return Err;
+  return Made;
 }
 
 Error Trial::checkReference(const Run &Original) {
   if (!Original.Ended.Succeeded) {
-    for (size_t Index = 0; Index < Streams; ++Index)
-      printPart(Original.text(Index).take_back(ShownBytes), Log);
+    for (const char *Name : Streams)
+      if (const auto Text = Original.read(Name))
+        printPart(Text->getBuffer().take_back(ShownBytes), Log);
     return failure("the original program fails (" + Original.Ended.Status +
                    "), so nothing was verified; it runs in an empty folder, "
                    "and gets what --args, --stdin and --input name");
   }
-  for (size_t Index = 0; Index < Streams; ++Index)
-    if (const StringRef Line =
-            findComplaint(Original.text(Index), Options.Allowed);
-        !Line.empty()) {
-      printPart(Line.take_front(ShownBytes), Log);
-      return failure("the original program says that it could not do its work, "
-                     "so nothing was verified; give it what it needs, or match "
-                     "that line with --ignore if it did");
-    }
-  for (const auto &[File, Written] :
-       zip_equal(Options.OutputFiles, drop_begin(Original.Contents, Streams)))
-    if (!Written)
+  for (const char *Name : Streams) {
+    const auto Text = Original.read(Name);
+    const StringRef Line =
+        Text ? findComplaint(Text->getBuffer(), Options.Allowed) : "";
+    if (Line.empty())
+      continue;
+    printPart(Line.take_front(ShownBytes), Log);
+    return failure("the original program says that it could not do its work, "
+                   "so nothing was verified; give it what it needs, or match "
+                   "that line with --ignore if it did");
+  }
+  for (const std::string &File : Options.OutputFiles)
+    if (!Original.Results.contains(resultName(
+            StringRef(imageOf(File, "files")).drop_front(at("files").size()))))
       return failure("the original program wrote no file '" + File +
                      "'; --compare takes a path from the folder that it runs "
                      "in");
   return Error::success();
 }
 
-void Trial::noteUncompared() const {
-  const std::string Home = imageOf(".", "original/files");
-  Words Names;
-  std::error_code Problem;
-  for (fs::recursive_directory_iterator
-           It(at("original/files"), Problem, /*FollowSymlinks=*/false),
-       End;
-       It != End && !Problem; It.increment(Problem)) {
-    auto Holds = [&](StringRef Name) {
-      return isUnder(It->path(), imageOf(Name, "original/files"));
-    };
-    if (fs::is_regular_file(It->path()) && none_of(Options.InputFiles, Holds) &&
-        none_of(Options.OutputFiles, Holds))
-      Names.push_back('\'' + relativePath(It->path(), Home) + '\'');
+Expected<Run> Trial::runOriginal(const Coverage &Marks, bool HasC) {
+  Expected<std::vector<SourceFile>> Files = Marks.instrument();
+  if (!Files)
+    return Files.takeError();
+  if (Error Err = buildProgram("original", *Files, HasC))
+    return Err;
+  if (Error Err = checkDevice())
+    return Err;
+  Expected<Run> Made = runProgram("original", "original");
+  if (!Made)
+    return Made;
+  if (Error Err = checkReference(*Made))
+    return Err;
+  if (Error Err = Marks.check()) {
+    for (const char *Name : Streams)
+      if (const auto Text = Made->read(Name))
+        printPart(Text->getBuffer().take_back(ShownBytes), Log);
+    return Err;
   }
-  sort(Names);
-  constexpr size_t MaxNames = 5;
-  if (!Names.empty())
-    printNote("the program also wrote " +
-                  join(ArrayRef(Names).take_front(MaxNames), ", ") +
-                  (Names.size() > MaxNames ? " and more" : "") +
-                  "; a file is compared only if --compare names it",
+  if (all_of(make_first_range(Made->Results), [&](const std::string &Name) {
+        const auto Text = Made->read(Name);
+        return !Text || Text->getBufferSize() == 0;
+      }))
+    printNote("the program writes nothing, so its exit status is all that "
+              "shows its results",
               Log);
+  return Made;
+}
+
+/// Tracked code runs a second time, to show accesses that it does not announce
+/// even if they find the right bytes by chance.
+Expected<std::vector<Run>> Trial::runRewritten(const Run &Original, bool HasC) {
+  // As in the original, __FILE__ and __LINE__ are those of the user's files.
+  std::vector<SourceFile> Files = Prog.Files;
+  for (RewrittenFile &File : withLineDirectives(Prog.Files, Result.Files))
+    Files[File.File].Text = std::move(File.Text);
+  if (Error Err = buildProgram("rewritten", Files, HasC))
+    return Err;
+  // A wrong rewrite may wait for ever.
+  const auto MaxSeconds = unsigned(60 + (100 * Original.Ended.Seconds));
+  std::vector<Run> Runs;
+  if (Error Err = runProgram("rewritten", "rewritten", {}, MaxSeconds)
+                      .moveInto(Runs.emplace_back()))
+    return Err;
+  if (Runs.back().Ended.Succeeded &&
+      any_of(Result.Buffers, [](const BufferReport &Buffer) {
+        return Buffer.Result == Verdict::Converted && Buffer.Style == "tracked";
+      }))
+    if (Error Err =
+            runProgram("rewritten", "checked", {"MEMSHIFT_CHECK=1"}, MaxSeconds)
+                .moveInto(Runs.emplace_back()))
+      return Err;
+  return Runs;
 }
 
 Verification Trial::compare(const Run &Original, const Run &Rewritten,
-                            const Run &Repeated) const {
+                            ArrayRef<Run> Repeated) const {
   Verification Found{.OriginalSeconds = Original.Ended.Seconds,
                      .RewrittenSeconds = Rewritten.Ended.Seconds};
   if (!Rewritten.Ended.Succeeded)
     Found.Differences.push_back(
         {"status", 0, Original.Ended.Status, Rewritten.Ended.Status});
-  for (const auto [Index, Name] : enumerate(Compared))
-    if (Rewritten.Contents[Index])
-      compareOutputs(
-          Name,
-          {Original.text(Index), Rewritten.text(Index), Repeated.text(Index)},
-          Options.Allowed, Found);
-    else
-      Found.Differences.push_back(
-          {Name, 0, utostr(Original.text(Index).size()) + " bytes"});
+  std::set<std::string> Files;
+  for (const Run *Each : {&Original, &Rewritten})
+    for (const std::string &Name : make_first_range(Each->Results))
+      if (!is_contained(Streams, Name))
+        Files.insert(Name);
+  Words Names(std::begin(Streams), std::end(Streams));
+  append_range(Names, Files);
+
+  for (const std::string &Name : Names) {
+    const auto Old = Original.read(Name);
+    const auto New = Rewritten.read(Name);
+    const auto Again = to_vector(
+        map_range(Repeated, [&](const Run &Each) { return Each.read(Name); }));
+    if (Old && New) {
+      Outputs Texts{Old->getBuffer(), New->getBuffer()};
+      for (const auto &Text : Again)
+        Texts.Repeated.push_back(Text ? Text->getBuffer() : "");
+      compareOutputs(Name, Texts, Options.Allowed, Found);
+      continue;
+    }
+    auto Size = [](const MemoryBuffer *Text) -> std::optional<std::string> {
+      if (!Text)
+        return std::nullopt;
+      return utostr(Text->getBufferSize()) + " bytes";
+    };
+    // A file's name may have a time or a process's number in it.
+    const bool NamesVary = any_of(Repeated, [&](const Run &Each) {
+      return !equal(make_first_range(Each.Results),
+                    make_first_range(Original.Results));
+    });
+    Found.Differences.push_back(
+        {Name, 0, Size(Old.get()), Size(New.get()), NamesVary});
+  }
   Found.Is =
       Found.Differences.empty() ? Verification::Same : Verification::Different;
   return Found;
 }
 
-Expected<Verification> Trial::run(ArrayRef<SourceFile> Rewritten, bool HasC) {
-  if (Error Err = makeFile(at("stdin"), Options.Input))
-    return Err;
-  if (Error Err = buildProgram("original", Prog.Files, HasC))
-    return Err;
-  if (Error Err = checkDevice())
-    return Err;
-  Expected<Run> Before = runProgram("original", "original");
-  if (!Before)
-    return Before.takeError();
-  if (Error Err = checkReference(*Before))
-    return Err;
-  noteUncompared();
-  if (Options.OutputFiles.empty() && Before->text(0).empty() &&
-      Before->text(1).empty())
-    printNote("the program prints nothing, so its exit status is all that "
-              "shows its results",
-              Log);
-
-  if (Error Err = buildProgram("rewritten", Rewritten, HasC))
-    return Err;
-  // A wrong rewrite may wait for ever.
-  const auto MaxSeconds = unsigned(60 + (100 * Before->Ended.Seconds));
-  Expected<Run> After = runProgram("rewritten", "rewritten", MaxSeconds);
-  if (!After)
-    return After.takeError();
-  Verification Found = compare(*Before, *After, *Before);
-  if (Found.Differences.empty() || !After->Ended.Succeeded)
+/// Runs the original again, for as long as that may explain a difference.
+Expected<Verification> Trial::judge(const Run &Original, const Run &Rewritten,
+                                    std::vector<Run> &Repeated) {
+  // In microseconds. The first shows on a clock with two decimals, and the last
+  // on one with none.
+  static constexpr unsigned Pauses[] = {30'000, 0, 1'100'000};
+  Verification Found = compare(Original, Rewritten, Repeated);
+  if (!Rewritten.Ended.Succeeded)
     return Found;
-
-  Expected<Run> Again = runProgram("original", "repeated");
-  if (!Again)
-    return Again.takeError();
-  if (Error Err = checkReference(*Again))
-    return Err;
-  Found = compare(*Before, *After, *Again);
+  while (!Found.Differences.empty() && Repeated.size() < std::size(Pauses) &&
+         (Repeated.empty() ||
+          all_of(Found.Differences, std::mem_fn(&Difference::MayBeTiming)))) {
+    const size_t Turn = Repeated.size();
+    if (Error Err =
+            runProgram("original", "repeated-" + utostr(Turn + 1),
+                       {PauseVariable.str() + '=' + utostr(Pauses[Turn])})
+                .moveInto(Repeated.emplace_back()))
+      return Err;
+    if (Error Err = checkReference(Repeated.back()))
+      return Err;
+    Found = compare(Original, Rewritten, Repeated);
+  }
   if (Found.Differences.empty() ||
       !all_of(Found.Differences, std::mem_fn(&Difference::IsNoise)))
     return Found;
   printDifferences(Found.Differences, "differs", Log);
   return failure("the original program gives other results there on each run, "
-                 "so nothing was verified; allow for that with --tolerance or "
-                 "--ignore");
+                 "so nothing was verified; allow for that with --tolerance, "
+                 "--ignore or --ignore-file");
+}
+
+Expected<Verification> Trial::run(bool HasC) {
+  if (Error Err = makeFile(at("stdin"), Options.Input))
+    return Err;
+  const Coverage Marks(Prog, Result.Files, Result.Buffers, at("marks"));
+  Expected<Run> Before = runOriginal(Marks, HasC);
+  if (!Before)
+    return Before.takeError();
+  std::vector<Location> Unreached = Marks.missedEdits();
+  Expected<std::vector<Run>> After = runRewritten(*Before, HasC);
+  if (!After)
+    return After.takeError();
+
+  std::vector<Run> Repeated;
+  Expected<Verification> Found = judge(*Before, After->front(), Repeated);
+  if (!Found)
+    return Found;
+  Found->Unreached = std::move(Unreached);
+  if (Found->Is != Verification::Same || After->size() == 1)
+    return Found;
+  Expected<Verification> Checked = judge(*Before, After->back(), Repeated);
+  if (!Checked)
+    return Checked;
+  if (Checked->Is != Verification::Same) {
+    printNote("the results differ only under MEMSHIFT_CHECK=1", Log);
+    Found->Is = Checked->Is;
+    Found->Differences = std::move(Checked->Differences);
+  }
+  return Found;
 }
 
 Expected<Verification> verify(ArrayRef<CompileJob> Jobs, const Program &Prog,
-                              ArrayRef<RewrittenFile> Changed,
+                              const Rewrite &Result,
                               const VerifyOptions &Options, raw_ostream &Log) {
-  if (Changed.empty())
+  if (Result.Files.empty())
     return Verification();
   Expected<Recipe> Steps = Recipe::plan(Jobs, Prog, Options.Build);
   if (!Steps)
     return Steps.takeError();
-  std::vector<SourceFile> Rewritten = Prog.Files;
-  for (const RewrittenFile &File : Changed)
-    Rewritten[File.File].Text = File.Text;
 
   SmallString<256> Made;
   if (const std::error_code Problem =
@@ -352,11 +482,9 @@ Expected<Verification> verify(ArrayRef<CompileJob> Jobs, const Program &Prog,
     return failure("cannot create a temporary folder: " + Problem.message() +
                    "; name another place with TMPDIR");
   const std::string Root = realPath(Made);
-  Trial Both(Prog, *Steps, Options, Root, Log);
-  Expected<Verification> Found =
-      Both.run(Rewritten, any_of(Jobs, [](const CompileJob &Job) {
-                 return Job.Lang == Language::C;
-               }));
+  Trial Both(Prog, Result, *Steps, Options, Root, Log);
+  Expected<Verification> Found = Both.run(any_of(
+      Jobs, [](const CompileJob &Job) { return Job.Lang == Language::C; }));
   const bool Keeps =
       Both.hasResults() && (!Found || Found->Is != Verification::Same);
   const std::string Spent = Keeps ? joinPath(Root, "sources") : Root;

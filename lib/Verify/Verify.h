@@ -7,9 +7,10 @@
 #ifndef MEMSHIFT_VERIFY_VERIFY_H
 #define MEMSHIFT_VERIFY_VERIFY_H
 
-#include "Edit/Edit.h"
+#include "Transform/Rewrite.h"
 #include "Verify/Outputs.h"
 #include "Verify/Recipe.h"
+#include "llvm/Support/GlobPattern.h"
 
 namespace memshift {
 
@@ -22,14 +23,19 @@ struct VerifyOptions {
   /// first, and is to write the second.
   Words InputFiles;
   Words OutputFiles;
+  /// Files that are not compared, by their paths from the working folder or
+  /// their last names.
+  std::vector<llvm::GlobPattern> IgnoredFiles;
   Leeway Allowed;
+  /// The programs may change the user's files.
+  bool IsUnguarded = false;
 };
 
-/// Fails unless the original runs well, on a device that works, and gives the
-/// same on each run. Notes, and what a failed step printed, go to Log.
+/// Fails unless the original runs well, on a device that works, reaches the
+/// rewritten code, and gives the same on each run. Notes, and what a failed
+/// step printed, go to Log.
 llvm::Expected<Verification> verify(llvm::ArrayRef<CompileJob> Jobs,
-                                    const Program &Prog,
-                                    llvm::ArrayRef<RewrittenFile> Changed,
+                                    const Program &Prog, const Rewrite &Result,
                                     const VerifyOptions &Options,
                                     llvm::raw_ostream &Log);
 

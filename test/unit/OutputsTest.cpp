@@ -15,7 +15,7 @@ static std::string judge(StringRef Original, StringRef Rewritten,
                          std::optional<StringRef> Repeated = std::nullopt,
                          const Leeway &Allowed = {}) {
   Verification Found;
-  compareOutputs("stdout", {Original, Rewritten, Repeated.value_or(Original)},
+  compareOutputs("stdout", {Original, Rewritten, {Repeated.value_or(Original)}},
                  Allowed, Found);
   std::string Kinds;
   for (const Difference &One : Found.Differences)
@@ -32,11 +32,24 @@ TEST(Outputs, MasksTimingsThatVary) {
   EXPECT_EQ(judge("3s", "1s", "4s"), "timing;");
   EXPECT_EQ(judge("Time (s): 1.5", "Time (s): 2", "Time (s): 1.6"), "timing;");
   EXPECT_EQ(judge("81 GB/s", "90 GB/s", "82 GB/s"), "timing;");
-  EXPECT_EQ(judge("Elapsed: 0 ms", "Elapsed: 1 ms"), "timing;");
+  auto Varying = [](const std::string &Before, const std::string &After = "") {
+    return judge(Before + "0.25" + After, Before + "0.5" + After,
+                 Before + "0.75" + After);
+  };
+  EXPECT_EQ(Varying("Time for 10 steps = "), "timing;");
+  EXPECT_EQ(Varying("kernelTime="), "timing;");
+  EXPECT_EQ(Varying("GPU Time in seconds:\n"), "timing;");
+  EXPECT_EQ(Varying("", " Mcells/s"), "timing;");
+  EXPECT_EQ(Varying("name,ms,error\nfft,", ",1"), "timing;");
+  EXPECT_EQ(Varying("name,ms,error\nfft,1,"), "noise;");
+  EXPECT_EQ(Varying("Sums:\n"), "noise;");
+  EXPECT_EQ(judge("at 09:15:02", "at 09:15:07", "at 09:15:09"), "timing;");
 }
 
 TEST(Outputs, MasksNoResult) {
   EXPECT_EQ(judge("time 0.5 s", "time 0.6 s"), "differs;");
+  EXPECT_EQ(judge("Elapsed: 0 ms", "Elapsed: 1 ms"), "differs;");
+  EXPECT_EQ(judge("Bandwidth: 8 GB/s", "Bandwidth: 9 GB/s"), "differs;");
   EXPECT_EQ(judge("wall hit after 1 ms", "wall hit after 2 ms"), "differs;");
   EXPECT_EQ(judge("Elapsed cell age: 1 ms", "Elapsed cell age: 2 ms"),
             "differs;");
@@ -89,7 +102,8 @@ TEST(Outputs, FindsComplaints) {
             "Cannot open in.txt");
   EXPECT_EQ(findComplaint("no CUDA-capable device is detected", Allowed),
             "no CUDA-capable device is detected");
-  EXPECT_EQ(findComplaint("Usage: a [N]", Allowed), "Usage: a [N]");
-  Allowed.Ignored.emplace_back("^Usage");
-  EXPECT_EQ(findComplaint("Usage: a [N]", Allowed), "");
+  EXPECT_EQ(findComplaint("usage: 4 KiB\nout of memory events: 0", Allowed),
+            "");
+  Allowed.Ignored.emplace_back("^Cannot");
+  EXPECT_EQ(findComplaint("Cannot open in.txt", Allowed), "");
 }
