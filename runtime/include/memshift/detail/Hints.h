@@ -37,6 +37,7 @@ inline bool takesHint(Range Addresses, int Device) {
 /// Makes calls whose failure the program must not see. An error that it has
 /// yet to read could not be put back, so none are made while there is one.
 template <class Function> void quietly(Function Calls) {
+  const ErrnoGuard KeptErrno;
   if (isErrorPending())
     return;
   if (const RelaxedCapture Relaxed{})

@@ -80,6 +80,7 @@ __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
     Thread.Epoch = Epoch;
     Thread.Readable.Used = Thread.Writable.Used = 0;
   }
+  const ErrnoGuard KeptErrno;
   const Lookup Place = lookUp(Pointer);
   rememberWindow(windowsFor(Thread, Kind),
                  Place.Found ? prepareAddresses(Place, Wanted, Kind)

@@ -56,6 +56,7 @@ int printToFile(void *File, const char *Format, ...) __asm__("fprintf")
 int printToText(char *Text, size_t Bytes, const char *Format, ...) noexcept
     __asm__("snprintf") __attribute__((__format__(__printf__, 3, 4)));
 
+int *errorNumber() noexcept __asm__("__errno_location");
 char *environmentValue(const char *Name) noexcept __asm__("getenv");
 int callAtExit(void (*Function)()) noexcept __asm__("atexit");
 [[noreturn]] void exitProcess(int Code) noexcept __asm__("exit");

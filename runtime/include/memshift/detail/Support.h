@@ -79,6 +79,19 @@ private:
   os::Mutex *Held;
 };
 
+/// An inserted call may stand between one of the program's and its test of
+/// errno, which is put back at the end of the scope.
+class ErrnoGuard {
+public:
+  ErrnoGuard() : Saved(*os::errorNumber()) {}
+  ~ErrnoGuard() { *os::errorNumber() = Saved; }
+  ErrnoGuard(const ErrnoGuard &) = delete;
+  ErrnoGuard &operator=(const ErrnoGuard &) = delete;
+
+private:
+  int Saved;
+};
+
 template <class Record> Record *requireMemory(void *Memory) {
   if (!Memory)
     abortWith("keep track of a buffer", "out of host memory");
