@@ -17,6 +17,7 @@
 
 namespace clang {
 class ASTContext;
+class Preprocessor;
 } // namespace clang
 
 namespace memshift {
@@ -38,6 +39,10 @@ inline constexpr llvm::StringLiteral IsOverLimit =
 
 /// Gives this thread, and those that start later, a stack for these limits.
 void enlargeStacks();
+
+/// Ends the parse, with an error, where its tokens show that it is far over a
+/// limit. Clang itself would take minutes there, or overflow its stack.
+void watchLimits(clang::Preprocessor &PP);
 
 /// Reports the first place in the user's code that is over a limit, as an
 /// error of the parse.

@@ -14,6 +14,13 @@ def parts(shape: str, n: int) -> tuple[str, str]:
     """What stands before main, and in it."""
     shapes = {
         "sum": ("", "x[1] = 0" + " + x[2]" * n + ";" + USE),
+        "commas": ("", "x[1] = 0" + ", x[2] = 1" * n + ";"),
+        "choices": ("", "x[1] = " + "argc ? 1 : " * n + "0;"),
+        "negations": ("", "x[1] = " + "!" * n + "argc;"),
+        "flat": (
+            "int table[] = {" + "1 + 2, " * n + "};" + repeat("void f{i}() {{}}", n // 10),
+            "x[1] = 0" + (" + " + " * ".join(["argc"] * 10)) * (n // 100) + ";" + USE,
+        ),
         "branches": ("", repeat("if (argc == {i}) x[{i}] = 1; else", n) + ";" + USE),
         "loops": ("", repeat("for (int i{i} = 0; i{i} < 2; ++i{i})", n) + f"{{{USE}}}"),
         "calls": (
