@@ -42,16 +42,16 @@ static Expected<ExitStatus> run(CommandLine &Line) {
     return Buffers.takeError();
 
   const SourceMap Map(Prog.Files, workingFolder());
-  if (!Page.empty())
-    if (Error Err =
-            writeReport(Page, makePage(*Buffers, Prog.Files, Map), PageMark))
-      return Err;
   if (Output == Format::Json)
     printExplanationsJson(*Buffers, Map, outs());
   else
     printExplanations(*Buffers, Map, outs());
   if (Error Err = flushOutput())
     return Err;
+  if (!Page.empty())
+    if (Error Err =
+            writeReport(Page, makePage(*Buffers, Prog.Files, Map), PageMark))
+      return Err;
   if (Buffers->empty())
     printNote("the program has no buffer that a device could use", errs());
   return ExitStatus::Done;

@@ -44,8 +44,10 @@ private:
   void check();
   lint::FixPlan planFixes() const;
   Error fix();
-  Error report() const;
+  Error reportAfterFixes();
+  Error report(function_ref<Error()> Record = nullptr) const;
   Error writeDepfile() const;
+  Error recordAndReport();
 
   CommandLine &Line;
   InputFlags Flags{Line};
@@ -178,20 +180,35 @@ Error Linter::fix() {
   for (Diagnostic &Note : Plan.Dropped)
     Note.Loc = Plan.Result.moved(Note.Loc);
   printWarnings(Plan.Dropped, SourceMap(Now, workingFolder()), errs());
+  printScratchFiles(findScratchFiles(Now), workingFolder(), errs());
   if (Plan.Taken.empty())
-    return Error::success();
+    return report();
 
-  // A fix moves lines, and may cure or cause other findings. So the report is
-  // that of a fresh run.
+  std::vector<RewrittenFile> Undone;
+  for (const RewrittenFile &File : Plan.Result.Files)
+    Undone.push_back({File.File, Loaded.Prog.Files[File.File].Text});
+  // A failure promises that no file has changed.
+  Error Err = reportAfterFixes();
+  if (Err)
+    if (Error Stuck = writeInPlace(Now, Undone))
+      return joinErrors(std::move(Err),
+                        failure("the fixes stay, as they cannot be undone: " +
+                                toString(std::move(Stuck))));
+  return Err;
+}
+
+/// A fix moves lines, and may cure or cause other findings. So the report is
+/// that of a fresh run.
+Error Linter::reportAfterFixes() {
   Findings.clear();
   Shared.reset();
   if (Error Err = Loaded.parse()) {
     Loaded.eraseProgress();
     errs() << toString(std::move(Err));
-    return failure("the fixes were written, but the program no longer parses");
+    return failure("with the fixes, the program no longer parses");
   }
   check();
-  return Error::success();
+  return report();
 }
 
 /// Where code hosts take paths from.
@@ -204,11 +221,14 @@ static std::string repositoryRoot() {
   return Start;
 }
 
-Error Linter::report() const {
+/// Record writes a file. It comes after all else that can fail, since a failure
+/// promises that no file has changed.
+Error Linter::report(function_ref<Error()> Record) const {
   const std::vector<Diagnostic> Shown(Findings.begin(), Findings.end());
   const SourceMap FromHere(Loaded.Prog.Files, workingFolder());
   const SourceMap FromRoot(Loaded.Prog.Files, repositoryRoot());
-  printWarnings(Shown, FromHere, errs());
+  if (!Record)
+    printWarnings(Shown, FromHere, errs());
   switch (Output.getValue()) {
   case Format::Text:
     break;
@@ -225,6 +245,11 @@ Error Linter::report() const {
   }
   if (Error Err = flushOutput())
     return Err;
+  if (Record) {
+    if (Error Err = Record())
+      return Err;
+    printWarnings(Shown, FromHere, errs());
+  }
   printSummary(Shown.size(), Counts, errs());
   return Error::success();
 }
@@ -236,33 +261,36 @@ Error Linter::writeDepfile() const {
   return StepFolder(BuildStep).writeDepfile(Inputs);
 }
 
+Error Linter::recordAndReport() {
+  if (!ExportPath.empty()) {
+    lint::FixPlan Plan = planFixes();
+    printWarnings(Plan.Dropped, SourceMap(Loaded.Prog.Files, workingFolder()),
+                  errs());
+    Counts.Fixable = Plan.Taken.size();
+    return report([&] {
+      return lint::exportFixes(ExportPath, Findings, Plan, Loaded.Prog);
+    });
+  }
+  if (!NewBaselinePath.empty()) {
+    const std::vector<lint::Finding> Recorded = std::exchange(Findings, {});
+    Counts.Baselined = Recorded.size();
+    return report([&] {
+      return lint::Baseline::write(NewBaselinePath, Recorded, Loaded.Prog);
+    });
+  }
+  Counts.Fixable = count_if(
+      Findings, [](const lint::Finding &Found) { return bool(Found.Fix); });
+  return report();
+}
+
 Expected<ExitStatus> Linter::run() {
   if (Error Err = prepare())
     return Err;
   check();
-  if (Fix) {
-    if (Error Err = fix())
-      return Err;
-  } else if (!ExportPath.empty()) {
-    lint::FixPlan Plan = planFixes();
-    if (Error Err = lint::exportFixes(ExportPath, Findings, Plan, Loaded.Prog))
-      return Err;
-    printWarnings(Plan.Dropped, SourceMap(Loaded.Prog.Files, workingFolder()),
-                  errs());
-    Counts.Fixable = Plan.Taken.size();
-  } else if (!NewBaselinePath.empty()) {
-    if (Error Err =
-            lint::Baseline::write(NewBaselinePath, Findings, Loaded.Prog))
-      return Err;
-    Counts.Baselined = std::exchange(Findings, {}).size();
-  } else {
-    Counts.Fixable = count_if(
-        Findings, [](const lint::Finding &Found) { return bool(Found.Fix); });
-  }
   if (!BuildStep.empty())
     if (Error Err = writeDepfile())
       return Err;
-  if (Error Err = report())
+  if (Error Err = Fix ? fix() : recordAndReport())
     return Err;
   return Findings.empty() ? ExitStatus::Done : ExitStatus::Findings;
 }

@@ -16,6 +16,7 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
+#include <csignal>
 
 using namespace llvm;
 using namespace memshift;
@@ -90,13 +91,19 @@ int main(int Argc, const char **Argv) {
   setBugReportMsg("Please report this, with the input and the lines below.\n");
   enlargeStacks();
   exitOnCrash(static_cast<int>(ExitStatus::Failed));
+  // A limit on the size of files then gives an error, as a full disk does.
+  // Unlike SIG_IGN, a handler is not passed on to other programs.
+  std::ignore = std::signal(SIGXFSZ, [](int) {});
   bool WantsColour = sys::Process::GetEnv("NO_COLOR").value_or("").empty();
   for (raw_fd_ostream *Stream : {&outs(), &errs()})
     Stream->enable_colors(WantsColour && Stream->has_colors());
 
   Expected<ExitStatus> Status = run(ArrayRef(Argv, Argc).drop_front());
-  if (Status)
-    return static_cast<int>(*Status);
-  printFailure(toString(Status.takeError()), workingFolder(), errs());
-  return static_cast<int>(ExitStatus::Failed);
+  const ExitStatus Ending = Status ? *Status : ExitStatus::Failed;
+  if (!Status)
+    printFailure(toString(Status.takeError()), workingFolder(), errs());
+  // A message that was lost does not undo the work, and must not end in a
+  // crash.
+  errs().clear_error();
+  return static_cast<int>(Ending);
 }

@@ -150,15 +150,19 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
   if (!Flags.InPlace && Flags.OutputDirectory.empty() &&
       Flags.BuildStep.empty())
     Diff = makePatch(Prog.Files, Result->Files, Folder);
-  else if (Error Err = write(Flags, *Loaded, *Result))
-    return Err;
 
+  // Files change last, since a failure promises that none has.
   if (Flags.Output == RewriteFlags::Format::Json)
     printJson(Result->Buffers, Result->Warnings, Diff, Map, outs());
   else if (Diff)
     printDiff(Diff->Text, outs());
   if (Error Err = flushOutput())
     return Err;
+  if (!Diff)
+    if (Error Err = write(Flags, *Loaded, *Result))
+      return Err;
+  if (Flags.InPlace)
+    printScratchFiles(findScratchFiles(Prog.Files), Folder, errs());
   if (Diff && Diff->Root != Folder)
     printNote("apply the diff in '" + Diff->Root + "'", errs());
   printSummary(Result->Buffers, Action, errs());

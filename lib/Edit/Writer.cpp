@@ -10,13 +10,16 @@
 #include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 #include <csignal>
+#include <linux/limits.h>
 #include <map>
 #include <set>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <vector>
 
@@ -25,6 +28,18 @@ namespace fs = llvm::sys::fs;
 
 namespace memshift {
 namespace {
+
+/// Extended attributes by name. An access control list is one of them.
+using Attributes = std::map<std::string, std::string>;
+
+/// Who may do what with a file.
+struct Metadata {
+  fs::file_status Status;
+  Attributes Extended;
+  /// The new file takes the place of the one that this describes. So it gets
+  /// that one's owner, and inherits no access control list from its folder.
+  bool Replaces = false;
+};
 
 /// A set of writes that all happen or are all undone. New contents are staged
 /// beside their targets first, so that a full disk shows before anything moves.
@@ -35,13 +50,10 @@ public:
   Transaction &operator=(const Transaction &) = delete;
   ~Transaction();
 
-  /// The new file takes its permissions from Like, and its owner if KeepOwner.
-  Error stageFile(StringRef Path, StringRef Text, const fs::file_status &Like,
-                  bool KeepOwner);
+  Error stageFile(StringRef Path, StringRef Text, const Metadata &Like);
   Error stageLink(StringRef Path, StringRef Target);
   /// For a user's source, which must survive a kill or a power cut too.
-  Error stageEdit(const SourceFile &Old, StringRef Text,
-                  const fs::file_status &Status);
+  Error stageEdit(const SourceFile &Old, StringRef Text, const Metadata &Like);
   Error commit();
 
 private:
@@ -54,7 +66,7 @@ private:
     /// These are for an edit.
     const SourceFile *Old = nullptr;
     StringRef Text;
-    /// A rename would separate a file's hard links.
+    /// A rename would separate a file's hard links, or change who may use it.
     bool Overwrites = false;
   };
 
@@ -73,6 +85,9 @@ private:
 
 } // namespace
 
+static constexpr const char *AccessList = "system.posix_acl_access";
+static constexpr StringLiteral ScratchPrefix = ".memshift-";
+static constexpr StringLiteral ScratchPattern = "%%%%%%%%%%%%";
 static constexpr StringLiteral NothingChanged = "; no file was changed";
 
 static Error cannotWrite(StringRef Path, std::error_code Problem) {
@@ -91,7 +106,8 @@ static Error checkUnchanged(const SourceFile &File) {
 
 static std::string nameBeside(StringRef Path) {
   SmallString<256> Name;
-  fs::createUniquePath(".memshift-%%%%%%%%%%%%", Name, /*MakeAbsolute=*/false);
+  fs::createUniquePath(ScratchPrefix + ScratchPattern, Name,
+                       /*MakeAbsolute=*/false);
   return joinPath(sys::path::parent_path(Path), Name);
 }
 
@@ -104,18 +120,50 @@ static std::error_code writeAndClose(int Descriptor, StringRef Text) {
   return Problem;
 }
 
+static Attributes attributesOf(const std::string &Path) {
+  std::vector<char> Names(XATTR_LIST_MAX);
+  std::vector<char> Value(XATTR_SIZE_MAX);
+  const ssize_t Listed = listxattr(Path.c_str(), Names.data(), Names.size());
+  Attributes Found;
+  for (const StringRef Name :
+       split(StringRef(Names.data(), std::max<ssize_t>(Listed, 0)), '\0'))
+    if (const ssize_t Bytes = getxattr(Path.c_str(), Name.str().c_str(),
+                                       Value.data(), Value.size());
+        Bytes >= 0)
+      Found[Name.str()].assign(Value.data(), Bytes);
+  return Found;
+}
+
+/// Its Status says that it does not exist, if it cannot be read.
+static Metadata metadataOf(const std::string &Path, bool Replaces) {
+  Metadata Found{.Extended = attributesOf(Path), .Replaces = Replaces};
+  std::ignore = fs::status(Path, Found.Status);
+  return Found;
+}
+
+static bool givesSameAccess(const Metadata &A, const Metadata &B) {
+  return A.Status.getUser() == B.Status.getUser() &&
+         A.Status.getGroup() == B.Status.getGroup() && A.Extended == B.Extended;
+}
+
 static std::error_code create(StringRef Path, StringRef Text,
-                              const fs::file_status &Like, bool KeepOwner) {
+                              const Metadata &Like) {
   int Descriptor = -1;
   if (std::error_code Problem = fs::openFileForWrite(
           Path, Descriptor, fs::CD_CreateNew, fs::OF_None, fs::owner_all))
     return Problem;
   // Only root may give a file away, but a member of its group may keep that.
-  if (KeepOwner &&
-      fs::changeFileOwnership(Descriptor, Like.getUser(), Like.getGroup()))
-    std::ignore = fs::changeFileOwnership(Descriptor, ~0U, Like.getGroup());
+  const fs::file_status &Status = Like.Status;
+  if (Like.Replaces &&
+      fs::changeFileOwnership(Descriptor, Status.getUser(), Status.getGroup()))
+    std::ignore = fs::changeFileOwnership(Descriptor, ~0U, Status.getGroup());
+  if (Like.Replaces)
+    fremovexattr(Descriptor, AccessList);
+  for (const auto &[Name, Value] : Like.Extended)
+    if (Like.Replaces || Name == AccessList)
+      fsetxattr(Descriptor, Name.c_str(), Value.data(), Value.size(), 0);
   // Some file systems have no permissions to set.
-  std::ignore = fs::setPermissions(Descriptor, Like.permissions());
+  std::ignore = fs::setPermissions(Descriptor, Status.permissions());
   return writeAndClose(Descriptor, Text);
 }
 
@@ -178,11 +226,11 @@ std::error_code Transaction::makeFolders(StringRef Folder) {
 }
 
 Error Transaction::stageFile(StringRef Path, StringRef Text,
-                             const fs::file_status &Like, bool KeepOwner) {
+                             const Metadata &Like) {
   Writes.push_back({Path.str(), nameBeside(Path)});
   std::error_code Problem = makeFolders(sys::path::parent_path(Path));
   if (!Problem)
-    Problem = create(Writes.back().Staged, Text, Like, KeepOwner);
+    Problem = create(Writes.back().Staged, Text, Like);
   return Problem ? cannotWrite(Path, Problem) : Error::success();
 }
 
@@ -195,18 +243,20 @@ Error Transaction::stageLink(StringRef Path, StringRef Target) {
 }
 
 Error Transaction::stageEdit(const SourceFile &Old, StringRef Text,
-                             const fs::file_status &Status) {
-  if (Error Err = stageFile(Old.Path, Text, Status, /*KeepOwner=*/true))
+                             const Metadata &Like) {
+  if (Error Err = stageFile(Old.Path, Text, Like))
     return Err;
   Write &Step = Writes.back();
   Step.Backup = nameBeside(Old.Path);
   Step.Old = &Old;
   Step.Text = Text;
-  Step.Overwrites = Status.getLinkCount() > 1;
+  Step.Overwrites =
+      Like.Status.getLinkCount() > 1 ||
+      !givesSameAccess(Like, metadataOf(Step.Staged, /*Replaces=*/true));
   std::error_code Problem = flushToDisk(Step.Staged);
   if (!Problem &&
       (Step.Overwrites || fs::create_hard_link(Old.Path, Step.Backup)))
-    Problem = create(Step.Backup, Old.Text, Status, /*KeepOwner=*/true);
+    Problem = create(Step.Backup, Old.Text, Like);
   if (!Problem)
     Problem = flushToDisk(Step.Backup);
   return Problem ? cannotWrite(Old.Path, Problem) : Error::success();
@@ -222,10 +272,9 @@ Error Transaction::writeUndoScript() {
     return Error::success();
   const SourceFile Script = makeUndoScript(Edits);
   const std::string Staged = nameBeside(Script.Path);
-  fs::file_status Like;
-  Like.permissions(fs::owner_all);
-  std::error_code Problem =
-      create(Staged, Script.Text, Like, /*KeepOwner=*/false);
+  Metadata Like;
+  Like.Status.permissions(fs::owner_all);
+  std::error_code Problem = create(Staged, Script.Text, Like);
   if (Problem || (Problem = flushToDisk(Staged)) ||
       (Problem = fs::rename(Staged, Script.Path))) {
     std::ignore = fs::remove(Staged);
@@ -319,15 +368,33 @@ Error writeInPlace(ArrayRef<SourceFile> Files,
   Transaction Writes;
   for (const RewrittenFile &New : Changed) {
     const SourceFile &Old = Files[New.File];
-    fs::file_status Status;
-    if (fs::status(Old.Path, Status) || isReadOnly(Old.Path, Status))
+    const Metadata Like = metadataOf(Old.Path, /*Replaces=*/true);
+    if (isReadOnly(Old.Path, Like.Status))
       return failure(
           "'" + Old.Path + "' is read-only" + NothingChanged +
           ". Make it writable, or send a rewrite elsewhere with -o DIR");
-    if (Error Err = Writes.stageEdit(Old, New.Text, Status))
+    if (Error Err = Writes.stageEdit(Old, New.Text, Like))
       return Err;
   }
   return Writes.commit();
+}
+
+std::vector<std::string> findScratchFiles(ArrayRef<SourceFile> Files) {
+  std::set<StringRef> Folders;
+  for (const SourceFile &File : Files)
+    Folders.insert(sys::path::parent_path(File.Path));
+  std::vector<std::string> Found;
+  for (const StringRef Folder : Folders) {
+    std::error_code Unlisted;
+    for (fs::directory_iterator It(Folder, Unlisted), End;
+         It != End && !Unlisted; It.increment(Unlisted))
+      if (StringRef Name = sys::path::filename(It->path());
+          Name.consume_front(ScratchPrefix) &&
+          Name.size() == ScratchPattern.size() && all_of(Name, isHexDigit))
+        Found.push_back(It->path());
+  }
+  sort(Found);
+  return Found;
 }
 
 Error writeTree(ArrayRef<SourceFile> Files, ArrayRef<RewrittenFile> Changed,
@@ -370,10 +437,10 @@ Error writeTree(ArrayRef<SourceFile> Files, ArrayRef<RewrittenFile> Changed,
       return Writes.stageLink(Target,
                               relativePath(TargetOf(realPath(Name)),
                                            sys::path::parent_path(Target)));
-    fs::file_status Status;
-    if (fs::status(Name, Status))
-      Status.permissions(fs::owner_read | fs::owner_write);
-    return Writes.stageFile(Target, Text->second, Status, /*KeepOwner=*/false);
+    Metadata Like = metadataOf(Name, /*Replaces=*/false);
+    if (!exists(Like.Status))
+      Like.Status.permissions(fs::owner_read | fs::owner_write);
+    return Writes.stageFile(Target, Text->second, Like);
   };
   for (const std::string &Name : Names)
     if (Error Err = Stage(Name))
@@ -383,9 +450,9 @@ Error writeTree(ArrayRef<SourceFile> Files, ArrayRef<RewrittenFile> Changed,
 
 Error writeReport(StringRef Path, StringRef Text, StringRef Mark) {
   std::string Target = realPath(Path);
-  fs::file_status Status;
-  bool Exists = !fs::status(Target, Status);
-  if (!Exists) {
+  Metadata Like = metadataOf(Target, /*Replaces=*/fs::exists(Target));
+  fs::file_status &Status = Like.Status;
+  if (!Like.Replaces) {
     Status.permissions(static_cast<fs::perms>((fs::all_read | fs::all_write) &
                                               ~fs::getUmask()));
   } else if (!is_regular_file(Status)) {
@@ -400,7 +467,7 @@ Error writeReport(StringRef Path, StringRef Text, StringRef Mark) {
         "' holds something else; name another file, or delete it first");
   }
   Transaction Writes;
-  if (Error Err = Writes.stageFile(Target, Text, Status, /*KeepOwner=*/Exists))
+  if (Error Err = Writes.stageFile(Target, Text, Like))
     return Err;
   return Writes.commit();
 }

@@ -13,15 +13,20 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 #include <string>
+#include <vector>
 
 namespace memshift {
 
-/// Replaces the changed files, keeping their permissions, owners and links.
-/// Fails, with every file as it was, if one is read-only or cannot be written,
-/// or if any of Files is no longer what was parsed. After a kill, the files are
-/// all old or all new, or there is a script that puts them back.
+/// Replaces the changed files, keeping their permissions, access control lists,
+/// owners and links. Fails, with every file as it was, if one is read-only or
+/// cannot be written, or if any of Files is no longer what was parsed. After a
+/// kill, the files are all old or all new, or there is a script that puts them
+/// back.
 llvm::Error writeInPlace(llvm::ArrayRef<SourceFile> Files,
                          llvm::ArrayRef<RewrittenFile> Changed);
+
+/// The hidden copies that a killed run has left beside Files.
+std::vector<std::string> findScratchFiles(llvm::ArrayRef<SourceFile> Files);
 
 /// Writes all of Files into Folder, each at its path from their common root.
 /// Aliases are the symbolic links by which some were reached; they become links

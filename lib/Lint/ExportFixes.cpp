@@ -7,16 +7,54 @@
 #include "Lint/ExportFixes.h"
 #include "Edit/Writer.h"
 #include "clang/Tooling/DiagnosticsYaml.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
 namespace tooling = clang::tooling;
 
 namespace memshift::lint {
 
+// YAML has no escape for a byte that is not UTF-8, and LLVM's writer ends the
+// string at one. Its reader takes the byte as it is. So for the writer, each
+// becomes a private character, whose escape the byte then replaces.
+static constexpr unsigned FirstStandIn = 0x10FE00;
+static constexpr StringLiteral StandInEscape = "\\U0010FE";
+
+static std::string withStandIns(StringRef Text) {
+  std::string Result;
+  while (!Text.empty()) {
+    size_t Length = getUTF8SequenceSize(Text.bytes_begin(), Text.bytes_end());
+    if (Length != 0) {
+      Result += Text.take_front(Length);
+    } else {
+      char Encoded[UNI_MAX_UTF8_BYTES_PER_CODE_POINT];
+      char *End = Encoded;
+      ConvertCodePointToUTF8(FirstStandIn + *Text.bytes_begin(), End);
+      Result.append(Encoded, End);
+      Length = 1;
+    }
+    Text = Text.drop_front(Length);
+  }
+  return Result;
+}
+
+static std::string withoutStandIns(StringRef Yaml) {
+  std::string Result;
+  while (!Yaml.empty()) {
+    const bool IsStandIn = Yaml.consume_front(StandInEscape);
+    const size_t Length = IsStandIn || Yaml.starts_with("\\\\") ? 2 : 1;
+    Result += IsStandIn ? fromHex(Yaml.take_front(Length))
+                        : Yaml.take_front(Length).str();
+    Yaml = Yaml.substr(Length);
+  }
+  return Result;
+}
+
 static tooling::DiagnosticMessage messageAt(Location Loc, StringRef Text,
                                             const Program &Prog) {
-  tooling::DiagnosticMessage Message(Text);
-  Message.FilePath = Loc ? Prog.Files[Loc.File].Path : "";
+  tooling::DiagnosticMessage Message(withStandIns(Text));
+  Message.FilePath = Loc ? withStandIns(Prog.Files[Loc.File].Path) : "";
   Message.FileOffset = Loc.Offset;
   return Message;
 }
@@ -60,10 +98,10 @@ Error exportFixes(StringRef Path, ArrayRef<Finding> Findings,
     // Where an #include goes depends on all the edits, so none may have asked.
     unsigned Index = FirstToAsk.try_emplace(Edit.Old, Plan.Taken.begin()->first)
                          .first->second;
-    const std::string &File = Prog.Files[Edit.Old.File].Path;
+    const std::string File = withStandIns(Prog.Files[Edit.Old.File].Path);
     if (Error Err = Document.Diagnostics[Index].Message.Fix[File].add(
             {File, Edit.Old.Offset, Edit.OldEnd - Edit.Old.Offset,
-             NewText[Edit.Old.File].slice(Edit.Begin, Edit.End)}))
+             withStandIns(NewText[Edit.Old.File].slice(Edit.Begin, Edit.End))}))
       return Err;
   }
 
@@ -71,7 +109,7 @@ Error exportFixes(StringRef Path, ArrayRef<Finding> Findings,
   raw_string_ostream OS(Text);
   yaml::Output Yaml(OS);
   Yaml << Document;
-  return writeReport(Path, Text, "MainSourceFile:");
+  return writeReport(Path, withoutStandIns(Text), "MainSourceFile:");
 }
 
 } // namespace memshift::lint

@@ -19,6 +19,8 @@ namespace memshift {
 static constexpr StringLiteral Schema =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
     "sarif-schema-2.1.0.json";
+/// GitHub works out primaryLocationLineHash itself, and warns of another value.
+static constexpr StringLiteral FingerprintKey = "memshiftLineHash/v1";
 /// GitHub's limit.
 static constexpr size_t LongestDescription = 1024;
 
@@ -93,14 +95,14 @@ static json::Object describe(const Diagnostic &Finding, const SourceMap &Map,
     Related.push_back(std::move(Where));
   }
   Position Place = Map.position(Finding.Loc);
-  return json::Object{{"ruleId", Finding.Rule},
-                      {"level", "warning"},
-                      {"message", message(Finding.Message)},
-                      {"locations", json::Array{location(Place)}},
-                      {"relatedLocations", std::move(Related)},
-                      {"partialFingerprints",
-                       json::Object{{"primaryLocationLineHash",
-                                     fingerprint(Finding.Rule, Place, Seen)}}}};
+  return json::Object{
+      {"ruleId", Finding.Rule},
+      {"level", "warning"},
+      {"message", message(Finding.Message)},
+      {"locations", json::Array{location(Place)}},
+      {"relatedLocations", std::move(Related)},
+      {"partialFingerprints",
+       json::Object{{FingerprintKey, fingerprint(Finding.Rule, Place, Seen)}}}};
 }
 
 void printSarif(ArrayRef<Diagnostic> Findings, ArrayRef<RuleText> Rules,

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Report/Text.h"
+#include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -211,6 +212,14 @@ void printDiff(StringRef Diff, raw_ostream &OS) {
     OS << Line;
     OS.resetColor() << '\n';
   }
+}
+
+void printScratchFiles(ArrayRef<std::string> Paths, StringRef WorkingFolder,
+                       raw_ostream &OS) {
+  for (const std::string &Path : Paths)
+    printNote("a run that was killed left its working copy '" +
+                  displayPath(Path, WorkingFolder) + "'; you can delete it",
+              OS);
 }
 
 } // namespace memshift

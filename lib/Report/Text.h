@@ -47,6 +47,10 @@ void printFailure(llvm::StringRef Message, llvm::StringRef WorkingFolder,
 /// Without colours, the bytes of Diff as they are.
 void printDiff(llvm::StringRef Diff, llvm::raw_ostream &OS);
 
+/// Tells of each file that a killed run has left.
+void printScratchFiles(llvm::ArrayRef<std::string> Paths,
+                       llvm::StringRef WorkingFolder, llvm::raw_ostream &OS);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_REPORT_TEXT_H

@@ -33,7 +33,8 @@ for result in run["results"]:
     assert result["ruleId"] in [rule["id"] for rule in driver["rules"]]
     assert result["level"] == "warning" and result["message"]["text"]
     (location,) = result["locations"]
-    fingerprint = result["partialFingerprints"]["primaryLocationLineHash"]
+    ((key, fingerprint),) = result["partialFingerprints"].items()
+    assert key == "memshiftLineHash/v1"
     print(result["ruleId"], place(location), fingerprint)
     for number, related in enumerate(result["relatedLocations"], 1):
         assert related["id"] == number and related["message"]["text"]
