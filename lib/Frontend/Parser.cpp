@@ -198,6 +198,7 @@ protected:
         MakeConsumer ? MakeConsumer(Instance) : nullptr;
     // The listener added last hears first, so the consumer's see its marks.
     watchSystemHeaders(Instance.getPreprocessor());
+    watchLimits(Instance.getPreprocessor());
     if (!Consumer) {
       Instance.getFrontendOpts().SkipFunctionBodies = true;
       return std::make_unique<BodySkipper>();
