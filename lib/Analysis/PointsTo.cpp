@@ -333,7 +333,8 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
 
     if (!Target || Target->Bodies.empty()) {
       // A library's own indirect calls, such as a deleter's, lead back to it.
-      if (At.Operation->as<Call>() && Prog.Functions[At.In].isEditable())
+      if (At.Operation->as<Call>() && Prog.Functions[At.In].isEditable() &&
+          Object != FutureCaller)
         Changed |= addUnseenCallee(At);
       const std::string Reason =
           Target ? "is passed to '" + Target->Name +

@@ -92,7 +92,8 @@ private:
     if (const auto *A = O.as<Access>())
       OS << Modes[unsigned(A->How)];
     if (const auto *E = O.as<Event>())
-      OS << Events[E->K];
+      OS << (E->IsOpaque ? "opaque" : Events[E->K])
+         << (E->Name.empty() ? "" : " ") << E->Name;
     else
       print(O.pointers());
     if (O.call() && O.call()->Result != NoId) {

@@ -204,8 +204,8 @@ Event UnitLowering::effectsOf(const FunctionDecl *Decl) const {
 
 bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
-  if (!Decl->hasBody() || (Method && Method->isLambdaStaticInvoker()) ||
-      isPortableHint(Decl))
+  if (!Decl->hasBody() || Decl->isInvalidDecl() ||
+      (Method && Method->isLambdaStaticInvoker()) || isPortableHint(Decl))
     return false;
   if (!isLibrary(Decl))
     return true;

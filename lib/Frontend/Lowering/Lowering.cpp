@@ -7,21 +7,24 @@
 #include "Frontend/Lowering/Lowering.h"
 #include "Frontend/Lowering/Bindings.h"
 #include "Frontend/Lowering/UnitLowering.h"
+#include "Frontend/Lowering/UnusedMembers.h"
 #include "Frontend/Sides.h"
-#include "clang/AST/ASTConsumer.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/SemaConsumer.h"
 
 namespace memshift::lowering {
 namespace {
 
-class Consumer : public clang::ASTConsumer {
+class Consumer : public clang::SemaConsumer {
 public:
   Consumer(clang::Preprocessor &PP, llvm::StringRef Path, Pass Side,
            UnitFacts &Out)
       : PP(PP), Sources(PP, Out.Facts, *Out.Files), Names(PP, Sources),
         Path(Path), Side(Side), Out(Out) {}
+
+  void InitializeSema(clang::Sema &S) override { Actions = &S; }
 
   void HandleTranslationUnit(clang::ASTContext &Ctx) override {
     if (Ctx.getDiagnostics().hasErrorOccurred())
@@ -30,6 +33,7 @@ public:
     // The build takes other branches for its compiler than this parse has.
     if (PP.isMacroDefined("__clang__") && PP.isMacroDefined("__NVCC__"))
       Out.Facts.Configurable.insert({"__clang__", "__GNUC__"});
+    instantiateUnusedMembers(*Actions, Sources);
     Out.DependsOnSide = Ctx.getLangOpts().CUDA && dependsOnSide(PP);
     Out.Facts.HasPerThreadStreams =
         PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
@@ -50,6 +54,7 @@ public:
 
 private:
   clang::Preprocessor &PP;
+  clang::Sema *Actions = nullptr;
   SourceMap Sources;
   BindingRecorder Names;
   llvm::StringRef Path;

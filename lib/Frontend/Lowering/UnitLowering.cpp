@@ -8,6 +8,7 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Index/USRGeneration.h"
 #include "llvm/Support/Regex.h"
@@ -45,7 +46,8 @@ public:
     const llvm::SaveAndRestore Outer(Runs);
     if (const auto *Func = dyn_cast_if_present<FunctionDecl>(D))
       Runs = targetOf(Func);
-    return IsSystem || DynamicRecursiveASTVisitorBase::TraverseDecl(D);
+    return IsSystem || (D && D->isInvalidDecl()) ||
+           DynamicRecursiveASTVisitorBase::TraverseDecl(D);
   }
 
   bool TraverseLambdaExpr(const clang::LambdaExpr *E) override {
@@ -346,7 +348,23 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
       !Pointee->isFunctionType() && !Pointee->isVariablyModifiedType()) {
     // The name goes where the @ is: `float (*@)[4]`.
     llvm::raw_string_ostream Text(V.Declarator);
-    Ctx.getPointerType(Pointee).print(Text, Policy, "@");
+    // A printed type has lost its macros, which another build may change.
+    const clang::TypeSourceInfo *Written = Decl->getTypeSourceInfo();
+    const auto Pointer = Written ? Written->getTypeLoc()
+                                       .getUnqualifiedLoc()
+                                       .getAs<clang::PointerTypeLoc>()
+                                 : clang::PointerTypeLoc();
+    const llvm::StringRef Spelled =
+        Pointer && !Pointee->isArrayType()
+            ? Sources.textWithSetting(Pointer.getPointeeLoc().getSourceRange())
+            : "";
+    if (Spelled.empty()) {
+      Ctx.getPointerType(Pointee).print(Text, Policy, "@");
+    } else {
+      Pointee.getLocalQualifiers().print(Text, Policy,
+                                         /*appendSpaceIfNonEmpty=*/true);
+      Text << Spelled << (Spelled.ends_with("*") ? "*@" : " *@");
+    }
   }
 
   notePointee(isa<clang::ParmVarDecl>(Decl) && Decl->getType()->isRecordType()

@@ -138,7 +138,7 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
           clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
           clang::OffsetOfExpr, clang::CXXBoolLiteralExpr>(E)) {
     const std::optional<int64_t> Value = fold(E, Ctx);
-    if (!Value)
+    if (!Value || Sources.isPartOfSetting(E->getBeginLoc()))
       return Pool.unknown();
     const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
     return Pool.make({.K = Expr::Literal,

@@ -159,6 +159,11 @@ bool Planner::checkHolders() {
       const Variable &Holder = Prog.Variables[Id];
       if (Id == Owned.Var || (Holder.isAutomatic() && Holder.Owner == NoId))
         continue;
+      if (Holder.Kind == Variable::Parameter && !Inside.test(Holder.Owner) &&
+          !Pointers.isReached(Holder.Owner))
+        return fail(Holder.Loc, "may be passed to '" +
+                                    Prog.nameOf(Prog.Functions[Holder.Owner]) +
+                                    "', which no code reaches yet");
       if (IsLocal && (!Holder.isAutomatic() || !Inside.test(Holder.Owner) ||
                       Id == Start.Result))
         return fail(Holder.Loc ? Holder.Loc : Start.Text.begin(),
