@@ -312,7 +312,8 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
         Element = Ctx.getAsArrayType(Element)->getElementType();
       Made.ElementSize = int64_t(Unit.sizeOf(Element));
     }
-  if (Row.Name == "gpuMallocPitch" || Row.Name == "memshift::malloc3D") {
+  if (Row.Name == "gpuMallocPitch" || Row.Name == "memshift::malloc3D" ||
+      Row.Name == "memshift::mallocPitched") {
     Made.Pitch = Site.Arguments[1].Value;
     Made.RowBytes = Site.Arguments[2].Value;
   }

@@ -32,8 +32,11 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
       isa<clang::ParenExpr, clang::IntegerLiteral, clang::DeclRefExpr>(Bare)
           ? Sources.macroFor(Bare->getSourceRange())
           : "";
+  const auto *Parameter = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(Bare);
+  if (Parameter && (!Out.Text || Parameter->getPackIndex()))
+    Parameter = nullptr;
   const std::optional<int64_t> Value =
-      Name || !Macro.empty() ? fold(E, Ctx) : std::nullopt;
+      Name || Parameter || !Macro.empty() ? fold(E, Ctx) : std::nullopt;
   if (!Value)
     return nullptr;
 
@@ -48,6 +51,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (Bare->getType()->isUnsignedIntegerType())
     Named.Flags = Expr::IsUnsigned;
   const clang::Expr *Definition = Name ? nullptr : Bare->IgnoreParens();
+  if (Parameter)
+    Named.Text = Parameter->getParameter()->getNameAsString();
   if (Name) {
     const auto *Var = dyn_cast<clang::VarDecl>(Name->getDecl());
     Definition = Var ? Var->getAnyInitializer() : nullptr;
