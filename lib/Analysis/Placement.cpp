@@ -45,7 +45,8 @@ private:
                   Policy When);
   bool wrap(const Stmt &S, const BufferSet &Open, bool MayFail);
   std::optional<Polynomial> turnsOf(const Stmt &S) const;
-  bool isOvertaken(const Stmt &S, const Op &O, const Use &U) const;
+  bool isOvertaken(const Stmt &S, const Op &O, const Use &U,
+                   Span Wrapped) const;
   void addNeed(const Stmt &S, Use U);
   bool absorb(HostNeed &Earlier, const Stmt &S, const Use &U,
               bool MayGrow) const;
@@ -228,17 +229,26 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
   return Stuck;
 }
 
-/// Whether device work may come between the evaluation of U's pointer and the
-/// call O that follows it, as in `memcpy(to, p, launch(p))`. Work beside the
-/// call is either before all of it, or in no specified order with it.
-bool Placer::isOvertaken(const Stmt &S, const Op &O, const Use &U) const {
+/// Whether device work may come between the evaluation of Wrapped and the
+/// access O, as in `memcpy(to, p, launch(p))`. Work to the left of O is either
+/// before all of it or in no specified order with it, unless O copies a record:
+/// the source of `to[launch(p)] = *p` is bound first, and read last.
+bool Placer::isOvertaken(const Stmt &S, const Op &O, const Use &U,
+                         Span Wrapped) const {
+  const auto *Direct = O.as<Access>();
+  // TrackedWriter::checkStatement orders these.
+  if (Direct && Direct->Object && writes(Direct->How))
+    return false;
+  const bool ReadsRecord = Direct && Direct->Object &&
+                           Direct->Holds == Access::Objects &&
+                           &O != &S.Ops.back() && (&O)[1].as<Access>() &&
+                           writes((&O)[1].as<Access>()->How);
   return std::any_of(S.Ops.data(), &O + 1, [&](const Op &Other) {
-    const bool IsBeside =
+    const bool IsToTheLeft =
         Other.Loc && Other.Loc.File == O.Loc.File && Other.Loc < O.Loc;
-    const bool IsInPointer =
-        &Other != &O && U.Root->Where.Range.contains(Other.Loc);
-    const Barrier Device(Facts.Uses.of(Other));
-    return !IsBeside && !IsInPointer && Device.stops(U);
+    const bool IsInside = &Other != &O && Wrapped.contains(Other.Loc);
+    return (!IsToTheLeft || ReadsRecord) && !IsInside &&
+           Barrier(Facts.Uses.of(Other)).stops(U);
   });
 }
 
@@ -264,9 +274,10 @@ bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
       const bool IsOneObject = Direct && Direct->Object && Direct->Bytes;
       if (MayFail && (!IsOneObject || Facts.Prog.isQuoted(O.Loc)))
         return false;
-      if (IsOneObject) {
+      if (IsOneObject && !isOvertaken(S, O, U, Direct->Object.Range)) {
         Add({Current, Direct->Object.Range, true, true, U});
-      } else if (U.Root && U.Root->Where && !isOvertaken(S, O, U)) {
+      } else if (!IsOneObject && U.Root && U.Root->Where &&
+                 !isOvertaken(S, O, U, U.Root->Where.Range)) {
         Add({Current, U.Root->Where.Range, U.Root->has(Expr::IsReference),
              false, U});
       } else {

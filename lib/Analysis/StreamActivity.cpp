@@ -35,33 +35,75 @@ uint8_t capturesAfter(const Op &O, uint8_t Before) {
   return O.is(Event::EndCapture) && Before > 0 ? Before - 1 : Before;
 }
 
+/// Whether F has a loop that is not counted, and in which IsPoll may hold.
+static bool maySpin(const Analysis &Facts, const Function &F,
+                    function_ref<bool(const Op &)> IsPoll) {
+  return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
+           const bool Repeats = (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
+           return Repeats && Facts.mayRun(S.isLoop() ? S : F.Body, IsPoll);
+         });
+}
+
 /// The device functions that may spin on memory that the running host writes.
-static SparseBitVector<> findSpinners(const Analysis &Facts,
-                                      const BufferSet &Polled) {
+static FunctionSet findSpinners(const Analysis &Facts,
+                                const BufferSet &Polled) {
   const PointsTo &Pointers = Facts.Pointers;
-  auto IsShared = [&](const Expr *Pointer) {
-    // The device's address of mapped memory comes from a call that is not seen.
-    return Pointers.buffers(Pointer).intersects(Polled) ||
-           (Facts.HasPinnedMemory && Pointers.mayBeUnseen(Pointer)) ||
-           any_of(membersOf(Pointers.targets(Pointer)), [&](CellId Cell) {
-             const Variable *V = Pointers.variableOf(Cell);
-             return V && V->Space == Memory::Pinned;
-           });
-  };
-  auto Polls = [&](const Op &O) {
+  CellSet WrittenByDevice;
+  for (const Site &At : Facts.Sites)
+    if (const auto *Touched = At.Operation->as<Access>();
+        Touched && writes(Touched->How) &&
+        Facts.Prog.Functions[At.In].Runs != Function::Host)
+      WrittenByDevice |= Pointers.targets(Touched->Pointer);
+  auto IsPoll = [&](const Op &O) {
     const auto *Touched = O.as<Access>();
-    return Touched && Touched->Order != Access::Plain &&
-           Touched->How != Mode::Overwrite && IsShared(Touched->Pointer);
+    if (!Touched || Touched->Order == Access::Plain ||
+        Touched->How == Mode::Overwrite)
+      return false;
+    // The device's address of mapped memory comes from a call that is not seen.
+    const bool IsRead = Touched->How == Mode::Read;
+    if (Pointers.buffers(Touched->Pointer).intersects(Polled) ||
+        ((IsRead || Facts.HasPinnedMemory) &&
+         Pointers.mayBeUnseen(Touched->Pointer)))
+      return true;
+    // A lock or a barrier among a kernel's threads is written by those.
+    return any_of(membersOf(Pointers.targets(Touched->Pointer)),
+                  [&](CellId Cell) {
+                    const Variable *V = Pointers.variableOf(Cell);
+                    return V && (V->Space == Memory::Pinned ||
+                                 (IsRead && !V->isAutomatic() &&
+                                  !Pointers.overlaps(WrittenByDevice, Cell)));
+                  });
   };
-  SparseBitVector<> Found;
+  FunctionSet Found;
   for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
-    if (F.Text && F.Runs != Function::Host &&
-        anyStmt(F.Body, [&](const Stmt &S) {
-          const bool Repeats = (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
-          return Repeats && Facts.mayRun(S.isLoop() ? S : F.Body, Polls);
-        }))
+    if (F.Runs != Function::Host && maySpin(Facts, F, IsPoll))
       Found.set(Id);
   return Found;
+}
+
+static bool calls(const Op &O, std::initializer_list<StringRef> NameParts) {
+  return O.is(Event::Other) && any_of(NameParts, [&](StringRef Part) {
+           return StringRef(O.as<Event>()->Name).contains(Part);
+         });
+}
+
+/// Whether a function that a stream could run may wait for another thread.
+static bool mayCallbackBlock(const Analysis &Facts) {
+  return any_of(Facts.Pointers.roots(), [&](const Root &Start) {
+    return Start.K == Root::External &&
+           any_of(membersOf(Facts.Pointers.closure(Start.F)),
+                  [&](FunctionId F) {
+                    return anyStmt(
+                        Facts.Prog.Functions[F].Body, [&](const Stmt &S) {
+                          return (S.isLoop() && !S.Counter &&
+                                  Facts.Prog.Functions[F].Text) ||
+                                 any_of(S.Ops, [](const Op &O) {
+                                   return calls(
+                                       O, {"wait", "mutex_lock", "acquire"});
+                                 });
+                        });
+                  });
+  });
 }
 
 class StreamActivity::Solver : public Flow<Activity> {
@@ -104,6 +146,10 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
   const Op &O = *At.Operation;
   if (O.is(Event::BeginCapture))
     return {.Captures = 1};
+  if (calls(O, {"StreamWaitValue", "StreamBatchMemOp"}) ||
+      (calls(O, {"LaunchHostFunc", "StreamAddCallback"}) &&
+       mayCallbackBlock(Facts)))
+    return {.OnCreated = true, .OnDefault = true, .IsGated = true};
   if (Pointers.isOpaque(O) || (O.is(Event::Other) && O.as<Event>()->MayQueue))
     return {.OnCreated = Facts.HasUnorderedStreams, .OnDefault = true};
   if (!queuesWork(O))

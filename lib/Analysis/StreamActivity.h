@@ -22,7 +22,8 @@ struct Activity {
   bool OnCreated = false;
   /// The default stream has work that the host has not waited for.
   bool OnDefault = false;
-  /// A kernel may be spinning until the host sets a flag.
+  /// A kernel, a callback or a stream may be waiting for a signal from the
+  /// host.
   bool IsGated = false;
   /// The most captures that may be under way.
   uint8_t Captures = 0;

@@ -89,6 +89,28 @@ BufferSet UseAnalysis::suppliedTo(FunctionId Library) const {
   return Supplied;
 }
 
+/// Whether the library's own code under Callee may load a pointer to one of
+/// Buffers from memory that Cells lead to.
+static bool libraryLoads(const Program &Prog, const PointsTo &Pointers,
+                         FunctionId Callee, const CellSet &Cells,
+                         const BufferSet &Buffers) {
+  const CellSet Reached = Pointers.widen(Pointers.reachable(Cells));
+  auto IsSuchLoad = [&](const Expr *E) {
+    return E->K == Expr::Load && E->loadedVariable() == NoId &&
+           Pointers.buffers(E).intersects(Buffers) &&
+           Pointers.targets(E->base()).intersects(Reached);
+  };
+  bool Found = false;
+  for (const FunctionId Id : Pointers.closure(Callee))
+    if (!Prog.Functions[Id].Text)
+      forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
+        Found = Found || any_of(O.pointers(), [&](const Expr *Pointer) {
+                  return anyPart(Pointer, IsSuchLoad);
+                });
+      });
+  return Found;
+}
+
 /// If a library has the buffer only from the vectors among its arguments and
 /// from suppliers, U is a use of those vectors' elements.
 bool UseAnalysis::addAtStorage(Use U, const Op &O, FunctionId Callee,
@@ -106,7 +128,11 @@ bool UseAnalysis::addAtStorage(Use U, const Op &O, FunctionId Callee,
     const Operand Given = Stored == C.Storage.end()
                               ? Operand{Argument, Mode::Write}
                               : Stored->second;
-    if (Pointers.heldIn(Pointers.targets(Given.Pointer)).intersects(U.Buffers))
+    const CellSet Cells = Pointers.targets(Given.Pointer);
+    // An allocator holds its pool, but only the user's code looks at that.
+    if (Pointers.heldIn(Cells).intersects(U.Buffers) &&
+        (Stored != C.Storage.end() ||
+         libraryLoads(Prog, Pointers, Callee, Cells, U.Buffers)))
       return false;
     // A library's allocator may carve new elements from a block that it holds.
     if (Stored != C.Storage.end() && !Supplied.contains(U.Buffers) &&

@@ -1,11 +1,15 @@
 // An ordinary copy is ordered with blocking streams, so their buffers are
 // plain, unless a flag gives each thread a default stream of its own.
 //
-// RUN: %compare --spellings=default --expect=plain %s
+// RUN: %compare --spellings=default --expect=plain %s | FileCheck %s
 // RUN: %compare --spellings=default %s -- --default-stream per-thread
 
 #include "Scenarios.h"
 
+// The result must also be right if it is built with that flag later.
+// CHECK:      cudaMemcpy(d_a, a, BYTES, cudaMemcpyHostToDevice)
+// CHECK-NEXT: cudaStreamSynchronize(0)
+// CHECK-NEXT: bump<<<1, N, 0, s>>>(d_a);
 void twoStreams() {
   cudaStream_t s, t;
   cudaStreamCreate(&s);

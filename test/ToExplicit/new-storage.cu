@@ -51,7 +51,7 @@ template <typename T> struct FromRegion {
 
 void vectorInARegion() {
   Region<0> region = {};
-  cudaMallocManaged(&region.start, 4 * BYTES); // @any
+  cudaMallocManaged(&region.start, 4 * BYTES);
   bump<<<1, N>>>((int *)region.start);
   cudaDeviceSynchronize();
   std::vector<int, FromRegion<int>> values(N, 5, {&region});

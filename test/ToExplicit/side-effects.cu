@@ -4,6 +4,7 @@
 // RUN: %compare --spellings=default %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <semaphore.h>
 
 // CHECK-DAG: warning: 'spill' stays managed: {{.*}}the device has no room
 // CHECK-DAG: warning: 'reserve' stays managed: {{.*}}the device has no room
@@ -184,6 +185,20 @@ void workIsQueuedBehindAGate() {
   show(later, N);
 }
 
+sem_t released;
+
+void callbackHoldsTheStream() {
+  int *held;
+  cudaMallocManaged(&held, BYTES); // @refused
+  ramp(held, N);
+  sem_init(&released, 0, 0);
+  cudaLaunchHostFunc(0, [](void *) { sem_wait(&released); }, nullptr);
+  bump<<<1, N>>>(held);
+  sem_post(&released);
+  cudaDeviceSynchronize();
+  show(held, N);
+}
+
 int *deviceOrManaged() {
   int *reserve;
   if (cudaMalloc(&reserve, BYTES) == cudaSuccess)
@@ -213,5 +228,6 @@ int main(int argc, char **argv) {
   SCENARIO(firstUseIsCaptured);
   SCENARIO(capturesOverlap);
   SCENARIO(workIsQueuedBehindAGate);
+  SCENARIO(callbackHoldsTheStream);
   SCENARIO(fallbacks);
 }

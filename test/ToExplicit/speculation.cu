@@ -100,6 +100,13 @@ void launchInAnotherArgument() {
   show(copy, 16);
 }
 
+void launchInTheTarget() {
+  int2 *pairs, kept[17];
+  cudaMallocManaged(&pairs, BYTES); // @any
+  kept[fillOnTheDevice(&pairs->x)] = pairs[1];
+  printf("%d\n", kept[16].y);
+}
+
 void loopThrows() {
   int *a;
   cudaMallocManaged(&a, BYTES);
@@ -187,6 +194,7 @@ int main(int argc, char **argv) {
   SCENARIO(pointerIsNotValid);
   SCENARIO(offsetIsTested);
   SCENARIO(launchInAnotherArgument);
+  SCENARIO(launchInTheTarget);
   SCENARIO(loopThrows);
   SCENARIO(libraryThrows);
   SCENARIO(recordIsAllocatedInPart);

@@ -19,6 +19,17 @@ void threadStartsOnTheFirstDevice() {
   show(result, N);
 }
 
+int *handedOver;
+
+void threadAllocates() {
+  int result[Capacity];
+  cudaSetDevice(1);
+  std::thread([] { cudaMallocManaged(&handedOver, BYTES); }).join(); // @tracked
+  bump<<<1, N>>>(handedOver);
+  cudaMemcpy(result, handedOver, BYTES, cudaMemcpyDefault);
+  show(result, N);
+}
+
 sem_t isCapturing, mayEnd;
 
 void capture() {
@@ -50,5 +61,6 @@ void anotherThreadCaptures() {
 
 int main(int argc, char **argv) {
   SCENARIO(threadStartsOnTheFirstDevice);
+  SCENARIO(threadAllocates);
   SCENARIO(anotherThreadCaptures);
 }

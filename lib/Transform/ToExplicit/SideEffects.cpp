@@ -100,8 +100,8 @@ void refuseGatedUses(Analysis &Facts, const StreamActivity &Activities,
         if (U.K != Use::Free)
           refuse(Into, U.Buffers, "concurrent-use",
                  {Facts.Pointers.locate(At),
-                  "is used while a kernel may be waiting for the host, and a "
-                  "copy would wait for that kernel"});
+                  "is used while a stream may be waiting for the host, and a "
+                  "copy would wait for that stream"});
 }
 
 bool mayObserveWaits(const Analysis &Facts, const BufferSet &Plain) {

@@ -143,6 +143,14 @@ void Converter::leaveToRuntime() {
       notPlain(R.Buffers & Facts.TouchedByHost,
                {R.Loc, "is captured in a graph"});
     }
+  Facts.forEach<Call>([&](const Site &At, const Call &C) {
+    if (!C.IsSpawned || !Facts.SwitchesDevice)
+      return;
+    const UseList &Uses = Facts.Uses.of(*At.Operation);
+    Add(buffersOf(Uses, Use::Allocate) - buffersOf(Uses, Use::Free), At,
+        "is allocated by another thread, which has a current device of its "
+        "own");
+  });
   for (const ThreadUse &Shared : Threads)
     if (Facts.SwitchesDevice)
       notPlain(Shared.Buffers,
