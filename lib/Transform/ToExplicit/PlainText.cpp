@@ -188,14 +188,7 @@ bool PlainWriter::canNameSize(const Point &Where) const {
   if (Where.location().File != Spelled.File ||
       (Where.In != First.In && Where.location() < Spelled))
     return false;
-  for (const auto &[Macro, IsRedefined] : Prog.Macros)
-    if (IsRedefined && findWord(argument(Text, 1), Macro) != StringRef::npos)
-      return false;
-  for (const auto &[Read, Id] : Facts.Index.readsIn(Text.Arguments[1].Range))
-    if (const Variable &V = Prog.Variables[Id];
-        (V.Owner == First.In || !V.isAutomatic()) && !Names.canName(Id))
-      return false;
-  return true;
+  return Names.canRepeat(Text.Arguments[1].Range);
 }
 
 void PlainWriter::writeDeclarations() {
