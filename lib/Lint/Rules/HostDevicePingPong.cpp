@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Reach.h"
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
 #include "Transform/Selection.h"
@@ -16,8 +17,10 @@ static bool areApart(const Use &A, const Use &B) {
   auto Precedes = [](const Range &First, const Range &Second) {
     return (Second.First - First.First - First.Count).constant() >= 0;
   };
-  return A.Part && B.Part && keyOf(A.Root) == keyOf(B.Root) &&
-         (Precedes(*A.Part, *B.Part) || Precedes(*B.Part, *A.Part));
+  const std::optional<Range> &Ours = Footprints::likelyRange(A);
+  const std::optional<Range> &Theirs = Footprints::likelyRange(B);
+  return Ours && Theirs && keyOf(A.Root) == keyOf(B.Root) &&
+         (Precedes(*Ours, *Theirs) || Precedes(*Theirs, *Ours));
 }
 
 /// Adds the touches by which each turn of Loop takes back what a kernel used.
