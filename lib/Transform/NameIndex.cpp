@@ -6,8 +6,8 @@
 
 #include "Transform/NameIndex.h"
 #include "Edit/Layout.h"
-#include "Transform/Selection.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include <algorithm>
 
 using namespace llvm;
@@ -48,6 +48,11 @@ void NameIndex::addFunction(FunctionId Id) {
   const Function &F = Facts.Prog.Functions[Id];
   const StringRef Name = Facts.Prog.nameOf(F);
   Functions[unqualified(Name)].push_back(Id);
+  // A key is Clang's USR, as in `c:@S@Outer@S@Inner>#I@F@method`.
+  const StringRef Scopes =
+      StringRef(Facts.Prog.Symbols[F.Symbol].Key).split("@F@").first;
+  for (const StringRef Class : drop_begin(split(Scopes, "@S@")))
+    Methods[Class.take_front(Class.find_first_of("@>#"))].push_back(Id);
   BufferSet Passed;
   for (const VariableId Parameter : F.Parameters)
     Passed |= heldBy(Parameter);
@@ -189,6 +194,13 @@ std::vector<FunctionId> NameIndex::functionsAt(Location Loc) const {
 ArrayRef<FunctionId> NameIndex::functions(StringRef Name) const {
   const auto Found = Functions.find(Name);
   if (Found == Functions.end())
+    return {};
+  return Found->second;
+}
+
+ArrayRef<FunctionId> NameIndex::methods(StringRef Class) const {
+  const auto Found = Methods.find(Class);
+  if (Found == Methods.end())
     return {};
   return Found->second;
 }

@@ -34,6 +34,8 @@ public:
   }
   /// The user's functions of that name.
   llvm::ArrayRef<FunctionId> functions(llvm::StringRef Name) const;
+  /// Those of the classes of that name.
+  llvm::ArrayRef<FunctionId> methods(llvm::StringRef Class) const;
   /// The bodies that hold Loc, outermost first.
   std::vector<FunctionId> functionsAt(Location Loc) const;
   BufferSet heldBy(VariableId Var) const;
@@ -68,6 +70,7 @@ private:
   llvm::StringMap<std::vector<Entry>> Entries;
   llvm::StringMap<std::vector<VariableId>> Variables;
   llvm::StringMap<std::vector<FunctionId>> Functions;
+  llvm::StringMap<std::vector<FunctionId>> Methods;
   llvm::StringMap<BufferSet> Members;
   std::map<Value, Influence> Influences;
   /// The loops that each variable counts.

@@ -8,10 +8,13 @@
 #include "Edit/Layout.h"
 #include "Transform/NameIndex.h"
 #include "Transform/Selection.h"
+#include "Transform/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Regex.h"
+#include <algorithm>
+#include <array>
 
 using namespace llvm;
 
@@ -38,6 +41,7 @@ private:
   BufferSet lacked(const Variant &V);
   BufferSet inExpression(const Variant &V);
   BufferSet governedBy(const Variant &V);
+  BufferSet selectedBy(const Variant &V) const;
   BufferSet restingOnWaits() const;
   BufferSet usedBy(ArrayRef<FunctionId> Functions) const;
   BufferSet usedAround(const Variant &V,
@@ -45,7 +49,6 @@ private:
   bool isOptional(const Variant &V) const;
   bool isValue(const Variant &V, TokenRange Code) const;
   bool mayWrite(TokenRange Code) const;
-  bool selectsCode(const Variant &V) const;
 
   const BufferSet &all() const { return Facts.Pointers.buffers(); }
 
@@ -58,18 +61,6 @@ private:
 
 } // namespace
 
-static bool isControl(StringRef Word) {
-  return is_contained({"if", "else", "for", "while", "do", "switch"}, Word);
-}
-
-static bool isBalanced(TokenRange Code) {
-  for (size_t At = 0; At < Code.size(); ++At)
-    if (is_contained({")", "]", "}"}, Code[At]) ||
-        (At = closerOf(Code, At)) == Code.size())
-      return false;
-  return true;
-}
-
 /// Whether Code is whole statements, once the text after V has closed it.
 static bool isStatements(const Variant &V, TokenRange Code) {
   const bool IsClosed =
@@ -78,28 +69,6 @@ static bool isStatements(const Variant &V, TokenRange Code) {
          (Code.empty() ||
           (Code[0] != "else" &&
            (IsClosed || Code.back() == ";" || Code.back() == "}")));
-}
-
-/// Whether a statement can start after Before, which is empty or the heads of
-/// `if`s and loops.
-static bool startsStatement(TokenRange Before) {
-  for (size_t At = 0; At < Before.size(); ++At) {
-    if (!isControl(Before[At]))
-      return false;
-    if (At + 1 < Before.size() && Before[At + 1] == "(" &&
-        (At = closerOf(Before, At + 1)) == Before.size())
-      return false;
-  }
-  return true;
-}
-
-/// Whether Before ends in the fourth part of a launch's configuration.
-static bool isStreamOfLaunch(TokenRange Before) {
-  Before = Before.drop_until([](StringRef Word) { return Word == "<<<"; });
-  unsigned Commas = 0;
-  for (size_t At = 0; At < Before.size(); At = closerOf(Before, At) + 1)
-    Commas += Before[At] == ",";
-  return Commas == 3 && !is_contained(Before, ">>>");
 }
 
 static bool isGpuName(StringRef Word) {
@@ -126,10 +95,6 @@ static bool reordersWork(StringRef Word, bool IsCalled) {
          (IsCalled &&
           (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
            (isGpuName(Word) && !Confined.match(Word))));
-}
-
-static bool isCalled(TokenRange Code, size_t At) {
-  return At + 1 < Code.size() && Code[At + 1] == "(";
 }
 
 static bool waits(TokenRange Code) {
@@ -330,27 +295,29 @@ bool Judge::mayWrite(TokenRange Code) const {
   });
 }
 
-/// Whether a switch decides what a template is instantiated to. A size does
-/// too, but hardly which pointers it uses.
-bool Judge::selectsCode(const Variant &V) const {
-  auto IsSwitch = [](TokenRange Code) {
-    return Code.size() == 1 &&
-           is_contained({"0", "1", "true", "false"}, Code[0]);
+/// A switch may decide which code a template has, and so may the name of a
+/// class. A size does too, but hardly which pointers that code uses.
+BufferSet Judge::selectedBy(const Variant &V) const {
+  BufferSet Found;
+  for (const StringRef Word : V.Ours)
+    if ((Around.empty() || !V.Macro.empty()) && !V.Theirs.empty() &&
+        !is_contained(V.Theirs, Word))
+      Found |= usedBy(Names.methods(Word));
+  if (!isSwitch(V.Ours) && !isSwitch(V.Theirs))
+    return Found;
+  auto AddTemplates = [&](ArrayRef<FunctionId> Functions) {
+    for (const FunctionId Id : Functions)
+      if (Facts.Prog.Functions[Id].IsTemplate)
+        Found |= usedBy(Id);
   };
-  if (!IsSwitch(V.Ours) && !IsSwitch(V.Theirs))
-    return false;
-  const bool IsTested =
-      is_contained(V.Before, "if") && is_contained(V.Before, "constexpr");
-  if (IsTested)
-    return Facts.Prog.Functions[Around.back()].IsTemplate;
-  return any_of(zip(V.Before, V.Before.drop_front(!V.Before.empty())),
-                [&](const auto &Pair) {
-                  return std::get<1>(Pair) == "<" &&
-                         any_of(Names.functions(std::get<0>(Pair)),
-                                [&](FunctionId Id) {
-                                  return Facts.Prog.Functions[Id].IsTemplate;
-                                });
-                });
+  if (is_contained(V.Before, "if") && is_contained(V.Before, "constexpr"))
+    AddTemplates(Around);
+  for (const auto [At, Word] : enumerate(V.Before))
+    if (Word == "<" && At > 0) {
+      AddTemplates(Names.functions(V.Before[At - 1]));
+      AddTemplates(Names.methods(V.Before[At - 1]));
+    }
+  return Found;
 }
 
 /// V is a part of a statement.
@@ -360,8 +327,6 @@ BufferSet Judge::inExpression(const Variant &V) {
   if (isStreamOfLaunch(V.Before) ||
       (!V.Macro.empty() && Names.steers(V.Macro, Loc)))
     return all();
-  if (selectsCode(V))
-    return usedBy(Around);
   const bool AddsArgument =
       V.Macro.empty() &&
       (V.Theirs.empty() || V.Ours.empty() || is_contained(V.Theirs, ",") ||
@@ -433,8 +398,6 @@ BufferSet Judge::lacked(const Variant &V) {
 /// and which it writes.
 BufferSet Judge::inDeviceMacro(const Variant &V) const {
   const BufferSet Theirs = named(V, V.Theirs);
-  if (selectsCode(V))
-    return usedBy(Around);
   const bool IsOperator =
       !V.Theirs.empty() &&
       (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs.back()).empty());
@@ -455,11 +418,15 @@ BufferSet Judge::atFileScope(const Variant &V) {
     for (const StringRef Word : V.Theirs)
       Found |= Names.heldInMember(Word);
   // The other build may have its own body for each function that is here.
-  const bool IsHeader = V.Theirs == Tokens{Variant::Header};
+  // Without a specialization, it has the template's.
+  static constexpr std::array<StringRef, 3> Specializes = {"template", "<",
+                                                           ">"};
+  const bool ReplacesAll = V.Theirs == Tokens{Variant::Header} ||
+                           !std::ranges::search(V.Ours, Specializes).empty();
   for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File)) {
     const Function &F = Facts.Prog.Functions[Id];
     if (!V.Where.contains(F.Text.begin()) ||
-        (!IsHeader &&
+        (!ReplacesAll &&
          !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
       continue;
     Found |= usedBy(Id);
@@ -478,7 +445,7 @@ BufferSet Judge::affectedBy(const Variant &V) {
   Around = V.Theirs == Tokens{Variant::Header}
                ? std::vector<FunctionId>()
                : Names.functionsAt(V.Where.begin());
-  BufferSet Found = called(V.Theirs);
+  BufferSet Found = called(V.Theirs) | selectedBy(V);
   if (Around.empty())
     return Found | atFileScope(V);
   const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;

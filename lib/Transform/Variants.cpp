@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Variants.h"
+#include "Transform/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
@@ -74,6 +75,7 @@ private:
   MacroTable definitionsOf(const FileView &View, unsigned Index) const;
   void visitCalls(const OtherBuild &Build, const MacroTable &Own);
   void visitCall(Variant V, size_t Index, const MacroTable &Own);
+  void visitSwitches(const OtherBuild &Build, TokenRange Declarations);
   void report(Variant V, size_t Begin, size_t End);
 
   const Program &Prog;
@@ -83,6 +85,8 @@ private:
   std::vector<FileView> Views;
   MacroTable Active;
   MacroTable Inactive;
+  /// The active definitions that a later one has replaced.
+  MacroTable Replaced;
   /// For each name, the active macros that are defined in terms of it.
   StringMap<Tokens> Dependents;
   /// Where this build's code names each macro, as indices into Code.
@@ -92,28 +96,6 @@ private:
 };
 
 } // namespace
-
-bool isAssignment(StringRef Token) {
-  return is_contained({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
-                       "<<=", ">>=", "++", "--"},
-                      Token);
-}
-
-/// List is what lies between the parentheses.
-static std::vector<TokenRange> splitArguments(TokenRange List) {
-  std::vector<TokenRange> Arguments;
-  size_t Begin = 0;
-  int Depth = 0;
-  for (const auto [Index, Word] : enumerate(List)) {
-    Depth += (Word == "(") - (Word == ")");
-    if (Word == "," && Depth == 0) {
-      Arguments.push_back(List.slice(Begin, Index - Begin));
-      Begin = Index + 1;
-    }
-  }
-  Arguments.push_back(List.drop_front(Begin));
-  return Arguments;
-}
 
 Tokens Expander::substitute(const Macro &Defined,
                             ArrayRef<TokenRange> Arguments) {
@@ -209,7 +191,9 @@ void Finder::read(FileId File, const std::set<Location> &Skipped) {
       append_range(View.Code, B.Code);
     for (const Macro &Defined : B.Macros) {
       if (View.IsActive.back()) {
-        Active[Defined.Name] = &Defined;
+        if (const Macro *Earlier =
+                std::exchange(Active[Defined.Name], &Defined))
+          Replaced[Defined.Name] = Earlier;
         for (const StringRef Word : Defined.Body)
           Dependents[Word].push_back(Defined.Name);
       } else if (!B.IsDead) {
@@ -275,21 +259,6 @@ void Finder::report(Variant V, size_t Begin, size_t End) {
   Visit(V);
 }
 
-/// Whether Code is a call or a launch, whose own arguments a macro cannot get
-/// at.
-static bool isCall(TokenRange Code) {
-  if (is_contained(Code, "<<<") || is_contained(Code, ";"))
-    return true;
-  if (Code.size() > 2 && Code[1] == "=")
-    Code = Code.drop_front(2);
-  const size_t Open = find(Code, "(") - Code.begin();
-  return Open > 0 && closerOf(Code, Open) + 1 == Code.size() &&
-         all_of(Code.take_front(Open), [](StringRef Word) {
-           return isIdentifier(Word) ||
-                  is_contained({"::", ".", "->", "<", ">"}, Word);
-         });
-}
-
 /// Whether Code is sure to evaluate Marker, and does not use it as a pointer.
 static bool evaluates(TokenRange Code, StringRef Marker) {
   const size_t First = find(Code, Marker) - Code.begin();
@@ -352,8 +321,35 @@ void Finder::visitCall(Variant V, size_t Index, const MacroTable &Own) {
     }
   }
   Expand(Call);
-  if (V.Theirs != V.Ours)
-    report(std::move(V), Index, Last + 1);
+  if (V.Theirs == V.Ours)
+    return;
+  if (isSwitch(V.Ours) && Index >= 4) {
+    Tokens Declaration(&Code[Index - 4], &Code[Index]);
+    append_values(Declaration, V.Ours[0], ";");
+    visitSwitches(V.Build, Declaration);
+  }
+  report(std::move(V), Index, Last + 1);
+}
+
+/// Visits the uses of each constant that is declared as `const bool Name =
+/// true;` or the like.
+void Finder::visitSwitches(const OtherBuild &Build, TokenRange Declarations) {
+  for (TokenRange Rest = Declarations; Rest.size() >= 6; Rest.consume_front()) {
+    if (!Rest[0].starts_with("const") || Rest[3] != "=" || !isSwitch(Rest[4]) ||
+        Rest[5] != ";")
+      continue;
+    for (const auto [File, View] : enumerate(Views))
+      for (const auto [Index, Word] : enumerate(View.Code))
+        if (Word == Rest[2]) {
+          const unsigned Begin = View.Parts.offsetOf(Word);
+          report({Build,
+                  {FileId(File), Begin, unsigned(Begin + Word.size())},
+                  Word,
+                  {"1"},
+                  {"0"}},
+                 Index, Index + 1);
+        }
+  }
 }
 
 void Finder::visitCalls(const OtherBuild &Build, const MacroTable &Own) {
@@ -376,6 +372,10 @@ MacroTable Finder::definitionsOf(const FileView &View, unsigned Index) const {
   for (const auto [Other, Sibling] : enumerate(View.Parts.Branches)) {
     if (Sibling.First != B.First || !View.IsActive[Other])
       continue;
+    for (const Macro &Defined : Sibling.Macros)
+      if (const Macro *Earlier = Replaced.lookup(Defined.Name);
+          Earlier && is_contained(Sibling.Directives, "undef"))
+        Own[Defined.Name] = Earlier;
     if (const Macro *Default = Sibling.fallback(); Default && B.IsImplicit &&
                                                    !Default->IsFunctionLike &&
                                                    !Sibling.isIncludeGuard())
@@ -412,6 +412,7 @@ void Finder::visitBranch(FileId File, unsigned Index) {
       {File, First.Directive, B.Endif}};
   const MacroTable Own = definitionsOf(View, Index);
   visitCalls(V.Build, Own);
+  visitSwitches(V.Build, B.Code);
 
   const size_t Begin = View.indexAt(V.Where.Begin);
   const size_t End = View.indexAt(V.Where.End);

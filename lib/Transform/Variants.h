@@ -53,8 +53,6 @@ struct Variant {
 void forEachVariant(const Program &Prog,
                     llvm::function_ref<void(const Variant &)> Visit);
 
-bool isAssignment(llvm::StringRef Token);
-
 } // namespace memshift
 
 #endif // MEMSHIFT_TRANSFORM_VARIANTS_H

@@ -21,8 +21,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#if defined(APPENDED) && (!defined(__NVCC__) || defined(__clang__) ||          \
-                          __GNUC__ < 5 || WINS != 2)
+#if defined(APPENDED) &&                                                       \
+    (!defined(__NVCC__) || defined(__clang__) || __GNUC__ < 5 || WINS != 2)
 #error not what nvcc reads
 #endif
 
