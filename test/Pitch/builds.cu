@@ -1,7 +1,7 @@
 // Pitched code gives the same result when a build sets its macros otherwise.
 //
 // RUN: rm -rf %t && mkdir -p %t && cp %s %S/Inputs/Grid.h %t && cd %t
-// DEFINE: %{other} = -DSHIFT=9 -DBACK=-4 -DHEAD=170 -DREAL=double -DSIDE=131 \
+// DEFINE: %{other} = -DSHIFT=9 -DREACH=7 -DBACK=-4 -DHEAD=170 -DREAL=double -DSIDE=131 \
 // DEFINE:   -include %t/columns.h
 // RUN: echo '#define AT(y, x) ((x) * h + (y))' > columns.h
 // RUN: %sim builds.cu %{other} -o before && ./before > before.txt
@@ -16,6 +16,9 @@
 
 #ifndef SHIFT
 #define SHIFT 0
+#endif
+#ifndef REACH
+#define REACH 2
 #endif
 #ifndef BACK
 #define BACK +0
@@ -62,7 +65,7 @@ void constantInASubscript() {
 template <int Shift> __global__ void shiftedBy(int *cells, int w) {
   const int x = X, y = Y;
   if (x < w && y == 1)
-    cells[y * w + x + Shift] = x;
+    cells[y * w + x + Shift - 2] = x;
 }
 
 void templateArgument() {
@@ -70,7 +73,7 @@ void templateArgument() {
   int *a;
   cudaMalloc(&a, w * h * sizeof(int));
   cudaMemset(a, 0, w * h * sizeof(int));
-  shiftedBy<SHIFT><<<TILES(w, h), TILE>>>(a, w);
+  shiftedBy<REACH><<<TILES(w, h), TILE>>>(a, w);
   print<1>(a, w * h);
 }
 

@@ -79,7 +79,9 @@ bool BuildDependence::mayBeNumber(const Entity &Macro) const {
                              .first;
   static const Regex Arithmetic("[-+*/%<>&|~]|(^|[^A-Za-z0-9_])[0-9]");
   static const Regex Other("[;\"]|[0-9]\\.|\\.[0-9]|[0-9][eE]-");
-  return Arithmetic.match(Body) && !Other.match(Body);
+  // A lone literal keeps its name wherever the model has its value.
+  static const Regex Literal("^[[:space:]]*[0-9][0-9A-Za-z]*[[:space:]]*$");
+  return !Literal.match(Body) && Arithmetic.match(Body) && !Other.match(Body);
 }
 
 bool BuildDependence::affectsSize(Span Text) const {
