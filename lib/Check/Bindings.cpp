@@ -163,7 +163,7 @@ BindingChecker::checkWritten(const Reference &Use, const Entity &Now,
       isAmong(Now,
               usedIn({Edit.Old.File, Edit.Old.Offset, Edit.OldEnd}, Now.Name)))
     return std::nullopt;
-  const Fault Hidden{.Loc = Edit.Old,
+  Fault Hidden{.Loc = Edit.Old,
                      .Reason = "would need the name '" + Now.Name +
                                "' here, where that means something else",
                      .IsPlannerBug = !Stated.empty() && !Declarer};

@@ -1,12 +1,13 @@
 // Pitched code gives the same result when a build sets its macros otherwise.
 //
-// RUN: rm -rf %t && mkdir -p %t && cp %s %S/Inputs/Grid.h %t && cd %t
+// RUN: rm -rf %t && mkdir -p %t && cp %S/Inputs/Grid.h %t && cd %t
+// RUN: grep -v '^ *//' %s > builds.cu
 // DEFINE: %{other} = -DSHIFT=9 -DREACH=7 -DBACK=-4 -DHEAD=170 -DREAL=double -DSIDE=131 \
 // DEFINE:   -include %t/columns.h
 // RUN: echo '#define AT(y, x) ((x) * h + (y))' > columns.h
 // RUN: %sim builds.cu %{other} -o before && ./before > before.txt
 // RUN: %memshift pitch -i builds.cu 2>&1 | FileCheck %s --check-prefix=SUMMARY
-// RUN: grep -v '^ *//' builds.cu | FileCheck %s
+// RUN: FileCheck %s < builds.cu
 // RUN: %sim builds.cu %{other} -I%runtime_include -o after
 // RUN: ./after | diff before.txt -
 
@@ -45,7 +46,7 @@ template <int> static void print(const int *cells, int count) {
 // CHECK-LABEL: void shifted(
 // CHECK: memshift::at(cells, {{.*}}SHIFT
 // CHECK: memshift::at(cells, {{.*}}BACK
-__global__ void shifted(int *cells, int w, int h) {
+__global__ void shifted(int *cells, int w) {
   const int x = X, y = Y;
   if (x < w && y == 1)
     cells[y * w + x + SHIFT] = x;
@@ -58,7 +59,7 @@ void constantInASubscript() {
   int *a;
   cudaMalloc(&a, w * h * sizeof(int));
   cudaMemset(a, 0, w * h * sizeof(int));
-  shifted<<<TILES(w, h), TILE>>>(a, w, h);
+  shifted<<<TILES(w, h), TILE>>>(a, w);
   print<0>(a, w * h);
 }
 

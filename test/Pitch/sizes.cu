@@ -34,6 +34,7 @@ static void withWidth(int w, size_t bytes) {
   int *a;
   // memshift: width=w
   cudaMalloc(&a, bytes); // @checked
+  printf("width %d\n", w);
   sweep<<<1, 40>>>(a);
   std::vector<int> host(40);
   cudaMemcpy(host.data(), a, bytes, cudaMemcpyDeviceToHost);

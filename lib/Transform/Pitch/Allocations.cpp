@@ -69,7 +69,7 @@ static std::string defineAllocator(Draft &Out, FileId File, Vendor From,
   }))
     Name += '_';
   std::string Code =
-      formatv(AllocatorText.data(), Name, api::spell(From, "")).str();
+      formatv(AllocatorText.str().c_str(), Name, api::spell(From, "")).str();
   for (const StringRef Local : {"pointer", "pitch", "row_bytes", "bytes",
                                 "rows", "padding", "status", "earlier"})
     for (size_t At = 0; Prog.Macros.contains(Local) &&

@@ -8,6 +8,7 @@
 #include "Api/Api.h"
 #include "Transform/Pitch/Draft.h"
 #include "Transform/RuntimeText.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 

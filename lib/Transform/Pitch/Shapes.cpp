@@ -9,6 +9,7 @@
 #include "Analysis/Runs.h"
 #include "Edit/Layout.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -504,7 +505,7 @@ void Shapes::infer(BufferId Buffer) {
       if (Step->Node->has(Expr::IsArray)) {
         Strides.clear();
         if (rowBytesInThisBuild(Buffer) == Step->Node->Value)
-          Strides.push_back(Step->Node->Value / Best.Element);
+          Strides.emplace_back(Step->Node->Value / Best.Element);
       }
       erase_if(Strides, [&](const Polynomial &Stride) {
         return !Value || (!Step->Node->has(Expr::IsArray) &&
