@@ -132,6 +132,9 @@ bool BindingChecker::isUnambiguous(const Entity &Now, Location At) const {
     return F.Text.contains(At);
   });
   const Span Body = Owner == Made.Before.Functions.end() ? Span() : Owner->Text;
+  // A method that an edit adds to a class is there to name its fields.
+  if (!Body && Now.K == Entity::Field)
+    return true;
   Meanings Candidates = usedIn(Body, Now.Name);
   if (Candidates.empty())
     for (const Entity &Other : Original.entitiesNamed(Now.Name))
