@@ -150,7 +150,7 @@ std::optional<Polynomial> Placer::turnsOf(const Stmt &S) const {
   const std::optional<Polynomial> Limit = Polynomial::of(S.Counter->Limit);
   if (!First || !Limit)
     return std::nullopt;
-  const Polynomial Turns = *Limit - *First;
+  Polynomial Turns = *Limit - *First;
   const bool Varies = Turns.anyFactor([&](const Expr *Factor) {
     return !Facts.Changed.isInvariant(Factor, Facts.Changed.in(S));
   });

@@ -129,7 +129,7 @@ void libraryThrows() {
   const std::string word = "few";
   try {
     for (int i = 0; i < N; ++i)
-      a[i] = word.at(i);
+      a[i] = (unsigned char)word.at(i);
   } catch (const std::out_of_range &) {
     puts("cut short");
   }
