@@ -131,6 +131,10 @@ install_cuda_headers() {
       "cuda-crt-dev_linux-$(uname -m | sed s/x86_//)" libcurand-dev
     mkdir -p "$staging/toolkit"
     cp -RL "$staging"/targets/*-linux/include "$staging/toolkit/include"
+    # The tests read these headers. The libraries themselves are far larger.
+    conda_install "$staging/libraries" --no-deps libcublas-dev=13 \
+      libcufft-dev=12 libcusolver-dev=12 libcusparse-dev=12
+    cp -RL "$staging"/libraries/targets/*-linux/include "$staging/toolkit"
   else
     unpack_debian_cuda "$staging"
     mv "$staging/usr" "$staging/toolkit"
