@@ -133,7 +133,38 @@ void policyWithItsOwnAlgorithm() {
   show(rerouted, N);
 }
 
+// No argument of the call leads to the variables that these operators read.
+__managed__ int weights[Capacity];
+__managed__ int bonus;
+
+struct Item {
+  int id;
+};
+
+__device__ bool operator<(const Item &a, const Item &b) {
+  return weights[a.id] < weights[b.id];
+}
+
+struct AddBonus {
+  __device__ void operator()(Item &item) const { item.id += bonus; }
+};
+struct Inherits : AddBonus {};
+
+// CHECK-LABEL: void operatorsOfElements()
+// CHECK:      memshift::in(h_weights);
+// CHECK-NEXT: thrust::max_element(
+// CHECK:      memshift::in(&h_bonus);
+// CHECK:      thrust::for_each(
+void operatorsOfElements() {
+  Item *items;
+  cudaMallocManaged(&items, BYTES);
+  weights[0] = bonus = 1;
+  thrust::max_element(thrust::device, items, items + N);
+  thrust::for_each(thrust::device, items, items + N, Inherits());
+}
+
 int main(int argc, char **argv) {
+  SCENARIO(operatorsOfElements);
   SCENARIO(policyWithItsOwnAlgorithm);
   SCENARIO(policies);
   SCENARIO(functors);

@@ -34,6 +34,41 @@ static bool mayWriteInput(const UnitLowering &Unit,
   return false;
 }
 
+/// A library's call of one of the user's operators, with unknown arguments.
+static Call callOf(UnitLowering &Unit, const clang::FunctionDecl *Operator) {
+  Call Run{Unit.function(Operator)};
+  Run.Arguments.assign(Operator->getNumParams() +
+                           Operator->getReturnType()->isRecordType() +
+                           Operator->isCXXInstanceMember(),
+                       Unit.Pool.unknown());
+  return Run;
+}
+
+static Launch launchOf(ExprPool &Pool, Call Run, const Stream &On) {
+  const Expr *Any = Pool.unknown();
+  std::vector<Operand> Operands(Run.Arguments.size(), {Any});
+  return {.Kernel = std::move(Run),
+          .On = On,
+          .Grid = {Any, Any, Any},
+          .Block = {Any, Any, Any},
+          .Operands = std::move(Operands),
+          .IsFunctor = true};
+}
+
+/// The calls that a template may make on one side to the operators of its
+/// elements. No argument leads to these, but they may use global buffers.
+static std::vector<Call> impliedCalls(UnitLowering &Unit,
+                                      const clang::FunctionDecl *Callee,
+                                      bool IsDevices) {
+  std::vector<Call> Calls;
+  for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Callee))
+    for (const clang::FunctionDecl *Operator :
+         impliedOperators(Class, Unit.Sources))
+      if (targetOf(Operator) != (IsDevices ? Function::Host : Function::Device))
+        Calls.push_back(callOf(Unit, Operator));
+  return Calls;
+}
+
 static bool isObject(const clang::Expr *E) {
   return E && E->isPRValue() && E->getType()->isRecordType();
 }
@@ -101,23 +136,18 @@ void FunctionLowering::giveObject(const CallSite &Site,
                              ? callOperators(Class)
                              : llvm::SmallVector<const clang::FunctionDecl *>();
   for (const clang::FunctionDecl *Operator : Operators) {
-    Call Run{Unit.function(Operator)};
-    Run.Arguments.assign(Operator->getNumParams() +
-                             Operator->getReturnType()->isRecordType(),
-                         Pool.unknown());
-    std::vector<Operand> Operands(Run.Arguments.size(), {Pool.unknown()});
-    Run.Arguments.push_back(Argument.Value);
-    Operands.push_back(Given);
-    const Expr *Any = Pool.unknown();
-    if (IsDevices)
-      emit(Launch{.Kernel = std::move(Run),
-                  .On = Work.On,
-                  .Grid = {Any, Any, Any},
-                  .Block = {Any, Any, Any},
-                  .Operands = std::move(Operands),
-                  .IsFunctor = true});
-    else
+    Call Run = callOf(Unit, Operator);
+    const bool HasObject = Operator->isCXXInstanceMember();
+    if (HasObject)
+      Run.Arguments.back() = Argument.Value;
+    if (!IsDevices) {
       emit(std::move(Run));
+      continue;
+    }
+    Launch Started = launchOf(Pool, std::move(Run), Work.On);
+    if (HasObject)
+      Started.Operands.back() = Given;
+    emit(std::move(Started));
   }
   if (!Operators.empty() || Given.Type == NoId)
     return;
@@ -234,6 +264,8 @@ const Expr *FunctionLowering::offload(const CallSite &Site,
                       "', which may not take managed memory",
                   /*IsShallow=*/true});
   }
+  for (Call &Run : impliedCalls(Unit, Site.Callee, /*IsDevices=*/true))
+    emit(launchOf(Pool, std::move(Run), Work.On));
   return finish(Site, std::move(Work));
 }
 
@@ -277,6 +309,11 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
     if (IsRaw)
       Returned.Operands.push_back(Argument.Value);
   }
+  for (Call &Run : impliedCalls(Unit, Site.Callee, IsDevices))
+    if (IsDevices)
+      emit(launchOf(Pool, std::move(Run), Work.On));
+    else
+      emit(std::move(Run));
   const bool IsUsed = Site.Source != Discarded;
   if (IsUsed && Site.ResultType->isPointerType() && HasPolicy && IsDevices)
     Work.Returning = spell(Site.Source);

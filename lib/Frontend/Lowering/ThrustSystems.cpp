@@ -1,4 +1,4 @@
-//===- ThrustSystems.cpp - Where a Thrust algorithm runs ------------------===//
+//===- ThrustSystems.cpp - Where and what Thrust runs ---------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -13,6 +13,7 @@
 using clang::CXXRecordDecl;
 using clang::FunctionDecl;
 using llvm::dyn_cast;
+using llvm::isa;
 using llvm::SmallVector;
 using llvm::StringRef;
 
@@ -108,41 +109,73 @@ ThrustPolicy policyOf(const FunctionDecl *Algorithm) {
   return Found;
 }
 
-/// Adds the functions in Candidates that are used, instances of templates too.
+/// Adds the functions in Candidates that have a body. The host's parse may not
+/// see a use of one, since it leaves out parts of the library's kernels.
 template <typename Range>
-static void addUsed(const Range &Candidates,
-                    SmallVector<const FunctionDecl *> &Into) {
+static void addDefined(const Range &Candidates,
+                       SmallVector<const FunctionDecl *> &Into) {
   for (const clang::Decl *Candidate : Candidates) {
     if (const auto *Friend = dyn_cast<clang::FriendDecl>(Candidate))
       Candidate = Friend->getFriendDecl();
     if (const auto *Generic =
             llvm::dyn_cast_if_present<clang::FunctionTemplateDecl>(Candidate))
-      addUsed(Generic->specializations(), Into);
+      addDefined(Generic->specializations(), Into);
     else if (const auto *Function =
                  llvm::dyn_cast_if_present<FunctionDecl>(Candidate);
-             Function && Function->isUsed())
+             Function && Function->hasBody())
       Into.push_back(Function);
   }
+}
+
+/// The members of the user's class Derived and of its bases, and the functions
+/// that argument-dependent lookup finds for it.
+static SmallVector<const FunctionDecl *>
+associatedWith(const CXXRecordDecl *Derived, const SourceMap &Sources) {
+  SmallVector<const FunctionDecl *> Found;
+  for (const CXXRecordDecl *Class : hierarchyOf(Derived)) {
+    if (!Sources.isUserCode(Class->getLocation()))
+      continue;
+    addDefined(Class->decls(), Found);
+    SmallVector<clang::DeclContext *> Blocks;
+    const_cast<clang::DeclContext *>(Class->getEnclosingNamespaceContext())
+        ->collectAllContexts(Blocks);
+    for (const clang::DeclContext *Block : Blocks)
+      addDefined(Block->decls(), Found);
+  }
+  return Found;
+}
+
+SmallVector<const FunctionDecl *> impliedOperators(const CXXRecordDecl *Class,
+                                                   const SourceMap &Sources) {
+  const auto Hierarchy = hierarchyOf(Class);
+  auto IsOfClass = [&](const clang::ParmVarDecl *Parameter) {
+    const CXXRecordDecl *Taken =
+        Parameter->getType().getNonReferenceType()->getAsCXXRecordDecl();
+    return Taken && is_contained(Hierarchy, Taken->getDefinition());
+  };
+  SmallVector<const FunctionDecl *> Found = associatedWith(Class, Sources);
+  erase_if(Found, [&](const FunctionDecl *Function) {
+    if (Function->isImplicit() || !(Function->isOverloadedOperator() ||
+                                    isa<clang::CXXConversionDecl>(Function)))
+      return true;
+    if (!Function->isCXXClassMember())
+      return none_of(Function->parameters(), IsOfClass);
+    return Function->getParent() == Class &&
+           (Function->getOverloadedOperator() == clang::OO_Call
+                ? Function->isUsed()
+                : Class->isLambda());
+  });
+  return Found;
 }
 
 SmallVector<const FunctionDecl *> overridesFor(const ThrustPolicy &Policy,
                                                const FunctionDecl *Algorithm,
                                                const SourceMap &Sources) {
-  // Argument-dependent lookup finds them beside the policy and its bases.
-  SmallVector<const FunctionDecl *> Found;
-  for (const CXXRecordDecl *Class : hierarchyOf(Policy.Class)) {
-    if (!Sources.isUserCode(Class->getLocation()))
-      continue;
-    addUsed(Class->friends(), Found);
-    SmallVector<clang::DeclContext *> Blocks;
-    const_cast<clang::DeclContext *>(Class->getEnclosingNamespaceContext())
-        ->collectAllContexts(Blocks);
-    for (const clang::DeclContext *Block : Blocks)
-      addUsed(Block->decls(), Found);
-  }
+  SmallVector<const FunctionDecl *> Found =
+      associatedWith(Policy.Class, Sources);
   const clang::DeclContext *Thrust = Algorithm->getDeclContext();
   erase_if(Found, [&](const FunctionDecl *Function) {
-    return policyTakenBy(Function) != Policy.Class ||
+    return !Function->isUsed() || policyTakenBy(Function) != Policy.Class ||
            Thrust->lookup(Function->getDeclName()).empty();
   });
   return Found;

@@ -1,4 +1,4 @@
-//===- ThrustSystems.h - Where a Thrust algorithm runs ----------*- C++ -*-===//
+//===- ThrustSystems.h - Where and what Thrust runs -------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -37,6 +37,12 @@ ThrustPolicy policyOf(const clang::FunctionDecl *Algorithm);
 llvm::SmallVector<const clang::FunctionDecl *>
 overridesFor(const ThrustPolicy &Policy, const clang::FunctionDecl *Algorithm,
              const SourceMap &Sources);
+
+/// The operators that a library's template may apply to objects of the user's
+/// Class, such as `<`, other than the call operators that Class itself is seen
+/// to use.
+llvm::SmallVector<const clang::FunctionDecl *>
+impliedOperators(const clang::CXXRecordDecl *Class, const SourceMap &Sources);
 
 /// Whether T is one of Thrust's iterators, and is for the device alone.
 bool isDeviceIterator(clang::QualType T);
