@@ -29,6 +29,11 @@ struct PageNeed {
   bool IsWhole = false;
   /// Each time that it runs, its buffers have been allocated.
   bool IsAllocated = false;
+  /// The default stream will do if that of the use cannot be named.
+  bool MayUseDefaultStream = false;
+
+  /// Whether the use is an operation of the statement that follows the place.
+  bool isAtUse() const;
 };
 
 /// Work on the device that has to fault a buffer in.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/PageFlow.h"
+#include "Analysis/Reach.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -63,15 +64,15 @@ Migrations PageFlow::find() {
       Escaped.set(Buffer);
   }
   Open.settle();
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsInitializer)
-      Fresh = run(Id, Fresh).value_or(Fresh);
-  for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsMain)
-      run(Id, Fresh);
-    else if (F.isEditable() && Pointers.outsideCallOf(Id) &&
-             Pointers.callers(Id).empty())
-      run(Id, Open);
+  for (const Root &Start : Pointers.roots())
+    if (Start.K == Root::Initializer)
+      Fresh = run(Start.F, Fresh).value_or(Fresh);
+    else if (Start.K == Root::Main)
+      run(Start.F, Fresh);
+    // The program's own calls tell more about a function than Open does.
+    else if (Prog.Functions[Start.F].isEditable() &&
+             Pointers.callers(Start.F).empty())
+      run(Start.F, Open);
   Out.Small = Out.UsedByDevice - Large;
   return std::move(Out);
 }
@@ -131,8 +132,12 @@ PageFlow::Located PageFlow::locate(const Use &U, const Moment &When,
       Used.Made.Buffers = Fewer;
   }
   const auto First =
-      U.Part && Offset ? Facts.Worth.of(U.Part->First, When) : std::nullopt;
-  const auto Count = First ? Facts.Worth.of(U.Part->Count, When) : std::nullopt;
+      Footprints::likelyRange(U) && Offset
+          ? Facts.Worth.of(Footprints::likelyRange(U)->First, When)
+          : std::nullopt;
+  const auto Count =
+      First ? Facts.Worth.of(Footprints::likelyRange(U)->Count, When)
+            : std::nullopt;
   if (Count)
     Used.Made.Part = Range{*First + *Offset, *Count};
 
@@ -144,8 +149,8 @@ PageFlow::Located PageFlow::locate(const Use &U, const Moment &When,
   Used.IsExact = Now.Blocks.contains(Base) ||
                  (Used.Blocks.size() == 1 &&
                   Facts.isOneAllocation(Used.Blocks.front()->Id));
-  Used.IsWhole =
-      !U.Part || (Count && all_of(Used.Blocks, [&](const Expr *Block) {
+  Used.IsWhole = !Footprints::likelyRange(U) ||
+                 (Count && all_of(Used.Blocks, [&](const Expr *Block) {
                     return isAllOf(*Used.Made.Part, Block);
                   }));
   auto IsSmall = [&](const std::optional<Polynomial> &Bytes) {
@@ -258,8 +263,9 @@ void PageFlow::mismatch(const Mismatch &Found) {
     Out.Mismatches.push_back(Found);
 }
 
-void PageFlow::launching(const Site &At, const Use &, const Located &Used,
+void PageFlow::launching(const Site &At, const Use &U, const Located &Used,
                          const Whereabouts &Now) {
+  const bool IsServed = Now.serves(U.Buffers);
   for (const Expr *Block : Used.Blocks) {
     const Presence &Has = Now.Blocks.at(Block);
     const bool IsElsewhere =
@@ -270,7 +276,7 @@ void PageFlow::launching(const Site &At, const Use &, const Located &Used,
              Has.Queue != Used.Made.Queue && OwnStreams.contains(Has.Queue) &&
              OwnStreams.contains(Used.Made.Queue))
       mismatch({Mismatch::OtherStream, Has.LastHint, Block->Id, At.Operation});
-    if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now))
+    if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now) || IsServed)
       continue;
     Out.Moves.insert(
         {momentOf(At), At.Operation, Block->Id, /*IsToDevice=*/true});
@@ -512,10 +518,6 @@ bool PageFlow::step(const Site &At, Whereabouts &Now) {
   }
   move(Moving, When, Now);
   return false;
-}
-
-Migrations findMigrations(Analysis &Facts, int64_t MinBytes) {
-  return PageFlow(Facts, MinBytes).find();
 }
 
 } // namespace memshift

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/PageFlow.h"
+#include "Analysis/PageHazards.h"
+#include "Analysis/Reach.h"
 
 using namespace llvm;
 
@@ -16,10 +18,16 @@ constexpr int64_t FewTurns = 32;
 
 /// Serves each use at the first statement that can, from the outside in. What
 /// is served there is resident when the flow comes to the inner statements.
+///
+/// With no Speller it places nothing. It still sees that all which a loop uses
+/// is resident at its start, where the pointers are known better than inside.
 class PrefetchPlacer : public PageFlow {
 public:
   PrefetchPlacer(Analysis &Facts, int64_t MinBytes, Speller CanSpell)
-      : PageFlow(Facts, MinBytes), CanSpell(CanSpell) {}
+      : PageFlow(Facts, MinBytes), CanSpell(CanSpell) {
+    if (CanSpell)
+      Hazards.emplace(Facts);
+  }
 
 private:
   void before(const Stmt &S, Whereabouts &Now) override;
@@ -35,12 +43,15 @@ private:
   bool findDetours(const Stmt &S, const Use &U,
                    SmallVectorImpl<const Stmt *> &Ends,
                    bool IsOptional = false);
+  /// Completes Need, and tells whether a prefetch can be put there.
+  bool canPlace(PageNeed &Need);
   void add(PageNeed Need, std::vector<PageNeed> &Into);
   bool mayRunOwn(const Stmt &S, function_ref<bool(const Op &)> Predicate) const;
 
   void serveCapture(const Stmt &S, Whereabouts &Now);
 
   Speller CanSpell;
+  std::optional<PrefetchHazards> Hazards;
   Effect BeginsCapture{Facts,
                        [](const Op &O) { return O.is(Event::BeginCapture); }};
   Effect EndsCapture{Facts,
@@ -50,6 +61,15 @@ private:
 };
 
 } // namespace
+
+bool PageNeed::isAtUse() const {
+  if (IsAfter || At->isLoop())
+    return false;
+  if (At->IsMacro)
+    return At->Text.Range.contains(What.Source->Loc);
+  // The text of a statement may also hold the body of a lambda.
+  return any_of(At->Ops, [&](const Op &O) { return &O == What.Source; });
+}
 
 static bool isBulkTouch(const Use &U) {
   return U.K == Use::Touch && !U.IsSparse;
@@ -68,12 +88,21 @@ static UseList merged(const UseList &Uses) {
       Found.push_back(U);
       continue;
     }
-    Same->Part =
-        Same->Part && U.Part ? Same->Part->hull(*U.Part) : std::nullopt;
+    Footprints::likelyRange(*Same) =
+        Footprints::likelyRange(*Same) && Footprints::likelyRange(U)
+            ? Footprints::likelyRange(*Same)->hull(*Footprints::likelyRange(U))
+            : std::nullopt;
     Same->IsConditional &= U.IsConditional;
     Same->IsCertain |= U.IsCertain;
   }
   return Found;
+}
+
+bool PrefetchPlacer::canPlace(PageNeed &Need) {
+  if (!Hazards)
+    return false;
+  Need.MayUseDefaultStream = Hazards->allowsDefaultStream();
+  return !Hazards->forbids(Need) && CanSpell(Need);
 }
 
 /// One text serves all the calls of its function.
@@ -104,9 +133,11 @@ BufferSet PrefetchPlacer::serve(const Stmt &S, UseList Uses, Whereabouts &Now,
       return Now.Blocks.at(Block).MayBeAbsent;
     });
     Needs.push_back({current(), &S, IsAfter, U, Used.IsWhole, IsAllocated});
-    if (!CanSpell(Needs.back()))
+    if (!canPlace(Needs.back()))
       Stuck |= U.Buffers;
   }
+  if (!CanSpell)
+    return Stuck;
   for (PageNeed &Need : Needs)
     if (!Need.What.Buffers.intersects(Stuck))
       add(std::move(Need), Out.Needs);
@@ -137,7 +168,8 @@ bool PrefetchPlacer::findDetours(const Stmt &S, const Use &U,
     const bool MaySkipEnd = anyStmt(S, [](const Stmt &Part) {
       return Part.K == Stmt::Continue || Part.K == Stmt::Goto;
     });
-    return Last->Text && !MaySkipEnd && CanSpell({current(), Last, true, U});
+    PageNeed Again{current(), Last, /*IsAfter=*/true, U};
+    return Last->Text && !MaySkipEnd && canPlace(Again);
   }
   if (Touches(Facts.Uses.own(S)) || S.IsMacro || (S.isLoop() && !HasDevice))
     return false;
@@ -162,10 +194,7 @@ void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
                                  Whereabouts &Now) {
   UseList Uses;
   copy_if(All, std::back_inserter(Uses), [&](const Use &U) {
-    return U.IsKernel && U.How != Mode::None &&
-           any_of(membersOf(U.Buffers), [&](BufferId Buffer) {
-             return !Now.Served.contains(Buffer);
-           });
+    return U.IsKernel && U.How != Mode::None && !Now.serves(U.Buffers);
   });
   if (Uses.empty() || mayRunOwn(S, [&](const Op &O) {
         return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
@@ -177,7 +206,7 @@ void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
   std::vector<std::pair<const Stmt *, Use>> Detours;
   for (const Use &U : merged(Uses)) {
     // There is no later place for a launch of the statement's own.
-    if (!S.isLoop() && S.Text.Range.contains(U.Source->Loc))
+    if (PageNeed{current(), &S, /*IsAfter=*/false, U}.isAtUse())
       continue;
     SmallVector<const Stmt *> Ends;
     const bool MeetsHost =
@@ -246,9 +275,12 @@ void PrefetchPlacer::serveCapture(const Stmt &S, Whereabouts &Now) {
     for (Use U : Facts.Uses.all(Next))
       if (U.IsKernel && U.How != Mode::None && U.Root &&
           Facts.Changed.isInvariant(U.Root, Since)) {
-        U.Part.reset();
-        if (U.Queue && !Facts.Changed.isInvariant(U.Queue, Since))
+        Footprints::likelyRange(U).reset();
+        if (U.Queue && !Facts.Changed.isInvariant(U.Queue, Since)) {
+          if (!Hazards || !Hazards->allowsDefaultStream())
+            continue;
           U.Queue = nullptr;
+        }
         Captured.push_back(std::move(U));
       }
     if (EndsCapture.in(Next))
@@ -262,6 +294,11 @@ void PrefetchPlacer::serveCapture(const Stmt &S, Whereabouts &Now) {
 void PrefetchPlacer::before(const Stmt &S, Whereabouts &Now) {
   if (!S.Text || !Prog.Functions[current()].isEditable() || mayEnter(S))
     return;
+  if (!CanSpell) {
+    if (S.isLoop())
+      serveDevice(S, Facts.Uses.all(S), Now);
+    return;
+  }
   if ((S.K == Stmt::Simple || S.IsMacro) && BeginsCapture.in(S) &&
       !EndsCapture.in(S))
     serveCapture(S, Now);
@@ -287,10 +324,18 @@ void PrefetchPlacer::after(const Stmt &S, Whereabouts &Now) {
 
 void PrefetchPlacer::launching(const Site &At, const Use &U,
                                const Located &Used, const Whereabouts &Now) {
-  if (!isThere(Used, Now) && any_of(membersOf(U.Buffers), [&](BufferId Buffer) {
-        return !Now.Served.contains(Buffer);
-      }))
-    add({At.In, At.Statement, false, U}, Out.Unserved);
+  if (!Hazards)
+    PageFlow::launching(At, U, Used, Now);
+  else if (!isThere(Used, Now) && !Now.serves(U.Buffers))
+    add({.In = At.In,
+         .At = At.Statement,
+         .What = U,
+         .MayUseDefaultStream = Hazards->allowsDefaultStream()},
+        Out.Unserved);
+}
+
+Migrations findMigrations(Analysis &Facts, int64_t MinBytes) {
+  return PrefetchPlacer(Facts, MinBytes, nullptr).find();
 }
 
 Migrations placePrefetches(Analysis &Facts, int64_t MinBytes,

@@ -61,6 +61,13 @@ void BlockMap::join(const BlockMap &Other) {
   Unsettled |= Other.Unsettled;
 }
 
+bool Whereabouts::serves(const BufferSet &Buffers) const {
+  for (const BufferId Buffer : Buffers)
+    if (!Served.contains(Buffer))
+      return false;
+  return true;
+}
+
 void Whereabouts::forget(const BufferSet &Buffers, bool IsDevice) {
   erase_if(Visits, [&](const Visit &Made) {
     return Made.Device.empty() != IsDevice && Made.Buffers.intersects(Buffers);

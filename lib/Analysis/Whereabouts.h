@@ -95,6 +95,8 @@ struct Whereabouts {
   PlaceKey Device;
   const Moment *Call = nullptr;
 
+  /// Whether all of Buffers are Served.
+  bool serves(const BufferSet &Buffers) const;
   /// Forgets what has been brought to a side.
   void forget(const BufferSet &Buffers, bool IsDevice);
   /// Takes all queued work to be done.

@@ -17,19 +17,52 @@ namespace {
 
 using namespace prefetch;
 
-class Prefetcher {
-public:
-  Prefetcher(const Program &Prog, const PrefetchOptions &Options)
-      : Options(Options), Facts(Prog, Options.WholeProgram) {}
+/// A hint changes where pages are on every path through it, not only on the one
+/// that needed it. So the result may need more hints, and gets them at once.
+constexpr unsigned MaxRounds = 4;
 
-  Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
+/// The sources, as a SyntaxCheck loads them.
+class Reloaded : public Workspace {
+public:
+  explicit Reloaded(SyntaxCheck Check) : Check(Check) {}
+  Expected<Program> load(ArrayRef<RewrittenFile> Changed,
+                         Focus Tracks) const override {
+    return Check(Changed, Tracks);
+  }
 
 private:
+  SyntaxCheck Check;
+};
+
+class Prefetcher {
+public:
+  Prefetcher(const Program &Prog, PrefetchOptions Options)
+      : Options(std::move(Options)), Facts(Prog, this->Options.WholeProgram) {}
+  /// For the next round, on the Result of Earlier.
+  Prefetcher(const Program &Result, const Prefetcher &Earlier);
+
+  Error choose(AllocationFilter IsWanted);
+  Expected<Rewrite> run(SyntaxCheck Check, unsigned RoundsLeft);
+
+private:
+  /// The buffers of this program that are Theirs in that of another round.
+  BufferSet counterparts(const Prefetcher &Other,
+                         const BufferSet &Theirs) const;
+  /// Gives whether there is a prefetch to write.
+  bool place();
+  Error runAgain(SyntaxCheck Check, unsigned RoundsLeft);
+  bool isWanted(const PageNeed &Need) const {
+    return Need.What.Buffers.intersects(Chosen) &&
+           !Need.What.Buffers.intersects(Dropped);
+  }
+  StringRef whyUnserved(PageNeed Need);
+  /// One of Among that has the same report as Buffer, or NoId.
+  BufferId reportedWith(BufferId Buffer, const BufferSet &Among) const;
   void write(EditSet &Edits);
   SmallVector<Advice, 2> adviceFor(BufferId Buffer) const;
   void report();
 
-  const PrefetchOptions &Options;
+  PrefetchOptions Options;
   Analysis Facts;
   BufferSet Chosen;
   Migrations Placed;
@@ -39,9 +72,28 @@ private:
   BufferSet Edited;
   std::vector<Diagnostic> NotUpgraded;
   Rewrite Out;
+  /// Another round would add a hint to Out.
+  bool NeedsMore = false;
 };
 
 } // namespace
+
+Prefetcher::Prefetcher(const Program &Result, const Prefetcher &Earlier)
+    : Prefetcher(Result, Earlier.Options) {
+  Options.Advise = Options.Upgrade = false;
+  Chosen = counterparts(Earlier, Earlier.Chosen - Earlier.Dropped);
+}
+
+BufferSet Prefetcher::counterparts(const Prefetcher &Other,
+                                   const BufferSet &Theirs) const {
+  // Hints add no allocation, and leave those that there are in their order.
+  BufferSet Ours;
+  for (const auto [Own, Same] : zip(membersOf(Facts.Pointers.buffers()),
+                                    membersOf(Other.Facts.Pointers.buffers())))
+    if (Theirs.test(Same))
+      Ours.set(Own);
+  return Ours;
+}
 
 SmallVector<Advice, 2> Prefetcher::adviceFor(BufferId Buffer) const {
   bool IsAdvised = false;
@@ -75,40 +127,61 @@ void Prefetcher::write(EditSet &Edits) {
           if (Writer.advise(Buffer, Given))
             Edited.set(Buffer);
   for (const PageNeed &Need : Placed.Needs)
-    if (Need.What.Buffers.intersects(Chosen) &&
-        !Need.What.Buffers.intersects(Dropped) && Writer.write(Need))
+    if (isWanted(Need) && Writer.write(Need))
       Edited |= Need.What.Buffers;
   NotUpgraded.clear();
   if (Options.Upgrade)
     upgradeHints(Facts, Edits, NotUpgraded);
 }
 
+StringRef Prefetcher::whyUnserved(PageNeed Need) {
+  if (Options.NoRuntime && canWrite(Facts, Need, /*HasRuntime=*/true))
+    return "has a size that cannot be named here, so it needs the runtime";
+  if (!std::exchange(Need.MayUseDefaultStream, true) &&
+      canWrite(Facts, Need, /*HasRuntime=*/true))
+    return "is used on a stream that cannot be named here, and a prefetch on "
+           "another could wait for ever";
+  return "cannot be named at any place before this use";
+}
+
+BufferId Prefetcher::reportedWith(BufferId Buffer,
+                                  const BufferSet &Among) const {
+  for (const BufferId Other : sharingText(Facts, Buffer) & Among)
+    if (nameOf(Facts, Other) == nameOf(Facts, Buffer))
+      return Other;
+  return NoId;
+}
+
 void Prefetcher::report() {
   for (const PageNeed &Need : Placed.Unserved)
     for (const BufferId Buffer : Need.What.Buffers)
-      Failures.try_emplace(
-          Buffer,
-          Cause{Facts.Pointers.locate({Need.In, Need.At, Need.What.Source}),
-                Options.NoRuntime && canWrite(Facts, Need, /*HasRuntime=*/true)
-                    ? "has a size that cannot be named here, so it needs the "
-                      "runtime"
-                    : "cannot be named at any place before this use"});
+      if (!Failures.contains(Buffer))
+        Failures[Buffer] = {
+            Facts.Pointers.locate({Need.In, Need.At, Need.What.Source}),
+            whyUnserved(Need).str()};
+  BufferSet Failed;
+  for (const BufferId Buffer : make_first_range(Failures))
+    Failed.set(Buffer);
   append_range(Out.Warnings, NotUpgraded);
   forEachReport(
       Facts, Facts.Pointers.buffers(), Out.Buffers,
       [&](BufferId Buffer, BufferReport &Entry) {
+        // All that a helper allocates under one name has one report.
+        const bool IsEdited = reportedWith(Buffer, Edited) != NoId;
         if (!Chosen.test(Buffer)) {
           Entry.Reason = "it is left out by --only or --skip";
-        } else if (const auto Failed = Failures.find(Buffer);
-                   Failed != Failures.end()) {
-          Entry.Result = Verdict::Refused;
-          Entry.Reason = "it " + Failed->second.Reason;
-          Out.Warnings.push_back(
-              {Failed->second.Loc,
-               "cannot-edit",
-               '\'' + Entry.Name + "' is not prefetched: " + Entry.Reason,
-               {{Entry.Loc, "allocated here"}}});
-        } else if (Edited.test(Buffer)) {
+        } else if (const BufferId Stuck = reportedWith(Buffer, Failed);
+                   Stuck != NoId) {
+          const Cause &Why = Failures.at(Stuck);
+          Entry.Result = IsEdited ? Verdict::Converted : Verdict::Refused;
+          Entry.Reason = "it " + Why.Reason;
+          Out.Warnings.push_back({Why.Loc,
+                                  "cannot-edit",
+                                  '\'' + Entry.Name + "' is not prefetched" +
+                                      (IsEdited ? " for this use: " : ": ") +
+                                      Entry.Reason,
+                                  {{Entry.Loc, "allocated here"}}});
+        } else if (IsEdited) {
           Entry.Result = Verdict::Converted;
         } else if (Placed.Small.test(Buffer)) {
           Entry.Reason = "the device uses less of it than --min-bytes=" +
@@ -117,15 +190,14 @@ void Prefetcher::report() {
                                         {"small-buffer", "is not prefetched"},
                                         Entry.Reason));
         } else {
-          Entry.Reason = Placed.UsedByDevice.test(Buffer)
+          Entry.Reason = reportedWith(Buffer, Placed.UsedByDevice) != NoId
                              ? "it is already where it is used"
                              : "no kernel or library call is seen to use it";
         }
       });
 }
 
-Expected<Rewrite> Prefetcher::run(SyntaxCheck Check,
-                                  AllocationFilter IsWanted) {
+Error Prefetcher::choose(AllocationFilter IsWanted) {
   Expected<BufferSet> Selected =
       chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings);
   if (!Selected)
@@ -134,10 +206,47 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check,
     if (const Location Loc = Facts.Prog.Variables[Buffer].Loc;
         !IsWanted || (Loc && IsWanted(Loc)))
       Chosen.set(Buffer);
+  return Error::success();
+}
+
+bool Prefetcher::place() {
   Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
     return canWrite(Facts, Need, !Options.NoRuntime);
   });
-  for (Verifier Checked(Facts, Check, check::Goal::Prefetch);;) {
+  return any_of(Placed.Needs, [&](const PageNeed &Need) {
+    return isWanted(Need) && canWrite(Facts, Need, !Options.NoRuntime);
+  });
+}
+
+Error Prefetcher::runAgain(SyntaxCheck Check, unsigned RoundsLeft) {
+  Rewrite Extended = Out;
+  auto Next = [&](const Program &Result, SyntaxCheck Again, AllocationFilter) {
+    Prefetcher Later(Result, *this);
+    Expected<Rewrite> More = Later.run(Again, RoundsLeft);
+    NeedsMore = Later.NeedsMore;
+    if (!NeedsMore)
+      Edited |= counterparts(Later, Later.Edited);
+    return More;
+  };
+  if (Error Failure = rewriteAgain(Facts.Prog, Extended, Reloaded(Check),
+                                   Facts.Prog.Tracks, Next)
+                          .takeError())
+    return Failure;
+  // Rounds that do not come to an end only repeat a hint.
+  if (!NeedsMore)
+    Out = std::move(Extended);
+  return Error::success();
+}
+
+Expected<Rewrite> Prefetcher::run(SyntaxCheck Check, unsigned RoundsLeft) {
+  const bool HasHints = place();
+  // The verifier's parse of the result also shows whether it is complete.
+  auto LoadResult = [&](ArrayRef<RewrittenFile> Files, Focus Tracks) {
+    Expected<Program> Result = Check(Files, Tracks);
+    NeedsMore = Result && HasHints && Prefetcher(*Result, *this).place();
+    return Result;
+  };
+  for (Verifier Checked(Facts, LoadResult, check::Goal::Prefetch);;) {
     EditSet Edits = Checked.start();
     write(Edits);
     const auto Rejected = Checked.accept(Edits, Out);
@@ -152,6 +261,10 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check,
         Failures.try_emplace(Buffer, Why);
     }
   }
+  NeedsMore &= !Out.Files.empty();
+  if (NeedsMore && RoundsLeft > 0)
+    if (Error Failure = runAgain(Check, RoundsLeft - 1))
+      return Failure;
   report();
   return std::move(Out);
 }
@@ -160,7 +273,10 @@ Expected<Rewrite> insertPrefetches(const Program &Prog,
                                    const PrefetchOptions &Options,
                                    SyntaxCheck Check,
                                    AllocationFilter IsWanted) {
-  return Prefetcher(Prog, Options).run(Check, IsWanted);
+  Prefetcher First(Prog, Options);
+  if (Error Failure = First.choose(IsWanted))
+    return Failure;
+  return First.run(Check, MaxRounds - 1);
 }
 
 } // namespace memshift

@@ -46,30 +46,40 @@ constexpr StandIn StandIns[] = {
 constexpr StringLiteral CanPrefetchName = "canPrefetchManaged";
 constexpr const char *CanPrefetch =
     R"(/* Hints fail where the host and the device cannot share pages. */
-static inline int canPrefetchManaged(void) {
+static inline int canPrefetchManaged(void) {{
+  const int savedErrno = errno;
   int device = 0, concurrent = 0;
-  return gpuPeekAtLastError() == gpuSuccess &&
-         gpuGetDevice(&device) == gpuSuccess &&
-         gpuDeviceGetAttribute(&concurrent, {0},
-                                device) == gpuSuccess &&
-         concurrent;
+  if (gpuPeekAtLastError() == gpuSuccess) {{
+    if (gpuGetDevice(&device) == gpuSuccess)
+      (void)gpuDeviceGetAttribute(&concurrent,
+                                   {0}, device);
+    (void)gpuGetLastError();
+  }
+  errno = savedErrno;
+  return concurrent;
 })";
 
 constexpr const char *Frame = R"(/* {0} */
 static inline void {1}(const volatile void *memory, size_t bytes{2}) {{
   const void *ptr = (const void *)memory;
-  {3} capture;
+  const int savedErrno = errno;
+  {3}Status capture;
+  {3}Mode mode = gpuStreamCaptureModeRelaxed;
   {4} attributes;
   int device;
 {5}  if (!ptr || !bytes || !canPrefetchManaged())
     return;
+  /* In any other mode, these calls would spoil another stream's capture. */
+  (void)gpuThreadExchangeStreamCaptureMode(&mode);
   if (gpuGetDevice(&device) == gpuSuccess &&
       gpuStreamIsCapturing(stream, &capture) == gpuSuccess &&
       capture == gpuStreamCaptureStatusNone &&
       gpuPointerGetAttributes(&attributes, ptr) == gpuSuccess &&
       {6}) {{
 {7}  }
+  (void)gpuThreadExchangeStreamCaptureMode(&mode);
   (void)gpuGetLastError(); /* A hint that fails is no error. */
+  errno = savedErrno;
 })";
 
 constexpr const char *BothForms = R"(#if CUDART_VERSION >= 13000
@@ -116,7 +126,7 @@ static std::string definitionOf(const StandIn &Kind, bool IsHip) {
       Frame, Kind.Comment, Kind.Name,
       TakesStream ? ",\n                                   gpuStream_t stream"
                   : "",
-      IsHip ? "hipStreamCaptureStatus" : "enum cudaStreamCaptureStatus",
+      IsHip ? "hipStreamCapture" : "enum cudaStreamCapture",
       IsHip ? "hipPointerAttribute_t" : "struct cudaPointerAttributes",
       TakesStream ? "  size_t unused, total;\n" : "  gpuStream_t stream = 0;\n",
       Test, Body);
@@ -145,6 +155,7 @@ std::string defineStandIn(const Program &Prog, FileId File, StringRef Name,
   if (!StringRef(Prog.Files[File].Path).ends_with(".cu") &&
       !StringRef(Prog.Files[File].Text).contains(Header))
     Edits.include(File, ("<" + Header + "_api.h>").str(), For);
+  Edits.include(File, "<errno.h>", For);
   define(Prog, File, CanPrefetchName,
          formatv(CanPrefetch, IsHip
                                   ? "hipDeviceAttributeConcurrentManagedAccess"

@@ -6,7 +6,8 @@
 
 #include "Transform/Prefetch/Wording.h"
 #include "Analysis/Naming.h"
-#include "Edit/Layout.h"
+#include "Analysis/Reach.h"
+#include "Analysis/Speculation.h"
 #include "Transform/RuntimeText.h"
 
 using namespace llvm;
@@ -37,7 +38,9 @@ private:
   std::optional<std::string> name(const Expr *E);
   std::optional<std::string> repeat(const Spelling &Text,
                                     const Changes &Since) const;
+  std::optional<std::string> repeatArgument(const Spelling &Text) const;
   std::optional<std::string> pointer();
+  std::optional<std::string> handleStream();
   std::optional<std::string> stream();
   std::optional<std::string> bytes(const Polynomial &Count, StringRef Pointer);
   std::optional<std::string> allocatedBytes(BufferId Buffer, StringRef Pointer);
@@ -59,9 +62,8 @@ private:
 bool Worder::isSpeculative() const {
   const Stmt &S = *Need.At;
   if (!S.isLoop())
-    return U.IsConditional || Need.IsAfter ||
-           (S.K != Stmt::Simple && !S.IsMacro) ||
-           !S.Text.Range.contains(U.Source->Loc);
+    return U.IsConditional || (S.K != Stmt::Simple && !S.IsMacro) ||
+           !Need.isAtUse();
   const Moment Start{{Need.In, &S}};
   const std::optional<int64_t> First =
       S.Counter ? Facts.Worth.constant(S.Counter->First, Start) : std::nullopt;
@@ -76,12 +78,17 @@ bool Worder::isSpeculative() const {
 bool Worder::mayTrap(const Expr *Load) const {
   const Expr *Address = Load->base();
   const Expr *Through = basesOf(Address).front();
+  const bool MayBeSkipped =
+      Need.At->isLoop()
+          ? U.Evaluation == Use::Speculative || isSpeculative()
+          : U.Evaluation != Use::Anticipated || U.IsConditional || Need.IsAfter;
+  if (MayBeSkipped &&
+      anyPart(Address,
+              [](const Expr *Part) { return Part->K == Expr::Index; }) &&
+      !Speculation(Facts, Need.In, *Need.At).isSafe(Load))
+    return true;
   if (Through->K != Expr::Load)
     return false;
-  if (isSpeculative() && anyPart(Address, [](const Expr *Part) {
-        return Part->K == Expr::Index && !constantValue(Part->Operands[1]);
-      }))
-    return true;
   // What the use itself does not read through may have been freed.
   const VariableId Var = Through->loadedVariable();
   auto IsThrough = [&](const Expr *Part) {
@@ -92,10 +99,11 @@ bool Worder::mayTrap(const Expr *Load) const {
                        Through->has(Expr::IsReference))) ||
       (Own.Root && anyPart(Own.Root, IsThrough)) ||
       (Own.Queue && anyPart(Own.Queue, IsThrough)) ||
-      (Own.Part &&
-       (Own.Part->First + Own.Part->Count).anyFactor([&](const Expr *Factor) {
-         return anyPart(Factor, IsThrough);
-       })))
+      (Footprints::likelyRange(Own) && (Footprints::likelyRange(Own)->First +
+                                        Footprints::likelyRange(Own)->Count)
+                                           .anyFactor([&](const Expr *Factor) {
+                                             return anyPart(Factor, IsThrough);
+                                           })))
     return false;
   const CellSet Places = Facts.Pointers.widen(Facts.Pointers.targets(Through));
   return any_of(Facts.Sites, [&](const Site &At) {
@@ -152,21 +160,27 @@ std::optional<std::string> Worder::repeat(const Spelling &Text,
              Since.Indirect,
              Facts.Pointers.targets(Pool.address(Id)).find_first())))
       return std::nullopt;
-  // A name in it may be another variable's here.
-  for (const VariableId Id : Facts.localsOf(Need.In))
-    if (const Variable &V = Prog.Variables[Id];
-        V.Scope.contains(Here) && !V.Scope.contains(Text.Range.begin()) &&
-        findWord(Prog.text(Text.Range), V.Name) != StringRef::npos)
-      return std::nullopt;
+  if (!Names.canRepeat(Text.Range))
+    return std::nullopt;
   // Ahead of a test or a loop, it might follow a pointer that is not valid.
   const StringRef Spelled = Prog.text(Text.Range);
   const bool IsOwn = Need.At->Text.Range.contains(Text.Range.begin()) &&
                      !Need.At->isLoop() && !U.IsConditional;
   if (Spelled.contains('\n') ||
       (!IsOwn && (Spelled.contains('[') || Spelled.contains("->") ||
-                  Spelled.starts_with("*") || Spelled.contains('/'))))
+                  Spelled.starts_with("*") || Spelled.contains('/') ||
+                  Spelled.contains('%'))))
     return std::nullopt;
   return Spelled.str();
+}
+
+/// The same for an argument of the use, which may not have been evaluated yet.
+std::optional<std::string> Worder::repeatArgument(const Spelling &Text) const {
+  // Where the use may not follow, `streams.front()` may have no element.
+  if (Text && isSpeculative() && !Need.isAtUse() &&
+      Prog.text(Text.Range).contains('('))
+    return std::nullopt;
+  return repeat(Text, Facts.Changed.in(*Need.At));
 }
 
 std::optional<std::string> Worder::pointer() {
@@ -182,8 +196,7 @@ std::optional<std::string> Worder::pointer() {
   if (std::optional<std::string> Named = name(U.Root))
     return Named;
   if (U.Root || !Need.At->isLoop())
-    if (std::optional<std::string> Spelled =
-            repeat(U.RootText, Facts.Changed.in(*Need.At)))
+    if (std::optional<std::string> Spelled = repeatArgument(U.RootText))
       return Spelled;
 
   // The pointer that the buffer was allocated to serves as well.
@@ -193,43 +206,52 @@ std::optional<std::string> Worder::pointer() {
     return std::nullopt;
   U.Root = Facts.Uses.pool().loadPointer(
       Made->second.Operation->as<Allocate>()->Target);
-  U.Part.reset();
+  Footprints::likelyRange(U).reset();
   const bool HoldsIt = blockOf(U.Root) == Made->first ||
                        (Facts.isOneAllocation(Made->first) &&
                         Facts.Pointers.buffers(U.Root) == U.Buffers);
   return HoldsIt ? name(U.Root) : std::nullopt;
 }
 
+/// A variable that holds here the stream that a library's handle was given.
+std::optional<std::string> Worder::handleStream() {
+  const Moment Now{{Need.In, Need.At}};
+  const Expr *Wanted = Facts.Worth.of(U.Queue, Now);
+  std::optional<std::string> Found;
+  if (U.Queue->K != Expr::Load || Wanted->K == Expr::Unknown)
+    return Found;
+  Facts.forEach<Assign>([&](const Site &At, const Assign &Set) {
+    if (!Found && At.In == Need.In && Set.Value &&
+        keyOf(Set.Target) == keyOf(U.Queue->base()) &&
+        keyOf(Facts.Worth.of(Set.Value, Now)) == keyOf(Wanted))
+      Found = Set.Value->K == Expr::Null ? "" : name(Set.Value);
+  });
+  return Found;
+}
+
 std::optional<std::string> Worder::stream() {
   if (!U.Queue)
     return "";
-  const bool IsOwn =
-      !Need.At->isLoop() && Need.At->Text.Range.contains(U.Source->Loc);
+  const bool IsOwn = Need.isAtUse();
+  const std::optional<std::string> Default =
+      Need.MayUseDefaultStream ? std::optional<std::string>("") : std::nullopt;
   // A stream that is made or destroyed on some paths may be none.
   const Expr *Value = Facts.Worth.of(U.Queue, {{Need.In, Need.At}});
   if (isSpeculative() && !IsOwn && StringRef(Value->Text).starts_with("@a") &&
       Value->loadedVariable() != NoId)
     return std::nullopt;
-  if (U.Source->as<Offload>()) {
-    // The stream that the handle was given, if it can still be named.
-    std::string Given;
-    Facts.forEach<Assign>([&](const Site &At, const Assign &Set) {
-      if (At.In == Need.In && At.Operation->Loc < Here &&
-          U.Queue->K == Expr::Load &&
-          keyOf(Set.Target) == keyOf(U.Queue->base()))
-        Given = name(Set.Value).value_or("");
-    });
-    return Given;
+  if (U.Source->as<Offload>() && !U.Source->stream()->Text) {
+    const std::optional<std::string> Named = handleStream();
+    return Named ? Named : Default;
   }
   if (U.Queue->K != Expr::Unknown || IsOwn)
     if (std::optional<std::string> Spelled =
-            repeat(U.Source->stream()->Text, Facts.Changed.in(*Need.At));
+            repeatArgument(U.Source->stream()->Text);
         Spelled && (IsOwn || Need.At->Text.Range.contains(U.Source->Loc)))
       return Spelled;
   if (std::optional<std::string> Named = name(U.Queue))
     return Named;
-  // Any stream is better than none.
-  return IsOwn ? std::optional<std::string>("") : std::nullopt;
+  return IsOwn ? Default : std::nullopt;
 }
 
 std::optional<std::string> Worder::bytes(const Polynomial &Count,
@@ -297,7 +319,8 @@ bool Worder::wordPart() {
   const auto Size =
       int64_t(U.Root && U.Root->K == Expr::Load ? U.Root->Size : 0);
   const std::optional<Range> Elements =
-      U.Part ? U.Part->inElements(Size) : std::nullopt;
+      Footprints::likelyRange(U) ? Footprints::likelyRange(U)->inElements(Size)
+                                 : std::nullopt;
   if (!Elements || !canRead(Elements->First))
     return false;
   Namer Trial = Names;

@@ -63,13 +63,17 @@ def check(trial: Trial, is_subject: bool = True) -> None:
     options = trial.options.option if is_subject else []
     command = ["prefetch", *options, *SPELLINGS[trial.step]]
     buffers = trial.rewrite(folder, *command, quiet=not is_subject)
-    refused = [buffer for buffer in buffers if buffer["verdict"] == "refused"]
+    # A buffer that has a prefetch for only some of its uses has a reason too.
+    refused = [b for b in buffers if b["verdict"] != "unchanged" and b["reason"]]
     usual = "any" if trial.options.expect == "any" else "converted"
     for buffer in buffers if is_subject else []:
         mark = trial.marks().get((buffer["file"], buffer["line"]), usual)
-        if mark == "runtime":
-            mark = "refused" if "--no-runtime" in command else "converted"
-        if mark not in (buffer["verdict"], "any"):
+        if mark == "runtime" and "--no-runtime" not in command:
+            mark = "converted"
+        outcomes = {buffer["verdict"]}
+        if buffer in refused:
+            outcomes = {"runtime", buffer["verdict"].replace("converted", "partly")}
+        if mark not in {*outcomes, "any"}:
             trial.fault(
                 "{file}:{line}: '{name}' is {verdict}: {reason}".format(**buffer)
             )
