@@ -19,6 +19,10 @@ using llvm::dyn_cast;
 using llvm::dyn_cast_if_present;
 using llvm::isa;
 
+inline bool isAggregate(clang::QualType T) {
+  return T->isRecordType() || T->isArrayType();
+}
+
 /// Text, in parentheses if it could not be multiplied as it is.
 std::string asFactor(llvm::StringRef Text);
 
@@ -88,18 +92,19 @@ private:
   Stmt loop(const clang::Stmt *S, const clang::Stmt *Init,
             const clang::Stmt *Declared, const clang::Expr *Test,
             const clang::Stmt *Body, const clang::Expr *Step);
-  std::optional<Induction> induction(const clang::ForStmt *For);
-  /// Adds what is known where Test has that Outcome.
-  std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
-  void assume(const clang::Expr *Test, bool Outcome,
-              std::vector<Inequality> &Known);
   void anchor(const clang::Stmt *S, Stmt &Lowered);
   void groupByBranch(Stmt &Block, Span Container);
   /// Emits the operations of S as part of the current statement.
   void inlineStatement(const clang::Stmt *S);
   void declare(const clang::VarDecl *Decl);
-  void giveBack(const Expr *Value);
   void assemble(const clang::GCCAsmStmt *Assembly);
+
+  // Conditions.cpp
+  std::optional<Induction> induction(const clang::ForStmt *For);
+  std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
+  /// Adds what is known where Test has that Outcome.
+  void assume(const clang::Expr *Test, bool Outcome,
+              std::vector<Inequality> &Known);
 
   // Expressions.cpp
   /// The address of a glvalue or of a temporary record, else the value.
@@ -115,11 +120,6 @@ private:
   const Expr *unmodelled(const clang::Expr *E);
   /// Strips what only wraps another expression, and runs what precedes it.
   const clang::Expr *unwrap(const clang::Expr *E);
-  void initialize(const Expr *Target, clang::QualType T,
-                  const clang::Expr *Init);
-  void initializeList(const Expr *Target, clang::QualType T,
-                      llvm::ArrayRef<clang::Expr *> Parts,
-                      const clang::FieldDecl *UnionMember);
   void copyObject(const Expr *To, const Expr *From, clang::QualType T,
                   const clang::Expr *ToText, const clang::Expr *FromText);
   void copyPointers(const Expr *To, const Expr *From, clang::QualType T);
@@ -134,6 +134,13 @@ private:
   void touch(const Expr *Pointer, clang::QualType T, Mode How,
              const clang::Expr *Text = nullptr);
   const Expr *changeType(const clang::CastExpr *E, const Expr *Object);
+
+  // Initializers.cpp
+  void initialize(const Expr *Target, clang::QualType T,
+                  const clang::Expr *Init);
+  void initializeList(const Expr *Target, clang::QualType T,
+                      llvm::ArrayRef<clang::Expr *> Parts,
+                      const clang::FieldDecl *UnionMember);
   const Expr *baseOf(const Expr *Object, const clang::CXXRecordDecl *Class,
                      clang::QualType Base);
 
@@ -280,8 +287,6 @@ private:
   const Expr *This = nullptr;
   const Expr *ReturnSlot = nullptr;
   clang::QualType ReturnType;
-  /// It gives memory in which an object is about to be constructed.
-  bool GivesStorage = false;
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
   llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
   /// What the `*begin` of each loop over a vector stands for.

@@ -1,0 +1,126 @@
+//===- Conditions.cpp - What the test of a branch or a loop shows ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Lowering/FunctionLowering.h"
+
+namespace memshift::lowering {
+
+std::optional<Induction>
+FunctionLowering::induction(const clang::ForStmt *For) {
+  const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
+      For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
+  if (!Test || !For->getInc() || !For->getInit() || !isPure(Test))
+    return std::nullopt;
+  auto VariableOf = [](const clang::Expr *E) {
+    const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
+    return Name ? dyn_cast<clang::VarDecl>(Name->getDecl()) : nullptr;
+  };
+  const clang::VarDecl *Var = VariableOf(Test->getLHS());
+  // A narrow counter may wrap before it reaches its limit.
+  if (!Var || !Var->getType()->isIntegerType() ||
+      Unit.sizeOf(Var->getType()) < 4 ||
+      !Test->getRHS()->getType()->isIntegerType())
+    return std::nullopt;
+
+  std::optional<llvm::APSInt> Step;
+  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(For->getInc())) {
+    if (Unary->isIncrementOp() && VariableOf(Unary->getSubExpr()) == Var)
+      Step = llvm::APSInt::get(1);
+  } else if (const auto *Add = dyn_cast<clang::BinaryOperator>(For->getInc())) {
+    if (Add->getOpcode() == clang::BO_AddAssign &&
+        VariableOf(Add->getLHS()) == Var)
+      Step = Add->getRHS()->getIntegerConstantExpr(Ctx);
+  }
+  const clang::BinaryOperatorKind Relation = Test->getOpcode();
+  if (!Step || !Step->isStrictlyPositive() ||
+      (Relation != clang::BO_LT && Relation != clang::BO_LE &&
+       Relation != clang::BO_NE))
+    return std::nullopt;
+
+  Induction Counter{.Var = Unit.variable(Var, In),
+                    .HasUnitStep = Step->isOne()};
+  collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
+  if (Relation == clang::BO_LE)
+    Counter.Limit = Pool.make(
+        {.K = Expr::Add, .Operands = {Counter.Limit, Pool.literal(1)}});
+  return Counter;
+}
+
+std::vector<ZeroTest> FunctionLowering::zeroTests(const clang::Expr *Test) {
+  if (!Test)
+    return {};
+  Test = Test->IgnoreParenImpCasts();
+  if (const auto *Called = dyn_cast<clang::CallExpr>(Test);
+      Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
+      Called->getDirectCallee()->getName() == "__builtin_expect")
+    return zeroTests(Called->getArg(0));
+  auto Negated = [&](const clang::Expr *Part) {
+    std::vector<ZeroTest> Found = zeroTests(Part);
+    for (ZeroTest &One : Found)
+      One.Outcome = !One.Outcome;
+    return Found;
+  };
+  if (const auto *Not = dyn_cast<clang::UnaryOperator>(Test);
+      Not && Not->getOpcode() == clang::UO_LNot)
+    return Negated(Not->getSubExpr());
+  const auto *Binary = dyn_cast<clang::BinaryOperator>(Test);
+  if (Binary && Binary->isLogicalOp()) {
+    std::vector<ZeroTest> Found = zeroTests(Binary->getLHS());
+    llvm::append_range(Found, zeroTests(Binary->getRHS()));
+    erase_if(Found, [&](const ZeroTest &One) {
+      return One.Outcome != (Binary->getOpcode() == clang::BO_LOr);
+    });
+    return Found;
+  }
+  if (Binary && Binary->isEqualityOp()) {
+    const bool IsLeftZero = constantValue(peek(Binary->getLHS())) == 0;
+    if (!IsLeftZero && constantValue(peek(Binary->getRHS())) != 0)
+      return {};
+    const clang::Expr *Other = IsLeftZero ? Binary->getRHS() : Binary->getLHS();
+    return Binary->getOpcode() == clang::BO_EQ ? Negated(Other)
+                                               : zeroTests(Other);
+  }
+  const Expr *Value = peek(Test);
+  if (Test->isGLValue())
+    Value = load(Value, Test->getType());
+  if (Value->K == Expr::Unknown && !Test->getType()->isEnumeralType())
+    return {};
+  return {{Value, false}};
+}
+
+void FunctionLowering::assume(const clang::Expr *Test, bool Outcome,
+                              std::vector<Inequality> &Known) {
+  Test = Test ? Test->IgnoreParenImpCasts() : nullptr;
+  if (const auto *Not = dyn_cast_if_present<clang::UnaryOperator>(Test);
+      Not && Not->getOpcode() == clang::UO_LNot)
+    return assume(Not->getSubExpr(), !Outcome, Known);
+  const auto *Binary = dyn_cast_if_present<clang::BinaryOperator>(Test);
+  if (!Binary)
+    return;
+  if (Binary->getOpcode() == (Outcome ? clang::BO_LAnd : clang::BO_LOr)) {
+    assume(Binary->getLHS(), Outcome, Known);
+    return assume(Binary->getRHS(), Outcome, Known);
+  }
+  if (!Binary->isComparisonOp() || Binary->getOpcode() == clang::BO_Cmp ||
+      !Binary->getLHS()->getType()->isIntegerType())
+    return;
+  const clang::BinaryOperatorKind Relation =
+      Outcome ? Binary->getOpcode()
+              : clang::BinaryOperator::negateComparisonOp(Binary->getOpcode());
+  auto Add = [&](const clang::Expr *Less, const clang::Expr *Greater) {
+    const Expr *Limit = peek(Greater);
+    if (Relation != clang::BO_LT && Relation != clang::BO_GT)
+      Limit = Pool.make({.K = Expr::Add, .Operands = {Limit, Pool.literal(1)}});
+    Known.push_back(
+        {peek(Less), Limit, Less->getType()->isUnsignedIntegerType()});
+  };
+  if (llvm::is_contained({clang::BO_LT, clang::BO_LE, clang::BO_EQ}, Relation))
+    Add(Binary->getLHS(), Binary->getRHS());
+  if (llvm::is_contained({clang::BO_GT, clang::BO_GE, clang::BO_EQ}, Relation))
+    Add(Binary->getRHS(), Binary->getLHS());
+}
+
+} // namespace memshift::lowering
