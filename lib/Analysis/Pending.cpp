@@ -27,6 +27,8 @@ struct Busy {
   std::map<std::string, std::string> Marks;
   /// An event may have been recorded that has not happened yet.
   bool MayAwaitEvent = false;
+  /// The key of the event that was recorded last, if all paths agree.
+  std::string LastEvent;
   /// The removed calls that would have waited for nothing but such an event.
   /// They get their wait only if the program looks at an event before the next.
   std::set<const Op *> Deferred;
@@ -37,6 +39,9 @@ struct Busy {
   /// launch's error.
   bool MayPrint = false;
   bool MayHoldError = false;
+  /// The buffers with a fill or a copy on the device since a kernel that
+  /// prints. Such a call may wait once they are managed.
+  BufferSet MayFlush;
   const Moment *Call = nullptr;
 
   void join(const Busy &Other) {
@@ -46,6 +51,9 @@ struct Busy {
       return Found == Other.Marks.end() || Found->second != Mark.second;
     });
     MayAwaitEvent |= Other.MayAwaitEvent;
+    if (LastEvent != Other.LastEvent)
+      LastEvent.clear();
+    MayFlush |= Other.MayFlush;
     Deferred.insert(Other.Deferred.begin(), Other.Deferred.end());
     MayBeElsewhere |= Other.MayBeElsewhere;
     IsCapturing |= Other.IsCapturing;
@@ -56,6 +64,7 @@ struct Busy {
     Working.clear();
     MayAwaitEvent = false;
     Deferred.clear();
+    MayFlush.clear();
   }
   bool operator==(const Busy &) const = default;
 };
@@ -90,6 +99,8 @@ private:
   void keepCopy(const Site &At, Busy &Now);
   void dropCall(const Op &O, Busy &Now);
   void order(const Site &At, Busy &Now);
+  void waitForEvent(const std::string &Key, Busy &Now) const;
+  void checkOutputOrder(Location Loc, const Busy &Now);
   bool mayLoad(const Stmt &S, const CellSet &Cells) const;
   bool isAwaitedSoon(const Stmt &S, const Transfer &Copy);
   void fail(const BufferSet &Buffers, Location Loc, StringRef Reason) {
@@ -108,6 +119,13 @@ private:
                   return api::sideEffectOf(O) == api::SideEffect::Prints ||
                          (O.call() && Pointers.callees(O).empty());
                 }};
+  Effect MayWriteOutput{Facts, [](const Op &O) {
+                          if (!O.is(Event::Other))
+                            return false;
+                          const StringRef Name = O.as<Event>()->Name;
+                          return !Name.starts_with("cuda") &&
+                                 !Name.starts_with("hip");
+                        }};
   PlacedWaits Out;
   Effect Orders{Facts, [this](const Op &O) { return orders(O); }};
   std::set<const Stmt *> Followed;
@@ -309,6 +327,9 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
     return waitFor(DefaultQueue.str(), Now);
   Now.Working.insert(keyAt(Copy.On.Value, At));
   Now.Marks.clear();
+  if (Now.MayPrint && !StringRef(Copy.Name).ends_with("Async") &&
+      (!Copy.Blocks || IsWithinDevice))
+    Now.MayFlush |= Managed;
   if (!Copy.Blocks || IsWithinDevice || Managed.empty())
     return;
 
@@ -331,7 +352,17 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
   }
 }
 
+void WaitPlacer::checkOutputOrder(Location Loc, const Busy &Now) {
+  if (!Now.Working.empty())
+    fail(Now.MayFlush, Loc,
+         "has a fill or a copy that may come to wait, and so put a kernel's "
+         "output ahead of what is written here");
+}
+
 void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
+  if (!Now.MayFlush.empty() && S.isLoop() && !Orders.in(S) &&
+      MayWriteOutput.in(S))
+    checkOutputOrder(S.Text.Range.begin(), Now);
   if (Now.Working.empty() || !S.Text ||
       !Prog.Functions[current()].isEditable() || mayEnter(S))
     return;
@@ -417,6 +448,19 @@ void WaitPlacer::dropCall(const Op &O, Busy &Now) {
   waitFor(DefaultQueue.str(), Now);
 }
 
+void WaitPlacer::waitForEvent(const std::string &Key, Busy &Now) const {
+  const auto Found = Now.Marks.find(Key);
+  if (Found == Now.Marks.end())
+    return;
+  const Busy Before = Now;
+  waitFor(Found->second, Now);
+  // An event that was recorded after this one may still be to come.
+  if (Key != Now.LastEvent) {
+    Now.MayAwaitEvent = Before.MayAwaitEvent;
+    Now.Deferred = Before.Deferred;
+  }
+}
+
 /// Applies an event that orders work and queues none.
 void WaitPlacer::order(const Site &At, Busy &Now) {
   const Op &O = *At.Operation;
@@ -428,16 +472,14 @@ void WaitPlacer::order(const Site &At, Busy &Now) {
     waitFor(keyAt(Happened.On.Value, At), Now);
   } else if (O.is(Event::RecordEvent)) {
     Now.MayAwaitEvent = true;
+    Now.LastEvent = keyAt(Happened.Value, At);
     // An event that is not known may be any, and recording it moves its mark.
-    if (const std::string Mark = keyAt(Happened.Value, At);
-        Mark == UnknownQueue)
+    if (Now.LastEvent == UnknownQueue)
       Now.Marks.clear();
     else
-      Now.Marks[Mark] = keyAt(Happened.On.Value, At);
+      Now.Marks[Now.LastEvent] = keyAt(Happened.On.Value, At);
   } else if (O.is(Event::WaitForEvent)) {
-    if (const auto Found = Now.Marks.find(keyAt(Happened.Value, At));
-        Found != Now.Marks.end())
-      waitFor(Found->second, Now);
+    waitForEvent(keyAt(Happened.Value, At), Now);
   } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
     Now.IsCapturing = O.is(Event::BeginCapture);
   }
@@ -450,6 +492,10 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
          "has a twin that the host uses here while the device may be busy, and "
          "no wait can be put");
 
+  if (Now.Working.empty())
+    Now.MayFlush.clear();
+  if (!Now.MayFlush.empty() && !O.as<Launch>() && MayWriteOutput.in(O))
+    checkOutputOrder(Pointers.locate(At), Now);
   if (const auto *Made = O.as<Allocate>();
       Made && Made->Kind == Memory::Host && Now.MayHoldError)
     fail(setOf(Made->Object) & Planned.Managed, Pointers.locate(At),

@@ -184,7 +184,7 @@ static void *xmalloc(size_t bytes) {
 
 void sharedAllocator() {
   int *values = (int *)xmalloc(BYTES);
-  int *expected = (int *)xmalloc(BYTES);
+  int *expected = (int *)xmalloc(Capacity * sizeof(int));
   int *d_values;
   cudaMalloc(&d_values, BYTES);
   ramp(values, N);

@@ -228,6 +228,32 @@ void kernelPrintsInAHelper() {
   cudaDeviceSynchronize();
 }
 
+void fillAfterAKernelThatPrints() {
+  int *d_values, *d_next;
+  cudaMalloc(&d_values, BYTES); // @separate
+  cudaMalloc(&d_next, BYTES);   // @refused
+  cudaMemset(d_values, 0, BYTES);
+  report<<<1, 1>>>(d_values);
+  cudaMemset(d_next, 0, BYTES);
+  puts("host");
+  cudaDeviceSynchronize();
+}
+
+void earlierEventIsAwaited() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES);
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start);
+  cudaEventCreate(&stop);
+  ramp(values, N);
+  cudaEventRecord(start);
+  cudaEventRecord(stop);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  cudaEventSynchronize(start);
+  float time;
+  printf("%d\n", int(cudaEventElapsedTime(&time, start, stop)));
+}
+
 static void iterate(int *d_state, int *snapshot) {
   bump<<<1, N>>>(d_state);
   if (snapshot)
@@ -279,6 +305,8 @@ int main(int argc, char **argv) {
   SCENARIO(copyAwaitsAnEvent);
   SCENARIO(timerWaitsByItself);
   SCENARIO(kernelPrintsInAHelper);
+  SCENARIO(fillAfterAKernelThatPrints);
+  SCENARIO(earlierEventIsAwaited);
   SCENARIO(hostParameterIsOptional);
   SCENARIO(memberMovesThroughAReference);
 }

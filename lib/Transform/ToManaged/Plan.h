@@ -93,7 +93,7 @@ std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
 bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers);
 /// Whether the managed allocation of Buffer, whose block Sharing share, must
 /// ask for a byte where the program asks for none.
-bool needsOneByte(Draft &Out, BufferId Buffer, const BufferSet &Sharing);
+bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing);
 /// Where the program goes another way if the device has no room for Buffer.
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/CallForm.h"
+#include "Transform/Selection.h"
 #include "Transform/ToManaged/Plan.h"
 
 using namespace llvm;
@@ -39,12 +40,19 @@ bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers) {
   });
 }
 
-bool needsOneByte(Draft &Out, BufferId Buffer, const BufferSet &Sharing) {
+bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing) {
   Analysis &Facts = Out.Facts;
   const Site &At = Facts.Allocations.at(Buffer);
+  auto HasBytes = [&](BufferId Some) {
+    return Out.Proven.constant(allocationOf(Facts, Some).Bytes,
+                               {Facts.Allocations.at(Some)}) > 0;
+  };
+  // One edit serves all that a helper or a template allocates.
+  const BufferSet Family = sharingText(Facts, Buffer);
   if (Out.Planned.From == Allocator::System || isTracked(Facts, Buffer) ||
-      Out.Proven.constant(allocationOf(Facts, Buffer).Bytes, {At}) > 0)
+      all_of(membersOf(Family), HasBytes))
     return false;
+  Sharing |= Family;
   BufferSet Pageable;
   for (const BufferId Member : Sharing)
     if (Facts.Prog.Variables[Member].Space == Memory::Host)
