@@ -94,6 +94,9 @@ bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers);
 /// Whether the managed allocation of Buffer, whose block Sharing share, must
 /// ask for a byte where the program asks for none.
 bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing);
+/// The statement that looks at the status of the runtime call at At: the next
+/// one after `status = call;` if that takes `status`, and otherwise its own.
+const Stmt *statusTestOf(const Analysis &Facts, const Site &At);
 /// Where the program goes another way if the device has no room for Buffer.
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Edit/Layout.h"
 #include "Transform/CallForm.h"
 #include "Transform/Selection.h"
 #include "Transform/ToManaged/Plan.h"
@@ -66,20 +67,28 @@ bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing) {
   return true;
 }
 
+const Stmt *statusTestOf(const Analysis &Facts, const Site &At) {
+  const CallText &Text = *At.Operation->text();
+  const CallForm Form = Text.Whole ? formOf(Facts, At, Text) : CallForm();
+  const Stmt *Block = Facts.Worth.parentOf(*At.Statement);
+  if (Form.K != CallForm::Assigned || Block->K != Stmt::Block ||
+      At.Statement == &Block->Children.back() || !At.Statement[1].Text)
+    return At.Statement;
+  const StringRef Next = Facts.Prog.text(At.Statement[1].Text.Range);
+  return findWord(Next.slice(Next.find('('), Next.find(')')), Form.Status) ==
+                 StringRef::npos
+             ? At.Statement
+             : At.Statement + 1;
+}
+
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer) {
   const Site &At = Facts.Allocations.at(Buffer);
   const CallText &Text = allocationOf(Facts, Buffer).Text;
   const CallForm Form = Text.Whole ? formOf(Facts, At, Text) : CallForm();
   if (Form.isWholeStatement())
     return std::nullopt;
-  const Stmt *Test = At.Statement;
+  const Stmt *Test = statusTestOf(Facts, At);
   const Stmt *Outer = Facts.Worth.parentOf(*Test);
-  if (Form.K == CallForm::Assigned && Outer->K == Stmt::Block &&
-      Test != &Outer->Children.back() && Test[1].Text &&
-      Facts.Prog.text(Test[1].Text.Range)
-          .take_until([](char C) { return C == ')'; })
-          .contains(Form.Status))
-    ++Test;
 
   auto Works = [&](const Stmt &Arm) {
     return Facts.mayRun(Arm, [](const Op &O) {

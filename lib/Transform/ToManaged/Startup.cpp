@@ -14,6 +14,7 @@
 #include "Api/Effects.h"
 #include "Transform/CallForm.h"
 #include "Transform/ToManaged/Plan.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
 
@@ -37,8 +38,8 @@ struct DevicelessPaths {
 
 struct Startup {
   DevicelessPaths Unproven{true};
-  /// Those that have dropped the status of a cudaMalloc. They take the GPU for
-  /// granted, unless they go on to test the pointer or the last error.
+  /// Those that have used the device with no test of the status. They take the
+  /// GPU for granted, unless they go on to ask whether something failed.
   DevicelessPaths Trusting;
   /// Filled only if the program forks.
   BufferSet Allocated;
@@ -80,9 +81,10 @@ private:
 
   bool Forks = false;
   BufferSet Copied;
-  /// The statements that end the handling of a cudaMalloc's status, and whether
-  /// a failure cannot get past them.
-  DenseMap<const Stmt *, bool> Checks;
+  /// The statements that a failed call does not get past.
+  DenseSet<const Stmt *> Checks;
+  /// The calls whose status decides a branch of the program's own.
+  DenseSet<const Op *> Tested;
   Effect UsesDevice{
       Facts, [](const Op &O) { return O.as<Launch>() || O.as<Transfer>(); }};
   Effect Matters{Facts, [this](const Op &O) {
@@ -97,6 +99,12 @@ private:
 
 } // namespace
 
+/// Whether O is sure to fail with no GPU, and so its status tells.
+static bool needsDevice(const Op &O) {
+  return O.as<Launch>() || O.as<Transfer>() ||
+         (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host);
+}
+
 StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
     : SoundFlow(Facts, Proven) {
   auto Stops = [&](const Stmt &S) {
@@ -109,23 +117,32 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
     Forks |= api::sideEffectOf(O) == SideEffect::Forks;
     if (O.as<Transfer>())
       Copied |= buffersOf(Facts.Uses.of(O), Use::Device);
-    const auto *Made = O.as<Allocate>();
-    if (!Made || Made->Kind == Memory::Host || !Made->Text.Whole)
+    if (!O.text() || !O.text()->Whole)
       continue;
-    const CallForm Form = formOf(Facts, At, Made->Text);
-    const Stmt *Test = Form.K == CallForm::Tested
-                           ? Form.Statement
-                           : testAfter(Facts, At, Made->Text);
-    if (Form.isWholeStatement())
-      Checks[Form.Statement] = Stops(*Form.Statement);
-    else if (Test && Stops(Test->Children.front()))
-      Checks[Test] = true;
+    const CallForm Form = formOf(Facts, At, *O.text());
+    const bool Tells = needsDevice(O) || O.is(Event::GetLastError) ||
+                       O.is(Event::WaitForDevice);
+    if (Form.isWholeStatement()) {
+      if (Tells && Stops(*Form.Statement))
+        Checks.insert(Form.Statement);
+      continue;
+    }
+    if (Tells || O.is(Event::SetDevice))
+      Tested.insert(&O);
+    const Stmt *Test = statusTestOf(Facts, At);
+    if (Tells && Test->K == Stmt::If && Test->Children.size() == 1 &&
+        Stops(Test->Children.front()) && !UsesDevice.in(Test->Children.front()))
+      Checks.insert(Test);
+    // A check of the variable, as in `status = call; CHECK(status);`.
+    else if (Tells && Test != At.Statement && Test->K != Stmt::If &&
+             Stops(*Test) && Test->K != Stmt::Return)
+      Checks.insert(Test);
   }
 }
 
 bool StartupFlow::asksForFailure(const Op &O) const {
   const auto *Compared = O.as<Compare>();
-  return O.is(Event::GetLastError) ||
+  return O.is(Event::GetLastError) || Tested.contains(&O) ||
          (Compared && Compared->isNullTest() &&
           Pointers.spaceOf(Compared->Left) == Memory::Device);
 }
@@ -174,7 +191,8 @@ void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
     keep(Now.Allocated, Loc,
          "has a twin that is allocated before this fork, and the child could "
          "not use managed memory");
-  else if (Does == SideEffect::ProbesDevices)
+  else if (Does == SideEffect::ProbesDevices ||
+           (O.is(Event::SetDevice) && Tested.contains(&O)))
     keep(Now.Unproven.Buffers, Loc,
          "has a twin that is allocated before this test for a GPU");
   else if (Does == SideEffect::SetsEnvironment)
@@ -193,10 +211,8 @@ void StartupFlow::giveUp(const Site &At, Startup &Now) {
 
 void StartupFlow::transfer(const Site &At, Startup &Now) {
   const Op &O = *At.Operation;
-  if (UsesDevice.isIn(O)) {
-    Now.Unproven = Now.Trusting = {};
-    return;
-  }
+  if (needsDevice(O))
+    Now.Trusting.join(std::exchange(Now.Unproven, {}));
   applyEffects(O, Pointers.locate(At), Now);
   const UseList &Uses = Facts.Uses.of(O);
   for (const BufferId Buffer : buffersOf(Uses, Use::Allocate)) {
@@ -219,12 +235,8 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
 }
 
 void StartupFlow::depart(const Stmt &S, Startup &Now) {
-  const auto Check = Checks.find(&S);
-  if (Check == Checks.end())
-    return;
-  Now.Trusting.join(std::exchange(Now.Unproven, {}));
-  if (Check->second)
-    Now.Trusting = {};
+  if (Checks.contains(&S))
+    Now.Unproven = Now.Trusting = {};
 }
 
 std::map<BufferId, Cause> StartupFlow::find() {
