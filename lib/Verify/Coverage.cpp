@@ -21,7 +21,7 @@ namespace memshift {
 /// It is C too, includes nothing, and leaves errno alone. A pause spins, so
 /// that a clock of CPU time sees it. It comes at a few of a mark's first turns,
 /// since programs warm up before they measure.
-static constexpr StringLiteral Prelude = R"(#ifndef MEMSHIFT_MARK
+static constexpr const char *Prelude = R"(#ifndef MEMSHIFT_MARK
 #define MEMSHIFT_MARK memshiftMark
 extern int memshiftTruncate(const char *, long) __asm__("truncate");
 extern char *memshiftGetenv(const char *) __asm__("getenv");
@@ -113,9 +113,14 @@ void Coverage::markEdit(Span Old) {
   };
   if (const Stmt *Around = innermostAt(Old.begin()); Around && isLeaf(*Around))
     Mark(Around->Text.Range);
-  for (const auto &[Text, S] : make_range(First, Last))
-    if (isLeaf(*S) && !S->Ops.empty())
-      Mark(Text);
+  // The first on a line stands for it: `if (failed(call)) throw` seldom throws.
+  size_t LineEnd = 0;
+  for (const auto &[Text, S] : make_range(First, Last)) {
+    if (S->Ops.empty() || Text.Begin < LineEnd)
+      continue;
+    Mark(Text);
+    LineEnd = Prog.Files[Old.File].Text.find('\n', Text.Begin);
+  }
   if (IsMarked)
     return;
   // A brace would put the neighbour in another block, or function.
@@ -152,8 +157,7 @@ Expected<std::vector<SourceFile>> Coverage::instrument() const {
     Marked.insertBefore(*Statements.at(Mark), Call, {});
   }
 
-  const std::string Head =
-      formatv(Prelude.data(), All.size() + 1, PauseVariable);
+  const std::string Head = formatv(Prelude, All.size() + 1, PauseVariable);
   std::vector<SourceFile> Files = Prog.Files;
   for (RewrittenFile &File :
        withLineDirectives(Prog.Files, Marked.apply().Files))

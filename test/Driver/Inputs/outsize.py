@@ -18,7 +18,10 @@ def parts(shape: str, n: int) -> tuple[str, str]:
         "choices": ("", "x[1] = " + "argc ? 1 : " * n + "0;"),
         "negations": ("", "x[1] = " + "!" * n + "argc;"),
         "flat": (
-            "int table[] = {" + "1 + 2, " * n + "};" + repeat("void f{i}() {{}}", n // 10),
+            "int table[] = {"
+            + "1 + 2, " * n
+            + "};"
+            + repeat("void f{i}() {{}}", n // 10),
             "x[1] = 0" + (" + " + " * ".join(["argc"] * 10)) * (n // 100) + ";" + USE,
         ),
         "branches": ("", repeat("if (argc == {i}) x[{i}] = 1; else", n) + ";" + USE),

@@ -30,9 +30,10 @@
 #define MEMSHIFT_QUOTE_VALUE(Macro) MEMSHIFT_QUOTE(Macro)
 
 extern "C" {
-// NOLINTNEXTLINE(misc-definitions-in-headers)
+// NOLINTBEGIN(misc-definitions-in-headers)
 __attribute__((__weak__, __used__,
                __visibility__("hidden"))) void *MemshiftStateSlot = nullptr;
+// NOLINTEND(misc-definitions-in-headers)
 }
 
 namespace memshift {
