@@ -19,8 +19,9 @@ namespace memshift::lowering {
 struct SourceMap::Definitions {
   /// The macros that an inactive branch defines.
   StringSet<> Inactive;
-  /// Those of them that there govern the statement after them.
-  StringSet<> Prefixes;
+  /// Those of them that there govern the statement after them, each with its
+  /// first token.
+  StringMap<StringRef> Prefixes;
   /// For each name, the macros and constants that are defined in terms of it.
   StringMap<Tokens> Dependents;
   /// The names of the files that are included under a condition.
@@ -79,8 +80,9 @@ static InactiveBranch describe(FileId File, const Outline::Branch &B) {
 
 void SourceMap::readBranches(FileId File, const Outline &Parts,
                              Definitions &Found) {
-  // The #ifs that give this build code, and those that give another a prefix.
-  std::set<unsigned> WithCode;
+  // The #ifs that no statement can be moved above, and those that give another
+  // build a prefix.
+  std::set<unsigned> Barriers;
   std::set<unsigned> WithPrefix;
   for (const auto [Index, B] : enumerate(Parts.Branches)) {
     for (const Outline::Macro &Macro : B.Macros)
@@ -99,7 +101,7 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
       ActiveBranches.insert({File, B.Begin, B.End});
       for (unsigned Outer = Index; !B.Code.empty() && Outer != Outline::Whole;
            Outer = Parts.Branches[Outer].Parent)
-        WithCode.insert(Parts.Branches[Outer].First);
+        Barriers.insert(Parts.Branches[Outer].First);
     }
     if (B.IsDead || (IsActive && B.isIncludeGuard()))
       continue;
@@ -115,16 +117,24 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
     for (const Outline::Macro &Macro : B.Macros) {
       Found.Inactive.insert(Macro.Name);
       if (isPrefix(Macro.Body))
-        Found.Prefixes.insert(Macro.Name);
+        Found.Prefixes[Macro.Name] = Macro.Body[0];
     }
     for (unsigned Outer = Index; isPrefix(B.Code) && Outer != Outline::Whole;
-         Outer = Parts.Branches[Outer].Parent)
-      WithPrefix.insert(Parts.Branches[Outer].First);
+         Outer = Parts.Branches[Outer].Parent) {
+      const Outline::Branch &Around = Parts.Branches[Outer];
+      WithPrefix.insert(Around.First);
+      if (B.Code[0] == "else")
+        Barriers.insert(Around.First);
+      // Code that follows inside the outer branch is what the prefix governs.
+      if (Around.Next < Parts.Branches[Around.Parent].End)
+        break;
+    }
   }
-  for (const unsigned First : WithPrefix)
-    if (!WithCode.contains(First))
-      HiddenPrefixes[{File, Parts.Branches[First].Next}] =
-          Parts.Branches[First].Directive;
+  for (const unsigned First : WithPrefix) {
+    const Outline::Branch &B = Parts.Branches[First];
+    HiddenPrefixes[{File, B.Next}] =
+        Barriers.contains(First) ? std::nullopt : std::optional(B.Directive);
+  }
 }
 
 void SourceMap::readMacroCalls(const Definitions &Found) {
@@ -138,7 +148,8 @@ void SourceMap::readMacroCalls(const Definitions &Found) {
     const StringRef Rest = File.substr(Text.End).ltrim();
     if (IsEmpty && Found.Prefixes.contains(Name))
       HiddenPrefixes[{Text.File, unsigned(Rest.data() - File.data())}] =
-          Text.Begin;
+          Found.Prefixes.at(Name) == "else" ? std::nullopt
+                                            : std::optional(Text.Begin);
     const bool IsStatement =
         Rest.starts_with(";") ||
         File.slice(Text.End, Rest.data() - File.data()).contains('\n');

@@ -266,13 +266,18 @@ Span SourceMap::withSemicolon(Span Text) const {
 
 SourceMap::Pragmas SourceMap::pragmasBefore(Location Loc) const {
   Pragmas Found = scanPragmas(Loc);
-  if (const auto Prefix = HiddenPrefixes.find({Loc.File, Found.Begin});
-      Prefix != HiddenPrefixes.end()) {
-    const Pragmas Earlier = pragmasBefore({Loc.File, Prefix->second});
-    Found = {Earlier.Begin, Found.IsParallel || Earlier.IsParallel,
-             Found.IsOffloaded || Earlier.IsOffloaded};
+  const auto Prefix = HiddenPrefixes.find({Loc.File, Found.Begin});
+  if (Prefix == HiddenPrefixes.end())
+    return Found;
+  const std::optional<unsigned> Begin = Prefix->second;
+  if (!Begin) {
+    Found.IsBare = true;
+    return Found;
   }
-  return Found;
+  Pragmas Earlier = pragmasBefore({Loc.File, *Begin});
+  Earlier.IsParallel |= Found.IsParallel;
+  Earlier.IsOffloaded |= Found.IsOffloaded;
+  return Earlier;
 }
 
 SourceMap::Pragmas SourceMap::scanPragmas(Location Loc) const {

@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include <map>
+#include <optional>
 #include <set>
 
 namespace clang {
@@ -61,6 +62,9 @@ public:
     unsigned Begin = 0;
     bool IsParallel = false;
     bool IsOffloaded = false;
+    /// Another build makes it the body of a statement that Begin is not ahead
+    /// of, so it needs braces around what is inserted.
+    bool IsBare = false;
   };
   /// The pragmas that apply to a statement that starts at Loc. Begin is also
   /// ahead of an `if` or a loop that only another build puts there.
@@ -104,7 +108,8 @@ private:
   std::set<Location> Settings;
   std::set<Span> ActiveBranches;
   /// The start of each hidden prefix, by the place of the token that follows.
-  std::map<Location, unsigned> HiddenPrefixes;
+  /// Unset if no statement can go before it, as with an `else`.
+  std::map<Location, std::optional<unsigned>> HiddenPrefixes;
   std::set<Location> PragmaLocations;
 };
 

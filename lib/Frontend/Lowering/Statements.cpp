@@ -205,6 +205,7 @@ void FunctionLowering::anchor(const clang::Stmt *S, Stmt &Lowered) {
   const SourceMap::Pragmas Before = Sources.pragmasBefore(Whole.begin());
   Lowered.Text = {Whole, Text.In};
   Lowered.Lead = Before.Begin;
+  Lowered.IsBare = Before.IsBare;
   Lowered.IsParallel = Before.IsParallel;
   if (!Before.IsOffloaded)
     return;
@@ -237,7 +238,7 @@ void FunctionLowering::append(const clang::Stmt *S, bool IsBare,
     return;
   Stmt Lowered = statement(S);
   anchor(S, Lowered);
-  Lowered.IsBare = IsBare;
+  Lowered.IsBare |= IsBare;
   List.push_back(std::move(Lowered));
 }
 
