@@ -8,7 +8,6 @@
 #include "Frontend/Lowering/ThrustSystems.h"
 
 using clang::QualType;
-using llvm::StringRef;
 using memshift::api::Role;
 
 namespace memshift::lowering {

@@ -22,7 +22,8 @@ for style in default tracked; do
     echo "== $style"
     grep -v '^ *$' main.cu
     if [ -n "${MEMSHIFT_GPU_COMPILER:-}" ]; then
-      eval "$MEMSHIFT_GPU_COMPILER" '-I"$runtime" main.cu "$@" -o main'
+      read -ra compiler <<<"$MEMSHIFT_GPU_COMPILER"
+      "${compiler[@]}" -I"$runtime" main.cu "$@" -o main
       ./main >&2
       MEMSHIFT_CHECK=1 ./main >&2
     fi
