@@ -1,6 +1,10 @@
 add_subdirectory(sim)
 add_subdirectory(fuzz)
 
+add_executable(memshift-mutate mutate/Mutate.cpp)
+target_link_libraries(memshift-mutate PRIVATE memshiftLib)
+target_precompile_headers(memshift-mutate REUSE_FROM memshiftIO)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Only scripts/test needs GoogleTest, and it installs it.

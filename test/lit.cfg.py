@@ -63,7 +63,7 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(project / "test")
 config.test_exec_root = str(build / "test")
 config.suffixes = [".cu", ".hip", ".cpp", ".c", ".test"]
-config.excludes = ["Inputs", "fuzz", "sim", "unit"]
+config.excludes = ["Inputs", "fuzz", "mutate", "sim", "unit"]
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools, os.environ["PATH"]])
 # A buffer that the checker moves down a step would hide a planner's bug.
@@ -116,3 +116,11 @@ compare = words(
     *(f"--cuda-compiler={command}" for command in cuda_compilers),
 )
 config.substitutions.append(("%compare", f"{compare} --work=%t.work"))
+
+bites = words(
+    *("env", f"MEMSHIFT_CACHE={build / 'test/preludes'}"),
+    project / "test/Check/Inputs/bites.sh",
+    *(build / "bin/memshift-mutate", build / "bin/memshift-sim"),
+    project / "runtime/include",
+)
+config.substitutions.append(("%bites", bites))

@@ -18,14 +18,14 @@ using namespace llvm;
 
 namespace memshift {
 
-Error Input::parse() { return load({}, Prog.Tracks).moveInto(Prog); }
+Error Input::parse() { return load({}, {Prog.Tracks}).moveInto(Prog); }
 
 void Input::eraseProgress() const { Context->Shown.erase(); }
 
 Expected<Program> Input::load(ArrayRef<RewrittenFile> Changed,
-                              Focus Tracks) const {
+                              View Wanted) const {
   Expected<Program> Loaded = loadProgram(
-      Jobs, *Context, Tracks, Chosen.Functions, overlayOf(Prog, Changed));
+      Jobs, *Context, Wanted, Chosen.Functions, overlayOf(Prog, Changed));
   if (Loaded)
     Loaded->LinkedWith = Prog.LinkedWith;
   return Loaded;
@@ -113,6 +113,14 @@ Expected<Input> InputFlags::load(StringRef OutputDirectory) {
     if (Error Err =
             readSettings(Path, lint::ruleNames()).moveInto(Loaded.Chosen))
       return Err;
+  if (std::vector<CompileJob> Other = debugBuildOf(Loaded.Jobs);
+      ReadsDebugBuild && !Other.empty()) {
+    std::swap(Loaded.Jobs, Other);
+    // A debug build that does not compile is none to keep working.
+    if (!errorToBool(Loaded.parse()))
+      return Loaded;
+    std::swap(Loaded.Jobs, Other);
+  }
   if (Error Err = Loaded.parse())
     return Err;
   return Loaded;

@@ -27,7 +27,7 @@ struct Input : Workspace {
   /// Call before printing anything.
   void eraseProgress() const;
   llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
-                               Focus Tracks) const override;
+                               View Wanted) const override;
 };
 
 class InputFlags {
@@ -52,6 +52,8 @@ public:
 
   llvm::cl::opt<bool> WholeProgram;
   Focus Tracks = Focus::Managed;
+  /// Leave out -DNDEBUG, so that the result suits both builds.
+  bool ReadsDebugBuild = true;
 };
 
 /// Reads the value of a flag as parseSize does.

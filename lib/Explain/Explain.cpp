@@ -222,7 +222,7 @@ Expected<std::vector<Explanation>> explain(const Program &Prog,
     return Err;
   if (!mayHaveExplicitBuffers(Prog))
     return Buffers;
-  Expected<Program> Explicit = Sources.load({}, Focus::Explicit);
+  Expected<Program> Explicit = Sources.load({}, {Focus::Explicit});
   if (!Explicit)
     return Explicit.takeError();
   // The places of both loads must mean the same.

@@ -26,7 +26,7 @@ struct UnitReader {
 
   ParseContext &Context;
   Snapshot &Files;
-  Focus Tracks;
+  View Wanted;
   const api::Descriptions &Described;
 };
 
@@ -52,7 +52,7 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
   Cache::Key Name = Files.hasOverlay()
                         ? Context.keyFor("result", Job, *Command, Files)
                         : Context.keyFor("facts", Job, *Command, Files);
-  Name.add(utostr(unsigned(Tracks)));
+  Name.add(utostr(unsigned(Wanted.Tracks))).add(utostr(Wanted.IsConverted));
   std::vector<StringRef> Functions(Described.keys().begin(),
                                    Described.keys().end());
   sort(Functions);
@@ -75,7 +75,9 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   const ParseResult Parsed =
       parse(Job, Side, Context, Files, Seen, [&](clang::CompilerInstance &CI) {
         // A parse may be tried again.
-        Unit = {.Facts = {Tracks}, .Files = &Files, .Described = &Described};
+        Unit = {.Facts = {Wanted.Tracks, Wanted.IsConverted},
+                .Files = &Files,
+                .Described = &Described};
         return makeLowering(CI, Job.File, Side, Unit);
       });
   if (!Parsed.Errors.empty())
@@ -120,33 +122,37 @@ static Error checkCallDepth(const Program &Prog) {
 }
 
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
-                              Focus Tracks, const api::Descriptions &Described,
+                              View Wanted, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
   const bool IsRewritten = !Overlay.empty();
   if (!Context.Kept.isOn() && !IsRewritten)
     expectParses(Jobs, Context);
   Snapshot Files(Overlay);
-  const UnitReader Reader{Context, Files, Tracks, Described};
-  // Each job has a place for either side.
-  std::vector<Program> Units(2 * Jobs.size());
+  const UnitReader Reader{Context, Files, Wanted, Described};
+  // For each job, the host's pass and then those of its architectures.
+  std::vector<std::vector<Program>> Passes(Jobs.size());
   std::vector<ParseResult> Failed(Jobs.size());
   const StringLiteral Phase = IsRewritten ? StringLiteral("Checking the result")
                                           : StringLiteral("Parsing");
   Context.forEach(Phase, Jobs.size(), [&](size_t Index) {
-    for (const Pass Side : {Pass::Host, Pass::Device}) {
-      Expected<UnitFacts> Unit = Reader.read(Jobs[Index], Side);
+    // Gives whether the device's passes are still to be read.
+    auto Read = [&](const CompileJob &Job, Pass Side) {
+      Expected<UnitFacts> Unit = Reader.read(Job, Side);
       if (!Unit) {
         handleAllErrors(Unit.takeError(), [&](const ParseFailure &Failure) {
           Failed[Index] = Failure.Parsed;
         });
-        return;
+        return false;
       }
       for (Function &F : Unit->Facts.Functions)
         F.Unit = Index;
-      Units[(2 * Index) + size_t(Side)] = std::move(Unit->Facts);
-      if (!Unit->DependsOnSide)
-        return;
-    }
+      Passes[Index].push_back(std::move(Unit->Facts));
+      return Side == Pass::Device || Unit->DependsOnSide;
+    };
+    if (Read(Jobs[Index], Pass::Host))
+      for (const CompileJob &Job : forEachArchitecture(Jobs[Index]))
+        if (!Read(Job, Pass::Device))
+          return;
   });
   ParseResult All;
   for (const ParseResult &One : Failed) {
@@ -156,7 +162,11 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   if (!All.Errors.empty())
     return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
+  std::vector<Program> Units;
+  for (std::vector<Program> &OfJob : Passes)
+    std::ranges::move(OfJob, std::back_inserter(Units));
   Program Linked = link(std::move(Units));
+  Linked.IsConverted = Wanted.IsConverted;
   if (Error Err = checkCallDepth(Linked))
     return Err;
   return Linked;

@@ -32,11 +32,17 @@ struct ParseFailure : llvm::ErrorInfo<ParseFailure> {
 /// Clang's first error in a Failure of loadProgram. Any other has no place.
 ParseError firstError(llvm::Error Failure);
 
+/// How sources are lowered: the members of Program that have these names.
+struct View {
+  Focus Tracks = Focus::Managed;
+  bool IsConverted = false;
+};
+
 /// Parses the jobs and links their facts. Overlay maps real paths to rewritten
 /// text that stands in for the file.
 llvm::Expected<Program>
-loadProgram(llvm::ArrayRef<CompileJob> Jobs, ParseContext &Context,
-            Focus Tracks, const api::Descriptions &Described,
+loadProgram(llvm::ArrayRef<CompileJob> Jobs, ParseContext &Context, View Wanted,
+            const api::Descriptions &Described,
             const llvm::StringMap<std::string> &Overlay = {});
 
 /// The texts of Changed, by their paths.

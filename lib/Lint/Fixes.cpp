@@ -58,11 +58,11 @@ std::string Planner::findFault(const Choice &Fixes) {
     EditSet::Applied Result = apply(Fixes, IncludeFirst);
     if (!Result.Conflicts.empty())
       break;
-    Expected<Program> After = Check(Result.Files, Prog.Tracks);
+    Expected<Program> After = Check(Result.Files, {Prog.Tracks});
     if (After) {
-      const std::vector<check::Fault> Faults =
-          check::checkResult({Prog, *After, Result.Edits},
-                             check::Goal::LintFixes, /*IsWhole=*/false);
+      const std::vector<check::Fault> Faults = check::checkResult(
+          {Prog, *After, Result.Edits}, check::Goal::LintFixes, /*Meant=*/{},
+          /*IsWhole=*/false);
       if (!Faults.empty())
         return Faults.front().Reason;
       Plan.Result = std::move(Result);

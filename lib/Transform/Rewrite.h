@@ -8,7 +8,7 @@
 #define MEMSHIFT_TRANSFORM_REWRITE_H
 
 #include "Edit/Edit.h"
-#include "Frontend/Parser.h"
+#include "Frontend/Loader.h"
 #include "Report/Diagnostic.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -44,7 +44,7 @@ struct Rewrite {
 /// Parses and lowers the program with the given files in place of the
 /// originals. Fails as loadProgram does.
 using SyntaxCheck = llvm::function_ref<llvm::Expected<Program>(
-    llvm::ArrayRef<RewrittenFile>, Focus)>;
+    llvm::ArrayRef<RewrittenFile>, View)>;
 
 /// The sources, for a rewrite that hands its result on to another. It is also a
 /// SyntaxCheck.
@@ -57,22 +57,13 @@ public:
 
   /// Takes Changed in place of the originals.
   virtual llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
-                                       Focus Tracks) const = 0;
+                                       View Wanted) const = 0;
 
   llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,
-                                     Focus Tracks) const {
-    return load(Changed, Tracks);
+                                     View Wanted) const {
+    return load(Changed, Wanted);
   }
 };
-
-/// Runs Next on what Files make of Prog, for the allocations that they have
-/// changed, and adds its edits to Files. Gives its warnings, at places in Prog.
-llvm::Expected<std::vector<Diagnostic>> rewriteAgain(
-    const Program &Prog, std::vector<RewrittenFile> &Files,
-    const Workspace &Sources, Focus Tracks,
-    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck,
-                                               AllocationFilter)>
-        Next);
 
 /// Runs Next on what First makes of Prog, for the allocations that First wrote,
 /// and adds its edits to First.Files. Gives its warnings, at places in Prog.

@@ -7,7 +7,6 @@
 #include "Transform/Verifier.h"
 #include "Frontend/Loader.h"
 #include "Transform/CallForm.h"
-#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -38,20 +37,6 @@ Verifier::Rejections Verifier::blameParse(const EditSet::Applied &Result,
                              First.Message + ')'}}};
 }
 
-/// A step down would hide a planner's bug from the tests, so they ask for this.
-static void stopOnPlannerBug(const Program &Prog, const check::Fault &Found) {
-  if (!Found.IsPlannerBug || !sys::Process::GetEnv("MEMSHIFT_FATAL_CHECKS"))
-    return;
-  std::string Place;
-  if (Found.Loc) {
-    const SourceFile &File = Prog.Files[Found.Loc.File];
-    const StringRef Above = StringRef(File.Text).take_front(Found.Loc.Offset);
-    Place = File.Path + ':' + std::to_string(Above.count('\n') + 1) + ": ";
-  }
-  reportFatalUsageError(Twine(Place) + "the checker rejects the result: it " +
-                        Found.Reason);
-}
-
 /// Each rejection names the owner of an edit, so that the next try differs.
 Verifier::Rejections
 Verifier::blameFaults(const EditSet::Applied &Result,
@@ -61,7 +46,6 @@ Verifier::blameFaults(const EditSet::Applied &Result,
     Edited |= Edit.For;
   Rejections Blamed;
   for (const check::Fault &Found : Faults) {
-    stopOnPlannerBug(Facts.Prog, Found);
     const EditSet::Placed &Nearest = *std::ranges::min_element(
         Result.Edits, {}, [&](const EditSet::Placed &Edit) {
           return Edit.Old.File == Found.Loc.File
@@ -73,14 +57,6 @@ Verifier::blameFaults(const EditSet::Applied &Result,
                       {Found.Loc ? Found.Loc : Nearest.Old, Found.Reason}});
   }
   return Blamed;
-}
-
-std::optional<Verifier::Rejections>
-Verifier::accept(const EditSet &Edits, std::vector<RewrittenFile> &Files) {
-  Rewrite Out;
-  std::optional<Rejections> Rejected = accept(Edits, Out);
-  Files = std::move(Out.Files);
-  return Rejected;
 }
 
 std::optional<Verifier::Rejections> Verifier::accept(const EditSet &Edits,
@@ -103,13 +79,17 @@ std::optional<Verifier::Rejections> Verifier::accept(const EditSet &Edits,
             {Edit->Old,
              "is used in a macro argument whose text the program prints"}}}};
   if (!Result.Files.empty()) {
-    Expected<Program> After = Check(Result.Files, Prog.Tracks);
+    // The checker's buffers are those of the result.
+    Expected<Program> After =
+        Check(Result.Files,
+              {Wanted == check::Goal::ToManaged ? Focus::Managed : Prog.Tracks,
+               Wanted == check::Goal::ToExplicit});
     if (!After)
       return blameParse(Result, firstError(After.takeError()));
-    if (Wanted)
-      Faults = blameFaults(
-          Result, check::checkResult({Prog, *After, Result.Edits}, *Wanted,
-                                     !Facts.Pointers.hasOtherFiles()));
+    Faults = blameFaults(Result,
+                         check::checkResult({Prog, *After, Result.Edits},
+                                            Wanted, Facts.Meant,
+                                            !Facts.Pointers.hasOtherFiles()));
     if (!Faults.empty())
       return Faults;
   }

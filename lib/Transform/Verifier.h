@@ -16,8 +16,7 @@ namespace memshift {
 /// A rewrite makes its edits afresh, less those at fault, until they pass.
 class Verifier {
 public:
-  Verifier(const Analysis &Facts, SyntaxCheck Check,
-           std::optional<check::Goal> Wanted = std::nullopt)
+  Verifier(const Analysis &Facts, SyntaxCheck Check, check::Goal Wanted)
       : Facts(Facts), Check(Check), Wanted(Wanted) {}
 
   EditSet start() const { return EditSet(Facts.Prog, IncludeFirst); }
@@ -27,8 +26,6 @@ public:
   /// Sets the files and edits of Out and gives nothing if the edits fit
   /// together, compile and pass the checker.
   std::optional<Rejections> accept(const EditSet &Edits, Rewrite &Out);
-  std::optional<Rejections> accept(const EditSet &Edits,
-                                   std::vector<RewrittenFile> &Files);
 
 private:
   Rejections blameParse(const EditSet::Applied &Result,
@@ -38,7 +35,7 @@ private:
 
   const Analysis &Facts;
   SyntaxCheck Check;
-  std::optional<check::Goal> Wanted;
+  check::Goal Wanted;
   bool IncludeFirst = false;
 };
 

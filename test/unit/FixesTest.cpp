@@ -43,7 +43,7 @@ protected:
     return planFixes(
         Findings, Prog,
         [](StringRef Path) { return Path.ends_with("vendor.h"); },
-        [&](ArrayRef<RewrittenFile> Changed, Focus) -> Expected<Program> {
+        [&](ArrayRef<RewrittenFile> Changed, View) -> Expected<Program> {
           ++Parses;
           for (const RewrittenFile &File : Changed)
             if (StringRef(File.Text).contains("bad"))

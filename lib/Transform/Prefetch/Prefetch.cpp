@@ -26,8 +26,8 @@ class Reloaded : public Workspace {
 public:
   explicit Reloaded(SyntaxCheck Check) : Check(Check) {}
   Expected<Program> load(ArrayRef<RewrittenFile> Changed,
-                         Focus Tracks) const override {
-    return Check(Changed, Tracks);
+                         View Wanted) const override {
+    return Check(Changed, Wanted);
   }
 
 private:
@@ -241,8 +241,8 @@ Error Prefetcher::runAgain(SyntaxCheck Check, unsigned RoundsLeft) {
 Expected<Rewrite> Prefetcher::run(SyntaxCheck Check, unsigned RoundsLeft) {
   const bool HasHints = place();
   // The verifier's parse of the result also shows whether it is complete.
-  auto LoadResult = [&](ArrayRef<RewrittenFile> Files, Focus Tracks) {
-    Expected<Program> Result = Check(Files, Tracks);
+  auto LoadResult = [&](ArrayRef<RewrittenFile> Files, View Wanted) {
+    Expected<Program> Result = Check(Files, Wanted);
     NeedsMore = Result && HasHints && Prefetcher(*Result, *this).place();
     return Result;
   };
