@@ -116,6 +116,8 @@ Error Linter::prepare() {
     if (Error Err = lint::Baseline::read(BaselinePath).moveInto(Known))
       return Err;
 
+  // Findings are about the build that was given.
+  Flags.ReadsDebugBuild = false;
   if (Error Err = Flags.load().moveInto(Loaded))
     return Err;
   Settings &Chosen = Loaded.Chosen;
