@@ -215,28 +215,27 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
       Decl->isTrivial())
     return Pool.unknown();
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
-    auto MayThrow = [&] {
+    auto CheckThrow = [&] {
       const auto *Prototype =
           Decl->getType()->getAs<clang::FunctionProtoType>();
-      const SaveAndRestore Perhaps(Conditions, Conditions + 1);
       if (!Decl->isExternC() && Prototype && !Prototype->isNothrow() &&
           Out.Runs == Function::Host && targetOf(Decl) != Function::Device)
-        emit(Event{Event::Throw});
+        mayThrow();
     };
     if (const auto *Roles = Unit.descriptionOf(Decl);
         Roles && !Site.HasObject) {
-      MayThrow();
+      CheckThrow();
       return callDescribed(Site, *Roles);
     }
     if (const api::Match Known = identify(Site); Known.Found) {
       // The vendors' wrappers and the runtime report by their status.
       if (!Known.Found->Name.starts_with("gpu") &&
           !Known.Found->Name.starts_with("memshift"))
-        MayThrow();
+        CheckThrow();
       return callKnown(Site, Known);
     }
     if (!Decl->hasBody())
-      MayThrow();
+      CheckThrow();
     const bool CarriesPointers =
         !Unit.pointerSlots(Site.ResultType).empty() ||
         any_of(Site.Arguments, [&](const CallSite::Argument &Argument) {
@@ -245,7 +244,7 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
         });
     if (!CarriesPointers && Unit.userClassesIn(Decl).empty()) {
       if (Decl->hasBody() && targetOf(Decl) == Function::Host)
-        MayThrow();
+        CheckThrow();
       if (Decl->isConstexpr() || Decl->hasAttr<clang::ConstAttr>())
         return Pool.unknown();
       // An inline function of an unknown library shows what it does.

@@ -386,8 +386,10 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   if (const auto *Lane = dyn_cast<clang::ExtVectorElementExpr>(E))
     return element(evaluate(Lane->getBase()), Pool.unknown(), E->getType());
   if (const auto *Asked = dyn_cast<clang::CXXTypeidExpr>(E);
-      Asked && Asked->isPotentiallyEvaluated())
+      Asked && Asked->isPotentiallyEvaluated()) {
     touch(address(Asked->getExprOperand()), Ctx.VoidPtrTy, Mode::Read);
+    mayThrow();
+  }
   if (isa<clang::StringLiteral, clang::PredefinedExpr, clang::CXXTypeidExpr>(E))
     return Pool.unknown();
 
@@ -449,6 +451,8 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
   if (Kind == clang::CK_NoOp || Kind == clang::CK_UserDefinedConversion)
     return Object;
   checkReinterpretation(E, Object, From, To);
+  if (Kind == clang::CK_Dynamic && E->isGLValue())
+    mayThrow();
 
   int64_t Offset = 0;
   const bool IsDown = Kind == clang::CK_BaseToDerived;

@@ -268,6 +268,9 @@ private:
   template <typename T> void emit(T What) {
     Ops->push_back({std::move(What), Here, Conditions > 0, Given});
   }
+  void mayThrow() {
+    Ops->push_back({Event{Event::Throw}, Here, /*IsConditional=*/true});
+  }
   Spelling spell(const clang::Expr *E) const {
     return E && !InImplicitCode ? Sources.spell(E->getSourceRange())
                                 : Spelling();
