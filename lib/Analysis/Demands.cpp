@@ -94,9 +94,6 @@ UseList DemandFinder::relevant(const UseList &Uses) const {
   UseList Found;
   copy_if(Uses, std::back_inserter(Found),
           [&](const Use &U) { return U.Buffers.intersects(Owned.Buffers); });
-  for (Use &U : Found)
-    if (U.IsKernel)
-      U.Part.reset();
   return Found;
 }
 

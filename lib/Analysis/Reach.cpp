@@ -204,10 +204,12 @@ bool Bounder::visit(const Stmt &S) {
   return true;
 }
 
-std::optional<Range> &Footprints::likelyRange(Use &U) { return U.Part; }
+std::optional<Range> &Footprints::likelyRange(Use &U) {
+  return U.IsKernel ? U.Footprint.Value : U.Part;
+}
 
 const std::optional<Range> &Footprints::likelyRange(const Use &U) {
-  return U.Part;
+  return U.IsKernel ? U.Footprint.Value : U.Part;
 }
 
 std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,

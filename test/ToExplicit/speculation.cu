@@ -29,10 +29,9 @@ long sumOfRow(int **rows, long row, int count) {
 }
 
 void loopMakesNoTurn() {
-  int **rows = new int *[2];
+  int *rows[2];
   makeRows(rows);
-  const long none = opaque(1) * Nowhere;
-  printf("%ld\n", sumOfRow(rows, none, opaque(0)));
+  printf("%ld\n", sumOfRow(rows, Nowhere, opaque(0)));
   printf("%ld\n", sumOfRow(rows, 1, N));
 }
 
