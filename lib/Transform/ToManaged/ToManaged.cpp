@@ -378,7 +378,9 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
     if (!Pair.Failure)
       Pair.Failure = Concurrency;
     for (const HiddenUse &Use : Hidden)
-      if (!Pair.Failure && (Options.Strict || Use.MustBuild) &&
+      if (!Pair.Failure &&
+          (Options.Strict || Use.MustBuild ||
+           Use.Build.K == OtherBuild::Assertion) &&
           (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
         Pair.Failure = Use.cause();
   }
