@@ -24,7 +24,7 @@ install(FILES
   DESTINATION ${data}/cmake)
 install(FILES tool/completion.bash
   DESTINATION share/bash-completion/completions RENAME memshift)
-install(FILES LICENSE README.md DESTINATION share/doc/memshift)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/memshift)
 # Where Debian looks for the licence.
 install(FILES LICENSE DESTINATION share/doc/memshift RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/memshift)
