@@ -44,7 +44,7 @@ TRAITS = {
     "hip": 0.1,
     "hooks": 0.2,
     "indirect": 0.3,
-    "jumps": 0.05,
+    "jumps": 0.03,
     "library": 0.15,
     "non-blocking": 0.2,
     "several": 0.2,
