@@ -163,7 +163,7 @@ class Program:
         """What `make` gives, in a route, in control flow, in a scope that hides."""
         hider = self.draw(f"hider.{step}", facts)
         flow = self.draw(f"flow.{step}", facts)
-        facts = flow.within(facts)
+        facts = flow.within(hider.within(facts))
         route = self.draw(f"route.{step}", facts)
         facts = route.within(facts)
         self.outlives |= "outlives" in facts

@@ -56,6 +56,8 @@ TRAITS = {
     "variables": 0.2,
 }
 IMPLIED = {"capture": "streams", "devices": "threads", "unseen": "several"}
+# With one of these, to-managed merges nothing in the whole unit.
+AGAINST_MERGING = {"devices", "hooks", "jumps", "threads"}
 
 HEADERS = {
     "assert(": "cassert",
@@ -126,6 +128,8 @@ class Unit:
         dice = random.Random(f"unit {index}")
         traits = {name for name, share in TRAITS.items() if dice.random() < share}
         traits |= {IMPLIED[name] for name in traits & IMPLIED.keys()}
+        if self.command[0] == "to-managed" and dice.random() < 0.7:
+            traits -= AGAINST_MERGING
         if traits & {"several", "library"}:
             traits.discard("two-mains")
         self.traits = frozenset(traits)
@@ -151,7 +155,9 @@ class Unit:
         cases: dict[str, str] = defaultdict(str)
         for program in programs:
             number = program.number
-            cases[program.main] += f"  case {number}: while (another_turn()) p{number}::run(); break;\n"
+            cases[program.main] += (
+                f"  case {number}: while (another_turn()) p{number}::run(); break;\n"
+            )
             for file, text in program.files.items():
                 texts[file] += text
 
