@@ -139,7 +139,7 @@ class Unit:
 
         # memshift is given the first of the configurations, and never sees the other.
         self.switch = dice.choice(["SECOND_BUILD", "SECOND_BUILD", "NDEBUG"])
-        flags = ["-x", "hip"] if "hip" in traits else ["--extended-lambda"]
+        flags = ["-x", "hip"] if "hip" in traits else []
         self.configurations = [flags]
         if "switch" in traits:
             self.configurations.insert(dice.randrange(2), [*flags, f"-D{self.switch}"])
