@@ -227,7 +227,13 @@ void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
         Stuck |= U.Buffers;
   erase_if(Uses, [&](const Use &U) { return U.Buffers.intersects(Stuck); });
   Stuck |= serve(S, Uses, Now);
-  for (const BufferId Buffer : buffersOf(Uses, Use::Device) - Stuck)
+  // In `k<<<g, b>>>(a, sum(a))` the host takes the pages back before the
+  // launch.
+  BufferSet TakenBack;
+  for (const Use &U : All)
+    if (!S.isLoop() && isBulkTouch(U))
+      TakenBack |= U.Buffers;
+  for (const BufferId Buffer : buffersOf(Uses, Use::Device) - Stuck - TakenBack)
     Now.Served.try_emplace(Buffer, &S);
   for (const auto &[End, U] : Detours)
     if (!U.Buffers.intersects(Stuck)) {

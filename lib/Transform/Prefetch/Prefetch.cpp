@@ -135,6 +135,9 @@ void Prefetcher::write(EditSet &Edits) {
 }
 
 StringRef Prefetcher::whyUnserved(PageNeed Need) {
+  if (canWrite(Facts, Need, !Options.NoRuntime))
+    return "may be moved again between the last place for a prefetch and this "
+           "use";
   if (Options.NoRuntime && canWrite(Facts, Need, /*HasRuntime=*/true))
     return "has a size that cannot be named here, so it needs the runtime";
   if (!std::exchange(Need.MayUseDefaultStream, true) &&
