@@ -45,9 +45,10 @@ private:
     return O.as<Transfer>() && Checked.isInserted(O);
   }
   void checkTranslated(const Site &At);
+  ObjectSet objectsOf(const Context &In, const Event &Called) const;
   Steps stepsOfNeed(const Context &In, const Event &Called) const;
   Steps stepsOfHost(const Context &In, const Site &At) const;
-  Steps stepsOfDevice(Context &In, const Op &O);
+  Steps stepsOfDevice(Context &In, const Site &At);
 
   Result &Checked;
   const Program &Prog;
@@ -112,13 +113,18 @@ void TrackedChecker::checkTranslated(const Site &At) {
                          "would reach the device here by its host address");
 }
 
+ObjectSet TrackedChecker::objectsOf(const Context &In,
+                                    const Event &Called) const {
+  return needOf(Called).IsDeep ? Calls.reachable(In, Called.Value)
+                               : Calls.objects(In, Called.Value);
+}
+
 Steps TrackedChecker::stepsOfNeed(const Context &In,
                                   const Event &Called) const {
   const Need Asked = needOf(Called);
   if (Asked.How == Mode::None)
     return {};
-  const ObjectSet Objects = Asked.IsDeep ? Calls.reachable(In, Called.Value)
-                                         : Calls.objects(In, Called.Value);
+  const ObjectSet Objects = objectsOf(In, Called);
   if (Asked.IsDevices)
     return {
         {Step::Kill, writes(Asked.How)
@@ -162,8 +168,18 @@ Steps TrackedChecker::stepsOfHost(const Context &In, const Site &At) const {
   return Found;
 }
 
-Steps TrackedChecker::stepsOfDevice(Context &In, const Op &O) {
+Steps TrackedChecker::stepsOfDevice(Context &In, const Site &At) {
+  const Op &O = *At.Operation;
+  if (O.operands().empty() && !O.as<Launch>())
+    return {};
   Steps Found;
+  // In `k<<<...>>>(inout(a), *hostRead(a, 1))` the runtime keeps the launch's
+  // claim until the statement ends.
+  for (const Op &Other : At.Statement->Ops)
+    if (const auto *Called = Other.as<Event>();
+        Called && needOf(*Called).IsDevices && writes(needOf(*Called).How))
+      Found.push_back(
+          {Step::Kill, factsOf(objectsOf(In, *Called), {DeviceIsNotOwner})});
   for (const auto &[Objects, How] : Calls.deviceAccesses(In, O)) {
     Found.push_back(
         {Step::Gen, writes(How)
@@ -190,7 +206,7 @@ void TrackedChecker::run() {
       return stepsOfNeed(In, *O.as<Event>());
     if (isPlainCopy(O))
       return {};
-    return O.as<Access>() ? stepsOfHost(In, At) : stepsOfDevice(In, O);
+    return O.as<Access>() ? stepsOfHost(In, At) : stepsOfDevice(In, At);
   };
   // Fresh memory goes up as zeros unless the runtime has seen a write.
   const Problem Posed{

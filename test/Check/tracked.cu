@@ -172,6 +172,17 @@ void waitInCallback() {
   show(logged, N);
 }
 
+__global__ void add(int *values, int amount) { values[threadIdx.x] += amount; }
+
+// No bug is planted here. The read comes between the launch and its need.
+// CHECK-DAG: sound: tracked
+void readInArgument() {
+  int *sound;
+  cudaMallocManaged(&sound, BYTES);
+  for (int i = 0; i < 2; ++i, cudaDeviceSynchronize())
+    add<<<1, N>>>(sound, sound[sound[0] % N] + 1);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(waitInCapture);
   SCENARIO(waitInCallback);
