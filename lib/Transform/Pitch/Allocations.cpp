@@ -165,7 +165,7 @@ static void writeAllocation(Draft &Out, BufferId Buffer, StringRef Pitch) {
 
   const bool HasRuntime = Out.HasRuntime && !Prog.Functions[At.In].IsC;
   std::optional<std::string> Height =
-      Array.Height && !Out.Arrays.Builds.affectsSize(Size)
+      Array.Height && !Out.Arrays.Builds.affectsSize(Made.Bytes, Size, Buffer)
           ? Names.integer(*Array.Height)
           : std::nullopt;
   std::string Callee;

@@ -6,6 +6,7 @@
 
 #include "Transform/Pitch/BuildDependence.h"
 #include "Edit/Layout.h"
+#include "Transform/Variants.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -13,92 +14,184 @@ using namespace llvm;
 
 namespace memshift::pitch {
 
+static bool isInteger(const Expr *Value) {
+  return Value && !Value->has(Expr::IsPointer) && Polynomial::of(Value);
+}
+
+static bool hasTest(const Stmt &S) {
+  return !S.IfTrue.empty() || !S.IfFalse.empty() || S.Counter;
+}
+
+static bool givesInteger(const Stmt &S) {
+  return any_of(S.Ops, [](const Op &O) {
+    return O.as<Launch>() || !O.Given.empty() ||
+           (O.as<Call>() && any_of(O.call()->Arguments, isInteger)) ||
+           (O.as<Assign>() && isInteger(O.as<Assign>()->Value));
+  });
+}
+
 /// The part of S that gives the analyses integers: a test, a launch, the
 /// arguments of a call or an assigned value. Unset if there is none.
 static Span integerText(const Stmt &S) {
   Span Text = S.Text.Range;
   if (S.IsMacro)
     return {};
-  if (!S.IfTrue.empty() || !S.IfFalse.empty() || S.Counter) {
+  if (hasTest(S)) {
     const Stmt &Body = S.Children[S.K == Stmt::Loop ? Stmt::Body : 0];
     if (Text.contains(Body.Text.Range.begin()))
       Text.End = Body.Text.Range.Begin;
     return Text;
   }
-  auto IsInteger = [](const Expr *Value) {
-    return Value && !Value->has(Expr::IsPointer) && Polynomial::of(Value);
-  };
-  const bool GivesInteger = any_of(S.Ops, [&](const Op &O) {
-    return O.as<Launch>() || !O.Given.empty() ||
-           (O.as<Call>() && any_of(O.call()->Arguments, IsInteger)) ||
-           (O.as<Assign>() && IsInteger(O.as<Assign>()->Value));
-  });
-  return GivesInteger && S.Children.empty() ? Text : Span();
+  return givesInteger(S) && S.Children.empty() ? Text : Span();
 }
 
 static bool hasSizeof(const Program &Prog, Span Text) {
   return Text && findWord(Prog.text(Text), "sizeof") != StringRef::npos;
 }
 
-BuildDependence::BuildDependence(const Program &Prog) : Prog(Prog) {
+static TypeSizes::NameSet constantsOf(const Program &Prog) {
+  TypeSizes::NameSet Found;
   for (const std::unique_ptr<ExprPool> &Pool : Prog.Pools)
     for (const Expr &E : Pool->nodes())
       if (E.K == Expr::Named)
-        Constants.insert(E.Text);
-  auto IsExpandedNumber = [&](const Reference &Use) {
-    const Entity &Named = Prog.Names.Entities[Use.Target];
-    return isExpanded(Named) && mayBeNumber(Named);
-  };
+        Found.insert(E.Text);
+  return Found;
+}
+
+BuildDependence::BuildDependence(Analysis &Facts)
+    : Facts(Facts), Prog(Facts.Prog), Constants(constantsOf(Prog)),
+      Sizes(Facts, Constants) {
+  findOtherBodies();
   for (const auto [Id, F] : enumerate(Prog.Functions))
     forEachStmt(F.Body, [&](const Stmt &S) {
       const Span Text = integerText(S);
-      HasExpandedInteger |=
-          any_of(Prog.Names.referencesIn(Text), IsExpandedNumber);
-      if (F.Runs != Function::Host && hasSizeof(Prog, Text))
+      auto ComparesSize = [&](const Inequality &Test) {
+        return !Sizes.in(Test.Less, Text).empty() ||
+               !Sizes.in(Test.Greater, {}).empty();
+      };
+      HasExpandedInteger |= hasExpandedNumber(Text) || expandsToSteps(F, S);
+      if (F.Runs == Function::Host)
+        HasExpandedInteger |=
+            any_of(concat<const Inequality>(S.IfTrue, S.IfFalse),
+                   ComparesSize) &&
+            Facts.mayRun(S,
+                         [](const Op &O) { return O.as<Launch>() != nullptr; });
+      else if (hasSizeof(Prog, Text) || !Sizes.in(nullptr, Text).empty())
         UseSizes.insert(Id);
     });
+  for (const Site &At : Facts.Sites) {
+    // The value of a global or of a field is in no statement's text.
+    if (const auto *Stored = At.Operation->as<Assign>();
+        Stored && !At.Statement->Text && isInteger(Stored->Value) &&
+        Prog.Functions[At.In].Text.contains(At.Operation->Loc) ==
+            At.Statement->IsInitializerList)
+      HasExpandedInteger |= hasExpandedNumber(assignedText(Prog, At));
+    HasExpandedInteger |= At.Operation->as<Launch>() && Sizes.reaches(At);
+  }
 }
 
-bool BuildDependence::isExpanded(const Entity &Macro) const {
-  return Macro.K == Entity::Macro && Prog.isConfigurable(Macro.Name) &&
-         !Constants.contains(Macro.Name);
+void BuildDependence::findOtherBodies() {
+  forEachVariant(Prog, [&](const Variant &V) {
+    for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File))
+      if (const StringRef Name = unqualified(Prog.nameOf(Prog.Functions[Id]));
+          V.Where.contains(Prog.Functions[Id].Text.begin()) &&
+          (is_contained(V.Theirs, Name) || V.Theirs == Tokens{Variant::Header}))
+        HaveOtherBodies.emplace(Name);
+  });
+}
+
+bool BuildDependence::isExpanded(const Entity &Named) const {
+  if (Named.K == Entity::Function)
+    return HaveOtherBodies.contains(Named.Name);
+  return Named.K == Entity::Macro && Prog.isConfigurable(Named.Name) &&
+         !Constants.contains(Named.Name);
 }
 
 /// False for a type, a floating-point number, a string or a statement.
-bool BuildDependence::mayBeNumber(const Entity &Macro) const {
-  if (!Macro.Loc)
-    return false;
-  const StringRef File = Prog.Files[Macro.Loc.File].Text;
-  size_t End = File.find('\n', Macro.Loc.Offset);
-  while (End != StringRef::npos &&
-         File.take_front(End).rtrim('\r').ends_with("\\"))
-    End = File.find('\n', End + 1);
-  const StringRef Body = File.slice(Macro.Loc.Offset + Macro.Name.size(), End)
-                             .split("//")
-                             .first.split("/*")
-                             .first;
+bool BuildDependence::mayBeNumber(const Reference &Use) const {
+  const Entity &Named = Prog.Names.Entities[Use.Target];
+  if (Named.K == Entity::Function)
+    return true;
+  const StringRef Body = macroBody(Prog, Named);
   static const Regex Arithmetic("[-+*/%<>&|~]|(^|[^A-Za-z0-9_])[0-9]");
-  static const Regex Other("[;\"]|[0-9]\\.|\\.[0-9]|[0-9][eE]-");
+  static const Regex Other("[;\"]|__FILE__|[0-9]\\.|\\.[0-9]|[0-9][eE]-");
   // A lone literal keeps its name wherever the model has its value.
   static const Regex Literal("^[[:space:]]*[0-9][0-9A-Za-z]*[[:space:]]*$");
-  return !Literal.match(Body) && Arithmetic.match(Body) && !Other.match(Body);
+  if (Literal.match(Body) || Other.match(Body))
+    return false;
+  const bool HasArguments =
+      Use.Spelled && StringRef(Prog.Files[Use.Spelled.File].Text)
+                         .substr(Use.Spelled.Offset + Named.Name.size())
+                         .ltrim()
+                         .starts_with("(");
+  // The names in a macro's body are placed at its call.
+  return Arithmetic.match(Body) || Body.starts_with("(") ||
+         (!Named.Loc && HasArguments) ||
+         any_of(Prog.Names.referencesAt(Use.Loc), [&](const Reference &Inner) {
+           return Prog.Names.Entities[Inner.Target].K == Entity::Value;
+         });
 }
 
-bool BuildDependence::affectsSize(Span Text) const {
+bool BuildDependence::hasExpandedNumber(Span Text) const {
+  return any_of(Prog.Names.referencesIn(Text), [&](const Reference &Use) {
+    return isExpanded(Prog.Names.Entities[Use.Target]) && mayBeNumber(Use);
+  });
+}
+
+/// Whether S begins with a macro, and another build may give it other tests,
+/// integers or launches. On the host, such a macro mostly checks a status.
+bool BuildDependence::expandsToSteps(const Function &F, const Stmt &S) const {
+  if (!S.IsMacro || !S.Text || !anyStmt(S, [](const Stmt &Part) {
+        return hasTest(Part) || givesInteger(Part);
+      }))
+    return false;
+  const Span Text = S.Text.Range;
+  auto HoldsSteps = [&](const Reference &Use) {
+    const Entity &Named = Prog.Names.Entities[Use.Target];
+    const StringRef Body =
+        Named.K == Entity::Macro ? macroBody(Prog, Named) : "";
+    return isExpanded(Named) &&
+           (F.Runs == Function::Host
+                ? Body.contains("<<<") ||
+                      findWord(Body, "for") != StringRef::npos
+                : Body.find_first_of(";(=") != StringRef::npos);
+  };
+  return any_of(Prog.Names.referencesAt(Text.begin()), HoldsSteps) ||
+         hasExpandedNumber({Text.File, Text.Begin + 1, Text.End});
+}
+
+bool BuildDependence::affectsText(Span Text) const {
   return HasExpandedInteger ||
          any_of(Prog.Names.referencesIn(Text), [&](const Reference &Use) {
-           const Entity &Named = Prog.Names.Entities[Use.Target];
-           // The element's type is written as `sizeof *p`.
+           // Sizes judges the operand of a sizeof.
            const bool IsSized =
                Prog.text({Text.File, Text.Begin, Use.Loc.Offset})
                    .rtrim("( ")
                    .ends_with("sizeof");
-           return isExpanded(Named) && !IsSized;
+           return isExpanded(Prog.Names.Entities[Use.Target]) && !IsSized;
          });
 }
 
+bool BuildDependence::affectsOffset(const Expr *Pointer, Span Text) const {
+  return affectsText(Text) || !Sizes.in(Pointer, Text).empty();
+}
+
+/// The size of an element is written as `sizeof *p`, so that of no other type
+/// may be lost.
+bool BuildDependence::affectsSize(const Expr *Bytes, Span Text, BufferId Buffer,
+                                  const Expr *Pointer) const {
+  const TypeSizes::Types Measured = Sizes.in(Bytes, Text);
+  const Expr *Holder =
+      Facts.Allocations.at(Buffer).Operation->as<Allocate>()->Target;
+  const bool IsOfElements =
+      Measured == Sizes.ofElements(Holder) ||
+      (Pointer && !Measured.empty() && Measured == Sizes.ofElements(Pointer));
+  return affectsText(Text) || !IsOfElements;
+}
+
 bool BuildDependence::affectsSubscript(FunctionId F, Span Text) const {
-  return UseSizes.contains(F) || hasSizeof(Prog, Text) || affectsSize(Text);
+  return UseSizes.contains(F) || hasSizeof(Prog, Text) ||
+         affectsOffset(nullptr, Text);
 }
 
 /// Adds what a build can set among the names that follow a declared one, and

@@ -16,15 +16,23 @@
 
 #include "Analysis/Polynomial.h"
 #include "Model/Program.h"
+#include "Transform/Pitch/TypeSizes.h"
 
 namespace memshift::pitch {
 
 class BuildDependence {
 public:
-  explicit BuildDependence(const Program &Prog);
+  explicit BuildDependence(Analysis &Facts);
 
-  /// Whether another build may compute the size Text otherwise than the model.
-  bool affectsSize(Span Text) const;
+  /// Whether any integer may be computed otherwise in another build than in the
+  /// model.
+  bool affectsIntegers() const { return HasExpandedInteger; }
+  /// The same for the offset in Pointer, which is spelled as Text.
+  bool affectsOffset(const Expr *Pointer, Span Text) const;
+  /// The same for Bytes, as a number of the elements of Buffer. Pointer, which
+  /// may be null, is the name that Buffer has there.
+  bool affectsSize(const Expr *Bytes, Span Text, BufferId Buffer,
+                   const Expr *Pointer = nullptr) const;
   /// The same for a subscript in F, and for the tests around it.
   bool affectsSubscript(FunctionId F, Span Text) const;
   /// Whether Width and the bounds in the type of Rows, as in `float
@@ -32,14 +40,23 @@ public:
   bool variesAlike(const Polynomial &Width, VariableId Rows) const;
 
 private:
-  bool isExpanded(const Entity &Macro) const;
-  bool mayBeNumber(const Entity &Macro) const;
+  bool isExpanded(const Entity &Named) const;
+  bool mayBeNumber(const Reference &Use) const;
+  bool hasExpandedNumber(Span Text) const;
+  bool expandsToSteps(const Function &F, const Stmt &S) const;
+  bool affectsText(Span Text) const;
+  void findOtherBodies();
   void collectSettings(Location Declared, std::set<std::string> &Into) const;
 
+  Analysis &Facts;
   const Program &Prog;
   /// The names that the model keeps.
-  std::set<std::string, std::less<>> Constants;
-  /// An integer that the analyses follow comes from such a macro.
+  const TypeSizes::NameSet Constants;
+  const TypeSizes Sizes;
+  /// The functions that another build defines otherwise.
+  TypeSizes::NameSet HaveOtherBodies;
+  /// An integer that the analyses follow comes from such a macro, function or
+  /// size.
   bool HasExpandedInteger = false;
   /// The device functions in which one comes from a sizeof.
   std::set<FunctionId> UseSizes;

@@ -72,8 +72,14 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
   const Shape &Array = Out.Arrays.Of.at(For.find_first());
   const std::optional<Polynomial> Bytes =
       Polynomial::of(Out.Arrays.Worth.of(Copy.Bytes, When));
-  const bool IsModelled =
-      !Out.Arrays.Builds.affectsSize(Copy.Text.Arguments[2].Range);
+  const bool IsModelled = none_of(Copy.Operands, [&](const Operand &End) {
+    return any_of(membersOf(Facts.Pointers.buffers(End.Pointer) & For),
+                  [&](BufferId Buffer) {
+                    return Out.Arrays.Builds.affectsSize(
+                        Copy.Bytes, Copy.Text.Arguments[2].Range, Buffer,
+                        End.Pointer);
+                  });
+  });
   CopyText Text{.IsOneElement = IsModelled && Bytes &&
                                 Bytes->literal().value_or(Array.Element + 1) <=
                                     Array.Element};
@@ -100,7 +106,7 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
     if (Text.IsOneElement || Facts.Worth.isAtStart(End.Pointer))
       continue;
     const std::optional<std::string> Row =
-        Width && !Out.Arrays.Builds.affectsSize(Argument.Range)
+        Width && !Out.Arrays.Builds.affectsOffset(End.Pointer, Argument.Range)
             ? firstRowOf(Out, End.Pointer, *Width, Array.Element, When)
             : std::nullopt;
     if (!Row)
@@ -112,8 +118,13 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
   const bool HasOneElementSize = all_of(membersOf(For), [&](BufferId Buffer) {
     return Out.Arrays.Of.at(Buffer).Element == Array.Element;
   });
+  // Two variables may hold one value in this build alone.
+  const bool MayDiffer = Out.Arrays.Builds.affectsIntegers() &&
+                         any_of(membersOf(For), [&](BufferId Buffer) {
+                           return Out.Arrays.Of.at(Buffer).Width != Array.Width;
+                         });
   if (Widths.size() == 2 &&
-      (!Widths[0] || Widths[0] != Widths[1] || !HasOneElementSize))
+      (!Widths[0] || Widths[0] != Widths[1] || !HasOneElementSize || MayDiffer))
     return "is copied here between arrays that are not known to have one width";
   if (!IsModelled || !HasOneElementSize)
     return Text;
@@ -163,7 +174,7 @@ static void writeStart(Draft &Out, const Site &At, const Expr *Pointer,
   const std::optional<std::string> Flat =
       Index ? Names.integer(*Index) : std::nullopt;
   if (!Array || (Row.empty() && (!Flat || !Out.HasRuntime)) ||
-      Out.Arrays.Builds.affectsSize(Argument.Range))
+      Out.Arrays.Builds.affectsOffset(Pointer, Argument.Range))
     return Out.fail(For, At,
                     "is copied here from an offset that needs the runtime or "
                     "cannot be restated");

@@ -40,7 +40,7 @@ Moment Shapes::adopt(const Moment &When) {
 Shapes::Shapes(Analysis &Facts)
     : Facts(Facts), Worth(Facts.Prog, Facts.Pointers, Facts.Changed,
                           /*ModelsWrapping=*/false),
-      Builds(Facts.Prog), Steps(Facts, Worth),
+      Builds(Facts), Steps(Facts, Worth),
       Named(Facts.Prog, Facts.Pointers, Facts.Changed, /*KeepsNames=*/true) {
   Effect Uses(Facts, [&](const Op &O) {
     return !O.as<Call>() &&
