@@ -52,12 +52,36 @@ static bool isLocal(const Variable &V) {
   return V.Owner != NoId || V.isAutomatic();
 }
 
+/// Whether some build that compiles At may lack the local of F that is Declared
+/// under an #if. A use outside such branches shows that all builds have it.
+static bool mayBeUndeclared(const Program &Prog, const Function &F,
+                            Location Declared, Location At) {
+  if (!F.Text.contains(Declared) || !F.Text.contains(At) || At < Declared ||
+      !Prog.text({At.File, Declared.Offset, At.Offset}).contains("endif"))
+    return false;
+  auto Holds = [](const Stmt &Branch, Location Loc) {
+    return anyStmt(Branch,
+                   [&](const Stmt &S) { return S.Text.Range.contains(Loc); });
+  };
+  auto IsOptional = [&](Location Loc) {
+    return anyStmt(F.Body, [&](const Stmt &S) {
+      return S.K == Stmt::Configured && Holds(S, Loc) && !Holds(S, At);
+    });
+  };
+  return IsOptional(Declared) &&
+         all_of(Prog.Names.referencesIn(F.Text), [&](const Reference &Use) {
+           return Prog.Names.Entities[Use.Target].Loc != Declared ||
+                  IsOptional(Use.Loc);
+         });
+}
+
 bool Namer::isInScope(VariableId Var) const {
   const Variable &V = Facts.Prog.Variables[Var];
   if (V.Name.empty())
     return false;
   if (isLocal(V))
-    return V.Owner == In && V.Scope.contains(At);
+    return V.Owner == In && V.Scope.contains(At) &&
+           !mayBeUndeclared(Facts.Prog, Facts.Prog.Functions[In], V.Loc, At);
   return V.Scope.contains(At) || any_of(V.Reads, [&](Location Read) {
            return Facts.Prog.Functions[In].Text.contains(Read);
          });
@@ -116,6 +140,8 @@ bool Namer::canRepeat(Span Text) const {
              (Meant.Loc.File != At.File || Meant.Loc < At) && mean(&Meant);
     // Another method may run on another object.
     if (Meant.K == Entity::Field && !Prog.Functions[In].Text.contains(Use.Loc))
+      return false;
+    if (mayBeUndeclared(Prog, Prog.Functions[In], Meant.Loc, At))
       return false;
     const Entity *Found = meaningOf(Meant.Name);
     // The tables hold none of the libraries' global names.
