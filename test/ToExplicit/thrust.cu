@@ -6,6 +6,7 @@
 
 #include "Scenarios.h"
 #include <cub/device/device_reduce.cuh>
+#include <thrust/copy.h>
 #include <thrust/device_ptr.h>
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
@@ -131,6 +132,33 @@ void policyWithItsOwnAlgorithm() {
   ramp(rerouted, N);
   thrust::for_each(Rerouting(), rerouted, rerouted + N, Halve());
   show(rerouted, N);
+}
+
+__managed__ int seed;
+__managed__ int descending; // @refused
+
+struct Seeded {
+  int id;
+  __device__ Seeded(int from) : id(from + seed) {}
+};
+
+template <> struct cuda::std::less<Seeded> {
+  __device__ bool operator()(const Seeded &a, const Seeded &b) const {
+    return descending ? b.id < a.id : a.id < b.id;
+  }
+};
+
+// CHECK-LABEL: void constructorsAndSpecializations()
+// CHECK:      memshift::in(&h_seed);
+// CHECK-NEXT: thrust::copy(
+void constructorsAndSpecializations() {
+  int *ids;
+  Seeded *items;
+  cudaMallocManaged(&ids, BYTES);
+  cudaMallocManaged(&items, BYTES);
+  seed = descending = 1;
+  thrust::copy(thrust::device, ids, ids + N, items);
+  thrust::max_element(thrust::device, items, items + N);
 }
 
 // No argument of the call leads to the variables that these operators read.

@@ -155,6 +155,10 @@ SmallVector<const FunctionDecl *> impliedOperators(const CXXRecordDecl *Class,
   };
   SmallVector<const FunctionDecl *> Found = associatedWith(Class, Sources);
   erase_if(Found, [&](const FunctionDecl *Function) {
+    if (isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(Function))
+      return Function->isDefaulted() || !Function->isUsed() ||
+             targetOf(Function) == memshift::Function::Host ||
+             !is_contained(Hierarchy, Function->getParent());
     if (Function->isImplicit() || !(Function->isOverloadedOperator() ||
                                     isa<clang::CXXConversionDecl>(Function)))
       return true;

@@ -39,8 +39,8 @@ overridesFor(const ThrustPolicy &Policy, const clang::FunctionDecl *Algorithm,
              const SourceMap &Sources);
 
 /// The operators that a library's template may apply to objects of the user's
-/// Class, such as `<`, other than the call operators that Class itself is seen
-/// to use.
+/// Class, such as `<` or a constructor, other than the call operators that
+/// Class itself is seen to use.
 llvm::SmallVector<const clang::FunctionDecl *>
 impliedOperators(const clang::CXXRecordDecl *Class, const SourceMap &Sources);
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Obstacles.h"
+#include "Api/Api.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -33,6 +34,7 @@ public:
     findHiddenPointers();
     findSignals();
     findCallbacks();
+    findCustomizations();
     findUneditable();
     for (const ThreadUse &Shared : Threads)
       refuse(
@@ -57,6 +59,7 @@ private:
   void findHiddenPointers();
   void findSignals();
   void findCallbacks();
+  void findCustomizations();
   void findUneditable();
 
   Analysis &Facts;
@@ -190,6 +193,25 @@ void ObstacleFinder::findCallbacks() {
                     Why->Reason});
     }
   }
+}
+
+/// Thrust and CUB may run device code that no argument leads to, such as the
+/// user's specialization of `thrust::less`.
+void ObstacleFinder::findCustomizations() {
+  if (none_of(Facts.Sites, [](const Site &At) {
+        const auto *Work = At.Operation->as<Offload>();
+        return Work && api::libraryOf(Work->Name).empty() &&
+               !StringRef(Work->Name).starts_with("MPI_");
+      }))
+    return;
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.Text && F.Runs != Function::Host && F.Runs != Function::Kernel &&
+        Pointers.callers(Id).empty())
+      for (const Use &U : Facts.Uses.ofFunction(Id))
+        refuse(
+            Found, U.Buffers, "unseen-code",
+            {F.Text.begin(), "is used by '" + Prog.nameOf(F).str() +
+                                 "', which a library may run on the device"});
 }
 
 void ObstacleFinder::findUneditable() {
