@@ -141,6 +141,17 @@ void lowerBoundFromAHelper() {
   printf("%d\n", view.values[5000]);
 }
 
+void lowerBoundFromTheInterior() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @any
+  int *shifted = a + 64;
+  shifted -= opaque(3000);
+  shifted[3000] = 9;
+  bump<<<1, 8>>>(shifted + 3000);
+  cudaDeviceSynchronize();
+  printf("%d\n", shifted[3000]);
+}
+
 int windowAt(const int *values, int at, int radius) {
   const int *window = values + at - radius;
   return window[0] + window[2 * radius];
@@ -156,7 +167,8 @@ void stepsBackThatStayInside() {
     *top++ += i;
   while (top != a)
     printf("%d\n", *--top);
-  int *row = a + 32, *above = row - opaque(16);
+  const int width = opaque(16), y = opaque(2);
+  int *row = a + y * width, *above = row - width;
   printf("%d %d\n", above[1], windowAt(a, 9, 2));
 }
 
@@ -224,6 +236,7 @@ int main(int argc, char **argv) {
   SCENARIO(oneBasedOnTheHost);
   SCENARIO(lowerBoundInAField);
   SCENARIO(lowerBoundFromAHelper);
+  SCENARIO(lowerBoundFromTheInterior);
   SCENARIO(stepsBackThatStayInside);
   SCENARIO(otherTypes);
   SCENARIO(voidPointer);

@@ -139,6 +139,7 @@ __managed__ int descending; // @refused
 
 struct Seeded {
   int id;
+  Seeded() = default;
   __device__ Seeded(int from) : id(from + seed) {}
 };
 

@@ -244,10 +244,10 @@ const Expr *FunctionLowering::choose(
 const Expr *FunctionLowering::stepOf(const clang::Expr *Update,
                                      const Expr *Amount) {
   // `p++` gives the old value, and a step that pitch would have to restate has
-  // no text. So those keep only their direction.
+  // no text. So those amounts are Unknown, with a Value of 1 for one element.
   const auto *Binary = dyn_cast<clang::BinaryOperator>(Update);
   if (!Binary || Unit.Facts.Tracks == Focus::Explicit)
-    Amount = Pool.unknown();
+    Amount = Pool.make({.K = Expr::Unknown, .Value = Binary ? 0 : 1});
   const bool GoesBack =
       Binary ? Binary->getOpcode() == clang::BO_SubAssign
              : cast<clang::UnaryOperator>(Update)->isDecrementOp();

@@ -6,7 +6,7 @@
 //
 // C and C++ leave the forming of such a pointer undefined, so a step is taken
 // to stay inside its buffer unless it has the look of the idiom: it goes back
-// from what may be the start, or it subtracts a name and the result is kept.
+// from what may be the start, or it subtracts a name that nothing has added.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,6 +42,7 @@ struct Step {
                  });
     });
   }
+  bool goesBackFar() const { return SubtractsUnknown || subtractsName(); }
   bool mayGoBack() const {
     const std::optional<int64_t> Value = Known.constant();
     return SubtractsUnknown ||
@@ -65,6 +66,7 @@ private:
   bool isAnyOf(const Expr *Load, const CellSet &Places) const;
   bool countsFromEnd(const Step &Taken) const;
   bool isUndone(const Step &Taken) const;
+  bool hasRoom(const Step &Taken) const;
   bool isKept(const Site &At) const;
   bool mayPrecedeStart(const Site &At, const Step &Taken) const;
 
@@ -113,6 +115,8 @@ void OffsetChecker::add(const Expr *Offset, int64_t Sign, Step &Into,
   }
   if (const std::optional<Polynomial> Value = Polynomial::of(Offset))
     Into.Known = Into.Known + *Value * Sign;
+  else if (Offset->K == Expr::Unknown && Offset->Value == 1 && Sign < 0)
+    Into.Known = Into.Known - 1;
   else
     (Sign < 0 ? Into.SubtractsUnknown : Into.AddsUnknown) = true;
 }
@@ -203,9 +207,30 @@ bool OffsetChecker::isUndone(const Step &Taken) const {
       return false;
     const Step Other = stepOf(Assigned->Value);
     // `p += halo; p -= lo` is the idiom in two steps.
-    const bool IsIdiom = Taken.subtractsName() && !Other.AddsUnknown &&
+    const bool IsIdiom = Taken.goesBackFar() && !Other.AddsUnknown &&
                          At.Statement->Text && Other.Known + Taken.Known != 0;
     return isAnyOf(Other.Base, Places) && !Other.mayGoBack() && !IsIdiom;
+  });
+}
+
+/// Whether the program also steps forwards by what Taken subtracts, as
+/// `a + y * w` does for `row - w`, or to the end of the buffer.
+bool OffsetChecker::hasRoom(const Step &Taken) const {
+  const BufferSet Ours = Pointers.buffers(Taken.Base) & Buffers;
+  auto MakesRoom = [&](const Expr *Pointer) {
+    if (Pointer->has(Expr::IsReference) ||
+        !Pointers.buffers(Pointer).intersects(Ours))
+      return false;
+    const Step Other = stepOf(Pointer);
+    const Step Both{Other.Base, Other.Known + Taken.Known};
+    return Other.addsName() &&
+           (countsFromEnd(Other) ||
+            (!Taken.SubtractsUnknown && !Both.subtractsName()));
+  };
+  return any_of(Sites, [&](const Site &At) {
+    const auto Operands = At.Operation->pointers();
+    return (At.Operation->as<Assign>() || At.Operation->as<Call>()) &&
+           any_of(drop_begin(Operands), MakesRoom);
   });
 }
 
@@ -231,7 +256,7 @@ bool OffsetChecker::mayPrecedeStart(const Site &At, const Step &Taken) const {
     return true;
   if (Taken.addsName() || Taken.Base->K != Expr::Load || isUndone(Taken))
     return false;
-  return MayBeStart || (isKept(At) && Taken.subtractsName());
+  return MayBeStart || (Taken.goesBackFar() && (isKept(At) || !hasRoom(Taken)));
 }
 
 Refusals OffsetChecker::run() {
