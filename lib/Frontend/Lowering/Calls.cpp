@@ -254,8 +254,10 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
         return Pool.unknown();
       }
     }
-    if (!Unit.hasReadableBody(Decl))
-      return callUnseenLibrary(Site);
+    if (!Unit.hasReadableBody(Decl)) {
+      const Expr *Node = linkNodes(Site);
+      return Node ? Node : callUnseenLibrary(Site);
+    }
     // What it does under __CUDA_ARCH__ is missing from its body.
     if (targetOf(Decl) != Function::Host && Out.Text && !isStandard(Decl))
       for (const CallSite::Argument &Argument : Site.Arguments)
@@ -276,6 +278,8 @@ void FunctionLowering::assumeUsed(const CallSite::Argument &Argument) {
     return;
   if (Argument.Type->isReferenceType())
     touch(Argument.Value, T, How, Argument.Source);
+  else if (T->isCharType() || T->isStdByteType())
+    emit(Access{Argument.Value, How, nullptr, Access::Numbers});
   else
     emit(Access{Argument.Value, How, nullptr, Access::Objects});
   if (Argument.Type->isReferenceType() && T->isIntegerType() && writes(How))

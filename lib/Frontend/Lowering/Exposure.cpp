@@ -55,8 +55,10 @@ void FunctionLowering::checkReinterpretation(const clang::CastExpr *E,
     // store.
     LosesPointers = Unit.pointerSlots(To).empty() &&
                     !isa<clang::CallExpr>(E->getSubExpr()->IgnoreParens());
-  } else if (!IsBytes(From) && !startsWith(From, To, Ctx) &&
-             !startsWith(To, From, Ctx)) {
+  } else if (IsBytes(From)) {
+    // A routine that copies or swaps any object goes by words.
+    LosesPointers = Unit.pointerSlots(To).empty() && !To->isFloatingType();
+  } else if (!startsWith(From, To, Ctx) && !startsWith(To, From, Ctx)) {
     LosesPointers = Unit.pointerSlots(From) != Unit.pointerSlots(To);
   }
   if (!LosesPointers)
@@ -113,6 +115,53 @@ void FunctionLowering::exposeBytes(const Expr *To, QualType ToType,
   exposeHeld(slot(From, Expr::AnyOffset), WholeObject, "is copied as bytes");
   if (ToType->isIncompleteType() || !Unit.pointerSlots(ToType).empty())
     emit(Assign{slot(To, Expr::AnyOffset), forgePointer()});
+}
+
+void FunctionLowering::exposeOverrun(const Expr *From,
+                                     const clang::Expr *Source, QualType T,
+                                     const Expr *Bytes) {
+  if (IsLibrarys || !Source || !Bytes)
+    return;
+  // An array, or a pointer to scalars, is copied within its elements.
+  Source = Source->IgnoreParenCasts();
+  const auto *Address = dyn_cast<clang::UnaryOperator>(Source);
+  const bool IsMember =
+      Address && isa<clang::MemberExpr>(Address->getSubExpr()->IgnoreParens());
+  if (Source->getType()->isArrayType() || (!IsMember && !T->isRecordType()))
+    return;
+  const auto Size = int64_t(Unit.sizeOf(T));
+  auto IsSize = [&](const Expr *Factor) {
+    return Factor->has(Expr::IsSize) && constantValue(Factor) == Size;
+  };
+  const int64_t Length = constantValue(Bytes).value_or(WholeObject);
+  if (Length <= Size || (!IsMember && Bytes->K == Expr::Multiply &&
+                         any_of(Bytes->Operands, IsSize)))
+    return;
+  exposeHeld(slot(From, Size), Length - Size,
+             "has its address copied as bytes, past the end of another object");
+}
+
+void FunctionLowering::exposeOverlay(const Expr *Object,
+                                     const clang::FieldDecl *Field) {
+  // PointsTo finds the reads of single bytes.
+  const QualType T = Field->getType();
+  const QualType Element = Ctx.getBaseElementType(T);
+  if (!IsLibrarys && Element->isIntegerType() && Unit.sizeOf(Element) > 1 &&
+      Unit.sizeOf(T) >= Unit.sizeOf(Ctx.VoidPtrTy))
+    exposeHeld(Object, Unit.sizeOf(T), "has its address read as an integer");
+}
+
+const Expr *FunctionLowering::crossClasses(const clang::CastExpr *E,
+                                           const Expr *Operand) {
+  const bool IsDown = E->getCastKind() == clang::CK_BaseToDerivedMemberPointer;
+  const QualType Derived = IsDown ? E->getType() : E->getSubExpr()->getType();
+  if (!E->path_empty() &&
+      baseOffset(E, Derived->castAs<clang::MemberPointerType>()
+                        ->getMostRecentCXXRecordDecl()) == 0)
+    return Operand;
+  // The pointer now holds a step to another part of the object.
+  emit(Escape{Operand, "is cast to a method of another class"});
+  return Pool.make({.K = Expr::Outside});
 }
 
 void FunctionLowering::exposeCoroutine(const clang::FunctionDecl *Decl) {

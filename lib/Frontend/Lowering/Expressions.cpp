@@ -74,8 +74,10 @@ const Expr *FunctionLowering::member(const Expr *Object,
   if (Record->isUnion()) {
     // Another member may have put a pointer there.
     const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Record));
-    if (is_contained(Slots, Expr::AnyOffset))
+    if (is_contained(Slots, Expr::AnyOffset)) {
       Part.Value = Expr::AnyOffset;
+      exposeOverlay(Object, Field);
+    }
     if (!Slots.empty())
       Part.Operands = {Pool.make({.K = Expr::Cast, .Operands = {Object}})};
   }
@@ -85,6 +87,12 @@ const Expr *FunctionLowering::member(const Expr *Object,
 const Expr *FunctionLowering::element(const Expr *Base, const Expr *Index,
                                       QualType T) {
   const int64_t Size = T->isVoidType() ? 1 : int64_t(Unit.sizeOf(T));
+  // Arithmetic on `void *`, and `(&x)[i]`, can reach another member.
+  const bool LeavesMember = T->isPointerType() && Base->K == Expr::Field &&
+                            Base->Size && !Base->has(Expr::IsArray) &&
+                            !Base->has(Expr::IsElements);
+  if (!IsLibrarys && (T->isVoidType() || LeavesMember))
+    Base = slot(Base, Expr::AnyOffset);
   return Pool.make({.K = Expr::Index,
                     .Flags = uint16_t(T->isArrayType() ? Expr::IsArray : 0),
                     .Value = Size,
@@ -129,7 +137,12 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
     How = keepingOldBytes(How);
   Access Touched{Pointer, IsPart && writes(How) ? Mode::Write : How,
                  Size && !IsPart ? Pool.literal(int64_t(Size)) : nullptr};
-  if (isAggregate(T) || Unit.isPointer(T))
+  // The head of a list or a tree has its count where a node has its value, and
+  // an iterator may point to either.
+  const bool CountsNodes =
+      IsLibrarys && Pointer->K == Expr::Field &&
+      (Pointer->Text == "_M_size" || Pointer->Text == "_M_node_count");
+  if (isAggregate(T) || Unit.isPointer(T) || CountsNodes)
     Touched.Holds = Access::Objects;
   if (T.isVolatileQualified())
     Touched.Order = Access::Volatile;
@@ -301,6 +314,31 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
   return Target;
 }
 
+/// The variables and functions that the pointers in a constant lead to.
+static llvm::SmallVector<const clang::ValueDecl *>
+namedIn(const clang::APValue &Whole) {
+  llvm::SmallVector<const clang::ValueDecl *> Found;
+  for (llvm::SmallVector<const clang::APValue *> Work{&Whole}; !Work.empty();) {
+    const clang::APValue &Part = *Work.pop_back_val();
+    if (Part.isLValue())
+      Found.push_back(
+          Part.getLValueBase().dyn_cast<const clang::ValueDecl *>());
+    else if (Part.isMemberPointer())
+      Found.push_back(Part.getMemberPointerDecl());
+    else if (Part.isUnion())
+      Work.push_back(&Part.getUnionValue());
+    for (unsigned I = 0; Part.isStruct() && I < Part.getStructNumBases(); ++I)
+      Work.push_back(&Part.getStructBase(I));
+    for (unsigned I = 0; Part.isStruct() && I < Part.getStructNumFields(); ++I)
+      Work.push_back(&Part.getStructField(I));
+    for (unsigned I = 0; Part.isArray() && I < Part.getArrayInitializedElts();
+         ++I)
+      Work.push_back(&Part.getArrayInitializedElt(I));
+  }
+  llvm::erase(Found, nullptr);
+  return Found;
+}
+
 const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
                                             const clang::Expr *E) {
   if (const Expr *Argument = Inlined.lookup(Decl))
@@ -328,6 +366,12 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
   if (const auto *Binding = dyn_cast<clang::BindingDecl>(Decl)) {
     const SaveAndRestore Implicit(InImplicitCode, true);
     return address(Binding->getBinding());
+  }
+  if (const auto *Constant = dyn_cast<clang::TemplateParamObjectDecl>(Decl)) {
+    for (const clang::ValueDecl *Named : namedIn(Constant->getValue()))
+      emit(Escape{addressOfDecl(Named, nullptr),
+                  "is reachable from a template's argument"});
+    return Pool.make({.K = Expr::Outside});
   }
   const auto *Method = dyn_cast<clang::CXXMethodDecl>(Decl);
   if (Method && Method->isVirtual())
@@ -438,6 +482,20 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   return unmodelled(E);
 }
 
+int64_t FunctionLowering::baseOffset(const clang::CastExpr *E,
+                                     const clang::CXXRecordDecl *Class) const {
+  int64_t Offset = 0;
+  for (const clang::CXXBaseSpecifier *Step : E->path()) {
+    const clang::CXXRecordDecl *Base = Step->getType()->getAsCXXRecordDecl();
+    if (Step->isVirtual())
+      return Expr::AnyOffset;
+    Offset +=
+        Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
+    Class = Base;
+  }
+  return Offset;
+}
+
 const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
                                          const Expr *Object) {
   auto Pointee = [](const clang::Expr *Typed) {
@@ -454,25 +512,25 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
   if (Kind == clang::CK_Dynamic && E->isGLValue())
     mayThrow();
 
-  int64_t Offset = 0;
   const bool IsDown = Kind == clang::CK_BaseToDerived;
-  const clang::CXXRecordDecl *Class =
-      (IsDown ? To : From)->getAsCXXRecordDecl();
-  for (const clang::CXXBaseSpecifier *Step : E->path()) {
-    const clang::CXXRecordDecl *Base = Step->getType()->getAsCXXRecordDecl();
-    if (Step->isVirtual())
-      return slot(Object, Expr::AnyOffset);
-    Offset +=
-        Ctx.getASTRecordLayout(Class).getBaseClassOffset(Base).getQuantity();
-    Class = Base;
-  }
+  const int64_t Offset =
+      baseOffset(E, (IsDown ? To : From)->getAsCXXRecordDecl());
+  if (Offset == Expr::AnyOffset)
+    return slot(Object, Expr::AnyOffset);
   if (!E->path_empty() && !IsDown)
     return Pool.field(Object, Offset);
 
-  // Arithmetic on bytes can reach any member.
+  // Arithmetic on bytes can reach any member, and can lead back from one.
+  auto IsBytes = [](QualType T) {
+    return T->isCharType() || T->isStdByteType();
+  };
+  const bool StepsBack =
+      Object->K == Expr::Index && Object->Operands[1]->K == Expr::Subtract;
   const bool ExposesBytes =
-      (To->isCharType() || To->isStdByteType()) &&
-      (From->isVoidType() || !Unit.pointerSlots(From).empty());
+      IsBytes(To)
+          ? From->isVoidType() || !Unit.pointerSlots(From).empty()
+          : IsBytes(From) && !IsLibrarys &&
+                (To->isVoidType() ? StepsBack : !Unit.pointerSlots(To).empty());
   if (ExposesBytes || Offset != 0 || Kind == clang::CK_Dynamic)
     Object = slot(Object, Expr::AnyOffset);
   return Pool.make({.K = Expr::Cast, .Operands = {Object}});

@@ -99,6 +99,12 @@ private:
   void declare(const clang::VarDecl *Decl);
   void assemble(const clang::GCCAsmStmt *Assembly);
 
+  // Clauses.cpp
+  /// Runs the bounds of the variable-length arrays that T spells out.
+  void evaluateBounds(clang::QualType T);
+  /// For the text of the pragmas before a statement.
+  void exposeClauses(Span Pragmas);
+
   // Conditions.cpp
   std::optional<Induction> induction(const clang::ForStmt *For);
   std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
@@ -134,6 +140,9 @@ private:
   void touch(const Expr *Pointer, clang::QualType T, Mode How,
              const clang::Expr *Text = nullptr);
   const Expr *changeType(const clang::CastExpr *E, const Expr *Object);
+  /// Where the last base on the path of E lies in Class, or AnyOffset.
+  int64_t baseOffset(const clang::CastExpr *E,
+                     const clang::CXXRecordDecl *Class) const;
 
   // Initializers.cpp
   void initialize(const Expr *Target, clang::QualType T,
@@ -177,6 +186,14 @@ private:
   void exposeStorage(const Expr *Object, clang::QualType T, int64_t Offset = 0);
   /// For a copy that does not keep the type of what it copies.
   void exposeBytes(const Expr *To, clang::QualType ToType, const Expr *From);
+  /// For a copy of Bytes bytes from Source, which has the value From and points
+  /// to a T. That may be the first part of something larger.
+  void exposeOverrun(const Expr *From, const clang::Expr *Source,
+                     clang::QualType T, const Expr *Bytes);
+  /// For a use of Field in the union at Object.
+  void exposeOverlay(const Expr *Object, const clang::FieldDecl *Field);
+  /// The value of a cast between pointers to methods.
+  const Expr *crossClasses(const clang::CastExpr *E, const Expr *Operand);
   void exposeCoroutine(const clang::FunctionDecl *Decl);
   /// For a managed allocator whose address is taken. Its calls cannot be
   /// edited.
@@ -214,6 +231,11 @@ private:
   /// The element that E refers to, as `v.front()` and `*v.begin()` do, or null.
   const Expr *elementFrom(const clang::CallExpr *E);
   void addStorage(const CallSite &Site, Call &Made);
+
+  // Nodes.cpp
+  /// The result of a call that walks or relinks the nodes of a standard list or
+  /// tree. Null for any other call.
+  const Expr *linkNodes(const CallSite &Site);
 
   // Launches.cpp
   std::array<const Expr *, 3> dimensions(const clang::Expr *E);
@@ -257,7 +279,7 @@ private:
   void accessArguments(const CallSite &Site, const api::Row &Row);
   /// Unless MayKeepTypes, the pointers among the bytes escape.
   void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From,
-                 bool MayKeepTypes);
+                 const Expr *Bytes, bool MayKeepTypes);
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);

@@ -202,13 +202,15 @@ static QualType pointeeOf(const clang::Expr *E, QualType Declared) {
 
 void FunctionLowering::copyBytes(const CallSite::Argument &To,
                                  const CallSite::Argument &From,
-                                 bool MayKeepTypes) {
+                                 const Expr *Bytes, bool MayKeepTypes) {
   const QualType ToType = pointeeOf(To.Source, To.Type);
   if (MayKeepTypes && !ToType->isVoidType() && !ToType->isCharType() &&
-      Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type)))
+      Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type))) {
     copyPointers(To.Value, From.Value, ToType);
-  else
+    exposeOverrun(From.Value, From.Source, ToType, Bytes);
+  } else {
     exposeBytes(To.Value, ToType, From.Value);
+  }
 }
 
 const Expr *FunctionLowering::searched(const CallSite &Site,
@@ -369,7 +371,7 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   }
   if (Ends.size() == 2)
     // The runtime translates the pointers only in what is copied in one piece.
-    copyBytes(*Ends[0], *Ends[1],
+    copyBytes(*Ends[0], *Ends[1], Moved.Bytes,
               Moved.Bytes || Unit.Facts.Tracks != Focus::Managed);
   emit(std::move(Moved));
 }
@@ -398,11 +400,12 @@ const Expr *FunctionLowering::passOn(const CallSite &Site, api::Match Known) {
   const CallSite::Argument &Given = Site.Arguments.front();
   const QualType T = Given.Type.getNonReferenceType();
   const Expr *Value = Given.Value;
-  // It may take a reference, and return a copy.
+  // It may take a reference, and return a copy. std::addressof does not.
   if (Site.Destination) {
     copyObject(Site.Destination, Value, T, nullptr, Given.Source);
   } else if (T->isPointerType() && Given.Type->isReferenceType() &&
-             !Site.ResultType->isReferenceType()) {
+             !Site.ResultType->isReferenceType() &&
+             !Known.Found->Name.ends_with("addressof")) {
     touch(Value, T, Mode::Read, Given.Source);
     Value = load(Value, T, Given.Source);
   }
@@ -507,7 +510,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Copy: {
     // No assignment could be put beside it for a pointer's pitch or twin.
     const CallSite::Argument &To = Site.Arguments[0];
-    copyBytes(To, Site.Arguments[1],
+    copyBytes(To, Site.Arguments[1], extent(Site, Row),
               IsLibrarys || Unit.Facts.Tracks == Focus::Managed ||
                   !Ctx.getBaseElementType(pointeeOf(To.Source, To.Type))
                        ->isPointerType());

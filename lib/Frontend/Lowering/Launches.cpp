@@ -226,22 +226,92 @@ void FunctionLowering::capture(const Expr *Closure,
   }
 }
 
+/// The parameters of what a thread runs, with a method's object first. Unset
+/// if Body does not say, or if it returns a record.
+static std::optional<llvm::SmallVector<QualType>>
+threadParameters(QualType Body, clang::ASTContext &Ctx) {
+  llvm::SmallVector<QualType> Parameters;
+  if (const clang::CXXRecordDecl *Class = Body->getAsCXXRecordDecl()) {
+    const auto Operators = callOperators(Class);
+    if (Operators.size() != 1)
+      return std::nullopt;
+    Body = Operators.front()->getType();
+  } else if (const auto *Method = Body->getAs<clang::MemberPointerType>()) {
+    Parameters.push_back(Ctx.getPointerType(
+        Ctx.getCanonicalTagType(Method->getMostRecentCXXRecordDecl())));
+  }
+  if (!Body->getPointeeType().isNull())
+    Body = Body->getPointeeType();
+  const auto *Prototype = Body->getAs<clang::FunctionProtoType>();
+  if (!Body->isFunctionType() ||
+      (Prototype && Prototype->getReturnType()->isRecordType()))
+    return std::nullopt;
+  // Old C leaves out the parameter of a function for pthread_create.
+  if (Prototype)
+    append_range(Parameters, Prototype->param_types());
+  else
+    Parameters.push_back(Ctx.VoidPtrTy);
+  return Parameters;
+}
+
+/// What a std::reference_wrapper refers to, or null.
+static QualType wrappedBy(QualType T) {
+  const auto *Class =
+      dyn_cast_if_present<clang::ClassTemplateSpecializationDecl>(
+          T->getAsCXXRecordDecl());
+  return Class && isStandard(Class) && Class->getName() == "reference_wrapper"
+             ? Class->getTemplateArgs()[0].getAsType()
+             : QualType();
+}
+
+/// Whether a Given reaches a parameter of type Taken with no code of the user's
+/// in between, and with no change of address.
+static bool arrivesAsItIs(QualType Given, QualType Taken,
+                          const UnitLowering &Unit) {
+  const bool IsCopied = !Given->isRValueReferenceType();
+  const bool IsReferred = Taken->isReferenceType();
+  Given = Given.getNonReferenceType();
+  Taken = Taken.getNonReferenceType();
+  if (const QualType Wrapped = wrappedBy(Given); !Wrapped.isNull())
+    return (IsReferred || Taken->isRecordType()) &&
+           clang::ASTContext::hasSameUnqualifiedType(Wrapped, Taken);
+  if (const clang::CXXRecordDecl *Class = Given->getAsCXXRecordDecl()) {
+    const bool CopyRunsUserCode =
+        IsCopied && Class->hasNonTrivialCopyConstructor() &&
+        !Class->getName().ends_with("_ptr") &&
+        (isStandard(Class)
+             ? Class->getDestructor() &&
+                   !Unit.userClassesIn(Class->getDestructor()).empty()
+             : Class->hasUserDeclaredCopyConstructor());
+    return !CopyRunsUserCode &&
+           clang::ASTContext::hasSameUnqualifiedType(Given, Taken);
+  }
+  if (!Given->isPointerType() && !Given->isArrayType())
+    return !Taken->isRecordType();
+  // A string that is made from an array of characters begins with a pointer.
+  if (Taken->isRecordType())
+    return Given->isArrayType() && isStandard(Taken->getAsRecordDecl()) &&
+           Taken->getAsRecordDecl()->getName() == "basic_string";
+  const clang::CXXRecordDecl *Base = Taken->getPointeeCXXRecordDecl();
+  return !Base ||
+         Base == Given->getPointeeOrArrayElementType()->getAsCXXRecordDecl();
+}
+
 const Expr *FunctionLowering::threadBody(const CallSite &Site,
                                          const api::Row &Row) {
   const CallSite::Argument &Body = Site.with(Row, api::Subject);
   if (!Body.Source)
     return nullptr;
-  if (const clang::CXXRecordDecl *Class =
-          Body.Type.getNonReferenceType()->getAsCXXRecordDecl()) {
-    const auto Operators = callOperators(Class);
-    return Operators.size() == 1 ? Unit.function(Operators.front()) : nullptr;
-  }
   const QualType T = Body.Type.getNonReferenceType();
-  const bool HasObject = T->isMemberFunctionPointerType() &&
-                         &Body != &Site.Arguments.back() &&
-                         (&Body)[1].Type.getNonReferenceType()->isPointerType();
-  if (!T->isFunctionType() && !T->isFunctionPointerType() && !HasObject)
+  const auto Parameters = threadParameters(T, Ctx);
+  const llvm::ArrayRef Arguments(&Body + 1, Site.Arguments.end());
+  if (!Parameters || Parameters->size() != Arguments.size())
     return nullptr;
+  for (const auto [Argument, Parameter] : zip(Arguments, *Parameters))
+    if (!arrivesAsItIs(Argument.Type, Parameter, Unit))
+      return nullptr;
+  if (const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl())
+    return Unit.function(callOperators(Class).front());
   return !T->isFunctionType() && Body.Type->isReferenceType()
              ? load(Body.Value, T)
              : Body.Value;
@@ -250,18 +320,25 @@ const Expr *FunctionLowering::threadBody(const CallSite &Site,
 void FunctionLowering::spawn(const CallSite &Site, const api::Row &Row) {
   const CallSite::Argument &Body = Site.with(Row, api::Subject);
   Call Started{.Callee = threadBody(Site, Row), .IsSpawned = true};
-  for (const CallSite::Argument &Argument :
-       llvm::ArrayRef(&Body + 1, Site.Arguments.end())) {
+  const auto Parameters = threadParameters(Body.Type.getNonReferenceType(), Ctx)
+                              .value_or(llvm::SmallVector<QualType>());
+  for (const auto [Argument, Parameter] :
+       zip(llvm::ArrayRef(&Body + 1, Site.Arguments.end()), Parameters)) {
     // std::thread takes references, and copies what they refer to.
     const QualType T = Argument.Type.getNonReferenceType();
     const Expr *Value = Argument.Value;
-    const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
     if (Argument.Type->isReferenceType() && !T->isArrayType()) {
       touch(Value, T, Mode::Read, Argument.Source);
-      if (!Class)
+      if (!T->isRecordType())
         Value = load(Value, T);
-      else if (Class->getName() == "reference_wrapper")
+      else if (!wrappedBy(T).isNull())
         Value = Pool.loadPointer(slot(Value, 0));
+    }
+    if (!T->isRecordType() &&
+        (Parameter->isReferenceType() || Parameter->isRecordType())) {
+      const Expr *Copy = temporary();
+      emit(Assign{Copy, Value, /*IsDeclaration=*/true});
+      Value = Copy;
     }
     Started.Arguments.push_back(Value);
   }

@@ -13,6 +13,38 @@ using llvm::SaveAndRestore;
 
 namespace memshift::lowering {
 
+/// Whether a pointer to some base of Class may differ from one to Class.
+static bool hasDisplacedBase(const clang::CXXRecordDecl *Class) {
+  if (!Class || !Class->hasDefinition() || Class->getNumBases() == 0)
+    return false;
+  const clang::CXXRecordDecl *Base =
+      Class->bases_begin()->getType()->getAsCXXRecordDecl();
+  return Class->getNumBases() > 1 || Class->getNumVBases() ||
+         (Class->isDynamicClass() && !Base->isDynamicClass() &&
+          !Base->isEmpty()) ||
+         hasDisplacedBase(Base);
+}
+
+/// The same, for the bases through which a virtual method can be called.
+static bool isCalledThroughDisplacedBase(const clang::CXXMethodDecl *Method) {
+  const clang::CXXRecordDecl *Class = Method->getParent();
+  while (Class->getNumBases() == 1 && !Class->getNumVBases())
+    Class = Class->bases_begin()->getType()->getAsCXXRecordDecl();
+  return Method->isVirtual() && Class->getNumBases() > 0;
+}
+
+/// Whether the callers of Decl may take its result for a displaced base.
+static bool hasDisplacedResult(const clang::FunctionDecl *Decl) {
+  const auto *Method = dyn_cast<clang::CXXMethodDecl>(Decl);
+  const clang::QualType T = Decl->getReturnType();
+  return Method && hasDisplacedBase(T->getPointeeCXXRecordDecl()) &&
+         any_of(Method->overridden_methods(), [&](const auto *Overridden) {
+           return !clang::ASTContext::hasSameType(Overridden->getReturnType(),
+                                                  T) ||
+                  hasDisplacedResult(Overridden);
+         });
+}
+
 Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.Runs = targetOf(Decl);
   Out.IsMain = Decl->isMain();
@@ -31,6 +63,18 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
 
   Out.Body.K = Stmt::Block;
   std::vector<Stmt> &List = Out.Body.Children;
+  if (hasDisplacedResult(Decl))
+    List.push_back(collect(Stmt::Simple, [&] {
+      const Expr *Result = Pool.address(Out.Result);
+      emit(Assign{Result, slot(Pool.loadPointer(Result), Expr::AnyOffset)});
+    }));
+  // Like those of an initializer list, their needs fall to the callers.
+  for (const clang::ParmVarDecl *Parameter : Decl->parameters())
+    if (const clang::QualType T = Parameter->getOriginalType();
+        T->isVariablyModifiedType()) {
+      List.push_back(collect(Stmt::Simple, [&] { evaluateBounds(T); }));
+      List.back().IsInitializerList = true;
+    }
   if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl)) {
     List.push_back(collect(Stmt::Simple, [&] { constructParts(Constructor); }));
     List.back().IsInitializerList = true;
@@ -103,8 +147,7 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
   }
   Unit.Facts.Variables[Out.Parameters.back()].Name = "this";
   // A call through a second base does not point at the start of the object.
-  if (Method->isVirtual() &&
-      (Class->getNumBases() > 1 || Class->getNumVBases()))
+  if (isCalledThroughDisplacedBase(Method))
     This = slot(Object, Expr::AnyOffset);
 }
 
@@ -133,8 +176,7 @@ void FunctionLowering::declare(const clang::VarDecl *Decl) {
   }
   if (Decl->isLocalExternDecl())
     return;
-  if (const auto *Sized = Ctx.getAsVariableArrayType(T))
-    evaluate(Sized->getSizeExpr());
+  evaluateBounds(T);
 
   const Expr *Target = Pool.address(Id);
   const bool IsLocal = Decl->hasLocalStorage();
@@ -178,6 +220,8 @@ void FunctionLowering::inlineStatement(const clang::Stmt *S) {
     for (const clang::Decl *D : Group->decls())
       if (const auto *Var = dyn_cast<clang::VarDecl>(D))
         declare(Var);
+      else if (const auto *Alias = dyn_cast<clang::TypedefNameDecl>(D))
+        evaluateBounds(Alias->getUnderlyingType());
     return;
   }
   forEachStmt(statement(S), [&](const Stmt &Inner) {
@@ -207,6 +251,10 @@ void FunctionLowering::anchor(const clang::Stmt *S, Stmt &Lowered) {
   Lowered.Lead = Before.Begin;
   Lowered.IsBare = Before.IsBare;
   Lowered.IsParallel = Before.IsParallel;
+  if (Before.IsParallel) {
+    const SaveAndRestore Target(Ops, &Lowered.Ops);
+    exposeClauses({Whole.File, Before.Begin, Whole.Begin});
+  }
   if (!Before.IsOffloaded)
     return;
   std::vector<Op> Escapes;

@@ -284,7 +284,12 @@ void UnitLowering::noteDeclaration(ArrayRef<const VarDecl *> Group, Span Text) {
 std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   const auto *Func = dyn_cast<FunctionDecl>(Decl);
   const auto *Var = dyn_cast<VarDecl>(Decl);
-  if ((Func && Func->isExternC()) || (Var && Var->isExternC()))
+  // C++ does not mangle the name of a global either, so C can define it.
+  const bool IsUnmangled =
+      Var && Var->getIdentifier() && Var->isExternallyVisible() &&
+      Var->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+      !isa<clang::VarTemplateSpecializationDecl>(Var);
+  if ((Func && Func->isExternC()) || (Var && Var->isExternC()) || IsUnmangled)
     return Decl->getName().str();
   llvm::SmallString<128> Key;
   // Lambdas and their like have no name that tells them apart.
@@ -391,7 +396,8 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   if (V.Space == Memory::Managed)
     V.Bytes = sizeOf(Decl->getType());
   V.Key = keyOf(Decl);
-  V.IsExternal = Decl->isFileVarDecl() && Decl->isExternallyVisible();
+  V.IsExternal = (Decl->isFileVarDecl() || Decl->isLocalExternDecl()) &&
+                 Decl->isExternallyVisible();
   if (V.Loc && Decl->isFileVarDecl() && !Decl->isStaticDataMember())
     V.Scope = {V.Loc.File, V.Loc.Offset, ~0U};
 }

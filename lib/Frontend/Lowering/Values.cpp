@@ -142,6 +142,9 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::DeclRefExpr,
           clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
           clang::OffsetOfExpr, clang::CXXBoolLiteralExpr>(E)) {
+    if (const auto *Size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(E);
+        Size && Size->isArgumentType())
+      evaluateBounds(Size->getArgumentType());
     const std::optional<int64_t> Value = fold(E, Ctx);
     if (!Value || Sources.isPartOfSetting(E->getBeginLoc()))
       return Pool.unknown();
@@ -257,6 +260,8 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
     choose(Choice, [&](const clang::Expr *Arm) { return value(Arm); });
     return Pool.unknown();
   }
+  if (isa<clang::ExplicitCastExpr>(E))
+    evaluateBounds(T);
   const Expr *Operand = evaluate(From);
   switch (E->getCastKind()) {
   case clang::CK_NoOp:
@@ -267,6 +272,10 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   case clang::CK_NonAtomicToAtomic:
   case clang::CK_AddressSpaceConversion:
     return Operand;
+  case clang::CK_BaseToDerivedMemberPointer:
+  case clang::CK_DerivedToBaseMemberPointer:
+  case clang::CK_ReinterpretMemberPointer:
+    return Unit.isPointer(T) ? crossClasses(E, Operand) : Pool.unknown();
   case clang::CK_NullToPointer:
     return Pool.make({.K = Expr::Null});
   case clang::CK_PointerToBoolean:
