@@ -7,6 +7,7 @@
 #include "Analysis/StreamActivity.h"
 #include "Analysis/Flow.h"
 #include "Analysis/Handles.h"
+#include "Analysis/Spins.h"
 
 using namespace llvm;
 
@@ -35,18 +36,25 @@ uint8_t capturesAfter(const Op &O, uint8_t Before) {
   return O.is(Event::EndCapture) && Before > 0 ? Before - 1 : Before;
 }
 
-/// Whether F has a loop that is not counted, and in which IsPoll may hold.
-static bool maySpin(const Analysis &Facts, const Function &F,
-                    function_ref<bool(const Op &)> IsPoll) {
-  return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
-           const bool Repeats = (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
-           return Repeats && Facts.mayRun(S.isLoop() ? S : F.Body, IsPoll);
-         });
+/// Whether F has a loop that is not counted, and in which IsPoll may hold. A
+/// library's access counts only if it decides when the loop ends, which that of
+/// a barrier such as `grid.sync()` does not.
+static bool maySpin(Analysis &Facts, const Function &F,
+                    function_ref<bool(const Access *)> IsPoll) {
+  auto IsUsersPoll = [&](const Op &O) {
+    return O.Loc && IsPoll(O.as<Access>());
+  };
+  return any_of(findPolls(Facts, F), IsPoll) ||
+         (F.Text && anyStmt(F.Body, [&](const Stmt &S) {
+            const bool Repeats =
+                (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
+            return Repeats &&
+                   Facts.mayRun(S.isLoop() ? S : F.Body, IsUsersPoll);
+          }));
 }
 
 /// The device functions that may spin on memory that the running host writes.
-static FunctionSet findSpinners(const Analysis &Facts,
-                                const BufferSet &Polled) {
+static FunctionSet findSpinners(Analysis &Facts, const BufferSet &Polled) {
   const PointsTo &Pointers = Facts.Pointers;
   CellSet WrittenByDevice;
   for (const Site &At : Facts.Sites)
@@ -54,8 +62,7 @@ static FunctionSet findSpinners(const Analysis &Facts,
         Touched && writes(Touched->How) &&
         Facts.Prog.Functions[At.In].Runs != Function::Host)
       WrittenByDevice |= Pointers.targets(Touched->Pointer);
-  auto IsPoll = [&](const Op &O) {
-    const auto *Touched = O.as<Access>();
+  auto IsPoll = [&](const Access *Touched) {
     if (!Touched || Touched->Order == Access::Plain ||
         Touched->How == Mode::Overwrite)
       return false;
@@ -79,6 +86,62 @@ static FunctionSet findSpinners(const Analysis &Facts,
     if (F.Runs != Function::Host && maySpin(Facts, F, IsPoll))
       Found.set(Id);
   return Found;
+}
+
+/// The variable that holds the stream of At on every run of it, or NoId.
+static VariableId streamVariable(Analysis &Facts, const Site &At) {
+  const Expr *Handle = At.Operation->stream()->Value;
+  const VariableId Var =
+      Handle ? Facts.Worth.of(Handle, {At})->loadedVariable() : NoId;
+  if (Var == NoId)
+    return NoId;
+  const Variable &V = Facts.Prog.Variables[Var];
+  return V.Kind == Variable::Parameter || V.IsReassigned ? NoId : Var;
+}
+
+/// Whether the later of two launches always follows the earlier.
+static bool areInStep(Analysis &Facts, const Site &A, const Site &B) {
+  const bool IsDefault = A.Operation->stream()->IsDefault;
+  if (IsDefault != B.Operation->stream()->IsDefault)
+    return !Facts.HasUnorderedStreams && !Facts.Prog.HasPerThreadStreams;
+  return IsDefault || (streamVariable(Facts, A) != NoId &&
+                       streamVariable(Facts, A) == streamVariable(Facts, B));
+}
+
+/// Whether the launch Waiter may spin until one on another stream has run,
+/// which the host may have yet to make.
+static bool mayAwaitLaunch(Analysis &Facts, const Site &Waiter) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const FunctionSet Own = Pointers.closure(Pointers.callees(*Waiter.Operation));
+  CellSet Read;
+  CellSet Updated;
+  for (const FunctionId F : Own)
+    for (const Access *Poll : findPolls(Facts, Facts.Prog.Functions[F]))
+      for (const CellId Cell : Pointers.targets(Poll->Pointer))
+        if (const Variable *V = Pointers.variableOf(Cell);
+            V && !V->isAutomatic())
+          (writes(Poll->How) ? Updated : Read).set(Cell);
+  if (Read.empty() && Updated.empty())
+    return false;
+  auto Opens = [&](const Op &O, bool IsSameKernel) {
+    const auto *Touched = O.as<Access>();
+    // Launches of one kernel that update a cell share a lock or a counter.
+    return Touched && writes(Touched->How) &&
+           any_of(membersOf(Pointers.targets(Touched->Pointer)),
+                  [&](CellId Cell) {
+                    return Pointers.overlaps(Read, Cell) ||
+                           (!IsSameKernel && Pointers.overlaps(Updated, Cell));
+                  });
+  };
+  return any_of(Facts.Sites, [&](const Site &At) {
+    const Op &Other = *At.Operation;
+    if (!Other.as<Launch>() || areInStep(Facts, Waiter, At))
+      return false;
+    return any_of(Pointers.callees(Other), [&](FunctionId Kernel) {
+      return Facts.mayRun(
+          Kernel, [&](const Op &O) { return Opens(O, Own.test(Kernel)); });
+    });
+  });
 }
 
 static bool calls(const Op &O, std::initializer_list<StringRef> NameParts) {
@@ -159,8 +222,9 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
       .OnCreated = !On.IsDefault,
       .OnDefault = On.IsDefault || Streams.mayBeSame(Streams.of(On.Value, {At}),
                                                      Handles::DefaultStream),
-      .IsGated = O.as<Launch>() && !Spinners.empty() &&
-                 Pointers.closure(Pointers.callees(O)).intersects(Spinners)};
+      .IsGated = O.as<Launch>() &&
+                 (Pointers.closure(Pointers.callees(O)).intersects(Spinners) ||
+                  mayAwaitLaunch(Facts, At))};
 }
 
 Activity StreamActivity::Solver::startedIn(const SparseBitVector<> &Functions) {

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Spins.h"
 #include "Api/Effects.h"
 #include "Transform/Selection.h"
 #include "Transform/ToManaged/Plan.h"
@@ -54,6 +55,8 @@ static bool maySpin(Analysis &Facts, const Function &F) {
   auto Polls = [](const Op &O) {
     return O.as<Access>() && O.as<Access>()->Order != Access::Plain;
   };
+  if (!findPolls(Facts, F).empty())
+    return true;
   return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
            if (!S.isLoop() || S.Counter)
              return false;
