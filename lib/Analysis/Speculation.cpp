@@ -53,24 +53,69 @@ void Speculation::anticipate(const Stmt &S) {
   }
 }
 
-/// Whether what the variable Pointer points to may have been freed by now.
-bool Speculation::mayDangle(const Expr *Pointer) const {
-  const Stmt &Body = Facts.Prog.Functions[In].Body;
-  const Stmt *Outermost = &Before;
-  for (const Stmt *Outer : reverse(pathTo(Before, Body)))
+/// Whether Earlier, in the same call of its function, may run before S.
+static bool mayPrecede(const Analysis &Facts, const Site &Earlier,
+                       const Stmt &S) {
+  const Stmt &Body = Facts.Prog.Functions[Earlier.In].Body;
+  const Stmt *Outermost = &S;
+  for (const Stmt *Outer : reverse(pathTo(S, Body)))
     if (Outer->isLoop() && Outer->Text)
       Outermost = Outer;
+  // A destructor may have no place in the text.
+  if (Earlier.Statement->IsCleanup)
+    if (const Stmt *Scope = Facts.Worth.parentOf(*Earlier.Statement);
+        Scope && !pathTo(*Outermost, *Scope).empty())
+      return false;
+  return mayEnter(Body) || !Outermost->Text ||
+         !(Outermost->Text.Range.end() <= Earlier.Operation->Loc);
+}
+
+/// Whether one of Frees may have run by now, in this function or under a
+/// caller.
+bool Speculation::mayFollow(ArrayRef<Site> Frees) const {
+  if (Frees.empty())
+    return false;
+  // The frees, and the calls that lead to them.
+  std::map<FunctionId, SmallVector<Site, 1>> Freeing;
+  for (SmallVector<Site> Work(Frees); !Work.empty();) {
+    const Site At = Work.pop_back_val();
+    if (!Freeing.contains(At.In))
+      append_range(Work, Facts.Pointers.callers(At.In));
+    Freeing[At.In].push_back(At);
+  }
+  FunctionSet Seen;
+  for (SmallVector<Site> Work{{In, &Before}}; !Work.empty();) {
+    const Site Here = Work.pop_back_val();
+    if (any_of(Freeing[Here.In], [&](const Site &At) {
+          // What that call frees before it gets here is found inside it.
+          return (At.Operation != Here.Operation ||
+                  any_of(
+                      pathTo(*At.Statement, Facts.Prog.Functions[At.In].Body),
+                      [](const Stmt *S) { return S->isLoop(); })) &&
+                 mayPrecede(Facts, At, *Here.Statement);
+        }))
+      return true;
+    if (Seen.test_and_set(Here.In))
+      append_range(Work, Facts.Pointers.callers(Here.In));
+  }
+  return false;
+}
+
+/// Whether what the variable Pointer points to may have been freed by now.
+bool Speculation::mayDangle(const Expr *Pointer) const {
   SparseBitVector<> Objects;
   for (const CellId Cell : Facts.Pointers.targets(Pointer))
     if (Facts.Pointers.variableOf(Cell))
       Objects.set(Facts.Pointers.objectOf(Cell));
+  SmallVector<Site> Frees;
+  for (const Site &At : Facts.Index.sitesOn(Objects))
+    if (At.Operation->as<Free>())
+      Frees.push_back(At);
+  // Unseen callers may call a library's functions in any order.
   const Variable &V = Facts.Prog.Variables[Pointer->loadedVariable()];
-  const bool RunsOnce = V.isAutomatic() || Facts.Prog.Functions[In].IsMain;
-  return any_of(Facts.Index.sitesOn(Objects), [&](const Site &At) {
-    const bool IsLater = RunsOnce && At.In == In && !mayEnter(Body) &&
-                         Outermost->Text.Range.end() <= At.Operation->Loc;
-    return At.Operation->as<Free>() && !IsLater;
-  });
+  if (!V.isAutomatic() && !Facts.Prog.Functions[In].IsMain)
+    return !Frees.empty();
+  return mayFollow(Frees);
 }
 
 bool Speculation::spells(const Expr *Address) const {
@@ -102,11 +147,9 @@ bool Speculation::isDereferenceable(const Expr *Address) {
   } else if (Address->K == Expr::Load && Address->has(Expr::IsReference)) {
     return true;
   } else if (const VariableId Var = Address->loadedVariable(); Var != NoId) {
-    // To pass on a pointer that was freed is itself an error.
     const Variable &V = Facts.Prog.Variables[Var];
-    const bool IsArgument = V.Kind == Variable::Parameter && !V.IsReassigned;
     if (V.Name == "this" ||
-        (Facts.Worth.isAtStart(Address) && (IsArgument || !mayDangle(Address))))
+        (Facts.Worth.isAtStart(Address) && !mayDangle(Address)))
       return true;
   } else if (Address->K == Expr::Load && Address->base()->Text == "this") {
     // A lambda has captured it.

@@ -27,6 +27,7 @@ private:
   bool isDereferenceable(const Expr *Address);
   bool spells(const Expr *Address) const;
   bool mayDangle(const Expr *Pointer) const;
+  bool mayFollow(llvm::ArrayRef<Site> Frees) const;
   void anticipate(const Expr *E);
   void anticipate(const Stmt &S);
 

@@ -342,10 +342,7 @@ bool PlainWriter::writeDirection(const Site &At, const Transfer &Moved) {
   auto Checked = [&](const std::string &Call) {
     return checked(At.In, Moved.Text.Whole.Range.File, Call);
   };
-  // On AMD, a fill of managed memory waits too.
-  const bool Waited = Moved.Blocks || (Moved.Text.From == Vendor::Hip &&
-                                       Moved.Name == "Memset");
-  if (Waited && To != "Host" && From != "Host" &&
+  if (waitsIfManaged(Moved) && To != "Host" && From != "Host" &&
       mayObserveWaits(Facts, AllPlain) &&
       !keepWait(Facts, At, For, Checked, Edits))
     return fail(At.Operation->Loc,

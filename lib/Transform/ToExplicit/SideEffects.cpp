@@ -104,6 +104,12 @@ void refuseGatedUses(Analysis &Facts, const StreamActivity &Activities,
                   "copy would wait for that stream"});
 }
 
+bool waitsIfManaged(const Transfer &Moved) {
+  const StringRef Name = Moved.Name;
+  return Moved.Blocks ||
+         (Name.starts_with("Memset") && !Name.ends_with("Async"));
+}
+
 bool mayObserveWaits(const Analysis &Facts, const BufferSet &Plain) {
   const PointsTo &Pointers = Facts.Pointers;
   if (Facts.HasPinnedMemory || Plain != Pointers.buffers() ||

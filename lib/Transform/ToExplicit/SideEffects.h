@@ -37,6 +37,10 @@ bool keepWait(const Analysis &Facts, const Site &Copy, const BufferSet &For,
               llvm::function_ref<std::string(const std::string &)> Checked,
               EditSet &Edits);
 
+/// Whether the host waits for a copy or a fill of managed memory. It does not
+/// wait for one within the device.
+bool waitsIfManaged(const Transfer &Moved);
+
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_SIDEEFFECTS_H

@@ -99,7 +99,7 @@ void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
     return runtimeName(Prog, Prog.Functions[At.In], "check") + '(' + Call +
            ");";
   };
-  if (T.Blocks && !HasHostEnd && mayObserveWaits(Facts, Buffers) &&
+  if (waitsIfManaged(T) && !HasHostEnd && mayObserveWaits(Facts, Buffers) &&
       !keepWait(Facts, At, For, Checked, Out.Edits))
     Out.fail(At, For, "is copied inside a macro by a call that also waits");
 }
