@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pending.h"
+#include "Analysis/Handles.h"
 #include "Analysis/SoundFlow.h"
 #include "Api/Effects.h"
 
@@ -23,6 +24,8 @@ constexpr StringLiteral ForeignQueue = "foreign";
 
 struct Busy {
   Queues Working;
+  /// Some of that work may hold up the default stream, under whatever key.
+  bool MayHoldDefault = false;
   /// The events that come after all that their streams were given.
   std::map<std::string, std::string> Marks;
   /// An event may have been recorded that has not happened yet.
@@ -39,6 +42,8 @@ struct Busy {
   /// launch's error.
   bool MayPrint = false;
   bool MayHoldError = false;
+  /// A kernel may have failed, and no status that shows it has been checked.
+  bool MayHaveFailed = false;
   /// The buffers with a fill or a copy on the device since a kernel that
   /// prints. Such a call may wait once they are managed.
   BufferSet MayFlush;
@@ -50,6 +55,7 @@ struct Busy {
       const auto Found = Other.Marks.find(Mark.first);
       return Found == Other.Marks.end() || Found->second != Mark.second;
     });
+    MayHoldDefault |= Other.MayHoldDefault;
     MayAwaitEvent |= Other.MayAwaitEvent;
     if (LastEvent != Other.LastEvent)
       LastEvent.clear();
@@ -58,10 +64,12 @@ struct Busy {
     MayBeElsewhere |= Other.MayBeElsewhere;
     IsCapturing |= Other.IsCapturing;
     MayPrint |= Other.MayPrint;
+    MayHaveFailed |= Other.MayHaveFailed;
     MayHoldError |= Other.MayHoldError;
   }
   void drain() {
     Working.clear();
+    MayHoldDefault = false;
     MayAwaitEvent = false;
     Deferred.clear();
     MayFlush.clear();
@@ -97,7 +105,9 @@ private:
   std::string keyAt(const Expr *Handle, const Site &At);
   void waitFor(const std::string &Queue, Busy &Now) const;
   void keepCopy(const Site &At, Busy &Now);
-  void dropCall(const Op &O, Busy &Now);
+  bool mayBeOnDefault(const Site &At);
+  bool linksStreams(const Site &At, const Busy &Now);
+  void dropCall(const Site &At, Busy &Now);
   void order(const Site &At, Busy &Now);
   void waitForEvent(const std::string &Key, Busy &Now) const;
   void checkOutputOrder(Location Loc, const Busy &Now);
@@ -130,7 +140,8 @@ private:
   Effect Orders{Facts, [this](const Op &O) { return orders(O); }};
   std::set<const Stmt *> Followed;
   /// The value that each key of a stream or an event stands for.
-  StringMap<const Expr *> Handles;
+  StringMap<const Expr *> Keys;
+  Handles Streams{Facts};
 };
 
 } // namespace
@@ -182,8 +193,8 @@ bool WaitPlacer::queues(const Op &O) const {
 bool WaitPlacer::orders(const Op &O) const {
   return queues(O) || isWait(O) || looksAtEvents(O) ||
          Planned.Removed.contains(&O) || O.is(Event::RecordEvent) ||
-         O.is(Event::SetDevice) || O.is(Event::BeginCapture) ||
-         O.is(Event::EndCapture) ||
+         O.is(Event::StreamWaitsForEvent) || O.is(Event::SetDevice) ||
+         O.is(Event::BeginCapture) || O.is(Event::EndCapture) ||
          (AsksHipForErrors && (O.is(Event::GetLastError) || O.as<Allocate>()));
 }
 
@@ -211,7 +222,7 @@ std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
       displacementOf(Value->base()).Offset.value_or(0).literal();
   if (!IsOneHandle)
     return UnknownQueue.str();
-  return Handles.try_emplace(keyOf(Value), Value).first->first().str();
+  return Keys.try_emplace(keyOf(Value), Value).first->first().str();
 }
 
 void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
@@ -220,6 +231,7 @@ void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
   if (Queue == DefaultQueue && IsOrdered)
     Now.drain();
   Now.Working.erase(Queue);
+  Now.MayHoldDefault &= Queue != DefaultQueue && !Now.Working.empty();
 }
 
 /// Whether S itself may read a variable or a field among Cells.
@@ -383,7 +395,7 @@ void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
 
 void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
   auto IsGone = [&](const std::string &Key) {
-    const Expr *Value = Handles.lookup(Key);
+    const Expr *Value = Keys.lookup(Key);
     return Value && IsRenewed(Value);
   };
   if (std::erase_if(Now.Working, IsGone) > 0)
@@ -420,21 +432,41 @@ void WaitPlacer::giveUp(const Site &At, Busy &Now) {
   fail(Lost, Pointers.locate(At),
        "has a twin that the host uses in a call that cannot be followed");
   Now.Working.insert(UnknownQueue.str());
+  Now.MayHoldDefault = true;
   Now.Marks.clear();
 }
 
-/// O is among the Removed, and leaves a wait if it had something to wait for.
-void WaitPlacer::dropCall(const Op &O, Busy &Now) {
+bool WaitPlacer::mayBeOnDefault(const Site &At) {
+  const Stream *On = At.Operation->stream();
+  return !On || On->IsDefault ||
+         Streams.mayBeSame(Streams.of(On->Value, momentOf(At)),
+                           Handles::DefaultStream);
+}
+
+/// Even a copy that does not block orders the default stream with the others.
+bool WaitPlacer::linksStreams(const Site &At, const Busy &Now) {
+  if (!mayBeOnDefault(At))
+    return Now.MayHoldDefault;
+  const Stream &On = *At.Operation->stream();
+  if (Now.Working.empty())
+    return On.IsDefault;
+  const std::string Own = keyAt(On.Value, At);
+  return Own == UnknownQueue || Now.Working != Queues{Own};
+}
+
+/// The call is among the Removed, and leaves a wait if it had something to wait
+/// for.
+void WaitPlacer::dropCall(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
   const auto *Freed = O.as<Free>();
   if (Freed && Freed->Takes == Memory::Host)
     return;
-  // Even a copy that does not block orders the default stream with the others.
-  if (!Freed && !O.as<Transfer>()->Blocks &&
-      (O.stream()->IsDefault ? Now.Working == Queues{DefaultQueue.str()}
-                             : !Now.Working.contains(DefaultQueue.str())))
+  if (!Freed && !O.as<Transfer>()->Blocks && !linksStreams(At, Now))
     return;
   if (Now.Working.empty()) {
-    if (Now.MayAwaitEvent)
+    if (!Freed && Now.MayHaveFailed && Planned.Checked.contains(&O))
+      Out.InPlaceOf.insert(&O);
+    else if (Now.MayAwaitEvent)
       Now.Deferred.insert(&O);
     return;
   }
@@ -513,8 +545,15 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
     Now.MayBeElsewhere |=
         Now.Working.size() > Now.Working.count(ForeignQueue.str());
 
+  // A record or a wait in a stream passes on the work that it follows.
+  if (!Planned.Removed.contains(&O) &&
+      (queues(O) ||
+       (!Now.Working.empty() &&
+        (O.is(Event::RecordEvent) || O.is(Event::StreamWaitsForEvent)))))
+    Now.MayHoldDefault |= mayBeOnDefault(At);
+
   if (Planned.Removed.contains(&O)) {
-    dropCall(O, Now);
+    dropCall(At, Now);
   } else if (O.as<Transfer>()) {
     keepCopy(At, Now);
   } else if (queues(O)) {
@@ -525,6 +564,12 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
   } else if (O.as<Event>()) {
     order(At, Now);
   }
+  const bool Reports =
+      isWait(O) || isBlockingCopy(O) || O.is(Event::GetLastError);
+  if (O.as<Launch>())
+    Now.MayHaveFailed = true;
+  else if (Reports && Now.Working.empty() && Planned.Checked.contains(&O))
+    Now.MayHaveFailed = false;
 }
 
 PlacedWaits WaitPlacer::find() {

@@ -21,6 +21,8 @@ struct Conversion {
   BufferSet Managed;
   /// The copies and frees that go.
   std::set<const Op *> Removed;
+  /// The calls whose status the program looks at.
+  std::set<const Op *> Checked;
 };
 
 struct PlacedWaits {

@@ -191,6 +191,12 @@ bool Converter::plan() {
       }
   if (!findRemovals())
     return false;
+  // A check that to-explicit added is not the program's own.
+  for (const Site &At : Facts.Sites)
+    if (const CallText *Text = At.Operation->text(); Text && Text->Whole)
+      if (const CallForm Form = formOf(Facts, At, *Text);
+          Form.K != CallForm::Bare && !Form.Prefix.starts_with("memshift"))
+        Planned.Changed.Checked.insert(At.Operation);
   Planned.Needed = placeWaits(Facts, Proven, Planned.Changed);
   return true;
 }
