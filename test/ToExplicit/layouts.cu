@@ -141,6 +141,39 @@ void copiedByItsHeader() {
   show(to.values, N);
 }
 
+struct Packet {
+  View head;
+  View body;
+};
+
+void pastAHeader() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  Packet packet{{nullptr}, {a}};
+  View *head = &packet.head;
+  void *body = head + 1;
+  advance(a);
+  static_cast<View *>(body)->print();
+}
+
+void backToAHeader() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  Packet packet{{a}, {nullptr}};
+  void *body = &packet.body;
+  advance(a);
+  (static_cast<View *>(body) - 1)->print();
+}
+
+void storedByABuiltin() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @refused
+  int *published = nullptr;
+  __sync_bool_compare_and_swap(&published, nullptr, a);
+  advance(a);
+  show(published, N);
+}
+
 struct Shaped {
   Frame frame;
   int sizes[4];
@@ -209,6 +242,9 @@ int main(int argc, char **argv) {
   SCENARIO(backFromAMember);
   SCENARIO(membersAsAnArray);
   SCENARIO(copiedByItsHeader);
+  SCENARIO(pastAHeader);
+  SCENARIO(backToAHeader);
+  SCENARIO(storedByABuiltin);
   SCENARIO(copiesThatStayInAMember);
   SCENARIO(copiedByAnotherMember);
   SCENARIO(copiedByWords);

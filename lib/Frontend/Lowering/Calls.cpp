@@ -23,6 +23,9 @@ void FunctionLowering::addArguments(
     QualType T = Prototype && I < Prototype->getNumParams()
                      ? Prototype->getParamType(I)
                      : Argument->getType();
+    // The __sync builtins take pointers where their prototypes say integers.
+    if (T->isIntegerType() && Argument->getType()->isPointerType())
+      T = Argument->getType();
     if (T->isRecordType())
       T = Ctx.getLValueReferenceType(T.withConst());
     const Expr *Value = evaluate(Argument);

@@ -91,7 +91,11 @@ const Expr *FunctionLowering::element(const Expr *Base, const Expr *Index,
   const bool LeavesMember = T->isPointerType() && Base->K == Expr::Field &&
                             Base->Size && !Base->has(Expr::IsArray) &&
                             !Base->has(Expr::IsElements);
-  if (!IsLibrarys && (T->isVoidType() || LeavesMember))
+  // So can `(Header *)p - 1`.
+  const bool FindsHeader = Base->K == Expr::Cast &&
+                           Index->K == Expr::Subtract && T->isRecordType() &&
+                           !Unit.pointerSlots(T).empty();
+  if (!IsLibrarys && (T->isVoidType() || LeavesMember || FindsHeader))
     Base = slot(Base, Expr::AnyOffset);
   return Pool.make({.K = Expr::Index,
                     .Flags = uint16_t(T->isArrayType() ? Expr::IsArray : 0),
@@ -531,7 +535,13 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
           ? From->isVoidType() || !Unit.pointerSlots(From).empty()
           : IsBytes(From) && !IsLibrarys &&
                 (To->isVoidType() ? StepsBack : !Unit.pointerSlots(To).empty());
-  if (ExposesBytes || Offset != 0 || Kind == clang::CK_Dynamic)
+  // `header + 1` is the start of what follows the header.
+  const bool PassesHeader =
+      !IsLibrarys && From->isRecordType() && Object->K == Expr::Index &&
+      !Object->has(Expr::IsSubscript) &&
+      constantValue(Object->Operands[1]) == 1 &&
+      (To->isVoidType() || To->isRecordType()) && E->path_empty();
+  if (ExposesBytes || PassesHeader || Offset != 0 || Kind == clang::CK_Dynamic)
     Object = slot(Object, Expr::AnyOffset);
   return Pool.make({.K = Expr::Cast, .Operands = {Object}});
 }
