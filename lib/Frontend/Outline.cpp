@@ -29,6 +29,36 @@ size_t closerOf(TokenRange Code, size_t Open) {
   return Open;
 }
 
+std::vector<std::pair<StringRef, TokenRange>> constantsIn(TokenRange Code) {
+  std::vector<std::pair<StringRef, TokenRange>> Found;
+  while (!Code.empty()) {
+    Code = Code.drop_until([](StringRef Word) {
+      return is_contained({"const", "constexpr", "enum", "typedef", "using"},
+                          Word);
+    });
+    if (Code.empty())
+      break;
+    // A constant parameter is not the start of a declaration.
+    const TokenRange Head = Code.take_until([](StringRef Word) {
+      return Word == ";" || Word == "=" || Word == "{" || Word == ")";
+    });
+    const bool IsParameter =
+        Head.size() < Code.size() && Code[Head.size()] == ")";
+    const TokenRange Whole =
+        IsParameter
+            ? Head
+            : Code.take_until([](StringRef Word) { return Word == ";"; });
+    Code = Code.drop_front(Whole.size());
+    if (Whole[0] == "typedef")
+      Found.emplace_back(Whole.back(), Whole);
+    else
+      for (const auto [Name, Next] : zip(Whole, Whole.drop_front()))
+        if (isIdentifier(Name) && (Next == "=" || Next == "{"))
+          Found.emplace_back(Name, Whole);
+  }
+  return Found;
+}
+
 /// Each is not empty, and has its continuation lines.
 static std::vector<Tokens> linesOf(const std::string &Text) {
   clang::LangOptions Options;
@@ -83,6 +113,8 @@ static void addDirective(Outline::Branch &To, TokenRange Words) {
   To.IsDead |= Name == "error";
   if (Name == "define" && !Words.empty())
     To.Macros.push_back(readMacro(Words));
+  else if (Name == "undef" && !Words.empty())
+    To.Undefined.push_back(Words[0]);
   else if (Name == "include" && !Words.empty() && Words[0].starts_with("\""))
     To.Includes.push_back(Words[0].trim('"'));
 }
@@ -151,7 +183,7 @@ const Outline::Macro *Outline::Branch::fallback() const {
 
 bool Outline::Branch::isIncludeGuard() const {
   const Macro *Guard = fallback();
-  return Guard &&
+  return Guard && !Guard->IsFunctionLike &&
          (Guard->Body.empty() ||
           (Guard->Body == Tokens{"1"} && (!Code.empty() || Macros.size() > 1)));
 }

@@ -10,6 +10,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace memshift {
@@ -20,6 +21,10 @@ using TokenRange = llvm::ArrayRef<llvm::StringRef>;
 bool isIdentifier(llvm::StringRef Token);
 /// The index of the bracket that closes the one at Open, or the size of Code.
 size_t closerOf(TokenRange Code, size_t Open);
+/// The constants and the names of types that Code declares, each with the
+/// tokens of its declaration.
+std::vector<std::pair<llvm::StringRef, TokenRange>>
+constantsIn(TokenRange Code);
 
 /// The tokens and directives of a file in all its configurations. The tokens
 /// point into its text.
@@ -57,6 +62,7 @@ struct Outline {
     /// The tokens of the directives in it.
     Tokens Directives;
     std::vector<Macro> Macros;
+    Tokens Undefined;
     /// The names after `#include "`.
     Tokens Includes;
     /// It stands for an #else that is not written, and is empty.

@@ -39,6 +39,17 @@ BufferSet NameIndex::heldBy(VariableId Var) const {
   return Pointers.buffersIn(Pointers.reachable(setOf(Pointers.cell(Var))));
 }
 
+BufferSet NameIndex::usedBy(ArrayRef<FunctionId> Bodies) const {
+  BufferSet Found;
+  for (const FunctionId Id : Bodies) {
+    Found |= allBuffersOf(Facts.Uses.ofFunction(Id));
+    for (const VariableId Var : concat<const VariableId>(
+             Facts.localsOf(Id), Facts.Prog.Functions[Id].Parameters))
+      Found |= heldBy(Var);
+  }
+  return Found;
+}
+
 void NameIndex::add(StringRef Name, Entry New) {
   if (!Name.empty() && !New.Buffers.empty())
     Entries[unqualified(Name)].push_back(std::move(New));

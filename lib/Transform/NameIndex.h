@@ -39,6 +39,8 @@ public:
   /// The bodies that hold Loc, outermost first.
   std::vector<FunctionId> functionsAt(Location Loc) const;
   BufferSet heldBy(VariableId Var) const;
+  /// What the functions use, or their variables hold.
+  BufferSet usedBy(llvm::ArrayRef<FunctionId> Bodies) const;
   BufferSet heldInMember(llvm::StringRef Name) const {
     return Members.lookup(Name);
   }

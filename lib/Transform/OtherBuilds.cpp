@@ -7,8 +7,8 @@
 #include "Transform/OtherBuilds.h"
 #include "Edit/Layout.h"
 #include "Transform/NameIndex.h"
-#include "Transform/Selection.h"
 #include "Transform/Syntax.h"
+#include "Transform/Templates.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSet.h"
@@ -24,7 +24,8 @@ namespace {
 /// Finds the buffers whose rewrite a Variant could make wrong.
 class Judge {
 public:
-  explicit Judge(Analysis &Facts) : Facts(Facts), Names(Facts) {}
+  explicit Judge(Analysis &Facts)
+      : Facts(Facts), Names(Facts), Generic(Facts, Names) {}
 
   BufferSet affectedBy(const Variant &V);
 
@@ -42,8 +43,8 @@ private:
   BufferSet inExpression(const Variant &V);
   BufferSet governedBy(const Variant &V);
   BufferSet selectedBy(const Variant &V) const;
+  bool hasStandIn(const Variant &V, FunctionId Id) const;
   BufferSet restingOnWaits() const;
-  BufferSet usedBy(ArrayRef<FunctionId> Functions) const;
   BufferSet usedAround(const Variant &V,
                        function_ref<bool(const Stmt &)> IsWanted);
   bool isOptional(const Variant &V) const;
@@ -54,6 +55,7 @@ private:
 
   Analysis &Facts;
   const NameIndex Names;
+  const Templates Generic;
   /// Those around the Variant that is being judged.
   std::vector<FunctionId> Around;
   StringMap<BufferSet> EffectsOfCalls;
@@ -69,11 +71,6 @@ static bool isStatements(const Variant &V, TokenRange Code) {
          (Code.empty() ||
           (Code[0] != "else" &&
            (IsClosed || Code.back() == ";" || Code.back() == "}")));
-}
-
-static bool isGpuName(StringRef Word) {
-  static const Regex Pattern("^(cuda|hip)[A-Z]");
-  return Pattern.match(Word);
 }
 
 /// Whether Word, which is called if IsCalled, may change how all work is
@@ -111,16 +108,6 @@ static bool meanTheSame(StringRef Left, StringRef Right) {
   return Neutral(Left) == Neutral(Right);
 }
 
-BufferSet Judge::usedBy(ArrayRef<FunctionId> Functions) const {
-  BufferSet Found;
-  for (const FunctionId Id : Functions) {
-    Found |= allBuffersOf(Facts.Uses.ofFunction(Id));
-    for (const VariableId Var : Facts.localsOf(Id))
-      Found |= Names.heldBy(Var);
-  }
-  return Found;
-}
-
 /// Of the innermost such statement around V, or else of its function.
 BufferSet Judge::usedAround(const Variant &V,
                             function_ref<bool(const Stmt &)> IsWanted) {
@@ -134,7 +121,7 @@ BufferSet Judge::usedAround(const Variant &V,
       if (IsWanted(S) && S.Text.Range.contains(V.Where.begin()))
         Inner = &S;
     });
-    Found |= Inner ? allBuffersOf(Facts.Uses.all(*Inner)) : usedBy(Id);
+    Found |= Inner ? allBuffersOf(Facts.Uses.all(*Inner)) : Names.usedBy(Id);
   }
   return Found;
 }
@@ -242,6 +229,8 @@ BufferSet Judge::called(TokenRange Code) {
 BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
   const Function &In = Facts.Prog.Functions[Around.back()];
   BufferSet Found;
+  const bool BothReturn = V.Before.empty() && Code == TokenRange(V.Theirs) &&
+                          !V.Ours.empty() && V.Ours[0] == "return";
   // Where the loop or the switch ends that Code has opened for itself.
   size_t OwnEnd = 0;
   for (const auto [At, Word] : enumerate(Code)) {
@@ -254,8 +243,9 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
       Found |= usedAround(V, [&](const Stmt &S) {
         return S.isLoop() || (S.K == Stmt::Switch && Word != "continue");
       });
-    } else if (Word == "goto" || (Word == "return" && !In.IsMain)) {
-      Found |= usedBy(Around.back());
+    } else if (Word == "goto" || Word == Variant::Unread ||
+               (Word == "return" && !In.IsMain && !BothReturn)) {
+      Found |= Names.usedBy(Around.back());
     } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
       return all();
     }
@@ -267,12 +257,12 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
 BufferSet Judge::governedBy(const Variant &V) {
   if (!isBalanced(V.Theirs) || !isBalanced(V.Ours) || V.After.empty() ||
       V.After.back() != ";")
-    return usedBy(Around);
+    return Names.usedBy(Around);
   BufferSet Found = named({.Where = V.Where, .Macro = "if"}, V.After) |
                     assigned(V, V.After) | called(V.After) |
                     jumpedOver(V, V.After);
   return waits(V.After) || is_contained(V.After, "<<<")
-             ? Found | usedBy(Around) | restingOnWaits()
+             ? Found | Names.usedBy(Around) | restingOnWaits()
              : Found;
 }
 
@@ -302,13 +292,13 @@ BufferSet Judge::selectedBy(const Variant &V) const {
   for (const StringRef Word : V.Ours)
     if ((Around.empty() || !V.Macro.empty()) && !V.Theirs.empty() &&
         !is_contained(V.Theirs, Word))
-      Found |= usedBy(Names.methods(Word));
+      Found |= Names.usedBy(Names.methods(Word));
   if (!isSwitch(V.Ours) && !isSwitch(V.Theirs))
     return Found;
   auto AddTemplates = [&](ArrayRef<FunctionId> Functions) {
     for (const FunctionId Id : Functions)
       if (Facts.Prog.Functions[Id].IsTemplate)
-        Found |= usedBy(Id);
+        Found |= Names.usedBy(Id);
   };
   if (is_contained(V.Before, "if") && is_contained(V.Before, "constexpr"))
     AddTemplates(Around);
@@ -348,7 +338,8 @@ BufferSet Judge::inExpression(const Variant &V) {
   const bool IsOperator =
       !V.Theirs.empty() &&
       (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs[0]).empty() ||
-       isGpuName(V.Theirs[0]));
+       isGpuName(V.Theirs[0]) ||
+       (V.Ours.size() == 1 && !Names.functions(V.Ours[0]).empty()));
   if (IsEnclosed || IsOperator)
     Found |= named(Spelled, V.Before) | named(Spelled, V.After);
   if (IsEnclosed && (V.Before[0] == "for" || V.Before[0] == "while"))
@@ -403,8 +394,44 @@ BufferSet Judge::inDeviceMacro(const Variant &V) const {
       (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs.back()).empty());
   if (IsOperator)
     return Theirs | named(V, V.Before) | named(V, V.After);
+  if (is_contained(V.Theirs, Variant::Unread))
+    return Names.usedBy(Around);
   return mayWrite(V.Theirs) || V.Macro.empty() ? Theirs
                                                : Theirs - named(V, V.Ours);
+}
+
+static bool callsInEachBuild(const PointsTo &Pointers, const Stmt &S,
+                             FunctionId Callee) {
+  return S.K != Stmt::Configured &&
+         (any_of(S.Ops,
+                 [&](const Op &O) {
+                   return O.call() && is_contained(Pointers.callees(O), Callee);
+                 }) ||
+          any_of(S.Children, [&](const Stmt &Child) {
+            return callsInEachBuild(Pointers, Child, Callee);
+          }));
+}
+
+/// Whether an overload or a base's method may take the calls of a function in
+/// V, in a build that lacks it.
+bool Judge::hasStandIn(const Variant &V, FunctionId Id) const {
+  const Program &Prog = Facts.Prog;
+  const StringRef Name = unqualified(Prog.nameOf(Prog.Functions[Id]));
+  auto IsOutside = [&](Location Loc) { return Loc && !V.Where.contains(Loc); };
+  // A class that is missing, or whose methods are, gives no program.
+  const auto At = find(V.Ours, Name);
+  if (At == V.Ours.end() || (At != V.Ours.begin() && At[-1] == "::") ||
+      is_contained(V.Ours, "struct") || is_contained(V.Ours, "class"))
+    return false;
+  return (any_of(Generic.definitionsOf(Name), IsOutside) ||
+          any_of(Names.functions(Name),
+                 [&](FunctionId Other) {
+                   return IsOutside(Prog.Functions[Other].Text.begin());
+                 })) &&
+         any_of(Prog.Functions, [&](const Function &Caller) {
+           return IsOutside(Caller.Text.begin()) &&
+                  callsInEachBuild(Facts.Pointers, Caller.Body, Id);
+         });
 }
 
 BufferSet Judge::atFileScope(const Variant &V) {
@@ -426,10 +453,10 @@ BufferSet Judge::atFileScope(const Variant &V) {
   for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File)) {
     const Function &F = Facts.Prog.Functions[Id];
     if (!V.Where.contains(F.Text.begin()) ||
-        (!ReplacesAll &&
+        (!ReplacesAll && !hasStandIn(V, Id) &&
          !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
       continue;
-    Found |= usedBy(Id);
+    Found |= Names.usedBy(Id);
     if (!waits(V.Theirs) && Facts.mayRun(Id, [](const Op &O) {
           return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
                  O.is(Event::WaitForEvent);
@@ -440,12 +467,16 @@ BufferSet Judge::atFileScope(const Variant &V) {
 }
 
 BufferSet Judge::affectedBy(const Variant &V) {
+  if (V.Theirs == Tokens{Variant::Setting})
+    return Generic.selectedBy(V);
   if (std::ranges::equal(V.Theirs, V.Ours, meanTheSame))
     return V.Macro.empty() ? named(V, V.Theirs) : BufferSet();
   Around = V.Theirs == Tokens{Variant::Header}
                ? std::vector<FunctionId>()
                : Names.functionsAt(V.Where.begin());
   BufferSet Found = called(V.Theirs) | selectedBy(V);
+  if (V.Macro.empty() && Generic.endsInSelector(V.Before))
+    Found |= Generic.selectable();
   if (Around.empty())
     return Found | atFileScope(V);
   const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;
@@ -478,48 +509,18 @@ BufferSet Judge::affectedBy(const Variant &V) {
 std::vector<HiddenUse> findHiddenUses(Analysis &Facts) {
   // Most programs have no variant, and the index is not cheap.
   std::optional<Judge> Judged;
-  std::map<Location, HiddenUse> ByBranch;
+  std::map<std::pair<Location, StringRef>, HiddenUse> ByBranch;
   forEachVariant(Facts.Prog, [&](const Variant &V) {
     if (!Judged)
       Judged.emplace(Facts);
     if (const BufferSet Buffers = Judged->affectedBy(V); !Buffers.empty())
       ByBranch
-          .try_emplace(V.Build.Start, HiddenUse{V.Build, {}, V.Build.MustBuild})
+          .try_emplace({V.Build.Start, V.Build.Definition},
+                       HiddenUse{V.Build, {}, V.Build.MustBuild})
           .first->second.Buffers |= Buffers;
   });
   const auto Found = make_second_range(ByBranch);
   return {Found.begin(), Found.end()};
-}
-
-void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
-                    const BufferSet &Converted, EditSet &Edits) {
-  if (Converted.empty())
-    return;
-  std::string Stop =
-      "#error \"memshift converted " + quotedNames(Facts, Converted) +
-      " without this branch; run it on the original with this build's flags\"";
-  switch (Use.Build.K) {
-  case OtherBuild::Written:
-    break;
-  case OtherBuild::Implicit:
-    Stop = "#else\n" + Stop;
-    break;
-  case OtherBuild::Assertion:
-    Stop = "#ifndef NDEBUG\n" + Stop + "\n#endif";
-    break;
-  }
-  Edits.insertLines(Use.Build.Start, Stop, Converted);
-}
-
-Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
-                        const BufferSet &Converted) {
-  return {
-      Use.Build.Directive, "inactive-branch",
-      Use.Build.K == OtherBuild::Implicit
-          ? "the rewrite of " + quotedNames(Facts, Converted) +
-                " rests on this branch, so builds without it get an #error"
-          : "this code uses " + quotedNames(Facts, Converted) +
-                " but is not compiled with these flags, so it gets an #error"};
 }
 
 } // namespace memshift

@@ -22,13 +22,7 @@ struct HiddenUse {
   /// stop those, so the buffers are to be left alone.
   bool MustBuild = false;
 
-  Cause cause() const {
-    return {Build.Directive,
-            MustBuild
-                ? "depends on a branch that the release build, another "
-                  "architecture or another compiler takes"
-                : "depends on a branch that is not compiled with these flags"};
-  }
+  Cause cause() const;
 };
 
 /// The branches that, by their code or their macros, reach a buffer or change

@@ -6,6 +6,7 @@
 
 #include "Transform/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -13,6 +14,11 @@ namespace memshift {
 
 bool isControl(StringRef Word) {
   return is_contained({"if", "else", "for", "while", "do", "switch"}, Word);
+}
+
+bool isGpuName(StringRef Word) {
+  static const Regex Pattern("^(cuda|hip)[A-Z]");
+  return Pattern.match(Word);
 }
 
 bool isBalanced(TokenRange Code) {

@@ -15,6 +15,8 @@ namespace memshift {
 bool isAssignment(llvm::StringRef Token);
 /// A keyword that governs a statement.
 bool isControl(llvm::StringRef Word);
+/// A name from the CUDA or HIP runtime.
+bool isGpuName(llvm::StringRef Word);
 bool isBalanced(TokenRange Code);
 bool isCalled(TokenRange Code, size_t At);
 /// Whether Code is a call or a launch, whose own arguments a macro cannot get

@@ -5,15 +5,20 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Variants.h"
+#include "Edit/Layout.h"
+#include "Transform/Expander.h"
 #include "Transform/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 #include <algorithm>
+#include <deque>
 
 using namespace llvm;
 
@@ -21,32 +26,6 @@ namespace memshift {
 namespace {
 
 using Macro = Outline::Macro;
-using MacroTable = StringMap<const Macro *>;
-
-/// Macros may double their size at each level. What is past this many tokens
-/// stays as it is written.
-constexpr size_t MaxExpansion = 1 << 16;
-
-/// Expands the user's macros, each as the first table that has it defines it.
-class Expander {
-public:
-  Expander(std::vector<const MacroTable *> Tables, StringSaver &Strings)
-      : Tables(std::move(Tables)), Strings(Strings) {}
-
-  Tokens expand(TokenRange Code) {
-    Tokens Out;
-    expand(Code, Out);
-    return Out;
-  }
-
-private:
-  void expand(TokenRange Code, Tokens &Out);
-  Tokens substitute(const Macro &Defined, ArrayRef<TokenRange> Arguments);
-
-  std::vector<const MacroTable *> Tables;
-  StringSaver &Strings;
-  std::vector<const Macro *> Open;
-};
 
 /// A file as this build reads it.
 struct FileView {
@@ -72,10 +51,16 @@ private:
   void read(FileId File, const std::set<Location> &Skipped);
   bool mustBuild(const FileView &View, unsigned Index) const;
   void visitBranch(FileId File, unsigned Index);
-  MacroTable definitionsOf(const FileView &View, unsigned Index) const;
+  void visitFlag(StringRef Definition, bool IsAmbiguous);
+  void readHeaders(StringRef From, TokenRange Names, Outline::Branch &Into,
+                   StringSet<> &Seen);
+  bool hidesFunction(const FileView &View, const Macro &Defined) const;
+  MacroTable definitionsOf(const FileView &View,
+                           const Outline::Branch &B) const;
+  void visitSettings(const OtherBuild &Build, TokenRange Names);
   void visitCalls(const OtherBuild &Build, const MacroTable &Own);
   void visitCall(Variant V, size_t Index, const MacroTable &Own);
-  void visitSwitches(const OtherBuild &Build, TokenRange Declarations);
+  void visitSwitches(const OtherBuild &Build, TokenRange Code);
   void report(Variant V, size_t Begin, size_t End);
 
   const Program &Prog;
@@ -83,13 +68,19 @@ private:
   BumpPtrAllocator Arena;
   StringSaver Strings{Arena};
   std::vector<FileView> Views;
+  /// The text of -D flags, and of headers that only other builds include.
+  std::deque<std::string> Texts;
+  std::deque<Outline> Flags;
   MacroTable Active;
   MacroTable Inactive;
   /// The active definitions that a later one has replaced.
   MacroTable Replaced;
   /// For each name, the active macros that are defined in terms of it.
   StringMap<Tokens> Dependents;
-  /// Where this build's code names each macro, as indices into Code.
+  /// Likewise the constants and the names of types.
+  StringMap<Tokens> Constants;
+  StringMap<Tokens> Declarations;
+  /// Where this build's code has each name, as indices into Code.
   StringMap<std::vector<std::pair<FileId, size_t>>> Calls;
   /// The macros by which the builds that must go on working differ.
   StringSet<> Protected{"NDEBUG", "__CUDA_ARCH__"};
@@ -97,58 +88,11 @@ private:
 
 } // namespace
 
-Tokens Expander::substitute(const Macro &Defined,
-                            ArrayRef<TokenRange> Arguments) {
-  Tokens Out;
-  StringRef Last;
-  for (const StringRef Word : Defined.Body) {
-    const StringRef Operator = std::exchange(Last, Word);
-    if (Word == "#" || Word == "##")
-      continue;
-    const size_t Begin = Out.size();
-    const size_t Index =
-        find(Defined.Parameters, Word) - Defined.Parameters.begin();
-    if (Operator == "#") {
-      Out.emplace_back("\"\"");
-    } else if (Index == Defined.Parameters.size()) {
-      Out.push_back(Word);
-    } else if (Index < Arguments.size()) {
-      const bool TakesRest =
-          Defined.IsVariadic && Index + 1 == Defined.Parameters.size();
-      Out.insert(Out.end(), Arguments[Index].begin(),
-                 (TakesRest ? Arguments.back() : Arguments[Index]).end());
-    }
-    if (Operator == "##" && Begin > 0 && Begin < Out.size() &&
-        Out[Begin - 1] != ",") {
-      Out[Begin - 1] = Strings.save(Out[Begin - 1] + Out[Begin]);
-      Out.erase(Out.begin() + ptrdiff_t(Begin));
-    }
-  }
-  return Out;
-}
-
-void Expander::expand(TokenRange Code, Tokens &Out) {
-  for (size_t At = 0; At < Code.size(); ++At) {
-    const Macro *Defined = nullptr;
-    for (const MacroTable *Table : Tables)
-      if (!Defined)
-        Defined = Table->lookup(Code[At]);
-    const bool HasArguments = At + 1 < Code.size() && Code[At + 1] == "(";
-    if (!Defined || is_contained(Open, Defined) || Out.size() > MaxExpansion ||
-        (Defined->IsFunctionLike && !HasArguments)) {
-      Out.push_back(Code[At]);
-      continue;
-    }
-    Tokens List;
-    if (Defined->IsFunctionLike) {
-      const size_t Closer = closerOf(Code, At + 1);
-      expand(Code.slice(At + 2, Closer - (At + 2)), List);
-      At = Closer;
-    }
-    Open.push_back(Defined);
-    expand(substitute(*Defined, splitArguments(List)), Out);
-    Open.pop_back();
-  }
+static const Macro *anyMeaning(bool IsFunctionLike) {
+  static const Macro AnyValue{.Body = {"0x0"}};
+  static const Macro AnyCode{
+      "", true, {"__VA_ARGS__"}, true, {"__VA_ARGS__", "++"}};
+  return IsFunctionLike ? &AnyCode : &AnyValue;
 }
 
 Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
@@ -161,8 +105,18 @@ Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
     read(File, Skipped);
   for (const auto [File, View] : enumerate(Views))
     for (const auto [Index, Word] : enumerate(View.Code))
-      if (Active.contains(Word) || Inactive.contains(Word))
+      if (isIdentifier(Word))
         Calls[Word].emplace_back(File, Index);
+
+  for (const StringRef Definition : Prog.Configurable)
+    if (const auto [Name, Value] = Definition.split('='); Name != Definition)
+      for (const Macro &Defined :
+           Flags
+               .emplace_back(
+                   Texts.emplace_back(("#define " + Name + " " + Value).str()))
+               .Branches[Outline::Whole]
+               .Macros)
+        Active.try_emplace(Defined.Name, &Defined);
 
   for (const StringRef Name : {"__clang__", "__GNUC__"})
     if (Prog.isConfigurable(Name))
@@ -202,6 +156,12 @@ void Finder::read(FileId File, const std::set<Location> &Skipped) {
     }
   }
   std::ranges::sort(View.Code, {}, &StringRef::data);
+  for (const auto &[Name, Declaration] : constantsIn(View.Code)) {
+    Declarations[Name] = Declaration;
+    for (const StringRef Word : Declaration)
+      if (isIdentifier(Word))
+        Constants[Word].push_back(Name);
+  }
 }
 
 /// Whether a change in the Protected macros alone may lead to the branch.
@@ -333,8 +293,8 @@ void Finder::visitCall(Variant V, size_t Index, const MacroTable &Own) {
 
 /// Visits the uses of each constant that is declared as `const bool Name =
 /// true;` or the like.
-void Finder::visitSwitches(const OtherBuild &Build, TokenRange Declarations) {
-  for (TokenRange Rest = Declarations; Rest.size() >= 6; Rest.consume_front()) {
+void Finder::visitSwitches(const OtherBuild &Build, TokenRange Code) {
+  for (TokenRange Rest = Code; Rest.size() >= 6; Rest.consume_front()) {
     if (!Rest[0].starts_with("const") || Rest[3] != "=" || !isSwitch(Rest[4]) ||
         Rest[5] != ";")
       continue;
@@ -352,6 +312,27 @@ void Finder::visitSwitches(const OtherBuild &Build, TokenRange Declarations) {
   }
 }
 
+/// Visits the uses of Names, and of all that is defined in terms of them.
+void Finder::visitSettings(const OtherBuild &Build, TokenRange Names) {
+  SetVector<StringRef> Changed(Names.begin(), Names.end());
+  for (size_t Next = 0; Next < Changed.size(); ++Next) {
+    const StringRef Name = Changed[Next];
+    Changed.insert_range(Dependents.lookup(Name));
+    Changed.insert_range(Constants.lookup(Name));
+    for (const auto &[File, Index] : Calls.lookup(Name)) {
+      const StringRef Word = Views[File].Code[Index];
+      const unsigned Begin = Views[File].Parts.offsetOf(Word);
+      const Macro *Defined = Active.lookup(Word);
+      report({Build,
+              {File, Begin, unsigned(Begin + Word.size())},
+              Word,
+              {Variant::Setting},
+              Defined ? Defined->Body : Declarations.lookup(Name)},
+             Index, Index + 1);
+    }
+  }
+}
+
 void Finder::visitCalls(const OtherBuild &Build, const MacroTable &Own) {
   SetVector<StringRef> Changed(Own.keys().begin(), Own.keys().end());
   for (size_t Next = 0; Next < Changed.size(); ++Next)
@@ -359,43 +340,108 @@ void Finder::visitCalls(const OtherBuild &Build, const MacroTable &Own) {
   for (const StringRef Name : Changed)
     for (const auto &[File, Index] : Calls.lookup(Name))
       visitCall({Build, {File}}, Index, Own);
+  Tokens Differing;
+  for (const auto &[Name, Theirs] : Own)
+    if (const Macro *Ours = Active.lookup(Name);
+        Ours && (!Theirs || Theirs->Body != Ours->Body))
+      Differing.push_back(Name);
+  visitSettings(Build, Differing);
+}
+
+/// Adds the headers' tokens and macros, of all their branches. They are looked
+/// for beside From, and then beside the files of the program.
+void Finder::readHeaders(StringRef From, TokenRange Names,
+                         Outline::Branch &Into, StringSet<> &Seen) {
+  Tokens Neighbours{From};
+  for (const SourceFile &File : Prog.Files)
+    Neighbours.push_back(File.Path);
+  for (const StringRef Name : Names) {
+    if (!Seen.insert(sys::path::filename(Name)).second)
+      continue;
+    const bool IsFound = any_of(Neighbours, [&](StringRef Neighbour) {
+      SmallString<256> Path = sys::path::parent_path(Neighbour);
+      sys::path::append(Path, Name);
+      const auto Read = MemoryBuffer::getFile(Path);
+      if (!Read)
+        return false;
+      const Outline Header(Texts.emplace_back((*Read)->getBuffer()));
+      for (const Outline::Branch &Part : Header.Branches)
+        if (!Part.IsDead) {
+          append_range(Into.Code, Part.Code);
+          append_range(Into.Macros, Part.Macros);
+          readHeaders(Path, Part.Includes, Into, Seen);
+        }
+      return true;
+    });
+    if (!IsFound)
+      Into.Code.push_back(Variant::Unread);
+  }
+}
+
+/// Whether the macro's calls mean something without it.
+bool Finder::hidesFunction(const FileView &View, const Macro &Defined) const {
+  static const Regex Library(
+      "^((cuda|hip)[A-Z].*|[mc]alloc|free|mem(cpy|set))$");
+  return Library.match(Defined.Name) ||
+         is_contained(TokenRange(View.Code).take_front(
+                          View.indexAt(View.Parts.offsetOf(Defined.Name))),
+                      Defined.Name) ||
+         any_of(Prog.Symbols, [&](const Symbol &Function) {
+           return unqualified(Function.Name) == Defined.Name;
+         });
+}
+
+/// Whether the macro drops its arguments, so that a flag or a header can only
+/// define it to do more with them. A reserved name is the compiler's.
+static bool isHook(const Macro &Default) {
+  return !Default.Name.starts_with("_") &&
+         none_of(Default.Parameters, [&](StringRef Parameter) {
+           return is_contained(Default.Body, Parameter);
+         });
 }
 
 /// The macros that the branch defines, or leaves to the command line or to a
 /// header that was not read.
-MacroTable Finder::definitionsOf(const FileView &View, unsigned Index) const {
-  static const Macro AnyValue{.Body = {"0x0"}};
-  static const Macro AnyCode{
-      "", true, {"__VA_ARGS__"}, true, {"__VA_ARGS__", "++"}};
-  const Outline::Branch &B = View.Parts.Branches[Index];
+MacroTable Finder::definitionsOf(const FileView &View,
+                                 const Outline::Branch &B) const {
   MacroTable Own;
+  for (const StringRef Name : B.Undefined)
+    if (Active.contains(Name) && !Replaced.contains(Name))
+      Own[Name] = nullptr;
   for (const auto [Other, Sibling] : enumerate(View.Parts.Branches)) {
     if (Sibling.First != B.First || !View.IsActive[Other])
       continue;
     for (const Macro &Defined : Sibling.Macros)
       if (const Macro *Earlier = Replaced.lookup(Defined.Name);
-          Earlier && is_contained(Sibling.Directives, "undef"))
+          Earlier && is_contained(Sibling.Undefined, Defined.Name))
         Own[Defined.Name] = Earlier;
-    if (const Macro *Default = Sibling.fallback(); Default && B.IsImplicit &&
-                                                   !Default->IsFunctionLike &&
-                                                   !Sibling.isIncludeGuard())
-      Own[Default->Name] = &AnyValue;
+      else if (&Defined != Sibling.fallback() && hidesFunction(View, Defined))
+        Own[Defined.Name] = nullptr;
+    if (const Macro *Default = Sibling.fallback();
+        Default && B.IsImplicit && !Sibling.isIncludeGuard() &&
+        (!Default->IsFunctionLike ||
+         (isHook(*Default) && !Inactive.contains(Default->Name))))
+      Own[Default->Name] = anyMeaning(Default->IsFunctionLike);
     for (const auto [File, Header] : zip_equal(Prog.Files, Views))
       if (!B.Includes.empty() && any_of(Sibling.Includes, [&](StringRef Name) {
             return sys::path::filename(Name) == sys::path::filename(File.Path);
           }))
         for (const Outline::Branch &Part : Header.Parts.Branches)
           for (const Macro &Defined : Part.Macros)
-            Own[Defined.Name] = Defined.IsFunctionLike ? &AnyCode : &AnyValue;
+            Own[Defined.Name] = anyMeaning(Defined.IsFunctionLike);
   }
+  // A header may choose among several definitions by #ifs of its own.
+  StringSet<> Seen;
   for (const Macro &Defined : B.Macros)
-    Own[Defined.Name] = &Defined;
+    Own[Defined.Name] = Seen.insert(Defined.Name).second || B.Includes.empty()
+                            ? &Defined
+                            : anyMeaning(Defined.IsFunctionLike);
   return Own;
 }
 
 void Finder::visitBranch(FileId File, unsigned Index) {
   const FileView &View = Views[File];
-  const Outline::Branch &B = View.Parts.Branches[Index];
+  Outline::Branch B = View.Parts.Branches[Index];
   const Outline::Branch &First = View.Parts.Branches[B.First];
   auto IsTaken = [&](unsigned Other) {
     return View.Parts.Branches[Other].First == B.First && View.IsActive[Other];
@@ -410,7 +456,11 @@ void Finder::visitBranch(FileId File, unsigned Index) {
        B.IsImplicit ? OtherBuild::Implicit : OtherBuild::Written,
        mustBuild(View, Index)},
       {File, First.Directive, B.Endif}};
-  const MacroTable Own = definitionsOf(View, Index);
+  StringSet<> Seen;
+  for (const SourceFile &Known : Prog.Files)
+    Seen.insert(sys::path::filename(Known.Path));
+  readHeaders(Prog.Files[File].Path, B.Includes, B, Seen);
+  const MacroTable Own = definitionsOf(View, B);
   visitCalls(V.Build, Own);
   visitSwitches(V.Build, B.Code);
 
@@ -419,6 +469,14 @@ void Finder::visitBranch(FileId File, unsigned Index) {
   V.Theirs = Expander({&Own, &Active, &Inactive}, Strings).expand(B.Code);
   V.Ours = Expander({&Active}, Strings)
                .expand(TokenRange(View.Code).slice(Begin, End - Begin));
+  Tokens Declared;
+  for (const auto &[Name, Declaration] :
+       constantsIn(TokenRange(View.Code).slice(Begin, End - Begin)))
+    if (any_of(constantsIn(B.Code), [&](const auto &Other) {
+          return Other.first == Name && Other.second != Declaration;
+        }))
+      Declared.push_back(Name);
+  visitSettings(V.Build, Declared);
   // It changes all of the runtime's calls, and none of the user's text.
   for (const Macro &Defined : B.Macros)
     if (Defined.Name.ends_with("_API_PER_THREAD_DEFAULT_STREAM"))
@@ -439,7 +497,39 @@ void Finder::visitBranch(FileId File, unsigned Index) {
     report(std::move(V), Begin, End);
 }
 
+/// IsAmbiguous says that the units have different values for the macro.
+void Finder::visitFlag(StringRef Definition, bool IsAmbiguous) {
+  static const Regex Testable("^(-?[0-9][0-9a-fA-FxXuUlL]*|true|false)$");
+  const auto [Name, Value] = Definition.split('=');
+  if (Prog.Macros.contains(Name))
+    return;
+  // The test goes in the first file that names the macro.
+  for (const auto [File, View] : enumerate(Views)) {
+    Tokens Uses = View.Code;
+    for (const Outline::Branch &B : View.Parts.Branches)
+      for (const Macro &Defined : B.Macros)
+        append_range(Uses, Defined.Body);
+    const auto Use = find(Uses, Name);
+    if (Use == Uses.end())
+      continue;
+    const unsigned Top = View.Parts.Text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+    visitCalls({{FileId(File), View.Parts.offsetOf(*Use)},
+                {FileId(File), Top},
+                OtherBuild::Flag,
+                IsAmbiguous || !Testable.match(Value),
+                Definition},
+               {{Name, anyMeaning(false)}});
+    return;
+  }
+}
+
 void Finder::run() {
+  for (const StringRef Definition : Prog.Configurable)
+    if (const size_t Equals = Definition.find('='); Equals != StringRef::npos)
+      visitFlag(Definition,
+                count_if(Prog.Configurable, [&](StringRef Other) {
+                  return Other.starts_with(Definition.take_front(Equals + 1));
+                }) > 1);
   for (const auto [File, View] : enumerate(Views))
     for (const auto [Index, B] : enumerate(View.Parts.Branches))
       if (!View.IsActive[Index] && !B.IsDead)

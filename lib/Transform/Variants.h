@@ -20,14 +20,19 @@ struct OtherBuild {
     Implicit,
     /// The argument of an `assert` under the program's own NDEBUG.
     Assertion,
+    /// Another value of a macro that only -D defines, which has no #if either.
+    Flag,
   };
 
   Location Directive;
   /// The start of the line where an #error would go.
   Location Start;
   Kind K = Written;
-  /// A release build, another architecture or the user's compiler takes it.
+  /// A release build, another architecture or the user's compiler takes it, or
+  /// no #if could tell it from this build.
   bool MustBuild = false;
+  /// For a Flag, this build's `NAME=VALUE`.
+  llvm::StringRef Definition;
 };
 
 /// A place where another build has other tokens: an #if, or a call of a macro
@@ -37,6 +42,11 @@ struct Variant {
   static constexpr llvm::StringLiteral Argument = "$";
   /// Is all of Theirs where another header takes the place of the file.
   static constexpr llvm::StringLiteral Header = "#include";
+  /// Is all of Theirs for a name that the other build gives another meaning.
+  /// Ours is then the macro's body, or the declaration of the name.
+  static constexpr llvm::StringLiteral Setting = "#define";
+  /// Stands for the text of a header that was not found.
+  static constexpr llvm::StringLiteral Unread = "#unread";
 
   OtherBuild Build;
   Span Where;

@@ -36,39 +36,6 @@ static bool isPrefix(TokenRange Code) {
          });
 }
 
-/// The constants and the names of types that Code declares, each with the
-/// tokens of its declaration.
-static std::vector<std::pair<StringRef, TokenRange>>
-constantsIn(TokenRange Code) {
-  std::vector<std::pair<StringRef, TokenRange>> Found;
-  while (!Code.empty()) {
-    Code = Code.drop_until([](StringRef Word) {
-      return is_contained({"const", "constexpr", "enum", "typedef", "using"},
-                          Word);
-    });
-    if (Code.empty())
-      break;
-    // A constant parameter is not the start of a declaration.
-    const TokenRange Head = Code.take_until([](StringRef Word) {
-      return Word == ";" || Word == "=" || Word == "{" || Word == ")";
-    });
-    const bool IsParameter =
-        Head.size() < Code.size() && Code[Head.size()] == ")";
-    const TokenRange Whole =
-        IsParameter
-            ? Head
-            : Code.take_until([](StringRef Word) { return Word == ";"; });
-    Code = Code.drop_front(Whole.size());
-    if (Whole[0] == "typedef")
-      Found.emplace_back(Whole.back(), Whole);
-    else
-      for (const auto [Name, Next] : zip(Whole, Whole.drop_front()))
-        if (isIdentifier(Name) && (Next == "=" || Next == "{"))
-          Found.emplace_back(Name, Whole);
-  }
-  return Found;
-}
-
 static InactiveBranch describe(FileId File, const Outline::Branch &B) {
   InactiveBranch Branch{{File, B.Directive}, {File, B.Begin, B.End}};
   for (const StringRef Word : concat<const StringRef>(B.Code, B.Directives))

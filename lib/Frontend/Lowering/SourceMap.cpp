@@ -103,10 +103,14 @@ private:
 SourceMap::SourceMap(Preprocessor &PP, Program &Unit, Snapshot &Files)
     : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit),
       Files(Files) {
-  for (const auto &[Definition, IsUndef] : PP.getPreprocessorOpts().Macros)
+  // The last flag for a name holds. Beside the name goes `NAME=VALUE`.
+  for (const auto &[Definition, IsUndef] :
+       llvm::reverse(PP.getPreprocessorOpts().Macros))
     if (const StringRef Name = StringRef(Definition).split('=').first;
-        !IsUndef && !Name.starts_with("__"))
-      Unit.Configurable.emplace(Name.split('(').first);
+        !Name.starts_with("__") &&
+        Unit.Configurable.emplace(Name.split('(').first).second && !IsUndef)
+      Unit.Configurable.emplace(Name == Definition ? Definition + "=1"
+                                                   : Definition);
   PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
