@@ -219,6 +219,8 @@ void copiedByWords() {
   show(to.values, N);
 }
 
+// The linters read this file as C++17.
+#if __cplusplus >= 202002L
 struct Hooks {
   void (*report)(const int *, int);
 };
@@ -233,6 +235,7 @@ void hookInATemplateArgument() {
   advance(a);
   report<Hooks{showFirst}>(a);
 }
+#endif
 
 int main(int argc, char **argv) {
   SCENARIO(secondBaseOfABase);
@@ -248,5 +251,7 @@ int main(int argc, char **argv) {
   SCENARIO(copiesThatStayInAMember);
   SCENARIO(copiedByAnotherMember);
   SCENARIO(copiedByWords);
+#if __cplusplus >= 202002L
   SCENARIO(hookInATemplateArgument);
+#endif
 }
