@@ -43,6 +43,8 @@ private:
   BufferSet inExpression(const Variant &V);
   BufferSet governedBy(const Variant &V);
   BufferSet selectedBy(const Variant &V) const;
+  BufferSet imported(const Variant &V) const;
+  BufferSet returned(const Variant &V) const;
   bool hasStandIn(const Variant &V, FunctionId Id) const;
   BufferSet restingOnWaits() const;
   BufferSet usedAround(const Variant &V,
@@ -310,6 +312,46 @@ BufferSet Judge::selectedBy(const Variant &V) const {
   return Found;
 }
 
+/// The other build's `using` or alias finds its functions in another namespace.
+BufferSet Judge::imported(const Variant &V) const {
+  BufferSet Found;
+  if (!is_contained(V.Theirs, "using") && !is_contained(V.Theirs, "namespace"))
+    return Found;
+  for (const auto [At, Word] : enumerate(V.Ours)) {
+    const bool IsSource =
+        At > 0 &&
+        (V.Ours[At - 1] == "using" ||
+         (At > 1 && V.Ours[At - 2] == "using" &&
+          V.Ours[At - 1] == "namespace") ||
+         (At > 2 && V.Ours[At - 3] == "namespace" && V.Ours[At - 1] == "="));
+    if (IsSource && !is_contained(V.Theirs, Word))
+      for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+        if (F.Text && Facts.Prog.Symbols[F.Symbol].Key.find(
+                          ("@N@" + Word + "@").str()) != std::string::npos)
+          Found |= Names.usedBy(Id);
+  }
+  return Found;
+}
+
+/// The model has the number that a function returns in place of its call.
+BufferSet Judge::returned(const Variant &V) const {
+  BufferSet Found;
+  if (Around.empty() || V.Ours.size() < 3 || V.Ours[0] != "return" ||
+      V.Ours[1].starts_with("\"") || any_of(seq(V.Ours.size()), [&](size_t At) {
+        return At > 0 && isIdentifier(V.Ours[At]) && V.Ours[At] != "sizeof" &&
+               (isCalled(V.Ours, At) || V.Ours[At - 1] == "::");
+      }))
+    return Found;
+  const Function &In = Facts.Prog.Functions[Around.back()];
+  const StringRef Name = unqualified(Facts.Prog.nameOf(In));
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+    if (Facts.Prog.Tracks == Focus::Explicit && In.Runs != Function::Device &&
+        F.Text && findWord(Facts.Prog.text(F.Text), Name) != StringRef::npos &&
+        !In.IsMain)
+      Found |= Names.usedBy(Id);
+  return Found;
+}
+
 /// V is a part of a statement.
 BufferSet Judge::inExpression(const Variant &V) {
   const Location Loc = V.Where.begin();
@@ -448,8 +490,10 @@ BufferSet Judge::atFileScope(const Variant &V) {
   // Without a specialization, it has the template's.
   static constexpr std::array<StringRef, 3> Specializes = {"template", "<",
                                                            ">"};
-  const bool ReplacesAll = V.Theirs == Tokens{Variant::Header} ||
-                           !std::ranges::search(V.Ours, Specializes).empty();
+  const bool ReplacesAll =
+      V.Theirs == Tokens{Variant::Header}
+          ? V.Ours.empty()
+          : !std::ranges::search(V.Ours, Specializes).empty();
   for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File)) {
     const Function &F = Facts.Prog.Functions[Id];
     if (!V.Where.contains(F.Text.begin()) ||
@@ -474,7 +518,8 @@ BufferSet Judge::affectedBy(const Variant &V) {
   Around = V.Theirs == Tokens{Variant::Header}
                ? std::vector<FunctionId>()
                : Names.functionsAt(V.Where.begin());
-  BufferSet Found = called(V.Theirs) | selectedBy(V);
+  BufferSet Found =
+      called(V.Theirs) | selectedBy(V) | imported(V) | returned(V);
   if (V.Macro.empty() && Generic.endsInSelector(V.Before))
     Found |= Generic.selectable();
   if (Around.empty())

@@ -135,6 +135,10 @@ static std::string punctuationOf(StringRef Text) {
 /// An overload that nothing calls may be there for another type.
 void Templates::findOverloaded() {
   const Program &Prog = Facts.Prog;
+  // A key is Clang's USR, as in `c:file@N@space@S@Class@F@method`.
+  auto ScopeOf = [&](const Function &F) {
+    return StringRef(Prog.Symbols[F.Symbol].Key).split("@F").first;
+  };
   DenseSet<FunctionId> Called;
   for (const Site &At : Facts.Sites)
     if (At.Operation->call())
@@ -145,7 +149,7 @@ void Templates::findOverloaded() {
     for (const FunctionId Other :
          Names.functions(unqualified(Prog.nameOf(Idle))))
       if (const Function &Taken = Prog.Functions[Other];
-          Called.contains(Other) && Prog.nameOf(Taken) == Prog.nameOf(Idle) &&
+          Called.contains(Other) && ScopeOf(Taken) == ScopeOf(Idle) &&
           Taken.Parameters.size() == Idle.Parameters.size() &&
           punctuationOf(Prog.text(Taken.Text)) !=
               punctuationOf(Prog.text(Idle.Text)))
@@ -173,6 +177,9 @@ BufferSet Templates::selectedBy(const Variant &Setting) const {
          return endsInSelector(Meaning.take_front(At));
        })))
     Found |= Selectable;
+  if (is_contained(Setting.Before, "bool_constant") ||
+      is_contained(Setting.Before, "integral_constant"))
+    Found |= ByType;
   if (Meaning.empty() || (Meaning[0] != "typedef" && Meaning[0] != "using" &&
                           !all_of(Meaning, isBasicType)))
     return Found;

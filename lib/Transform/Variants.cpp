@@ -19,6 +19,7 @@
 #include "llvm/Support/StringSaver.h"
 #include <algorithm>
 #include <deque>
+#include <iterator>
 
 using namespace llvm;
 
@@ -54,6 +55,7 @@ private:
   void visitFlag(StringRef Definition, bool IsAmbiguous);
   void readHeaders(StringRef From, TokenRange Names, Outline::Branch &Into,
                    StringSet<> &Seen);
+  std::vector<FileId> includedBy(const Outline::Branch &B) const;
   bool hidesFunction(const FileView &View, const Macro &Defined) const;
   MacroTable definitionsOf(const FileView &View,
                            const Outline::Branch &B) const;
@@ -73,6 +75,8 @@ private:
   std::deque<Outline> Flags;
   MacroTable Active;
   MacroTable Inactive;
+  /// What a further flag makes of the hooks that the visited branch calls.
+  MacroTable Hooks;
   /// The active definitions that a later one has replaced.
   MacroTable Replaced;
   /// For each name, the active macros that are defined in terms of it.
@@ -254,7 +258,8 @@ void Finder::visitCall(Variant V, size_t Index, const MacroTable &Own) {
 
   Tokens Call(Code.begin() + Index, Code.begin() + Last + 1);
   auto Expand = [&](TokenRange Text) {
-    V.Theirs = Expander({&Own, &Active, &Inactive}, Strings).expand(Text);
+    V.Theirs =
+        Expander({&Own, &Hooks, &Active, &Inactive}, Strings).expand(Text);
     V.Ours = Expander({&Active}, Strings).expand(Text);
   };
   const std::vector<TokenRange> Arguments =
@@ -378,6 +383,15 @@ void Finder::readHeaders(StringRef From, TokenRange Names,
   }
 }
 
+std::vector<FileId> Finder::includedBy(const Outline::Branch &B) const {
+  std::vector<FileId> Found;
+  for (const StringRef Name : B.Includes)
+    for (const auto [Id, File] : enumerate(Prog.Files))
+      if (sys::path::filename(Name) == sys::path::filename(File.Path))
+        Found.push_back(Id);
+  return Found;
+}
+
 /// Whether the macro's calls mean something without it.
 bool Finder::hidesFunction(const FileView &View, const Macro &Defined) const {
   static const Regex Library(
@@ -422,13 +436,13 @@ MacroTable Finder::definitionsOf(const FileView &View,
         (!Default->IsFunctionLike ||
          (isHook(*Default) && !Inactive.contains(Default->Name))))
       Own[Default->Name] = anyMeaning(Default->IsFunctionLike);
-    for (const auto [File, Header] : zip_equal(Prog.Files, Views))
-      if (!B.Includes.empty() && any_of(Sibling.Includes, [&](StringRef Name) {
-            return sys::path::filename(Name) == sys::path::filename(File.Path);
-          }))
-        for (const Outline::Branch &Part : Header.Parts.Branches)
-          for (const Macro &Defined : Part.Macros)
+    for (const FileId Header : includedBy(Sibling))
+      for (const Outline::Branch &Part : Views[Header].Parts.Branches)
+        for (const Macro &Defined : Part.Macros)
+          if (!B.Includes.empty())
             Own[Defined.Name] = anyMeaning(Defined.IsFunctionLike);
+          else if (hidesFunction(Views[Header], Defined))
+            Own[Defined.Name] = nullptr;
   }
   // A header may choose among several definitions by #ifs of its own.
   StringSet<> Seen;
@@ -461,12 +475,22 @@ void Finder::visitBranch(FileId File, unsigned Index) {
     Seen.insert(sys::path::filename(Known.Path));
   readHeaders(Prog.Files[File].Path, B.Includes, B, Seen);
   const MacroTable Own = definitionsOf(View, B);
+  Hooks.clear();
+  Tokens Words = B.Code;
+  for (const Macro &Defined : B.Macros)
+    append_range(Words, Defined.Body);
+  for (const StringRef Word : Words)
+    if (const Macro *Ours = Active.lookup(Word); Ours && Ours->IsFunctionLike &&
+                                                 isHook(*Ours) &&
+                                                 Inactive.contains(Word))
+      Hooks[Word] = Inactive.at(Word);
   visitCalls(V.Build, Own);
   visitSwitches(V.Build, B.Code);
 
   const size_t Begin = View.indexAt(V.Where.Begin);
   const size_t End = View.indexAt(V.Where.End);
-  V.Theirs = Expander({&Own, &Active, &Inactive}, Strings).expand(B.Code);
+  V.Theirs =
+      Expander({&Own, &Hooks, &Active, &Inactive}, Strings).expand(B.Code);
   V.Ours = Expander({&Active}, Strings)
                .expand(TokenRange(View.Code).slice(Begin, End - Begin));
   Tokens Declared;
@@ -476,23 +500,25 @@ void Finder::visitBranch(FileId File, unsigned Index) {
           return Other.first == Name && Other.second != Declaration;
         }))
       Declared.push_back(Name);
+  // An enumerator more or less changes the values of those after it.
+  const TokenRange List = TokenRange(View.Code).drop_front(End).take_until(
+      [](StringRef Word) { return Word == ";"; });
+  if (!List.empty() && List.back() == "}" && !is_contained(List, "{"))
+    copy_if(List, std::back_inserter(Declared), isIdentifier);
   visitSettings(V.Build, Declared);
   // It changes all of the runtime's calls, and none of the user's text.
   for (const Macro &Defined : B.Macros)
     if (Defined.Name.ends_with("_API_PER_THREAD_DEFAULT_STREAM"))
       V.Theirs.push_back(Defined.Name);
   // Another header may define the same functions as the one that was read.
-  for (const auto [Id, Header] : enumerate(Prog.Files))
-    for (const auto [Other, Sibling] : enumerate(View.Parts.Branches))
-      if (!B.Includes.empty() && IsTaken(Other) &&
-          any_of(Sibling.Includes, [&](StringRef Name) {
-            return sys::path::filename(Name) ==
-                   sys::path::filename(Header.Path);
-          }))
+  for (const auto [Other, Sibling] : enumerate(View.Parts.Branches))
+    if (IsTaken(Other))
+      for (const FileId Header : includedBy(Sibling))
         Visit({V.Build,
-               {FileId(Id), 0, unsigned(Header.Text.size())},
+               {Header, 0, unsigned(Prog.Files[Header].Text.size())},
                "",
-               {Variant::Header}});
+               {Variant::Header},
+               B.Includes.empty() ? Views[Header].Code : Tokens()});
   if (!V.Theirs.empty() || !V.Ours.empty())
     report(std::move(V), Begin, End);
 }
@@ -500,8 +526,11 @@ void Finder::visitBranch(FileId File, unsigned Index) {
 /// IsAmbiguous says that the units have different values for the macro.
 void Finder::visitFlag(StringRef Definition, bool IsAmbiguous) {
   static const Regex Testable("^(-?[0-9][0-9a-fA-FxXuUlL]*|true|false)$");
-  const auto [Name, Value] = Definition.split('=');
-  if (Prog.Macros.contains(Name))
+  const auto [Head, Value] = Definition.split('=');
+  const StringRef Name = Head.split('(').first;
+  const Macro *Given = Active.lookup(Name);
+  if (!Given || Prog.Macros.contains(Name) ||
+      (Given->IsFunctionLike && !isHook(*Given)))
     return;
   // The test goes in the first file that names the macro.
   for (const auto [File, View] : enumerate(Views)) {
@@ -516,9 +545,9 @@ void Finder::visitFlag(StringRef Definition, bool IsAmbiguous) {
     visitCalls({{FileId(File), View.Parts.offsetOf(*Use)},
                 {FileId(File), Top},
                 OtherBuild::Flag,
-                IsAmbiguous || !Testable.match(Value),
+                IsAmbiguous || Given->IsFunctionLike || !Testable.match(Value),
                 Definition},
-               {{Name, anyMeaning(false)}});
+               {{Name, anyMeaning(Given->IsFunctionLike)}});
     return;
   }
 }

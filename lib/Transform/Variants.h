@@ -41,6 +41,7 @@ struct Variant {
   /// Stands for a macro's argument that both builds evaluate alike.
   static constexpr llvm::StringLiteral Argument = "$";
   /// Is all of Theirs where another header takes the place of the file.
+  /// If none does, Ours is the file's code.
   static constexpr llvm::StringLiteral Header = "#include";
   /// Is all of Theirs for a name that the other build gives another meaning.
   /// Ours is then the macro's body, or the declaration of the name.
