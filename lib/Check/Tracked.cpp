@@ -176,8 +176,9 @@ Steps TrackedChecker::stepsOfDevice(Context &In, const Site &At) {
   // In `k<<<...>>>(inout(a), *hostRead(a, 1))` the runtime keeps the launch's
   // claim until the statement ends.
   for (const Op &Other : At.Statement->Ops)
-    if (const auto *Called = Other.as<Event>();
-        Called && needOf(*Called).IsDevices && writes(needOf(*Called).How))
+    if (const auto *Called = Other.as<Event>(); Other.is(Event::RuntimeCall) &&
+                                                needOf(*Called).IsDevices &&
+                                                writes(needOf(*Called).How))
       Found.push_back(
           {Step::Kill, factsOf(objectsOf(In, *Called), {DeviceIsNotOwner})});
   for (const auto &[Objects, How] : Calls.deviceAccesses(In, O)) {

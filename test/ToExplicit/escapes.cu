@@ -181,9 +181,10 @@ void variadic() {
   showAll(1, a);
 }
 
+// The buffer does not escape, but unseen code may set another device.
 void onlyAnElementIsPassed() {
   int *a;
-  cudaMallocManaged(&a, BYTES); // @plain
+  cudaMallocManaged(&a, BYTES); // @tracked
   bump<<<1, N>>>(a);
   cudaDeviceSynchronize();
   int copy = a[3];
