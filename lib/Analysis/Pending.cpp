@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pending.h"
+#include "Analysis/Downloads.h"
 #include "Analysis/Handles.h"
 #include "Analysis/SoundFlow.h"
 #include "Api/Effects.h"
@@ -354,7 +355,7 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
                      (Holder->K == Stmt::If && Holder == At.Statement &&
                       Holder->Children.size() == 1 &&
                       Prog.text(Holder->Text.Range).contains("!=")));
-  if (!Fits)
+  if (!Fits || readsItsDownload(Facts, *Holder, O))
     return fail(
         Managed, Pointers.locate(At),
         "has a copy here that no wait can follow, and would not wait itself");

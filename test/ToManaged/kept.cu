@@ -207,6 +207,17 @@ void deviceOnly() {
   printf("%d\n", int(cudaIpcGetMemHandle(&handle, shared)));
 }
 
+// A wait after the statement would come after the read.
+void readInTheSameStatement() {
+  int *d_values, first = 0;
+  cudaMalloc(&d_values, BYTES); // @refused
+  cudaMemset(d_values, 0, BYTES);
+  bump<<<1, N>>>(d_values);
+  if (cudaMemcpy(&first, d_values, 4, cudaMemcpyDeviceToHost) != cudaSuccess ||
+      first == 1)
+    puts("one");
+}
+
 int main(int argc, char **argv) {
   SCENARIO(reset);
   SCENARIO(snapshot);
@@ -223,5 +234,6 @@ int main(int argc, char **argv) {
   SCENARIO(storesAndReadsInOneLoop);
   SCENARIO(deviceIsOptional);
   SCENARIO(kernelPrints);
+  SCENARIO(readInTheSameStatement);
   SCENARIO(deviceOnly);
 }
