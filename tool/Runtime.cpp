@@ -45,7 +45,8 @@ static Error checkReplaceable(StringRef Path) {
   if (!Text)
     return Text.takeError();
   if (StringRef(*Text).starts_with("//===-") &&
-      StringRef(*Text).contains("MEMSHIFT_"))
+      (StringRef(*Text).contains("MEMSHIFT_") ||
+       StringRef(*Text).contains("SuspendMacros.h")))
     return Error::success();
   return failure("'" + Path + "' is not part of memshift's runtime; no file " +
                  "was changed. Name another folder");

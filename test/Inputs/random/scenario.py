@@ -226,7 +226,11 @@ class Scenario:
             self.optional(self.each(grammar.checks, scope, (name,))) for name in names
         ]
         body.append(self.each(grammar.frees, scope, names))
-        code = " ".join([*self.helpers.values(), "void run() {", *body, "}"])
+        code = " ".join(["void run() {", *body, "}"])
+        # A helper that nothing calls would have all its neighbours' buffers tracked.
+        for name, text in reversed(self.helpers.items()):
+            if re.search(rf"\b{name}\b", code):
+                code = f"{text} {code}"
         used: list[str] = []
         for row in reversed(FUNCTIONS):
             name = re.findall(r"\w+(?=\(| \{)", row)[0]
