@@ -7,13 +7,52 @@
 #include "Transform/Pitch/Shadows.h"
 #include "Analysis/Naming.h"
 #include "Edit/Layout.h"
+#include "Transform/Pitch/TypeSizes.h"
 #include "Transform/Signatures.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Regex.h"
+#include <algorithm>
 
 using namespace llvm;
 
 namespace memshift::pitch {
+
+static constexpr StringLiteral GoesOn =
+    "is stored here by a statement that does more before its pitch can follow";
+
+static bool hasAssignment(StringRef Text) {
+  static const Regex Operator("\\+\\+|--|(<<|>>|[^=!<>])=[^=]");
+  return Operator.match(Text);
+}
+
+static bool hasCall(StringRef Text) {
+  static const Regex Called("[A-Za-z0-9_] *\\(");
+  return Called.match(Text);
+}
+
+/// The name of the swap that a statement begins with, if it does.
+static StringRef swapIn(StringRef Text) {
+  static const Regex Swap("^((std::)?swap) *\\(");
+  SmallVector<StringRef, 3> Parts;
+  return Swap.match(Text, &Parts) ? Parts[1] : "";
+}
+
+/// The keyword that gives each thread its own V, if it has one.
+static StringRef threadKeywordOf(const Program &Prog, const Variable &V) {
+  if (!V.Declaration)
+    return "";
+  const Span Specifiers{V.Declaration.File, V.Declaration.Begin, V.Loc.Offset};
+  SmallVector<StringRef, 2> Texts{Prog.text(Specifiers)};
+  for (const Reference &Use : Prog.Names.referencesIn(Specifiers))
+    if (const Entity &Named = Prog.Names.Entities[Use.Target];
+        Named.K == Entity::Macro)
+      Texts.push_back(macroBody(Prog, Named));
+  for (const StringRef Keyword : {"thread_local", "_Thread_local", "__thread"})
+    for (const StringRef Text : Texts)
+      if (findWord(Text, Keyword) != StringRef::npos)
+        return Keyword;
+  return "";
+}
 
 /// The variable or the field through which an address is reached.
 VariableId Shadows::holderOf(const Expr *Address) const {
@@ -94,9 +133,13 @@ bool Shadows::isPrepared(const Expr *Pointer) {
 
 std::string Shadows::typeOf(VariableId Holder, Shadowed What, FileId File,
                             const BufferSet &For) {
+  if (const Variable &V = Prog.Variables[Holder]; V.Kind == Variable::Global) {
+    const StringRef Keyword = threadKeywordOf(Prog, V);
+    return Keyword.empty() ? "static size_t"
+                           : "static " + Keyword.str() + " size_t";
+  }
   if (!isPrepared(Holder))
-    return Prog.Variables[Holder].Kind == Variable::Global ? "static size_t"
-                                                           : "size_t";
+    return "size_t";
   Edits.include(File, "<memshift/pitch.h>", For);
   return What == Shadowed::Pitch ? "memshift::RowPitch" : "memshift::RowWidth";
 }
@@ -131,7 +174,7 @@ std::string Shadows::ask(const Expr *Address, StringRef Text, const Site &At,
     if (Text.take_front(Found).count('[') == Text.take_front(Found).count(']'))
       Last = Found + Name.size();
   if (Last == StringRef::npos || !Prog.Variables[Holder].Loc ||
-      Text.contains("++") || Text.contains("--")) {
+      hasAssignment(Text)) {
     fail(For, Facts.Pointers.locate(At),
          "is reached here through a call, a container or a macro, where its "
          "pitch cannot go along");
@@ -188,9 +231,8 @@ std::string Shadows::of(const Expr *Pointer, const Site &At, Shadowed What,
     for (const Expr *Base : Bases) {
       if (!Whole || Pointer->withoutCasts()->K != Expr::Select ||
           !Whole.Range.contains(Base->Where.Range.begin()) ||
-          Base->Where.Range.Begin < From ||
-          Regex("[A-Za-z0-9_] *\\(|\\+\\+|--|[^=!<>]=[^=]")
-              .match(Prog.text(Whole.Range))) {
+          Base->Where.Range.Begin < From || hasCall(Prog.text(Whole.Range)) ||
+          hasAssignment(Prog.text(Whole.Range))) {
         fail(For, Loc, "is chosen here in a way that its pitch cannot follow");
         return "";
       }
@@ -207,16 +249,24 @@ std::string Shadows::of(const Expr *Pointer, const Site &At, Shadowed What,
   const Expr *Base = Bases.front();
   if (Base->K == Expr::Null || For.empty())
     return "0";
+  // The shadow's text repeats the pointer's, and with it any call in that.
+  auto Repeat = [&](const Spelling &Spelled) {
+    const StringRef Text = Spelled ? Prog.text(Spelled.Range) : "";
+    const Op *O = At.Operation;
+    const bool IsPure =
+        O && (O->call() ? O->call()->IsPure : O->text() && O->text()->IsPure);
+    return IsPure || !hasCall(Text) ? Text : "";
+  };
   // The address of a pointer, as an allocation helper takes it.
   if (Base->K == Expr::Address ||
       (Facts.Pointers.buffers(Pointer).empty() && Whole))
-    return ask(Pointer, Whole ? Prog.text(Whole.Range) : "", At, What, For);
+    return ask(Pointer, Repeat(Whole), At, What, For);
   const std::optional<std::string> Named =
       Namer(Facts, At.In, Loc).pointer(Base);
   const bool IsSpelled = Base->Where && Base->Where.In != Spelling::MacroBody;
   return ask(Base->K == Expr::Load ? Base->base() : Base,
              Named       ? *Named
-             : IsSpelled ? Prog.text(Base->Where.Range)
+             : IsSpelled ? Repeat(Base->Where)
                          : "",
              At, What, For);
 }
@@ -278,10 +328,45 @@ void Shadows::addParameter(VariableId Holder, Shadowed What,
                For);
   for (const Site &At : Facts.Pointers.callers(V.Owner)) {
     const Call &Made = *At.Operation->call();
+    // Arguments are evaluated in no fixed order.
+    if (hasAssignment(Prog.text(Made.Spelled[Index].Range)))
+      return fail(For, Facts.Pointers.locate(At),
+                  "is passed here by an argument that assigns, which its pitch "
+                  "cannot follow");
     Edits.wrap(Made.Spelled[Index].Range, "",
                ", " + of(Made.Arguments[Index], At, What, Made.Spelled[Index]),
                For);
   }
+}
+
+/// Whether the statement goes on, after the store at At, to what may need the
+/// pitch or change which one was meant. A shadow is set only at its end.
+bool Shadows::goesOnAfter(const Site &At) const {
+  const std::vector<Op> &Ops = At.Statement->Ops;
+  // The stores of one swap are all placed at its call.
+  const bool IsSwap = At.Statement->Text &&
+                      !swapIn(Prog.text(At.Statement->Text.Range)).empty();
+  return std::any_of(
+      At.Operation + 1, Ops.data() + Ops.size(), [&](const Op &O) {
+        if (const auto *Stored = O.as<Assign>())
+          return !Stored->IsDeclaration &&
+                 (!IsSwap || O.Loc != At.Operation->Loc);
+        if (const auto *Touched = O.as<Access>())
+          return Facts.Pointers.buffers(Touched->Pointer).intersects(Pitched);
+        return O.call() ? !O.call()->IsDestructor : O.as<Transfer>() != nullptr;
+      });
+}
+
+/// Whether the rest of a list of values, after the store at At, changes Value.
+bool Shadows::changesLater(const Site &At, const Expr *Value) {
+  const std::vector<Op> &Ops = At.Statement->Ops;
+  return std::any_of(
+      At.Operation + 1, Ops.data() + Ops.size(), [&](const Op &O) {
+        const auto *Stored = O.as<Assign>();
+        return (O.as<Call>() ||
+                (Stored && Stored->Target->K == Expr::Address)) &&
+               !Facts.Changed.isInvariant(Value, Facts.Changed.in(ArrayRef(O)));
+      });
 }
 
 void Shadows::declare(VariableId Holder, Shadowed What, const BufferSet &For) {
@@ -312,6 +397,8 @@ void Shadows::declare(VariableId Holder, Shadowed What, const BufferSet &For) {
         Stored && Stored->IsDeclaration && Stored->Value &&
         Stored->Target->Id == Holder && Stored->Target->K == Expr::Address &&
         !Facts.Pointers.buffers(Stored->Value).empty()) {
+      if (goesOnAfter(At))
+        return fail(For, V.Loc, GoesOn);
       Followed.insert({At.Operation, What});
       const size_t Equals = File.find('=', V.Loc.Offset);
       const StringRef Text = V.IsDeclaredAlone && Equals < Anchor.End
@@ -360,13 +447,14 @@ void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
     return fail(For, Loc,
                 "is stored here, where its pitch cannot be stored beside it");
   const std::string Shadow = ask(Stored.Target, *Target, At, What, For);
-  SmallVector<StringRef, 2> Parts;
   const StringRef Text = Prog.text(S.Text.Range);
-  if (Regex("^((std::)?swap) *\\(").match(Text, &Parts)) {
+  if (Text.contains('{') ? changesLater(At, Stored.Value) : goesOnAfter(At))
+    return fail(For, Loc, GoesOn);
+  if (const StringRef Swap = swapIn(Text); !Swap.empty()) {
     const std::string Other = of(Stored.Value, At, What);
     if (Shadow < Other)
-      Edits.insertAfter(
-          S, (Parts[1] + "(" + Shadow + ", " + Other + ");").str(), For);
+      Edits.insertAfter(S, (Swap + "(" + Shadow + ", " + Other + ");").str(),
+                        For);
     return;
   }
   // The other stores of a list of values are to other fields.
@@ -384,7 +472,8 @@ void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
   const std::string Store =
       Shadow + " = " + of(Stored.Value, At, What, Whole) + ';';
   // A condition may read what is stored to, as in `p = p == a ? b : a`.
-  if (Value.contains('?') && !Text.contains('{'))
+  if ((Value.contains('?') || Value.contains("==") || Value.contains("!=")) &&
+      !Text.contains('{'))
     Edits.insertBefore(S, Store, For);
   else
     Edits.insertAfter(S, Store, For);

@@ -62,6 +62,8 @@ private:
   std::string suffixOf(VariableId Holder, Shadowed What) const;
   std::string declarationOf(VariableId Holder, Shadowed What,
                             llvm::StringRef Text) const;
+  bool goesOnAfter(const Site &At) const;
+  bool changesLater(const Site &At, const Expr *Value);
   void declare(VariableId Holder, Shadowed What, const BufferSet &For);
   void addParameter(VariableId Holder, Shadowed What, const BufferSet &For);
   void followStores(VariableId Holder, Shadowed What);
