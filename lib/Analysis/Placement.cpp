@@ -17,6 +17,8 @@ namespace {
 
 /// Two needs become one if that adds at most this many bytes.
 constexpr int64_t MaxGapBytes = 1024;
+/// A loop of more turns than this may have a limit that stands for "none".
+constexpr int64_t MaxMeantTurns = 1 << 24;
 
 class Placer {
 public:
@@ -24,6 +26,12 @@ public:
       : Facts(Facts), Wanted(Wanted) {}
 
   Placement run() {
+    for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+      if (F.Runs != Function::Kernel && F.Runs != Function::Device)
+        if (BufferSet Found = searchedIn(F.Body); !Found.empty()) {
+          Searched |= Found;
+          Searches.emplace_back(Id, std::move(Found));
+        }
     for (FunctionId F = 0; F < Facts.Prog.Functions.size(); ++F)
       visitFunction(F);
     // An overwrite discards what a read beside it must fetch first.
@@ -45,6 +53,8 @@ private:
                   Policy When);
   bool wrap(const Stmt &S, const BufferSet &Open, bool MayFail);
   std::optional<Polynomial> turnsOf(const Stmt &S) const;
+  BufferSet searchedIn(const Stmt &S) const;
+  bool mayHaveOpenLimit(const Stmt &S, const Use &U) const;
   bool isOvertaken(const Stmt &S, const Op &O, const Use &U,
                    Span Wrapped) const;
   void addNeed(const Stmt &S, Use U);
@@ -61,6 +71,9 @@ private:
   /// For each call, the buffers whose needs are left to the callee.
   DenseMap<const Op *, BufferSet> OpenAtCall;
   DenseSet<FunctionId> Visited;
+  /// What searchedIn gives for each function that has any, and for them all.
+  std::vector<std::pair<FunctionId, BufferSet>> Searches;
+  BufferSet Searched;
 
   FunctionId Current = NoId;
   /// The needs that have run on every path to here, and still hold.
@@ -160,6 +173,52 @@ std::optional<Polynomial> Placer::turnsOf(const Stmt &S) const {
   return Turns;
 }
 
+/// Whether a jump in S may end the loop whose body holds S.
+static bool mayEndLoop(const Stmt &S, bool ByBreak) {
+  if (S.K == Stmt::Return || S.K == Stmt::Goto ||
+      (ByBreak && S.K == Stmt::Break))
+    return true;
+  return any_of(S.Children, [&](const Stmt &Child) {
+    return mayEndLoop(Child,
+                      ByBreak && S.K != Stmt::Loop && S.K != Stmt::Switch);
+  });
+}
+
+/// The buffers that the host uses in those counted loops of S that need never
+/// reach their limit.
+BufferSet Placer::searchedIn(const Stmt &S) const {
+  BufferSet Found;
+  forEachStmt(S, [&](const Stmt &Loop) {
+    if (!Loop.isLoop() || !Loop.Counter)
+      return;
+    const Stmt &Body = Loop.Children[Stmt::Body];
+    const int64_t Limit = constantValue(Loop.Counter->Limit).value_or(-1);
+    if ((Limit < 0 || Limit > MaxMeantTurns) &&
+        (mayEndLoop(Body, /*ByBreak=*/true) || Facts.Uses.mayBeCutShort(Body)))
+      Found |= buffersOf(Facts.Uses.all(Body), Use::Touch);
+  });
+  return Found;
+}
+
+/// Whether U's range may come from a limit such as -1 or INT_MAX. A count that
+/// is worked out from one overflows, and may then ask for nothing.
+bool Placer::mayHaveOpenLimit(const Stmt &S, const Use &U) const {
+  if (!U.Part || U.IsCertain || U.How == Mode::Overwrite ||
+      (U.IsSparse && U.Part->Count.constant() > 0) ||
+      !U.Buffers.intersects(Searched))
+    return false;
+  FunctionSet Called;
+  forEachOp(S, [&](const Op &O) {
+    if (O.as<Call>())
+      Called |= Facts.Pointers.closure(Facts.Pointers.callees(O));
+  });
+  return U.Buffers.intersects(searchedIn(S)) ||
+         any_of(Searches, [&](const auto &Search) {
+           return Called.test(Search.first) &&
+                  U.Buffers.intersects(Search.second);
+         });
+}
+
 void Placer::addNeed(const Stmt &S, Use U) {
   const bool IsGuarded = U.Evaluation == Use::IfLoopTurns;
   if (any_of(Active, [&](size_t I) {
@@ -184,6 +243,8 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
   BufferSet Stuck;
   Speculation Early(Facts, Current, S);
   for (Use &U : Uses) {
+    if (mayHaveOpenLimit(S, U))
+      U.Part.reset();
     Namer Names(Facts, Current, S.Text.Range.begin());
     bool IsNamed = HasPlace && U.Root && Names.pointer(U.Root);
     if (IsNamed && U.Evaluation != Use::Anticipated) {

@@ -52,7 +52,7 @@ struct Step {
 
 class OffsetChecker {
 public:
-  OffsetChecker(const Analysis &Facts, const BufferSet &Buffers)
+  OffsetChecker(Analysis &Facts, const BufferSet &Buffers)
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
         Buffers(Buffers), Sites(Facts.Index.sitesOn(Buffers)) {}
 
@@ -69,8 +69,10 @@ private:
   bool hasRoom(const Step &Taken) const;
   bool isKept(const Site &At) const;
   bool mayPrecedeStart(const Site &At, const Step &Taken) const;
+  SmallVector<Step, 1> stepsBy(const Op &O, FunctionId Callee) const;
+  BufferSet movedBeforeStartBy(const Op &O);
 
-  const Analysis &Facts;
+  Analysis &Facts;
   const Program &Prog;
   const PointsTo &Pointers;
   const BufferSet &Buffers;
@@ -259,8 +261,56 @@ bool OffsetChecker::mayPrecedeStart(const Site &At, const Step &Taken) const {
   return MayBeStart || (Taken.goesBackFar() && (isKept(At) || !hasRoom(Taken)));
 }
 
+/// The steps that Callee takes from the arguments of O and hands back.
+SmallVector<Step, 1> OffsetChecker::stepsBy(const Op &O,
+                                            FunctionId Callee) const {
+  const Function &F = Prog.Functions[Callee];
+  const std::vector<const Expr *> &Arguments = O.call()->Arguments;
+  const StringRef Name = Prog.nameOf(F);
+  SmallVector<Step, 1> Steps;
+  // The standard library takes these steps through a reference.
+  if (!F.Text && (Name == "prev" || Name == "next") && Arguments.size() == 2) {
+    Steps.push_back(stepOf(Arguments[0]));
+    add(Arguments[1], Name == "prev" ? -1 : 1, Steps.back(), 0);
+  } else if (F.Text && F.Result != NoId) {
+    forEachOp(F.Body, [&](const Op &Inner) {
+      const auto *Assigned = Inner.as<Assign>();
+      if (Assigned && Assigned->Value && Assigned->Target->K == Expr::Address &&
+          Assigned->Target->Id == F.Result &&
+          !Assigned->Value->has(Expr::IsReference) &&
+          Facts.Changed.isInvariant(Assigned->Value, Facts.Changed.in(F.Body)))
+        Steps.push_back(stepOf(Facts.Uses.bind(Assigned->Value, O, Callee)));
+    });
+  }
+  return Steps;
+}
+
+/// The buffers from whose start the call O steps back, as `shift(p, -lo)` does.
+BufferSet OffsetChecker::movedBeforeStartBy(const Op &O) {
+  BufferSet Moved;
+  for (const FunctionId Callee : Pointers.callees(O))
+    for (const Step &Taken : stepsBy(O, Callee)) {
+      if (!Taken.mayGoBack() || Taken.addsName() || Taken.SubtractsUnknown)
+        continue;
+      if (Starts.empty())
+        findStarts();
+      if (isAnyOf(Taken.Base, Starts) && !isAnyOf(Taken.Base, Interiors))
+        Moved |= Pointers.buffers(Taken.Base) & Buffers;
+    }
+  return Moved;
+}
+
 Refusals OffsetChecker::run() {
   Refusals Found;
+  auto Refuse = [&](const BufferSet &Ours, const Site &At) {
+    if (!Ours.empty())
+      refuse(Found, Ours, "not-modelled",
+             {Pointers.locate(At),
+              "is used through a pointer that may lie before its start"});
+  };
+  for (const Site &At : Facts.Sites)
+    if (At.Operation->as<Call>() && Prog.Functions[At.In].takesHostNeeds())
+      Refuse(movedBeforeStartBy(*At.Operation), At);
   for (const Site &At : Sites) {
     const Op &O = *At.Operation;
     const Function &F = Prog.Functions[At.In];
@@ -275,16 +325,13 @@ Refusals OffsetChecker::run() {
       if (Taken.mayGoBack() && Starts.empty())
         findStarts();
       if (mayPrecedeStart(At, Taken))
-        refuse(Found, Ours, "not-modelled",
-               {Pointers.locate(At),
-                "is used through a pointer that may lie before its start"});
+        Refuse(Ours, At);
     }
   }
   return Found;
 }
 
-Refusals findPointersBeforeStart(const Analysis &Facts,
-                                 const BufferSet &Buffers) {
+Refusals findPointersBeforeStart(Analysis &Facts, const BufferSet &Buffers) {
   return OffsetChecker(Facts, Buffers).run();
 }
 

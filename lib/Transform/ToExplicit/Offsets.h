@@ -13,8 +13,7 @@ namespace memshift::to_explicit {
 
 /// The runtime finds a buffer by a pointer into it. Gives those of Buffers for
 /// which the program keeps a pointer such as `p - lo`, to index from `lo`.
-Refusals findPointersBeforeStart(const Analysis &Facts,
-                                 const BufferSet &Buffers);
+Refusals findPointersBeforeStart(Analysis &Facts, const BufferSet &Buffers);
 
 } // namespace memshift::to_explicit
 
