@@ -26,6 +26,13 @@ static std::optional<int64_t> fold(const clang::Expr *E,
 const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (!E->getType()->isIntegralOrEnumerationType())
     return nullptr;
+  const clang::Expr *Default = nullptr;
+  if (const auto *Argument = dyn_cast<clang::CXXDefaultArgExpr>(E))
+    Default = Argument->getExpr();
+  else if (const auto *Member = dyn_cast<clang::CXXDefaultInitExpr>(E))
+    Default = Member->getExpr();
+  if (Default && Sources.isUserCode(Default->getBeginLoc()))
+    return namedConstant(Default);
   const clang::Expr *Bare = E->IgnoreImpCasts();
   const auto *Name = dyn_cast<clang::DeclRefExpr>(Bare);
   const llvm::StringRef Macro =
