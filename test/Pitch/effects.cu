@@ -4,6 +4,7 @@
 // RUN: %compare --spellings=pitch %s %S/Inputs/Grid.h | FileCheck %s
 
 #include "Grid.h"
+#include <stddef.h>
 #include <thread>
 #include <utility>
 
@@ -103,6 +104,26 @@ void laterInList() {
              cudaMemcpyDeviceToHost);
 }
 
+__global__ void partOfRecordFill(int *cells, int w, int h) {
+  const int x = X, y = Y;
+  if (x < w && y < h)
+    cells[y * w + x] = x + 3 * y + w;
+}
+
+struct Image {
+  int *pixels;
+  int serial;
+};
+
+void partOfRecord() {
+  Image a, b;
+  cudaMalloc(&a.pixels, Narrow * Rows * sizeof(int)); // @refused
+  partOfRecordFill<<<TILES(Narrow, Rows), TILE>>>(a.pixels, Narrow, Rows);
+  memcpy(&b, &a, offsetof(Image, serial));
+  cudaMemcpy(host, b.pixels, Narrow * Rows * sizeof(int),
+             cudaMemcpyDeviceToHost);
+}
+
 __global__ void twoSwapsFill(int *cells, int w, int h) {
   const int x = X, y = Y;
   if (x < w && y < h)
@@ -162,6 +183,7 @@ int main(int argc, char **argv) {
   SCENARIO(laterDeclarator);
   SCENARIO(laterStore);
   SCENARIO(laterInList);
+  SCENARIO(partOfRecord);
   SCENARIO(twoSwaps);
   SCENARIO(indexReadsTarget);
   SCENARIO(perThread);

@@ -37,6 +37,20 @@ static StringRef swapIn(StringRef Text) {
   return Swap.match(Text, &Parts) ? Parts[1] : "";
 }
 
+/// Whether S copies records by a count of bytes that would not grow with them.
+static bool copiesCountedBytes(const Program &Prog, const Stmt &S) {
+  static const Regex Copy("mem(cpy|move)");
+  return S.Text && Copy.match(Prog.text(S.Text.Range)) &&
+         any_of(S.Ops, [](const Op &O) {
+           const auto *Touched = O.as<Access>();
+           return Touched && Touched->Holds == Access::Objects &&
+                  writes(Touched->How) && Touched->Bytes &&
+                  !anyPart(Touched->Bytes, [](const Expr *Part) {
+                    return Part->has(Expr::IsSize);
+                  });
+         });
+}
+
 /// The keyword that gives each thread its own V, if it has one.
 static StringRef threadKeywordOf(const Program &Prog, const Variable &V) {
   if (!V.Declaration)
@@ -430,6 +444,10 @@ void Shadows::follow(const Site &At, const Assign &Stored, Shadowed What) {
   // A copy of a whole record takes the shadow along.
   const bool IsCopied =
       Stored.Target->K == Expr::Field && Stored.Target->Text.empty();
+  if (!For.empty() && IsCopied && copiesCountedBytes(Prog, S))
+    return fail(For, Facts.Pointers.locate(At),
+                "is in a record that is copied here in a size that would leave "
+                "out its pitch");
   if (For.empty() || IsCopied || !Followed.insert({At.Operation, What}).second)
     return;
   const Location Loc = Facts.Pointers.locate(At);
