@@ -43,7 +43,10 @@ protected:
 
   /// Whether S is the call of a macro that another build may define to do
   /// nothing, as `DEBUG_ONLY(copy)`. One that wraps an allocation never does.
+  /// The destructors of a block are optional too if one of its objects is.
   bool isOptional(const Stmt &S) const {
+    if (S.IsCleanup)
+      return destroysOptional(S);
     const llvm::StringRef Macro = macroOf(S);
     return this->Prog.isConfigurable(Macro) && !Guards.contains(Macro);
   }
@@ -73,6 +76,26 @@ private:
     return this->Prog.text(S.Text.Range).take_while([](char C) {
       return llvm::isAlnum(C) || C == '_';
     });
+  }
+
+  bool destroysOptional(const Stmt &Cleanup) const {
+    auto Declares = [&](const Stmt &S) {
+      return S.Text && llvm::any_of(Cleanup.Ops, [&](const Op &O) {
+               const auto *Called = O.as<Call>();
+               if (!Called || !Called->IsDestructor)
+                 return false;
+               const Expr *Object = basesOf(Called->Arguments.back()).front();
+               return Object->K == Expr::Address &&
+                      S.Text.Range.contains(
+                          this->Prog.Variables[Object->Id].Loc);
+             });
+    };
+    const Stmt *Block = this->Worth.parentOf(Cleanup);
+    return Block && anyStmt(*Block, [&](const Stmt &S) {
+             return S.K == Stmt::Configured
+                        ? llvm::any_of(S.Children, Declares)
+                        : !S.IsCleanup && isOptional(S) && Declares(S);
+           });
   }
 
   /// A call of such a function is a host access like any other, so it is for

@@ -21,6 +21,8 @@ SideEffect sideEffectOf(const Op &O) {
     return StringSwitch<SideEffect>(Name)
         .Cases({"GetDeviceCount", "DeviceGetCount", "Init"},
                SideEffect::ProbesDevices)
+        .Cases({"GetDevice", "DeviceGetAttribute"}, SideEffect::DescribesDevice)
+        .StartsWith("GetDeviceProperties", SideEffect::DescribesDevice)
         .StartsWith("EventElapsedTime", SideEffect::ReadsEvents)
         .StartsWith("StreamWaitValue", SideEffect::GatesStream)
         .StartsWith("StreamBatchMemOp", SideEffect::GatesStream)

@@ -20,6 +20,8 @@ enum class SideEffect : uint8_t {
   Prints,
   /// Asks whether there is a GPU, and works without one.
   ProbesDevices,
+  /// Asks about a GPU, and fails without one.
+  DescribesDevice,
   /// CUDA reads the environment once, when it starts.
   SetsEnvironment,
   /// Fails unless its events have happened.

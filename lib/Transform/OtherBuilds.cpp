@@ -102,6 +102,11 @@ static bool waits(TokenRange Code) {
   });
 }
 
+static bool isWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+         O.is(Event::WaitForEvent);
+}
+
 /// Code for CUDA and for HIP that differs in nothing else means the same.
 static bool meanTheSame(StringRef Left, StringRef Right) {
   auto Neutral = [](StringRef Word) {
@@ -248,6 +253,8 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
     } else if (Word == "goto" || Word == Variant::Unread ||
                (Word == "return" && !In.IsMain && !BothReturn)) {
       Found |= Names.usedBy(Around.back());
+      if (Word != Variant::Unread && Facts.mayRun(Around.back(), isWait))
+        Found |= restingOnWaits();
     } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
       return all();
     }
@@ -486,6 +493,14 @@ BufferSet Judge::atFileScope(const Variant &V) {
       }))
     for (const StringRef Word : V.Theirs)
       Found |= Names.heldInMember(Word);
+  // An alias or a pointer may lead to a wait in this build alone.
+  for (const auto [At, Word] : enumerate(V.Ours))
+    if (!V.Theirs.empty() && !is_contained(V.Theirs, Word) &&
+        !isCalled(V.Ours, At))
+      for (const FunctionId Id :
+           concat<const FunctionId>(Names.functions(Word), Names.methods(Word)))
+        if (Facts.mayRun(Id, isWait))
+          Found |= restingOnWaits();
   // The other build may have its own body for each function that is here.
   // Without a specialization, it has the template's.
   static constexpr std::array<StringRef, 3> Specializes = {"template", "<",
@@ -501,10 +516,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
          !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
       continue;
     Found |= Names.usedBy(Id);
-    if (!waits(V.Theirs) && Facts.mayRun(Id, [](const Op &O) {
-          return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
-                 O.is(Event::WaitForEvent);
-        }))
+    if (!waits(V.Theirs) && Facts.mayRun(Id, isWait))
       Found |= restingOnWaits();
   }
   return Found;

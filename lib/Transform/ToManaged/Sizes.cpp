@@ -28,7 +28,12 @@ static bool guardsLifetime(Analysis &Facts, const Stmt &S,
   return buffersOf(Uses, Use::Allocate).intersects(Tested) ||
          (!Uses.empty() && buffersOtherThan(Uses, Use::Free).empty() &&
           buffersOf(Uses, Use::Free).intersects(Tested) && !mayLeave(S) &&
-          !Facts.mayRun(S, [](const Op &O) { return O.as<Event>(); }));
+          !Facts.mayRun(S, [](const Op &O) {
+            const auto *Assigned = O.as<Assign>();
+            return O.as<Event>() ||
+                   (Assigned && !Assigned->IsDeclaration && Assigned->Value &&
+                    Assigned->Value->K != Expr::Null);
+          }));
 }
 
 bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers) {

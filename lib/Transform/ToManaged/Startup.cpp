@@ -15,10 +15,18 @@
 #include "Transform/CallForm.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace memshift::to_managed {
+
+/// Whether O is sure to fail with no GPU, and so its status tells.
+static bool needsDevice(const Op &O) {
+  return O.as<Launch>() || O.as<Transfer>() ||
+         (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host);
+}
+
 namespace {
 
 using api::SideEffect;
@@ -73,6 +81,8 @@ private:
 
   bool asksForFailure(const Op &O) const;
   void applyEffects(const Op &O, Location Loc, Startup &Now);
+  bool mayAvoidDevice(const Stmt &S);
+  bool leavesEarly(const Stmt &S, const Regex &How);
   bool reachesDevice(BufferId Buffer, const Moment &When);
   void keep(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     for (const BufferId Buffer : Buffers)
@@ -87,6 +97,7 @@ private:
   DenseSet<const Op *> Tested;
   Effect UsesDevice{
       Facts, [](const Op &O) { return O.as<Launch>() || O.as<Transfer>(); }};
+  Effect NeedsDevice{Facts, needsDevice};
   Effect Matters{Facts, [this](const Op &O) {
                    return UsesDevice.isIn(O) || O.as<Allocate>() ||
                           O.as<Free>() || asksForFailure(O) ||
@@ -99,10 +110,12 @@ private:
 
 } // namespace
 
-/// Whether O is sure to fail with no GPU, and so its status tells.
-static bool needsDevice(const Op &O) {
-  return O.as<Launch>() || O.as<Transfer>() ||
-         (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host);
+/// Whether a program that tests the status of O may be asking for a GPU.
+static bool mayProbe(const Op &O) {
+  if (const auto *Freed = O.as<Free>())
+    return Freed->Pointer->withoutCasts()->K == Expr::Null;
+  return O.is(Event::SetDevice) ||
+         api::sideEffectOf(O) == SideEffect::DescribesDevice;
 }
 
 StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
@@ -117,9 +130,17 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
     Forks |= api::sideEffectOf(O) == SideEffect::Forks;
     if (O.as<Transfer>())
       Copied |= buffersOf(Facts.Uses.of(O), Use::Device);
-    if (!O.text() || !O.text()->Whole)
+    // Such a call has no text of its own, so its statement tells.
+    if (const Stmt &S = *At.Statement;
+        api::sideEffectOf(O) == SideEffect::DescribesDevice && S.Text &&
+        !S.IsMacro &&
+        (S.K != Stmt::Simple || Prog.text(S.Text.Range).contains('=')))
+      Tested.insert(&O);
+    const CallText *Text =
+        O.as<Free>() && mayProbe(O) ? &O.as<Free>()->Call : O.text();
+    if (!Text || !Text->Whole)
       continue;
-    const CallForm Form = formOf(Facts, At, *O.text());
+    const CallForm Form = formOf(Facts, At, *Text);
     const bool Tells = needsDevice(O) || O.is(Event::GetLastError) ||
                        O.is(Event::WaitForDevice);
     if (Form.isWholeStatement()) {
@@ -127,15 +148,17 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
         Checks.insert(Form.Statement);
       continue;
     }
-    if (Tells || O.is(Event::SetDevice))
+    if (Tells || mayProbe(O))
       Tested.insert(&O);
+    if (!Tells)
+      continue;
     const Stmt *Test = statusTestOf(Facts, At);
-    if (Tells && Test->K == Stmt::If && Test->Children.size() == 1 &&
+    if (Test->K == Stmt::If && Test->Children.size() == 1 &&
         Stops(Test->Children.front()) && !UsesDevice.in(Test->Children.front()))
       Checks.insert(Test);
     // A check of the variable, as in `status = call; CHECK(status);`.
-    else if (Tells && Test != At.Statement && Test->K != Stmt::If &&
-             Stops(*Test) && Test->K != Stmt::Return)
+    else if (Test != At.Statement && Test->K != Stmt::If && Stops(*Test) &&
+             Test->K != Stmt::Return)
       Checks.insert(Test);
   }
 }
@@ -147,9 +170,35 @@ bool StartupFlow::asksForFailure(const Op &O) const {
           Pointers.spaceOf(Compared->Left) == Memory::Device);
 }
 
+/// Whether S is an `if` with a way through it that needs no GPU.
+bool StartupFlow::mayAvoidDevice(const Stmt &S) {
+  return S.K == Stmt::If && !S.IsMacro &&
+         none_of(S.Ops, [&](const Op &O) { return NeedsDevice.in(O); }) &&
+         (S.Children.size() == 1 || any_of(S.Children, [&](const Stmt &Arm) {
+            return mayAvoidDevice(Arm) ||
+                   (!NeedsDevice.in(Arm) && !mayLeave(Arm) &&
+                    !Facts.mayRun(Arm, [](const Op &O) {
+                      return O.is(Event::Exit) || O.is(Event::Throw);
+                    }));
+          }));
+}
+
+/// Whether S is an `if` that leaves as How matches, with no use of the device.
+/// A test of a pointer is about a failure, whatever the code that it leaves
+/// with.
+bool StartupFlow::leavesEarly(const Stmt &S, const Regex &How) {
+  return S.K == Stmt::If && S.Text && !NeedsDevice.in(S) &&
+         none_of(S.Ops, [](const Op &O) { return O.as<Compare>(); }) &&
+         How.match(Prog.text(S.Text.Range));
+}
+
 /// Whether a statement after When, on this turn of each loop, may copy Buffer.
-/// For a buffer that is never copied, any use of the device counts.
+/// For a buffer that is never copied, any use of the device counts. Until the
+/// program has tried the device, each way that it may choose must get there.
 bool StartupFlow::reachesDevice(BufferId Buffer, const Moment &When) {
+  static const Regex Exits(R"(exit *\( *(0|EXIT_SUCCESS) *\))");
+  static const Regex Returns("return *(0|EXIT_SUCCESS)? *;");
+  bool HasTried = false;
   for (const Moment *Frame = &When; Frame; Frame = Frame->Caller) {
     auto Serves = [&](const Stmt &S) {
       return Copied.test(Buffer)
@@ -167,8 +216,15 @@ bool StartupFlow::reachesDevice(BufferId Buffer, const Moment &When) {
       for (const Stmt &Later :
            ArrayRef(Outer->Children)
                .drop_front(Inner - Outer->Children.data() + 1)) {
+        if (!HasTried && leavesEarly(Later, Exits))
+          return false;
+        if ((HasReturned = !HasTried && leavesEarly(Later, Returns)))
+          break;
+        if (!HasTried && mayAvoidDevice(Later))
+          continue;
         if (Serves(Later))
           return true;
+        HasTried |= NeedsDevice.in(Later);
         if (any_of(Later.Ops, [](const Op &O) {
               return O.is(Event::Exit) && !O.IsConditional;
             }))
@@ -192,7 +248,7 @@ void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
          "has a twin that is allocated before this fork, and the child could "
          "not use managed memory");
   else if (Does == SideEffect::ProbesDevices ||
-           (O.is(Event::SetDevice) && Tested.contains(&O)))
+           (mayProbe(O) && Tested.contains(&O)))
     keep(Now.Unproven.Buffers, Loc,
          "has a twin that is allocated before this test for a GPU");
   else if (Does == SideEffect::SetsEnvironment)
