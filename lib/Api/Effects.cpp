@@ -32,8 +32,9 @@ SideEffect sideEffectOf(const Op &O) {
         .Default(SideEffect::None);
   Name.consume_front("__builtin_");
   return StringSwitch<SideEffect>(Name)
-      .Cases({"fork", "vfork", "_Fork", "forkpty", "daemon", "clone"},
-             SideEffect::Forks)
+      .Cases(
+          {"fork", "vfork", "_Fork", "forkpty", "daemon", "clone", "syscall"},
+          SideEffect::Forks)
       .Cases({"printf", "vprintf"}, SideEffect::Prints)
       .Cases({"setenv", "putenv", "unsetenv", "clearenv"},
              SideEffect::SetsEnvironment)

@@ -167,9 +167,9 @@ BindingChecker::checkWritten(const Reference &Use, const Entity &Now,
               usedIn({Edit.Old.File, Edit.Old.Offset, Edit.OldEnd}, Now.Name)))
     return std::nullopt;
   Fault Hidden{.Loc = Edit.Old,
-                     .Reason = "would need the name '" + Now.Name +
-                               "' here, where that means something else",
-                     .IsPlannerBug = !Stated.empty() && !Declarer};
+               .Reason = "would need the name '" + Now.Name +
+                         "' here, where that means something else",
+               .IsPlannerBug = !Stated.empty() && !Declarer};
   if (!Stated.empty() || (Declarer == &Edit && !IsInUsersMacro))
     return Hidden;
 

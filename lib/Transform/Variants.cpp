@@ -359,7 +359,7 @@ void Finder::readHeaders(StringRef From, TokenRange Names,
                          Outline::Branch &Into, StringSet<> &Seen) {
   Tokens Neighbours{From};
   for (const SourceFile &File : Prog.Files)
-    Neighbours.push_back(File.Path);
+    Neighbours.emplace_back(File.Path);
   for (const StringRef Name : Names) {
     if (!Seen.insert(sys::path::filename(Name)).second)
       continue;

@@ -20,7 +20,7 @@ __global__ void stencil(const int *from, int *to, int w, int h) {
 }
 
 // CHECK-LABEL: void swapped
-// CHECK: memshift::mallocPitched(&a, &a_pitch, w * sizeof *a, 
+// CHECK: memshift::mallocPitched(&a, &a_pitch, w * sizeof *a,
 // CHECK: cudaMemcpy2D(a, a_pitch, host.data(), w * sizeof *a, w * sizeof *a, h, cudaMemcpyHostToDevice);
 // CHECK: cudaMemset2D(b, b_pitch, 0, w * sizeof *b, h);
 // CHECK: size_t was_pitch = a_pitch;
@@ -285,4 +285,4 @@ int main(int argc, char **argv) {
 // CHECK-LABEL: == pitch-no-runtime forms.cu
 // CHECK-NOT: memshift::
 // CHECK: ((int *)((char *)to + y * to_pitch))[x]
-// CHECK: mallocPitched((void **)&cells, &cells_pitch, nx * sizeof *cells, 
+// CHECK: mallocPitched((void **)&cells, &cells_pitch, nx * sizeof *cells,

@@ -11,7 +11,7 @@ __global__ void mirror(const int *from, int *to, int w, int h) {
 }
 
 // CHECK: memshift::row(from, from_pitch, y)[w - x - 1]
-// CHECK: memshift::mallocPitched(&d_a, &d_a_pitch, w * sizeof *d_a, 
+// CHECK: memshift::mallocPitched(&d_a, &d_a_pitch, w * sizeof *d_a,
 // CHECK: hipMemcpy2D(d_a, d_a_pitch, a,
 int main() {
   const int w = opaque(70), h = opaque(5);

@@ -74,7 +74,7 @@ __global__ void paint(int *pixels, int w, int h) {
       pixels[(y * w + x) * 3 + channel] = x + channel;
 }
 
-// CHECK: mallocPitched(&pixels, &pixels_pitch, (3 * w) * sizeof *pixels, 
+// CHECK: mallocPitched(&pixels, &pixels_pitch, (3 * w) * sizeof *pixels,
 void channels() {
   const int w = opaque(67), h = opaque(3);
   std::vector<int> host(w * h * 3);

@@ -79,6 +79,10 @@ private:
     return Matters.in(Loop) || !Facts.Uses.all(Loop).empty();
   }
 
+  bool mayFork(const Op &O) const {
+    return api::sideEffectOf(O) == SideEffect::Forks ||
+           (PointsToFork && O.as<Call>() && Pointers.isOpaque(O));
+  }
   bool asksForFailure(const Op &O) const;
   void applyEffects(const Op &O, Location Loc, Startup &Now);
   bool mayAvoidDevice(const Stmt &S);
@@ -89,6 +93,11 @@ private:
       Found.try_emplace(Buffer, Cause{Loc, Reason.str()});
   }
 
+  /// A function of the C library has a symbol only if its address is taken.
+  const bool PointsToFork = any_of(Prog.Symbols, [](const Symbol &S) {
+    return S.IsLibrary &&
+           api::sideEffectOf({Event{.Name = S.Name}}) == SideEffect::Forks;
+  });
   bool Forks = false;
   BufferSet Copied;
   /// The statements that a failed call does not get past.
@@ -100,8 +109,7 @@ private:
   Effect NeedsDevice{Facts, needsDevice};
   Effect Matters{Facts, [this](const Op &O) {
                    return UsesDevice.isIn(O) || O.as<Allocate>() ||
-                          O.as<Free>() || asksForFailure(O) ||
-                          api::sideEffectOf(O) == SideEffect::Forks ||
+                          O.as<Free>() || asksForFailure(O) || mayFork(O) ||
                           api::sideEffectOf(O) == SideEffect::ProbesDevices ||
                           api::sideEffectOf(O) == SideEffect::SetsEnvironment;
                  }};
@@ -127,7 +135,7 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
   };
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
-    Forks |= api::sideEffectOf(O) == SideEffect::Forks;
+    Forks |= mayFork(O);
     if (O.as<Transfer>())
       Copied |= buffersOf(Facts.Uses.of(O), Use::Device);
     // Such a call has no text of its own, so its statement tells.
@@ -243,7 +251,7 @@ void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
   if (asksForFailure(O))
     Now.Unproven.join(std::exchange(Now.Trusting, {}));
   const SideEffect Does = api::sideEffectOf(O);
-  if (Does == SideEffect::Forks)
+  if (mayFork(O))
     keep(Now.Allocated, Loc,
          "has a twin that is allocated before this fork, and the child could "
          "not use managed memory");
