@@ -187,6 +187,7 @@ Error Linter::fix() {
     return report();
 
   std::vector<RewrittenFile> Undone;
+  Undone.reserve(Plan.Result.Files.size());
   for (const RewrittenFile &File : Plan.Result.Files)
     Undone.push_back({File.File, Loaded.Prog.Files[File.File].Text});
   // A failure promises that no file has changed.

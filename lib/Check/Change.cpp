@@ -28,7 +28,7 @@ Change::Change(const Program &Before, const Program &After,
 }
 
 const EditSet::Placed *Change::lastEditUpToOld(Location Old) const {
-  const auto Next =
+  const auto *const Next =
       std::ranges::upper_bound(Edits, Old, {}, &EditSet::Placed::Old);
   return Next != Edits.begin() && Next[-1].Old.File == Old.File ? &Next[-1]
                                                                 : nullptr;
@@ -36,7 +36,7 @@ const EditSet::Placed *Change::lastEditUpToOld(Location Old) const {
 
 const EditSet::Placed *Change::lastEditUpToNew(Location New) const {
   const FileId File = New ? FileInBefore[New.File] : NoId;
-  const auto Next = std::ranges::upper_bound(
+  const auto *const Next = std::ranges::upper_bound(
       Edits, Location{File, New.Offset}, {}, [](const EditSet::Placed &Edit) {
         return Location{Edit.Old.File, Edit.Begin};
       });

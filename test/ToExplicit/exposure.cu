@@ -18,7 +18,7 @@ static void advance(int *values) {
 void throughAHandle() {
   int *a;
   cudaMallocManaged(&a, BYTES);
-  auto handle = reinterpret_cast<cudaArray_t>(a);
+  auto *handle = reinterpret_cast<cudaArray_t>(a);
   advance(a);
   show(reinterpret_cast<int *>(handle), N);
 }
