@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Naming.h"
 #include "Edit/Layout.h"
 #include "Transform/ToExplicit/Plain.h"
 #include "Transform/ToExplicit/Text.h"
@@ -366,6 +367,11 @@ PlainPlan Planner::run(BufferId Buffer) {
       Plan.Copies = scheduleCopies(Facts, Owned);
     checkMovements();
   }
+  for (const Movement &Move : Plan.Copies.Movements)
+    if (const Location Loc = Move.Where.location();
+        !Plan.Copies.Failure && !Plan.HasTwin &&
+        !Namer(Facts, Move.Where.In, Loc).canName(Owned.Var))
+      fail(Loc, "is used where its variable cannot be named");
   if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
       Facts.SwitchesDevice || Facts.HasOpaqueCalls)
     return std::move(Plan);
