@@ -152,6 +152,20 @@ void lowerBoundFromTheInterior() {
   printf("%d\n", shifted[3000]);
 }
 
+void oneBasedChoice() {
+  int *a, *b;
+  cudaMallocManaged(&a, BYTES); // @any
+  cudaMallocManaged(&b, BYTES); // @any
+  twice<<<1, N>>>(b, a);
+  cudaDeviceSynchronize();
+  int *oneBased = (N > 0 ? a : b) - 1;
+  for (int i = 1; i <= N; ++i)
+    oneBased[i] += i;
+  twice<<<1, N>>>(a, b);
+  cudaDeviceSynchronize();
+  show(b, N);
+}
+
 int windowAt(const int *values, int at, int radius) {
   const int *window = values + at - radius;
   return window[0] + window[2 * radius];
@@ -237,6 +251,7 @@ int main(int argc, char **argv) {
   SCENARIO(lowerBoundInAField);
   SCENARIO(lowerBoundFromAHelper);
   SCENARIO(lowerBoundFromTheInterior);
+  SCENARIO(oneBasedChoice);
   SCENARIO(stepsBackThatStayInside);
   SCENARIO(otherTypes);
   SCENARIO(voidPointer);

@@ -59,7 +59,8 @@ public:
   Refusals run();
 
 private:
-  Step stepOf(const Expr *Pointer) const;
+  Step stepOf(const Expr *Pointer, Step Taken = {}) const;
+  SmallVector<Step, 1> choicesOf(const Expr *Pointer, const Step &Outer) const;
   void add(const Expr *Offset, int64_t Sign, Step &Into, unsigned Depth) const;
   const Expr *soleValueOf(VariableId Var) const;
   void findStarts();
@@ -123,8 +124,7 @@ void OffsetChecker::add(const Expr *Offset, int64_t Sign, Step &Into,
     (Sign < 0 ? Into.SubtractsUnknown : Into.AddsUnknown) = true;
 }
 
-Step OffsetChecker::stepOf(const Expr *Pointer) const {
-  Step Taken;
+Step OffsetChecker::stepOf(const Expr *Pointer, Step Taken) const {
   for (; Pointer->isDerived(); Pointer = Pointer->base())
     if (Pointer->K == Expr::Index)
       add(Pointer->Operands[1], 1, Taken, 0);
@@ -132,6 +132,18 @@ Step OffsetChecker::stepOf(const Expr *Pointer) const {
       Taken.AddsUnknown = true;
   Taken.Base = Pointer;
   return Taken;
+}
+
+/// One step for each arm of `(c ? a : b) - 1`.
+SmallVector<Step, 1> OffsetChecker::choicesOf(const Expr *Pointer,
+                                              const Step &Outer) const {
+  const Step Taken = stepOf(Pointer, Outer);
+  if (Taken.Base->K != Expr::Select)
+    return {Taken};
+  SmallVector<Step, 1> Steps;
+  for (const Expr *Choice : Taken.Base->Operands)
+    append_range(Steps, choicesOf(Choice, Taken));
+  return Steps;
 }
 
 bool OffsetChecker::isAnyOf(const Expr *Load, const CellSet &Places) const {
@@ -321,11 +333,12 @@ Refusals OffsetChecker::run() {
       const BufferSet Ours = Pointers.buffers(Pointer) & Buffers;
       if (Ours.empty() || Pointer->has(Expr::IsReference))
         continue;
-      const Step Taken = stepOf(Pointer);
-      if (Taken.mayGoBack() && Starts.empty())
-        findStarts();
-      if (mayPrecedeStart(At, Taken))
-        Refuse(Ours, At);
+      for (const Step &Taken : choicesOf(Pointer, {})) {
+        if (Taken.mayGoBack() && Starts.empty())
+          findStarts();
+        if (mayPrecedeStart(At, Taken))
+          Refuse(Pointers.buffers(Taken.Base) & Buffers, At);
+      }
     }
   }
   return Found;
