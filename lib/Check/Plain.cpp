@@ -135,11 +135,12 @@ Steps PlainChecker::stepsOfCopy(Contexts &Calls, Context &In,
 }
 
 Steps PlainChecker::stepsOf(Contexts &Calls, Context &In, const Op &O) const {
-  if (const auto *Made = O.as<Allocate>();
-      Made && DeviceCopies.test(Made->Object) && !Zeroed.test(Made->Object))
-    return {
-        {Step::Kill, factsOf(setOf(Made->Object), {HostIsStale, IsNotZero})},
-        {Step::Gen, factsOf(setOf(Made->Object), {DeviceIsStale})}};
+  // The device's allocation may be conditional on the host's, so both count.
+  const auto *Made = O.as<Allocate>();
+  if (const ObjectSet New = Made ? buffersOf(setOf(Made->Object)) : ObjectSet();
+      New.intersects(DeviceCopies) && !New.intersects(Zeroed))
+    return {{Step::Kill, factsOf(New, {HostIsStale, IsNotZero})},
+            {Step::Gen, factsOf(New, {DeviceIsStale})}};
   if (const auto *Freed = O.as<Free>())
     return {{Step::Kill, factsOf(buffersOf(Calls.objects(In, Freed->Pointer)),
                                  {HostIsStale, DeviceIsStale, IsNotZero})}};

@@ -174,6 +174,22 @@ void tooLarge() {
   show(a, N);
 }
 
+static void leaksOnReturn() {
+  int *a;
+  printf("%d\n", cudaMallocManaged(&a, BYTES)); // @plain
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  ramp(a, 8);
+  if (opaque(1))
+    return show(a, N);
+  cudaFree(a);
+}
+
+void allocatedAgain() {
+  leaksOnReturn();
+  leaksOnReturn();
+}
+
 int main(int argc, char **argv) {
   SCENARIO(macro);
   SCENARIO(function);
@@ -185,4 +201,5 @@ int main(int argc, char **argv) {
   SCENARIO(returned);
   SCENARIO(freeOfNull);
   SCENARIO(tooLarge);
+  SCENARIO(allocatedAgain);
 }
