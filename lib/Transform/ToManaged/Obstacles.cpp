@@ -199,9 +199,12 @@ static bool isUsedAtExit(Analysis &Facts, const Op &O,
   const auto *Called = O.as<Call>();
   if (!Called || !Called->IsDestructor)
     return false;
-  const Expr *Object = basesOf(Called->Arguments.back()).front();
-  return Object->K == Expr::Address &&
-         !Facts.Prog.Variables[Object->Id].isAutomatic() &&
+  // A function with the destructor attribute has no object.
+  const Expr *Object = Called->Arguments.empty()
+                           ? nullptr
+                           : basesOf(Called->Arguments.back()).front();
+  return (!Object || (Object->K == Expr::Address &&
+                      !Facts.Prog.Variables[Object->Id].isAutomatic())) &&
          any_of(Facts.Uses.of(O),
                 [&](const Use &U) { return U.Buffers.intersects(Buffers); });
 }
