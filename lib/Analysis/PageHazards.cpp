@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/PageHazards.h"
+#include "Analysis/MustRun.h"
 #include "Analysis/PageFlow.h"
 #include "Api/Effects.h"
 
@@ -16,21 +17,6 @@ static bool callsRuntime(const Op &O) {
   const auto *Allocated = O.as<Allocate>();
   return O.as<Launch>() || O.as<Offload>() || O.as<Transfer>() ||
          isAnyWait(O) || (Allocated && Allocated->Kind != Memory::Host);
-}
-
-/// Whether each run of S calls CUDA, judging by its own operations.
-static bool mustCallRuntime(const Stmt &S) {
-  if (any_of(S.Ops,
-             [](const Op &O) { return !O.IsConditional && callsRuntime(O); }))
-    return true;
-  if (S.K == Stmt::Block || (S.K == Stmt::Loop && S.Repeats == Stmt::Once))
-    for (const Stmt &Child : S.Children) {
-      if (mustCallRuntime(Child))
-        return true;
-      if (mayLeave(Child))
-        break;
-    }
-  return false;
 }
 
 /// The functions that the program names other than to call them.
@@ -85,7 +71,7 @@ PrefetchHazards::PrefetchHazards(Analysis &Facts)
   SmallVector<FunctionId> Callbacks;
   for (const Root &Start : Facts.Pointers.roots()) {
     if (Start.K == Root::Main || Start.K == Root::Initializer ||
-        mustCallRuntime(Prog.Functions[Start.F].Body))
+        mustRun(Prog.Functions[Start.F].Body, callsRuntime))
       continue;
     if (Taken.test(Start.F) || !Facts.mayRun(Start.F, callsRuntime))
       Callbacks.push_back(Start.F);

@@ -7,6 +7,7 @@
 #include "Analysis/Pending.h"
 #include "Analysis/Downloads.h"
 #include "Analysis/Handles.h"
+#include "Analysis/MustRun.h"
 #include "Analysis/SoundFlow.h"
 #include "Api/Effects.h"
 
@@ -166,23 +167,6 @@ static bool isWait(const Op &O) {
 static bool looksAtEvents(const Op &O) {
   return O.is(Event::Query) ||
          api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
-}
-
-/// Whether every run of S that reaches its end, in every build, has run an
-/// operation of its own that Predicate accepts.
-static bool mustRun(const Stmt &S, function_ref<bool(const Op &)> Predicate) {
-  if (any_of(S.Ops,
-             [&](const Op &O) { return !O.IsConditional && Predicate(O); }))
-    return true;
-  if (S.K != Stmt::Block && (S.K != Stmt::Loop || S.isLoop()))
-    return false;
-  for (const Stmt &Child : S.Children) {
-    if (mustRun(Child, Predicate))
-      return true;
-    if (mayLeave(Child))
-      break;
-  }
-  return false;
 }
 
 bool WaitPlacer::queues(const Op &O) const {

@@ -220,6 +220,12 @@ void Planner::checkMovements() {
             .forbidsBlocking())
       fail(S.Text.Range.begin(),
            "would be copied while a stream may be captured or held up");
+  // Memory for the device alone can then be filled at its allocation instead.
+  for (const Movement &Move : Plan.Copies.Movements)
+    if (const Location Loc = Move.Where.location();
+        !Plan.Copies.Failure && !Plan.HasTwin &&
+        !Namer(Facts, Move.Where.In, Loc).canName(Owned.Var))
+      fail(Loc, "is used where its variable cannot be named");
 }
 
 void Planner::findSize() {
@@ -367,11 +373,6 @@ PlainPlan Planner::run(BufferId Buffer) {
       Plan.Copies = scheduleCopies(Facts, Owned);
     checkMovements();
   }
-  for (const Movement &Move : Plan.Copies.Movements)
-    if (const Location Loc = Move.Where.location();
-        !Plan.Copies.Failure && !Plan.HasTwin &&
-        !Namer(Facts, Move.Where.In, Loc).canName(Owned.Var))
-      fail(Loc, "is used where its variable cannot be named");
   if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
       Facts.SwitchesDevice || Facts.HasOpaqueCalls)
     return std::move(Plan);
