@@ -1,34 +1,55 @@
-# memshiftIO reads the inputs and writes the results, and knows nothing of the
-# model. memshiftLib is everything in between.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  *.cpp)
-set(io_sources ${sources})
-list(FILTER io_sources INCLUDE REGEX
-  "^(Support/|Settings/|Report/|Edit/(Diff|UndoScript|Writer)|Frontend/[^/]+$)")
-list(REMOVE_ITEM io_sources Frontend/Loader.cpp)
-list(REMOVE_ITEM sources ${io_sources})
+file(GLOB layers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */)
+list(REMOVE_ITEM layers CMakeLists.txt)
 
-add_library(memshiftIO STATIC ${io_sources})
-target_include_directories(memshiftIO PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(memshiftIO SYSTEM PUBLIC
+# add_layer(FOLDER DEPENDENCY...) builds a folder as the library memshiftFOLDER.
+# The build fails if the folder includes a header of a layer that is not listed.
+function(add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(memshift${name} STATIC ${sources})
+  list(TRANSFORM ARGN PREPEND memshift OUTPUT_VARIABLE dependencies)
+  target_link_libraries(memshift${name} PUBLIC ${dependencies})
+  if(NOT name STREQUAL Support)
+    target_precompile_headers(memshift${name} REUSE_FROM memshiftSupport)
+  endif()
+
+  list(REMOVE_ITEM layers ${name} ${ARGN})
+  list(JOIN layers | forbidden)
+  add_custom_command(TARGET memshift${name} PRE_LINK VERBATIM
+    COMMAND sh -c "! grep -rnE \"$0\" ${name}" "^#include \"(${forbidden})/"
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+add_layer(Support)
+add_layer(Model Support)
+add_layer(Api Model)
+add_layer(Settings Api Support)
+add_layer(Edit Model Support)
+add_layer(Report Edit Model Support)
+add_layer(Frontend Api Edit Model Support)
+add_layer(Build Edit Frontend Support)
+add_layer(Analysis Api Model)
+add_layer(Check Analysis Edit)
+add_layer(Transform Analysis Api Check Edit Frontend Model Report Settings)
+add_layer(Explain Analysis Model Report Transform)
+add_layer(Lint
+  Analysis Api Check Edit Frontend Model Report Settings Support Transform)
+add_layer(Verify Edit Frontend Model Report Support Transform)
+
+target_include_directories(memshiftSupport PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(memshiftSupport SYSTEM PUBLIC
   ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(memshiftIO PUBLIC clang-cpp LLVM Threads::Threads
+target_link_libraries(memshiftSupport PUBLIC clang-cpp LLVM Threads::Threads
   ${CMAKE_DL_LIBS})
 if(NOT LLVM_ENABLE_RTTI)
-  target_compile_options(memshiftIO PUBLIC -fno-rtti)
+  target_compile_options(memshiftSupport PUBLIC -fno-rtti)
 endif()
-set_source_files_properties(Frontend/Toolchain.cpp PROPERTIES
+set_source_files_properties(Frontend/Commands/Toolchain.cpp PROPERTIES
   COMPILE_DEFINITIONS MEMSHIFT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")
 
-add_library(memshiftLib STATIC ${sources} Support/Failure.h)
-set_target_properties(memshiftLib PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(memshiftLib PUBLIC memshiftIO)
-
 # Nearly every file reads these, and does so again under clang-tidy.
-target_precompile_headers(memshiftIO PRIVATE
+target_precompile_headers(memshiftSupport PRIVATE
   <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/DenseSet.h>
   <llvm/ADT/STLExtras.h> <llvm/ADT/SmallString.h> <llvm/ADT/StringExtras.h>
   <llvm/ADT/StringMap.h> <llvm/ADT/Twine.h> <llvm/Support/Error.h>
   <llvm/Support/FormatVariadic.h> <llvm/Support/raw_ostream.h>
   <functional> <map> <memory> <optional> <set> <string> <variant> <vector>)
-target_precompile_headers(memshiftLib REUSE_FROM memshiftIO)

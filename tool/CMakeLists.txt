@@ -2,5 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(memshift ${sources})
 target_compile_definitions(memshift PRIVATE
   MEMSHIFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(memshift PRIVATE memshiftLib)
-target_precompile_headers(memshift REUSE_FROM memshiftIO)
+target_link_libraries(memshift PRIVATE
+  memshiftBuild memshiftExplain memshiftLint memshiftVerify)
+target_precompile_headers(memshift REUSE_FROM memshiftSupport)

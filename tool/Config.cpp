@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Command.h"
-#include "Frontend/Toolchain.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Support/Failure.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -6,7 +6,7 @@
 
 #include "Input.h"
 #include "Frontend/Loader.h"
-#include "Frontend/ParseContext.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Lint/Registry.h"
 #include "Settings/Size.h"
 #include "Support/Failure.h"

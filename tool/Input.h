@@ -8,10 +8,10 @@
 #define MEMSHIFT_TOOL_INPUT_H
 
 #include "Command.h"
-#include "Frontend/CompileJob.h"
+#include "Frontend/Commands/CompileJob.h"
 #include "Model/Program.h"
 #include "Settings/Settings.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
@@ -51,7 +51,7 @@ public:
   llvm::StringRef buildDirectory() const { return BuildDirectory; }
 
   llvm::cl::opt<bool> WholeProgram;
-  Focus Tracks = Focus::Managed;
+  TrackedMemory Tracks = TrackedMemory::Managed;
   /// Leave out -DNDEBUG, so that the result suits both builds.
   bool ReadsDebugBuild = true;
 };

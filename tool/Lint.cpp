@@ -6,7 +6,7 @@
 
 #include "Build/StepFolder.h"
 #include "Edit/Writer.h"
-#include "Frontend/ParseContext.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Input.h"
 #include "Lint/Baseline.h"
 #include "Lint/Context.h"

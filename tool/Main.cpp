@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Command.h"
-#include "Frontend/Limits.h"
+#include "Frontend/Parse/Limits.h"
 #include "Report/Text.h"
 #include "Support/Crash.h"
 #include "Support/Failure.h"
@@ -75,15 +75,15 @@ static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
       CommandLine Line(*Each, Arguments);
       return Each->Run(Line);
     }
-  StringRef Cure = "'memshift --help' lists them";
+  StringRef HowToFix = "'memshift --help' lists them";
   if (First.empty())
-    return failure("no command; " + Cure);
+    return failure("no command; " + HowToFix);
   std::vector<StringRef> Names;
   for (const Command *Each : Commands)
     if (!Each->Summary.empty())
       Names.push_back(Each->Name);
   return failure("'" + First + "' is not a command; " +
-                 suggest(First, Names, Cure));
+                 suggest(First, Names, HowToFix));
 }
 
 int main(int Argc, const char **Argv) {

@@ -13,7 +13,7 @@ namespace memshift {
 
 static Expected<ExitStatus> run(CommandLine &Line) {
   RewriteFlags Flags(Line);
-  Flags.Tracks = Focus::Explicit;
+  Flags.Tracks = TrackedMemory::Explicit;
   Flags.Strict.setDescription(
       "Refuse arrays that inactive #if branches use; exit 1 on any refusal");
   cl::opt<bool> NoRuntime(

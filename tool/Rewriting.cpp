@@ -10,7 +10,7 @@
 #include "Edit/LineDirectives.h"
 #include "Edit/UndoScript.h"
 #include "Edit/Writer.h"
-#include "Frontend/Toolchain.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Report/Json.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"

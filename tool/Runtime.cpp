@@ -6,7 +6,7 @@
 
 #include "Command.h"
 #include "Edit/Writer.h"
-#include "Frontend/Toolchain.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Report/Text.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -20,7 +20,7 @@ namespace memshift {
 static Expected<std::vector<SourceFile>> readRuntime() {
   if (Error Err = checkRuntime())
     return Err;
-  constexpr StringLiteral Cure = "install memshift again";
+  constexpr StringLiteral HowToFix = "install memshift again";
   std::vector<SourceFile> Files;
   std::error_code Problem;
   for (sys::fs::recursive_directory_iterator It(runtimeFolder(), Problem), End;
@@ -28,12 +28,12 @@ static Expected<std::vector<SourceFile>> readRuntime() {
     if (sys::fs::is_directory(It->path()))
       continue;
     Files.push_back({It->path()});
-    if (Error Err = readText(It->path(), Cure).moveInto(Files.back().Text))
+    if (Error Err = readText(It->path(), HowToFix).moveInto(Files.back().Text))
       return Err;
   }
   if (Problem)
     return failure("cannot list '" + runtimeFolder() +
-                   "': " + Problem.message() + "; " + Cure);
+                   "': " + Problem.message() + "; " + HowToFix);
   return Files;
 }
 

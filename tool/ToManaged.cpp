@@ -14,7 +14,7 @@ namespace memshift {
 
 static Expected<ExitStatus> run(CommandLine &Line) {
   RewriteFlags Flags(Line);
-  Flags.Tracks = Focus::Explicit;
+  Flags.Tracks = TrackedMemory::Explicit;
   Flags.Strict.setDescription(
       "Merge no buffers that inactive #if branches use; exit 1 on any refusal");
   cl::opt<Allocator> From(

@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verify/Verify.h"
-#include "Frontend/CompilerFlags.h"
+#include "Frontend/Commands/CompilerFlags.h"
 #include "Rewriting.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -168,16 +168,16 @@ static Expected<ExitStatus> run(CommandLine &Line) {
       return Each->Run(Line);
     Names.push_back(Each->Name);
   }
-  const StringRef Cure = "name to-explicit, to-managed, prefetch or pitch "
-                         "straight after 'verify'";
+  const StringRef HowToFix = "name to-explicit, to-managed, prefetch or pitch "
+                             "straight after 'verify'";
   if (!Name.empty())
     return failure("'" + Name + "' is not a rewrite; " +
-                   suggest(Name, Names, Cure));
+                   suggest(Name, Names, HowToFix));
   // For the sake of --help.
   RewriteFlags Shared(Line);
   if (Error Err = Line.parse())
     return Err;
-  return failure("no rewrite; " + Cure);
+  return failure("no rewrite; " + HowToFix);
 }
 
 const Command VerifyCommand{

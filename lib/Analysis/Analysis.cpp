@@ -21,8 +21,8 @@ static std::vector<Site> sitesOf(const Program &Prog) {
 }
 
 Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
-    : Prog(Prog), Pointers(Prog, IsWhole, Future), Changed(Prog, Pointers),
-      Uses(Prog, Pointers, Changed), Worth(Prog, Pointers, Changed),
+    : Prog(Prog), Pointers(Prog, IsWhole, Future), Mods(Prog, Pointers),
+      Uses(Prog, Pointers, Mods), Values(Prog, Pointers, Mods),
       Sites(sitesOf(Prog)), Index(Prog, Sites, Pointers, Uses),
       Locals(Prog.Functions.size()) {
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
@@ -47,10 +47,10 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
   });
   for (const auto [Id, F] : enumerate(Prog.Functions))
     if (F.isEditable() || F.IsInitializer)
-      for (const Use &U : Uses.ofFunction(Id)) {
-        if (U.K == Use::Touch)
+      for (const BufferUse &U : Uses.ofFunction(Id)) {
+        if (U.K == BufferUse::Touch)
           TouchedByHost |= U.Buffers;
-        if (U.K == Use::Device && writes(U.How))
+        if (U.K == BufferUse::Device && writes(U.How))
           WrittenByDevice |= U.Buffers;
         ClaimsWrites |= writes(U.Claimed);
       }
@@ -111,7 +111,7 @@ bool Analysis::mayRun(FunctionId F,
   return false;
 }
 
-bool Effect::in(const Op &O) {
+bool MayExecute::in(const Op &O) {
   return Predicate(O) || any_of(Facts.Pointers.callees(O), [&](FunctionId F) {
            const auto [Entry, IsNew] = ByFunction.try_emplace(F);
            if (IsNew)
@@ -120,7 +120,7 @@ bool Effect::in(const Op &O) {
          });
 }
 
-bool Effect::in(const Stmt &S) {
+bool MayExecute::in(const Stmt &S) {
   if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
     return Known->second;
   const bool Found =

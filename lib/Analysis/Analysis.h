@@ -7,9 +7,9 @@
 #ifndef MEMSHIFT_ANALYSIS_ANALYSIS_H
 #define MEMSHIFT_ANALYSIS_ANALYSIS_H
 
-#include "Analysis/Lookup.h"
-#include "Analysis/Uses.h"
-#include "Analysis/Values.h"
+#include "Analysis/Core/ProgramIndex.h"
+#include "Analysis/Symbolic/ValueNumbering.h"
+#include "Analysis/Uses/UseAnalysis.h"
 
 namespace memshift {
 
@@ -34,7 +34,7 @@ struct Analysis {
         Visit(At, *What);
   }
 
-  /// The same for those that may concern Buffers. See Lookup::sitesOn.
+  /// The same for those that may concern Buffers. See ProgramIndex::sitesOn.
   template <typename T>
   void
   forEachOn(const BufferSet &Buffers,
@@ -64,12 +64,12 @@ struct Analysis {
 
   const Program &Prog;
   PointsTo Pointers;
-  ChangeAnalysis Changed;
+  ModAnalysis Mods;
   UseAnalysis Uses;
-  Values Worth;
+  ValueNumbering Values;
 
   const std::vector<Site> Sites;
-  const Lookup Index;
+  const ProgramIndex Index;
   /// A __managed__ variable has none.
   std::map<BufferId, Site> Allocations;
   BufferSet TouchedByHost;
@@ -83,7 +83,7 @@ struct Analysis {
   bool HasOpaqueCalls = false;
   /// A stream may be out of step with the default one.
   bool HasUnorderedStreams = false;
-  /// Each Namer adds what it means by the names that it gives out.
+  /// Each ExprMaterializer adds what it means by the names that it gives out.
   mutable Intentions Meant;
 
 private:
@@ -91,9 +91,9 @@ private:
 };
 
 /// Tells, and remembers, what may run an operation of some kind.
-class Effect {
+class MayExecute {
 public:
-  Effect(const Analysis &Facts, std::function<bool(const Op &)> Predicate)
+  MayExecute(const Analysis &Facts, std::function<bool(const Op &)> Predicate)
       : Facts(Facts), Predicate(std::move(Predicate)) {}
 
   /// Whether O itself is of that kind.

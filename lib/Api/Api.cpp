@@ -60,7 +60,7 @@ static constexpr Row algorithm(StringLiteral Name,
 
 /// Every MPI takes host memory, and only some take the device's.
 static constexpr Row message(StringLiteral Name) {
-  return {Name, Role::Offload, {}, Used};
+  return {Name, Role::LibraryCall, {}, Used};
 }
 
 // clang-format off
@@ -255,7 +255,7 @@ static constexpr Row Table[] = {
     hint("memshift::prefetchToHost", Hint::Prefetch, {Subject, Extent}),
     hint("memshift::prefetchAllToHost", Hint::Prefetch, {Subject}),
     hint("memshift::advise*", Hint::Advice, {Subject, Extent}),
-    event("memshift::canPrefetch", Event::AskForPaging),
+    event("memshift::canPrefetch", Event::QueryConcurrentAccess),
     allocator("memshift::mallocSystem", Memory::Host),
     {"memshift::freeSystem", Role::Free, {Subject}},
     {"memshift::freeHost", Role::Free, {Subject}},

@@ -107,8 +107,8 @@ enum class Role : uint8_t {
   Hint,
   Event,
   /// Either side uses its pointers, and neither keeps them.
-  Offload,
-  /// Like Offload, and it returns when its work is done.
+  LibraryCall,
+  /// Like LibraryCall, and it returns when its work is done.
   BlockingOffload,
   /// Like BlockingOffload, on the side that its policy or its iterators choose.
   /// It runs its functors there.
@@ -145,7 +145,7 @@ struct Row {
   Hint::Kind Hints = Hint::Prefetch;
   /// Set in place of Arguments for a library's call. See Libraries.cpp.
   llvm::StringLiteral Signatures = "";
-  /// Otherwise an Offload with no Handle and no stream may use any stream.
+  /// Otherwise an LibraryCall with no Handle and no stream may use any stream.
   bool UsesDefaultStream = false;
 
   Argument roleOf(size_t Index) const {

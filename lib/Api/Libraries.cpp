@@ -30,7 +30,7 @@ using namespace llvm;
 namespace memshift::api {
 
 static constexpr Row library(StringLiteral Name, StringLiteral Signatures,
-                             Role Does = Role::Offload) {
+                             Role Does = Role::LibraryCall) {
   return {
       .Name = Name, .Does = Does, .Rest = Subject, .Signatures = Signatures};
 }

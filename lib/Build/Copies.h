@@ -9,7 +9,7 @@
 
 #include "Build/StepFolder.h"
 #include "Edit/Edit.h"
-#include "Frontend/CompileJob.h"
+#include "Frontend/Commands/CompileJob.h"
 #include <vector>
 
 namespace memshift {

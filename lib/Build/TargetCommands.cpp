@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Build/TargetCommands.h"
-#include "Frontend/CompileCommands.h"
-#include "Frontend/CompileJob.h"
-#include "Frontend/CompilerFlags.h"
-#include "Frontend/Toolchain.h"
+#include "Frontend/Commands/CompileCommands.h"
+#include "Frontend/Commands/CompileJob.h"
+#include "Frontend/Commands/CompilerFlags.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Support/Failure.h"
 #include "Support/TextFile.h"
 #include "llvm/ADT/STLExtras.h"

@@ -282,7 +282,7 @@ std::vector<MemoryAccess> Contexts::deviceAccesses(Context &In, const Op &O) {
     for (const Expr *Base : basesOf(Given.Pointer)) {
       // A library follows the pointers in a table or an iterator.
       ObjectSet Held;
-      if (O.as<Offload>() && Given.Type != NoId)
+      if (O.as<LibraryCall>() && Given.Type != NoId)
         Held = checkedIn(contents(In, Pointers.widen(targets(In, Base))));
       addOnce(Found,
               {objects(In, Base),

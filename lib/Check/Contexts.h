@@ -13,7 +13,7 @@
 #ifndef MEMSHIFT_CHECK_CONTEXTS_H
 #define MEMSHIFT_CHECK_CONTEXTS_H
 
-#include "Analysis/PointsTo.h"
+#include "Analysis/Core/PointsTo.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SparseBitVector.h"
 #include <deque>

@@ -359,7 +359,7 @@ Reached Walker::visit(const Stmt &S, Reached Now) {
   switch (S.K) {
   case Stmt::Simple:
   case Stmt::Block:
-  case Stmt::Configured:
+  case Stmt::PPConditional:
     if (!S.Children.empty() && S.Children.back().IsCleanup)
       return visitScope(S, std::move(Now));
     for (const Stmt &Child : S.Children)

@@ -114,7 +114,7 @@ void checkInsertedCalls(Result &Checked) {
 static bool isWork(const Op &O, bool MayFill) {
   if (const auto *Moved = O.as<Transfer>())
     return !MayFill || Moved->Operands.size() != 1;
-  return O.as<Launch>() || O.as<Offload>() || (O.as<Free>() && !MayFill);
+  return O.as<Launch>() || O.as<LibraryCall>() || (O.as<Free>() && !MayFill);
 }
 
 void checkOnlyHints(Result &Checked, bool MayFill) {

@@ -181,7 +181,7 @@ void PitchChecker::check(const Site &At) {
     });
   const auto *Moved = O.as<Transfer>();
   for (const Operand &End : O.operands())
-    if (O.as<Offload>())
+    if (O.as<LibraryCall>())
       Reject(arraysAt(End.Pointer),
              "would be given here to a library that takes it to be dense");
     else if (Moved && Moved->Bytes)

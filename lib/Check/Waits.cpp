@@ -20,7 +20,7 @@ enum Fact : uint8_t { DeviceIsUsing, DeviceIsWriting };
 static bool mayWait(const PointsTo &Pointers, const Op &O) {
   if (const auto *Moved = O.as<Transfer>())
     return Moved->Blocks;
-  if (const auto *Work = O.as<Offload>())
+  if (const auto *Work = O.as<LibraryCall>())
     return Work->Blocks;
   if (const auto *Freed = O.as<Free>())
     return Freed->Takes != Memory::Host;

@@ -12,9 +12,9 @@
 
 #include "Explain/Explain.h"
 #include "Explain/Timeline.h"
+#include "Transform/Common/Selection.h"
 #include "Transform/Pitch/Pitch.h"
 #include "Transform/Prefetch/Prefetch.h"
-#include "Transform/Selection.h"
 #include "Transform/ToExplicit/ToExplicit.h"
 #include "Transform/ToManaged/ToManaged.h"
 #include "llvm/ADT/StringExtras.h"
@@ -74,7 +74,7 @@ static Explanation describe(Analysis &Facts, BufferId Buffer) {
     Found.Memory = memoryOf(V, &Made);
     Found.Size = sizeTextOf(Facts.Prog, Made);
     if (Made.Bytes)
-      Found.Bytes = Facts.Worth.constant(Made.Bytes, {At->second});
+      Found.Bytes = Facts.Values.constant(Made.Bytes, {At->second});
   } else {
     Found.Bytes = V.Bytes;
   }
@@ -222,7 +222,7 @@ Expected<std::vector<Explanation>> explain(const Program &Prog,
     return Err;
   if (!mayHaveExplicitBuffers(Prog))
     return Buffers;
-  Expected<Program> Explicit = Sources.load({}, {Focus::Explicit});
+  Expected<Program> Explicit = Sources.load({}, {TrackedMemory::Explicit});
   if (!Explicit)
     return Explicit.takeError();
   // The places of both loads must mean the same.

@@ -9,7 +9,7 @@
 
 #include "Model/Program.h"
 #include "Report/Explanation.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
@@ -20,7 +20,7 @@ struct ExplainOptions {
 };
 
 /// Explains the managed buffers, the device's, and the host's that meet the
-/// device. The program's Focus must be on managed memory.
+/// device. The program's TrackedMemory must be on managed memory.
 llvm::Expected<std::vector<Explanation>> explain(const Program &Prog,
                                                  const ExplainOptions &Options,
                                                  const Workspace &Sources);

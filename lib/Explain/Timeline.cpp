@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Explain/Timeline.h"
-#include "Analysis/Migration.h"
+#include "Analysis/Pages/Migration.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -24,23 +24,23 @@ public:
   Timelines run();
 
 private:
-  void walk(FunctionId In, const Stmt &S, const Moment *Caller);
-  bool enter(const Moment &When);
-  void addUse(const Use &U, const Moment &When);
-  void addPrefetch(const Hint &H, const Moment &When);
+  void walk(FunctionId In, const Stmt &S, const ContextPoint *Caller);
+  bool enter(const ContextPoint &When);
+  void addUse(const BufferUse &U, const ContextPoint &When);
+  void addPrefetch(const Hint &H, const ContextPoint &When);
   void add(BufferId Buffer, TimelineStep Step);
 
   BufferSet buffersAt(BufferSet Possible, const Expr *Pointer,
-                      const Moment &When);
+                      const ContextPoint &When);
   SmallVector<const PageMove *, 2> movesAt(BufferId Buffer, const Op *Source,
-                                           const Moment &When) const;
+                                           const ContextPoint &When) const;
   TimelineStep::Crossing directionOf(const Transfer &Copy) const;
   std::string actorOf(const Op &O, FunctionId In) const;
 
   Analysis &Facts;
   const Program &Prog;
   /// What does more to a buffer than touch it on the host.
-  Effect Steers;
+  MayExecute Steers;
   std::map<BufferId, std::vector<std::pair<Chain, PageMove>>> Moves;
   Timelines Out;
 
@@ -61,7 +61,7 @@ private:
 /// as their summaries.
 static constexpr unsigned MaxEntries = 2000;
 
-static Chain chainOf(const Moment &When) {
+static Chain chainOf(const ContextPoint &When) {
   Chain Ops = When.Caller ? chainOf(*When.Caller) : Chain();
   if (When.At.Operation)
     Ops.push_back(When.At.Operation);
@@ -79,22 +79,22 @@ static const Hint *prefetchIn(const Op &O) {
 
 Tracer::Tracer(Analysis &Facts)
     : Facts(Facts), Prog(Facts.Prog), Steers(Facts, [&Facts](const Op &O) {
-        return prefetchIn(O) || O.as<Launch>() || O.as<Offload>() ||
+        return prefetchIn(O) || O.as<Launch>() || O.as<LibraryCall>() ||
                O.as<Transfer>() ||
                ((O.as<Allocate>() || O.as<Free>()) &&
                 !Facts.Uses.of(O).empty());
       }) {
-  if (Prog.Tracks == Focus::Managed)
+  if (Prog.Tracks == TrackedMemory::Managed)
     for (const PageMove &Move : findMigrations(Facts, /*MinBytes=*/1).Moves)
       Moves[Move.Buffer].emplace_back(chainOf(Move.When), Move);
 }
 
 /// Those of Possible that Pointer can be in, given the calls under way.
 BufferSet Tracer::buffersAt(BufferSet Possible, const Expr *Pointer,
-                            const Moment &When) {
+                            const ContextPoint &When) {
   if (!Pointer || Possible.count() < 2)
     return Possible;
-  const Expr *Base = displacementOf(Facts.Worth.of(Pointer, When)).Base;
+  const Expr *Base = displacementOf(Facts.Values.of(Pointer, When)).Base;
   if (Base->K == Expr::Unknown || Base->K == Expr::Select)
     return Possible;
   const BufferSet Fewer = Possible & Facts.Pointers.buffers(Base);
@@ -104,7 +104,8 @@ BufferSet Tracer::buffersAt(BufferSet Possible, const Expr *Pointer,
 /// The flow of pages goes into other calls than this walk does, and takes a
 /// loop as a whole.
 SmallVector<const PageMove *, 2>
-Tracer::movesAt(BufferId Buffer, const Op *Source, const Moment &When) const {
+Tracer::movesAt(BufferId Buffer, const Op *Source,
+                const ContextPoint &When) const {
   const auto Known = Moves.find(Buffer);
   if (Known == Moves.end())
     return {};
@@ -143,7 +144,7 @@ TimelineStep::Crossing Tracer::directionOf(const Transfer &Copy) const {
 }
 
 std::string Tracer::actorOf(const Op &O, FunctionId In) const {
-  if (const auto *Library = O.as<Offload>())
+  if (const auto *Library = O.as<LibraryCall>())
     return Library->Name;
   if (const auto Callees = Facts.Pointers.callees(O); !Callees.empty())
     return Prog.nameOf(Prog.Functions[Callees.front()]).str();
@@ -180,27 +181,28 @@ void Tracer::add(BufferId Buffer, TimelineStep Step) {
   Steps.push_back(std::move(Step));
 }
 
-static TimelineStep::Action actionOf(const Use &U) {
-  if (U.K == Use::Allocate || U.K == Use::Free)
-    return U.K == Use::Free ? TimelineStep::Free : TimelineStep::Allocate;
+static TimelineStep::Action actionOf(const BufferUse &U) {
+  if (U.K == BufferUse::Allocate || U.K == BufferUse::Free)
+    return U.K == BufferUse::Free ? TimelineStep::Free : TimelineStep::Allocate;
   if (!writes(U.How))
     return TimelineStep::Read;
   return U.ReadsFirst ? TimelineStep::ReadWrite : TimelineStep::Write;
 }
 
-void Tracer::addUse(const Use &U, const Moment &When) {
-  const bool IsAccess = U.K == Use::Touch || U.K == Use::Device;
+void Tracer::addUse(const BufferUse &U, const ContextPoint &When) {
+  const bool IsAccess = U.K == BufferUse::Touch || U.K == BufferUse::Device;
   if (IsAccess && U.How == Mode::None)
     return;
   // A helper's touches show at its call, which tells them apart.
-  const Op &Shown =
-      U.K == Use::Touch || !U.Source->Loc ? *When.At.Operation : *U.Source;
+  const Op &Shown = U.K == BufferUse::Touch || !U.Source->Loc
+                        ? *When.At.Operation
+                        : *U.Source;
   for (const BufferId Buffer : buffersAt(U.Buffers, U.Root, When)) {
     const Memory Space = Prog.Variables[Buffer].Space;
     TimelineStep Step{
         .Loc = Shown.Loc ? Shown.Loc : Facts.Pointers.locate(When.At),
         .IsOnDevice = U.IsKernel || Space == Memory::Device ||
-                      (U.K == Use::Device && Space == Memory::Managed),
+                      (U.K == BufferUse::Device && Space == Memory::Managed),
         .Does = actionOf(U),
         .By = actorOf(Shown, When.At.In)};
     if (const auto *Copy = U.Source->as<Transfer>()) {
@@ -209,7 +211,7 @@ void Tracer::addUse(const Use &U, const Moment &When) {
       Step.Crosses =
           writes(U.How) ? TimelineStep::ToHost : TimelineStep::ToDevice;
     } else if (IsAccess) {
-      if (U.K == Use::Touch)
+      if (U.K == BufferUse::Touch)
         MetHost.set(Buffer);
       auto Faults = movesAt(Buffer, U.Source, When);
       // Pages that the host has never used are made on the device.
@@ -227,7 +229,7 @@ void Tracer::addUse(const Use &U, const Moment &When) {
   }
 }
 
-void Tracer::addPrefetch(const Hint &H, const Moment &When) {
+void Tracer::addPrefetch(const Hint &H, const ContextPoint &When) {
   const Op &O = *When.At.Operation;
   for (const BufferId Buffer :
        buffersAt(Facts.Pointers.buffers(H.Pointer), H.Pointer, When))
@@ -239,7 +241,7 @@ void Tracer::addPrefetch(const Hint &H, const Moment &When) {
 }
 
 /// Walks the callees, if they are the user's and have steps of their own.
-bool Tracer::enter(const Moment &When) {
+bool Tracer::enter(const ContextPoint &When) {
   const Op &O = *When.At.Operation;
   const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
   if (!O.as<Call>() || !Steers.in(O) || Entries >= MaxEntries ||
@@ -249,22 +251,22 @@ bool Tracer::enter(const Moment &When) {
     return false;
   ++Entries;
   for (const FunctionId Callee : Callees)
-    walk(Callee, Prog.Functions[Callee].Body, Facts.Worth.keep(When));
+    walk(Callee, Prog.Functions[Callee].Body, Facts.Values.keep(When));
   return true;
 }
 
-void Tracer::walk(FunctionId In, const Stmt &S, const Moment *Caller) {
+void Tracer::walk(FunctionId In, const Stmt &S, const ContextPoint *Caller) {
   const bool OnlyComputes = !Steers.in(S);
   Group += !IsInGroup;
   const SaveAndRestore Grouped(IsInGroup, OnlyComputes);
   const SaveAndRestore Outer(Loop);
   for (const Op &O : S.Ops) {
-    const Moment When{{In, &S, &O}, Caller};
+    const ContextPoint When{{In, &S, &O}, Caller};
     Group += Steers.in(O);
     if (const Hint *H = prefetchIn(O))
       addPrefetch(*H, When);
     else if (!enter(When))
-      for (const Use &U : Facts.Uses.of(O))
+      for (const BufferUse &U : Facts.Uses.of(O))
         addUse(U, When);
   }
   auto Order = to_vector(seq(S.Children.size()));
@@ -273,7 +275,7 @@ void Tracer::walk(FunctionId In, const Stmt &S, const Moment *Caller) {
   for (const size_t Index : Order) {
     if (S.isLoop() && Index != Stmt::Init && !OnlyComputes && !Loop) {
       Loop = S.Text ? S.Text.Range.begin() : Prog.Functions[In].Text.begin();
-      MetHost |= buffersOf(Facts.Uses.all(S), Use::Touch);
+      MetHost |= buffersOf(Facts.Uses.all(S), BufferUse::Touch);
     }
     walk(In, S.Children[Index], Caller);
   }

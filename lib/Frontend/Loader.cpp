@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Loader.h"
-#include "Frontend/Limits.h"
 #include "Frontend/Lowering/Lowering.h"
-#include "Frontend/ParseContext.h"
+#include "Frontend/Parse/Limits.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Model/Serialize.h"
 #include "Support/Failure.h"
 #include "clang/AST/ASTConsumer.h"
@@ -25,7 +25,7 @@ struct UnitReader {
   std::optional<Cache::Key> keyFor(const CompileJob &Job, Pass Side) const;
 
   ParseContext &Context;
-  Snapshot &Files;
+  FileCache &Files;
   View Wanted;
   const api::Descriptions &Described;
 };
@@ -71,7 +71,7 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
       return UnitFacts{std::move(*Facts), Found->Payload.starts_with("1")};
 
   UnitFacts Unit;
-  Footprint Seen;
+  Dependencies Seen;
   const ParseResult Parsed =
       parse(Job, Side, Context, Files, Seen, [&](clang::CompilerInstance &CI) {
         // A parse may be tried again.
@@ -127,7 +127,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   const bool IsRewritten = !Overlay.empty();
   if (!Context.Kept.isOn() && !IsRewritten)
     expectParses(Jobs, Context);
-  Snapshot Files(Overlay);
+  FileCache Files(Overlay);
   const UnitReader Reader{Context, Files, Wanted, Described};
   // For each job, the host's pass and then those of its architectures.
   std::vector<std::vector<Program>> Passes(Jobs.size());

@@ -9,7 +9,7 @@
 
 #include "Api/Api.h"
 #include "Edit/Edit.h"
-#include "Frontend/Parser.h"
+#include "Frontend/Parse/Parser.h"
 #include "Model/Program.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -34,7 +34,7 @@ ParseError firstError(llvm::Error Failure);
 
 /// How sources are lowered: the members of Program that have these names.
 struct View {
-  Focus Tracks = Focus::Managed;
+  TrackedMemory Tracks = TrackedMemory::Managed;
   bool IsConverted = false;
 };
 

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_LINT_CONTEXT_H
 #define MEMSHIFT_LINT_CONTEXT_H
 
-#include "Analysis/Migration.h"
+#include "Analysis/Pages/Migration.h"
 #include "Settings/Size.h"
 
 namespace memshift::lint {

@@ -8,7 +8,7 @@
 #define MEMSHIFT_LINT_FIXES_H
 
 #include "Lint/Rule.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift::lint {
 

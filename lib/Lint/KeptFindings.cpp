@@ -40,12 +40,12 @@ void KeptFindings::store(ArrayRef<Finding> Findings) const {
     for (const Note &Each : Found.Notes)
       WriteNote(Each.Loc, Each.Message);
   }
-  Snapshot NoFiles;
+  FileCache NoFiles;
   Kept.store(Name, {}, NoFiles, Bytes);
 }
 
 std::optional<std::vector<Finding>> KeptFindings::find() const {
-  Snapshot NoFiles;
+  FileCache NoFiles;
   const std::optional<Cache::Hit> Entry = Kept.find(Name, NoFiles);
   if (!Entry)
     return std::nullopt;

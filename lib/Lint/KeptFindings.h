@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_LINT_KEPTFINDINGS_H
 #define MEMSHIFT_LINT_KEPTFINDINGS_H
 
-#include "Frontend/Cache.h"
+#include "Frontend/Cache/Cache.h"
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
 

@@ -6,7 +6,7 @@
 
 #include "Lint/Wording.h"
 #include "Api/Api.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/Selection.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

@@ -21,8 +21,8 @@ struct DataType {
   enum Kind : uint8_t {
     Pointer,
     Record,
-    /// A lambda or a Thrust iterator, which gets its pointers by a Lend.
-    Borrower,
+    /// A lambda or a Thrust iterator, which gets its pointers by a CaptureOp.
+    OpaqueWrapper,
   };
   struct Member {
     /// How the record's own methods can name it.

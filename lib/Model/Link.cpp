@@ -81,8 +81,8 @@ struct Relocation {
                      apply(L.Kernel);
                      apply(L.Array);
                    },
-                   [&](Offload &Work) { apply(Work.Returning); },
-                   [&](Lend &L) {
+                   [&](LibraryCall &Work) { apply(Work.Returning); },
+                   [&](CaptureOp &L) {
                      apply(L.Value);
                      apply(L.Mentions);
                      map(L.Token, Variables);
@@ -212,14 +212,14 @@ void Linker::add(Program Unit) {
   for (const auto &[Name, IsRedefined] : Unit.Macros)
     Linked.Macros[Name] |= IsRedefined;
   Linked.Configurable.merge(Unit.Configurable);
-  for (Span &Call : Unit.Quotations) {
+  for (Span &Call : Unit.StringifyingCalls) {
     Moved.apply(Call);
-    Linked.Quotations.push_back(Call);
+    Linked.StringifyingCalls.push_back(Call);
   }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
   Linked.ForgesPointers |= Unit.ForgesPointers;
   Linked.Tracks = std::max(Linked.Tracks, Unit.Tracks);
-  Linked.Speaks = std::max(Linked.Speaks, Unit.Speaks);
+  Linked.ApiVendor = std::max(Linked.ApiVendor, Unit.ApiVendor);
 }
 
 std::vector<FunctionId> Linker::addFunctions(Program &Unit,

@@ -159,8 +159,9 @@ struct Launch {
   bool IsFunctor = false;
 };
 
-/// A value goes into a Borrower, where the runtime cannot find its pointers.
-struct Lend {
+/// A value goes into a OpaqueWrapper, where the runtime cannot find its
+/// pointers.
+struct CaptureOp {
   /// Text is unset for a variable that a lambda captures by name.
   Operand Value;
   /// Where its pointers are put. Token is put there too, to show where they go.
@@ -175,7 +176,7 @@ struct Lend {
 };
 
 /// A call to a library, such as cuBLAS, that works on the device.
-struct Offload {
+struct LibraryCall {
   std::string Name;
   std::vector<Operand> Operands;
   Stream On;
@@ -279,7 +280,7 @@ struct Escape {
   /// That code works only on memory from cudaMalloc.
   bool NeedsDeviceMemory = false;
   /// The entry of the settings that would describe that code.
-  std::string Remedy;
+  std::string SuggestedConfig;
   /// If set, this happens only if that library is among the Switched.
   std::string Library;
   /// The address is printed, which matters only if the program ForgesPointers.
@@ -310,7 +311,7 @@ struct Event {
     /// Asks whether a stream or an event is done, and does not wait.
     Query,
     /// Asks whether the device can use managed memory beside the host.
-    AskForPaging,
+    QueryConcurrentAccess,
     /// Value is the device.
     SetDevice,
     ResetDevice,
@@ -363,7 +364,7 @@ struct Inequality {
 
 struct Op {
   std::variant<Assign, Access, Call, Launch, Allocate, Free, Transfer, Hint,
-               Escape, Compare, Event, Offload, Lend>
+               Escape, Compare, Event, LibraryCall, CaptureOp>
       What;
   Location Loc;
   /// Set if its statement can run without it, as on the right of `&&`.

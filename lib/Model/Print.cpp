@@ -61,8 +61,9 @@ private:
 
   void print(const Op &O) {
     static constexpr StringLiteral Names[] = {
-        "assign", "",       "call",    "launch", "allocate", "free", "transfer",
-        "hint",   "escape", "compare", "",       "offload",  "lend"};
+        "assign",   "",     "call",   "launch",  "allocate", "free",
+        "transfer", "hint", "escape", "compare", "",         "library-call",
+        "capture"};
     static constexpr StringLiteral Modes[] = {"", "read", "write", "overwrite"};
     static constexpr StringLiteral Events[] = {"wait-for-device",
                                                "wait-for-stream",
@@ -70,7 +71,7 @@ private:
                                                "record-event",
                                                "stream-waits-for-event",
                                                "query",
-                                               "ask-for-paging",
+                                               "query-concurrent-access",
                                                "set-device",
                                                "reset-device",
                                                "create-stream",

@@ -28,7 +28,7 @@ namespace memshift {
 using FunctionId = unsigned;
 
 /// The memory whose allocations are told apart, and are the buffers.
-enum class Focus : uint8_t {
+enum class TrackedMemory : uint8_t {
   Managed,
   /// All that the user's code allocates, other than managed memory.
   Explicit,
@@ -55,7 +55,7 @@ struct Variable {
     Allocated,
     /// A pointer field, for its text alone. No expression refers to it.
     Member,
-    /// Of a Lend. It stands for no memory.
+    /// Of a CaptureOp. It stands for no memory.
     Token,
   };
 
@@ -133,7 +133,7 @@ struct Stmt {
     /// Children: then, and perhaps else.
     If,
     /// The statements that an #if keeps. Another build may lack them.
-    Configured,
+    PPConditional,
     /// Children: those of LoopPart.
     Loop,
     /// Children: the body, which holds the Cases.
@@ -223,7 +223,7 @@ struct Function {
   /// Whether calls to the CUDA or HIP runtime can be put in it.
   bool isEditable() const { return Text && Runs == Host; }
   /// Whether it can ask for data on the host, which on the device does nothing.
-  bool takesHostNeeds() const {
+  bool takesHostAcquires() const {
     return isEditable() || (Text && Runs == HostAndDevice && !IsConstexpr);
   }
 };
@@ -242,7 +242,7 @@ struct Symbol {
   /// It is named other than to be called.
   bool IsAddressTaken = false;
   /// The entry of the settings that would stand in for its body.
-  std::string Remedy;
+  std::string SuggestedConfig;
 };
 
 /// A branch of an #if that the preprocessor left out.
@@ -264,7 +264,7 @@ struct InactiveBranch {
 };
 
 struct Program {
-  Focus Tracks = Focus::Managed;
+  TrackedMemory Tracks = TrackedMemory::Managed;
   /// It is what to-explicit has written, as the checker reads that: the
   /// runtime's calls are events, and every allocation helper is copied.
   bool IsConverted = false;
@@ -281,7 +281,7 @@ struct Program {
   /// otherwise: by -D, under an #if, or from another such macro.
   std::set<std::string, std::less<>> Configurable;
   /// The macro calls that turn an argument into a string.
-  std::vector<Span> Quotations;
+  std::vector<Span> StringifyingCalls;
   /// The libraries that may be told to look for some arguments on the other
   /// side, as by cublasSetPointerMode.
   std::set<std::string> Switched;
@@ -292,7 +292,7 @@ struct Program {
   /// Code that the build links with these files, if it names any.
   std::string LinkedWith;
   /// Hip if any unit uses that runtime.
-  Vendor Speaks = Vendor::Cuda;
+  Vendor ApiVendor = Vendor::Cuda;
   std::vector<std::unique_ptr<ExprPool>> Pools;
 
   llvm::StringRef text(Span Range) const {
@@ -307,8 +307,8 @@ struct Program {
   bool isConfigurable(llvm::StringRef Name) const {
     return Configurable.contains(Name);
   }
-  bool isQuoted(Location Loc) const {
-    return std::ranges::any_of(Quotations,
+  bool isStringified(Location Loc) const {
+    return std::ranges::any_of(StringifyingCalls,
                                [&](Span Call) { return Call.contains(Loc); });
   }
   /// The Member that a Field stands for, or NoId.

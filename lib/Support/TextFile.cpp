@@ -13,11 +13,11 @@ using namespace llvm;
 
 namespace memshift {
 
-Expected<std::string> readText(StringRef Path, StringRef Cure) {
+Expected<std::string> readText(StringRef Path, StringRef HowToFix) {
   auto Buffer = MemoryBuffer::getFile(Path);
   if (!Buffer)
     return failure("cannot read '" + Path +
-                   "': " + Buffer.getError().message() + "; " + Cure);
+                   "': " + Buffer.getError().message() + "; " + HowToFix);
   StringRef Text = (*Buffer)->getBuffer();
   ArrayRef<char> Bytes(Text.data(), Text.size());
   std::string Converted;

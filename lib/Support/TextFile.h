@@ -16,7 +16,7 @@ namespace memshift {
 /// The text with no byte order mark, and as UTF-8 if it was UTF-16. Cure ends
 /// the error's message.
 llvm::Expected<std::string> readText(llvm::StringRef Path,
-                                     llvm::StringRef Cure);
+                                     llvm::StringRef HowToFix);
 
 /// Text that is not UTF-8 is taken for Latin-1.
 std::string asUtf8(llvm::StringRef Text);

@@ -46,7 +46,7 @@ __attribute__((__unused__)) static __inline__ void memshiftMark(int memshiftInde
 static bool isLeaf(const Stmt &S) { return S.Children.empty(); }
 
 static bool isDeviceWork(const Op &Operation) {
-  return Operation.as<Launch>() || Operation.as<Offload>();
+  return Operation.as<Launch>() || Operation.as<LibraryCall>();
 }
 
 Coverage::Coverage(const Program &Prog, ArrayRef<RewrittenFile> Changed,
@@ -81,7 +81,7 @@ Coverage::Coverage(const Program &Prog, ArrayRef<RewrittenFile> Changed,
 
 /// Holder is the nearest statement around S that can take a mark.
 void Coverage::collect(const Stmt &S, const Stmt *Holder) {
-  if (S.Text && !is_contained({Stmt::Block, Stmt::Configured, Stmt::Case,
+  if (S.Text && !is_contained({Stmt::Block, Stmt::PPConditional, Stmt::Case,
                                Stmt::Default, Stmt::Label},
                               S.K)) {
     Holder = &S;

@@ -46,7 +46,7 @@ std::string probeFor(const Program &Prog) {
     return V.Space == Memory::Managed;
   });
   const StringRef Vendor =
-      Prog.Speaks == Vendor::Hip
+      Prog.ApiVendor == Vendor::Hip
           ? "#include <hip/hip_runtime.h>\n#define PROBE_GPU(name) hip##name\n"
           : "#include <cuda_runtime.h>\n#define PROBE_GPU(name) cuda##name\n";
   const StringRef Allocation =

@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verify/Recipe.h"
-#include "Frontend/CompileCommands.h"
-#include "Frontend/CompilerFlags.h"
-#include "Frontend/SourceList.h"
-#include "Frontend/Toolchain.h"
+#include "Frontend/Commands/CompileCommands.h"
+#include "Frontend/Commands/CompilerFlags.h"
+#include "Frontend/Commands/SourceList.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/StringExtras.h"
@@ -35,7 +35,7 @@ private:
                              const CompileCommand &Entry);
   Expected<Words> findCompiler(Words Command, StringRef Folder) const;
   Words usualCompiler() const {
-    return {Prog.Speaks == Vendor::Hip ? "hipcc" : "nvcc"};
+    return {Prog.ApiVendor == Vendor::Hip ? "hipcc" : "nvcc"};
   }
   void addIncludes(const CompilerFlags &Flags, StringRef Folder, Words &Into);
   void addLastIncludes(ArrayRef<CompileJob> For, Words &Into);
@@ -121,7 +121,7 @@ void RecipePlanner::addLastIncludes(ArrayRef<CompileJob> For, Words &Into) {
 
 /// The runtime's header needs the vendor's, which a host file may not have had.
 void RecipePlanner::addToolkit(const CompilerFlags &Flags, Words &Into) const {
-  const bool IsHip = Prog.Speaks == Vendor::Hip;
+  const bool IsHip = Prog.ApiVendor == Vendor::Hip;
   if (const std::optional<Toolkit> Found =
           expectedToOptional(IsHip ? findHip(Flags) : findCuda(Flags)))
     append_values(Into, "-idirafter", Found->Include);

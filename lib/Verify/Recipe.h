@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_VERIFY_RECIPE_H
 #define MEMSHIFT_VERIFY_RECIPE_H
 
-#include "Frontend/CompileJob.h"
+#include "Frontend/Commands/CompileJob.h"
 #include "Model/Program.h"
 
 namespace memshift {

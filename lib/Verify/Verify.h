@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_VERIFY_VERIFY_H
 #define MEMSHIFT_VERIFY_VERIFY_H
 
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 #include "Verify/Outputs.h"
 #include "Verify/Recipe.h"
 #include "llvm/Support/GlobPattern.h"

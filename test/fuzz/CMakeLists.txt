@@ -2,10 +2,10 @@
 # comes from the ordinary libraries.
 set(parsers
   Api/Api.cpp
-  Frontend/Cache.cpp
-  Frontend/CompileCommands.cpp
-  Frontend/CompilerFlags.cpp
-  Frontend/Snapshot.cpp
+  Frontend/Cache/Cache.cpp
+  Frontend/Commands/CompileCommands.cpp
+  Frontend/Commands/CompilerFlags.cpp
+  Frontend/Cache/FileCache.cpp
   Lint/Baseline.cpp
   Model/Serialize.cpp
   Settings/PathPattern.cpp
@@ -21,7 +21,7 @@ set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_library(memshift-fuzzed OBJECT EXCLUDE_FROM_ALL ${parsers})
 target_compile_options(memshift-fuzzed PUBLIC ${checks} -O1 -gline-tables-only)
 target_link_options(memshift-fuzzed PUBLIC ${checks})
-target_link_libraries(memshift-fuzzed PUBLIC memshiftLib)
+target_link_libraries(memshift-fuzzed PUBLIC memshiftLint)
 # clang-tidy would check each file twice.
 set_target_properties(memshift-fuzzed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 

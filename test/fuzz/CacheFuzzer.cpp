@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/Cache.h"
+#include "Frontend/Cache/Cache.h"
 #include "Fuzzing.h"
 #include "Model/Serialize.h"
 #include "llvm/Support/FileSystem.h"
@@ -54,7 +54,7 @@ private:
   const std::string Folder = makeFolder();
   Cache Kept{Folder};
   const Cache::Key Name = Kept.key("facts");
-  Snapshot Files;
+  FileCache Files;
   std::string Entry;
 };
 

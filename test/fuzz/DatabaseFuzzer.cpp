@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/CompileCommands.h"
+#include "Frontend/Commands/CompileCommands.h"
 #include "Fuzzing.h"
 
 void memshift::fuzz(llvm::StringRef Input) {

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/CompilerFlags.h"
+#include "Frontend/Commands/CompilerFlags.h"
 #include "Fuzzing.h"
 
 void memshift::fuzz(llvm::StringRef Input) {

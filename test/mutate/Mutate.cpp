@@ -13,7 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/ParseContext.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Support/Failure.h"
 #include "Transform/Pitch/Pitch.h"
 #include "Transform/Prefetch/Prefetch.h"
@@ -102,8 +102,8 @@ int main(int Argc, const char **Argv) {
       Must(errorOrToExpected(MemoryBuffer::getFile(Argv[2])))->getBuffer();
   Sources.Jobs = Must(planJobs({.Paths = {Argv[3]}}, Sources.Context));
   const Program Prog = Must(Sources.load(
-      {}, {Name == "managed" || Name == "pitch" ? Focus::Explicit
-                                                : Focus::Managed}));
+      {}, {Name == "managed" || Name == "pitch" ? TrackedMemory::Explicit
+                                                : TrackedMemory::Managed}));
   const Rewrite Out = Must(rewrite(Name, Prog, Sources));
   for (const BufferReport &Buffer : Out.Buffers)
     outs() << Buffer.Name << ": "

@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Api/Api.h"
-#include "Frontend/ParseContext.h"
-#include "Frontend/Parser.h"
-#include "Frontend/Snapshot.h"
+#include "Frontend/Cache/FileCache.h"
+#include "Frontend/Parse/ParseContext.h"
+#include "Frontend/Parse/Parser.h"
 #include "Scratch.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -231,8 +231,8 @@ protected:
       consumeError(Jobs.takeError());
       return false;
     }
-    Snapshot Files;
-    Footprint Read;
+    FileCache Files;
+    Dependencies Read;
     const ParseResult Parsed =
         parse(Jobs->front(), Pass::Host, Context, Files, Read,
               [&](clang::CompilerInstance &) {

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/CompilerFlags.h"
+#include "Frontend/Commands/CompilerFlags.h"
 #include "Scratch.h"
 
 using namespace llvm;

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frontend/Dialect.h"
+#include "Frontend/Parse/Dialect.h"
 #include <gtest/gtest.h>
 
 namespace memshift {

@@ -13,7 +13,7 @@ namespace memshift {
 namespace {
 
 Program sample() {
-  Program Prog{Focus::Explicit};
+  Program Prog{TrackedMemory::Explicit};
   ExprPool &Pool = *Prog.Pools.emplace_back(std::make_unique<ExprPool>());
   Prog.Files = {{"/old/a.cu", "// Kept at /old/a.cu"}, {"/older/b.h", ""}};
   Prog.Symbols = {{.Key = "f at /old/a.cu", .Declarations = {{{0, 1, 2}}}}};
@@ -31,7 +31,7 @@ TEST(Serialize, KeepsValuesAndSharing) {
   const std::optional<Program> Read = deserialize(Bytes, "/old");
   ASSERT_TRUE(Read);
   EXPECT_EQ(serialize(*Read, "/old"), Bytes);
-  EXPECT_EQ(Read->Tracks, Focus::Explicit);
+  EXPECT_EQ(Read->Tracks, TrackedMemory::Explicit);
   EXPECT_TRUE(Read->isRedefined("N"));
   EXPECT_EQ(Read->Symbols[0].Declarations, sample().Symbols[0].Declarations);
 

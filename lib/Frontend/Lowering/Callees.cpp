@@ -86,7 +86,8 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
     if (!S)
       continue;
     append_range(Work, S->children());
-    Allocates |= isa<clang::CXXNewExpr>(S) && Facts.Tracks == Focus::Explicit;
+    Allocates |=
+        isa<clang::CXXNewExpr>(S) && Facts.Tracks == TrackedMemory::Explicit;
     const auto *Called = dyn_cast<clang::CallExpr>(S);
     const FunctionDecl *Callee = Called ? Called->getDirectCallee() : nullptr;
     if (!Callee)
@@ -94,7 +95,7 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
     const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
     Allocates |= Row ? Row->Does == api::Role::Allocate &&
                            (Row->Gives == Memory::Managed) ==
-                               (Facts.Tracks == Focus::Managed) &&
+                               (Facts.Tracks == TrackedMemory::Managed) &&
                            !fillsGlobal(Called)
                      : isAllocationHelper(Callee);
     Allocates |=

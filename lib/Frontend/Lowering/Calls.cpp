@@ -114,7 +114,8 @@ const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
                            ? dyn_cast<clang::ReturnStmt>(Body->body_front())
                            : nullptr;
   if (!Return || !Return->getRetValue() || Site.IsVirtual ||
-      Unit.isLibrary(Definition) || Unit.Facts.Tracks != Focus::Explicit ||
+      Unit.isLibrary(Definition) ||
+      Unit.Facts.Tracks != TrackedMemory::Explicit ||
       Return->getRetValue()->HasSideEffects(Ctx) ||
       clang::isLambdaCallOperator(Definition))
     return Pool.unknown();
@@ -336,7 +337,8 @@ const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {
       emit(Escape{.Pointer = Argument.Value,
                   .Reason = Reason,
                   .IsShallow = IsFlat,
-                  .Remedy = IsOnDevice ? "" : Unit.remedyFor(Site.Callee)});
+                  .SuggestedConfig =
+                      IsOnDevice ? "" : Unit.remedyFor(Site.Callee)});
     if (!IsKept || IsFlat)
       assumeUsed(Argument);
   }

@@ -263,7 +263,7 @@ const Expr *FunctionLowering::stepOf(const clang::Expr *Update,
   // `p++` gives the old value, and a step that pitch would have to restate has
   // no text. So those amounts are Unknown, with a Value of 1 for one element.
   const auto *Binary = dyn_cast<clang::BinaryOperator>(Update);
-  if (!Binary || Unit.Facts.Tracks == Focus::Explicit)
+  if (!Binary || Unit.Facts.Tracks == TrackedMemory::Explicit)
     Amount = Pool.make({.K = Expr::Unknown, .Value = Binary ? 0 : 1});
   const bool GoesBack =
       Binary ? Binary->getOpcode() == clang::BO_SubAssign
@@ -391,7 +391,7 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
     exposeAllocator(Func, E);
   const bool IsDeleter = Known && Known->Name == "gpuFree" && spell(E) &&
                          isa<clang::DeclRefExpr>(E) &&
-                         Unit.Facts.Tracks == Focus::Managed;
+                         Unit.Facts.Tracks == TrackedMemory::Managed;
   return IsDeleter ? Unit.deleter(cast<clang::DeclRefExpr>(E))
                    : Unit.function(Func);
 }
@@ -410,7 +410,7 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   if (const auto *Member = dyn_cast<clang::MemberExpr>(E)) {
     if (Member->getMemberDecl()->getIdentifier() &&
         Member->getMemberDecl()->getName() == "concurrentManagedAccess")
-      emit(Event{Event::AskForPaging});
+      emit(Event{Event::QueryConcurrentAccess});
     const Expr *Base = evaluate(Member->getBase());
     const auto *Field = dyn_cast<clang::FieldDecl>(Member->getMemberDecl());
     if (!Field)

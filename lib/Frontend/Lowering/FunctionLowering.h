@@ -243,7 +243,7 @@ private:
   void launch(const CallSite &Site, const Expr *Callee,
               const clang::CallExpr *Settings);
   const Expr *launchByArray(const CallSite &Site, const api::Row &Row);
-  void lend(Lend Loan);
+  void lend(CaptureOp Loan);
   void capture(const Expr *Closure, const clang::LambdaExpr *Lambda);
   /// The function that a new thread runs, or null if the call does not say.
   const Expr *threadBody(const CallSite &Site, const api::Row &Row);
@@ -261,11 +261,11 @@ private:
   void describe(const CallSite &Site);
   /// Adds what the device uses to Work, and emits what the host does.
   void give(const CallSite &Site, const CallSite::Argument &Argument,
-            api::Argument Role, Offload &Work);
+            api::Argument Role, LibraryCall &Work);
   /// The same for a functor or an iterator.
   void giveObject(const CallSite &Site, const CallSite::Argument &Argument,
-                  bool IsDevices, Mode How, Offload &Work);
-  const Expr *finish(const CallSite &Site, Offload Work);
+                  bool IsDevices, Mode How, LibraryCall &Work);
+  const Expr *finish(const CallSite &Site, LibraryCall Work);
   /// Where the stream of a library's handle is kept, or null.
   const Expr *streamOfHandle(const CallSite &Site, const api::Row &Row);
 

@@ -67,14 +67,15 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
     break;
   case Role::Algorithm:
   case Role::Adaptor:
-    Applies = Out.Runs == Function::Host && Unit.Facts.Tracks == Focus::Managed;
+    Applies = Out.Runs == Function::Host &&
+              Unit.Facts.Tracks == TrackedMemory::Managed;
     break;
   case Role::Describe:
-    Applies = Unit.Facts.Tracks == Focus::Managed;
+    Applies = Unit.Facts.Tracks == TrackedMemory::Managed;
     break;
   case Role::Spawn:
-    Applies =
-        Unit.Facts.Tracks == Focus::Managed && threadBody(Site, *Known.Found);
+    Applies = Unit.Facts.Tracks == TrackedMemory::Managed &&
+              threadBody(Site, *Known.Found);
     break;
   case Role::Access:
   case Role::Element:
@@ -372,7 +373,7 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   if (Ends.size() == 2)
     // The runtime translates the pointers only in what is copied in one piece.
     copyBytes(*Ends[0], *Ends[1], Moved.Bytes,
-              Moved.Bytes || Unit.Facts.Tracks != Focus::Managed);
+              Moved.Bytes || Unit.Facts.Tracks != TrackedMemory::Managed);
   emit(std::move(Moved));
 }
 
@@ -409,7 +410,8 @@ const Expr *FunctionLowering::passOn(const CallSite &Site, api::Match Known) {
     touch(Value, T, Mode::Read, Given.Source);
     Value = load(Value, T, Given.Source);
   }
-  if ((Unit.Facts.Tracks == Focus::Explicit || Unit.Facts.IsConverted) &&
+  if ((Unit.Facts.Tracks == TrackedMemory::Explicit ||
+       Unit.Facts.IsConverted) &&
       Known.Found->Name.starts_with("memshift"))
     emit(Event{.K = Event::RuntimeCall,
                .Value = Value,
@@ -496,7 +498,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     if (Row.Happens == Event::LaunchGraph)
       emit(Event{.MayQueue = true});
     return Pool.unknown();
-  case Role::Offload:
+  case Role::LibraryCall:
   case Role::BlockingOffload:
   case Role::Algorithm:
   case Role::Adaptor:
@@ -511,7 +513,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     // No assignment could be put beside it for a pointer's pitch or twin.
     const CallSite::Argument &To = Site.Arguments[0];
     copyBytes(To, Site.Arguments[1], extent(Site, Row),
-              IsLibrarys || Unit.Facts.Tracks == Focus::Managed ||
+              IsLibrarys || Unit.Facts.Tracks == TrackedMemory::Managed ||
                   !Ctx.getBaseElementType(pointeeOf(To.Source, To.Type))
                        ->isPointerType());
     [[fallthrough]];

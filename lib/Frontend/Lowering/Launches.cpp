@@ -172,9 +172,9 @@ struct MentionFinder : clang::ConstDynamicRecursiveASTVisitor {
 
 } // namespace
 
-void FunctionLowering::lend(Lend Loan) {
-  if (Unit.Facts.Tracks != Focus::Managed || Out.Runs != Function::Host ||
-      Loan.Slots.empty())
+void FunctionLowering::lend(CaptureOp Loan) {
+  if (Unit.Facts.Tracks != TrackedMemory::Managed ||
+      Out.Runs != Function::Host || Loan.Slots.empty())
     return;
   Loan.Token = Unit.newVariable(Variable::Token, NoId);
   emit(std::move(Loan));
@@ -189,7 +189,8 @@ void FunctionLowering::capture(const Expr *Closure,
       continue;
     const QualType T = Field->getType();
     const Expr *Place = member(Closure, Field);
-    Lend Loan{.Value = {Place, Mode::None, Unit.typeOf(T)}, .IsInLambda = true};
+    CaptureOp Loan{.Value = {Place, Mode::None, Unit.typeOf(T)},
+                   .IsInLambda = true};
     if (T->isRecordType() || T->isArrayType()) {
       initialize(Place, T, Init);
     } else {
@@ -199,7 +200,7 @@ void FunctionLowering::capture(const Expr *Closure,
     }
     // A lambda inside it has had its own loans.
     if (Loan.Value.Type == NoId ||
-        Unit.Facts.Types[Loan.Value.Type].K == DataType::Borrower)
+        Unit.Facts.Types[Loan.Value.Type].K == DataType::OpaqueWrapper)
       continue;
     for (const int64_t Slot : Unit.pointerSlots(T))
       Loan.Slots.push_back(slot(Place, Slot));

@@ -128,7 +128,7 @@ const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
 
 void FunctionLowering::giveObject(const CallSite &Site,
                                   const CallSite::Argument &Argument,
-                                  bool IsDevices, Mode How, Offload &Work) {
+                                  bool IsDevices, Mode How, LibraryCall &Work) {
   const clang::CXXRecordDecl *Class = Argument.Type->getPointeeCXXRecordDecl();
   const Operand Given = operand(Argument, How);
   const auto Operators = Sources.isUserCode(Class->getLocation())
@@ -150,7 +150,7 @@ void FunctionLowering::giveObject(const CallSite &Site,
   }
   if (!Operators.empty() || Given.Type == NoId)
     return;
-  if (IsDevices && Unit.Facts.Types[Given.Type].K == DataType::Borrower)
+  if (IsDevices && Unit.Facts.Types[Given.Type].K == DataType::OpaqueWrapper)
     Work.Operands.push_back(Given);
   else
     for (const int64_t Slot :
@@ -161,7 +161,7 @@ void FunctionLowering::giveObject(const CallSite &Site,
 
 void FunctionLowering::give(const CallSite &Site,
                             const CallSite::Argument &Argument,
-                            api::Argument Role, Offload &Work) {
+                            api::Argument Role, LibraryCall &Work) {
   if (!Unit.isPointer(Argument.Type) || Role == api::Ignored ||
       Role == api::Handle || Role == api::OnStream)
     return;
@@ -179,7 +179,7 @@ void FunctionLowering::give(const CallSite &Site,
   const bool IsDescriptor =
       Role == api::DescriptorRead || Role == api::DescriptorWritten;
   const bool IsTable = Role == api::TableRead || Role == api::TableWritten;
-  const bool CanTranslate = Unit.Facts.Tracks == Focus::Managed;
+  const bool CanTranslate = Unit.Facts.Tracks == TrackedMemory::Managed;
   if (IsDescriptor && CanTranslate)
     return Work.Operands.push_back({Pool.loadPointer(slot(Argument.Value, 0)),
                                     How, NoId, spell(Argument.Source),
@@ -198,7 +198,7 @@ void FunctionLowering::give(const CallSite &Site,
                 T->isVoidType() ? Access::Raw : Access::Numbers});
 }
 
-const Expr *FunctionLowering::finish(const CallSite &Site, Offload Work) {
+const Expr *FunctionLowering::finish(const CallSite &Site, LibraryCall Work) {
   Work.Name = Site.Callee->getNameAsString();
   Work.IsPure = textOf(Site, Vendor::Cuda).IsPure;
   emit(Event{});
@@ -211,7 +211,7 @@ const Expr *FunctionLowering::finish(const CallSite &Site, Offload Work) {
 const Expr *
 FunctionLowering::callDescribed(const CallSite &Site,
                                 llvm::ArrayRef<api::Argument> Roles) {
-  Offload Work{.On = {.IsDefault = false}};
+  LibraryCall Work{.On = {.IsDefault = false}};
   for (const auto [Argument, Role] : zip(Site.Arguments, Roles))
     give(Site, Argument, Role, Work);
   if (!Work.Operands.empty())
@@ -230,7 +230,7 @@ const Expr *FunctionLowering::offload(const CallSite &Site,
       signatureOf(Unit, Site.Callee, Row);
   if (!Roles)
     return callUnseenLibrary(Site);
-  Offload Work{.Blocks = Row.Does == Role::BlockingOffload};
+  LibraryCall Work{.Blocks = Row.Does == Role::BlockingOffload};
   if (any_of(*Roles, api::isOnDevice) && !Row.UsesDefaultStream)
     Work.On = {.IsDefault = false, .Value = Pool.unknown()};
   for (const auto [Argument, Role] : zip(Site.Arguments, *Roles))
@@ -256,7 +256,8 @@ const Expr *FunctionLowering::offload(const CallSite &Site,
                   .IsShallow = true,
                   .Library = api::libraryOf(Name).str()});
     // Only MPI's rows have no signature.
-    if (Row.Signatures.empty() && Unit.Facts.Tracks == Focus::Explicit &&
+    if (Row.Signatures.empty() &&
+        Unit.Facts.Tracks == TrackedMemory::Explicit &&
         Unit.isPointer(Argument.Type))
       emit(Escape{Argument.Value,
                   "is passed to '" + Name +
@@ -287,7 +288,7 @@ const Expr *FunctionLowering::algorithm(const CallSite &Site,
   // With no policy, a copy may have one end on each side.
   const bool IsDevices = Chosen.Side == Memory::Device ||
                          (!HasPolicy && any_of(Arguments, IsDeviceIterator));
-  Offload Work{.Blocks = Chosen.Blocks};
+  LibraryCall Work{.Blocks = Chosen.Blocks};
   if (IsDevices && HasPolicy && !Chosen.UsesDefaultStream)
     Work.On = {.IsDefault = false, .Value = Pool.unknown()};
   const bool MayWriteInput = mayWriteInput(Unit, Site.Callee);
@@ -342,7 +343,7 @@ void FunctionLowering::adapt(const CallSite &Site, const Expr *Result,
       continue;
     const QualType T = Argument.Type.getNonReferenceType();
     const TypeId Type = Unit.typeOf(T);
-    if (Type != NoId && Unit.Facts.Types[Type].K == DataType::Borrower &&
+    if (Type != NoId && Unit.Facts.Types[Type].K == DataType::OpaqueWrapper &&
         !T->getAsCXXRecordDecl()->isLambda()) {
       emit(Assign{Slot,
                   Pool.loadPointer(slot(Argument.Value, Expr::AnyOffset))});
@@ -373,7 +374,7 @@ void FunctionLowering::describe(const CallSite &Site) {
     Descriptor = Pool.address(Unit.newVariable(Variable::Allocated, Self));
     emit(Assign{First.Value, Descriptor});
   }
-  Offload Work;
+  LibraryCall Work;
   for (const CallSite::Argument &Argument : llvm::drop_begin(Site.Arguments))
     if (Unit.isPointer(Argument.Type)) {
       emit(Assign{slot(Descriptor, 0), Argument.Value});

@@ -8,7 +8,7 @@
 #include "Frontend/Lowering/Bindings.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "Frontend/Lowering/UnusedMembers.h"
-#include "Frontend/Sides.h"
+#include "Frontend/Parse/Sides.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
@@ -39,7 +39,7 @@ public:
         PP.isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM") ||
         PP.isMacroDefined("HIP_API_PER_THREAD_DEFAULT_STREAM");
     if (PP.isMacroDefined("HIP_VERSION"))
-      Out.Facts.Speaks = Vendor::Hip;
+      Out.Facts.ApiVendor = Vendor::Hip;
     UnitLowering(Ctx, Sources, Out.Facts, *Out.Described, Path,
                  Side == Pass::Device)
         .run();

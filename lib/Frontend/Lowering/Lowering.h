@@ -8,7 +8,7 @@
 #define MEMSHIFT_FRONTEND_LOWERING_LOWERING_H
 
 #include "Api/Api.h"
-#include "Frontend/Parser.h"
+#include "Frontend/Parse/Parser.h"
 #include "Model/Program.h"
 
 namespace memshift {
@@ -18,8 +18,8 @@ struct UnitFacts {
   Program Facts;
   /// Set if the file must be parsed for the device as well.
   bool DependsOnSide = false;
-  /// These two and the Focus of Facts are given to the parse.
-  Snapshot *Files = nullptr;
+  /// These two and the TrackedMemory of Facts are given to the parse.
+  FileCache *Files = nullptr;
   const api::Descriptions *Described = nullptr;
 };
 

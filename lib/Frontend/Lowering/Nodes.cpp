@@ -18,7 +18,7 @@ namespace memshift::lowering {
 
 const Expr *FunctionLowering::linkNodes(const CallSite &Site) {
   if (!isStandard(Site.Callee) || Site.Arguments.empty() ||
-      Unit.Facts.Tracks != Focus::Managed)
+      Unit.Facts.Tracks != TrackedMemory::Managed)
     return nullptr;
   const clang::CXXRecordDecl *Links =
       Site.Arguments.back().Type->getPointeeCXXRecordDecl();

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/SourceMap.h"
-#include "Frontend/Snapshot.h"
+#include "Frontend/Cache/FileCache.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "clang/Lex/MacroArgs.h"
@@ -63,7 +63,7 @@ public:
                       [](const Token &Part) { return Part.is(tok::hash); }))
       return;
     if (const Span Text = Map.cover(Call))
-      Map.Unit.Quotations.push_back(Text);
+      Map.Unit.StringifyingCalls.push_back(Text);
   }
 
   void PragmaDirective(SourceLocation Loc, PragmaIntroducerKind) override {
@@ -100,7 +100,7 @@ private:
   Preprocessor &PP;
 };
 
-SourceMap::SourceMap(Preprocessor &PP, Program &Unit, Snapshot &Files)
+SourceMap::SourceMap(Preprocessor &PP, Program &Unit, FileCache &Files)
     : SM(PP.getSourceManager()), Lang(PP.getLangOpts()), Unit(Unit),
       Files(Files) {
   // The last flag for a name holds. Beside the name goes `NAME=VALUE`.
@@ -121,7 +121,7 @@ void SourceMap::enter(FileID File) {
   SmallString<256> Named = Entry->getName();
   SM.getFileManager().makeAbsolutePath(Named);
   // Clang's own buffer may have been repaired.
-  const Snapshot::Entry &Original = Files.look(Named);
+  const FileCache::Entry &Original = Files.look(Named);
   if (!Original.Text)
     return;
   const StringRef Path = Original.RealPath;

@@ -23,7 +23,7 @@ class SourceManager;
 } // namespace clang
 
 namespace memshift {
-class Snapshot;
+class FileCache;
 struct Outline;
 } // namespace memshift
 
@@ -34,7 +34,7 @@ namespace memshift::lowering {
 class SourceMap {
 public:
   /// Listens to PP from now on. The files go to Unit.
-  SourceMap(clang::Preprocessor &PP, Program &Unit, Snapshot &Files);
+  SourceMap(clang::Preprocessor &PP, Program &Unit, FileCache &Files);
 
   /// Call once the preprocessor is done. Records the inactive branches.
   void readConditionals();
@@ -95,7 +95,7 @@ private:
   const clang::SourceManager &SM;
   const clang::LangOptions &Lang;
   Program &Unit;
-  Snapshot &Files;
+  FileCache &Files;
   llvm::DenseMap<clang::FileID, FileId> Ids;
   llvm::StringMap<FileId> IdsByPath;
   /// For each file, each time that it was included.

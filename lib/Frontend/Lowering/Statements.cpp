@@ -328,7 +328,7 @@ void FunctionLowering::groupByBranch(Stmt &Block, Span Container) {
       Loc = Child.Ops.front().Loc;
     const Span Branch = Loc ? Sources.branchAround(Loc, Container) : Span();
     if (Branch && (Branches.empty() || Branches.back() != Branch)) {
-      Grouped.push_back({Stmt::Configured});
+      Grouped.push_back({Stmt::PPConditional});
       Branches.push_back(Branch);
     }
     if (Branch) {

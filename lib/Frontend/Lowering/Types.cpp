@@ -128,7 +128,7 @@ void UnitLowering::addMembers(const clang::RecordDecl *Record, int64_t Offset,
 
 TypeId UnitLowering::typeOf(QualType T) {
   T = Ctx.getBaseElementType(T).getCanonicalType().getUnqualifiedType();
-  if (Facts.Tracks != Focus::Managed || pointerSlots(T).empty())
+  if (Facts.Tracks != TrackedMemory::Managed || pointerSlots(T).empty())
     return NoId;
   const auto [Entry, IsNew] = Types.try_emplace(T, Facts.Types.size());
   const TypeId Id = Entry->second;
@@ -143,7 +143,7 @@ TypeId UnitLowering::typeOf(QualType T) {
     if (!T->getPointeeType().isNull())
       Made.Pointee = typeOf(T->getPointeeType());
   } else if (Class && (Class->isLambda() || outermostName(Class) == "thrust")) {
-    Made.K = DataType::Borrower;
+    Made.K = DataType::OpaqueWrapper;
   } else {
     Record = Record->getDefinition();
     const CXXRecordDecl *Pattern =

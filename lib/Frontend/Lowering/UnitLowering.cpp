@@ -230,7 +230,7 @@ void UnitLowering::run() {
 }
 
 Variable *UnitLowering::member(const clang::FieldDecl *Field) {
-  if (!Field || Facts.Tracks != Focus::Explicit ||
+  if (!Field || Facts.Tracks != TrackedMemory::Explicit ||
       !Ctx.getBaseElementType(Field->getType())->isObjectPointerType() ||
       !Sources.isUserCode(Field->getLocation()))
     return nullptr;
@@ -444,7 +444,7 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
     if (hasReadableBody(Decl))
       Pending.emplace_back(Decl->getDefinition(), In);
     else
-      Facts.Symbols.back().Remedy = remedyFor(Decl);
+      Facts.Symbols.back().SuggestedConfig = remedyFor(Decl);
   }
   return Pool.make({.K = Expr::Function, .Id = Entry->second});
 }

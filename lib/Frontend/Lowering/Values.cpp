@@ -50,7 +50,7 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   const std::string Spelled = Name ? Name->getNameInfo().getAsString() : "";
   if (Spelled.ends_with("ConcurrentManagedAccess") ||
       Spelled == "CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS")
-    emit(Event{Event::AskForPaging});
+    emit(Event{Event::QueryConcurrentAccess});
   Expr Named{.K = Expr::Named,
              .Size = Unit.sizeOf(Bare->getType()),
              .Value = *Value,
@@ -77,8 +77,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
 }
 
 const Expr *FunctionLowering::offset(const clang::Expr *E, const Expr *Value) {
-  const bool MayBeRespelled =
-      Unit.Facts.Tracks == Focus::Explicit && Out.Runs != Function::Host;
+  const bool MayBeRespelled = Unit.Facts.Tracks == TrackedMemory::Explicit &&
+                              Out.Runs != Function::Host;
   return MayBeRespelled && !isPure(E) ? Pool.unknown() : Value;
 }
 
@@ -375,7 +375,7 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
         Left->K == Expr::Index && !Left->has(Expr::IsSubscript) &&
         Left->Where &&
         Left->Value == int64_t(Unit.sizeOf(T->getPointeeType())) &&
-        Unit.Facts.Tracks == Focus::Explicit;
+        Unit.Facts.Tracks == TrackedMemory::Explicit;
     Expr Moved =
         *element(Continues ? Left->base() : Left,
                  Continues ? Pool.make({.K = Expr::Add,

@@ -20,7 +20,7 @@ static std::vector<Finding> check(Context &Shared) {
   Facts.forEach<Hint>([&](const Site &At, const Hint &Given) {
     // Advice that is not known may be that.
     if (Given.Advised &&
-        Facts.Worth.constant(Given.Advised, {At}).value_or(SetCoarseGrain) ==
+        Facts.Values.constant(Given.Advised, {At}).value_or(SetCoarseGrain) ==
             SetCoarseGrain)
       Coarse |= Facts.Pointers.buffers(Given.Pointer);
   });

@@ -4,16 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Reach.h"
+#include "Analysis/Uses/KernelFootprint.h"
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/Selection.h"
 
 using namespace llvm;
 
 namespace memshift::lint {
 
-static bool areApart(const Use &A, const Use &B) {
+static bool areApart(const BufferUse &A, const BufferUse &B) {
   auto Precedes = [](const Range &First, const Range &Second) {
     return (Second.First - First.First - First.Count).constant() >= 0;
   };
@@ -28,21 +28,21 @@ static void checkLoop(Context &Shared, const Stmt &Loop,
                       std::map<const Op *, Finding> &Found) {
   Analysis &Facts = Shared.Facts;
   const UseList &Turn = Facts.Uses.all(Loop.Children[Stmt::Body]);
-  const BufferSet Allocated = buffersOf(Turn, Use::Allocate);
+  const BufferSet Allocated = buffersOf(Turn, BufferUse::Allocate);
   // Turns that take other buffers, or other parts, do not meet.
   auto Varies = [&](const Expr *E) {
-    return !Facts.Changed.isInvariant(E, Facts.Changed.in(Loop));
+    return !Facts.Mods.isInvariant(E, Facts.Mods.in(Loop));
   };
-  for (const Use &Touch : Turn) {
+  for (const BufferUse &Touch : Turn) {
     const auto Faults = Shared.migrations().FaultsOnHost.find(Touch.Source);
-    if (Touch.K != Use::Touch || Touch.IsSparse || Touch.IsConditional ||
+    if (Touch.K != BufferUse::Touch || Touch.IsSparse || Touch.IsConditional ||
         !Touch.Source->Loc ||
         Faults == Shared.migrations().FaultsOnHost.end() || !Touch.Root ||
         Varies(Touch.Root) ||
         (Touch.Part && Touch.Part->First.anyFactor(Varies)))
       continue;
     const BufferSet Buffers = (Touch.Buffers & Faults->second) - Allocated;
-    const auto Launched = find_if(Turn, [&](const Use &U) {
+    const auto Launched = find_if(Turn, [&](const BufferUse &U) {
       return U.IsKernel && U.How != Mode::None && !U.IsConditional &&
              U.Buffers.intersects(Buffers) && U.Root && !areApart(U, Touch);
     });

@@ -16,27 +16,27 @@ namespace {
 class Turn {
 public:
   Turn(Analysis &Facts, FunctionId In, const Stmt &Loop)
-      : Facts(Facts), Region(Facts.Changed.in(Loop)),
+      : Facts(Facts), Region(Facts.Mods.in(Loop)),
         Callees(Facts.Pointers.closure(In)) {
     Callees.reset(In);
     walk({{In, &Loop.Children[Stmt::Body]}}, /*OnlyFrees=*/false);
   }
 
   /// The free of what Made gives, among the frees from First on, or null.
-  const Moment *freeOf(const Moment &Made, size_t First = 0) const;
+  const ContextPoint *freeOf(const ContextPoint &Made, size_t First = 0) const;
   /// Whether E has one value on all turns.
-  bool isSteady(const Expr *E, const Moment &When) const;
+  bool isSteady(const Expr *E, const ContextPoint &When) const;
 
-  std::vector<const Moment *> Allocations;
+  std::vector<const ContextPoint *> Allocations;
 
 private:
-  void walk(const Moment &Start, bool OnlyFrees);
-  void apply(const Moment &When, bool OnlyFrees);
+  void walk(const ContextPoint &Start, bool OnlyFrees);
+  void apply(const ContextPoint &When, bool OnlyFrees);
 
   Analysis &Facts;
-  const Changes &Region;
+  const ModSet &Region;
   SparseBitVector<> Callees;
-  std::vector<const Moment *> Frees;
+  std::vector<const ContextPoint *> Frees;
 };
 
 } // namespace
@@ -45,15 +45,15 @@ private:
 static constexpr int64_t MinTurns = 3;
 
 static bool managesMemory(const UseList &Uses) {
-  return any_of(Uses, [](const Use &U) {
-    return U.K == Use::Allocate || U.K == Use::Free;
+  return any_of(Uses, [](const BufferUse &U) {
+    return U.K == BufferUse::Allocate || U.K == BufferUse::Free;
   });
 }
 
-bool Turn::isSteady(const Expr *E, const Moment &When) const {
-  const Expr *Value = Facts.Worth.of(E, When);
+bool Turn::isSteady(const Expr *E, const ContextPoint &When) const {
+  const Expr *Value = Facts.Values.of(E, When);
   // Region leaves out the variables of callees.
-  return Facts.Changed.isInvariant(Value, Region) &&
+  return Facts.Mods.isInvariant(Value, Region) &&
          !anyPart(Value, [&](const Expr *Part) {
            if (Part->K != Expr::Address)
              return false;
@@ -62,11 +62,11 @@ bool Turn::isSteady(const Expr *E, const Moment &When) const {
          });
 }
 
-const Moment *Turn::freeOf(const Moment &Made, size_t First) const {
-  for (const Moment *When : drop_begin(Frees, First)) {
+const ContextPoint *Turn::freeOf(const ContextPoint &Made, size_t First) const {
+  for (const ContextPoint *When : drop_begin(Frees, First)) {
     const Expr *Pointer = When->At.Operation->as<Free>()->Pointer;
-    const Expr *Value = Facts.Worth.of(Pointer, *When);
-    if (const Moment *Source = Facts.Worth.allocationOf(Value);
+    const Expr *Value = Facts.Values.of(Pointer, *When);
+    if (const ContextPoint *Source = Facts.Values.allocationOf(Value);
         Source ? Source == &Made
                : Facts.Pointers.buffers(Value).test(
                      Made.At.Operation->as<Allocate>()->Object))
@@ -75,13 +75,13 @@ const Moment *Turn::freeOf(const Moment &Made, size_t First) const {
   return nullptr;
 }
 
-void Turn::apply(const Moment &When, bool OnlyFrees) {
+void Turn::apply(const ContextPoint &When, bool OnlyFrees) {
   const Op &O = *When.At.Operation;
   if (!managesMemory(Facts.Uses.of(O)))
     return;
   // A container's allocator asks only whether the size is 0.
   OnlyFrees |= O.IsConditional && Facts.Prog.Functions[When.At.In].Text;
-  const Moment *Kept = Facts.Worth.keep(When);
+  const ContextPoint *Kept = Facts.Values.keep(When);
   if (O.as<Free>())
     Frees.push_back(Kept);
   else if (O.as<Allocate>() && !OnlyFrees)
@@ -91,7 +91,7 @@ void Turn::apply(const Moment &When, bool OnlyFrees) {
       walk({{F, &Facts.Prog.Functions[F].Body}, Kept}, OnlyFrees);
 }
 
-void Turn::walk(const Moment &Start, bool OnlyFrees) {
+void Turn::walk(const ContextPoint &Start, bool OnlyFrees) {
   const FunctionId In = Start.At.In;
   const Stmt &S = *Start.At.Statement;
   if (!managesMemory(Facts.Uses.all(S)))
@@ -130,7 +130,7 @@ void Turn::walk(const Moment &Start, bool OnlyFrees) {
   if (S.isLoop())
     Allocations.erase(std::remove_if(Allocations.begin() + EarlierAllocations,
                                      Allocations.end(),
-                                     [&](const Moment *Made) {
+                                     [&](const ContextPoint *Made) {
                                        return freeOf(*Made, EarlierFrees);
                                      }),
                       Allocations.end());
@@ -139,7 +139,8 @@ void Turn::walk(const Moment &Start, bool OnlyFrees) {
 static void checkLoop(Analysis &Facts, FunctionId In, const Stmt &Loop,
                       std::vector<Finding> &Findings) {
   const UseList &Uses = Facts.Uses.all(Loop);
-  if (!buffersOf(Uses, Use::Allocate).intersects(buffersOf(Uses, Use::Free)))
+  if (!buffersOf(Uses, BufferUse::Allocate)
+           .intersects(buffersOf(Uses, BufferUse::Free)))
     return;
   // A loop over devices has one turn for each.
   if (Facts.mayRun(Loop, [](const Op &O) {
@@ -148,23 +149,23 @@ static void checkLoop(Analysis &Facts, FunctionId In, const Stmt &Loop,
       }))
     return;
   if (const auto &Counter = Loop.Counter) {
-    const auto First = Facts.Worth.constant(Counter->First, {{In, &Loop}});
-    const auto Limit = Facts.Worth.constant(Counter->Limit, {{In, &Loop}});
+    const auto First = Facts.Values.constant(Counter->First, {{In, &Loop}});
+    const auto Limit = Facts.Values.constant(Counter->Limit, {{In, &Loop}});
     if (First && Limit && *Limit < *First + MinTurns)
       return;
   }
 
   const Turn Each(Facts, In, Loop);
-  for (const Moment *Made : Each.Allocations) {
+  for (const ContextPoint *Made : Each.Allocations) {
     const Allocate &Allocated = *Made->At.Operation->as<Allocate>();
-    const Moment *Freed = Each.freeOf(*Made);
+    const ContextPoint *Freed = Each.freeOf(*Made);
     // `new` does not say its size, which is that of its type.
     const Expr *Bytes = Allocated.Bytes;
     const bool IsNew =
         Facts.Prog.nameOf(Facts.Prog.Functions[Made->At.In]) == "operator new";
     if (!Freed || !(IsNew || Each.isSteady(Bytes, *Made)))
       continue;
-    const Moment *InLoop = Made;
+    const ContextPoint *InLoop = Made;
     while (InLoop->Caller)
       InLoop = InLoop->Caller;
     const BufferSet Buffer = setOf(Allocated.Object);

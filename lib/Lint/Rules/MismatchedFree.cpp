@@ -68,10 +68,11 @@ private:
 /// The allocations that Pointer may be from. None if it may be anything else.
 BufferSet Checker::blocksOf(const Expr *Pointer, const Site &At) {
   BufferSet Blocks;
-  // A variable may hold one kind of memory and then another. What Values says
-  // of a callee that returns from several places is only a guess.
-  if (const Moment *Made = Facts.Worth.allocationOf(
-          basesOf(Facts.Worth.of(Pointer, {At})).front());
+  // A variable may hold one kind of memory and then another. What
+  // ValueNumbering says of a callee that returns from several places is only a
+  // guess.
+  if (const ContextPoint *Made = Facts.Values.allocationOf(
+          basesOf(Facts.Values.of(Pointer, {At})).front());
       Made && Made->At.In == At.In && basesOf(Pointer).size() == 1) {
     Blocks.set(Made->At.Operation->as<Allocate>()->Object);
     return Blocks;
@@ -146,7 +147,7 @@ void Checker::check(const Site &Release, const Site &At, const Expr *Pointer,
   if (Depth == MaxCallers || isChosen(At))
     return;
   Pointer = Facts.Uses.inlineDefinitions(
-      Pointer, Facts.Changed.in(Prog.Functions[At.In].Body));
+      Pointer, Facts.Mods.in(Prog.Functions[At.In].Body));
   for (const Site &Caller : Facts.Pointers.callers(At.In))
     if (const Expr *Given = Facts.Uses.bind(Pointer, *Caller.Operation, At.In);
         keyOf(Given) != keyOf(Pointer))

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Runs.h"
+#include "Analysis/Dataflow/CallContexts.h"
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
 
@@ -32,11 +32,11 @@ private:
     return anyPart(Value, [&](const Expr *Part) { return isPitch(Part); });
   }
   std::optional<Polynomial> rowBytes(const Site &Made, const Expr *Pointer,
-                                     const Moment &When);
-  bool isUnderPitchTest(const Moment &When) const;
-  void checkCopy(const Moment &When);
-  void checkAccess(const Expr *Pointer, const Moment &When);
-  void report(const Moment &When, const Site &Made, StringRef Message);
+                                     const ContextPoint &When);
+  bool isUnderPitchTest(const ContextPoint &When) const;
+  void checkCopy(const ContextPoint &When);
+  void checkAccess(const Expr *Pointer, const ContextPoint &When);
+  void report(const ContextPoint &When, const Site &Made, StringRef Message);
 
   Analysis &Facts;
   std::map<VariableId, Site> Pitched;
@@ -66,17 +66,18 @@ bool Checker::isPitch(const Expr *Value) const {
          });
 }
 
-std::optional<Polynomial>
-Checker::rowBytes(const Site &Made, const Expr *Pointer, const Moment &When) {
-  const Moment *Exact =
-      Facts.Worth.allocationOf(Facts.Worth.of(basesOf(Pointer).front(), When));
-  const Moment At = Exact ? *Exact : Moment{Made};
+std::optional<Polynomial> Checker::rowBytes(const Site &Made,
+                                            const Expr *Pointer,
+                                            const ContextPoint &When) {
+  const ContextPoint *Exact = Facts.Values.allocationOf(
+      Facts.Values.of(basesOf(Pointer).front(), When));
+  const ContextPoint At = Exact ? *Exact : ContextPoint{Made};
   return Polynomial::of(
-      Facts.Worth.of(At.At.Operation->as<Allocate>()->RowBytes, At));
+      Facts.Values.of(At.At.Operation->as<Allocate>()->RowBytes, At));
 }
 
 /// A program may treat its rows as dense once it has seen that they are.
-bool Checker::isUnderPitchTest(const Moment &When) const {
+bool Checker::isUnderPitchTest(const ContextPoint &When) const {
   return any_of(
              pathTo(*When.At.Statement, Facts.Prog.Functions[When.At.In].Body),
              [&](const Stmt *S) {
@@ -87,7 +88,8 @@ bool Checker::isUnderPitchTest(const Moment &When) const {
          (When.Caller && isUnderPitchTest(*When.Caller));
 }
 
-void Checker::report(const Moment &When, const Site &Made, StringRef Message) {
+void Checker::report(const ContextPoint &When, const Site &Made,
+                     StringRef Message) {
   const Location Loc = Facts.Pointers.locate(When.At);
   Found.try_emplace(
       Loc, Finding{{Loc,
@@ -96,9 +98,9 @@ void Checker::report(const Moment &When, const Site &Made, StringRef Message) {
                     {{Made.Operation->Loc, "its rows are padded here"}}}});
 }
 
-void Checker::checkCopy(const Moment &When) {
+void Checker::checkCopy(const ContextPoint &When) {
   const Transfer &Copy = *When.At.Operation->as<Transfer>();
-  const Expr *Size = Copy.Bytes ? Facts.Worth.of(Copy.Bytes, When) : nullptr;
+  const Expr *Size = Copy.Bytes ? Facts.Values.of(Copy.Bytes, When) : nullptr;
   const std::optional<Polynomial> Bytes =
       Size && !usesPitch(Size) ? Polynomial::of(Size) : std::nullopt;
   for (const Operand &End :
@@ -132,9 +134,9 @@ void Checker::checkCopy(const Moment &When) {
   }
 }
 
-void Checker::checkAccess(const Expr *Pointer, const Moment &When) {
+void Checker::checkAccess(const Expr *Pointer, const ContextPoint &When) {
   const Site *Made = allocationOf(Pointer);
-  const Expr *Value = Made ? Facts.Worth.of(Pointer, When) : nullptr;
+  const Expr *Value = Made ? Facts.Values.of(Pointer, When) : nullptr;
   const Expr *Step = Value;
   while (Step && Step->isDerived() && Step->K != Expr::Index)
     Step = Step->base();
@@ -168,13 +170,13 @@ void Checker::checkAccess(const Expr *Pointer, const Moment &When) {
 }
 
 std::vector<Finding> Checker::run() {
-  Effect Uses(Facts, [&](const Op &O) {
+  MayExecute Uses(Facts, [&](const Op &O) {
     return (O.as<Access>() || O.as<Transfer>()) &&
            any_of(O.pointers(),
                   [&](const Expr *Pointer) { return allocationOf(Pointer); });
   });
   if (!Pitched.empty())
-    forEachMoment(Facts, Uses, [&](const Moment &When) {
+    forEachContext(Facts, Uses, [&](const ContextPoint &When) {
       if (isUnderPitchTest(When))
         return;
       if (const auto *Touched = When.At.Operation->as<Access>())

@@ -6,7 +6,7 @@
 
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/Selection.h"
 
 using namespace llvm;
 

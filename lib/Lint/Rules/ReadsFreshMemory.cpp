@@ -4,18 +4,18 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/CallFlow.h"
-#include "Analysis/SharedMap.h"
+#include "Analysis/Dataflow/CallFlow.h"
+#include "Analysis/Dataflow/PersistentMap.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/Selection.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
 
 namespace memshift::lint {
 
-static BufferId bufferOf(const Moment &Made) {
+static BufferId bufferOf(const ContextPoint &Made) {
   return Made.At.Operation->as<Allocate>()->Object;
 }
 
@@ -23,10 +23,10 @@ namespace {
 
 struct Blocks {
   /// For each allocation that has run, whether anything may have written it.
-  using OfBuffer = std::map<const Moment *, bool>;
+  using OfBuffer = std::map<const ContextPoint *, bool>;
 
-  SharedMap<OfBuffer> IsWritten;
-  const Moment *Call = nullptr;
+  PersistentMap<OfBuffer> IsWritten;
+  const ContextPoint *Call = nullptr;
 
   void join(const Blocks &Other) {
     IsWritten.join(Other.IsWritten, [](OfBuffer &Ours, const OfBuffer &Theirs) {
@@ -38,8 +38,8 @@ struct Blocks {
 };
 
 struct Read {
-  const Use *What = nullptr;
-  SmallVector<const Moment *, 1> From;
+  const BufferUse *What = nullptr;
+  SmallVector<const ContextPoint *, 1> From;
   /// On every turn of every loop so far.
   bool IsFresh = true;
 };
@@ -49,13 +49,15 @@ public:
   explicit FreshReads(Analysis &Facts) : CallFlow(Facts) { runAll(); }
 
   /// In the order in which they first run.
-  MapVector<std::pair<const Moment *, const Use *>, Read> Reads;
+  MapVector<std::pair<const ContextPoint *, const BufferUse *>, Read> Reads;
 
 private:
-  SmallVector<const Moment *, 1> blocksOf(const Use &U, const Moment &When,
-                                          const Blocks &Now, bool &AreAll);
-  bool writesBack(const Site &At, const Use &U);
-  bool mayFillInstead(const Op &Launched, const Use &U) const;
+  SmallVector<const ContextPoint *, 1> blocksOf(const BufferUse &U,
+                                                const ContextPoint &When,
+                                                const Blocks &Now,
+                                                bool &AreAll);
+  bool writesBack(const Site &At, const BufferUse &U);
+  bool mayFillInstead(const Op &Launched, const BufferUse &U) const;
   bool step(const Site &At, Blocks &Now) override;
   bool matters(const Stmt &Loop) override {
     return !Facts.Uses.all(Loop).empty();
@@ -65,34 +67,33 @@ private:
 } // namespace
 
 /// AreAll is set if U cannot be of any other memory.
-SmallVector<const Moment *, 1> FreshReads::blocksOf(const Use &U,
-                                                    const Moment &When,
-                                                    const Blocks &Now,
-                                                    bool &AreAll) {
-  const Expr *Root = U.Root ? Facts.Worth.of(U.Root, When) : nullptr;
-  const Moment *Known =
-      Root ? Facts.Worth.allocationOf(displacementOf(Root).Base) : nullptr;
+SmallVector<const ContextPoint *, 1>
+FreshReads::blocksOf(const BufferUse &U, const ContextPoint &When,
+                     const Blocks &Now, bool &AreAll) {
+  const Expr *Root = U.Root ? Facts.Values.of(U.Root, When) : nullptr;
+  const ContextPoint *Known =
+      Root ? Facts.Values.allocationOf(displacementOf(Root).Base) : nullptr;
   AreAll = Known && Now.IsWritten.lookup(bufferOf(*Known)).contains(Known);
   if (AreAll)
     return {Known};
   BufferSet Left = U.Buffers;
   if (Root && Pointers.buffers(Root).intersects(Left))
     Left &= Pointers.buffers(Root);
-  SmallVector<const Moment *, 1> Found;
+  SmallVector<const ContextPoint *, 1> Found;
   for (const BufferId Buffer : Left)
     append_range(Found, make_first_range(Now.IsWritten.lookup(Buffer)));
-  for (const Moment *Made : Found)
+  for (const ContextPoint *Made : Found)
     Left.reset(bufferOf(*Made));
   AreAll = Left.empty() && Root && Pointers.spaceOf(Root) == Memory::Managed;
   return Found;
 }
 
 /// Whether U stores what its statement has read there, as `a[i] = a[i] + 1`.
-bool FreshReads::writesBack(const Site &At, const Use &U) {
+bool FreshReads::writesBack(const Site &At, const BufferUse &U) {
   return U.Root && U.Part &&
          std::any_of(At.Statement->Ops.data(), At.Operation, [&](const Op &O) {
            return !O.IsConditional &&
-                  any_of(Facts.Uses.of(O), [&](const Use &Earlier) {
+                  any_of(Facts.Uses.of(O), [&](const BufferUse &Earlier) {
                     return Earlier.How == Mode::Read &&
                            Earlier.Part == U.Part &&
                            keyOf(Earlier.Root) == keyOf(U.Root);
@@ -102,7 +103,7 @@ bool FreshReads::writesBack(const Site &At, const Use &U) {
 
 /// Whether the kernel has a store that can run without any of its reads, as in
 /// `c[i] = first ? 0 : c[i]`.
-bool FreshReads::mayFillInstead(const Op &Launched, const Use &U) const {
+bool FreshReads::mayFillInstead(const Op &Launched, const BufferUse &U) const {
   // By pointer, as points-to may not tell a kernel's arguments apart.
   SmallVector<std::pair<std::string, const Stmt *>> Stores;
   StringMap<SmallVector<const Stmt *>> ReadingArms;
@@ -118,9 +119,9 @@ bool FreshReads::mayFillInstead(const Op &Launched, const Use &U) const {
           Stores.emplace_back(Key, &S);
         } else if (!O.IsConditional) {
           const Stmt *Arm = &S;
-          while (Facts.Worth.parentOf(*Arm) &&
-                 Facts.Worth.parentOf(*Arm)->K != Stmt::If)
-            Arm = Facts.Worth.parentOf(*Arm);
+          while (Facts.Values.parentOf(*Arm) &&
+                 Facts.Values.parentOf(*Arm)->K != Stmt::If)
+            Arm = Facts.Values.parentOf(*Arm);
           ReadingArms[Key].push_back(Arm);
         }
       }
@@ -139,35 +140,35 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
     return false;
   if (canEnter(At))
     return true;
-  const Moment When = momentOf(At);
+  const ContextPoint When = pointOf(At);
   if (O.as<Allocate>()) {
     // A loop may still hold the blocks of its earlier turns.
-    Now.IsWritten[bufferOf(When)].try_emplace(Facts.Worth.keep(When), false);
+    Now.IsWritten[bufferOf(When)].try_emplace(Facts.Values.keep(When), false);
     return false;
   }
   // An update builds on what was there, so it does not count as a first value.
   // A launch may fill by one pointer what it reads by another.
   bool AreAll = false;
-  for (const Use &U : Uses)
+  for (const BufferUse &U : Uses)
     if (writes(U.How) &&
         (O.as<Call>() || !(U.ReadsFirst || writesBack(At, U)) ||
          (O.as<Launch>() && mayFillInstead(O, U))))
-      for (const Moment *Made : blocksOf(U, When, Now, AreAll))
+      for (const ContextPoint *Made : blocksOf(U, When, Now, AreAll))
         Now.IsWritten[bufferOf(*Made)][Made] = true;
-  for (const Use &U : Uses) {
+  for (const BufferUse &U : Uses) {
     if (O.as<Call>() || O.as<Transfer>() || !(U.ReadsFirst || O.as<Free>()))
       continue;
     const auto From = blocksOf(U, When, Now, AreAll);
     if (O.as<Free>()) {
       if (From.size() == 1 && U.Root &&
-          Facts.Worth.allocationOf(Facts.Worth.of(U.Root, When)))
+          Facts.Values.allocationOf(Facts.Values.of(U.Root, When)))
         Now.IsWritten[bufferOf(*From.front())].erase(From.front());
       continue;
     }
-    Read &Seen = Reads[{Facts.Worth.keep(When), &U}];
+    Read &Seen = Reads[{Facts.Values.keep(When), &U}];
     Seen.What = &U;
     Seen.From = From;
-    Seen.IsFresh &= AreAll && none_of(From, [&](const Moment *Made) {
+    Seen.IsFresh &= AreAll && none_of(From, [&](const ContextPoint *Made) {
                       return Now.IsWritten.lookup(bufferOf(*Made)).at(Made);
                     });
   }
@@ -191,7 +192,7 @@ static std::function<void(EditSet &)> fix(const Analysis &Facts,
   // The statement as it is written, which may be a macro around the call.
   const Stmt *S = At.Statement;
   while (S && !(S->Text && S->Text.In == Spelling::File))
-    S = Facts.Worth.parentOf(*S);
+    S = Facts.Values.parentOf(*S);
   if (!S || !(S->IsMacro || (S == At.Statement && S->K == Stmt::Simple)))
     return nullptr;
 
@@ -222,7 +223,7 @@ static BufferSet exposedBuffers(const Analysis &Facts) {
       Exposed.set(Buffer);
   for (FunctionId F = 0; F < Facts.Prog.Functions.size(); ++F)
     if (Facts.Pointers.outsideCallOf(F))
-      for (const Use &U : Facts.Uses.ofFunction(F))
+      for (const BufferUse &U : Facts.Uses.ofFunction(F))
         if (writes(U.How) && U.Root && anyPart(U.Root, IsGlobal))
           Exposed |= U.Buffers;
   return Exposed;
@@ -232,17 +233,17 @@ static std::vector<Finding> check(Context &Shared) {
   Analysis &Facts = Shared.Facts;
   const BufferSet Exposed = exposedBuffers(Facts);
   std::vector<Finding> Findings;
-  std::set<const Moment *> Reported;
+  std::set<const ContextPoint *> Reported;
   const FreshReads Finder(Facts);
   for (const auto &[Key, Seen] : Finder.Reads) {
     BufferSet Buffers;
-    for (const Moment *Made : Seen.From)
+    for (const ContextPoint *Made : Seen.From)
       if (!Reported.contains(Made))
         Buffers.set(bufferOf(*Made));
     if (!Seen.IsFresh || Buffers.empty() || Buffers.intersects(Exposed))
       continue;
     Reported.insert(Seen.From.begin(), Seen.From.end());
-    const Moment *When = Key.first;
+    const ContextPoint *When = Key.first;
     while (!When->At.Operation->Loc && When->Caller)
       When = When->Caller;
     Finding &Found = Findings.emplace_back();

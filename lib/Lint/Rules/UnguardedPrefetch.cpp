@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Paging.h"
+#include "Analysis/Pages/CapabilityChecks.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
 
@@ -17,17 +17,18 @@ static constexpr int64_t SetPreferredLocation = 3;
 static constexpr int64_t SetAccessedBy = 5;
 static constexpr int64_t LocationTypeDevice = 1;
 
-static bool needsPaging(Values &Worth, const Site &At, const Hint &Given) {
+static bool needsPaging(ValueNumbering &Values, const Site &At,
+                        const Hint &Given) {
   if (Given.Says == Hint::Implied)
     return false;
   if (Given.K == Hint::Prefetch)
     return true;
-  const std::optional<int64_t> Advice = Worth.constant(Given.Advised, {At});
+  const std::optional<int64_t> Advice = Values.constant(Given.Advised, {At});
   if (Advice != SetPreferredLocation && Advice != SetAccessedBy)
     return false;
   if (Given.Says == Hint::Numbered)
-    return Worth.constant(Given.Place, {At}) != -1;
-  return constantValue(Worth.field(Given.Place, 0, {At}))
+    return Values.constant(Given.Place, {At}) != -1;
+  return constantValue(Values.field(Given.Place, 0, {At}))
              .value_or(LocationTypeDevice) == LocationTypeDevice;
 }
 
@@ -45,7 +46,7 @@ private:
   bool callsBailOut(const Stmt &S);
 
   const Analysis &Facts;
-  PagingTests Tests;
+  CapabilityChecks Tests;
   std::map<FunctionId, bool> ByCallers;
   std::map<FunctionId, bool> Stops;
 };
@@ -126,7 +127,7 @@ static std::vector<Finding> check(Context &Shared) {
   Guards Guarded(Facts);
   std::vector<Finding> Findings;
   Facts.forEach<Hint>([&](const Site &At, const Hint &Given) {
-    if (!needsPaging(Facts.Worth, At, Given) || Guarded.cover(At))
+    if (!needsPaging(Facts.Values, At, Given) || Guarded.cover(At))
       return;
     Finding &Found = Findings.emplace_back();
     Found.Loc = Facts.Pointers.locate(At);

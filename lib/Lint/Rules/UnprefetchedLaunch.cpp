@@ -6,8 +6,8 @@
 
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
+#include "Transform/Common/Selection.h"
 #include "Transform/Prefetch/HintWriter.h"
-#include "Transform/Selection.h"
 
 using namespace llvm;
 
@@ -39,8 +39,8 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
     if (Use.LastHint)
       AddNote(Use.LastHint->Loc, Name + " is prefetched to the host here");
     else if (Use.LastHostUse && Use.LastHostUse->Loc && !Use.IsOnOtherDevice) {
-      const bool Writes =
-          any_of(Facts.Uses.of(*Use.LastHostUse), [&](const memshift::Use &U) {
+      const bool Writes = any_of(
+          Facts.Uses.of(*Use.LastHostUse), [&](const memshift::BufferUse &U) {
             return writes(U.How) && U.Buffers.test(Use.Buffer);
           });
       AddNote(Use.LastHostUse->Loc,
@@ -48,7 +48,7 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
                   Name + " here");
     }
   }
-  const auto *Work = Launched->as<Offload>();
+  const auto *Work = Launched->as<LibraryCall>();
   const bool IsOnOtherDevice =
       all_of(Cold, [](const ColdUse &Use) { return Use.IsOnOtherDevice; });
   Found.Message =
@@ -58,7 +58,8 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
   // A template has a launch for each instantiation.
   Found.Fix = [&Shared, Uses = Cold.vec(), Buffers](EditSet &Edits) {
     for (const PageNeed &Need : Shared.prefetches().Needs)
-      if (Need.What.K == Use::Device && Need.What.Buffers.intersects(Buffers) &&
+      if (Need.What.K == BufferUse::Device &&
+          Need.What.Buffers.intersects(Buffers) &&
           any_of(Uses, [&](const ColdUse &Use) {
             return leadsTo(Shared.Facts, Need, Use.At.Operation);
           }))

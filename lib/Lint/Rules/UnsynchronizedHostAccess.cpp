@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Waits.h"
+#include "Analysis/Streams/MissingSync.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
 
@@ -24,7 +24,7 @@ static const Stmt *placeForWait(const Analysis &Facts,
         !Facts.mayRun(*S, [&](const Op &O) {
           // The access may be an argument of a launch, or its condition.
           const bool IsLater = S == &Own && Own.Text.Range.contains(O.Loc);
-          return !IsLater && (O.as<Launch>() || O.as<Offload>() ||
+          return !IsLater && (O.as<Launch>() || O.as<LibraryCall>() ||
                               &O == Missing.Work.Operation);
         }))
       return S;

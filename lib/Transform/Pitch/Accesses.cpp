@@ -10,9 +10,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Naming.h"
-#include "Transform/Pitch/Draft.h"
-#include "Transform/RuntimeText.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Pitch/RewriteContext.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -32,7 +32,7 @@ struct Reading {
 
 class AccessWriter {
 public:
-  explicit AccessWriter(Draft &Out)
+  explicit AccessWriter(RewriteContext &Out)
       : Out(Out), Facts(Out.Arrays.Facts), Prog(Facts.Prog),
         Steps(Out.Arrays.Steps) {}
 
@@ -40,7 +40,7 @@ public:
 
 private:
   std::optional<Reading> read(const Subscript &Step);
-  std::optional<std::string> name(Namer &Names, const Polynomial &P,
+  std::optional<std::string> name(ExprMaterializer &Names, const Polynomial &P,
                                   bool KeepSign = false);
   std::set<Span> findDenseSubscripts() const;
   bool walksDownColumn(const Subscript &Step, const Split &Parts);
@@ -50,7 +50,7 @@ private:
   std::string rowPointer(const Subscript &Step, StringRef Base, StringRef Pitch,
                          StringRef Row, const BufferSet &For);
 
-  Draft &Out;
+  RewriteContext &Out;
   Analysis &Facts;
   const Program &Prog;
   Subscripts &Steps;
@@ -105,7 +105,8 @@ std::optional<Reading> AccessWriter::read(const Subscript &Step) {
              : Reading();
 }
 
-std::optional<std::string> AccessWriter::name(Namer &Names, const Polynomial &P,
+std::optional<std::string> AccessWriter::name(ExprMaterializer &Names,
+                                              const Polynomial &P,
                                               bool KeepSign) {
   Out.noteNames(P);
   // What a pitched array holds is read through an edit of its own.
@@ -152,7 +153,7 @@ bool AccessWriter::writeByRow(const Subscript &Step, const Reading &Read,
                               const BufferSet &For) {
   const Expr &Node = *Step.Node;
   const Site &At = Step.When.At;
-  Namer Names(Facts, At.In, Node.Where.Range.begin());
+  ExprMaterializer Names(Facts, At.In, Node.Where.Range.begin());
   const bool IsChecked = Read.How == Form::Checked;
   const auto Base =
       Node.base()->K == Expr::Load ? Names.pointer(Node.base()) : std::nullopt;
@@ -276,7 +277,7 @@ void AccessWriter::run() {
     const Subscript &First = *Sharers.front();
     Reading Shared = Readings[&First];
     auto TextOf = [&](const Subscript *Step, const Polynomial &P) {
-      return Namer(Facts, Step->When.At.In, Text.begin()).integer(P);
+      return ExprMaterializer(Facts, Step->When.At.In, Text.begin()).integer(P);
     };
     for (const Subscript *Step : Sharers) {
       const Reading &Read = Readings[Step];
@@ -317,7 +318,7 @@ void AccessWriter::run() {
   }
 }
 
-void Draft::noteNames(const Polynomial &P) {
+void RewriteContext::noteNames(const Polynomial &P) {
   P.anyFactor([&](const Expr *Factor) {
     return anyPart(Factor, [&](const Expr *Part) {
       if (Part->K == Expr::Address || Part->K == Expr::Named)
@@ -327,8 +328,8 @@ void Draft::noteNames(const Polynomial &P) {
   });
 }
 
-std::string Draft::runtime(StringRef Name, const Site &At,
-                           const BufferSet &For) {
+std::string RewriteContext::runtime(StringRef Name, const Site &At,
+                                    const BufferSet &For) {
   const Function &In = Arrays.Facts.Prog.Functions[At.In];
   if (In.IsC)
     fail(For, At, "needs the runtime in a C file, where it has no accessors");
@@ -336,6 +337,6 @@ std::string Draft::runtime(StringRef Name, const Site &At,
   return runtimeName(Arrays.Facts.Prog, In, Name);
 }
 
-void writeAccesses(Draft &Out) { AccessWriter(Out).run(); }
+void writeAccesses(RewriteContext &Out) { AccessWriter(Out).run(); }
 
 } // namespace memshift::pitch

@@ -10,12 +10,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Naming.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Api/Api.h"
 #include "Edit/Layout.h"
-#include "Transform/CallForm.h"
-#include "Transform/Pitch/Draft.h"
-#include "Transform/RuntimeText.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Common/StatusUse.h"
+#include "Transform/Pitch/RewriteContext.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -50,8 +50,8 @@ static inline {1}Error_t {0}(void **pointer, size_t *pitch, size_t row_bytes, si
 })";
 
 /// Defines mallocPitched in File, and gives its name there.
-static std::string defineAllocator(Draft &Out, FileId File, Vendor From,
-                                   const BufferSet &For) {
+static std::string defineAllocator(RewriteContext &Out, FileId File,
+                                   Vendor From, const BufferSet &For) {
   const Program &Prog = Out.Arrays.Facts.Prog;
   // A header's copy must not clash with that of a file that includes it.
   const bool IsHeader = any_of(Prog.Functions, [&](const Function &F) {
@@ -90,9 +90,10 @@ static std::string positive(StringRef Stated) {
   return Width + " > 0 ? " + Width + " : 1";
 }
 
-static bool isFixedAndSmall(Draft &Out, const Site &At, const Shape &Array) {
+static bool isFixedAndSmall(RewriteContext &Out, const Site &At,
+                            const Shape &Array) {
   auto Fixed = [&](const Polynomial &Extent) {
-    const std::optional<Polynomial> Value = Out.Arrays.Worth.of(Extent, {At});
+    const std::optional<Polynomial> Value = Out.Arrays.Values.of(Extent, {At});
     return Value ? Value->literal().value_or(0) : 0;
   };
   return Fixed(*Array.Height) > 0 && Fixed(*Array.Height) <= FewRows &&
@@ -103,8 +104,8 @@ static bool isFixedAndSmall(Draft &Out, const Site &At, const Shape &Array) {
 /// The statement that runs the allocation at At before it changes anything
 /// else.
 static const Stmt *statementOf(const Analysis &Facts, const Site &At) {
-  const CallForm Form = formOf(Facts, At, *At.Operation->text());
-  if (Form.K != CallForm::Nested)
+  const StatusUse Form = formOf(Facts, At, *At.Operation->text());
+  if (Form.K != StatusUse::Nested)
     return Form.Statement;
   // As in `const cudaError_t status = cudaMalloc(...);`.
   const Stmt &S = *At.Statement;
@@ -117,7 +118,7 @@ static const Stmt *statementOf(const Analysis &Facts, const Site &At) {
              : nullptr;
 }
 
-static void storeShadows(Draft &Out, const Site &At, StringRef Width,
+static void storeShadows(RewriteContext &Out, const Site &At, StringRef Width,
                          StringRef RowBytes, const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
   const Allocate &Made = *At.Operation->as<Allocate>();
@@ -138,14 +139,15 @@ static void storeShadows(Draft &Out, const Site &At, StringRef Width,
   }
 }
 
-static void writeAllocation(Draft &Out, BufferId Buffer, StringRef Pitch) {
+static void writeAllocation(RewriteContext &Out, BufferId Buffer,
+                            StringRef Pitch) {
   Analysis &Facts = Out.Arrays.Facts;
   const Program &Prog = Facts.Prog;
   const Site &At = Facts.Allocations.at(Buffer);
   const Allocate &Made = *At.Operation->as<Allocate>();
   const Shape &Array = Out.Arrays.Of.at(Buffer);
   const BufferSet For = setOf(Buffer);
-  Namer Names(Facts, At.In, At.Operation->Loc);
+  ExprMaterializer Names(Facts, At.In, At.Operation->Loc);
   const std::optional<std::string> Name =
       Names.pointer(Facts.Uses.pool().loadPointer(Made.Target));
   const std::optional<std::string> Width =
@@ -198,7 +200,7 @@ static void writeAllocation(Draft &Out, BufferId Buffer, StringRef Pitch) {
   storeShadows(Out, At, *Width, RowBytes, For);
 }
 
-void writeAllocations(Draft &Out) {
+void writeAllocations(RewriteContext &Out) {
   Analysis &Facts = Out.Arrays.Facts;
   std::map<BufferId, std::string> Pitches;
   for (const BufferId Buffer : Out.Pitched) {

@@ -6,7 +6,7 @@
 
 #include "Transform/Pitch/BuildDependence.h"
 #include "Edit/Layout.h"
-#include "Transform/Variants.h"
+#include "Transform/Configurations/Variants.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"
 

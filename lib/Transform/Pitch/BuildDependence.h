@@ -14,7 +14,7 @@
 #ifndef MEMSHIFT_TRANSFORM_PITCH_BUILDDEPENDENCE_H
 #define MEMSHIFT_TRANSFORM_PITCH_BUILDDEPENDENCE_H
 
-#include "Analysis/Polynomial.h"
+#include "Analysis/Symbolic/Polynomial.h"
 #include "Model/Program.h"
 #include "Transform/Pitch/TypeSizes.h"
 

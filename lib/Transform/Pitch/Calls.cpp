@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Naming.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Api/Api.h"
-#include "Transform/Pitch/Draft.h"
-#include "Transform/RuntimeText.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Pitch/RewriteContext.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -37,13 +37,12 @@ bool isSpelledAlike(const CallText &Text) {
 
 /// The row at whose start Pointer is, as it can be written there: empty if it
 /// cannot, and unset unless Pointer is known to be at such a place.
-static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
-                                             const Polynomial &Width,
-                                             int64_t Element,
-                                             const Moment &When) {
+static std::optional<std::string>
+firstRowOf(RewriteContext &Out, const Expr *Pointer, const Polynomial &Width,
+           int64_t Element, const ContextPoint &When) {
   Analysis &Facts = Out.Arrays.Facts;
   const std::optional<Polynomial> Bytes = displacementOf(Pointer).Offset;
-  const auto Value = Bytes ? Out.Arrays.Worth.of(*Bytes, When) : std::nullopt;
+  const auto Value = Bytes ? Out.Arrays.Values.of(*Bytes, When) : std::nullopt;
   const Polynomial RowBytes = Width * Element;
   if (!Value || RowBytes == 0 || rowsOf(*Value, RowBytes) * RowBytes != Value)
     return std::nullopt;
@@ -51,8 +50,9 @@ static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
   Bytes->anyFactor([&](const Expr *Factor) {
     const Polynomial Stride = *Polynomial::of(Factor) * Element;
     const Polynomial Row = rowsOf(*Bytes, Stride);
-    if (Row * Stride == Bytes && Out.Arrays.Worth.of(Stride, When) == RowBytes)
-      Text = Namer(Facts, When.At.In, When.At.Operation->Loc).integer(Row);
+    if (Row * Stride == Bytes && Out.Arrays.Values.of(Stride, When) == RowBytes)
+      Text = ExprMaterializer(Facts, When.At.In, When.At.Operation->Loc)
+                 .integer(Row);
     return Text.has_value();
   });
   return Text.value_or("");
@@ -60,7 +60,7 @@ static std::optional<std::string> firstRowOf(Draft &Out, const Expr *Pointer,
 
 /// Gives the reason, if the copy has no form by rows.
 static std::variant<CopyText, StringRef>
-describe(Draft &Out, const Moment &When, const BufferSet &For) {
+describe(RewriteContext &Out, const ContextPoint &When, const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
   const Transfer &Copy = *When.At.Operation->as<Transfer>();
   if (!is_contained({"Memcpy", "MemcpyAsync", "Memset", "MemsetAsync"},
@@ -71,7 +71,7 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
            "by a macro";
   const Shape &Array = Out.Arrays.Of.at(For.find_first());
   const std::optional<Polynomial> Bytes =
-      Polynomial::of(Out.Arrays.Worth.of(Copy.Bytes, When));
+      Polynomial::of(Out.Arrays.Values.of(Copy.Bytes, When));
   const bool IsModelled = none_of(Copy.Operands, [&](const Operand &End) {
     return any_of(membersOf(Facts.Pointers.buffers(End.Pointer) & For),
                   [&](BufferId Buffer) {
@@ -93,17 +93,17 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
         Facts.Pointers.spaceOf(End.Pointer) != Memory::Device)
       return "shares this copy with memory that stays dense";
     if (!all_of(basesOf(End.Pointer),
-                [&](const Expr *Some) { return Facts.Worth.isAtStart(Some); }))
+                [&](const Expr *Some) { return Facts.Values.isAtStart(Some); }))
       return "is copied here through a pointer that may have moved from its "
              "start";
     const Expr *Origin =
-        Out.Arrays.Worth.of(basesOf(End.Pointer).front(), When);
+        Out.Arrays.Values.of(basesOf(End.Pointer).front(), When);
     const std::optional<Polynomial> &Width = Widths.emplace_back(
-        Out.Arrays.widthOf(Out.Arrays.Worth.allocationOf(Origin)
+        Out.Arrays.widthOf(Out.Arrays.Values.allocationOf(Origin)
                                ? Buffers & Facts.Pointers.buffers(Origin)
                                : Buffers,
                            Origin));
-    if (Text.IsOneElement || Facts.Worth.isAtStart(End.Pointer))
+    if (Text.IsOneElement || Facts.Values.isAtStart(End.Pointer))
       continue;
     const std::optional<std::string> Row =
         Width && !Out.Arrays.Builds.affectsOffset(End.Pointer, Argument.Range)
@@ -137,17 +137,17 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
     return Out.Arrays.isNamedAlike(Way.first, When, For.find_first());
   });
   for (const auto &[Width, Height] : Ways) {
-    Namer Names(Facts, When.At.In, When.At.Operation->Loc);
+    ExprMaterializer Names(Facts, When.At.In, When.At.Operation->Loc);
     const std::optional<std::string> Columns = Names.integer(Width);
     const std::optional<std::string> Rows = Names.integer(Height);
     if (!Columns || !Widths.front() ||
-        Out.Arrays.Worth.of(Width, When) != Widths.front())
+        Out.Arrays.Values.of(Width, When) != Widths.front())
       continue;
     Out.noteNames(Width);
     if (Text.Width.empty())
       Text.Width = *Columns;
     if (Rows && Bytes &&
-        Out.Arrays.Worth.of(Width * Height * Array.Element, When) == Bytes) {
+        Out.Arrays.Values.of(Width * Height * Array.Element, When) == Bytes) {
       Out.noteNames(Height);
       Text.Rows = *Rows;
       Text.Width = *Columns;
@@ -158,14 +158,14 @@ describe(Draft &Out, const Moment &When, const BufferSet &For) {
 }
 
 /// `d + i` becomes the address of that element, or of the row that it starts.
-static void writeStart(Draft &Out, const Site &At, const Expr *Pointer,
+static void writeStart(RewriteContext &Out, const Site &At, const Expr *Pointer,
                        const Spelling &Argument, StringRef Row,
                        const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
-  if (Facts.Worth.isAtStart(Pointer))
+  if (Facts.Values.isAtStart(Pointer))
     return;
   const auto [Base, Offset] = displacementOf(Pointer);
-  Namer Names(Facts, At.In, At.Operation->Loc);
+  ExprMaterializer Names(Facts, At.In, At.Operation->Loc);
   const int64_t Element = Out.Arrays.Of.at(For.find_first()).Element;
   const std::optional<Polynomial> Index =
       Offset && int64_t(Base->Size) == Element ? Offset->divide(Element)
@@ -191,7 +191,7 @@ static void writeStart(Draft &Out, const Site &At, const Expr *Pointer,
   Out.Edits.replace(Argument.Range, Text, For);
 }
 
-static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
+static void writeCopy(RewriteContext &Out, const Site &At, const CopyText &Text,
                       const BufferSet &For) {
   Analysis &Facts = Out.Arrays.Facts;
   const Transfer &Copy = *At.Operation->as<Transfer>();
@@ -209,7 +209,8 @@ static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
       find_if(Copy.Operands, IsPitched) - Copy.Operands.begin();
   const Expr *Pointer = Copy.Operands[Index].Pointer;
   const std::optional<std::string> Array =
-      Namer(Facts, At.In, At.Operation->Loc).pointer(basesOf(Pointer).front());
+      ExprMaterializer(Facts, At.In, At.Operation->Loc)
+          .pointer(basesOf(Pointer).front());
   if (Text.Rows.empty() && !Out.HasRuntime)
     return Out.fail(For, At,
                     "is copied here in a size that is not seen to be whole "
@@ -255,7 +256,7 @@ static void writeCopy(Draft &Out, const Site &At, const CopyText &Text,
   Out.Edits.noteDropped(Size, For);
 }
 
-void writeCopies(Draft &Out) {
+void writeCopies(RewriteContext &Out) {
   Analysis &Facts = Out.Arrays.Facts;
   struct Shared {
     std::vector<Site> Sites;
@@ -264,11 +265,11 @@ void writeCopies(Draft &Out) {
     bool HasOthers = false;
   };
   std::map<Span, Shared> ByText;
-  for (const Moment &When : Out.Arrays.HostUses) {
+  for (const ContextPoint &When : Out.Arrays.HostUses) {
     const Op &O = *When.At.Operation;
     const auto *Copy = O.as<Transfer>();
     const BufferSet For =
-        buffersOf(Facts.Uses.of(O), Use::Device) & Out.Pitched;
+        buffersOf(Facts.Uses.of(O), BufferUse::Device) & Out.Pitched;
     if (For.empty()) {
       if (Copy && Copy->Text.Callee)
         ByText[Copy->Text.Callee.Range].HasOthers = true;
@@ -276,7 +277,7 @@ void writeCopies(Draft &Out) {
     }
     if (!Copy) {
       Out.fail(For, When.At,
-               "is passed to '" + O.as<Offload>()->Name +
+               "is passed to '" + O.as<LibraryCall>()->Name +
                    "', which takes it to be dense");
       continue;
     }

@@ -10,11 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Pitch/Pitch.h"
-#include "Transform/OtherBuilds.h"
-#include "Transform/Pitch/Draft.h"
-#include "Transform/Removal.h"
-#include "Transform/Selection.h"
-#include "Transform/Verifier.h"
+#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/Removal.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/Configurations/InactiveBranches.h"
+#include "Transform/Pitch/RewriteContext.h"
 
 using namespace llvm;
 
@@ -111,7 +111,7 @@ void Converter::findObstacles() {
                {Pointers.locate(At), "has its pointers subtracted"});
     if (const auto *Launched = O.as<Launch>())
       for (const Expr *Argument : Launched->Kernel.Arguments)
-        if (!Facts.Worth.isAtStart(Argument))
+        if (!Facts.Values.isAtStart(Argument))
           obstruct(Pointers.buffers(Argument),
                    {Pointers.locate(At), "is given to a kernel at an offset"});
     // The device could not find the pitch of a pointer in its own memory.
@@ -122,7 +122,7 @@ void Converter::findObstacles() {
           {Pointers.locate(At), "has its address stored in device memory"});
     if (In.Runs == Function::Kernel && Pointers.outsideCallOf(At.In))
       obstruct(
-          buffersOf(Facts.Uses.of(O), Use::Touch),
+          buffersOf(Facts.Uses.of(O), BufferUse::Touch),
           {Pointers.locate(At), "is used by a kernel that " +
                                     Pointers.outsideCallOf(At.In)->Reason});
   }
@@ -195,10 +195,10 @@ Expected<Rewrite> Converter::run(SyntaxCheck Check, AllocationFilter IsWanted) {
   skipShortRows();
   findObstacles();
 
-  for (Verifier Checked(Facts, Check, check::Goal::Pitch);;) {
+  for (EditValidator Checked(Facts, Check, check::Goal::Pitch);;) {
     EditSet Edits = Checked.start();
     const BufferSet Tried = Pitched;
-    Draft Try{Arrays, Tried, !Options.NoRuntime, Edits};
+    RewriteContext Try{Arrays, Tried, !Options.NoRuntime, Edits};
     writeAccesses(Try);
     writeCopies(Try);
     writeAllocations(Try);
@@ -227,7 +227,7 @@ Expected<Rewrite> pitchArrays(const Program &Prog,
 Error pitchResult(const Program &Prog, Rewrite &Converted,
                   const RewriteOptions &Options, const Workspace &Sources) {
   Expected<std::vector<Diagnostic>> Warnings = rewriteAgain(
-      Prog, Converted, Sources, Focus::Explicit,
+      Prog, Converted, Sources, TrackedMemory::Explicit,
       [&](const Program &Explicit, SyntaxCheck Check, AllocationFilter IsNew) {
         return pitchArrays(Explicit, Options, Check, IsNew);
       });

@@ -7,11 +7,11 @@
 #ifndef MEMSHIFT_TRANSFORM_PITCH_PITCH_H
 #define MEMSHIFT_TRANSFORM_PITCH_PITCH_H
 
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
-/// The program's Focus must be on explicit allocations.
+/// The program's TrackedMemory must be on explicit allocations.
 llvm::Expected<Rewrite> pitchArrays(const Program &Prog,
                                     const RewriteOptions &Options,
                                     SyntaxCheck Check,

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Pitch/Shapes.h"
-#include "Analysis/Naming.h"
-#include "Analysis/Runs.h"
+#include "Analysis/Dataflow/CallContexts.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Edit/Layout.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
@@ -33,30 +33,30 @@ static std::multiset<std::string> factorsIn(std::string Text) {
 }
 
 /// Worth tells calls apart by the addresses of its own copies of them.
-Moment Shapes::adopt(const Moment &When) {
-  return {When.At, When.Caller ? Worth.keep(adopt(*When.Caller)) : nullptr};
+ContextPoint Shapes::adopt(const ContextPoint &When) {
+  return {When.At, When.Caller ? Values.keep(adopt(*When.Caller)) : nullptr};
 }
 
 Shapes::Shapes(Analysis &Facts)
-    : Facts(Facts), Worth(Facts.Prog, Facts.Pointers, Facts.Changed,
-                          /*ModelsWrapping=*/false),
-      Builds(Facts), Steps(Facts, Worth),
-      Named(Facts.Prog, Facts.Pointers, Facts.Changed, /*KeepsNames=*/true) {
-  Effect Uses(Facts, [&](const Op &O) {
+    : Facts(Facts), Values(Facts.Prog, Facts.Pointers, Facts.Mods,
+                           /*ModelsWrapping=*/false),
+      Builds(Facts), Steps(Facts, Values),
+      Named(Facts.Prog, Facts.Pointers, Facts.Mods, /*KeepsNames=*/true) {
+  MayExecute Uses(Facts, [&](const Op &O) {
     return !O.as<Call>() &&
-           !buffersOtherThan(Facts.Uses.of(O), Use::Touch).empty();
+           !buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch).empty();
   });
   auto Skip = [&](const Site &At) {
     Failures.push_back(
-        {buffersOtherThan(Facts.Uses.of(*At.Operation), Use::Touch),
+        {buffersOtherThan(Facts.Uses.of(*At.Operation), BufferUse::Touch),
          {Facts.Pointers.locate(At),
           "is used in a call that cannot be followed"}});
   };
   DenseSet<const Op *> Visited;
-  forEachMoment(
+  forEachContext(
       Facts, Uses,
-      [&](const Moment &Found) {
-        const Moment When = adopt(Found);
+      [&](const ContextPoint &Found) {
+        const ContextPoint When = adopt(Found);
         const Op &O = *When.At.Operation;
         Visited.insert(&O);
         if (const auto *Made = O.as<Allocate>())
@@ -79,9 +79,10 @@ Shapes::Shapes(Analysis &Facts)
 }
 
 /// The last assignment above, which the caller checks by its value.
-const Expr *Shapes::definitionOf(VariableId Var, const Moment &When) const {
+const Expr *Shapes::definitionOf(VariableId Var,
+                                 const ContextPoint &When) const {
   const auto &Direct =
-      Facts.Changed.in(Facts.Prog.Functions[When.At.In].Body).Direct;
+      Facts.Mods.in(Facts.Prog.Functions[When.At.In].Body).Direct;
   const auto Found = Direct.find(Var);
   const Expr *Last = nullptr;
   for (const Op *O :
@@ -98,7 +99,7 @@ static const Expr *withoutConversions(const Expr *E) {
              : E;
 }
 
-void Shapes::factorsOf(const Expr *E, const Moment &When,
+void Shapes::factorsOf(const Expr *E, const ContextPoint &When,
                        std::vector<const Expr *> &Into) {
   E = withoutConversions(E);
   if (E->K == Expr::Multiply) {
@@ -121,13 +122,14 @@ void Shapes::factorsOf(const Expr *E, const Moment &When,
                        return keyOf(Factor) == keyOf(E);
                      });
   if (Opens && Into.size() < MaxFactors &&
-      Worth.of(*Own, When) == Worth.of(*Theirs, When))
+      Values.of(*Own, When) == Values.of(*Theirs, When))
     return factorsOf(Defined, When, Into);
   Into.push_back(E);
 }
 
 std::vector<std::pair<Polynomial, Polynomial>>
-Shapes::factorings(const Expr *Bytes, int64_t Element, const Moment &When) {
+Shapes::factorings(const Expr *Bytes, int64_t Element,
+                   const ContextPoint &When) {
   std::vector<const Expr *> Factors;
   factorsOf(Bytes, When, Factors);
   std::vector<Polynomial> Parts;
@@ -165,8 +167,8 @@ Shapes::factorings(const Expr *Bytes, int64_t Element, const Moment &When) {
 }
 
 /// Whether Factor may differ from thread to thread, or from turn to turn.
-bool Shapes::varies(const Expr *Factor, const Moment &When) {
-  return anyPart(Worth.of(Factor, When), [&](const Expr *Part) {
+bool Shapes::varies(const Expr *Factor, const ContextPoint &When) {
+  return anyPart(Values.of(Factor, When), [&](const Expr *Part) {
     if (Part->K == Expr::Thread)
       return Coordinate::decode(Part->Value).K <= Coordinate::BlockIndex;
     const VariableId Var =
@@ -182,7 +184,7 @@ bool Shapes::varies(const Expr *Factor, const Moment &When) {
 
 /// P, with the variables written out whose definitions are wanted.
 std::optional<Polynomial>
-Shapes::opened(const Polynomial &P, const Moment &When,
+Shapes::opened(const Polynomial &P, const ContextPoint &When,
                function_ref<bool(const Polynomial &)> IsWanted,
                unsigned Depth) {
   Polynomial Sum;
@@ -267,7 +269,7 @@ Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
 /// the rows of a counter's first value, and those that it has stepped since, if
 /// another counter shows how many. So in `for (k = 0, i = x; ...; ++k, i +=
 /// w)`, `i` is row k and column x.
-Split Shapes::withoutCounters(Split Way, const Moment &When) {
+Split Shapes::withoutCounters(Split Way, const ContextPoint &When) {
   for (const Stmt *Loop : Steps.loopsAround(When.At)) {
     std::vector<Counter> Counters = Steps.countersOf(*Loop);
     erase_if(Counters, [&](const Counter &Count) {
@@ -298,7 +300,7 @@ Split Shapes::withoutCounters(Split Way, const Moment &When) {
 
 /// P, with the variables written out that hold multiples of Stride.
 Polynomial Shapes::withRows(const Polynomial &P, const Polynomial &Stride,
-                            const Moment &When) {
+                            const ContextPoint &When) {
   return *opened(P, When, [&](const Polynomial &Inner) {
     return !rowsOf(Inner, Stride).literal();
   });
@@ -336,7 +338,7 @@ std::vector<Split> Shapes::splits(const Subscript &Step,
   return Found;
 }
 
-bool Shapes::isNamedAlike(const Polynomial &P, const Moment &When,
+bool Shapes::isNamedAlike(const Polynomial &P, const ContextPoint &When,
                           BufferId Buffer) {
   const auto Found = Of.find(Buffer);
   return Found != Of.end() && Found->second.Width &&
@@ -372,20 +374,20 @@ bool Shapes::isEqualByChance(const Polynomial &Stride, const Subscript &Step) {
 
 std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
                                           const Expr *Origin) const {
-  const Moment *Exact = Origin ? Worth.allocationOf(Origin) : nullptr;
+  const ContextPoint *Exact = Origin ? Values.allocationOf(Origin) : nullptr;
   std::optional<Polynomial> Found;
   for (const BufferId Buffer : Buffers) {
     const std::optional<Polynomial> Spelled =
         Of.contains(Buffer) ? Of.at(Buffer).Width : std::nullopt;
     if (!Spelled)
       return std::nullopt;
-    for (const Moment &When :
+    for (const ContextPoint &When :
          Exact ? ArrayRef(*Exact) : ArrayRef(Allocated.at(Buffer))) {
-      const std::optional<Polynomial> Value = Worth.of(*Spelled, When);
+      const std::optional<Polynomial> Value = Values.of(*Spelled, When);
       // A block from an earlier turn of a loop may have had another value.
       if (!Value || (Found && Found != Value) ||
           (!Exact && Value->anyFactor([&](const Expr *Factor) {
-            return Worth.isOfOneTurn(Factor);
+            return Values.isOfOneTurn(Factor);
           })))
         return std::nullopt;
       Found = Value;
@@ -397,9 +399,9 @@ std::optional<Polynomial> Shapes::widthOf(const BufferSet &Buffers,
 std::optional<int64_t> Shapes::rowBytesInThisBuild(BufferId Buffer) const {
   const Shape &Array = Of.at(Buffer);
   std::optional<int64_t> Found;
-  for (const Moment &When : Allocated.at(Buffer)) {
+  for (const ContextPoint &When : Allocated.at(Buffer)) {
     const std::optional<Polynomial> Bytes =
-        Array.Width ? Facts.Worth.of(*Array.Width * Array.Element, When)
+        Array.Width ? Facts.Values.of(*Array.Width * Array.Element, When)
                     : std::nullopt;
     if (!Bytes || !Bytes->literal() || (Found && Found != Bytes->literal()))
       return std::nullopt;
@@ -436,11 +438,11 @@ static std::string statedWidth(const Program &Prog, Location Loc) {
 
 /// A volume is also stepped by its width times another named factor.
 void Shapes::findSlices(Shape &Array, ArrayRef<const Subscript *> Own,
-                        const Moment &When) {
+                        const ContextPoint &When) {
   const Expr *Bytes = When.At.Operation->as<Allocate>()->Bytes;
   for (const auto &[Area, Depth] : factorings(Bytes, Array.Element, When)) {
     const Polynomial Rows = rowsOf(Area, *Array.Width);
-    const std::optional<Polynomial> Value = Worth.of(Area, When);
+    const std::optional<Polynomial> Value = Values.of(Area, When);
     auto StepsSlices = [&](const Subscript *Step) {
       return any_of(stridesOf(*Step), [&](const Polynomial &Stride) {
         return Steps.valueOf(Stride, Step->When) == Value;
@@ -453,7 +455,7 @@ void Shapes::findSlices(Shape &Array, ArrayRef<const Subscript *> Own,
 }
 
 void Shapes::infer(BufferId Buffer) {
-  const Moment &When = Allocated.at(Buffer).front();
+  const ContextPoint &When = Allocated.at(Buffer).front();
   const Allocate &Made = *When.At.Operation->as<Allocate>();
   const Location Loc = Facts.Prog.Variables[Buffer].Loc;
   if (Made.Name != "gpuMalloc") {
@@ -487,8 +489,9 @@ void Shapes::infer(BufferId Buffer) {
        factorings(Made.Bytes, Best.Element, When)) {
     const bool IsStated =
         !Best.Stated.empty() &&
-        factorsIn(Namer(Facts, When.At.In, Loc).integer(Width).value_or("")) ==
-            factorsIn(Best.Stated);
+        factorsIn(ExprMaterializer(Facts, When.At.In, Loc)
+                      .integer(Width)
+                      .value_or("")) == factorsIn(Best.Stated);
     if (!IsStated &&
         (!Best.Stated.empty() ||
          Width.literal().value_or(MaxChannels + 1) <= MaxChannels ||

@@ -12,8 +12,8 @@
 #ifndef MEMSHIFT_TRANSFORM_PITCH_SHAPES_H
 #define MEMSHIFT_TRANSFORM_PITCH_SHAPES_H
 
-#include "Analysis/Subscripts.h"
 #include "Transform/Pitch/BuildDependence.h"
+#include "Transform/Pitch/Subscripts.h"
 
 namespace memshift::pitch {
 
@@ -47,7 +47,7 @@ public:
   /// The products that a size could be made of, with variables and macros
   /// opened up as far as they are products.
   std::vector<std::pair<Polynomial, Polynomial>>
-  factorings(const Expr *Bytes, int64_t Element, const Moment &When);
+  factorings(const Expr *Bytes, int64_t Element, const ContextPoint &When);
   /// The width of whichever of Buffers Pointer is in, as a value. Unset unless
   /// it is the same for all.
   std::optional<Polynomial> widthOf(const BufferSet &Buffers,
@@ -61,15 +61,16 @@ public:
   /// The ways to read Step by rows of that width, the likeliest first.
   std::vector<Split> splits(const Subscript &Step, const Polynomial &Width);
   /// Whether P is Width by its names, not only by today's values.
-  bool isNamedAlike(const Polynomial &P, const Moment &When, BufferId Buffer);
+  bool isNamedAlike(const Polynomial &P, const ContextPoint &When,
+                    BufferId Buffer);
 
   Analysis &Facts;
-  mutable SoundValues Worth;
+  mutable SoundValueNumbering Values;
   const BuildDependence Builds;
   Subscripts Steps;
   std::map<BufferId, Shape> Of;
   /// The copies, fills and library calls, in each context.
-  std::vector<Moment> HostUses;
+  std::vector<ContextPoint> HostUses;
   /// Why a buffer that is no 2D array has no Shape, and why one that may be has
   /// none.
   std::map<BufferId, Cause> Flat;
@@ -78,27 +79,27 @@ public:
   std::vector<std::pair<BufferSet, Cause>> Failures;
 
 private:
-  Moment adopt(const Moment &When);
+  ContextPoint adopt(const ContextPoint &When);
   void infer(BufferId Buffer);
   void findSlices(Shape &Array, llvm::ArrayRef<const Subscript *> Own,
-                  const Moment &When);
-  void factorsOf(const Expr *E, const Moment &When,
+                  const ContextPoint &When);
+  void factorsOf(const Expr *E, const ContextPoint &When,
                  std::vector<const Expr *> &Into);
-  const Expr *definitionOf(VariableId Var, const Moment &When) const;
+  const Expr *definitionOf(VariableId Var, const ContextPoint &When) const;
   std::optional<Polynomial>
-  opened(const Polynomial &P, const Moment &When,
+  opened(const Polynomial &P, const ContextPoint &When,
          llvm::function_ref<bool(const Polynomial &)> IsWanted,
          unsigned Depth = 0);
   Polynomial withRows(const Polynomial &P, const Polynomial &Stride,
-                      const Moment &When);
-  Split withoutCounters(Split Way, const Moment &When);
+                      const ContextPoint &When);
+  Split withoutCounters(Split Way, const ContextPoint &When);
   bool isEqualByChance(const Polynomial &Stride, const Subscript &Step);
-  bool varies(const Expr *Factor, const Moment &When);
+  bool varies(const Expr *Factor, const ContextPoint &When);
   std::vector<Polynomial> stridesOf(const Subscript &Step);
 
   /// Keeps the names of constants.
-  Values Named;
-  std::map<BufferId, std::vector<Moment>> Allocated;
+  ValueNumbering Named;
+  std::map<BufferId, std::vector<ContextPoint>> Allocated;
 };
 
 } // namespace memshift::pitch

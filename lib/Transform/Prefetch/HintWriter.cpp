@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Prefetch/HintWriter.h"
-#include "Analysis/Naming.h"
-#include "Transform/CallForm.h"
-#include "Transform/Prefetch/StandIns.h"
-#include "Transform/RuntimeText.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Common/StatusUse.h"
+#include "Transform/Prefetch/InlineFallbacks.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -28,7 +28,7 @@ static bool canRecord(const Analysis &Facts, const BufferSet &Buffers) {
 bool canWrite(Analysis &Facts, const PageNeed &Need, bool HasRuntime) {
   // An argument that a macro prints must stay as it is.
   return !(Need.At->Text.In == Spelling::MacroArgument &&
-           Facts.Prog.isQuoted(Need.At->Text.Range.begin())) &&
+           Facts.Prog.isStringified(Need.At->Text.Range.begin())) &&
          word(Facts, Need, HasRuntime && canRecord(Facts, Need.What.Buffers));
 }
 
@@ -39,7 +39,7 @@ std::string HintWriter::callee(StringRef Name, FunctionId In,
     Edits.include(F.Text.File, "<memshift/prefetch.h>", For);
     return runtimeName(Facts.Prog, F, Name);
   }
-  return defineStandIn(Facts.Prog, F.Text.File, Name, Facts.Prog.Speaks, For,
+  return defineStandIn(Facts.Prog, F.Text.File, Name, Facts.Prog.ApiVendor, For,
                        Edits);
 }
 
@@ -48,7 +48,7 @@ bool HintWriter::write(const PageNeed &Need) {
     return false;
   Wording Text = *word(Facts, Need, HasRuntime);
   const BufferSet &For = Need.What.Buffers;
-  const bool IsToHost = Need.What.K == Use::Touch;
+  const bool IsToHost = Need.What.K == BufferUse::Touch;
   std::string Arguments = Text.Pointer;
   if (Text.Bytes.empty())
     for (const BufferId Buffer : For) {
@@ -89,13 +89,13 @@ bool HintWriter::advise(BufferId Buffer, Advice Given) {
       "adviseReadMostly", "advisePreferDevice", "adviseAccessedByHost"};
   const Site &Made = Facts.Allocations.at(Buffer);
   const Allocate &Allocated = *Made.Operation->as<Allocate>();
-  const CallForm Form = formOf(Facts, Made, Allocated.Text);
-  if (Form.K == CallForm::Nested ||
+  const StatusUse Form = formOf(Facts, Made, Allocated.Text);
+  if (Form.K == StatusUse::Nested ||
       !Facts.Prog.Functions[Made.In].isEditable() || !Allocated.Text.IsPure ||
       Allocated.Text.Arguments.size() < 2 || !Allocated.Text.Arguments[1])
     return false;
   const std::optional<std::string> Pointer =
-      Namer(Facts, Made.In, Form.Statement->Text.Range.begin())
+      ExprMaterializer(Facts, Made.In, Form.Statement->Text.Range.begin())
           .pointer(Facts.Uses.pool().loadPointer(Allocated.Target));
   if (!Pointer)
     return false;

@@ -8,7 +8,7 @@
 #define MEMSHIFT_TRANSFORM_PREFETCH_HINTWRITER_H
 
 #include "Edit/Edit.h"
-#include "Transform/Prefetch/Wording.h"
+#include "Transform/Prefetch/HintPrinter.h"
 
 namespace memshift::prefetch {
 

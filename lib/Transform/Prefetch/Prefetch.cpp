@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Prefetch/Prefetch.h"
+#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/Selection.h"
 #include "Transform/Prefetch/HintWriter.h"
 #include "Transform/Prefetch/Upgrade.h"
-#include "Transform/Selection.h"
-#include "Transform/Verifier.h"
 
 using namespace llvm;
 
@@ -249,7 +249,7 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check, unsigned RoundsLeft) {
     NeedsMore = Result && HasHints && Prefetcher(*Result, *this).place();
     return Result;
   };
-  for (Verifier Checked(Facts, LoadResult, check::Goal::Prefetch);;) {
+  for (EditValidator Checked(Facts, LoadResult, check::Goal::Prefetch);;) {
     EditSet Edits = Checked.start();
     write(Edits);
     const auto Rejected = Checked.accept(Edits, Out);

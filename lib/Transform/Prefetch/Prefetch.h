@@ -9,7 +9,7 @@
 
 #include "Model/Program.h"
 #include "Settings/Size.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 #include <cstdint>
 
 namespace memshift {

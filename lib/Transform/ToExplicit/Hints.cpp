@@ -11,10 +11,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Hints.h"
-#include "Analysis/Handles.h"
+#include "Analysis/Streams/StreamIdentity.h"
 #include "Api/Api.h"
-#include "Transform/CallForm.h"
-#include "Transform/Removal.h"
+#include "Transform/Common/Removal.h"
+#include "Transform/Common/StatusUse.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -53,8 +53,8 @@ private:
   const BufferSet &Buffers;
   EditSet &Edits;
   CallRemover Remover;
-  Handles Streams;
-  Effect UsesStreams;
+  StreamIdentity Streams;
+  MayExecute UsesStreams;
 };
 
 } // namespace
@@ -72,13 +72,13 @@ bool HintRemover::usesStreams(const Op &O) const {
 /// hint's stream has the same value there.
 const Op *HintRemover::nextStreamOp(const Site &At) {
   const Stmt *S = formOf(Facts, At, *At.Operation->text()).Statement;
-  const Stmt *Block = S ? Facts.Worth.parentOf(*S) : nullptr;
+  const Stmt *Block = S ? Facts.Values.parentOf(*S) : nullptr;
   if (!Block || Block->K != Stmt::Block)
     return nullptr;
   const Expr *Handle = At.Operation->stream()->Value;
   for (const Stmt &Next :
        ArrayRef(Block->Children).drop_front(S - Block->Children.data())) {
-    if (Handle && !Facts.Changed.isInvariant(Handle, Facts.Changed.in(Next)))
+    if (Handle && !Facts.Mods.isInvariant(Handle, Facts.Mods.in(Next)))
       return nullptr;
     const Op *First = nullptr;
     const Stmt *Holder = nullptr;
@@ -105,8 +105,8 @@ HintRemover::Wait HintRemover::waitFor(const Site &At, const Hint &H) {
     return NoWait;
   const Activity Now = Activities.before(*At.Operation);
   const bool MayBeDefault =
-      H.On.IsDefault ||
-      Streams.mayBeSame(Streams.of(H.On.Value, {At}), Handles::DefaultStream);
+      H.On.IsDefault || Streams.mayBeSame(Streams.of(H.On.Value, {At}),
+                                          StreamIdentity::DefaultStream);
   bool OrdersOthers = MayBeDefault && Now.OnCreated;
   // A wait for the hint's stream then covered the default stream's work. That
   // shows only in memory that both sides still share.

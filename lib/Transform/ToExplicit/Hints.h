@@ -7,9 +7,9 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_HINTS_H
 
-#include "Analysis/StreamActivity.h"
+#include "Analysis/Streams/StreamActivity.h"
 #include "Edit/Edit.h"
-#include "Transform/ToExplicit/Obstacles.h"
+#include "Transform/ToExplicit/Legality.h"
 
 namespace memshift::to_explicit {
 

@@ -290,7 +290,7 @@ SmallVector<Step, 1> OffsetChecker::stepsBy(const Op &O,
       if (Assigned && Assigned->Value && Assigned->Target->K == Expr::Address &&
           Assigned->Target->Id == F.Result &&
           !Assigned->Value->has(Expr::IsReference) &&
-          Facts.Changed.isInvariant(Assigned->Value, Facts.Changed.in(F.Body)))
+          Facts.Mods.isInvariant(Assigned->Value, Facts.Mods.in(F.Body)))
         Steps.push_back(stepOf(Facts.Uses.bind(Assigned->Value, O, Callee)));
     });
   }
@@ -321,12 +321,12 @@ Refusals OffsetChecker::run() {
               "is used through a pointer that may lie before its start"});
   };
   for (const Site &At : Facts.Sites)
-    if (At.Operation->as<Call>() && Prog.Functions[At.In].takesHostNeeds())
+    if (At.Operation->as<Call>() && Prog.Functions[At.In].takesHostAcquires())
       Refuse(movedBeforeStartBy(*At.Operation), At);
   for (const Site &At : Sites) {
     const Op &O = *At.Operation;
     const Function &F = Prog.Functions[At.In];
-    if ((!O.as<Assign>() && !O.as<Call>()) || !F.takesHostNeeds())
+    if ((!O.as<Assign>() && !O.as<Call>()) || !F.takesHostAcquires())
       continue;
     const auto Operands = O.pointers();
     for (const Expr *Pointer : drop_begin(Operands)) {

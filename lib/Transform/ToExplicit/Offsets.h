@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_OFFSETS_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_OFFSETS_H
 
-#include "Transform/ToExplicit/Obstacles.h"
+#include "Transform/ToExplicit/Legality.h"
 
 namespace memshift::to_explicit {
 

@@ -6,7 +6,7 @@
 
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Api/Api.h"
-#include "Transform/CallForm.h"
+#include "Transform/Common/StatusUse.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -15,14 +15,14 @@ namespace memshift::to_explicit {
 
 /// Whether Last runs only after an operation of Tried, and then only on some
 /// paths, with no operation of Released between them.
-static bool isLastResort(const Analysis &Facts, const Site &Last, Effect &Tried,
-                         Effect &Released) {
+static bool isLastResort(const Analysis &Facts, const Site &Last,
+                         MayExecute &Tried, MayExecute &Released) {
   bool IsOptional = Last.Operation->IsConditional;
   const auto Path = pathTo(*Last.Statement, Facts.Prog.Functions[Last.In].Body);
   const Stmt *Inner = nullptr;
   for (const Stmt *S : reverse(Path)) {
     const size_t Position = Inner ? Inner - S->Children.data() : 0;
-    IsOptional |= Inner && S->K != Stmt::Block && S->K != Stmt::Configured &&
+    IsOptional |= Inner && S->K != Stmt::Block && S->K != Stmt::PPConditional &&
                   (S->K != Stmt::Loop || S->isLoop());
     // The arms of an `if` exclude each other.
     for (const Stmt &Earlier :
@@ -66,10 +66,10 @@ void refuseFallbacks(Analysis &Facts, Refusals &Into) {
     const auto Made = Facts.Allocations.find(Buffer);
     if (Made == Facts.Allocations.end())
       continue;
-    Effect Tried(Facts, [&](const Op &O) {
+    MayExecute Tried(Facts, [&](const Op &O) {
       return any_of(Others, [&](const Site &At) { return At.Operation == &O; });
     });
-    Effect Released(Facts, [&](const Op &O) {
+    MayExecute Released(Facts, [&](const Op &O) {
       return O.as<Free>() &&
              Pointers.buffers(O.as<Free>()->Pointer).test(Buffer);
     });
@@ -94,10 +94,10 @@ void refuseGatedUses(Analysis &Facts, const StreamActivity &Activities,
                      Refusals &Into) {
   for (const Site &At : Facts.Sites)
     if (Activities.before(*At.Operation).IsGated &&
-        Facts.Prog.Functions[At.In].takesHostNeeds())
-      for (const Use &U : Facts.Uses.of(*At.Operation))
+        Facts.Prog.Functions[At.In].takesHostAcquires())
+      for (const BufferUse &U : Facts.Uses.of(*At.Operation))
         // cudaFree waits in the original too.
-        if (U.K != Use::Free)
+        if (U.K != BufferUse::Free)
           refuse(Into, U.Buffers, "concurrent-use",
                  {Facts.Pointers.locate(At),
                   "is used while a stream may be waiting for the host, and a "
@@ -134,8 +134,8 @@ bool keepWait(const Analysis &Facts, const Site &Copy, const BufferSet &For,
               EditSet &Edits) {
   const CallText &Text = *Copy.Operation->text();
   const std::string Wait = api::spell(Text.From, "StreamSynchronize(0)");
-  const CallForm Form = formOf(Facts, Copy, Text);
-  if (Form.isWholeStatement() || Form.K == CallForm::Assigned)
+  const StatusUse Form = formOf(Facts, Copy, Text);
+  if (Form.isWholeStatement() || Form.K == StatusUse::Assigned)
     Edits.insertAfter(*Form.Statement, Checked(Wait), For);
   else if (Text.Whole)
     Edits.wrap(Text.Whole.Range, "(",

@@ -12,9 +12,9 @@
 #ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_SIDEEFFECTS_H
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_SIDEEFFECTS_H
 
-#include "Analysis/StreamActivity.h"
+#include "Analysis/Streams/StreamActivity.h"
 #include "Edit/Edit.h"
-#include "Transform/ToExplicit/Obstacles.h"
+#include "Transform/ToExplicit/Legality.h"
 
 namespace memshift::to_explicit {
 

@@ -9,7 +9,7 @@
 
 #include "Analysis/Analysis.h"
 #include "Edit/Edit.h"
-#include "Transform/RuntimeText.h"
+#include "Transform/Common/RuntimeText.h"
 
 namespace memshift::to_explicit {
 

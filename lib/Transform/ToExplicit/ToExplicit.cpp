@@ -11,14 +11,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/ToExplicit.h"
-#include "Transform/OtherBuilds.h"
-#include "Transform/Removal.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/Removal.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/ToExplicit/Hints.h"
-#include "Transform/ToExplicit/Plain.h"
+#include "Transform/ToExplicit/Plain/Plain.h"
 #include "Transform/ToExplicit/SideEffects.h"
-#include "Transform/ToExplicit/Tracked.h"
-#include "Transform/Verifier.h"
+#include "Transform/ToExplicit/Tracked/Tracked.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -44,7 +44,7 @@ public:
       : Prog(Prog), Options(Options), Check(Check),
         Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
         Races(findRaces(Facts)), Hidden(findHiddenUses(Facts)),
-        Given(findHandovers(Facts)), Threads(findThreadUses(Facts)) {}
+        Given(findDeepCopies(Facts)), Threads(findThreadUses(Facts)) {}
 
   Expected<Rewrite> run();
 
@@ -67,7 +67,7 @@ private:
   Analysis Facts;
   const std::vector<Race> Races;
   const std::vector<HiddenUse> Hidden;
-  const Handovers Given;
+  const DeepCopies Given;
   const std::vector<ThreadUse> Threads;
   const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
@@ -130,10 +130,10 @@ void Converter::leaveToRuntime() {
       notPlain(setOf(Buffer), {V.Loc, "is a __managed__ variable"});
     else if (Options.UsesPool)
       notPlain(setOf(Buffer), {V.Loc, "comes from a pool"});
-  for (const Parcel &Value : Given.Parcels)
+  for (const ArgumentClosure &Value : Given.Closures)
     Add(Value.Buffers, Value.At,
         "holds pointers that the device follows, or is found through one");
-  for (const Loan &Lent : Given.Loans)
+  for (const CapturedPointer &Lent : Given.CapturedPointers)
     Add(Lent.Value.IsDeep ? Lent.Value.Buffers
                           : Lent.Value.Buffers & Facts.TouchedByHost,
         Lent.Value.At, "reaches the device inside a lambda or an iterator");
@@ -147,7 +147,8 @@ void Converter::leaveToRuntime() {
     if (!C.IsSpawned || !Facts.SwitchesDevice)
       return;
     const UseList &Uses = Facts.Uses.of(*At.Operation);
-    Add(buffersOf(Uses, Use::Allocate) - buffersOf(Uses, Use::Free), At,
+    Add(buffersOf(Uses, BufferUse::Allocate) - buffersOf(Uses, BufferUse::Free),
+        At,
         "is allocated by another thread, which has a current device of its "
         "own");
   });
@@ -209,7 +210,7 @@ bool Converter::choose() {
     if (Plain.test(Buffer) || NotPlain.contains(Buffer))
       continue;
     PlainPlan Plan = planPlain(Facts, Activities, Buffer, Hopeful);
-    const Schedule &Copies = Plan.Copies;
+    const CopyPlacement &Copies = Plan.Copies;
     const bool Wastes = !Copies.Failure && Copies.Waste &&
                         Options.Spelling == Style::Auto &&
                         !Options.PrefersPlain && !MayWaste.test(Buffer);
@@ -267,7 +268,7 @@ bool Converter::write(EditSet &Edits) {
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
   Refused.merge(removeHints(Facts, Activities, Plain | Tracked, Edits));
-  Draft Calls{Facts, Given, Tracked, Recorded, Edits};
+  RewriteContext Calls{Facts, Given, Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
   Refused.merge(Calls.Failed);
   removeUnusedVariables(Facts, Edits);
@@ -325,7 +326,7 @@ Expected<Rewrite> Converter::run() {
   for (const HiddenUse &Use : Hidden)
     if (Options.Strict || Use.MustBuild)
       refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
-  for (Verifier Checked(Facts, Check, check::Goal::ToExplicit);;) {
+  for (EditValidator Checked(Facts, Check, check::Goal::ToExplicit);;) {
     EditSet Edits = Checked.start();
     if (!choose() || !agree() || !write(Edits))
       continue;

@@ -8,7 +8,7 @@
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_TOEXPLICIT_H
 
 #include "Model/Program.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 #include <cstdint>
 
 namespace memshift {

@@ -6,8 +6,8 @@
 
 #include "Api/Api.h"
 #include "Edit/Layout.h"
-#include "Transform/CallForm.h"
-#include "Transform/RuntimeText.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
@@ -31,7 +31,7 @@ static inline void *newManaged(size_t bytes) {{
 
 class AllocationWriter {
 public:
-  explicit AllocationWriter(Draft &Out)
+  explicit AllocationWriter(RewriteContext &Out)
       : Out(Out), Facts(Out.Facts), Prog(Facts.Prog), Planned(Out.Planned),
         Edits(Out.Edits) {}
 
@@ -39,7 +39,7 @@ public:
 
 private:
   std::string call(StringRef Name) const {
-    return api::spell(Prog.Speaks, Name);
+    return api::spell(Prog.ApiVendor, Name);
   }
   std::string allocator(const Function &In, const BufferSet &For);
   std::string flags(const Function &In) const {
@@ -63,7 +63,7 @@ private:
                  bool MayFail, const BufferSet &For);
   void writeFree(const Site &At, const Free &Freed, const BufferSet &For);
 
-  Draft &Out;
+  RewriteContext &Out;
   Analysis &Facts;
   const Program &Prog;
   const Plan &Planned;
@@ -178,23 +178,23 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
 std::optional<std::string> AllocationWriter::checked(const std::string &Call,
                                                      const Site &At,
                                                      const Merge *M) {
-  std::string Bare = api::unchecked(Prog.Speaks, Call) + ';';
+  std::string Bare = api::unchecked(Prog.ApiVendor, Call) + ';';
   if (!M)
     return Bare;
   const Site &Device = Facts.Allocations.at(M->Pair->Device);
   const CallText &Text = *Device.Operation->text();
-  const CallForm Form = formOf(Facts, Device, Text);
-  if (Form.K == CallForm::Bare)
+  const StatusUse Form = formOf(Facts, Device, Text);
+  if (Form.K == StatusUse::Bare)
     return Bare;
-  if (Form.K == CallForm::Checked && (Form.IsReusable || Device.In == At.In))
+  if (Form.K == StatusUse::Checked && (Form.IsReusable || Device.In == At.In))
     return Form.around(Call);
-  const Stmt *Test = Form.K == CallForm::Tested
+  const Stmt *Test = Form.K == StatusUse::Tested
                          ? Form.Statement
                          : testAfter(Facts, Device, Text);
   if (Test && Device.In == At.In && Test->Children.size() == 1 &&
-      buffersOtherThan(Facts.Uses.all(Test->Children.front()), Use::Free)
+      buffersOtherThan(Facts.Uses.all(Test->Children.front()), BufferUse::Free)
           .empty() &&
-      Facts.Worth.parentOf(*Test) == Facts.Worth.parentOf(*At.Statement)) {
+      Facts.Values.parentOf(*Test) == Facts.Values.parentOf(*At.Statement)) {
     // The test moves with the allocation. The compiler says if it does not fit.
     const Span Rest{Test->Text.Range.File, Text.Whole.Range.End,
                     Test->Text.Range.End};
@@ -264,7 +264,7 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
     return false;
   // The program's own test needs a null pointer, which a failure may not store.
   const bool MayFail =
-      *Statement == api::unchecked(Prog.Speaks, Allocation) + ';' &&
+      *Statement == api::unchecked(Prog.ApiVendor, Allocation) + ';' &&
       isTestedForNull(Facts, setOf(Made.Object));
   if (MayFail && !Declared)
     Statement = formatv("if ({0} != {1}) {2} = {3};", Allocation,
@@ -326,15 +326,16 @@ void AllocationWriter::writeFree(const Site &At, const Free &Freed,
       Freed.Takes == Memory::Host ||
       (Freed.Call.Callee &&
        Prog.text(Freed.Call.Callee.Range).ends_with("reeHost") && !Freed.Takes);
-  std::string Callee = GainsStatus ? api::unchecked(Prog.Speaks, Name) : Name;
+  std::string Callee =
+      GainsStatus ? api::unchecked(Prog.ApiVendor, Name) : Name;
   // It takes over the check of the device buffer's free.
-  if (M && GainsStatus && formOf(Facts, At, Freed.Call).K == CallForm::Bare)
+  if (M && GainsStatus && formOf(Facts, At, Freed.Call).K == StatusUse::Bare)
     Facts.forEach<Free>([&](const Site &Other, const Free &Gone) {
-      const CallForm Form =
+      const StatusUse Form =
           Facts.Pointers.buffers(Gone.Pointer).test(M->Pair->Device)
               ? formOf(Facts, Other, Gone.Call)
-              : CallForm();
-      if (Form.K == CallForm::Checked && Form.IsReusable &&
+              : StatusUse();
+      if (Form.K == StatusUse::Checked && Form.IsReusable &&
           Form.Suffix == ");" && !StringRef(Callee).starts_with(Form.Prefix)) {
         Callee = Form.Prefix.str() + Name;
         Edits.wrap(Freed.Call.Whole.Range, "", ")", For);
@@ -391,6 +392,6 @@ void AllocationWriter::run() {
   }
 }
 
-void writeAllocations(Draft &Out) { AllocationWriter(Out).run(); }
+void writeAllocations(RewriteContext &Out) { AllocationWriter(Out).run(); }
 
 } // namespace memshift::to_managed

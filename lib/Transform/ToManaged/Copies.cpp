@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Api/Api.h"
-#include "Transform/CallForm.h"
-#include "Transform/RuntimeText.h"
+#include "Transform/Common/RuntimeText.h"
+#include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -18,29 +18,29 @@ namespace memshift::to_managed {
 static std::string waitOfCopy(const Analysis &Facts) {
   const bool IsAll =
       !Facts.HasUnorderedStreams && !Facts.Prog.HasPerThreadStreams;
-  return api::spell(Facts.Prog.Speaks,
+  return api::spell(Facts.Prog.ApiVendor,
                     IsAll ? "DeviceSynchronize()" : "StreamSynchronize(0)");
 }
 
 static std::string asStatement(const Analysis &Facts, FunctionId In,
                                const std::string &Call) {
-  if (const std::optional<CallForm> Check = CheckFinder(Facts).checkFor(In))
+  if (const std::optional<StatusUse> Check = CheckFinder(Facts).checkFor(In))
     return Check->around(Call);
-  return api::unchecked(Facts.Prog.Speaks, Call) + ';';
+  return api::unchecked(Facts.Prog.ApiVendor, Call) + ';';
 }
 
-static void writeRemoval(Draft &Out, const Site &At) {
+static void writeRemoval(RewriteContext &Out, const Site &At) {
   const Op &O = *At.Operation;
   const auto *Freed = O.as<Free>();
   const CallText &Text = Freed ? Freed->Call : *O.text();
   BufferSet For;
   for (const BufferId Buffer :
-       buffersOtherThan(Out.Facts.Uses.of(O), Use::Touch))
+       buffersOtherThan(Out.Facts.Uses.of(O), BufferUse::Touch))
     if (const Merge *M = Out.Planned.mergeOf(Buffer))
       For |= M->buffers();
   const bool IsHosts = Freed && Freed->Takes == Memory::Host;
   if (!Text.Whole || !Text.IsPure || Text.Whole.In == Spelling::MacroBody ||
-      (IsHosts && formOf(Out.Facts, At, Text).K != CallForm::Bare))
+      (IsHosts && formOf(Out.Facts, At, Text).K != StatusUse::Bare))
     return Out.fail(For, At,
                     "has a copy or a release here that cannot be taken out");
   if (!Out.Planned.Needed.InPlaceOf.contains(&O) || IsHosts) {
@@ -49,13 +49,13 @@ static void writeRemoval(Draft &Out, const Site &At) {
   }
   Out.Edits.replace(
       Text.Whole.Range,
-      Freed ? api::spell(Out.Facts.Prog.Speaks, "DeviceSynchronize()")
+      Freed ? api::spell(Out.Facts.Prog.ApiVendor, "DeviceSynchronize()")
             : waitOfCopy(Out.Facts),
       For);
   Out.Edits.noteDropped(Text.Whole.Range, For);
 }
 
-void writeCopiesAndWaits(Draft &Out) {
+void writeCopiesAndWaits(RewriteContext &Out) {
   Analysis &Facts = Out.Facts;
   const Plan &Planned = Out.Planned;
   for (const Site &At : Facts.Sites) {
@@ -65,9 +65,10 @@ void writeCopiesAndWaits(Draft &Out) {
       continue;
     }
     const auto *Copy = O.as<Transfer>();
-    const BufferSet For = Copy ? buffersOf(Facts.Uses.of(O), Use::Device) &
-                                     Planned.Changed.Managed
-                               : BufferSet();
+    const BufferSet For = Copy
+                              ? buffersOf(Facts.Uses.of(O), BufferUse::Device) &
+                                    Planned.Changed.Managed
+                              : BufferSet();
     // An end that was the host's no longer is, or one that was the device's.
     const bool ChangesSide = any_of(membersOf(For), [&](BufferId Buffer) {
       return (Facts.Prog.Variables[Buffer].Space == Memory::Device) ==
@@ -78,21 +79,22 @@ void writeCopiesAndWaits(Draft &Out) {
       Out.fail(For, At, "is copied in a direction that cannot be restated");
   }
   for (const Site &At : Planned.Needed.After) {
-    const CallForm Form = formOf(Facts, At, *At.Operation->text());
+    const StatusUse Form = formOf(Facts, At, *At.Operation->text());
     const std::string Wait = waitOfCopy(Facts);
     const Stmt *Test = testAfter(Facts, At, *At.Operation->text());
-    Out.Edits.insertAfter(Test ? *Test : *At.Statement,
-                          Form.K == CallForm::Checked && Form.IsReusable
-                              ? Form.around(Wait)
-                              : asStatement(Facts, At.In, Wait),
-                          buffersOf(Facts.Uses.of(*At.Operation), Use::Device) &
-                              Planned.Changed.Managed);
+    Out.Edits.insertAfter(
+        Test ? *Test : *At.Statement,
+        Form.K == StatusUse::Checked && Form.IsReusable
+            ? Form.around(Wait)
+            : asStatement(Facts, At.In, Wait),
+        buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device) &
+            Planned.Changed.Managed);
   }
   for (const Site &At : Planned.Needed.Before) {
     const UseList &Uses = Facts.Uses.all(*At.Statement);
-    const BufferSet For =
-        (buffersOf(Uses, Use::Touch) | buffersOtherThan(Uses, Use::Touch)) &
-        Planned.Changed.Managed;
+    const BufferSet For = (buffersOf(Uses, BufferUse::Touch) |
+                           buffersOtherThan(Uses, BufferUse::Touch)) &
+                          Planned.Changed.Managed;
     if (!Facts.Prog.Functions[At.In].SeesRuntime)
       Out.Failed.push_back(
           {For,
@@ -101,7 +103,7 @@ void writeCopiesAndWaits(Draft &Out) {
     Out.Edits.insertBefore(
         *At.Statement,
         asStatement(Facts, At.In,
-                    api::spell(Facts.Prog.Speaks, "DeviceSynchronize()")),
+                    api::spell(Facts.Prog.ApiVendor, "DeviceSynchronize()")),
         For);
   }
   append_range(Out.Failed, Planned.Needed.Failures);
@@ -109,7 +111,8 @@ void writeCopiesAndWaits(Draft &Out) {
 
 /// `memshift::in(p, s)` becomes `p`, and `*memshift::hostRead(&a[i], 1)`
 /// becomes `a[i]`.
-static void unwrap(const CallText &Text, const BufferSet &For, Draft &Out) {
+static void unwrap(const CallText &Text, const BufferSet &For,
+                   RewriteContext &Out) {
   const StringRef File = Out.Facts.Prog.Files[Text.Whole.Range.File].Text;
   Span Whole = Text.Whole.Range;
   Span Inner = Text.Arguments.front().Range;
@@ -124,7 +127,7 @@ static void unwrap(const CallText &Text, const BufferSet &For, Draft &Out) {
   Out.Edits.noteDropped({Whole.File, Inner.End, Whole.End}, For);
 }
 
-void writeUntracking(Draft &Out) {
+void writeUntracking(RewriteContext &Out) {
   Analysis &Facts = Out.Facts;
   BufferSet Tracked;
   for (const BufferId Buffer : make_first_range(Facts.Allocations))
@@ -178,12 +181,12 @@ void writeUntracking(Draft &Out) {
                   IsLast ? "GraphInstantiateWithFlags" : "")
             .Default("");
     if (!Vendors.empty() &&
-        !buffersOf(Facts.Uses.of(O), Use::Device).intersects(Left) &&
+        !buffersOf(Facts.Uses.of(O), BufferUse::Device).intersects(Left) &&
         !(HasMirrors && any_of(O.pointers(), [&](const Expr *Pointer) {
             return Facts.Pointers.mayBeUnseen(Pointer);
           })))
       Out.Edits.replace(Text->Callee.Range,
-                        api::spell(Facts.Prog.Speaks, Vendors), For);
+                        api::spell(Facts.Prog.ApiVendor, Vendors), For);
   }
 }
 

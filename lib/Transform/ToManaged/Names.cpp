@@ -9,10 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Naming.h"
+#include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Edit/Layout.h"
-#include "Transform/CallForm.h"
-#include "Transform/Signatures.h"
+#include "Transform/Common/Signatures.h"
+#include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 
 using namespace llvm;
@@ -22,7 +22,7 @@ namespace {
 
 class NameWriter {
 public:
-  explicit NameWriter(Draft &Out)
+  explicit NameWriter(RewriteContext &Out)
       : Out(Out), Facts(Out.Facts), Prog(Facts.Prog), Edits(Out.Edits) {}
 
   void run();
@@ -51,7 +51,7 @@ private:
   void unifyParameters();
   void removeDeadParameters();
 
-  Draft &Out;
+  RewriteContext &Out;
   Analysis &Facts;
   const Program &Prog;
   EditSet &Edits;
@@ -180,7 +180,7 @@ bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
                    });
                  }) &&
         !mayLeave(S) && !Uses.empty() &&
-        buffersOtherThan(Uses, Use::Free).empty();
+        buffersOtherThan(Uses, BufferUse::Free).empty();
     // To use the memory is no way to find out.
     if (GuardsFree || O.as<Free>() || O.as<Transfer>() || O.as<Access>())
       return false;
@@ -220,7 +220,7 @@ bool NameWriter::canRename(VariableId Old, VariableId New) const {
 std::optional<std::string> NameWriter::firstAt(const Merge &M,
                                                VariableId &Var) const {
   const Site &At = Facts.Allocations.at(M.dropped());
-  Namer Names(Facts, At.In, At.Operation->Loc);
+  ExprMaterializer Names(Facts, At.In, At.Operation->Loc);
   auto IsFirst = [&](const Expr *Pointer) {
     const Expr *Value = Out.Proven.of(Pointer, {At});
     return Out.Proven.allocationOf(Value) && Value->Id == M.Allocated;
@@ -270,9 +270,9 @@ void NameWriter::writeAlias(const Merge &M, StringRef First) {
                              : ("(" + Made.TypeText + " *)" + First).str(),
                          For);
 
-  const CallForm Form = formOf(Facts, At, Made.Text);
+  const StatusUse Form = formOf(Facts, At, Made.Text);
   const std::optional<std::string> Second =
-      Namer(Facts, At.In, At.Operation->Loc)
+      ExprMaterializer(Facts, At.In, At.Operation->Loc)
           .pointer(Facts.Uses.pool().loadPointer(Made.Target));
   if (!Second || !Form.isWholeStatement())
     return Out.fail(For, At,
@@ -341,7 +341,7 @@ bool NameWriter::unify(const Merge &M, VariableId First) {
                                    ? In - Prog.Functions.begin()
                                    : Prog.Variables[Id].Owner;
       return In != Prog.Functions.end() &&
-             Namer(Facts, Owner, Read).canName(Id);
+             ExprMaterializer(Facts, Owner, Read).canName(Id);
     });
   };
   if (!CanName(First, Second))
@@ -412,7 +412,7 @@ void NameWriter::unifyParameters() {
             canChangeSignature(Facts, V.Owner) &&
             !mayCollideWithOverload(Prog, V.Owner, -1) &&
             !Needed.contains(Second) && all_of(V.Reads, [&](Location Read) {
-              return Namer(Facts, V.Owner, Read).canName(First);
+              return ExprMaterializer(Facts, V.Owner, Read).canName(First);
             })) {
           Renamed[Second] = {Prog.Variables[First].Name, M.buffers()};
           if (any_of(V.Reads,
@@ -498,6 +498,6 @@ void NameWriter::run() {
   removeUnusedVariables(Facts, Edits, Needed);
 }
 
-void writeNames(Draft &Out) { NameWriter(Out).run(); }
+void writeNames(RewriteContext &Out) { NameWriter(Out).run(); }
 
 } // namespace memshift::to_managed

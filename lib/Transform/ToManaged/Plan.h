@@ -7,9 +7,9 @@
 #ifndef MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H
 #define MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H
 
-#include "Analysis/Pending.h"
-#include "Analysis/Twins.h"
-#include "Transform/Removal.h"
+#include "Transform/Common/Removal.h"
+#include "Transform/ToManaged/BufferCoalescing.h"
+#include "Transform/ToManaged/SyncInsertion.h"
 #include "Transform/ToManaged/ToManaged.h"
 
 namespace memshift::to_managed {
@@ -54,9 +54,9 @@ struct Plan {
 using Failures = std::vector<std::pair<BufferSet, Cause>>;
 
 /// What the writers of one try share.
-struct Draft {
+struct RewriteContext {
   Analysis &Facts;
-  SoundValues &Proven;
+  SoundValueNumbering &Proven;
   const Plan &Planned;
   EditSet &Edits;
   CallRemover Remover;
@@ -86,14 +86,14 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair);
 // Startup.cpp
 /// The host buffers that must not come from the GPU's runtime, and why.
 std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
-                                                SoundValues &Proven);
+                                                SoundValueNumbering &Proven);
 
 // Sizes.cpp
 /// Whether a null pointer to one of these would change more than a release.
 bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers);
 /// Whether the managed allocation of Buffer, whose block Sharing share, must
 /// ask for a byte where the program asks for none.
-bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing);
+bool needsOneByte(RewriteContext &Out, BufferId Buffer, BufferSet Sharing);
 /// The statement that looks at the status of the runtime call at At: the next
 /// one after `status = call;` if that takes `status`, and otherwise its own.
 const Stmt *statusTestOf(const Analysis &Facts, const Site &At);
@@ -103,17 +103,17 @@ std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 // Allocations.cpp
 /// The pointer that takes what a host allocation gives, or null.
 const Expr *holderOf(const Analysis &Facts, BufferId Buffer);
-void writeAllocations(Draft &Out);
+void writeAllocations(RewriteContext &Out);
 
 // Copies.cpp
-void writeCopiesAndWaits(Draft &Out);
+void writeCopiesAndWaits(RewriteContext &Out);
 /// Takes out the calls of the tracked runtime.
-void writeUntracking(Draft &Out);
+void writeUntracking(RewriteContext &Out);
 
 // Names.cpp
 /// Drops each second allocation, and leaves one name for the two if it can. It
 /// comes last, and finishes the Remover.
-void writeNames(Draft &Out);
+void writeNames(RewriteContext &Out);
 
 } // namespace memshift::to_managed
 

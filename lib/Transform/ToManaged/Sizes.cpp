@@ -11,8 +11,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Edit/Layout.h"
-#include "Transform/CallForm.h"
-#include "Transform/Selection.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 
 using namespace llvm;
@@ -25,9 +25,9 @@ static bool guardsLifetime(Analysis &Facts, const Stmt &S,
   if (S.K != Stmt::If || S.Children.size() != 1)
     return false;
   const UseList &Uses = Facts.Uses.all(S.Children.front());
-  return buffersOf(Uses, Use::Allocate).intersects(Tested) ||
-         (!Uses.empty() && buffersOtherThan(Uses, Use::Free).empty() &&
-          buffersOf(Uses, Use::Free).intersects(Tested) && !mayLeave(S) &&
+  return buffersOf(Uses, BufferUse::Allocate).intersects(Tested) ||
+         (!Uses.empty() && buffersOtherThan(Uses, BufferUse::Free).empty() &&
+          buffersOf(Uses, BufferUse::Free).intersects(Tested) && !mayLeave(S) &&
           !Facts.mayRun(S, [](const Op &O) {
             const auto *Assigned = O.as<Assign>();
             return O.as<Event>() ||
@@ -46,7 +46,7 @@ bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers) {
   });
 }
 
-bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing) {
+bool needsOneByte(RewriteContext &Out, BufferId Buffer, BufferSet Sharing) {
   Analysis &Facts = Out.Facts;
   const Site &At = Facts.Allocations.at(Buffer);
   auto HasBytes = [&](BufferId Some) {
@@ -63,7 +63,7 @@ bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing) {
   for (const BufferId Member : Sharing)
     if (Facts.Prog.Variables[Member].Space == Memory::Host)
       Pageable.set(Member);
-  if (Facts.Prog.Speaks != Vendor::Hip && !isTestedForNull(Facts, Pageable))
+  if (Facts.Prog.ApiVendor != Vendor::Hip && !isTestedForNull(Facts, Pageable))
     return false;
   if (isTestedForNull(Facts, Sharing - Pageable))
     Out.fail(Sharing, At,
@@ -74,9 +74,9 @@ bool needsOneByte(Draft &Out, BufferId Buffer, BufferSet Sharing) {
 
 const Stmt *statusTestOf(const Analysis &Facts, const Site &At) {
   const CallText &Text = *At.Operation->text();
-  const CallForm Form = Text.Whole ? formOf(Facts, At, Text) : CallForm();
-  const Stmt *Block = Facts.Worth.parentOf(*At.Statement);
-  if (Form.K != CallForm::Assigned || Block->K != Stmt::Block ||
+  const StatusUse Form = Text.Whole ? formOf(Facts, At, Text) : StatusUse();
+  const Stmt *Block = Facts.Values.parentOf(*At.Statement);
+  if (Form.K != StatusUse::Assigned || Block->K != Stmt::Block ||
       At.Statement == &Block->Children.back() || !At.Statement[1].Text)
     return At.Statement;
   const StringRef Next = Facts.Prog.text(At.Statement[1].Text.Range);
@@ -89,11 +89,11 @@ const Stmt *statusTestOf(const Analysis &Facts, const Site &At) {
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer) {
   const Site &At = Facts.Allocations.at(Buffer);
   const CallText &Text = allocationOf(Facts, Buffer).Text;
-  const CallForm Form = Text.Whole ? formOf(Facts, At, Text) : CallForm();
+  const StatusUse Form = Text.Whole ? formOf(Facts, At, Text) : StatusUse();
   if (Form.isWholeStatement())
     return std::nullopt;
   const Stmt *Test = statusTestOf(Facts, At);
-  const Stmt *Outer = Facts.Worth.parentOf(*Test);
+  const Stmt *Outer = Facts.Values.parentOf(*Test);
 
   auto Works = [&](const Stmt &Arm) {
     return Facts.mayRun(Arm, [](const Op &O) {
@@ -107,12 +107,12 @@ std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer) {
            });
   };
   bool IsInLoop = false;
-  for (const Stmt *S = Outer; S; S = Facts.Worth.parentOf(*S))
+  for (const Stmt *S = Outer; S; S = Facts.Values.parentOf(*S))
     IsInLoop |= S->isLoop();
   const bool IsLoopTest =
       Outer->isLoop() && Test == &Outer->Children[Stmt::Test];
   const bool TestsFailure =
-      Form.K == CallForm::Tested || (Text.Whole && testAfter(Facts, At, Text));
+      Form.K == StatusUse::Tested || (Text.Whole && testAfter(Facts, At, Text));
   const bool Branches = Test->K == Stmt::If &&
                         ((IsInLoop && any_of(Test->Children, EndsTurn)) ||
                          (TestsFailure ? Works(Test->Children.front())

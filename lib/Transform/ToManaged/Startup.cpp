@@ -10,9 +10,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/SoundFlow.h"
+#include "Analysis/Dataflow/SoundFlow.h"
 #include "Api/Effects.h"
-#include "Transform/CallForm.h"
+#include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/Regex.h"
@@ -51,7 +51,7 @@ struct Startup {
   DevicelessPaths Trusting;
   /// Filled only if the program forks.
   BufferSet Allocated;
-  const Moment *Call = nullptr;
+  const ContextPoint *Call = nullptr;
 
   void join(const Startup &Other) {
     Unproven.join(Other.Unproven);
@@ -63,7 +63,7 @@ struct Startup {
 
 class StartupFlow : public SoundFlow<Startup> {
 public:
-  StartupFlow(Analysis &Facts, SoundValues &Proven);
+  StartupFlow(Analysis &Facts, SoundValueNumbering &Proven);
 
   std::map<BufferId, Cause> find();
 
@@ -87,7 +87,7 @@ private:
   void applyEffects(const Op &O, Location Loc, Startup &Now);
   bool mayAvoidDevice(const Stmt &S);
   bool leavesEarly(const Stmt &S, const Regex &How);
-  bool reachesDevice(BufferId Buffer, const Moment &When);
+  bool reachesDevice(BufferId Buffer, const ContextPoint &When);
   void keep(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     for (const BufferId Buffer : Buffers)
       Found.try_emplace(Buffer, Cause{Loc, Reason.str()});
@@ -104,15 +104,16 @@ private:
   DenseSet<const Stmt *> Checks;
   /// The calls whose status decides a branch of the program's own.
   DenseSet<const Op *> Tested;
-  Effect UsesDevice{
+  MayExecute UsesDevice{
       Facts, [](const Op &O) { return O.as<Launch>() || O.as<Transfer>(); }};
-  Effect NeedsDevice{Facts, needsDevice};
-  Effect Matters{Facts, [this](const Op &O) {
-                   return UsesDevice.isIn(O) || O.as<Allocate>() ||
-                          O.as<Free>() || asksForFailure(O) || mayFork(O) ||
-                          api::sideEffectOf(O) == SideEffect::ProbesDevices ||
-                          api::sideEffectOf(O) == SideEffect::SetsEnvironment;
-                 }};
+  MayExecute NeedsDevice{Facts, needsDevice};
+  MayExecute Matters{
+      Facts, [this](const Op &O) {
+        return UsesDevice.isIn(O) || O.as<Allocate>() || O.as<Free>() ||
+               asksForFailure(O) || mayFork(O) ||
+               api::sideEffectOf(O) == SideEffect::ProbesDevices ||
+               api::sideEffectOf(O) == SideEffect::SetsEnvironment;
+      }};
   std::map<BufferId, Cause> Found;
 };
 
@@ -126,7 +127,7 @@ static bool mayProbe(const Op &O) {
          api::sideEffectOf(O) == SideEffect::DescribesDevice;
 }
 
-StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
+StartupFlow::StartupFlow(Analysis &Facts, SoundValueNumbering &Proven)
     : SoundFlow(Facts, Proven) {
   auto Stops = [&](const Stmt &S) {
     return mayLeave(S) || Facts.mayRun(S, [](const Op &O) {
@@ -137,7 +138,7 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
     const Op &O = *At.Operation;
     Forks |= mayFork(O);
     if (O.as<Transfer>())
-      Copied |= buffersOf(Facts.Uses.of(O), Use::Device);
+      Copied |= buffersOf(Facts.Uses.of(O), BufferUse::Device);
     // Such a call has no text of its own, so its statement tells.
     if (const Stmt &S = *At.Statement;
         api::sideEffectOf(O) == SideEffect::DescribesDevice && S.Text &&
@@ -148,7 +149,7 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValues &Proven)
         O.as<Free>() && mayProbe(O) ? &O.as<Free>()->Call : O.text();
     if (!Text || !Text->Whole)
       continue;
-    const CallForm Form = formOf(Facts, At, *Text);
+    const StatusUse Form = formOf(Facts, At, *Text);
     const bool Tells = needsDevice(O) || O.is(Event::GetLastError) ||
                        O.is(Event::WaitForDevice);
     if (Form.isWholeStatement()) {
@@ -203,21 +204,21 @@ bool StartupFlow::leavesEarly(const Stmt &S, const Regex &How) {
 /// Whether a statement after When, on this turn of each loop, may copy Buffer.
 /// For a buffer that is never copied, any use of the device counts. Until the
 /// program has tried the device, each way that it may choose must get there.
-bool StartupFlow::reachesDevice(BufferId Buffer, const Moment &When) {
+bool StartupFlow::reachesDevice(BufferId Buffer, const ContextPoint &When) {
   static const Regex Exits(R"(exit *\( *(0|EXIT_SUCCESS) *\))");
   static const Regex Returns("return *(0|EXIT_SUCCESS)? *;");
   bool HasTried = false;
-  for (const Moment *Frame = &When; Frame; Frame = Frame->Caller) {
+  for (const ContextPoint *Frame = &When; Frame; Frame = Frame->Caller) {
     auto Serves = [&](const Stmt &S) {
       return Copied.test(Buffer)
-                 ? buffersOf(Facts.Uses.all(S), Use::Device).test(Buffer)
+                 ? buffersOf(Facts.Uses.all(S), BufferUse::Device).test(Buffer)
                  : UsesDevice.in(S);
     };
     bool HasReturned = Frame->At.Statement->K == Stmt::Return;
     if (any_of(Frame->At.Statement->Children, Serves))
       return true;
     for (const Stmt *Inner = Frame->At.Statement;
-         const Stmt *Outer = HasReturned ? nullptr : Worth.parentOf(*Inner);
+         const Stmt *Outer = HasReturned ? nullptr : Values.parentOf(*Inner);
          Inner = Outer) {
       if (Outer->K == Stmt::If || Outer->K == Stmt::Try)
         continue;
@@ -237,7 +238,8 @@ bool StartupFlow::reachesDevice(BufferId Buffer, const Moment &When) {
               return O.is(Event::Exit) && !O.IsConditional;
             }))
           return false;
-        if (Later.K == Stmt::Break && Worth.parentOf(*Outer)->K == Stmt::Switch)
+        if (Later.K == Stmt::Break &&
+            Values.parentOf(*Outer)->K == Stmt::Switch)
           break;
         if ((HasReturned = Later.K == Stmt::Return || Later.K == Stmt::Goto))
           break;
@@ -279,7 +281,7 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
     Now.Trusting.join(std::exchange(Now.Unproven, {}));
   applyEffects(O, Pointers.locate(At), Now);
   const UseList &Uses = Facts.Uses.of(O);
-  for (const BufferId Buffer : buffersOf(Uses, Use::Allocate)) {
+  for (const BufferId Buffer : buffersOf(Uses, BufferUse::Allocate)) {
     if (Forks)
       Now.Allocated.set(Buffer);
     for (DevicelessPaths *Paths : {&Now.Unproven, &Now.Trusting})
@@ -287,11 +289,11 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
         Paths->Buffers.set(Buffer);
   }
   for (const BufferId Buffer :
-       buffersOf(Uses, Use::Touch) & Now.Unproven.Buffers)
-    if (!Found.contains(Buffer) && !reachesDevice(Buffer, momentOf(At)))
+       buffersOf(Uses, BufferUse::Touch) & Now.Unproven.Buffers)
+    if (!Found.contains(Buffer) && !reachesDevice(Buffer, pointOf(At)))
       keep(setOf(Buffer), Pointers.locate(At),
            "has a twin that is used here on a path that needs no GPU");
-  if (const BufferSet Freed = buffersOf(Uses, Use::Free);
+  if (const BufferSet Freed = buffersOf(Uses, BufferUse::Free);
       O.as<Free>() && Freed.count() == 1) {
     Now.Unproven.Buffers.intersectWithComplement(Freed);
     Now.Trusting.Buffers.intersectWithComplement(Freed);
@@ -309,7 +311,7 @@ std::map<BufferId, Cause> StartupFlow::find() {
 }
 
 std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
-                                                SoundValues &Proven) {
+                                                SoundValueNumbering &Proven) {
   return StartupFlow(Facts, Proven).find();
 }
 

@@ -12,12 +12,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Edit/Layout.h"
-#include "Transform/CallForm.h"
-#include "Transform/OtherBuilds.h"
+#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/Common/StatusUse.h"
+#include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/Prefetch/Prefetch.h"
-#include "Transform/Selection.h"
 #include "Transform/ToManaged/Plan.h"
-#include "Transform/Verifier.h"
 
 using namespace llvm;
 
@@ -31,7 +31,7 @@ public:
   Converter(const Program &Prog, const ToManagedOptions &Options)
       : Prog(Prog), Options(Options),
         Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
-        Proven(Prog, Facts.Pointers, Facts.Changed),
+        Proven(Prog, Facts.Pointers, Facts.Mods),
         Paired(findTwins(Facts, Proven)), Hidden(findHiddenUses(Facts)) {}
 
   Expected<Rewrite> run(const Workspace &Sources);
@@ -50,7 +50,7 @@ private:
   const Program &Prog;
   const ToManagedOptions &Options;
   Analysis Facts;
-  SoundValues Proven;
+  SoundValueNumbering Proven;
   Pairings Paired;
   const std::vector<HiddenUse> Hidden;
 
@@ -82,7 +82,7 @@ std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
         const auto *Freed = At.Operation->as<Free>();
         return Freed &&
                Facts.Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
-               formOf(Facts, At, Freed->Call).K != CallForm::Bare;
+               formOf(Facts, At, Freed->Call).K != StatusUse::Bare;
       });
   const bool IsHostsOwn = Options.From == Allocator::System && Pair.IsHostFirst;
   const bool PrefersDevice =
@@ -124,7 +124,8 @@ bool Converter::findRemovals() {
           IsAll = false;
       return IsAll;
     }
-    for (const BufferId Buffer : buffersOtherThan(Facts.Uses.of(O), Use::Touch))
+    for (const BufferId Buffer :
+         buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch))
       if (const Merge *M = Planned.mergeOf(Buffer);
           M && Buffer != (O.as<Free>() ? M->Freed : M->Allocated))
         For |= M->buffers();
@@ -194,8 +195,8 @@ bool Converter::plan() {
   // A check that to-explicit added is not the program's own.
   for (const Site &At : Facts.Sites)
     if (const CallText *Text = At.Operation->text(); Text && Text->Whole)
-      if (const CallForm Form = formOf(Facts, At, *Text);
-          Form.K != CallForm::Bare && !Form.Prefix.starts_with("memshift"))
+      if (const StatusUse Form = formOf(Facts, At, *Text);
+          Form.K != StatusUse::Bare && !Form.Prefix.starts_with("memshift"))
         Planned.Changed.Checked.insert(At.Operation);
   Planned.Needed = placeWaits(Facts, Proven, Planned.Changed);
   return true;
@@ -246,8 +247,9 @@ static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
       Edits.replace(Line, "", For);
     } else {
       Edits.replace(Line,
-                    Prog.Speaks == Vendor::Hip ? "#include <hip/hip_runtime.h>"
-                                               : "#include <cuda_runtime.h>",
+                    Prog.ApiVendor == Vendor::Hip
+                        ? "#include <hip/hip_runtime.h>"
+                        : "#include <cuda_runtime.h>",
                     For);
     }
   }
@@ -255,10 +257,10 @@ static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
 
 /// AMD's instructions for floating-point atomics do nothing on fine-grained
 /// memory. A flag makes the compiler use them, and so does `unsafeAtomicAdd`.
-static void guardFloatAtomics(Draft &Out) {
+static void guardFloatAtomics(RewriteContext &Out) {
   const Program &Prog = Out.Facts.Prog;
   Out.Facts.forEach<Access>([&](const Site &At, const Access &Touched) {
-    if (Prog.Speaks != Vendor::Hip || !Touched.IsFloatAtomic)
+    if (Prog.ApiVendor != Vendor::Hip || !Touched.IsFloatAtomic)
       return;
     const BufferSet For =
         Out.Facts.Pointers.buffers(Touched.Pointer) & Out.Planned.Converted;
@@ -286,7 +288,7 @@ Error Converter::addPrefetches(const Workspace &Sources) {
   const PrefetchOptions Hints{{Options.NoRuntime, Options.WholeProgram},
                               Options.MinBytes};
   // Memory that was managed before is none of this rewrite's business.
-  return rewriteAgain(Prog, Out, Sources, Focus::Managed,
+  return rewriteAgain(Prog, Out, Sources, TrackedMemory::Managed,
                       [&](const Program &Managed, SyntaxCheck Check,
                           AllocationFilter IsNew) {
                         return insertPrefetches(Managed, Hints, Check, IsNew);
@@ -301,7 +303,7 @@ void Converter::report() {
   Facts.forEach<Access>([&](const Site &At, const Access &Touched) {
     const BufferSet For =
         Facts.Pointers.buffers(Touched.Pointer) & Planned.Converted;
-    if (Prog.Speaks == Vendor::Hip && Touched.Order == Access::Atomic &&
+    if (Prog.ApiVendor == Vendor::Hip && Touched.Order == Access::Atomic &&
         !For.empty())
       Out.Warnings.push_back(
           {Facts.Pointers.locate(At), "hip-managed-atomics",
@@ -337,7 +339,7 @@ void Converter::report() {
         const auto Copy = find_if(Facts.Sites, [&](const Site &At) {
           return At.Operation->as<Transfer>() &&
                  At.Operation->as<Transfer>()->Operands.size() == 2 &&
-                 buffersOf(Facts.Uses.of(*At.Operation), Use::Device)
+                 buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device)
                      .test(Buffer);
         });
         if (Copy == Facts.Sites.end()) {
@@ -391,11 +393,11 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
         Pair.Failure = Use.cause();
   }
 
-  for (Verifier Checked(Facts, Sources, check::Goal::ToManaged);;) {
+  for (EditValidator Checked(Facts, Sources, check::Goal::ToManaged);;) {
     if (!plan())
       continue;
     EditSet Edits = Checked.start();
-    Draft Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
+    RewriteContext Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
     writeAllocations(Try);
     writeCopiesAndWaits(Try);
     writeUntracking(Try);

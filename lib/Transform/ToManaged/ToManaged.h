@@ -8,7 +8,7 @@
 #define MEMSHIFT_TRANSFORM_TOMANAGED_TOMANAGED_H
 
 #include "Settings/Size.h"
-#include "Transform/Rewrite.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
@@ -21,8 +21,8 @@ struct ToManagedOptions : RewriteOptions {
   int64_t MinBytes = DefaultMinBytes;
 };
 
-/// The program's Focus must be on explicit allocations. HostTwins gets a report
-/// on each host buffer that is merged.
+/// The program's TrackedMemory must be on explicit allocations. HostTwins gets
+/// a report on each host buffer that is merged.
 llvm::Expected<Rewrite>
 toManaged(const Program &Prog, const ToManagedOptions &Options,
           const Workspace &Sources,

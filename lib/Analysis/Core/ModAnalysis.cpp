@@ -1,0 +1,224 @@
+//===- ModAnalysis.cpp - What a stretch of code may assign ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Core/ModAnalysis.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+void ModSet::add(const ModSet &Other) {
+  Indirect |= Other.Indirect;
+  for (const auto &[Var, Ops] : Other.Direct)
+    Direct[Var].append(Ops);
+}
+
+bool ModSet::declares(VariableId Var) const {
+  const auto Found = Direct.find(Var);
+  return Found != Direct.end() && any_of(Found->second, [](const Op *O) {
+           return O->call() ||
+                  (O->as<Assign>() && O->as<Assign>()->IsDeclaration);
+         });
+}
+
+ModAnalysis::ModAnalysis(const Program &Prog, const PointsTo &Pointers)
+    : Prog(Prog), Pointers(Pointers) {
+  forEachSite(Prog, [&](const Site &At) {
+    const Function::Target Runs = Prog.Functions[At.In].Runs;
+    if (const auto *Assigned = At.Operation->as<Assign>();
+        Assigned && Runs != Function::Host)
+      StoredByDevice |= Pointers.targets(Assigned->Target);
+    if (At.Operation->as<Transfer>())
+      for (const Operand &End : At.Operation->operands())
+        if (writes(End.How))
+          StoredByDevice |= Pointers.widen(Pointers.targets(End.Pointer));
+    if (const auto *Called = At.Operation->as<Call>();
+        Called && Called->IsSpawned)
+      append_range(Threads, Pointers.callees(*At.Operation));
+  });
+  CellSet ByRoots;
+  for (const Root &R : Pointers.roots())
+    if (R.K == Root::External)
+      for (const CellId Cell : byCalling(R.F))
+        if (const Variable *V = Pointers.variableOf(Cell);
+            V && V->Kind == Variable::Global)
+          ByRoots.set(Cell);
+  SetByCallbacks = std::move(ByRoots);
+  ByFunction.clear();
+}
+
+/// A pointer in managed memory that only the host sets is like any other.
+bool ModAnalysis::isVolatile(const Expr *Load, CellId Cell) const {
+  const Variable *V = Pointers.variableOf(Cell);
+  if (Load->has(Expr::IsPointer) && V && V->Space == Memory::Managed &&
+      !Pointers.escapeOf(Pointers.objectOf(Cell)))
+    return Pointers.overlaps(StoredByDevice, Cell);
+  return Pointers.isVolatile(Cell);
+}
+
+void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
+  auto Store = [&](const Expr *Target) {
+    if (Target->K == Expr::Address)
+      Into.Direct[Target->Id].push_back(&O);
+    else
+      Into.Indirect |= Pointers.targets(Target);
+  };
+  auto Write = [&](ArrayRef<Operand> Operands) {
+    for (const Operand &End : Operands)
+      if (writes(End.How))
+        Into.Indirect |= Pointers.widen(Pointers.targets(End.Pointer));
+  };
+  if (O.is(Event::Other) || Pointers.isOpaque(O))
+    Into.Indirect |= SetByCallbacks;
+  if (const auto *Assigned = O.as<Assign>()) {
+    Store(Assigned->Target);
+  } else if (const auto *Allocated = O.as<Allocate>()) {
+    Store(Allocated->Target);
+  } else if (O.call() && O.call()->Result != NoId) {
+    Into.Direct[O.call()->Result].push_back(&O);
+  } else if (const auto *Touched = O.as<Access>();
+             Touched && writes(Touched->How)) {
+    const bool IsOneValue = Touched->Holds == Access::Numbers ||
+                            (Touched->Bytes && constantValue(Touched->Bytes) ==
+                                                   int64_t(sizeof(void *)));
+    const CellSet Cells = Pointers.targets(Touched->Pointer);
+    Into.Indirect |= IsOneValue ? Cells : Pointers.widen(Cells);
+  } else if (const auto *Moved = O.as<Transfer>()) {
+    Write(Moved->Operands);
+  } else if (const auto *Work = O.as<LibraryCall>()) {
+    Write(Work->Operands);
+  }
+}
+
+const CellSet &ModAnalysis::byCalling(FunctionId F) {
+  auto [Entry, IsNew] = ByFunction.try_emplace(F);
+  if (!IsNew)
+    return Entry->second;
+  ModSet All;
+  for (const FunctionId Callee : Pointers.closure(F))
+    forEachOp(Prog.Functions[Callee].Body,
+              [&](const Op &O) { addOwn(O, All); });
+  for (const auto &[Var, Ops] : All.Direct)
+    if (!Prog.Variables[Var].isAutomatic())
+      All.Indirect.set(Pointers.cell(Var));
+  return Entry->second = std::move(All.Indirect);
+}
+
+ModSet ModAnalysis::in(ArrayRef<Op> Ops) {
+  ModSet Found;
+  for (const Op &O : Ops) {
+    addOwn(O, Found);
+    if (O.as<Call>())
+      for (const FunctionId Callee : Pointers.callees(O))
+        Found.Indirect |= byCalling(Callee);
+    if (O.is(Event::JoinThread))
+      for (const FunctionId Thread : Threads)
+        Found.Indirect |= byCalling(Thread);
+  }
+  return Found;
+}
+
+const ModSet &ModAnalysis::in(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  ModSet Found = in(S.Ops);
+  for (const Stmt &Child : S.Children)
+    Found.add(in(Child));
+  return ByStmt[&S] = std::move(Found);
+}
+
+ModSet ModAnalysis::from(const Stmt &Start, const Stmt &Scope) {
+  ModSet Found = in(Start);
+  const auto Path = pathTo(Start, Scope);
+  for (const auto [Outer, Inner] : zip(Path, drop_begin(Path))) {
+    const ArrayRef<Stmt> Siblings = Outer->Children;
+    const size_t Position = Inner - Siblings.data();
+    const bool MayGoBack =
+        Outer->isLoop() ||
+        any_of(Siblings.take_front(Position), [](const Stmt &S) {
+          return anyStmt(
+              S, [](const Stmt &Part) { return Part.K == Stmt::Label; });
+        });
+    for (const Stmt &Later :
+         MayGoBack ? Siblings : Siblings.drop_front(Position + 1))
+      Found.add(in(Later));
+  }
+  return Found;
+}
+
+bool ModAnalysis::changesIndirectly(const ModSet &Region,
+                                    VariableId Var) const {
+  const CellId Cell = Pointers.cell(Var);
+  return Pointers.isVolatile(Cell) || Pointers.overlaps(Region.Indirect, Cell);
+}
+
+bool ModAnalysis::isInvariant(const Expr *E, const ModSet &Region) const {
+  return !anyPart(E, [&](const Expr *Part) {
+    if (Part->K == Expr::Address || Part->K == Expr::Named)
+      return Region.declares(Part->Id);
+    if (Part->K != Expr::Load)
+      return Part->K == Expr::Unknown || Part->K == Expr::Outside ||
+             Part->K == Expr::Select;
+    for (const CellId Cell : Pointers.targets(Part->base()))
+      if (isVolatile(Part, Cell) || Pointers.overlaps(Region.Indirect, Cell) ||
+          Region.Direct.contains(Pointers.objectOf(Cell)))
+        return true;
+    return false;
+  });
+}
+
+SmallVector<const Stmt *, 8> pathTo(const Stmt &Target, const Stmt &Scope) {
+  if (&Target == &Scope)
+    return {&Scope};
+  for (const Stmt &Child : Scope.Children)
+    if (auto Path = pathTo(Target, Child); !Path.empty()) {
+      Path.insert(Path.begin(), &Scope);
+      return Path;
+    }
+  return {};
+}
+
+static bool mayLeave(const Stmt &S, bool ByBreak, bool ByContinue) {
+  if (S.K == Stmt::Return || S.K == Stmt::Goto ||
+      (S.K == Stmt::Break && ByBreak) || (S.K == Stmt::Continue && ByContinue))
+    return true;
+  ByBreak &= S.K != Stmt::Loop && S.K != Stmt::Switch;
+  ByContinue &= S.K != Stmt::Loop;
+  return any_of(S.Children, [&](const Stmt &Child) {
+    return mayLeave(Child, ByBreak, ByContinue);
+  });
+}
+
+bool mayLeave(const Stmt &S) { return mayLeave(S, true, true); }
+
+static bool mayEnter(const Stmt &S, bool ByCase) {
+  if (S.K == Stmt::Label ||
+      (ByCase && (S.K == Stmt::Case || S.K == Stmt::Default)))
+    return true;
+  return any_of(S.Children, [&](const Stmt &Child) {
+    return mayEnter(Child, ByCase && S.K != Stmt::Switch);
+  });
+}
+
+bool mayEnter(const Stmt &S) { return mayEnter(S, true); }
+
+bool mustRun(const Stmt &S, function_ref<bool(const Op &)> Predicate) {
+  if (any_of(S.Ops,
+             [&](const Op &O) { return !O.IsConditional && Predicate(O); }))
+    return true;
+  if (S.K != Stmt::Block && (S.K != Stmt::Loop || S.isLoop()))
+    return false;
+  for (const Stmt &Child : S.Children) {
+    if (mustRun(Child, Predicate))
+      return true;
+    if (mayLeave(Child))
+      break;
+  }
+  return false;
+}
+
+} // namespace memshift

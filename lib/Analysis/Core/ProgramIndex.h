@@ -1,0 +1,60 @@
+//===- ProgramIndex.h - Finds what concerns one thing -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_CORE_PROGRAMINDEX_H
+#define MEMSHIFT_ANALYSIS_CORE_PROGRAMINDEX_H
+
+#include "Analysis/Uses/UseAnalysis.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace memshift {
+
+/// Indices of the program, so that the work for one buffer need not grow with
+/// all of it. Sites come in the order of the functions.
+class ProgramIndex {
+public:
+  ProgramIndex(const Program &Prog, llvm::ArrayRef<Site> Sites,
+               const PointsTo &Pointers, UseAnalysis &Uses);
+
+  /// Those that allocate one of Objects, take a pointer that may point into
+  /// one, or have the device use one.
+  std::vector<Site> sitesOn(const llvm::SparseBitVector<> &Objects) const;
+  /// Those that take a pointer with a part that is spelled as Text.
+  std::vector<Site> sitesSpelling(Span Text) const;
+  llvm::ArrayRef<Site> allocationsOf(FunctionId F) const {
+    return Allocations[F];
+  }
+  llvm::ArrayRef<FunctionId> functionsIn(FileId File) const;
+  /// The buffers whose allocations have the callee, or else the whole call,
+  /// that Allocation has.
+  BufferSet allocatedAlike(const Site &Allocation) const;
+
+  /// The innermost statement of F that is spelled in the file and holds Loc.
+  const Stmt *statementAt(FunctionId F, Location Loc) const;
+  /// The variables that Text reads, each with the place.
+  llvm::ArrayRef<std::pair<Location, VariableId>> readsIn(Span Text) const;
+  bool isNameOfGlobal(llvm::StringRef Name) const {
+    return GlobalNames.contains(Name);
+  }
+
+private:
+  const Program &Prog;
+  llvm::ArrayRef<Site> Sites;
+  /// These two hold indices into Sites.
+  std::vector<llvm::SmallVector<unsigned, 2>> ByObject;
+  std::vector<std::pair<Span, unsigned>> BySpelling;
+  std::vector<llvm::SmallVector<Site, 0>> Allocations;
+  std::map<FileId, std::vector<FunctionId>> ByFile;
+  std::map<Span, BufferSet> ByAllocator;
+  std::vector<std::pair<Location, VariableId>> Reads;
+  llvm::StringSet<> GlobalNames;
+  /// For each function, where the answer of statementAt changes.
+  mutable std::map<FunctionId, std::map<Location, const Stmt *>> Statements;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_CORE_PROGRAMINDEX_H

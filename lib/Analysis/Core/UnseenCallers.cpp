@@ -1,0 +1,163 @@
+//===- UnseenCallers.cpp - What callers outside the files may pass --------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The part of PointsTo that stands in for two kinds of caller: files that were
+// not given, which may do anything, and the future callers of a function that
+// nothing calls yet, which may pass any object of the parameter's type.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Core/PointsTo.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+std::optional<Cause> PointsTo::findMissingCode() const {
+  if (none_of(roots(), [](const Root &R) { return R.K == Root::Main; }))
+    return Cause{{}, "these files have no 'main'"};
+  // Its initialisers run, and the linker may give it our inline functions.
+  if (!Prog.LinkedWith.empty())
+    return Cause{{}, "the program links '" + Prog.LinkedWith + "'"};
+
+  std::optional<Cause> Missing;
+  forEachSite(Prog, [&](const Site &At) {
+    const Op &O = *At.Operation;
+    if (Missing || !O.Loc || !isReached(At.In) || !O.call() ||
+        O.call()->Callee->K != Expr::Function)
+      return;
+    const Symbol &Target = Prog.Symbols[O.call()->Callee->Id];
+    if (Target.Bodies.empty() && !Target.IsLibrary)
+      Missing = {O.Loc,
+                 "'" + Target.Name + "' is defined in none of these files"};
+  });
+  return Missing;
+}
+
+std::optional<Cause> PointsTo::findLookupByName() const {
+  std::optional<Cause> Found;
+  forEachSite(Prog, [&](const Site &At) {
+    if (!Found && At.Operation->is(Event::LoadSymbols))
+      Found = {locate(At), "the program looks up symbols by name"};
+  });
+  return Found;
+}
+
+void PointsTo::exposeExternals(Location Loc, const std::string &Because) {
+  const auto Earlier = Escaped;
+  auto Expose = [&](VariableId Object, StringRef Name, Location Declared) {
+    escape(only(Object),
+           {{},
+            {Loc ? Loc : Declared, "is within reach of other files through '" +
+                                       Name.str() + "'" + Because}});
+  };
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.IsExternal)
+      Expose(Id, V.Name, V.Loc);
+  for (const Function &F : Prog.Functions)
+    if (F.IsExternal)
+      Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());
+  solve();
+  for (auto &[Object, How] : Escaped)
+    if (How.At.Operation && !Earlier.contains(Object))
+      How.Why.Reason += Because;
+}
+
+/// The objects that the program uses as each type, by Variable::PointeeType.
+DenseMap<uint64_t, CellSet> PointsTo::objectsByType() const {
+  DenseMap<uint64_t, CellSet> Objects;
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.PointeeType)
+      Objects[V.PointeeType] |= contents(only(Id));
+  forEachSite(Prog, [&](const Site &At) {
+    for (const Expr *Pointer : At.Operation->pointers())
+      anyPart(Pointer, [&](const Expr *Part) {
+        if (Part->K == Expr::Field && Part->Size)
+          Objects[Part->Size] |= targets(Part->base());
+        return false;
+      });
+  });
+  return Objects;
+}
+
+/// Whether a future caller of F may give it Object for a parameter such as
+/// `float *`. Nearly every buffer has such a type, and a buffer that one
+/// variable owns is its owner's to copy. So that kind counts only if F uses the
+/// device.
+bool PointsTo::mayBePassed(VariableId Object, const Function &F,
+                           bool UsesDevice) const {
+  if (!Buffers.test(Object))
+    return false;
+  const Variable &V = Prog.Variables[Object];
+  return UsesDevice || (V.Loc.File == F.Text.File &&
+                        any_of(holders(Object), [&](VariableId Id) {
+                          const Variable &Holder = Prog.Variables[Id];
+                          return Holder.Kind == Variable::Allocated ||
+                                 (!Holder.Name.empty() && !Holder.PointeeType);
+                        }));
+}
+
+void PointsTo::bindUnreached() {
+  if (roots().empty() || roots().back().K != Root::Unreached)
+    return;
+  findHolders();
+  const DenseMap<uint64_t, CellSet> Objects = objectsByType();
+  const Site Nowhere;
+  for (const Root &R : roots()) {
+    if (R.K != Root::Unreached)
+      continue;
+    const Function &F = Prog.Functions[R.F];
+    bool UsesDevice = false;
+    bool Frees = false;
+    for (const FunctionId Id : closure(R.F))
+      forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
+        UsesDevice |= O.as<Launch>() || O.as<LibraryCall>();
+        Frees |= O.as<Free>() && O.as<Free>()->Takes != Memory::Device;
+      });
+    for (const VariableId Id : F.Parameters) {
+      const Variable &Parameter = Prog.Variables[Id];
+      CellSet Given;
+      for (const CellId Cell : Objects.lookup(Parameter.PointeeType))
+        if (Parameter.PointsToRecord
+                ? variableOf(Cell) != nullptr
+                : Prog.Tracks == TrackedMemory::Managed && !Frees &&
+                      Parameter.Name != "this" &&
+                      mayBePassed(objectOf(Cell), F, UsesDevice))
+          Given.set(Cell);
+      store(Nowhere, only(Id), Given.empty() ? only(FutureCaller) : Given);
+    }
+  }
+  solve();
+  exposeToFutureCallers();
+}
+
+/// Nothing shows how a future caller will use a buffer that it is handed.
+void PointsTo::exposeToFutureCallers() {
+  CellSet Handed = StoredForCallers;
+  for (const Root &R : roots())
+    if (const VariableId Result = Prog.Functions[R.F].Result;
+        R.K == Root::Unreached && Result != NoId)
+      Handed |= contents(only(Result));
+  // The text of an allocation that is reached too suits the callers it has.
+  std::set<Location> InUse;
+  auto IsReached = [&](const Variable &V) {
+    return V.Owner == NoId || isReached(V.Owner);
+  };
+  for (const BufferId Buffer : Buffers)
+    if (IsReached(Prog.Variables[Buffer]))
+      InUse.insert(Prog.Variables[Buffer].Loc);
+  for (const BufferId Buffer : buffersIn(reachable(Handed)))
+    if (const Variable &V = Prog.Variables[Buffer]; !InUse.contains(V.Loc))
+      escape(only(Buffer),
+             {{},
+              {V.Loc, "is allocated for the callers of '" +
+                          Prog.nameOf(Prog.Functions[V.Owner]).str() +
+                          "', and no code in these files reaches that"},
+              /*IsDeep=*/false});
+}
+
+} // namespace memshift

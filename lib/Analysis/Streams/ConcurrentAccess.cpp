@@ -1,0 +1,190 @@
+//===- ConcurrentAccess.cpp - Host accesses that meet running device work -===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Streams/ConcurrentAccess.h"
+#include "Analysis/Dataflow/Flow.h"
+#include "Analysis/Streams/MissingSync.h"
+#include "Analysis/Streams/StreamActivity.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// The device work that may be running.
+struct Pending {
+  BufferSet Used;
+  BufferSet Written;
+  /// Used with volatile or atomic accesses.
+  BufferSet Watched;
+  /// Used with volatile accesses, and not yet waited for beyond doubt.
+  BufferSet Polled;
+  /// As in Activity.
+  uint8_t Captures = 0;
+
+  void join(const Pending &Other) {
+    Used |= Other.Used;
+    Written |= Other.Written;
+    Watched |= Other.Watched;
+    Polled |= Other.Polled;
+    Captures = std::max(Captures, Other.Captures);
+  }
+  bool operator==(const Pending &) const = default;
+};
+
+bool isWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForEvent) ||
+         O.is(Event::WaitForStream) || O.is(Event::ResetDevice) ||
+         (O.as<Transfer>() && O.as<Transfer>()->Blocks) ||
+         (O.as<LibraryCall>() && O.as<LibraryCall>()->Blocks);
+}
+
+bool affectsOrder(const Op &O) {
+  return isWait(O) || O.as<Launch>() || O.as<LibraryCall>() ||
+         O.as<Transfer>() || O.is(Event::Query) || O.is(Event::BeginCapture) ||
+         O.is(Event::EndCapture);
+}
+
+class RaceFinder : public Flow<Pending> {
+public:
+  explicit RaceFinder(Analysis &Facts)
+      : Flow(Facts.Prog, Facts.Pointers), Facts(Facts) {
+    Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
+      if (!L.On.IsDefault)
+        OnOtherStreams |=
+            buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device);
+    });
+  }
+
+  std::vector<Race> find() {
+    for (const Root &Start : Pointers.roots())
+      run(Start.F, {});
+    for (const MissingWait &Missing : findMissingWaits(Facts))
+      Races[{Pointers.locate(Missing.At), Missing.IsSameMemory
+                                              ? Race::MissingWait
+                                              : Race::PossibleMissingWait}] |=
+          Missing.Buffers;
+    std::vector<Race> Sorted;
+    Sorted.reserve(Races.size());
+    for (const auto &[Key, Buffers] : Races)
+      Sorted.push_back({Key.second, Buffers, Key.first});
+    return Sorted;
+  }
+
+private:
+  void report(Race::Kind K, const BufferSet &Buffers, const BufferUse &U) {
+    if (!Buffers.empty())
+      Races[{Current && Current->Loc ? Current->Loc : U.Source->Loc, K}] |=
+          Buffers;
+  }
+
+  bool ordersWork(const Op &O) {
+    return affectsOrder(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+             auto [Entry, IsNew] = OrdersWork.try_emplace(F);
+             if (IsNew)
+               Entry->second = Facts.mayRun(F, affectsOrder);
+             return Entry->second;
+           });
+  }
+
+  bool matters(const Stmt &Loop) override {
+    return !Facts.Uses.all(Loop).empty() || anyStmt(Loop, [&](const Stmt &S) {
+      return any_of(S.Ops, [&](const Op &O) { return ordersWork(O); });
+    });
+  }
+
+  /// A loop that reads one place over and over, and never waits, polls it.
+  void before(const Stmt &S, Pending &Now) override {
+    if (!S.isLoop() || S.Counter || Now.Written.empty())
+      return;
+    const bool DoesMore = anyStmt(S, [&](const Stmt &Part) {
+      return any_of(Part.Ops, [&](const Op &O) {
+        return !O.is(Event::Query) && ordersWork(O);
+      });
+    });
+    if (!DoesMore)
+      for (const BufferUse &U : Facts.Uses.all(S))
+        if (U.K == BufferUse::Touch && U.Part && U.Part->Count.literal())
+          report(Race::Polling, U.Buffers & Now.Written, U);
+  }
+
+  /// A loop that waits for each device or stream is taken to make a turn.
+  void after(const Stmt &S, Pending &Now) override {
+    if (S.isLoop() && buffersOf(Facts.Uses.all(S), BufferUse::Device).empty() &&
+        Facts.mayRun(S, isWait))
+      Now = {.Polled = Now.Polled, .Captures = Now.Captures};
+  }
+
+  void touch(const BufferUse &U, const Pending &Now) {
+    const BufferSet Met = U.Buffers & (writes(U.How) ? Now.Used : Now.Written);
+    if (writes(U.How))
+      report(Race::Polling, U.Buffers & Now.Polled, U);
+    if (U.Order != Access::Plain)
+      report(Race::Polling, Met | (U.Buffers & OnOtherStreams), U);
+    else if (writes(U.How) && Met.intersects(Now.Watched))
+      report(Race::Polling, Met, U);
+  }
+
+  bool isRecordable(const Op &O) const {
+    const auto *Moved = O.as<Transfer>();
+    return O.as<Launch>() ||
+           (Moved &&
+            is_contained({"MemcpyAsync", "MemsetAsync"}, Moved->Name) &&
+            all_of(Moved->Operands, [&](const Operand &End) {
+              return Facts.Pointers.filled(Facts.Pointers.targets(End.Pointer))
+                  .empty();
+            }));
+  }
+
+  bool step(const Site &At, Pending &Now) override {
+    const Op &O = *At.Operation;
+    if (O.as<Call>() && ordersWork(O))
+      return true;
+    const SaveAndRestore Applying(Current, &O);
+    for (const BufferUse &U : Facts.Uses.of(O)) {
+      if (Now.Captures != 0)
+        report(isRecordable(O) ? Race::Recorded : Race::Captured, U.Buffers, U);
+      if (U.K == BufferUse::Touch) {
+        touch(U, Now);
+      } else if (U.K != BufferUse::Device) {
+        for (BufferSet *Set :
+             {&Now.Used, &Now.Written, &Now.Watched, &Now.Polled})
+          Set->intersectWithComplement(U.Buffers);
+      } else if (U.How != Mode::None && (U.IsKernel || U.Queue)) {
+        Now.Used |= U.Buffers;
+        if (writes(U.How))
+          Now.Written |= U.Buffers;
+        if (U.Order != Access::Plain)
+          Now.Watched |= U.Buffers;
+        if (U.Order == Access::Volatile)
+          Now.Polled |= U.Buffers;
+      }
+    }
+    if (isWait(O) || O.is(Event::Query))
+      Now = {.Polled = Now.Polled, .Captures = Now.Captures};
+    if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice))
+      Now.Polled.clear();
+    else if (isWait(O) && !O.is(Event::WaitForEvent) && O.stream()->IsDefault)
+      Now.Polled &= OnOtherStreams;
+    Now.Captures = capturesAfter(O, Now.Captures);
+    return false;
+  }
+
+  Analysis &Facts;
+  /// The operation that is being applied.
+  const Op *Current = nullptr;
+  BufferSet OnOtherStreams;
+  DenseMap<FunctionId, bool> OrdersWork;
+  std::map<std::pair<Location, Race::Kind>, BufferSet> Races;
+};
+
+} // namespace
+
+std::vector<Race> findRaces(Analysis &Facts) {
+  return RaceFinder(Facts).find();
+}
+
+} // namespace memshift

@@ -1,0 +1,540 @@
+//===- MissingSync.cpp - Host accesses that lack their wait ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Streams/MissingSync.h"
+#include "Analysis/Dataflow/CallFlow.h"
+#include "Analysis/Streams/StreamIdentity.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// One pointer that device work uses.
+struct Job {
+  const ContextPoint *Start = nullptr;
+  BufferSet Buffers;
+  bool Writes = false;
+  Access::Ordering Order = Access::Plain;
+  /// The value that the work is given. Its base is null if that is not known.
+  BaseAndOffset Pointer;
+};
+
+/// What is known of a job that may be running.
+struct Progress {
+  /// To wait for any of these is to wait for the job.
+  SparseBitVector<> Streams;
+  SparseBitVector<> Events;
+  bool WasMet = false;
+  /// An earlier turn of the loop started it, on other memory than this turn's.
+  bool IsOfEarlierTurn = false;
+
+  bool operator==(const Progress &) const = default;
+};
+
+struct Running {
+  std::map<unsigned, Progress> Jobs;
+  bool IsCapturing = false;
+  const ContextPoint *Call = nullptr;
+
+  void join(const Running &Other) {
+    for (const auto &[Id, Theirs] : Other.Jobs) {
+      Progress &Ours = Jobs[Id];
+      Ours.Streams |= Theirs.Streams;
+      Ours.Events |= Theirs.Events;
+      Ours.WasMet |= Theirs.WasMet;
+      Ours.IsOfEarlierTurn |= Theirs.IsOfEarlierTurn;
+    }
+    IsCapturing |= Other.IsCapturing;
+  }
+  bool operator==(const Running &) const = default;
+};
+
+/// How the memory of a host access lies to that of a job.
+enum class Overlap : uint8_t { None, Possible, Certain };
+
+class WaitChecker : public CallFlow<Running> {
+public:
+  explicit WaitChecker(Analysis &Facts) : CallFlow(Facts), Named(Facts) {}
+
+  std::vector<MissingWait> find() {
+    runAll();
+    return std::move(Found);
+  }
+
+private:
+  bool waitsForAll(const Op &O) const;
+  bool waits(const Op &O) const;
+  bool ordersWork(const Op &O);
+
+  bool isBehind(const Progress &P, HandleId Stream) const;
+  bool isBeforeEvent(const Progress &P, HandleId Event) const;
+  void enqueue(HandleId Stream, Running &Now) const;
+  void order(const ContextPoint &When, Running &Now);
+  void start(const ContextPoint &When, const BufferUse &U, Running &Now);
+
+  const Expr *valueOf(const BufferUse &U, const ContextPoint &When,
+                      BufferSet &Buffers);
+  bool usesField(const Job &Work, const Op &Touch, bool OnlyWrites) const;
+  bool isOutsideSlice(const Job &Work, const BufferUse &U, const Range &Part);
+  Overlap overlap(const Job &Work, const Progress &P, const BufferUse &U,
+                  const Expr *Root, const ContextPoint &When);
+  BufferUse widen(BufferUse U, ContextPoint &When);
+  void touch(const ContextPoint &When, const BufferUse &U, Running &Now);
+  void renew(const Op &O, Running &Now) const;
+  void observe(const BufferSet &Buffers, Running &Now) const;
+
+  bool isInside(const Job &Work, const Stmt &Outer) const;
+  bool startedUnder(const Job &Work, StringRef Condition) const;
+  void trustGuardedWait(const Stmt &If, Running &Now);
+
+  bool step(const Site &At, Running &Now) override;
+  void before(const Stmt &S, Running &Now) override;
+  void after(const Stmt &S, Running &Now) override;
+  bool matters(const Stmt &Loop) override {
+    return !Facts.Uses.all(Loop).empty() || anyStmt(Loop, [&](const Stmt &S) {
+      return any_of(S.Ops, [&](const Op &O) { return ordersWork(O); });
+    });
+  }
+
+  StreamIdentity Named;
+  std::vector<Job> Jobs;
+  std::map<std::pair<const ContextPoint *, const BufferUse *>, unsigned> JobIds;
+  DenseMap<FunctionId, bool> OrdersWork;
+  std::vector<MissingWait> Found;
+  std::map<std::pair<const Op *, const Op *>, size_t> FoundAt;
+};
+
+} // namespace
+
+/// Whether Value depends on the turn of a loop, by the stamps of
+/// ValueNumbering.
+static bool varies(const Expr *Value) {
+  return anyPart(Value, [](const Expr *Part) {
+    return Part->K == Expr::Unknown || Part->Text.starts_with("@l");
+  });
+}
+
+static bool varies(const BaseAndOffset &Pointer) {
+  return !Pointer.Base || !Pointer.Offset || varies(Pointer.Base) ||
+         Pointer.Offset->anyFactor([](const Expr *E) { return varies(E); });
+}
+
+/// The text of an `if` up to its first arm, or nothing inside a macro.
+static StringRef conditionOf(const Program &Prog, const Stmt &S) {
+  if (S.K != Stmt::If || !S.Text || !S.Children.front().Text || S.IsMacro)
+    return "";
+  const Span Whole = S.Text.Range;
+  const StringRef Head =
+      Prog.text({Whole.File, Whole.Begin, S.Children.front().Text.Range.Begin});
+  return Head.slice(Head.find('('), Head.rfind(')')).substr(1).trim();
+}
+
+bool WaitChecker::waitsForAll(const Op &O) const {
+  return O.is(Event::WaitForDevice) || O.is(Event::ResetDevice) ||
+         (O.as<Event>() && O.as<Event>()->MayWait) ||
+         (O.as<Free>() && O.as<Free>()->Takes != Memory::Host) ||
+         (O.as<Call>() && Pointers.callees(O).empty());
+}
+
+bool WaitChecker::waits(const Op &O) const {
+  return waitsForAll(O) || O.is(Event::WaitForStream) ||
+         O.is(Event::WaitForEvent) || O.is(Event::Query) ||
+         (O.as<Transfer>() && O.as<Transfer>()->Blocks);
+}
+
+bool WaitChecker::ordersWork(const Op &O) {
+  auto Orders = [&](const Op &Any) {
+    return waits(Any) || Any.is(Event::RecordEvent) ||
+           Any.is(Event::StreamWaitsForEvent) || Any.is(Event::BeginCapture) ||
+           Any.is(Event::EndCapture) || (Any.stream() && !Any.as<Event>());
+  };
+  return Orders(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+           auto [Entry, IsNew] = OrdersWork.try_emplace(F);
+           if (IsNew)
+             Entry->second = Facts.mayRun(F, Orders);
+           return Entry->second;
+         });
+}
+
+/// Whether Stream cannot be idle until the job is done.
+bool WaitChecker::isBehind(const Progress &P, HandleId Stream) const {
+  for (const HandleId Own : P.Streams)
+    if (Named.mayBeSame(Own, Stream) ||
+        (Stream == StreamIdentity::DefaultStream && Named.mayBlock(Own)))
+      return true;
+  return false;
+}
+
+bool WaitChecker::isBeforeEvent(const Progress &P, HandleId Event) const {
+  for (const HandleId Own : P.Events)
+    if (Named.mayBeSame(Own, Event))
+      return true;
+  return false;
+}
+
+/// New work on Stream comes after the jobs that it is ordered with.
+void WaitChecker::enqueue(HandleId Stream, Running &Now) const {
+  for (Progress &P : make_second_range(Now.Jobs))
+    if (isBehind(P, Stream) || (P.Streams.test(StreamIdentity::DefaultStream) &&
+                                Named.mayBlock(Stream)))
+      P.Streams.set(Stream);
+}
+
+void WaitChecker::order(const ContextPoint &When, Running &Now) {
+  const Op &O = *When.At.Operation;
+  if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
+    Now.IsCapturing = O.is(Event::BeginCapture);
+  if (waitsForAll(O))
+    Now.Jobs.clear();
+  if (Now.Jobs.empty() || !O.stream() || !ordersWork(O))
+    return;
+
+  const HandleId Stream = Named.of(O.stream()->Value, When);
+  const Expr *EventValue = O.as<Event>() ? O.as<Event>()->Value : nullptr;
+  const HandleId Marker = Named.of(EventValue, When);
+  if (!O.as<Event>() || O.is(Event::RecordEvent) ||
+      O.is(Event::StreamWaitsForEvent))
+    enqueue(Stream, Now);
+  for (Progress &P : make_second_range(Now.Jobs))
+    if (O.is(Event::RecordEvent) && P.Streams.test(Stream))
+      P.Events.set(Marker);
+    else if (O.is(Event::StreamWaitsForEvent) && isBeforeEvent(P, Marker))
+      P.Streams.set(Stream);
+  if (waits(O) || (O.as<LibraryCall>() && O.as<LibraryCall>()->Blocks))
+    std::erase_if(Now.Jobs, [&](const auto &Entry) {
+      return EventValue ? isBeforeEvent(Entry.second, Marker)
+                        : isBehind(Entry.second, Stream);
+    });
+}
+
+/// The value of U's root, or null. Narrows Buffers to those of that value.
+const Expr *WaitChecker::valueOf(const BufferUse &U, const ContextPoint &When,
+                                 BufferSet &Buffers) {
+  const Expr *Root = U.Root ? Facts.Values.of(U.Root, When) : nullptr;
+  if (Root && Pointers.buffers(Root).intersects(Buffers))
+    Buffers &= Pointers.buffers(Root);
+  else if (Root && !Pointers.targets(Root).empty())
+    Buffers.clear();
+  return Root;
+}
+
+void WaitChecker::start(const ContextPoint &When, const BufferUse &U,
+                        Running &Now) {
+  const Op &O = *When.At.Operation;
+  const ContextPoint *Start = Facts.Values.keep(When);
+  const auto [Entry, IsNew] = JobIds.try_emplace({Start, &U}, Jobs.size());
+  if (IsNew) {
+    Job Work{Start, U.Buffers, writes(U.How), U.Order};
+    if (const Expr *Root = valueOf(U, When, Work.Buffers))
+      Work.Pointer = displacementOf(Root);
+    // A root has lost the offset of its argument.
+    for (const Expr *Given : O.pointers())
+      if (displacementOf(Given).Base == U.Root)
+        Work.Pointer = displacementOf(Facts.Values.of(Given, When));
+    Jobs.push_back(std::move(Work));
+  }
+  Progress Fresh;
+  Fresh.Streams.set(Named.of(U.Queue, When));
+  Now.Jobs[Entry->second] = std::move(Fresh);
+}
+
+/// False if Touch is of one field of a record, which the kernel leaves alone.
+bool WaitChecker::usesField(const Job &Work, const Op &Touch,
+                            bool OnlyWrites) const {
+  auto CellsOf = [&](const Access &A) {
+    const CellSet Cells = Pointers.targets(A.Pointer);
+    const int64_t Bytes = A.Bytes ? constantValue(A.Bytes).value_or(-1) : -1;
+    const bool IsOneValue =
+        A.Order != Access::Plain ||
+        (A.Pointer->K == Expr::Field && A.Object &&
+         (A.Holds == Access::Numbers ||
+          (Bytes == sizeof(void *) && !Pointers.contents(Cells).empty())));
+    return IsOneValue ? Cells : Pointers.widen(Cells);
+  };
+  const auto *Host = Touch.as<Access>();
+  const Op &Launched = *Work.Start->At.Operation;
+  if (!Host || Host->Pointer->K != Expr::Field || !Launched.as<Launch>())
+    return true;
+  const CellSet Touched = CellsOf(*Host);
+  return any_of(Pointers.callees(Launched), [&](FunctionId Kernel) {
+    return Facts.mayRun(Kernel, [&](const Op &O) {
+      const auto *Device = O.as<Access>();
+      if (Device && (writes(Device->How) || !OnlyWrites))
+        for (const CellId Cell : CellsOf(*Device))
+          if (Pointers.overlaps(Touched, Cell))
+            return true;
+      return false;
+    });
+  });
+}
+
+/// Whether Part ends where the job's pointer begins, or is a run of elements
+/// that begins at a count which the kernel is given.
+bool WaitChecker::isOutsideSlice(const Job &Work, const BufferUse &U,
+                                 const Range &Part) {
+  const Polynomial First = Part.First - *Work.Pointer.Offset;
+  if ((First + Part.Count).literal().value_or(1) <= 0)
+    return true;
+  const auto *Launched = Work.Start->At.Operation->as<Launch>();
+  return Launched && First != Polynomial() &&
+         Part.Count != Polynomial(U.Root->Size) &&
+         any_of(Launched->Kernel.Arguments, [&](const Expr *Argument) {
+           const auto Count =
+               Polynomial::of(Facts.Values.of(Argument, *Work.Start));
+           return Count && *Count * int64_t(U.Root->Size) == First &&
+                  Count->literal() != 1;
+         });
+}
+
+Overlap WaitChecker::overlap(const Job &Work, const Progress &P,
+                             const BufferUse &U, const Expr *Root,
+                             const ContextPoint &When) {
+  if (!usesField(Work, *U.Source, !writes(U.How)))
+    return Overlap::None;
+  BaseAndOffset Host = Root ? displacementOf(Root) : BaseAndOffset();
+  const auto First =
+      U.Part ? Facts.Values.of(U.Part->First, When) : std::nullopt;
+  const auto Count =
+      U.Part ? Facts.Values.of(U.Part->Count, When) : std::nullopt;
+  Host.Offset = Host.Offset && First ? std::optional(*Host.Offset + *First)
+                                     : std::nullopt;
+  const Expr *Ours = Host.Base;
+  const Expr *Theirs = Work.Pointer.Base;
+  const bool IsSame = Ours && Theirs && keyOf(Ours) == keyOf(Theirs);
+  if (P.IsOfEarlierTurn && (varies(Host) || (IsSame && Ours->K == Expr::Load)))
+    return Overlap::None;
+
+  const bool IsOne = Work.Buffers.count() == 1 && U.Buffers == Work.Buffers &&
+                     Facts.isOneAllocation(U.Buffers.find_first());
+  if (IsOne || IsSame)
+    return Host.Offset && Count && Work.Pointer.Offset &&
+                   isOutsideSlice(Work, U, {*Host.Offset, *Count})
+               ? Overlap::None
+               : Overlap::Certain;
+  if (!Ours || !Theirs)
+    return Overlap::Possible;
+  if (Facts.Values.allocationOf(Ours) && Facts.Values.allocationOf(Theirs))
+    return Overlap::None;
+  // Two places that are read at one time, as `from` and `to` or `rows[0]` and
+  // `rows[1]`, are taken to hold different pointers.
+  if (Ours->K == Expr::Load && Theirs->K == Expr::Load &&
+      Ours->Text == Theirs->Text) {
+    const BaseAndOffset A = displacementOf(Ours->base());
+    const BaseAndOffset B = displacementOf(Theirs->base());
+    if (A.Offset && B.Offset && (*A.Offset - *B.Offset).literal())
+      return Overlap::None;
+  }
+  return Overlap::Possible;
+}
+
+/// The host has watched Buffers on purpose, which tells it how far the kernels
+/// that use them have come.
+void WaitChecker::observe(const BufferSet &Buffers, Running &Now) const {
+  SmallVector<const ContextPoint *> Watched;
+  for (const unsigned Id : make_first_range(Now.Jobs))
+    if (Jobs[Id].Buffers.intersects(Buffers))
+      Watched.push_back(Jobs[Id].Start);
+  std::erase_if(Now.Jobs, [&](const auto &Entry) {
+    return is_contained(Watched, Jobs[Entry.first].Start);
+  });
+}
+
+/// U as the loops around it make it, so that it has a range. Moves When to the
+/// start of those.
+BufferUse WaitChecker::widen(BufferUse U, ContextPoint &When) {
+  for (const Stmt *S = When.At.Statement; S; S = Facts.Values.parentOf(*S)) {
+    if (!S->isLoop())
+      continue;
+    const UseList &Uses = Facts.Uses.all(*S);
+    auto IsSame = [&](const BufferUse &Other) {
+      return Other.Source == U.Source && Other.Buffers == U.Buffers;
+    };
+    if (!buffersOf(Uses, BufferUse::Device).empty() ||
+        count_if(Uses, IsSame) != 1)
+      break;
+    const BufferUse &Whole = *find_if(Uses, IsSame);
+    if (!Whole.Part)
+      break;
+    U = Whole;
+    When.At = {When.At.In, S};
+  }
+  return U;
+}
+
+void WaitChecker::touch(const ContextPoint &When, const BufferUse &U,
+                        Running &Now) {
+  if (none_of(make_first_range(Now.Jobs), [&](unsigned Id) {
+        return Jobs[Id].Buffers.intersects(U.Buffers);
+      }))
+    return;
+  if (U.Order != Access::Plain)
+    return observe(U.Buffers, Now);
+  ContextPoint Start = When;
+  BufferUse Narrowed = widen(U, Start);
+  const Expr *Root = valueOf(Narrowed, Start, Narrowed.Buffers);
+
+  MissingWait Missing{When.At, U.Source, writes(U.How)};
+  SmallVector<const ContextPoint *> Met;
+  for (const auto &[Id, P] : Now.Jobs) {
+    const Job &Work = Jobs[Id];
+    if (!Work.Buffers.intersects(Narrowed.Buffers) ||
+        !(Work.Writes || Missing.Writes) || Work.Order == Access::SystemWide ||
+        (Work.Order == Access::Volatile && Missing.Writes))
+      continue;
+    const Overlap How = overlap(Work, P, Narrowed, Root, Start);
+    // To fill one buffer while a kernel has another is common, and is no race.
+    if (How == Overlap::None || (How == Overlap::Possible && Missing.Writes))
+      continue;
+    Met.push_back(Work.Start);
+    Missing.Buffers |= Work.Buffers & Narrowed.Buffers;
+    Missing.IsSameMemory |= How == Overlap::Certain;
+    if (!P.WasMet || !Missing.IsFirst)
+      Missing.Work = Work.Start->At;
+    Missing.IsFirst |= !P.WasMet;
+  }
+  if (Met.empty() ||
+      (!Missing.IsSameMemory && Missing.Buffers != Narrowed.Buffers))
+    return;
+  for (auto &[Id, P] : Now.Jobs)
+    P.WasMet |= is_contained(Met, Jobs[Id].Start);
+
+  const auto [Entry, IsNew] =
+      FoundAt.try_emplace({When.At.Operation, U.Source}, Found.size());
+  if (IsNew)
+    Found.push_back(std::move(Missing));
+  else if (MissingWait &Earlier = Found[Entry->second];
+           Missing.IsFirst && !Earlier.IsFirst)
+    Earlier = std::move(Missing);
+  else
+    Earlier.Buffers |= Missing.Buffers;
+}
+
+/// O allocates again, so what it gave before is now other memory.
+void WaitChecker::renew(const Op &O, Running &Now) const {
+  std::erase_if(Now.Jobs, [&](const auto &Entry) {
+    const ContextPoint *Made =
+        Facts.Values.allocationOf(Jobs[Entry.first].Pointer.Base);
+    while (Made && Made->At.Operation != &O)
+      Made = Made->Caller;
+    return Made != nullptr;
+  });
+}
+
+bool WaitChecker::step(const Site &At, Running &Now) {
+  const Op &O = *At.Operation;
+  if (O.as<Call>() && !Pointers.callees(O).empty() && ordersWork(O)) {
+    if (!canEnter(At))
+      Now.Jobs.clear();
+    return canEnter(At) &&
+           (!Now.Jobs.empty() || Now.IsCapturing ||
+            !buffersOf(Facts.Uses.of(O), BufferUse::Device).empty() ||
+            any_of(Pointers.callees(O), [&](FunctionId F) {
+              return Facts.mayRun(
+                  F, [](const Op &Any) { return Any.is(Event::BeginCapture); });
+            }));
+  }
+  const ContextPoint When = pointOf(At);
+  for (const BufferUse &U : Facts.Uses.of(O))
+    if (U.K == BufferUse::Touch)
+      touch(When, U, Now);
+    else if (U.K == BufferUse::Allocate)
+      renew(O, Now);
+    else if (U.K == BufferUse::Device && U.How != Mode::None &&
+             (U.IsKernel || U.Queue) && !Now.IsCapturing)
+      start(When, U, Now);
+  order(When, Now);
+  return false;
+}
+
+void WaitChecker::before(const Stmt &S, Running &Now) {
+  // Flow lets any call throw, even the wait itself.
+  if (const Stmt *Outer = Facts.Values.parentOf(S);
+      Outer && Outer->K == Stmt::Try && &S != Outer->Children.data())
+    Now.Jobs.clear();
+  // A loop that reads one place over and over, and starts nothing, polls it.
+  if (!S.isLoop() || S.Counter || Now.Jobs.empty() ||
+      !buffersOf(Facts.Uses.all(S), BufferUse::Device).empty())
+    return;
+  // The flag may be in pinned memory.
+  if (any_of(S.Children[Stmt::Test].Ops, [](const Op &O) {
+        return O.as<Access>() && O.as<Access>()->Order != Access::Plain;
+      }))
+    return Now.Jobs.clear();
+  for (const BufferUse &U :
+       Facts.Uses.all(S.Repeats == Stmt::Forever ? S : S.Children[Stmt::Test]))
+    if (U.K == BufferUse::Touch && U.Part && U.Part->Count.literal() &&
+        Facts.Mods.isInvariant(U.Root, Facts.Mods.in(S)) &&
+        !U.Part->First.anyFactor([](const Expr *) { return true; }))
+      observe(U.Buffers, Now);
+}
+
+bool WaitChecker::isInside(const Job &Work, const Stmt &Outer) const {
+  for (const ContextPoint *When = Work.Start; When; When = When->Caller)
+    for (const Stmt *S = When->At.Statement; S; S = Facts.Values.parentOf(*S))
+      if (S == &Outer)
+        return true;
+  return false;
+}
+
+bool WaitChecker::startedUnder(const Job &Work, StringRef Condition) const {
+  for (const ContextPoint *When = Work.Start; When; When = When->Caller)
+    for (const Stmt *S = When->At.Statement; S; S = Facts.Values.parentOf(*S))
+      if (conditionOf(Prog, *S) == Condition)
+        return true;
+  return false;
+}
+
+/// The path around a wait may be one that no job takes: the launch is under the
+/// same condition, the condition is fixed, or it is that nothing has failed.
+void WaitChecker::trustGuardedWait(const Stmt &If, Running &Now) {
+  if (none_of(If.Children, [&](const Stmt &Arm) {
+        return !mayLeave(Arm) &&
+               Facts.mayRun(Arm, [&](const Op &O) { return waits(O); });
+      }))
+    return;
+  const StringRef Condition = conditionOf(Prog, If);
+  const bool IsFixed =
+      If.Ops.empty() && all_of(If.Inputs, [&](const Expr *Input) {
+        const auto Value =
+            Facts.Values.constant(Input, pointOf({current(), &If}));
+        return Value && (*Value != 0 || Condition.contains('!') ||
+                         Condition.contains('='));
+      });
+  const bool IsSuccess =
+      Condition.contains("==") && Condition.contains("Success");
+  std::erase_if(Now.Jobs, [&](const auto &Entry) {
+    const Job &Work = Jobs[Entry.first];
+    return !isInside(Work, If) &&
+           (IsFixed || IsSuccess ||
+            (!Condition.empty() && startedUnder(Work, Condition)));
+  });
+}
+
+void WaitChecker::after(const Stmt &S, Running &Now) {
+  if (Now.Jobs.empty())
+    return;
+  if (S.K == Stmt::If)
+    return trustGuardedWait(S, Now);
+  const Stmt *Loop = S.isLoop() ? &S : Facts.Values.parentOf(S);
+  if (!Loop || !Loop->isLoop() ||
+      (Loop != &S && &S != &Loop->Children[Stmt::Step]))
+    return;
+  auto Moves = [&](const BaseAndOffset &Pointer) {
+    return varies(Pointer) ||
+           (Pointer.Base->K == Expr::Load &&
+            Facts.Mods.in(*Loop).declares(Pointer.Base->loadedVariable()));
+  };
+  for (auto &[Id, P] : Now.Jobs)
+    if (isInside(Jobs[Id], *Loop))
+      P.IsOfEarlierTurn = Loop != &S && Moves(Jobs[Id].Pointer);
+}
+
+std::vector<MissingWait> findMissingWaits(Analysis &Facts) {
+  return WaitChecker(Facts).find();
+}
+
+} // namespace memshift

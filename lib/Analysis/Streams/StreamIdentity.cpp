@@ -1,0 +1,66 @@
+//===- StreamIdentity.cpp - Which streams and events are the same ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Streams/StreamIdentity.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+StreamIdentity::StreamIdentity(Analysis &Facts) : Facts(Facts) {
+  Facts.forEach<Event>([&](const Site &At, const Event &E) {
+    if (!E.Created)
+      return;
+    const CellSet Cells = Facts.Pointers.targets(E.Created);
+    Created |= Cells;
+    if (Facts.Values.constant(E.Value, {At}).value_or(0) == 0)
+      Blocking |= Cells;
+  });
+  // A place that is also assigned to may hold a copy of another handle.
+  Facts.forEach<Assign>([&](const Site &, const Assign &A) {
+    if (A.Value && A.Value->K != Expr::Null)
+      Created.intersectWithComplement(Facts.Pointers.targets(A.Target));
+  });
+}
+
+HandleId StreamIdentity::of(const Expr *Value, const ContextPoint &When) {
+  Value = Value ? Facts.Values.of(Value, When) : nullptr;
+  if (!Value || Value->K == Expr::Null || constantValue(Value) == 0)
+    return DefaultStream;
+  const auto [Entry, IsNew] = Ids.try_emplace(keyOf(Value), Known.size());
+  if (IsNew) {
+    Handle &New = Known.emplace_back();
+    if (Value->K == Expr::Load)
+      if (CellSet Cells = Facts.Pointers.targets(Value->base());
+          Created.contains(Cells))
+        New = {std::move(Cells), displacementOf(Value->base())};
+  }
+  return Entry->second;
+}
+
+bool StreamIdentity::mayBeSame(HandleId A, HandleId B) const {
+  auto IsVague = [&](HandleId Id) {
+    return Id != DefaultStream && Known[Id].Cells.empty();
+  };
+  if (A == B || IsVague(A) || IsVague(B))
+    return true;
+  if (!Known[A].Cells.intersects(Known[B].Cells))
+    return false;
+  // They may be two elements of one array.
+  const BaseAndOffset &First = Known[A].Place;
+  const BaseAndOffset &Second = Known[B].Place;
+  return !First.Offset || !Second.Offset ||
+         keyOf(First.Base) != keyOf(Second.Base) ||
+         (*First.Offset - *Second.Offset).literal().value_or(0) == 0;
+}
+
+bool StreamIdentity::mayBlock(HandleId Stream) const {
+  const CellSet &Cells = Known[Stream].Cells;
+  return Cells.empty() ||
+         (!Facts.Prog.HasPerThreadStreams && Cells.intersects(Blocking));
+}
+
+} // namespace memshift

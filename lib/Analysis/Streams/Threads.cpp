@@ -1,0 +1,146 @@
+//===- Threads.cpp - Buffers that several host threads use ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Streams/Threads.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static BufferSet usedOnBothSides(const UseList &Uses) {
+  return buffersOf(Uses, BufferUse::Touch) & buffersOf(Uses, BufferUse::Device);
+}
+
+static bool spawns(const Op &O) {
+  return O.as<Call>() && O.as<Call>()->IsSpawned;
+}
+
+namespace {
+
+class SpawnChecker {
+public:
+  explicit SpawnChecker(Analysis &Facts)
+      : Facts(Facts), Spawning(Facts, spawns),
+        Joining(Facts, [](const Op &O) { return O.is(Event::JoinThread); }) {}
+
+  ThreadUse check(const Site &Spawn);
+
+private:
+  /// The statements that may run beside the thread that Start starts. Empty if
+  /// its function does not join it.
+  ArrayRef<Stmt> untilJoined(const Site &Start, bool &IsAlone);
+  BufferSet ownedBy(const Op &Spawn) const;
+
+  Analysis &Facts;
+  MayExecute Spawning;
+  MayExecute Joining;
+};
+
+} // namespace
+
+ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
+  const Stmt &Body = Facts.Prog.Functions[Start.In].Body;
+  // Joins are not told apart, so the region ends when no thread is left.
+  auto Started = [&](const Op &O) {
+    return int(Spawning.in(O)) - int(Joining.in(O));
+  };
+  DenseMap<const Stmt *, int> RunningAt;
+  int Left = 0;
+  forEachStmt(Body, [&](const Stmt &S) {
+    RunningAt[&S] = std::max(Left, 0);
+    for (const Op &O : S.Ops)
+      Left += Started(O);
+  });
+  if (Left < 0)
+    return {};
+  const auto Path = pathTo(*Start.Statement, Body);
+  for (const auto [Outer, Inner] :
+       reverse(zip(drop_end(Path), drop_begin(Path)))) {
+    IsAlone &= !Outer->isLoop();
+    int Running = RunningAt[Inner];
+    for (const Stmt *Last = Inner;
+         Outer->K == Stmt::Block && Last <= &Outer->Children.back(); ++Last) {
+      forEachOp(*Last, [&](const Op &O) {
+        Running += Started(O);
+        IsAlone &= &O == Start.Operation || !Spawning.in(O);
+      });
+      if (Running <= 0)
+        return {Inner, Last + 1};
+    }
+  }
+  return {};
+}
+
+/// What a thread allocates and keeps to itself, no other thread can use.
+BufferSet SpawnChecker::ownedBy(const Op &Spawn) const {
+  const SparseBitVector<> Inside =
+      Facts.Pointers.closure(Facts.Pointers.callees(Spawn));
+  BufferSet Own;
+  for (const BufferId Buffer :
+       buffersOf(Facts.Uses.of(Spawn), BufferUse::Allocate))
+    if (all_of(Facts.Pointers.holders(Buffer), [&](VariableId Id) {
+          const Variable &V = Facts.Prog.Variables[Id];
+          return V.isAutomatic() && (V.Owner == NoId || Inside.test(V.Owner));
+        }))
+      Own.set(Buffer);
+  return Own;
+}
+
+ThreadUse SpawnChecker::check(const Site &Spawn) {
+  const UseList &Own = Facts.Uses.of(*Spawn.Operation);
+  ThreadUse Found{.Loc = Facts.Pointers.locate(Spawn),
+                  .Buffers = buffersOtherThan(Own, BufferUse::Allocate) -
+                             ownedBy(*Spawn.Operation),
+                  .IsSpawned = true};
+  // A container of threads starts them inside the library.
+  SmallVector<Site> Starts{Spawn};
+  for (SparseBitVector<> Seen; !Starts.empty();) {
+    const Site Start = Starts.pop_back_val();
+    if (!Facts.Prog.Functions[Start.In].Text) {
+      if (Seen.test_and_set(Start.In))
+        append_range(Starts, Facts.Pointers.callers(Start.In));
+      continue;
+    }
+    bool IsAlone = true;
+    const ArrayRef<Stmt> Region = untilJoined(Start, IsAlone);
+    UseList Beside;
+    for (const Stmt &S : Region)
+      forEachOp(S, [&](const Op &O) {
+        if (!IsAlone || &O != Start.Operation)
+          append_range(Beside, Facts.Uses.of(O));
+      });
+    if (Region.empty())
+      for (FunctionId Id = 0; Id < Facts.Prog.Functions.size(); ++Id)
+        if (Facts.Prog.Functions[Id].isEditable())
+          append_range(Beside, Facts.Uses.ofFunction(Id));
+    const BufferSet Shared = buffersOtherThan(Beside, BufferUse::Allocate);
+    append_range(Beside, Own);
+    Found.Contested |= usedOnBothSides(Beside) & Shared & Found.Buffers;
+  }
+  return Found;
+}
+
+std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
+  std::vector<ThreadUse> Found;
+  for (const Function &F : Facts.Prog.Functions)
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (!S.IsParallel)
+        return;
+      const UseList &Uses = Facts.Uses.all(S);
+      Found.push_back(
+          {S.Text.Range.begin(), buffersOtherThan(Uses, BufferUse::Allocate),
+           usedOnBothSides(Uses) - buffersOf(Uses, BufferUse::Allocate),
+           buffersOf(Uses, BufferUse::Device)});
+    });
+  SpawnChecker Checker(Facts);
+  for (const Site &At : Facts.Sites)
+    if (spawns(*At.Operation))
+      Found.push_back(Checker.check(At));
+  return Found;
+}
+
+} // namespace memshift

@@ -1,0 +1,94 @@
+//===- Polynomial.h - Integers in a form that can be compared ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_ANALYSIS_SYMBOLIC_POLYNOMIAL_H
+#define MEMSHIFT_ANALYSIS_SYMBOLIC_POLYNOMIAL_H
+
+#include "Model/Expr.h"
+#include <map>
+#include <vector>
+
+namespace memshift {
+
+/// A sum of products. Its factors are the expressions that cannot be taken
+/// apart: loads, named constants, and operators other than +, - and *.
+class Polynomial {
+public:
+  /// The keys of a product's factors, sorted.
+  using Product = std::vector<std::string>;
+
+  Polynomial(int64_t Constant = 0);
+  /// Fails if a part of E is unknown.
+  static std::optional<Polynomial> of(const Expr *E);
+
+  Polynomial operator+(const Polynomial &Other) const;
+  Polynomial operator-(const Polynomial &Other) const {
+    return *this + Other * -1;
+  }
+  Polynomial operator*(const Polynomial &Other) const;
+  bool operator==(const Polynomial &Other) const {
+    return Terms == Other.Terms;
+  }
+
+  /// With each factor replaced by what Replace makes of it.
+  std::optional<Polynomial>
+  rewrite(llvm::function_ref<const Expr *(const Expr *)> Replace) const;
+  /// A and B, where this is A * Factor + B and B has no such factor.
+  std::pair<Polynomial, Polynomial> split(const std::string &Factor) const;
+  /// Fails unless Divisor divides every coefficient.
+  std::optional<Polynomial> divide(int64_t Divisor) const;
+
+  /// The term that has no factors.
+  int64_t literalPart() const;
+  /// The value, if it does not depend on a name.
+  std::optional<int64_t> literal() const;
+  /// The value, if it depends on constants alone.
+  std::optional<int64_t> constant() const;
+  bool mayBeNegative() const;
+  bool anyFactor(llvm::function_ref<bool(const Expr *)> Predicate) const;
+
+  const std::map<Product, int64_t> &terms() const { return Terms; }
+  const Expr *factor(const std::string &Key) const { return Factors.at(Key); }
+  /// Of some of its factors.
+  Polynomial product(const Product &Keys) const {
+    Polynomial Part;
+    Part.addTerm(Keys, 1, *this);
+    return Part;
+  }
+  /// Whether the source worked in 64 bits, other than to scale by a size.
+  bool isWide() const { return IsWide; }
+
+private:
+  void addTerm(const Product &Key, int64_t Coefficient, const Polynomial &From);
+
+  std::map<Product, int64_t> Terms;
+  std::map<std::string, const Expr *> Factors;
+  bool IsWide = false;
+};
+
+/// Count bytes, starting First bytes from a pointer.
+struct Range {
+  Polynomial First;
+  Polynomial Count;
+
+  bool operator==(const Range &) const = default;
+  /// The least range that holds both, if their ends are known distances apart.
+  std::optional<Range> hull(const Range &Other) const;
+  /// The elements of that size that this touches.
+  std::optional<Range> inElements(int64_t Size) const;
+};
+
+/// A pointer, taken apart.
+struct BaseAndOffset {
+  const Expr *Base = nullptr;
+  /// In bytes.
+  std::optional<Polynomial> Offset;
+};
+BaseAndOffset displacementOf(const Expr *Pointer);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_ANALYSIS_SYMBOLIC_POLYNOMIAL_H

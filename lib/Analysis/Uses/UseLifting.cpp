@@ -1,0 +1,282 @@
+//===- UseLifting.cpp - The uses of statements, from their parts ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Uses/KernelFootprint.h"
+#include "Analysis/Uses/UseList.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// The most turns of a loop that count as a few elements.
+static constexpr int64_t SparseTurns = 32;
+static constexpr unsigned MaxInlineDepth = 12;
+/// Definitions that each name the last one twice grow exponentially.
+static constexpr unsigned MaxInlined = 256;
+
+UseAnalysis::Candidates UseAnalysis::assignedBy(const Op &O) {
+  SmallVector<const Expr *, 2> Found;
+  if (const auto *Assigned = O.as<Assign>()) {
+    if (Assigned->Value)
+      Found.push_back(Assigned->Value);
+    return Found;
+  }
+  if (const auto *Allocated = O.as<Allocate>())
+    return Pointers.buffers().test(Allocated->Object) ? Candidates()
+                                                      : Candidates(Found);
+  for (const FunctionId Callee : Pointers.callees(O)) {
+    if (!Summaries[Callee].Returns)
+      return std::nullopt;
+    for (const Expr *Returned : *Summaries[Callee].Returns)
+      Found.push_back(bind(Returned, O, Callee));
+  }
+  return Found;
+}
+
+const Expr *UseAnalysis::inlineDefinitions(const Expr *E,
+                                           const ModSet &Region) {
+  unsigned Inlined = 0;
+  return inlineDefinitions(E, Region, /*Depth=*/0, Inlined);
+}
+
+const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const ModSet &Region,
+                                           unsigned Depth, unsigned &Inlined) {
+  if (Depth > MaxInlineDepth || Inlined > MaxInlined)
+    return E;
+  auto Inline = [&](const Expr *Definition) {
+    return inlineDefinitions(Definition, Region, Depth + 1, ++Inlined);
+  };
+  return Pool.rewrite(E, [&](const Expr *Part) -> const Expr * {
+    if (Part->K == Expr::Named && Region.declares(Part->Id))
+      return Inline(Part->base());
+    if (Part->K != Expr::Load)
+      return nullptr;
+    // A reference may turn out to name a variable.
+    Expr Loaded = *Part;
+    Loaded.Where = {};
+    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth, Inlined)};
+    const VariableId Var = Loaded.loadedVariable();
+    if (Region.declares(Var) && Region.Direct.at(Var).size() == 1 &&
+        Prog.Variables[Var].isAutomatic() &&
+        !Mods.changesIndirectly(Region, Var)) {
+      const Op &Definition = *Region.Direct.at(Var).front();
+      const Candidates Assigned = assignedBy(Definition);
+      if (Assigned && Assigned->size() == 1)
+        return Inline(Assigned->front());
+    }
+    return Pool.make(std::move(Loaded));
+  });
+}
+
+/// Pointers, with bases that hold on entry to Region, that cover all the
+/// allocations that Pointer may point into there.
+UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
+                                             const ModSet &Region) {
+  Pointer = inlineDefinitions(Pointer, Region);
+  SmallVector<const Expr *, 4> Work(basesOf(Pointer));
+  if (Work.size() == 1 && Mods.isInvariant(Work.front(), Region))
+    return {{Pointer}};
+
+  SmallVector<const Expr *, 2> Found;
+  StringSet<> Seen;
+  while (!Work.empty()) {
+    const Expr *Base = Work.pop_back_val();
+    if (Base->K == Expr::Null || Base->K == Expr::Unknown ||
+        !Seen.insert(keyOf(Base)).second)
+      continue;
+    if (Mods.isInvariant(Base, Region)) {
+      Found.push_back(somewhereIn(Base));
+      continue;
+    }
+    const VariableId Var = Base->loadedVariable();
+    if (Var == NoId || Mods.changesIndirectly(Region, Var) ||
+        !Region.Direct.contains(Var))
+      return std::nullopt;
+    if (!Region.declares(Var) || !Prog.Variables[Var].isAutomatic())
+      Found.push_back(somewhereIn(Base));
+    for (const Op *Assignment : Region.Direct.at(Var)) {
+      const Candidates Assigned = assignedBy(*Assignment);
+      if (!Assigned)
+        return std::nullopt;
+      for (const Expr *Value : *Assigned)
+        Work.append(basesOf(inlineDefinitions(Value, Region)));
+    }
+  }
+  return Found;
+}
+
+/// Restates U, which holds somewhere in Region, for the start of Region.
+void UseAnalysis::lift(const BufferUse &U, const ModSet &Region,
+                       UseAdder &Into) {
+  UseList Traced;
+  if (!U.Root || Mods.isInvariant(U.Root, Region)) {
+    Traced.push_back(U);
+  } else if (const Candidates Found = origins(U.Root, Region)) {
+    for (const Expr *Origin : *Found)
+      addAt(U, Origin, Traced);
+    if (Found->size() > 1)
+      for (BufferUse &Choice : Traced)
+        Choice.Evaluation = BufferUse::Speculative;
+  } else {
+    Traced.push_back(U);
+    Traced.back().Root = nullptr;
+  }
+
+  auto Restate = [&](Polynomial &P) {
+    auto Varies = [&](const Expr *Factor) {
+      return !Mods.isInvariant(Factor, Region);
+    };
+    const std::optional<Polynomial> Inlined =
+        P.rewrite([&](const Expr *Factor) {
+          return Varies(Factor) ? inlineDefinitions(Factor, Region) : Factor;
+        });
+    P = Inlined.value_or(P);
+    return !P.anyFactor(Varies);
+  };
+  for (BufferUse &Lifted : Traced) {
+    if (Lifted.Queue && !Mods.isInvariant(Lifted.Queue, Region)) {
+      Lifted.Queue = inlineDefinitions(Lifted.Queue, Region);
+      if (!Mods.isInvariant(Lifted.Queue, Region))
+        Lifted.Queue = Pool.unknown();
+    }
+    if (std::optional<Range> &Bytes = Footprints::likelyRange(Lifted);
+        Bytes && !(Restate(Bytes->First) && Restate(Bytes->Count)))
+      forgetPart(Lifted);
+    Into.add(std::move(Lifted));
+  }
+}
+
+/// Turns a use by one turn of Loop's body into that of all its turns.
+void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
+  const Stmt &Body = Loop.Children[Stmt::Body];
+  const ModSet &InBody = Mods.in(Body);
+  const std::optional<Induction> &Counter = Loop.Counter;
+  const bool IsCounted = Counter && !InBody.Direct.contains(Counter->Var) &&
+                         !Mods.changesIndirectly(InBody, Counter->Var) &&
+                         !mayEnter(Body);
+  const auto First = IsCounted ? Polynomial::of(Counter->First) : std::nullopt;
+  const auto Limit = IsCounted ? Polynomial::of(Counter->Limit) : std::nullopt;
+  const std::optional<int64_t> Turns =
+      First && Limit ? (*Limit - *First).constant() : std::nullopt;
+  const bool IsFew = Turns.value_or(SparseTurns + 1) <= SparseTurns;
+  const bool MakesATurn = Turns && fixedValue(Prog, *Limit - *First) > 0;
+  U.IsSparse &= IsFew;
+  U.IsConditional &= IsFew;
+  if (U.Evaluation != BufferUse::Anticipated || !First || !Limit)
+    U.Evaluation = BufferUse::Speculative;
+  else if (!MakesATurn)
+    U.Evaluation = BufferUse::IfLoopTurns;
+  std::optional<Range> &Bytes = Footprints::likelyRange(U);
+  if (!Bytes || !First || !Limit)
+    return makeUncertain(U);
+
+  const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
+  const auto [Stride, Rest] = Bytes->First.split(Key);
+  Polynomial &Count = Bytes->Count;
+  const bool IsDense = Stride == Count;
+  // A stride of unknown sign would leave it open which end is the first.
+  if (!IsDense && Stride.constant().value_or(-1) < 0)
+    return forgetPart(U);
+  // The rows of a narrow column are far apart.
+  if (!IsDense && IsFew && U.IsSparse && Stride.constant() > SparseBytes)
+    return forgetPart(U);
+  Bytes->First = Stride * *First + Rest;
+  Count = Stride * (*Limit - *First - 1) + Count;
+
+  const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
+  U.IsCertain = U.IsCertain && RunsToEnd && MakesATurn && !mayStop(Body);
+  U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
+  if (!RunsToEnd || !IsDense || mayBeCutShort(Body))
+    U.How = keepingOldBytes(U.How);
+}
+
+/// A call that uses a vector's elements may also move them. So only the changes
+/// that come before such a use count against it.
+static bool isOfVector(const BufferUse &U) {
+  return U.Root && U.Root->K == Expr::Load &&
+         U.Root->base()->has(Expr::IsElements);
+}
+
+UseList UseAnalysis::own(const Stmt &S) {
+  const bool MayBeCut = CatchesExceptions &&
+                        any_of(S.Ops, [&](const Op &O) { return mayStop(O); });
+  std::optional<ModSet> Region;
+  UseList Found;
+  UseAdder Adder(Found);
+  bool MayHaveStopped = false;
+  for (const auto [Index, O] : enumerate(S.Ops)) {
+    for (BufferUse U : of(O)) {
+      U.IsCertain &= !MayHaveStopped;
+      if (MayHaveStopped)
+        U.Evaluation = BufferUse::Speculative;
+      if (MayBeCut)
+        U.How = keepingOldBytes(U.How);
+      if (!Region)
+        Region = Mods.in(S.Ops);
+      if (isOfVector(U) || (O.call() && !O.call()->Storage.empty()))
+        lift(U, Mods.in(ArrayRef(S.Ops).take_front(Index)), Adder);
+      else
+        lift(U, *Region, Adder);
+    }
+    MayHaveStopped |= mayStop(O);
+  }
+  if (S.IsInitializerList)
+    for (BufferUse &U : Found)
+      if (const VariableId Var = U.Root ? U.Root->loadedVariable() : NoId;
+          Var != NoId)
+        U.IsCallers = U.IsUnserved && Prog.Variables[Var].Name == "this" &&
+                      !Barrier(Found).Used.intersects(U.Buffers);
+  return Found;
+}
+
+const UseList &UseAnalysis::all(const Stmt &S) {
+  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
+    return Known->second;
+  UseList Found = own(S);
+  UseAdder Adder(Found);
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  bool MaySkip = !IsSequence && S.K != Stmt::Loop;
+  bool MayHaveStopped = false;
+  for (const auto [Index, Child] : enumerate(S.Children)) {
+    for (BufferUse U : all(Child)) {
+      if (MaySkip)
+        makeConditional(U);
+      U.IsCertain &= !MayHaveStopped;
+      // A loop's step may never run, and the test of a `do` may not be reached.
+      const bool MayNotRun =
+          S.K == Stmt::Loop && Index != Stmt::Init && Index != Stmt::Body &&
+          (Index == Stmt::Step || S.Repeats != Stmt::TestFirst);
+      if (MayHaveStopped || MayNotRun || U.Evaluation == BufferUse::IfLoopTurns)
+        U.Evaluation = BufferUse::Speculative;
+      if (CatchesExceptions &&
+          (MayHaveStopped ||
+           any_of(S.Ops, [&](const Op &O) { return mayStop(O); })))
+        U.How = keepingOldBytes(U.How);
+      if (S.isLoop() && Index == Stmt::Body) {
+        widen(U, S);
+      } else if (S.isLoop() && Index != Stmt::Init) {
+        makeUncertain(U);
+        U.IsSparse = U.IsConditional = false;
+      }
+      if (S.K == Stmt::Block && isOfVector(U) && !mayEnter(S)) {
+        ModSet Earlier = Mods.in(S.Ops);
+        for (const Stmt &Before : ArrayRef(S.Children).take_front(Index))
+          Earlier.add(Mods.in(Before));
+        lift(U, Earlier, Adder);
+      } else {
+        lift(U, Mods.in(S), Adder);
+      }
+    }
+    MaySkip |= IsSequence && mayLeave(Child);
+    MayHaveStopped = MayHaveStopped || mayStop(Child);
+  }
+  Found.shrink_to_fit();
+  return ByStmt[&S] = std::move(Found);
+}
+
+} // namespace memshift

@@ -1,0 +1,87 @@
+//===- CompileCommands.cpp - Reads compile_commands.json ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Commands/CompileCommands.h"
+#include "Frontend/Commands/CompilerFlags.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "Support/TextFile.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static bool isLauncher(StringRef Program) {
+  return is_contained({"ccache", "sccache", "distcc", "icecc"},
+                      sys::path::stem(Program));
+}
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): llvm::json finds it by ADL.
+bool fromJSON(const json::Value &Entry, CompileCommand &Command,
+              json::Path Place) {
+  json::ObjectMapper Fields(Entry, Place);
+  std::string Line;
+  if (!Fields || !Fields.map("file", Command.File) ||
+      !Fields.map("directory", Command.Directory) ||
+      !Fields.mapOptional("arguments", Command.Arguments) ||
+      !Fields.mapOptional("command", Line))
+    return false;
+  if (Command.Arguments.empty())
+    Command.Arguments = splitCommand(Line);
+  auto Driver = find_if_not(Command.Arguments, isLauncher);
+  if (Driver == Command.Arguments.end()) {
+    Place.report("expected a command or arguments");
+    return false;
+  }
+  Command.Driver = *Driver;
+  Command.Arguments.erase(Command.Arguments.begin(), Driver + 1);
+  return true;
+}
+
+/// Editors and shells on Windows add a byte order mark, or write UTF-16.
+/// Gives a command that was read as Latin-1 its first bytes back.
+static void restoreBytes(CompileCommand &Command) {
+  auto Restore = [](std::string &Text) {
+    if (std::wstring Wide; ConvertUTF8toWide(Text, Wide))
+      Text.assign(Wide.begin(), Wide.end());
+  };
+  for (std::string *Path : {&Command.Directory, &Command.File, &Command.Driver})
+    Restore(*Path);
+  for_each(Command.Arguments, Restore);
+}
+
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
+  std::string File = sys::fs::is_regular_file(Path)
+                         ? Path.str()
+                         : joinPath(Path, "compile_commands.json");
+  Expected<std::string> Text =
+      readText(File, "write it with 'cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON' "
+                     "or 'bear -- make'");
+  if (!Text)
+    return Text.takeError();
+  const std::string Utf8 = asUtf8(*Text);
+  const bool IsUtf8 = Utf8.size() == Text->size();
+  auto Commands = json::parse<std::vector<CompileCommand>>(Utf8, "entries");
+  if (!Commands)
+    return failure("'" + File + "' is not a compilation database: " +
+                   toString(Commands.takeError()) + "; generate it again");
+  std::string Folder = sys::path::parent_path(realPath(File)).str();
+  for (CompileCommand &Command : *Commands) {
+    // An editor has saved it as Latin-1, or the names on disk are not UTF-8.
+    if (!IsUtf8 && !sys::fs::exists(joinPath(
+                       joinPath(Folder, Command.Directory), Command.File)))
+      restoreBytes(Command);
+    Command.Directory = realPath(joinPath(Folder, Command.Directory));
+    Command.File = joinPath(Command.Directory, Command.File);
+  }
+  return Commands;
+}
+
+} // namespace memshift

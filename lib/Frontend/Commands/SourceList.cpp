@@ -1,0 +1,204 @@
+//===- SourceList.cpp - Which files make up the program -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Commands/SourceList.h"
+#include "Frontend/Commands/CompileCommands.h"
+#include "Frontend/Commands/Toolchain.h"
+#include "Frontend/Parse/Limits.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+std::optional<Language> languageOfName(StringRef Path) {
+  return StringSwitch<std::optional<Language>>(sys::path::extension(Path))
+      .Case(".c", Language::C)
+      .Cases({".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"}, Language::Cxx)
+      .Cases({".cu", ".CU"}, Language::Cuda)
+      .Case(".hip", Language::Hip)
+      .Default(std::nullopt);
+}
+
+static bool isHeaderName(StringRef Path) {
+  return is_contained({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl"},
+                      sys::path::extension(Path));
+}
+
+static Error checkReadable(StringRef Path, const Twine &HowToFix) {
+  sys::fs::file_status Status;
+  std::error_code Problem = sys::fs::status(Path, Status);
+  if (!Problem && !is_regular_file(Status) && !is_directory(Status))
+    return failure("cannot read '" + Path + "': it is not a file or a folder");
+  if (!Problem && Status.getSize() > limits::FileMiB << 20)
+    return failure("'" + Path + "' is larger than " + Twine(limits::FileMiB) +
+                   " MiB" + IsOverLimit + "; leave it out");
+  if (!Problem) {
+    Expected<sys::fs::file_t> File = sys::fs::openNativeFileForRead(Path);
+    Problem =
+        File ? sys::fs::closeFile(*File) : errorToErrorCode(File.takeError());
+  }
+  if (Problem)
+    return failure("cannot read '" + Path + "': " + Problem.message() + "; " +
+                   HowToFix);
+  return Error::success();
+}
+
+/// Hidden folders and build trees hold probes and generated copies.
+static bool holdsNoSources(StringRef Folder) {
+  StringRef Name = sys::path::filename(Folder);
+  return Name.starts_with(".") || Name == "build" || Name == "CMakeFiles" ||
+         Name.starts_with("build-") || Name.starts_with("cmake-build-") ||
+         sys::fs::exists(joinPath(Folder, "CMakeCache.txt"));
+}
+
+static Error addFolder(StringRef Folder, const Inputs &Given,
+                       const SourceEntry &Common,
+                       std::vector<SourceEntry> &Entries) {
+  std::string Root = realPath(Folder);
+  std::string Output = realPath(Given.OutputDirectory);
+  std::vector<std::string> Files;
+  std::vector<std::string> Includes = {Root};
+  std::error_code Problem;
+  for (sys::fs::recursive_directory_iterator It(Root, Problem, false), End;
+       It != End && !Problem; It.increment(Problem)) {
+    StringRef Path = It->path();
+    StringRef Name = sys::path::filename(Path);
+    if (!sys::fs::is_directory(Path)) {
+      if (languageOfName(Path) && !Name.starts_with(".") &&
+          !isRuntimeFile(Path))
+        Files.push_back(Path.str());
+    } else if (Path == Output || holdsNoSources(Path)) {
+      It.no_push();
+    } else if (Name == "include" || Name == "inc") {
+      Includes.push_back(Path.str());
+    }
+  }
+  if (Problem)
+    return failure("cannot list '" + Folder + "': " + Problem.message() +
+                   "; name the source files instead");
+  if (Files.empty())
+    return failure("'" + Folder + "' holds no .cu, .hip, .cpp or .c file; " +
+                   "name the program's source files or their folder");
+  sort(Files);
+  sort(Includes);
+  for (const std::string &File : Files) {
+    if (Error Err = checkReadable(File, "name the source files instead"))
+      return Err;
+    Entries.push_back({File, Common.Directory, Common.Flags, Includes, true});
+  }
+  return Error::success();
+}
+
+static Error addPaths(const Inputs &Given, std::vector<SourceEntry> &Entries) {
+  SourceEntry Common;
+  Common.Directory = workingFolder();
+  if (Error Err = readCommand(Given.Flags, Common.Directory, Common.Flags))
+    return Err;
+  for (const std::string &Path : Given.Paths) {
+    if (sys::fs::is_directory(Path)) {
+      if (Error Err = addFolder(Path, Given, Common, Entries))
+        return Err;
+      continue;
+    }
+    if (!languageOfName(Path) && !isHeaderName(Path) && !Common.Flags.Lang)
+      return failure("'" + Path + "' is not named like a source file; " +
+                     (StringRef(Path).ends_with(".json")
+                          ? "give compile_commands.json with -p"
+                          : "if it is one, add '-- -x cu' or '-- -x hip'"));
+    Entries.push_back(Common);
+    Entries.back().Path = realFolderPath(Path);
+    // As in `memshift *.cu *.cuh`: a header is parsed where it is included.
+    Entries.back().Discovered = isHeaderName(Path);
+  }
+  return Error::success();
+}
+
+static Error addCommand(const CompileCommand &Command, const Inputs &Given,
+                        std::vector<SourceEntry> &Entries) {
+  SourceEntry Entry{realFolderPath(Command.File), Command.Directory};
+  Entry.Flags.Driver = classifyCompiler(Command.Driver);
+  Entry.Flags.DriverPath = Command.Driver;
+  if (Error Err =
+          readCommand(Command.Arguments, Command.Directory, Entry.Flags))
+    return Err;
+  // Fortran, assembly and precompiled headers share the database.
+  if (!languageOfName(Entry.Path) && !Entry.Flags.Lang)
+    return Error::success();
+  if (Error Err = readFlags(Given.Flags, workingFolder(), Entry.Flags))
+    return Err;
+  if (Error Err = checkReadable(
+          Entry.Path, "compile_commands.json lists it, so configure or build "
+                      "the project again"))
+    return Err;
+  Entries.push_back(std::move(Entry));
+  return Error::success();
+}
+
+static Error addDatabase(const Inputs &Given,
+                         std::vector<SourceEntry> &Entries) {
+  auto Commands = readCompileCommands(Given.BuildDirectory);
+  if (!Commands)
+    return Commands.takeError();
+  auto Selects = [](StringRef Path, const CompileCommand &Command) {
+    return isUnder(realPath(Command.File), realPath(Path)) ||
+           isUnder(realFolderPath(Command.File), realPath(Path));
+  };
+  for (const std::string &Path : Given.Paths)
+    if (none_of(*Commands, [&](const auto &C) { return Selects(Path, C); }))
+      return failure("compile_commands.json has no entry for '" + Path +
+                     "'; name a file that the build compiles, or leave out -p "
+                     "and give the flags after '--'");
+  for (const CompileCommand &Command : *Commands) {
+    if (isRuntimeFile(realPath(Command.File)))
+      continue;
+    if (Given.Paths.empty() ||
+        any_of(Given.Paths, [&](StringRef P) { return Selects(P, Command); }))
+      if (Error Err = addCommand(Command, Given, Entries))
+        return Err;
+  }
+  if (Entries.empty())
+    return failure("compile_commands.json lists no C, C++, CUDA or HIP file; "
+                   "configure the build again");
+  return Error::success();
+}
+
+Expected<std::vector<SourceEntry>> listSources(const Inputs &Given) {
+  if (Given.Paths.empty() && Given.BuildDirectory.empty())
+    return failure("no input; name the program's source files or their "
+                   "folder, or a build folder with -p");
+  for (const std::string &Path : Given.Paths)
+    if (Error Err = checkReadable(
+            Path, "check the name, and put compiler flags after '--'"))
+      return Err;
+  std::vector<SourceEntry> Entries;
+  if (Error Err = Given.BuildDirectory.empty() ? addPaths(Given, Entries)
+                                               : addDatabase(Given, Entries))
+    return Err;
+  StringMap<size_t> Seen;
+  std::vector<SourceEntry> Unique;
+  for (SourceEntry &Entry : Entries) {
+    const auto [First, IsNew] =
+        Seen.try_emplace(realPath(Entry.Path), Unique.size());
+    if (IsNew) {
+      Unique.push_back(std::move(Entry));
+      continue;
+    }
+    // No #if in the user's files need show that builds differ in these.
+    CompilerFlags &Kept = Unique[First->second].Flags;
+    Kept.Architectures.merge(Entry.Flags.Architectures);
+    Kept.PerThreadStream |= Entry.Flags.PerThreadStream;
+  }
+  return Unique;
+}
+
+} // namespace memshift

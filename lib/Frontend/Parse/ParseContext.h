@@ -1,0 +1,37 @@
+//===- ParseContext.h - What the parses of a run share ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_FRONTEND_PARSE_PARSECONTEXT_H
+#define MEMSHIFT_FRONTEND_PARSE_PARSECONTEXT_H
+
+#include "Frontend/Parse/Preambles.h"
+#include "Support/Progress.h"
+
+namespace memshift {
+
+struct ParseContext {
+  /// Threads of 0 means one for each core. CacheFolder may be empty.
+  ParseContext(unsigned Threads, llvm::StringRef CacheFolder)
+      : Threads(Threads), Kept(CacheFolder) {}
+
+  /// Runs Task for each index below Count, in parallel.
+  void forEach(llvm::StringLiteral Phase, size_t Count,
+               llvm::function_ref<void(size_t)> Task);
+
+  /// For a result of Kind that comes from running Command on Job's file.
+  Cache::Key keyFor(llvm::StringLiteral Kind, const CompileJob &Job,
+                    const Invocation &Command, FileCache &Files) const;
+
+  const unsigned Threads;
+  Cache Kept;
+  Invocations Commands;
+  Preambles Precompiled{Kept};
+  Progress Shown{Progress::terminal()};
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_FRONTEND_PARSE_PARSECONTEXT_H

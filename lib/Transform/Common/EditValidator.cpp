@@ -1,0 +1,102 @@
+//===- EditValidator.cpp - Edits, tried before they are kept --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Common/EditValidator.h"
+#include "Frontend/Loader.h"
+#include "Transform/Common/StatusUse.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+static unsigned distance(unsigned Offset, unsigned Begin, unsigned End) {
+  return Offset < Begin ? Begin - Offset : Offset - std::min(Offset, End);
+}
+
+/// Later errors may only follow from the first.
+EditValidator::Rejections
+EditValidator::blameParse(const EditSet::Applied &Result,
+                          const ParseError &First) {
+  const Program &Prog = Facts.Prog;
+  // In a header that was added, one of the user's macros is in the way.
+  if (none_of(
+          Prog.Files,
+          [&](const SourceFile &File) { return File.Path == First.Path; }) &&
+      !std::exchange(IncludeFirst, true))
+    return {};
+  const EditSet::Placed &Culprit = *std::ranges::min_element(
+      Result.Edits, {}, [&](const EditSet::Placed &Edit) {
+        return Prog.Files[Edit.Old.File].Path == First.Path
+                   ? distance(First.Offset, Edit.Begin, Edit.End)
+                   : UINT_MAX;
+      });
+  return {{Culprit.For,
+           {Culprit.Old, "would need an edit that does not compile (" +
+                             First.Message + ')'}}};
+}
+
+/// Each rejection names the owner of an edit, so that the next try differs.
+EditValidator::Rejections
+EditValidator::blameFaults(const EditSet::Applied &Result,
+                           ArrayRef<check::Fault> Faults) const {
+  Owners Edited;
+  for (const EditSet::Placed &Edit : Result.Edits)
+    Edited |= Edit.For;
+  Rejections Blamed;
+  for (const check::Fault &Found : Faults) {
+    const EditSet::Placed &Nearest = *std::ranges::min_element(
+        Result.Edits, {}, [&](const EditSet::Placed &Edit) {
+          return Edit.Old.File == Found.Loc.File
+                     ? distance(Found.Loc.Offset, Edit.Old.Offset, Edit.OldEnd)
+                     : UINT_MAX;
+        });
+    Blamed.push_back({Found.Buffers.intersects(Edited) ? Found.Buffers & Edited
+                                                       : Nearest.For,
+                      {Found.Loc ? Found.Loc : Nearest.Old, Found.Reason}});
+  }
+  return Blamed;
+}
+
+std::optional<EditValidator::Rejections>
+EditValidator::accept(const EditSet &Edits, Rewrite &Out) {
+  const Program &Prog = Facts.Prog;
+  EditSet::Applied Result = Edits.apply();
+  Rejections Faults;
+  for (const auto &[Loc, For] : Result.Conflicts)
+    Faults.push_back(
+        {For, {Loc, "needs two different edits of the same text"}});
+  if (!Faults.empty())
+    return Faults;
+  for (const Span Call : Prog.StringifyingCalls)
+    if (const auto Edit = std::ranges::upper_bound(Result.Edits, Call.begin(),
+                                                   {}, &EditSet::Placed::Old);
+        Edit != Result.Edits.end() && Call.contains(Edit->Old) &&
+        showsArgument(Facts, Call))
+      return {
+          {{Edit->For,
+            {Edit->Old,
+             "is used in a macro argument whose text the program prints"}}}};
+  if (!Result.Files.empty()) {
+    // The checker's buffers are those of the result.
+    Expected<Program> After = Check(
+        Result.Files, {Wanted == check::Goal::ToManaged ? TrackedMemory::Managed
+                                                        : Prog.Tracks,
+                       Wanted == check::Goal::ToExplicit});
+    if (!After)
+      return blameParse(Result, firstError(After.takeError()));
+    Faults = blameFaults(Result,
+                         check::checkResult({Prog, *After, Result.Edits},
+                                            Wanted, Facts.Meant,
+                                            !Facts.Pointers.hasOtherFiles()));
+    if (!Faults.empty())
+      return Faults;
+  }
+  Out.Files = std::move(Result.Files);
+  Out.Edits = std::move(Result.Edits);
+  return std::nullopt;
+}
+
+} // namespace memshift

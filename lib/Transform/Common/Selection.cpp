@@ -1,0 +1,209 @@
+//===- Selection.cpp - Buffers as the user names them ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Common/Selection.h"
+#include "Edit/Layout.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// The variable or the field that takes what malloc or its like returns.
+static std::string receiverOf(const Program &Prog, const Site &At) {
+  const Expr *Result = At.Operation->as<Allocate>()->Target;
+  for (const Op &O : At.Statement->Ops)
+    if (const auto *Stored = O.as<Assign>();
+        Stored && Stored->Value && Result->K == Expr::Address &&
+        Stored->Value->withoutCasts()->loadedVariable() == Result->Id) {
+      const Expr *Target = Stored->Target;
+      while (Target->K == Expr::Index || Target->K == Expr::Load)
+        Target = Target->base();
+      return Target->K == Expr::Address ? Prog.Variables[Target->Id].Name
+                                        : Target->Text;
+    }
+  return "";
+}
+
+std::string nameOf(const Analysis &Facts, BufferId Buffer) {
+  const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
+  const auto Found = find_if(Sites, [&](const Site &At) {
+    return At.Operation->as<Allocate>() &&
+           At.Operation->as<Allocate>()->Object == Buffer;
+  });
+  if (Found == Sites.end())
+    return Facts.Prog.Variables[Buffer].Name;
+  const Allocate &Allocated = *Found->Operation->as<Allocate>();
+  if (Allocated.Target->K == Expr::Address &&
+      !Facts.Prog.Variables[Allocated.Target->Id].Name.empty())
+    return Facts.Prog.Variables[Allocated.Target->Id].Name;
+  if (std::string Name = receiverOf(Facts.Prog, *Found); !Name.empty())
+    return Name;
+  if (Allocated.ReturnsPointer || Allocated.Text.Arguments.empty() ||
+      !Allocated.Text.Arguments.front())
+    return Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]).str();
+
+  static const Regex Cast(R"(^(\([^()]*\* *\)|[a-z]+_cast *<[^()]*>) *)");
+  const std::string Text =
+      Cast.sub("", Facts.Prog.text(Allocated.Text.Arguments.front().Range));
+  StringRef Name = Text;
+  while (Name.consume_front("&") ||
+         (Name.starts_with("(") && Name.consume_back(")") &&
+          Name.consume_front("(")))
+    Name = Name.trim();
+  return Name.str();
+}
+
+/// Whether Name is `data`, `s.data`, `s->data` or `data[0]` for "data".
+static bool isCalled(StringRef Name, StringRef Pattern) {
+  const StringRef Array =
+      Name.ends_with("]") ? Name.take_front(Name.find('[')) : Name;
+  return Name == Pattern || Array == Pattern ||
+         Array.substr(Array.find_last_of(".>:") + 1) == Pattern;
+}
+
+static bool isFile(StringRef Path, StringRef Pattern) {
+  Pattern = sys::path::remove_leading_dotslash(Pattern);
+  return Path == Pattern || Path.ends_with("/" + Pattern.str());
+}
+
+static Expected<BufferSet> selectBuffers(const Analysis &Facts,
+                                         ArrayRef<std::string> Patterns,
+                                         std::vector<Diagnostic> &Warnings) {
+  const Program &Prog = Facts.Prog;
+  BufferSet Selected;
+  for (const StringRef Pattern : Patterns) {
+    const auto [File, LineText] = Pattern.rsplit(':');
+    size_t Line = 0;
+    const bool IsPlace = !LineText.getAsInteger(10, Line);
+    BufferSet Named;
+    BufferSet Held;
+    SmallVector<std::string> Names;
+    for (const BufferId Buffer : Facts.Pointers.buffers()) {
+      const Location Loc = Prog.Variables[Buffer].Loc;
+      Names.push_back(nameOf(Facts, Buffer));
+      if (IsPlace
+              ? Loc && isFile(Prog.Files[Loc.File].Path, File) &&
+                    Prog.text({Loc.File, 0, Loc.Offset}).count('\n') + 1 == Line
+              : isCalled(Names.back(), Pattern))
+        Named.set(Buffer);
+      // What a helper allocates is known by the variable that takes it.
+      if (any_of(Facts.Pointers.holders(Buffer), [&](VariableId Id) {
+            return Prog.Variables[Id].Name == Pattern;
+          }))
+        Held.set(Buffer);
+    }
+    Selected |= Named.empty() ? Held : Named;
+    if (!Named.empty() || !Held.empty())
+      continue;
+
+    const std::string Message =
+        "'" + Pattern.str() + "' names no " +
+        (Prog.Tracks == TrackedMemory::Explicit ? "explicit" : "managed") +
+        " buffer";
+    const auto Mention = find_if(Prog.Files, [&](const SourceFile &Source) {
+      return IsPlace ? isFile(Source.Path, File)
+                     : findWord(Source.Text, Pattern) != StringRef::npos;
+    });
+    if (Mention == Prog.Files.end())
+      return createStringError(
+          Message + (Names.empty() ? "" : "; there are " + join(Names, ", ")));
+    Warnings.push_back(
+        {{FileId(Mention - Prog.Files.begin()),
+          unsigned(IsPlace ? 0 : findWord(Mention->Text, Pattern))},
+         "no-such-buffer",
+         Message});
+  }
+  return Selected;
+}
+
+BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
+  BufferSet Found = setOf(Buffer);
+  if (const auto Own = Facts.Allocations.find(Buffer);
+      Own != Facts.Allocations.end())
+    Found |= Facts.Index.allocatedAlike(Own->second);
+  // `__managed__ int a, b;`
+  for (const Variable::Declared &Own :
+       Facts.Prog.Variables[Buffer].Declarations)
+    for (const BufferId Other : Facts.Pointers.buffers())
+      for (const Variable::Declared &One :
+           Facts.Prog.Variables[Other].Declarations)
+        if (One.Keyword && One.Keyword.Range == Own.Keyword.Range)
+          Found.set(Other);
+  return Found;
+}
+
+std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers) {
+  SmallVector<std::string> Names;
+  for (const BufferId Buffer : Buffers)
+    if (std::string Name = '\'' + nameOf(Facts, Buffer) + '\'';
+        !is_contained(Names, Name))
+      Names.push_back(std::move(Name));
+  return join(Names, ", ");
+}
+
+Expected<BufferSet> chooseBuffers(const Analysis &Facts,
+                                  ArrayRef<std::string> Only,
+                                  ArrayRef<std::string> Skip,
+                                  std::vector<Diagnostic> &Warnings) {
+  Expected<BufferSet> Wanted = selectBuffers(Facts, Only, Warnings);
+  if (!Wanted)
+    return Wanted.takeError();
+  Expected<BufferSet> Skipped = selectBuffers(Facts, Skip, Warnings);
+  if (!Skipped)
+    return Skipped.takeError();
+  BufferSet Chosen;
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    if ((Only.empty() || Wanted->intersects(sharingText(Facts, Buffer))) &&
+        !Skipped->intersects(sharingText(Facts, Buffer)))
+      Chosen.set(Buffer);
+  return Chosen;
+}
+
+Diagnostic noteOn(const BufferReport &Entry, Location Loc, Outcome What,
+                  StringRef Reason) {
+  return {Loc ? Loc : Entry.Loc,
+          What.Rule.str(),
+          ("'" + Entry.Name + "' " + What.Text + ": " + Reason).str(),
+          {},
+          Severity::Note};
+}
+
+Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why) {
+  Entry.Result = Verdict::Refused;
+  Entry.Reason = "it " + Why.Reason;
+  Diagnostic Warning = noteOn(Entry, Why.Loc, What, Entry.Reason);
+  Warning.Level = Severity::Warning;
+  if (Warning.Loc != Entry.Loc)
+    Warning.Notes.push_back({Entry.Loc, "allocated here"});
+  if (!Why.SuggestedConfig.empty())
+    Warning.Notes.push_back(
+        {Warning.Loc,
+         "if it keeps no pointer, describe it in .memshift.yaml: functions: {" +
+             Why.SuggestedConfig +
+             "}; a role is host-read, host-write, device-read, device-write or "
+             "none"});
+  return Warning;
+}
+
+void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
+                   std::vector<BufferReport> &Reports,
+                   function_ref<void(BufferId, BufferReport &)> Fill) {
+  std::set<std::pair<Location, std::string>> Reported;
+  for (const BufferReport &Earlier : Reports)
+    Reported.emplace(Earlier.Loc, Earlier.Name);
+  for (const BufferId Buffer : Buffers) {
+    const BufferReport New{nameOf(Facts, Buffer),
+                           Facts.Prog.Variables[Buffer].Loc};
+    if (New.Loc && Reported.emplace(New.Loc, New.Name).second)
+      Fill(Buffer, Reports.emplace_back(New));
+  }
+}
+
+} // namespace memshift

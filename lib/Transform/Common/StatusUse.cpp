@@ -1,0 +1,236 @@
+//===- StatusUse.cpp - How a call's status is handled ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Common/StatusUse.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+/// How deep to look into the functions that a check calls.
+static constexpr unsigned MaxCheckDepth = 4;
+
+/// Whether S is sure to end the program or to throw.
+static bool neverFinishes(const Stmt &S) {
+  const bool Stops = any_of(S.Ops, [](const Op &O) {
+    return !O.IsConditional && (O.is(Event::Exit) || O.is(Event::Throw));
+  });
+  const bool IsSequence =
+      S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
+  return Stops ||
+         (IsSequence && !mayLeave(S) && any_of(S.Children, neverFinishes));
+}
+
+namespace {
+
+/// Follows a check along the path that it takes when its call succeeds.
+class SuccessPath {
+public:
+  /// Own is the code that is checked. Its effects do not count.
+  SuccessPath(const Analysis &Facts, Span Own) : Facts(Facts), Own(Own) {}
+
+  bool isSilent(const Stmt &S) { return visit(S, 0) == FallsThrough; }
+
+private:
+  enum Outcome : uint8_t { HasEffect, FallsThrough, Breaks, Returns };
+
+  bool isStatus(const Expr *Value, bool FollowsCall) const;
+  bool isSilent(const Op &O, bool FollowsCall, unsigned Depth);
+  Outcome visitIf(const Stmt &S, bool FollowsCall, unsigned Depth);
+  Outcome visit(const Stmt &S, unsigned Depth);
+
+  const Analysis &Facts;
+  const Span Own;
+  /// The check's own variables, and those that hold a status.
+  SparseBitVector<> Declared;
+  SparseBitVector<> Statuses;
+};
+
+} // namespace
+
+/// The model does not follow what a call returns. So an unknown value that
+/// FollowsCall in one statement is that call's status.
+bool SuccessPath::isStatus(const Expr *Value, bool FollowsCall) const {
+  if (Value->K == Expr::Unknown)
+    return FollowsCall;
+  while (Value->K == Expr::Load ||
+         (Value->K == Expr::Opaque && Value->Operands.size() == 1))
+    Value = Value->base();
+  return Value->K == Expr::Address && Statuses.test(Value->Id);
+}
+
+bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
+  if (const auto *Assigned = O.as<Assign>();
+      Assigned && Assigned->Target->K == Expr::Address) {
+    const VariableId Var = Assigned->Target->Id;
+    if (Assigned->IsDeclaration)
+      Declared.set(Var);
+    if (Assigned->Value && isStatus(Assigned->Value, FollowsCall))
+      Statuses.set(Var);
+    else
+      Statuses.reset(Var);
+    if (Declared.test(Var))
+      return true;
+  }
+  const auto *Touched = O.as<Access>();
+  if (Own.contains(O.Loc) || O.is(Event::WaitForDevice) || O.as<Compare>() ||
+      (Touched && !writes(Touched->How)) ||
+      (O.is(Event::Throw) && O.IsConditional))
+    return true;
+  const ArrayRef<FunctionId> Callees = Facts.Pointers.callees(O);
+  if (!O.as<Call>() || Callees.size() != 1 || Depth == MaxCheckDepth)
+    return false;
+  const Function &Callee = Facts.Prog.Functions[Callees.front()];
+  for (const auto [Parameter, Argument] :
+       zip(Callee.Parameters, O.call()->Arguments))
+    if (isStatus(Argument, std::exchange(FollowsCall, false)))
+      Statuses.set(Parameter);
+  return visit(Callee.Body, Depth + 1) != HasEffect;
+}
+
+SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
+                                          unsigned Depth) {
+  for (const ZeroTest &Test : S.ZeroTests)
+    if (isStatus(Test.Value, FollowsCall)) {
+      const size_t Taken = Test.Outcome ? 0 : 1;
+      return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
+                                       : FallsThrough;
+    }
+  // An arm that ends the program is about a failure, whatever the test.
+  const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
+    return neverFinishes(Arm) || visit(Arm, Depth) == FallsThrough;
+  });
+  return AreSilent ? FallsThrough : HasEffect;
+}
+
+SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
+  // As in `assert`, what leads up to an exit runs only on failure.
+  const bool Asserts = any_of(
+      S.Ops, [](const Op &O) { return O.IsConditional && O.is(Event::Exit); });
+  bool FollowsCall = false;
+  for (const Op &O : S.Ops) {
+    if (!(Asserts && O.IsConditional) && !isSilent(O, FollowsCall, Depth))
+      return HasEffect;
+    FollowsCall |= Own.contains(O.Loc) || O.is(Event::WaitForDevice);
+  }
+  if (S.K == Stmt::If)
+    return visitIf(S, FollowsCall, Depth);
+  if (S.K == Stmt::Return)
+    return Returns;
+  if (S.K == Stmt::Break || S.K == Stmt::Continue)
+    return Breaks;
+  if (S.K == Stmt::Goto)
+    return HasEffect;
+  if (S.K == Stmt::Switch) {
+    // Which case is taken is not known.
+    const bool AreSilent =
+        all_of(S.Children[0].Children, [&](const Stmt &Part) {
+          const Outcome End = neverFinishes(Part) ? Breaks : visit(Part, Depth);
+          return End == FallsThrough || End == Breaks;
+        });
+    return AreSilent && S.Children[0].K == Stmt::Block ? FallsThrough
+                                                       : HasEffect;
+  }
+  // A handler runs only after a failure.
+  for (const Stmt &Child :
+       ArrayRef(S.Children).take_front(S.K == Stmt::Try ? 1 : SIZE_MAX))
+    if (const Outcome Result = visit(Child, Depth); Result != FallsThrough)
+      return Result == Breaks && S.K == Stmt::Loop ? FallsThrough : Result;
+  return FallsThrough;
+}
+
+bool showsArgument(const Analysis &Facts, Span MacroCall) {
+  // What the macro itself does is placed at its name.
+  const Span Arguments{MacroCall.File, MacroCall.Begin + 1, MacroCall.End};
+  return any_of(Facts.Index.functionsIn(MacroCall.File), [&](FunctionId F) {
+    const Stmt *S = Facts.Prog.Functions[F].Text.contains(MacroCall.begin())
+                        ? Facts.Index.statementAt(F, MacroCall.begin())
+                        : nullptr;
+    return S && !SuccessPath(Facts, Arguments).isSilent(*S) &&
+           Facts.mayRun(*S, [&](const Op &O) {
+             return O.is(Event::Other) && !Arguments.contains(O.Loc);
+           });
+  });
+}
+
+StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
+  static const Regex Discards(R"(^(\( *void *\) *)?$)");
+  static const Regex Ends("^[[:space:]]*;$");
+  static const Regex Opens(
+      R"(^[A-Za-z_:][A-Za-z0-9_:]*[[:space:]]*\([[:space:]]*$)");
+  static const Regex Closes(R"(^[[:space:]]*(,[^;]*)?\)[[:space:]]*;?$)");
+  static const Regex Assigns("^((cuda|hip)Error(_t)? +|auto "
+                             "+)?([A-Za-z_][A-Za-z0-9_]*) *=[[:space:]]*$");
+  static const Regex Tests(
+      R"(^[[:space:]]*!=[[:space:]]*(cuda|hip)Success[[:space:]]*\))");
+
+  const Span Call = Text.Whole.Range;
+  StatusUse Form{.Statement = Facts.Index.statementAt(At.In, Call.begin())};
+  if (!Form.Statement || Text.Whole.In == Spelling::MacroBody)
+    return {};
+  const Stmt &S = *Form.Statement;
+  Form.Prefix = Facts.Prog.text({Call.File, S.Text.Range.Begin, Call.Begin});
+  Form.Suffix = Facts.Prog.text({Call.File, Call.End, S.Text.Range.End});
+
+  const bool IsKeyword = !S.IsMacro && S.K != Stmt::Simple;
+  SmallVector<StringRef, 5> Parts;
+  if (Discards.match(Form.Prefix) && Ends.match(Form.Suffix)) {
+    Form.K = StatusUse::Bare;
+  } else if (Assigns.match(Form.Prefix, &Parts) && Ends.match(Form.Suffix)) {
+    Form.K = StatusUse::Assigned;
+    Form.Status = Parts.back();
+  } else if (IsKeyword && S.K == Stmt::If && Opens.match(Form.Prefix) &&
+             Tests.match(Form.Suffix)) {
+    Form.K = StatusUse::Tested;
+  } else if (!IsKeyword && Opens.match(Form.Prefix) &&
+             Closes.match(Form.Suffix)) {
+    if (SuccessPath(Facts, Call).isSilent(S)) {
+      const bool Reports = Facts.mayRun(S, [&](const Op &O) {
+        return O.as<Event>() && !Call.contains(O.Loc);
+      });
+      Form.K = StatusUse::Checked;
+      const bool NamesLocals =
+          any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
+            const Variable &V = Facts.Prog.Variables[Read.second];
+            return V.Owner == At.In && !V.Name.empty() &&
+                   !S.Text.Range.contains(V.Loc) && !Call.contains(Read.first);
+          });
+      // A message that is passed along would be about the wrong call.
+      Form.IsReusable =
+          Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
+    }
+  }
+  return Form;
+}
+
+const std::vector<StatusUse> &CheckFinder::checksIn(FunctionId F) {
+  const auto [Entry, IsNew] = Within.try_emplace(F);
+  for (const Site &At : IsNew ? Facts.Index.allocationsOf(F) : ArrayRef<Site>())
+    if (const auto *Allocated = At.Operation->as<Allocate>();
+        Allocated->Kind != Memory::Host)
+      if (const StatusUse Form = formOf(Facts, At, Allocated->Text);
+          Form.IsReusable)
+        Entry->second.push_back(Form);
+  return Entry->second;
+}
+
+std::optional<StatusUse> CheckFinder::checkFor(FunctionId F) {
+  if (!checksIn(F).empty())
+    return checksIn(F).back();
+  const auto [Entry, IsNew] = Chosen.try_emplace(F);
+  if (!IsNew)
+    return Entry->second;
+  const Span User = Facts.Prog.Functions[F].Text;
+  for (const FunctionId Other : Facts.Index.functionsIn(User.File))
+    if (Facts.Prog.Functions[Other].Text.Begin <= User.Begin &&
+        !checksIn(Other).empty())
+      return Entry->second = checksIn(Other).front();
+  return std::nullopt;
+}
+
+} // namespace memshift

@@ -1,0 +1,72 @@
+//===- StatusUse.h - How a call's status is handled -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_COMMON_STATUSUSE_H
+#define MEMSHIFT_TRANSFORM_COMMON_STATUSUSE_H
+
+#include "Analysis/Analysis.h"
+#include "llvm/ADT/Twine.h"
+
+namespace memshift {
+
+/// The statement around a call to the CUDA or HIP runtime.
+struct StatusUse {
+  enum Kind : uint8_t {
+    /// Any other use of the status.
+    Nested,
+    /// `call;`
+    Bare,
+    /// `CHECK(call);`, where CHECK does nothing when the call succeeds.
+    Checked,
+    /// `status = call;`
+    Assigned,
+    /// `if (call != cudaSuccess)`
+    Tested,
+  };
+
+  Kind K = Nested;
+  const Stmt *Statement = nullptr;
+  /// The statement's text on either side of the call.
+  llvm::StringRef Prefix;
+  llvm::StringRef Suffix;
+  /// For Assigned, the variable.
+  llvm::StringRef Status;
+  /// The check says when it fails, and does not jump, so it fits anywhere.
+  bool IsReusable = false;
+
+  bool isWholeStatement() const { return K == Bare || K == Checked; }
+  /// Another call, handled in the same way.
+  std::string around(llvm::StringRef Call) const {
+    return (Prefix + Call + Suffix).str();
+  }
+};
+
+StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text);
+
+/// Whether the string that a macro makes of its argument may be used although
+/// nothing has failed, so that an edit of the argument would show.
+bool showsArgument(const Analysis &Facts, Span MacroCall);
+
+/// Finds the user's checks that fit more calls. Only one that guards an
+/// allocation is sure to make its call in every build.
+class CheckFinder {
+public:
+  explicit CheckFinder(const Analysis &Facts) : Facts(Facts) {}
+
+  /// The last in F, or else the first that its file has before it.
+  std::optional<StatusUse> checkFor(FunctionId F);
+
+private:
+  const std::vector<StatusUse> &checksIn(FunctionId F);
+
+  const Analysis &Facts;
+  std::map<FunctionId, std::vector<StatusUse>> Within;
+  std::map<FunctionId, std::optional<StatusUse>> Chosen;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_COMMON_STATUSUSE_H

@@ -1,0 +1,585 @@
+//===- InactiveBranches.cpp - Buffers that inactive #if branches use ------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Configurations/InactiveBranches.h"
+#include "Edit/Layout.h"
+#include "Transform/Configurations/NameIndex.h"
+#include "Transform/Configurations/Syntax.h"
+#include "Transform/Configurations/Templates.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
+#include <algorithm>
+#include <array>
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// Finds the buffers whose rewrite a Variant could make wrong.
+class Judge {
+public:
+  explicit Judge(Analysis &Facts)
+      : Facts(Facts), Names(Facts), Generic(Facts, Names) {}
+
+  BufferSet affectedBy(const Variant &V);
+
+private:
+  // Each of these gives the buffers that Code, at the place of V, affects in
+  // one way.
+  BufferSet named(const Variant &V, TokenRange Code) const;
+  BufferSet assigned(const Variant &V, TokenRange Code);
+  BufferSet called(TokenRange Code);
+  BufferSet jumpedOver(const Variant &V, TokenRange Code);
+
+  BufferSet atFileScope(const Variant &V);
+  BufferSet inDeviceMacro(const Variant &V) const;
+  BufferSet lacked(const Variant &V);
+  BufferSet inExpression(const Variant &V);
+  BufferSet governedBy(const Variant &V);
+  BufferSet selectedBy(const Variant &V) const;
+  BufferSet imported(const Variant &V) const;
+  BufferSet returned(const Variant &V) const;
+  bool hasStandIn(const Variant &V, FunctionId Id) const;
+  BufferSet restingOnWaits() const;
+  BufferSet usedAround(const Variant &V,
+                       function_ref<bool(const Stmt &)> IsWanted);
+  bool isOptional(const Variant &V) const;
+  bool isValue(const Variant &V, TokenRange Code) const;
+  bool mayWrite(TokenRange Code) const;
+
+  const BufferSet &all() const { return Facts.Pointers.buffers(); }
+
+  Analysis &Facts;
+  const NameIndex Names;
+  const Templates Generic;
+  /// Those around the Variant that is being judged.
+  std::vector<FunctionId> Around;
+  StringMap<BufferSet> EffectsOfCalls;
+};
+
+} // namespace
+
+/// Whether Code is whole statements, once the text after V has closed it.
+static bool isStatements(const Variant &V, TokenRange Code) {
+  const bool IsClosed =
+      !V.Macro.empty() && !V.After.empty() && V.After[0] == ";";
+  return isBalanced(Code) &&
+         (Code.empty() ||
+          (Code[0] != "else" &&
+           (IsClosed || Code.back() == ";" || Code.back() == "}")));
+}
+
+/// Whether Word, which is called if IsCalled, may change how all work is
+/// ordered, or where it runs. A call of the runtime is taken to, unless it is
+/// known to concern only its arguments.
+static bool reordersWork(StringRef Word, bool IsCalled) {
+  static const Regex Confined(
+      "^(cuda|hip)((Device|Func|Pointer|Runtime|Driver|Stream|Host)?Get|Peek|"
+      "Event|Profiler|"
+      "Occupancy|FuncSet|Malloc|Free|Mem|Host|Check|Error|Safe|Assert|"
+      "LaunchKernel|DeviceCan|SetDeviceFlags|"
+      "(Device|Thread)Set(Limit|CacheConfig|SharedMemConfig)|"
+      "(Device|Thread|Stream)(Synchronize|Query|Destroy)|StreamCreate$)|_t$");
+  static const Regex Anywhere(
+      "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
+      "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
+      "^cu(Stream(Create|Begin)|Ctx(Set|Push|Create))");
+  return Anywhere.match(Word) ||
+         (IsCalled &&
+          (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
+           (isGpuName(Word) && !Confined.match(Word))));
+}
+
+static bool waits(TokenRange Code) {
+  return any_of(Code, [](StringRef Word) {
+    return isGpuName(Word) && Word.ends_with("Synchronize");
+  });
+}
+
+static bool isWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+         O.is(Event::WaitForEvent);
+}
+
+/// Code for CUDA and for HIP that differs in nothing else means the same.
+static bool meanTheSame(StringRef Left, StringRef Right) {
+  auto Neutral = [](StringRef Word) {
+    return isGpuName(Word) ? Word.drop_front(Word[0] == 'c' ? 4 : 3) : Word;
+  };
+  return Neutral(Left) == Neutral(Right);
+}
+
+/// Of the innermost such statement around V, or else of its function.
+BufferSet Judge::usedAround(const Variant &V,
+                            function_ref<bool(const Stmt &)> IsWanted) {
+  BufferSet Found;
+  for (const FunctionId Id : Around) {
+    if (Facts.Prog.Functions[Id].Text !=
+        Facts.Prog.Functions[Around.back()].Text)
+      continue;
+    const Stmt *Inner = nullptr;
+    forEachStmt(Facts.Prog.Functions[Id].Body, [&](const Stmt &S) {
+      if (IsWanted(S) && S.Text.Range.contains(V.Where.begin()))
+        Inner = &S;
+    });
+    Found |= Inner ? allBuffersOf(Facts.Uses.all(*Inner)) : Names.usedBy(Id);
+  }
+  return Found;
+}
+
+/// A copy on the default stream waits by itself. A deleted one does not.
+BufferSet Judge::restingOnWaits() const {
+  return Facts.Prog.Tracks == TrackedMemory::Explicit ||
+                 Facts.HasUnorderedStreams
+             ? all()
+             : BufferSet();
+}
+
+BufferSet Judge::named(const Variant &V, TokenRange Code) const {
+  const StringRef Written = Facts.Prog.text(V.Where);
+  BufferSet Found;
+  for (const StringRef Word : Code) {
+    // The model takes unseen device code to write through all of its
+    // function's variables that it spells out.
+    const bool IsAssumed = V.Macro.empty() && Written.begin() <= Word.begin() &&
+                           Word.begin() < Written.end();
+    Found |= Names.reach(Word, V.Where.begin(), !IsAssumed);
+  }
+  return Found;
+}
+
+BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
+  const Location Loc = V.Where.begin();
+  auto IsOperand = [](StringRef Word) {
+    return (isIdentifier(Word) && !isControl(Word) && Word != "return") ||
+           Word == "]";
+  };
+  BufferSet Found;
+  StringSet<> Own;
+  bool IsConstant = false;
+  // For each open bracket, whether it holds arguments that may be references.
+  std::vector<bool> Open;
+  for (const auto [At, Word] : enumerate(Code)) {
+    const StringRef Before = At > 0 ? Code[At - 1] : "";
+    IsConstant =
+        Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
+    if (is_contained({"(", "[", "{"}, Word))
+      Open.push_back(
+          Word == "(" && any_of(Names.functions(Before), [&](FunctionId Id) {
+            return anyStmt(Facts.Prog.Functions[Id].Body, [](const Stmt &S) {
+              return any_of(S.Ops, [](const Op &O) {
+                return O.as<Assign>() &&
+                       O.as<Assign>()->Target->K != Expr::Address;
+              });
+            });
+          }));
+    else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
+      Open.pop_back();
+    // What leads to a buffer is judged by that alone.
+    if (!isIdentifier(Word) || Own.contains(Word) ||
+        (At + 1 < Code.size() && Code[At + 1] == "[" &&
+         !Names.reach(Word, Loc).empty()))
+      continue;
+    if (IsOperand(Before) && !Open.empty()) {
+      Own.insert(Word);
+      continue;
+    }
+    size_t Next = At + 1;
+    while (Next < Code.size() && (Code[Next] == "[" || Code[Next] == ")"))
+      Next = closerOf(Code, Next) + 1;
+    const bool IsAssigned =
+        (Next < Code.size() && isAssignment(Code[Next])) ||
+        is_contained({"++", "--", ">>"}, Before) ||
+        (Before == "&" && (At < 2 || !IsOperand(Code[At - 2]))) ||
+        (!Open.empty() && Open.back() && (Before == "(" || Before == ","));
+    // Rewrites keep the name of a constant, and do not trust its value.
+    if (IsAssigned &&
+        (!IsConstant || !IsOperand(Before) || Names.steers(Word, Loc)))
+      Found |= Names.restingOn(Word, Loc);
+  }
+  return Found;
+}
+
+BufferSet Judge::called(TokenRange Code) {
+  BufferSet Found;
+  for (const auto [At, Word] : enumerate(Code)) {
+    const ArrayRef<FunctionId> Callees = Names.functions(Word);
+    if (Callees.empty() && reordersWork(Word, isCalled(Code, At)))
+      return all();
+    if (Callees.empty() || !isCalled(Code, At))
+      continue;
+    const auto [Entry, IsNew] = EffectsOfCalls.try_emplace(Word);
+    BufferSet &Effects = Entry->second;
+    auto Reorders = [&](const Op &O) {
+      if (const auto *Stored = O.as<Assign>();
+          Stored && Stored->Target->K == Expr::Address &&
+          !Facts.Prog.Variables[Stored->Target->Id].isAutomatic())
+        Effects |= Names.restingOn(Stored->Target->Id);
+      return O.is(Event::SetDevice) || O.is(Event::ResetDevice) ||
+             O.is(Event::CreateStream) || O.is(Event::BeginCapture) ||
+             O.is(Event::LaunchGraph) || (O.call() && O.call()->IsSpawned);
+    };
+    if (IsNew && any_of(Callees, [&](FunctionId Id) {
+          return Facts.mayRun(Id, Reorders);
+        }))
+      Effects = all();
+    Found |= Effects;
+  }
+  return Found;
+}
+
+BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
+  const Function &In = Facts.Prog.Functions[Around.back()];
+  BufferSet Found;
+  const bool BothReturn = V.Before.empty() && Code == TokenRange(V.Theirs) &&
+                          !V.Ours.empty() && V.Ours[0] == "return";
+  // Where the loop or the switch ends that Code has opened for itself.
+  size_t OwnEnd = 0;
+  for (const auto [At, Word] : enumerate(Code)) {
+    if (is_contained({"for", "while", "do", "switch"}, Word) && At >= OwnEnd) {
+      const size_t Body = Word == "do" ? At + 1 : closerOf(Code, At + 1) + 1;
+      OwnEnd =
+          Body < Code.size() && Code[Body] == "{" ? closerOf(Code, Body) : 0;
+    } else if (is_contained({"break", "continue", "case", "default"}, Word) &&
+               At >= OwnEnd) {
+      Found |= usedAround(V, [&](const Stmt &S) {
+        return S.isLoop() || (S.K == Stmt::Switch && Word != "continue");
+      });
+    } else if (Word == "goto" || Word == Variant::Unread ||
+               (Word == "return" && !In.IsMain && !BothReturn)) {
+      Found |= Names.usedBy(Around.back());
+      if (Word != Variant::Unread && Facts.mayRun(Around.back(), isWait))
+        Found |= restingOnWaits();
+    } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
+      return all();
+    }
+  }
+  return Found;
+}
+
+/// An `if`, a loop or a bracket that one build alone has.
+BufferSet Judge::governedBy(const Variant &V) {
+  if (!isBalanced(V.Theirs) || !isBalanced(V.Ours) || V.After.empty() ||
+      V.After.back() != ";")
+    return Names.usedBy(Around);
+  BufferSet Found = named({.Where = V.Where, .Macro = "if"}, V.After) |
+                    assigned(V, V.After) | called(V.After) |
+                    jumpedOver(V, V.After);
+  return waits(V.After) || is_contained(V.After, "<<<")
+             ? Found | Names.usedBy(Around) | restingOnWaits()
+             : Found;
+}
+
+/// Whether Code could be a constant, a type or the name of a library function.
+bool Judge::isValue(const Variant &V, TokenRange Code) const {
+  return none_of(Code, [&](StringRef Word) {
+    return isAssignment(Word) || is_contained({";", "{", "<<<"}, Word) ||
+           Names.isVariable(Word, V.Where.begin()) ||
+           !Names.functions(Word).empty() ||
+           (isGpuName(Word) && !Word.ends_with("_t"));
+  });
+}
+
+bool Judge::mayWrite(TokenRange Code) const {
+  return any_of(Code, [&](StringRef Word) {
+    return isAssignment(Word) || Word == "<<<" || Word.starts_with("atomic") ||
+           Word.starts_with("__st") || Word.starts_with("mem") ||
+           Word.contains("asm") || isGpuName(Word) ||
+           !Names.functions(Word).empty();
+  });
+}
+
+/// A switch may decide which code a template has, and so may the name of a
+/// class. A size does too, but hardly which pointers that code uses.
+BufferSet Judge::selectedBy(const Variant &V) const {
+  BufferSet Found;
+  for (const StringRef Word : V.Ours)
+    if ((Around.empty() || !V.Macro.empty()) && !V.Theirs.empty() &&
+        !is_contained(V.Theirs, Word))
+      Found |= Names.usedBy(Names.methods(Word));
+  if (!isSwitch(V.Ours) && !isSwitch(V.Theirs))
+    return Found;
+  auto AddTemplates = [&](ArrayRef<FunctionId> Functions) {
+    for (const FunctionId Id : Functions)
+      if (Facts.Prog.Functions[Id].IsTemplate)
+        Found |= Names.usedBy(Id);
+  };
+  if (is_contained(V.Before, "if") && is_contained(V.Before, "constexpr"))
+    AddTemplates(Around);
+  for (const auto [At, Word] : enumerate(V.Before))
+    if (Word == "<" && At > 0) {
+      AddTemplates(Names.functions(V.Before[At - 1]));
+      AddTemplates(Names.methods(V.Before[At - 1]));
+    }
+  return Found;
+}
+
+/// The other build's `using` or alias finds its functions in another namespace.
+BufferSet Judge::imported(const Variant &V) const {
+  BufferSet Found;
+  if (!is_contained(V.Theirs, "using") && !is_contained(V.Theirs, "namespace"))
+    return Found;
+  for (const auto [At, Word] : enumerate(V.Ours)) {
+    const bool IsSource =
+        At > 0 &&
+        (V.Ours[At - 1] == "using" ||
+         (At > 1 && V.Ours[At - 2] == "using" &&
+          V.Ours[At - 1] == "namespace") ||
+         (At > 2 && V.Ours[At - 3] == "namespace" && V.Ours[At - 1] == "="));
+    if (IsSource && !is_contained(V.Theirs, Word))
+      for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+        if (F.Text && Facts.Prog.Symbols[F.Symbol].Key.find(
+                          ("@N@" + Word + "@").str()) != std::string::npos)
+          Found |= Names.usedBy(Id);
+  }
+  return Found;
+}
+
+/// The model has the number that a function returns in place of its call.
+BufferSet Judge::returned(const Variant &V) const {
+  BufferSet Found;
+  if (Around.empty() || V.Ours.size() < 3 || V.Ours[0] != "return" ||
+      V.Ours[1].starts_with("\"") || any_of(seq(V.Ours.size()), [&](size_t At) {
+        return At > 0 && isIdentifier(V.Ours[At]) && V.Ours[At] != "sizeof" &&
+               (isCalled(V.Ours, At) || V.Ours[At - 1] == "::");
+      }))
+    return Found;
+  const Function &In = Facts.Prog.Functions[Around.back()];
+  const StringRef Name = unqualified(Facts.Prog.nameOf(In));
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+    if (Facts.Prog.Tracks == TrackedMemory::Explicit &&
+        In.Runs != Function::Device && F.Text &&
+        findWord(Facts.Prog.text(F.Text), Name) != StringRef::npos &&
+        !In.IsMain)
+      Found |= Names.usedBy(Id);
+  return Found;
+}
+
+/// V is a part of a statement.
+BufferSet Judge::inExpression(const Variant &V) {
+  const Location Loc = V.Where.begin();
+  const Variant Spelled{.Where = V.Where, .Macro = "("};
+  if (isStreamOfLaunch(V.Before) ||
+      (!V.Macro.empty() && Names.steers(V.Macro, Loc)))
+    return all();
+  const bool AddsArgument =
+      V.Macro.empty() &&
+      (V.Theirs.empty() || V.Ours.empty() || is_contained(V.Theirs, ",") ||
+       is_contained(V.Ours, ","));
+  if (isValue(V, V.Theirs) && isValue(V, V.Ours) && !AddsArgument) {
+    // Another library function may do something else with a pointer.
+    BufferSet Passed;
+    if (!V.Theirs.empty() && isIdentifier(V.Theirs.back()) &&
+        !V.After.empty() && V.After[0] == "(")
+      for (const size_t At :
+           seq<size_t>(1, std::min(closerOf(V.After, 0), V.After.size() - 1)))
+        if (V.After[At + 1] != "[" || V.After[At - 1] == "&")
+          Passed |= named(Spelled, V.After[At]);
+    return Passed;
+  }
+  BufferSet Found = assigned(V, V.Before);
+  const bool IsEnclosed =
+      !isBalanced(V.Before) || is_contained(V.Before, "<<<");
+  const bool IsOperator =
+      !V.Theirs.empty() &&
+      (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs[0]).empty() ||
+       isGpuName(V.Theirs[0]) ||
+       (V.Ours.size() == 1 && !Names.functions(V.Ours[0]).empty()));
+  if (IsEnclosed || IsOperator)
+    Found |= named(Spelled, V.Before) | named(Spelled, V.After);
+  if (IsEnclosed && (V.Before[0] == "for" || V.Before[0] == "while"))
+    Found |= usedAround(V, std::mem_fn(&Stmt::isLoop));
+  return Found;
+}
+
+/// Whether the model already has a path without this build's statements.
+bool Judge::isOptional(const Variant &V) const {
+  if (!V.Before.empty())
+    return false;
+  if (V.Macro.empty())
+    return true;
+  // That path lacks all of the macro, and theirs may keep a part.
+  if (is_contained(V.Theirs, Variant::Argument) ||
+      is_contained(V.Theirs, "<<<"))
+    return false;
+  return anyStmt(Facts.Prog.Functions[Around.back()].Body, [&](const Stmt &S) {
+    return S.K == Stmt::PPConditional && !S.Children.empty() &&
+           all_of(S.Children,
+                  [&](const Stmt &Child) {
+                    return !Child.Text ||
+                           V.Where.contains(Child.Text.Range.begin());
+                  }) &&
+           anyStmt(S, [&](const Stmt &Inner) {
+             return V.Where.contains(Inner.Text.Range.begin()) ||
+                    any_of(Inner.Ops, [&](const Op &O) {
+                      return V.Where.contains(O.Loc);
+                    });
+           });
+  });
+}
+
+/// What rests on this build's code, which the other lacks.
+BufferSet Judge::lacked(const Variant &V) {
+  BufferSet Found = assigned(V, V.Ours);
+  if (mayWrite(V.Ours))
+    Found |= named(V, V.Ours);
+  if (is_contained(V.Ours, "break") || is_contained(V.Ours, "continue"))
+    Found |= jumpedOver(V, V.Ours);
+  if (waits(V.Ours) && !waits(V.Theirs))
+    Found |= restingOnWaits();
+  return Found;
+}
+
+/// For managed memory, all that counts of a kernel is which buffers it reads
+/// and which it writes.
+BufferSet Judge::inDeviceMacro(const Variant &V) const {
+  const BufferSet Theirs = named(V, V.Theirs);
+  const bool IsOperator =
+      !V.Theirs.empty() &&
+      (isAssignment(V.Theirs[0]) || !Names.functions(V.Theirs.back()).empty());
+  if (IsOperator)
+    return Theirs | named(V, V.Before) | named(V, V.After);
+  if (is_contained(V.Theirs, Variant::Unread))
+    return Names.usedBy(Around);
+  return mayWrite(V.Theirs) || V.Macro.empty() ? Theirs
+                                               : Theirs - named(V, V.Ours);
+}
+
+static bool callsInEachBuild(const PointsTo &Pointers, const Stmt &S,
+                             FunctionId Callee) {
+  return S.K != Stmt::PPConditional &&
+         (any_of(S.Ops,
+                 [&](const Op &O) {
+                   return O.call() && is_contained(Pointers.callees(O), Callee);
+                 }) ||
+          any_of(S.Children, [&](const Stmt &Child) {
+            return callsInEachBuild(Pointers, Child, Callee);
+          }));
+}
+
+/// Whether an overload or a base's method may take the calls of a function in
+/// V, in a build that lacks it.
+bool Judge::hasStandIn(const Variant &V, FunctionId Id) const {
+  const Program &Prog = Facts.Prog;
+  const StringRef Name = unqualified(Prog.nameOf(Prog.Functions[Id]));
+  auto IsOutside = [&](Location Loc) { return Loc && !V.Where.contains(Loc); };
+  // A class that is missing, or whose methods are, gives no program.
+  const auto At = find(V.Ours, Name);
+  if (At == V.Ours.end() || (At != V.Ours.begin() && At[-1] == "::") ||
+      is_contained(V.Ours, "struct") || is_contained(V.Ours, "class"))
+    return false;
+  return (any_of(Generic.definitionsOf(Name), IsOutside) ||
+          any_of(Names.functions(Name),
+                 [&](FunctionId Other) {
+                   return IsOutside(Prog.Functions[Other].Text.begin());
+                 })) &&
+         any_of(Prog.Functions, [&](const Function &Caller) {
+           return IsOutside(Caller.Text.begin()) &&
+                  callsInEachBuild(Facts.Pointers, Caller.Body, Id);
+         });
+}
+
+BufferSet Judge::atFileScope(const Variant &V) {
+  BufferSet Found = named(V, V.Theirs) | assigned(V, V.Theirs);
+  if (!V.Macro.empty() && Names.steers(V.Macro, V.Where.begin()))
+    return all();
+  // No code has to name these methods for them to run.
+  if (any_of(V.Theirs, [](StringRef Word) {
+        return is_contained({"~", "operator", "override", "virtual"}, Word);
+      }))
+    for (const StringRef Word : V.Theirs)
+      Found |= Names.heldInMember(Word);
+  // An alias or a pointer may lead to a wait in this build alone.
+  for (const auto [At, Word] : enumerate(V.Ours))
+    if (!V.Theirs.empty() && !is_contained(V.Theirs, Word) &&
+        !isCalled(V.Ours, At))
+      for (const FunctionId Id :
+           concat<const FunctionId>(Names.functions(Word), Names.methods(Word)))
+        if (Facts.mayRun(Id, isWait))
+          Found |= restingOnWaits();
+  // The other build may have its own body for each function that is here.
+  // Without a specialization, it has the template's.
+  static constexpr std::array<StringRef, 3> Specializes = {"template", "<",
+                                                           ">"};
+  const bool ReplacesAll =
+      V.Theirs == Tokens{Variant::Header}
+          ? V.Ours.empty()
+          : !std::ranges::search(V.Ours, Specializes).empty();
+  for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File)) {
+    const Function &F = Facts.Prog.Functions[Id];
+    if (!V.Where.contains(F.Text.begin()) ||
+        (!ReplacesAll && !hasStandIn(V, Id) &&
+         !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
+      continue;
+    Found |= Names.usedBy(Id);
+    if (!waits(V.Theirs) && Facts.mayRun(Id, isWait))
+      Found |= restingOnWaits();
+  }
+  return Found;
+}
+
+BufferSet Judge::affectedBy(const Variant &V) {
+  if (V.Theirs == Tokens{Variant::Setting})
+    return Generic.selectedBy(V);
+  if (std::ranges::equal(V.Theirs, V.Ours, meanTheSame))
+    return V.Macro.empty() ? named(V, V.Theirs) : BufferSet();
+  Around = V.Theirs == Tokens{Variant::Header}
+               ? std::vector<FunctionId>()
+               : Names.functionsAt(V.Where.begin());
+  BufferSet Found =
+      called(V.Theirs) | selectedBy(V) | imported(V) | returned(V);
+  if (V.Macro.empty() && Generic.endsInSelector(V.Before))
+    Found |= Generic.selectable();
+  if (Around.empty())
+    return Found | atFileScope(V);
+  const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;
+  if (Facts.Prog.Tracks == TrackedMemory::Managed &&
+      (Runs == Function::Device || Runs == Function::Kernel))
+    return Found | inDeviceMacro(V);
+
+  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) | jumpedOver(V, V.Theirs);
+  // Under a bare `if`, the statement after a branch that is empty moves up.
+  const bool TakesNext = !V.Before.empty() &&
+                         V.Theirs.empty() != V.Ours.empty() &&
+                         (V.After.empty() || V.After[0] != ";");
+  if (startsStatement(V.Before) && isStatements(V, V.Theirs) &&
+      isStatements(V, V.Ours)) {
+    if (TakesNext)
+      Found |= governedBy(V);
+    return isOptional(V) ? Found : Found | lacked(V);
+  }
+  auto Governs = [](TokenRange Code) {
+    return !isBalanced(Code) || any_of(Code, isControl) ||
+           any_of(Code, [](StringRef Word) {
+             return Word.starts_with("\"omp ") || Word.starts_with("\"acc ");
+           });
+  };
+  if (Governs(V.Theirs) || Governs(V.Ours))
+    return Found | lacked(V) | governedBy(V);
+  return Found | lacked(V) | inExpression(V);
+}
+
+std::vector<HiddenUse> findHiddenUses(Analysis &Facts) {
+  // Most programs have no variant, and the index is not cheap.
+  std::optional<Judge> Judged;
+  std::map<std::pair<Location, StringRef>, HiddenUse> ByBranch;
+  forEachVariant(Facts.Prog, [&](const Variant &V) {
+    if (!Judged)
+      Judged.emplace(Facts);
+    if (const BufferSet Buffers = Judged->affectedBy(V); !Buffers.empty())
+      ByBranch
+          .try_emplace({V.Build.Start, V.Build.Definition},
+                       HiddenUse{V.Build, {}, V.Build.MustBuild})
+          .first->second.Buffers |= Buffers;
+  });
+  const auto Found = make_second_range(ByBranch);
+  return {Found.begin(), Found.end()};
+}
+
+} // namespace memshift

@@ -1,0 +1,281 @@
+//===- NameIndex.cpp - The buffers that depend on a name ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Configurations/NameIndex.h"
+#include "Edit/Layout.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include <algorithm>
+
+using namespace llvm;
+
+namespace memshift {
+
+NameIndex::NameIndex(Analysis &Facts) : Facts(Facts) {
+  const Program &Prog = Facts.Prog;
+  for (const auto [Id, V] : enumerate(Prog.Variables)) {
+    if (!V.Loc || V.Name.empty() || (!V.Scope && V.isAutomatic()))
+      continue;
+    const bool IsOwned = V.Owner != NoId;
+    add(V.Name, {.Buffers = heldBy(Id),
+                 .Scope = IsOwned ? V.Scope : Span(),
+                 .IsDevices = IsOwned &&
+                              Prog.Functions[V.Owner].Runs != Function::Host});
+    if (V.Kind != Variable::Allocated)
+      Variables[unqualified(V.Name)].push_back(Id);
+  }
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.Text)
+      addFunction(Id);
+  addMembers();
+  findInfluences();
+}
+
+BufferSet NameIndex::heldBy(VariableId Var) const {
+  const PointsTo &Pointers = Facts.Pointers;
+  return Pointers.buffersIn(Pointers.reachable(setOf(Pointers.cell(Var))));
+}
+
+BufferSet NameIndex::usedBy(ArrayRef<FunctionId> Bodies) const {
+  BufferSet Found;
+  for (const FunctionId Id : Bodies) {
+    Found |= allBuffersOf(Facts.Uses.ofFunction(Id));
+    for (const VariableId Var : concat<const VariableId>(
+             Facts.localsOf(Id), Facts.Prog.Functions[Id].Parameters))
+      Found |= heldBy(Var);
+  }
+  return Found;
+}
+
+void NameIndex::add(StringRef Name, Entry New) {
+  if (!Name.empty() && !New.Buffers.empty())
+    Entries[unqualified(Name)].push_back(std::move(New));
+}
+
+void NameIndex::addFunction(FunctionId Id) {
+  const Function &F = Facts.Prog.Functions[Id];
+  const StringRef Name = Facts.Prog.nameOf(F);
+  Functions[unqualified(Name)].push_back(Id);
+  // A key is Clang's USR, as in `c:@S@Outer@S@Inner>#I@F@method`.
+  const StringRef Scopes =
+      StringRef(Facts.Prog.Symbols[F.Symbol].Key).split("@F@").first;
+  for (const StringRef Class : drop_begin(split(Scopes, "@S@")))
+    Methods[Class.take_front(Class.find_first_of("@>#"))].push_back(Id);
+  BufferSet Passed;
+  for (const VariableId Parameter : F.Parameters)
+    Passed |= heldBy(Parameter);
+  add(Name, {.Buffers = Passed, .IsDefinition = true});
+  // A function that finds a buffer by itself, through a global or `this`.
+  BufferSet Found;
+  for (const BufferUse &U : Facts.Uses.ofFunction(Id))
+    if (!U.Root || !is_contained(F.Parameters, U.Root->loadedVariable()))
+      Found |= U.Buffers;
+  Found = Found - buffersOf(Facts.Uses.ofFunction(Id), BufferUse::Allocate);
+  if (F.Result != NoId)
+    Found |= heldBy(F.Result);
+  add(Name, {Found});
+}
+
+/// A method names its members alone.
+void NameIndex::addMembers() {
+  const Program &Prog = Facts.Prog;
+  const PointsTo &Pointers = Facts.Pointers;
+  for (const Site &At : Facts.Sites)
+    if (Prog.Functions[At.In].Text)
+      for (const Expr *Operand : At.Operation->pointers())
+        anyPart(Operand, [&](const Expr *Part) {
+          if (Part->K == Expr::Field && !Part->Text.empty())
+            Members[Part->Text] |=
+                Pointers.buffersIn(Pointers.contents(Pointers.targets(Part)));
+          return false;
+        });
+  for (const Function &F : Prog.Functions)
+    if (F.Text && !F.Parameters.empty() &&
+        Prog.Variables[F.Parameters.back()].Name == "this") {
+      const BufferSet Held = heldBy(F.Parameters.back());
+      for (const auto &[Member, Buffers] : Members)
+        add(Member, {Buffers & Held, F.Text});
+    }
+}
+
+static void forEachValue(
+    const Expr *E,
+    function_ref<void(const std::pair<VariableId, std::string> &)> Visit) {
+  if (!E)
+    return;
+  if (E->K == Expr::Address || (E->K == Expr::Named && E->Id != NoId))
+    Visit({E->Id, ""});
+  else if (E->K == Expr::Named || E->K == Expr::Field)
+    Visit({NoId, E->Text});
+  for (const Expr *Operand : E->Operands)
+    forEachValue(Operand, Visit);
+}
+
+BufferSet allBuffersOf(const UseList &Uses) {
+  BufferSet All;
+  for (const BufferUse &U : Uses)
+    All |= U.Buffers;
+  return All;
+}
+
+/// A backward slice from the uses of buffers, by assignments and arguments.
+void NameIndex::findInfluences() {
+  const Program &Prog = Facts.Prog;
+  UseAnalysis &Uses = Facts.Uses;
+  std::multimap<Value, const Expr *> Sources;
+  std::vector<Value> Pending;
+  auto Mark = [&](const Expr *E, const Influence &New) {
+    forEachValue(E, [&](const Value &Part) {
+      Influence &Known = Influences[Part];
+      const bool Grows = Known.Buffers |= New.Buffers;
+      if (Grows || (New.Steers && !Known.Steers))
+        Pending.push_back(Part);
+      Known.Steers |= New.Steers;
+    });
+  };
+  auto Follow = [&](const Op &O) {
+    if (const auto *Stored = O.as<Assign>(); Stored && Stored->Value) {
+      const Expr *Target = Stored->Target;
+      Sources.emplace(Target->K == Expr::Address ? Value(Target->Id, "")
+                                                 : Value(NoId, Target->Text),
+                      Stored->Value);
+    }
+    if (const Stream *On = O.stream())
+      Mark(On->Value, {.Steers = true});
+    if (O.is(Event::CreateStream) || O.is(Event::SetDevice))
+      Mark(O.as<Event>()->Value, {.Steers = true});
+    if (const Call *C = O.call()) {
+      for (const FunctionId Callee : Facts.Pointers.callees(O))
+        for (const auto [Parameter, Argument] :
+             zip(Prog.Functions[Callee].Parameters, C->Arguments))
+          Sources.emplace(Value(Parameter, ""), Argument);
+      return;
+    }
+    const Influence Used{allBuffersOf(Uses.of(O))};
+    if (Used.Buffers.empty())
+      return;
+    for (const Expr *Pointer : O.pointers())
+      Mark(Pointer, Used);
+    std::visit(
+        [&](const auto &What) {
+          if constexpr (requires { What.Bytes; })
+            Mark(What.Bytes, Used);
+        },
+        O.What);
+  };
+  for (const Function &F : Prog.Functions) {
+    if (!F.Text && !F.IsInitializer)
+      continue;
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (S.Counter)
+        Counted.emplace(S.Counter->Var, S.Text.Range);
+      for_each(S.Ops, Follow);
+      // Only the rewrites of explicit memory follow which way a test goes.
+      if (!S.isLoop() &&
+          (S.K != Stmt::If || Prog.Tracks == TrackedMemory::Managed))
+        return;
+      const Influence Governed{allBuffersOf(Uses.all(S))};
+      for (const Expr *Input : (S.isLoop() ? S.Children[Stmt::Test] : S).Inputs)
+        Mark(Input, Governed);
+    });
+  }
+  while (!Pending.empty()) {
+    const Value Next = std::move(Pending.back());
+    Pending.pop_back();
+    const Influence Passed = Influences[Next];
+    for (const Expr *Source :
+         make_second_range(make_range(Sources.equal_range(Next))))
+      Mark(Source, Passed);
+  }
+}
+
+std::vector<FunctionId> NameIndex::functionsAt(Location Loc) const {
+  std::vector<FunctionId> Found;
+  for (const FunctionId Id : Facts.Index.functionsIn(Loc.File))
+    if (Facts.Prog.Functions[Id].Text.contains(Loc))
+      Found.push_back(Id);
+  std::ranges::sort(Found, {}, [&](FunctionId Id) {
+    return Facts.Prog.Functions[Id].Text.Begin;
+  });
+  return Found;
+}
+
+ArrayRef<FunctionId> NameIndex::functions(StringRef Name) const {
+  const auto Found = Functions.find(Name);
+  if (Found == Functions.end())
+    return {};
+  return Found->second;
+}
+
+ArrayRef<FunctionId> NameIndex::methods(StringRef Class) const {
+  const auto Found = Methods.find(Class);
+  if (Found == Methods.end())
+    return {};
+  return Found->second;
+}
+
+BufferSet NameIndex::reach(StringRef Name, Location Loc,
+                           bool WithDevices) const {
+  BufferSet Found;
+  if (const auto Known = Entries.find(Name); Known != Entries.end())
+    for (const Entry &E : Known->second)
+      if ((!E.Scope || E.Scope.contains(Loc)) &&
+          (WithDevices || !E.IsDevices) &&
+          (!E.IsDefinition || functionsAt(Loc).empty()))
+        Found |= E.Buffers;
+  return Found;
+}
+
+/// A local counts in all of its function: the branch may declare it instead.
+std::vector<VariableId> NameIndex::variables(StringRef Name,
+                                             Location Loc) const {
+  std::vector<VariableId> Found;
+  if (const auto Known = Variables.find(Name); Known != Variables.end())
+    for (const VariableId Id : Known->second)
+      if (const FunctionId Owner = Facts.Prog.Variables[Id].Owner;
+          Owner == NoId || Facts.Prog.Functions[Owner].Text.contains(Loc))
+        Found.push_back(Id);
+  return Found;
+}
+
+NameIndex::Influence NameIndex::influenceOf(StringRef Name,
+                                            Location Loc) const {
+  Influence All;
+  auto Add = [&](const Value &Named) {
+    if (const auto Found = Influences.find(Named); Found != Influences.end()) {
+      All.Buffers |= Found->second.Buffers;
+      All.Steers |= Found->second.Steers;
+    }
+  };
+  Add({NoId, Name.str()});
+  for (const VariableId Var : variables(Name, Loc)) {
+    // Each loop sets its counter afresh, so others may borrow it in between.
+    const auto Loops = make_second_range(make_range(Counted.equal_range(Var)));
+    if (Loops.begin() == Loops.end() ||
+        any_of(Loops, [&](Span Loop) { return Loop.contains(Loc); }))
+      Add({Var, ""});
+  }
+  return All;
+}
+
+BufferSet NameIndex::restingOn(StringRef Name, Location Loc) const {
+  const Influence Found = influenceOf(Name, Loc);
+  return Found.Steers ? Facts.Pointers.buffers() : Found.Buffers;
+}
+
+BufferSet NameIndex::restingOn(VariableId Var) const {
+  const auto Found = Influences.find({Var, ""});
+  if (Found == Influences.end())
+    return {};
+  return Found->second.Steers ? Facts.Pointers.buffers()
+                              : Found->second.Buffers;
+}
+
+bool NameIndex::steers(StringRef Name, Location Loc) const {
+  return influenceOf(Name, Loc).Steers;
+}
+
+} // namespace memshift

@@ -1,0 +1,84 @@
+//===- NameIndex.h - The buffers that depend on a name ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_CONFIGURATIONS_NAMEINDEX_H
+#define MEMSHIFT_TRANSFORM_CONFIGURATIONS_NAMEINDEX_H
+
+#include "Analysis/Analysis.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace memshift {
+
+BufferSet allBuffersOf(const UseList &Uses);
+
+/// What code that no parse has seen could do with each identifier.
+class NameIndex {
+public:
+  explicit NameIndex(Analysis &Facts);
+
+  /// The buffers that the name leads to at Loc. Without WithDevices, the
+  /// variables of device functions are left out.
+  BufferSet reach(llvm::StringRef Name, Location Loc,
+                  bool WithDevices = true) const;
+  /// The buffers whose sizes, ranges or order of use rest on the value of the
+  /// variable or the field.
+  BufferSet restingOn(llvm::StringRef Name, Location Loc) const;
+  BufferSet restingOn(VariableId Var) const;
+  /// Whether the value of the name chooses a device, a stream or its flags.
+  bool steers(llvm::StringRef Name, Location Loc) const;
+  bool isVariable(llvm::StringRef Name, Location Loc) const {
+    return !variables(Name, Loc).empty();
+  }
+  /// The user's functions of that name.
+  llvm::ArrayRef<FunctionId> functions(llvm::StringRef Name) const;
+  /// Those of the classes of that name.
+  llvm::ArrayRef<FunctionId> methods(llvm::StringRef Class) const;
+  /// The bodies that hold Loc, outermost first.
+  std::vector<FunctionId> functionsAt(Location Loc) const;
+  BufferSet heldBy(VariableId Var) const;
+  /// What the functions use, or their variables hold.
+  BufferSet usedBy(llvm::ArrayRef<FunctionId> Bodies) const;
+  BufferSet heldInMember(llvm::StringRef Name) const {
+    return Members.lookup(Name);
+  }
+
+private:
+  struct Entry {
+    BufferSet Buffers;
+    /// Unset for a name that is visible anywhere.
+    Span Scope;
+    /// The name counts only where it may be defined again, outside functions.
+    bool IsDefinition = false;
+    bool IsDevices = false;
+  };
+  /// A variable, or else the name of a field or of a constant.
+  using Value = std::pair<VariableId, std::string>;
+  struct Influence {
+    BufferSet Buffers;
+    bool Steers = false;
+  };
+
+  void add(llvm::StringRef Name, Entry New);
+  void addFunction(FunctionId Id);
+  void addMembers();
+  void findInfluences();
+  std::vector<VariableId> variables(llvm::StringRef Name, Location Loc) const;
+  Influence influenceOf(llvm::StringRef Name, Location Loc) const;
+
+  Analysis &Facts;
+  llvm::StringMap<std::vector<Entry>> Entries;
+  llvm::StringMap<std::vector<VariableId>> Variables;
+  llvm::StringMap<std::vector<FunctionId>> Functions;
+  llvm::StringMap<std::vector<FunctionId>> Methods;
+  llvm::StringMap<BufferSet> Members;
+  std::map<Value, Influence> Influences;
+  /// The loops that each variable counts.
+  std::multimap<VariableId, Span> Counted;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_CONFIGURATIONS_NAMEINDEX_H

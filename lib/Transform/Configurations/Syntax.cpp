@@ -1,0 +1,93 @@
+//===- Syntax.cpp - What tokens show without a parse ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/Configurations/Syntax.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+bool isControl(StringRef Word) {
+  return is_contained({"if", "else", "for", "while", "do", "switch"}, Word);
+}
+
+bool isGpuName(StringRef Word) {
+  static const Regex Pattern("^(cuda|hip)[A-Z]");
+  return Pattern.match(Word);
+}
+
+bool isBalanced(TokenRange Code) {
+  for (size_t At = 0; At < Code.size(); ++At)
+    if (is_contained({")", "]", "}"}, Code[At]) ||
+        (At = closerOf(Code, At)) == Code.size())
+      return false;
+  return true;
+}
+
+bool startsStatement(TokenRange Before) {
+  for (size_t At = 0; At < Before.size(); ++At) {
+    if (!isControl(Before[At]))
+      return false;
+    if (At + 1 < Before.size() && Before[At + 1] == "(" &&
+        (At = closerOf(Before, At + 1)) == Before.size())
+      return false;
+  }
+  return true;
+}
+
+bool isStreamOfLaunch(TokenRange Before) {
+  Before = Before.drop_until([](StringRef Word) { return Word == "<<<"; });
+  unsigned Commas = 0;
+  for (size_t At = 0; At < Before.size(); At = closerOf(Before, At) + 1)
+    Commas += Before[At] == ",";
+  return Commas == 3 && !is_contained(Before, ">>>");
+}
+
+bool isCalled(TokenRange Code, size_t At) {
+  return At + 1 < Code.size() && Code[At + 1] == "(";
+}
+
+bool isAssignment(StringRef Token) {
+  return is_contained({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+                       "<<=", ">>=", "++", "--"},
+                      Token);
+}
+
+std::vector<TokenRange> splitArguments(TokenRange List) {
+  std::vector<TokenRange> Arguments;
+  size_t Begin = 0;
+  int Depth = 0;
+  for (const auto [Index, Word] : enumerate(List)) {
+    Depth += (Word == "(") - (Word == ")");
+    if (Word == "," && Depth == 0) {
+      Arguments.push_back(List.slice(Begin, Index - Begin));
+      Begin = Index + 1;
+    }
+  }
+  Arguments.push_back(List.drop_front(Begin));
+  return Arguments;
+}
+
+bool isCall(TokenRange Code) {
+  if (is_contained(Code, "<<<") || is_contained(Code, ";"))
+    return true;
+  if (Code.size() > 2 && Code[1] == "=")
+    Code = Code.drop_front(2);
+  const size_t Open = find(Code, "(") - Code.begin();
+  return Open > 0 && closerOf(Code, Open) + 1 == Code.size() &&
+         all_of(Code.take_front(Open), [](StringRef Word) {
+           return isIdentifier(Word) ||
+                  is_contained({"::", ".", "->", "<", ">"}, Word);
+         });
+}
+
+bool isSwitch(TokenRange Code) {
+  return Code.size() == 1 && is_contained({"0", "1", "true", "false"}, Code[0]);
+}
+
+} // namespace memshift

@@ -1,0 +1,37 @@
+//===- Syntax.h - What tokens show without a parse --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_CONFIGURATIONS_SYNTAX_H
+#define MEMSHIFT_TRANSFORM_CONFIGURATIONS_SYNTAX_H
+
+#include "Frontend/Parse/Outline.h"
+
+namespace memshift {
+
+/// Increments count too.
+bool isAssignment(llvm::StringRef Token);
+/// A keyword that governs a statement.
+bool isControl(llvm::StringRef Word);
+/// A name from the CUDA or HIP runtime.
+bool isGpuName(llvm::StringRef Word);
+bool isBalanced(TokenRange Code);
+bool isCalled(TokenRange Code, size_t At);
+/// Whether Code is a call or a launch, whose own arguments a macro cannot get
+/// at.
+bool isCall(TokenRange Code);
+/// Whether Code is a literal that says yes or no.
+bool isSwitch(TokenRange Code);
+/// Whether a statement can start after Before, which is empty or the heads of
+/// `if`s and loops.
+bool startsStatement(TokenRange Before);
+/// Whether Before ends in the fourth part of a launch's configuration.
+bool isStreamOfLaunch(TokenRange Before);
+/// List is what lies between the parentheses of a macro call.
+std::vector<TokenRange> splitArguments(TokenRange List);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_CONFIGURATIONS_SYNTAX_H

@@ -1,0 +1,45 @@
+//===- Templates.h - Code that template arguments choose --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_CONFIGURATIONS_TEMPLATES_H
+#define MEMSHIFT_TRANSFORM_CONFIGURATIONS_TEMPLATES_H
+
+#include "Transform/Configurations/NameIndex.h"
+#include "Transform/Configurations/Variants.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace memshift {
+
+/// The user's templates and overloads, by their tokens. The model has only the
+/// instances of this build, and none of the statements that those discard.
+class Templates {
+public:
+  Templates(Analysis &Facts, const NameIndex &Names);
+
+  /// The buffers that another instance may use in another way.
+  const BufferSet &selectable() const { return Selectable; }
+  /// Those that another meaning of a Setting may hand to other code.
+  BufferSet selectedBy(const Variant &Setting) const;
+  llvm::ArrayRef<Location> definitionsOf(llvm::StringRef Name) const;
+  /// Whether Code ends among a template's arguments or parameters, or in the
+  /// condition of an `if constexpr`.
+  bool endsInSelector(TokenRange Code) const;
+
+private:
+  BufferSet usedInArms(Location Loc, TokenRange Arms) const;
+  void findOverloaded();
+
+  Analysis &Facts;
+  const NameIndex &Names;
+  llvm::StringMap<std::vector<Location>> Definitions;
+  BufferSet Selectable;
+  /// Those that the type of an argument may hand to other code.
+  BufferSet ByType;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_CONFIGURATIONS_TEMPLATES_H

@@ -1,0 +1,52 @@
+//===- AcquirePlacement.h - Where the host asks for its data ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// A need goes before the outermost loop or call in which the device leaves the
+// buffer alone, if the pointer can be named there. Where no statement can
+// precede the access, the need wraps the access itself.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_ACQUIREPLACEMENT_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_ACQUIREPLACEMENT_H
+
+#include "Analysis/Symbolic/ExprMaterializer.h"
+
+namespace memshift {
+
+/// A statement of its own, before another.
+struct HostAcquire {
+  FunctionId In = NoId;
+  const Stmt *Before = nullptr;
+  /// Its Root and Part can be named there.
+  BufferUse What;
+  /// If set, they may be evaluated only if this count of turns is positive.
+  std::optional<Polynomial> Turns;
+};
+
+/// A call around a part of an expression.
+struct InlineAcquire {
+  FunctionId In = NoId;
+  Span Around;
+  /// Whether the text is an object, not a pointer.
+  bool IsObject = false;
+  /// Whether only that object is needed, not the whole buffer.
+  bool IsOneObject = false;
+  BufferUse What;
+};
+
+struct AcquirePlacement {
+  std::vector<HostAcquire> Needs;
+  std::vector<InlineAcquire> InlineAcquires;
+  /// The accesses for which there is no place.
+  std::vector<std::pair<BufferSet, Cause>> Failures;
+};
+
+AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_ACQUIREPLACEMENT_H

@@ -1,0 +1,310 @@
+//===- DeviceUses.cpp - Arguments that go to the device -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Edit/Layout.h"
+#include "Transform/ToExplicit/Text.h"
+#include "Transform/ToExplicit/Tracked/RewriteContext.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+namespace {
+
+class ArgumentWriter {
+public:
+  explicit ArgumentWriter(RewriteContext &Out)
+      : Out(Out), Facts(Out.Facts), Prog(Out.Prog) {
+    for (const ArgumentClosure &Value : Out.Given.Closures)
+      Deep[Value.Given] = &Value;
+  }
+
+  void run();
+
+private:
+  /// The edits of all that share one text must agree.
+  struct Wrapped {
+    DeviceNeed Need;
+    const Function *In = nullptr;
+    BufferSet For;
+    Operand::Passing Way = Operand::Direct;
+    bool IsConverted = false;
+    /// Whether its text can be evaluated again.
+    bool IsPure = false;
+    /// The record to make of it, which the runtime would not see otherwise.
+    std::string Type;
+  };
+
+  /// What one argument needs as a whole. For is empty if that is nothing.
+  Wrapped needOf(const Site &At, unsigned Index, const Spelling &Where);
+  std::string streamOf(const Site &At, const Spelling &Where,
+                       const BufferSet &For);
+  void add(const Site &At, Span Where, const Wrapped &Argument);
+  void translate(const Site &At, unsigned Index);
+  void writeArray(const Site &At, const Launch &L);
+  void writeDescriptor(const Site &At, const Operand &Given);
+  void writeVariable(const ArgumentClosure &Value);
+  void writeResult(const Site &At, const LibraryCall &Work);
+
+  RewriteContext &Out;
+  Analysis &Facts;
+  const Program &Prog;
+  DenseMap<const Operand *, const ArgumentClosure *> Deep;
+  std::map<Span, Wrapped> Wraps;
+};
+
+} // namespace
+
+static bool isPackPattern(const Program &Prog, const Spelling &Text) {
+  return Text && StringRef(Prog.Files[Text.Range.File].Text)
+                     .substr(Text.Range.End)
+                     .ltrim()
+                     .starts_with("...");
+}
+
+std::string ArgumentWriter::streamOf(const Site &At, const Spelling &Where,
+                                     const BufferSet &For) {
+  const Stream &On = *At.Operation->stream();
+  if (On.IsDefault)
+    return "";
+  if (On.Text &&
+      (On.Text.In == Spelling::MacroBody) == (Where.In == Spelling::MacroBody))
+    return Out.text(On.Text.Range);
+  Out.fail(At, For & Out.Recorded,
+           "is used on a stream that may be captured, and cannot be named");
+  return AnyStream.str();
+}
+
+ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
+                                               const Spelling &Where) {
+  const Op &O = *At.Operation;
+  const Operand &Given = O.operands()[Index];
+  const ArgumentClosure *Value = Deep.lookup(&Given);
+  Wrapped Found{
+      .In = &Prog.Functions[At.In],
+      .For = (Value ? Value->Buffers : Facts.Pointers.buffers(Given.Pointer)) &
+             Out.Buffers,
+      .Way = Given.Way};
+  if (Found.For.empty())
+    return Found;
+  std::string Stream = streamOf(At, Where, Found.For);
+  if (Value)
+    Found.Need = DeviceNeed::of(*Value, std::move(Stream));
+  else
+    Found.Need = {O.as<Launch>() ? Facts.Uses.ofArgument(O, Index).How
+                                 : Given.How,
+                  std::move(Stream)};
+  // The deep calls take any type, as the pattern of a pack needs.
+  Found.Need.IsDeep |= isPackPattern(Prog, Given.Text);
+  if (Value && Found.In->IsC)
+    Out.fail(At, Found.For, "is reached through other memory from a C file");
+  if (Given.IsImplicit)
+    Found.Type = Prog.Types[Given.Type].Name;
+  Found.IsPure =
+      Given.Text && !Given.IsImplicit && !isPackPattern(Prog, Given.Text) &&
+      Prog.text(Given.Text.Range).find_first_of("(+-{=") == StringRef::npos;
+  return Found;
+}
+
+void ArgumentWriter::add(const Site &At, Span Where, const Wrapped &Argument) {
+  const auto [Entry, IsNew] = Wraps.try_emplace(Where, Argument);
+  if (Entry->second.Type != Argument.Type)
+    Out.fail(At, Argument.For,
+             "becomes another type in each instantiation of this launch");
+  Entry->second.Need.join(Argument.Need);
+  Entry->second.For |= Argument.For;
+}
+
+void ArgumentWriter::translate(const Site &At, unsigned Index) {
+  const Operand &Given = At.Operation->operands()[Index];
+  const StringRef Shared =
+      "goes to the device through a macro that also uses it in another way";
+  const auto Bases = basesOf(Given.Pointer);
+  // The pointer that an argument is an offset from is sure to be in its buffer.
+  if (Deep.contains(&Given) || isPackPattern(Prog, Given.Text) ||
+      any_of(Bases, [&](const Expr *Base) {
+        return Base->K == Expr::Address && Out.Buffers.test(Base->Id);
+      })) {
+    const Wrapped Whole = needOf(At, Index, Given.Text);
+    if (Whole.For.empty())
+      return;
+    if (!Given.Text || !all_of(Bases, [&](const Expr *Base) {
+          return !Base->Where || servesOnlyDevice(Facts, Base);
+        }))
+      return Out.fail(At, Whole.For, Shared);
+    return add(At, Given.Text.Range, Whole);
+  }
+  for (const Expr *Base : Bases) {
+    if (!Facts.Pointers.buffers(Base).intersects(Out.Buffers))
+      continue;
+    Wrapped Part = needOf(At, Index, Base->Where);
+    Part.For &= Facts.Pointers.buffers(Base);
+    Part.Way =
+        Base->has(Expr::IsReference) ? Operand::Referred : Operand::Direct;
+    Part.IsConverted = Base->has(Expr::IsConverted);
+    if (servesOnlyDevice(Facts, Base))
+      add(At, Base->Where.Range, Part);
+    else
+      Out.fail(At, Part.For, Shared);
+  }
+}
+
+/// The array holds the addresses of the host's pointers, so another is made.
+void ArgumentWriter::writeArray(const Site &At, const Launch &L) {
+  const Function &F = Prog.Functions[At.In];
+  BufferSet For;
+  SmallVector<std::string> Items;
+  bool CanRepeat = L.Array && L.Array.In != Spelling::MacroBody && !F.IsC;
+  for (const auto [Index, Given] : enumerate(L.Operands)) {
+    const Wrapped Argument = needOf(At, Index, L.Array);
+    For |= Argument.For;
+    CanRepeat &= Given.Text && Given.Text.In != Spelling::MacroBody;
+    if (!CanRepeat)
+      continue;
+    const std::string Text = Out.text(Given.Text.Range);
+    Items.push_back(Argument.For.empty() ? Text
+                                         : Argument.Need.call(Prog, F, Text));
+    CanRepeat = none_of(Facts.localsOf(At.In), [&](VariableId Id) {
+      const Variable &V = Prog.Variables[Id];
+      return V.Scope.contains(L.Array.Range.begin()) &&
+             Given.Text.Range.begin() < V.Loc &&
+             findWord(Text, V.Name) != StringRef::npos;
+    });
+  }
+  if (For.empty())
+    return;
+  if (!CanRepeat)
+    return Out.fail(At, For,
+                    "reaches a kernel through an array of arguments that "
+                    "cannot be written out at the launch");
+  Out.Edits.replace(
+      L.Array.Range,
+      runtimeName(Prog, F, "arguments") + '(' + join(Items, ", ") + ')', For);
+  Out.Edits.noteDropped(L.Array.Range, For);
+  for (const Operand &Given : L.Operands)
+    Out.Edits.noteRepeated(Given.Text.Range);
+  includeRuntime(L.Array.Range.File, For, Out.Edits);
+}
+
+void ArgumentWriter::writeDescriptor(const Site &At, const Operand &Given) {
+  const Function &F = Prog.Functions[At.In];
+  const BufferSet For = Facts.Pointers.buffers(Given.Pointer) & Out.Buffers;
+  if (For.empty() ||
+      (Given.Way == Operand::Described && Given.How == Mode::None))
+    return;
+  if (!Given.Text || Given.Text.In == Spelling::MacroBody || F.IsC)
+    return Out.fail(At, For,
+                    "is kept by a descriptor that cannot be named here");
+  includeRuntime(Given.Text.Range.File, For, Out.Edits);
+  if (Given.Way == Operand::Described)
+    return Out.Edits.wrap(
+        Given.Text.Range,
+        runtimeName(Prog, F, writes(Given.How) ? "inoutKept" : "inKept") + '(',
+        (", " + AnyStream + ")").str(), For);
+  for (const Expr *Base : basesOf(Given.Pointer))
+    if (!Facts.Pointers.buffers(Base).intersects(For))
+      continue;
+    else if (servesOnlyDevice(Facts, Base) && !Base->has(Expr::IsReference))
+      Out.Edits.wrap(Base->Where.Range,
+                     runtimeName(Prog, F, "kept") +
+                         (Base->has(Expr::IsConverted) ? "(+" : "("),
+                     ", " + Out.text(Given.Text.Range) + ')', For);
+    else
+      Out.fail(At, For,
+               "is kept by a descriptor in a way that cannot be edited");
+}
+
+/// A kernel finds a __managed__ variable by its name, so the need has no
+/// argument to go around.
+void ArgumentWriter::writeVariable(const ArgumentClosure &Value) {
+  const auto Mirror = Out.Mirrors.find(Value.Variable);
+  if (Mirror == Out.Mirrors.end())
+    return;
+  const Site &At = Value.At;
+  const Function &F = Prog.Functions[At.In];
+  const BufferSet For = Value.Buffers & Out.Buffers;
+  const Stmt &S = *At.Statement;
+  if (!S.Text || !F.isEditable())
+    return Out.fail(At, For,
+                    "is used by a launch that no statement can be put before");
+  const std::string Pointer =
+      (Prog.Variables[Value.Variable].IsArray ? "" : "&") + Mirror->second;
+  Out.Edits.insertJustBefore(
+      S,
+      DeviceNeed::of(Value, streamOf(At, S.Text, For)).call(Prog, F, Pointer) +
+          ';',
+      For);
+  includeRuntime(S.Text.Range.File, For, Out.Edits);
+  Out.Announced.emplace_back(At, For);
+}
+
+void ArgumentWriter::writeResult(const Site &At, const LibraryCall &Work) {
+  const BufferSet For =
+      buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device) & Out.Buffers;
+  if (Work.Returning && !For.empty())
+    Out.Edits.wrap(Work.Returning.Range,
+                   runtimeName(Prog, Prog.Functions[At.In], "hostAddress") +
+                       '(',
+                   ")", For);
+}
+
+void ArgumentWriter::run() {
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const auto *Launched = O.as<Launch>();
+    const auto *Moved = O.as<Transfer>();
+    if (!Prog.Functions[At.In].isEditable() ||
+        (Moved && (Moved->Name.empty() || !dropInFor(*Moved).empty())))
+      continue;
+    if (Launched && Launched->IsByArray) {
+      writeArray(At, *Launched);
+      continue;
+    }
+    for (const auto [Index, Given] : enumerate(O.operands()))
+      if (Given.Way == Operand::Kept || Given.Way == Operand::Described)
+        writeDescriptor(At, Given);
+      else
+        translate(At, Index);
+    if (const auto *Work = O.as<LibraryCall>())
+      writeResult(At, *Work);
+  }
+  // The runtime trusts no link once it is told that a kernel will store some.
+  for (const bool StoresPointers : {false, true})
+    for (const ArgumentClosure &Value : Out.Given.Closures)
+      if (Value.Variable != NoId && Value.StoresPointers == StoresPointers)
+        writeVariable(Value);
+
+  // One instantiation may need all of an argument, and another a part of it.
+  for (auto &[Outer, Whole] : Wraps)
+    for (auto &[Inner, Part] : Wraps)
+      if (Whole.Need.IsDeep && Inner != Outer && !Part.Need.IsDeep &&
+          Outer.contains(Inner.begin()) && Inner.End <= Outer.End) {
+        Whole.Need.join(Part.Need);
+        Whole.For |= std::exchange(Part.For, {});
+      }
+  for (const auto &[Where, Argument] : Wraps) {
+    if (Argument.For.empty())
+      continue;
+    const auto [Open, Close] = Argument.Need.around(
+        Prog, *Argument.In, Argument.IsPure ? Out.text(Where) : "");
+    // A unary plus turns an object into the pointer that it converts to.
+    if (Argument.Way == Operand::Referred)
+      Out.Edits.wrap(Where, "(*" + Open + '&', Close + ')', Argument.For);
+    else if (!Argument.Type.empty() && Prog.text(Where).starts_with("{"))
+      Out.Edits.wrap(Where, Open + Argument.Type, Close, Argument.For);
+    else if (!Argument.Type.empty())
+      Out.Edits.wrap(Where, Open + Argument.Type + '(', ')' + Close,
+                     Argument.For);
+    else
+      Out.Edits.wrap(Where, Open + (Argument.IsConverted ? "+" : ""), Close,
+                     Argument.For);
+    includeRuntime(Where.File, Argument.For, Out.Edits);
+  }
+}
+
+void writeDeviceUses(RewriteContext &Out) { ArgumentWriter(Out).run(); }
+
+} // namespace memshift::to_explicit

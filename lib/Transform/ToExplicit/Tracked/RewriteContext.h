@@ -1,0 +1,81 @@
+//===- RewriteContext.h - One try at the edits for the tracked buffers ----===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_REWRITECONTEXT_H
+#define MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_REWRITECONTEXT_H
+
+#include "Edit/Edit.h"
+#include "Transform/ToExplicit/DeepCopy.h"
+#include "Transform/ToExplicit/Legality.h"
+
+namespace memshift::to_explicit {
+
+struct RewriteContext {
+  Analysis &Facts;
+  const DeepCopies &Given;
+  const BufferSet &Buffers;
+  /// Those that a kernel uses while its stream may be captured.
+  const BufferSet &Recorded;
+  EditSet &Edits;
+
+  const Program &Prog = Facts.Prog;
+  /// The buffers for which an edit could not be made.
+  Refusals Failed;
+  /// The host's name for each __managed__ variable, and where it is put.
+  std::map<VariableId, std::string> Mirrors;
+  std::map<Span, std::pair<std::string, BufferId>> Renamed;
+  /// The statements that the device's needs were put before.
+  std::vector<std::pair<Site, BufferSet>> Announced;
+
+  void fail(const Site &At, const BufferSet &For, llvm::StringRef Reason) {
+    refuse(Failed, For, "cannot-edit",
+           {Facts.Pointers.locate(At), Reason.str()});
+  }
+  /// The text of Range, as it will be with the Renamed.
+  std::string text(Span Range) const;
+};
+
+/// A call that readies a value for the device, such as `memshift::in(a, s)`.
+struct DeviceNeed {
+  Mode How = Mode::None;
+  /// Empty for the default stream.
+  std::string Stream;
+  bool IsDeep = false;
+  bool StoresPointers = false;
+  std::vector<std::string> WrittenFields;
+
+  static DeviceNeed of(const ArgumentClosure &Value, std::string Stream);
+  /// Makes this serve Other as well.
+  void join(const DeviceNeed &Other);
+  /// The text that goes before and after that of the value.
+  std::pair<std::string, std::string>
+  around(const Program &Prog, const Function &In, llvm::StringRef Value) const;
+  std::string call(const Program &Prog, const Function &In,
+                   llvm::StringRef Value) const;
+};
+
+inline constexpr llvm::StringLiteral AnyStream = "memshift::anyStream";
+
+// ManagedVariables.cpp
+void nameMirrors(RewriteContext &Out);
+/// Comes after the edits that drop text.
+void writeMirrors(RewriteContext &Out);
+
+// DeviceUses.cpp
+void writeDeviceUses(RewriteContext &Out);
+
+// Captures.cpp
+void writeLoans(RewriteContext &Out);
+
+// FieldMarkers.cpp
+void writeMarkers(RewriteContext &Out);
+
+// HostAcquires.cpp
+void writeHostNeeds(RewriteContext &Out);
+
+} // namespace memshift::to_explicit
+
+#endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TRACKED_REWRITECONTEXT_H

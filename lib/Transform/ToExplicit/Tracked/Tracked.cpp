@@ -1,0 +1,182 @@
+//===- Tracked.cpp - Calls that let the runtime decide --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToExplicit/Tracked/Tracked.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/ToExplicit/Offsets.h"
+#include "Transform/ToExplicit/SideEffects.h"
+#include "Transform/ToExplicit/Text.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+
+namespace {
+
+class TrackedWriter {
+public:
+  TrackedWriter(RewriteContext &Out, bool UsesPool)
+      : Out(Out), Facts(Out.Facts), Prog(Out.Prog), Buffers(Out.Buffers),
+        UsesPool(UsesPool) {}
+
+  void run();
+
+private:
+  void rename(const Site &At, const CallText &Text, StringRef Name,
+              const BufferSet &For);
+  void writeAllocation(const Site &At, const Allocate &Made,
+                       const BufferSet &For);
+  void writeEvent(const Site &At, const Event &E);
+  void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
+  bool makesSoleArgument(const Op &Earlier, const Op &Work) const;
+  void checkStatement(const Site &At);
+
+  RewriteContext &Out;
+  Analysis &Facts;
+  const Program &Prog;
+  const BufferSet &Buffers;
+  const bool UsesPool;
+};
+
+} // namespace
+
+void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
+                           const BufferSet &For) {
+  if (!Text.Callee)
+    return Out.fail(
+        At, For,
+        "is used by a call whose name is not spelled in the program's files");
+  Out.Edits.replace(Text.Callee.Range,
+                    runtimeName(Prog, Prog.Functions[At.In], Name), For);
+  includeRuntime(Text.Callee.Range.File, For, Out.Edits);
+}
+
+void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
+                                    const BufferSet &For) {
+  rename(At, Made.Text, UsesPool ? "allocatePooled" : "allocate", For);
+  // The name is for the runtime's reports. A macro's parameter is none.
+  const std::vector<Spelling> &Arguments = Made.Text.Arguments;
+  const std::string Name = nameOf(Facts, Made.Object);
+  if (!Prog.Functions[At.In].IsC && Made.Text.Callee && Arguments.back() &&
+      Made.Text.Callee.In != Spelling::MacroBody &&
+      Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
+      Arguments.back().In == Made.Text.Callee.In &&
+      Name.find_first_of("\"\\\n") == std::string::npos)
+    Out.Edits.wrap(Arguments.back().Range, "", ", \"" + Name + '"', For);
+}
+
+void TrackedWriter::writeEvent(const Site &At, const Event &E) {
+  const BufferSet Recorded = Out.Recorded & Buffers;
+  if (E.K == Event::ResetDevice && Prog.Functions[At.In].isEditable())
+    rename(At, E.Text, "deviceReset", Buffers);
+  else if (E.K == Event::LaunchGraph && !Recorded.empty())
+    rename(At, E.Text, "graphLaunch", Recorded);
+  else if (E.K == Event::InstantiateGraph && !Recorded.empty())
+    rename(At, E.Text,
+           E.Text.Callee && Prog.text(E.Text.Callee.Range).ends_with("Flags")
+               ? "graphInstantiateWithFlags"
+               : "graphInstantiate",
+           Recorded);
+}
+
+void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
+                                  const BufferSet &For) {
+  if (const StringRef DropIn = dropInFor(T); !DropIn.empty())
+    return rename(At, T.Text, DropIn, For);
+  if (T.Name.empty())
+    return;
+  if (!setDirection(Prog, T, "Default", For, Out.Edits))
+    Out.fail(At, For, "is copied in a direction that cannot be restated");
+  const bool HasHostEnd = any_of(T.Operands, [&](const Operand &End) {
+    return Facts.Pointers.spaceOf(End.Pointer) == Memory::Host;
+  });
+  auto Checked = [&](const std::string &Call) {
+    includeRuntime(T.Text.Whole.Range.File, For, Out.Edits);
+    return runtimeName(Prog, Prog.Functions[At.In], "check") + '(' + Call +
+           ");";
+  };
+  if (waitsIfManaged(T) && !HasHostEnd && mayObserveWaits(Facts, Buffers) &&
+      !keepWait(Facts, At, For, Checked, Out.Edits))
+    Out.fail(At, For, "is copied inside a macro by a call that also waits");
+}
+
+/// Whether Earlier constructs the one argument of Work that has any buffers.
+/// That is done before the runtime sees the argument.
+bool TrackedWriter::makesSoleArgument(const Op &Earlier, const Op &Work) const {
+  const PointsTo &Pointers = Facts.Pointers;
+  const auto *Called = Earlier.as<Call>();
+  return Called && !Called->Arguments.empty() && Work.as<Launch>() &&
+         all_of(Work.operands(),
+                [&](const Operand &Given) {
+                  return (Given.Pointer == Called->Arguments.back()) !=
+                         Pointers
+                             .buffersIn(Pointers.reachable(
+                                 Pointers.targets(Given.Pointer)))
+                             .empty();
+                }) &&
+         is_contained(Work.call()->Arguments, Called->Arguments.back());
+}
+
+/// The runtime takes a launch to last until its statement ends. A write whose
+/// need is served before the statement's device work would be lost.
+void TrackedWriter::checkStatement(const Site &At) {
+  const BufferSet Device =
+      buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device) & Buffers;
+  if (Device.empty())
+    return;
+  for (const Op &Other : At.Statement->Ops) {
+    if (&Other < At.Operation && makesSoleArgument(Other, *At.Operation))
+      continue;
+    const auto *Direct = Other.as<Access>();
+    const bool IsSequenced = Direct && Direct->IsSequenced && Direct->Object;
+    for (const BufferUse &U : Facts.Uses.of(Other))
+      if (&Other != At.Operation && U.K == BufferUse::Touch &&
+          (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>()
+               ? writes(U.How) || &Other > At.Operation
+               : writes(U.How) && U.IsUnserved && !IsSequenced))
+        Out.fail(At, U.Buffers & Device,
+                 "is used by the host in a statement that also gives it to the "
+                 "device");
+  }
+}
+
+void TrackedWriter::run() {
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    if (const auto *Happened = O.as<Event>()) {
+      writeEvent(At, *Happened);
+      continue;
+    }
+    const BufferSet For =
+        buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch) & Buffers;
+    if (For.empty() || !Prog.Functions[At.In].isEditable())
+      continue;
+    checkStatement(At);
+    if (const auto *Allocated = O.as<Allocate>())
+      writeAllocation(At, *Allocated, For);
+    else if (const auto *Freed = O.as<Free>();
+             Freed && !Freed->Text.Arguments.empty())
+      rename(At, Freed->Text, "release", For);
+    else if (const auto *Moved = O.as<Transfer>())
+      writeTransfer(At, *Moved, For);
+  }
+}
+
+void writeTracked(RewriteContext &Out, bool UsesPool) {
+  if (Out.Buffers.empty())
+    return;
+  Out.Failed.merge(findPointersBeforeStart(Out.Facts, Out.Buffers));
+  nameMirrors(Out);
+  TrackedWriter(Out, UsesPool).run();
+  writeDeviceUses(Out);
+  writeLoans(Out);
+  writeMarkers(Out);
+  writeHostNeeds(Out);
+  writeMirrors(Out);
+}
+
+} // namespace memshift::to_explicit

@@ -1,0 +1,491 @@
+//===- BufferCoalescing.cpp - Two buffers that could be one ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToManaged/BufferCoalescing.h"
+#include "Analysis/Dataflow/SoundFlow.h"
+#include "Transform/ToManaged/Staleness.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+struct Side {
+  Staleness Holds;
+  bool MayBeAbsent = true;
+  bool MayBeLive = false;
+  bool MayBeFreed = false;
+  /// Unset if it differs from path to path.
+  std::optional<Polynomial> Bytes;
+
+  void join(const Side &Other) {
+    if (Other.MayBeLive && MayBeLive) {
+      Holds.join(Other.Holds);
+      if (Bytes != Other.Bytes)
+        Bytes.reset();
+    } else if (Other.MayBeLive) {
+      Holds = Other.Holds;
+      Bytes = Other.Bytes;
+    }
+    MayBeAbsent |= Other.MayBeAbsent;
+    MayBeLive |= Other.MayBeLive;
+    MayBeFreed |= Other.MayBeFreed;
+  }
+  bool operator==(const Side &) const = default;
+};
+
+struct Pair {
+  /// The host's, then the device's.
+  std::array<Side, 2> Sides;
+  bool MayBeReset = false;
+
+  bool operator==(const Pair &) const = default;
+};
+
+struct Pairs {
+  std::vector<Pair> All;
+  bool IsCapturing = false;
+  const ContextPoint *Call = nullptr;
+
+  void join(const Pairs &Other) {
+    for (auto [Own, Theirs] : zip_equal(All, Other.All)) {
+      Own.Sides[0].join(Theirs.Sides[0]);
+      Own.Sides[1].join(Theirs.Sides[1]);
+      Own.MayBeReset |= Theirs.MayBeReset;
+    }
+    IsCapturing |= Other.IsCapturing;
+  }
+  bool operator==(const Pairs &) const = default;
+};
+
+class CoalescingFlow : public SoundFlow<Pairs> {
+public:
+  /// With no candidates, it only finds the ends of copies.
+  CoalescingFlow(Analysis &Facts, SoundValueNumbering &Proven,
+                 std::vector<Twins> Candidates)
+      : SoundFlow(Facts, Proven), Out{std::move(Candidates)} {}
+
+  Pairings find();
+
+private:
+  /// A use, in terms of values.
+  struct Seen {
+    BufferSet Buffers;
+    /// From the start of the allocation.
+    std::optional<Range> Part;
+  };
+
+  bool follows(const Op &Call, const Pairs &) override {
+    return Steers.in(Call);
+  }
+  void giveUp(const Site &At, Pairs &Now) override;
+  void transfer(const Site &At, Pairs &Now) override;
+  void arrive(const Stmt &S, Pairs &Now) override;
+  void expire(Pairs &Now, ValueFilter IsRenewed) override;
+  bool matters(const Stmt &Loop) override {
+    return !Loop.isLoop() || Steers.in(Loop);
+  }
+
+  bool steers(const Op &O);
+  Seen see(const BufferUse &U, const ContextPoint &When);
+  void apply(const UseList &Uses, const ContextPoint &When, Location Loc,
+             Pairs &Now);
+  void copy(const ContextPoint &When, Pairs &Now);
+  void allocate(Twins &T, Pair &P, bool IsDevice, const ContextPoint &When);
+  void access(Twins &T, Pair &P, bool IsDevice, const BufferUse &U,
+              const Seen &Used, Location Loc);
+  void checkAlive(Twins &T, const Pair &P, bool IsDevice, Location Loc);
+  void checkNotKept(FunctionId Root, const Pairs &Exit);
+  void checkRead(Twins &T, const Side &Own, bool IsDevice,
+                 const std::optional<Range> &Part, Location Loc);
+
+  Pairings Out;
+
+  MayExecute Steers{Facts, [this](const Op &O) { return steers(O); }};
+};
+
+} // namespace
+
+static void fail(Twins &T, Location Loc, StringRef Reason) {
+  if (!T.Failure)
+    T.Failure = {Loc, Reason.str()};
+}
+
+static BufferId sideOf(const Twins &T, bool IsDevice) {
+  return IsDevice ? T.Device : T.Host;
+}
+
+/// Whether Count is no less than the size of an allocation. Narrowing to 32
+/// bits can only have made a valid size smaller, so `n * 4` covers `int(n *
+/// 4)`.
+static bool covers(const Polynomial &Count, Polynomial Bytes) {
+  ExprPool Pool;
+  auto Widen = [&](const Expr *Factor) {
+    if (Factor->K != Expr::Opaque || Factor->Operands.empty())
+      return Factor;
+    if (Factor->Operands.size() == 1)
+      return Factor->base();
+    if (Factor->Text != "+" && Factor->Text != "*")
+      return Factor;
+    return Pool.make({.K = Factor->Text == "+" ? Expr::Add : Expr::Multiply,
+                      .Operands = Factor->Operands});
+  };
+  while ((Count - Bytes).literal().value_or(-1) < 0) {
+    const std::optional<Polynomial> Wider = Bytes.rewrite(Widen);
+    if (!Wider || *Wider == Bytes ||
+        any_of(make_second_range(Bytes.terms()),
+               [](int64_t Coefficient) { return Coefficient < 0; }))
+      return false;
+    Bytes = *Wider;
+  }
+  return true;
+}
+
+/// Unset if Part is all that the two have in common.
+static std::optional<Range> unlessAll(const Range &Part, const Pair &P) {
+  const bool IsAll =
+      Part.First == 0 && any_of(P.Sides, [&](const Side &Some) {
+        return Some.MayBeLive && Some.Bytes && covers(Part.Count, *Some.Bytes);
+      });
+  return IsAll ? std::nullopt : std::optional(Part);
+}
+
+bool CoalescingFlow::steers(const Op &O) {
+  return O.is(Event::ResetDevice) || O.is(Event::BeginCapture) ||
+         O.is(Event::EndCapture) || O.as<Transfer>() ||
+         (!O.as<Call>() &&
+          !buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch).empty());
+}
+
+CoalescingFlow::Seen CoalescingFlow::see(const BufferUse &U,
+                                         const ContextPoint &When) {
+  Seen Used{U.Buffers};
+  if (!U.Root)
+    return Used;
+  auto [Base, Offset] = displacementOf(Values.of(U.Root, When));
+  if (Values.allocationOf(Base)) {
+    Used.Buffers &= Pointers.buffers(Base);
+  } else if (Pointers.mayBeUnseen(U.Root)) {
+    return Used;
+  } else {
+    Offset =
+        Values.isAtStart(U.Root) ? std::optional(Polynomial()) : std::nullopt;
+    // It may be memory of another kind, which leaves the buffer as it was.
+    for (const CellId Cell : Pointers.targets(U.Root))
+      if (Pointers.variableOf(Cell) && !U.Buffers.test(Pointers.objectOf(Cell)))
+        Used.Buffers.set(Pointers.objectOf(Cell));
+  }
+  const auto First = U.Part && Offset && !U.IsKernel
+                         ? Values.of(U.Part->First, When)
+                         : std::nullopt;
+  if (!First)
+    return Used;
+  // A copy's own expression still shows where its arithmetic may wrap.
+  const auto *Moved = U.Source->as<Transfer>();
+  if (const auto Count = Moved && U.Source == When.At.Operation
+                             ? Polynomial::of(Values.of(Moved->Bytes, When))
+                             : Values.of(U.Part->Count, When))
+    Used.Part = Range{*First + *Offset, *Count};
+  return Used;
+}
+
+void CoalescingFlow::checkAlive(Twins &T, const Pair &P, bool IsDevice,
+                                Location Loc) {
+  if (!P.Sides[IsDevice].MayBeLive)
+    fail(T, Loc, "is used where its allocation, or its twin's, is not seen");
+  if (P.MayBeReset)
+    fail(T, Loc, "has a twin that is used after the device is reset");
+  if (P.Sides[!IsDevice].MayBeFreed)
+    (IsDevice ? T.CanEndWithHost : T.CanEndWithDevice) = false;
+}
+
+void CoalescingFlow::checkRead(Twins &T, const Side &Own, bool IsDevice,
+                               const std::optional<Range> &Part, Location Loc) {
+  if (!Own.Holds.agreesIn(Part))
+    fail(T, Loc,
+         IsDevice ? "is read here after the host has changed its twin"
+                  : "has a twin whose older contents are read here");
+}
+
+void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
+                            const BufferUse &U, const Seen &Used,
+                            Location Loc) {
+  Side &Own = P.Sides[IsDevice];
+  Side &Other = P.Sides[!IsDevice];
+  checkAlive(T, P, IsDevice, Loc);
+  const auto *Moved = U.Source->as<Transfer>();
+  if (IsDevice ? U.K == BufferUse::Touch
+               : U.K == BufferUse::Device &&
+                     (!Moved || !Moved->Blocks || Facts.HasUnorderedStreams ||
+                      Prog.HasPerThreadStreams))
+    fail(T, Loc, "has a twin that the device also uses in another way");
+
+  const std::optional<Range> Part =
+      Used.Part ? unlessAll(*Used.Part, P) : std::nullopt;
+  const bool Replaces = U.How == Mode::Overwrite && Used.Part &&
+                        Used.Buffers.count() == 1 && !U.IsConditional;
+  // A store leaves the rest as stale as it was, for a later read to find.
+  if (U.How != Mode::Overwrite && !U.IsStore) {
+    checkRead(T, Own, IsDevice, Part, Loc);
+    if (U.ReadsFirst && Own.Holds.isSoiled())
+      fail(T, Loc,
+           "is read here before it is written, and its twin holds other bytes");
+  }
+  if (!writes(U.How))
+    return;
+  const bool Zeroes = Moved && Moved->Name.starts_with("Memset") &&
+                      Moved->Text.Arguments.size() > 1 &&
+                      Moved->Text.Arguments[1] &&
+                      Prog.text(Moved->Text.Arguments[1].Range) == "0";
+  if (Replaces)
+    Own.Holds.replace(Part);
+  else
+    Own.Holds.write();
+  if (!Zeroes || !Other.Holds.isZero() || !Other.Holds.agreesIn(std::nullopt))
+    Other.Holds.fallBehind(Part);
+}
+
+void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
+                              const ContextPoint &When) {
+  const Op &O = *When.At.Operation;
+  const Allocate &Made = *O.as<Allocate>();
+  Side &Own = P.Sides[IsDevice];
+  Side &Other = P.Sides[!IsDevice];
+  if (Own.MayBeLive)
+    fail(T, O.Loc,
+         "is, or has a twin that is, one of several blocks from this call");
+  const bool IsFirst = !Other.MayBeLive;
+  if (!IsFirst)
+    checkAlive(T, P, !IsDevice, O.Loc);
+  Own = {Made.IsZeroed ? Staleness::zeros() : Staleness(), false, true, false,
+         Made.Bytes ? Polynomial::of(Values.of(Made.Bytes, When))
+                    : std::nullopt};
+  const char *Unordered = "and its twin are not always allocated in one order";
+  if (IsFirst) {
+    (IsDevice ? T.IsDeviceFirst : T.IsHostFirst) = true;
+    if (T.IsDeviceFirst && T.IsHostFirst)
+      fail(T, O.Loc, Unordered);
+    Other = {};
+    P.MayBeReset = false;
+    return;
+  }
+  if (Other.MayBeAbsent || Other.MayBeFreed)
+    fail(T, O.Loc, Unordered);
+  // The first must last through each life of the second.
+  if (!Own.Bytes || !Other.Bytes ||
+      (*Other.Bytes - *Own.Bytes).literal().value_or(-1) < 0)
+    fail(T, O.Loc, "may differ in size from its twin");
+  // A copy of all of the second would not mend the rest of the first.
+  if (Own.Bytes != Other.Bytes && !Other.Holds.agreesIn(std::nullopt))
+    fail(T, O.Loc, "differs in size from a twin that is out of date");
+  if (Made.IsZeroed && !Other.Holds.isBlank())
+    fail(T, O.Loc, "has a twin that starts as zeros after it has been written");
+  if (!Other.Holds.isBlank() && !Other.Holds.isZero())
+    Own.Holds.fallBehind(std::nullopt);
+}
+
+void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
+                           Location Loc, Pairs &Now) {
+  if (Out.Candidates.empty())
+    return;
+  // The uses of a loop or a call are in no order, so any read may come first.
+  UseList Ordered = Uses;
+  std::ranges::stable_partition(Ordered, [](const BufferUse &U) {
+    return U.K == BufferUse::Touch && U.How != Mode::Overwrite && !U.IsStore;
+  });
+  for (const BufferUse &U : Ordered) {
+    const Seen Used = see(U, When);
+    const Location Where = U.Source->Loc ? U.Source->Loc : Loc;
+    for (auto [T, P] : zip_equal(Out.Candidates, Now.All))
+      for (const bool IsDevice : {false, true}) {
+        if (T.Failure || !Used.Buffers.test(sideOf(T, IsDevice)))
+          continue;
+        if (Now.IsCapturing)
+          fail(T, Where, "is used while a stream is being captured");
+        if (U.K != BufferUse::Touch && U.Source != When.At.Operation) {
+          fail(T, Where, "is used in a call that cannot be followed");
+        } else if (U.K == BufferUse::Allocate) {
+          allocate(T, P, IsDevice, When);
+        } else if (U.K == BufferUse::Free) {
+          if (Used.Buffers.count() > 1)
+            fail(T, Where,
+                 "is freed, or has a twin that is, through a pointer that may "
+                 "be another's");
+          T.CanEndWithHost &= IsDevice || !P.MayBeReset;
+          P.Sides[IsDevice].MayBeLive = false;
+          P.Sides[IsDevice].MayBeFreed = true;
+        } else if (U.How != Mode::None) {
+          access(T, P, IsDevice, U, Used, Where);
+        }
+      }
+  }
+}
+
+void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
+  const Op &O = *When.At.Operation;
+  const UseList &Uses = Facts.Uses.of(O);
+  const Transfer &Moved = *O.as<Transfer>();
+  std::pair<BufferId, BufferId> Ends{NoId, NoId};
+  std::optional<Range> Part;
+  // In `c ? twin : array`, the array has no use to show for it.
+  const bool HasChoice = any_of(Moved.Operands, [](const Operand &End) {
+    return basesOf(End.Pointer).size() > 1;
+  });
+  if (!HasChoice && Uses.size() == 2 && Moved.Operands.size() == 2 &&
+      writes(Uses[0].How) && !writes(Uses[1].How)) {
+    const Seen To = see(Uses[0], When);
+    const Seen From = see(Uses[1], When);
+    if (To.Buffers.count() == 1 && From.Buffers.count() == 1 && To.Part &&
+        To.Part == From.Part)
+      Ends = {To.Buffers.find_first(), From.Buffers.find_first()};
+    Part = To.Part;
+  }
+  Out.Ends[&O].insert(Ends);
+
+  // For any other pair it is a read or a write like the rest.
+  Pairs Before = Now;
+  std::vector<Twins> Verdicts = Out.Candidates;
+  apply(Uses, When, O.Loc, Now);
+  for (auto [T, Was, P, Old] :
+       zip_equal(Out.Candidates, Verdicts, Now.All, Before.All)) {
+    const bool IsUpload = Ends == std::pair(T.Device, T.Host);
+    if (!IsUpload && Ends != std::pair(T.Host, T.Device)) {
+      if (buffersOf(Uses, BufferUse::Device).test(T.Host) &&
+          buffersOf(Uses, BufferUse::Device).test(T.Device) &&
+          Ends.first == NoId)
+        fail(T, O.Loc,
+             "is copied to or from a place in its twin that may be another");
+      continue;
+    }
+    T = std::move(Was);
+    P = std::move(Old);
+    if (Now.IsCapturing)
+      fail(T, O.Loc, "is used while a stream is being captured");
+    checkAlive(T, P, false, O.Loc);
+    checkAlive(T, P, true, O.Loc);
+    if (any_of(P.Sides, [&](const Side &End) {
+          return End.Bytes &&
+                 (Part->First + Part->Count - *End.Bytes).literal() > 0;
+        }))
+      fail(T, O.Loc, "has a copy here that is too long, and may fail");
+    const Side &From = P.Sides[!IsUpload];
+    const std::optional<Range> Copied = unlessAll(*Part, P);
+    if (!From.Holds.agreesIn(Copied))
+      fail(T, O.Loc,
+           IsUpload
+               ? "is reset here to the older contents of its twin"
+               : "is copied back here over what the host has written since");
+    if (Copied || !From.Holds.isBlank())
+      P.Sides[IsUpload].Holds.replace(Copied);
+    else
+      P.Sides[IsUpload].Holds = From.Holds;
+    if (none_of(T.Copies,
+                [&](const Site &Known) { return Known.Operation == &O; }))
+      T.Copies.push_back(When.At);
+  }
+}
+
+/// A loop that only touches is taken as a whole, so that its stores add up.
+void CoalescingFlow::arrive(const Stmt &S, Pairs &Now) {
+  if (S.isLoop() && !Steers.in(S))
+    apply(Facts.Uses.all(S), pointOf({current(), &S}), S.Text.Range.begin(),
+          Now);
+}
+
+void CoalescingFlow::expire(Pairs &Now, ValueFilter IsRenewed) {
+  for (Pair &P : Now.All)
+    for (Side &Some : P.Sides) {
+      Some.Holds.forget(IsRenewed);
+      if (Some.Bytes && Some.Bytes->anyFactor(IsRenewed))
+        Some.Bytes.reset();
+    }
+}
+
+/// `apply` refuses the twins that the call itself uses. Here its copies gain a
+/// context in which they must stay.
+void CoalescingFlow::giveUp(const Site &At, Pairs &Now) {
+  for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
+    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+      if (O.as<Transfer>())
+        Out.Ends[&O].insert({NoId, NoId});
+      Now.IsCapturing |= O.is(Event::BeginCapture);
+      if (O.is(Event::ResetDevice))
+        for (Pair &P : Now.All)
+          P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
+    });
+}
+
+void CoalescingFlow::transfer(const Site &At, Pairs &Now) {
+  const Op &O = *At.Operation;
+  // A library that is given both would read and write one block at once.
+  if (O.as<LibraryCall>())
+    for (Twins &T : Out.Candidates)
+      if (buffersOf(Facts.Uses.of(O), BufferUse::Device).test(T.Device) &&
+          buffersOf(Facts.Uses.own(*At.Statement), BufferUse::Touch)
+              .test(T.Host))
+        fail(T, O.Loc, "is passed to a library together with its twin");
+  if (O.as<Transfer>())
+    copy(pointOf(At), Now);
+  else
+    apply(Facts.Uses.of(O), pointOf(At), Pointers.locate(At), Now);
+  if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
+    Now.IsCapturing = O.is(Event::BeginCapture);
+  if (O.is(Event::ResetDevice))
+    for (Pair &P : Now.All) {
+      P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
+      P.Sides[1].MayBeLive = false;
+    }
+}
+
+/// A root other than main may run again, and would find the twins that it left
+/// in a global.
+void CoalescingFlow::checkNotKept(FunctionId Root, const Pairs &Exit) {
+  for (auto [T, P] : zip_equal(Out.Candidates, Exit.All))
+    for (const bool IsDevice : {false, true})
+      if (const BufferId Buffer = sideOf(T, IsDevice);
+          P.Sides[IsDevice].MayBeLive &&
+          buffersOf(Facts.Uses.ofFunction(Root), BufferUse::Allocate)
+              .test(Buffer) &&
+          any_of(Pointers.holders(Buffer), [&](VariableId Holder) {
+            return Prog.Variables[Holder].Kind == Variable::Global;
+          }))
+        fail(T, Prog.Functions[Root].Text.begin(),
+             "is kept from one call of this function to the next, and its "
+             "callers are not seen");
+}
+
+Pairings CoalescingFlow::find() {
+  runRoots(
+      {std::vector<Pair>(Out.Candidates.size())},
+      [](const Pairs &Initialized) { return Initialized; },
+      [&](FunctionId Root, const Pairs &Exit) { checkNotKept(Root, Exit); });
+  for (Twins &T : Out.Candidates)
+    if (!T.CanEndWithHost && !T.CanEndWithDevice)
+      fail(T, Prog.Variables[T.Device].Loc,
+           "and its twin each outlive the other at times");
+  return std::move(Out);
+}
+
+Pairings findTwins(Analysis &Facts, SoundValueNumbering &Proven) {
+  const Pairings Copies = CoalescingFlow(Facts, Proven, {}).find();
+  std::map<std::pair<BufferId, BufferId>, unsigned> Counts;
+  auto IsDevice = [&](BufferId Buffer) {
+    return Facts.Prog.Variables[Buffer].Space == Memory::Device;
+  };
+  for (const auto &Contexts : make_second_range(Copies.Ends))
+    for (const auto &[To, From] : Contexts)
+      if (To != NoId && IsDevice(To) != IsDevice(From))
+        ++Counts[IsDevice(To) ? std::pair(From, To) : std::pair(To, From)];
+  std::vector<Twins> Candidates;
+  for (const auto &[Host, Device] : make_first_range(Counts))
+    Candidates.push_back({Host, Device});
+  std::ranges::stable_sort(Candidates, std::greater(), [&](const Twins &T) {
+    return Counts.at({T.Host, T.Device});
+  });
+  return CoalescingFlow(Facts, Proven, std::move(Candidates)).find();
+}
+
+} // namespace memshift

@@ -1,0 +1,258 @@
+//===- Legality.cpp - What keeps memory as it is --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Streams/SpinLoops.h"
+#include "Api/Effects.h"
+#include "Transform/Common/Selection.h"
+#include "Transform/ToManaged/Plan.h"
+
+using namespace llvm;
+
+namespace memshift::to_managed {
+
+/// Managed memory is aligned to this.
+static constexpr int64_t MaxAlignment = 256;
+
+std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const Site &At = Facts.Allocations.at(Buffer);
+  const Allocate &Made = allocationOf(Facts, Buffer);
+  const Location Loc = Pointers.locate(At);
+  if (StringRef(Made.Name).contains("Pitch") ||
+      StringRef(Made.Name).ends_with("3D"))
+    return Cause{Loc, "is pitched, and managed memory has no such form"};
+  if (StringRef(Made.Name).ends_with("Async"))
+    return Cause{Loc, "comes from a stream's pool or a graph"};
+  if (!Made.Text.Callee || !Facts.Prog.Functions[At.In].isEditable())
+    return Cause{Loc, "is allocated by a call that cannot be edited, or that "
+                      "may run on the device"};
+  if (Facts.Values.constant(Made.Bytes, {At}) == 0 && !isTracked(Facts, Buffer))
+    return Cause{Loc, "has no bytes, which is an error for managed memory"};
+  std::optional<Cause> Found;
+  bool SomeCallNeedsDevice = false;
+  Facts.forEach<Escape>([&](const Site &Use, const Escape &Given) {
+    SomeCallNeedsDevice |= Given.NeedsDeviceMemory;
+    if (!Found && Given.NeedsDeviceMemory &&
+        Pointers.buffers(Given.Pointer).test(Buffer))
+      Found = {Pointers.locate(Use), Given.Reason};
+  });
+  if (Found)
+    return Found;
+  // An address that has escaped, as a CUdeviceptr for one, may reach any such
+  // call, and other files may make their own.
+  if (const Cause *Why = Pointers.escapeOf(Buffer);
+      Why && (SomeCallNeedsDevice || Pointers.hasOtherFiles()))
+    return *Why;
+  return isTracked(Facts, Buffer) ? std::nullopt : findRecovery(Facts, Buffer);
+}
+
+/// Whether F has a loop that may wait for another thread's store: one that
+/// polls memory, or that assigns no variable and so cannot end by itself.
+static bool maySpin(Analysis &Facts, const Function &F) {
+  auto Polls = [](const Op &O) {
+    return O.as<Access>() && O.as<Access>()->Order != Access::Plain;
+  };
+  if (!findPolls(Facts, F).empty())
+    return true;
+  return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
+           if (!S.isLoop() || S.Counter)
+             return false;
+           const Stmt &Test =
+               S.Children[S.Repeats == Stmt::Forever ? Stmt::Body : Stmt::Test];
+           return Facts.Mods.in(S).Direct.empty() || Facts.mayRun(Test, Polls);
+         });
+}
+
+/// Device work that cannot end until the host has gone on. A wait that is added
+/// in between would never return.
+static std::optional<Cause> findGate(Analysis &Facts) {
+  bool HasStreams = Facts.HasUnorderedStreams;
+  bool HasCallbacks = false;
+  std::optional<Location> Found;
+  for (const Site &At : Facts.Sites) {
+    const api::SideEffect Does = api::sideEffectOf(*At.Operation);
+    HasStreams |= At.Operation->is(Event::CreateStream);
+    HasCallbacks |= Does == api::SideEffect::QueuesCallback;
+    if (Does == api::SideEffect::GatesStream)
+      Found = Facts.Pointers.locate(At);
+  }
+  // A lock or a condition variable shows as a call into a library.
+  auto MayBlock = [&](const Op &O) {
+    const auto *Called = O.as<Event>();
+    return Called && !Called->Name.empty() &&
+           api::sideEffectOf(O) != api::SideEffect::Prints;
+  };
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
+    if (HasStreams && !Found && F.Runs != Function::Host && maySpin(Facts, F))
+      Found = F.Text.begin();
+    if (HasCallbacks && F.Runs == Function::Host &&
+        Facts.Pointers.outsideCallOf(Id) &&
+        (Facts.mayRun(Id, MayBlock) ||
+         any_of(membersOf(Facts.Pointers.closure(Id)), [&](FunctionId Callee) {
+           return maySpin(Facts, Facts.Prog.Functions[Callee]);
+         })))
+      return Cause{F.Text.begin(),
+                   "is in a program whose callbacks may wait for the host, "
+                   "which then must not wait for them"};
+  }
+  if (!Found)
+    return std::nullopt;
+  return Cause{*Found, "is in a program whose streams may wait for the "
+                       "host, which then must not wait for them"};
+}
+
+std::optional<Cause> findConcurrency(Analysis &Facts) {
+  const PointsTo &Pointers = Facts.Pointers;
+  auto Queues = [](const Op &O) {
+    return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>();
+  };
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
+    if (F.Runs == Function::Host && Pointers.outsideCallOf(Id) &&
+        !Pointers.hasOtherFiles() && Facts.mayRun(Id, Queues))
+      return Cause{
+          F.Text.begin(),
+          "is in a program that may use the device from several threads"};
+    std::optional<Cause> Found;
+    forEachStmt(F.Body, [&](const Stmt &S) {
+      if (S.IsParallel && Facts.mayRun(S, Queues))
+        Found = {S.Text.Range.begin(),
+                 "is in a program that uses the device from several threads"};
+    });
+    if (Found)
+      return Found;
+  }
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const auto *Touched = O.as<Access>();
+    const bool Polls =
+        Touched && Touched->Order != Access::Plain &&
+        Facts.Prog.Functions[At.In].Runs != Function::Host &&
+        any_of(membersOf(Pointers.targets(Touched->Pointer)), [&](CellId Cell) {
+          const Variable *V = Pointers.variableOf(Cell);
+          return Touched->Order != Access::Atomic &&
+                 (!V || V->Space == Memory::Pinned ||
+                  V->Space == Memory::Managed);
+        });
+    if ((Polls || O.is(Event::SystemFence)) && O.Loc)
+      return Cause{O.Loc, "is in a program whose kernels may wait for the "
+                          "host, which then must not wait for them"};
+    if (O.is(Event::HiddenJump) && O.Loc)
+      return Cause{O.Loc,
+                   "is in a program with a jump that cannot be followed"};
+  }
+  return findGate(Facts);
+}
+
+/// Why the memory of a host buffer cannot come from the managed allocator.
+static std::optional<Cause> whyNotReallocated(Analysis &Facts, BufferId Buffer,
+                                              const BufferSet &Family) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const Site &At = Facts.Allocations.at(Buffer);
+  const Allocate &Made = allocationOf(Facts, Buffer);
+  const Function &In = Facts.Prog.Functions[At.In];
+  if (const Cause *Why = Pointers.escapeOf(Buffer))
+    return Cause{Why->Loc, "has a twin that " + Why->Reason};
+  if (!In.isEditable() || !Made.Text.Whole || Made.SizeText.empty() ||
+      Made.Alignment > MaxAlignment)
+    return Cause{Pointers.locate(At),
+                 "has a twin whose allocation cannot be made a managed one"};
+  // A file that does not use the runtime may be built with no path to it.
+  if (!In.SeesRuntime)
+    return Cause{
+        Pointers.locate(At),
+        "has a twin that is allocated in a file without the runtime's header"};
+
+  std::optional<Cause> Found;
+  Facts.forEach<Free>([&](const Site &Freeing, const Free &Freed) {
+    if (Found || !Pointers.buffers(Freed.Pointer).test(Buffer))
+      return;
+    const bool IsShared = any_of(Facts.Sites, [&](const Site &Other) {
+      const auto *Same = Other.Operation->as<Free>();
+      if (!Same || (Same != &Freed &&
+                    (!Freed.Call.Callee ||
+                     Same->Call.Callee.Range != Freed.Call.Callee.Range)))
+        return false;
+      return any_of(membersOf(Pointers.targets(Same->Pointer)),
+                    [&](CellId Cell) {
+                      return Pointers.variableOf(Cell) &&
+                             !Family.test(Pointers.objectOf(Cell));
+                    }) ||
+             Pointers.mayBeUnseen(Same->Pointer);
+    });
+    if (IsShared || !(Freed.Call.Callee || Freed.Call.Whole) ||
+        !Facts.Prog.Functions[Freeing.In].isEditable() ||
+        !Facts.Prog.Functions[Freeing.In].SeesRuntime)
+      Found = {Pointers.locate(Freeing), "has a twin whose release here cannot "
+                                         "be made that of managed memory"};
+  });
+  return Found;
+}
+
+/// The destructor of a static object runs after main, in no order that the
+/// flows know, and perhaps after the runtime has released all managed memory.
+static bool isUsedAtExit(Analysis &Facts, const Op &O,
+                         const BufferSet &Buffers) {
+  const auto *Called = O.as<Call>();
+  if (!Called || !Called->IsDestructor)
+    return false;
+  // A function with the destructor attribute has no object.
+  const Expr *Object = Called->Arguments.empty()
+                           ? nullptr
+                           : basesOf(Called->Arguments.back()).front();
+  return (!Object || (Object->K == Expr::Address &&
+                      !Facts.Prog.Variables[Object->Id].isAutomatic())) &&
+         any_of(Facts.Uses.of(O), [&](const BufferUse &U) {
+           return U.Buffers.intersects(Buffers);
+         });
+}
+
+std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
+  const PointsTo &Pointers = Facts.Pointers;
+  if (const Cause *Why = Pointers.escapeOf(Pair.Device))
+    return *Why;
+  const BufferSet Family = sharingText(Facts, Pair.Host);
+  for (const BufferId Buffer : Family)
+    if (std::optional<Cause> Why = whyNotReallocated(Facts, Buffer, Family))
+      return Why;
+  BufferSet Both = Family;
+  Both.set(Pair.Device);
+  for (const Site &At : Facts.Sites) {
+    if (isUsedAtExit(Facts, *At.Operation, Both))
+      return Cause{Pointers.locate(At),
+                   "is used, or has a twin that is, as the program exits"};
+    if (Family.count() > 1 && At.Operation->is(Event::BeginCapture))
+      return Cause{Pointers.locate(At),
+                   "has a twin whose allocator serves other buffers, and may "
+                   "be called during this capture"};
+    if (Family.count() > 1 && At.Operation->is(Event::ResetDevice))
+      return Cause{Pointers.locate(At),
+                   "has a twin whose allocator serves other buffers, which a "
+                   "reset would free"};
+    if (const auto *Compared = At.Operation->as<Compare>();
+        Compared && !Compared->isNullTest() && At.Operation->Loc) {
+      const BufferSet Met =
+          Pointers.buffers(Compared->Left) | Pointers.buffers(Compared->Right);
+      if (Met.test(Pair.Host) && Met.test(Pair.Device))
+        return Cause{At.Operation->Loc, "is compared with its twin"};
+    }
+    const auto *Freed = At.Operation->as<Free>();
+    if (Freed && Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
+        !Freed->Call.Whole)
+      return Cause{Pointers.locate(At),
+                   "is freed by a call that cannot be edited"};
+  }
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+    if (const Cause *Why =
+            F.Runs == Function::Kernel ? nullptr : Pointers.outsideCallOf(Id))
+      for (const BufferUse &U : Facts.Uses.ofFunction(Id))
+        if (U.Buffers.intersects(Both))
+          return Cause{U.Source->Loc, "is used, or has a twin that is, by '" +
+                                          Facts.Prog.nameOf(F).str() +
+                                          "', which " + Why->Reason};
+  return std::nullopt;
+}
+
+} // namespace memshift::to_managed

@@ -1,0 +1,571 @@
+//===- SyncInsertion.cpp - The waits that managed memory needs ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transform/ToManaged/SyncInsertion.h"
+#include "Analysis/Dataflow/SoundFlow.h"
+#include "Analysis/Streams/StreamIdentity.h"
+#include "Api/Effects.h"
+#include "Transform/ToManaged/Downloads.h"
+
+using namespace llvm;
+
+namespace memshift {
+namespace {
+
+/// The keys of streams. Work on a stream that is not known has a key that no
+/// wait has.
+using Queues = std::set<std::string>;
+constexpr StringLiteral DefaultQueue = "default";
+constexpr StringLiteral UnknownQueue = "?";
+/// What unseen code may have queued.
+constexpr StringLiteral ForeignQueue = "foreign";
+
+struct Busy {
+  Queues Working;
+  /// Some of that work may hold up the default stream, under whatever key.
+  bool MayHoldDefault = false;
+  /// The events that come after all that their streams were given.
+  std::map<std::string, std::string> Marks;
+  /// An event may have been recorded that has not happened yet.
+  bool MayAwaitEvent = false;
+  /// The key of the event that was recorded last, if all paths agree.
+  std::string LastEvent;
+  /// The removed calls that would have waited for nothing but such an event.
+  /// They get their wait only if the program looks at an event before the next.
+  std::set<const Op *> Deferred;
+  /// The work may be on a device that is no longer the current one.
+  bool MayBeElsewhere = false;
+  bool IsCapturing = false;
+  /// A wait would flush a kernel's output sooner, or before HIP 7 clear a
+  /// launch's error.
+  bool MayPrint = false;
+  bool MayHoldError = false;
+  /// A kernel may have failed, and no status that shows it has been checked.
+  bool MayHaveFailed = false;
+  /// The buffers with a fill or a copy on the device since a kernel that
+  /// prints. Such a call may wait once they are managed.
+  BufferSet MayFlush;
+  const ContextPoint *Call = nullptr;
+
+  void join(const Busy &Other) {
+    Working.insert(Other.Working.begin(), Other.Working.end());
+    std::erase_if(Marks, [&](const auto &Mark) {
+      const auto Found = Other.Marks.find(Mark.first);
+      return Found == Other.Marks.end() || Found->second != Mark.second;
+    });
+    MayHoldDefault |= Other.MayHoldDefault;
+    MayAwaitEvent |= Other.MayAwaitEvent;
+    if (LastEvent != Other.LastEvent)
+      LastEvent.clear();
+    MayFlush |= Other.MayFlush;
+    Deferred.insert(Other.Deferred.begin(), Other.Deferred.end());
+    MayBeElsewhere |= Other.MayBeElsewhere;
+    IsCapturing |= Other.IsCapturing;
+    MayPrint |= Other.MayPrint;
+    MayHaveFailed |= Other.MayHaveFailed;
+    MayHoldError |= Other.MayHoldError;
+  }
+  void drain() {
+    Working.clear();
+    MayHoldDefault = false;
+    MayAwaitEvent = false;
+    Deferred.clear();
+    MayFlush.clear();
+  }
+  bool operator==(const Busy &) const = default;
+};
+
+class WaitPlacer : public SoundFlow<Busy> {
+public:
+  WaitPlacer(Analysis &Facts, SoundValueNumbering &Proven,
+             const Conversion &Planned)
+      : SoundFlow(Facts, Proven), Planned(Planned),
+        IsOrdered(!Facts.HasUnorderedStreams &&
+                  !Facts.Prog.HasPerThreadStreams) {}
+
+  PlacedWaits find();
+
+private:
+  bool follows(const Op &Call, const Busy &) override {
+    return Orders.in(Call);
+  }
+  void giveUp(const Site &At, Busy &Now) override;
+  void transfer(const Site &At, Busy &Now) override;
+  void arrive(const Stmt &S, Busy &Now) override;
+  void expire(Busy &Now, ValueFilter IsRenewed) override;
+  void depart(const Stmt &S, Busy &Now) override;
+  bool matters(const Stmt &Loop) override {
+    return Orders.in(Loop) || !touched(Facts.Uses.all(Loop)).empty();
+  }
+
+  bool queues(const Op &O) const;
+  bool orders(const Op &O) const;
+  BufferSet touched(const UseList &Uses) const;
+  std::string keyAt(const Expr *Handle, const Site &At);
+  void waitFor(const std::string &Queue, Busy &Now) const;
+  void keepCopy(const Site &At, Busy &Now);
+  bool mayBeOnDefault(const Site &At);
+  bool linksStreams(const Site &At, const Busy &Now);
+  void dropCall(const Site &At, Busy &Now);
+  void order(const Site &At, Busy &Now);
+  void waitForEvent(const std::string &Key, Busy &Now) const;
+  void checkOutputOrder(Location Loc, const Busy &Now);
+  bool mayLoad(const Stmt &S, const CellSet &Cells) const;
+  bool isAwaitedSoon(const Stmt &S, const Transfer &Copy);
+  void fail(const BufferSet &Buffers, Location Loc, StringRef Reason) {
+    if (!Buffers.empty())
+      Out.Failures.push_back({Buffers, {Loc, Reason.str()}});
+  }
+
+  const Conversion &Planned;
+  /// Whether a wait for the default stream is one for all.
+  const bool IsOrdered;
+  const bool AsksHipForErrors =
+      Prog.ApiVendor == Vendor::Hip && any_of(Facts.Sites, [](const Site &At) {
+        return At.Operation->is(Event::GetLastError);
+      });
+  MayExecute Prints{Facts, [this](const Op &O) {
+                      return api::sideEffectOf(O) == api::SideEffect::Prints ||
+                             (O.call() && Pointers.callees(O).empty());
+                    }};
+  MayExecute MayWriteOutput{Facts, [](const Op &O) {
+                              if (!O.is(Event::Other))
+                                return false;
+                              const StringRef Name = O.as<Event>()->Name;
+                              return !Name.starts_with("cuda") &&
+                                     !Name.starts_with("hip");
+                            }};
+  PlacedWaits Out;
+  MayExecute Orders{Facts, [this](const Op &O) { return orders(O); }};
+  std::set<const Stmt *> Followed;
+  /// The value that each key of a stream or an event stands for.
+  StringMap<const Expr *> Keys;
+  StreamIdentity Streams{Facts};
+};
+
+} // namespace
+
+static void addOnce(std::vector<Site> &List, const Site &At) {
+  if (none_of(List, [&](const Site &Known) {
+        return Known.Statement == At.Statement;
+      }))
+    List.push_back(At);
+}
+
+static bool isBlockingCopy(const Op &O) {
+  return O.as<Transfer>() && O.as<Transfer>()->Blocks;
+}
+
+static bool isWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+         O.is(Event::WaitForEvent) || O.is(Event::ResetDevice);
+}
+
+static bool looksAtEvents(const Op &O) {
+  return O.is(Event::Query) ||
+         api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
+}
+
+bool WaitPlacer::queues(const Op &O) const {
+  return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>() ||
+         (O.as<Event>() && O.as<Event>()->MayQueue) ||
+         (O.as<Call>() && Pointers.callees(O).empty() && O.Loc);
+}
+
+bool WaitPlacer::orders(const Op &O) const {
+  return queues(O) || isWait(O) || looksAtEvents(O) ||
+         Planned.Removed.contains(&O) || O.is(Event::RecordEvent) ||
+         O.is(Event::StreamWaitsForEvent) || O.is(Event::SetDevice) ||
+         O.is(Event::BeginCapture) || O.is(Event::EndCapture) ||
+         (AsksHipForErrors && (O.is(Event::GetLastError) || O.as<Allocate>()));
+}
+
+BufferSet WaitPlacer::touched(const UseList &Uses) const {
+  BufferSet Found = buffersOf(Uses, BufferUse::Touch);
+  // Zeros are written by the host, and its free does not wait.
+  for (const BufferUse &U : Uses)
+    if (U.K == BufferUse::Allocate
+            ? U.Source->as<Allocate>() && U.Source->as<Allocate>()->IsZeroed
+            : U.K == BufferUse::Free && U.Source->as<Free>() &&
+                  U.Source->as<Free>()->Takes == Memory::Host &&
+                  !Planned.Removed.contains(U.Source))
+      Found |= U.Buffers;
+  return Found & Planned.Managed;
+}
+
+std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
+  const Expr *Value = Handle ? Values.of(Handle, pointOf(At)) : nullptr;
+  if (!Value || Value->K == Expr::Null)
+    return DefaultQueue.str();
+  // One that changes in a loop stands for another handle on each turn.
+  const bool IsOneHandle =
+      Value->K == Expr::Load && StringRef(Value->Text).starts_with("@ ") &&
+      displacementOf(Value->base()).Base->K == Expr::Address &&
+      displacementOf(Value->base()).Offset.value_or(0).literal();
+  if (!IsOneHandle)
+    return UnknownQueue.str();
+  return Keys.try_emplace(keyOf(Value), Value).first->first().str();
+}
+
+void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
+  if (Now.MayBeElsewhere || Queue == UnknownQueue)
+    return;
+  if (Queue == DefaultQueue && IsOrdered)
+    Now.drain();
+  Now.Working.erase(Queue);
+  Now.MayHoldDefault &= Queue != DefaultQueue && !Now.Working.empty();
+}
+
+/// Whether S itself may read a variable or a field among Cells.
+bool WaitPlacer::mayLoad(const Stmt &S, const CellSet &Cells) const {
+  auto Loads = [&](const Expr *E) {
+    return E && anyPart(E, [&](const Expr *Part) {
+             return Part->K == Expr::Load &&
+                    Pointers.targets(Part->base()).intersects(Cells);
+           });
+  };
+  return anyStmt(S, [&](const Stmt &Part) {
+    return any_of(Part.Inputs, Loads) || any_of(Part.Ops, [&](const Op &O) {
+             // A callee's reads are not looked into.
+             const bool Reads =
+                 O.as<Access>() || O.as<Call>() || O.as<Transfer>();
+             return any_of(O.pointers(), [&](const Expr *Pointer) {
+               return Loads(Pointer) ||
+                      (Reads && Pointer &&
+                       Pointers.targets(Pointer).intersects(Cells));
+             });
+           });
+  });
+}
+
+/// Whether a later statement waits before the host could notice that Copy has
+/// not.
+bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
+  const Stmt *Block = Values.parentOf(S);
+  if (!Block || Block->K != Stmt::Block)
+    return false;
+  auto IsHosts = [&](const Operand &End) {
+    return Pointers.spaceOf(End.Pointer) != Memory::Device;
+  };
+  const bool IsDownload = any_of(Copy.Operands, [&](const Operand &End) {
+    return writes(End.How) && IsHosts(End);
+  });
+  CellSet Sources;
+  for (const Operand &End : Copy.Operands)
+    if (IsHosts(End))
+      Sources |= Pointers.widen(Pointers.targets(End.Pointer));
+  for (const Stmt &Next :
+       ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
+    auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
+      return (Next.K == Stmt::Simple || Next.IsMacro) && !isOptional(Next) &&
+             mustRun(Next, Predicate);
+    };
+    // That one is waited for, or leaves it to a later one in its turn.
+    const bool IsNextCopy = Surely([&](const Op &O) {
+      return isBlockingCopy(O) && !Planned.Removed.contains(&O) &&
+             buffersOf(Facts.Uses.of(O), BufferUse::Device)
+                 .intersects(Planned.Managed) &&
+             any_of(O.as<Transfer>()->Operands, [&](const Operand &End) {
+               return writes(End.How) && IsHosts(End);
+             });
+    });
+    const ModSet &Region = Facts.Mods.in(Next);
+    const bool Disturbs = any_of(membersOf(Sources), [&](CellId Cell) {
+      return Pointers.overlaps(Region.Indirect, Cell) ||
+             Region.Direct.contains(Pointers.objectOf(Cell)) ||
+             (Pointers.isVolatile(Cell) && Facts.mayRun(Next, [&](const Op &O) {
+               return O.is(Event::Other) || (O.as<Call>() && queues(O));
+             }));
+    });
+    // As in `copy(&count, ...); copy(items, d_items, count * size);`.
+    if (IsDownload && mayLoad(Next, Sources))
+      return false;
+    if (Surely([](const Op &O) { return O.is(Event::WaitForDevice); }) ||
+        (IsNextCopy && IsDownload && !Disturbs))
+      return true;
+    if (IsDownload || !IsOrdered || mayLeave(Next) || mayEnter(Next))
+      return false;
+    if (IsNextCopy || Surely([&](const Op &O) {
+          return isBlockingCopy(O) && Planned.Removed.contains(&O);
+        }))
+      return true;
+    if (Disturbs ||
+        Facts.mayRun(Next,
+                     [&](const Op &O) {
+                       return O.as<Free>() || O.is(Event::SetDevice) ||
+                              (O.is(Event::Throw) &&
+                               Pointers.mayBeCaught(current()));
+                     }) ||
+        (Next.K == Stmt::Simple && !Next.Text))
+      return false;
+  }
+  return false;
+}
+
+void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
+  const Transfer &Copy = *O.as<Transfer>();
+  const BufferSet Managed =
+      buffersOf(Facts.Uses.of(O), BufferUse::Device) & Planned.Managed;
+  const bool IsWithinDevice =
+      Copy.Operands.size() == 2 &&
+      all_of(Copy.Operands, [&](const Operand &End) {
+        return Pointers.spaceOf(End.Pointer) == Memory::Device;
+      });
+
+  // Only a copy with an end on the host is sure to wait.
+  if (Copy.Blocks && Managed.empty() &&
+      any_of(Copy.Operands, [&](const Operand &End) {
+        return Pointers.spaceOf(End.Pointer) == Memory::Host;
+      }))
+    return waitFor(DefaultQueue.str(), Now);
+  Now.Working.insert(keyAt(Copy.On.Value, At));
+  Now.Marks.clear();
+  if (Now.MayPrint && !StringRef(Copy.Name).ends_with("Async") &&
+      (!Copy.Blocks || IsWithinDevice))
+    Now.MayFlush |= Managed;
+  if (!Copy.Blocks || IsWithinDevice || Managed.empty())
+    return;
+
+  const Stmt *Holder = At.Statement;
+  while (Holder && !(Holder->Text && Holder->Text.In == Spelling::File))
+    Holder = Values.parentOf(*Holder);
+  // An `if` that tests the status has the host go on only in its handler.
+  const bool Fits = Holder && Prog.Functions[At.In].isEditable() &&
+                    (Holder->K == Stmt::Simple || Holder->IsMacro ||
+                     (Holder->K == Stmt::If && Holder == At.Statement &&
+                      Holder->Children.size() == 1 &&
+                      Prog.text(Holder->Text.Range).contains("!=")));
+  if (!Fits || readsItsDownload(Facts, *Holder, O))
+    return fail(
+        Managed, Pointers.locate(At),
+        "has a copy here that no wait can follow, and would not wait itself");
+  if (!isAwaitedSoon(*Holder, Copy)) {
+    addOnce(Out.After, {At.In, Holder, &O});
+    Followed.insert(Holder);
+  }
+}
+
+void WaitPlacer::checkOutputOrder(Location Loc, const Busy &Now) {
+  if (!Now.Working.empty())
+    fail(Now.MayFlush, Loc,
+         "has a fill or a copy that may come to wait, and so put a kernel's "
+         "output ahead of what is written here");
+}
+
+void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
+  if (!Now.MayFlush.empty() && S.isLoop() && !Orders.in(S) &&
+      MayWriteOutput.in(S))
+    checkOutputOrder(S.Text.Range.begin(), Now);
+  if (Now.Working.empty() || !S.Text ||
+      !Prog.Functions[current()].isEditable() || mayEnter(S))
+    return;
+  BufferSet Touched;
+  if ((S.isLoop() || S.IsMacro) && !Orders.in(S))
+    Touched = touched(Facts.Uses.all(S));
+  for (const Op &O : S.Ops) {
+    if (Orders.in(O))
+      break;
+    Touched |= touched(Facts.Uses.of(O));
+  }
+  if (Touched.empty() || Now.IsCapturing || Now.MayBeElsewhere ||
+      Now.MayPrint || Now.MayHoldError)
+    return;
+  addOnce(Out.Before, {current(), &S});
+  Now.drain();
+}
+
+void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
+  auto IsGone = [&](const std::string &Key) {
+    const Expr *Value = Keys.lookup(Key);
+    return Value && IsRenewed(Value);
+  };
+  if (std::erase_if(Now.Working, IsGone) > 0)
+    Now.Working.insert(UnknownQueue.str());
+  std::erase_if(Now.Marks, [&](const auto &Mark) {
+    return IsGone(Mark.first) || IsGone(Mark.second);
+  });
+}
+
+void WaitPlacer::depart(const Stmt &S, Busy &Now) {
+  if (Followed.contains(&S))
+    waitFor(DefaultQueue.str(), Now);
+}
+
+/// No wait is placed inside the call, so all that would need one is refused.
+void WaitPlacer::giveUp(const Site &At, Busy &Now) {
+  const UseList &Uses = Facts.Uses.of(*At.Operation);
+  BufferSet Lost = touched(Uses);
+  for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
+    forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+      for (const Op &O : S.Ops) {
+        if (Planned.Removed.contains(&O))
+          Out.InPlaceOf.insert(&O);
+        else if (Busy Unknown{{UnknownQueue.str()}}; O.as<Transfer>())
+          keepCopy({F, &S, &O}, Unknown);
+        if (looksAtEvents(O))
+          Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
+        Now.MayPrint |= O.as<Launch>() && Prints.in(O);
+        Now.MayHoldError |= O.as<Launch>() && AsksHipForErrors;
+        Now.IsCapturing |= O.is(Event::BeginCapture);
+        Now.MayBeElsewhere |= O.is(Event::SetDevice) && Facts.SwitchesDevice;
+      }
+    });
+  fail(Lost, Pointers.locate(At),
+       "has a twin that the host uses in a call that cannot be followed");
+  Now.Working.insert(UnknownQueue.str());
+  Now.MayHoldDefault = true;
+  Now.Marks.clear();
+}
+
+bool WaitPlacer::mayBeOnDefault(const Site &At) {
+  const Stream *On = At.Operation->stream();
+  return !On || On->IsDefault ||
+         Streams.mayBeSame(Streams.of(On->Value, pointOf(At)),
+                           StreamIdentity::DefaultStream);
+}
+
+/// Even a copy that does not block orders the default stream with the others.
+bool WaitPlacer::linksStreams(const Site &At, const Busy &Now) {
+  if (!mayBeOnDefault(At))
+    return Now.MayHoldDefault;
+  const Stream &On = *At.Operation->stream();
+  if (Now.Working.empty())
+    return On.IsDefault;
+  const std::string Own = keyAt(On.Value, At);
+  return Own == UnknownQueue || Now.Working != Queues{Own};
+}
+
+/// The call is among the Removed, and leaves a wait if it had something to wait
+/// for.
+void WaitPlacer::dropCall(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
+  const auto *Freed = O.as<Free>();
+  if (Freed && Freed->Takes == Memory::Host)
+    return;
+  if (!Freed && !O.as<Transfer>()->Blocks && !linksStreams(At, Now))
+    return;
+  if (Now.Working.empty()) {
+    if (!Freed && Now.MayHaveFailed && Planned.Checked.contains(&O))
+      Out.InPlaceOf.insert(&O);
+    else if (Now.MayAwaitEvent)
+      Now.Deferred.insert(&O);
+    return;
+  }
+  Out.InPlaceOf.insert(&O);
+  if (!Freed && !O.as<Transfer>()->Blocks && Now.MayPrint)
+    fail(buffersOf(Facts.Uses.of(O), BufferUse::Device), O.Loc,
+         "has a copy here that would become a wait, and flush a kernel's "
+         "output");
+  if (Freed && !Now.MayBeElsewhere)
+    Now.drain();
+  waitFor(DefaultQueue.str(), Now);
+}
+
+void WaitPlacer::waitForEvent(const std::string &Key, Busy &Now) const {
+  const auto Found = Now.Marks.find(Key);
+  if (Found == Now.Marks.end())
+    return;
+  const Busy Before = Now;
+  waitFor(Found->second, Now);
+  // An event that was recorded after this one may still be to come.
+  if (Key != Now.LastEvent) {
+    Now.MayAwaitEvent = Before.MayAwaitEvent;
+    Now.Deferred = Before.Deferred;
+  }
+}
+
+/// Applies an event that orders work and queues none.
+void WaitPlacer::order(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
+  const Event &Happened = *O.as<Event>();
+  if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice)) {
+    if (!Now.MayBeElsewhere)
+      Now.drain();
+  } else if (O.is(Event::WaitForStream)) {
+    waitFor(keyAt(Happened.On.Value, At), Now);
+  } else if (O.is(Event::RecordEvent)) {
+    Now.MayAwaitEvent = true;
+    Now.LastEvent = keyAt(Happened.Value, At);
+    // An event that is not known may be any, and recording it moves its mark.
+    if (Now.LastEvent == UnknownQueue)
+      Now.Marks.clear();
+    else
+      Now.Marks[Now.LastEvent] = keyAt(Happened.On.Value, At);
+  } else if (O.is(Event::WaitForEvent)) {
+    waitForEvent(keyAt(Happened.Value, At), Now);
+  } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
+    Now.IsCapturing = O.is(Event::BeginCapture);
+  }
+}
+
+void WaitPlacer::transfer(const Site &At, Busy &Now) {
+  const Op &O = *At.Operation;
+  if (!Now.Working.empty())
+    fail(touched(Facts.Uses.of(O)), Pointers.locate(At),
+         "has a twin that the host uses here while the device may be busy, and "
+         "no wait can be put");
+
+  if (Now.Working.empty())
+    Now.MayFlush.clear();
+  if (!Now.MayFlush.empty() && !O.as<Launch>() && MayWriteOutput.in(O))
+    checkOutputOrder(Pointers.locate(At), Now);
+  if (const auto *Made = O.as<Allocate>();
+      Made && Made->Kind == Memory::Host && Now.MayHoldError)
+    fail(setOf(Made->Object) & Planned.Managed, Pointers.locate(At),
+         "has a twin whose allocation here would clear a launch's error");
+
+  Now.MayPrint = (Now.MayPrint && !Now.Working.empty()) ||
+                 (O.as<Launch>() && Prints.in(O));
+  if (O.as<Launch>() ||
+      (O.text() && O.text()->From == Vendor::Hip && O.text()->Callee))
+    Now.MayHoldError = O.as<Launch>() && AsksHipForErrors;
+  const bool IsForeign = Pointers.isOpaque(O) || O.as<Call>();
+  if (looksAtEvents(O) || (IsForeign && queues(O)))
+    Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
+  if (Facts.maySetDevice(O))
+    Now.MayBeElsewhere |=
+        Now.Working.size() > Now.Working.count(ForeignQueue.str());
+
+  // A record or a wait in a stream passes on the work that it follows.
+  if (!Planned.Removed.contains(&O) &&
+      (queues(O) ||
+       (!Now.Working.empty() &&
+        (O.is(Event::RecordEvent) || O.is(Event::StreamWaitsForEvent)))))
+    Now.MayHoldDefault |= mayBeOnDefault(At);
+
+  if (Planned.Removed.contains(&O)) {
+    dropCall(At, Now);
+  } else if (O.as<Transfer>()) {
+    keepCopy(At, Now);
+  } else if (queues(O)) {
+    Now.Working.insert(O.as<Launch>() ? keyAt(O.stream()->Value, At)
+                       : IsForeign    ? ForeignQueue.str()
+                                      : UnknownQueue.str());
+    Now.Marks.clear();
+  } else if (O.as<Event>()) {
+    order(At, Now);
+  }
+  const bool Reports =
+      isWait(O) || isBlockingCopy(O) || O.is(Event::GetLastError);
+  if (O.as<Launch>())
+    Now.MayHaveFailed = true;
+  else if (Reports && Now.Working.empty() && Planned.Checked.contains(&O))
+    Now.MayHaveFailed = false;
+}
+
+PlacedWaits WaitPlacer::find() {
+  // What unseen code calls may find the device at work.
+  runRoots({}, [](const Busy &) { return Busy{{ForeignQueue.str()}}; });
+  return std::move(Out);
+}
+
+PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,
+                       const Conversion &Planned) {
+  return WaitPlacer(Facts, Proven, Planned).find();
+}
+
+} // namespace memshift

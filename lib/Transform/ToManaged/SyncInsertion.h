@@ -1,0 +1,45 @@
+//===- SyncInsertion.h - The waits that managed memory needs ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// Some devices forbid the host to touch any managed memory while they work. And
+// a copy that is gone, or that now has a managed end, no longer waits.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_TRANSFORM_TOMANAGED_SYNCINSERTION_H
+#define MEMSHIFT_TRANSFORM_TOMANAGED_SYNCINSERTION_H
+
+#include "Analysis/Analysis.h"
+
+namespace memshift {
+
+struct Conversion {
+  /// All the memory that becomes managed.
+  BufferSet Managed;
+  /// The copies and frees that go.
+  std::set<const Op *> Removed;
+  /// The calls whose status the program looks at.
+  std::set<const Op *> Checked;
+};
+
+struct PlacedWaits {
+  /// The statements that must wait for the device before they run.
+  std::vector<Site> Before;
+  /// Those among Removed that had something to wait for.
+  std::set<const Op *> InPlaceOf;
+  /// The copies that stay, and must be waited for. Each is with the statement
+  /// to follow.
+  std::vector<Site> After;
+  /// Where a wait is needed and none can be put.
+  std::vector<std::pair<BufferSet, Cause>> Failures;
+};
+
+PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,
+                       const Conversion &Planned);
+
+} // namespace memshift
+
+#endif // MEMSHIFT_TRANSFORM_TOMANAGED_SYNCINSERTION_H
