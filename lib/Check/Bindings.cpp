@@ -31,6 +31,7 @@ private:
   Meanings usedIn(Span Text, StringRef Name, bool OnlyUnqualified = true) const;
   Meanings meantIn(Span Text, StringRef Name) const;
   Span statementsAround(const EditSet::Placed &Edit) const;
+  Span functionAround(Location At) const;
 
   const Change &Made;
   const Intentions &Meant;
@@ -126,15 +127,17 @@ std::optional<Fault> BindingChecker::checkKept(const Reference &Use,
                .IsPlannerBug = Now.K == Entity::Value};
 }
 
-/// Whether nobody could have meant anything but Now by its name at At.
-bool BindingChecker::isUnambiguous(const Entity &Now, Location At) const {
+/// The text of the function that holds At, if one does.
+Span BindingChecker::functionAround(Location At) const {
   const auto Owner = find_if(Made.Before.Functions, [&](const Function &F) {
     return F.Text.contains(At);
   });
-  const Span Body = Owner == Made.Before.Functions.end() ? Span() : Owner->Text;
-  // A method that an edit adds to a class is there to name its fields.
-  if (!Body && Now.K == Entity::Field)
-    return true;
+  return Owner == Made.Before.Functions.end() ? Span() : Owner->Text;
+}
+
+/// Whether nobody could have meant anything but Now by its name at At.
+bool BindingChecker::isUnambiguous(const Entity &Now, Location At) const {
+  const Span Body = functionAround(At);
   Meanings Candidates = usedIn(Body, Now.Name);
   if (Candidates.empty())
     for (const Entity &Other : Original.entitiesNamed(Now.Name))
@@ -158,6 +161,9 @@ BindingChecker::checkWritten(const Reference &Use, const Entity &Now,
   // `memshift::` finds the namespace, even where a variable has its name.
   const bool IsNamespace = Now.K == Entity::Type && !Now.Loc;
   if (!Use.IsUnqualified || IsOwnLocal || IsNamespace)
+    return std::nullopt;
+  // A method that an edit adds to a class is there to name its fields.
+  if (Now.K == Entity::Field && !functionAround(Edit.Old))
     return std::nullopt;
 
   const Span Around = statementsAround(Edit);

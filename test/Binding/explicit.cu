@@ -155,6 +155,27 @@ struct Pool {
 
 void methodHidesTheLibrary() { Pool().run(); }
 
+struct Sweeper {
+  int *cells;
+  ~Sweeper() { show(cells, N); }
+};
+
+// The marker names a field, right after a need that named another.
+struct Job {
+  int *cells;
+};
+
+__global__ void work(const Job *job) { job->cells[threadIdx.x] += 1; }
+
+void markerAfterANeed() {
+  Job *job;
+  cudaMallocManaged(&job, sizeof(Job));
+  cudaMallocManaged(&job->cells, BYTES);
+  work<<<1, N>>>(job);
+  cudaDeviceSynchronize();
+  Sweeper sweeper{job->cells};
+}
+
 #define limit 4
 void macroDefinedLater() {
   int *a;
@@ -174,5 +195,6 @@ int main(int argc, char **argv) {
   SCENARIO(nameInAMacroBody);
   SCENARIO(fieldOfADerivedClass);
   SCENARIO(methodHidesTheLibrary);
+  SCENARIO(markerAfterANeed);
   SCENARIO(macroDefinedLater);
 }

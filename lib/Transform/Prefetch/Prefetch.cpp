@@ -255,8 +255,9 @@ Expected<Rewrite> Prefetcher::run(SyntaxCheck Check, unsigned RoundsLeft) {
     const auto Rejected = Checked.accept(Edits, Out);
     if (!Rejected)
       break;
+    const BufferSet DroppedEarlier = Dropped;
     for (const auto &[For, Why] : *Rejected) {
-      if (Dropped.contains(For))
+      if (DroppedEarlier.contains(For))
         return createStringError("the hints cannot be upgraded: one " +
                                  Why.Reason);
       Dropped |= For;

@@ -141,6 +141,8 @@ private:
   PlacedWaits Out;
   MayExecute Orders{Facts, [this](const Op &O) { return orders(O); }};
   std::set<const Stmt *> Followed;
+  /// The functions that a stream may call back, which must not call CUDA.
+  FunctionSet InCallback;
   /// The value that each key of a stream or an event stands for.
   StringMap<const Expr *> Keys;
   StreamIdentity Streams{Facts};
@@ -360,7 +362,7 @@ void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
   if (!Now.MayFlush.empty() && S.isLoop() && !Orders.in(S) &&
       MayWriteOutput.in(S))
     checkOutputOrder(S.Text.Range.begin(), Now);
-  if (Now.Working.empty() || !S.Text ||
+  if (Now.Working.empty() || !S.Text || InCallback.test(current()) ||
       !Prog.Functions[current()].isEditable() || mayEnter(S))
     return;
   BufferSet Touched;
@@ -558,6 +560,14 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
 }
 
 PlacedWaits WaitPlacer::find() {
+  if (any_of(Facts.Sites, [](const Site &At) {
+        return api::sideEffectOf(*At.Operation) ==
+               api::SideEffect::QueuesCallback;
+      }))
+    for (const Root &Entry : Pointers.roots())
+      if (Entry.K == Root::External &&
+          !Facts.mayRun(Entry.F, [&](const Op &O) { return orders(O); }))
+        InCallback |= Pointers.closure(Entry.F);
   // What unseen code calls may find the device at work.
   runRoots({}, [](const Busy &) { return Busy{{ForeignQueue.str()}}; });
   return std::move(Out);
