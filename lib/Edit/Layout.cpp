@@ -68,18 +68,53 @@ bool Layout::endsLine(size_t Offset) const {
   return Rest.empty() || (Rest.starts_with("//") && !Rest.ends_with("\\"));
 }
 
+/// The end of the comment, literal, word or other character that starts at At.
+static size_t endOfToken(StringRef Text, size_t At) {
+  const StringRef Rest = Text.substr(At);
+  auto Past = [&](StringRef Closer, size_t From) {
+    const size_t Found = Text.find(Closer, From);
+    return Found == StringRef::npos ? Text.size() : Found + Closer.size();
+  };
+  if (Rest.starts_with("/*"))
+    return Past("*/", At + 2);
+  if (Rest.starts_with("//") || Rest.front() == '"' || Rest.front() == '\'') {
+    const char Quote = Rest.front() == '/' ? '\n' : Rest.front();
+    size_t End = At + 1;
+    while (End < Text.size() && Text[End] != Quote && Text[End] != '\n')
+      if (Text[End++] == '\\' &&
+          (Quote != '\n' || Text.substr(End).ltrim('\r').starts_with("\n")))
+        End += 1 + Text.substr(End).starts_with("\r\n");
+    return std::min(End + (Quote != '\n'), Text.size());
+  }
+  // The apostrophe of 1'000 opens nothing.
+  const StringRef Word = Rest.take_while([&](char C) {
+    return clang::isAsciiIdentifierContinue(C) ||
+           (C == '\'' && isDigit(Rest.front()));
+  });
+  const StringRef After = Rest.drop_front(Word.size());
+  if (After.starts_with("\"") &&
+      is_contained({"R", "LR", "uR", "UR", "u8R"}, Word))
+    return Past((")" + After.drop_front().split('(').first + "\"").str(), At);
+  return At + std::max<size_t>(Word.size(), 1);
+}
+
+/// Where the comment or the literal that holds Offset starts, or its word. The
+/// search begins at From, which is outside any.
+static size_t startOfToken(StringRef Text, size_t Offset, size_t From = 0) {
+  for (size_t End; (End = endOfToken(Text, From)) <= Offset;)
+    From = End;
+  return From;
+}
+
 size_t Layout::aboveComments(size_t Start) const {
   while (Start > ByteOrderMark.size()) {
     const StringRef Above = line(Start - 1).trim();
-    const size_t Opens = Above.ends_with("*/")
-                             ? Text.take_front(Start).rfind("/*")
-                             : StringRef::npos;
-    if (Opens != StringRef::npos && startsLine(Opens))
-      Start = lineStart(Opens);
-    else if (Above.starts_with("//") && !Above.contains("*/"))
-      Start = lineStart(Start - 1);
-    else
+    if (!Above.ends_with("*/") && !Above.starts_with("//"))
       break;
+    const size_t Opens = startOfToken(Text, Above.end() - 1 - Text.begin());
+    if (Text[Opens] != '/' || !startsLine(Opens))
+      break;
+    Start = lineStart(Opens);
   }
   return Start;
 }
@@ -133,20 +168,24 @@ size_t Layout::afterIncludes(size_t First, size_t Last) const {
   // For each #if that is open, the best place that is inside it.
   SmallVector<size_t> Best{StringRef::npos};
   size_t FirstCode = StringRef::npos;
-  bool InComment = false;
   bool PastTop = false;
+  size_t Token = 0;
+  // Whether a comment or a literal runs over the line break before Start.
+  auto Continues = [&](size_t Start) {
+    if (Start >= Text.size() || Start < Token)
+      return false;
+    Token = startOfToken(Text, Start, Token);
+    return Token < Start;
+  };
   for (size_t Start = lineStart(0); Start < Last && Start < Text.size();
        Start = nextLine(Start)) {
     StringRef Line = line(Start).trim();
-    const bool WasComment =
-        InComment || Line.starts_with("//") || Line.starts_with("/*");
-    const StringRef Code = Line.split("//").first;
-    if (const size_t Opens = Code.rfind("/*"), Closes = Line.rfind("*/");
-        Opens != Closes)
-      InComment = Closes == StringRef::npos ||
-                  (Opens != StringRef::npos && Opens > Closes);
-    if (WasComment || Line.empty())
+    const bool IsCode = !Continues(Start) && !Line.empty() &&
+                        !Line.starts_with("//") && !Line.starts_with("/*");
+    const bool InComment = Continues(nextLine(Start));
+    if (!IsCode)
       continue;
+    const StringRef Code = Line.split("//").first;
     PastTop |= Start >= First || (!Line.starts_with("#") && Code.contains('{'));
     if (FirstCode == StringRef::npos)
       FirstCode = Start;

@@ -50,8 +50,10 @@ static const clang::FunctionProtoType *prototypeOf(const clang::CallExpr *E) {
 const Expr *FunctionLowering::call(const clang::CallExpr *E,
                                    const Expr *Destination) {
   const clang::Expr *Named = E->getCallee()->IgnoreParens();
-  if (isa<clang::CXXPseudoDestructorExpr>(Named) ||
-      E->isUnevaluatedBuiltinCall(Ctx))
+  const auto *Trivial = dyn_cast<clang::CXXPseudoDestructorExpr>(Named);
+  if (Trivial)
+    evaluate(Trivial->getBase());
+  if (Trivial || E->isUnevaluatedBuiltinCall(Ctx))
     return Pool.unknown();
   CallSite Site{E->getDirectCallee(), E, E->getCallReturnType(Ctx)};
   Site.Destination = Destination;
@@ -204,6 +206,13 @@ const Expr *FunctionLowering::result(const CallSite &Site, VariableId Var) {
 }
 
 const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
+  // The implicit call for an array stands for one on each of its elements.
+  if (llvm::isa_and_present<clang::CXXDestructorDecl>(Site.Callee) &&
+      !Site.Source && Site.Arguments[0].Value->K == Expr::Index &&
+      Site.Arguments[0].Value->Operands[1]->K == Expr::Unknown) {
+    repeat([&] { dispatch(Site, Callee); });
+    return Pool.unknown();
+  }
   const Expr *Returned = dispatch(Site, Callee);
   if (Returned->K == Expr::Unknown && Unit.isPointer(Site.ResultType))
     Returned = Pool.make({.K = Expr::Outside});

@@ -8,8 +8,31 @@
 
 namespace memshift::lowering {
 
-std::optional<Induction>
-FunctionLowering::induction(const clang::ForStmt *For) {
+/// The value that the operations of a loop's head leave in Var, or null.
+static const Expr *firstValue(VariableId Var, llvm::ArrayRef<Op> Init) {
+  auto IsVar = [&](const Expr *Place) {
+    return Place->K == Expr::Address && Place->Id == Var;
+  };
+  const Assign *Last = nullptr;
+  for (const Op &O : Init) {
+    const auto *Assigned = O.as<Assign>();
+    if (Assigned && IsVar(Assigned->Target)) {
+      Last = O.IsConditional ? nullptr : Assigned;
+      continue;
+    }
+    // A new variable has no other name until its address is taken.
+    const bool IsNamed = any_of(O.pointers(), [&](const Expr *Pointer) {
+      return any_of(basesOf(Pointer), IsVar);
+    });
+    const bool IsDirect = Assigned && Assigned->Target->K == Expr::Address;
+    if (Last && (IsNamed || (!Last->IsDeclaration && !IsDirect)))
+      Last = nullptr;
+  }
+  return Last ? Last->Value : nullptr;
+}
+
+std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
+                                                     llvm::ArrayRef<Op> Init) {
   const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
       For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
   if (!Test || !For->getInc() || !For->getInit() || !isPure(Test))
@@ -26,13 +49,17 @@ FunctionLowering::induction(const clang::ForStmt *For) {
     return std::nullopt;
 
   std::optional<llvm::APSInt> Step;
+  // Another build may give a named step another value.
+  bool IsNamed = false;
   if (const auto *Unary = dyn_cast<clang::UnaryOperator>(For->getInc())) {
     if (Unary->isIncrementOp() && VariableOf(Unary->getSubExpr()) == Var)
       Step = llvm::APSInt::get(1);
   } else if (const auto *Add = dyn_cast<clang::BinaryOperator>(For->getInc())) {
     if (Add->getOpcode() == clang::BO_AddAssign &&
-        VariableOf(Add->getLHS()) == Var)
+        VariableOf(Add->getLHS()) == Var) {
       Step = Add->getRHS()->getIntegerConstantExpr(Ctx);
+      IsNamed = peek(Add->getRHS())->K != Expr::Literal;
+    }
   }
   const clang::BinaryOperatorKind Relation = Test->getOpcode();
   if (!Step || !Step->isStrictlyPositive() ||
@@ -40,8 +67,12 @@ FunctionLowering::induction(const clang::ForStmt *For) {
        Relation != clang::BO_NE))
     return std::nullopt;
 
-  Induction Counter{.Var = Unit.variable(Var, In),
-                    .HasUnitStep = Step->isOne()};
+  const VariableId Id = Unit.variable(Var, In);
+  Induction Counter{.Var = Id,
+                    .First = firstValue(Id, Init),
+                    .HasUnitStep = Step->isOne() && !IsNamed};
+  if (!Counter.First)
+    return std::nullopt;
   collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
   if (Relation == clang::BO_LE)
     Counter.Limit = Pool.make(

@@ -164,6 +164,46 @@ const Expr *FunctionLowering::crossClasses(const clang::CastExpr *E,
   return Pool.make({.K = Expr::Outside});
 }
 
+void FunctionLowering::exposeException(QualType T) {
+  const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition())
+    return;
+  for (const clang::FunctionDecl *Method : usedMethods(Class)) {
+    const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Method);
+    if (!Unit.isLibrary(Method) &&
+        (Constructor ? Constructor->isCopyConstructor()
+                     : isa<clang::CXXDestructorDecl>(Method)))
+      emit(Escape{Unit.function(Method), "copies or destroys an exception"});
+  }
+}
+
+void FunctionLowering::exposeLazy(llvm::ArrayRef<Op> Initializer) {
+  // To emit moves the operations.
+  for (const Op &O : Initializer.vec()) {
+    const auto *Called = O.as<Call>();
+    if (Called && !(Called->Callee->K == Expr::Function &&
+                    Unit.Facts.Symbols[Called->Callee->Id].IsLibrary))
+      emit(Escape{Called->Callee, "initialises a thread_local variable"});
+    if (const auto *Touched = O.as<Access>())
+      emit(Escape{Touched->Pointer,
+                  "is used to initialise a thread_local variable",
+                  /*IsShallow=*/true});
+  }
+}
+
+void FunctionLowering::exposeDeallocator(
+    const clang::CXXDestructorDecl *Destructor) {
+  const clang::FunctionDecl *Own = Destructor->getOperatorDelete();
+  if (Own && !Unit.isLibrary(Own) &&
+      any_of(Destructor->overridden_methods(), [&](const auto *Overridden) {
+        const auto *Inherited = Overridden->getParent();
+        const auto *Owner = dyn_cast<clang::CXXRecordDecl>(Own->getParent());
+        return Owner && !declaresSameEntity(Owner, Inherited) &&
+               !Inherited->isDerivedFrom(Owner);
+      }))
+    emit(Escape{Unit.function(Own), "is called by a 'delete' of a base class"});
+}
+
 void FunctionLowering::exposeCoroutine(const clang::FunctionDecl *Decl) {
   const std::string Reason =
       "is used by a coroutine, which may resume anywhere";

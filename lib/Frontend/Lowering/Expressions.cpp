@@ -111,7 +111,9 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
     Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
     Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
     Loaded.Where = spell(Text);
-  } else if (isScalar(T) && !T.isVolatileQualified()) {
+  } else if (isScalar(T) && !T.isVolatileQualified() &&
+             // A bit-field shares its address, and cuts what it is given.
+             !(Text && Text->getSourceBitField())) {
     Loaded.Flags = T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0;
     Loaded.Size = Unit.sizeOf(T);
   } else {
@@ -210,9 +212,11 @@ const clang::Expr *FunctionLowering::unwrap(const clang::Expr *E) {
     } else if (const auto *Block = dyn_cast<StmtExpr>(E)) {
       const CompoundStmt *Body = Block->getSubStmt();
       const auto *Last = dyn_cast_if_present<clang::Expr>(Body->body_back());
+      const SaveAndRestore Outer(ScopeCleanups, {});
       for (const clang::Stmt *Part : Body->body())
         if (Part != Last)
           inlineStatement(Part);
+      llvm::append_range(Temporaries, ScopeCleanups);
       if (!Last)
         return nullptr;
       E = Last;

@@ -23,9 +23,6 @@ inline bool isAggregate(clang::QualType T) {
   return T->isRecordType() || T->isArrayType();
 }
 
-/// Text, in parentheses if it could not be multiplied as it is.
-std::string asFactor(llvm::StringRef Text);
-
 /// The methods of Class that the program calls, less the trivial ones.
 llvm::SmallVector<const clang::FunctionDecl *>
 usedMethods(const clang::CXXRecordDecl *Class);
@@ -80,6 +77,10 @@ private:
   void lowerParameters(const clang::FunctionDecl *Decl);
   /// The statement whose operations are those that Emit emits.
   Stmt collect(Stmt::Kind K, llvm::function_ref<void()> Emit);
+  /// Calls Emit, and then destroys the temporaries that it made.
+  void fullExpression(llvm::function_ref<void()> Emit);
+  /// For operations that run any number of times within their statement.
+  void repeat(llvm::function_ref<void()> Emit);
   void append(const clang::Stmt *S, bool IsBare, std::vector<Stmt> &List);
   Stmt substatement(const clang::Stmt *S);
   Stmt statement(const clang::Stmt *S);
@@ -96,7 +97,6 @@ private:
   void groupByBranch(Stmt &Block, Span Container);
   /// Emits the operations of S as part of the current statement.
   void inlineStatement(const clang::Stmt *S);
-  void declare(const clang::VarDecl *Decl);
   void assemble(const clang::GCCAsmStmt *Assembly);
 
   // Clauses.cpp
@@ -106,7 +106,8 @@ private:
   void exposeClauses(Span Pragmas);
 
   // Conditions.cpp
-  std::optional<Induction> induction(const clang::ForStmt *For);
+  std::optional<Induction> induction(const clang::ForStmt *For,
+                                     llvm::ArrayRef<Op> Init);
   std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
   /// Adds what is known where Test has that Outcome.
   void assume(const clang::Expr *Test, bool Outcome,
@@ -145,6 +146,8 @@ private:
                      const clang::CXXRecordDecl *Class) const;
 
   // Initializers.cpp
+  void declare(const clang::VarDecl *Decl);
+  void initializeVariable(const clang::VarDecl *Decl, const Expr *Target);
   void initialize(const Expr *Target, clang::QualType T,
                   const clang::Expr *Init);
   void initializeList(const Expr *Target, clang::QualType T,
@@ -155,6 +158,9 @@ private:
 
   // Values.cpp
   const Expr *value(const clang::Expr *E);
+  /// Whether a number in S comes from Macro. One from `__LINE__` or
+  /// `__COUNTER__` would be another if its text were repeated.
+  bool expandsFrom(const clang::Stmt *S, llvm::StringRef Macro) const;
   const Expr *namedConstant(const clang::Expr *E);
   const Expr *castValue(const clang::CastExpr *E);
   const Expr *unaryValue(const clang::UnaryOperator *E);
@@ -194,6 +200,14 @@ private:
   void exposeOverlay(const Expr *Object, const clang::FieldDecl *Field);
   /// The value of a cast between pointers to methods.
   const Expr *crossClasses(const clang::CastExpr *E, const Expr *Operand);
+  /// For a T that is thrown or caught. The language copies and destroys it
+  /// where the model has no call.
+  void exposeException(clang::QualType T);
+  /// For the operations that initialise a global thread_local. They run at its
+  /// first use on each thread.
+  void exposeLazy(llvm::ArrayRef<Op> Initializer);
+  /// For the `operator delete` that a `delete` of a base class comes to.
+  void exposeDeallocator(const clang::CXXDestructorDecl *Destructor);
   void exposeCoroutine(const clang::FunctionDecl *Decl);
   /// For a managed allocator whose address is taken. Its calls cannot be
   /// edited.
@@ -273,6 +287,8 @@ private:
   api::Match identify(const CallSite &Site);
   const Expr *callKnown(const CallSite &Site, api::Match Known);
   const Expr *passOn(const CallSite &Site, api::Match Known);
+  /// Text, in parentheses if it could not be multiplied as it is.
+  std::string asFactor(llvm::StringRef Text) const;
   const Expr *allocate(const CallSite &Site, api::Match Known);
   void transfer(const CallSite &Site, api::Match Known);
   void hint(const CallSite &Site, api::Match Known);

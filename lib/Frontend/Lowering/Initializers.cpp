@@ -13,6 +13,61 @@ using llvm::SaveAndRestore;
 
 namespace memshift::lowering {
 
+void FunctionLowering::declare(const clang::VarDecl *Decl) {
+  const VariableId Id = Unit.variable(Decl, In);
+  const clang::QualType T = Decl->getType();
+  const SaveAndRestore Place(Here, Sources.locate(Decl->getLocation()));
+  if (Decl->isLocalVarDecl()) {
+    Variable &V = Unit.Facts.Variables[Id];
+    V.Owner = Self;
+    if (V.Loc && V.Loc.File == ScopeEnd.File)
+      V.Scope = {V.Loc.File, V.Loc.Offset, ScopeEnd.Offset};
+  }
+  if (Decl->isLocalExternDecl())
+    return;
+  evaluateBounds(T);
+
+  const Expr *Target = Pool.address(Id);
+  const SaveAndRestore Once(Conditions, Conditions + Decl->isStaticLocal());
+  fullExpression([&] { initializeVariable(Decl, Target); });
+  if (const auto *Bound = dyn_cast<clang::DecompositionDecl>(Decl))
+    for (const clang::BindingDecl *Binding : Bound->flat_bindings())
+      if (const clang::VarDecl *Holder = Binding->getHoldingVar())
+        declare(Holder);
+  if (const auto *Cleanup = Decl->getAttr<clang::CleanupAttr>())
+    for (const Expr *Pointer :
+         {Target, Unit.function(Cleanup->getFunctionDecl())})
+      emit(Escape{Pointer, "is passed to a cleanup function"});
+  if (Decl->hasAttr<clang::SectionAttr>())
+    emit(Escape{Target, "is reachable from a section of its own"});
+  if (T.isDestructedType())
+    (Decl->hasLocalStorage() ? ScopeCleanups : Temporaries)
+        .emplace_back(Target, T);
+}
+
+void FunctionLowering::initializeVariable(const clang::VarDecl *Decl,
+                                          const Expr *Target) {
+  const QualType T = Decl->getType();
+  if (Decl->hasInit() && !isAggregate(T)) {
+    const Expr *Value = evaluate(Decl->getInit());
+    // A rewrite may drop a plain null with its variable, but not `(f(),
+    // nullptr)`.
+    if (Value->K == Expr::Null && !isPure(Decl->getInit()))
+      Value = Pool.make({.K = Expr::Select, .Operands = {Value}});
+    return emit(Assign{Target, Value, /*IsDeclaration=*/true});
+  }
+  emit(Assign{Target, nullptr, /*IsDeclaration=*/true});
+  // The loader fills a __managed__ variable, and not the host's code.
+  const SaveAndRestore Loaded(
+      IsLoaders, Unit.Facts.Variables[Target->Id].Space == Memory::Managed);
+  if (Decl->hasInit())
+    initialize(Target, T, Decl->getInit());
+  else if (!Decl->hasLocalStorage())
+    for (const int64_t Slot : Unit.pointerSlots(T))
+      emit(Assign{T->isPointerType() ? Target : slot(Target, Slot),
+                  Pool.make({.K = Expr::Null}), /*IsDeclaration=*/true});
+}
+
 void FunctionLowering::initializeList(const Expr *Target, QualType T,
                                       llvm::ArrayRef<clang::Expr *> Parts,
                                       const clang::FieldDecl *UnionMember) {
@@ -58,6 +113,8 @@ const Expr *FunctionLowering::baseOf(const Expr *Object,
 
 void FunctionLowering::initialize(const Expr *Target, QualType T,
                                   const clang::Expr *Init) {
+  if (const auto *Whole = dyn_cast<clang::ExprWithCleanups>(Init))
+    return fullExpression([&] { initialize(Target, T, Whole->getSubExpr()); });
   if (!isAggregate(T)) {
     const Expr *Value = evaluate(Init);
     touch(Target, T, Mode::Write);
@@ -69,7 +126,8 @@ void FunctionLowering::initialize(const Expr *Target, QualType T,
   if (E->isGLValue())
     return copyObject(Target, address(E), T, nullptr, E);
   if (const auto *Constructed = dyn_cast<clang::CXXConstructExpr>(E))
-    return construct(Target, Constructed);
+    return T->isArrayType() ? repeat([&] { construct(Target, Constructed); })
+                            : construct(Target, Constructed);
   if (const auto *Bound = dyn_cast<clang::CXXBindTemporaryExpr>(E)) {
     Temporaries.emplace_back(Target, T);
     return initialize(Target, T, Bound->getSubExpr());
@@ -86,28 +144,32 @@ void FunctionLowering::initialize(const Expr *Target, QualType T,
     return;
   }
 
+  auto InitializeEach = [&](const clang::Expr *Filler) {
+    if (Filler)
+      repeat([&] {
+        initializeList(Target, T, const_cast<clang::Expr *>(Filler), nullptr);
+      });
+  };
   touch(Target, T, Mode::Write);
   if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
     call(Called, Target);
   } else if (const auto *List = dyn_cast<clang::InitListExpr>(E)) {
     initializeList(Target, T, List->inits(),
                    List->getInitializedFieldInUnion());
-    if (List->hasArrayFiller())
-      initializeList(Target, T,
-                     const_cast<clang::Expr *>(List->getArrayFiller()),
-                     nullptr);
+    InitializeEach(List->getArrayFiller());
   } else if (const auto *Parens = dyn_cast<clang::CXXParenListInitExpr>(E)) {
     initializeList(
         Target, T,
         const_cast<clang::CXXParenListInitExpr *>(Parens)->getInitExprs(),
         Parens->getInitializedFieldInUnion());
+    InitializeEach(Parens->getArrayFiller());
   } else if (const auto *Lambda = dyn_cast<clang::LambdaExpr>(E)) {
     capture(Target, Lambda);
   } else if (const auto *Items =
                  dyn_cast<clang::CXXStdInitializerListExpr>(E)) {
     emit(Assign{slot(Target, 0), address(Items->getSubExpr())});
   } else if (const auto *Each = dyn_cast<clang::ArrayInitLoopExpr>(E)) {
-    initializeList(Target, T, Each->getSubExpr(), nullptr);
+    InitializeEach(Each->getSubExpr());
   } else if (const auto *Inherited =
                  dyn_cast<clang::CXXInheritedCtorInitExpr>(E)) {
     Call Forwarded{Unit.function(Inherited->getConstructor())};

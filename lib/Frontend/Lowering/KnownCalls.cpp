@@ -93,7 +93,7 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
 bool FunctionLowering::isPure(const clang::Stmt *S) const {
   const auto *E = dyn_cast_if_present<clang::Expr>(S);
   if (!E || !E->HasSideEffects(Ctx) || coordinate(E))
-    return E != nullptr;
+    return E && !expandsFrom(E, "__COUNTER__");
   if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
     // Clang takes any call to have effects, `v.size()` and `streams[i]` too.
     const clang::FunctionDecl *Callee = Called->getDirectCallee();
@@ -239,7 +239,7 @@ void FunctionLowering::accessArguments(const CallSite &Site,
       forgePointer();
     if (Role == api::Comparator) {
       const Expr *Any = searched(Site, Row);
-      emit(Call{Argument.Value, {Any, Any}});
+      repeat([&] { emit(Call{Argument.Value, {Any, Any}}); });
     } else if (Role == api::Used) {
       // A stream prints the address in a `void *`, and reads nothing.
       if (Argument.Type->isVoidPointerType())
@@ -279,8 +279,9 @@ void FunctionLowering::accessArguments(const CallSite &Site,
   }
 }
 
-std::string asFactor(StringRef Text) {
-  return Text.find_first_of("+-<>?&|^/%") == StringRef::npos
+std::string FunctionLowering::asFactor(StringRef Text) const {
+  return Text.find_first_of("+-<>=?&|^/%") == StringRef::npos &&
+                 !Sources.mayHideOperator(Text)
              ? Text.str()
              : '(' + Text.str() + ')';
 }

@@ -18,11 +18,14 @@ std::array<const Expr *, 3> FunctionLowering::dimensions(const clang::Expr *E) {
   const auto *Made = dyn_cast<clang::CXXConstructExpr>(E);
   if (Made && Made->getConstructor()->isCopyOrMoveConstructor())
     return dimensions(Made->getArg(0));
+  // A derived class has fields and constructors of its own.
   const clang::RecordDecl *Record = E->getType()->getAsRecordDecl();
+  if (!Record || Record->getName() != "dim3")
+    return Sizes;
   if (Made && Made->getNumArgs() == Sizes.size())
     for (auto [Size, Argument] : zip(Sizes, Made->arguments()))
       Size = peek(Argument);
-  else if (!Made && Record && E->isLValue() && isPure(E))
+  else if (!Made && E->isLValue() && isPure(E))
     for (auto [Size, Field] : zip(Sizes, Record->fields()))
       Size = load(member(peek(E), Field), Field->getType());
   return Sizes;

@@ -56,8 +56,11 @@ public:
             Name.getLocation().isFileID() ? Map.cover(Call) : Span())
       Map.MacroCalls.push_back({Name.getIdentifierInfo()->getName(), Text,
                                 Macro.getMacroInfo()->tokens_empty()});
-    if (!Arguments && isLoose(Macro.getMacroInfo()->tokens()))
+    const ArrayRef<Token> Body = Macro.getMacroInfo()->tokens();
+    if (!Arguments && isLoose(Body))
       Map.Loose.insert(Name.getIdentifierInfo()->getName());
+    if (isLoose(Body) || (Body.size() == 1 && Body[0].is(tok::identifier)))
+      Map.Unenclosed.insert(Name.getIdentifierInfo()->getName());
     if (!Arguments ||
         llvm::none_of(Macro.getMacroInfo()->tokens(),
                       [](const Token &Part) { return Part.is(tok::hash); }))
@@ -213,7 +216,17 @@ StringRef SourceMap::macroFor(SourceRange Tokens) const {
       !SM.isAtEndOfImmediateMacroExpansion(
           End.getLocWithOffset(int(LastToken))))
     return {};
-  return Lexer::getImmediateMacroName(Begin, SM, Lang);
+  // As in `#define N DEFAULT_N`.
+  const StringRef Outer = macroFor(Call.getAsRange());
+  return Unit.isConfigurable(Outer)
+             ? Outer
+             : Lexer::getImmediateMacroName(Begin, SM, Lang);
+}
+
+StringRef SourceMap::innermostMacro(SourceLocation Loc) const {
+  while (SM.isMacroArgExpansion(Loc))
+    Loc = SM.getImmediateSpellingLoc(Loc);
+  return Loc.isMacroID() ? Lexer::getImmediateMacroName(Loc, SM, Lang) : "";
 }
 
 bool SourceMap::isPartOfSetting(SourceLocation Loc) const {
@@ -222,6 +235,17 @@ bool SourceMap::isPartOfSetting(SourceLocation Loc) const {
       if (const StringRef Name = Lexer::getImmediateMacroName(Loc, SM, Lang);
           Loose.contains(Name) && Unit.isConfigurable(Name))
         return true;
+  return false;
+}
+
+bool SourceMap::mayHideOperator(StringRef Text) const {
+  auto IsInWord = [](char C) { return isAsciiIdentifierContinue(C); };
+  while (!(Text = Text.drop_until(IsInWord)).empty()) {
+    const StringRef Word = Text.take_while(IsInWord);
+    if (Unenclosed.contains(Word) || Unit.isConfigurable(Word))
+      return true;
+    Text = Text.drop_front(Word.size());
+  }
   return false;
 }
 

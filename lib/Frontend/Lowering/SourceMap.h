@@ -49,14 +49,21 @@ public:
   /// The text of a parameter, with the qualifiers before its type. Unset unless
   /// that is an item of a list in the file.
   Span parameter(clang::SourceRange Tokens) const;
-  /// The object-like macro that expands to exactly these tokens, or nothing.
+  /// The object-like macro that expands to exactly these tokens, or nothing. Of
+  /// several, it is the outermost that another build may define otherwise.
   llvm::StringRef macroFor(clang::SourceRange Tokens) const;
+  /// The macro whose own body gives the token, or nothing.
+  llvm::StringRef innermostMacro(clang::SourceLocation Loc) const;
 
   /// Whether the token comes from a macro that another build may define
   /// otherwise, and that cannot stand for one value, as `#define N 1 << 20`.
   bool isPartOfSetting(clang::SourceLocation Loc) const;
   /// The text of these tokens if it names such a macro, or else nothing.
   llvm::StringRef textWithSetting(clang::SourceRange Tokens) const;
+
+  /// Whether Text names a macro that may expand to an operator outside any
+  /// parentheses, in this build or another.
+  bool mayHideOperator(llvm::StringRef Text) const;
 
   struct Pragmas {
     unsigned Begin = 0;
@@ -104,6 +111,8 @@ private:
   std::vector<MacroCall> MacroCalls;
   /// The object-like macros of several tokens, with no parentheses around them.
   llvm::StringSet<> Loose;
+  /// Those, their function-like kin, and the macros that are just another name.
+  llvm::StringSet<> Unenclosed;
   /// Where the files call macros that another build may define otherwise.
   std::set<Location> Settings;
   std::set<Span> ActiveBranches;

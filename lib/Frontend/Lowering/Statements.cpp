@@ -75,16 +75,31 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
       List.push_back(collect(Stmt::Simple, [&] { evaluateBounds(T); }));
       List.back().IsInitializerList = true;
     }
+  std::vector<Stmt> Parts;
   if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl)) {
-    List.push_back(collect(Stmt::Simple, [&] { constructParts(Constructor); }));
-    List.back().IsInitializerList = true;
+    Parts.push_back(
+        collect(Stmt::Simple, [&] { constructParts(Constructor); }));
+    Parts.back().IsInitializerList = true;
   }
   if (isa<clang::CoroutineBodyStmt>(Decl->getBody()))
     List.push_back(collect(Stmt::Simple, [&] { exposeCoroutine(Decl); }));
-  List.push_back(statement(Decl->getBody()));
-  if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl))
-    List.push_back(
-        collect(Stmt::Simple, [&] { destroyParts(Destructor->getParent()); }));
+  Stmt Body = statement(Decl->getBody());
+  // The handlers of `T() try : x(f()) {}` cover the members too.
+  const bool IsGuarded = Body.K == Stmt::Try;
+  Parts.push_back(std::move(IsGuarded ? Body.Children.front() : Body));
+  if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl)) {
+    Parts.push_back(collect(Stmt::Simple, [&] {
+      destroyParts(Destructor->getParent());
+      exposeDeallocator(Destructor);
+    }));
+    Parts.back().IsCleanup = true;
+  }
+  if (IsGuarded) {
+    Body.Children.front() = {.K = Stmt::Block, .Children = std::move(Parts)};
+    List.push_back(std::move(Body));
+  } else {
+    std::ranges::move(Parts, std::back_inserter(List));
+  }
   return std::move(Out);
 }
 
@@ -93,8 +108,14 @@ Function FunctionLowering::lowerGlobals(
     llvm::ArrayRef<const clang::FunctionDecl *> Hooks) {
   Out.IsInitializer = true;
   Out.Body = collect(Stmt::Simple, [&] {
-    for (const clang::VarDecl *Global : Globals)
+    for (const clang::VarDecl *Global : Globals) {
+      const size_t Earlier = Ops->size();
       declare(Global);
+      if (Global->getTLSKind() && !Global->hasConstantInitialization()) {
+        const SaveAndRestore Place(Here, Sources.locate(Global->getLocation()));
+        exposeLazy(llvm::ArrayRef(*Ops).drop_front(Earlier));
+      }
+    }
     for (const clang::FunctionDecl *Hook : Hooks) {
       const SaveAndRestore Place(Here, Sources.locate(Hook->getLocation()));
       const bool RunsAtExit = Hook->hasAttr<clang::DestructorAttr>();
@@ -156,64 +177,34 @@ Stmt FunctionLowering::collect(Stmt::Kind K, llvm::function_ref<void()> Emit) {
   const SaveAndRestore Target(Ops, &S.Ops);
   const SaveAndRestore Loads(Inputs, &S.Inputs);
   const SaveAndRestore Depth(Conditions, 0U);
-  const SaveAndRestore Outer(Temporaries, {});
-  Emit();
-  ++Conditions;
-  for (const auto &[Temporary, Type] : std::exchange(Temporaries, {}))
-    destroy(Temporary, Type);
+  fullExpression(Emit);
   return S;
 }
 
-void FunctionLowering::declare(const clang::VarDecl *Decl) {
-  const VariableId Id = Unit.variable(Decl, In);
-  const clang::QualType T = Decl->getType();
-  const SaveAndRestore Place(Here, Sources.locate(Decl->getLocation()));
-  if (Decl->isLocalVarDecl()) {
-    Variable &V = Unit.Facts.Variables[Id];
-    V.Owner = Self;
-    if (V.Loc && V.Loc.File == ScopeEnd.File)
-      V.Scope = {V.Loc.File, V.Loc.Offset, ScopeEnd.Offset};
-  }
-  if (Decl->isLocalExternDecl())
-    return;
-  evaluateBounds(T);
+void FunctionLowering::fullExpression(llvm::function_ref<void()> Emit) {
+  const SaveAndRestore Outer(Temporaries, {});
+  Emit();
+  const SaveAndRestore Perhaps(Conditions, Conditions + 1);
+  for (const auto &[Temporary, Type] : std::exchange(Temporaries, {}))
+    destroy(Temporary, Type);
+}
 
-  const Expr *Target = Pool.address(Id);
-  const bool IsLocal = Decl->hasLocalStorage();
-  const SaveAndRestore Once(Conditions, Conditions + Decl->isStaticLocal());
-  if (Decl->hasInit() && !T->isArrayType() && !T->isRecordType()) {
-    emit(Assign{Target, evaluate(Decl->getInit()), /*IsDeclaration=*/true});
-  } else {
-    emit(Assign{Target, nullptr, /*IsDeclaration=*/true});
-    // The loader fills a __managed__ variable, and not the host's code.
-    const SaveAndRestore Loaded(IsLoaders, Unit.Facts.Variables[Id].Space ==
-                                               Memory::Managed);
-    if (Decl->hasInit())
-      initialize(Target, T, Decl->getInit());
-    else if (!IsLocal)
-      for (const int64_t Slot : Unit.pointerSlots(T))
-        emit(Assign{T->isPointerType() ? Target : slot(Target, Slot),
-                    Pool.make({.K = Expr::Null}), /*IsDeclaration=*/true});
-  }
-  if (const auto *Bound = dyn_cast<clang::DecompositionDecl>(Decl))
-    for (const clang::BindingDecl *Binding : Bound->flat_bindings())
-      if (const clang::VarDecl *Holder = Binding->getHoldingVar())
-        declare(Holder);
-  if (const auto *Cleanup = Decl->getAttr<clang::CleanupAttr>())
-    for (const Expr *Pointer :
-         {Target, Unit.function(Cleanup->getFunctionDecl())})
-      emit(Escape{Pointer, "is passed to a cleanup function"});
-  if (Decl->hasAttr<clang::SectionAttr>())
-    emit(Escape{Target, "is reachable from a section of its own"});
-  if (T.isDestructedType())
-    (IsLocal ? ScopeCleanups : Temporaries).emplace_back(Target, T);
+void FunctionLowering::repeat(llvm::function_ref<void()> Emit) {
+  const size_t First = Ops->size();
+  const SaveAndRestore Perhaps(Conditions, Conditions + 1);
+  Emit();
+  // A second turn shows each callee what an earlier turn may have left.
+  const std::vector<Op> Turn(Ops->begin() + ptrdiff_t(First), Ops->end());
+  if (llvm::any_of(Turn, [](const Op &O) { return O.as<Call>(); }))
+    llvm::copy_if(Turn, std::back_inserter(*Ops),
+                  [](const Op &O) { return O.as<Call>() || O.as<Access>(); });
 }
 
 void FunctionLowering::inlineStatement(const clang::Stmt *S) {
   if (!S || isa<clang::NullStmt>(S))
     return;
   if (const auto *E = dyn_cast<clang::Expr>(S)) {
-    evaluate(E);
+    fullExpression([&] { evaluate(E); });
     return;
   }
   if (const auto *Group = dyn_cast<clang::DeclStmt>(S)) {
@@ -227,7 +218,7 @@ void FunctionLowering::inlineStatement(const clang::Stmt *S) {
   forEachStmt(statement(S), [&](const Stmt &Inner) {
     if (Inner.K == Stmt::Goto || Inner.K == Stmt::Label ||
         Inner.K == Stmt::Return || Inner.K == Stmt::Break ||
-        Inner.K == Stmt::Continue)
+        Inner.K == Stmt::Continue || Inner.isLoop())
       emit(Event{Event::HiddenJump});
     for (const Op &O : Inner.Ops)
       Ops->push_back({O.What, O.Loc, /*IsConditional=*/true});
@@ -382,9 +373,13 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
 
   bool Always = true;
   const bool IsFixed =
-      !Test || (isa<clang::IntegerLiteral, clang::CXXBoolLiteralExpr>(
-                    Test->IgnoreParenImpCasts()) &&
-                Test->EvaluateAsBooleanCondition(Always, Ctx));
+      !Test ||
+      (isa<clang::IntegerLiteral, clang::CXXBoolLiteralExpr>(
+           Test->IgnoreParenImpCasts()) &&
+       !Unit.Facts.isConfigurable(
+           Sources.macroFor(Test->IgnoreParenImpCasts()->getSourceRange())) &&
+       !Unit.Facts.isConfigurable(Sources.macroFor(Test->getSourceRange())) &&
+       Test->EvaluateAsBooleanCondition(Always, Ctx));
   if (IsFixed && Always)
     Loop.Repeats = Stmt::Forever;
   else if (isa<clang::DoStmt>(S))
@@ -392,15 +387,8 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
 
   if (Out.Text && !Ranged && !isa<clang::DoStmt>(S))
     assume(Test, true, Loop.IfTrue);
-  const auto *For = dyn_cast<clang::ForStmt>(S);
-  if (std::optional<Induction> Counter = For ? induction(For) : std::nullopt) {
-    for (const Op &O : Loop.Children[Stmt::Init].Ops)
-      if (const auto *A = O.as<Assign>();
-          A && A->Target->K == Expr::Address && A->Target->Id == Counter->Var)
-        Counter->First = O.IsConditional ? nullptr : A->Value;
-    if (Counter->First)
-      Loop.Counter = Counter;
-  }
+  if (const auto *For = dyn_cast<clang::ForStmt>(S))
+    Loop.Counter = induction(For, Loop.Children[Stmt::Init].Ops);
   return Loop;
 }
 
@@ -496,10 +484,12 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
       const CXXCatchStmt *Catch = Try->getHandler(I);
       Stmt Handler = collect(Stmt::Block, [&] {
         // What is thrown escapes.
-        if (const VarDecl *Caught = Catch->getExceptionDecl())
+        if (const VarDecl *Caught = Catch->getExceptionDecl()) {
           emit(Assign{slot(Pool.address(Unit.variable(Caught, In)),
                            memshift::Expr::AnyOffset),
                       Pool.make({.K = memshift::Expr::Outside})});
+          exposeException(Caught->getType());
+        }
       });
       Handler.Children.push_back(statement(Catch->getHandlerBlock()));
       Guarded.Children.push_back(std::move(Handler));

@@ -424,12 +424,23 @@ VariableId UnitLowering::newVariable(Variable::Storage Kind, FunctionId Owner) {
   return Facts.Variables.size() - 1;
 }
 
+/// The body that a lambda's conversion to a function pointer leads to.
+static const FunctionDecl *invokedBy(const CXXMethodDecl *Invoker) {
+  const CXXMethodDecl *Operator = Invoker->getParent()->getLambdaCallOperator();
+  const auto *Arguments = Invoker->getTemplateSpecializationArgs();
+  if (!Arguments)
+    return Operator;
+  void *Position = nullptr;
+  const FunctionDecl *Instance =
+      Operator->getDescribedFunctionTemplate()->findSpecialization(
+          Arguments->asArray(), Position);
+  return Instance ? Instance : Invoker;
+}
+
 const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
-  if (Method && Method->isLambdaStaticInvoker() &&
-      !Method->getParent()->isGenericLambda())
-    Decl = Method->getParent()->getLambdaCallOperator();
-
+  if (Method && Method->isLambdaStaticInvoker())
+    Decl = invokedBy(Method);
   if (!isLibrary(Decl) && !isAllocationHelper(Decl))
     In = 0;
   auto [Entry, IsNew] =

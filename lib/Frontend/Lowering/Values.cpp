@@ -21,6 +21,17 @@ static std::optional<int64_t> fold(const clang::Expr *E,
   return Folded.Val.getInt().tryExtValue();
 }
 
+bool FunctionLowering::expandsFrom(const clang::Stmt *S,
+                                   llvm::StringRef Macro) const {
+  if (!S)
+    return false;
+  if (isa<clang::IntegerLiteral>(S))
+    return Sources.innermostMacro(S->getBeginLoc()) == Macro;
+  return any_of(S->children(), [&](const clang::Stmt *Part) {
+    return expandsFrom(Part, Macro);
+  });
+}
+
 /// Constants keep their names, so that the text made from them stays right
 /// when their values change.
 const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
@@ -44,7 +55,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
     Parameter = nullptr;
   const std::optional<int64_t> Value =
       Name || Parameter || !Macro.empty() ? fold(E, Ctx) : std::nullopt;
-  if (!Value)
+  if (!Value || expandsFrom(Bare, "__COUNTER__") ||
+      expandsFrom(Bare, "__LINE__"))
     return nullptr;
 
   const std::string Spelled = Name ? Name->getNameInfo().getAsString() : "";
@@ -153,7 +165,8 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
         Size && Size->isArgumentType())
       evaluateBounds(Size->getArgumentType());
     const std::optional<int64_t> Value = fold(E, Ctx);
-    if (!Value || Sources.isPartOfSetting(E->getBeginLoc()))
+    if (!Value || Sources.isPartOfSetting(E->getBeginLoc()) ||
+        expandsFrom(E, "__COUNTER__") || expandsFrom(E, "__LINE__"))
       return Pool.unknown();
     const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
     return Pool.make({.K = Expr::Literal,
@@ -188,8 +201,10 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   if (const auto *Delete = dyn_cast<clang::CXXDeleteExpr>(E)) {
     deleteObject(Delete);
   } else if (const auto *Throw = dyn_cast<clang::CXXThrowExpr>(E)) {
-    if (Throw->getSubExpr())
-      emit(Escape{evaluate(Throw->getSubExpr()), "is thrown"});
+    if (const clang::Expr *Thrown = Throw->getSubExpr()) {
+      emit(Escape{evaluate(Thrown), "is thrown"});
+      exposeException(Thrown->getType());
+    }
     emit(Event{Event::Throw});
   } else if (const auto *Atomic = dyn_cast<clang::AtomicExpr>(E)) {
     return atomicValue(Atomic);

@@ -1,0 +1,59 @@
+// A function that the language calls at a time that no statement shows counts
+// as called by unseen code.
+//
+// RUN: %compare --expect=refused %s | FileCheck %s
+
+#include "Scenarios.h"
+
+static int *copied, *lazy, *deleted;
+
+// CHECK-DAG: 'copied' stays managed: {{.*}} copies or destroys an exception
+void exceptionIsCopied() {
+  struct Error {
+    Error() = default;
+    Error(const Error &) { copied[0] = 7; }
+  };
+  cudaMallocManaged(&copied, BYTES);
+  try {
+    throw Error();
+  } catch (Error) {
+    bump<<<1, N>>>(copied);
+  }
+  cudaDeviceSynchronize();
+  show(copied, N);
+}
+
+// CHECK-DAG: 'lazy' stays managed: {{.*}} initialises a thread_local variable
+static int readLazy() { return lazy ? lazy[5] : 0; }
+static thread_local int first = readLazy();
+
+void initialisedAtItsFirstUse() {
+  cudaMallocManaged(&lazy, BYTES);
+  bump<<<1, N>>>(lazy);
+  cudaDeviceSynchronize();
+  printf("%d\n", first);
+}
+
+// CHECK-DAG: 'deleted' stays managed: {{.*}} 'delete' of a base class
+void deletedThroughItsBase() {
+  struct Base {
+    virtual ~Base() = default;
+  };
+  struct Derived : Base {
+    static void operator delete(void *memory) {
+      show(deleted, N);
+      ::operator delete(memory);
+    }
+  };
+  cudaMallocManaged(&deleted, BYTES);
+  const Base *object = new Derived;
+  bump<<<1, N>>>(deleted);
+  cudaDeviceSynchronize();
+  delete object;
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(exceptionIsCopied);
+  SCENARIO(initialisedAtItsFirstUse);
+  SCENARIO(deletedThroughItsBase);
+}
