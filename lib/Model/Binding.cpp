@@ -45,6 +45,9 @@ void Bindings::append(Bindings Unit, ArrayRef<FileId> Files) {
   HiddenFields.merge(Unit.HiddenFields);
   for (const auto &[Loc, Arities] : Unit.OverloadArities)
     OverloadArities[{Files[Loc.File], Loc.Offset}] |= Arities;
+  for (const auto &[Field, Use] : Unit.LayoutUses)
+    LayoutUses.try_emplace({Files[Field.File], Field.Offset},
+                           Location{Files[Use.File], Use.Offset});
 }
 
 void Bindings::finish() {

@@ -105,6 +105,9 @@ struct Bindings {
   /// By the name in a function's definition: bit N is set if another overload
   /// accepts N arguments.
   std::map<Location, uint64_t> OverloadArities;
+  /// By a pointer field: a place where the program can tell the layout of a
+  /// record that holds it, as by `sizeof` or by its bytes.
+  std::map<Location, Location> LayoutUses;
 
   /// Adds those of a unit, whose files have the given ids here.
   void append(Bindings Unit, llvm::ArrayRef<FileId> Files);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/Bindings.h"
+#include "Frontend/Lowering/LayoutUses.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -509,6 +510,7 @@ Bindings BindingRecorder::record(clang::ASTContext &Ctx) const {
        llvm::to_vector(Ctx.getTranslationUnitDecl()->noload_decls())) {
     References.TraverseDecl(D);
     Scopes.TraverseDecl(D);
+    findLayoutUses(D, Sources, Unit.Out.LayoutUses);
   }
   for (const Expansion &Called : Expansions)
     Unit.refer(Called.Loc, Unit.macro(Called.Name, Called.Definition), true);

@@ -246,6 +246,14 @@ std::set<Span> AccessWriter::findDenseSubscripts() const {
   return Found;
 }
 
+static StringRef whyNotRead(const Subscript &Step) {
+  if (!Step.Previous || Step.Node->has(Expr::IsArray))
+    return "is indexed here with elements of another size";
+  return Step.Previous->Node->has(Expr::IsArray)
+             ? "has a column here that is not proved to stay in its row"
+             : "is indexed here from an offset pointer, and may leave its row";
+}
+
 void AccessWriter::run() {
   // All that share a text take the weakest form that any of them needs.
   std::map<Span, std::vector<const Subscript *>> ByText;
@@ -257,11 +265,7 @@ void AccessWriter::run() {
     if (const std::optional<Reading> Read = read(Step))
       Readings[&Step] = *Read;
     else
-      Out.fail(
-          Step.Buffers & Out.Pitched, Step.When.At,
-          Step.Previous
-              ? "is indexed here from an offset pointer, and may leave its row"
-              : "is indexed here with elements of another size");
+      Out.fail(Step.Buffers & Out.Pitched, Step.When.At, whyNotRead(Step));
     const Reading &Read = Readings[&Step];
     if (!Step.Node->Where && (Read.How != Form::Proved || Read.Parts.Row != 0))
       Out.fail(Step.Buffers & Out.Pitched, Step.When.At,

@@ -7,7 +7,9 @@
 #include "Transform/Pitch/BuildDependence.h"
 #include "Edit/Layout.h"
 #include "Transform/Configurations/Variants.h"
+#include "Transform/Pitch/OpenMacros.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -62,6 +64,7 @@ BuildDependence::BuildDependence(Analysis &Facts)
     : Facts(Facts), Prog(Facts.Prog), Constants(constantsOf(Prog)),
       Sizes(Facts, Constants) {
   findOtherBodies();
+  HasExpandedInteger = hasSettableIntegerType() || hasOpenStatement(Prog);
   for (const auto [Id, F] : enumerate(Prog.Functions))
     forEachStmt(F.Body, [&](const Stmt &S) {
       const Span Text = integerText(S);
@@ -97,6 +100,66 @@ void BuildDependence::findOtherBodies() {
           V.Where.contains(Prog.Functions[Id].Text.begin()) &&
           (is_contained(V.Theirs, Name) || V.Theirs == Tokens{Variant::Header}))
         HaveOtherBodies.emplace(Name);
+  });
+}
+
+/// What the macro or the typedef is defined as, in this build.
+static StringRef definitionOf(const Program &Prog, const Entity &Named) {
+  if (Named.K == Entity::Macro && !Named.Loc) {
+    const auto Flag = Prog.Configurable.lower_bound(Named.Name + '=');
+    StringRef Value = Flag == Prog.Configurable.end() ? "" : StringRef(*Flag);
+    return Value.consume_front(Named.Name + '=') ? Value : "";
+  }
+  if (Named.K == Entity::Macro || !Named.Loc)
+    return macroBody(Prog, Named);
+  const StringRef File = Prog.Files[Named.Loc.File].Text;
+  StringRef After = File.substr(Named.Loc.Offset + Named.Name.size()).ltrim();
+  if (After.consume_front("="))
+    return After.split(';').first;
+  const StringRef Before = File.take_front(Named.Loc.Offset);
+  const StringRef Type = Before.substr(Before.find_last_of(";{}") + 1);
+  return Type.rsplit("typedef").second;
+}
+
+bool BuildDependence::isIntegerType(const Entity &Named, unsigned Depth) const {
+  static const Regex Integer("^(u?(char|short|int|long)|(un)?signed|bool|"
+                             "(s?size|ptrdiff|u?int[a-z0-9_]*)_t)$");
+  constexpr unsigned MaxDepth = 8;
+  if ((Named.K != Entity::Type && Named.K != Entity::Macro) || Depth > MaxDepth)
+    return false;
+  const StringRef Definition = definitionOf(Prog, Named).trim();
+  if (Definition.ends_with("*") || Definition.ends_with("double") ||
+      (Named.K == Entity::Macro &&
+       Definition.find_first_of("(;=\"") != StringRef::npos))
+    return false;
+  SmallVector<StringRef> Words;
+  SplitString(Definition, Words, " \t\r\n\\:<>,()");
+  return any_of(Words, [&](StringRef Word) {
+    return Integer.match(Word) ||
+           any_of(Prog.Names.entitiesNamed(Word), [&](const Entity &Inner) {
+             return Word != Named.Name && isIntegerType(Inner, Depth + 1);
+           });
+  });
+}
+
+/// The model takes an integer of 32 bits or more not to wrap. A type that is
+/// only pointed to or measured holds no index that the analyses follow.
+bool BuildDependence::hasSettableIntegerType() const {
+  static const Regex Points(
+      "^[A-Za-z0-9_]+[[:space:]]*(const[[:space:]]*)?\\*");
+  std::vector<bool> IsSettable;
+  for (const Entity &Named : Prog.Names.Entities)
+    IsSettable.push_back(Prog.isConfigurable(Named.Name) &&
+                         isIntegerType(Named));
+  return any_of(Prog.Names.References, [&](const Reference &Use) {
+    auto IsValueAt = [&](Location Loc) {
+      constexpr size_t LongName = 80;
+      const StringRef File = Prog.Files[Loc.File].Text;
+      return !Points.match(File.substr(Loc.Offset, LongName)) &&
+             !File.take_front(Loc.Offset).rtrim("( ").ends_with("sizeof");
+    };
+    return IsSettable[Use.Target] && IsValueAt(Use.Loc) &&
+           (!Use.Spelled || IsValueAt(Use.Spelled));
   });
 }
 

@@ -45,6 +45,8 @@ private:
   bool hasExpandedNumber(Span Text) const;
   bool expandsToSteps(const Function &F, const Stmt &S) const;
   bool affectsText(Span Text) const;
+  bool isIntegerType(const Entity &Named, unsigned Depth = 0) const;
+  bool hasSettableIntegerType() const;
   void findOtherBodies();
   void collectSettings(Location Declared, std::set<std::string> &Into) const;
 
@@ -56,7 +58,7 @@ private:
   /// The functions that another build defines otherwise.
   TypeSizes::NameSet HaveOtherBodies;
   /// An integer that the analyses follow comes from such a macro, function or
-  /// size.
+  /// size, or has a type that another build may narrow.
   bool HasExpandedInteger = false;
   /// The device functions in which one comes from a sizeof.
   std::set<FunctionId> UseSizes;

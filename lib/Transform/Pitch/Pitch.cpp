@@ -14,6 +14,7 @@
 #include "Transform/Common/Removal.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/Configurations/InactiveBranches.h"
+#include "Transform/Pitch/OpenMacros.h"
 #include "Transform/Pitch/RewriteContext.h"
 
 using namespace llvm;
@@ -33,7 +34,9 @@ public:
   Converter(const Program &Prog, const RewriteOptions &Options)
       : Prog(Prog), Options(Options),
         Facts(Prog, Options.WholeProgram, FutureCalls::Assumed), Arrays(Facts),
-        Hidden(findHiddenUses(Facts)) {}
+        Hidden(findHiddenUses(Facts)) {
+    addOpenMacroUses(Facts, Hidden);
+  }
 
   Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
 
@@ -48,7 +51,7 @@ private:
   const RewriteOptions &Options;
   Analysis Facts;
   Shapes Arrays;
-  const std::vector<HiddenUse> Hidden;
+  std::vector<HiddenUse> Hidden;
 
   BufferSet Candidates;
   BufferSet Chosen;

@@ -397,6 +397,11 @@ void PitchVariables::declare(VariableId Holder, Shadowed What,
   if (!Anchor || IsShared || V.Kind == Variable::DeviceGlobal)
     return fail(For, V.Loc,
                 "is held by a variable beside which no pitch can be declared");
+  if (const auto Use = Prog.Names.LayoutUses.find(V.Loc);
+      Use != Prog.Names.LayoutUses.end())
+    return fail(For, Use->second,
+                "is in a record whose size or bytes are used here, and a field "
+                "for its pitch would change them");
   const StringRef File = Prog.Files[V.Loc.File].Text;
   const size_t Begin = V.Kind == Variable::Member
                            ? File.find_last_of(";{:", V.Loc.Offset) + 1

@@ -221,14 +221,13 @@ Subscripts::Pointer Subscripts::evaluate(const Expr *E,
       fail(Base.Buffers, When, "is used as bytes");
     return Base;
   }
-  // The language keeps a subscript inside the array that it is applied to. A
-  // row with a fixed number is often taken for the whole, all the same.
+  // A subscript keeps to an array that is a field. One of a row is a step of
+  // its own, since `m[0][i]` is a common way to sweep all rows.
   const std::optional<int64_t> Count = constantValue(E->Operands[1]);
-  const bool IsBounded =
-      E->base()->has(Expr::IsArray) &&
-      !(IsRow && constantValue(E->base()->Operands[1]) == 0 && !Count &&
-        !E->has(Expr::IsArray));
-  if (Base.Inside && (IsBounded || Count >= 0)) {
+  const bool StaysInside = IsRow ? E->Operands[1]->K == Expr::Literal &&
+                                       Count >= 0 && !E->has(Expr::IsArray)
+                                 : E->base()->has(Expr::IsArray) || Count >= 0;
+  if (Base.Inside && StaysInside) {
     *Base.Inside += Count.value_or(0) * E->Value;
     Base.IsRow = IsRow && Count == 0;
     return Base;

@@ -372,6 +372,7 @@ bool NameWriter::unifyMembers(const Merge &M) {
   if (First == NoId || Second == NoId || M.Allocated != M.Pair->Host ||
       Prog.Variables[Second].IsReassigned || movesAlone(First, Second) ||
       !Prog.Variables[Second].Declaration || !canRename(Second, First) ||
+      Prog.Names.LayoutUses.contains(Prog.Variables[Second].Loc) ||
       mayShowNull([&](const Expr *Load) {
         return Load->K == Expr::Load && Prog.memberOf(Load->base()) == Second;
       }))
