@@ -31,11 +31,18 @@ SideEffect sideEffectOf(const Op &O) {
         .StartsWith("StreamAddCallback", SideEffect::QueuesCallback)
         .Default(SideEffect::None);
   Name.consume_front("__builtin_");
+  if (Name.ends_with("operator<<") || Name.contains("ostream"))
+    return SideEffect::WritesOutput;
+  Name.consume_back("_unlocked");
   return StringSwitch<SideEffect>(Name)
       .Cases(
           {"fork", "vfork", "_Fork", "forkpty", "daemon", "clone", "syscall"},
           SideEffect::Forks)
       .Cases({"printf", "vprintf"}, SideEffect::Prints)
+      .Cases({"fprintf", "vfprintf", "dprintf", "wprintf", "fwprintf", "puts",
+              "fputs", "putchar", "putc", "fputc", "fwrite", "write", "pwrite",
+              "writev", "perror", "system", "std::print", "std::println"},
+             SideEffect::WritesOutput)
       .Cases({"setenv", "putenv", "unsetenv", "clearenv"},
              SideEffect::SetsEnvironment)
       .Default(SideEffect::None);

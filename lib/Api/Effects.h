@@ -18,6 +18,8 @@ enum class SideEffect : uint8_t {
   Forks,
   /// A kernel's output appears at the host's next wait.
   Prints,
+  /// Any other call that may write to a stream or a file.
+  WritesOutput,
   /// Asks whether there is a GPU, and works without one.
   ProbesDevices,
   /// Asks about a GPU, and fails without one.

@@ -211,6 +211,8 @@ struct Allocate {
   /// For a pitched allocation, where the pitch goes and what it is for.
   const Expr *Pitch = nullptr;
   const Expr *RowBytes = nullptr;
+  /// It is a `new` that throws when it fails.
+  bool Throws = false;
 };
 
 struct Free {

@@ -97,6 +97,7 @@ void FunctionLowering::describeNew(const clang::CXXNewExpr *E,
       T.isTrivialType(Ctx) && !T->isArrayType() &&
       (!Init || Constructed || isa<clang::ImplicitValueInitExpr>(Init) ||
        (List && List->getNumInits() == 0));
+  Made.Throws = !E->shouldNullCheckAllocation();
   if (!Count)
     return;
   Made.Bytes =

@@ -29,6 +29,30 @@ static inline void *newManaged(size_t bytes) {{
 }
 #endif)";
 
+/// Stands in for a `new[]` that throws. Any failure but a lack of room is left
+/// to the check of the device buffer.
+constexpr const char *ArrayStandIn = R"(#ifndef NEW_MANAGED_ARRAY_DEFINED
+#define NEW_MANAGED_ARRAY_DEFINED
+// As new[], for managed memory.
+template <typename T>
+static {0}Error_t newManagedArray(T **array, size_t count) {{
+  if (count > size_t(-1) / sizeof(T))
+    throw std::bad_array_new_length();
+  T *memory = nullptr;
+  const {0}Error_t status = {0}MallocManaged(&memory, count * sizeof(T));
+  if (status == {0}ErrorMemoryAllocation)
+    throw std::bad_alloc();
+  *array = memory;
+  return status;
+}
+template <typename T> static T *newManagedArray(size_t count) {{
+  T *memory = nullptr;
+  if (newManagedArray(&memory, count) != {0}Success)
+    throw std::bad_alloc();
+  return memory;
+}
+#endif)";
+
 class AllocationWriter {
 public:
   explicit AllocationWriter(RewriteContext &Out)
@@ -54,6 +78,7 @@ private:
   std::pair<std::string, std::string> padding(const Site &At, StringRef Size,
                                               const BufferSet &For);
   std::string sizeOf(const Site &At, const BufferSet &For);
+  std::string arrayLength(const Site &At, const BufferSet &For);
   void renameAllocator(const Site &At, const BufferSet &For);
   std::optional<std::string> checked(const std::string &Call, const Site &At,
                                      const Merge *M);
@@ -134,6 +159,19 @@ std::string AllocationWriter::sizeOf(const Site &At, const BufferSet &For) {
   const std::string &Size = At.Operation->as<Allocate>()->SizeText;
   const auto [Open, Close] = padding(At, Size, For);
   return Open + Size + Close;
+}
+
+/// The count for newManagedArray, which this also defines.
+std::string AllocationWriter::arrayLength(const Site &At,
+                                          const BufferSet &For) {
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  const FileId File = Made.Text.Whole.Range.File;
+  Edits.include(File, "<new>", For);
+  if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_ARRAY_DEFINED"))
+    Edits.define(File, formatv(ArrayStandIn, call("")), For);
+  const StringRef Count = StringRef(Made.SizeText).rsplit(" * sizeof(").first;
+  const auto [Open, Close] = padding(At, Count, For);
+  return (Open + Count + Close).str();
 }
 
 /// For a call that stores its pointer and returns a status.
@@ -256,16 +294,31 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
                      Left.starts_with("return"))
     return false;
   const std::string Pointer = Declared ? Declared->Name : Left.str();
-  const std::string Allocation =
-      formatv("{0}({1}&{2}, {3}{4})", allocator(In, For),
-              In.IsC ? "(void **)" : "", Pointer, sizeOf(At, For), flags(In));
-  std::optional<std::string> Statement = checked(Allocation, At, M);
-  if (!Statement)
+  const std::optional<std::string> Check = checked("", At, M);
+  if (!Check)
     return false;
+  const bool IsUnchecked = *Check == api::unchecked(Prog.ApiVendor, "") + ';';
+  // Where nothing catches the exception, a check that stops does as well.
+  const bool NeedsStandIn =
+      Made.Throws &&
+      (Facts.Pointers.mayBeCaught(At.In) ||
+       (!IsUnchecked && !stopsOnFailure(Facts, M->Pair->Device)));
+  const std::string Allocation =
+      NeedsStandIn
+          ? "newManagedArray(&" + Pointer + ", " + arrayLength(At, For) + ')'
+          : formatv("{0}({1}&{2}, {3}{4})", allocator(In, For),
+                    In.IsC ? "(void **)" : "", Pointer, sizeOf(At, For),
+                    flags(In))
+                .str();
+  std::optional<std::string> Statement = checked(Allocation, At, M);
+  if (Made.Throws && IsUnchecked) {
+    Edits.include(Call.File, "<new>", For);
+    Statement = formatv("if ({0} != {1}) throw std::bad_alloc();", Allocation,
+                        call("Success"));
+  }
   // The program's own test needs a null pointer, which a failure may not store.
   const bool MayFail =
-      *Statement == api::unchecked(Prog.ApiVendor, Allocation) + ';' &&
-      isTestedForNull(Facts, setOf(Made.Object));
+      IsUnchecked && !Made.Throws && isTestedForNull(Facts, setOf(Made.Object));
   if (MayFail && !Declared)
     Statement = formatv("if ({0} != {1}) {2} = {3};", Allocation,
                         call("Success"), Pointer, In.IsC ? "NULL" : "nullptr");
@@ -294,6 +347,11 @@ void AllocationWriter::replaceInPlace(const Site &At, const Merge *M,
     return Out.fail(For, At,
                     "has a twin whose allocation here cannot be made a managed "
                     "one with a tested status");
+  if (Made.Throws)
+    return Edits.replace(Made.Text.Whole.Range,
+                         "newManagedArray<" + Made.TypeText + ">(" +
+                             arrayLength(At, For) + ')',
+                         For);
   const FileId File = Made.Text.Whole.Range.File;
   if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_DEFINED"))
     Edits.define(File, formatv(StandIn, call("")), For);

@@ -213,6 +213,8 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
   const PointsTo &Pointers = Facts.Pointers;
   if (const Cause *Why = Pointers.escapeOf(Pair.Device))
     return *Why;
+  if (std::optional<Cause> Why = findHostRecovery(Facts, Pair))
+    return Why;
   const BufferSet Family = sharingText(Facts, Pair.Host);
   for (const BufferId Buffer : Family)
     if (std::optional<Cause> Why = whyNotReallocated(Facts, Buffer, Family))

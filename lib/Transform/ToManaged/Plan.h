@@ -97,6 +97,12 @@ bool needsOneByte(RewriteContext &Out, BufferId Buffer, BufferSet Sharing);
 /// The statement that looks at the status of the runtime call at At: the next
 /// one after `status = call;` if that takes `status`, and otherwise its own.
 const Stmt *statusTestOf(const Analysis &Facts, const Site &At);
+/// Whether the program ends, or leaves its function, when the allocation of the
+/// device buffer fails.
+bool stopsOnFailure(Analysis &Facts, BufferId Buffer);
+/// Where the program gets over a null pointer from the allocator of the Pair's
+/// host buffer, although it would stop at the check that a merge puts there.
+std::optional<Cause> findHostRecovery(Analysis &Facts, const Twins &Pair);
 /// Where the program goes another way if the device has no room for Buffer.
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 

@@ -14,6 +14,7 @@
 #include "Transform/Common/Selection.h"
 #include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -84,6 +85,55 @@ const Stmt *statusTestOf(const Analysis &Facts, const Site &At) {
                  StringRef::npos
              ? At.Statement
              : At.Statement + 1;
+}
+
+static const Stmt &checkOf(const Analysis &Facts, BufferId Buffer) {
+  const Site &At = Facts.Allocations.at(Buffer);
+  const StatusUse Form = formOf(Facts, At, *At.Operation->text());
+  return Form.isWholeStatement() ? *Form.Statement : *statusTestOf(Facts, At);
+}
+
+static bool mayEnd(Analysis &Facts, const Stmt &S) {
+  return Facts.mayRun(S, [](const Op &O) {
+    return O.is(Event::Exit) || (O.is(Event::Throw) && !O.IsConditional);
+  });
+}
+
+bool stopsOnFailure(Analysis &Facts, BufferId Buffer) {
+  const Stmt &Check = checkOf(Facts, Buffer);
+  return mayLeave(Check) || mayEnd(Facts, Check);
+}
+
+std::optional<Cause> findHostRecovery(Analysis &Facts, const Twins &Pair) {
+  static const Regex Succeeds(R"((exit *\(|return) *(0|EXIT_SUCCESS) *[);])");
+  if (!Pair.IsHostFirst || allocationOf(Facts, Pair.Host).Throws ||
+      Facts.Prog.Variables[Pair.Host].Space != Memory::Host ||
+      !stopsOnFailure(Facts, Pair.Device))
+    return std::nullopt;
+  const Site &Made = Facts.Allocations.at(Pair.Host);
+  const Site &Twin = Facts.Allocations.at(Pair.Device);
+  const bool CheckEnds = mayEnd(Facts, checkOf(Facts, Pair.Device));
+  for (const Site &At : Facts.Index.sitesOn(setOf(Pair.Host))) {
+    const auto *Compared = At.Operation->as<Compare>();
+    // A test after the device's check never sees a failure by itself.
+    if (!Compared || !Compared->isNullTest() ||
+        !Facts.Pointers.buffers(Compared->Left).test(Pair.Host) ||
+        (At.In == Twin.In ? Twin.Operation->Loc < At.Operation->Loc
+                          : At.In != Made.In) ||
+        guardsLifetime(Facts, *At.Statement, setOf(Pair.Host)))
+      continue;
+    const Stmt &Test = *At.Statement;
+    const bool Fails =
+        (mayEnd(Facts, Test) ||
+         (mayLeave(Test) &&
+          (!CheckEnds || Facts.Prog.Functions[At.In].IsMain))) &&
+        !(Test.Text && Succeeds.match(Facts.Prog.text(Test.Text.Range)));
+    if (!Fails)
+      return Cause{Facts.Pointers.locate(At),
+                   "has a twin whose allocation may fail here without ending "
+                   "the program, unlike its own"};
+  }
+  return std::nullopt;
 }
 
 std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer) {

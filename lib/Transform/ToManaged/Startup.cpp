@@ -36,10 +36,13 @@ struct DevicelessPaths {
   bool Exist = false;
   /// The pageable buffers that they have allocated.
   BufferSet Buffers;
+  /// Those that they have had while they wrote output.
+  BufferSet BeforeOutput;
 
   void join(const DevicelessPaths &Other) {
     Exist |= Other.Exist;
     Buffers |= Other.Buffers;
+    BeforeOutput |= Other.BeforeOutput;
   }
   bool operator==(const DevicelessPaths &) const = default;
 };
@@ -83,7 +86,13 @@ private:
     return api::sideEffectOf(O) == SideEffect::Forks ||
            (PointsToFork && O.as<Call>() && Pointers.isOpaque(O));
   }
+  bool mayWriteOutput(const Op &O) const {
+    return api::sideEffectOf(O) == SideEffect::Prints ||
+           api::sideEffectOf(O) == SideEffect::WritesOutput ||
+           (O.as<Call>() && Pointers.isOpaque(O));
+  }
   bool asksForFailure(const Op &O) const;
+  void noteOutput(const Site &At, Startup &Now);
   void applyEffects(const Op &O, Location Loc, Startup &Now);
   bool mayAvoidDevice(const Stmt &S);
   bool leavesEarly(const Stmt &S, const Regex &How);
@@ -110,10 +119,12 @@ private:
   MayExecute Matters{
       Facts, [this](const Op &O) {
         return UsesDevice.isIn(O) || O.as<Allocate>() || O.as<Free>() ||
-               asksForFailure(O) || mayFork(O) ||
+               asksForFailure(O) || mayFork(O) || mayWriteOutput(O) ||
                api::sideEffectOf(O) == SideEffect::ProbesDevices ||
                api::sideEffectOf(O) == SideEffect::SetsEnvironment;
       }};
+  /// The first output after each buffer's allocation.
+  std::map<BufferId, Location> Outputs;
   std::map<BufferId, Cause> Found;
 };
 
@@ -153,7 +164,8 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValueNumbering &Proven)
     const bool Tells = needsDevice(O) || O.is(Event::GetLastError) ||
                        O.is(Event::WaitForDevice);
     if (Form.isWholeStatement()) {
-      if (Tells && Stops(*Form.Statement))
+      if ((Tells || mayProbe(O) || O.is(Event::CreateStream)) &&
+          Stops(*Form.Statement))
         Checks.insert(Form.Statement);
       continue;
     }
@@ -267,12 +279,34 @@ void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
          "this change of its environment");
 }
 
+/// What a check prints is about its failure, and does not count. Nor does what
+/// follows an untested use of the device, which means nothing with no GPU.
+void StartupFlow::noteOutput(const Site &At, Startup &Now) {
+  const BufferSet Fresh = Now.Unproven.Buffers - Now.Unproven.BeforeOutput;
+  if (Fresh.empty())
+    return;
+  const ContextPoint When = pointOf(At);
+  Location Loc;
+  for (const ContextPoint *Frame = &When; Frame; Frame = Frame->Caller) {
+    for (const Stmt *S = Frame->At.Statement; S; S = Values.parentOf(*S))
+      if (Checks.contains(S))
+        return;
+    Loc = Loc ? Loc : Frame->At.Operation->Loc;
+  }
+  for (const BufferId Buffer : Fresh)
+    Outputs[Buffer] = Loc ? Loc : Pointers.locate(At);
+  Now.Unproven.BeforeOutput |= Fresh;
+}
+
 /// The call's allocations are taken to come before all else that it does.
 void StartupFlow::giveUp(const Site &At, Startup &Now) {
   transfer(At, Now);
   for (const FunctionId F : Pointers.closure(Pointers.callees(*At.Operation)))
-    forEachOp(Prog.Functions[F].Body,
-              [&](const Op &O) { applyEffects(O, Pointers.locate(At), Now); });
+    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+      applyEffects(O, Pointers.locate(At), Now);
+      if (mayWriteOutput(O))
+        noteOutput(At, Now);
+    });
 }
 
 void StartupFlow::transfer(const Site &At, Startup &Now) {
@@ -280,6 +314,8 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
   if (needsDevice(O))
     Now.Trusting.join(std::exchange(Now.Unproven, {}));
   applyEffects(O, Pointers.locate(At), Now);
+  if (mayWriteOutput(O))
+    noteOutput(At, Now);
   const UseList &Uses = Facts.Uses.of(O);
   for (const BufferId Buffer : buffersOf(Uses, BufferUse::Allocate)) {
     if (Forks)
@@ -301,8 +337,15 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
 }
 
 void StartupFlow::depart(const Stmt &S, Startup &Now) {
-  if (Checks.contains(&S))
-    Now.Unproven = Now.Trusting = {};
+  if (!Checks.contains(&S))
+    return;
+  // With no GPU the program ends here, and a merged one at the allocation.
+  for (const BufferId Buffer :
+       Now.Unproven.BeforeOutput | Now.Trusting.BeforeOutput)
+    keep(setOf(Buffer), Outputs.at(Buffer),
+         "has a twin that is allocated before this output, which the program "
+         "writes even with no GPU");
+  Now.Unproven = Now.Trusting = {};
 }
 
 std::map<BufferId, Cause> StartupFlow::find() {
