@@ -115,10 +115,58 @@ void viewInBraces() {
   show(host);
 }
 
+__global__ void rowAbove(const int *from, int *to, int w, unsigned step) {
+  const int x = threadIdx.x, y = blockIdx.x + 1;
+  if (x < w)
+    to[y * w + x] = from[size_t(y + step) * w + x];
+}
+
+void rowWraps() {
+  const int w = opaque(67), h = opaque(3);
+  std::vector<int> host = ramp(w * h);
+  int *a, *b;
+  cudaMalloc(&a, w * h * sizeof(int)); // @checked
+  cudaMalloc(&b, w * h * sizeof(int)); // @proved
+  cudaMemcpy(a, host.data(), w * h * sizeof(int), cudaMemcpyHostToDevice);
+  cudaMemset(b, 0, w * h * sizeof(int));
+  rowAbove<<<2, w>>>(a, b, w, opaque(-1));
+  cudaMemcpy(host.data(), b, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
+__global__ void number(int *cells, int w) {
+  if (threadIdx.x < w)
+    cells[blockIdx.x * w + threadIdx.x] = X;
+}
+
+static int *scratch;
+
+static void reserve(int w, int h) {
+  if (scratch)
+    return;
+  cudaMalloc(&scratch, w * h * sizeof(int));
+}
+
+static void numberScratch(int w, int h) {
+  reserve(w, h);
+  number<<<h, w>>>(scratch, w);
+  std::vector<int> host(w * h);
+  cudaMemcpy(host.data(), scratch, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
+// The block has the width of the call that made it.
+void allocatedOnce() {
+  numberScratch(opaque(67), opaque(200));
+  numberScratch(opaque(200), opaque(67));
+}
+
 int main(int argc, char **argv) {
   SCENARIO(choicesAndNeighbours);
   SCENARIO(signIsGained);
   SCENARIO(macrosAreEqualByChance);
   SCENARIO(channels);
   SCENARIO(viewInBraces);
+  SCENARIO(rowWraps);
+  SCENARIO(allocatedOnce);
 }

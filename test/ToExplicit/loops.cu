@@ -231,6 +231,55 @@ void downwards() {
   show(a, N);
 }
 
+void negativeCounts() {
+  const int w = opaque(-16), h = opaque(-16);
+  int *a;
+  cudaMallocManaged(&a, w * h * sizeof(int));
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x < w; ++x)
+      a[y * w + x] = 0;
+  show(a, N);
+}
+
+void sumWraps() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const unsigned back = opaque(-10), row = opaque(12);
+  long sum = 0;
+  for (size_t j = 0; j < 8; ++j)
+    sum += a[size_t(row + back) * 16 + j];
+  printf("%ld\n", sum);
+}
+
+void startTakenForLarge() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const size_t last = N - 1;
+  const int margin = opaque(1);
+  for (int i = -margin; i < last; ++i)
+    a[i + margin] = 0;
+  show(a, N);
+}
+
+void counterPassesZero() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const unsigned head = opaque(-9), tail = opaque(90);
+  for (unsigned i = head; i != tail; ++i)
+    a[i - head] = 0;
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(resident);                 // at most 2048 bytes
   SCENARIO(noRounds);                 // at most 2048 bytes
@@ -249,4 +298,8 @@ int main(int argc, char **argv) {
   SCENARIO(rowsWithPadding);
   SCENARIO(triangle);
   SCENARIO(downwards);
+  SCENARIO(negativeCounts);
+  SCENARIO(sumWraps);
+  SCENARIO(startTakenForLarge);
+  SCENARIO(counterPassesZero);
 }

@@ -290,6 +290,86 @@ void memberMovesThroughAReference() {
   printf("%d %d\n", *reader.cursor, first(reader.d_all));
 }
 
+struct Extent {
+  int first, count;
+};
+
+void pairIsCopiedWhole() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  Extent wanted, few = {0, 9};
+  wanted.count = N;
+  wanted = few;
+  cudaMemcpy(values, d_values, wanted.count * sizeof(int), cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+void pairIsCopiedAsBytes() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  Extent wanted, few = {0, 9};
+  wanted.count = N;
+  memcpy(&wanted, &few, sizeof few);
+  cudaMemcpy(values, d_values, wanted.count * sizeof(int), cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+void sizeIsALowByte() {
+  int *values = (int *)malloc(BYTES), *d_values, count = N;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  cudaMemcpy(values, d_values, *(unsigned char *)&count * sizeof(int), cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+void caseSkipsTheNullStream() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES);
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  cudaStream_t idle, busy;
+  cudaStreamCreate(&idle);
+  cudaStreamCreate(&busy);
+  bump<<<1, N, 0, busy>>>(d_values);
+  switch (opaque(1)) {
+  case 0:
+    idle = 0;
+  case 1:
+    cudaStreamSynchronize(idle);
+    cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+    show(values, N);
+  }
+  cudaDeviceSynchronize();
+}
+
+void eventIsRecordedAgain() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES);
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  cudaStream_t idle, busy;
+  cudaStreamCreate(&idle);
+  cudaStreamCreate(&busy);
+  cudaEvent_t done, spare;
+  cudaEventCreate(&done);
+  cudaEventCreate(&spare);
+  const cudaEvent_t chosen = opaque(1) ? done : spare;
+  bump<<<1, N, 0, busy>>>(d_values);
+  cudaEventRecord(done, busy);
+  cudaEventRecord(chosen, idle);
+  cudaEventSynchronize(done);
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -309,4 +389,9 @@ int main(int argc, char **argv) {
   SCENARIO(earlierEventIsAwaited);
   SCENARIO(hostParameterIsOptional);
   SCENARIO(memberMovesThroughAReference);
+  SCENARIO(pairIsCopiedWhole);
+  SCENARIO(pairIsCopiedAsBytes);
+  SCENARIO(sizeIsALowByte);
+  SCENARIO(caseSkipsTheNullStream);
+  SCENARIO(eventIsRecordedAgain);
 }

@@ -60,6 +60,17 @@ bool ModAnalysis::isVolatile(const Expr *Load, CellId Cell) const {
   return Pointers.isVolatile(Cell);
 }
 
+/// Whether Size bytes at Address may be in other fields than the one that the
+/// address is known by, as those of `(char *)&header` are. Size is 0 if
+/// unknown.
+static bool maySpanFields(const Expr *Address, int64_t Size) {
+  if (Address->K == Expr::Cast)
+    return true;
+  while (Address->K == Expr::Index)
+    Address = Address->base();
+  return Address->K != Expr::Field && Size <= 1;
+}
+
 void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
   auto Store = [&](const Expr *Target) {
     if (Target->K == Expr::Address)
@@ -82,11 +93,19 @@ void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
     Into.Direct[O.call()->Result].push_back(&O);
   } else if (const auto *Touched = O.as<Access>();
              Touched && writes(Touched->How)) {
-    const bool IsOneValue = Touched->Holds == Access::Numbers ||
-                            (Touched->Bytes && constantValue(Touched->Bytes) ==
-                                                   int64_t(sizeof(void *)));
+    const int64_t Size =
+        Touched->Bytes ? constantValue(Touched->Bytes).value_or(0) : 0;
     const CellSet Cells = Pointers.targets(Touched->Pointer);
-    Into.Indirect |= IsOneValue ? Cells : Pointers.widen(Cells);
+    Into.Indirect |= Cells;
+    for (const CellId Cell : Cells) {
+      // A record of two ints has the size of a pointer too.
+      const bool IsOneValue = Touched->Holds == Access::Numbers
+                                  ? !maySpanFields(Touched->Pointer, Size)
+                                  : Size == sizeof(void *) &&
+                                        !Pointers.contents(setOf(Cell)).empty();
+      if (!IsOneValue)
+        Into.Indirect |= Pointers.widen(setOf(Cell));
+    }
   } else if (const auto *Moved = O.as<Transfer>()) {
     Write(Moved->Operands);
   } else if (const auto *Work = O.as<LibraryCall>()) {
@@ -163,7 +182,11 @@ bool ModAnalysis::isInvariant(const Expr *E, const ModSet &Region) const {
     if (Part->K != Expr::Load)
       return Part->K == Expr::Unknown || Part->K == Expr::Outside ||
              Part->K == Expr::Select;
-    for (const CellId Cell : Pointers.targets(Part->base()))
+    CellSet Cells = Pointers.targets(Part->base());
+    if (Part->Size == 1 && !Part->has(Expr::IsPointer) &&
+        maySpanFields(Part->base(), 1))
+      Cells = Pointers.widen(Cells);
+    for (const CellId Cell : Cells)
       if (isVolatile(Part, Cell) || Pointers.overlaps(Region.Indirect, Cell) ||
           Region.Direct.contains(Pointers.objectOf(Cell)))
         return true;

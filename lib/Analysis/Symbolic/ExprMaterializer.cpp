@@ -390,6 +390,12 @@ std::optional<std::string> ExprMaterializer::factor(const Expr *E) {
 
 std::optional<std::string> ExprMaterializer::integer(const Polynomial &P,
                                                      bool KeepSign) {
+  // Such a sum would be taken apart, and made in another type.
+  const bool IsWidened = KeepSign || P.isWide() ||
+                         P.anyFactor([](const Expr *E) { return E->Size > 4; });
+  if (P.mayWrap() && IsWidened &&
+      P.terms().size() > 1U + (P.literalPart() != 0))
+    return std::nullopt;
   // Sums come before differences, and the literal comes last.
   SmallVector<std::pair<Polynomial::Product, int64_t>> Terms(P.terms().begin(),
                                                              P.terms().end());

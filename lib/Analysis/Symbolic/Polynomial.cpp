@@ -61,6 +61,15 @@ std::optional<Polynomial> Polynomial::of(const Expr *E) {
       E->Size == 8 && none_of(E->Operands, [](const Expr *Operand) {
         return Operand->has(Expr::IsSize);
       });
+  // The coordinates of a thread are small.
+  auto HasVariable = [](const Polynomial &P) {
+    return P.anyFactor(
+        [](const Expr *Factor) { return Factor->K == Expr::Load; });
+  };
+  Result.MayWrap |= E->K != Expr::Multiply && E->Size == 4 &&
+                    E->has(Expr::IsUnsigned) && !Left->constant() &&
+                    !Right->constant() &&
+                    (HasVariable(*Left) || HasVariable(*Right));
   return isReadable(Result) ? std::optional(Result) : std::nullopt;
 }
 
@@ -71,6 +80,7 @@ void Polynomial::addTerm(const Product &Key, int64_t Coefficient,
     Terms.erase(Key);
   Factors.insert(From.Factors.begin(), From.Factors.end());
   IsWide |= From.IsWide;
+  MayWrap |= From.MayWrap;
 }
 
 Polynomial Polynomial::operator+(const Polynomial &Other) const {
@@ -84,6 +94,7 @@ Polynomial Polynomial::operator*(const Polynomial &Other) const {
   Polynomial Result;
   Result.Factors = Factors;
   Result.IsWide = IsWide;
+  Result.MayWrap = MayWrap;
   for (const auto &[LeftKey, Left] : Terms)
     for (const auto &[RightKey, Right] : Other.Terms) {
       Product Key;
@@ -109,6 +120,7 @@ Polynomial::rewrite(function_ref<const Expr *(const Expr *)> Replace) const {
     Sum = Sum + Term;
   }
   Sum.IsWide |= IsWide;
+  Sum.MayWrap |= MayWrap;
   return isReadable(Sum) ? std::optional(Sum) : std::nullopt;
 }
 

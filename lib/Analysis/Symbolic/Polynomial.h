@@ -60,6 +60,9 @@ public:
   }
   /// Whether the source worked in 64 bits, other than to scale by a size.
   bool isWide() const { return IsWide; }
+  /// Whether the source added variables in 32 bits with no sign. One of them
+  /// may stand for a negative number, so the sum is right in that type alone.
+  bool mayWrap() const { return MayWrap; }
 
 private:
   void addTerm(const Product &Key, int64_t Coefficient, const Polynomial &From);
@@ -67,6 +70,7 @@ private:
   std::map<Product, int64_t> Terms;
   std::map<std::string, const Expr *> Factors;
   bool IsWide = false;
+  bool MayWrap = false;
 };
 
 /// Count bytes, starting First bytes from a pointer.

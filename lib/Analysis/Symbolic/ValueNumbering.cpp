@@ -165,19 +165,24 @@ const Expr *ValueNumbering::stamp(const Query &Q, const ContextPoint &When,
   return Pool.make(std::move(Leaf));
 }
 
+bool ValueNumbering::mayRepeat(const Stmt *S) const {
+  for (; S; S = parentOf(*S))
+    if (S->isLoop() || any_of(S->Children, [](const Stmt &Child) {
+          return Child.K == Stmt::Label;
+        }))
+      return true;
+  return false;
+}
+
 bool ValueNumbering::isOfOneTurn(const Expr *Value) const {
   return anyPart(Value, [&](const Expr *Part) {
     for (const ContextPoint *When = Stamped.lookup(Part->Text); When;
          When = When->Caller) {
       const bool IsAfter =
           When == Stamped.lookup(Part->Text) && Part->Text[1] == 'a';
-      for (const Stmt *S = IsAfter ? parentOf(*When->At.Statement)
-                                   : When->At.Statement;
-           S; S = parentOf(*S))
-        if (S->isLoop() || any_of(S->Children, [](const Stmt &Child) {
-              return Child.K == Stmt::Label;
-            }))
-          return true;
+      if (mayRepeat(IsAfter ? parentOf(*When->At.Statement)
+                            : When->At.Statement))
+        return true;
     }
     return false;
   });
@@ -200,6 +205,12 @@ const Expr *ValueNumbering::load(const Expr *E, const ContextPoint &When) {
   for (const CellId Cell : Q.Cells)
     if (const Variable *V = Pointers.variableOf(Cell); V && isSound())
       IsShared |= V->Space != Memory::Host;
+  // `*(char *)&n` has the address of n, and another value.
+  const bool MayBePart =
+      isSound() && E->Size == 1 && !E->has(Expr::IsPointer) &&
+      E->base()->K != Expr::Address && E->base()->K != Expr::Field;
+  if (MayBePart)
+    return stamp(Q, When, 'b');
   if (Q.Key.empty() || IsShared || !takeStep())
     return stamp(Q, When, '?');
   if (const auto Found = Known.find({Q.Key, When}); Found != Known.end())
@@ -264,10 +275,44 @@ bool ValueNumbering::pointsOnlyTo(const Query &Q, VariableId Object) const {
   return true;
 }
 
-/// A path that skips an allocation leaves no memory to use, unless the pointer
-/// could have other memory from before.
-bool ValueNumbering::isOnlyBlock(const Query &Q, const Expr *Value) const {
-  return allocationOf(Value) && pointsOnlyTo(Q, Value->Id);
+/// Whether the program gets to When at most once.
+bool ValueNumbering::runsOnce(const ContextPoint &When) const {
+  FunctionSet Seen;
+  for (Site At = When.At; Seen.test_and_set(At.In);) {
+    const ArrayRef<Site> Callers = Pointers.callers(At.In);
+    if (mayRepeat(At.Statement) || Callers.size() > 1 ||
+        Pointers.outsideCallOf(At.In))
+      return false;
+    if (Callers.empty())
+      return true;
+    At = Callers.front();
+  }
+  return false;
+}
+
+/// Whether the pointer that Q loads is null at When, or has just been declared.
+bool ValueNumbering::holdsNothing(const Query &Q, const ContextPoint &When) {
+  if (!takeStep())
+    return false;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  const Expr *Value = before(Q, When);
+  const ContextPoint *Set = Stamped.lookup(Value->Text);
+  const auto *Assigned = Set && Set->At.Operation && Value->Text[1] == ' '
+                             ? Set->At.Operation->as<Assign>()
+                             : nullptr;
+  return Value->K == Expr::Null ||
+         (Assigned && !Assigned->Value && !Set->At.Operation->IsConditional);
+}
+
+/// The code at When may skip the allocation that gives Value. That leaves no
+/// memory to use, unless the pointer could have some from before: from another
+/// allocation, or from an earlier run of this one, as in `if (p) return;`.
+bool ValueNumbering::isOnlyBlock(const Query &Q, const Expr *Value,
+                                 const ContextPoint &When) {
+  const ContextPoint *Made = allocationOf(Value);
+  return Made && pointsOnlyTo(Q, Value->Id) &&
+         (!isSound() || runsOnce(*Made) ||
+          (holdsNothing(Q, When) && holdsNothing(Q, *Made)));
 }
 
 static bool returnsEarly(const Stmt &S) {
@@ -307,7 +352,8 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
     }
     // An allocation under `&&` has been made wherever its memory is used.
     if (Allocated)
-      return isSound() && O.IsConditional && !isOnlyBlock(Q, blockFrom(When))
+      return isSound() && O.IsConditional &&
+                     !isOnlyBlock(Q, blockFrom(When), When)
                  ? stamp(Q, When)
                  : blockFrom(When);
     const Expr *Value =
@@ -340,8 +386,8 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
   // An early return is mostly for a failure. It can give no other memory if
   // there is none to give.
   auto UnlessCutShort = [&](const Expr *Value) {
-    return Value && !isOnlyBlock(Q, Value) &&
-                   (returnsEarly(F.Body) || (isSound() && O.IsConditional))
+    return Value && (returnsEarly(F.Body) || (isSound() && O.IsConditional)) &&
+                   !isOnlyBlock(Q, Value, When)
                ? stamp(Q, When)
                : Value;
   };
@@ -371,19 +417,27 @@ const Expr *ValueNumbering::afterOps(const Query &Q, const ContextPoint &When,
 /// the statement before it does. It cannot, if there is only one to be had.
 bool ValueNumbering::jumpMayChange(const Query &Q, const ContextPoint &When) {
   const Stmt &S = *When.At.Statement;
+  // A null pointer leaves no memory to use, but a null stream is one.
+  const bool IgnoresNull =
+      !isSound() || (S.K == Stmt::Label && Q.Load.has(Expr::IsPointer));
   unsigned Writers = 0;
   forEachOp(S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
             [&](const Op &O) {
               const auto *Assigned = O.as<Assign>();
               Writers += changes(Mods.in(O), Q) &&
-                         !(Assigned && (!Assigned->Value ||
-                                        Assigned->Value->K == Expr::Null));
+                         !(Assigned &&
+                           (!Assigned->Value ||
+                            (IgnoresNull && Assigned->Value->K == Expr::Null)));
             });
-  // Only a local has no value from before the function.
+  // Only a local has no value from before the function, and in a loop it may
+  // have one from an earlier turn.
+  bool IsInLoop = false;
+  for (const Stmt *Outer = &S; Outer; Outer = parentOf(*Outer))
+    IsInLoop |= Outer->isLoop();
   const VariableId Var = Q.Load.loadedVariable();
   const bool AllowsOne =
       S.K == Stmt::Label &&
-      (!isSound() || (!BackEdges.contains(&S) && Var != NoId &&
+      (!isSound() || (!BackEdges.contains(&S) && !IsInLoop && Var != NoId &&
                       Prog.Variables[Var].Kind == Variable::Local));
   return Writers > AllowsOne || (isSound() && isExposed(Q));
 }
@@ -402,7 +456,7 @@ const Expr *ValueNumbering::after(const Query &Q, const ContextPoint &When) {
                     (IsOnce && mayLeave(S.Children[Stmt::Body])));
   for (const Stmt &Child : reverse(S.Children))
     if (const Expr *Value = after(Q, {{When.At.In, &Child}, When.Caller}))
-      return IsSequence && (!MaySkip || isOnlyBlock(Q, Value))
+      return IsSequence && (!MaySkip || isOnlyBlock(Q, Value, When))
                  ? Value
                  : stamp(Q, When, 'a');
   return afterOps(Q, When, S.Ops.size());

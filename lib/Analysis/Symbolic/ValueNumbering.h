@@ -101,7 +101,9 @@ private:
   bool isSound() const { return Level == Precision::Sound; }
   const Expr *namedConstant(const Expr *Named, const ContextPoint &When);
   const Expr *keepingWidth(Expr Result);
-  bool isOnlyBlock(const Query &Q, const Expr *Value) const;
+  bool runsOnce(const ContextPoint &When) const;
+  bool holdsNothing(const Query &Q, const ContextPoint &When);
+  bool isOnlyBlock(const Query &Q, const Expr *Value, const ContextPoint &When);
   bool jumpMayChange(const Query &Q, const ContextPoint &When);
   bool mayBeCutShort(const Query &Q, const ContextPoint &When,
                      const Stmt &Inner);
@@ -118,6 +120,8 @@ private:
   llvm::ArrayRef<Stmt> dropIdle(const Query &Q, const Stmt &Outer,
                                 llvm::ArrayRef<Stmt> Earlier);
   bool takeStep();
+  /// Whether a loop, or a jump to a label, may run S again in one call.
+  bool mayRepeat(const Stmt *S) const;
   bool isExposed(const Query &Q) const;
   bool pointsOnlyTo(const Query &Q, VariableId Object) const;
   const Expr *stamp(const Query &Q, const ContextPoint &When, char Tag = ' ');

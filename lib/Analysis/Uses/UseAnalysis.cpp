@@ -16,24 +16,37 @@ namespace memshift {
 /// Bounds the paths that a recursive function could make up.
 static constexpr size_t MaxRecursiveKey = 64;
 
+static bool hasStaticObject(const Program &Prog, const Call &Made) {
+  const Expr *Object = basesOf(Made.Arguments.back()).front();
+  return Object->K == Expr::Address &&
+         !Prog.Variables[Object->Id].isAutomatic();
+}
+
 UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
                          ModAnalysis &Mods)
     : Prog(Prog), Pointers(Pointers), Mods(Mods),
       Summaries(Prog.Functions.size()) {
   for (const Function &F : Prog.Functions)
-    CatchesExceptions |= F.Text && anyStmt(F.Body, [](const Stmt &S) {
-                           return S.K == Stmt::Try;
-                         });
+    ObservesStops |= F.Text && anyStmt(F.Body, [](const Stmt &S) {
+                       return S.K == Stmt::Try;
+                     });
 
   forEachSite(Prog, [&](const Site &At) {
     CapturesStreams |= At.Operation->is(Event::BeginCapture);
-    // After `exit`, a global's destructor sees what a handler would.
-    if (const auto *Called = At.Operation->as<Call>();
-        Called && Called->IsDestructor && Prog.Functions[At.In].IsInitializer)
+    const auto *Called = At.Operation->as<Call>();
+    // The rest of the program goes on after `pthread_exit`.
+    ObservesStops |=
+        (Called && Called->IsSpawned) ||
+        (At.Operation->is(Event::HiddenJump) && Prog.Functions[At.In].Text);
+    // After `exit`, a static object's destructor sees what a handler would.
+    if (Called && Called->IsDestructor &&
+        (Prog.Functions[At.In].IsInitializer || hasStaticObject(Prog, *Called)))
       for (const FunctionId Callee : Pointers.callees(*At.Operation))
-        CatchesExceptions |= bool(Prog.Functions[Callee].Text);
+        ObservesStops |= bool(Prog.Functions[Callee].Text);
   });
 
+  // A caller in another file may have a handler.
+  ObservesStops |= Pointers.hasOtherFiles();
   CellSet Globals;
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::DeviceGlobal)
@@ -82,8 +95,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
   const Function &F = Prog.Functions[Id];
   Summary &Out = Summaries[Id];
   auto Extent = [&] {
-    return std::pair(Out.Uses.size(),
-                     Out.Returns ? Out.Returns->size() : ~size_t(0));
+    return std::tuple(Out.MayStop, Out.Uses.size(),
+                      Out.Returns ? Out.Returns->size() : ~size_t(0));
   };
   const auto Before = Extent();
   if (!IsRecursive)
@@ -130,8 +143,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
 
 bool UseAnalysis::mayStop(const Op &O) const {
   // Many library calls may throw, and one that nothing catches is a crash.
-  return O.is(Event::Exit) ||
-         (O.is(Event::Throw) && (CatchesExceptions || !O.IsConditional)) ||
+  return O.is(Event::Exit) || O.is(Event::HiddenJump) ||
+         (O.is(Event::Throw) && (ObservesStops || !O.IsConditional)) ||
          (O.as<Call>() && (Pointers.callees(O).empty() ||
                            any_of(Pointers.callees(O), [&](FunctionId F) {
                              return Summaries[F].MayStop;

@@ -134,9 +134,9 @@ public:
 
   /// E, with the variables that Region sets just once replaced by their values.
   const Expr *inlineDefinitions(const Expr *E, const ModSet &Region);
-  /// Whether an exception may leave S, and the program go on.
+  /// Whether S may stop part of the way, and the program go on.
   bool mayBeCutShort(const Stmt &S) const {
-    return CatchesExceptions && mayStop(S);
+    return ObservesStops && mayStop(S);
   }
   /// Restates E, which holds on entry to Callee, for the call or launch O.
   const Expr *bind(const Expr *E, const Op &O, FunctionId Callee);
@@ -146,7 +146,7 @@ private:
   using Candidates = std::optional<llvm::SmallVector<const Expr *, 2>>;
   struct Summary {
     UseList Uses;
-    /// It may end the program or throw.
+    /// It may end the program or its thread, throw, or make a hidden jump.
     bool MayStop = false;
     /// What the result may be. Unset if that cannot be told.
     Candidates Returns = llvm::SmallVector<const Expr *, 2>();
@@ -179,7 +179,8 @@ private:
   const PointsTo &Pointers;
   ModAnalysis &Mods;
   ExprPool Pool;
-  bool CatchesExceptions = false;
+  /// Some code may run, and see the buffers, after other code was cut short.
+  bool ObservesStops = false;
   bool CapturesStreams = false;
   /// What any kernel can reach through the device's globals.
   BufferSet HeldByDevice;

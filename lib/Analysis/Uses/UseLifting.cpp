@@ -150,6 +150,24 @@ void UseAnalysis::lift(const BufferUse &U, const ModSet &Region,
   }
 }
 
+/// The size of Loop's counter if its test may take the first value for a large
+/// one, as that of `for (int i = -1; i < v.size(); ++i)` does. Otherwise 0.
+static uint64_t sizeOfWrappingCounter(const Stmt &Loop,
+                                      const Polynomial &First) {
+  if (First.constant() >= 0)
+    return 0;
+  const bool ComparesUnsigned =
+      !Loop.IfTrue.empty() && Loop.IfTrue.front().IsUnsigned;
+  for (const Op &O : Loop.Children[Stmt::Step].Ops)
+    if (const auto *Step = O.as<Assign>();
+        Step && Step->Value && Step->Value->K == Expr::Add)
+      if (const Expr *Counter = Step->Value->base();
+          ComparesUnsigned ||
+          (Loop.IfTrue.empty() && Counter->has(Expr::IsUnsigned)))
+        return Counter->Size;
+  return 0;
+}
+
 /// Turns a use by one turn of Loop's body into that of all its turns.
 void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
   const Stmt &Body = Loop.Children[Stmt::Body];
@@ -174,6 +192,13 @@ void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
   if (!Bytes || !First || !Limit)
     return makeUncertain(U);
 
+  const uint64_t WrappingSize = sizeOfWrappingCounter(Loop, *First);
+  // Under `!=`, the counter passes zero on its way to a lesser limit.
+  if (WrappingSize == 4 && Loop.IfTrue.empty())
+    return forgetPart(U);
+  if (WrappingSize != 0)
+    makeUncertain(U);
+
   const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
   const auto [Stride, Rest] = Bytes->First.split(Key);
   Polynomial &Count = Bytes->Count;
@@ -190,7 +215,7 @@ void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
   const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
   U.IsCertain = U.IsCertain && RunsToEnd && MakesATurn && !mayStop(Body);
   U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
-  if (!RunsToEnd || !IsDense || mayBeCutShort(Body))
+  if (!RunsToEnd || !IsDense || U.MayBeEmpty || mayBeCutShort(Body))
     U.How = keepingOldBytes(U.How);
 }
 
@@ -202,8 +227,8 @@ static bool isOfVector(const BufferUse &U) {
 }
 
 UseList UseAnalysis::own(const Stmt &S) {
-  const bool MayBeCut = CatchesExceptions &&
-                        any_of(S.Ops, [&](const Op &O) { return mayStop(O); });
+  const bool MayBeCut =
+      ObservesStops && any_of(S.Ops, [&](const Op &O) { return mayStop(O); });
   std::optional<ModSet> Region;
   UseList Found;
   UseAdder Adder(Found);
@@ -253,9 +278,9 @@ const UseList &UseAnalysis::all(const Stmt &S) {
           (Index == Stmt::Step || S.Repeats != Stmt::TestFirst);
       if (MayHaveStopped || MayNotRun || U.Evaluation == BufferUse::IfLoopTurns)
         U.Evaluation = BufferUse::Speculative;
-      if (CatchesExceptions &&
-          (MayHaveStopped ||
-           any_of(S.Ops, [&](const Op &O) { return mayStop(O); })))
+      if (ObservesStops && (MayHaveStopped || any_of(S.Ops, [&](const Op &O) {
+                              return mayStop(O);
+                            })))
         U.How = keepingOldBytes(U.How);
       if (S.isLoop() && Index == Stmt::Body) {
         widen(U, S);

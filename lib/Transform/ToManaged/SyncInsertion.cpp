@@ -145,6 +145,8 @@ private:
   FunctionSet InCallback;
   /// The value that each key of a stream or an event stands for.
   StringMap<const Expr *> Keys;
+  /// The event that each key among the Marks stands for.
+  StringMap<HandleId> Events;
   StreamIdentity Streams{Facts};
 };
 
@@ -492,11 +494,15 @@ void WaitPlacer::order(const Site &At, Busy &Now) {
   } else if (O.is(Event::RecordEvent)) {
     Now.MayAwaitEvent = true;
     Now.LastEvent = keyAt(Happened.Value, At);
-    // An event that is not known may be any, and recording it moves its mark.
-    if (Now.LastEvent == UnknownQueue)
-      Now.Marks.clear();
-    else
+    // To record an event moves its mark, under whatever key that has.
+    const HandleId Recorded = Streams.of(Happened.Value, pointOf(At));
+    std::erase_if(Now.Marks, [&](const auto &Mark) {
+      return Streams.mayBeSame(Events.lookup(Mark.first), Recorded);
+    });
+    if (Now.LastEvent != UnknownQueue) {
+      Events[Now.LastEvent] = Recorded;
       Now.Marks[Now.LastEvent] = keyAt(Happened.On.Value, At);
+    }
   } else if (O.is(Event::WaitForEvent)) {
     waitForEvent(keyAt(Happened.Value, At), Now);
   } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
