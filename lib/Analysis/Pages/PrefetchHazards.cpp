@@ -6,6 +6,7 @@
 
 #include "Analysis/Pages/PrefetchHazards.h"
 #include "Analysis/Pages/PageFlow.h"
+#include "Analysis/Streams/SpinLoops.h"
 #include "Api/Effects.h"
 
 using namespace llvm;
@@ -37,24 +38,6 @@ static FunctionSet addressTaken(const Analysis &Facts) {
   return Taken;
 }
 
-/// Whether the access may see a store that is made while its code runs. An
-/// Escape in device code is a call or an asm statement that is not understood.
-static bool mayObserveOthers(const Op &O) {
-  const auto *Touched = O.as<Access>();
-  return (Touched && Touched->Order != Access::Plain) || O.as<Escape>() ||
-         O.is(Event::SystemFence);
-}
-
-static bool hasSpinLoop(const Analysis &Facts, const Function &F) {
-  return anyStmt(F.Body, [&](const Stmt &S) {
-    const bool EndsByItself =
-        S.Counter && !anyStmt(S, [](const Stmt &Part) {
-          return is_contained({Stmt::Break, Stmt::Return, Stmt::Goto}, Part.K);
-        });
-    return S.isLoop() && !EndsByItself && Facts.mayRun(S, mayObserveOthers);
-  });
-}
-
 static bool holdsUpStream(const Site &At) {
   const api::SideEffect Does = api::sideEffectOf(*At.Operation);
   return Does == api::SideEffect::GatesStream ||
@@ -80,7 +63,7 @@ PrefetchHazards::PrefetchHazards(Analysis &Facts)
   const bool Blocks =
       any_of(Facts.Sites, holdsUpStream) ||
       any_of(Prog.Functions, [&](const Function &F) {
-        return F.Runs != Function::Host && hasSpinLoop(Facts, F);
+        return F.Runs != Function::Host && maySpin(Facts, F, anyAccess);
       });
   const bool HasStreams =
       Prog.HasPerThreadStreams || any_of(Facts.Sites, [](const Site &At) {

@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/Flow.h"
 #include "Analysis/Streams/SpinLoops.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "Api/Effects.h"
 
 using namespace llvm;
 
@@ -36,23 +37,6 @@ uint8_t capturesAfter(const Op &O, uint8_t Before) {
   return O.is(Event::EndCapture) && Before > 0 ? Before - 1 : Before;
 }
 
-/// Whether F has a loop that is not counted, and in which IsPoll may hold. A
-/// library's access counts only if it decides when the loop ends, which that of
-/// a barrier such as `grid.sync()` does not.
-static bool maySpin(Analysis &Facts, const Function &F,
-                    function_ref<bool(const Access *)> IsPoll) {
-  auto IsUsersPoll = [&](const Op &O) {
-    return O.Loc && IsPoll(O.as<Access>());
-  };
-  return any_of(findPolls(Facts, F), IsPoll) ||
-         (F.Text && anyStmt(F.Body, [&](const Stmt &S) {
-            const bool Repeats =
-                (S.isLoop() && !S.Counter) || S.K == Stmt::Goto;
-            return Repeats &&
-                   Facts.mayRun(S.isLoop() ? S : F.Body, IsUsersPoll);
-          }));
-}
-
 /// The device functions that may spin on memory that the running host writes.
 static FunctionSet findSpinners(Analysis &Facts, const BufferSet &Polled) {
   const PointsTo &Pointers = Facts.Pointers;
@@ -63,9 +47,8 @@ static FunctionSet findSpinners(Analysis &Facts, const BufferSet &Polled) {
         Facts.Prog.Functions[At.In].Runs != Function::Host)
       WrittenByDevice |= Pointers.targets(Touched->Pointer);
   auto IsPoll = [&](const Access *Touched) {
-    if (!Touched || Touched->Order == Access::Plain ||
-        Touched->How == Mode::Overwrite)
-      return false;
+    if (!Touched)
+      return Facts.HasPinnedMemory || !Polled.empty();
     // The device's address of mapped memory comes from a call that is not seen.
     const bool IsRead = Touched->How == Mode::Read;
     if (Pointers.buffers(Touched->Pointer).intersects(Polled) ||
@@ -209,9 +192,9 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
   const Op &O = *At.Operation;
   if (O.is(Event::BeginCapture))
     return {.Captures = 1};
-  if (calls(O, {"StreamWaitValue", "StreamBatchMemOp"}) ||
-      (calls(O, {"LaunchHostFunc", "StreamAddCallback"}) &&
-       mayCallbackBlock(Facts)))
+  const api::SideEffect Does = api::sideEffectOf(O);
+  if (Does == api::SideEffect::GatesStream ||
+      (Does == api::SideEffect::QueuesCallback && mayCallbackBlock(Facts)))
     return {.OnCreated = true, .OnDefault = true, .IsGated = true};
   if (Pointers.isOpaque(O) || (O.is(Event::Other) && O.as<Event>()->MayQueue))
     return {.OnCreated = Facts.HasUnorderedStreams, .OnDefault = true};

@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Api/Api.h"
+#include "Api/Effects.h"
 #include "Transform/Common/StatusUse.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -124,7 +125,7 @@ bool mayObserveWaits(const Analysis &Facts, const BufferSet &Plain) {
       return O.is(Event::Query) || O.is(Event::RecordEvent);
     // A kernel may print, or write to registered memory.
     return O.Loc &&
-           ((O.is(Event::Other) && O.as<Event>()->Name.ends_with("printf")) ||
+           (api::sideEffectOf(O) == api::SideEffect::Prints ||
             (O.as<Access>() && Pointers.mayBeUnseen(O.as<Access>()->Pointer)));
   });
 }

@@ -49,23 +49,6 @@ std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
   return isTracked(Facts, Buffer) ? std::nullopt : findRecovery(Facts, Buffer);
 }
 
-/// Whether F has a loop that may wait for another thread's store: one that
-/// polls memory, or that assigns no variable and so cannot end by itself.
-static bool maySpin(Analysis &Facts, const Function &F) {
-  auto Polls = [](const Op &O) {
-    return O.as<Access>() && O.as<Access>()->Order != Access::Plain;
-  };
-  if (!findPolls(Facts, F).empty())
-    return true;
-  return F.Text && anyStmt(F.Body, [&](const Stmt &S) {
-           if (!S.isLoop() || S.Counter)
-             return false;
-           const Stmt &Test =
-               S.Children[S.Repeats == Stmt::Forever ? Stmt::Body : Stmt::Test];
-           return Facts.Mods.in(S).Direct.empty() || Facts.mayRun(Test, Polls);
-         });
-}
-
 /// Device work that cannot end until the host has gone on. A wait that is added
 /// in between would never return.
 static std::optional<Cause> findGate(Analysis &Facts) {
@@ -86,13 +69,14 @@ static std::optional<Cause> findGate(Analysis &Facts) {
            api::sideEffectOf(O) != api::SideEffect::Prints;
   };
   for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
-    if (HasStreams && !Found && F.Runs != Function::Host && maySpin(Facts, F))
+    if (HasStreams && !Found && F.Runs != Function::Host &&
+        maySpin(Facts, F, anyAccess))
       Found = F.Text.begin();
     if (HasCallbacks && F.Runs == Function::Host &&
         Facts.Pointers.outsideCallOf(Id) &&
         (Facts.mayRun(Id, MayBlock) ||
          any_of(membersOf(Facts.Pointers.closure(Id)), [&](FunctionId Callee) {
-           return maySpin(Facts, Facts.Prog.Functions[Callee]);
+           return maySpin(Facts, Facts.Prog.Functions[Callee], anyAccess);
          })))
       return Cause{F.Text.begin(),
                    "is in a program whose callbacks may wait for the host, "
