@@ -103,10 +103,33 @@ void capturedCopies() {
   }
 }
 
+void captureInsideTry() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  try {
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    const int threads = N;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    bump<<<1, threads, 0, stream>>>(a);
+    cudaStreamEndCapture(stream, &graph);
+    if (cudaGraphInstantiate(&ready, graph, 0) != cudaSuccess)
+      throw 1;
+    cudaGraphLaunch(ready, stream);
+  } catch (int) {
+    puts("no graph");
+  }
+  cudaStreamSynchronize(stream);
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(byArray); // at most 2048 bytes
   SCENARIO(arrayThatChanges);
   SCENARIO(capturedGraph);
   SCENARIO(hostWritesDuringCapture);
   SCENARIO(capturedCopies);
+  SCENARIO(captureInsideTry);
 }

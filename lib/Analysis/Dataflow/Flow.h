@@ -108,6 +108,31 @@ private:
     return Into != Old;
   }
 
+  /// A launch, and a call of the CUDA or HIP runtime, fail by their status.
+  bool raisesItself(const Op &O) const {
+    if (const auto *Launched = O.as<Launch>())
+      return Launched->IsFunctor;
+    if (O.as<Call>())
+      return Pointers.callees(O).empty() || Pointers.isOpaque(O);
+    return O.as<Event>() &&
+           (O.is(Event::Other) || !O.text()->Callee || O.is(Event::Throw) ||
+            O.is(Event::Exit) || O.is(Event::HiddenJump));
+  }
+
+  bool mayRaise(const Op &O) const {
+    if (raisesItself(O) || !O.as<Call>())
+      return raisesItself(O);
+    return llvm::any_of(Pointers.callees(O), [&](FunctionId Callee) {
+      const auto [Known, IsNew] = Raises.try_emplace(Callee);
+      bool &Found = Known->second;
+      if (IsNew)
+        for (const FunctionId F : Pointers.closure(Callee))
+          forEachOp(Prog.Functions[F].Body,
+                    [&](const Op &Inner) { Found |= raisesItself(Inner); });
+      return Found;
+    });
+  }
+
   void mayThrow(const Reached &Now) {
     if (Here.Function != NoId && Pointers.mayBeCaught(Here.Function))
       join(Here.Thrown, Now);
@@ -138,7 +163,8 @@ private:
   Reached apply(const Site &At, Reached Now) {
     const Op &O = *At.Operation;
     const bool Enters = step(At, *Now);
-    if (O.call() || O.as<Event>())
+    if (Here.Function != NoId && Pointers.mayBeCaught(Here.Function) &&
+        mayRaise(O))
       mayThrow(Now);
     if (O.is(Event::Exit) || O.is(Event::Throw))
       return std::nullopt;
@@ -182,9 +208,9 @@ private:
   /// A handler must see the state of a loop that an exception cuts short.
   bool mayThrowFrom(const Stmt &Loop) const {
     return Pointers.mayBeCaught(Here.Function) &&
-           anyStmt(Loop, [](const Stmt &S) {
-             return llvm::any_of(
-                 S.Ops, [](const Op &O) { return O.call() || O.as<Event>(); });
+           anyStmt(Loop, [&](const Stmt &S) {
+             return llvm::any_of(S.Ops,
+                                 [&](const Op &O) { return mayRaise(O); });
            });
   }
 
@@ -310,6 +336,7 @@ private:
   Frame Here;
   std::map<FunctionId, std::list<Result>> Results;
   llvm::DenseMap<FunctionId, bool> NeverReturns;
+  mutable llvm::DenseMap<FunctionId, bool> Raises;
 };
 
 } // namespace memshift
