@@ -167,6 +167,14 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
     std::ranges::move(OfJob, std::back_inserter(Units));
   Program Linked = link(std::move(Units));
   Linked.IsConverted = Wanted.IsConverted;
+  for (const CompileJob &Job : Jobs) {
+    for (const auto [Flag, Folder] :
+         zip(Job.Arguments, drop_begin(Job.Arguments)))
+      if (Flag == "-I" || Flag == "-iquote")
+        Linked.IncludeFolders.insert(Folder);
+    Linked.IncludeFolders.insert(Job.LastIncludes.begin(),
+                                 Job.LastIncludes.end());
+  }
   if (Error Err = checkCallDepth(Linked))
     return Err;
   return Linked;

@@ -275,6 +275,8 @@ struct Program {
   std::vector<DataType> Types;
   Bindings Names;
   std::vector<InactiveBranch> InactiveBranches;
+  /// The user's folders in which some unit looks for headers.
+  std::set<std::string> IncludeFolders;
   /// The macros that the user's files define, and whether they #undef them too.
   std::map<std::string, bool, std::less<>> Macros;
   /// The macros, constants and type names that another build may define

@@ -74,7 +74,8 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
       continue;
     for (const Outline::Macro &Macro : B.Macros)
       Unit.Configurable.emplace(Macro.Name);
-    for (const StringRef Header : B.Includes)
+    for (const StringRef Header :
+         concat<const StringRef>(B.Includes, B.AngledIncludes))
       Found.Optional.insert(sys::path::filename(Header));
     if (IsActive)
       continue;

@@ -117,6 +117,9 @@ static void addDirective(Outline::Branch &To, TokenRange Words) {
     To.Undefined.push_back(Words[0]);
   else if (Name == "include" && !Words.empty() && Words[0].starts_with("\""))
     To.Includes.push_back(Words[0].trim('"'));
+  else if (Name == "include" && Words.size() > 2 && Words[0] == "<")
+    To.AngledIncludes.emplace_back(Words[0].end(),
+                                   Words.back().begin() - Words[0].end());
 }
 
 Outline::Outline(const std::string &Source) : Text(Source), Branches(1) {

@@ -65,6 +65,8 @@ struct Outline {
     Tokens Undefined;
     /// The names after `#include "`.
     Tokens Includes;
+    /// Those after `#include <`, which may be the user's or the system's.
+    Tokens AngledIncludes;
     /// It stands for an #else that is not written, and is empty.
     bool IsImplicit = false;
     /// No configuration has it: it is under `#if 0`, or holds an #error.

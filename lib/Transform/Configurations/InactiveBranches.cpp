@@ -534,6 +534,12 @@ BufferSet Judge::affectedBy(const Variant &V) {
                : Names.functionsAt(V.Where.begin());
   BufferSet Found =
       called(V.Theirs) | selectedBy(V) | imported(V) | returned(V);
+  // The other build may be the only one to instantiate a template.
+  for (const Templates::Unread *Body : Generic.unreadBy(V.Theirs)) {
+    const Variant Inside{.Where = Body->Where};
+    Found |= named(Inside, Body->Code) | assigned(Inside, Body->Code) |
+             called(Body->Code);
+  }
   if (V.Macro.empty() && Generic.endsInSelector(V.Before))
     Found |= Generic.selectable();
   if (Around.empty())

@@ -82,8 +82,14 @@ Templates::Templates(Analysis &Facts, const NameIndex &Names)
                              return Word == "class" || Word == "typename";
                            });
         const StringRef Name = definedName(Code.drop_front(At + 1));
-        if (!Name.empty())
+        if (!Name.empty()) {
           Definitions[Name].push_back(Loc);
+          const TokenRange Whole =
+              Code.slice(At, endOfStatement(Code, At) - At);
+          addIfUnread(Name,
+                      {Loc.File, Loc.Offset, Parts.offsetOf(Whole.back())},
+                      Whole);
+        }
         if (TakesType)
           Typed.insert(Name);
       } else if (Code[At] == "if" && Code[At + 1] == "constexpr" &&
@@ -103,6 +109,31 @@ Templates::Templates(Analysis &Facts, const NameIndex &Names)
               Names.usedBy(Names.methods(Name)),
           Typed.contains(Name));
   findOverloaded();
+}
+
+void Templates::addIfUnread(StringRef Name, Span Where, TokenRange Code) {
+  if (none_of(Facts.Index.functionsIn(Where.File), [&](FunctionId Id) {
+        const Span Text = Facts.Prog.Functions[Id].Text;
+        return Where.contains(Text.begin());
+      }))
+    Uninstantiated[Name].push_back({Where, Tokens(Code.begin(), Code.end())});
+}
+
+std::vector<const Templates::Unread *>
+Templates::unreadBy(TokenRange Code) const {
+  std::vector<const Unread *> Found;
+  StringSet<> Seen;
+  for (Tokens Work(Code.begin(), Code.end()); !Work.empty();) {
+    const auto Named = Uninstantiated.find(Work.back());
+    Work.pop_back();
+    if (Named == Uninstantiated.end() || !Seen.insert(Named->first()).second)
+      continue;
+    for (const Unread &Definition : Named->second) {
+      Found.push_back(&Definition);
+      append_range(Work, Definition.Code);
+    }
+  }
+  return Found;
 }
 
 /// Arms are those of an `if constexpr`.

@@ -28,13 +28,23 @@ public:
   /// condition of an `if constexpr`.
   bool endsInSelector(TokenRange Code) const;
 
+  /// The definition of a template that has no instance.
+  struct Unread {
+    Span Where;
+    Tokens Code;
+  };
+  /// Those that Code names, directly or through one another.
+  std::vector<const Unread *> unreadBy(TokenRange Code) const;
+
 private:
+  void addIfUnread(llvm::StringRef Name, Span Where, TokenRange Code);
   BufferSet usedInArms(Location Loc, TokenRange Arms) const;
   void findOverloaded();
 
   Analysis &Facts;
   const NameIndex &Names;
   llvm::StringMap<std::vector<Location>> Definitions;
+  llvm::StringMap<std::vector<Unread>> Uninstantiated;
   BufferSet Selectable;
   /// Those that the type of an argument may hand to other code.
   BufferSet ByType;

@@ -6,6 +6,7 @@
 
 #include "Transform/Configurations/Variants.h"
 #include "Edit/Layout.h"
+#include "Transform/Configurations/Headers.h"
 #include "Transform/Configurations/MacroExpander.h"
 #include "Transform/Configurations/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
@@ -139,7 +140,7 @@ Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
 }
 
 void Finder::read(FileId File, const std::set<Location> &Skipped) {
-  FileView &View = Views.emplace_back(Outline(Prog.Files[File].Text));
+  FileView &View = Views.emplace_back(outlineOf(Prog, Prog.Files[File].Text));
   for (const Outline::Branch &B : View.Parts.Branches) {
     const bool IsActive =
         !B.IsDead && !B.IsImplicit && !Skipped.contains({File, B.Directive});
@@ -353,33 +354,26 @@ void Finder::visitCalls(const OtherBuild &Build, const MacroTable &Own) {
   visitSettings(Build, Differing);
 }
 
-/// Adds the headers' tokens and macros, of all their branches. They are looked
-/// for beside From, and then beside the files of the program.
+/// Adds the headers' tokens and macros, of all their branches.
 void Finder::readHeaders(StringRef From, TokenRange Names,
                          Outline::Branch &Into, StringSet<> &Seen) {
-  Tokens Neighbours{From};
-  for (const SourceFile &File : Prog.Files)
-    Neighbours.emplace_back(File.Path);
   for (const StringRef Name : Names) {
     if (!Seen.insert(sys::path::filename(Name)).second)
       continue;
-    const bool IsFound = any_of(Neighbours, [&](StringRef Neighbour) {
-      SmallString<256> Path = sys::path::parent_path(Neighbour);
-      sys::path::append(Path, Name);
-      const auto Read = MemoryBuffer::getFile(Path);
-      if (!Read)
-        return false;
-      const Outline Header(Texts.emplace_back((*Read)->getBuffer()));
-      for (const Outline::Branch &Part : Header.Branches)
-        if (!Part.IsDead) {
-          append_range(Into.Code, Part.Code);
-          append_range(Into.Macros, Part.Macros);
-          readHeaders(Path, Part.Includes, Into, Seen);
-        }
-      return true;
-    });
-    if (!IsFound)
+    const std::string Path = findHeader(Prog, Name, From);
+    const auto Read = MemoryBuffer::getFile(Path);
+    if (!Read) {
       Into.Code.push_back(Variant::Unread);
+      continue;
+    }
+    const Outline Header =
+        outlineOf(Prog, Texts.emplace_back((*Read)->getBuffer()));
+    for (const Outline::Branch &Part : Header.Branches)
+      if (!Part.IsDead) {
+        append_range(Into.Code, Part.Code);
+        append_range(Into.Macros, Part.Macros);
+        readHeaders(Path, Part.Includes, Into, Seen);
+      }
   }
 }
 
