@@ -86,6 +86,37 @@ void stepsBackFromInside() {
          *moved(middle, -2));
 }
 
+static void exitAt(int i) {
+  if (i == 20)
+    exit(0);
+}
+
+void readsUntilExit() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const int most = opaque(-1);
+  for (int i = 0; i != most; ++i) {
+    printf("%d\n", a[i]);
+    exitAt(i);
+  }
+}
+
+void writesUntilExit() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const int most = opaque(-1);
+  for (int i = 0; i != most; ++i) {
+    a[i] = i;
+    if (i == 20)
+      show(a, N);
+    exitAt(i);
+  }
+}
+
 int main(int argc, char **argv) {
   SCENARIO(minusOneAsSize);
   SCENARIO(limitIsNeverMet);
@@ -93,4 +124,6 @@ int main(int argc, char **argv) {
   SCENARIO(helperStepsBack);
   SCENARIO(libraryStepsBack);
   SCENARIO(stepsBackFromInside);
+  SCENARIO(readsUntilExit);
+  SCENARIO(writesUntilExit);
 }

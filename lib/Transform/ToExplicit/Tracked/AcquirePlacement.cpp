@@ -68,6 +68,12 @@ private:
   AcquirePlacement Out;
   MayExecute EndsCapture{Facts,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
+  /// Code that is not seen may call `exit` too.
+  mutable MayExecute EndsProgram{
+      Facts, [this](const Op &O) {
+        return O.is(Event::Exit) || (O.is(Event::Throw) && !O.IsConditional) ||
+               Facts.Pointers.isOpaque(O);
+      }};
   /// For each call, the buffers whose needs are left to the callee.
   DenseMap<const Op *, BufferSet> OpenAtCall;
   DenseSet<FunctionId> Visited;
@@ -194,7 +200,8 @@ BufferSet Placer::searchedIn(const Stmt &S) const {
     const Stmt &Body = Loop.Children[Stmt::Body];
     const int64_t Limit = constantValue(Loop.Counter->Limit).value_or(-1);
     if ((Limit < 0 || Limit > MaxMeantTurns) &&
-        (mayEndLoop(Body, /*ByBreak=*/true) || Facts.Uses.mayBeCutShort(Body)))
+        (mayEndLoop(Body, /*ByBreak=*/true) || Facts.Uses.mayBeCutShort(Body) ||
+         EndsProgram.in(Body)))
       Found |= buffersOf(Facts.Uses.all(Body), BufferUse::Touch);
   });
   return Found;
