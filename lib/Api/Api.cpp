@@ -235,6 +235,7 @@ static constexpr Row Table[] = {
     identity("memshift::in"),
     identity("memshift::inout"),
     identity("memshift::address"),
+    identity("memshift::derived*"),
     identity("memshift::deep*"),
     identity("memshift::kept"),
     identity("memshift::*Kept"),

@@ -274,6 +274,45 @@ void mixedSignedness() {
   show(a, N);
 }
 
+void copyFromNull() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  int *source = opaque(0) ? (int *)malloc(BYTES) : nullptr;
+  printf("%d\n", cudaMemcpy(a, source, BYTES, cudaMemcpyHostToDevice));
+  TO_DEVICE(a);
+  show(a, N);
+}
+
+void copyFromTooLittle() {
+  int *a, *source;
+  cudaMallocManaged(&a, BYTES);
+  cudaMalloc(&source, 16);
+  ramp(a, N);
+  printf("%d\n", cudaMemcpy(a, source, BYTES, cudaMemcpyDeviceToDevice));
+  TO_DEVICE(a);
+  show(a, N);
+}
+
+void copyOfNoKind() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  int source[Capacity] = {};
+  printf("%d\n", cudaMemcpy(a, source, BYTES, cudaMemcpyKind(opaque(7))));
+  TO_DEVICE(a);
+  show(a, N);
+}
+
+void fillOfTooMuch() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  printf("%d\n", cudaMemset(a, 0, 4096 * BYTES));
+  TO_DEVICE(a);
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(wholeMatrix); // at most 3072 bytes
   SCENARIO(rowsOverlap);
@@ -294,4 +333,8 @@ int main(int argc, char **argv) {
   SCENARIO(boundIsInTheBuffer);
   SCENARIO(conditionalTarget);
   SCENARIO(mixedSignedness);
+  SCENARIO(copyFromNull);
+  SCENARIO(copyFromTooLittle);
+  SCENARIO(copyOfNoKind);
+  SCENARIO(fillOfTooMuch);
 }

@@ -304,9 +304,13 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
                                 : Expr::Subtract,
                        .Size = Unit.sizeOf(T),
                        .Operands = {load(Target, T), Pool.literal(1)}});
-  else if (!Replaces && T->isPointerType())
-    Value = element(load(Target, T), stepOf(E, Value), T->getPointeeType());
-  else if (!Replaces)
+  else if (!Replaces && T->isPointerType()) {
+    Expr Moved =
+        *element(load(Target, T), stepOf(E, Value), T->getPointeeType());
+    if (Binary && Unit.Facts.Tracks == TrackedMemory::Managed)
+      Moved.Where = spell(E);
+    Value = Pool.make(std::move(Moved));
+  } else if (!Replaces)
     Value = Pool.unknown();
   const size_t Count = Ops->size();
   touch(Target, T, Replaces ? Mode::Overwrite : Mode::Write, Left);

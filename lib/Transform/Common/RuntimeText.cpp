@@ -6,6 +6,7 @@
 
 #include "Transform/Common/RuntimeText.h"
 #include "Api/Api.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -50,10 +51,12 @@ bool setDirection(const Program &Prog, const Transfer &Copy,
   const std::vector<Spelling> &Arguments = Copy.Text.Arguments;
   if (Copy.KindArgument < Arguments.size()) {
     const Spelling &Kind = Arguments[Copy.KindArgument];
-    if (!Kind || !(Prog.text(Kind.Range).starts_with(Prefix) ||
-                   Prog.Macros.contains(Prog.text(Kind.Range))))
+    // A cast such as `cudaMemcpyKind(k)` may give no kind at all.
+    const StringRef Text = Kind ? Prog.text(Kind.Range) : "";
+    if (!(Text.starts_with(Prefix) && all_of(Text, isAlnum)) &&
+        !Prog.Macros.contains(Text))
       return false;
-    if (Prog.text(Kind.Range) != Prefix + "Default")
+    if (Text != Prefix + "Default")
       Edits.replace(Kind.Range, Prefix + Direction.str(), For);
     return true;
   }

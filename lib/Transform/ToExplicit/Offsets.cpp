@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// C and C++ leave the forming of such a pointer undefined, so a step is taken
-// to stay inside its buffer unless it has the look of the idiom: it goes back
-// from what may be the start, or it subtracts a name that nothing has added.
+// Such a pointer stops the rewritten program when it is used: see
+// Tracked/DerivedPointers.cpp. To leave its buffer managed is kinder, so this
+// looks for the idiom: a step that goes back from what may be the start, or
+// that subtracts a name that nothing has added. It need not find every case.
 //
 //===----------------------------------------------------------------------===//
 

@@ -48,6 +48,8 @@ MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer);
+MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
+                                     const volatile void *From);
 
 MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer);
@@ -59,7 +61,7 @@ MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
                                                 ptrdiff_t First,
                                                 ptrdiff_t Bytes);
 
-// These three only serve the four after them.
+// These four only serve the copies and fills after them.
 MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer);
 MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,
                                                   size_t Bytes,
@@ -70,9 +72,21 @@ MEMSHIFT_C_API MemshiftStatus memshiftFillTracked(void *To, int Byte,
                                                   MemshiftStream Queue,
                                                   int IsBlocking);
 
+/// A copy of a kind that does not exist is left to the vendor, where it fails.
+static __inline__ int memshiftServesCopy(const void *To, const void *From,
+                                         MemshiftCopyKind Kind) {
+#ifdef MEMSHIFT_HIP
+  // The kind DeviceToDeviceNoCU, which older releases lack.
+  if ((unsigned)Kind == 1024)
+    Kind = MEMSHIFT_API(MemcpyDefault);
+#endif
+  return (unsigned)Kind <= (unsigned)MEMSHIFT_API(MemcpyDefault) &&
+         (memshiftIsTracked(To) || memshiftIsTracked(From));
+}
+
 static __inline__ MemshiftStatus
 memshiftCopy(void *To, const void *From, size_t Bytes, MemshiftCopyKind Kind) {
-  if (!memshiftIsTracked(To) && !memshiftIsTracked(From))
+  if (!memshiftServesCopy(To, From, Kind))
     return MEMSHIFT_API(Memcpy)(To, From, Bytes, Kind);
   return memshiftCopyTracked(To, From, Bytes, MEMSHIFT_DEFAULT_STREAM, 1);
 }
@@ -81,7 +95,7 @@ static __inline__ MemshiftStatus memshiftCopyAsync(void *To, const void *From,
                                                    size_t Bytes,
                                                    MemshiftCopyKind Kind,
                                                    MemshiftStream Queue) {
-  if (!memshiftIsTracked(To) && !memshiftIsTracked(From))
+  if (!memshiftServesCopy(To, From, Kind))
     return MEMSHIFT_API(MemcpyAsync)(To, From, Bytes, Kind, Queue);
   return memshiftCopyTracked(To, From, Bytes,
                              Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
@@ -285,6 +299,26 @@ template <class Element> Element *address(Element *Pointer) {
 /// The host address for a buffer's device address. Others pass through.
 template <class Element> Element *hostAddress(Element *Pointer) {
   return static_cast<Element *>(memshiftHostAddress(Pointer));
+}
+
+/// Returns Pointer, which is an offset from From. If it has left the buffer of
+/// From, a later call that takes it for a buffer stops the program.
+template <class Element>
+MEMSHIFT_HOST_DEVICE inline Element *derived(Element *Pointer,
+                                             const volatile void *From) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  memshiftDerived(Pointer, From);
+#else
+  (void)From;
+#endif
+  return Pointer;
+}
+
+/// The same for a Pointer that is so many Elements past its base.
+template <class Element>
+MEMSHIFT_HOST_DEVICE inline Element *derivedBy(Element *Pointer,
+                                               ptrdiff_t Elements) {
+  return derived(Pointer, Pointer - Elements);
 }
 
 /// The array of arguments for cudaLaunchKernel, in the same full expression.

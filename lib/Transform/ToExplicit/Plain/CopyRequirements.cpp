@@ -41,6 +41,7 @@ public:
   }
 
 private:
+  bool hasFallibleCopy() const;
   UseList relevant(const UseList &Uses) const;
   bool isOneSided(const UseList &Uses) const;
   bool mustEnter(FunctionId F);
@@ -80,6 +81,8 @@ private:
   CopyRequirements Out;
   FunctionId Current;
   const Expr *Size;
+  /// A copy that fails leaves the old contents, and the program may go on.
+  const bool CopyMayFail = hasFallibleCopy();
   double Frequency = 1;
   bool IsInLoop = false;
   /// The counter of the innermost loop, if that seldom or never launches.
@@ -89,6 +92,27 @@ private:
 };
 
 } // namespace
+
+/// CUDA rejects a source that is null, or that it knows to be too short. A fill
+/// of just the whole buffer has no such way to fail.
+bool RequirementFinder::hasFallibleCopy() const {
+  const PointsTo &Pointers = Facts.Pointers;
+  return any_of(Facts.Index.sitesOn(Owned.Buffers), [&](const Site &At) {
+    const auto *Moved = At.Operation->as<Transfer>();
+    if (!Moved || Moved->KindArgument == NoId ||
+        !writes(Moved->Operands.front().How) ||
+        !Pointers.buffers(Moved->Operands.front().Pointer)
+             .intersects(Owned.Buffers))
+      return false;
+    // The source of a copy with one operand is a symbol.
+    const Expr *Source = Moved->Operands.back().Pointer;
+    return Moved->Operands.size() == 1 || Pointers.mayBeNull(Source) ||
+           any_of(membersOf(Pointers.targets(Source)), [&](CellId Cell) {
+             const Variable *V = Pointers.variableOf(Cell);
+             return !V || V->Space != Memory::Host;
+           });
+  });
+}
 
 UseList RequirementFinder::relevant(const UseList &Uses) const {
   UseList Found;
@@ -327,8 +351,9 @@ void RequirementFinder::require(std::optional<Point> Where, const UseList &Uses,
                    U.Part->First.anyFactor([&](const Expr *E) {
                      return E->loadedVariable() == Sweeper;
                    });
-    D.Reads |=
-        U.How != Mode::None && !(U.How == Mode::Overwrite && coversAll(U));
+    const bool Replaces = U.How == Mode::Overwrite && coversAll(U) &&
+                          !(D.IsDevice && CopyMayFail);
+    D.Reads |= U.How != Mode::None && !Replaces;
     D.Writes |= writes(U.How);
     D.IsStaging &= !writes(U.How) || isStaging(U);
     const Coverage Seems = coverageOf(U);

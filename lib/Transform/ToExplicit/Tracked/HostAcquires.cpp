@@ -33,6 +33,7 @@ static void write(RewriteContext &Out, const HostAcquire &Need) {
     Guards.push_back(asOperand(Turns) + " > 0");
   }
   const std::string Pointer = *Names.pointer(U.Root);
+  Out.Roots.push_back(U.Root);
   std::string Name = needName(U.How).str();
   std::string Arguments = Pointer;
   if (std::optional<ExprMaterializer::RangeText> Part = Names.range(U)) {
@@ -61,6 +62,8 @@ static void write(RewriteContext &Out, const InlineAcquire &Need) {
   const Function &F = Prog.Functions[Need.In];
   const BufferUse &U = Need.What;
   std::string Name = needName(keepingOldBytes(U.How)).str();
+  if (!Need.IsObject)
+    Out.Roots.push_back(U.Root);
   // A unary plus turns an object into the pointer that it converts to.
   std::string Open = Need.IsObject                    ? "(&"
                      : U.Root->has(Expr::IsConverted) ? "(+"

@@ -29,6 +29,8 @@ struct RewriteContext {
   std::map<Span, std::pair<std::string, BufferId>> Renamed;
   /// The statements that the device's needs were put before.
   std::vector<std::pair<Site, BufferSet>> Announced;
+  /// The pointers by which the host's needs find their buffers.
+  std::vector<const Expr *> Roots;
 
   void fail(const Site &At, const BufferSet &For, llvm::StringRef Reason) {
     refuse(Failed, For, "cannot-edit",
@@ -75,6 +77,10 @@ void writeMarkers(RewriteContext &Out);
 
 // HostAcquires.cpp
 void writeHostNeeds(RewriteContext &Out);
+
+// DerivedPointers.cpp
+/// Comes after the host's needs.
+void writeDerivedPointers(RewriteContext &Out);
 
 } // namespace memshift::to_explicit
 

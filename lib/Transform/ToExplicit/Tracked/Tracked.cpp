@@ -176,6 +176,7 @@ void writeTracked(RewriteContext &Out, bool UsesPool) {
   writeLoans(Out);
   writeMarkers(Out);
   writeHostNeeds(Out);
+  writeDerivedPointers(Out);
   writeMirrors(Out);
 }
 

@@ -65,6 +65,13 @@ MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer) {
   return memshift::detail::hostAddressOf(Pointer);
 }
 
+MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
+                                     const volatile void *From) {
+  memshift::detail::noteDerived(memshift::detail::addressOf(Pointer),
+                                memshift::detail::addressOf(From));
+  return const_cast<void *>(Pointer);
+}
+
 MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer) {
   return memshift::detail::needWhole<memshift::detail::Access::Read>(
       const_cast<void *>(Pointer));

@@ -26,10 +26,17 @@ constexpr int DeviceLimit = 63;
 
 constexpr unsigned KeptReachLimit = 16;
 
+/// A pointer that arithmetic has taken out of its buffer: see Strays.h.
+struct Stray {
+  uintptr_t Address;
+  /// The start of the parcel that it was derived from.
+  uintptr_t Home;
+};
+
 /// Mutexes are taken in this order: ReachMutex, SlabMutex, a buffer's, Mutex.
 /// It begins as all zeros.
 struct ProcessState {
-  /// Guards the next six, and what Storage says it does.
+  /// Guards the next seven, and what Storage says it does.
   os::Mutex Mutex;
   Storage *Buffers;
   DeviceCopy *DeviceCopies;
@@ -38,6 +45,8 @@ struct ProcessState {
   /// The oldest first.
   Array<HostBlock> SpareBlocks;
   uint64_t LastSerial;
+  /// In the order of their addresses.
+  Array<Stray> Strays;
 
   /// Also guards the list of mirrors.
   os::Mutex SlabMutex;
@@ -122,6 +131,8 @@ struct ThreadState {
   uint64_t Epoch;
   WindowSet Readable;
   WindowSet Writable;
+  /// Addresses between which a pointer may move unnoticed.
+  Range Roamed;
   ShortcutSet Resident;
   unsigned GateDepth;
 };

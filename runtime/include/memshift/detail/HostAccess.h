@@ -71,20 +71,54 @@ inline Window prepareAddresses(Lookup Place, Range Wanted, Access Kind) {
                  Ready.End >= Extent.End ? MaxAddress : Base + Ready.End}};
 }
 
-__attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
-                                                 Range Wanted, Access Kind) {
-  // Read first, so that a change from here on closes the new window too.
+/// Comes before a lookup, so that a change from here on closes its result too.
+inline ThreadState &refreshedThreadState() {
   const uint64_t Epoch = currentEpoch();
   ThreadState &Thread = threadState();
   if (Thread.Epoch != Epoch) {
     Thread.Epoch = Epoch;
     Thread.Readable.Used = Thread.Writable.Used = 0;
+    Thread.Roamed = Range{0, 0};
   }
+  return Thread;
+}
+
+__attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
+                                                 Range Wanted, Access Kind) {
+  ThreadState &Thread = refreshedThreadState();
   const ErrnoGuard KeptErrno;
+  // A pointer to the very bytes that are wanted only coincides with a stray.
+  if (Wanted.Begin != Pointer)
+    (void)parcelFor(Pointer);
   const Lookup Place = lookUp(Pointer);
-  rememberWindow(windowsFor(Thread, Kind),
-                 Place.Found ? prepareAddresses(Place, Wanted, Kind)
-                             : Window{Place.Pointers, {0, MaxAddress}});
+  Window Opened = Place.Found ? prepareAddresses(Place, Wanted, Kind)
+                              : Window{Place.Pointers, {0, MaxAddress}};
+  const Lock Guard(&processState().Mutex);
+  Opened.Pointers = withoutStrays(Opened.Pointers, Pointer);
+  rememberWindow(windowsFor(Thread, Kind), Opened);
+}
+
+/// Records Pointer as a stray if it lies outside the parcel of From.
+inline void noteDerived(uintptr_t Pointer, uintptr_t From) {
+  ThreadState &Thread = refreshedThreadState();
+  if (Thread.Roamed.contains(From) && Thread.Roamed.contains(Pointer))
+    return;
+  const ErrnoGuard KeptErrno;
+  const Lock Guard(&processState().Mutex);
+  const Stray *Earlier = strayAt(From);
+  const Lookup Place = lookUpLocked(Earlier ? Earlier->Home : From);
+  if (!Place.Found) {
+    Thread.Roamed = withoutStrays(Place.Pointers, From);
+    return;
+  }
+  const uintptr_t Home = startOf(*Place.Found);
+  Thread.Roamed = withoutStrays(Place.Pointers, Earlier ? Home : From);
+  if (Place.Pointers.contains(Pointer))
+    return;
+  // The last step of `row += stride` may end at the start of the next buffer.
+  const Parcel *Met = lookUpLocked(Pointer).Found;
+  if (Pointer < Home || !Met || startOf(*Met) != Pointer)
+    addStray(Stray{Pointer, Home});
 }
 
 /// Readies the addresses Wanted, as far as they are in Pointer's buffer.

@@ -53,8 +53,8 @@ inline DeviceCopy &requireCopy(Buffer &Owner, int Device) {
 }
 
 inline void *deviceAddress(const volatile void *Pointer) {
-  return findParcel(Pointer) ? deviceAddressOf(Pointer)
-                             : const_cast<void *>(Pointer);
+  return parcelFor(addressOf(Pointer)) ? deviceAddressOf(Pointer)
+                                       : const_cast<void *>(Pointer);
 }
 
 /// When the work that takes an argument is queued.
@@ -97,7 +97,7 @@ public:
 
   /// Returns the device address. All needs of one use have the same order.
   __attribute__((noinline)) void *prepare(const Need &Wanted, Order When) {
-    Parcel *Root = lookUp(Wanted.Address).Found;
+    Parcel *Root = parcelFor(Wanted.Address);
     if (!Root)
       return reinterpret_cast<void *>(Wanted.Address);
     Queue = canonicalStream(When.Queue);

@@ -27,8 +27,8 @@ struct Lookup {
   Range Pointers;
 };
 
-inline Lookup lookUp(uintptr_t Address) {
-  const Lock Guard(&processState().Mutex);
+/// The registry's mutex is held.
+inline Lookup lookUpLocked(uintptr_t Address) {
   Range Gap = {0, MaxAddress};
   Storage *Owner = storageAt(Address, Gap);
   if (!Owner)
@@ -40,6 +40,19 @@ inline Lookup lookUp(uintptr_t Address) {
     return Lookup{nullptr, Range{Address, Address}};
   return Lookup{Found,
                 {startOf(*Found), startOf(*Found) + Found->Extent.bytes()}};
+}
+
+inline Lookup lookUp(uintptr_t Address) {
+  const Lock Guard(&processState().Mutex);
+  return lookUpLocked(Address);
+}
+
+/// The parcel that a pointer stands for, if the bytes that will be used may lie
+/// anywhere in it.
+inline Parcel *parcelFor(uintptr_t Address) {
+  const Lock Guard(&processState().Mutex);
+  rejectStray(Address);
+  return lookUpLocked(Address).Found;
 }
 
 inline Parcel *findParcel(const volatile void *Pointer) {
@@ -145,6 +158,7 @@ inline void unregisterBuffer(Buffer &Leaving) {
   {
     const Lock Guard(&processState().Mutex);
     removeNode(processState().Buffers, Leaving.start());
+    forgetStrays(Leaving.addresses());
     // With no handle left, a reset by code that was not rewritten does no harm.
     if (!processState().Buffers)
       for (int Device = 0; Device < DeviceLimit; ++Device)

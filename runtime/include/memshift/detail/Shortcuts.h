@@ -50,13 +50,17 @@ inline void rememberShortcut(const Parcel &Passed, const DeviceCopy &Used) {
       Limit = Held.isOn(Side) ? Work::Reading : Work::Nothing;
     return Limit != Work::Nothing;
   });
-  const Shortcut Added = {{startOf(Passed), startOf(Passed) + Passed.Bytes},
-                          Used.start() - Owner.start(),
-                          Passed.Serial,
-                          lesser(Limit, Used.coveredOnLegacy()),
-                          lesser(Limit, Used.coveredOnAny())};
+  Shortcut Added = {{startOf(Passed), startOf(Passed) + Passed.Bytes},
+                    Used.start() - Owner.start(),
+                    Passed.Serial,
+                    lesser(Limit, Used.coveredOnLegacy()),
+                    lesser(Limit, Used.coveredOnAny())};
   if (Added.OnLegacy == Work::Nothing)
     return;
+  {
+    const Lock Guard(&processState().Mutex);
+    Added.Pointers = withoutStrays(Added.Pointers, Added.Pointers.Begin);
+  }
 
   ShortcutSet &Known = threadState().Resident;
   const uint64_t Epoch = shortcutEpoch();

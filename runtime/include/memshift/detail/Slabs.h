@@ -92,6 +92,7 @@ inline bool releaseInSlab(Parcel &Freed) {
   Freed.Walk = 0;
   const Lock RegistryGuard(&processState().Mutex);
   Freed.Serial = 0;
+  forgetStrays(Range{startOf(Freed), startOf(Freed) + 1});
   Owner.Slab->giveBack(Freed);
   closeWindows();
   return Owner.Slab->LiveParcels == 0;

@@ -10,6 +10,7 @@
 #include "DeviceCopy.h"
 #include "HostMemory.h"
 #include "Parcels.h"
+#include "Strays.h"
 #include "Treap.h"
 
 namespace memshift {

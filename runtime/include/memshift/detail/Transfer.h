@@ -112,7 +112,8 @@ private:
     if (!IsOtherOnDevice)
       return copyOnHost(Part);
     const Range Target = To.inBuffer(Part);
-    MEMSHIFT_TRY(To.Owner->prepareHost(Target, Access::Overwrite));
+    // No overwrite: the vendor may yet reject the source.
+    MEMSHIFT_TRY(To.Owner->prepareHost(Target, Access::Write));
     To.Owner->expose();
     To.Owner->traceDownload(Part.bytes());
     MEMSHIFT_TRY(enqueueCopy(To.Pointer, From.Pointer, Part.bytes(), Queue));

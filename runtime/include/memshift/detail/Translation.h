@@ -35,6 +35,7 @@ inline uintptr_t translatedToHost(uintptr_t Address) {
 
 /// The registry's mutex is held, and Device is current.
 inline uintptr_t translatedToDevice(uintptr_t Address, int Device) {
+  rejectStray(Address);
   Range Gap = {0, MaxAddress};
   Storage *Found = storageAt(Address, Gap);
   if (!Found)

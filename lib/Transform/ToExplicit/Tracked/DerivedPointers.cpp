@@ -1,0 +1,341 @@
+//===- DerivedPointers.cpp - Offsets that may leave their buffer ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// The runtime finds a buffer by a pointer into it, and only the run can tell
+// whether `p + k` is one. So the host's steps whose results the runtime may be
+// given become `memshift::derived(p + k, p)`. A backward slice from the calls
+// of the runtime finds them. Most offsets are in none, since a need names the
+// base.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Symbolic/ExprMaterializer.h"
+#include "Transform/ToExplicit/Text.h"
+#include "Transform/ToExplicit/Tracked/RewriteContext.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace memshift::to_explicit {
+namespace {
+
+class StepWriter {
+public:
+  explicit StepWriter(RewriteContext &Out)
+      : Out(Out), Facts(Out.Facts), Prog(Out.Prog), Pointers(Facts.Pointers) {}
+
+  void run();
+
+private:
+  BufferSet buffersOf(const Expr *Pointer) const {
+    return Pointers.buffers(Pointer) & Out.Buffers;
+  }
+  bool isInSlice(const CellSet &Places) const {
+    return any_of(membersOf(Places), [&](CellId Place) {
+      return Pointers.overlaps(Slice, Place);
+    });
+  }
+  void addToSlice(const Expr *Pointer);
+  void findSlice();
+  void forEachFlow(const Site &At, function_ref<void(const Expr *)> Visit);
+  StringRef libraryStepOf(const Op &O) const;
+  const Op *definitionOf(const Site &At, const Expr *Temporary) const;
+  bool canRepeatCall(const Site &At, const Expr *Result) const;
+  std::optional<std::string> baseText(const Site &At, const Spelling &Where,
+                                      const Expr *Pointer) const;
+  std::optional<std::string> distanceText(const Site &At,
+                                          const Expr *Step) const;
+  bool wrap(const Site &At, const Spelling &Where, std::string Open,
+            std::string Close, const Expr *From);
+  bool writeUpdate(const Site &At, const Expr *Step);
+  bool writeStep(const Site &At, const Expr *Step);
+  void writeSteps(const Site &At, const Expr *Pointer);
+  void writeAdvance(const Site &At, const Call &C);
+  void fail(const Site &At, const Expr *Pointer) {
+    Out.fail(At, buffersOf(Pointer),
+             "is used through an offset that cannot be checked here");
+  }
+
+  RewriteContext &Out;
+  Analysis &Facts;
+  const Program &Prog;
+  const PointsTo &Pointers;
+  /// The places whose pointers may be given to the runtime.
+  CellSet Slice;
+};
+
+} // namespace
+
+/// A step from an element to the next cannot pass the end of the buffer.
+static bool isOneForward(const Expr *Offset) {
+  return Offset->K == Expr::Literal &&
+         (Offset->Value == 0 || Offset->Value == 1);
+}
+
+void StepWriter::addToSlice(const Expr *Pointer) {
+  if (!buffersOf(Pointer).empty())
+    for (const Expr *Base : basesOf(Pointer))
+      if (Base->K == Expr::Load)
+        Slice |= Pointers.targets(Base->base());
+}
+
+/// Visits the values that At puts into the slice.
+void StepWriter::forEachFlow(const Site &At,
+                             function_ref<void(const Expr *)> Visit) {
+  const Op &O = *At.Operation;
+  if (const auto *Assigned = O.as<Assign>();
+      Assigned && Assigned->Value && !buffersOf(Assigned->Value).empty() &&
+      isInSlice(Pointers.targets(Assigned->Target)))
+    Visit(Assigned->Value);
+  if (!O.as<Call>())
+    return;
+  for (const FunctionId Id : Pointers.callees(O)) {
+    const Function &F = Prog.Functions[Id];
+    for (const auto [Parameter, Argument] :
+         zip(F.Parameters, O.call()->Arguments))
+      if (Slice.test(Pointers.cell(Parameter)) && !buffersOf(Argument).empty())
+        Visit(Argument);
+    if (F.Result != NoId && O.call()->Result != NoId &&
+        Slice.test(Pointers.cell(O.call()->Result)))
+      Slice.set(Pointers.cell(F.Result));
+  }
+}
+
+void StepWriter::findSlice() {
+  for (const Expr *Root : Out.Roots)
+    addToSlice(Root);
+  CellSet Followed;
+  for (const Site &At : Facts.Sites) {
+    // The other copies go by the addresses of the bytes that they move.
+    const auto *Moved = At.Operation->as<Transfer>();
+    if (Moved && !dropInFor(*Moved).empty())
+      continue;
+    for (const Operand &Given : At.Operation->operands())
+      addToSlice(Given.Pointer);
+    if (const auto *Captured = At.Operation->as<CaptureOp>())
+      addToSlice(Captured->Value.Pointer);
+  }
+  auto Follow = [&](const ArgumentClosure &Value) {
+    if (Value.Given)
+      Followed |= Pointers.targets(Value.Given->Pointer);
+    else if (Value.Variable != NoId)
+      Followed.set(Pointers.cell(Value.Variable));
+  };
+  for_each(Out.Given.Closures, Follow);
+  for (const CapturedPointer &Captured : Out.Given.CapturedPointers)
+    Follow(Captured.Value);
+  Slice |= Pointers.filled(Pointers.reachable(Followed));
+
+  for (CellSet Before; Before != Slice;) {
+    Before = Slice;
+    for (const Site &At : Facts.Sites)
+      forEachFlow(At, [&](const Expr *Value) { addToSlice(Value); });
+  }
+}
+
+/// "advance", "next" or "prev", if O calls that function of the library. Its
+/// other functions promise to stay within their ranges.
+StringRef StepWriter::libraryStepOf(const Op &O) const {
+  if (!O.as<Call>() || O.call()->Arguments.size() != 2 ||
+      Pointers.callees(O).size() != 1)
+    return "";
+  const Function &F = Prog.Functions[Pointers.callees(O).front()];
+  const StringRef Name = Prog.nameOf(F);
+  return !F.Text && is_contained({"advance", "next", "prev"}, Name) ? Name : "";
+}
+
+/// The call of the statement whose result is Temporary, or null.
+const Op *StepWriter::definitionOf(const Site &At,
+                                   const Expr *Temporary) const {
+  for (const Op &O : At.Statement->Ops)
+    if (O.as<Call>() && O.call()->Result != NoId &&
+        O.call()->Result == Temporary->loadedVariable())
+      return &O;
+  return nullptr;
+}
+
+/// Whether Result comes from an accessor, such as `v.data()`.
+bool StepWriter::canRepeatCall(const Site &At, const Expr *Result) const {
+  const Op *Called = definitionOf(At, Result);
+  auto HasEffect = [&](const Op &O) {
+    if (const auto *Assigned = O.as<Assign>())
+      return Assigned->Target->K != Expr::Address ||
+             !Prog.Variables[Assigned->Target->Id].isAutomatic();
+    return O.as<Access>()
+               ? writes(O.as<Access>()->How)
+               : !O.as<Compare>() && (!O.as<Call>() || Pointers.isOpaque(O));
+  };
+  return Called && Called->call()->IsPure && !Pointers.isOpaque(*Called) &&
+         none_of(Pointers.callees(*Called),
+                 [&](FunctionId F) { return Facts.mayRun(F, HasEffect); });
+}
+
+/// Text, to stand beside Where, for the pointer that Pointer is an offset from.
+std::optional<std::string> StepWriter::baseText(const Site &At,
+                                                const Spelling &Where,
+                                                const Expr *Pointer) const {
+  const auto Bases = basesOf(Pointer);
+  if (Bases.size() != 1)
+    return std::nullopt;
+  const Expr *Base = Bases.front();
+  if (Where.In != Spelling::MacroBody) {
+    ExprMaterializer Names(Facts, At.In, Where.Range.begin());
+    Names.rename(Out.Mirrors);
+    if (std::optional<std::string> Named = Names.pointer(Base))
+      return Named;
+  }
+  const VariableId Var = Base->loadedVariable();
+  const bool IsNamed = Var != NoId && !Prog.Variables[Var].Name.empty();
+  if (Base->Where && Where.Range.contains(Base->Where.Range.begin()) &&
+      !Base->has(Expr::IsReference) && (IsNamed || canRepeatCall(At, Base)))
+    return Out.text(Base->Where.Range);
+  return std::nullopt;
+}
+
+/// The elements from the base to Step, for a base that can be evaluated only
+/// once, as in `allocate() + halo`.
+std::optional<std::string> StepWriter::distanceText(const Site &At,
+                                                    const Expr *Step) const {
+  Polynomial Sum;
+  for (const Expr *Part = Step; Part->isDerived(); Part = Part->base()) {
+    if (Part->K != Expr::Index || Part->Value != Step->Value ||
+        Part->has(Expr::IsArray) ||
+        !Facts.Mods.isInvariant(Part->Operands[1],
+                                Facts.Mods.in(At.Statement->Ops)))
+      return std::nullopt;
+    const std::optional<Polynomial> Offset = Polynomial::of(Part->Operands[1]);
+    if (!Offset)
+      return std::nullopt;
+    Sum = Sum + *Offset;
+  }
+  if (Prog.Functions[At.In].IsC || Step->Where.In == Spelling::MacroBody)
+    return std::nullopt;
+  return ExprMaterializer(Facts, At.In, Step->Where.Range.begin())
+      .integer(Sum, /*KeepSign=*/true);
+}
+
+/// Gives whether the function can call the runtime.
+bool StepWriter::wrap(const Site &At, const Spelling &Where, std::string Open,
+                      std::string Close, const Expr *From) {
+  const Function &F = Prog.Functions[At.In];
+  const BufferSet For = buffersOf(From);
+  Out.Edits.wrap(Where.Range, std::move(Open), std::move(Close), For);
+  includeRuntime(Where.Range.File, For, Out.Edits);
+  return F.takesHostAcquires() || F.IsInitializer;
+}
+
+/// `p += k` becomes `p = derived(p + k, p)`.
+bool StepWriter::writeUpdate(const Site &At, const Expr *Step) {
+  const Span Whole = Step->Where.Range;
+  const StringRef Text = Prog.text(Whole);
+  const size_t Equals = Text.find('=');
+  if (Equals == StringRef::npos || Equals == 0)
+    return false;
+  const StringRef Left = Text.take_front(Equals - 1).rtrim();
+  const StringRef Right = Text.drop_front(Equals + 1).ltrim();
+  const char Sign = Text[Equals - 1];
+  const std::optional<std::string> From = baseText(At, Step->Where, Step);
+  if (!From || (Sign != '+' && Sign != '-') || Left.contains("++") ||
+      Left.contains("--"))
+    return false;
+  const unsigned Operator = Whole.Begin + Equals - 1;
+  Out.Edits.replace({Whole.File, Operator, Operator + 2}, "=", buffersOf(Step));
+  const bool IsOperand = asOperand(Right) == Right;
+  return wrap(At, {{Whole.File, unsigned(Whole.End - Right.size()), Whole.End}},
+              runtimeName(Prog, Prog.Functions[At.In], "derived") + '(' +
+                  *From + ' ' + Sign + (IsOperand ? " " : " ("),
+              (IsOperand ? ", " : "), ") + *From + ')', Step);
+}
+
+bool StepWriter::writeStep(const Site &At, const Expr *Step) {
+  const Function &F = Prog.Functions[At.In];
+  std::optional<std::string> From = baseText(At, Step->Where, Step);
+  const StringRef Name = From ? "derived" : "derivedBy";
+  if (!From)
+    From = distanceText(At, Step);
+  if (!From)
+    return false;
+  Spelling Where = Step->Where;
+  bool IsObject = Step->has(Expr::IsSubscript);
+  if (IsObject &&
+      StringRef(Prog.Files[Where.Range.File].Text)
+          .take_front(Where.Range.Begin)
+          .ends_with("&") &&
+      !Step->has(Expr::IsArray)) {
+    --Where.Range.Begin;
+    IsObject = false;
+  }
+  const std::string Address = IsObject ? "&" : "";
+  // C has no templates to keep the type.
+  const std::string Cast =
+      F.IsC ? "(__typeof__(" + Address + Out.text(Where.Range) + "))" : "";
+  return wrap(At, Where,
+              (IsObject ? "(*" : "") + Cast + runtimeName(Prog, F, Name) + '(' +
+                  Address,
+              ", " + *From + (IsObject ? "))" : ")"), Step);
+}
+
+void StepWriter::writeSteps(const Site &At, const Expr *Pointer) {
+  if (buffersOf(Pointer).empty())
+    return;
+  if (Pointer->K == Expr::Select) {
+    for (const Expr *Choice : Pointer->Operands)
+      writeSteps(At, Choice);
+    return;
+  }
+  // An element that is bound to a reference, or whose member is named, exists.
+  if (!Pointer->isDerived() || Pointer->has(Expr::IsReference))
+    return;
+  // A step with no text is `++p`, `--p`, or a library's search.
+  if (Pointer->K != Expr::Index || !Pointer->Where ||
+      isOneForward(Pointer->Operands[1]))
+    return writeSteps(At, Pointer->base());
+  const auto *Assigned = At.Operation->as<Assign>();
+  const bool IsUpdate = Assigned && Pointer->base()->K == Expr::Load &&
+                        Pointer->base()->base() == Assigned->Target;
+  if (!(IsUpdate ? writeUpdate(At, Pointer) : writeStep(At, Pointer)))
+    fail(At, Pointer);
+}
+
+/// The check goes before the count, whose type must stay as it is.
+void StepWriter::writeAdvance(const Site &At, const Call &C) {
+  const StringRef Name = libraryStepOf(*At.Operation);
+  const Expr *Moved = Name == "advance"
+                          ? Facts.Uses.pool().loadPointer(C.Arguments[0])
+                          : C.Arguments[0];
+  if (buffersOf(Moved).empty() || C.Spelled.size() < 2 ||
+      !(Name == "advance"
+            ? isInSlice(Pointers.targets(C.Arguments[0]))
+            : C.Result != NoId && Slice.test(Pointers.cell(C.Result))))
+    return;
+  if (!C.IsPure || !C.Spelled[0] || !C.Spelled[1] ||
+      C.Spelled[0].In != C.Spelled[1].In)
+    return fail(At, Moved);
+  const std::string From = asOperand(Out.text(C.Spelled[0].Range));
+  const std::string Check =
+      runtimeName(Prog, Prog.Functions[At.In], "derived") + '(' + From +
+      (Name == "prev" ? " - " : " + ") +
+      asOperand(Out.text(C.Spelled[1].Range)) + ", " + From + ')';
+  if (!wrap(At, C.Spelled[1], "((void)" + Check + ", ", ")", Moved))
+    fail(At, Moved);
+}
+
+void StepWriter::run() {
+  findSlice();
+  for (const Site &At : Facts.Sites) {
+    const Function &F = Prog.Functions[At.In];
+    if ((!F.Text && !F.IsInitializer) || F.IsDevicePass ||
+        F.Runs == Function::Kernel || F.Runs == Function::Device)
+      continue;
+    forEachFlow(At, [&](const Expr *Value) { writeSteps(At, Value); });
+    if (!libraryStepOf(*At.Operation).empty())
+      writeAdvance(At, *At.Operation->call());
+  }
+}
+
+void writeDerivedPointers(RewriteContext &Out) { StepWriter(Out).run(); }
+
+} // namespace memshift::to_explicit
