@@ -32,6 +32,7 @@ private:
   Meanings meantIn(Span Text, StringRef Name) const;
   Span statementsAround(const EditSet::Placed &Edit) const;
   Span functionAround(Location At) const;
+  bool annotates(const EditSet::Placed &Edit, const Entity &Now) const;
 
   const Change &Made;
   const Intentions &Meant;
@@ -135,6 +136,21 @@ Span BindingChecker::functionAround(Location At) const {
   return Owner == Made.Before.Functions.end() ? Span() : Owner->Text;
 }
 
+/// Whether Edit adds a declaration that is about Now: a method that lists its
+/// class's fields, or a variable that follows the one which it mirrors.
+bool BindingChecker::annotates(const EditSet::Placed &Edit,
+                               const Entity &Now) const {
+  const Span Place{Edit.Old.File, Edit.Old.Offset, Edit.OldEnd};
+  if (functionAround(Edit.Old) || !meantIn(Place, Now.Name).empty())
+    return false;
+  const Location Declared = Made.before(Now.Loc);
+  return Now.K == Entity::Field ||
+         (Now.K == Entity::Value && Declared.File == Place.File &&
+          none_of(Original.entitiesNamed(Now.Name), [&](const Entity &Other) {
+            return Declared < Other.Loc && Other.Loc < Edit.Old;
+          }));
+}
+
 /// Whether nobody could have meant anything but Now by its name at At.
 bool BindingChecker::isUnambiguous(const Entity &Now, Location At) const {
   const Span Body = functionAround(At);
@@ -160,10 +176,7 @@ BindingChecker::checkWritten(const Reference &Use, const Entity &Now,
                              .starts_with(Now.Name));
   // `memshift::` finds the namespace, even where a variable has its name.
   const bool IsNamespace = Now.K == Entity::Type && !Now.Loc;
-  if (!Use.IsUnqualified || IsOwnLocal || IsNamespace)
-    return std::nullopt;
-  // A method that an edit adds to a class is there to name its fields.
-  if (Now.K == Entity::Field && !functionAround(Edit.Old))
+  if (!Use.IsUnqualified || IsOwnLocal || IsNamespace || annotates(Edit, Now))
     return std::nullopt;
 
   const Span Around = statementsAround(Edit);

@@ -176,6 +176,18 @@ void markerAfterANeed() {
   Sweeper sweeper{job->cells};
 }
 
+// So does the declaration of a variable's host copy.
+namespace shared {
+__managed__ int cells[Capacity];
+__global__ void fill() { cells[threadIdx.x] = 7; }
+} // namespace shared
+
+void mirrorAfterANeed() {
+  shared::fill<<<1, N>>>();
+  cudaDeviceSynchronize();
+  show(shared::cells, N);
+}
+
 #define limit 4
 void macroDefinedLater() {
   int *a;
@@ -196,5 +208,6 @@ int main(int argc, char **argv) {
   SCENARIO(fieldOfADerivedClass);
   SCENARIO(methodHidesTheLibrary);
   SCENARIO(markerAfterANeed);
+  SCENARIO(mirrorAfterANeed);
   SCENARIO(macroDefinedLater);
 }

@@ -6,6 +6,8 @@
 
 #include "Analysis/Core/PointsTo.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include <numeric>
 
 using namespace llvm;
 
@@ -118,10 +120,16 @@ static bool mayCoincide(int64_t A, int64_t B) {
   return A == B || A == Expr::AnyOffset || B == Expr::AnyOffset;
 }
 
+ArrayRef<CellId> PointsTo::read(VariableId Object) const {
+  if (Applying != NoId)
+    Readers[Object].set(Applying);
+  return CellsByObject[Object];
+}
+
 CellSet PointsTo::valueIn(const CellSet &From) const {
   CellSet Found;
   for (const CellId Id : From)
-    for (const CellId Other : CellsByObject[Cells[Id].Object])
+    for (const CellId Other : read(Cells[Id].Object))
       if (mayCoincide(Cells[Id].Offset, Cells[Other].Offset))
         Found |= Cells[Other].Contents;
   return Found;
@@ -158,7 +166,7 @@ CellSet PointsTo::widen(const CellSet &From) const {
 CellSet PointsTo::filled(const CellSet &From) const {
   CellSet Found;
   for (const CellId Id : From)
-    for (const CellId Other : CellsByObject[Cells[Id].Object])
+    for (const CellId Other : read(Cells[Id].Object))
       if (!Cells[Other].Contents.empty())
         Found.set(Other);
   return Found;
@@ -231,16 +239,40 @@ const Cause *PointsTo::outsideCallOf(FunctionId F) const {
   return escapeOf(objectOfSymbol(Prog.Functions[F].Symbol));
 }
 
+/// Each round applies every operation once, and again whenever an object that
+/// it has read changes. The last round changes nothing.
 void PointsTo::solve() {
+  std::vector<Site> Sites;
+  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
+  Readers.assign(CellsByObject.size(), {});
   do {
     Changed = false;
-    forEachSite(Prog, [&](const Site &At) { apply(At); });
+    Worklist.resize(Sites.size());
+    std::iota(Worklist.begin(), Worklist.end(), 0);
+    IsQueued = BitVector(Sites.size(), true);
+    for (; !Worklist.empty(); Worklist.pop_front()) {
+      const SaveAndRestore Current(Applying, Worklist.front());
+      IsQueued.reset(Applying);
+      apply(Sites[Applying]);
+    }
     spreadEscapes();
     if (Changed)
       continue;
     findRoots([&](FunctionId F) { return outsideCallOf(F) != nullptr; });
     forEachSite(Prog, [&](const Site &At) { checkLostPointers(At); });
   } while (Changed);
+  Readers = {};
+}
+
+void PointsTo::wakeReaders(VariableId Object) {
+  Changed = true;
+  if (Applying == NoId)
+    return;
+  for (const unsigned Reader : Readers[Object])
+    if (!IsQueued.test(Reader)) {
+      IsQueued.set(Reader);
+      Worklist.push_back(Reader);
+    }
 }
 
 void PointsTo::store(const Site &At, const CellSet &Into,
@@ -250,8 +282,8 @@ void PointsTo::store(const Site &At, const CellSet &Into,
       escape(Value, {At, {{}, "is stored where unseen code can read it"}});
     else if (Cells[Id].Object == FutureCaller)
       StoredForCallers |= Value;
-    else if (variableOf(Id))
-      Changed |= Cells[Id].Contents |= Value;
+    else if (variableOf(Id) && (Cells[Id].Contents |= Value))
+      wakeReaders(Cells[Id].Object);
 }
 
 void PointsTo::escape(const CellSet &From, const Exposure &How) {
@@ -320,8 +352,19 @@ void PointsTo::checkLostPointers(const Site &At) {
            {At, {{}, "is stored through a pointer of unknown origin"}});
 }
 
+/// A constructor stores its class's virtual methods at the start of its object,
+/// so the cell that holds a method is also that method's `this`. To give each
+/// method every receiver would let casts make up offsets without end.
 void PointsTo::applyCall(const Site &At, const Call &C) {
-  for (const CellId Id : targets(C.Callee)) {
+  if (C.Method.empty())
+    return bindCall(At, C, targets(C.Callee), NoId);
+  for (const CellId Table : filled(targets(C.Callee->base())))
+    bindCall(At, C, withoutLabels(Cells[Table].Contents), Table);
+}
+
+void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
+                        CellId Receiver) {
+  for (const CellId Id : Callees) {
     const VariableId Object = Cells[Id].Object;
     if (Object < Prog.Variables.size() || Object == Null)
       continue;
@@ -354,7 +397,10 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
       addEdge(At, Body);
       const Function &F = Prog.Functions[Body];
       for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))
-        store(At, only(Parameter), valueOf(Argument));
+        store(At, only(Parameter),
+              Receiver != NoId && &Argument == &C.Arguments.back()
+                  ? setOf(Receiver)
+                  : valueOf(Argument));
       if (C.Result != NoId && F.Result != NoId)
         store(At, only(C.Result), valueIn(only(F.Result)));
     }

@@ -14,6 +14,7 @@
 #define MEMSHIFT_ANALYSIS_CORE_POINTSTO_H
 
 #include "Analysis/Core/CallGraph.h"
+#include "llvm/ADT/BitVector.h"
 #include <map>
 
 namespace memshift {
@@ -137,11 +138,17 @@ private:
     Cells.intersectWithComplement(Tokens);
     return Cells;
   }
+  /// The cells of Object. The operation that is being applied depends on them.
+  llvm::ArrayRef<CellId> read(VariableId Object) const;
+  void wakeReaders(VariableId Object);
   void solve();
   void findHolders();
   void apply(const Site &At);
   void applyEscape(const Site &At, const Escape &E);
   void applyCall(const Site &At, const Call &C);
+  /// Receiver is NoId unless the call is virtual.
+  void bindCall(const Site &At, const Call &C, const CellSet &Callees,
+                CellId Receiver);
   void checkPunning(const Site &At, const Access &A);
   void checkLostPointers(const Site &At);
   void store(const Site &At, const CellSet &Into, const CellSet &Value);
@@ -181,7 +188,13 @@ private:
   std::map<VariableId, Exposure> Escaped;
   std::vector<llvm::SmallVector<VariableId, 0>> Holders;
   bool HasOtherFiles = false;
+
+  // The solver's state. It numbers the operations in the order of forEachSite.
   bool Changed = false;
+  unsigned Applying = NoId;
+  std::deque<unsigned> Worklist;
+  llvm::BitVector IsQueued;
+  mutable std::vector<llvm::SparseBitVector<>> Readers;
 };
 
 } // namespace memshift
