@@ -114,6 +114,62 @@ void tableInDeviceMemory() {
   show(row, N);
 }
 
+struct Rows {
+  int count;
+  int *row[1];
+};
+__global__ void byRows(Rows *rows) {
+  rows->row[rows->count - 1][threadIdx.x] += 1;
+}
+
+// CHECK-DAG: 'third' stays managed: {{.*}}'Rows', whose objects have no fixed size
+void tableIsLongerThanDeclared() {
+  Rows *rows;
+  cudaMallocManaged(&rows, sizeof(Rows) + 2 * sizeof(int *)); // @any
+  int *third;
+  cudaMallocManaged(&third, BYTES);
+  rows->count = 3;
+  rows->row[rows->count - 1] = third;
+  byRows<<<1, N>>>(rows);
+  cudaDeviceSynchronize();
+  show(third, N);
+}
+
+template <int Count> struct Fixed {
+  int *row[Count];
+};
+__global__ void byFixed(Fixed<1> rows) { rows.row[0][threadIdx.x] += 1; }
+
+void boundIsATemplateArgument() {
+  int *only;
+  cudaMallocManaged(&only, BYTES); // @converted
+  Fixed<1> rows;
+  rows.row[0] = only;
+  byFixed<<<1, N>>>(rows);
+  cudaDeviceSynchronize();
+  show(only, N);
+}
+
+struct Packet {
+  int count;
+  int data[1];
+};
+__global__ void byPacket(Packet *packet) { packet->data[threadIdx.x] += 1; }
+
+void numbersAreLongerThanDeclared() {
+  Packet *packet;
+  cudaMallocManaged(&packet, sizeof(Packet) + opaque(BYTES)); // @converted
+  for (int i = 0; i < N; ++i)
+    packet->data[i] = i;
+  for (int turn = 1; turn < 3; ++turn) {
+    byPacket<<<1, N>>>(packet);
+    cudaDeviceSynchronize();
+    printf("%d\n", packet->data[N - turn]);
+    packet->data[N / 2 + turn] = 0;
+  }
+  show(packet->data, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(pointerInUnion);
   SCENARIO(pointerInInteger);
@@ -123,4 +179,7 @@ int main(int argc, char **argv) {
   SCENARIO(holderStaysManaged);
   SCENARIO(tableInPinnedMemory);
   SCENARIO(tableInDeviceMemory);
+  SCENARIO(tableIsLongerThanDeclared);
+  SCENARIO(boundIsATemplateArgument);
+  SCENARIO(numbersAreLongerThanDeclared);
 }

@@ -103,6 +103,26 @@ void anotherIsJoinedFirst() {
   show(a, 2 * N);
 }
 
+struct Pipeline {
+  std::thread last{[] {}};
+  void step(int *pipelined) {
+    std::thread next([=] { ramp(pipelined + N, N); });
+    last.join();
+    bump<<<1, N>>>(pipelined);
+    cudaDeviceSynchronize();
+    last = std::move(next);
+  }
+};
+
+void anOlderIsJoinedInstead() {
+  int *a;
+  cudaMallocManaged(&a, 2 * BYTES); // @refused
+  Pipeline pipeline;
+  pipeline.step(a);
+  pipeline.last.join();
+  show(a, 2 * N);
+}
+
 struct Worker {
   int *values;
   void run(int first) {

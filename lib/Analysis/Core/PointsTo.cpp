@@ -375,9 +375,13 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
       continue;
 
     if (!Target || Target->Bodies.empty()) {
-      // A library's own indirect calls, such as a deleter's, lead back to it.
-      if (At.Operation->as<Call>() && Prog.Functions[At.In].isEditable() &&
-          Object != FutureCaller)
+      // A library's own indirect calls, such as a deleter's, lead back to it,
+      // unless it was given a function of the user's, as std::function is.
+      const Function &Caller = Prog.Functions[At.In];
+      const bool IsUsers =
+          Target && !Target->IsLibrary && Target->IsAddressTaken;
+      if (At.Operation->as<Call>() && Caller.Runs == Function::Host &&
+          (Caller.Text || IsUsers) && Object != FutureCaller)
         Changed |= addUnseenCallee(At);
       const std::string Reason =
           Target ? "is passed to '" + Target->Name +

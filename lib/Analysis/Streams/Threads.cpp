@@ -30,6 +30,11 @@ public:
   ThreadUse check(const Site &Spawn);
 
 private:
+  /// The threads that O starts, less those that it joins.
+  int started(const Op &O) { return int(Spawning.in(O)) - int(Joining.in(O)); }
+  /// Their sum over Body. RunningAt gets the sum before each statement.
+  int count(const Stmt &Body, DenseMap<const Stmt *, int> &RunningAt);
+  bool mayInheritThreads(FunctionId F);
   /// The statements that may run beside the thread that Start starts. Empty if
   /// its function does not join it.
   ArrayRef<Stmt> untilJoined(const Site &Start, bool &IsAlone);
@@ -42,20 +47,52 @@ private:
 
 } // namespace
 
+int SpawnChecker::count(const Stmt &Body,
+                        DenseMap<const Stmt *, int> &RunningAt) {
+  int Running = 0;
+  forEachStmt(Body, [&](const Stmt &S) {
+    RunningAt[&S] = std::max(Running, 0);
+    for (const Op &O : S.Ops)
+      Running += started(O);
+  });
+  return Running;
+}
+
+/// Whether a thread may be running when F is called. A join in F may then be
+/// for that one, as in `thread next(work); last.join(); last = move(next);`.
+bool SpawnChecker::mayInheritThreads(FunctionId F) {
+  // What a static object starts or joins is beside all of main.
+  for (const Root &Start : Facts.Pointers.roots())
+    if (Start.K == Root::Initializer &&
+        anyStmt(Facts.Prog.Functions[Start.F].Body, [&](const Stmt &S) {
+          return any_of(S.Ops, [&](const Op &O) { return started(O) != 0; });
+        }))
+      return true;
+  SmallVector<FunctionId> Pending{F};
+  DenseMap<const Stmt *, int> RunningAt;
+  for (FunctionSet Seen; !Pending.empty();) {
+    const FunctionId Callee = Pending.pop_back_val();
+    if (!Seen.test_and_set(Callee))
+      continue;
+    for (const Site &Caller : Facts.Pointers.callers(Callee)) {
+      const Stmt &Body = Facts.Prog.Functions[Caller.In].Body;
+      if (count(Body, RunningAt) < 0 || RunningAt[Caller.Statement] > 0)
+        return true;
+      // A later statement of a loop comes before the call on the next turn.
+      for (const Stmt *Outer : pathTo(*Caller.Statement, Body))
+        if (Outer->isLoop() && count(*Outer, RunningAt) > 0)
+          return true;
+      Pending.push_back(Caller.In);
+    }
+  }
+  return false;
+}
+
 ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
   const Stmt &Body = Facts.Prog.Functions[Start.In].Body;
   // Joins are not told apart, so the region ends when no thread is left.
-  auto Started = [&](const Op &O) {
-    return int(Spawning.in(O)) - int(Joining.in(O));
-  };
   DenseMap<const Stmt *, int> RunningAt;
-  int Left = 0;
-  forEachStmt(Body, [&](const Stmt &S) {
-    RunningAt[&S] = std::max(Left, 0);
-    for (const Op &O : S.Ops)
-      Left += Started(O);
-  });
-  if (Left < 0)
+  if (count(Body, RunningAt) < 0 || mayInheritThreads(Start.In))
     return {};
   const auto Path = pathTo(*Start.Statement, Body);
   for (const auto [Outer, Inner] :
@@ -65,7 +102,7 @@ ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
     for (const Stmt *Last = Inner;
          Outer->K == Stmt::Block && Last <= &Outer->Children.back(); ++Last) {
       forEachOp(*Last, [&](const Op &O) {
-        Running += Started(O);
+        Running += started(O);
         IsAlone &= &O == Start.Operation || !Spawning.in(O);
       });
       if (Running <= 0)

@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/RecordLayout.h"
+#include "clang/AST/TypeLoc.h"
 #include "llvm/Support/xxhash.h"
 
 namespace memshift::lowering {
@@ -90,8 +91,34 @@ void UnitLowering::notePointee(QualType Pointee, Variable &V) const {
       Record && !(Class && Class->isLambda()) && !pointerSlots(Pointee).empty();
 }
 
+/// Whether Record ends in an array of pointers, such as `float *rows[1]`, that
+/// the allocation may make longer.
+static bool endsInOpenArray(const UnitLowering &Unit,
+                            const clang::RecordDecl *Record) {
+  const clang::FieldDecl *Last = nullptr;
+  for (const clang::FieldDecl *Field : Record->fields())
+    Last = Field;
+  if (!Last || Unit.pointerSlots(Last->getType()).empty())
+    return false;
+  if (const clang::RecordDecl *Inner = Last->getType()->getAsRecordDecl())
+    return endsInOpenArray(Unit, Inner);
+  const auto *Array = Unit.Ctx.getAsConstantArrayType(Last->getType());
+  if (!Array || Array->getZExtSize() > 1)
+    return false;
+  // `T *rows[N]` in a template has N elements, even where N is 1.
+  const auto Written = Last->getTypeSourceInfo()
+                           ->getTypeLoc()
+                           .getAsAdjusted<clang::ConstantArrayTypeLoc>();
+  const clang::Expr *Bound = Written ? Written.getSizeExpr() : nullptr;
+  while (llvm::isa_and_present<clang::ImplicitCastExpr, clang::ConstantExpr>(
+      Bound))
+    Bound = cast<clang::Expr>(*Bound->child_begin());
+  return !llvm::isa_and_present<clang::SubstNonTypeTemplateParmExpr>(Bound);
+}
+
 /// Why the runtime cannot be told where the pointers of Record are, or "".
-static std::string obstacleOf(const clang::RecordDecl *Record, Span Body,
+static std::string obstacleOf(const UnitLowering &Unit,
+                              const clang::RecordDecl *Record, Span Body,
                               const std::string &Name) {
   const auto *Class = dyn_cast<CXXRecordDecl>(Record);
   if (Record->isUnion())
@@ -103,7 +130,7 @@ static std::string obstacleOf(const clang::RecordDecl *Record, Span Body,
   if (Record->hasAttr<clang::PackedAttr>() ||
       Record->hasAttr<clang::MaxFieldAlignmentAttr>())
     return "'" + Name + "', which is packed";
-  if (Record->hasFlexibleArrayMember())
+  if (Record->hasFlexibleArrayMember() || endsInOpenArray(Unit, Record))
     return "'" + Name + "', whose objects have no fixed size";
   return "";
 }
@@ -152,7 +179,7 @@ TypeId UnitLowering::typeOf(QualType T) {
         Sources.spell((Pattern ? Pattern : Record)->getBraceRange());
     Made.K = DataType::Record;
     Made.Body = Braces.In == Spelling::File ? Braces.Range : Span();
-    Made.Obstacle = obstacleOf(Record, Made.Body, Made.Name);
+    Made.Obstacle = obstacleOf(*this, Record, Made.Body, Made.Name);
     if (const auto *Alias = Record->getTypedefNameForAnonDecl())
       Made.Alias = Alias->getName();
     if (Class && Made.Obstacle.empty())

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/UnitLowering.h"
+#include "Api/Effects.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -180,6 +181,63 @@ UnitLowering::UnitLowering(clang::ASTContext &Ctx, const SourceMap &Sources,
       Described(Described), AtUnit(" at " + Path.str()),
       IsDevicePass(IsDevicePass) {}
 
+/// The effects of a library's function that a call through a pointer must show
+/// too, as in `retry(cudaGraphLaunch, graph, stream)`. Empty if it is enough
+/// that the arguments escape.
+static SmallVector<Event, 2> indirectEffects(const UnitLowering &Unit,
+                                             const FunctionDecl *Decl) {
+  if (!Unit.isLibrary(Decl) || !Decl->getIdentifier() ||
+      Decl->isCXXInstanceMember() || targetOf(Decl) != Function::Host)
+    return {};
+  Event Unknown = Unit.effectsOf(Decl);
+  const api::SideEffect Does = api::sideEffectOf({Unknown});
+  const api::Row *Row = api::lookUp(Unknown.Name).Found;
+  const bool IsStep =
+      Row && llvm::is_contained({Event::ResetDevice, Event::BeginCapture,
+                                 Event::InstantiateGraph, Event::LaunchGraph,
+                                 Event::EditGraph},
+                                Row->Happens);
+  if (!IsStep && !Unknown.IsOpaque && Does != api::SideEffect::GatesStream &&
+      Does != api::SideEffect::QueuesCallback)
+    return {};
+  Unknown.MayWait = Unknown.MayQueue = Unknown.IsOpaque = true;
+  if (!IsStep)
+    return {Unknown};
+  const Expr *Any = Unit.Pool.unknown();
+  return {
+      Unknown,
+      {.K = Row->Happens,
+       .Value = llvm::is_contained(Row->Arguments, api::Value) ? Any : nullptr,
+       .On = {.IsDefault = false, .Value = Any},
+       .Name = Unknown.Name}};
+}
+
+/// A body for such a function, in which its arguments escape.
+static Function makeStub(UnitLowering &Unit, const FunctionDecl *Decl) {
+  const auto Self = FunctionId(Unit.Facts.Functions.size());
+  Function Stub;
+  Stub.Body.K = Stmt::Block;
+  std::vector<Op> &Ops = Stub.Body.Children.emplace_back().Ops;
+  const QualType Result = Decl->getReturnType();
+  // The place for a record that is returned comes as one more argument.
+  Stub.Parameters.resize(Decl->getNumParams() + Result->isRecordType());
+  for (VariableId &Parameter : Stub.Parameters) {
+    Parameter = Unit.newVariable(Variable::Parameter, Self);
+    Ops.push_back(
+        {Escape{.Pointer = Unit.Pool.loadPointer(Unit.Pool.address(Parameter)),
+                .Reason = "is passed to '" + Decl->getNameAsString() +
+                          "' through a function pointer"}});
+  }
+  for (Event &Effect : indirectEffects(Unit, Decl))
+    Ops.push_back({.What = std::move(Effect), .IsConditional = true});
+  if (Unit.isPointer(Result)) {
+    Stub.Result = Unit.newVariable(Variable::Local, Self);
+    Ops.push_back({Assign{Unit.Pool.address(Stub.Result),
+                          Unit.Pool.make({.K = Expr::Outside})}});
+  }
+  return Stub;
+}
+
 void UnitLowering::run() {
   Collector Found(*this);
   Found.TraverseAST(Ctx);
@@ -204,7 +262,8 @@ void UnitLowering::run() {
   while (!Pending.empty()) {
     const auto [Decl, In] = Pending.front();
     Pending.pop_front();
-    Function F = FunctionLowering(*this, In).lower(Decl);
+    Function F = hasReadableBody(Decl) ? FunctionLowering(*this, In).lower(Decl)
+                                       : makeStub(*this, Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
     F.IsCopy = In != 0 && F.Text;
     addFunction(std::move(F));
@@ -454,6 +513,8 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
          isLibrary(Decl)});
     if (hasReadableBody(Decl))
       Pending.emplace_back(Decl->getDefinition(), In);
+    else if (!indirectEffects(*this, Decl).empty())
+      Pending.emplace_back(Decl, In);
     else
       Facts.Symbols.back().SuggestedConfig = remedyFor(Decl);
   }
