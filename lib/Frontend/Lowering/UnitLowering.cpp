@@ -197,6 +197,7 @@ static SmallVector<Event, 2> indirectEffects(const UnitLowering &Unit,
                                  Event::InstantiateGraph, Event::LaunchGraph,
                                  Event::EditGraph},
                                 Row->Happens);
+  Unknown.IsOpaque |= Row && Row->Happens == Event::CreateStream;
   if (!IsStep && !Unknown.IsOpaque && Does != api::SideEffect::GatesStream &&
       Does != api::SideEffect::QueuesCallback)
     return {};
