@@ -5,6 +5,7 @@
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t download 2>&1 | FileCheck %s --check-prefix=DOWNLOAD
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD
 // RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc:2 not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
+// RUN: %t coincidence
 
 #include "Inputs/Harness.h"
 
@@ -28,8 +29,19 @@ static void secondDevice() {
   add<<<1, 1>>>(inout(Values), 10, 1);
 }
 
+// An offset that overshoots into another buffer does not stop that buffer's
+// use.
+static void coincidence() {
+  int *Home = tracked(10);
+  int *Other = written(10, 1);
+  (void)derived(Other + 2, Home);
+  add<<<1, 1>>>(inout(derived(Other + 2, Other)), 8, 1);
+  EXPECT(allAre(hostRead(Other) + 2, 8, 2));
+}
+
 int main(int Argc, char **Argv) {
   return runScenarios(Argc, Argv,
                       {SCENARIO(failedCheck), SCENARIO(download),
-                       SCENARIO(upload), SCENARIO(secondDevice)});
+                       SCENARIO(upload), SCENARIO(secondDevice),
+                       SCENARIO(coincidence)});
 }

@@ -32,7 +32,7 @@ static std::multiset<std::string> factorsIn(std::string Text) {
   return Found;
 }
 
-/// Worth tells calls apart by the addresses of its own copies of them.
+/// ValueNumbering tells calls apart by the addresses of its own copies of them.
 ContextPoint Shapes::adopt(const ContextPoint &When) {
   return {When.At, When.Caller ? Values.keep(adopt(*When.Caller)) : nullptr};
 }

@@ -27,9 +27,9 @@ struct Work {
   std::map<VariableId, std::string> Stops;
 };
 
-class HandoverFinder {
+class DeepCopyFinder {
 public:
-  explicit HandoverFinder(Analysis &Facts)
+  explicit DeepCopyFinder(Analysis &Facts)
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers) {}
 
   DeepCopies run();
@@ -70,14 +70,14 @@ private:
   const Program &Prog;
   const PointsTo &Pointers;
   DeepCopies Out;
-  std::map<VariableId, Site> Lends;
+  std::map<VariableId, Site> Captures;
   std::map<VariableId, CapturedPointer> CapturedPointers;
   std::map<BufferId, std::string> ElementTypes;
 };
 
 } // namespace
 
-void HandoverFinder::noteAccess(const Op &O, Work &By) const {
+void DeepCopyFinder::noteAccess(const Op &O, Work &By) const {
   for (const Expr *Pointer : O.pointers())
     anyPart(Pointer, [&](const Expr *Part) {
       if (Part->K == Expr::Load && Part->has(Expr::IsPointer))
@@ -98,7 +98,7 @@ void HandoverFinder::noteAccess(const Op &O, Work &By) const {
     By.Stored |= Pointers.widen(Pointers.targets(Touched->Pointer));
 }
 
-Work HandoverFinder::describe(const Site &At) {
+Work DeepCopyFinder::describe(const Site &At) {
   const Op &O = *At.Operation;
   Work By{At};
   for (const BufferUse &U : Facts.Uses.of(O))
@@ -114,14 +114,14 @@ Work HandoverFinder::describe(const Site &At) {
   return By;
 }
 
-std::string HandoverFinder::nameOf(TypeId Type) const {
+std::string DeepCopyFinder::nameOf(TypeId Type) const {
   if (Type == NoId)
     return "";
   const DataType &T = Prog.Types[Type];
   return T.K == DataType::Pointer ? nameOf(T.Pointee) + '*' : T.Name;
 }
 
-void HandoverFinder::enter(const CellSet &Targets, TypeId Type, Trail &Along) {
+void DeepCopyFinder::enter(const CellSet &Targets, TypeId Type, Trail &Along) {
   for (const CellId Target : Targets) {
     const BufferId Buffer = Pointers.objectOf(Target);
     if (!Pointers.buffers().test(Buffer))
@@ -136,7 +136,7 @@ void HandoverFinder::enter(const CellSet &Targets, TypeId Type, Trail &Along) {
   }
 }
 
-bool HandoverFinder::follow(CellId Place, TypeId Type, Trail &Along) {
+bool DeepCopyFinder::follow(CellId Place, TypeId Type, Trail &Along) {
   Work &By = Along.By;
   By.Covered.set(Place);
   const CellSet Targets = Pointers.contents(setOf(Place));
@@ -154,9 +154,9 @@ bool HandoverFinder::follow(CellId Place, TypeId Type, Trail &Along) {
 }
 
 /// The pointers in a OpaqueWrapper are made the device's where they are lent.
-void HandoverFinder::borrow(const CellSet &Places, Trail &Along) {
+void DeepCopyFinder::borrow(const CellSet &Places, Trail &Along) {
   for (const VariableId Token : Pointers.capturesIn(Pointers.widen(Places))) {
-    const Site &At = Lends.at(Token);
+    const Site &At = Captures.at(Token);
     const Operand &Value = At.Operation->as<CaptureOp>()->Value;
     CapturedPointer &Lent =
         CapturedPointers.try_emplace(Token, CapturedPointer{{At, &Value}})
@@ -174,7 +174,7 @@ void HandoverFinder::borrow(const CellSet &Places, Trail &Along) {
   }
 }
 
-bool HandoverFinder::walk(const CellSet &Places, TypeId Type, Trail &Along) {
+bool DeepCopyFinder::walk(const CellSet &Places, TypeId Type, Trail &Along) {
   const DataType &T = Prog.Types[Type];
   bool IsUsed = false;
   if (T.K == DataType::OpaqueWrapper) {
@@ -196,7 +196,7 @@ bool HandoverFinder::walk(const CellSet &Places, TypeId Type, Trail &Along) {
 }
 
 /// The runtime takes a buffer that holds pointers for an array of one type.
-void HandoverFinder::checkHolders(const Trail &Along) {
+void DeepCopyFinder::checkHolders(const Trail &Along) {
   for (const auto &[Cell, Type] : Along.Holders) {
     const BufferId Buffer = Pointers.objectOf(Cell);
     const std::string &Known =
@@ -208,7 +208,7 @@ void HandoverFinder::checkHolders(const Trail &Along) {
   }
 }
 
-void HandoverFinder::findWrittenFields(ArgumentClosure &Found,
+void DeepCopyFinder::findWrittenFields(ArgumentClosure &Found,
                                        const CellSet &Object) const {
   std::vector<std::string> Fields;
   for (const DataType::Member &Part : Prog.Types[Found.Given->Type].Members) {
@@ -222,7 +222,7 @@ void HandoverFinder::findWrittenFields(ArgumentClosure &Found,
     Found.WrittenFields = std::move(Fields);
 }
 
-void HandoverFinder::fill(ArgumentClosure &Found, const CellSet &Cells,
+void DeepCopyFinder::fill(ArgumentClosure &Found, const CellSet &Cells,
                           TypeId Type, Work &By) {
   Trail Along{Found, By};
   const bool IsPointer = Prog.Types[Type].K == DataType::Pointer;
@@ -241,7 +241,7 @@ void HandoverFinder::fill(ArgumentClosure &Found, const CellSet &Cells,
     findWrittenFields(Found, Cells);
 }
 
-void HandoverFinder::checkCoverage(const Work &By, const CellSet &Roots) {
+void DeepCopyFinder::checkCoverage(const Work &By, const CellSet &Roots) {
   const CellSet Used = By.Loaded | By.Stored;
   for (const CellId Cell :
        Pointers.filled(Pointers.reachable(Roots)) - By.Covered) {
@@ -269,7 +269,7 @@ void HandoverFinder::checkCoverage(const Work &By, const CellSet &Roots) {
   }
 }
 
-void HandoverFinder::visit(const Site &At) {
+void DeepCopyFinder::visit(const Site &At) {
   const Op &O = *At.Operation;
   const bool HoldsBuffers = any_of(O.operands(), [&](const Operand &Given) {
     return !Pointers.heldIn(Pointers.targets(Given.Pointer)).empty();
@@ -299,7 +299,7 @@ void HandoverFinder::visit(const Site &At) {
   checkCoverage(By, Roots);
 }
 
-void HandoverFinder::findHostFunctions() {
+void DeepCopyFinder::findHostFunctions() {
   SmallVector<FunctionId> Pending;
   for (const Root &R : Pointers.roots())
     Pending.push_back(R.F);
@@ -312,9 +312,9 @@ void HandoverFinder::findHostFunctions() {
       });
 }
 
-DeepCopies HandoverFinder::run() {
+DeepCopies DeepCopyFinder::run() {
   Facts.forEach<CaptureOp>(
-      [&](const Site &At, const CaptureOp &L) { Lends[L.Token] = At; });
+      [&](const Site &At, const CaptureOp &L) { Captures[L.Token] = At; });
   for (const Site &At : Facts.Sites)
     if (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>())
       visit(At);
@@ -327,7 +327,7 @@ DeepCopies HandoverFinder::run() {
 }
 
 DeepCopies findDeepCopies(Analysis &Facts) {
-  return HandoverFinder(Facts).run();
+  return DeepCopyFinder(Facts).run();
 }
 
 } // namespace memshift

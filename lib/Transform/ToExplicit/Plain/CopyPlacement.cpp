@@ -19,8 +19,8 @@ namespace {
 constexpr double SmallCost = 0.01;
 constexpr double ConflictCost = 1e12;
 /// Bounds the search for places at which to copy early.
-constexpr size_t MaxOptionalDemands = 128;
-constexpr size_t MaxPairedDemands = 32;
+constexpr size_t MaxOptionalRequirements = 128;
+constexpr size_t MaxPairedRequirements = 32;
 /// Below this, no whole copy is left in a loop.
 constexpr double WorthPairsCost = 3.5;
 
@@ -264,7 +264,8 @@ CopyPlacement placeCopies(Analysis &Facts, const OwnedBuffer &Owned) {
   CopyRequirements Found = findCopyRequirements(Facts, Owned);
   if (Found.Failure)
     return {.Failure = Found.Failure};
-  Found.Optional.resize(std::min(Found.Optional.size(), MaxOptionalDemands));
+  Found.Optional.resize(
+      std::min(Found.Optional.size(), MaxOptionalRequirements));
 
   // Adds the early demand, or else the pair, that saves most, until none does.
   // An early one goes first, as a required one must come last at its point.
@@ -287,7 +288,7 @@ CopyPlacement placeCopies(Analysis &Facts, const OwnedBuffer &Owned) {
     for (const CopyRequirement &One : Early)
       Try({One});
     if (Best.empty() && Cost > WorthPairsCost &&
-        Early.size() <= MaxPairedDemands)
+        Early.size() <= MaxPairedRequirements)
       for (const auto [Index, One] : enumerate(Early))
         for (const CopyRequirement &Other : Early.take_front(Index))
           if (One.IsDevice == Other.IsDevice)

@@ -113,8 +113,9 @@ inline void noteDerived(uintptr_t Pointer, uintptr_t From) {
   }
   const uintptr_t Home = startOf(*Place.Found);
   Thread.Roamed = withoutStrays(Place.Pointers, Earlier ? Home : From);
+  // The same address may be another buffer's stray, and must not stop this use.
   if (Place.Pointers.contains(Pointer))
-    return;
+    return removeStray(Pointer);
   // The last step of `row += stride` may end at the start of the next buffer.
   const Parcel *Met = lookUpLocked(Pointer).Found;
   if (Pointer < Home || !Met || startOf(*Met) != Pointer)

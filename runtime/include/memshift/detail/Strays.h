@@ -47,6 +47,12 @@ inline void addStray(Stray Added) {
   closeWindows();
 }
 
+inline void removeStray(uintptr_t Address) {
+  const size_t Position = strayPosition(Address);
+  if (strayAt(Address))
+    processState().Strays.eraseBetween(Position, Position + 1);
+}
+
 /// Forgets the strays of the parcels that start in Freed.
 inline void forgetStrays(Range Freed) {
   Array<Stray> &Known = processState().Strays;
