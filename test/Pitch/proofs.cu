@@ -161,6 +161,26 @@ void allocatedOnce() {
   numberScratch(opaque(200), opaque(67));
 }
 
+__global__ void behind(const int *from, int *to, int w, int h, unsigned back) {
+  const int x = X, y = Y;
+  if (x < w && y > 0 && y < h && back + 1 < w)
+    to[y * w + x] = from[y * w + back];
+}
+
+void guardWraps() {
+  const int w = opaque(67), h = opaque(6);
+  const unsigned back = opaque(-1);
+  std::vector<int> host = ramp(w * h);
+  int *a, *b;
+  cudaMalloc(&a, w * h * sizeof(int)); // @checked
+  cudaMalloc(&b, w * h * sizeof(int)); // @proved
+  cudaMemcpy(a, host.data(), w * h * sizeof(int), cudaMemcpyHostToDevice);
+  cudaMemset(b, 0, w * h * sizeof(int));
+  behind<<<dim3(1, h), w>>>(a, b, w, h, back);
+  cudaMemcpy(host.data(), b, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(choicesAndNeighbours);
   SCENARIO(signIsGained);
@@ -169,4 +189,5 @@ int main(int argc, char **argv) {
   SCENARIO(viewInBraces);
   SCENARIO(rowWraps);
   SCENARIO(allocatedOnce);
+  SCENARIO(guardWraps);
 }

@@ -130,6 +130,29 @@ void pseudoDestructor() {
   show(a, N);
 }
 
+struct Refusing {
+  Refusing() {
+    if (opaque(1))
+      throw 1;
+  }
+  static void *operator new(size_t bytes, int *) { return malloc(bytes); }
+  static void operator delete(void *memory, int *values) {
+    show(values, N);
+    free(memory);
+  }
+};
+
+void placementDelete() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  advance(a);
+  try {
+    new (a) Refusing;
+  } catch (int) {
+  }
+}
+
 int main(int argc, char **argv) {
   SCENARIO(arrayOfObjects);
   SCENARIO(arrayFiller);
@@ -139,4 +162,5 @@ int main(int argc, char **argv) {
   SCENARIO(handlerOfAConstructor);
   SCENARIO(genericLambdaAsAPointer);
   SCENARIO(pseudoDestructor);
+  SCENARIO(placementDelete);
 }

@@ -65,8 +65,23 @@ void numbersFromThePreprocessor() {
   show(a, N - __COUNTER__);
 }
 
+void stepNeverRuns() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  const int outside = opaque(-100000), turns = opaque(0);
+  for (int turn = 0; turn < turns; turn += a[outside]) {
+    bump<<<1, N>>>(a);
+    cudaDeviceSynchronize();
+  }
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(settings);
   SCENARIO(counterMovesInTheHead);
   SCENARIO(numbersFromThePreprocessor);
+  SCENARIO(stepNeverRuns);
 }

@@ -370,6 +370,68 @@ void eventIsRecordedAgain() {
   show(values, N);
 }
 
+struct Download {
+  Download(int *to, const int *from, int count, int) {
+    cudaMemcpy(to, from, count * sizeof(int), cudaMemcpyDeviceToHost);
+  }
+};
+
+void laterOperandChangesTheSize() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  int count = 16;
+  Download{values, d_values, count, count = N};
+  show(values, N);
+}
+
+void sizeIsInAUnion() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  union {
+    int whole;
+    unsigned char low;
+  } count;
+  count.whole = N;
+  cudaMemcpy(values, d_values, count.low * sizeof(int), cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
+struct Reporter {
+  const int *values;
+  ~Reporter() { show(values, N); }
+};
+
+struct Unfinished {
+  Reporter reporter;
+  explicit Unfinished(const int *values) : reporter{values} {
+    if (opaque(1))
+      throw 1;
+  }
+};
+
+void constructorUnwindsAMember() {
+  int *values = (int *)malloc(BYTES), *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(values, N);
+  cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  cudaDeviceSynchronize();
+  try {
+    Unfinished *made = new Unfinished(values);
+    cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+    delete made;
+  } catch (int) {
+  }
+  cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+  show(values, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -394,4 +456,7 @@ int main(int argc, char **argv) {
   SCENARIO(sizeIsALowByte);
   SCENARIO(caseSkipsTheNullStream);
   SCENARIO(eventIsRecordedAgain);
+  SCENARIO(laterOperandChangesTheSize);
+  SCENARIO(sizeIsInAUnion);
+  SCENARIO(constructorUnwindsAMember);
 }

@@ -104,6 +104,9 @@ const Expr *ValueNumbering::of(const Expr *E, const ContextPoint &When) {
     return namedConstant(E, When);
   if (E->K == Expr::Named)
     return KeepsNames ? E : Pool.literal(E->Value);
+  // The size of a record that another build changes has the record's name.
+  if (E->K == Expr::Literal && KeepsWidths && !E->Text.empty())
+    return Pool.make({.K = Expr::Opaque, .Value = E->Value, .Text = E->Text});
   if (E->K == Expr::Load)
     return load(E, When);
   const bool IsIntegerCast = E->K == Expr::Opaque && E->Operands.size() == 1;

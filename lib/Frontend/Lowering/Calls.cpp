@@ -14,9 +14,45 @@ using llvm::SaveAndRestore;
 
 namespace memshift::lowering {
 
+const Expr *FunctionLowering::spill(const Expr *Value, size_t Since,
+                                    bool WithCalls) {
+  auto MayChange = [&](const Op &O) {
+    return anyPart(Value, [&](const Expr *Part) {
+      if (Part->K != Expr::Load)
+        return false;
+      const Expr *Base = basesOf(Part->base()).front();
+      auto IsIn = [&](const Expr *Pointer) {
+        return keyOf(basesOf(Pointer).front()) == keyOf(Base);
+      };
+      if (const auto *Stored = O.as<Assign>())
+        return Base->K == Expr::Address
+                   ? IsIn(Stored->Target)
+                   : keyOf(Stored->Target) == keyOf(Part->base());
+      return WithCalls && O.as<Call>() &&
+             (Base->K != Expr::Address ||
+              !Unit.Facts.Variables[Base->Id].isAutomatic() ||
+              llvm::any_of(O.call()->Arguments, IsIn));
+    });
+  };
+  if (none_of(llvm::drop_begin(*Ops, Since), MayChange))
+    return Value;
+  const bool IsPointer = Value->has(Expr::IsPointer) || Value->isDerived() ||
+                         Value->K == Expr::Select;
+  if (!IsPointer)
+    return Pool.unknown();
+  const Expr *Saved = temporary();
+  Ops->insert(Ops->begin() + ptrdiff_t(Since),
+              {Assign{Saved, Value, /*IsDeclaration=*/true}, Here,
+               Conditions > 0, Given});
+  return Pool.loadPointer(Saved);
+}
+
 void FunctionLowering::addArguments(
     CallSite &Site, const clang::FunctionProtoType *Prototype,
-    llvm::ArrayRef<const clang::Expr *> Arguments) {
+    llvm::ArrayRef<const clang::Expr *> Arguments, bool IsOrdered) {
+  const SaveAndRestore Siblings(Beside, Arguments);
+  // Where the operations of each operand end. The object comes first.
+  llvm::SmallVector<size_t, 8> Ends(Site.Arguments.size(), Ops->size());
   Site.Declared = Site.Arguments.size() +
                   (Prototype ? Prototype->getNumParams() : Arguments.size());
   for (const auto [I, Argument] : enumerate(Arguments)) {
@@ -32,7 +68,12 @@ void FunctionLowering::addArguments(
     Site.Arguments.push_back(
         {Value, T, Argument,
          Argument->isPRValue() ? Originals.lookup(Value) : nullptr});
+    Ends.push_back(Ops->size());
   }
+  for (size_t I = Ends.size(); I-- > 0;)
+    Site.Arguments[I].Value =
+        spill(Site.Arguments[I].Value, Ends[I],
+              IsOrdered && Out.Text && I >= Site.HasObject);
 }
 
 static const clang::FunctionProtoType *prototypeOf(const clang::CallExpr *E) {

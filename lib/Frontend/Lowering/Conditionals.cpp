@@ -26,6 +26,7 @@ struct SourceMap::Definitions {
   StringMap<Tokens> Dependents;
   /// The names of the files that are included under a condition.
   StringSet<> Optional;
+  StringSet<> Mentioned;
 };
 
 /// Whether Code leaves an `if`, a loop or a pragma waiting for its statement.
@@ -34,6 +35,15 @@ static bool isPrefix(TokenRange Code) {
          any_of(Code, [](StringRef Word) {
            return is_contained({"if", "else", "for", "while", "_Pragma"}, Word);
          });
+}
+
+static bool isOperator(TokenRange Body) {
+  return Body.size() == 1 && StringRef("=<>!+-*/%&|^").contains(Body[0][0]);
+}
+
+static bool isNarrowType(StringRef Word) {
+  return is_contained({"bool", "char", "short"}, Word) ||
+         Word.ends_with("int8_t") || Word.ends_with("int16_t");
 }
 
 static InactiveBranch describe(FileId File, const Outline::Branch &B) {
@@ -70,8 +80,11 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
            Outer = Parts.Branches[Outer].Parent)
         Barriers.insert(Parts.Branches[Outer].First);
     }
-    if (B.IsDead || (IsActive && B.isIncludeGuard()))
+    if (B.IsDead || (IsActive && Parts.isIncludeGuard(B, Found.Mentioned)))
       continue;
+    if (const Outline::Macro *Default = B.fallback();
+        Default && (Default->IsFunctionLike || isOperator(Default->Body)))
+      Open.insert(Default->Name);
     for (const Outline::Macro &Macro : B.Macros)
       Unit.Configurable.emplace(Macro.Name);
     for (const StringRef Header :
@@ -80,8 +93,11 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
     if (IsActive)
       continue;
     Unit.InactiveBranches.push_back(describe(File, B));
-    for (const auto &[Name, Declaration] : constantsIn(B.Code))
+    for (const auto &[Name, Declaration] : constantsIn(B.Code)) {
       Unit.Configurable.emplace(Name);
+      if (any_of(Declaration, isNarrowType))
+        Narrow.insert(Name);
+    }
     for (const Outline::Macro &Macro : B.Macros) {
       Found.Inactive.insert(Macro.Name);
       if (isPrefix(Macro.Body))
@@ -131,8 +147,10 @@ void SourceMap::readMacroCalls(const Definitions &Found) {
 void SourceMap::readConditionals() {
   Definitions Found;
   std::vector<Outline> Outlines;
-  for (FileId File = 0; File < Unit.Files.size(); ++File)
-    readBranches(File, Outlines.emplace_back(Unit.Files[File].Text), Found);
+  for (const SourceFile &File : Unit.Files)
+    Outlines.emplace_back(File.Text).addMentioned(Found.Mentioned);
+  for (const auto [File, Parts] : enumerate(Outlines))
+    readBranches(File, Parts, Found);
   readMacroCalls(Found);
 
   for (const auto [File, Parts] : zip_equal(Unit.Files, Outlines))

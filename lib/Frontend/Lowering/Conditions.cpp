@@ -35,7 +35,8 @@ std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
                                                      llvm::ArrayRef<Op> Init) {
   const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
       For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
-  if (!Test || !For->getInc() || !For->getInit() || !isPure(Test))
+  if (!Test || !For->getInc() || !For->getInit() || !isPure(Test) ||
+      isFromOpenMacro(Test))
     return std::nullopt;
   auto VariableOf = [](const clang::Expr *E) {
     const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
@@ -116,7 +117,7 @@ std::vector<ZeroTest> FunctionLowering::zeroTests(const clang::Expr *Test) {
   }
   const Expr *Value = peek(Test);
   if (Test->isGLValue())
-    Value = load(Value, Test->getType());
+    Value = load(Value, Test->getType(), Test);
   if (Value->K == Expr::Unknown && !Test->getType()->isEnumeralType())
     return {};
   return {{Value, false}};

@@ -32,6 +32,20 @@ static bool isScalar(QualType T) {
   return T->isIntegerType() || T->isPointerType();
 }
 
+/// Whether E lies in a union, where a store to another member can change it.
+static bool isOverlaid(const clang::Expr *E) {
+  E = E->IgnoreParenImpCasts();
+  if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E)) {
+    const clang::Expr *Array = Subscript->getBase()->IgnoreParenImpCasts();
+    return Array->getType()->isArrayType() && isOverlaid(Array);
+  }
+  const auto *Member = dyn_cast<clang::MemberExpr>(E);
+  const auto *Field =
+      Member ? dyn_cast<clang::FieldDecl>(Member->getMemberDecl()) : nullptr;
+  return Field && (Field->getParent()->isUnion() ||
+                   (!Member->isArrow() && isOverlaid(Member->getBase())));
+}
+
 const Expr *FunctionLowering::temporary() {
   return Pool.address(Unit.newVariable(Variable::Local, Self));
 }
@@ -111,7 +125,8 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
     Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
     Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
     Loaded.Where = spell(Text);
-  } else if (isScalar(T) && !T.isVolatileQualified() &&
+  } else if (isScalar(T) && !T.isVolatileQualified() && !mayBeNarrow(T) &&
+             !(Text && isOverlaid(Text)) &&
              // A bit-field shares its address, and cuts what it is given.
              !(Text && Text->getSourceBitField())) {
     Loaded.Flags = T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0;
@@ -283,7 +298,9 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
       Binary ? Binary->getLHS() : cast<clang::UnaryOperator>(E)->getSubExpr();
   const QualType T = Left->getType();
   const Expr *Value = Binary ? evaluate(Binary->getRHS()) : nullptr;
+  const size_t Since = Ops->size();
   const Expr *Target = address(Left);
+  Value = Value ? spill(Value, Since) : nullptr;
   if (T->isRecordType()) {
     copyObject(Target, Value, T, Left, nullptr);
     return Target;
@@ -313,7 +330,8 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
   } else if (!Replaces)
     Value = Pool.unknown();
   const size_t Count = Ops->size();
-  touch(Target, T, Replaces ? Mode::Overwrite : Mode::Write, Left);
+  touch(Target, T,
+        Replaces && !isFromOpenMacro(E) ? Mode::Overwrite : Mode::Write, Left);
   if (Ops->size() > Count) {
     auto &Touched = std::get<Access>(Ops->back().What);
     Touched.IsSequenced = Binary && Ctx.getLangOpts().CPlusPlus17;
@@ -431,9 +449,9 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
   }
   if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E)) {
     const Expr *Base = evaluate(Subscript->getBase());
-    Expr Item =
-        *element(Base, offset(Subscript->getIdx(), value(Subscript->getIdx())),
-                 E->getType());
+    const size_t Since = Ops->size();
+    const Expr *Index = offset(Subscript->getIdx(), value(Subscript->getIdx()));
+    Expr Item = *element(spill(Base, Since), Index, E->getType());
     Item.Flags |= Expr::IsSubscript |
                   (E->getType()->isArrayType() ? 0 : Expr::IsReference);
     Item.Where = spell(E);

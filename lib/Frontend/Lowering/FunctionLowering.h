@@ -162,6 +162,7 @@ private:
   /// `__COUNTER__` would be another if its text were repeated.
   bool expandsFrom(const clang::Stmt *S, llvm::StringRef Macro) const;
   const Expr *namedConstant(const clang::Expr *E);
+  const Expr *unnamedValue(const clang::Expr *Wrapped);
   const Expr *castValue(const clang::CastExpr *E);
   const Expr *unaryValue(const clang::UnaryOperator *E);
   const Expr *binaryValue(const clang::BinaryOperator *E);
@@ -176,6 +177,16 @@ private:
   const Expr *offset(const clang::Expr *E, const Expr *Value);
   /// The value of a pure expression, with none of its operations.
   const Expr *peek(const clang::Expr *E);
+
+  // Settings.cpp
+  bool hasSettableSize(clang::QualType T) const;
+  /// Whether E is a `sizeof` or an `offsetof` whose value cannot be relied on.
+  bool isSettableSize(const clang::Expr *E) const;
+  bool mayBeNarrow(clang::QualType T) const;
+  /// Whether S calls a function that may give another result in another build.
+  bool callsSettable(const clang::Stmt *S, unsigned Depth = 0) const;
+  /// Whether another build may put any operator in the place of that of E.
+  bool isFromOpenMacro(const clang::Expr *E) const;
 
   // Exposure.cpp
   /// The pointers that are stored in the Bytes bytes at Object escape.
@@ -217,8 +228,13 @@ private:
   // Calls.cpp
   const Expr *dispatch(const CallSite &Site, const Expr *Callee);
   const Expr *call(const clang::CallExpr *E, const Expr *Destination);
+  /// IsOrdered says that the language evaluates them from left to right.
   void addArguments(CallSite &Site, const clang::FunctionProtoType *Prototype,
-                    llvm::ArrayRef<const clang::Expr *> Arguments);
+                    llvm::ArrayRef<const clang::Expr *> Arguments,
+                    bool IsOrdered = false);
+  /// Value as it was before the operations from Since on. If they may change
+  /// it, it is saved ahead of them. Calls count only with WithCalls.
+  const Expr *spill(const Expr *Value, size_t Since, bool WithCalls = false);
   const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
   Call makeCall(const CallSite &Site, const Expr *Callee);
   static std::string unknownEffect(const CallSite &Site);
@@ -232,6 +248,8 @@ private:
   void destroy(const Expr *Object, clang::QualType T, bool IsVirtual = false);
   void constructParts(const clang::CXXConstructorDecl *Constructor);
   void destroyParts(const clang::CXXRecordDecl *Class);
+  /// Puts the Parts of a constructor in a `try` that destroys the members.
+  void unwindParts(const clang::CXXRecordDecl *Class, std::vector<Stmt> &Parts);
   const Expr *newObject(const clang::CXXNewExpr *E);
   void describeNew(const clang::CXXNewExpr *E, const Expr *Count,
                    Allocate &Made);
@@ -344,6 +362,8 @@ private:
   CallSite Listed;
   /// The expression that is all of the statement.
   const clang::Expr *Discarded = nullptr;
+  /// The arguments of the call that is being lowered.
+  llvm::ArrayRef<const clang::Expr *> Beside;
   unsigned Conditions = 0;
   std::vector<Inequality> Given;
   /// The arguments of the function whose result is being written out.

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Edit/Layout.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -29,7 +30,7 @@ void FunctionLowering::construct(const Expr *Target,
   Site.HasObject = true;
   Site.Arguments.push_back({Target, Constructor->getThisType()});
   addArguments(Site, Constructor->getType()->getAs<clang::FunctionProtoType>(),
-               {E->getArgs(), E->getNumArgs()});
+               {E->getArgs(), E->getNumArgs()}, E->isListInitialization());
   invoke(Site);
 }
 
@@ -82,6 +83,40 @@ void FunctionLowering::destroyParts(const clang::CXXRecordDecl *Class) {
     destroy(member(This, Field), Field->getType());
   for (const clang::CXXBaseSpecifier &Base : Class->bases())
     destroy(baseOf(This, Class, Base.getType()), Base.getType());
+}
+
+void FunctionLowering::unwindParts(const clang::CXXRecordDecl *Class,
+                                   std::vector<Stmt> &Parts) {
+  auto HasOwnDestructor = [&](QualType T) {
+    const auto *Part = Ctx.getBaseElementType(T)->getAsCXXRecordDecl();
+    return Part && T.isDestructedType() &&
+           Sources.isUserCode(Part->getLocation());
+  };
+  const bool HasParts = any_of(Class->fields(),
+                               [&](const auto *Field) {
+                                 return HasOwnDestructor(Field->getType());
+                               }) ||
+                        any_of(Class->bases(), [&](const auto &Base) {
+                          return HasOwnDestructor(Base.getType());
+                        });
+  // An exception that nothing catches unwinds nothing.
+  if (!HasParts || llvm::none_of(Unit.Facts.Files, [](const SourceFile &File) {
+        return findWord(File.Text, "catch") != llvm::StringRef::npos;
+      }))
+    return;
+  Stmt Handler{Stmt::Block};
+  Handler.Children.push_back(
+      collect(Stmt::Simple, [&] { emit(Event{Event::Throw}); }));
+  Handler.Children.push_back(collect(Stmt::Simple, [&] {
+    ++Conditions;
+    destroyParts(Class);
+  }));
+  Handler.Children.back().IsCleanup = true;
+  Stmt Guarded{Stmt::Try};
+  Guarded.Children.push_back({.K = Stmt::Block, .Children = std::move(Parts)});
+  Guarded.Children.push_back(std::move(Handler));
+  Parts.clear();
+  Parts.push_back(std::move(Guarded));
 }
 
 /// An array of plain values could come from any allocator.
@@ -138,6 +173,17 @@ const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
     describeNew(E, Count, *Made);
   if (!Unit.isLibrary(Allocator) && Object->loadedVariable() != NoId)
     Unit.Facts.Variables[Object->loadedVariable()].IsFresh = true;
+  // If the constructor throws, the arguments go to this function as well.
+  if (const clang::FunctionDecl *Undo = E->getOperatorDelete();
+      Undo && !Unit.isLibrary(Undo) && E->getNumPlacementArgs() > 0 &&
+      E->getInitializer() && E->getInitializer()->HasSideEffects(Ctx)) {
+    const SaveAndRestore Perhaps(Conditions, Conditions + 1);
+    CallSite Undone{Undo, nullptr, Ctx.VoidTy, Site.Arguments};
+    Undone.Arguments.front() = {Pool.unknown(), Ctx.VoidPtrTy};
+    Undone.Declared = Site.Declared;
+    const SaveAndRestore Implicit(InImplicitCode, true);
+    invoke(Undone);
+  }
   if (const clang::Expr *Init = E->getInitializer()) {
     const QualType T = E->isArray() ? Init->getType() : E->getAllocatedType();
     initialize(E->isArray()

@@ -238,15 +238,35 @@ bool SourceMap::isPartOfSetting(SourceLocation Loc) const {
   return false;
 }
 
-bool SourceMap::mayHideOperator(StringRef Text) const {
+static bool anyWord(StringRef Text, llvm::function_ref<bool(StringRef)> Test) {
   auto IsInWord = [](char C) { return isAsciiIdentifierContinue(C); };
   while (!(Text = Text.drop_until(IsInWord)).empty()) {
     const StringRef Word = Text.take_while(IsInWord);
-    if (Unenclosed.contains(Word) || Unit.isConfigurable(Word))
+    if (Test(Word))
       return true;
     Text = Text.drop_front(Word.size());
   }
   return false;
+}
+
+bool SourceMap::mayHideOperator(StringRef Text) const {
+  return anyWord(Text, [&](StringRef Word) {
+    return Unenclosed.contains(Word) || Unit.isConfigurable(Word);
+  });
+}
+
+bool SourceMap::hasConditional(SourceRange Tokens) const {
+  static const llvm::Regex Directive("#[ \t]*if");
+  const Span Text = cover(Tokens);
+  return Text && Directive.match(Unit.text(Text));
+}
+
+bool SourceMap::mayDiffer(SourceRange Tokens) const {
+  const Span Text = cover(Tokens);
+  return hasConditional(Tokens) ||
+         (Text && anyWord(Unit.text(Text), [&](StringRef Word) {
+            return Unit.isConfigurable(Word);
+          }));
 }
 
 StringRef SourceMap::textWithSetting(SourceRange Tokens) const {

@@ -65,6 +65,17 @@ public:
   /// parentheses, in this build or another.
   bool mayHideOperator(llvm::StringRef Text) const;
 
+  /// Whether the token comes from the body of an operator's or a function-like
+  /// macro that is only a default, under its own #ifndef.
+  bool isInOpenMacro(clang::SourceLocation Loc) const {
+    return Open.contains(innermostMacro(Loc));
+  }
+  bool hasConditional(clang::SourceRange Tokens) const;
+  /// Whether the text holds an #if, or a name that a build can set.
+  bool mayDiffer(clang::SourceRange Tokens) const;
+  /// Whether another build makes the typedef narrower than an `int`.
+  bool mayBeNarrow(llvm::StringRef Type) const { return Narrow.contains(Type); }
+
   struct Pragmas {
     unsigned Begin = 0;
     bool IsParallel = false;
@@ -113,6 +124,8 @@ private:
   llvm::StringSet<> Loose;
   /// Those, their function-like kin, and the macros that are just another name.
   llvm::StringSet<> Unenclosed;
+  llvm::StringSet<> Open;
+  llvm::StringSet<> Narrow;
   /// Where the files call macros that another build may define otherwise.
   std::set<Location> Settings;
   std::set<Span> ActiveBranches;

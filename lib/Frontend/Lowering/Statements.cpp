@@ -87,6 +87,9 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   // The handlers of `T() try : x(f()) {}` cover the members too.
   const bool IsGuarded = Body.K == Stmt::Try;
   Parts.push_back(std::move(IsGuarded ? Body.Children.front() : Body));
+  if (const auto *Constructor = dyn_cast<clang::CXXConstructorDecl>(Decl);
+      Constructor && Out.Text && Out.Runs == Function::Host)
+    unwindParts(Constructor->getParent(), Parts);
   if (const auto *Destructor = dyn_cast<clang::CXXDestructorDecl>(Decl)) {
     Parts.push_back(collect(Stmt::Simple, [&] {
       destroyParts(Destructor->getParent());

@@ -47,7 +47,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   const clang::Expr *Bare = E->IgnoreImpCasts();
   const auto *Name = dyn_cast<clang::DeclRefExpr>(Bare);
   const llvm::StringRef Macro =
-      isa<clang::ParenExpr, clang::IntegerLiteral, clang::DeclRefExpr>(Bare)
+      isa<clang::ParenExpr, clang::IntegerLiteral, clang::CharacterLiteral,
+          clang::CXXBoolLiteralExpr, clang::DeclRefExpr>(Bare)
           ? Sources.macroFor(Bare->getSourceRange())
           : "";
   const auto *Parameter = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(Bare);
@@ -75,6 +76,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (Name) {
     const auto *Var = dyn_cast<clang::VarDecl>(Name->getDecl());
     Definition = Var ? Var->getAnyInitializer() : nullptr;
+    if (Var && callsSettable(Definition))
+      Unit.Facts.Configurable.emplace(Var->getName());
     if (Var && Macro.empty())
       Named.Id = Unit.variable(Var, In);
     if (Macro.empty())
@@ -135,6 +138,13 @@ FunctionLowering::coordinate(const clang::Expr *E) const {
 const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   if (const Expr *Named = namedConstant(Wrapped))
     return Named;
+  const Expr *Value = unnamedValue(Wrapped);
+  return Wrapped->getType()->isIntegerType() && isFromOpenMacro(Wrapped)
+             ? Pool.unknown()
+             : Value;
+}
+
+const Expr *FunctionLowering::unnamedValue(const clang::Expr *Wrapped) {
   const clang::Expr *E = unwrap(Wrapped);
   if (!E)
     return Pool.unknown();
@@ -169,9 +179,18 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
         expandsFrom(E, "__COUNTER__") || expandsFrom(E, "__LINE__"))
       return Pool.unknown();
     const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
-    return Pool.make({.K = Expr::Literal,
-                      .Flags = uint16_t(IsSize ? Expr::IsSize : 0),
-                      .Value = *Value});
+    Expr Number{.K = Expr::Literal,
+                .Flags = uint16_t(IsSize ? Expr::IsSize : 0),
+                .Value = *Value};
+    if (isSettableSize(E)) {
+      // pitch needs the number, and judges it by its text.
+      if (!IsSize || Unit.Facts.Tracks == TrackedMemory::Managed)
+        return Pool.unknown();
+      Number.Text = cast<clang::UnaryExprOrTypeTraitExpr>(E)
+                        ->getTypeOfArgument()
+                        .getAsString();
+    }
+    return Pool.make(std::move(Number));
   }
   if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr,
           clang::InitListExpr>(E) &&
@@ -314,7 +333,7 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   }
   case clang::CK_IntegralCast: {
     const uint64_t Size = Unit.sizeOf(T);
-    if (Operand->K == Expr::Unknown || Size < 4)
+    if (Operand->K == Expr::Unknown || Size < 4 || mayBeNarrow(T))
       return Pool.unknown();
     // What cannot change an index that is in use is left out.
     const bool GainsSign = Size == 4 && T->isSignedIntegerType() &&
@@ -403,7 +422,8 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   if (!T->isIntegerType() || E->isComparisonOp() || E->isLogicalOp() ||
       Left->K == Expr::Unknown || Right->K == Expr::Unknown)
     return Pool.unknown();
-  if (Left->K == Expr::Literal && Right->K == Expr::Literal)
+  if (Left->K == Expr::Literal && Right->K == Expr::Literal &&
+      Left->Text.empty() && Right->Text.empty())
     if (const std::optional<int64_t> Value = fold(E, Ctx))
       return Pool.literal(*Value);
 

@@ -184,11 +184,22 @@ const Outline::Macro *Outline::Branch::fallback() const {
   return Found == Macros.end() ? nullptr : &*Found;
 }
 
-bool Outline::Branch::isIncludeGuard() const {
-  const Macro *Guard = fallback();
-  return Guard && !Guard->IsFunctionLike &&
-         (Guard->Body.empty() ||
-          (Guard->Body == Tokens{"1"} && (!Code.empty() || Macros.size() > 1)));
+bool Outline::isIncludeGuard(const Branch &B,
+                             const StringSet<> &Mentioned) const {
+  const Macro *Guard = B.fallback();
+  if (!Guard || Guard->IsFunctionLike || Mentioned.contains(Guard->Name) ||
+      !(Guard->Body.empty() || Guard->Body == Tokens{"1"}))
+    return false;
+  // Amid other code, a build may well bring its own set of the macros.
+  return B.Macros.size() == 1 || Branches[Whole].Code.empty();
+}
+
+void Outline::addMentioned(StringSet<> &Mentioned) const {
+  for (const Branch &B : Branches) {
+    Mentioned.insert_range(B.Code);
+    for (const Macro &Defined : B.Macros)
+      Mentioned.insert_range(Defined.Body);
+  }
 }
 
 } // namespace memshift

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 #include <string>
 #include <utility>
 #include <vector>
@@ -74,8 +75,13 @@ struct Outline {
 
     /// The macro that it defines if that is not defined yet, or null.
     const Macro *fallback() const;
-    bool isIncludeGuard() const;
   };
+
+  /// Whether B only keeps its text from being read twice. Mentioned holds the
+  /// tokens of the program's code and of its macros' bodies.
+  bool isIncludeGuard(const Branch &B,
+                      const llvm::StringSet<> &Mentioned) const;
+  void addMentioned(llvm::StringSet<> &Mentioned) const;
 
   unsigned offsetOf(llvm::StringRef Token) const {
     return Token.data() - Text.data();

@@ -14,7 +14,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Regex.h"
 #include <algorithm>
-#include <array>
 
 using namespace llvm;
 
@@ -323,7 +322,12 @@ BufferSet Judge::selectedBy(const Variant &V) const {
 /// The other build's `using` or alias finds its functions in another namespace.
 BufferSet Judge::imported(const Variant &V) const {
   BufferSet Found;
-  if (!is_contained(V.Theirs, "using") && !is_contained(V.Theirs, "namespace"))
+  // As in `using namespace IMPL;` or `IMPL::run()`.
+  const bool IsScope =
+      !V.Macro.empty() && (is_contained(V.Before, "namespace") ||
+                           (!V.After.empty() && V.After[0] == "::"));
+  if (!IsScope && !is_contained(V.Theirs, "using") &&
+      !is_contained(V.Theirs, "namespace"))
     return Found;
   for (const auto [At, Word] : enumerate(V.Ours)) {
     const bool IsSource =
@@ -332,7 +336,7 @@ BufferSet Judge::imported(const Variant &V) const {
          (At > 1 && V.Ours[At - 2] == "using" &&
           V.Ours[At - 1] == "namespace") ||
          (At > 2 && V.Ours[At - 3] == "namespace" && V.Ours[At - 1] == "="));
-    if (IsSource && !is_contained(V.Theirs, Word))
+    if ((IsSource || IsScope) && !is_contained(V.Theirs, Word))
       for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
         if (F.Text && Facts.Prog.Symbols[F.Symbol].Key.find(
                           ("@N@" + Word + "@").str()) != std::string::npos)
@@ -368,6 +372,11 @@ BufferSet Judge::inExpression(const Variant &V) {
   if (isStreamOfLaunch(V.Before) ||
       (!V.Macro.empty() && Names.steers(V.Macro, Loc)))
     return all();
+  // As in `i < n PART`, where only another build gives the macro any text.
+  if (!V.Macro.empty() && V.Ours.empty() && !V.Before.empty() &&
+      !V.After.empty() && is_contained({";", ")", "]", ","}, V.After[0]) &&
+      Names.isVariable(V.Before.back(), Loc))
+    return Names.usedBy(Around);
   const bool AddsArgument =
       V.Macro.empty() &&
       (V.Theirs.empty() || V.Ours.empty() || is_contained(V.Theirs, ",") ||
@@ -505,8 +514,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
           Found |= restingOnWaits();
   // The other build may have its own body for each function that is here.
   // Without a specialization, it has the template's.
-  static constexpr std::array<StringRef, 3> Specializes = {"template", "<",
-                                                           ">"};
+  const Tokens Specializes{"template", "<", ">"};
   const bool ReplacesAll =
       V.Theirs == Tokens{Variant::Header}
           ? V.Ours.empty()

@@ -74,6 +74,7 @@ private:
   /// The text of -D flags, and of headers that only other builds include.
   std::deque<std::string> Texts;
   std::deque<Outline> Flags;
+  StringSet<> Mentioned;
   MacroTable Active;
   MacroTable Inactive;
   /// What a further flag makes of the hooks that the visited branch calls.
@@ -141,6 +142,7 @@ Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
 
 void Finder::read(FileId File, const std::set<Location> &Skipped) {
   FileView &View = Views.emplace_back(outlineOf(Prog, Prog.Files[File].Text));
+  View.Parts.addMentioned(Mentioned);
   for (const Outline::Branch &B : View.Parts.Branches) {
     const bool IsActive =
         !B.IsDead && !B.IsImplicit && !Skipped.contains({File, B.Directive});
@@ -426,7 +428,8 @@ MacroTable Finder::definitionsOf(const FileView &View,
       else if (&Defined != Sibling.fallback() && hidesFunction(View, Defined))
         Own[Defined.Name] = nullptr;
     if (const Macro *Default = Sibling.fallback();
-        Default && B.IsImplicit && !Sibling.isIncludeGuard() &&
+        Default && B.IsImplicit &&
+        !View.Parts.isIncludeGuard(Sibling, Mentioned) &&
         (!Default->IsFunctionLike ||
          (isHook(*Default) && !Inactive.contains(Default->Name))))
       Own[Default->Name] = anyMeaning(Default->IsFunctionLike);
@@ -454,8 +457,8 @@ void Finder::visitBranch(FileId File, unsigned Index) {
   auto IsTaken = [&](unsigned Other) {
     return View.Parts.Branches[Other].First == B.First && View.IsActive[Other];
   };
-  if (B.IsImplicit &&
-      (First.isIncludeGuard() || none_of(seq(B.First, Index), IsTaken)))
+  if (B.IsImplicit && (View.Parts.isIncludeGuard(First, Mentioned) ||
+                       none_of(seq(B.First, Index), IsTaken)))
     return;
   Variant V{
       {{File, B.IsImplicit ? First.Directive : B.Directive},

@@ -70,9 +70,15 @@ void Subscripts::assume(ArrayRef<Inequality> Tested, const ContextPoint &When) {
                            Named.terms().begin()->second > 0;
     const std::optional<Polynomial> Value =
         Less ? valueOf(*Less, When) : std::nullopt;
+    // `e + 1 < w` also holds for the largest unsigned e.
+    const bool MayCarry = Value && Value->anyFactor([&](const Expr *Factor) {
+      return Factor->K == Expr::Load && Factor->has(Expr::IsUnsigned) &&
+             !Known.hasSign(Factor) && Value != Polynomial::of(Factor);
+    });
     const bool MayWrap =
         Test.IsUnsigned
-            ? !IsOneName && !(Limit && Known.isNotNegative(*Limit - 1))
+            ? MayCarry ||
+                  (!IsOneName && !(Limit && Known.isNotNegative(*Limit - 1)))
             : Value && Value->anyFactor([&](const Expr *Factor) {
                 return mayHaveWrapped(Factor);
               });
@@ -340,8 +346,11 @@ void Subscripts::assumeOnEntry(const Stmt &S, size_t Child,
   if (S.K == Stmt::If)
     assumeTest(Child == 0 ? S.IfTrue : S.IfFalse, At(S));
   if (S.isLoop() && Child == Stmt::Body &&
-      assumeTest(S.IfTrue, At(S.Children[Stmt::Test])))
+      assumeTest(S.IfTrue, At(S.Children[Stmt::Test]))) {
     boundCounters(S, Around);
+    // With the counters' bounds, more of the test is known not to wrap.
+    assume(S.IfTrue, At(S.Children[Stmt::Test]));
+  }
 }
 
 /// What the branches and loops around When say, in its callers too.

@@ -150,7 +150,14 @@ AllocationWriter::padding(const Site &At, StringRef Size,
   if (!Made.Text.IsPure)
     Out.fail(For, At,
              "may have no bytes, and has a size that cannot be repeated");
-  const bool IsLoose = Size.find_first_of("<>=?&|^,") != StringRef::npos;
+  const bool IsLoose =
+      Size.find_first_of("<>=?&|^,") != StringRef::npos ||
+      any_of(Prog.Names.referencesIn(Made.Text.Whole.Range),
+             [&](const Reference &Use) {
+               const Entity &Named = Prog.Names.Entities[Use.Target];
+               return Named.K == Entity::Macro &&
+                      findWord(Size, Named.Name) != StringRef::npos;
+             });
   return {IsLoose ? "(" : "",
           ((IsLoose ? ") > 0 ? " : " > 0 ? ") + Size + " : 1").str()};
 }

@@ -203,7 +203,17 @@ bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
 bool NameWriter::canRename(VariableId Old, VariableId New) const {
   const Variable &V = Prog.Variables[Old];
   const std::string Name = unqualified(V.Name).str();
-  return !V.Declarator.empty() &&
+  // After `#define IP int *`, the star in `IP d, k;` would pass to k.
+  const bool HidesStar =
+      V.Declaration && !V.IsDeclaredAlone &&
+      any_of(Prog.Names.referencesIn(
+                 {V.Loc.File, V.Declaration.Begin, V.Loc.Offset}),
+             [&](const Reference &Use) {
+               return Prog.Names.Entities[Use.Target].K == Entity::Macro &&
+                      !Prog.text({V.Loc.File, Use.Loc.Offset, V.Loc.Offset})
+                           .contains('*');
+             });
+  return !V.Declarator.empty() && !HidesStar &&
          V.Declarator == Prog.Variables[New].Declarator &&
          none_of(Prog.InactiveBranches,
                  [&](const InactiveBranch &Branch) {

@@ -440,6 +440,10 @@ void RequirementFinder::visitHeader(const Stmt &Loop) {
   };
   for (BufferUse &U : Uses) {
     U.How = keepingOldBytes(U.How);
+    // The step may never run.
+    U.IsCertain &= none_of(Loop.Children[Stmt::Step].Ops, [&](const Op &O) {
+      return &O == U.Source || O.call();
+    });
     if (U.Part && (Varies(U.Root) || U.Part->First.anyFactor(Varies) ||
                    U.Part->Count.anyFactor(Varies)))
       U.Part.reset();

@@ -1,0 +1,135 @@
+//===- Settings.cpp - Numbers and types that another build changes --------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Edit/Layout.h"
+#include "Frontend/Lowering/FunctionLowering.h"
+
+using clang::QualType;
+
+namespace memshift::lowering {
+
+bool FunctionLowering::hasSettableSize(QualType T) const {
+  while (const auto *Alias = T->getAs<clang::TypedefType>()) {
+    if (Sources.mayDiffer(Alias->getDecl()->getSourceRange()))
+      return true;
+    T = Alias->desugar();
+  }
+  if (const clang::ArrayType *Array = Ctx.getAsArrayType(T))
+    return hasSettableSize(Array->getElementType());
+  const clang::RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record || !Sources.isUserCode(Record->getLocation()))
+    return false;
+  const auto *Class = dyn_cast<clang::CXXRecordDecl>(Record);
+  return Sources.hasConditional(Record->getSourceRange()) ||
+         any_of(Record->fields(),
+                [&](const clang::FieldDecl *Field) {
+                  return Sources.mayDiffer(Field->getSourceRange()) ||
+                         hasSettableSize(Field->getType());
+                }) ||
+         (Class && any_of(Class->bases(), [&](const auto &Base) {
+            return hasSettableSize(Base.getType());
+          }));
+}
+
+/// The variable or the field that E names, past any cast and any `&`.
+static const clang::ValueDecl *declarationOf(const clang::Expr *E) {
+  E = E->IgnoreParenCasts();
+  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(E);
+      Unary && Unary->getOpcode() == clang::UO_AddrOf)
+    return declarationOf(Unary->getSubExpr());
+  if (const auto *Member = dyn_cast<clang::MemberExpr>(E))
+    return Member->getMemberDecl();
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(E);
+  return Name ? Name->getDecl() : nullptr;
+}
+
+/// Whether Text declares or casts a pointer to the type of that name.
+static bool hasPointerTo(llvm::StringRef Text, llvm::StringRef Type) {
+  for (size_t At = 0; !Type.empty() && (At = findWord(Text, Type, At)) !=
+                                           llvm::StringRef::npos;) {
+    At += Type.size();
+    if (Text.substr(At).ltrim().starts_with("*"))
+      return true;
+  }
+  return false;
+}
+
+bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
+  const bool IsManaged = Unit.Facts.Tracks == TrackedMemory::Managed;
+  if (const auto *Offset = dyn_cast<clang::OffsetOfExpr>(E))
+    return hasSettableSize(Offset->getTypeSourceInfo()->getType());
+  const auto *Size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(E);
+  if (!Size || !Sources.isUserCode(E->getBeginLoc()))
+    return false;
+  const QualType T = Size->getTypeOfArgument();
+  if (!Size->isArgumentType()) {
+    const clang::ValueDecl *Named = declarationOf(Size->getArgumentExpr());
+    return IsManaged && Named &&
+           (hasSettableSize(T) ||
+            (T->isArrayType() && Sources.mayDiffer(Named->getSourceRange())));
+  }
+  // The size of a buffer's elements changes in step with its subscripts.
+  const Spelling Type =
+      Sources.spell(Size->getArgumentTypeInfo()->getTypeLoc().getSourceRange());
+  const llvm::StringRef Name = Type ? Unit.Facts.text(Type.Range) : "";
+  // For other memory, Configurations and pitch judge the names of types.
+  if (!IsManaged)
+    return T->isRecordType() && hasSettableSize(T) &&
+           llvm::none_of(Unit.Facts.Files, [&](const SourceFile &File) {
+             return hasPointerTo(File.Text, Name);
+           });
+  return (hasSettableSize(T) || Unit.Facts.isConfigurable(Name)) &&
+         none_of(Beside, [&](const clang::Expr *Argument) {
+           const clang::ValueDecl *Named = declarationOf(Argument);
+           const Span Text =
+               Named ? Sources.cover(Named->getSourceRange()) : Span();
+           return Text && hasPointerTo(Unit.Facts.text(Text), Name);
+         });
+}
+
+bool FunctionLowering::mayBeNarrow(QualType T) const {
+  for (; const auto *Alias = T->getAs<clang::TypedefType>();
+       T = Alias->desugar())
+    if (Sources.mayBeNarrow(Alias->getDecl()->getName()))
+      return true;
+  return false;
+}
+
+bool FunctionLowering::callsSettable(const clang::Stmt *S,
+                                     unsigned Depth) const {
+  constexpr unsigned MaxDepth = 4;
+  if (!S)
+    return false;
+  const auto *Called = dyn_cast<clang::CallExpr>(S);
+  const clang::FunctionDecl *Callee =
+      Called && Called->getDirectCallee()
+          ? Called->getDirectCallee()->getDefinition()
+          : nullptr;
+  if (Callee && Sources.isUserCode(Callee->getLocation()) &&
+      (Depth == MaxDepth || Sources.mayDiffer(Callee->getSourceRange()) ||
+       llvm::any_of(Unit.Facts.InactiveBranches,
+                    [&](const InactiveBranch &Branch) {
+                      return Branch.mentions(Callee->getNameAsString());
+                    }) ||
+       callsSettable(Callee->getBody(), Depth + 1)))
+    return true;
+  return any_of(S->children(), [&](const clang::Stmt *Part) {
+    return callsSettable(Part, Depth);
+  });
+}
+
+bool FunctionLowering::isFromOpenMacro(const clang::Expr *E) const {
+  // pitch needs the strides in a kernel's macros, and keeps their text.
+  if (Out.Runs != Function::Host &&
+      Unit.Facts.Tracks == TrackedMemory::Explicit)
+    return false;
+  E = E->IgnoreImpCasts();
+  return isa<clang::ParenExpr, clang::BinaryOperator>(E) &&
+         Sources.isInOpenMacro(isa<clang::ParenExpr>(E) ? E->getBeginLoc()
+                                                        : E->getExprLoc());
+}
+
+} // namespace memshift::lowering
