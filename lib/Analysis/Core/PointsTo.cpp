@@ -354,12 +354,23 @@ void PointsTo::checkLostPointers(const Site &At) {
 
 /// A constructor stores its class's virtual methods at the start of its object,
 /// so the cell that holds a method is also that method's `this`. To give each
-/// method every receiver would let casts make up offsets without end.
+/// method every receiver would let casts make up offsets without end. So would
+/// a `this` past the pointer, although no object starts after one of its bases.
 void PointsTo::applyCall(const Site &At, const Call &C) {
   if (C.Method.empty())
     return bindCall(At, C, targets(C.Callee), NoId);
-  for (const CellId Table : filled(targets(C.Callee->base())))
-    bindCall(At, C, withoutLabels(Cells[Table].Contents), Table);
+  // For each cell of methods, whether a known offset may have led to it.
+  std::map<CellId, bool> Tables;
+  for (const CellId Id : targets(C.Callee->base()->base()))
+    for (const CellId Table : filled(setOf(Id)))
+      if (Cells[Id].Offset == Expr::AnyOffset)
+        Tables.try_emplace(Table, false);
+      else if (Cells[Table].Offset == Expr::AnyOffset ||
+               Cells[Table].Offset <= Cells[Id].Offset)
+        Tables[Table] = true;
+  for (const auto &[Table, IsPlaced] : Tables)
+    bindCall(At, C, withoutLabels(Cells[Table].Contents),
+             IsPlaced ? Table : cell(Cells[Table].Object, Expr::AnyOffset));
 }
 
 void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
@@ -371,7 +382,10 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
     const Symbol *Target = Object >= Outside
                                ? nullptr
                                : &Prog.Symbols[Object - Prog.Variables.size()];
-    if (Target && !C.Method.empty() && Target->Method != C.Method)
+    // A pointer to a function never holds a virtual method, though a copy from
+    // an unknown offset, as in std::function's swap, may seem to put one there.
+    if (Target && Target->Method != C.Method &&
+        (!C.Method.empty() || C.Callee->K == Expr::Load))
       continue;
 
     if (!Target || Target->Bodies.empty()) {

@@ -101,12 +101,48 @@ bool PointsTo::mayBePassed(VariableId Object, const Function &F,
                         }));
 }
 
+static bool involvesDevice(const Op &O) {
+  return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>();
+}
+
+/// The objects that a rewrite may change, and all that lead to one. Pageable
+/// memory is changed only if it is the runtime's, or if the device is given
+/// some from the same call.
+static SparseBitVector<> objectsAtStake(const Program &Prog,
+                                        const PointsTo &Pointers) {
+  std::set<Location> Calls;
+  forEachSite(Prog, [&](const Site &At) {
+    if (const auto *Made = At.Operation->as<Allocate>();
+        Made && StringRef(Made->Name).starts_with("memshift::"))
+      Calls.insert(Prog.Variables[Made->Object].Loc);
+    if (involvesDevice(*At.Operation))
+      for (const Expr *Pointer : At.Operation->pointers())
+        for (const BufferId Buffer : Pointers.buffers(Pointer))
+          Calls.insert(Prog.Variables[Buffer].Loc);
+  });
+  std::vector<VariableId> Pending;
+  for (const BufferId Buffer : Pointers.buffers())
+    if (const Variable &V = Prog.Variables[Buffer];
+        V.Space != Memory::Host || Calls.contains(V.Loc))
+      Pending.push_back(Buffer);
+  SparseBitVector<> Found;
+  while (!Pending.empty()) {
+    const VariableId Object = Pending.back();
+    Pending.pop_back();
+    if (Found.test_and_set(Object))
+      append_range(Pending, Pointers.holders(Object));
+  }
+  return Found;
+}
+
+/// A root that can reach no buffer is given none of the program's objects. To
+/// mix up those of a parser of options, say, would cost minutes for nothing.
 void PointsTo::bindUnreached() {
   if (roots().empty() || roots().back().K != Root::Unreached)
     return;
   findHolders();
   const DenseMap<uint64_t, CellSet> Objects = objectsByType();
-  const Site Nowhere;
+  std::map<FunctionId, std::map<VariableId, CellSet>> Unbound;
   for (const Root &R : roots()) {
     if (R.K != Root::Unreached)
       continue;
@@ -120,7 +156,7 @@ void PointsTo::bindUnreached() {
       });
     for (const VariableId Id : F.Parameters) {
       const Variable &Parameter = Prog.Variables[Id];
-      CellSet Given;
+      CellSet &Given = Unbound[R.F][Id];
       for (const CellId Cell : Objects.lookup(Parameter.PointeeType))
         if (Parameter.PointsToRecord
                 ? variableOf(Cell) != nullptr
@@ -128,10 +164,40 @@ void PointsTo::bindUnreached() {
                       Parameter.Name != "this" &&
                       mayBePassed(objectOf(Cell), F, UsesDevice))
           Given.set(Cell);
-      store(Nowhere, only(Id), Given.empty() ? only(FutureCaller) : Given);
     }
   }
-  solve();
+
+  const Site Nowhere;
+  for (size_t Before = 0; Before != Unbound.size();) {
+    Before = Unbound.size();
+    const SparseBitVector<> AtStake = objectsAtStake(Prog, *this);
+    auto Matters = [&](const CellSet &Some) {
+      for (const CellId Cell : Some)
+        if (AtStake.test(objectOf(Cell)))
+          return true;
+      return false;
+    };
+    std::erase_if(Unbound, [&](const auto &Entry) {
+      bool Binds = any_of(make_second_range(Entry.second), Matters);
+      for (const FunctionId Id : closure(Entry.first))
+        forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
+          Binds =
+              Binds || involvesDevice(O) ||
+              (O.as<Allocate>() && AtStake.test(O.as<Allocate>()->Object)) ||
+              any_of(O.pointers(), [&](const Expr *Pointer) {
+                return Matters(targets(Pointer));
+              });
+        });
+      if (Binds)
+        for (const auto &[Id, Given] : Entry.second)
+          store(Nowhere, only(Id), Given.empty() ? only(FutureCaller) : Given);
+      return Binds;
+    });
+    if (Before != Unbound.size()) {
+      solve();
+      findHolders();
+    }
+  }
   exposeToFutureCallers();
 }
 
