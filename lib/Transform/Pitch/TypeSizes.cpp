@@ -63,6 +63,16 @@ static Span textBeforeName(const Program &Prog, Location Name) {
   return {Name.File, unsigned(Begin + 1), Name.Offset};
 }
 
+/// The value of a constant. A template's parameter is followed by no `;` before
+/// the template's body, which is no part of its default.
+static Span valueText(const Program &Prog, Location Name) {
+  const StringRef Before = Prog.text(textBeforeName(Prog, Name));
+  Span Text = textAfterName(Prog, Name);
+  if (Before.contains("template") && Before.count('<') > Before.count('>'))
+    Text.End = Text.Begin + Prog.text(Text).split('{').first.size();
+  return Text;
+}
+
 Span assignedText(const Program &Prog, const Site &At) {
   const Expr *Target = At.Operation->as<Assign>()->Target;
   const Location Name =
@@ -133,6 +143,7 @@ TypeSizes::Types TypeSizes::measuredIn(Span Text, unsigned Depth) const {
       "[-+/%<>&|][ (]*sizeof|sizeof *\\([^()]*\\)[ )]*[-+/%<>&|]");
   constexpr size_t LongOperand = 80;
   std::string Expanded = Prog.text(Text).str();
+  std::set<const Entity *> Followed;
   Types Found;
   for (const Reference &Use : Prog.Names.referencesIn(Text)) {
     const Entity &Named = Prog.Names.Entities[Use.Target];
@@ -146,8 +157,9 @@ TypeSizes::Types TypeSizes::measuredIn(Span Text, unsigned Depth) const {
             .take_back(LongOperand);
     if (Before.contains("sizeof") && InOperand.match(Before))
       Found.merge(namedIn(textBeforeName(Prog, Named.Loc)));
-    else if (Constants.contains(Named.Name) && Depth < MaxDepth)
-      Found.merge(measuredIn(textAfterName(Prog, Named.Loc), Depth + 1));
+    else if (Constants.contains(Named.Name) && Depth < MaxDepth &&
+             Followed.insert(&Named).second)
+      Found.merge(measuredIn(valueText(Prog, Named.Loc), Depth + 1));
   }
   if (findWord(Expanded, "sizeof") != StringRef::npos)
     Found.merge(namedIn(Text));
