@@ -19,6 +19,9 @@ namespace memshift::lowering {
 struct SourceMap::Definitions {
   /// The macros that an inactive branch defines.
   StringSet<> Inactive;
+  /// Those of them that there may leave out their work. The others declare a
+  /// variable, as `type name[n]`, so no build is without that statement.
+  StringSet<> Dispensable;
   /// Those of them that there govern the statement after them, each with its
   /// first token.
   StringMap<StringRef> Prefixes;
@@ -44,6 +47,13 @@ static bool isOperator(TokenRange Body) {
 static bool isNarrowType(StringRef Word) {
   return is_contained({"bool", "char", "short"}, Word) ||
          Word.ends_with("int8_t") || Word.ends_with("int16_t");
+}
+
+/// Whether the body starts with a type that it is given, and then a name.
+static bool declaresArgument(const Outline::Macro &Macro) {
+  return Macro.Body.size() > 1 &&
+         is_contained(Macro.Parameters, Macro.Body[0]) &&
+         isIdentifier(Macro.Body[1]);
 }
 
 static InactiveBranch describe(FileId File, const Outline::Branch &B) {
@@ -100,6 +110,8 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
     }
     for (const Outline::Macro &Macro : B.Macros) {
       Found.Inactive.insert(Macro.Name);
+      if (!declaresArgument(Macro))
+        Found.Dispensable.insert(Macro.Name);
       if (isPrefix(Macro.Body))
         Found.Prefixes[Macro.Name] = Macro.Body[0];
     }
@@ -139,7 +151,8 @@ void SourceMap::readMacroCalls(const Definitions &Found) {
         File.slice(Text.End, Rest.data() - File.data()).contains('\n');
     // What an assertion only reads, a build may as well lack.
     if (IsStatement && !Essential.match(Call) &&
-        (Name != "assert" || Call.count('(') > 1))
+        (Name == "assert" ? Call.count('(') > 1
+                          : Found.Dispensable.contains(Name)))
       ActiveBranches.insert(Text);
   }
 }

@@ -20,6 +20,8 @@ struct Side {
   bool MayBeFreed = false;
   /// Unset if it differs from path to path.
   std::optional<Polynomial> Bytes;
+  /// Its twin, whose block stays, is not yet known to be as large.
+  bool MayNotFit = false;
 
   void join(const Side &Other) {
     if (Other.MayBeLive && MayBeLive) {
@@ -33,6 +35,7 @@ struct Side {
     MayBeAbsent |= Other.MayBeAbsent;
     MayBeLive |= Other.MayBeLive;
     MayBeFreed |= Other.MayBeFreed;
+    MayNotFit |= Other.MayNotFit;
   }
   bool operator==(const Side &) const = default;
 };
@@ -108,6 +111,8 @@ private:
 };
 
 } // namespace
+
+static constexpr StringLiteral Unequal = "may differ in size from its twin";
 
 static void fail(Twins &T, Location Loc, StringRef Reason) {
   if (!T.Failure)
@@ -216,6 +221,8 @@ void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
   Side &Own = P.Sides[IsDevice];
   Side &Other = P.Sides[!IsDevice];
   checkAlive(T, P, IsDevice, Loc);
+  if (Own.MayNotFit)
+    fail(T, Loc, Unequal);
   const auto *Moved = U.Source->as<Transfer>();
   if (IsDevice ? U.K == BufferUse::Touch
                : U.K == BufferUse::Device &&
@@ -274,10 +281,15 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
   }
   if (Other.MayBeAbsent || Other.MayBeFreed)
     fail(T, O.Loc, Unordered);
-  // The first must last through each life of the second.
-  if (!Own.Bytes || !Other.Bytes ||
-      (*Other.Bytes - *Own.Bytes).literal().value_or(-1) < 0)
-    fail(T, O.Loc, "may differ in size from its twin");
+  // The first must have room for the second. Where the sizes do not tell, a
+  // copy may: one past the end of pageable memory has no defined result.
+  const std::optional<int64_t> Spare =
+      Own.Bytes && Other.Bytes ? (*Other.Bytes - *Own.Bytes).literal()
+                               : std::nullopt;
+  Own.MayNotFit = !Spare && Own.Bytes && IsDevice &&
+                  Prog.Variables[T.Host].Space == Memory::Host;
+  if (!Own.MayNotFit && Spare.value_or(-1) < 0)
+    fail(T, O.Loc, Unequal);
   // A copy of all of the second would not mend the rest of the first.
   if (Own.Bytes != Other.Bytes && !Other.Holds.agreesIn(std::nullopt))
     fail(T, O.Loc, "differs in size from a twin that is out of date");
@@ -371,6 +383,10 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
                  (Part->First + Part->Count - *End.Bytes).literal() > 0;
         }))
       fail(T, O.Loc, "has a copy here that is too long, and may fail");
+    if (Side &Device = P.Sides[1]; std::exchange(Device.MayNotFit, false) &&
+                                   (Part->First != 0 || !Device.Bytes ||
+                                    !covers(Part->Count, *Device.Bytes)))
+      fail(T, O.Loc, Unequal);
     const Side &From = P.Sides[!IsUpload];
     const std::optional<Range> Copied = unlessAll(*Part, P);
     if (!From.Holds.agreesIn(Copied))
