@@ -82,6 +82,7 @@ static constexpr Row Table[] = {
 
     {"gpuMemcpy", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction}},
     {"gpuMemcpyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
+    {"gpuMemcpyWithStream", Role::BlockingTransfer, {Overwritten, Read, Extent, Direction, OnStream}},
     {"gpuMemcpy2D", Role::BlockingTransfer, {Written, Ignored, Read, Ignored, Ignored, Ignored, Direction}},
     {"gpuMemcpy2DAsync", Role::Transfer, {Written, Ignored, Read, Ignored, Ignored, Ignored, Direction, OnStream}},
     {"gpuMemcpyToSymbol", Role::BlockingTransfer, {DeviceSymbol, Read, Extent, Ignored, Direction}},

@@ -7,6 +7,7 @@
 #include "Model/Program.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Regex.h"
 #include <map>
 
 using namespace llvm;
@@ -143,6 +144,7 @@ private:
   std::vector<FunctionId> addFunctions(Program &Unit, const Relocation &Moved);
   void addVariables(Program &Unit, const Relocation &Moved,
                     ArrayRef<FunctionId> Functions);
+  void dropIdleHandlers();
   void dropIdleBodies();
   void assumeWritesIn(const InactiveBranch &Branch);
 
@@ -282,6 +284,30 @@ void Linker::assumeWritesIn(const InactiveBranch &Branch) {
   }
 }
 
+/// A constructor gets a handler, with no text, that destroys its members. But
+/// an exception that nothing catches unwinds nothing.
+void Linker::dropIdleHandlers() {
+  static const Regex Catches("(^|[^A-Za-z0-9_])catch[^A-Za-z0-9_]");
+  if (any_of(Linked.Files, [](const SourceFile &File) {
+        return StringRef(File.Text).contains("catch") &&
+               Catches.match(File.Text);
+      }))
+    return;
+  for (Function &F : Linked.Functions) {
+    std::vector<Stmt> &List = F.Body.Children;
+    const auto Guarded = find_if(List, [](const Stmt &S) {
+      return S.K == Stmt::Try && !S.Text && S.Children.size() == 2 &&
+             !S.Children.back().Children.empty() &&
+             S.Children.back().Children.back().IsCleanup;
+    });
+    if (!F.Text || Guarded == List.end())
+      continue;
+    std::vector<Stmt> Parts = std::move(Guarded->Children.front().Children);
+    List.insert(List.erase(Guarded), std::make_move_iterator(Parts.begin()),
+                std::make_move_iterator(Parts.end()));
+  }
+}
+
 /// An allocation helper has a copy for each call, which leaves its first body
 /// idle.
 void Linker::dropIdleBodies() {
@@ -313,6 +339,7 @@ void Linker::dropIdleBodies() {
 
 Program Linker::finish() {
   Linked.Names.finish();
+  dropIdleHandlers();
   dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])

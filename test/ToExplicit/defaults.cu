@@ -1,7 +1,7 @@
 // Another build may replace a default macro, or change the size of a type.
 //
 // RUN: %compare --spellings=default,tracked %s
-// DEFINE: %{other} = -DOTHER '-DINDEX(i)=(i)/2' -DSTORE=+= -DFIRST=100 -DWORD=short
+// DEFINE: %{other} = -DOTHER '-DINDEX(i)=(i)/2' '-DSAME(i)=i/2' -DSTORE=+= -DFIRST=100 -DWORD=short
 // RUN: %sim -I %S/../Inputs/compare %{other} %s -o %t.original
 // RUN: %t.original > %t.expected
 // RUN: for spelling in default tracked; do \
@@ -15,6 +15,9 @@
 #ifndef INDEX
 #define INDEX(i) (i)
 #endif
+#ifndef SAME
+#define SAME(i) i
+#endif
 #ifndef STORE
 #define STORE =
 #endif
@@ -27,8 +30,10 @@
 
 #ifdef OTHER
 typedef unsigned char Count;
+#define COUNT unsigned char
 #else
 typedef int Count;
+#define COUNT int
 #endif
 
 struct Cell {
@@ -67,6 +72,16 @@ int main() {
   show(a, N);
   advance(a);
   for (int i = FIRST; i < N; ++i)
+    a[i] = 1;
+  advance(a);
+  show(a, N);
+  advance(a);
+  for (int i = 0; i < N; ++i)
+    a[SAME(i)] = 1;
+  advance(a);
+  show(a, N);
+  advance(a);
+  for (COUNT i = 0; i < (COUNT)N; ++i)
     a[i] = 1;
   advance(a);
   show(a, N);

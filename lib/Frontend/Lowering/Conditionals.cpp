@@ -110,6 +110,8 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
     }
     for (const Outline::Macro &Macro : B.Macros) {
       Found.Inactive.insert(Macro.Name);
+      if (!Macro.Body.empty() && isNarrowType(Macro.Body.back()))
+        Narrow.insert(Macro.Name);
       if (!declaresArgument(Macro))
         Found.Dispensable.insert(Macro.Name);
       if (isPrefix(Macro.Body))

@@ -125,7 +125,7 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
     Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
     Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
     Loaded.Where = spell(Text);
-  } else if (isScalar(T) && !T.isVolatileQualified() && !mayBeNarrow(T) &&
+  } else if (isScalar(T) && !T.isVolatileQualified() && !mayBeNarrow(T, Text) &&
              !(Text && isOverlaid(Text)) &&
              // A bit-field shares its address, and cuts what it is given.
              !(Text && Text->getSourceBitField())) {
@@ -451,6 +451,8 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
     const Expr *Base = evaluate(Subscript->getBase());
     const size_t Since = Ops->size();
     const Expr *Index = offset(Subscript->getIdx(), value(Subscript->getIdx()));
+    if (isFromOpenMacro(Subscript))
+      Index = Pool.unknown();
     Expr Item = *element(spill(Base, Since), Index, E->getType());
     Item.Flags |= Expr::IsSubscript |
                   (E->getType()->isArrayType() ? 0 : Expr::IsReference);
@@ -556,9 +558,16 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
   };
   const bool StepsBack =
       Object->K == Expr::Index && Object->Operands[1]->K == Expr::Subtract;
+  // What malloc gives is the start of a block, as with `new char[n]`.
+  const auto *Called =
+      dyn_cast<clang::CallExpr>(E->getSubExpr()->IgnoreParens());
+  const clang::FunctionDecl *Callee =
+      Called ? Called->getDirectCallee() : nullptr;
+  const bool IsFresh = Callee && Callee->hasAttr<clang::RestrictAttr>() &&
+                       Unit.isLibrary(Callee);
   const bool ExposesBytes =
       IsBytes(To)
-          ? From->isVoidType() || !Unit.pointerSlots(From).empty()
+          ? (From->isVoidType() && !IsFresh) || !Unit.pointerSlots(From).empty()
           : IsBytes(From) && !IsLibrarys &&
                 (To->isVoidType() ? StepsBack : !Unit.pointerSlots(To).empty());
   // `header + 1` is the start of what follows the header.

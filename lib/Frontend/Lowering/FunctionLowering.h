@@ -182,10 +182,11 @@ private:
   bool hasSettableSize(clang::QualType T) const;
   /// Whether E is a `sizeof` or an `offsetof` whose value cannot be relied on.
   bool isSettableSize(const clang::Expr *E) const;
-  bool mayBeNarrow(clang::QualType T) const;
+  /// E, if given, is the cast or the name that has the type.
+  bool mayBeNarrow(clang::QualType T, const clang::Expr *E) const;
   /// Whether S calls a function that may give another result in another build.
   bool callsSettable(const clang::Stmt *S, unsigned Depth = 0) const;
-  /// Whether another build may put any operator in the place of that of E.
+  /// Whether another build may compute anything in the place of E.
   bool isFromOpenMacro(const clang::Expr *E) const;
 
   // Exposure.cpp

@@ -353,11 +353,14 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
 
 void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   const api::Row &Row = *Known.Found;
+  // hipMemcpyWithStream queues a copy, and then waits for that stream alone.
+  const bool Blocks = Row.Does == Role::BlockingTransfer;
+  const bool WaitsForStream = Blocks && indexOf(Row, api::OnStream) != NoId;
   Transfer Moved{.Name = Row.Name.substr(3).str(),
                  .Bytes = extent(Site, Row),
                  .KindArgument = indexOf(Row, api::Direction),
                  .On = stream(Site.with(Row, api::OnStream)),
-                 .Blocks = Row.Does == Role::BlockingTransfer,
+                 .Blocks = Blocks && !WaitsForStream,
                  .Text = textOf(Site, Known.From)};
   if (!Row.Name.starts_with("gpu"))
     Moved.Name.clear();
@@ -375,7 +378,12 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
     // The runtime translates the pointers only in what is copied in one piece.
     copyBytes(*Ends[0], *Ends[1], Moved.Bytes,
               Moved.Bytes || Unit.Facts.Tracks != TrackedMemory::Managed);
+  // To take the call out would lose its wait.
+  Moved.Text.IsPure &= !WaitsForStream;
+  const Stream On = Moved.On;
   emit(std::move(Moved));
+  if (WaitsForStream)
+    emit(Event{.K = Event::WaitForStream, .On = On});
 }
 
 void FunctionLowering::hint(const CallSite &Site, api::Match Known) {

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Edit/Layout.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -99,10 +98,8 @@ void FunctionLowering::unwindParts(const clang::CXXRecordDecl *Class,
                         any_of(Class->bases(), [&](const auto &Base) {
                           return HasOwnDestructor(Base.getType());
                         });
-  // An exception that nothing catches unwinds nothing.
-  if (!HasParts || llvm::none_of(Unit.Facts.Files, [](const SourceFile &File) {
-        return findWord(File.Text, "catch") != llvm::StringRef::npos;
-      }))
+  // The linker takes the handler out again if no unit catches.
+  if (!HasParts)
     return;
   Stmt Handler{Stmt::Block};
   Handler.Children.push_back(

@@ -57,6 +57,22 @@ static bool hasPointerTo(llvm::StringRef Text, llvm::StringRef Type) {
   return false;
 }
 
+/// Whether there are pointers among Arguments, and none can be to a record.
+static bool pointOnlyToNumbers(llvm::ArrayRef<const clang::Expr *> Arguments) {
+  bool HasPointer = false;
+  for (const clang::Expr *Argument : Arguments) {
+    QualType T = Argument->IgnoreParenCasts()->getType();
+    if (!T->isPointerType() && !T->isArrayType())
+      continue;
+    while (T->isPointerType() || T->isArrayType())
+      T = QualType(T->getPointeeOrArrayElementType(), 0);
+    if (!T->isArithmeticType() || T->isCharType())
+      return false;
+    HasPointer = true;
+  }
+  return HasPointer;
+}
+
 bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
   const bool IsManaged = Unit.Facts.Tracks == TrackedMemory::Managed;
   if (const auto *Offset = dyn_cast<clang::OffsetOfExpr>(E))
@@ -67,8 +83,8 @@ bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
   const QualType T = Size->getTypeOfArgument();
   if (!Size->isArgumentType()) {
     const clang::ValueDecl *Named = declarationOf(Size->getArgumentExpr());
-    return IsManaged && Named &&
-           (hasSettableSize(T) ||
+    return Named &&
+           ((hasSettableSize(T) && (IsManaged || T->isArrayType())) ||
             (T->isArrayType() && Sources.mayDiffer(Named->getSourceRange())));
   }
   // The size of a buffer's elements changes in step with its subscripts.
@@ -78,9 +94,10 @@ bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
   // For other memory, Configurations and pitch judge the names of types.
   if (!IsManaged)
     return T->isRecordType() && hasSettableSize(T) &&
-           llvm::none_of(Unit.Facts.Files, [&](const SourceFile &File) {
-             return hasPointerTo(File.Text, Name);
-           });
+           (pointOnlyToNumbers(Beside) ||
+            llvm::none_of(Unit.Facts.Files, [&](const SourceFile &File) {
+              return hasPointerTo(File.Text, Name);
+            }));
   return (hasSettableSize(T) || Unit.Facts.isConfigurable(Name)) &&
          none_of(Beside, [&](const clang::Expr *Argument) {
            const clang::ValueDecl *Named = declarationOf(Argument);
@@ -90,12 +107,21 @@ bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
          });
 }
 
-bool FunctionLowering::mayBeNarrow(QualType T) const {
+bool FunctionLowering::mayBeNarrow(QualType T, const clang::Expr *E) const {
+  auto IsNarrowMacro = [&](const clang::TypeSourceInfo *Written) {
+    return Written &&
+           Sources.isInNarrowMacro(Written->getTypeLoc().getBeginLoc());
+  };
   for (; const auto *Alias = T->getAs<clang::TypedefType>();
        T = Alias->desugar())
-    if (Sources.mayBeNarrow(Alias->getDecl()->getName()))
+    if (Sources.mayBeNarrow(Alias->getDecl()->getName()) ||
+        IsNarrowMacro(Alias->getDecl()->getTypeSourceInfo()))
       return true;
-  return false;
+  if (const auto *Cast = dyn_cast_if_present<clang::ExplicitCastExpr>(E))
+    return IsNarrowMacro(Cast->getTypeInfoAsWritten());
+  const auto *Named = dyn_cast_if_present<clang::DeclaratorDecl>(
+      E ? declarationOf(E) : nullptr);
+  return Named && IsNarrowMacro(Named->getTypeSourceInfo());
 }
 
 bool FunctionLowering::callsSettable(const clang::Stmt *S,
@@ -127,6 +153,10 @@ bool FunctionLowering::isFromOpenMacro(const clang::Expr *E) const {
       Unit.Facts.Tracks == TrackedMemory::Explicit)
     return false;
   E = E->IgnoreImpCasts();
+  if (Sources.isPassedByOpenMacro(E->getSourceRange()))
+    return true;
+  if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E))
+    return Sources.isInOpenMacro(Subscript->getRBracketLoc());
   return isa<clang::ParenExpr, clang::BinaryOperator>(E) &&
          Sources.isInOpenMacro(isa<clang::ParenExpr>(E) ? E->getBeginLoc()
                                                         : E->getExprLoc());

@@ -57,6 +57,8 @@ public:
       Map.MacroCalls.push_back({Name.getIdentifierInfo()->getName(), Text,
                                 Macro.getMacroInfo()->tokens_empty()});
     const ArrayRef<Token> Body = Macro.getMacroInfo()->tokens();
+    if (Arguments && Body.size() == 1)
+      Map.Bare.insert(Name.getIdentifierInfo()->getName());
     if (!Arguments && isLoose(Body))
       Map.Loose.insert(Name.getIdentifierInfo()->getName());
     if (isLoose(Body) || (Body.size() == 1 && Body[0].is(tok::identifier)))
@@ -111,9 +113,12 @@ SourceMap::SourceMap(Preprocessor &PP, Program &Unit, FileCache &Files)
        llvm::reverse(PP.getPreprocessorOpts().Macros))
     if (const StringRef Name = StringRef(Definition).split('=').first;
         !Name.starts_with("__") &&
-        Unit.Configurable.emplace(Name.split('(').first).second && !IsUndef)
+        Unit.Configurable.emplace(Name.split('(').first).second && !IsUndef) {
       Unit.Configurable.emplace(Name == Definition ? Definition + "=1"
                                                    : Definition);
+      if (Name.contains('('))
+        Open.insert(Name.split('(').first);
+    }
   PP.addPPCallbacks(std::make_unique<Listener>(*this, PP));
 }
 
@@ -227,6 +232,30 @@ StringRef SourceMap::innermostMacro(SourceLocation Loc) const {
   while (SM.isMacroArgExpansion(Loc))
     Loc = SM.getImmediateSpellingLoc(Loc);
   return Loc.isMacroID() ? Lexer::getImmediateMacroName(Loc, SM, Lang) : "";
+}
+
+bool SourceMap::isPassedByOpenMacro(SourceRange Tokens) const {
+  for (SourceLocation Begin = Tokens.getBegin(), End = Tokens.getEnd();
+       SM.isMacroArgExpansion(Begin) && SM.isMacroArgExpansion(End);
+       Begin = SM.getImmediateSpellingLoc(Begin),
+                      End = SM.getImmediateSpellingLoc(End)) {
+    const StringRef Name =
+        innermostMacro(SM.getImmediateExpansionRange(Begin).getBegin());
+    if (Open.contains(Name) && Bare.contains(Name) &&
+        SM.isAtStartOfImmediateMacroExpansion(Begin) &&
+        SM.isAtEndOfImmediateMacroExpansion(End.getLocWithOffset(
+            int(Lexer::MeasureTokenLength(SM.getSpellingLoc(End), SM, Lang)))))
+      return true;
+  }
+  return false;
+}
+
+bool SourceMap::isInNarrowMacro(SourceLocation Loc) const {
+  for (; Loc.isMacroID(); Loc = SM.getImmediateMacroCallerLoc(Loc))
+    if (!SM.isMacroArgExpansion(Loc) &&
+        Narrow.contains(Lexer::getImmediateMacroName(Loc, SM, Lang)))
+      return true;
+  return false;
 }
 
 bool SourceMap::isPartOfSetting(SourceLocation Loc) const {

@@ -66,10 +66,16 @@ public:
   bool mayHideOperator(llvm::StringRef Text) const;
 
   /// Whether the token comes from the body of an operator's or a function-like
-  /// macro that is only a default, under its own #ifndef.
+  /// macro that is only a default, under its own #ifndef, or comes from -D.
   bool isInOpenMacro(clang::SourceLocation Loc) const {
     return Open.contains(innermostMacro(Loc));
   }
+  /// Whether the tokens are the argument of such a macro and all that it gives,
+  /// as with `#define IDX(i) i`.
+  bool isPassedByOpenMacro(clang::SourceRange Tokens) const;
+  /// Whether the token comes from a macro that another build makes a type
+  /// narrower than an `int`.
+  bool isInNarrowMacro(clang::SourceLocation Loc) const;
   bool hasConditional(clang::SourceRange Tokens) const;
   /// Whether the text holds an #if, or a name that a build can set.
   bool mayDiffer(clang::SourceRange Tokens) const;
@@ -125,6 +131,8 @@ private:
   /// Those, their function-like kin, and the macros that are just another name.
   llvm::StringSet<> Unenclosed;
   llvm::StringSet<> Open;
+  /// The function-like macros whose body is one token.
+  llvm::StringSet<> Bare;
   llvm::StringSet<> Narrow;
   /// Where the files call macros that another build may define otherwise.
   std::set<Location> Settings;

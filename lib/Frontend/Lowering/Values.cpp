@@ -136,10 +136,12 @@ FunctionLowering::coordinate(const clang::Expr *E) const {
 }
 
 const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
-  if (const Expr *Named = namedConstant(Wrapped))
-    return Named;
-  const Expr *Value = unnamedValue(Wrapped);
-  return Wrapped->getType()->isIntegerType() && isFromOpenMacro(Wrapped)
+  const Expr *Named = namedConstant(Wrapped);
+  const Expr *Value = Named ? Named : unnamedValue(Wrapped);
+  const QualType T = Wrapped->getType();
+  return T->isIntegerType() && (isFromOpenMacro(Wrapped) ||
+                                (isa<clang::ExplicitCastExpr>(Wrapped) &&
+                                 mayBeNarrow(T, Wrapped)))
              ? Pool.unknown()
              : Value;
 }
@@ -333,7 +335,7 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   }
   case clang::CK_IntegralCast: {
     const uint64_t Size = Unit.sizeOf(T);
-    if (Operand->K == Expr::Unknown || Size < 4 || mayBeNarrow(T))
+    if (Operand->K == Expr::Unknown || Size < 4 || mayBeNarrow(T, E))
       return Pool.unknown();
     // What cannot change an index that is in use is left out.
     const bool GainsSign = Size == 4 && T->isSignedIntegerType() &&

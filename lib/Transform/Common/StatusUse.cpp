@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Common/StatusUse.h"
+#include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -158,6 +159,20 @@ bool showsArgument(const Analysis &Facts, Span MacroCall) {
   });
 }
 
+/// Whether Name is a macro from -D, or a default under its own #ifndef.
+static bool isOpenMacro(const Program &Prog, StringRef Name) {
+  auto HasDefault = [&](const SourceFile &File) {
+    if (!StringRef(File.Text).contains(Name))
+      return false;
+    const Outline Parts(File.Text);
+    return any_of(Parts.Branches, [&](const Outline::Branch &B) {
+      return B.fallback() && B.fallback()->Name == Name;
+    });
+  };
+  return Prog.isConfigurable(Name) &&
+         (!Prog.Macros.contains(Name) || any_of(Prog.Files, HasDefault));
+}
+
 StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
   static const Regex Discards(R"(^(\( *void *\) *)?$)");
   static const Regex Ends("^[[:space:]]*;$");
@@ -194,6 +209,8 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
         return O.as<Event>() && !Call.contains(O.Loc);
       });
       Form.K = StatusUse::Checked;
+      Form.IsReplaceable =
+          isOpenMacro(Facts.Prog, Form.Prefix.split('(').first.rtrim());
       const bool NamesLocals =
           any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
             const Variable &V = Facts.Prog.Variables[Read.second];
@@ -214,7 +231,7 @@ const std::vector<StatusUse> &CheckFinder::checksIn(FunctionId F) {
     if (const auto *Allocated = At.Operation->as<Allocate>();
         Allocated->Kind != Memory::Host)
       if (const StatusUse Form = formOf(Facts, At, Allocated->Text);
-          Form.IsReusable)
+          Form.IsReusable && !Form.IsReplaceable)
         Entry->second.push_back(Form);
   return Entry->second;
 }

@@ -36,6 +36,8 @@ struct StatusUse {
   llvm::StringRef Status;
   /// The check says when it fails, and does not jump, so it fits anywhere.
   bool IsReusable = false;
+  /// Another build may bring its own check, which may do more at each call.
+  bool IsReplaceable = false;
 
   bool isWholeStatement() const { return K == Bare || K == Checked; }
   /// Another call, handled in the same way.

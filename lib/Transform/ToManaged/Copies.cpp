@@ -84,7 +84,7 @@ void writeCopiesAndWaits(RewriteContext &Out) {
     const Stmt *Test = testAfter(Facts, At, *At.Operation->text());
     Out.Edits.insertAfter(
         Test ? *Test : *At.Statement,
-        Form.K == StatusUse::Checked && Form.IsReusable
+        Form.K == StatusUse::Checked && Form.IsReusable && !Form.IsReplaceable
             ? Form.around(Wait)
             : asStatement(Facts, At.In, Wait),
         buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device) &

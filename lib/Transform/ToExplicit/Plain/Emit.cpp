@@ -276,7 +276,7 @@ bool PlainWriter::writeAllocation(const Site &At) {
                       formatv("if ({0} != {1}) {2} = NULL;", Second, Success,
                               Qualifier + Host),
                       For);
-  } else if (Form.isWholeStatement()) {
+  } else if (Form.isWholeStatement() && !Form.IsReplaceable) {
     // HIP's status must not be dropped without a cast.
     const bool Warns = Text.From == Vendor::Hip && Form.Prefix.empty();
     Edits.insertAfter(*Form.Statement,
