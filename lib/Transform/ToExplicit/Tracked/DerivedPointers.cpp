@@ -241,10 +241,17 @@ bool StepWriter::writeUpdate(const Site &At, const Expr *Step) {
   if (!From || (Sign != '+' && Sign != '-') || Left.contains("++") ||
       Left.contains("--"))
     return false;
+  // `+=` evaluates its right side first, and `+` need not.
+  const Span Count{Whole.File, unsigned(Whole.End - Right.size()), Whole.End};
+  for (const Op &O : At.Statement->Ops)
+    if (&O < At.Operation && Count.contains(O.Loc) &&
+        !Facts.Mods.isInvariant(Step->base(), Facts.Mods.in(ArrayRef(O))) &&
+        Facts.Mods.isInvariant(Step->base(), {}))
+      return false;
   const unsigned Operator = Whole.Begin + Equals - 1;
   Out.Edits.replace({Whole.File, Operator, Operator + 2}, "=", buffersOf(Step));
   const bool IsOperand = asOperand(Right) == Right;
-  return wrap(At, {{Whole.File, unsigned(Whole.End - Right.size()), Whole.End}},
+  return wrap(At, {Count},
               runtimeName(Prog, Prog.Functions[At.In], "derived") + '(' +
                   *From + ' ' + Sign + (IsOperand ? " " : " ("),
               (IsOperand ? ", " : "), ") + *From + ')', Step);
@@ -269,9 +276,11 @@ bool StepWriter::writeStep(const Site &At, const Expr *Step) {
     IsObject = false;
   }
   const std::string Address = IsObject ? "&" : "";
-  // C has no templates to keep the type.
+  // C has no templates to keep the type. `__typeof__` evaluates an operand such
+  // as `rows[i++]` if the rows have a variable length, but not an arm of `?:`.
   const std::string Cast =
-      F.IsC ? "(__typeof__(" + Address + Out.text(Where.Range) + "))" : "";
+      F.IsC ? "(__typeof__(0 ? " + Address + Out.text(Where.Range) + " : 0))"
+            : "";
   return wrap(At, Where,
               (IsObject ? "(*" : "") + Cast + runtimeName(Prog, F, Name) + '(' +
                   Address,
