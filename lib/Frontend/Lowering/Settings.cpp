@@ -108,6 +108,10 @@ bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
 }
 
 bool FunctionLowering::mayBeNarrow(QualType T, const clang::Expr *E) const {
+  // pitch needs a kernel's subscripts, and checks those that may be narrowed.
+  if (Out.Runs != Function::Host &&
+      Unit.Facts.Tracks == TrackedMemory::Explicit)
+    return false;
   auto IsNarrowMacro = [&](const clang::TypeSourceInfo *Written) {
     return Written &&
            Sources.isInNarrowMacro(Written->getTypeLoc().getBeginLoc());
