@@ -314,7 +314,20 @@ MEMSHIFT_HOST_DEVICE inline Element *derived(Element *Pointer,
   return Pointer;
 }
 
-/// The same for a Pointer that is so many Elements past its base.
+namespace detail {
+/// Takes anything, by a conversion that loses to a pointer's.
+struct AnyBase {
+  template <class Base> MEMSHIFT_HOST_DEVICE AnyBase(const Base &) {}
+};
+} // namespace detail
+
+/// A template that steps a pointer may also step a number or an iterator.
+template <class Value>
+MEMSHIFT_HOST_DEVICE inline Value derived(Value Stepped, detail::AnyBase) {
+  return Stepped;
+}
+
+/// As derived, for a Pointer that is so many Elements past its base.
 template <class Element>
 MEMSHIFT_HOST_DEVICE inline Element *derivedBy(Element *Pointer,
                                                ptrdiff_t Elements) {

@@ -243,8 +243,12 @@ bool StepWriter::writeUpdate(const Site &At, const Expr *Step) {
     return false;
   // `+=` evaluates its right side first, and `+` need not.
   const Span Count{Whole.File, unsigned(Whole.End - Right.size()), Whole.End};
+  // An assignment has only the place of its statement.
+  const bool Assigns =
+      Right.contains('=') || Right.contains("++") || Right.contains("--");
   for (const Op &O : At.Statement->Ops)
-    if (&O < At.Operation && Count.contains(O.Loc) &&
+    if (&O < At.Operation &&
+        (O.as<Assign>() ? Assigns : Count.contains(O.Loc)) &&
         !Facts.Mods.isInvariant(Step->base(), Facts.Mods.in(ArrayRef(O))) &&
         Facts.Mods.isInvariant(Step->base(), {}))
       return false;
