@@ -38,6 +38,7 @@ SideEffect sideEffectOf(const Op &O) {
       .Cases(
           {"fork", "vfork", "_Fork", "forkpty", "daemon", "clone", "syscall"},
           SideEffect::Forks)
+      .Case("std::thread::_M_start_thread", SideEffect::StartsThread)
       .Cases({"printf", "vprintf"}, SideEffect::Prints)
       .Cases({"fprintf", "vfprintf", "dprintf", "wprintf", "fwprintf", "puts",
               "fputs", "putchar", "putc", "fputc", "fwrite", "write", "pwrite",

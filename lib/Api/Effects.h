@@ -16,6 +16,8 @@ enum class SideEffect : uint8_t {
   None,
   /// The child can use neither its parent's context nor its managed memory.
   Forks,
+  /// Starts a thread whose function the model does not call.
+  StartsThread,
   /// A kernel's output appears at the host's next wait.
   Prints,
   /// Any other call that may write to a stream or a file.

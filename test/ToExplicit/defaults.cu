@@ -47,7 +47,8 @@ struct Cell {
 static const int table[] = {
     1,
 #ifdef OTHER
-    2, 3,
+    2,
+    3,
 #endif
 };
 

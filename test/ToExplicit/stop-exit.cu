@@ -25,6 +25,4 @@ void cutShort() {
     a[i] = next(i);
 }
 
-int main(int argc, char **argv) {
-  SCENARIO(cutShort);
-}
+int main() { cutShort(); }

@@ -19,6 +19,4 @@ void cutShort() {
   show(a, N);
 }
 
-int main(int argc, char **argv) {
-  SCENARIO(cutShort);
-}
+int main() { cutShort(); }

@@ -303,7 +303,8 @@ void pairIsCopiedWhole() {
   Extent wanted, few = {0, 9};
   wanted.count = N;
   wanted = few;
-  cudaMemcpy(values, d_values, wanted.count * sizeof(int), cudaMemcpyDeviceToHost);
+  cudaMemcpy(values, d_values, wanted.count * sizeof(int),
+             cudaMemcpyDeviceToHost);
   show(values, N);
 }
 
@@ -316,7 +317,8 @@ void pairIsCopiedAsBytes() {
   Extent wanted, few = {0, 9};
   wanted.count = N;
   memcpy(&wanted, &few, sizeof few);
-  cudaMemcpy(values, d_values, wanted.count * sizeof(int), cudaMemcpyDeviceToHost);
+  cudaMemcpy(values, d_values, wanted.count * sizeof(int),
+             cudaMemcpyDeviceToHost);
   show(values, N);
 }
 
@@ -326,7 +328,8 @@ void sizeIsALowByte() {
   ramp(values, N);
   cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
   bump<<<1, N>>>(d_values);
-  cudaMemcpy(values, d_values, *(unsigned char *)&count * sizeof(int), cudaMemcpyDeviceToHost);
+  cudaMemcpy(values, d_values, *(unsigned char *)&count * sizeof(int),
+             cudaMemcpyDeviceToHost);
   show(values, N);
 }
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Streams/Threads.h"
+#include "Api/Effects.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -19,12 +20,16 @@ static bool spawns(const Op &O) {
   return O.as<Call>() && O.as<Call>()->IsSpawned;
 }
 
+static bool startsThread(const Op &O) {
+  return spawns(O) || api::sideEffectOf(O) == api::SideEffect::StartsThread;
+}
+
 namespace {
 
 class SpawnChecker {
 public:
   explicit SpawnChecker(Analysis &Facts)
-      : Facts(Facts), Spawning(Facts, spawns),
+      : Facts(Facts), Spawning(Facts, startsThread),
         Joining(Facts, [](const Op &O) { return O.is(Event::JoinThread); }) {}
 
   ThreadUse check(const Site &Spawn);

@@ -291,8 +291,19 @@ bool StepWriter::writeStep(const Site &At, const Expr *Step) {
               ", " + *From + (IsObject ? "))" : ")"), Step);
 }
 
+/// Whether Step is in an operand of device work, as `a + n` is in `top =
+/// thrust::max_element(device, a, a + n)`. It will step from the device's copy.
+static bool isInOperand(const Stmt &S, const Expr *Step) {
+  return Step->Where && any_of(S.Ops, [&](const Op &O) {
+           return O.as<LibraryCall>() &&
+                  any_of(O.operands(), [&](const Operand &Given) {
+                    return Given.Text.Range.contains(Step->Where.Range.begin());
+                  });
+         });
+}
+
 void StepWriter::writeSteps(const Site &At, const Expr *Pointer) {
-  if (buffersOf(Pointer).empty())
+  if (buffersOf(Pointer).empty() || isInOperand(*At.Statement, Pointer))
     return;
   if (Pointer->K == Expr::Select) {
     for (const Expr *Choice : Pointer->Operands)
