@@ -80,10 +80,12 @@ static size_t endOfToken(StringRef Text, size_t At) {
   if (Rest.starts_with("//") || Rest.front() == '"' || Rest.front() == '\'') {
     const char Quote = Rest.front() == '/' ? '\n' : Rest.front();
     size_t End = At + 1;
-    while (End < Text.size() && Text[End] != Quote && Text[End] != '\n')
-      if (Text[End++] == '\\' &&
-          (Quote != '\n' || Text.substr(End).ltrim('\r').starts_with("\n")))
-        End += 1 + Text.substr(End).starts_with("\r\n");
+    while (End < Text.size() && Text[End] != Quote && Text[End] != '\n') {
+      const bool IsEscape = Text[End] == '\\';
+      const StringRef Next = Text.substr(++End);
+      if (IsEscape && (Quote != '\n' || Next.ltrim('\r').starts_with("\n")))
+        End += 1 + Next.starts_with("\r\n");
+    }
     return std::min(End + (Quote != '\n'), Text.size());
   }
   // The apostrophe of 1'000 opens nothing.

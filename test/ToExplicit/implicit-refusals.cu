@@ -40,6 +40,7 @@ void deletedThroughItsBase() {
     virtual ~Base() = default;
   };
   struct Derived : Base {
+    static void *operator new(size_t bytes) { return ::operator new(bytes); }
     static void operator delete(void *memory) {
       show(deleted, N);
       ::operator delete(memory);

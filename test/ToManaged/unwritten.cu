@@ -57,7 +57,11 @@ void destructorReturns() {
   };
   struct Owner {
     Member member;
-    ~Owner() { return; }
+    ~Owner() {
+      if (opaque(1))
+        return;
+      puts("late");
+    }
   };
   int *values = (int *)malloc(BYTES), *d_values;
   cudaMalloc(&d_values, BYTES); // @separate

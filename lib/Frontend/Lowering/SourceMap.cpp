@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/SourceMap.h"
 #include "Frontend/Cache/FileCache.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "clang/Lex/MacroArgs.h"

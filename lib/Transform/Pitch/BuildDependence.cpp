@@ -148,6 +148,7 @@ bool BuildDependence::hasSettableIntegerType() const {
   static const Regex Points(
       "^[A-Za-z0-9_]+[[:space:]]*(const[[:space:]]*)?\\*");
   std::vector<bool> IsSettable;
+  IsSettable.reserve(Prog.Names.Entities.size());
   for (const Entity &Named : Prog.Names.Entities)
     IsSettable.push_back(Prog.isConfigurable(Named.Name) &&
                          isIntegerType(Named));
