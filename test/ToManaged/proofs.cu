@@ -435,6 +435,20 @@ void constructorUnwindsAMember() {
   show(values, N);
 }
 
+static void showWhetherEmpty(int hostCount, int count) {
+  int *values = (int *)malloc(hostCount * sizeof(int)), *d_values;
+  ramp(values, hostCount);
+  cudaMalloc(&d_values, count * sizeof(int)); // @separate
+  puts(d_values ? "some" : "none");
+  cudaMemcpy(d_values, values, count * sizeof(int), cudaMemcpyHostToDevice);
+  show(values, hostCount);
+  cudaFree(d_values);
+  free(values);
+}
+
+// The device's pointer is null, and that of its larger twin is not.
+void smallerTwinIsEmpty() { showWhetherEmpty(N, atoi("0")); }
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -462,4 +476,5 @@ int main(int argc, char **argv) {
   SCENARIO(laterOperandChangesTheSize);
   SCENARIO(sizeIsInAUnion);
   SCENARIO(constructorUnwindsAMember);
+  SCENARIO(smallerTwinIsEmpty);
 }

@@ -6,6 +6,7 @@
 
 #include "Transform/ToManaged/BufferCoalescing.h"
 #include "Analysis/Dataflow/SoundFlow.h"
+#include "Transform/ToManaged/Plan.h"
 #include "Transform/ToManaged/Staleness.h"
 
 using namespace llvm;
@@ -290,6 +291,11 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
                   Prog.Variables[T.Host].Space == Memory::Host;
   if (!Own.MayNotFit && Spare.value_or(-1) < 0)
     fail(T, O.Loc, Unequal);
+  // For no bytes the device gives a null pointer, and a larger twin has none.
+  if (IsDevice && Spare != 0 && Own.Bytes && Own.Bytes->literal() <= 0 &&
+      to_managed::isTestedForNull(Facts, setOf(T.Device)))
+    fail(T, O.Loc,
+         "may have no bytes, unlike its twin, and is tested for null");
   // A copy of all of the second would not mend the rest of the first.
   if (Own.Bytes != Other.Bytes && !Other.Holds.agreesIn(std::nullopt))
     fail(T, O.Loc, "differs in size from a twin that is out of date");
