@@ -50,6 +50,7 @@ private:
                                           const Expr *Step) const;
   bool wrap(const Site &At, const Spelling &Where, std::string Open,
             std::string Close, const Expr *From);
+  bool isOverloaded(const Site &At, const Spelling &Where, bool IsUpdate) const;
   bool writeUpdate(const Site &At, const Expr *Step);
   bool writeStep(const Site &At, const Expr *Step);
   void writeSteps(const Site &At, const Expr *Pointer);
@@ -227,6 +228,28 @@ bool StepWriter::wrap(const Site &At, const Spelling &Where, std::string Open,
   return F.takesHostAcquires() || F.IsInitializer;
 }
 
+/// Whether another instance of the template calls a class's operator for the
+/// step at Where. Its `+=` need not do what its `+` does, and `derived` would
+/// copy a reference that the user's `+` returns.
+bool StepWriter::isOverloaded(const Site &At, const Spelling &Where,
+                              bool IsUpdate) const {
+  const Function &F = Prog.Functions[At.In];
+  auto IsOperator = [&](FunctionId Id) {
+    const Function &Callee = Prog.Functions[Id];
+    const StringRef Name = Prog.nameOf(Callee);
+    return IsUpdate
+               ? Name == "operator+=" || Name == "operator-="
+               : Callee.Text && (Name == "operator+" || Name == "operator-");
+  };
+  return F.IsTemplate && any_of(Facts.Sites, [&](const Site &Other) {
+           const Op &O = *Other.Operation;
+           return Other.In != At.In && O.as<Call>() &&
+                  Prog.Functions[Other.In].Text == F.Text &&
+                  (Where.In != Spelling::File || Where.Range.contains(O.Loc)) &&
+                  any_of(Pointers.callees(O), IsOperator);
+         });
+}
+
 /// `p += k` becomes `p = derived(p + k, p)`.
 bool StepWriter::writeUpdate(const Site &At, const Expr *Step) {
   const Span Whole = Step->Where.Range;
@@ -320,7 +343,8 @@ void StepWriter::writeSteps(const Site &At, const Expr *Pointer) {
   const auto *Assigned = At.Operation->as<Assign>();
   const bool IsUpdate = Assigned && Pointer->base()->K == Expr::Load &&
                         Pointer->base()->base() == Assigned->Target;
-  if (!(IsUpdate ? writeUpdate(At, Pointer) : writeStep(At, Pointer)))
+  if (isOverloaded(At, Pointer->Where, IsUpdate) ||
+      !(IsUpdate ? writeUpdate(At, Pointer) : writeStep(At, Pointer)))
     fail(At, Pointer);
 }
 
