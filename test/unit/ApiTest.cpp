@@ -262,7 +262,8 @@ TEST_F(ApiTest, RuntimesAndTheCLibrary) {
   ASSERT_TRUE(compare("a.cu", {"cuda.h", "cuda_runtime.h", "pthread.h",
                                "setjmp.h", "stdio.h", "stdlib.h", "string.h",
                                "strings.h", "unistd.h"}));
-  const std::string HipOnly = "gpuHostMalloc|gpuHostFree|gpuMemGetAddressRange";
+  const std::string HipOnly =
+      "gpuHostMalloc|gpuHostFree|gpuMemGetAddressRange|gpuMemcpyWithStream";
   // CUDA 13 has dropped the calls on threads.
   expectPrototypes(runtimeRows(), "gpu.*|cu[GIMPS].*|mem[^:]*|str.*|f[rwp].*",
                    HipOnly + "|gpuThread.*");
