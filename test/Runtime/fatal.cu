@@ -6,6 +6,7 @@
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD
 // RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc:2 not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
 // RUN: %t coincidence
+// RUN: %t oneBased
 
 #include "Inputs/Harness.h"
 
@@ -39,9 +40,17 @@ static void coincidence() {
   EXPECT(allAre(hostRead(Other) + 2, 8, 2));
 }
 
+// The host reaches a buffer through a pointer that lies before it.
+static void oneBased() {
+  int *Values = computed(10, 3);
+  const int *FromOne = derived(Values - 1, Values);
+  hostRead(FromOne, 1, 10);
+  EXPECT(allAre(Values, 10, 3));
+}
+
 int main(int Argc, char **Argv) {
   return runScenarios(Argc, Argv,
                       {SCENARIO(failedCheck), SCENARIO(download),
                        SCENARIO(upload), SCENARIO(secondDevice),
-                       SCENARIO(coincidence)});
+                       SCENARIO(coincidence), SCENARIO(oneBased)});
 }

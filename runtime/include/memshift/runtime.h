@@ -302,7 +302,7 @@ template <class Element> Element *hostAddress(Element *Pointer) {
 }
 
 /// Returns Pointer, which is an offset from From. If it has left the buffer of
-/// From, a later call that takes it for a buffer stops the program.
+/// From, to give it to the device stops the program.
 template <class Element>
 MEMSHIFT_HOST_DEVICE inline Element *derived(Element *Pointer,
                                              const volatile void *From) {

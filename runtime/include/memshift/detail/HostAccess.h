@@ -83,13 +83,20 @@ inline ThreadState &refreshedThreadState() {
   return Thread;
 }
 
+inline Lookup homeOfStray(uintptr_t Pointer) {
+  const Lock Guard(&processState().Mutex);
+  const Stray *Found = strayAt(Pointer);
+  return Found ? lookUpLocked(Found->Home) : Lookup{};
+}
+
 __attribute__((noinline)) inline void openWindow(uintptr_t Pointer,
                                                  Range Wanted, Access Kind) {
   ThreadState &Thread = refreshedThreadState();
   const ErrnoGuard KeptErrno;
-  // A pointer to the very bytes that are wanted only coincides with a stray.
-  if (Wanted.Begin != Pointer)
-    (void)parcelFor(Pointer);
+  // A stray may also be a true pointer into another buffer, so both are served.
+  const Lookup Home = homeOfStray(Pointer);
+  if (Home.Found)
+    (void)prepareAddresses(Home, Wanted, Kind);
   const Lookup Place = lookUp(Pointer);
   Window Opened = Place.Found ? prepareAddresses(Place, Wanted, Kind)
                               : Window{Place.Pointers, {0, MaxAddress}};

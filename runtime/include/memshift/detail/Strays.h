@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // A *stray*, such as `p - lo`, would stand for no buffer or for the wrong one.
-// Programs form many that they only compare, so it is the use of one that stops
-// the program. The registry's mutex is held throughout.
+// Programs form many that they only compare, so it is only to give one to the
+// device that stops the program. The registry's mutex is held throughout.
 //
 //===----------------------------------------------------------------------===//
 
