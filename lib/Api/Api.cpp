@@ -248,6 +248,7 @@ static constexpr Row Table[] = {
     {"memshift::copyAsync", Role::Transfer, {Overwritten, Read, Extent, Direction, OnStream}},
     {"memshift::fill", Role::Transfer, {Overwritten, Ignored, Extent}},
     {"memshift::fillAsync", Role::Transfer, {Overwritten, Ignored, Extent, OnStream}},
+    event("memshift::streamBeginCapture", Event::BeginCapture, {OnStream}),
     event("memshift::graphInstantiate*", Event::InstantiateGraph, {Written, Ignored, Written, Written}),
     event("memshift::graphLaunch", Event::LaunchGraph, {Ignored, OnStream}),
     event("memshift::deviceReset", Event::ResetDevice),

@@ -20,7 +20,7 @@ namespace {
 struct Recording {
   Recording(unsigned Flags, cudaStreamCaptureMode Mode) {
     OK(cudaStreamCreateWithFlags(&Queue, Flags));
-    OK(cudaStreamBeginCapture(Queue, Mode));
+    OK(streamBeginCapture(Queue, Mode));
   }
   ~Recording() {
     cudaGraph_t Made = nullptr;
@@ -66,10 +66,8 @@ static void unreadErrorStays() {
 
 static void waitForWholeDevice() {
   int *Read = tracked(8);
-  int *Captured = tracked(8);
   add<<<1, 8, 0, nonBlockingStream()>>>(inout(Read, anyStream), 8, 5);
   const Recording Open(cudaStreamNonBlocking, cudaStreamCaptureModeGlobal);
-  add<<<1, 8, 0, Open.Queue>>>(inout(Captured, Open.Queue), 8, 1);
   EXPECT(allAre(Read, 8, 5));
 }
 

@@ -59,8 +59,32 @@ void anotherThreadCaptures() {
   recorder.join();
 }
 
+__managed__ int step;
+
+__global__ void advance(int *a) { a[threadIdx.x] += step; }
+
+// The variable's upload makes the runtime wait for the device.
+void launchesBesideACapture() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @tracked
+  cudaStream_t stream, captured;
+  cudaGraph_t graph;
+  cudaStreamCreate(&stream);
+  cudaStreamCreateWithFlags(&captured, cudaStreamNonBlocking);
+  ramp(a, N);
+  advance<<<1, N, 0, stream>>>(a);
+  cudaStreamSynchronize(stream);
+  step = 5;
+  cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal);
+  advance<<<1, N, 0, stream>>>(a);
+  printf("%d\n", cudaStreamEndCapture(captured, &graph));
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(threadStartsOnTheFirstDevice);
   SCENARIO(threadAllocates);
   SCENARIO(anotherThreadCaptures);
+  SCENARIO(launchesBesideACapture);
 }

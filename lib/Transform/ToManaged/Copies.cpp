@@ -175,6 +175,7 @@ void writeUntracking(RewriteContext &Out) {
             .CaseLower("fill", "Memset")
             .CaseLower("fillAsync", "MemsetAsync")
             .CaseLower("deviceReset", IsLast ? "DeviceReset" : "")
+            .CaseLower("streamBeginCapture", IsLast ? "StreamBeginCapture" : "")
             .Case("graphLaunch", IsLast ? "GraphLaunch" : "")
             .Case("graphInstantiate", IsLast ? "GraphInstantiate" : "")
             .Case("graphInstantiateWithFlags",

@@ -61,7 +61,9 @@ MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
                                                 ptrdiff_t First,
                                                 ptrdiff_t Bytes);
 
-// These four only serve the copies and fills after them.
+// These only serve the replacements after them, in which stream 0 must mean
+// what it does in the including file.
+MEMSHIFT_C_API void memshiftExpectCaptures(void);
 MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer);
 MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,
                                                   size_t Bytes,
@@ -114,6 +116,12 @@ memshiftFillAsync(void *To, int Byte, size_t Bytes, MemshiftStream Queue) {
     return MEMSHIFT_API(MemsetAsync)(To, Byte, Bytes, Queue);
   return memshiftFillTracked(To, Byte, Bytes,
                              Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
+}
+
+static __inline__ MemshiftStatus
+memshiftStreamBeginCapture(MemshiftStream Queue, MemshiftCaptureMode Mode) {
+  memshiftExpectCaptures();
+  return MEMSHIFT_API(StreamBeginCapture)(Queue, Mode);
 }
 
 #ifdef __cplusplus
@@ -428,6 +436,12 @@ static inline Handle inoutKept(Handle Descriptor,
   detail::prepareKept(detail::addressOf(Descriptor), detail::Work::Writing,
                       Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
   return Descriptor;
+}
+
+/// Replaces cudaStreamBeginCapture.
+static inline Status streamBeginCapture(MemshiftStream Queue,
+                                        MemshiftCaptureMode Mode) {
+  return memshiftStreamBeginCapture(Queue, Mode);
 }
 
 /// Replaces cudaGraphInstantiateWithFlags.

@@ -73,6 +73,10 @@ void TrackedWriter::writeEvent(const Site &At, const Event &E) {
   const BufferSet Recorded = Out.Recorded & Buffers;
   if (E.K == Event::ResetDevice && Prog.Functions[At.In].isEditable())
     rename(At, E.Text, "deviceReset", Buffers);
+  else if (E.K == Event::BeginCapture && E.Value)
+    Out.fail(At, Buffers, "is in a program that captures into a given graph");
+  else if (E.K == Event::BeginCapture)
+    rename(At, E.Text, "streamBeginCapture", Buffers);
   else if (E.K == Event::LaunchGraph && !Recorded.empty())
     rename(At, E.Text, "graphLaunch", Recorded);
   else if (E.K == Event::InstantiateGraph && !Recorded.empty())

@@ -45,6 +45,10 @@ MEMSHIFT_C_API MemshiftStatus memshiftDeviceReset() {
   return memshift::detail::resetDevice();
 }
 
+MEMSHIFT_C_API void memshiftExpectCaptures() {
+  memshift::detail::expectCaptures();
+}
+
 MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer) {
   return memshift::detail::LaunchUse().prepare(
       Pointer, memshift::detail::unknownStream(),

@@ -75,8 +75,12 @@ struct ProcessState {
   uint64_t ShortcutEpoch;
   /// Counts the calls of kept().
   uint64_t KeptClock;
-  /// Captures that use a buffer, and whose graphs are yet to be instantiated.
-  unsigned OpenCaptures;
+
+  // Keeps the first capture apart from the runtime's cudaDeviceSynchronize.
+  os::Mutex CaptureMutex;
+  os::Condition DeviceWaitsEnded;
+  unsigned DeviceWaits;
+  bool MayCapture;
 
   // Launches that are between their arguments and their end: see WriterGate.
   os::Mutex GateMutex;
@@ -183,13 +187,32 @@ inline Status currentDevice(int &Device) {
   return Succeeded;
 }
 
-/// cudaDeviceSynchronize spoils every capture of the device, in any mode. That
-/// of a non-blocking stream shows only once it has used a buffer.
+/// From now on, any thread may be capturing a stream. The vendor can be asked
+/// about the capture of a non-blocking stream only by its handle.
+inline void expectCaptures() {
+  ProcessState &Process = processState();
+  const Lock Guard(&Process.CaptureMutex);
+  Process.MayCapture = true;
+  while (Process.DeviceWaits != 0)
+    os::waitFor(&Process.DeviceWaitsEnded, &Process.CaptureMutex);
+}
+
+/// cudaDeviceSynchronize spoils every capture of the device, in any mode.
 inline Status waitForCurrentDevice() {
-  if (__atomic_load_n(&processState().OpenCaptures, __ATOMIC_RELAXED) != 0 ||
-      isLegacyStreamBarred())
+  ProcessState &Process = processState();
+  bool MustSpareCaptures = isLegacyStreamBarred();
+  {
+    const Lock Guard(&Process.CaptureMutex);
+    MustSpareCaptures |= Process.MayCapture;
+    Process.DeviceWaits += !MustSpareCaptures;
+  }
+  if (MustSpareCaptures)
     return waitByFreeing();
-  return MEMSHIFT_API(DeviceSynchronize)();
+  const Status Waited = MEMSHIFT_API(DeviceSynchronize)();
+  const Lock Guard(&Process.CaptureMutex);
+  if (--Process.DeviceWaits == 0)
+    os::wakeAll(&Process.DeviceWaitsEnded);
+  return Waited;
 }
 
 /// A stream of the current device, Device, that none of the user's work is on.

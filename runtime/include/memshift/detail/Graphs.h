@@ -19,9 +19,6 @@ inline Status inheritNeeds(Status Made, const GraphExec *Result, Graph Source) {
   LocalArray<KeptNeed> Needs;
   collectNeeds(processState().Graphs, addressOf(Source), Needs);
   const Lock Guard(&processState().HandleMutex);
-  if (HandleRecord *Ended =
-          findRecord(processState().Graphs, addressOf(Source)))
-    Ended->setOpenCapture(false);
   HandleRecord &Record =
       recordFor(processState().Executables, addressOf(*Result));
   Record.restart(0);

@@ -76,21 +76,12 @@ struct HandleRecord {
   /// Tells the objects apart that have had this handle.
   uint64_t Generation;
   Array<KeptNeed> Needs;
-  /// Whether it counts among the process's open captures.
-  bool IsOpenCapture;
 
   uintptr_t start() const { return Handle; }
 
   void restart(uint64_t Next) {
     Needs.dispose();
     Generation = Next;
-  }
-
-  void setOpenCapture(bool IsOpen) {
-    if (IsOpen != IsOpenCapture)
-      __atomic_add_fetch(&processState().OpenCaptures, IsOpen ? 1U : ~0U,
-                         __ATOMIC_RELAXED);
-    IsOpenCapture = IsOpen;
   }
 
   /// A loop of launches repeats its last few needs.
@@ -141,12 +132,12 @@ inline void collectNeeds(HandleRecord *const &Table, uintptr_t Handle,
 }
 
 inline void recordCaptured(Capture Open, const KeptNeed &Added) {
+  expectCaptures();
   const Lock Guard(&processState().HandleMutex);
   HandleRecord &Record =
       recordFor(processState().Graphs, addressOf(Open.Recorded));
   if (Record.Generation != Open.Serial)
     Record.restart(Open.Serial);
-  Record.setOpenCapture(true);
   Record.add(Added);
 }
 

@@ -50,8 +50,10 @@ typedef MEMSHIFT_API(Error_t) MemshiftStatus;
 typedef MEMSHIFT_API(Stream_t) MemshiftStream;
 #ifdef MEMSHIFT_HIP
 typedef hipMemcpyKind MemshiftCopyKind;
+typedef hipStreamCaptureMode MemshiftCaptureMode;
 #else
 typedef enum cudaMemcpyKind MemshiftCopyKind;
+typedef enum cudaStreamCaptureMode MemshiftCaptureMode;
 #endif
 
 #endif // MEMSHIFT_DETAIL_PLATFORM_H
