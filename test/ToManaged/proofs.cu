@@ -449,6 +449,64 @@ static void showWhetherEmpty(int hostCount, int count) {
 // The device's pointer is null, and that of its larger twin is not.
 void smallerTwinIsEmpty() { showWhetherEmpty(N, atoi("0")); }
 
+static int *renewed;
+static void renewValues() {
+  free(renewed);
+  renewed = (int *)malloc(BYTES);
+}
+
+// The twin that came first gets a new block while the other lives.
+void firstTwinIsRenewed() {
+  renewValues();
+  int *d_values;
+  cudaMalloc(&d_values, BYTES); // @separate
+  ramp(renewed, N);
+  cudaMemcpy(d_values, renewed, BYTES, cudaMemcpyHostToDevice);
+  bump<<<1, N>>>(d_values);
+  renewValues();
+  cudaMemcpy(renewed, d_values, BYTES, cudaMemcpyDeviceToHost);
+  show(renewed, N);
+}
+
+// Each turn frees the blocks of the last, and so has two of each.
+void lastTurnIsKept() {
+  struct {
+    int *values, *d_values;
+  } last;
+  memset(&last, 0, sizeof last);
+  for (int turn = 0; turn < 3; ++turn) {
+    int *values = (int *)malloc(BYTES), *d_values;
+    cudaMalloc(&d_values, BYTES); // @separate
+    ramp(values, N);
+    cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+    if (turn > 0)
+      cudaMemcpy(d_values, last.values, BYTES, cudaMemcpyHostToDevice);
+    bump<<<1, N>>>(d_values);
+    cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+    show(values, N);
+    free(last.values);
+    cudaFree(last.d_values);
+    last.values = values;
+    last.d_values = d_values;
+  }
+}
+
+// The same frees do no harm if only the newest blocks are used.
+void onlyNewestIsUsed() {
+  static int *values, *d_values;
+  for (int turn = 0; turn < 3; ++turn) {
+    free(values);
+    cudaFree(d_values);
+    values = (int *)malloc(BYTES);
+    cudaMalloc(&d_values, BYTES); // @merged
+    ramp(values, N);
+    cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice);
+    bump<<<1, N>>>(d_values);
+    cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost);
+    show(values, N);
+  }
+}
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -477,4 +535,7 @@ int main(int argc, char **argv) {
   SCENARIO(sizeIsInAUnion);
   SCENARIO(constructorUnwindsAMember);
   SCENARIO(smallerTwinIsEmpty);
+  SCENARIO(firstTwinIsRenewed);
+  SCENARIO(lastTurnIsKept);
+  SCENARIO(onlyNewestIsUsed);
 }

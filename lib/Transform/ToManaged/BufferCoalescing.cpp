@@ -23,15 +23,20 @@ struct Side {
   std::optional<Polynomial> Bytes;
   /// Its twin, whose block stays, is not yet known to be as large.
   bool MayNotFit = false;
+  /// The value of its newest block. Null if that differs from path to path.
+  const Expr *Block = nullptr;
 
   void join(const Side &Other) {
     if (Other.MayBeLive && MayBeLive) {
       Holds.join(Other.Holds);
       if (Bytes != Other.Bytes)
         Bytes.reset();
+      if (Block != Other.Block)
+        Block = nullptr;
     } else if (Other.MayBeLive) {
       Holds = Other.Holds;
       Bytes = Other.Bytes;
+      Block = Other.Block;
     }
     MayBeAbsent |= Other.MayBeAbsent;
     MayBeLive |= Other.MayBeLive;
@@ -45,6 +50,9 @@ struct Pair {
   /// The host's, then the device's.
   std::array<Side, 2> Sides;
   bool MayBeReset = false;
+  /// A side's free may have got a null pointer, as `free(previous)` does on a
+  /// loop's first turn, and so left a block that Sides no longer describes.
+  std::array<bool, 2> MayKeepOlder = {};
 
   bool operator==(const Pair &) const = default;
 };
@@ -56,8 +64,10 @@ struct Pairs {
 
   void join(const Pairs &Other) {
     for (auto [Own, Theirs] : zip_equal(All, Other.All)) {
-      Own.Sides[0].join(Theirs.Sides[0]);
-      Own.Sides[1].join(Theirs.Sides[1]);
+      for (const bool IsDevice : {false, true}) {
+        Own.Sides[IsDevice].join(Theirs.Sides[IsDevice]);
+        Own.MayKeepOlder[IsDevice] |= Theirs.MayKeepOlder[IsDevice];
+      }
       Own.MayBeReset |= Theirs.MayBeReset;
     }
     IsCapturing |= Other.IsCapturing;
@@ -80,6 +90,12 @@ private:
     BufferSet Buffers;
     /// From the start of the allocation.
     std::optional<Range> Part;
+    /// Null unless the allocation that gave it is known.
+    const Expr *Block = nullptr;
+
+    bool isOfNewest(const Side &Some) const {
+      return Block && Block == Some.Block;
+    }
   };
 
   bool follows(const Op &Call, const Pairs &) override {
@@ -102,6 +118,8 @@ private:
   void access(Twins &T, Pair &P, bool IsDevice, const BufferUse &U,
               const Seen &Used, Location Loc);
   void checkAlive(Twins &T, const Pair &P, bool IsDevice, Location Loc);
+  void checkUsable(Twins &T, const Pair &P, bool IsDevice, const Seen &Used,
+                   Location Loc);
   void checkNotKept(FunctionId Root, const Pairs &Exit);
   void checkRead(Twins &T, const Side &Own, bool IsDevice,
                  const std::optional<Range> &Part, Location Loc);
@@ -114,6 +132,8 @@ private:
 } // namespace
 
 static constexpr StringLiteral Unequal = "may differ in size from its twin";
+static constexpr StringLiteral Several =
+    "is, or has a twin that is, one of several blocks from one call";
 
 static void fail(Twins &T, Location Loc, StringRef Reason) {
   if (!T.Failure)
@@ -174,6 +194,7 @@ CoalescingFlow::Seen CoalescingFlow::see(const BufferUse &U,
   auto [Base, Offset] = displacementOf(Values.of(U.Root, When));
   if (Values.allocationOf(Base)) {
     Used.Buffers &= Pointers.buffers(Base);
+    Used.Block = Base;
   } else if (Pointers.mayBeUnseen(U.Root)) {
     return Used;
   } else {
@@ -208,6 +229,13 @@ void CoalescingFlow::checkAlive(Twins &T, const Pair &P, bool IsDevice,
     (IsDevice ? T.CanEndWithHost : T.CanEndWithDevice) = false;
 }
 
+void CoalescingFlow::checkUsable(Twins &T, const Pair &P, bool IsDevice,
+                                 const Seen &Used, Location Loc) {
+  checkAlive(T, P, IsDevice, Loc);
+  if (P.MayKeepOlder[IsDevice] && !Used.isOfNewest(P.Sides[IsDevice]))
+    fail(T, Loc, Several);
+}
+
 void CoalescingFlow::checkRead(Twins &T, const Side &Own, bool IsDevice,
                                const std::optional<Range> &Part, Location Loc) {
   if (!Own.Holds.agreesIn(Part))
@@ -221,7 +249,7 @@ void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
                             Location Loc) {
   Side &Own = P.Sides[IsDevice];
   Side &Other = P.Sides[!IsDevice];
-  checkAlive(T, P, IsDevice, Loc);
+  checkUsable(T, P, IsDevice, Used, Loc);
   if (Own.MayNotFit)
     fail(T, Loc, Unequal);
   const auto *Moved = U.Source->as<Transfer>();
@@ -263,14 +291,14 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
   Side &Own = P.Sides[IsDevice];
   Side &Other = P.Sides[!IsDevice];
   if (Own.MayBeLive)
-    fail(T, O.Loc,
-         "is, or has a twin that is, one of several blocks from this call");
+    fail(T, O.Loc, Several);
   const bool IsFirst = !Other.MayBeLive;
   if (!IsFirst)
     checkAlive(T, P, !IsDevice, O.Loc);
   Own = {Made.IsZeroed ? Staleness::zeros() : Staleness(), false, true, false,
          Made.Bytes ? Polynomial::of(Values.of(Made.Bytes, When))
                     : std::nullopt};
+  Own.Block = Values.blockFrom(When);
   const char *Unordered = "and its twin are not always allocated in one order";
   if (IsFirst) {
     (IsDevice ? T.IsDeviceFirst : T.IsHostFirst) = true;
@@ -280,7 +308,9 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
     P.MayBeReset = false;
     return;
   }
-  if (Other.MayBeAbsent || Other.MayBeFreed)
+  // The one that came first would get a new block, and leave its twin the old.
+  if (Other.MayBeAbsent || Other.MayBeFreed ||
+      (IsDevice ? T.IsDeviceFirst : T.IsHostFirst))
     fail(T, O.Loc, Unordered);
   // The first must have room for the second. Where the sizes do not tell, a
   // copy may: one past the end of pageable memory has no defined result.
@@ -333,8 +363,10 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
                  "is freed, or has a twin that is, through a pointer that may "
                  "be another's");
           T.CanEndWithHost &= IsDevice || !P.MayBeReset;
-          P.Sides[IsDevice].MayBeLive = false;
-          P.Sides[IsDevice].MayBeFreed = true;
+          Side &Own = P.Sides[IsDevice];
+          P.MayKeepOlder[IsDevice] |= Own.MayBeLive && !Used.isOfNewest(Own);
+          Own.MayBeLive = false;
+          Own.MayBeFreed = true;
         } else if (U.How != Mode::None) {
           access(T, P, IsDevice, U, Used, Where);
         }
@@ -347,20 +379,21 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
   const UseList &Uses = Facts.Uses.of(O);
   const Transfer &Moved = *O.as<Transfer>();
   std::pair<BufferId, BufferId> Ends{NoId, NoId};
-  std::optional<Range> Part;
+  Seen To;
+  Seen From;
   // In `c ? twin : array`, the array has no use to show for it.
   const bool HasChoice = any_of(Moved.Operands, [](const Operand &End) {
     return basesOf(End.Pointer).size() > 1;
   });
   if (!HasChoice && Uses.size() == 2 && Moved.Operands.size() == 2 &&
       writes(Uses[0].How) && !writes(Uses[1].How)) {
-    const Seen To = see(Uses[0], When);
-    const Seen From = see(Uses[1], When);
+    To = see(Uses[0], When);
+    From = see(Uses[1], When);
     if (To.Buffers.count() == 1 && From.Buffers.count() == 1 && To.Part &&
         To.Part == From.Part)
       Ends = {To.Buffers.find_first(), From.Buffers.find_first()};
-    Part = To.Part;
   }
+  const std::optional<Range> &Part = To.Part;
   Out.Ends[&O].insert(Ends);
 
   // For any other pair it is a read or a write like the rest.
@@ -382,8 +415,8 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
     P = std::move(Old);
     if (Now.IsCapturing)
       fail(T, O.Loc, "is used while a stream is being captured");
-    checkAlive(T, P, false, O.Loc);
-    checkAlive(T, P, true, O.Loc);
+    for (const bool IsDevice : {false, true})
+      checkUsable(T, P, IsDevice, IsDevice == IsUpload ? To : From, O.Loc);
     if (any_of(P.Sides, [&](const Side &End) {
           return End.Bytes &&
                  (Part->First + Part->Count - *End.Bytes).literal() > 0;
@@ -393,17 +426,17 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
                                    (Part->First != 0 || !Device.Bytes ||
                                     !covers(Part->Count, *Device.Bytes)))
       fail(T, O.Loc, Unequal);
-    const Side &From = P.Sides[!IsUpload];
+    const Side &Source = P.Sides[!IsUpload];
     const std::optional<Range> Copied = unlessAll(*Part, P);
-    if (!From.Holds.agreesIn(Copied))
+    if (!Source.Holds.agreesIn(Copied))
       fail(T, O.Loc,
            IsUpload
                ? "is reset here to the older contents of its twin"
                : "is copied back here over what the host has written since");
-    if (Copied || !From.Holds.isBlank())
+    if (Copied || !Source.Holds.isBlank())
       P.Sides[IsUpload].Holds.replace(Copied);
     else
-      P.Sides[IsUpload].Holds = From.Holds;
+      P.Sides[IsUpload].Holds = Source.Holds;
     if (none_of(T.Copies,
                 [&](const Site &Known) { return Known.Operation == &O; }))
       T.Copies.push_back(When.At);
