@@ -90,31 +90,43 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
   return Applies ? Known : api::Match();
 }
 
+/// Clang takes any call to have effects, `v.size()` and `streams[i]` too.
+static bool callsGetter(const clang::CallExpr &Called,
+                        const clang::ASTContext &Ctx, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 4;
+  const clang::FunctionDecl *Callee = Called.getDirectCallee();
+  if (!Callee || Depth == MaxDepth)
+    return false;
+  const auto *Method = dyn_cast<clang::CXXMethodDecl>(Callee);
+  const StringRef Class = Method ? Method->getParent()->getName() : "";
+  if (isStandard(Callee) &&
+      (Class == "vector" || Class == "array" || Class.ends_with("_ptr")) &&
+      (Method->isConst() || Method->getNameAsString() == "data" ||
+       Method->getOverloadedOperator() == clang::OO_Subscript))
+    return true;
+  const auto *Body =
+      dyn_cast_if_present<clang::CompoundStmt>(Callee->getBody());
+  const auto *Return = Body && Body->size() == 1
+                           ? dyn_cast<clang::ReturnStmt>(Body->body_front())
+                           : nullptr;
+  const clang::Expr *Value = Return ? Return->getRetValue() : nullptr;
+  if (!Value || (Method && Method->isVirtual()))
+    return false;
+  // `operator cudaStream_t() const { return Handle.get(); }`
+  const auto *Next =
+      dyn_cast<clang::CXXMemberCallExpr>(Value->IgnoreParenImpCasts());
+  return Next ? Next->getNumArgs() == 0 &&
+                    !Next->getCallee()->HasSideEffects(Ctx) &&
+                    callsGetter(*Next, Ctx, Depth + 1)
+              : !Value->HasSideEffects(Ctx);
+}
+
 bool FunctionLowering::isPure(const clang::Stmt *S) const {
   const auto *E = dyn_cast_if_present<clang::Expr>(S);
   if (!E || !E->HasSideEffects(Ctx) || coordinate(E))
     return E && !expandsFrom(E, "__COUNTER__");
   if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
-    // Clang takes any call to have effects, `v.size()` and `streams[i]` too.
-    const clang::FunctionDecl *Callee = Called->getDirectCallee();
-    if (!Callee)
-      return false;
-    const auto *Method = dyn_cast<clang::CXXMethodDecl>(Callee);
-    const auto *Body =
-        dyn_cast_if_present<clang::CompoundStmt>(Callee->getBody());
-    const auto *Return = Body && Body->size() == 1
-                             ? dyn_cast<clang::ReturnStmt>(Body->body_front())
-                             : nullptr;
-    const StringRef Class = Method ? Method->getParent()->getName() : "";
-    const bool IsGetter =
-        (Return && Return->getRetValue() &&
-         !Return->getRetValue()->HasSideEffects(Ctx) &&
-         !(Method && Method->isVirtual())) ||
-        (isStandard(Callee) &&
-         (Class == "vector" || Class == "array" || Class.ends_with("_ptr")) &&
-         (Method->isConst() || Method->getNameAsString() == "data" ||
-          Method->getOverloadedOperator() == clang::OO_Subscript));
-    if (!IsGetter)
+    if (!callsGetter(*Called, Ctx))
       return false;
   } else if (!E->HasSideEffects(Ctx, /*IncludePossibleEffects=*/false)) {
     if (!isa<clang::CastExpr, clang::ParenExpr, clang::BinaryOperator,
@@ -159,8 +171,8 @@ Stream FunctionLowering::stream(const CallSite::Argument &Given) const {
           Ctx, clang::Expr::NPC_NeverValueDependent))
     return {};
   Stream On{.IsDefault = false, .Value = Given.Value->withoutCasts()};
-  // A launch macro may add parentheses, and a wrapper class converts itself.
-  if (isPure(E) || isPure(E->IgnoreUnlessSpelledInSource()))
+  // A launch macro may add parentheses.
+  if (isPure(E))
     On.Text = spell(E->IgnoreParenImpCasts());
   return On;
 }
