@@ -111,6 +111,43 @@ void reset() {
   }
 }
 
+int choose(int device) {
+  cudaSetDevice(device);
+  return 1;
+}
+
+__global__ void addTo(int *values, int amount) {
+  values[threadIdx.x] += amount;
+}
+
+void chosenByAnArgument() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @refused
+  ramp(a, N);
+  addTo<<<1, N>>>(a, choose(1));
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void chosenByTheShape() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  bump<<<choose(1), N>>>(a);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+__managed__ int visits; // @refused
+__global__ void visit() { ++visits; }
+
+void chosenAfterAVariablesNeed() {
+  visits = 3;
+  visit<<<choose(1), 1>>>();
+  cudaDeviceSynchronize();
+  printf("%d\n", visits);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(oneAfterTheOther);
   SCENARIO(halves);
@@ -120,4 +157,7 @@ int main(int argc, char **argv) {
   SCENARIO(readUnderAnotherDevice);
   SCENARIO(peerCopy);
   SCENARIO(reset);
+  SCENARIO(chosenByAnArgument);
+  SCENARIO(chosenByTheShape);
+  SCENARIO(chosenAfterAVariablesNeed);
 }

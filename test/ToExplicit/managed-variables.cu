@@ -100,6 +100,26 @@ void copiedAsASymbol() {
   printf("%d\n", symbol);
 }
 
+__managed__ int ticks;
+__global__ void tick() { ++ticks; }
+
+void streamSetInTheStatement() {
+  cudaStream_t stream;
+  ticks = 3;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
+      tick<<<1, 1, 0, stream>>>();
+  cudaDeviceSynchronize();
+  printf("%d\n", ticks);
+}
+
+void streamBehindATest() {
+  const cudaStream_t *stream = nullptr;
+  ticks = 3;
+  stream ? tick<<<1, 1, 0, *stream>>>() : void();
+  cudaDeviceSynchronize();
+  printf("%d\n", ticks);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(scalars);
   SCENARIO(arrayByNameAndAsAnArgument);
@@ -107,4 +127,6 @@ int main(int argc, char **argv) {
   SCENARIO(deviceAlone);
   SCENARIO(namedOnBothSides);
   SCENARIO(copiedAsASymbol);
+  SCENARIO(streamSetInTheStatement);
+  SCENARIO(streamBehindATest);
 }

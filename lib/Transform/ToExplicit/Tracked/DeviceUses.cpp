@@ -42,6 +42,8 @@ private:
   Wrapped needOf(const Site &At, unsigned Index, const Spelling &Where);
   std::string streamOf(const Site &At, const Spelling &Where,
                        const BufferSet &For);
+  bool mayChangeStream(const Site &At) const;
+  void checkSwitches(const Site &At, Location From, const BufferSet &For);
   void add(const Site &At, Span Where, const Wrapped &Argument);
   void translate(const Site &At, unsigned Index);
   void writeArray(const Site &At, const Launch &L);
@@ -54,6 +56,12 @@ private:
   const Program &Prog;
   DenseMap<const Operand *, const ArgumentClosure *> Deep;
   std::map<Span, Wrapped> Wraps;
+  MayExecute Switches{
+      Facts, [this](const Op &O) {
+        return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
+               O.is(Event::ResetDevice) || O.is(Event::BeginCapture) ||
+               O.is(Event::EndCapture);
+      }};
 };
 
 } // namespace
@@ -65,12 +73,50 @@ static bool isPackPattern(const Program &Prog, const Spelling &Text) {
                      .starts_with("...");
 }
 
+/// The operations of its statement that come before At's.
+static ArrayRef<Op> earlierOps(const Site &At) {
+  return {At.Statement->Ops.data(), At.Operation};
+}
+
+/// Whether the stream's text may have another value in the need than in the
+/// work, as in `k<<<g, b, 0, streams[i]>>>(i++, p)`.
+bool ArgumentWriter::mayChangeStream(const Site &At) const {
+  const ModSet Earlier = Facts.Mods.in(earlierOps(At));
+  auto IsTemporary = [](const Variable *V) {
+    return V && V->isAutomatic() && V->Name.empty();
+  };
+  // What an accessor such as `pool.current()` reads is not known here.
+  const bool ChangesNothing =
+      all_of(make_first_range(Earlier.Direct),
+             [&](VariableId Id) { return IsTemporary(&Prog.Variables[Id]); }) &&
+      all_of(membersOf(Earlier.Indirect), [&](CellId Cell) {
+        return IsTemporary(Facts.Pointers.variableOf(Cell));
+      });
+  return !ChangesNothing &&
+         !Facts.Mods.isInvariant(At.Operation->stream()->Value, Earlier);
+}
+
+/// A need is for the device that is current, and the capture that is open, when
+/// it runs. It may do so before all that its statement has from From on.
+void ArgumentWriter::checkSwitches(const Site &At, Location From,
+                                   const BufferSet &For) {
+  for (const Op &O : earlierOps(At))
+    if (!(O.Loc && O.Loc.File == From.File && O.Loc < From) && Switches.in(O))
+      Out.fail(At, For,
+               "goes to the device in a statement that also sets the device, "
+               "or begins or ends a capture");
+}
+
 std::string ArgumentWriter::streamOf(const Site &At, const Spelling &Where,
                                      const BufferSet &For) {
   const Stream &On = *At.Operation->stream();
   if (On.IsDefault)
     return "";
-  if (On.Text &&
+  // A need before the statement is not behind the test of `q ? k<<<...,
+  // q->s>>>`.
+  const bool IsSpeculative =
+      At.Operation->IsConditional && Where.Range == At.Statement->Text.Range;
+  if (On.Text && !IsSpeculative && !mayChangeStream(At) &&
       (On.Text.In == Spelling::MacroBody) == (Where.In == Spelling::MacroBody))
     return Out.text(On.Text.Range);
   Out.fail(At, For & Out.Recorded,
@@ -90,6 +136,12 @@ ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
       .Way = Given.Way};
   if (Found.For.empty())
     return Found;
+  // What stands between `<<<` and `>>>` is evaluated before the arguments.
+  const Spelling &First = O.operands().front().Text;
+  const bool HasChevrons = O.as<Launch>() && !O.as<Launch>()->IsByArray &&
+                           !O.as<Launch>()->IsFunctor;
+  checkSwitches(At, HasChevrons && First ? First.Range.begin() : O.Loc,
+                Found.For);
   std::string Stream = streamOf(At, Where, Found.For);
   if (Value)
     Found.Need = DeviceNeed::of(*Value, std::move(Stream));
@@ -230,6 +282,7 @@ void ArgumentWriter::writeVariable(const ArgumentClosure &Value) {
   if (!S.Text || !F.isEditable())
     return Out.fail(At, For,
                     "is used by a launch that no statement can be put before");
+  checkSwitches(At, S.Text.Range.begin(), For);
   const std::string Pointer =
       (Prog.Variables[Value.Variable].IsArray ? "" : "&") + Mirror->second;
   Out.Edits.insertJustBefore(
