@@ -117,6 +117,44 @@ void streamOnlyIfNeeded() {
   puts("done");
 }
 
+struct Batch {
+  cudaStream_t stream;
+  int pending;
+
+  void close() { cudaStreamDestroy(stream); }
+  void flush(int *values) const {
+    for (int step = 0; step < pending; ++step)
+      bump<<<1, 32, 0, stream>>>(values, Count);
+  }
+};
+
+void flushedAfterClosing() {
+  int *x;
+  cudaMallocManaged(&x, Bytes);
+  Batch batch = {newStream(), opaque(0)};
+  batch.close();
+  batch.flush(x);
+  puts("done");
+}
+
+struct Rotation {
+  cudaStream_t streams[2];
+  int turns = 0;
+
+  operator cudaStream_t() { return streams[turns++ % 2]; }
+};
+
+void conversionWithAnEffect() {
+  int *x;
+  cudaMallocManaged(&x, Bytes);
+  Rotation next;
+  for (cudaStream_t &stream : next.streams)
+    cudaStreamCreate(&stream);
+  bump<<<1, 32, 0, next>>>(x, Count);
+  cudaDeviceSynchronize();
+  printf("%d\n", next.turns);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(oneStream);          // at most 2 prefetches, 0 host faults
   SCENARIO(chunks);             // at most 524288 bytes prefetched
@@ -125,4 +163,6 @@ int main(int argc, char **argv) {
   SCENARIO(aHalfOnEachDevice);  // at most 524288 bytes prefetched
   SCENARIO(captured);           // at most 2 prefetches
   SCENARIO(streamOnlyIfNeeded); // at most 0 prefetches
+  SCENARIO(flushedAfterClosing);
+  SCENARIO(conversionWithAnEffect);
 }

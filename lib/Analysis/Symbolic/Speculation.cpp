@@ -70,8 +70,6 @@ static bool mayPrecede(const Analysis &Facts, const Site &Earlier,
          !(Outermost->Text.Range.end() <= Earlier.Operation->Loc);
 }
 
-/// Whether one of Frees may have run by now, in this function or under a
-/// caller.
 bool Speculation::mayFollow(ArrayRef<Site> Frees) const {
   if (Frees.empty())
     return false;

@@ -22,12 +22,14 @@ public:
 
   bool isSafe(const Expr *E);
   bool isSafe(const Range &Bytes);
+  /// Whether one of Frees may have run by now, in this function or under a
+  /// caller.
+  bool mayFollow(llvm::ArrayRef<Site> Frees) const;
 
 private:
   bool isDereferenceable(const Expr *Address);
   bool spells(const Expr *Address) const;
   bool mayDangle(const Expr *Pointer) const;
-  bool mayFollow(llvm::ArrayRef<Site> Frees) const;
   void anticipate(const Expr *E);
   void anticipate(const Stmt &S);
 

@@ -41,6 +41,7 @@ private:
   std::optional<std::string> repeatArgument(const Spelling &Text) const;
   std::optional<std::string> pointer();
   std::optional<std::string> handleStream();
+  bool mayLackStream() const;
   std::optional<std::string> stream();
   std::optional<std::string> bytes(const Polynomial &Count, StringRef Pointer);
   std::optional<std::string> allocatedBytes(BufferId Buffer, StringRef Pointer);
@@ -230,16 +231,61 @@ std::optional<std::string> Worder::handleStream() {
   return Found;
 }
 
+static bool isParameter(const Program &Prog, const Expr *Place) {
+  return Place->K == Expr::Address &&
+         Prog.Variables[Place->Id].Kind == Variable::Parameter;
+}
+
+/// Whether the use's stream may be yet to be made here, or have been destroyed,
+/// as in a `flush` with nothing to do that comes after `close`.
+bool Worder::mayLackStream() const {
+  const Expr *Value = Facts.Values.of(U.Queue, {{Need.In, Need.At}});
+  // It is made or destroyed on some paths.
+  if (StringRef(Value->Text).starts_with("@a") &&
+      Value->loadedVariable() != NoId)
+    return true;
+  // A parameter may hold a copy of any stream.
+  auto MayHoldIt = [&](const Expr *Place) {
+    return Value->K != Expr::Load || isParameter(Prog, Value->base()) ||
+           Facts.Pointers.targets(Place).intersects(
+               Facts.Pointers.targets(Value->base()));
+  };
+  SmallVector<Site> Creations;
+  bool IsNew = false;
+  Facts.forEach<Event>([&](const Site &At, const Event &E) {
+    if (E.K != Event::CreateStream)
+      return;
+    Creations.push_back(At);
+    IsNew |= At.In == Need.In && Value->K == Expr::Load &&
+             keyOf(Value->base()) == keyOf(Facts.Values.of(E.Created, {At})) &&
+             keyOf(Value) == keyOf(Facts.Values.of(U.Queue, {At}));
+  });
+  SmallVector<Site> Ends;
+  Facts.forEach<Event>([&](const Site &At, const Event &E) {
+    if (E.K == Event::ResetDevice &&
+        Speculation(Facts, At.In, *At.Statement).mayFollow(Creations))
+      Ends.push_back(At);
+    if (!StringRef(E.Name).ends_with("StreamDestroy"))
+      return;
+    // The model has this call assign to the place of its handle, so that a
+    // value straight from a creation has outlived none at that place.
+    const Assign *Cleared = At.Operation == At.Statement->Ops.data()
+                                ? nullptr
+                                : At.Operation[-1].as<Assign>();
+    if (!Cleared || isParameter(Prog, Cleared->Target) ||
+        (!IsNew && MayHoldIt(Cleared->Target)))
+      Ends.push_back(At);
+  });
+  return Speculation(Facts, Need.In, *Need.At).mayFollow(Ends);
+}
+
 std::optional<std::string> Worder::stream() {
   if (!U.Queue)
     return "";
   const bool IsOwn = Need.isAtUse();
   const std::optional<std::string> Default =
       Need.MayUseDefaultStream ? std::optional<std::string>("") : std::nullopt;
-  // A stream that is made or destroyed on some paths may be none.
-  const Expr *Value = Facts.Values.of(U.Queue, {{Need.In, Need.At}});
-  if (isSpeculative() && !IsOwn && StringRef(Value->Text).starts_with("@a") &&
-      Value->loadedVariable() != NoId)
+  if (isSpeculative() && !IsOwn && mayLackStream())
     return std::nullopt;
   if (U.Source->as<LibraryCall>() && !U.Source->stream()->Text) {
     const std::optional<std::string> Named = handleStream();
