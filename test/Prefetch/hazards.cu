@@ -173,6 +173,31 @@ void launchInLambda() {
   printf("%d\n", x[5]);
 }
 
+struct Level {
+  int *cells;
+};
+struct Solver {
+  Level *coarse;
+};
+
+static void smooth(Solver &solver) {
+  for (int turn = 0; turn < 3; ++turn)
+    if (solver.coarse)
+      bump<<<1, 32>>>(solver.coarse->cells, Count);
+  cudaDeviceSynchronize();
+}
+
+// No assignment shows that the field is null at first.
+void fieldStartsAsZeros() {
+  Solver solver = Solver();
+  Level level;
+  cudaMallocManaged(&level.cells, Bytes);
+  smooth(solver);
+  solver.coarse = &level;
+  smooth(solver);
+  printf("%d\n", level.cells[5]);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(callbacks);
   SCENARIO(unnamedStream);
@@ -182,4 +207,5 @@ int main(int argc, char **argv) {
   SCENARIO(besideCapture);
   SCENARIO(oneReportForAHelper);
   SCENARIO(launchInLambda);
+  SCENARIO(fieldStartsAsZeros);
 }

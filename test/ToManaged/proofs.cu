@@ -507,6 +507,27 @@ void onlyNewestIsUsed() {
   }
 }
 
+static void advance(int *mirror, int *d_state) {
+  puts(mirror ? "mirrored" : "alone");
+  bump<<<1, N>>>(d_state);
+}
+
+// No assignment shows that the host's parameter is null at first.
+void hostParameterStartsAsZeros() {
+  struct {
+    int *mirror;
+  } options;
+  memset(&options, 0, sizeof options);
+  int *state = (int *)malloc(BYTES), *d_state;
+  cudaMalloc(&d_state, BYTES); // @merged
+  cudaMemset(d_state, 0, BYTES);
+  advance(options.mirror, d_state);
+  options.mirror = state;
+  advance(options.mirror, d_state);
+  cudaMemcpy(state, d_state, BYTES, cudaMemcpyDeviceToHost);
+  show(state, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -538,4 +559,5 @@ int main(int argc, char **argv) {
   SCENARIO(firstTwinIsRenewed);
   SCENARIO(lastTurnIsKept);
   SCENARIO(onlyNewestIsUsed);
+  SCENARIO(hostParameterStartsAsZeros);
 }

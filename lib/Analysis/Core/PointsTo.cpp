@@ -101,7 +101,13 @@ CellSet PointsTo::valueOf(const Expr *E) const {
   case Expr::Function:
     return only(objectOfSymbol(E->Id));
   case Expr::Load:
-    return E->has(Expr::IsPointer) ? valueIn(targets(E->base())) : Found;
+    if (E->has(Expr::IsPointer))
+      Found = valueIn(targets(E->base()));
+    // A field or an element can be null with no assignment to show for it, as
+    // after calloc, memset or `Record()`. An empty set means an unknown origin.
+    if (E->base()->K != Expr::Address && !withoutLabels(Found).empty())
+      Found |= only(Null);
+    return Found;
   case Expr::Index:
   case Expr::Cast:
     return valueOf(E->base());
