@@ -4,8 +4,9 @@
 // RUN: %compare --expect=refused %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <functional>
 
-static int *copied, *lazy, *deleted;
+static int *copied, *lazy, *invoked, *deleted;
 
 // CHECK-DAG: 'copied' stays managed: {{.*}} copies or destroys an exception
 void exceptionIsCopied() {
@@ -34,6 +35,19 @@ void initialisedAtItsFirstUse() {
   printf("%d\n", first);
 }
 
+// CHECK-DAG: 'invoked' stays managed: {{.*}} initialises a thread_local
+static int readInvoked() { return invoked ? invoked[5] : 0; }
+static thread_local int second = std::invoke(readInvoked);
+
+void initialisedThroughALibrary() {
+  cudaMallocManaged(&invoked, BYTES);
+  bump<<<1, N>>>(invoked);
+  cudaDeviceSynchronize();
+  for (int i = 0; i < N; ++i)
+    invoked[i] = second;
+  show(invoked, N);
+}
+
 // CHECK-DAG: 'deleted' stays managed: {{.*}} 'delete' of a base class
 void deletedThroughItsBase() {
   struct Base {
@@ -56,5 +70,6 @@ void deletedThroughItsBase() {
 int main(int argc, char **argv) {
   SCENARIO(exceptionIsCopied);
   SCENARIO(initialisedAtItsFirstUse);
+  SCENARIO(initialisedThroughALibrary);
   SCENARIO(deletedThroughItsBase);
 }

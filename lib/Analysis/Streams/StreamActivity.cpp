@@ -18,6 +18,7 @@ void Activity::join(const Activity &Other) {
   OnCreated |= Other.OnCreated;
   OnDefault |= Other.OnDefault;
   IsGated |= Other.IsGated;
+  HoldsOutput |= Other.HoldsOutput;
   Captures = std::max(Captures, Other.Captures);
 }
 
@@ -182,6 +183,10 @@ private:
   StreamActivity &Out;
   StreamIdentity Streams;
   const SparseBitVector<> Spinners;
+  MayExecute Prints{Facts, [](const Op &O) {
+                      return O.Loc &&
+                             api::sideEffectOf(O) == api::SideEffect::Prints;
+                    }};
   DenseMap<const Op *, Activity> Started;
   /// All that any part of the program starts.
   Activity Possible;
@@ -208,7 +213,8 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
           .IsGated =
               O.as<Launch>() &&
               (Pointers.closure(Pointers.callees(O)).intersects(Spinners) ||
-               mayAwaitLaunch(Facts, At))};
+               mayAwaitLaunch(Facts, At)),
+          .HoldsOutput = O.as<Launch>() && Prints.in(O)};
 }
 
 Activity StreamActivity::Solver::startedIn(const SparseBitVector<> &Functions) {
@@ -250,6 +256,14 @@ bool StreamActivity::Solver::step(const Site &At, Activity &Now) {
     Now.OnCreated = Now.OnDefault = false;
   else if (queuesWork(O) && IsOnLegacy && !O.as<LibraryCall>())
     Now.OnCreated = false;
+  if (O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+      O.is(Event::WaitForEvent) ||
+      (O.as<Transfer>() && O.as<Transfer>()->Blocks))
+    Now.HoldsOutput = false;
+  Out.HostWritesFirst |=
+      Now.HoldsOutput &&
+      (Prints.isIn(O) || Pointers.isOpaque(O) ||
+       api::sideEffectOf(O) == api::SideEffect::WritesOutput);
   Now.join(Started.lookup(&O));
   return O.as<Call>() != nullptr;
 }
@@ -283,6 +297,8 @@ void StreamActivity::Solver::solve() {
   if (!HasHints && !Possible.forbidsBlocking())
     return;
   findBackground();
+  // A thread or a callback has no place in the order of the output.
+  Possible.HoldsOutput = false;
   Activity AtMain;
   for (const Root &Start : Pointers.roots())
     switch (Start.K) {
@@ -305,7 +321,10 @@ StreamActivity::StreamActivity(Analysis &Facts, const BufferSet &Polled) {
 
 Activity StreamActivity::find(const States &Known, const void *Place) const {
   Activity Found = Known.lookup(Place);
+  // The output of another thread's kernel is in no order with this thread's.
+  const bool HoldsOutput = Found.HoldsOutput && HostWritesFirst;
   Found.join(Background);
+  Found.HoldsOutput = HoldsOutput;
   return Found;
 }
 

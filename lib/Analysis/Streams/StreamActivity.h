@@ -25,11 +25,17 @@ struct Activity {
   /// A kernel, a callback or a stream may be waiting for a signal from the
   /// host.
   bool IsGated = false;
+  /// A kernel's `printf` may be pending, in a program whose host writes output
+  /// at such a time.
+  bool HoldsOutput = false;
   /// The most captures that may be under way.
   uint8_t Captures = 0;
 
-  /// A blocking call on the default stream would fail, or never return.
-  bool forbidsBlocking() const { return Captures != 0 || IsGated; }
+  /// A blocking call on the default stream would fail, never return, or reorder
+  /// the output.
+  bool forbidsBlocking() const {
+    return Captures != 0 || IsGated || HoldsOutput;
+  }
   void join(const Activity &Other);
   bool operator==(const Activity &) const = default;
 };
@@ -53,6 +59,7 @@ private:
   States After;
   /// What other threads may be doing at any moment.
   Activity Background;
+  bool HostWritesFirst = false;
 };
 
 /// Whether O puts work on its stream.

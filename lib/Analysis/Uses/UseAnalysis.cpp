@@ -45,8 +45,11 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
         ObservesStops |= bool(Prog.Functions[Callee].Text);
   });
 
-  // A caller in another file may have a handler.
-  ObservesStops |= Pointers.hasOtherFiles();
+  // A caller in another file, or in a library, may have a handler.
+  ObservesStops |= Pointers.hasOtherFiles() ||
+                   any_of(Pointers.roots(), [](const Root &Start) {
+                     return Start.K == Root::External;
+                   });
   CellSet Globals;
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::DeviceGlobal)

@@ -180,9 +180,7 @@ void FunctionLowering::exposeException(QualType T) {
 void FunctionLowering::exposeLazy(llvm::ArrayRef<Op> Initializer) {
   // To emit moves the operations.
   for (const Op &O : Initializer.vec()) {
-    const auto *Called = O.as<Call>();
-    if (Called && !(Called->Callee->K == Expr::Function &&
-                    Unit.Facts.Symbols[Called->Callee->Id].IsLibrary))
+    if (const auto *Called = O.as<Call>())
       emit(Escape{Called->Callee, "initialises a thread_local variable"});
     if (const auto *Touched = O.as<Access>())
       emit(Escape{Touched->Pointer,

@@ -57,20 +57,13 @@ static bool hasPointerTo(llvm::StringRef Text, llvm::StringRef Type) {
   return false;
 }
 
-/// Whether there are pointers among Arguments, and none can be to a record.
-static bool pointOnlyToNumbers(llvm::ArrayRef<const clang::Expr *> Arguments) {
-  bool HasPointer = false;
-  for (const clang::Expr *Argument : Arguments) {
-    QualType T = Argument->IgnoreParenCasts()->getType();
-    if (!T->isPointerType() && !T->isArrayType())
-      continue;
-    while (T->isPointerType() || T->isArrayType())
-      T = QualType(T->getPointeeOrArrayElementType(), 0);
-    if (!T->isArithmeticType() || T->isCharType())
-      return false;
-    HasPointer = true;
-  }
-  return HasPointer;
+/// The pointer or the array that E names an element of, or null.
+static const clang::ValueDecl *containerOf(const clang::Expr *E) {
+  E = E->IgnoreParens();
+  if (const auto *Subscript = dyn_cast<clang::ArraySubscriptExpr>(E))
+    return declarationOf(Subscript->getBase());
+  const auto *Unary = dyn_cast<clang::UnaryOperator>(E);
+  return Unary ? declarationOf(Unary->getSubExpr()) : nullptr;
 }
 
 bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
@@ -81,23 +74,24 @@ bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
   if (!Size || !Sources.isUserCode(E->getBeginLoc()))
     return false;
   const QualType T = Size->getTypeOfArgument();
-  if (!Size->isArgumentType()) {
-    const clang::ValueDecl *Named = declarationOf(Size->getArgumentExpr());
-    return Named &&
-           ((hasSettableSize(T) && (IsManaged || T->isArrayType())) ||
-            (T->isArrayType() && Sources.mayDiffer(Named->getSourceRange())));
-  }
+  const clang::Expr *Object =
+      Size->isArgumentType() ? nullptr : Size->getArgumentExpr();
+  if (const clang::ValueDecl *Named = Object ? declarationOf(Object) : nullptr;
+      Named && T->isArrayType())
+    return hasSettableSize(T) || Sources.mayDiffer(Named->getSourceRange());
+  // For other memory, Configurations and pitch judge the names of types.
+  if (!IsManaged)
+    return T->isRecordType() && hasSettableSize(T);
   // The size of a buffer's elements changes in step with its subscripts.
+  if (Object)
+    return hasSettableSize(T) &&
+           none_of(Beside, [&](const clang::Expr *Argument) {
+             return containerOf(Object) &&
+                    declarationOf(Argument) == containerOf(Object);
+           });
   const Spelling Type =
       Sources.spell(Size->getArgumentTypeInfo()->getTypeLoc().getSourceRange());
   const llvm::StringRef Name = Type ? Unit.Facts.text(Type.Range) : "";
-  // For other memory, Configurations and pitch judge the names of types.
-  if (!IsManaged)
-    return T->isRecordType() && hasSettableSize(T) &&
-           (pointOnlyToNumbers(Beside) ||
-            llvm::none_of(Unit.Facts.Files, [&](const SourceFile &File) {
-              return hasPointerTo(File.Text, Name);
-            }));
   return (hasSettableSize(T) || Unit.Facts.isConfigurable(Name)) &&
          none_of(Beside, [&](const clang::Expr *Argument) {
            const clang::ValueDecl *Named = declarationOf(Argument);

@@ -188,9 +188,12 @@ const Expr *FunctionLowering::unnamedValue(const clang::Expr *Wrapped) {
       // pitch needs the number, and judges it by its text.
       if (!IsSize || Unit.Facts.Tracks == TrackedMemory::Managed)
         return Pool.unknown();
-      Number.Text = cast<clang::UnaryExprOrTypeTraitExpr>(E)
-                        ->getTypeOfArgument()
-                        .getAsString();
+      // Each spelling of a record has one size.
+      const QualType T =
+          cast<clang::UnaryExprOrTypeTraitExpr>(E)->getTypeOfArgument();
+      Number.Text =
+          (T->isRecordType() ? T.getCanonicalType().getUnqualifiedType() : T)
+              .getAsString();
     }
     return Pool.make(std::move(Number));
   }

@@ -105,6 +105,25 @@ void refuseGatedUses(Analysis &Facts, const StreamActivity &Activities,
                   "copy would wait for that stream"});
 }
 
+void refuseFlushingUses(Analysis &Facts, const StreamActivity &Activities,
+                        Refusals &Into) {
+  auto Refuse = [&](const UseList &Uses, Location Loc) {
+    refuse(Into, buffersOf(Uses, BufferUse::Touch), "concurrent-use",
+           {Loc, "is used with no wait after a kernel that prints, and a copy "
+                 "would put that kernel's output ahead of the host's"});
+  };
+  for (const Function &F : Facts.Prog.Functions)
+    if (F.takesHostAcquires())
+      // A need may move ahead of a whole loop or call.
+      forEachStmt(F.Body, [&](const Stmt &S) {
+        if ((S.isLoop() || S.IsMacro) && Activities.before(S).HoldsOutput)
+          Refuse(Facts.Uses.all(S), S.Text.Range.begin());
+        for (const Op &O : S.Ops)
+          if (Activities.before(O).HoldsOutput)
+            Refuse(Facts.Uses.of(O), O.Loc);
+      });
+}
+
 bool waitsIfManaged(const Transfer &Moved) {
   const StringRef Name = Moved.Name;
   return Moved.Blocks ||

@@ -26,6 +26,11 @@ void refuseFallbacks(Analysis &Facts, Refusals &Into);
 void refuseGatedUses(Analysis &Facts, const StreamActivity &Activities,
                      Refusals &Into);
 
+/// Refuses the buffers that the host uses while a kernel's `printf` is pending,
+/// since a copy would flush it.
+void refuseFlushingUses(Analysis &Facts, const StreamActivity &Activities,
+                        Refusals &Into);
+
 /// Whether the program could tell that a blocking copy returned before it was
 /// done. That takes more than Plain buffers on streams that wait for each
 /// other.

@@ -321,6 +321,7 @@ Expected<Rewrite> Converter::run() {
   Refused = findObstacles(Facts, Races, Given, Threads);
   refuseFallbacks(Facts, Refused);
   refuseGatedUses(Facts, Activities, Refused);
+  refuseFlushingUses(Facts, Activities, Refused);
   leaveToRuntime();
   keepLastErrors();
   for (const HiddenUse &Use : Hidden)

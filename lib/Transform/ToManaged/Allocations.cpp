@@ -80,6 +80,7 @@ private:
   std::string sizeOf(const Site &At, const BufferSet &For);
   std::string arrayLength(const Site &At, const BufferSet &For);
   void renameAllocator(const Site &At, const BufferSet &For);
+  void takeOverCheck(const Site &At, const Merge &M);
   std::optional<std::string> checked(const std::string &Call, const Site &At,
                                      const Merge *M);
   bool replaceByStatement(const Site &At, const Merge *M, const BufferSet &For);
@@ -217,6 +218,24 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
     Edits.replace({Size.File, Arguments[1].Range.Begin, Size.Begin}, "", For);
   Edits.replace({Size.File, Size.End, Arguments.back().Range.End}, flags(In),
                 For);
+}
+
+/// Gives a call whose status is ignored the check of the allocation that goes.
+void AllocationWriter::takeOverCheck(const Site &At, const Merge &M) {
+  const Site &Gone = Facts.Allocations.at(M.dropped());
+  const CallText &Text = *At.Operation->text();
+  const StatusUse Own = formOf(Facts, At, Text);
+  const StatusUse Theirs = formOf(Facts, Gone, *Gone.Operation->text());
+  if (allocationOf(Facts, M.dropped()).ReturnsPointer ||
+      Own.K != StatusUse::Bare || Theirs.K == StatusUse::Bare)
+    return;
+  if (Theirs.K == StatusUse::Checked && Theirs.IsReusable &&
+      Theirs.Suffix == ");" && Own.Prefix.empty())
+    Edits.wrap(Text.Whole.Range, Theirs.Prefix.str(), ")", M.buffers());
+  else
+    Out.fail(M.buffers(), At,
+             "and its twin would share this allocation, which lacks the check "
+             "that the other has");
 }
 
 /// Call as a statement, with its status handled as the device buffer's was.
@@ -423,6 +442,8 @@ void AllocationWriter::run() {
     For.set(Buffer);
     const Site &At = Facts.Allocations.at(Buffer);
     const Allocate &Made = allocationOf(Facts, Buffer);
+    if (!Made.ReturnsPointer && M)
+      takeOverCheck(At, *M);
     if (!Made.ReturnsPointer)
       renameAllocator(At, For);
     else if (!replaceByStatement(At, M, For))

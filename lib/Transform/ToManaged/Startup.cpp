@@ -84,7 +84,7 @@ private:
 
   bool mayFork(const Op &O) const {
     return api::sideEffectOf(O) == SideEffect::Forks ||
-           (PointsToFork && O.as<Call>() && Pointers.isOpaque(O));
+           callsUnseenCode(Facts, O);
   }
   bool mayWriteOutput(const Op &O) const {
     return api::sideEffectOf(O) == SideEffect::Prints ||
@@ -102,11 +102,6 @@ private:
       Found.try_emplace(Buffer, Cause{Loc, Reason.str()});
   }
 
-  /// A function of the C library has a symbol only if its address is taken.
-  const bool PointsToFork = any_of(Prog.Symbols, [](const Symbol &S) {
-    return S.IsLibrary &&
-           api::sideEffectOf({Event{.Name = S.Name}}) == SideEffect::Forks;
-  });
   bool Forks = false;
   BufferSet Copied;
   /// The statements that a failed call does not get past.
@@ -267,8 +262,11 @@ void StartupFlow::applyEffects(const Op &O, Location Loc, Startup &Now) {
   const SideEffect Does = api::sideEffectOf(O);
   if (mayFork(O))
     keep(Now.Allocated, Loc,
-         "has a twin that is allocated before this fork, and the child could "
-         "not use managed memory");
+         Does == SideEffect::Forks
+             ? "has a twin that is allocated before this fork, and the child "
+               "could not use managed memory"
+             : "has a twin that is allocated before this call of unseen code, "
+               "which may fork");
   else if (Does == SideEffect::ProbesDevices ||
            (mayProbe(O) && Tested.contains(&O)))
     keep(Now.Unproven.Buffers, Loc,

@@ -102,6 +102,9 @@ private:
   }
 
   bool queues(const Op &O) const;
+  bool queuesOutput(const Op &O) {
+    return O.as<Launch>() ? Prints.in(O) : callsUnseenCode(Facts, O);
+  }
   bool orders(const Op &O) const;
   BufferSet touched(const UseList &Uses) const;
   std::string keyAt(const Expr *Handle, const Site &At);
@@ -131,9 +134,9 @@ private:
                       return api::sideEffectOf(O) == api::SideEffect::Prints ||
                              (O.call() && Pointers.callees(O).empty());
                     }};
-  MayExecute MayWriteOutput{Facts, [](const Op &O) {
+  MayExecute MayWriteOutput{Facts, [this](const Op &O) {
                               if (!O.is(Event::Other))
-                                return false;
+                                return callsUnseenCode(Facts, O);
                               const StringRef Name = O.as<Event>()->Name;
                               return !Name.starts_with("cuda") &&
                                      !Name.starts_with("hip");
@@ -412,7 +415,7 @@ void WaitPlacer::giveUp(const Site &At, Busy &Now) {
           keepCopy({F, &S, &O}, Unknown);
         if (looksAtEvents(O))
           Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
-        Now.MayPrint |= O.as<Launch>() && Prints.in(O);
+        Now.MayPrint |= queuesOutput(O);
         Now.MayHoldError |= O.as<Launch>() && AsksHipForErrors;
         Now.IsCapturing |= O.is(Event::BeginCapture);
         Now.MayBeElsewhere |= O.is(Event::SetDevice) && Facts.SwitchesDevice;
@@ -526,8 +529,7 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
     fail(setOf(Made->Object) & Planned.Managed, Pointers.locate(At),
          "has a twin whose allocation here would clear a launch's error");
 
-  Now.MayPrint = (Now.MayPrint && !Now.Working.empty()) ||
-                 (O.as<Launch>() && Prints.in(O));
+  Now.MayPrint = (Now.MayPrint && !Now.Working.empty()) || queuesOutput(O);
   if (O.as<Launch>() ||
       (O.text() && O.text()->From == Vendor::Hip && O.text()->Callee))
     Now.MayHoldError = O.as<Launch>() && AsksHipForErrors;
@@ -577,6 +579,13 @@ PlacedWaits WaitPlacer::find() {
   // What unseen code calls may find the device at work.
   runRoots({}, [](const Busy &) { return Busy{{ForeignQueue.str()}}; });
   return std::move(Out);
+}
+
+bool callsUnseenCode(const Analysis &Facts, const Op &O) {
+  const auto *Called = O.as<Call>();
+  return Called && Facts.Pointers.isOpaque(O) &&
+         !(Called->Callee->K == Expr::Function &&
+           Facts.Prog.Symbols[Called->Callee->Id].IsLibrary);
 }
 
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,

@@ -40,6 +40,10 @@ struct PlacedWaits {
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,
                        const Conversion &Planned);
 
+/// Whether O may run code of the user's that is not seen. Unlike a library,
+/// such code may fork, or leave a kernel's output pending.
+bool callsUnseenCode(const Analysis &Facts, const Op &O);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_TRANSFORM_TOMANAGED_SYNCINSERTION_H

@@ -219,7 +219,8 @@ void Planner::checkMovements() {
         (Move.Where.IsAfter ? Activities.after(S) : Activities.before(S))
             .forbidsBlocking())
       fail(S.Text.Range.begin(),
-           "would be copied while a stream may be captured or held up");
+           "would be copied while a stream may be captured or held up, or a "
+           "kernel's output is pending");
   // Memory for the device alone can then be filled at its allocation instead.
   for (const PlacedCopy &Move : Plan.Copies.Placed)
     if (const Location Loc = Move.Where.location();
