@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/SoundFlow.h"
 #include "Transform/ToManaged/Plan.h"
 #include "Transform/ToManaged/Staleness.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
@@ -313,12 +314,16 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
       (IsDevice ? T.IsDeviceFirst : T.IsHostFirst))
     fail(T, O.Loc, Unordered);
   // The first must have room for the second. Where the sizes do not tell, a
-  // copy may: one past the end of pageable memory has no defined result.
+  // copy may: one past the end of pageable memory has no defined result. But a
+  // size that is found at run time may be one at which the device's allocation
+  // fails, so that no such copy is made.
   const std::optional<int64_t> Spare =
       Own.Bytes && Other.Bytes ? (*Other.Bytes - *Own.Bytes).literal()
                                : std::nullopt;
-  Own.MayNotFit = !Spare && Own.Bytes && IsDevice &&
-                  Prog.Variables[T.Host].Space == Memory::Host;
+  Own.MayNotFit =
+      !Spare && Own.Bytes && IsDevice &&
+      Prog.Variables[T.Host].Space == Memory::Host &&
+      isUInt<32>(constantValue(Facts.Values.of(Made.Bytes, When)).value_or(-1));
   if (!Own.MayNotFit && Spare.value_or(-1) < 0)
     fail(T, O.Loc, Unequal);
   // For no bytes the device gives a null pointer, and a larger twin has none.
