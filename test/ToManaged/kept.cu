@@ -218,6 +218,39 @@ void readInTheSameStatement() {
     puts("one");
 }
 
+static int latest;
+static void showLatest(cudaError_t) { printf("%d\n", latest); }
+
+void readThroughAGlobal() {
+  int *d_early, *d_late;
+  cudaMalloc(&d_early, BYTES); // @refused
+  cudaMalloc(&d_late, BYTES);  // @separate
+  const int seed = 7;
+  cudaMemset(d_early, 1, BYTES);
+  cudaMemcpy(d_late, &seed, 4, cudaMemcpyHostToDevice);
+  showLatest(cudaMemcpy(&latest, d_early, 4, cudaMemcpyDeviceToHost));
+  cudaMemcpy(&latest, d_late, 4, cudaMemcpyDeviceToHost);
+  showLatest(cudaSuccess), cudaDeviceSynchronize();
+}
+
+#define CLEAR_AND_WAIT(value)                                                  \
+  do {                                                                         \
+    (value) = 0;                                                               \
+    cudaDeviceSynchronize();                                                   \
+  } while (0)
+
+void sourceIsWrittenAtOnce() {
+  int *d_early, *d_late, seed = 3, seen[2];
+  cudaMalloc(&d_early, BYTES); // @refused
+  cudaMalloc(&d_late, BYTES);  // @separate
+  cudaMemcpy(d_early, &seed, 4, cudaMemcpyHostToDevice), seed = 5;
+  cudaMemcpy(d_late, &seed, 4, cudaMemcpyHostToDevice);
+  CLEAR_AND_WAIT(seed);
+  cudaMemcpy(&seen[0], d_early, 4, cudaMemcpyDeviceToHost);
+  cudaMemcpy(&seen[1], d_late, 4, cudaMemcpyDeviceToHost);
+  show(seen, 2);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(reset);
   SCENARIO(snapshot);
@@ -235,5 +268,7 @@ int main(int argc, char **argv) {
   SCENARIO(deviceIsOptional);
   SCENARIO(kernelPrints);
   SCENARIO(readInTheSameStatement);
+  SCENARIO(readThroughAGlobal);
+  SCENARIO(sourceIsWrittenAtOnce);
   SCENARIO(deviceOnly);
 }

@@ -1,44 +1,125 @@
-//===- Downloads.cpp - Who reads what a copy brings to the host -----------===//
+//===- Downloads.cpp - Who uses the host's end of a copy too soon ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToManaged/Downloads.h"
+#include "Transform/ToManaged/SyncInsertion.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 
 namespace memshift {
 
-bool readsItsDownload(const Analysis &Facts, const Stmt &S, const Op &Copy) {
+static CellSet hostCellsOf(const PointsTo &Pointers, const Op &Copy,
+                           bool OnlyWritten) {
+  CellSet Cells;
+  for (const Operand &End : Copy.operands())
+    if ((writes(End.How) || !OnlyWritten) &&
+        Pointers.spaceOf(End.Pointer) != Memory::Device)
+      Cells |= Pointers.widen(Pointers.targets(End.Pointer));
+  return Cells;
+}
+
+CellSet hostEndsOf(const Analysis &Facts, const Op &Copy) {
+  return hostCellsOf(Facts.Pointers, Copy, /*OnlyWritten=*/false);
+}
+
+/// Whether S itself, whose text is Text, may read any of Cells.
+static bool mayLoad(const PointsTo &Pointers, const Stmt &S, Span Text,
+                    const CellSet &Cells) {
+  auto Loads = [&](const Expr *E) {
+    return E && anyPart(E, [&](const Expr *Part) {
+             return Part->K == Expr::Load &&
+                    Pointers.targets(Part->base()).intersects(Cells);
+           });
+  };
+  // To read a variable by its name is no operation, so its mentions count.
+  auto IsMentioned = [&](CellId Cell) {
+    const Variable *V = Pointers.variableOf(Cell);
+    return V &&
+           any_of(V->Reads, [&](Location Loc) { return Text.contains(Loc); });
+  };
+  return (Text && any_of(membersOf(Cells), IsMentioned)) ||
+         anyStmt(S, [&](const Stmt &Part) {
+           return any_of(Part.Inputs, Loads) ||
+                  any_of(Part.Ops, [&](const Op &O) {
+                    const bool Reads =
+                        O.as<Access>() || O.as<Call>() || O.as<Transfer>();
+                    return any_of(O.pointers(), [&](const Expr *Pointer) {
+                      return Loads(Pointer) ||
+                             (Reads && Pointer &&
+                              Pointers.targets(Pointer).intersects(Cells));
+                    });
+                  });
+         });
+}
+
+/// Whether O may write an end of Copy on the host, or call a function that
+/// reads what Copy brings there.
+static bool overtakes(Analysis &Facts, const Op &O, const Op &Copy) {
+  // The device takes these in their turn.
+  if (O.as<Transfer>() || O.as<Launch>())
+    return false;
+  const PointsTo &Pointers = Facts.Pointers;
+  const ModSet Changed = Facts.Mods.in(ArrayRef(O));
+  if (any_of(membersOf(hostEndsOf(Facts, Copy)), [&](CellId Cell) {
+        return Pointers.overlaps(Changed.Indirect, Cell) ||
+               Changed.Direct.contains(Pointers.objectOf(Cell)) ||
+               (Pointers.isVolatile(Cell) && callsUnseenCode(Facts, O));
+      }))
+    return true;
+  const CellSet Brought = hostCellsOf(Pointers, Copy, /*OnlyWritten=*/true);
+  if (!Brought.empty())
+    for (const FunctionId Id : Pointers.closure(Pointers.callees(O)))
+      if (const Function &F = Facts.Prog.Functions[Id];
+          mayLoad(Pointers, F.Body, F.Text, Brought))
+        return true;
+  return false;
+}
+
+bool overtakesItsCopy(Analysis &Facts, const Stmt &S, const Op &Copy) {
   const PointsTo &Pointers = Facts.Pointers;
   const Spelling &Call = Copy.text()->Whole;
-  return any_of(Copy.operands(), [&](const Operand &End) {
-    if (!writes(End.How) || Pointers.spaceOf(End.Pointer) == Memory::Device)
-      return false;
-    // To read a variable by its name is no operation, so its mentions count. A
-    // macro that makes the copy is given one of those.
+  // A macro that makes the copy is given one mention of its variable.
+  for (const Operand &End : Copy.operands())
     if (const Expr *Base = basesOf(End.Pointer).front();
+        writes(End.How) && Pointers.spaceOf(End.Pointer) != Memory::Device &&
         Base->K == Expr::Address &&
         count_if(Facts.Prog.Variables[Base->Id].Reads, [&](Location Loc) {
           return S.Text.Range.contains(Loc) &&
                  (Call.In == Spelling::MacroBody || !Call.Range.contains(Loc));
         }) > (Call.In == Spelling::MacroBody ? 1 : 0))
       return true;
-    const CellSet Written = Pointers.widen(Pointers.targets(End.Pointer));
-    bool IsLater = false;
-    bool Reads = false;
-    forEachOp(S, [&](const Op &O) {
-      Reads |= IsLater && (O.as<Access>() || O.call()) &&
-               any_of(O.pointers(), [&](const Expr *Pointer) {
-                 return Pointers.widen(Pointers.targets(Pointer))
-                     .intersects(Written);
-               });
-      IsLater |= &O == &Copy;
-    });
-    return Reads;
+  const CellSet Brought = hostCellsOf(Pointers, Copy, /*OnlyWritten=*/true);
+  auto IsBrought = [&](const Expr *Pointer) {
+    return Pointers.widen(Pointers.targets(Pointer)).intersects(Brought);
+  };
+  // The arm of `if (copy(...) != ok)` runs only if nothing is under way.
+  auto IsInHandler = [&](const Op &O) {
+    return S.K == Stmt::If && !S.IsMacro &&
+           none_of(S.Ops, [&](const Op &Own) { return &Own == &O; }) &&
+           !Facts.Prog.text(S.Text.Range).split('{').first.contains("||");
+  };
+  bool IsLater = false;
+  bool Found = false;
+  forEachOp(S, [&](const Op &O) {
+    Found |=
+        IsLater &&
+        (((O.as<Access>() || O.call()) && any_of(O.pointers(), IsBrought)) ||
+         (!IsInHandler(O) && overtakes(Facts, O, Copy)));
+    IsLater |= &O == &Copy;
   });
+  return Found;
+}
+
+bool mayOvertake(Analysis &Facts, const Stmt &Later, const Op &Copy) {
+  bool Found = mayLoad(Facts.Pointers, Later, Later.Text.Range,
+                       hostCellsOf(Facts.Pointers, Copy, /*OnlyWritten=*/true));
+  forEachOp(Later,
+            [&](const Op &O) { Found = Found || overtakes(Facts, O, Copy); });
+  return Found;
 }
 
 } // namespace memshift

@@ -1,4 +1,4 @@
-//===- Downloads.h - Who reads what a copy brings to the host ---*- C++ -*-===//
+//===- Downloads.h - Who uses the host's end of a copy too soon -*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -11,10 +11,17 @@
 
 namespace memshift {
 
-/// Whether S, which holds the transfer Copy, may also read the host memory that
-/// Copy writes, as `if (copy(&done) != ok || done)` does. A wait after S would
-/// then come too late.
-bool readsItsDownload(const Analysis &Facts, const Stmt &S, const Op &Copy);
+/// The objects on the host that the transfer Copy reads or writes.
+CellSet hostEndsOf(const Analysis &Facts, const Op &Copy);
+
+/// Whether S, which holds Copy, may go on to read what Copy brings to the host
+/// or to write one of its ends there, as `if (copy(&done) != ok || done)` does.
+/// A wait after S would then come too late.
+bool overtakesItsCopy(Analysis &Facts, const Stmt &S, const Op &Copy);
+
+/// The same for a statement that comes after Copy, as the second does in
+/// `copy(&count, ...); copy(items, d_items, count * size);`.
+bool mayOvertake(Analysis &Facts, const Stmt &Later, const Op &Copy);
 
 } // namespace memshift
 

@@ -116,8 +116,7 @@ private:
   void order(const Site &At, Busy &Now);
   void waitForEvent(const std::string &Key, Busy &Now) const;
   void checkOutputOrder(Location Loc, const Busy &Now);
-  bool mayLoad(const Stmt &S, const CellSet &Cells) const;
-  bool isAwaitedSoon(const Stmt &S, const Transfer &Copy);
+  bool isAwaitedSoon(const Stmt &S, const Op &Copy);
   void fail(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     if (!Buffers.empty())
       Out.Failures.push_back({Buffers, {Loc, Reason.str()}});
@@ -226,44 +225,19 @@ void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
   Now.MayHoldDefault &= Queue != DefaultQueue && !Now.Working.empty();
 }
 
-/// Whether S itself may read a variable or a field among Cells.
-bool WaitPlacer::mayLoad(const Stmt &S, const CellSet &Cells) const {
-  auto Loads = [&](const Expr *E) {
-    return E && anyPart(E, [&](const Expr *Part) {
-             return Part->K == Expr::Load &&
-                    Pointers.targets(Part->base()).intersects(Cells);
-           });
-  };
-  return anyStmt(S, [&](const Stmt &Part) {
-    return any_of(Part.Inputs, Loads) || any_of(Part.Ops, [&](const Op &O) {
-             // A callee's reads are not looked into.
-             const bool Reads =
-                 O.as<Access>() || O.as<Call>() || O.as<Transfer>();
-             return any_of(O.pointers(), [&](const Expr *Pointer) {
-               return Loads(Pointer) ||
-                      (Reads && Pointer &&
-                       Pointers.targets(Pointer).intersects(Cells));
-             });
-           });
-  });
-}
-
 /// Whether a later statement waits before the host could notice that Copy has
 /// not.
-bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
+bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Op &Copy) {
   const Stmt *Block = Values.parentOf(S);
   if (!Block || Block->K != Stmt::Block)
     return false;
   auto IsHosts = [&](const Operand &End) {
     return Pointers.spaceOf(End.Pointer) != Memory::Device;
   };
-  const bool IsDownload = any_of(Copy.Operands, [&](const Operand &End) {
+  const bool IsDownload = any_of(Copy.operands(), [&](const Operand &End) {
     return writes(End.How) && IsHosts(End);
   });
-  CellSet Sources;
-  for (const Operand &End : Copy.Operands)
-    if (IsHosts(End))
-      Sources |= Pointers.widen(Pointers.targets(End.Pointer));
+  const CellSet Sources = hostEndsOf(Facts, Copy);
   for (const Stmt &Next :
        ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
     auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
@@ -287,8 +261,7 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Transfer &Copy) {
                return O.is(Event::Other) || (O.as<Call>() && queues(O));
              }));
     });
-    // As in `copy(&count, ...); copy(items, d_items, count * size);`.
-    if (IsDownload && mayLoad(Next, Sources))
+    if (mayOvertake(Facts, Next, Copy))
       return false;
     if (Surely([](const Op &O) { return O.is(Event::WaitForDevice); }) ||
         (IsNextCopy && IsDownload && !Disturbs))
@@ -346,11 +319,11 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
                      (Holder->K == Stmt::If && Holder == At.Statement &&
                       Holder->Children.size() == 1 &&
                       Prog.text(Holder->Text.Range).contains("!=")));
-  if (!Fits || readsItsDownload(Facts, *Holder, O))
+  if (!Fits || overtakesItsCopy(Facts, *Holder, O))
     return fail(
         Managed, Pointers.locate(At),
         "has a copy here that no wait can follow, and would not wait itself");
-  if (!isAwaitedSoon(*Holder, Copy)) {
+  if (!isAwaitedSoon(*Holder, O)) {
     addOnce(Out.After, {At.In, Holder, &O});
     Followed.insert(Holder);
   }
