@@ -192,6 +192,8 @@ static SmallVector<Event, 2> indirectEffects(const UnitLowering &Unit,
   Event Unknown = Unit.effectsOf(Decl);
   const api::SideEffect Does = api::sideEffectOf({Unknown});
   const api::Row *Row = api::lookUp(Unknown.Name).Found;
+  if (Row && llvm::is_contained(Row->Arguments, api::Handle))
+    return {{.K = Row->Happens, .MayWait = false, .Name = Unknown.Name}};
   const bool IsStep =
       Row && llvm::is_contained({Event::ResetDevice, Event::BeginCapture,
                                  Event::InstantiateGraph, Event::LaunchGraph,

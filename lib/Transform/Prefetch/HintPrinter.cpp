@@ -231,9 +231,41 @@ std::optional<std::string> Worder::handleStream() {
   return Found;
 }
 
-static bool isParameter(const Program &Prog, const Expr *Place) {
-  return Place->K == Expr::Address &&
-         Prog.Variables[Place->Id].Kind == Variable::Parameter;
+static bool destroysStream(const Op &O) {
+  return O.as<Event>() &&
+         StringRef(O.as<Event>()->Name).ends_with("StreamDestroy");
+}
+
+/// Whether Place may hold a copy of any stream. A parameter may, and so may a
+/// place that is assigned, unless it gets a stream that has just been made.
+static bool mayHoldCopy(const Analysis &Facts, const Expr *Place) {
+  const PointsTo &Pointers = Facts.Pointers;
+  auto CreatesLocal = [&](const Op &O) {
+    const Expr *Made =
+        O.is(Event::CreateStream) ? O.as<Event>()->Created : nullptr;
+    return Made && Made->K == Expr::Address &&
+           Facts.Prog.Variables[Made->Id].isAutomatic();
+  };
+  auto ExplainsValue = [&](const Op &O) {
+    return destroysStream(O) || O.is(Event::CreateStream) ||
+           any_of(Pointers.callees(O),
+                  [&](FunctionId F) { return Facts.mayRun(F, CreatesLocal); });
+  };
+  return any_of(membersOf(Pointers.targets(Place)), [&](CellId Cell) {
+    const Variable *V = Pointers.variableOf(Cell);
+    return (V && V->Kind == Variable::Parameter) ||
+           any_of(Facts.Sites, [&](const Site &At) {
+             const auto *Set = At.Operation->as<Assign>();
+             if (!Set || !Set->Value || Set->Value->K == Expr::Null ||
+                 !Pointers.overlaps(Pointers.targets(Set->Target), Cell))
+               return false;
+             const VariableId From = Set->Value->loadedVariable();
+             const bool IsResult =
+                 Set->Value->K == Expr::Unknown ||
+                 (From != NoId && Facts.Prog.Variables[From].Name.empty());
+             return !IsResult || none_of(At.Statement->Ops, ExplainsValue);
+           });
+  });
 }
 
 /// Whether the use's stream may be yet to be made here, or have been destroyed,
@@ -244,9 +276,8 @@ bool Worder::mayLackStream() const {
   if (StringRef(Value->Text).starts_with("@a") &&
       Value->loadedVariable() != NoId)
     return true;
-  // A parameter may hold a copy of any stream.
   auto MayHoldIt = [&](const Expr *Place) {
-    return Value->K != Expr::Load || isParameter(Prog, Value->base()) ||
+    return Value->K != Expr::Load || mayHoldCopy(Facts, Value->base()) ||
            Facts.Pointers.targets(Place).intersects(
                Facts.Pointers.targets(Value->base()));
   };
@@ -265,14 +296,14 @@ bool Worder::mayLackStream() const {
     if (E.K == Event::ResetDevice &&
         Speculation(Facts, At.In, *At.Statement).mayFollow(Creations))
       Ends.push_back(At);
-    if (!StringRef(E.Name).ends_with("StreamDestroy"))
+    if (!destroysStream(*At.Operation))
       return;
     // The model has this call assign to the place of its handle, so that a
     // value straight from a creation has outlived none at that place.
     const Assign *Cleared = At.Operation == At.Statement->Ops.data()
                                 ? nullptr
                                 : At.Operation[-1].as<Assign>();
-    if (!Cleared || isParameter(Prog, Cleared->Target) ||
+    if (!Cleared || mayHoldCopy(Facts, Cleared->Target) ||
         (!IsNew && MayHoldIt(Cleared->Target)))
       Ends.push_back(At);
   });
