@@ -528,6 +528,35 @@ void hostParameterStartsAsZeros() {
   show(state, N);
 }
 
+static void report(int *mirror, int *d_state) {
+  puts(mirror ? "mirrored" : "alone");
+  bump<<<1, N>>>(d_state);
+}
+
+void lonePointerIsCleared() {
+  int *state = (int *)malloc(BYTES), *d_state;
+  cudaMalloc(&d_state, BYTES); // @merged
+  cudaMemset(d_state, 0, BYTES);
+  int *mirror = state;
+  report(mirror, d_state);
+  memset(&mirror, 0, sizeof mirror);
+  report(mirror, d_state);
+  cudaMemcpy(state, d_state, BYTES, cudaMemcpyDeviceToHost);
+  show(state, N);
+}
+
+void oneTwinIsCleared() {
+  int *state = (int *)malloc(BYTES), *d_state;
+  cudaMalloc(&d_state, BYTES); // @merged
+  ramp(state, N);
+  cudaMemcpy(d_state, state, BYTES, cudaMemcpyHostToDevice);
+  int *result = state;
+  memset(&state, 0, sizeof state);
+  bump<<<1, N>>>(d_state);
+  cudaMemcpy(result, d_state, BYTES, cudaMemcpyDeviceToHost);
+  show(result, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(rangeOfLastTurn);
   SCENARIO(sizeChangesBeforeAHandler);
@@ -560,4 +589,6 @@ int main(int argc, char **argv) {
   SCENARIO(lastTurnIsKept);
   SCENARIO(onlyNewestIsUsed);
   SCENARIO(hostParameterStartsAsZeros);
+  SCENARIO(lonePointerIsCleared);
+  SCENARIO(oneTwinIsCleared);
 }

@@ -461,7 +461,15 @@ void PointsTo::apply(const Site &At) {
                        !Value.empty())
                      store(At, targets(A.Target), Value);
                  },
-                 [&](const Access &A) { checkPunning(At, A); },
+                 [&](const Access &A) {
+                   checkPunning(At, A);
+                   // As in `memset(&p, 0, sizeof p)`.
+                   if (A.Holds != Access::Numbers && A.How == Mode::Overwrite &&
+                       !A.Object)
+                     for (const CellId Id : targets(A.Pointer))
+                       if (!contents(setOf(Id)).empty())
+                         store(At, setOf(Id), only(Null));
+                 },
                  [&](const Call &C) { applyCall(At, C); },
                  [&](const Launch &L) { applyCall(At, L.Kernel); },
                  [&](const Allocate &A) {

@@ -74,6 +74,16 @@ bool NameWriter::holdsOnly(VariableId Var, BufferId Buffer) const {
          });
 }
 
+/// Whether O may write any of Cells as bytes, as `memset(&p, 0, sizeof p)`
+/// does.
+static bool writesAsBytes(const PointsTo &Pointers, const Op &O,
+                          const CellSet &Cells) {
+  const auto *Touched = O.as<Access>();
+  return Touched && Touched->Holds != Access::Numbers &&
+         Touched->How == Mode::Overwrite && !Touched->Object &&
+         Pointers.targets(Touched->Pointer).intersects(Cells);
+}
+
 /// Whether the variable has no value but that of one allocation, or of its
 /// caller.
 bool NameWriter::isSetOnlyBy(VariableId Var, const Op *Allocation) const {
@@ -84,8 +94,11 @@ bool NameWriter::isSetOnlyBy(VariableId Var, const Op *Allocation) const {
       return Allocation && Compared->Left->loadedVariable() == Var &&
              O.Loc < Allocation->Loc;
     const auto *Assigned = O.as<Assign>();
-    if ((!Assigned && !O.as<Allocate>()) || &O == Allocation ||
-        !Facts.Pointers.targets(O.pointers().front()).test(Cell))
+    const bool Sets =
+        Assigned || O.as<Allocate>()
+            ? Facts.Pointers.targets(O.pointers().front()).test(Cell)
+            : writesAsBytes(Facts.Pointers, O, setOf(Cell));
+    if (!Sets || &O == Allocation)
       return false;
     const bool IsAllocations =
         Allocation && any_of(At.Statement->Ops, [&](const Op &Other) {
@@ -145,6 +158,13 @@ bool NameWriter::movesAlone(VariableId First, VariableId Second) const {
   };
   return any_of(Facts.Sites, [&](const Site &At) {
     const Op &O = *At.Operation;
+    // A fill of more than a pointer is one of the whole object.
+    if (writesAsBytes(Facts.Pointers, O, Cells[0] | Cells[1]) &&
+        !Allocating.contains(At.Statement)) {
+      const Expr *Bytes = O.as<Access>()->Bytes;
+      return !Bytes ||
+             constantValue(Bytes).value_or(0) <= int64_t(sizeof(void *));
+    }
     const bool IsSecond = Sets(O, true);
     if ((!IsSecond && !Sets(O, false)) || Allocating.contains(At.Statement))
       return false;
