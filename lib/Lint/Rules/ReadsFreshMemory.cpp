@@ -176,8 +176,7 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
 }
 
 /// Zeroes the buffer after its allocation, if that spells its pointer and size.
-static std::function<void(EditSet &)> fix(const Analysis &Facts,
-                                          BufferId Buffer) {
+static std::function<void(EditSet &)> fix(Analysis &Facts, BufferId Buffer) {
   const Program &Prog = Facts.Prog;
   const Site &At = Facts.Allocations.at(Buffer);
   const CallText &Text = *At.Operation->text();
@@ -194,6 +193,26 @@ static std::function<void(EditSet &)> fix(const Analysis &Facts,
   while (S && !(S->Text && S->Text.In == Spelling::File))
     S = Facts.Values.parentOf(*S);
   if (!S || !(S->IsMacro || (S == At.Statement && S->K == Stmt::Simple)))
+    return nullptr;
+  // The rest of it must leave the size and the pointer as they were.
+  const Allocate &Made = *At.Operation->as<Allocate>();
+  ModSet Later;
+  bool IsLater = false;
+  forEachOp(*S, [&](const Op &O) {
+    if (IsLater)
+      Later.add(Facts.Mods.in(ArrayRef(O)));
+    IsLater |= &O == At.Operation;
+  });
+  auto IsChanged = [&](const Expr *Part) {
+    return Part->K == Expr::Load &&
+           any_of(membersOf(Facts.Pointers.targets(Part->base())),
+                  [&](CellId Cell) {
+                    return Facts.Pointers.overlaps(Later.Indirect, Cell) ||
+                           Later.Direct.contains(Facts.Pointers.objectOf(Cell));
+                  });
+  };
+  if (anyPart(Facts.Uses.pool().loadPointer(Made.Target), IsChanged) ||
+      (Made.Bytes && anyPart(Made.Bytes, IsChanged)))
     return nullptr;
 
   const Vendor From = vendorOf(Facts, Buffer);

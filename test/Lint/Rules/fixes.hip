@@ -21,6 +21,15 @@ struct Noisy {
   ~Noisy() { abort(); }
 };
 
+// A fill after this statement would have the wrong size.
+void grow(int bytes) {
+  int *tally;
+  // CHECK: (void)hipMallocManaged(&tally, bytes), bytes *= 2;
+  // CHECK-NEXT: count<<<1, 1>>>(tally);
+  (void)hipMallocManaged(&tally, bytes), bytes *= 2;
+  count<<<1, 1>>>(tally);
+}
+
 int main() {
   int *a, *b, *c, sum = 0;
   Noisy *d;
