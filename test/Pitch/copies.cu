@@ -68,10 +68,23 @@ void insideARow() {
   show(host);
 }
 
+void tooLong() {
+  const int w = opaque(70), h = opaque(9);
+  std::vector<int> host = ramp(w * h + 9);
+  int *cells;
+  cudaMalloc(&cells, w * h * sizeof(int)); // @any
+  cudaMemset(cells, 0, w * h * sizeof(int));
+  lift<<<TILES(w, h), TILE>>>(cells, w, h);
+  cudaMemcpy(host.data(), cells, (w * h + 9) * sizeof(int),
+             cudaMemcpyDeviceToHost);
+  show(host);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(wholeRows);
   SCENARIO(offsetInAVariable);
   SCENARIO(insideARow);
+  SCENARIO(tooLong);
 }
 
 // CHECK-LABEL: == pitch-no-runtime copies.cu

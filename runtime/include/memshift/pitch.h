@@ -310,17 +310,18 @@ MemshiftStatus malloc3D(Element **FirstRow, size_t *PitchInBytes,
 }
 
 namespace detail {
-/// Calls Move with a first row, a width and a height: for the whole rows, then
-/// for the rest.
+/// Calls Move with a first row, a width and a height: for the part of a row at
+/// the end, then for the whole rows. So a copy that is too long changes
+/// nothing.
 template <class Mover>
 MemshiftStatus byRows(size_t RowBytes, size_t AllBytes, Mover Move) {
   const size_t WholeRows = RowBytes ? AllBytes / RowBytes : 0;
   const size_t RestBytes = AllBytes - WholeRows * RowBytes;
   MemshiftStatus Outcome = MEMSHIFT_API(Success);
-  if (WholeRows != 0)
-    Outcome = Move(size_t(0), RowBytes, WholeRows);
-  return Outcome == MEMSHIFT_API(Success) && RestBytes != 0
-             ? Move(WholeRows, RestBytes, size_t(1))
+  if (RestBytes != 0)
+    Outcome = Move(WholeRows, RestBytes, size_t(1));
+  return Outcome == MEMSHIFT_API(Success) && WholeRows != 0
+             ? Move(size_t(0), RowBytes, WholeRows)
              : Outcome;
 }
 } // namespace detail
