@@ -155,12 +155,17 @@ std::vector<lint::Finding> Linter::findAll() {
 void Linter::check() {
   const Program &Prog = Loaded.Prog;
   Findings = findAll();
+  Loaded.eraseProgress();
+  std::erase_if(Findings, [&](const lint::Finding &Found) {
+    if (Found.Rule.empty())
+      printWarnings(Found, SourceMap(Prog.Files, workingFolder()), errs());
+    return Found.Rule.empty();
+  });
   Counts.Excluded = std::erase_if(Findings, [&](const lint::Finding &Found) {
     return Found.Loc && Loaded.Chosen.excludes(Prog.Files[Found.Loc.File].Path);
   });
   Counts.Suppressed = lint::dropSuppressed(Findings, Prog.Files);
   Counts.Baselined = Known.dropKnown(Findings, Prog);
-  Loaded.eraseProgress();
 }
 
 lint::FixPlan Linter::planFixes() const {

@@ -93,40 +93,15 @@ bool Analysis::isOneAllocation(BufferId Buffer) const {
 
 bool Analysis::mayRun(const Stmt &S,
                       function_ref<bool(const Op &)> Predicate) const {
+  const MayExecute Runs(Pointers, Predicate);
   return anyStmt(S, [&](const Stmt &Part) {
-    return any_of(Part.Ops, [&](const Op &O) {
-      return Predicate(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-               return mayRun(F, Predicate);
-             });
-    });
+    return any_of(Part.Ops, [&](const Op &O) { return Runs.in(O); });
   });
 }
 
 bool Analysis::mayRun(FunctionId F,
                       function_ref<bool(const Op &)> Predicate) const {
-  for (const FunctionId Callee : Pointers.closure(F))
-    if (anyStmt(Prog.Functions[Callee].Body,
-                [&](const Stmt &S) { return any_of(S.Ops, Predicate); }))
-      return true;
-  return false;
-}
-
-bool MayExecute::in(const Op &O) {
-  return Predicate(O) || any_of(Facts.Pointers.callees(O), [&](FunctionId F) {
-           const auto [Entry, IsNew] = ByFunction.try_emplace(F);
-           if (IsNew)
-             Entry->second = Facts.mayRun(F, Predicate);
-           return Entry->second;
-         });
-}
-
-bool MayExecute::in(const Stmt &S) {
-  if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
-    return Known->second;
-  const bool Found =
-      any_of(S.Ops, [&](const Op &O) { return in(O); }) ||
-      any_of(S.Children, [&](const Stmt &Child) { return in(Child); });
-  return ByStmt[&S] = Found;
+  return MayExecute(Pointers, Predicate).in(F);
 }
 
 } // namespace memshift

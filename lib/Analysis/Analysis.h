@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_ANALYSIS_ANALYSIS_H
 #define MEMSHIFT_ANALYSIS_ANALYSIS_H
 
+#include "Analysis/Core/MayExecute.h"
 #include "Analysis/Core/ProgramIndex.h"
 #include "Analysis/Symbolic/ValueNumbering.h"
 #include "Analysis/Uses/UseAnalysis.h"
@@ -50,6 +51,7 @@ struct Analysis {
   /// allocates.
   bool isOneAllocation(BufferId Buffer) const;
   /// Whether S, or a call to F, may run an operation that satisfies Predicate.
+  /// For many questions with one predicate, MayExecute is faster.
   bool mayRun(const Stmt &S,
               llvm::function_ref<bool(const Op &)> Predicate) const;
   bool mayRun(FunctionId F,
@@ -83,29 +85,14 @@ struct Analysis {
   bool HasOpaqueCalls = false;
   /// A stream may be out of step with the default one.
   bool HasUnorderedStreams = false;
+  /// A call that an analysis for warnings or hints did not follow, because too
+  /// many chains of calls came before it. See ContextBudget.
+  std::optional<Site> Unfollowed;
   /// Each ExprMaterializer adds what it means by the names that it gives out.
   mutable Intentions Meant;
 
 private:
   std::vector<std::vector<VariableId>> Locals;
-};
-
-/// Tells, and remembers, what may run an operation of some kind.
-class MayExecute {
-public:
-  MayExecute(const Analysis &Facts, std::function<bool(const Op &)> Predicate)
-      : Facts(Facts), Predicate(std::move(Predicate)) {}
-
-  /// Whether O itself is of that kind.
-  bool isIn(const Op &O) const { return Predicate(O); }
-  bool in(const Op &O);
-  bool in(const Stmt &S);
-
-private:
-  const Analysis &Facts;
-  std::function<bool(const Op &)> Predicate;
-  llvm::DenseMap<FunctionId, bool> ByFunction;
-  llvm::DenseMap<const Stmt *, bool> ByStmt;
 };
 
 } // namespace memshift

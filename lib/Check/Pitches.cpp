@@ -61,14 +61,15 @@ static const Expr *withoutIntegerCasts(const Expr *E) {
 
 /// Equal constants have one name, as has a field in all objects.
 static std::string nameOfPlace(const Expr *Place) {
-  return Place->K == Expr::Field ? '.' + Place->Text : keyOf(Place);
+  return Place->K == Expr::Field ? '.' + Place->Text : keyOf(Place).str();
 }
 
 static std::string nameOf(const Expr *Value) {
   Value = withoutIntegerCasts(Value);
   if (const std::optional<int64_t> Constant = constantValue(Value))
     return std::to_string(*Constant);
-  return Value->K == Expr::Load ? nameOfPlace(Value->base()) : keyOf(Value);
+  return Value->K == Expr::Load ? nameOfPlace(Value->base())
+                                : keyOf(Value).str();
 }
 
 void PitchChecker::addArray(const Op &O) {

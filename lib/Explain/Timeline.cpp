@@ -78,15 +78,19 @@ static const Hint *prefetchIn(const Op &O) {
 }
 
 Tracer::Tracer(Analysis &Facts)
-    : Facts(Facts), Prog(Facts.Prog), Steers(Facts, [&Facts](const Op &O) {
+    : Facts(Facts), Prog(Facts.Prog),
+      Steers(Facts.Pointers, [&Facts](const Op &O) {
         return prefetchIn(O) || O.as<Launch>() || O.as<LibraryCall>() ||
                O.as<Transfer>() ||
                ((O.as<Allocate>() || O.as<Free>()) &&
                 !Facts.Uses.of(O).empty());
       }) {
+  std::set<PageMove> Distinct;
   if (Prog.Tracks == TrackedMemory::Managed)
-    for (const PageMove &Move : findMigrations(Facts, /*MinBytes=*/1).Moves)
-      Moves[Move.Buffer].emplace_back(chainOf(Move.When), Move);
+    findMigrations(Facts, /*MinBytes=*/1,
+                   [&](const PageMove &Move) { Distinct.insert(Move); });
+  for (const PageMove &Move : Distinct)
+    Moves[Move.Buffer].emplace_back(chainOf(Move.When), Move);
 }
 
 /// Those of Possible that Pointer can be in, given the calls under way.

@@ -6,6 +6,7 @@
 
 #include "Lint/Findings.h"
 #include "Lint/Context.h"
+#include "Transform/Common/Selection.h"
 
 using namespace llvm;
 
@@ -52,6 +53,8 @@ std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
       Found.Rule = Each->Name;
       Findings.push_back(std::move(Found));
     }
+  if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Shared.Facts))
+    Findings.push_back({std::move(*Limit)});
   sortAndMerge(Findings, Shared.Facts.Prog.Files);
   return Findings;
 }

@@ -16,7 +16,8 @@ namespace memshift::lint {
 void sortAndMerge(std::vector<Finding> &Findings,
                   llvm::ArrayRef<SourceFile> Files);
 
-/// The findings of Rules, named, sorted and merged.
+/// The findings of Rules, named, sorted and merged. One with no rule is a
+/// warning about the analysis itself.
 std::vector<Finding> runRules(llvm::ArrayRef<const Rule *> Rules,
                               Context &Shared);
 

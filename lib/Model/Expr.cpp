@@ -19,10 +19,13 @@ ExprPool::rewrite(const Expr *E,
     return Replacement;
   if (E->K == Expr::Named || E->Operands.empty())
     return E;
+  const SmallVector<const Expr *, 2> Operands(map_range(
+      E->Operands, [&](const Expr *Part) { return rewrite(Part, Replace); }));
+  if (!E->Where && Operands == E->Operands)
+    return E;
   Expr Copy = *E;
   Copy.Where = {};
-  for (const Expr *&Operand : Copy.Operands)
-    Operand = rewrite(Operand, Replace);
+  Copy.Operands = Operands;
   return make(std::move(Copy));
 }
 
@@ -59,17 +62,38 @@ std::optional<int64_t> constantValue(const Expr *E) {
                            : checkedSub(*Left, *Right);
 }
 
-std::string keyOf(const Expr *E) {
-  std::string Key(1, char('A' + E->K));
-  if (E->Id != NoId)
-    Key += std::to_string(E->Id);
-  if (E->Value != 0)
-    Key += ':' + std::to_string(E->Value);
-  Key += E->Text;
-  if (E->K != Expr::Named)
-    for (const Expr *Operand : E->Operands)
-      Key += '(' + keyOf(Operand) + ')';
-  return Key;
+std::strong_ordering ExprKey::operator<=>(const ExprKey &Other) const {
+  const Expr *A = Node;
+  const Expr *B = Other.Node;
+  if (A == B || !A || !B)
+    return bool(A) <=> bool(B);
+  const auto Order = std::tie(A->K, A->Id, A->Value, A->Text) <=>
+                     std::tie(B->K, B->Id, B->Value, B->Text);
+  if (Order != 0 || A->K == Expr::Named)
+    return Order;
+  return std::lexicographical_compare_three_way(
+      A->Operands.begin(), A->Operands.end(), B->Operands.begin(),
+      B->Operands.end(), [](const Expr *Ours, const Expr *Theirs) {
+        return keyOf(Ours) <=> keyOf(Theirs);
+      });
+}
+
+std::string ExprKey::str() const {
+  std::string Text(1, char('A' + Node->K));
+  if (Node->Id != NoId)
+    Text += std::to_string(Node->Id);
+  if (Node->Value != 0)
+    Text += ':' + std::to_string(Node->Value);
+  Text += Node->Text;
+  if (Node->K != Expr::Named)
+    for (const Expr *Operand : Node->Operands)
+      Text += '(' + keyOf(Operand).str() + ')';
+  return Text;
+}
+
+bool isLargerThan(const Expr *E, size_t Limit) {
+  size_t Nodes = 0;
+  return anyPart(E, [&](const Expr *) { return ++Nodes > Limit; });
 }
 
 } // namespace memshift

@@ -17,6 +17,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
+#include <compare>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -156,8 +157,8 @@ public:
     return make({.K = Expr::Field, .Value = Offset, .Operands = {Base}});
   }
 
-  /// Copies E without its spelling. Where Replace gives a node, that node
-  /// stands in for the whole subtree.
+  /// E without its spelling. Where Replace gives a node, that node stands in
+  /// for the whole subtree. Parts that stay the same are shared.
   const Expr *rewrite(const Expr *E,
                       llvm::function_ref<const Expr *(const Expr *)> Replace);
 
@@ -178,8 +179,21 @@ llvm::SmallVector<const Expr *, 2> basesOf(const Expr *Pointer);
 /// The value of E, if the program's text fixes it.
 std::optional<int64_t> constantValue(const Expr *E);
 
-/// Equal for expressions of the same structure.
-std::string keyOf(const Expr *E);
+/// An expression, or null, that compares by its structure and not by its
+/// address. Flags, sizes and spellings are no part of that.
+struct ExprKey {
+  const Expr *Node = nullptr;
+
+  std::strong_ordering operator<=>(const ExprKey &Other) const;
+  bool operator==(const ExprKey &Other) const { return (*this <=> Other) == 0; }
+  /// A text that only equal keys have.
+  std::string str() const;
+};
+
+inline ExprKey keyOf(const Expr *E) { return {E}; }
+
+/// Whether E, written out as a tree, has more than Limit nodes.
+bool isLargerThan(const Expr *E, size_t Limit);
 
 } // namespace memshift
 

@@ -76,6 +76,41 @@ double NAME(int n) {
 
 """
 
+# Twins with rows, for the commands that start from explicit memory.
+TWINS = """\
+__global__ void shift_NAME(float *grid, int w, int h) {
+  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y;
+  if (x < w && y < h)
+    grid[y * w + x] += y;
+}
+
+double NAME(int n) {
+  size_t bytes = sizeof(float) * n * n;
+  float *host = (float *)malloc(bytes);
+  float *device;
+  CHECK(cudaMalloc(&device, bytes));
+  for (int i = 0; i < n * n; ++i)
+    host[i] = i % 7;
+  CHECK(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice));
+  shift_NAME<<<dim3((n + 255) / 256, n), 256>>>(device, n, n);
+  CHECK(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost));
+  double corner = host[n];
+  CHECK(cudaFree(device));
+  free(host);
+  return corner;
+}
+
+"""
+
+TWICE = """\
+__global__ void twice(float *data, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    data[i] *= 2;
+}
+
+"""
+
 STAGES_PER_FILE = 8
 
 
@@ -117,6 +152,34 @@ def functions(folder: Path, count: int) -> None:
     write_main(folder, stages + caller("double run(int n)", names))
 
 
+def twins(folder: Path, count: int) -> None:
+    """As functions(), with explicit memory."""
+    names = [f"stage{index}" for index in range(count)]
+    stages = "".join(TWINS.replace("NAME", name) for name in names)
+    write_main(folder, stages + caller("double run(int n)", names))
+
+
+def calls(folder: Path, count: int) -> None:
+    """A chain of calls, each of which works on the buffer and passes it on."""
+    levels = "".join(
+        f"double level{index}(float *data, int n) {{\n"
+        "  twice<<<(n + 255) / 256, 256>>>(data, n);\n"
+        "  CHECK(cudaDeviceSynchronize());\n"
+        "  double first = data[0];\n"
+        f"  return first + level{index - 1}(data, n);\n}}\n\n"
+        for index in range(1, count + 1)
+    )
+    write_main(
+        folder,
+        f"{TWICE}double level0(float *, int) {{ return 0; }}\n\n{levels}"
+        "double run(int n) {\n  float *data;\n"
+        "  CHECK(cudaMallocManaged(&data, n * sizeof(float)));\n"
+        "  for (int i = 0; i < n; ++i)\n    data[i] = i;\n"
+        f"  double sum = level{count}(data, n);\n"
+        "  CHECK(cudaFree(data));\n  return sum;\n}\n",
+    )
+
+
 def buffers(folder: Path, count: int) -> None:
     """One function, all of whose buffers are alive at once."""
     steps = (
@@ -133,8 +196,5 @@ def buffers(folder: Path, count: int) -> None:
     )
     write_main(
         folder,
-        "__global__ void twice(float *data, int n) {\n"
-        "  int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-        "  if (i < n)\n    data[i] *= 2;\n}\n\n"
-        f"double run(int n) {{\n  double sum = 0;\n{body}  return sum;\n}}\n",
+        f"{TWICE}double run(int n) {{\n  double sum = 0;\n{body}  return sum;\n}}\n",
     )

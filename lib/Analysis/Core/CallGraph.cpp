@@ -5,9 +5,27 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Core/CallGraph.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
+
+namespace {
+struct CallNode {
+  SmallVector<const CallNode *, 0> Callees;
+};
+} // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+template <> struct llvm::GraphTraits<const CallNode *> {
+  using NodeRef = const CallNode *;
+  using ChildIteratorType = const NodeRef *;
+
+  static NodeRef getEntryNode(NodeRef Entry) { return Entry; }
+  static ChildIteratorType child_begin(NodeRef N) { return N->Callees.begin(); }
+  static ChildIteratorType child_end(NodeRef N) { return N->Callees.end(); }
+};
+// NOLINTEND(readability-identifier-naming)
 
 namespace memshift {
 
@@ -71,6 +89,25 @@ void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {
         Roots.push_back({FunctionId(Id), Root::Unreached});
         Covered |= closure(Id);
       }
+}
+
+void CallGraph::findComponents() {
+  std::vector<CallNode> Nodes(Called.size());
+  CallNode Entry;
+  for (const auto [Node, Targets] : zip_equal(Nodes, Called)) {
+    Entry.Callees.push_back(&Node);
+    for (const FunctionId Callee : Targets)
+      Node.Callees.push_back(&Nodes[Callee]);
+  }
+  ComponentOf.resize(Nodes.size());
+  for (auto Next = scc_begin(&std::as_const(Entry)); (*Next).front() != &Entry;
+       ++Next) {
+    Components.push_back({.IsRecursive = Next.hasCycle()});
+    for (const CallNode *Node : *Next) {
+      Components.back().Members.push_back(Node - Nodes.data());
+      ComponentOf[Node - Nodes.data()] = Components.size() - 1;
+    }
+  }
 }
 
 void CallGraph::findCaught() {

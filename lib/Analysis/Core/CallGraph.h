@@ -42,6 +42,18 @@ struct Root {
 
 class CallGraph {
 public:
+  /// A strongly connected component: one function, or a cycle of calls.
+  struct Component {
+    llvm::SmallVector<FunctionId, 1> Members;
+    bool IsRecursive = false;
+  };
+
+  /// Callees come before their callers.
+  llvm::ArrayRef<Component> components() const { return Components; }
+  /// An index into `components`.
+  unsigned componentOf(FunctionId F) const { return ComponentOf[F]; }
+  const Program &program() const { return Prog; }
+
   /// Every host function of the user's is reached from one of these. They are
   /// in the order of their kinds.
   llvm::ArrayRef<Root> roots() const { return Roots; }
@@ -72,9 +84,10 @@ protected:
   bool addUnseenCallee(const Site &At) {
     return OpaqueCalls.insert(At.Operation).second;
   }
-  /// These two read the edges that have been added so far.
+  /// These read the edges that have been added so far.
   void findRoots(llvm::function_ref<bool(FunctionId)> IsExternal);
   void findCaught();
+  void findComponents();
 
   const Program &Prog;
 
@@ -83,6 +96,8 @@ private:
   llvm::DenseSet<const Op *> OpaqueCalls;
   std::vector<std::vector<Site>> Callers;
   std::vector<llvm::SmallVector<FunctionId, 0>> Called;
+  std::vector<Component> Components;
+  std::vector<unsigned> ComponentOf;
   std::vector<Root> Roots;
   FunctionSet Reached;
   FunctionSet Caught;

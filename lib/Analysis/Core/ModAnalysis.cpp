@@ -40,15 +40,15 @@ ModAnalysis::ModAnalysis(const Program &Prog, const PointsTo &Pointers)
         Called && Called->IsSpawned)
       append_range(Threads, Pointers.callees(*At.Operation));
   });
-  CellSet ByRoots;
+  summarize();
   for (const Root &R : Pointers.roots())
     if (R.K == Root::External)
       for (const CellId Cell : byCalling(R.F))
         if (const Variable *V = Pointers.variableOf(Cell);
             V && V->Kind == Variable::Global)
-          ByRoots.set(Cell);
-  SetByCallbacks = std::move(ByRoots);
-  ByFunction.clear();
+          SetByCallbacks.set(Cell);
+  if (!SetByCallbacks.empty())
+    summarize();
 }
 
 /// A pointer in managed memory that only the host sets is like any other.
@@ -113,18 +113,23 @@ void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
   }
 }
 
-const CellSet &ModAnalysis::byCalling(FunctionId F) {
-  auto [Entry, IsNew] = ByFunction.try_emplace(F);
-  if (!IsNew)
-    return Entry->second;
-  ModSet All;
-  for (const FunctionId Callee : Pointers.closure(F))
-    forEachOp(Prog.Functions[Callee].Body,
-              [&](const Op &O) { addOwn(O, All); });
-  for (const auto &[Var, Ops] : All.Direct)
-    if (!Prog.Variables[Var].isAutomatic())
-      All.Indirect.set(Pointers.cell(Var));
-  return Entry->second = std::move(All.Indirect);
+/// Finds what a call of each function may change, callees first.
+void ModAnalysis::summarize() {
+  ByComponent.assign(Pointers.components().size(), {});
+  for (const auto [Cycle, Summary] :
+       zip_equal(Pointers.components(), ByComponent)) {
+    ModSet All;
+    for (const FunctionId F : Cycle.Members)
+      forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+        addOwn(O, All);
+        for (const FunctionId Callee : Pointers.callees(O))
+          All.Indirect |= byCalling(Callee);
+      });
+    for (const VariableId Var : make_first_range(All.Direct))
+      if (!Prog.Variables[Var].isAutomatic())
+        All.Indirect.set(Pointers.cell(Var));
+    Summary = std::move(All.Indirect);
+  }
 }
 
 ModSet ModAnalysis::in(ArrayRef<Op> Ops) {

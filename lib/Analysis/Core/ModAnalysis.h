@@ -8,6 +8,7 @@
 #define MEMSHIFT_ANALYSIS_CORE_MODANALYSIS_H
 
 #include "Analysis/Core/PointsTo.h"
+#include <unordered_map>
 
 namespace memshift {
 
@@ -39,7 +40,10 @@ public:
 
 private:
   void addOwn(const Op &O, ModSet &Into) const;
-  const CellSet &byCalling(FunctionId F);
+  void summarize();
+  const CellSet &byCalling(FunctionId F) const {
+    return ByComponent[Pointers.componentOf(F)];
+  }
   bool isVolatile(const Expr *Load, CellId Cell) const;
 
   const Program &Prog;
@@ -49,8 +53,8 @@ private:
   CellSet SetByCallbacks;
   /// The functions that threads start with.
   std::vector<FunctionId> Threads;
-  std::map<const Stmt *, ModSet> ByStmt;
-  std::map<FunctionId, CellSet> ByFunction;
+  std::unordered_map<const Stmt *, ModSet> ByStmt;
+  std::vector<CellSet> ByComponent;
 };
 
 /// The statements from Scope down to Target, or none if it is not in Scope.

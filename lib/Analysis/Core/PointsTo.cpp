@@ -49,6 +49,7 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
       How.Why.Loc = locate(How.At);
   findHolders();
   findCaught();
+  findComponents();
 }
 
 bool PointsTo::isBuffer(const Variable &V) const {
@@ -157,8 +158,8 @@ SparseBitVector<> PointsTo::capturesIn(const CellSet &From) const {
 
 bool PointsTo::overlaps(const CellSet &Written, CellId Read) const {
   return any_of(CellsByObject[Cells[Read].Object], [&](CellId Other) {
-    return Written.test(Other) &&
-           mayCoincide(Cells[Other].Offset, Cells[Read].Offset);
+    return mayCoincide(Cells[Other].Offset, Cells[Read].Offset) &&
+           Written.test(Other);
   });
 }
 

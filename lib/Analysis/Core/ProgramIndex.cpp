@@ -47,6 +47,7 @@ ProgramIndex::ProgramIndex(const Program &Prog, ArrayRef<Site> Sites,
     if (const auto *Allocated = O.as<Allocate>()) {
       Add(Allocated->Object);
       Allocations[At.In].push_back(At);
+      ByAllocated.try_emplace(Allocated->Object, &At);
       if (allocatorText(At) && Pointers.buffers().test(Allocated->Object))
         ByAllocator[allocatorText(At)].set(Allocated->Object);
     }

@@ -24,6 +24,10 @@ public:
   std::vector<Site> sitesOn(const llvm::SparseBitVector<> &Objects) const;
   /// Those that take a pointer with a part that is spelled as Text.
   std::vector<Site> sitesSpelling(Span Text) const;
+  /// The first that allocates Object, or null. Object need not be a buffer.
+  const Site *allocationOf(VariableId Object) const {
+    return ByAllocated.lookup(Object);
+  }
   llvm::ArrayRef<Site> allocationsOf(FunctionId F) const {
     return Allocations[F];
   }
@@ -47,6 +51,7 @@ private:
   std::vector<llvm::SmallVector<unsigned, 2>> ByObject;
   std::vector<std::pair<Span, unsigned>> BySpelling;
   std::vector<llvm::SmallVector<Site, 0>> Allocations;
+  llvm::DenseMap<VariableId, const Site *> ByAllocated;
   std::map<FileId, std::vector<FunctionId>> ByFile;
   std::map<Span, BufferSet> ByAllocator;
   std::vector<std::pair<Location, VariableId>> Reads;

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_ANALYSIS_DATAFLOW_CALLFLOW_H
 #define MEMSHIFT_ANALYSIS_DATAFLOW_CALLFLOW_H
 
-#include "Analysis/Analysis.h"
+#include "Analysis/Dataflow/CallContexts.h"
 #include "Analysis/Dataflow/Flow.h"
 
 namespace memshift {
@@ -46,14 +46,18 @@ protected:
   bool canEnter(const Site &At) const {
     const auto Callees = Facts.Pointers.callees(*At.Operation);
     return At.Operation->as<Call>() && !Callees.empty() &&
-           Entries < std::max(MinEntryLimit, Facts.Sites.size()) &&
-           llvm::none_of(
-               Callees, [&](FunctionId F) { return pointOf(At).isIn(F); });
+           llvm::all_of(Callees, [&](FunctionId F) {
+             if (P == Precision::Heuristic && !Budget.admits(F) &&
+                 !Facts.Unfollowed)
+               Facts.Unfollowed = At;
+             return Budget.admits(F) &&
+                    !pointOf(At).reenters(Facts.Pointers, F);
+           });
   }
 
   Reached enter(const Site &At, FunctionId Callee, const State &Now) override {
     const llvm::SaveAndRestore Inside(Caller, Values.keep(pointOf(At)));
-    ++Entries;
+    Budget.enter(Callee);
     this->forgetOldResults(Callee);
     State Entry = Now;
     Entry.Call = Caller;
@@ -65,17 +69,13 @@ protected:
 
   Analysis &Facts;
   Numbering &Values;
+  ContextBudget Budget{Facts, P};
 
 private:
-  /// The paths through a call graph can be exponentially many. The limit grows
-  /// with the program, so that a large one is still followed to its end.
-  static constexpr size_t MinEntryLimit = 5000;
-
   bool makesATurn(const Stmt &) override { return true; }
   void joinOtherBuild(State &, const State &) override {}
 
   const ContextPoint *Caller = nullptr;
-  size_t Entries = 0;
 };
 
 } // namespace memshift

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_ANALYSIS_DATAFLOW_FLOW_H
 #define MEMSHIFT_ANALYSIS_DATAFLOW_FLOW_H
 
+#include "Analysis/Core/MayExecute.h"
 #include "Analysis/Core/ModAnalysis.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -120,17 +121,7 @@ private:
   }
 
   bool mayRaise(const Op &O) const {
-    if (raisesItself(O) || !O.as<Call>())
-      return raisesItself(O);
-    return llvm::any_of(Pointers.callees(O), [&](FunctionId Callee) {
-      const auto [Known, IsNew] = Raises.try_emplace(Callee);
-      bool &Found = Known->second;
-      if (IsNew)
-        for (const FunctionId F : Pointers.closure(Callee))
-          forEachOp(Prog.Functions[F].Body,
-                    [&](const Op &Inner) { Found |= raisesItself(Inner); });
-      return Found;
-    });
+    return O.as<Call>() ? Raises.in(O) : raisesItself(O);
   }
 
   void mayThrow(const Reached &Now) {
@@ -336,7 +327,8 @@ private:
   Frame Here;
   std::map<FunctionId, std::list<Result>> Results;
   llvm::DenseMap<FunctionId, bool> NeverReturns;
-  mutable llvm::DenseMap<FunctionId, bool> Raises;
+  const MayExecute Raises{Pointers,
+                          [this](const Op &O) { return raisesItself(O); }};
 };
 
 } // namespace memshift

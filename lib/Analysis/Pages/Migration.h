@@ -83,7 +83,6 @@ struct Migrations {
   std::vector<Mismatch> Mismatches;
   /// The host's operations that fault much of a buffer back.
   std::map<const Op *, BufferSet> FaultsOnHost;
-  std::set<PageMove> Moves;
 
   /// The buffers that a device uses, and that are too small each time.
   BufferSet Small;
@@ -96,8 +95,12 @@ struct Migrations {
 /// Whether the text for a need can be written.
 using Speller = llvm::function_ref<bool(const PageNeed &)>;
 
-/// What the program does as it is written. It has no Needs.
-Migrations findMigrations(Analysis &Facts, int64_t MinBytes);
+using MoveObserver = llvm::function_ref<void(const PageMove &)>;
+
+/// What the program does as it is written. It has no Needs. OnMove may see one
+/// move many times.
+Migrations findMigrations(Analysis &Facts, int64_t MinBytes,
+                          MoveObserver OnMove = nullptr);
 /// What the program does with the prefetches that this gives as Needs.
 Migrations placePrefetches(Analysis &Facts, int64_t MinBytes, Speller CanSpell);
 

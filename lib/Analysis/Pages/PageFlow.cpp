@@ -17,6 +17,8 @@ static constexpr int64_t TypeOffset = 0;
 static constexpr int64_t IdOffset = 4;
 static constexpr int64_t DeviceType = 1;
 
+static constexpr size_t MaxBlocks = 64;
+
 bool isAnyWait(const Op &O) {
   return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
          O.is(Event::WaitForEvent) || O.is(Event::StreamWaitsForEvent) ||
@@ -33,7 +35,7 @@ static PlaceKey deviceKey(const Expr *Value) {
   return anyPart(Value,
                  [](const Expr *Part) { return Part->K == Expr::Unknown; })
              ? AnyPlace
-             : keyOf(Value);
+             : keyOf(Value).str();
 }
 
 static bool surelyDiffer(const PlaceKey &A, const PlaceKey &B) {
@@ -41,19 +43,13 @@ static bool surelyDiffer(const PlaceKey &A, const PlaceKey &B) {
          isDigit(B.front());
 }
 
-static size_t degreeOf(const Polynomial &P) {
-  size_t Degree = 0;
-  for (const Polynomial::Product &Factors : make_first_range(P.terms()))
-    Degree = std::max(Degree, Factors.size());
-  return Degree;
-}
-
-Migrations PageFlow::find() {
+Migrations PageFlow::find(MoveObserver Observer) {
+  OnMove = Observer;
   PageResidency Fresh{.Device = "0"};
   // Unseen code may call a function after anything has happened.
   PageResidency Open{.Device = Facts.SwitchesDevice ? "current" : "0"};
   for (const BufferId Buffer : Pointers.buffers()) {
-    const Expr *Block = Facts.Uses.pool().address(Buffer);
+    const Expr *Block = AnyBlock[Buffer] = Facts.Uses.pool().address(Buffer);
     const BlockResidency OnHost{Residency::allocated(), false, false};
     if (Prog.Variables[Buffer].Kind != Variable::Allocated)
       Fresh.Blocks[Block] = OnHost;
@@ -96,7 +92,7 @@ bool PageFlow::isAllOf(const Range &Part, const Expr *Block) {
   const Polynomial Rest = *Size - Part.Count;
   if (const std::optional<int64_t> Bytes = Rest.constant())
     return *Bytes < MinBytes || *Bytes < Size->constant().value_or(0) / 8;
-  return degreeOf(Rest) < degreeOf(*Size) ||
+  return Rest.degree() < Size->degree() ||
          (Part.First == 0 && Size->anyFactor([](const Expr *Factor) {
            return Factor->K == Expr::Opaque;
          }));
@@ -116,8 +112,8 @@ PlaceKey PageFlow::queueOf(const Expr *Stream, const ContextPoint &When) {
   const BaseAndOffset Holder = displacementOf(Value->base());
   if (Holder.Base->K == Expr::Address && Holder.Offset &&
       Holder.Offset->literal() && StringRef(Value->Text).starts_with("@ "))
-    OwnStreams.insert(keyOf(Value));
-  return keyOf(Value);
+    OwnStreams.insert(keyOf(Value).str());
+  return keyOf(Value).str();
 }
 
 PageFlow::Located PageFlow::locate(const BufferUse &U, const ContextPoint &When,
@@ -146,6 +142,7 @@ PageFlow::Located PageFlow::locate(const BufferUse &U, const ContextPoint &When,
   else
     for (const BufferId Buffer : Used.Made.Buffers)
       append_range(Used.Blocks, make_first_range(Now.Blocks.of(Buffer)));
+  Budget.spend(Used.Blocks.size());
   Used.IsExact = Now.Blocks.contains(Base) ||
                  (Used.Blocks.size() == 1 &&
                   Facts.isOneAllocation(Used.Blocks.front()->Id));
@@ -198,7 +195,7 @@ void PageFlow::moveToHost(const BufferUse &U, const Located &Used,
     if (Has.MayHaveMetDevice && U.IsSparse)
       Out.Probed.set(Block->Id);
     if (Faults)
-      Out.Moves.insert(
+      noteMove(
           {When, U.Source, Block->Id, /*IsToDevice=*/false, Used.IsSlight});
     if (Used.IsSlight)
       continue;
@@ -222,7 +219,7 @@ void PageFlow::move(ArrayRef<BufferUse> Uses, const ContextPoint &When,
   for (const auto [U, Used] : zip_equal(Uses, All)) {
     const bool IsDevice = U.K == BufferUse::Device;
     // As many pointers as blocks, such as two that swap, are taken to be all.
-    std::set<std::string> Names;
+    std::set<ExprKey> Names;
     for (const Located &Other : All)
       if (Other.Blocks == Used.Blocks && Other.IsWhole &&
           Other.Made.Device == Used.Made.Device)
@@ -253,7 +250,7 @@ void PageFlow::move(ArrayRef<BufferUse> Uses, const ContextPoint &When,
         Has.Queue = Used.Made.Queue;
     }
     Now.forget(Used.Made.Buffers, !IsDevice);
-    if (!Used.Made.Pointer.empty() && !isThere(Used, Now))
+    if (Used.Made.Pointer.Node && !isThere(Used, Now))
       Now.Ranges.push_back(Used.Made);
   }
 }
@@ -280,8 +277,7 @@ void PageFlow::launching(const Site &At, const BufferUse &U,
       mismatch({Mismatch::OtherStream, Has.LastHint, Block->Id, At.Operation});
     if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now) || IsServed)
       continue;
-    Out.Moves.insert(
-        {pointOf(At), At.Operation, Block->Id, /*IsToDevice=*/true});
+    noteMove({pointOf(At), At.Operation, Block->Id, /*IsToDevice=*/true});
     const ColdUse Found{At, Block->Id, Has.LastHostUse,
                         Has.IsHintedBack ? Has.LastHint : nullptr, Has.IsSent};
     const auto [Known, IsNew] =
@@ -327,7 +323,7 @@ void PageFlow::checkSize(const Hint &H, const ContextPoint &When) {
 bool PageFlow::addsUpToAll(const Located &Hinted, PageResidency &Now) {
   ResidentRange Made = Hinted.Made;
   if (!Hinted.IsExact || !Made.Part || !Made.Part->First.literal() ||
-      !Made.Part->Count.literal() || Made.Pointer.empty())
+      !Made.Part->Count.literal() || !Made.Pointer.Node)
     return true;
   Made.Queue.clear();
   for (const ResidentRange &Earlier : Now.Ranges)
@@ -371,7 +367,7 @@ void PageFlow::prefetch(const Hint &H, const ContextPoint &When,
   const Located Hinted = locate(Given, When, Now);
   checkSize(H, When);
   for (const Expr *Block : Hinted.Blocks)
-    Out.Moves.insert({When, When.At.Operation, Block->Id, !IsToHost});
+    noteMove({When, When.At.Operation, Block->Id, !IsToHost});
   if (!IsToHost && !addsUpToAll(Hinted, Now))
     return;
   for (const Expr *Block : Hinted.Blocks) {
@@ -409,13 +405,19 @@ bool PageFlow::steers(const Op &O) {
          isAnyWait(O) || O.is(Event::SetDevice);
 }
 
+bool PageFlow::prefetchesBuffer(const Op &O) const {
+  return isPrefetch(O) && !Pointers.buffers(O.as<Hint>()->Pointer).empty();
+}
+
 bool PageFlow::isEntered(const Site &At) {
   const Op &O = *At.Operation;
-  return canEnter(At) &&
+  return O.as<Call>() &&
          (Steers.in(O) || (hasBulk(Facts.Uses.of(O)) &&
-                           all_of(Pointers.callees(O), [&](FunctionId F) {
-                             return Prog.Functions[F].isEditable();
-                           })));
+                           all_of(Pointers.callees(O),
+                                  [&](FunctionId F) {
+                                    return Prog.Functions[F].isEditable();
+                                  }))) &&
+         canEnter(At);
 }
 
 bool PageFlow::matters(const Stmt &Loop) {
@@ -423,7 +425,7 @@ bool PageFlow::matters(const Stmt &Loop) {
 }
 
 bool PageFlow::mayHint(const Stmt &S, const BufferSet &Buffers) {
-  return Facts.mayRun(S, [&](const Op &O) {
+  return Hints.in(S) && Facts.mayRun(S, [&](const Op &O) {
     return isPrefetch(O) &&
            Pointers.buffers(O.as<Hint>()->Pointer).intersects(Buffers);
   });
@@ -431,21 +433,18 @@ bool PageFlow::mayHint(const Stmt &S, const BufferSet &Buffers) {
 
 /// A prefetch that is skipped only where it cannot work is taken to be made.
 bool PageFlow::takes(const Stmt &If, unsigned Arm) {
-  auto Hints = [&](unsigned Index) {
-    return Index < If.Children.size() &&
-           mayHint(If.Children[Index], Pointers.buffers());
+  auto HasHint = [&](unsigned Index) {
+    return Index < If.Children.size() && Hints.in(If.Children[Index]);
   };
-  const Function &F = Prog.Functions[current()];
   const bool Leaves = Arm < If.Children.size() && mayLeave(If.Children[Arm]);
-  if (Hints(Arm) ||
-      !(Hints(1 - Arm) || (Leaves && mayHint(F.Body, Pointers.buffers()))))
+  if (HasHint(Arm) || !(HasHint(1 - Arm) || (Leaves && Hints.in(current()))))
     return true;
   if (Tests.isTest(If))
     return false;
   const bool IsFlag = If.Ops.empty() && If.IfTrue.empty() && If.IfFalse.empty();
   if (Facts.Uses.ofFunction(current()).empty() && !IsFlag)
     return false;
-  if (!Hints(1 - Arm) || !Facts.Uses.all(If).empty())
+  if (!HasHint(1 - Arm) || !Facts.Uses.all(If).empty())
     return true;
   const bool TestsPointer = !If.Ops.empty() && If.Ops.back().as<Compare>() &&
                             If.Ops.back().as<Compare>()->isNullTest();
@@ -472,6 +471,17 @@ void PageFlow::after(const Stmt &S, PageResidency &Now) {
   move(Touches, startOf(S), Now);
 }
 
+/// A use whose block is not known costs as much as its buffer has blocks. So
+/// one block stands for all that an allocation gives after its first contexts.
+const Expr *PageFlow::blockFor(const ContextPoint &When) {
+  const Expr *Block = Facts.Values.blockFrom(When);
+  auto &Distinct = DistinctBlocks[Block->Id];
+  if (Distinct.size() < MaxBlocks)
+    Distinct.insert(Block);
+  return Distinct.contains(Block) ? Block
+                                  : AnyBlock.lookup_or(Block->Id, Block);
+}
+
 bool PageFlow::step(const Site &At, PageResidency &Now) {
   const Op &O = *At.Operation;
   const ContextPoint When = pointOf(At);
@@ -479,8 +489,7 @@ bool PageFlow::step(const Site &At, PageResidency &Now) {
     return true;
   if (const auto *Allocated = O.as<Allocate>();
       Allocated && Allocated->Kind == Memory::Managed)
-    Now.Blocks[Facts.Values.blockFrom(When)] = {Residency::allocated(), false,
-                                                false};
+    Now.Blocks[blockFor(When)] = {Residency::allocated(), false, false};
   else if (isPrefetch(O))
     prefetch(*O.as<Hint>(), When, Now);
   else if (O.is(Event::SetDevice))

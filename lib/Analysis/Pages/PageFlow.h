@@ -11,6 +11,7 @@
 #include "Analysis/Pages/CapabilityChecks.h"
 #include "Analysis/Pages/Migration.h"
 #include "Analysis/Pages/PageResidency.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace memshift {
 
@@ -19,9 +20,9 @@ class PageFlow : public CallFlow<PageResidency> {
 public:
   PageFlow(Analysis &Facts, int64_t MinBytes)
       : CallFlow(Facts), MinBytes(MinBytes), Tests(Facts),
-        Steers(Facts, steers) {}
+        Steers(Facts.Pointers, steers) {}
 
-  Migrations find();
+  Migrations find(MoveObserver Observer = nullptr);
 
 protected:
   /// A use, in terms of values.
@@ -60,6 +61,8 @@ private:
   bool takes(const Stmt &If, unsigned Arm) override;
 
   static bool steers(const Op &O);
+  bool prefetchesBuffer(const Op &O) const;
+  const Expr *blockFor(const ContextPoint &When);
   std::optional<Polynomial> sizeOf(const Expr *Block);
   bool isAllOf(const Range &Part, const Expr *Block);
   PlaceKey queueOf(const Expr *Stream, const ContextPoint &When);
@@ -70,7 +73,12 @@ private:
   void checkSize(const Hint &H, const ContextPoint &When);
   void mismatch(const Mismatch &Found);
   bool isEntered(const Site &At);
+  void noteMove(const PageMove &Move) const {
+    if (OnMove)
+      OnMove(Move);
+  }
 
+  MoveObserver OnMove;
   const CapabilityChecks Tests;
   BufferSet Large;
   BufferSet Escaped;
@@ -78,6 +86,11 @@ private:
   llvm::DenseMap<std::pair<const Op *, BufferId>, size_t> ColdAt;
   /// What does more to pages than touch them.
   MayExecute Steers;
+  MayExecute Hints{Pointers,
+                   [this](const Op &O) { return prefetchesBuffer(O); }};
+  /// For each buffer, the blocks that are told apart, and one for all others.
+  llvm::DenseMap<BufferId, llvm::SmallPtrSet<const Expr *, 1>> DistinctBlocks;
+  llvm::DenseMap<BufferId, const Expr *> AnyBlock;
   /// The streams that are sure to differ from each other.
   std::set<PlaceKey> OwnStreams;
 };

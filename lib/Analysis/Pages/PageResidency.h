@@ -18,7 +18,7 @@ using PlaceKey = std::string;
 
 /// Bytes that have been brought to one side, known by their pointer's value.
 struct ResidentRange {
-  std::string Pointer;
+  ExprKey Pointer;
   /// Unset for all of the allocation.
   std::optional<Range> Part;
   BufferSet Buffers;

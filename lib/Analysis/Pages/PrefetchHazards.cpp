@@ -45,7 +45,7 @@ static bool holdsUpStream(const Site &At) {
 }
 
 PrefetchHazards::PrefetchHazards(Analysis &Facts)
-    : Synchronizes(Facts, [](const Op &O) {
+    : Synchronizes(Facts.Pointers, [](const Op &O) {
         return isAnyWait(O) || O.is(Event::RecordEvent);
       }) {
   const Program &Prog = Facts.Prog;

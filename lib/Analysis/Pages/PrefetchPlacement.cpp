@@ -53,8 +53,8 @@ private:
   Speller CanSpell;
   std::optional<PrefetchHazards> Hazards;
   MayExecute BeginsCapture{
-      Facts, [](const Op &O) { return O.is(Event::BeginCapture); }};
-  MayExecute EndsCapture{Facts,
+      Facts.Pointers, [](const Op &O) { return O.is(Event::BeginCapture); }};
+  MayExecute EndsCapture{Facts.Pointers,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
   /// What to bring to the device again after a statement.
   std::map<const Stmt *, UseList> Returns;
@@ -75,16 +75,12 @@ static bool isBulkTouch(const BufferUse &U) {
   return U.K == BufferUse::Touch && !U.IsSparse;
 }
 
-static std::string rootKey(const BufferUse &U) {
-  return U.Root ? keyOf(U.Root) : "";
-}
-
 /// Uses that differ only in their parts become one, which covers them all.
 static UseList merged(const UseList &Uses) {
   UseList Found;
   for (const BufferUse &U : Uses) {
     const auto Same = find_if(Found, [&](const BufferUse &Other) {
-      return Other.Buffers == U.Buffers && rootKey(Other) == rootKey(U);
+      return Other.Buffers == U.Buffers && keyOf(Other.Root) == keyOf(U.Root);
     });
     if (Same == Found.end()) {
       Found.push_back(U);
@@ -113,7 +109,7 @@ void PrefetchPlacer::add(PageNeed Need, std::vector<PageNeed> &Into) {
     return Other.At == Need.At && Other.IsAfter == Need.IsAfter &&
            Other.What.K == Need.What.K &&
            Other.What.Buffers == Need.What.Buffers &&
-           rootKey(Other.What) == rootKey(Need.What);
+           keyOf(Other.What.Root) == keyOf(Need.What.Root);
   });
   if (Same == Into.end())
     return Into.push_back(std::move(Need));
@@ -225,9 +221,7 @@ void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
   for (const BufferUse &U : Uses)
     for (const BufferUse &Other : Uses)
       if (U.Source != Other.Source && U.Buffers.intersects(Other.Buffers) &&
-          (U.Queue ? keyOf(U.Queue) : "") !=
-              (Other.Queue ? keyOf(Other.Queue) : "") &&
-          !S.isLoop())
+          keyOf(U.Queue) != keyOf(Other.Queue) && !S.isLoop())
         Stuck |= U.Buffers;
   erase_if(Uses,
            [&](const BufferUse &U) { return U.Buffers.intersects(Stuck); });
@@ -346,8 +340,9 @@ void PrefetchPlacer::launching(const Site &At, const BufferUse &U,
         Out.Unserved);
 }
 
-Migrations findMigrations(Analysis &Facts, int64_t MinBytes) {
-  return PrefetchPlacer(Facts, MinBytes, nullptr).find();
+Migrations findMigrations(Analysis &Facts, int64_t MinBytes,
+                          MoveObserver OnMove) {
+  return PrefetchPlacer(Facts, MinBytes, nullptr).find(OnMove);
 }
 
 Migrations placePrefetches(Analysis &Facts, int64_t MinBytes,

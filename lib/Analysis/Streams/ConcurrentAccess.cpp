@@ -81,19 +81,8 @@ private:
           Buffers;
   }
 
-  bool ordersWork(const Op &O) {
-    return affectsOrder(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-             auto [Entry, IsNew] = OrdersWork.try_emplace(F);
-             if (IsNew)
-               Entry->second = Facts.mayRun(F, affectsOrder);
-             return Entry->second;
-           });
-  }
-
   bool matters(const Stmt &Loop) override {
-    return !Facts.Uses.all(Loop).empty() || anyStmt(Loop, [&](const Stmt &S) {
-      return any_of(S.Ops, [&](const Op &O) { return ordersWork(O); });
-    });
+    return !Facts.Uses.all(Loop).empty() || Orders.in(Loop);
   }
 
   /// A loop that reads one place over and over, and never waits, polls it.
@@ -102,7 +91,7 @@ private:
       return;
     const bool DoesMore = anyStmt(S, [&](const Stmt &Part) {
       return any_of(Part.Ops, [&](const Op &O) {
-        return !O.is(Event::Query) && ordersWork(O);
+        return !O.is(Event::Query) && Orders.in(O);
       });
     });
     if (!DoesMore)
@@ -114,7 +103,7 @@ private:
   /// A loop that waits for each device or stream is taken to make a turn.
   void after(const Stmt &S, Pending &Now) override {
     if (S.isLoop() && buffersOf(Facts.Uses.all(S), BufferUse::Device).empty() &&
-        Facts.mayRun(S, isWait))
+        Waits.in(S))
       Now = {.Polled = Now.Polled, .Captures = Now.Captures};
   }
 
@@ -141,7 +130,7 @@ private:
 
   bool step(const Site &At, Pending &Now) override {
     const Op &O = *At.Operation;
-    if (O.as<Call>() && ordersWork(O))
+    if (O.as<Call>() && Orders.in(O))
       return true;
     const SaveAndRestore Applying(Current, &O);
     for (const BufferUse &U : Facts.Uses.of(O)) {
@@ -177,7 +166,8 @@ private:
   /// The operation that is being applied.
   const Op *Current = nullptr;
   BufferSet OnOtherStreams;
-  DenseMap<FunctionId, bool> OrdersWork;
+  const MayExecute Orders{Pointers, affectsOrder};
+  const MayExecute Waits{Pointers, isWait};
   std::map<std::pair<Location, Race::Kind>, BufferSet> Races;
 };
 

@@ -7,6 +7,7 @@
 #include "Analysis/Streams/MissingSync.h"
 #include "Analysis/Dataflow/CallFlow.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
 
@@ -56,6 +57,19 @@ struct Running {
 /// How the memory of a host access lies to that of a job.
 enum class Overlap : uint8_t { None, Possible, Certain };
 
+/// A host access, in terms of values.
+struct HostAccess {
+  /// Of its first byte. The base is null if that is not known.
+  BaseAndOffset Address;
+  std::optional<Polynomial> Bytes;
+};
+
+/// The cells that a kernel's accesses may be of.
+struct KernelCells {
+  CellSet Used;
+  CellSet Written;
+};
+
 class WaitChecker : public CallFlow<Running> {
 public:
   explicit WaitChecker(Analysis &Facts) : CallFlow(Facts), Named(Facts) {}
@@ -68,7 +82,7 @@ public:
 private:
   bool waitsForAll(const Op &O) const;
   bool waits(const Op &O) const;
-  bool ordersWork(const Op &O);
+  bool orders(const Op &O) const;
 
   bool isBehind(const Progress &P, HandleId Stream) const;
   bool isBeforeEvent(const Progress &P, HandleId Event) const;
@@ -78,10 +92,12 @@ private:
 
   const Expr *valueOf(const BufferUse &U, const ContextPoint &When,
                       BufferSet &Buffers);
-  bool usesField(const Job &Work, const Op &Touch, bool OnlyWrites) const;
+  CellSet cellsOf(const Access &A) const;
+  const KernelCells &cellsOf(FunctionId Kernel);
+  bool usesField(const Job &Work, const Op &Touch, bool OnlyWrites);
   bool isOutsideSlice(const Job &Work, const BufferUse &U, const Range &Part);
   Overlap overlap(const Job &Work, const Progress &P, const BufferUse &U,
-                  const Expr *Root, const ContextPoint &When);
+                  const HostAccess &Touch);
   BufferUse widen(BufferUse U, ContextPoint &When);
   void touch(const ContextPoint &When, const BufferUse &U, Running &Now);
   void renew(const Op &O, Running &Now) const;
@@ -95,15 +111,17 @@ private:
   void before(const Stmt &S, Running &Now) override;
   void after(const Stmt &S, Running &Now) override;
   bool matters(const Stmt &Loop) override {
-    return !Facts.Uses.all(Loop).empty() || anyStmt(Loop, [&](const Stmt &S) {
-      return any_of(S.Ops, [&](const Op &O) { return ordersWork(O); });
-    });
+    return !Facts.Uses.all(Loop).empty() || Orders.in(Loop);
   }
 
   StreamIdentity Named;
   std::vector<Job> Jobs;
   std::map<std::pair<const ContextPoint *, const BufferUse *>, unsigned> JobIds;
-  DenseMap<FunctionId, bool> OrdersWork;
+  const MayExecute Orders{Pointers, [this](const Op &O) { return orders(O); }};
+  const MayExecute Waits{Pointers, [this](const Op &O) { return waits(O); }};
+  const MayExecute BeginsCapture{
+      Pointers, [](const Op &O) { return O.is(Event::BeginCapture); }};
+  std::map<FunctionId, KernelCells> ByKernel;
   std::vector<MissingWait> Found;
   std::map<std::pair<const Op *, const Op *>, size_t> FoundAt;
 };
@@ -146,18 +164,10 @@ bool WaitChecker::waits(const Op &O) const {
          (O.as<Transfer>() && O.as<Transfer>()->Blocks);
 }
 
-bool WaitChecker::ordersWork(const Op &O) {
-  auto Orders = [&](const Op &Any) {
-    return waits(Any) || Any.is(Event::RecordEvent) ||
-           Any.is(Event::StreamWaitsForEvent) || Any.is(Event::BeginCapture) ||
-           Any.is(Event::EndCapture) || (Any.stream() && !Any.as<Event>());
-  };
-  return Orders(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-           auto [Entry, IsNew] = OrdersWork.try_emplace(F);
-           if (IsNew)
-             Entry->second = Facts.mayRun(F, Orders);
-           return Entry->second;
-         });
+bool WaitChecker::orders(const Op &O) const {
+  return waits(O) || O.is(Event::RecordEvent) ||
+         O.is(Event::StreamWaitsForEvent) || O.is(Event::BeginCapture) ||
+         O.is(Event::EndCapture) || (O.stream() && !O.as<Event>());
 }
 
 /// Whether Stream cannot be idle until the job is done.
@@ -190,7 +200,7 @@ void WaitChecker::order(const ContextPoint &When, Running &Now) {
     Now.IsCapturing = O.is(Event::BeginCapture);
   if (waitsForAll(O))
     Now.Jobs.clear();
-  if (Now.Jobs.empty() || !O.stream() || !ordersWork(O))
+  if (Now.Jobs.empty() || !O.stream() || !Orders.in(O))
     return;
 
   const HandleId Stream = Named.of(O.stream()->Value, When);
@@ -242,34 +252,45 @@ void WaitChecker::start(const ContextPoint &When, const BufferUse &U,
   Now.Jobs[Entry->second] = std::move(Fresh);
 }
 
+CellSet WaitChecker::cellsOf(const Access &A) const {
+  const CellSet Cells = Pointers.targets(A.Pointer);
+  const int64_t Bytes = A.Bytes ? constantValue(A.Bytes).value_or(-1) : -1;
+  const bool IsOneValue =
+      A.Order != Access::Plain ||
+      (A.Pointer->K == Expr::Field && A.Object &&
+       (A.Holds == Access::Numbers ||
+        (Bytes == sizeof(void *) && !Pointers.contents(Cells).empty())));
+  return IsOneValue ? Cells : Pointers.widen(Cells);
+}
+
+const KernelCells &WaitChecker::cellsOf(FunctionId Kernel) {
+  const auto [Entry, IsNew] = ByKernel.try_emplace(Kernel);
+  KernelCells &Cells = Entry->second;
+  if (!IsNew)
+    return Cells;
+  for (const FunctionId F : Pointers.closure(Kernel))
+    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
+      if (const auto *Device = O.as<Access>()) {
+        Cells.Used |= cellsOf(*Device);
+        if (writes(Device->How))
+          Cells.Written |= cellsOf(*Device);
+      }
+    });
+  return Cells;
+}
+
 /// False if Touch is of one field of a record, which the kernel leaves alone.
-bool WaitChecker::usesField(const Job &Work, const Op &Touch,
-                            bool OnlyWrites) const {
-  auto CellsOf = [&](const Access &A) {
-    const CellSet Cells = Pointers.targets(A.Pointer);
-    const int64_t Bytes = A.Bytes ? constantValue(A.Bytes).value_or(-1) : -1;
-    const bool IsOneValue =
-        A.Order != Access::Plain ||
-        (A.Pointer->K == Expr::Field && A.Object &&
-         (A.Holds == Access::Numbers ||
-          (Bytes == sizeof(void *) && !Pointers.contents(Cells).empty())));
-    return IsOneValue ? Cells : Pointers.widen(Cells);
-  };
+bool WaitChecker::usesField(const Job &Work, const Op &Touch, bool OnlyWrites) {
   const auto *Host = Touch.as<Access>();
   const Op &Launched = *Work.Start->At.Operation;
   if (!Host || Host->Pointer->K != Expr::Field || !Launched.as<Launch>())
     return true;
-  const CellSet Touched = CellsOf(*Host);
-  return any_of(Pointers.callees(Launched), [&](FunctionId Kernel) {
-    return Facts.mayRun(Kernel, [&](const Op &O) {
-      const auto *Device = O.as<Access>();
-      if (Device && (writes(Device->How) || !OnlyWrites))
-        for (const CellId Cell : CellsOf(*Device))
-          if (Pointers.overlaps(Touched, Cell))
-            return true;
-      return false;
-    });
-  });
+  for (const CellId Cell : cellsOf(*Host))
+    for (const FunctionId Kernel : Pointers.callees(Launched))
+      if (const KernelCells &Theirs = cellsOf(Kernel);
+          Pointers.overlaps(OnlyWrites ? Theirs.Written : Theirs.Used, Cell))
+        return true;
+  return false;
 }
 
 /// Whether Part ends where the job's pointer begins, or is a run of elements
@@ -291,17 +312,10 @@ bool WaitChecker::isOutsideSlice(const Job &Work, const BufferUse &U,
 }
 
 Overlap WaitChecker::overlap(const Job &Work, const Progress &P,
-                             const BufferUse &U, const Expr *Root,
-                             const ContextPoint &When) {
+                             const BufferUse &U, const HostAccess &Touch) {
   if (!usesField(Work, *U.Source, !writes(U.How)))
     return Overlap::None;
-  BaseAndOffset Host = Root ? displacementOf(Root) : BaseAndOffset();
-  const auto First =
-      U.Part ? Facts.Values.of(U.Part->First, When) : std::nullopt;
-  const auto Count =
-      U.Part ? Facts.Values.of(U.Part->Count, When) : std::nullopt;
-  Host.Offset = Host.Offset && First ? std::optional(*Host.Offset + *First)
-                                     : std::nullopt;
+  const auto &[Host, Count] = Touch;
   const Expr *Ours = Host.Base;
   const Expr *Theirs = Work.Pointer.Base;
   const bool IsSame = Ours && Theirs && keyOf(Ours) == keyOf(Theirs);
@@ -377,19 +391,26 @@ void WaitChecker::touch(const ContextPoint &When, const BufferUse &U,
   BufferUse Narrowed = widen(U, Start);
   const Expr *Root = valueOf(Narrowed, Start, Narrowed.Buffers);
 
+  HostAccess Touch{Root ? displacementOf(Root) : BaseAndOffset()};
+  const std::optional<Range> &Part = Narrowed.Part;
+  const auto First = Part ? Facts.Values.of(Part->First, Start) : std::nullopt;
+  Touch.Bytes = Part ? Facts.Values.of(Part->Count, Start) : std::nullopt;
+  std::optional<Polynomial> &Offset = Touch.Address.Offset;
+  Offset = Offset && First ? std::optional(*Offset + *First) : std::nullopt;
+
   MissingWait Missing{When.At, U.Source, writes(U.How)};
-  SmallVector<const ContextPoint *> Met;
+  SmallPtrSet<const ContextPoint *, 4> Met;
   for (const auto &[Id, P] : Now.Jobs) {
     const Job &Work = Jobs[Id];
     if (!Work.Buffers.intersects(Narrowed.Buffers) ||
         !(Work.Writes || Missing.Writes) || Work.Order == Access::SystemWide ||
         (Work.Order == Access::Volatile && Missing.Writes))
       continue;
-    const Overlap How = overlap(Work, P, Narrowed, Root, Start);
+    const Overlap How = overlap(Work, P, Narrowed, Touch);
     // To fill one buffer while a kernel has another is common, and is no race.
     if (How == Overlap::None || (How == Overlap::Possible && Missing.Writes))
       continue;
-    Met.push_back(Work.Start);
+    Met.insert(Work.Start);
     Missing.Buffers |= Work.Buffers & Narrowed.Buffers;
     Missing.IsSameMemory |= How == Overlap::Certain;
     if (!P.WasMet || !Missing.IsFirst)
@@ -400,7 +421,7 @@ void WaitChecker::touch(const ContextPoint &When, const BufferUse &U,
       (!Missing.IsSameMemory && Missing.Buffers != Narrowed.Buffers))
     return;
   for (auto &[Id, P] : Now.Jobs)
-    P.WasMet |= is_contained(Met, Jobs[Id].Start);
+    P.WasMet |= Met.contains(Jobs[Id].Start);
 
   const auto [Entry, IsNew] =
       FoundAt.try_emplace({When.At.Operation, U.Source}, Found.size());
@@ -426,18 +447,16 @@ void WaitChecker::renew(const Op &O, Running &Now) const {
 
 bool WaitChecker::step(const Site &At, Running &Now) {
   const Op &O = *At.Operation;
-  if (O.as<Call>() && !Pointers.callees(O).empty() && ordersWork(O)) {
+  if (O.as<Call>() && !Pointers.callees(O).empty() && Orders.in(O)) {
     if (!canEnter(At))
       Now.Jobs.clear();
     return canEnter(At) &&
            (!Now.Jobs.empty() || Now.IsCapturing ||
             !buffersOf(Facts.Uses.of(O), BufferUse::Device).empty() ||
-            any_of(Pointers.callees(O), [&](FunctionId F) {
-              return Facts.mayRun(
-                  F, [](const Op &Any) { return Any.is(Event::BeginCapture); });
-            }));
+            BeginsCapture.in(O));
   }
   const ContextPoint When = pointOf(At);
+  Budget.spend(Now.Jobs.size() * Facts.Uses.of(O).size());
   for (const BufferUse &U : Facts.Uses.of(O))
     if (U.K == BufferUse::Touch)
       touch(When, U, Now);
@@ -491,10 +510,8 @@ bool WaitChecker::startedUnder(const Job &Work, StringRef Condition) const {
 /// The path around a wait may be one that no job takes: the launch is under the
 /// same condition, the condition is fixed, or it is that nothing has failed.
 void WaitChecker::trustGuardedWait(const Stmt &If, Running &Now) {
-  if (none_of(If.Children, [&](const Stmt &Arm) {
-        return !mayLeave(Arm) &&
-               Facts.mayRun(Arm, [&](const Op &O) { return waits(O); });
-      }))
+  if (none_of(If.Children,
+              [&](const Stmt &Arm) { return !mayLeave(Arm) && Waits.in(Arm); }))
     return;
   const StringRef Condition = conditionOf(Prog, If);
   const bool IsFixed =

@@ -183,7 +183,7 @@ private:
   StreamActivity &Out;
   StreamIdentity Streams;
   const SparseBitVector<> Spinners;
-  MayExecute Prints{Facts, [](const Op &O) {
+  MayExecute Prints{Facts.Pointers, [](const Op &O) {
                       return O.Loc &&
                              api::sideEffectOf(O) == api::SideEffect::Prints;
                     }};

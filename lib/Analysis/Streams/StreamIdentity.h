@@ -38,7 +38,7 @@ private:
   CellSet Created;
   CellSet Blocking;
   std::vector<Handle> Known{1};
-  llvm::StringMap<HandleId> Ids;
+  std::map<ExprKey, HandleId> Ids;
 };
 
 } // namespace memshift

@@ -29,8 +29,9 @@ namespace {
 class SpawnChecker {
 public:
   explicit SpawnChecker(Analysis &Facts)
-      : Facts(Facts), Spawning(Facts, startsThread),
-        Joining(Facts, [](const Op &O) { return O.is(Event::JoinThread); }) {}
+      : Facts(Facts), Spawning(Facts.Pointers, startsThread),
+        Joining(Facts.Pointers,
+                [](const Op &O) { return O.is(Event::JoinThread); }) {}
 
   ThreadUse check(const Site &Spawn);
 

@@ -397,8 +397,7 @@ std::optional<std::string> ExprMaterializer::integer(const Polynomial &P,
       P.terms().size() > 1U + (P.literalPart() != 0))
     return std::nullopt;
   // Sums come before differences, and the literal comes last.
-  SmallVector<std::pair<Polynomial::Product, int64_t>> Terms(P.terms().begin(),
-                                                             P.terms().end());
+  SmallVector<Polynomial::Term> Terms(P.terms());
   std::ranges::stable_sort(Terms, [](const auto &A, const auto &B) {
     return std::pair(A.second < 0, A.first.empty()) <
            std::pair(B.second < 0, B.first.empty());
@@ -412,7 +411,7 @@ std::optional<std::string> ExprMaterializer::integer(const Polynomial &P,
       Factors.push_back(std::to_string(std::abs(Coefficient)));
     // Widest first, so that no product is made in a narrower type.
     SmallVector<const Expr *, 3> Named(
-        map_range(Keys, [&](const std::string &Key) { return P.factor(Key); }));
+        map_range(Keys, [](ExprKey Key) { return Key.Node; }));
     std::ranges::stable_sort(
         Named, [](const Expr *A, const Expr *B) { return A->Size > B->Size; });
     for (const Expr *Factor : Named) {
@@ -436,7 +435,7 @@ std::optional<std::string> ExprMaterializer::integer(const Polynomial &P,
   }
   // One operator needs no parentheses of its own.
   if (Terms.size() == 1 && Terms[0].second == 1 && Terms[0].first.size() == 1 &&
-      P.factor(Terms[0].first[0])->Operands.size() == 2 &&
+      Terms[0].first[0].Node->Operands.size() == 2 &&
       !StringRef(Sum).starts_with("(long long)"))
     return Sum.substr(1, Sum.size() - 2);
   return Sum.empty() ? "0" : Sum;

@@ -17,9 +17,7 @@ static constexpr size_t MaxTerms = 16;
 static constexpr size_t MaxDegree = 16;
 
 static bool isReadable(const Polynomial &P) {
-  return P.terms().size() <= MaxTerms &&
-         all_of(make_first_range(P.terms()),
-                [](const auto &Key) { return Key.size() <= MaxDegree; });
+  return P.terms().size() <= MaxTerms && P.degree() <= MaxDegree;
 }
 
 // These wrap, as a program's 64-bit arithmetic does.
@@ -30,11 +28,6 @@ static int64_t times(int64_t A, int64_t B) {
   return int64_t(uint64_t(A) * uint64_t(B));
 }
 
-Polynomial::Polynomial(int64_t Constant) {
-  if (Constant != 0)
-    Terms[{}] = Constant;
-}
-
 std::optional<Polynomial> Polynomial::of(const Expr *E) {
   if (E->K == Expr::Literal)
     return Polynomial(E->Value);
@@ -43,9 +36,7 @@ std::optional<Polynomial> Polynomial::of(const Expr *E) {
     if (anyPart(E, [](const Expr *Part) { return Part->K == Expr::Unknown; }))
       return std::nullopt;
     Polynomial Factor;
-    const std::string Key = keyOf(E);
-    Factor.Terms[{Key}] = 1;
-    Factor.Factors[Key] = E;
+    Factor.addTerm({keyOf(E)}, 1);
     return Factor;
   }
   if (E->K != Expr::Add && E->K != Expr::Subtract && E->K != Expr::Multiply)
@@ -73,33 +64,35 @@ std::optional<Polynomial> Polynomial::of(const Expr *E) {
   return isReadable(Result) ? std::optional(Result) : std::nullopt;
 }
 
-void Polynomial::addTerm(const Product &Key, int64_t Coefficient,
-                         const Polynomial &From) {
-  Terms[Key] = plus(Terms[Key], Coefficient);
-  if (Terms[Key] == 0)
-    Terms.erase(Key);
-  Factors.insert(From.Factors.begin(), From.Factors.end());
-  IsWide |= From.IsWide;
-  MayWrap |= From.MayWrap;
+void Polynomial::addTerm(Product Factors, int64_t Coefficient) {
+  Term *Place =
+      std::ranges::lower_bound(Terms, Factors, std::less<>(), &Term::first);
+  if (Place == Terms.end() || Place->first != Factors)
+    Place = Terms.insert(Place, {std::move(Factors), 0});
+  Place->second = plus(Place->second, Coefficient);
+  if (Place->second == 0)
+    Terms.erase(Place);
 }
 
 Polynomial Polynomial::operator+(const Polynomial &Other) const {
   Polynomial Sum = *this;
-  for (const auto &[Key, Coefficient] : Other.Terms)
-    Sum.addTerm(Key, Coefficient, Other);
+  for (const auto &[Factors, Coefficient] : Other.Terms) {
+    Sum.addTerm(Factors, Coefficient);
+    Sum.inherit(Other);
+  }
   return Sum;
 }
 
 Polynomial Polynomial::operator*(const Polynomial &Other) const {
   Polynomial Result;
-  Result.Factors = Factors;
-  Result.IsWide = IsWide;
-  Result.MayWrap = MayWrap;
-  for (const auto &[LeftKey, Left] : Terms)
-    for (const auto &[RightKey, Right] : Other.Terms) {
-      Product Key;
-      std::ranges::merge(LeftKey, RightKey, std::back_inserter(Key));
-      Result.addTerm(Key, times(Left, Right), Other);
+  Result.inherit(*this);
+  for (const auto &[Ours, Left] : Terms)
+    for (const auto &[Theirs, Right] : Other.Terms) {
+      Product Factors;
+      std::merge(Ours.begin(), Ours.end(), Theirs.begin(), Theirs.end(),
+                 std::back_inserter(Factors));
+      Result.addTerm(std::move(Factors), times(Left, Right));
+      Result.inherit(Other);
     }
   return Result;
 }
@@ -107,40 +100,42 @@ Polynomial Polynomial::operator*(const Polynomial &Other) const {
 std::optional<Polynomial>
 Polynomial::rewrite(function_ref<const Expr *(const Expr *)> Replace) const {
   Polynomial Sum;
-  for (const auto &[Key, Coefficient] : Terms) {
-    Polynomial Term = Coefficient;
-    for (const std::string &Factor : Key) {
-      const std::optional<Polynomial> Replaced = of(Replace(factor(Factor)));
+  for (const auto &[Factors, Coefficient] : Terms) {
+    Polynomial Part = Coefficient;
+    for (const ExprKey Factor : Factors) {
+      const std::optional<Polynomial> Replaced = of(Replace(Factor.Node));
       if (!Replaced)
         return std::nullopt;
-      Term = Term * *Replaced;
-      if (!isReadable(Term))
+      Part = Part * *Replaced;
+      if (!isReadable(Part))
         return std::nullopt;
     }
-    Sum = Sum + Term;
+    for (Term &Each : Part.Terms) {
+      Sum.addTerm(std::move(Each.first), Each.second);
+      Sum.inherit(Part);
+    }
   }
-  Sum.IsWide |= IsWide;
-  Sum.MayWrap |= MayWrap;
-  return isReadable(Sum) ? std::optional(Sum) : std::nullopt;
+  Sum.inherit(*this);
+  return isReadable(Sum) ? std::optional(std::move(Sum)) : std::nullopt;
 }
 
-std::pair<Polynomial, Polynomial>
-Polynomial::split(const std::string &Factor) const {
+std::pair<Polynomial, Polynomial> Polynomial::split(ExprKey Factor) const {
   std::pair<Polynomial, Polynomial> Parts;
-  for (const auto &[Key, Coefficient] : Terms) {
-    Product Rest = Key;
-    const auto Found = find(Rest, Factor);
+  for (const auto &[Factors, Coefficient] : Terms) {
+    Product Rest = Factors;
+    const ExprKey *Found = find(Rest, Factor);
     Polynomial &Part = Found == Rest.end() ? Parts.second : Parts.first;
     if (Found != Rest.end())
       Rest.erase(Found);
-    Part.addTerm(Rest, Coefficient, *this);
+    Part.addTerm(std::move(Rest), Coefficient);
+    Part.inherit(*this);
   }
   return Parts;
 }
 
 std::optional<Polynomial> Polynomial::divide(int64_t Divisor) const {
   Polynomial Quotient = *this;
-  for (auto &[Key, Coefficient] : Quotient.Terms) {
+  for (int64_t &Coefficient : make_second_range(Quotient.Terms)) {
     if (Coefficient % Divisor != 0)
       return std::nullopt;
     Coefficient /= Divisor;
@@ -148,26 +143,33 @@ std::optional<Polynomial> Polynomial::divide(int64_t Divisor) const {
   return Quotient;
 }
 
-int64_t Polynomial::literalPart() const {
-  const auto Found = Terms.find({});
+int64_t Polynomial::coefficientOf(const Product &Factors) const {
+  const Term *Found = std::ranges::find(Terms, Factors, &Term::first);
   return Found == Terms.end() ? 0 : Found->second;
 }
 
+size_t Polynomial::degree() const {
+  size_t Most = 0;
+  for (const Product &Factors : make_first_range(Terms))
+    Most = std::max(Most, Factors.size());
+  return Most;
+}
+
 std::optional<int64_t> Polynomial::literal() const {
-  return *this == literalPart() ? std::optional(literalPart()) : std::nullopt;
+  return degree() == 0 ? std::optional(literalPart()) : std::nullopt;
 }
 
 std::optional<int64_t> Polynomial::constant() const {
   int64_t Sum = 0;
-  for (const auto &[Key, Coefficient] : Terms) {
-    int64_t Term = Coefficient;
-    for (const std::string &Factor : Key) {
-      const std::optional<int64_t> Value = constantValue(factor(Factor));
+  for (const auto &[Factors, Coefficient] : Terms) {
+    int64_t Part = Coefficient;
+    for (const ExprKey Factor : Factors) {
+      const std::optional<int64_t> Value = constantValue(Factor.Node);
       if (!Value)
         return std::nullopt;
-      Term = times(Term, *Value);
+      Part = times(Part, *Value);
     }
-    Sum = plus(Sum, Term);
+    Sum = plus(Sum, Part);
   }
   return Sum;
 }
@@ -175,7 +177,7 @@ std::optional<int64_t> Polynomial::constant() const {
 bool Polynomial::mayBeNegative() const {
   if (const std::optional<int64_t> Value = constant())
     return *Value < 0;
-  return any_of(Terms, [](const auto &Term) { return Term.second < 0; }) ||
+  return any_of(Terms, [](const Term &Each) { return Each.second < 0; }) ||
          anyFactor([](const Expr *E) {
            return !E->has(Expr::IsUnsigned) &&
                   constantValue(E).value_or(-1) < 0;
@@ -183,10 +185,8 @@ bool Polynomial::mayBeNegative() const {
 }
 
 bool Polynomial::anyFactor(function_ref<bool(const Expr *)> Predicate) const {
-  return any_of(Terms, [&](const auto &Term) {
-    return any_of(Term.first, [&](const std::string &Key) {
-      return Predicate(factor(Key));
-    });
+  return any_of(make_first_range(Terms), [&](const Product &Factors) {
+    return any_of(Factors, [&](ExprKey Key) { return Predicate(Key.Node); });
   });
 }
 

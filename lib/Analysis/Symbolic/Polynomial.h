@@ -8,8 +8,6 @@
 #define MEMSHIFT_ANALYSIS_SYMBOLIC_POLYNOMIAL_H
 
 #include "Model/Expr.h"
-#include <map>
-#include <vector>
 
 namespace memshift {
 
@@ -17,10 +15,12 @@ namespace memshift {
 /// apart: loads, named constants, and operators other than +, - and *.
 class Polynomial {
 public:
-  /// The keys of a product's factors, sorted.
-  using Product = std::vector<std::string>;
+  /// Sorted factors.
+  using Product = llvm::SmallVector<ExprKey, 2>;
+  /// A product and its coefficient, which is not 0.
+  using Term = std::pair<Product, int64_t>;
 
-  Polynomial(int64_t Constant = 0);
+  Polynomial(int64_t Constant = 0) { addTerm({}, Constant); }
   /// Fails if a part of E is unknown.
   static std::optional<Polynomial> of(const Expr *E);
 
@@ -37,25 +37,29 @@ public:
   std::optional<Polynomial>
   rewrite(llvm::function_ref<const Expr *(const Expr *)> Replace) const;
   /// A and B, where this is A * Factor + B and B has no such factor.
-  std::pair<Polynomial, Polynomial> split(const std::string &Factor) const;
+  std::pair<Polynomial, Polynomial> split(ExprKey Factor) const;
   /// Fails unless Divisor divides every coefficient.
   std::optional<Polynomial> divide(int64_t Divisor) const;
 
   /// The term that has no factors.
-  int64_t literalPart() const;
+  int64_t literalPart() const { return coefficientOf({}); }
   /// The value, if it does not depend on a name.
   std::optional<int64_t> literal() const;
   /// The value, if it depends on constants alone.
   std::optional<int64_t> constant() const;
   bool mayBeNegative() const;
   bool anyFactor(llvm::function_ref<bool(const Expr *)> Predicate) const;
+  /// The most factors that a term has.
+  size_t degree() const;
 
-  const std::map<Product, int64_t> &terms() const { return Terms; }
-  const Expr *factor(const std::string &Key) const { return Factors.at(Key); }
+  /// Sorted by their products.
+  llvm::ArrayRef<Term> terms() const { return Terms; }
+  int64_t coefficientOf(const Product &Factors) const;
   /// Of some of its factors.
-  Polynomial product(const Product &Keys) const {
+  Polynomial product(const Product &Factors) const {
     Polynomial Part;
-    Part.addTerm(Keys, 1, *this);
+    Part.addTerm(Factors, 1);
+    Part.inherit(*this);
     return Part;
   }
   /// Whether the source worked in 64 bits, other than to scale by a size.
@@ -65,10 +69,14 @@ public:
   bool mayWrap() const { return MayWrap; }
 
 private:
-  void addTerm(const Product &Key, int64_t Coefficient, const Polynomial &From);
+  void addTerm(Product Factors, int64_t Coefficient);
+  /// Takes over how From was computed.
+  void inherit(const Polynomial &From) {
+    IsWide |= From.IsWide;
+    MayWrap |= From.MayWrap;
+  }
 
-  std::map<Product, int64_t> Terms;
-  std::map<std::string, const Expr *> Factors;
+  llvm::SmallVector<Term, 1> Terms;
   bool IsWide = false;
   bool MayWrap = false;
 };

@@ -26,10 +26,9 @@ void Prover::assume(const Polynomial &NotNegative) {
     Signs.insert(Factors.front());
 }
 
-bool Prover::isPositive(const Polynomial &In,
-                        const Polynomial::Product &Factors) const {
-  return all_of(Factors, [&](const std::string &Key) {
-    const Expr *Factor = In.factor(Key);
+bool Prover::isPositive(const Polynomial::Product &Factors) const {
+  return all_of(Factors, [&](ExprKey Key) {
+    const Expr *Factor = Key.Node;
     return Signs.contains(Key) || Factor->K == Expr::Thread ||
            (Factor->K == Expr::Load && Factor->has(Expr::IsUnsigned));
   });
@@ -79,16 +78,15 @@ void Prover::describeFacts() {
 /// Takes away a known polynomial that has the first term that may be negative.
 bool Prover::prove(const Polynomial &Goal, unsigned Depth,
                    unsigned &Budget) const {
-  auto Bad = find_if(Goal.terms(), [&](const auto &Term) {
-    return !Term.first.empty() &&
-           (Term.second < 0 || !isPositive(Goal, Term.first));
+  const auto *Bad = find_if(Goal.terms(), [&](const auto &Term) {
+    return !Term.first.empty() && (Term.second < 0 || !isPositive(Term.first));
   });
   if (Bad == Goal.terms().end() && Goal.literalPart() >= 0)
     return true;
   if (Depth == MaxDepth)
     return false;
   // If only the literal is short, any term may make up for it.
-  const auto End = Bad == Goal.terms().end() ? Bad : std::next(Bad);
+  const auto *End = Bad == Goal.terms().end() ? Bad : std::next(Bad);
   for (const auto &[Factors, Coefficient] :
        make_range(Bad == End ? Goal.terms().begin() : Bad, End))
     for (const Polynomial &Fact : reverse(Known))
@@ -102,7 +100,7 @@ bool Prover::prove(const Polynomial &Goal, unsigned Depth,
           continue;
         Polynomial::Product Rest;
         std::ranges::set_difference(Factors, Own, std::back_inserter(Rest));
-        if (!isPositive(Goal, Rest) || Budget == 0)
+        if (!isPositive(Rest) || Budget == 0)
           continue;
         --Budget;
         if (prove(Goal - Goal.product(Rest) * Multiple * Fact, Depth + 1,

@@ -9,6 +9,7 @@
 
 #include "Analysis/Symbolic/Polynomial.h"
 #include <set>
+#include <vector>
 
 namespace memshift {
 
@@ -33,12 +34,11 @@ public:
 
 private:
   bool prove(const Polynomial &Goal, unsigned Depth, unsigned &Budget) const;
-  bool isPositive(const Polynomial &In,
-                  const Polynomial::Product &Factors) const;
+  bool isPositive(const Polynomial::Product &Factors) const;
 
   std::vector<Polynomial> Known;
-  /// The keys of factors that are not negative.
-  std::set<std::string> Signs;
+  /// The factors that are not negative.
+  std::set<ExprKey> Signs;
 };
 
 } // namespace memshift

@@ -117,7 +117,7 @@ bool Speculation::mayDangle(const Expr *Pointer) const {
 }
 
 bool Speculation::spells(const Expr *Address) const {
-  const std::string Key = keyOf(Address);
+  const ExprKey Key = keyOf(Address);
   auto Has = [&](const Expr *Pointer) {
     return anyPart(Pointer, [&](const Expr *Part) {
       return Part->K == Address->K && keyOf(Part) == Key;

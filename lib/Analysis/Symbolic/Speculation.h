@@ -8,7 +8,7 @@
 #define MEMSHIFT_ANALYSIS_SYMBOLIC_SPECULATION_H
 
 #include "Analysis/Analysis.h"
-#include "llvm/ADT/StringSet.h"
+#include <set>
 
 namespace memshift {
 
@@ -37,7 +37,7 @@ private:
   const FunctionId In;
   const Stmt &Before;
   /// The keys of the objects that Before is sure to use.
-  std::optional<llvm::StringSet<>> Anticipated;
+  std::optional<std::set<ExprKey>> Anticipated;
 };
 
 } // namespace memshift

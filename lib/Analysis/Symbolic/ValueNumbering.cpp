@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Symbolic/ValueNumbering.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -15,19 +14,21 @@ namespace memshift {
 /// Bound the chains of assignments that are followed, and what they build.
 static constexpr unsigned MaxDepth = 48;
 static constexpr unsigned MaxSteps = 4096;
-static constexpr size_t MaxKeyBytes = 2048;
+static constexpr size_t MaxNodes = 400;
 /// A block up to this length is searched one statement at a time.
 static constexpr size_t ShortBlock = 32;
 
-/// Equal for equal addresses, however they are spelled. Empty if not known.
-static std::string addressKey(const Expr *Address) {
-  const auto [Base, Offset] = displacementOf(Address);
-  if (!Offset || Base->K == Expr::Unknown || Base->K == Expr::Select)
-    return "";
-  std::string Key = keyOf(Base);
-  for (const auto &[Product, Coefficient] : Offset->terms())
-    Key += '+' + std::to_string(Coefficient) + join(Product, "*");
-  return Key;
+ValueNumbering::Place::Place(const Expr *Address) {
+  auto [Start, Bytes] = displacementOf(Address);
+  if (!Bytes || Start->K == Expr::Unknown || Start->K == Expr::Select)
+    return;
+  Base = keyOf(Start);
+  Offset = std::move(*Bytes);
+}
+
+bool ValueNumbering::Place::operator<(const Place &Other) const {
+  const std::strong_ordering Order = Base <=> Other.Base;
+  return Order != 0 ? Order < 0 : Offset.terms() < Other.Offset.terms();
 }
 
 static std::optional<int64_t> fold(const Expr &E) {
@@ -201,7 +202,7 @@ bool ValueNumbering::takeStep() {
 const Expr *ValueNumbering::load(const Expr *E, const ContextPoint &When) {
   Query Q{*E};
   Q.Load.Operands = {of(E->base(), When)};
-  Q.Key = addressKey(Q.Load.base());
+  Q.From = Place(Q.Load.base());
   Q.Cells = Pointers.targets(Q.Load.base());
   // A kernel may write such memory while the host runs.
   bool IsShared = false;
@@ -214,12 +215,13 @@ const Expr *ValueNumbering::load(const Expr *E, const ContextPoint &When) {
       E->base()->K != Expr::Address && E->base()->K != Expr::Field;
   if (MayBePart)
     return stamp(Q, When, 'b');
-  if (Q.Key.empty() || IsShared || !takeStep())
+  if (!Q.From.Base.Node || IsShared || !takeStep())
     return stamp(Q, When, '?');
-  if (const auto Found = Known.find({Q.Key, When}); Found != Known.end())
+  std::map<Place, const Expr *> &Here = Known[When];
+  if (const auto Found = Here.find(Q.From); Found != Here.end())
     return Found->second;
   const SaveAndRestore Deeper(Depth, Depth + 1);
-  return Known[{Q.Key, When}] = before(Q, When);
+  return Here[Q.From] = before(Q, When);
 }
 
 /// Whether unseen code may change a variable that Q loads.
@@ -342,13 +344,10 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
   if (Assigned || Allocated) {
     const Expr *Target =
         of(Assigned ? Assigned->Target : Allocated->Target, When);
-    const BaseAndOffset Stored = displacementOf(Target);
-    const BaseAndOffset Wanted = displacementOf(Q.Load.base());
-    if (addressKey(Target) != Q.Key) {
-      const bool IsElsewhere =
-          !changes({Pointers.targets(Target)}, Q) ||
-          (Stored.Offset && keyOf(Stored.Base) == keyOf(Wanted.Base) &&
-           (*Stored.Offset - *Wanted.Offset).literal());
+    if (const Place Stored(Target); Stored != Q.From) {
+      const bool IsElsewhere = !changes({Pointers.targets(Target)}, Q) ||
+                               (Stored.Base == Q.From.Base &&
+                                (Stored.Offset - Q.From.Offset).literal());
       return IsElsewhere && !(Assigned && Assigned->IsDeclaration)
                  ? nullptr
                  : stamp(Q, When);
@@ -367,7 +366,7 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
       return Part->K == Expr::Unknown || Part->K == Expr::Select;
     });
     return IsVague || (KeepsNames && Value->K == Expr::Literal) ||
-                   keyOf(Value).size() > MaxKeyBytes
+                   isLargerThan(Value, MaxNodes)
                ? stamp(Q, When)
                : Value;
   }
@@ -380,8 +379,8 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
                : stamp(Q, When);
 
   const ArrayRef<FunctionId> Callees = Pointers.callees(O);
-  if (!O.as<Call>() || Callees.size() != 1 || When.isIn(Callees.front()) ||
-      !takeStep())
+  if (!O.as<Call>() || Callees.size() != 1 ||
+      When.reenters(Pointers, Callees.front()) || !takeStep())
     return stamp(Q, When);
   const SaveAndRestore Deeper(Depth, Depth + 1);
   const Function &F = Prog.Functions[Callees.front()];
@@ -400,7 +399,7 @@ const Expr *ValueNumbering::afterOp(const Query &Q, const ContextPoint &When) {
     return stamp(Q, When);
   Query Returned{Q.Load};
   Returned.Load.Operands = {Pool.address(F.Result)};
-  Returned.Key = addressKey(Returned.Load.base());
+  Returned.From = Place(Returned.Load.base());
   Returned.Cells.set(Pointers.cell(F.Result));
   const Expr *Value = UnlessCutShort(after(Returned, Inside));
   return Value ? Value : stamp(Q, When);
@@ -416,6 +415,23 @@ const Expr *ValueNumbering::afterOps(const Query &Q, const ContextPoint &When,
   return nullptr;
 }
 
+/// The operations in S that give Q a value. It stops counting past one.
+unsigned ValueNumbering::countWriters(const Query &Q, const Stmt &S,
+                                      bool IgnoresNull) {
+  if (!changes(Mods.in(S), Q))
+    return 0;
+  unsigned Writers = count_if(S.Ops, [&](const Op &O) {
+    const auto *Assigned = O.as<Assign>();
+    return changes(Mods.in(O), Q) &&
+           !(Assigned && (!Assigned->Value ||
+                          (IgnoresNull && Assigned->Value->K == Expr::Null)));
+  });
+  for (const Stmt &Child : S.Children)
+    if (Writers <= 1)
+      Writers += countWriters(Q, Child, IgnoresNull);
+  return Writers;
+}
+
 /// Whether a jump to the label or the case at When may bring another value than
 /// the statement before it does. It cannot, if there is only one to be had.
 bool ValueNumbering::jumpMayChange(const Query &Q, const ContextPoint &When) {
@@ -423,15 +439,9 @@ bool ValueNumbering::jumpMayChange(const Query &Q, const ContextPoint &When) {
   // A null pointer leaves no memory to use, but a null stream is one.
   const bool IgnoresNull =
       !isSound() || (S.K == Stmt::Label && Q.Load.has(Expr::IsPointer));
-  unsigned Writers = 0;
-  forEachOp(S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
-            [&](const Op &O) {
-              const auto *Assigned = O.as<Assign>();
-              Writers += changes(Mods.in(O), Q) &&
-                         !(Assigned &&
-                           (!Assigned->Value ||
-                            (IgnoresNull && Assigned->Value->K == Expr::Null)));
-            });
+  const unsigned Writers = countWriters(
+      Q, S.K == Stmt::Label ? Prog.Functions[When.At.In].Body : *parentOf(S),
+      IgnoresNull);
   // Only a local has no value from before the function, and in a loop it may
   // have one from an earlier turn.
   bool IsInLoop = false;

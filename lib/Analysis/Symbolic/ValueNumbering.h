@@ -41,6 +41,11 @@ struct ContextPoint {
   bool isIn(FunctionId F) const {
     return At.In == F || (Caller && Caller->isIn(F));
   }
+  /// Whether a call of Callee from here is recursive.
+  bool reenters(const CallGraph &Calls, FunctionId Callee) const {
+    return Calls.componentOf(At.In) == Calls.componentOf(Callee) &&
+           isIn(Callee);
+  }
 };
 
 class ValueNumbering {
@@ -90,11 +95,23 @@ protected:
   void makeSound(bool ModelsWrapping);
 
 private:
+  /// Equal for equal addresses, however they are spelled.
+  struct Place {
+    /// Null if the address is not known.
+    ExprKey Base;
+    Polynomial Offset;
+
+    Place() = default;
+    explicit Place(const Expr *Address);
+    bool operator==(const Place &) const = default;
+    bool operator<(const Place &Other) const;
+  };
+
   /// A load that is being traced.
   struct Query {
     /// Its operand is a result of `of`.
     Expr Load;
-    std::string Key;
+    Place From;
     CellSet Cells;
   };
 
@@ -104,6 +121,7 @@ private:
   bool runsOnce(const ContextPoint &When) const;
   bool holdsNothing(const Query &Q, const ContextPoint &When);
   bool isOnlyBlock(const Query &Q, const Expr *Value, const ContextPoint &When);
+  unsigned countWriters(const Query &Q, const Stmt &S, bool IgnoresNull);
   bool jumpMayChange(const Query &Q, const ContextPoint &When);
   bool mayBeCutShort(const Query &Q, const ContextPoint &When,
                      const Stmt &Inner);
@@ -152,7 +170,7 @@ private:
   llvm::StringMap<const ContextPoint *> Stamped;
   llvm::DenseMap<const ContextPoint *, const Expr *> BlockAt;
   llvm::DenseMap<const Expr *, const ContextPoint *> Blocks;
-  std::map<std::pair<std::string, ContextPoint>, const Expr *> Known;
+  std::map<ContextPoint, std::map<Place, const Expr *>> Known;
   unsigned Depth = 0;
   unsigned Steps = 0;
 };

@@ -116,7 +116,7 @@ std::optional<Polynomial> Bounder::highest(Polynomial P, bool IsUnguarded) {
   for (const Polynomial &Slack : reverse(Known))
     for (const auto &[Product, Coefficient] : Slack.terms())
       if (Coefficient == 1 && Product.size() == 1 &&
-          varies(Slack.factor(Product.front()))) {
+          varies(Product.front().Node)) {
         const Polynomial Times = P.split(Product.front()).first;
         if (grows(Times) && Times.literalPart() >= 0 &&
             !Times.anyFactor(Varies))

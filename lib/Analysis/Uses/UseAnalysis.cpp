@@ -14,7 +14,7 @@ using namespace llvm;
 namespace memshift {
 
 /// Bounds the paths that a recursive function could make up.
-static constexpr size_t MaxRecursiveKey = 64;
+static constexpr size_t MaxRecursiveNodes = 12;
 
 static bool hasStaticObject(const Program &Prog, const Call &Made) {
   const Expr *Object = basesOf(Made.Arguments.back()).front();
@@ -33,6 +33,8 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
 
   forEachSite(Prog, [&](const Site &At) {
     CapturesStreams |= At.Operation->is(Event::BeginCapture);
+    if (At.Operation->call())
+      UnitOf[At.Operation] = Prog.Functions[At.In].Unit;
     const auto *Called = At.Operation->as<Call>();
     // The rest of the program goes on after `pthread_exit`.
     ObservesStops |=
@@ -62,36 +64,20 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
     summarizeAll();
 }
 
-/// Callees come first. Where a cycle forbids that, repeats until nothing grows.
+/// Callees come first. A cycle of calls is repeated until nothing grows.
 void UseAnalysis::summarizeAll() {
-  enum Visit : uint8_t { Unseen, Open, Closed };
-  std::vector<Visit> State(Prog.Functions.size());
-  std::vector<bool> IsRecursive(Prog.Functions.size());
-  std::vector<FunctionId> Order;
-  auto Walk = [&](auto &Self, FunctionId F) -> void {
-    if (State[F] == Open)
-      IsRecursive[F] = true;
-    if (State[F] != Unseen)
-      return;
-    State[F] = Open;
-    forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
-      for (const FunctionId Callee : Pointers.callees(O)) {
-        UnitOf[&O] = Prog.Functions[F].Unit;
-        Self(Self, Callee);
-      }
-    });
-    State[F] = Closed;
-    Order.push_back(F);
-  };
-  for (FunctionId F = 0; F < Prog.Functions.size(); ++F)
-    Walk(Walk, F);
-  for (bool Grew = true; Grew;) {
-    Grew = false;
-    ByStmt.clear();
-    ByOp.clear();
-    for (const FunctionId F : Order)
-      Grew |= summarize(F, IsRecursive[F]) && IsRecursive[F];
-  }
+  for (const CallGraph::Component &Cycle : Pointers.components())
+    for (bool Grew = true; Grew;) {
+      for (const FunctionId F : Cycle.Members)
+        forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+          ByStmt.erase(&S);
+          for (const Op &O : S.Ops)
+            ByOp.erase(&O);
+        });
+      Grew = false;
+      for (const FunctionId F : Cycle.Members)
+        Grew |= summarize(F, Cycle.IsRecursive) && Cycle.IsRecursive;
+    }
 }
 
 bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
@@ -114,7 +100,7 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
     if (IsRecursive) {
       forgetPart(U);
       U.IsSparse = false;
-      if (U.Root && keyOf(U.Root).size() > MaxRecursiveKey)
+      if (U.Root && isLargerThan(U.Root, MaxRecursiveNodes))
         U.Root = nullptr;
       if (U.Queue && U.Queue->loadedVariable() == NoId)
         U.Queue = Pool.unknown();
@@ -127,8 +113,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
   if (Result && Out.Returns) {
     const Candidates Found = origins(Result, Mods.in(F.Body));
     if (!Found || (IsRecursive && any_of(*Found, [](const Expr *Origin) {
-                     return keyOf(basesOf(Origin).front()).size() >
-                            MaxRecursiveKey;
+                     return isLargerThan(basesOf(Origin).front(),
+                                         MaxRecursiveNodes);
                    })))
       Out.Returns.reset();
     else

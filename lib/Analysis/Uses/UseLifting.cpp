@@ -6,7 +6,7 @@
 
 #include "Analysis/Uses/KernelFootprint.h"
 #include "Analysis/Uses/UseList.h"
-#include "llvm/ADT/StringSet.h"
+#include <set>
 
 using namespace llvm;
 
@@ -82,7 +82,7 @@ UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
     return {{Pointer}};
 
   SmallVector<const Expr *, 2> Found;
-  StringSet<> Seen;
+  std::set<ExprKey> Seen;
   while (!Work.empty()) {
     const Expr *Base = Work.pop_back_val();
     if (Base->K == Expr::Null || Base->K == Expr::Unknown ||
@@ -199,7 +199,7 @@ void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
   if (WrappingSize != 0)
     makeUncertain(U);
 
-  const std::string Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
+  const ExprKey Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
   const auto [Stride, Rest] = Bytes->First.split(Key);
   Polynomial &Count = Bytes->Count;
   const bool IsDense = Stride == Count;

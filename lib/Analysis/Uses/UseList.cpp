@@ -88,17 +88,13 @@ void UseAdder::add(BufferUse U) {
                 [&](unsigned Index) -> BufferUse & { return Into[Index]; });
   if (!U.Root || !Footprints::likelyRange(U))
     forgetPart(U);
-  auto KeyOf = [](const BufferUse &Some) {
-    return std::pair(Some.Root ? keyOf(Some.Root) : "",
-                     Some.Queue ? keyOf(Some.Queue) : "");
-  };
-  const auto Key = KeyOf(U);
   auto IsAlike = [&](const BufferUse &Other) {
     return Other.K == U.K && Other.Buffers == U.Buffers &&
            Other.IsUnserved == U.IsUnserved && Other.IsCallers == U.IsCallers &&
            Other.IsKernel == U.IsKernel &&
            Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
-           KeyOf(Other) == Key;
+           keyOf(Other.Root) == keyOf(U.Root) &&
+           keyOf(Other.Queue) == keyOf(U.Queue);
   };
   if (count_if(Near, IsAlike) >= MaxRangesPerRoot) {
     forgetPart(U);

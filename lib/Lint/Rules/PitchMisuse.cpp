@@ -111,22 +111,14 @@ void Checker::checkCopy(const ContextPoint &When) {
     if (!Row)
       continue;
     const Polynomial Excess = *Bytes - *Row;
-    auto Degree = [](const Polynomial &P) {
-      return P == 0
-                 ? 0
-                 : std::ranges::max(map_range(P.terms(), [](const auto &Term) {
-                     return Term.first.size();
-                   }));
-    };
     const bool IsMultiple =
         !Row->literal() && any_of(Excess.terms(), [&](const auto &Term) {
-          const int64_t Times = Row->terms().contains(Term.first)
-                                    ? Term.second / Row->terms().at(Term.first)
-                                    : 0;
+          const int64_t InRow = Row->coefficientOf(Term.first);
+          const int64_t Times = InRow == 0 ? 0 : Term.second / InRow;
           return Times > 0 && *Row * Times == Excess;
         });
     if (Excess.literal() ? Excess.literalPart() > 0
-                         : IsMultiple || (Degree(*Bytes) > Degree(*Row) &&
+                         : IsMultiple || (Bytes->degree() > Row->degree() &&
                                           !Bytes->literal()))
       report(When, *Made,
              "this copy or fill takes a pitched array to be dense, and runs "
@@ -170,7 +162,7 @@ void Checker::checkAccess(const Expr *Pointer, const ContextPoint &When) {
 }
 
 std::vector<Finding> Checker::run() {
-  MayExecute Uses(Facts, [&](const Op &O) {
+  MayExecute Uses(Facts.Pointers, [&](const Op &O) {
     return (O.as<Access>() || O.as<Transfer>()) &&
            any_of(O.pointers(),
                   [&](const Expr *Pointer) { return allocationOf(Pointer); });

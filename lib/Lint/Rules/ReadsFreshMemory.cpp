@@ -82,6 +82,7 @@ FreshReads::blocksOf(const BufferUse &U, const ContextPoint &When,
   SmallVector<const ContextPoint *, 1> Found;
   for (const BufferId Buffer : Left)
     append_range(Found, make_first_range(Now.IsWritten.lookup(Buffer)));
+  Budget.spend(Found.size());
   for (const ContextPoint *Made : Found)
     Left.reset(bufferOf(*Made));
   AreAll = Left.empty() && Root && Pointers.spaceOf(Root) == Memory::Managed;
@@ -105,8 +106,8 @@ bool FreshReads::writesBack(const Site &At, const BufferUse &U) {
 /// `c[i] = first ? 0 : c[i]`.
 bool FreshReads::mayFillInstead(const Op &Launched, const BufferUse &U) const {
   // By pointer, as points-to may not tell a kernel's arguments apart.
-  SmallVector<std::pair<std::string, const Stmt *>> Stores;
-  StringMap<SmallVector<const Stmt *>> ReadingArms;
+  SmallVector<std::pair<ExprKey, const Stmt *>> Stores;
+  std::map<ExprKey, SmallVector<const Stmt *>> ReadingArms;
   for (const FunctionId F : Pointers.closure(Pointers.callees(Launched)))
     forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
       for (const Op &O : S.Ops) {
@@ -114,7 +115,7 @@ bool FreshReads::mayFillInstead(const Op &Launched, const BufferUse &U) const {
         if (!Touched ||
             !Pointers.buffers(Touched->Pointer).intersects(U.Buffers))
           continue;
-        const std::string Key = keyOf(basesOf(Touched->Pointer).front());
+        const ExprKey Key = keyOf(basesOf(Touched->Pointer).front());
         if (writes(Touched->How) && !Touched->IsUpdate) {
           Stores.emplace_back(Key, &S);
         } else if (!O.IsConditional) {

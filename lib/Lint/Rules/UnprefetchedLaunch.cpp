@@ -71,7 +71,7 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
 
 static void addUntraced(Analysis &Facts, std::vector<Finding> &Findings) {
   const PointsTo &Pointers = Facts.Pointers;
-  std::set<std::string> Hinted;
+  std::set<ExprKey> Hinted;
   Facts.forEach<Hint>([&](const Site &, const Hint &H) {
     Hinted.insert(keyOf(basesOf(H.Pointer).front()));
   });

@@ -32,12 +32,8 @@ static std::string receiverOf(const Program &Prog, const Site &At) {
 }
 
 std::string nameOf(const Analysis &Facts, BufferId Buffer) {
-  const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
-  const auto Found = find_if(Sites, [&](const Site &At) {
-    return At.Operation->as<Allocate>() &&
-           At.Operation->as<Allocate>()->Object == Buffer;
-  });
-  if (Found == Sites.end())
+  const Site *Found = Facts.Index.allocationOf(Buffer);
+  if (!Found)
     return Facts.Prog.Variables[Buffer].Name;
   const Allocate &Allocated = *Found->Operation->as<Allocate>();
   if (Allocated.Target->K == Expr::Address &&
@@ -204,6 +200,16 @@ void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
     if (New.Loc && Reported.emplace(New.Loc, New.Name).second)
       Fill(Buffer, Reports.emplace_back(New));
   }
+}
+
+std::optional<Diagnostic> warnOfUnfollowedCalls(const Analysis &Facts) {
+  if (!Facts.Unfollowed)
+    return std::nullopt;
+  return Diagnostic{
+      .Loc = Facts.Pointers.locate(*Facts.Unfollowed),
+      .Message = "there are too many chains of calls to follow them all; from "
+                 "this call on, each function is analysed for only its first "
+                 "few callers"};
 }
 
 } // namespace memshift

@@ -48,6 +48,10 @@ void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
                    std::vector<BufferReport> &Reports,
                    llvm::function_ref<void(BufferId, BufferReport &)> Fill);
 
+/// Says so if an analysis for warnings or hints has reached its ContextBudget.
+/// The warning has no rule, since it is about no fault of the program's.
+std::optional<Diagnostic> warnOfUnfollowedCalls(const Analysis &Facts);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_TRANSFORM_COMMON_SELECTION_H

@@ -42,7 +42,7 @@ Shapes::Shapes(Analysis &Facts)
                            /*ModelsWrapping=*/false),
       Builds(Facts), Steps(Facts, Values),
       Named(Facts.Prog, Facts.Pointers, Facts.Mods, /*KeepsNames=*/true) {
-  MayExecute Uses(Facts, [&](const Op &O) {
+  MayExecute Uses(Facts.Pointers, [&](const Op &O) {
     return !O.as<Call>() &&
            !buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch).empty();
   });
@@ -190,8 +190,8 @@ Shapes::opened(const Polynomial &P, const ContextPoint &When,
   Polynomial Sum;
   for (const auto &[Keys, Coefficient] : P.terms()) {
     Polynomial Term = Coefficient;
-    for (const std::string &Key : Keys) {
-      const Expr *Factor = P.factor(Key);
+    for (const ExprKey Key : Keys) {
+      const Expr *Factor = Key.Node;
       const bool IsCast = withoutConversions(Factor) != Factor;
       const Expr *Defined = IsCast
                                 ? withoutConversions(Factor)
@@ -244,7 +244,7 @@ std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
         const Polynomial Stride = Index->split(keyOf(Factor)).first;
         Add(Stride);
         for (const auto &[Keys, Coefficient] : Stride.terms())
-          for (const std::string &Key : Keys)
+          for (const ExprKey Key : Keys)
             Add(Stride.product({Key}) * std::abs(Coefficient));
         return false;
       });
@@ -253,7 +253,7 @@ std::vector<Polynomial> Shapes::stridesOf(const Subscript &Step) {
 }
 
 Polynomial rowsOf(const Polynomial &P, const Polynomial &Stride) {
-  const auto &[Lead, Times] = *std::ranges::max_element(
+  const auto [Lead, Times] = std::ranges::max(
       Stride.terms(), {}, [](const auto &Term) { return Term.first.size(); });
   Polynomial Rows;
   for (const auto &[Keys, Coefficient] : P.terms())
@@ -498,7 +498,7 @@ void Shapes::infer(BufferId Buffer) {
          Height == 1))
       continue;
     Of[Buffer] = {Best.Element, Width, Height};
-    const auto &[Names, Channels] = *Width.terms().rbegin();
+    const auto &[Names, Channels] = Width.terms().back();
     Merit Score{IsStated, 0, -int(Names.size()),
                 !Names.empty() && Channels <= MaxChannels ? Channels : 0};
     for (const Subscript *Step : Own) {

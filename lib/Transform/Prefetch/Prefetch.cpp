@@ -166,6 +166,8 @@ void Prefetcher::report() {
   for (const BufferId Buffer : make_first_range(Failures))
     Failed.set(Buffer);
   append_range(Out.Warnings, NotUpgraded);
+  if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Facts))
+    Out.Warnings.push_back(std::move(*Limit));
   forEachReport(
       Facts, Facts.Pointers.buffers(), Out.Buffers,
       [&](BufferId Buffer, BufferReport &Entry) {

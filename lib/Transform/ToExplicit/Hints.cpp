@@ -35,7 +35,8 @@ public:
               const BufferSet &Buffers, EditSet &Edits)
       : Facts(Facts), Activities(Activities), Buffers(Buffers), Edits(Edits),
         Remover(Facts, Edits), Streams(Facts),
-        UsesStreams(Facts, [&](const Op &O) { return usesStreams(O); }) {}
+        UsesStreams(Facts.Pointers,
+                    [&](const Op &O) { return usesStreams(O); }) {}
 
   Refusals run();
 

@@ -67,10 +67,10 @@ void refuseFallbacks(Analysis &Facts, Refusals &Into) {
     const auto Made = Facts.Allocations.find(Buffer);
     if (Made == Facts.Allocations.end())
       continue;
-    MayExecute Tried(Facts, [&](const Op &O) {
+    MayExecute Tried(Facts.Pointers, [&](const Op &O) {
       return any_of(Others, [&](const Site &At) { return At.Operation == &O; });
     });
-    MayExecute Released(Facts, [&](const Op &O) {
+    MayExecute Released(Facts.Pointers, [&](const Op &O) {
       return O.as<Free>() &&
              Pointers.buffers(O.as<Free>()->Pointer).test(Buffer);
     });

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToManaged/BufferCoalescing.h"
+#include "Analysis/Dataflow/PersistentMap.h"
 #include "Analysis/Dataflow/SoundFlow.h"
 #include "Transform/ToManaged/Plan.h"
 #include "Transform/ToManaged/Staleness.h"
@@ -59,18 +60,22 @@ struct Pair {
 };
 
 struct Pairs {
-  std::vector<Pair> All;
+  /// By the index of the candidate.
+  PersistentMap<Pair> All;
+  /// The indices of those that have a side which may be live.
+  SparseBitVector<> Live;
   bool IsCapturing = false;
   const ContextPoint *Call = nullptr;
 
   void join(const Pairs &Other) {
-    for (auto [Own, Theirs] : zip_equal(All, Other.All)) {
+    All.join(Other.All, [](Pair &Own, const Pair &Theirs) {
       for (const bool IsDevice : {false, true}) {
         Own.Sides[IsDevice].join(Theirs.Sides[IsDevice]);
         Own.MayKeepOlder[IsDevice] |= Theirs.MayKeepOlder[IsDevice];
       }
       Own.MayBeReset |= Theirs.MayBeReset;
-    }
+    });
+    Live |= Other.Live;
     IsCapturing |= Other.IsCapturing;
   }
   bool operator==(const Pairs &) const = default;
@@ -81,7 +86,11 @@ public:
   /// With no candidates, it only finds the ends of copies.
   CoalescingFlow(Analysis &Facts, SoundValueNumbering &Proven,
                  std::vector<Twins> Candidates)
-      : SoundFlow(Facts, Proven), Out{std::move(Candidates)} {}
+      : SoundFlow(Facts, Proven), Out{std::move(Candidates)} {
+    for (const auto [Index, T] : enumerate(Out.Candidates))
+      for (const BufferId Buffer : {T.Host, T.Device})
+        ByBuffer[Buffer].set(Index);
+  }
 
   Pairings find();
 
@@ -112,8 +121,9 @@ private:
 
   bool steers(const Op &O);
   Seen see(const BufferUse &U, const ContextPoint &When);
+  SparseBitVector<> candidatesWith(const BufferSet &Buffers) const;
   void apply(const UseList &Uses, const ContextPoint &When, Location Loc,
-             Pairs &Now);
+             Pairs &Now, unsigned Except = NoId);
   void copy(const ContextPoint &When, Pairs &Now);
   void allocate(Twins &T, Pair &P, bool IsDevice, const ContextPoint &When);
   void access(Twins &T, Pair &P, bool IsDevice, const BufferUse &U,
@@ -126,8 +136,9 @@ private:
                  const std::optional<Range> &Part, Location Loc);
 
   Pairings Out;
+  DenseMap<BufferId, SparseBitVector<>> ByBuffer;
 
-  MayExecute Steers{Facts, [this](const Op &O) { return steers(O); }};
+  MayExecute Steers{Facts.Pointers, [this](const Op &O) { return steers(O); }};
 };
 
 } // namespace
@@ -340,8 +351,17 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
     Own.Holds.fallBehind(std::nullopt);
 }
 
+SparseBitVector<>
+CoalescingFlow::candidatesWith(const BufferSet &Buffers) const {
+  SparseBitVector<> Indices;
+  for (const BufferId Buffer : Buffers)
+    Indices |= ByBuffer.lookup(Buffer);
+  return Indices;
+}
+
+/// Leaves out the candidate whose index is Except.
 void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
-                           Location Loc, Pairs &Now) {
+                           Location Loc, Pairs &Now, unsigned Except) {
   if (Out.Candidates.empty())
     return;
   // The uses of a loop or a call are in no order, so any read may come first.
@@ -352,16 +372,20 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
   for (const BufferUse &U : Ordered) {
     const Seen Used = see(U, When);
     const Location Where = U.Source->Loc ? U.Source->Loc : Loc;
-    for (auto [T, P] : zip_equal(Out.Candidates, Now.All))
+    for (const unsigned Index : candidatesWith(Used.Buffers))
       for (const bool IsDevice : {false, true}) {
-        if (T.Failure || !Used.Buffers.test(sideOf(T, IsDevice)))
+        Twins &T = Out.Candidates[Index];
+        if (Index == Except || T.Failure ||
+            !Used.Buffers.test(sideOf(T, IsDevice)))
           continue;
+        Pair &P = Now.All[Index];
         if (Now.IsCapturing)
           fail(T, Where, "is used while a stream is being captured");
         if (U.K != BufferUse::Touch && U.Source != When.At.Operation) {
           fail(T, Where, "is used in a call that cannot be followed");
         } else if (U.K == BufferUse::Allocate) {
           allocate(T, P, IsDevice, When);
+          Now.Live.set(Index);
         } else if (U.K == BufferUse::Free) {
           if (Used.Buffers.count() > 1)
             fail(T, Where,
@@ -372,6 +396,8 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
           P.MayKeepOlder[IsDevice] |= Own.MayBeLive && !Used.isOfNewest(Own);
           Own.MayBeLive = false;
           Own.MayBeFreed = true;
+          if (!P.Sides[!IsDevice].MayBeLive)
+            Now.Live.reset(Index);
         } else if (U.How != Mode::None) {
           access(T, P, IsDevice, U, Used, Where);
         }
@@ -401,51 +427,52 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
   const std::optional<Range> &Part = To.Part;
   Out.Ends[&O].insert(Ends);
 
-  // For any other pair it is a read or a write like the rest.
-  Pairs Before = Now;
-  std::vector<Twins> Verdicts = Out.Candidates;
-  apply(Uses, When, O.Loc, Now);
-  for (auto [T, Was, P, Old] :
-       zip_equal(Out.Candidates, Verdicts, Now.All, Before.All)) {
-    const bool IsUpload = Ends == std::pair(T.Device, T.Host);
-    if (!IsUpload && Ends != std::pair(T.Host, T.Device)) {
-      if (buffersOf(Uses, BufferUse::Device).test(T.Host) &&
-          buffersOf(Uses, BufferUse::Device).test(T.Device) &&
-          Ends.first == NoId)
-        fail(T, O.Loc,
-             "is copied to or from a place in its twin that may be another");
-      continue;
-    }
-    T = std::move(Was);
-    P = std::move(Old);
-    if (Now.IsCapturing)
-      fail(T, O.Loc, "is used while a stream is being captured");
-    for (const bool IsDevice : {false, true})
-      checkUsable(T, P, IsDevice, IsDevice == IsUpload ? To : From, O.Loc);
-    if (any_of(P.Sides, [&](const Side &End) {
-          return End.Bytes &&
-                 (Part->First + Part->Count - *End.Bytes).literal() > 0;
-        }))
-      fail(T, O.Loc, "has a copy here that is too long, and may fail");
-    if (Side &Device = P.Sides[1]; std::exchange(Device.MayNotFit, false) &&
-                                   (Part->First != 0 || !Device.Bytes ||
-                                    !covers(Part->Count, *Device.Bytes)))
-      fail(T, O.Loc, Unequal);
-    const Side &Source = P.Sides[!IsUpload];
-    const std::optional<Range> Copied = unlessAll(*Part, P);
-    if (!Source.Holds.agreesIn(Copied))
+  // For any pair but the one that it joins, it is a read and a write.
+  const BufferSet Used = buffersOf(Uses, BufferUse::Device);
+  unsigned Joined = NoId;
+  for (const unsigned Index : candidatesWith(Used))
+    if (const Twins &T = Out.Candidates[Index];
+        Ends == std::pair(T.Device, T.Host) ||
+        Ends == std::pair(T.Host, T.Device))
+      Joined = Index;
+  apply(Uses, When, O.Loc, Now, /*Except=*/Joined);
+  for (const unsigned Index : candidatesWith(Used))
+    if (Twins &T = Out.Candidates[Index];
+        Ends.first == NoId && Used.test(T.Host) && Used.test(T.Device))
       fail(T, O.Loc,
-           IsUpload
-               ? "is reset here to the older contents of its twin"
-               : "is copied back here over what the host has written since");
-    if (Copied || !Source.Holds.isBlank())
-      P.Sides[IsUpload].Holds.replace(Copied);
-    else
-      P.Sides[IsUpload].Holds = Source.Holds;
-    if (none_of(T.Copies,
-                [&](const Site &Known) { return Known.Operation == &O; }))
-      T.Copies.push_back(When.At);
-  }
+           "is copied to or from a place in its twin that may be another");
+  if (Joined == NoId)
+    return;
+
+  Twins &T = Out.Candidates[Joined];
+  Pair &P = Now.All[Joined];
+  const bool IsUpload = Ends.first == T.Device;
+  if (Now.IsCapturing)
+    fail(T, O.Loc, "is used while a stream is being captured");
+  for (const bool IsDevice : {false, true})
+    checkUsable(T, P, IsDevice, IsDevice == IsUpload ? To : From, O.Loc);
+  if (any_of(P.Sides, [&](const Side &End) {
+        return End.Bytes &&
+               (Part->First + Part->Count - *End.Bytes).literal() > 0;
+      }))
+    fail(T, O.Loc, "has a copy here that is too long, and may fail");
+  if (Side &Device = P.Sides[1]; std::exchange(Device.MayNotFit, false) &&
+                                 (Part->First != 0 || !Device.Bytes ||
+                                  !covers(Part->Count, *Device.Bytes)))
+    fail(T, O.Loc, Unequal);
+  const Side &Source = P.Sides[!IsUpload];
+  const std::optional<Range> Copied = unlessAll(*Part, P);
+  if (!Source.Holds.agreesIn(Copied))
+    fail(T, O.Loc,
+         IsUpload ? "is reset here to the older contents of its twin"
+                  : "is copied back here over what the host has written since");
+  if (Copied || !Source.Holds.isBlank())
+    P.Sides[IsUpload].Holds.replace(Copied);
+  else
+    P.Sides[IsUpload].Holds = Source.Holds;
+  if (none_of(T.Copies,
+              [&](const Site &Known) { return Known.Operation == &O; }))
+    T.Copies.push_back(When.At);
 }
 
 /// A loop that only touches is taken as a whole, so that its stores add up.
@@ -456,12 +483,17 @@ void CoalescingFlow::arrive(const Stmt &S, Pairs &Now) {
 }
 
 void CoalescingFlow::expire(Pairs &Now, ValueFilter IsRenewed) {
-  for (Pair &P : Now.All)
-    for (Side &Some : P.Sides) {
+  for (const unsigned Index : Now.Live) {
+    Pair Kept = Now.All.lookup(Index);
+    for (Side &Some : Kept.Sides) {
       Some.Holds.forget(IsRenewed);
       if (Some.Bytes && Some.Bytes->anyFactor(IsRenewed))
         Some.Bytes.reset();
     }
+    // To write a pair that has not changed would end its sharing.
+    if (Kept != Now.All.lookup(Index))
+      Now.All[Index] = std::move(Kept);
+  }
 }
 
 /// `apply` refuses the twins that the call itself uses. Here its copies gain a
@@ -473,8 +505,8 @@ void CoalescingFlow::giveUp(const Site &At, Pairs &Now) {
         Out.Ends[&O].insert({NoId, NoId});
       Now.IsCapturing |= O.is(Event::BeginCapture);
       if (O.is(Event::ResetDevice))
-        for (Pair &P : Now.All)
-          P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
+        for (const unsigned Index : Now.Live)
+          Now.All[Index].MayBeReset = true;
     });
 }
 
@@ -482,8 +514,10 @@ void CoalescingFlow::transfer(const Site &At, Pairs &Now) {
   const Op &O = *At.Operation;
   // A library that is given both would read and write one block at once.
   if (O.as<LibraryCall>())
-    for (Twins &T : Out.Candidates)
-      if (buffersOf(Facts.Uses.of(O), BufferUse::Device).test(T.Device) &&
+    for (const unsigned Index :
+         candidatesWith(buffersOf(Facts.Uses.of(O), BufferUse::Device)))
+      if (Twins &T = Out.Candidates[Index];
+          buffersOf(Facts.Uses.of(O), BufferUse::Device).test(T.Device) &&
           buffersOf(Facts.Uses.own(*At.Statement), BufferUse::Touch)
               .test(T.Host))
         fail(T, O.Loc, "is passed to a library together with its twin");
@@ -494,19 +528,22 @@ void CoalescingFlow::transfer(const Site &At, Pairs &Now) {
   if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
     Now.IsCapturing = O.is(Event::BeginCapture);
   if (O.is(Event::ResetDevice))
-    for (Pair &P : Now.All) {
-      P.MayBeReset |= P.Sides[0].MayBeLive || P.Sides[1].MayBeLive;
+    for (const unsigned Index : membersOf(Now.Live)) {
+      Pair &P = Now.All[Index];
+      P.MayBeReset = true;
       P.Sides[1].MayBeLive = false;
+      if (!P.Sides[0].MayBeLive)
+        Now.Live.reset(Index);
     }
 }
 
 /// A root other than main may run again, and would find the twins that it left
 /// in a global.
 void CoalescingFlow::checkNotKept(FunctionId Root, const Pairs &Exit) {
-  for (auto [T, P] : zip_equal(Out.Candidates, Exit.All))
-    for (const bool IsDevice : {false, true})
+  for (const unsigned Index : Exit.Live)
+    for (Twins &T = Out.Candidates[Index]; const bool IsDevice : {false, true})
       if (const BufferId Buffer = sideOf(T, IsDevice);
-          P.Sides[IsDevice].MayBeLive &&
+          Exit.All.lookup(Index).Sides[IsDevice].MayBeLive &&
           buffersOf(Facts.Uses.ofFunction(Root), BufferUse::Allocate)
               .test(Buffer) &&
           any_of(Pointers.holders(Buffer), [&](VariableId Holder) {
@@ -519,8 +556,7 @@ void CoalescingFlow::checkNotKept(FunctionId Root, const Pairs &Exit) {
 
 Pairings CoalescingFlow::find() {
   runRoots(
-      {std::vector<Pair>(Out.Candidates.size())},
-      [](const Pairs &Initialized) { return Initialized; },
+      {}, [](const Pairs &Initialized) { return Initialized; },
       [&](FunctionId Root, const Pairs &Exit) { checkNotKept(Root, Exit); });
   for (Twins &T : Out.Candidates)
     if (!T.CanEndWithHost && !T.CanEndWithDevice)

@@ -108,11 +108,12 @@ private:
   DenseSet<const Stmt *> Checks;
   /// The calls whose status decides a branch of the program's own.
   DenseSet<const Op *> Tested;
-  MayExecute UsesDevice{
-      Facts, [](const Op &O) { return O.as<Launch>() || O.as<Transfer>(); }};
-  MayExecute NeedsDevice{Facts, needsDevice};
+  MayExecute UsesDevice{Facts.Pointers, [](const Op &O) {
+                          return O.as<Launch>() || O.as<Transfer>();
+                        }};
+  MayExecute NeedsDevice{Facts.Pointers, needsDevice};
   MayExecute Matters{
-      Facts, [this](const Op &O) {
+      Facts.Pointers, [this](const Op &O) {
         return UsesDevice.isIn(O) || O.as<Allocate>() || O.as<Free>() ||
                asksForFailure(O) || mayFork(O) || mayWriteOutput(O) ||
                api::sideEffectOf(O) == SideEffect::ProbesDevices ||

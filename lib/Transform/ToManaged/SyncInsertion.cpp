@@ -129,11 +129,11 @@ private:
       Prog.ApiVendor == Vendor::Hip && any_of(Facts.Sites, [](const Site &At) {
         return At.Operation->is(Event::GetLastError);
       });
-  MayExecute Prints{Facts, [this](const Op &O) {
+  MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return api::sideEffectOf(O) == api::SideEffect::Prints ||
                              (O.call() && Pointers.callees(O).empty());
                     }};
-  MayExecute MayWriteOutput{Facts, [this](const Op &O) {
+  MayExecute MayWriteOutput{Facts.Pointers, [this](const Op &O) {
                               if (!O.is(Event::Other))
                                 return callsUnseenCode(Facts, O);
                               const StringRef Name = O.as<Event>()->Name;
@@ -141,7 +141,7 @@ private:
                                      !Name.starts_with("hip");
                             }};
   PlacedWaits Out;
-  MayExecute Orders{Facts, [this](const Op &O) { return orders(O); }};
+  MayExecute Orders{Facts.Pointers, [this](const Op &O) { return orders(O); }};
   std::set<const Stmt *> Followed;
   /// The functions that a stream may call back, which must not call CUDA.
   FunctionSet InCallback;
@@ -213,7 +213,7 @@ std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
       displacementOf(Value->base()).Offset.value_or(0).literal();
   if (!IsOneHandle)
     return UnknownQueue.str();
-  return Keys.try_emplace(keyOf(Value), Value).first->first().str();
+  return Keys.try_emplace(keyOf(Value).str(), Value).first->first().str();
 }
 
 void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {

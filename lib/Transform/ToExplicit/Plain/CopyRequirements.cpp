@@ -284,13 +284,7 @@ RequirementFinder::coverageOf(const BufferUse &U) const {
         *Count->constant() >= *Bytes->constant() - *Bytes->constant() / 16;
     return {IsMost, !IsMost};
   }
-  auto Degree = [](const Polynomial &P) {
-    size_t Most = 0;
-    for (const auto &[Factors, Coefficient] : P.terms())
-      Most = std::max(Most, Factors.size());
-    return Most;
-  };
-  if (Degree(*Bytes - *Count) < Degree(*Bytes))
+  if ((*Bytes - *Count).degree() < Bytes->degree())
     return {.IsMost = true};
   return {.IsLittle = U.IsSparse};
 }

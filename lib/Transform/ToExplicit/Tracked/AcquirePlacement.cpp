@@ -66,14 +66,14 @@ private:
   Analysis &Facts;
   const BufferSet &Wanted;
   AcquirePlacement Out;
-  MayExecute EndsCapture{Facts,
+  MayExecute EndsCapture{Facts.Pointers,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
   /// Code that is not seen may call `exit` too.
-  mutable MayExecute EndsProgram{
-      Facts, [this](const Op &O) {
-        return O.is(Event::Exit) || (O.is(Event::Throw) && !O.IsConditional) ||
-               Facts.Pointers.isOpaque(O);
-      }};
+  MayExecute EndsProgram{Facts.Pointers, [this](const Op &O) {
+                           return O.is(Event::Exit) ||
+                                  (O.is(Event::Throw) && !O.IsConditional) ||
+                                  Facts.Pointers.isOpaque(O);
+                         }};
   /// For each call, the buffers whose needs are left to the callee.
   DenseMap<const Op *, BufferSet> OpenAtCall;
   DenseSet<FunctionId> Visited;

@@ -137,9 +137,9 @@ std::string LoanWriter::write(const CapturedPointer &Lent,
       });
   const DeviceNeed Need =
       DeviceNeed::of(Lent.Value, IsDefault ? "" : AnyStream.str());
-  MayExecute Using(Facts,
+  MayExecute Using(Facts.Pointers,
                    [&](const Op &O) { return is_contained(Lent.Users, &O); });
-  MayExecute Switching(Facts,
+  MayExecute Switching(Facts.Pointers,
                        [](const Op &O) { return O.is(Event::SetDevice); });
   // If no variable here takes it, it is gone when its statement ends.
   const bool IsKept =

@@ -57,7 +57,7 @@ private:
   DenseMap<const Operand *, const ArgumentClosure *> Deep;
   std::map<Span, Wrapped> Wraps;
   MayExecute Switches{
-      Facts, [this](const Op &O) {
+      Facts.Pointers, [this](const Op &O) {
         return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
                O.is(Event::ResetDevice) || O.is(Event::BeginCapture) ||
                O.is(Event::EndCapture);
