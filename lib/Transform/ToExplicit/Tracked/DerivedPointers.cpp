@@ -43,6 +43,9 @@ private:
   void forEachFlow(const Site &At, function_ref<void(const Expr *)> Visit);
   StringRef libraryStepOf(const Op &O) const;
   const Op *definitionOf(const Site &At, const Expr *Temporary) const;
+  bool hasEffect(const Op &O) const;
+  bool mayRunEffect(const Op &O) const;
+  bool canRepeatOperands(const Stmt &S, const Op &Called, Span Text) const;
   bool canRepeatCall(const Site &At, const Expr *Result) const;
   std::optional<std::string> baseText(const Site &At, const Spelling &Where,
                                       const Expr *Pointer) const;
@@ -158,20 +161,45 @@ const Op *StepWriter::definitionOf(const Site &At,
   return nullptr;
 }
 
+/// Whether O itself does more than to find a value.
+bool StepWriter::hasEffect(const Op &O) const {
+  if (const auto *Assigned = O.as<Assign>())
+    return Assigned->Target->K != Expr::Address ||
+           !Prog.Variables[Assigned->Target->Id].isAutomatic();
+  return O.as<Access>()
+             ? writes(O.as<Access>()->How)
+             : !O.as<Compare>() && (!O.as<Call>() || Pointers.isOpaque(O));
+}
+
+bool StepWriter::mayRunEffect(const Op &O) const {
+  return hasEffect(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
+           return Facts.mayRun(
+               F, [&](const Op &Inner) { return hasEffect(Inner); });
+         });
+}
+
+/// Whether the object and the arguments of Called, whose text is in Text, can
+/// be evaluated twice. Those of `views[k++].data()` cannot.
+bool StepWriter::canRepeatOperands(const Stmt &S, const Op &Called,
+                                   Span Text) const {
+  return Called.call()->IsPure &&
+         none_of(ArrayRef(S.Ops.data(), &Called), [&](const Op &O) {
+           const auto *Assigned = O.as<Assign>();
+           if (!Assigned)
+             return Text.contains(O.Loc) && mayRunEffect(O);
+           // An assignment has only the place of its statement.
+           const Expr *Place = basesOf(Assigned->Target).front();
+           return !Assigned->IsDeclaration &&
+                  (Place->K != Expr::Address ||
+                   !Prog.Variables[Place->Id].Name.empty());
+         });
+}
+
 /// Whether Result comes from an accessor, such as `v.data()`.
 bool StepWriter::canRepeatCall(const Site &At, const Expr *Result) const {
   const Op *Called = definitionOf(At, Result);
-  auto HasEffect = [&](const Op &O) {
-    if (const auto *Assigned = O.as<Assign>())
-      return Assigned->Target->K != Expr::Address ||
-             !Prog.Variables[Assigned->Target->Id].isAutomatic();
-    return O.as<Access>()
-               ? writes(O.as<Access>()->How)
-               : !O.as<Compare>() && (!O.as<Call>() || Pointers.isOpaque(O));
-  };
-  return Called && Called->call()->IsPure && !Pointers.isOpaque(*Called) &&
-         none_of(Pointers.callees(*Called),
-                 [&](FunctionId F) { return Facts.mayRun(F, HasEffect); });
+  return Called && !mayRunEffect(*Called) &&
+         canRepeatOperands(*At.Statement, *Called, Result->Where.Range);
 }
 
 /// Text, to stand beside Where, for the pointer that Pointer is an offset from.
@@ -359,8 +387,8 @@ void StepWriter::writeAdvance(const Site &At, const Call &C) {
             ? isInSlice(Pointers.targets(C.Arguments[0]))
             : C.Result != NoId && Slice.test(Pointers.cell(C.Result))))
     return;
-  if (!C.IsPure || !C.Spelled[0] || !C.Spelled[1] ||
-      C.Spelled[0].In != C.Spelled[1].In)
+  if (!C.Spelled[0] || !C.Spelled[1] || C.Spelled[0].In != C.Spelled[1].In ||
+      !canRepeatOperands(*At.Statement, *At.Operation, C.Spelled[0].Range))
     return fail(At, Moved);
   const std::string From = asOperand(Out.text(C.Spelled[0].Range));
   const std::string Check =
