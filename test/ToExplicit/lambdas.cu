@@ -8,6 +8,7 @@
 // CHECK-DAG: 'member' stays managed: {{.*}}captures 'this'
 // CHECK-DAG: 'both' stays managed: it is put in a lambda that runs on both sides
 // CHECK-DAG: 'moved' stays managed: {{.*}}where the pointer cannot be named
+// CHECK-DAG: 'chosen' stays managed: {{.*}}statement that first changes 'target'
 // CHECK-DAG: 'peeked' stays managed: it is used by the host in a statement that
 
 template <typename Body> __global__ void run(Body body) { body(threadIdx.x); }
@@ -190,6 +191,20 @@ void inASwitch() {
   show(a, N);
 }
 
+bool choose(int *&target, int *from) {
+  target = from;
+  return true;
+}
+
+void chosenInTheStatement() {
+  int *chosen, *target = nullptr;
+  cudaMallocManaged(&chosen, BYTES); // @refused
+  choose(target, chosen),
+      forAll(N, [=] __device__(int i) { target[i] += i; });
+  cudaDeviceSynchronize();
+  show(chosen, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(inTheLaunch); // at most 2048 bytes
   SCENARIO(keptInAVariable);
@@ -204,4 +219,5 @@ int main(int argc, char **argv) {
   SCENARIO(calleeFillsIt);
   SCENARIO(accessorServesBothSides);
   SCENARIO(inASwitch);
+  SCENARIO(chosenInTheStatement);
 }

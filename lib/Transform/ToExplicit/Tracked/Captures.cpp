@@ -110,6 +110,32 @@ std::string LoanWriter::announce(const CapturedPointer &Lent, const Site &User,
   return "";
 }
 
+/// Whether the statement changes a variable before the lambda at At captures
+/// it, as `pick(p) && run([=] { p[0] = 1; })` may.
+static bool changesBeforeCapture(Analysis &Facts, const Site &At) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const ArrayRef<Op> Earlier(At.Statement->Ops.data(), At.Operation);
+  CellSet Slots;
+  for (const Expr *Slot : At.Operation->as<CaptureOp>()->Slots)
+    Slots |= Pointers.targets(Slot);
+  // The whole of a record is captured, and not only its pointers.
+  CellSet Captured;
+  for (const Op &O : Earlier)
+    if (const auto *Copied = O.as<Assign>();
+        Copied && Copied->Value &&
+        Pointers.targets(Copied->Target).intersects(Slots))
+      anyPart(Copied->Value, [&](const Expr *Part) {
+        if (Part->K == Expr::Load)
+          Captured |= Pointers.widen(Pointers.targets(Part->base()));
+        return false;
+      });
+  const ModSet Changed = Facts.Mods.in(Earlier);
+  return any_of(membersOf(Captured), [&](CellId Cell) {
+    return Pointers.overlaps(Changed.Indirect, Cell) ||
+           Changed.Direct.contains(Pointers.objectOf(Cell));
+  });
+}
+
 std::string LoanWriter::write(const CapturedPointer &Lent,
                               const BufferSet &For) {
   const Site &At = Lent.Value.At;
@@ -126,6 +152,10 @@ std::string LoanWriter::write(const CapturedPointer &Lent,
       !(L.Name.empty() ? IsSpelled(L.Value.Text)
                        : all_of(L.Mentions, IsSpelled)))
     return "is put in a lambda or an iterator whose text cannot be edited";
+  // The device's pointer is declared ahead of the statement.
+  if (!L.Name.empty() && changesBeforeCapture(Facts, At))
+    return "is put in a lambda by a statement that first changes '" + L.Name +
+           "'";
   const Stmt &Block = *Facts.Values.parentOf(*At.Statement);
   if (std::string Wrong = checkReach(Lent, Block); !Wrong.empty())
     return Wrong;
