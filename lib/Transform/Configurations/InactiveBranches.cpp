@@ -101,11 +101,6 @@ static bool waits(TokenRange Code) {
   });
 }
 
-static bool isWait(const Op &O) {
-  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
-         O.is(Event::WaitForEvent);
-}
-
 /// Code for CUDA and for HIP that differs in nothing else means the same.
 static bool meanTheSame(StringRef Left, StringRef Right) {
   auto Neutral = [](StringRef Word) {
@@ -169,15 +164,7 @@ BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
     IsConstant =
         Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
     if (is_contained({"(", "[", "{"}, Word))
-      Open.push_back(
-          Word == "(" && any_of(Names.functions(Before), [&](FunctionId Id) {
-            return anyStmt(Facts.Prog.Functions[Id].Body, [](const Stmt &S) {
-              return any_of(S.Ops, [](const Op &O) {
-                return O.as<Assign>() &&
-                       O.as<Assign>()->Target->K != Expr::Address;
-              });
-            });
-          }));
+      Open.push_back(Word == "(" && Names.mayAssignArguments(Before));
     else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
       Open.pop_back();
     // What leads to a buffer is judged by that alone.
@@ -189,11 +176,14 @@ BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
       Own.insert(Word);
       continue;
     }
-    size_t Next = At + 1;
-    while (Next < Code.size() && (Code[Next] == "[" || Code[Next] == ")"))
-      Next = closerOf(Code, Next) + 1;
+    const TokenRange Rest = Code.drop_front(endOfElement(Code, At));
+    // As in `shrink()` of a lambda, `int n{3}`, and `size.halve()`.
+    const bool IsInvoked =
+        (At + 1 < Code.size() && is_contained({"(", "{"}, Code[At + 1])) ||
+        (Rest.size() > 2 && is_contained({".", "->"}, Rest[0]) &&
+         Names.mayAssignArguments(Rest[1]));
     const bool IsAssigned =
-        (Next < Code.size() && isAssignment(Code[Next])) ||
+        (!Rest.empty() && isAssignment(Rest[0])) || IsInvoked ||
         is_contained({"++", "--", ">>"}, Before) ||
         (Before == "&" && (At < 2 || !IsOperand(Code[At - 2]))) ||
         (!Open.empty() && Open.back() && (Before == "(" || Before == ","));
@@ -216,10 +206,11 @@ BufferSet Judge::called(TokenRange Code) {
     const auto [Entry, IsNew] = EffectsOfCalls.try_emplace(Word);
     BufferSet &Effects = Entry->second;
     auto Reorders = [&](const Op &O) {
-      if (const auto *Stored = O.as<Assign>();
-          Stored && Stored->Target->K == Expr::Address &&
-          !Facts.Prog.Variables[Stored->Target->Id].isAutomatic())
-        Effects |= Names.restingOn(Stored->Target->Id);
+      if (const auto *Stored = O.as<Assign>())
+        for (const Expr *Place : basesOf(Stored->Target))
+          if (Place->K == Expr::Address &&
+              !Facts.Prog.Variables[Place->Id].isAutomatic())
+            Effects |= Names.restingOn(Place->Id);
       return O.is(Event::SetDevice) || O.is(Event::ResetDevice) ||
              O.is(Event::CreateStream) || O.is(Event::BeginCapture) ||
              O.is(Event::LaunchGraph) || (O.call() && O.call()->IsSpawned);
@@ -253,7 +244,8 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
     } else if (Word == "goto" || Word == Variant::Unread ||
                (Word == "return" && !In.IsMain && !BothReturn)) {
       Found |= Names.usedBy(Around.back());
-      if (Word != Variant::Unread && Facts.mayRun(Around.back(), isWait))
+      if (Word != Variant::Unread &&
+          Facts.mayRun(Around.back(), isExplicitWait))
         Found |= restingOnWaits();
     } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
       return all();
@@ -510,7 +502,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
         !isCalled(V.Ours, At))
       for (const FunctionId Id :
            concat<const FunctionId>(Names.functions(Word), Names.methods(Word)))
-        if (Facts.mayRun(Id, isWait))
+        if (Facts.mayRun(Id, isExplicitWait))
           Found |= restingOnWaits();
   // The other build may have its own body for each function that is here.
   // Without a specialization, it has the template's.
@@ -526,7 +518,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
          !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
       continue;
     Found |= Names.usedBy(Id);
-    if (!waits(V.Theirs) && Facts.mayRun(Id, isWait))
+    if (!waits(V.Theirs) && Facts.mayRun(Id, isExplicitWait))
       Found |= restingOnWaits();
   }
   return Found;
@@ -558,6 +550,9 @@ BufferSet Judge::affectedBy(const Variant &V) {
     return Found | inDeviceMacro(V);
 
   Found |= named(V, V.Theirs) | assigned(V, V.Theirs) | jumpedOver(V, V.Theirs);
+  // A kernel that is given no buffer may print, or set a managed variable.
+  if (Found.empty() && is_contained(V.Theirs, "<<<"))
+    Found = restingOnWaits();
   // Under a bare `if`, the statement after a branch that is empty moves up.
   const bool TakesNext = !V.Before.empty() &&
                          V.Theirs.empty() != V.Ours.empty() &&

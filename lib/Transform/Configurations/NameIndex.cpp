@@ -114,11 +114,30 @@ static void forEachValue(
     forEachValue(Operand, Visit);
 }
 
+bool isExplicitWait(const Op &O) {
+  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
+         O.is(Event::WaitForEvent);
+}
+
 BufferSet allBuffersOf(const UseList &Uses) {
   BufferSet All;
   for (const BufferUse &U : Uses)
     All |= U.Buffers;
   return All;
+}
+
+/// Another function may do anything with the arguments, and may not wait.
+NameIndex::Influence NameIndex::influenceOfCallee(const Op &Called) const {
+  const PointsTo &Pointers = Facts.Pointers;
+  Influence Found{allBuffersOf(Facts.Uses.of(Called))};
+  for (const Expr *Argument : Called.call()->Arguments)
+    if (Argument)
+      Found.Buffers |=
+          Pointers.buffersIn(Pointers.reachable(Pointers.targets(Argument)));
+  Found.Steers = any_of(Pointers.callees(Called), [&](FunctionId Id) {
+    return Facts.mayRun(Id, isExplicitWait);
+  });
+  return Found;
 }
 
 /// A backward slice from the uses of buffers, by assignments and arguments.
@@ -147,7 +166,14 @@ void NameIndex::findInfluences() {
       Mark(On->Value, {.Steers = true});
     if (O.is(Event::CreateStream) || O.is(Event::SetDevice))
       Mark(O.as<Event>()->Value, {.Steers = true});
+    if (const auto *Launched = O.as<Launch>();
+        Launched && Prog.Tracks == TrackedMemory::Explicit)
+      for (const Expr *Extent :
+           concat<const Expr *const>(Launched->Grid, Launched->Block))
+        Mark(Extent, {allBuffersOf(Uses.of(O))});
     if (const Call *C = O.call()) {
+      if (C->Callee && C->Callee->K == Expr::Load && C->Method.empty())
+        Mark(C->Callee, influenceOfCallee(O));
       for (const FunctionId Callee : Facts.Pointers.callees(O))
         for (const auto [Parameter, Argument] :
              zip(Prog.Functions[Callee].Parameters, C->Arguments))
@@ -210,6 +236,20 @@ ArrayRef<FunctionId> NameIndex::functions(StringRef Name) const {
   return Found->second;
 }
 
+bool NameIndex::mayAssignArguments(StringRef Name) const {
+  // The model lacks a library's template that only another build uses.
+  return is_contained({"swap", "exchange", "tie", "ref"}, Name) ||
+         any_of(functions(Name), [&](FunctionId Id) {
+           return Facts.mayRun(Id, [](const Op &O) {
+             if (const auto *Stored = O.as<Assign>())
+               return Stored->Target->K != Expr::Address;
+             const auto *Touched = O.as<Access>();
+             return Touched && writes(Touched->How) &&
+                    Touched->Pointer->K == Expr::Load;
+           });
+         });
+}
+
 ArrayRef<FunctionId> NameIndex::methods(StringRef Class) const {
   const auto Found = Methods.find(Class);
   if (Found == Methods.end())
@@ -257,6 +297,10 @@ NameIndex::Influence NameIndex::influenceOf(StringRef Name,
     if (Loops.begin() == Loops.end() ||
         any_of(Loops, [&](Span Loop) { return Loop.contains(Loc); }))
       Add({Var, ""});
+    const PointsTo &Pointers = Facts.Pointers;
+    for (const CellId Cell : Pointers.reachable(setOf(Pointers.cell(Var))))
+      if (Pointers.objectOf(Cell) != Var)
+        Add({Pointers.objectOf(Cell), ""});
   }
   return All;
 }

@@ -13,6 +13,7 @@
 namespace memshift {
 
 BufferSet allBuffersOf(const UseList &Uses);
+bool isExplicitWait(const Op &O);
 
 /// What code that no parse has seen could do with each identifier.
 class NameIndex {
@@ -24,7 +25,7 @@ public:
   BufferSet reach(llvm::StringRef Name, Location Loc,
                   bool WithDevices = true) const;
   /// The buffers whose sizes, ranges or order of use rest on the value of the
-  /// variable or the field.
+  /// variable or the field, or of what it points to.
   BufferSet restingOn(llvm::StringRef Name, Location Loc) const;
   BufferSet restingOn(VariableId Var) const;
   /// Whether the value of the name chooses a device, a stream or its flags.
@@ -32,6 +33,8 @@ public:
   bool isVariable(llvm::StringRef Name, Location Loc) const {
     return !variables(Name, Loc).empty();
   }
+  /// Whether a function of that name may change its object or an argument.
+  bool mayAssignArguments(llvm::StringRef Name) const;
   /// The user's functions of that name.
   llvm::ArrayRef<FunctionId> functions(llvm::StringRef Name) const;
   /// Those of the classes of that name.
@@ -64,6 +67,7 @@ private:
   void add(llvm::StringRef Name, Entry New);
   void addFunction(FunctionId Id);
   void addMembers();
+  Influence influenceOfCallee(const Op &Called) const;
   void findInfluences();
   std::vector<VariableId> variables(llvm::StringRef Name, Location Loc) const;
   Influence influenceOf(llvm::StringRef Name, Location Loc) const;

@@ -52,6 +52,12 @@ bool isCalled(TokenRange Code, size_t At) {
   return At + 1 < Code.size() && Code[At + 1] == "(";
 }
 
+size_t endOfElement(TokenRange Code, size_t At) {
+  for (++At; At < Code.size() && (Code[At] == "[" || Code[At] == ")"); ++At)
+    At = closerOf(Code, At);
+  return std::min(At, Code.size());
+}
+
 bool isAssignment(StringRef Token) {
   return is_contained({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
                        "<<=", ">>=", "++", "--"},

@@ -31,6 +31,8 @@ bool startsStatement(TokenRange Before);
 bool isStreamOfLaunch(TokenRange Before);
 /// List is what lies between the parentheses of a macro call.
 std::vector<TokenRange> splitArguments(TokenRange List);
+/// The index after the name at At, its subscripts and closing parentheses.
+size_t endOfElement(TokenRange Code, size_t At);
 
 } // namespace memshift
 

@@ -1,0 +1,76 @@
+// A branch gets an #error if it changes what a rewrite rests on, even where it
+// does not assign that by name.
+//
+// RUN: rm -rf %t && mkdir %t && cp %s %t/main.cu && cd %t
+// RUN: %memshift to-managed -i --no-prefetch main.cu
+// RUN: grep -v '^ *//' main.cu | FileCheck %s
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <utility>
+
+__global__ void number(int *cells) { cells[threadIdx.x] += threadIdx.x; }
+__global__ void greet() { printf("hello\n"); }
+
+struct Options {
+  int count;
+  bool isVerbose;
+  void halve() { count /= 2; }
+};
+
+void print(int *cells) { printf("%d\n", cells[0]); }
+void clear(int *cells) { cells[0] = 0; }
+
+int main() {
+  Options options;
+  options.count = 8;
+  int count = 8, other = 4, threads = 8;
+  int *alias = &count;
+  void (*visit)(int *) = print;
+  // CHECK: #ifdef SWAPS
+  // CHECK-NEXT: #error
+#ifdef SWAPS
+  std::swap(count, other);
+#endif
+  // CHECK: #ifdef BY_POINTER
+  // CHECK-NEXT: #error
+#ifdef BY_POINTER
+  *alias = 4;
+#endif
+  // CHECK: #ifdef BY_METHOD
+  // CHECK-NEXT: #error
+#ifdef BY_METHOD
+  options.halve();
+#endif
+  // CHECK: #ifdef OTHER_SHAPE
+  // CHECK-NEXT: #error
+#ifdef OTHER_SHAPE
+  threads = 4;
+#endif
+  // CHECK: #ifdef OTHER_FUNCTION
+  // CHECK-NEXT: #error
+#ifdef OTHER_FUNCTION
+  visit = clear;
+#endif
+  // CHECK: #ifdef GREETS
+  // CHECK-NEXT: #error
+#ifdef GREETS
+  greet<<<1, 1>>>();
+#endif
+  // CHECK: #ifdef VERBOSE
+  // CHECK-NOT: #error
+#ifdef VERBOSE
+  options.isVerbose = true;
+  printf("%d %d %d\n", options.count, *alias, threads);
+#endif
+  int *cells = (int *)calloc(8, sizeof(int));
+  int *d_cells;
+  cudaMalloc(&d_cells, 8 * sizeof(int));
+  cudaMemcpy(d_cells, cells, options.count * sizeof(int),
+             cudaMemcpyHostToDevice);
+  number<<<1, threads>>>(d_cells);
+  cudaMemcpy(cells, d_cells, count * sizeof(int), cudaMemcpyDeviceToHost);
+  visit(cells);
+  cudaFree(d_cells);
+  free(cells);
+}
