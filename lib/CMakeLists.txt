@@ -28,7 +28,7 @@ add_layer(Report Edit Model Support)
 add_layer(Frontend Api Edit Model Support)
 add_layer(Build Edit Frontend Support)
 add_layer(Analysis Api Model)
-add_layer(Check Analysis Edit)
+add_layer(Check Analysis Edit Model)
 add_layer(Transform Analysis Api Check Edit Frontend Model Report Settings)
 add_layer(Explain Analysis Model Report Transform)
 add_layer(Lint

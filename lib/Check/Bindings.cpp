@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Bindings.h"
+#include "Model/FunctionMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -37,6 +38,7 @@ private:
   const Change &Made;
   const Intentions &Meant;
   const Bindings &Original;
+  const FunctionMap Functions{Made.Before};
   /// Of the original's statements.
   std::set<Location> Starts;
   std::set<Location> Ends;
@@ -130,10 +132,8 @@ std::optional<Fault> BindingChecker::checkKept(const Reference &Use,
 
 /// The text of the function that holds At, if one does.
 Span BindingChecker::functionAround(Location At) const {
-  const auto Owner = find_if(Made.Before.Functions, [&](const Function &F) {
-    return F.Text.contains(At);
-  });
-  return Owner == Made.Before.Functions.end() ? Span() : Owner->Text;
+  const auto Around = Functions.at(At);
+  return Around.empty() ? Span() : Made.Before.Functions[Around.front()].Text;
 }
 
 /// Whether Edit adds a declaration that is about Now: a method that lists its

@@ -130,7 +130,8 @@ bool EditSet::isReplaced(Span Text) const {
 const Owners *EditSet::droppedFor(Location Loc) const {
   if (any_of(Repeated, [&](Span Text) { return Text.contains(Loc); }))
     return nullptr;
-  for (auto Entry = Dropped.lower_bound(at(Loc.File, 0));
+  const unsigned From = Loc.Offset - std::min(Loc.Offset, LongestDropped);
+  for (auto Entry = Dropped.lower_bound(at(Loc.File, From));
        Entry != Dropped.end() && Entry->first.begin() <= Loc; ++Entry)
     if (Entry->first.contains(Loc))
       return &Entry->second;

@@ -54,7 +54,10 @@ public:
   void define(FileId File, std::string Definition, const Owners &For);
 
   /// Records that an edit leaves out Text. `remove` does so by itself.
-  void noteDropped(Span Text, const Owners &For) { Dropped[Text] |= For; }
+  void noteDropped(Span Text, const Owners &For) {
+    Dropped[Text] |= For;
+    LongestDropped = std::max(LongestDropped, Text.End - Text.Begin);
+  }
   /// Records that an edit says Text again, so that it stays even if dropped.
   void noteRepeated(Span Text) { Repeated.insert(Text); }
   /// Whether an edit already takes the place of all of Text.
@@ -122,6 +125,8 @@ private:
   std::map<Span, Neighbours> Beside;
   std::map<FileId, Preamble> Preambles;
   std::map<Span, Owners> Dropped;
+  /// Bounds how far back a search of Dropped has to look.
+  unsigned LongestDropped = 0;
   std::set<Span> Repeated;
 };
 

@@ -39,9 +39,11 @@ SmallVector<const Expr *, 4> Op::pointers() const {
 }
 
 VariableId Program::memberOf(const Expr *Field) const {
+  if (!Field || Field->K != Expr::Field)
+    return NoId;
   const auto Found = find_if(Variables, [&](const Variable &V) {
-    return Field && Field->K == Expr::Field && V.Kind == Variable::Member &&
-           V.Name == Field->Text && V.Bytes == Field->Size;
+    return V.Kind == Variable::Member && V.Name == Field->Text &&
+           V.Bytes == Field->Size;
   });
   return Found == Variables.end() ? NoId : Found - Variables.begin();
 }

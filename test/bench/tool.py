@@ -148,15 +148,18 @@ def project(options: argparse.Namespace) -> None:
 
 def scaling(options: argparse.Namespace) -> None:
     print_heading("Grows", "From", "Command", "Before", "After", "Ratio", "MiB")
-    for generate, count in (
-        (tool_projects.functions, options.functions // 10),
-        (tool_projects.buffers, options.buffers // 10),
+    on_managed = (*COMMANDS, "prefetch")
+    for generate, count, names in (
+        (tool_projects.functions, options.functions // 10, on_managed),
+        (tool_projects.twins, options.functions // 10, ("to-managed", "pitch")),
+        (tool_projects.buffers, options.buffers // 10, on_managed),
+        (tool_projects.calls, options.calls // 10, on_managed),
     ):
         kind = generate.__name__
         folders = [options.work / f"{kind}-{size}" for size in (count, 10 * count)]
         generate(folders[0], count)
         generate(folders[1], 10 * count)
-        for command in COMMANDS:
+        for command in names:
             commands = [memshift(options, command, folder) for folder in folders]
             small, large = compare(commands, options.work, options.runs)
             print_row(
@@ -185,7 +188,7 @@ def main() -> None:
         help="default: that of nvcc on PATH",
     )
     parser.add_argument("--runs", type=int, default=3)
-    for kind in ("files", "functions", "buffers"):
+    for kind in ("files", "functions", "buffers", "calls"):
         parser.add_argument(
             f"--{kind}",
             type=int,
@@ -197,7 +200,8 @@ def main() -> None:
         parser.error(f"no step is called '{step}'")
     if not options.toolkit or not (options.toolkit / "bin/nvcc").exists():
         parser.error("nvcc is missing; name its toolkit with --toolkit")
-    if min(options.files, options.functions, options.buffers) < 10 or options.runs < 1:
+    sizes = (options.files, options.functions, options.buffers, options.calls)
+    if min(sizes) < 10 or options.runs < 1:
         parser.error("sizes start at 10, and --runs at 1")
     options.memshift = options.memshift.resolve()
     options.toolkit = options.toolkit.resolve()

@@ -6,6 +6,7 @@
 
 #include "Analysis/Core/ProgramIndex.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -91,6 +92,19 @@ ArrayRef<FunctionId> ProgramIndex::functionsIn(FileId File) const {
   if (Found == ByFile.end())
     return {};
   return Found->second;
+}
+
+bool ProgramIndex::isSpelled(StringRef Word) const {
+  auto IsInWord = [](char C) { return isAlnum(C) || C == '_'; };
+  if (Words.empty())
+    for (const SourceFile &File : Prog.Files)
+      for (StringRef Rest = File.Text; !Rest.empty();) {
+        Rest = Rest.drop_until(IsInWord);
+        const StringRef Next = Rest.take_while(IsInWord);
+        Words.insert(Next);
+        Rest = Rest.drop_front(Next.size());
+      }
+  return Words.contains(Word);
 }
 
 BufferSet ProgramIndex::allocatedAlike(const Site &Allocation) const {

@@ -8,6 +8,7 @@
 #define MEMSHIFT_ANALYSIS_CORE_PROGRAMINDEX_H
 
 #include "Analysis/Uses/UseAnalysis.h"
+#include "Model/FunctionMap.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace memshift {
@@ -32,6 +33,9 @@ public:
     return Allocations[F];
   }
   llvm::ArrayRef<FunctionId> functionsIn(FileId File) const;
+  llvm::SmallVector<FunctionId, 2> functionsAt(Location Loc) const {
+    return ByPlace.at(Loc);
+  }
   /// The buffers whose allocations have the callee, or else the whole call,
   /// that Allocation has.
   BufferSet allocatedAlike(const Site &Allocation) const;
@@ -43,6 +47,8 @@ public:
   bool isNameOfGlobal(llvm::StringRef Name) const {
     return GlobalNames.contains(Name);
   }
+  /// Whether any of the user's files has that word, if only in a comment.
+  bool isSpelled(llvm::StringRef Word) const;
 
 private:
   const Program &Prog;
@@ -53,9 +59,12 @@ private:
   std::vector<llvm::SmallVector<Site, 0>> Allocations;
   llvm::DenseMap<VariableId, const Site *> ByAllocated;
   std::map<FileId, std::vector<FunctionId>> ByFile;
+  FunctionMap ByPlace{Prog};
   std::map<Span, BufferSet> ByAllocator;
   std::vector<std::pair<Location, VariableId>> Reads;
   llvm::StringSet<> GlobalNames;
+  /// Filled when it is first needed.
+  mutable llvm::DenseSet<llvm::StringRef> Words;
   /// For each function, where the answer of statementAt changes.
   mutable std::map<FunctionId, std::map<Location, const Stmt *>> Statements;
 };

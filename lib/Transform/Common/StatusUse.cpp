@@ -148,10 +148,8 @@ SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
 bool showsArgument(const Analysis &Facts, Span MacroCall) {
   // What the macro itself does is placed at its name.
   const Span Arguments{MacroCall.File, MacroCall.Begin + 1, MacroCall.End};
-  return any_of(Facts.Index.functionsIn(MacroCall.File), [&](FunctionId F) {
-    const Stmt *S = Facts.Prog.Functions[F].Text.contains(MacroCall.begin())
-                        ? Facts.Index.statementAt(F, MacroCall.begin())
-                        : nullptr;
+  return any_of(Facts.Index.functionsAt(MacroCall.begin()), [&](FunctionId F) {
+    const Stmt *S = Facts.Index.statementAt(F, MacroCall.begin());
     return S && !SuccessPath(Facts, Arguments).isSilent(*S) &&
            Facts.mayRun(*S, [&](const Op &O) {
              return O.is(Event::Other) && !Arguments.contains(O.Loc);

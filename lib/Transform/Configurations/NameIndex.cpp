@@ -220,9 +220,7 @@ void NameIndex::findInfluences() {
 
 std::vector<FunctionId> NameIndex::functionsAt(Location Loc) const {
   std::vector<FunctionId> Found;
-  for (const FunctionId Id : Facts.Index.functionsIn(Loc.File))
-    if (Facts.Prog.Functions[Id].Text.contains(Loc))
-      Found.push_back(Id);
+  append_range(Found, Facts.Index.functionsAt(Loc));
   std::ranges::sort(Found, {}, [&](FunctionId Id) {
     return Facts.Prog.Functions[Id].Text.Begin;
   });

@@ -133,8 +133,8 @@ bool PitchVariables::isPrepared(VariableId Holder) {
   const auto [Entry, IsNew] = Prepared.try_emplace(Loc, false);
   // The copies of a template share one declaration.
   if (IsNew && HasRuntime && Loc)
-    Entry->second = all_of(enumerate(Prog.Variables), [&](const auto &Copy) {
-      return Copy.value().Loc != Loc || keepsPreparedValue(Copy.index());
+    Entry->second = all_of(DeclaredAt.at(Loc), [&](VariableId Copy) {
+      return keepsPreparedValue(Copy);
     });
   return Entry->second;
 }
@@ -168,9 +168,7 @@ std::string PitchVariables::suffixOf(VariableId Holder, Shadowed What) const {
   // Two underscores in a row are reserved.
   if (Name.ends_with("_"))
     Suffix = Suffix.substr(1) + '_';
-  while (any_of(Prog.Files, [&](const SourceFile &File) {
-    return findWord(File.Text, (Name + Suffix).str()) != StringRef::npos;
-  }))
+  while (Facts.Index.isSpelled((Name + Suffix).str()))
     Suffix += '_';
   return Suffix;
 }
@@ -414,7 +412,7 @@ void PitchVariables::declare(VariableId Holder, Shadowed What,
 
   // A declaration that gives the pointer gives the pitch.
   std::string Value = Declarator.ends_with("]") ? "{0}" : "0";
-  for (const Site &At : Facts.Sites)
+  for (const Site &At : Facts.Index.sitesOn(setOf(Holder)))
     if (const auto *Stored = At.Operation->as<Assign>();
         Stored && Stored->IsDeclaration && Stored->Value &&
         Stored->Target->Id == Holder && Stored->Target->K == Expr::Address &&
@@ -507,10 +505,19 @@ void PitchVariables::follow(const Site &At, const Assign &Stored,
     Edits.insertAfter(S, Store, For);
 }
 
+/// Includes the operations that store to one of Cells.
+static std::vector<Site> sitesOn(const Analysis &Facts, const CellSet &Cells) {
+  SparseBitVector<> Objects;
+  for (const CellId Cell : Cells)
+    if (Facts.Pointers.variableOf(Cell))
+      Objects.set(Facts.Pointers.objectOf(Cell));
+  return Facts.Index.sitesOn(Objects);
+}
+
 void PitchVariables::followStores(VariableId Holder, Shadowed What) {
   const CellSet Cells = Asked.at({Holder, What}).Cells;
   const bool IsField = Prog.Variables[Holder].Kind == Variable::Member;
-  for (const Site &At : Facts.Sites) {
+  for (const Site &At : IsField ? Facts.Sites : sitesOn(Facts, Cells)) {
     const auto *Stored = At.Operation->as<Assign>();
     if (Stored && Stored->Value &&
         ((IsField && holderOf(Stored->Target) == Holder) ||
@@ -523,18 +530,17 @@ void PitchVariables::finish() {
   std::set<std::pair<VariableId, Shadowed>> Declared;
   while (!Work.empty()) {
     const auto [Holder, What] = Work.front();
-    Work.erase(Work.begin());
+    Work.pop_front();
     if (Declared.insert({Holder, What}).second)
       declare(Holder, What, BufferSet(Asked.at({Holder, What}).For));
     followStores(Holder, What);
     // An allocation through another name must set this shadow too.
-    for (const BufferId Buffer : Pitched) {
-      const Site &At = Facts.Allocations.at(Buffer);
-      const Expr *Target = At.Operation->as<Allocate>()->Target;
-      if (Facts.Pointers.targets(Target).intersects(
-              Asked.at({Holder, What}).Cells))
-        of(Facts.Uses.pool().loadPointer(Target), At, What);
-    }
+    const CellSet Cells = Asked.at({Holder, What}).Cells;
+    for (const Site &At : sitesOn(Facts, Cells))
+      if (const auto *Made = At.Operation->as<Allocate>();
+          Made && Pitched.test(Made->Object) &&
+          Facts.Pointers.targets(Made->Target).intersects(Cells))
+        of(Facts.Uses.pool().loadPointer(Made->Target), At, What);
   }
   for (const Declaration &Added : make_second_range(Declarations))
     Edits.declareAfter(Added.After, Added.Type, Added.Declarator, Added.For);

@@ -33,7 +33,10 @@ public:
   PitchVariables(Analysis &Facts, const BufferSet &Pitched, bool HasRuntime,
                  EditSet &Edits, Failures &Failed)
       : Facts(Facts), Prog(Facts.Prog), Pitched(Pitched),
-        HasRuntime(HasRuntime), Edits(Edits), Failed(Failed) {}
+        HasRuntime(HasRuntime), Edits(Edits), Failed(Failed) {
+    for (const auto [Id, V] : llvm::enumerate(Prog.Variables))
+      DeclaredAt[V.Loc].push_back(Id);
+  }
 
   /// The text of the shadow of Pointer at At. Whole is the text of Pointer, if
   /// that is known. Empty after a failure.
@@ -84,7 +87,7 @@ private:
     CellSet Cells;
   };
   std::map<std::pair<VariableId, Shadowed>, Demand> Asked;
-  std::vector<std::pair<VariableId, Shadowed>> Work;
+  std::deque<std::pair<VariableId, Shadowed>> Work;
   struct Declaration {
     Span After;
     std::string Type;
@@ -93,6 +96,7 @@ private:
   };
   /// In the order of their pointers, since one may be set from another.
   std::multimap<Location, Declaration> Declarations;
+  std::map<Location, llvm::SmallVector<VariableId, 1>> DeclaredAt;
   std::map<Location, bool> Prepared;
   std::set<std::pair<const Op *, Shadowed>> Followed;
 };

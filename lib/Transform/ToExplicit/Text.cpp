@@ -29,16 +29,11 @@ StringRef dropInFor(const Transfer &Copy) {
       .Default("");
 }
 
-std::string unusedName(const Program &Prog, StringRef Stem,
+std::string unusedName(const Analysis &Facts, StringRef Stem,
                        std::set<std::string> &Taken) {
   std::string Name = Stem.str();
   for (unsigned Number = 2;
-       any_of(Prog.Files,
-              [&](const SourceFile &File) {
-                return findWord(File.Text, Name) != StringRef::npos;
-              }) ||
-       !Taken.insert(Name).second;
-       ++Number)
+       Facts.Index.isSpelled(Name) || !Taken.insert(Name).second; ++Number)
     Name = (Stem + "_" + Twine(Number)).str();
   return Name;
 }

@@ -19,7 +19,7 @@ void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
 llvm::StringRef dropInFor(const Transfer &Copy);
 
 /// Stem, or that with a number, so that neither the program nor Taken has it.
-std::string unusedName(const Program &Prog, llvm::StringRef Stem,
+std::string unusedName(const Analysis &Facts, llvm::StringRef Stem,
                        std::set<std::string> &Taken);
 
 /// Whether what follows Text would apply before an operator put in front of it.

@@ -249,7 +249,7 @@ bool Converter::agree() {
       continue;
     const Span Text = Prog.Functions[First.In].Text;
     const size_t Bodies =
-        count_if(Facts.Index.functionsIn(Text.File), [&](FunctionId Id) {
+        count_if(Facts.Index.functionsAt(Text.begin()), [&](FunctionId Id) {
           return Prog.Functions[Id].Text == Text &&
                  !Prog.Functions[Id].IsDevicePass;
         });

@@ -283,11 +283,12 @@ std::optional<std::string> AllocationWriter::checked(const std::string &Call,
     return (Form.Prefix + Call + Moved).str();
   }
   // A test of the pointer does as well.
-  const bool TestsPointer = any_of(Facts.Sites, [&](const Site &Other) {
-    const auto *Compared = Other.Operation->as<Compare>();
-    return Other.In == At.In && Compared && Compared->isNullTest() &&
-           Facts.Pointers.buffers(Compared->Left).test(M->Pair->Host);
-  });
+  const bool TestsPointer =
+      any_of(Facts.Index.sitesOn(setOf(M->Pair->Host)), [&](const Site &Other) {
+        const auto *Compared = Other.Operation->as<Compare>();
+        return Other.In == At.In && Compared && Compared->isNullTest() &&
+               Facts.Pointers.buffers(Compared->Left).test(M->Pair->Host);
+      });
   return TestsPointer ? std::optional(Bare) : std::nullopt;
 }
 
@@ -414,7 +415,8 @@ void AllocationWriter::writeFree(const Site &At, const Free &Freed,
       GainsStatus ? api::unchecked(Prog.ApiVendor, Name) : Name;
   // It takes over the check of the device buffer's free.
   if (M && GainsStatus && formOf(Facts, At, Freed.Call).K == StatusUse::Bare)
-    Facts.forEach<Free>([&](const Site &Other, const Free &Gone) {
+    Facts.forEachOn<Free>(setOf(M->Pair->Device), [&](const Site &Other,
+                                                      const Free &Gone) {
       const StatusUse Form =
           Facts.Pointers.buffers(Gone.Pointer).test(M->Pair->Device)
               ? formOf(Facts, Other, Gone.Call)

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transform/ToManaged/Legality.h"
 #include "Analysis/Streams/SpinLoops.h"
 #include "Api/Effects.h"
 #include "Transform/Common/Selection.h"
-#include "Transform/ToManaged/Plan.h"
 
 using namespace llvm;
 
@@ -16,7 +16,7 @@ namespace memshift::to_managed {
 /// Managed memory is aligned to this.
 static constexpr int64_t MaxAlignment = 256;
 
-std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
+std::optional<Cause> Legality::whyNotManaged(BufferId Buffer) const {
   const PointsTo &Pointers = Facts.Pointers;
   const Site &At = Facts.Allocations.at(Buffer);
   const Allocate &Made = allocationOf(Facts, Buffer);
@@ -32,13 +32,12 @@ std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer) {
   if (Facts.Values.constant(Made.Bytes, {At}) == 0 && !isTracked(Facts, Buffer))
     return Cause{Loc, "has no bytes, which is an error for managed memory"};
   std::optional<Cause> Found;
-  bool SomeCallNeedsDevice = false;
-  Facts.forEach<Escape>([&](const Site &Use, const Escape &Given) {
-    SomeCallNeedsDevice |= Given.NeedsDeviceMemory;
-    if (!Found && Given.NeedsDeviceMemory &&
-        Pointers.buffers(Given.Pointer).test(Buffer))
-      Found = {Pointers.locate(Use), Given.Reason};
-  });
+  Facts.forEachOn<Escape>(setOf(Buffer),
+                          [&](const Site &Use, const Escape &Given) {
+                            if (!Found && Given.NeedsDeviceMemory &&
+                                Pointers.buffers(Given.Pointer).test(Buffer))
+                              Found = {Pointers.locate(Use), Given.Reason};
+                          });
   if (Found)
     return Found;
   // An address that has escaped, as a CUdeviceptr for one, may reach any such
@@ -131,8 +130,8 @@ std::optional<Cause> findConcurrency(Analysis &Facts) {
 }
 
 /// Why the memory of a host buffer cannot come from the managed allocator.
-static std::optional<Cause> whyNotReallocated(Analysis &Facts, BufferId Buffer,
-                                              const BufferSet &Family) {
+std::optional<Cause>
+Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
   const PointsTo &Pointers = Facts.Pointers;
   const Site &At = Facts.Allocations.at(Buffer);
   const Allocate &Made = allocationOf(Facts, Buffer);
@@ -150,22 +149,22 @@ static std::optional<Cause> whyNotReallocated(Analysis &Facts, BufferId Buffer,
         "has a twin that is allocated in a file without the runtime's header"};
 
   std::optional<Cause> Found;
-  Facts.forEach<Free>([&](const Site &Freeing, const Free &Freed) {
+  Facts.forEachOn<Free>(setOf(Buffer), [&](const Site &Freeing,
+                                           const Free &Freed) {
     if (Found || !Pointers.buffers(Freed.Pointer).test(Buffer))
       return;
-    const bool IsShared = any_of(Facts.Sites, [&](const Site &Other) {
-      const auto *Same = Other.Operation->as<Free>();
-      if (!Same || (Same != &Freed &&
-                    (!Freed.Call.Callee ||
-                     Same->Call.Callee.Range != Freed.Call.Callee.Range)))
-        return false;
+    auto FreesOthers = [&](const Free *Same) {
       return any_of(membersOf(Pointers.targets(Same->Pointer)),
                     [&](CellId Cell) {
                       return Pointers.variableOf(Cell) &&
                              !Family.test(Pointers.objectOf(Cell));
                     }) ||
              Pointers.mayBeUnseen(Same->Pointer);
-    });
+    };
+    const bool IsShared =
+        Freed.Call.Callee
+            ? any_of(FreesByText.at(Freed.Call.Callee.Range), FreesOthers)
+            : FreesOthers(&Freed);
     if (IsShared || !(Freed.Call.Callee || Freed.Call.Whole) ||
         !Facts.Prog.Functions[Freeing.In].isEditable() ||
         !Facts.Prog.Functions[Freeing.In].SeesRuntime)
@@ -177,8 +176,7 @@ static std::optional<Cause> whyNotReallocated(Analysis &Facts, BufferId Buffer,
 
 /// The destructor of a static object runs after main, in no order that the
 /// flows know, and perhaps after the runtime has released all managed memory.
-static bool isUsedAtExit(Analysis &Facts, const Op &O,
-                         const BufferSet &Buffers) {
+static bool runsAtExit(const Program &Prog, const Op &O) {
   const auto *Called = O.as<Call>();
   if (!Called || !Called->IsDestructor)
     return false;
@@ -186,14 +184,50 @@ static bool isUsedAtExit(Analysis &Facts, const Op &O,
   const Expr *Object = Called->Arguments.empty()
                            ? nullptr
                            : basesOf(Called->Arguments.back()).front();
-  return (!Object || (Object->K == Expr::Address &&
-                      !Facts.Prog.Variables[Object->Id].isAutomatic())) &&
-         any_of(Facts.Uses.of(O), [&](const BufferUse &U) {
-           return U.Buffers.intersects(Buffers);
-         });
+  return !Object || (Object->K == Expr::Address &&
+                     !Prog.Variables[Object->Id].isAutomatic());
 }
 
-std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
+void Legality::keepApart(const UseList &Uses,
+                         function_ref<Cause(const BufferUse &)> Explain) {
+  for (const BufferUse &U : Uses)
+    for (const BufferId Buffer : U.Buffers)
+      if (!UsedAnyTime.contains(Buffer))
+        UsedAnyTime[Buffer] = Explain(U);
+}
+
+Legality::Legality(Analysis &Facts) : Facts(Facts) {
+  const PointsTo &Pointers = Facts.Pointers;
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    SomeCallNeedsDevice |= O.as<Escape>() && O.as<Escape>()->NeedsDeviceMemory;
+    if (const auto *Freed = O.as<Free>())
+      FreesByText[Freed->Call.Callee.Range].push_back(Freed);
+    if (runsAtExit(Facts.Prog, O))
+      keepApart(Facts.Uses.of(O), [&](const BufferUse &) {
+        return Cause{Pointers.locate(At),
+                     "is used, or has a twin that is, as the program exits"};
+      });
+    if (!AgainstSharing && O.is(Event::BeginCapture))
+      AgainstSharing = {Pointers.locate(At),
+                        "has a twin whose allocator serves other buffers, and "
+                        "may be called during this capture"};
+    if (!AgainstSharing && O.is(Event::ResetDevice))
+      AgainstSharing = {Pointers.locate(At),
+                        "has a twin whose allocator serves other buffers, "
+                        "which a reset would free"};
+  }
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
+    if (const Cause *Why =
+            F.Runs == Function::Kernel ? nullptr : Pointers.outsideCallOf(Id))
+      keepApart(Facts.Uses.ofFunction(Id), [&](const BufferUse &U) {
+        return Cause{U.Source->Loc, "is used, or has a twin that is, by '" +
+                                        Facts.Prog.nameOf(F).str() +
+                                        "', which " + Why->Reason};
+      });
+}
+
+std::optional<Cause> Legality::whyNotMerged(const Twins &Pair) const {
   const PointsTo &Pointers = Facts.Pointers;
   if (const Cause *Why = Pointers.escapeOf(Pair.Device))
     return *Why;
@@ -201,22 +235,11 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
     return Why;
   const BufferSet Family = sharingText(Facts, Pair.Host);
   for (const BufferId Buffer : Family)
-    if (std::optional<Cause> Why = whyNotReallocated(Facts, Buffer, Family))
+    if (std::optional<Cause> Why = whyNotReallocated(Buffer, Family))
       return Why;
-  BufferSet Both = Family;
-  Both.set(Pair.Device);
-  for (const Site &At : Facts.Sites) {
-    if (isUsedAtExit(Facts, *At.Operation, Both))
-      return Cause{Pointers.locate(At),
-                   "is used, or has a twin that is, as the program exits"};
-    if (Family.count() > 1 && At.Operation->is(Event::BeginCapture))
-      return Cause{Pointers.locate(At),
-                   "has a twin whose allocator serves other buffers, and may "
-                   "be called during this capture"};
-    if (Family.count() > 1 && At.Operation->is(Event::ResetDevice))
-      return Cause{Pointers.locate(At),
-                   "has a twin whose allocator serves other buffers, which a "
-                   "reset would free"};
+  if (Family.count() > 1 && AgainstSharing)
+    return AgainstSharing;
+  for (const Site &At : Facts.Index.sitesOn(setOf(Pair.Device))) {
     if (const auto *Compared = At.Operation->as<Compare>();
         Compared && !Compared->isNullTest() && At.Operation->Loc) {
       const BufferSet Met =
@@ -230,14 +253,9 @@ std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair) {
       return Cause{Pointers.locate(At),
                    "is freed by a call that cannot be edited"};
   }
-  for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
-    if (const Cause *Why =
-            F.Runs == Function::Kernel ? nullptr : Pointers.outsideCallOf(Id))
-      for (const BufferUse &U : Facts.Uses.ofFunction(Id))
-        if (U.Buffers.intersects(Both))
-          return Cause{U.Source->Loc, "is used, or has a twin that is, by '" +
-                                          Facts.Prog.nameOf(F).str() +
-                                          "', which " + Why->Reason};
+  for (const BufferId Buffer : Family | setOf(Pair.Device))
+    if (const auto Found = UsedAnyTime.find(Buffer); Found != UsedAnyTime.end())
+      return Found->second;
   return std::nullopt;
 }
 

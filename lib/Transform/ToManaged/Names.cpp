@@ -40,7 +40,8 @@ private:
   bool isSetOnlyBy(VariableId Var, const Op *Allocation) const;
   bool isNeverNull(VariableId Parameter, unsigned Depth = 0) const;
   bool movesAlone(VariableId First, VariableId Second) const;
-  bool mayShowNull(function_ref<bool(const Expr *)> IsLoad) const;
+  bool mayShowNull(const BufferSet &Targets,
+                   function_ref<bool(const Expr *)> IsLoad) const;
   bool canRename(VariableId Old, VariableId New) const;
 
   std::optional<std::string> firstAt(const Merge &M, VariableId &Var) const;
@@ -88,7 +89,9 @@ static bool writesAsBytes(const PointsTo &Pointers, const Op &O,
 /// caller.
 bool NameWriter::isSetOnlyBy(VariableId Var, const Op *Allocation) const {
   const CellId Cell = Facts.Pointers.cell(Var);
-  return none_of(Facts.Sites, [&](const Site &At) {
+  const SparseBitVector<> Objects =
+      Facts.Pointers.buffers(valueOf(Var)) | setOf(Var);
+  return none_of(Facts.Index.sitesOn(Objects), [&](const Site &At) {
     const Op &O = *At.Operation;
     if (const auto *Compared = O.as<Compare>())
       return Allocation && Compared->Left->loadedVariable() == Var &&
@@ -184,9 +187,10 @@ bool NameWriter::movesAlone(VariableId First, VariableId Second) const {
 }
 
 /// Whether the program could see that a pointer is still null, which its twin
-/// is not.
-bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
-  return any_of(Facts.Sites, [&](const Site &At) {
+/// is not. IsLoad knows the loads of the pointer, which point into Targets.
+bool NameWriter::mayShowNull(const BufferSet &Targets,
+                             function_ref<bool(const Expr *)> IsLoad) const {
+  return any_of(Facts.Index.sitesOn(Targets), [&](const Site &At) {
     const Op &O = *At.Operation;
     const Stmt &S = *At.Statement;
     const UseList &Uses = Facts.Uses.all(S);
@@ -208,13 +212,15 @@ bool NameWriter::mayShowNull(function_ref<bool(const Expr *)> IsLoad) const {
       return any_of(basesOf(Pointer), [&](const Expr *Base) {
         return IsLoad(Base) && Facts.Pointers.mayBeNull(Base) &&
                !Out.Proven.allocationOf(Out.Proven.of(Base, {At})) &&
-               any_of(Facts.Sites, [&](const Site &Test) {
-                 const auto *Compared = Test.Operation->as<Compare>();
-                 return Compared &&
-                        (Test.Operation == &O || !IsLoad(Compared->Left)) &&
-                        Facts.Pointers.buffers(Compared->Left)
-                            .intersects(Facts.Pointers.buffers(Base));
-               });
+               any_of(Facts.Index.sitesOn(Facts.Pointers.buffers(Base)),
+                      [&](const Site &Test) {
+                        const auto *Compared = Test.Operation->as<Compare>();
+                        return Compared &&
+                               (Test.Operation == &O ||
+                                !IsLoad(Compared->Left)) &&
+                               Facts.Pointers.buffers(Compared->Left)
+                                   .intersects(Facts.Pointers.buffers(Base));
+                      });
       });
     });
   });
@@ -359,19 +365,18 @@ bool NameWriter::unify(const Merge &M, VariableId First) {
   if (!V.Declaration || V.IsExternal || !IsOwnStatement ||
       !holdsOnly(Second, M.dropped()) || !canRename(Second, First) ||
       mayShowNull(
+          setOf(M.dropped()),
           [&](const Expr *Load) { return Load->loadedVariable() == Second; }) ||
       !isSetOnlyBy(Second, At.Operation) || !isSetOnlyBy(First, Setter))
     return false;
   auto CanName = [&](VariableId Id, VariableId InPlaceOf) {
     return all_of(Prog.Variables[InPlaceOf].Reads, [&](Location Read) {
-      const auto In = find_if(Prog.Functions, [&](const Function &F) {
-        return F.Text.contains(Read);
-      });
-      const FunctionId Owner = Prog.Variables[Id].Owner == NoId
-                                   ? In - Prog.Functions.begin()
-                                   : Prog.Variables[Id].Owner;
-      return In != Prog.Functions.end() &&
-             ExprMaterializer(Facts, Owner, Read).canName(Id);
+      const auto Around = Facts.Index.functionsAt(Read);
+      const FunctionId Owner = Prog.Variables[Id].Owner;
+      return !Around.empty() &&
+             ExprMaterializer(Facts, Owner == NoId ? Around.front() : Owner,
+                              Read)
+                 .canName(Id);
     });
   };
   if (!CanName(First, Second))
@@ -403,7 +408,7 @@ bool NameWriter::unifyMembers(const Merge &M) {
       Prog.Variables[Second].IsReassigned || movesAlone(First, Second) ||
       !Prog.Variables[Second].Declaration || !canRename(Second, First) ||
       Prog.Names.LayoutUses.contains(Prog.Variables[Second].Loc) ||
-      mayShowNull([&](const Expr *Load) {
+      mayShowNull(Facts.Pointers.buffers(), [&](const Expr *Load) {
         return Load->K == Expr::Load && Prog.memberOf(Load->base()) == Second;
       }))
     return false;

@@ -42,11 +42,17 @@ struct Plan {
   /// twin.
   Conversion Changed;
   PlacedWaits Needed;
+  /// For both twins of each merge, its index.
+  std::map<BufferId, size_t> MergeIndex;
 
+  void add(const Merge &M) {
+    for (const BufferId Buffer : M.buffers())
+      MergeIndex[Buffer] = Merges.size();
+    Merges.push_back(M);
+  }
   const Merge *mergeOf(BufferId Buffer) const {
-    const auto Found = llvm::find_if(
-        Merges, [&](const Merge &M) { return M.buffers().test(Buffer); });
-    return Found == Merges.end() ? nullptr : &*Found;
+    const auto Found = MergeIndex.find(Buffer);
+    return Found == MergeIndex.end() ? nullptr : &Merges[Found->second];
   }
 };
 
@@ -74,14 +80,6 @@ inline const Allocate &allocationOf(const Analysis &Facts, BufferId Buffer) {
 inline bool isTracked(const Analysis &Facts, BufferId Buffer) {
   return allocationOf(Facts, Buffer).Name == "memshift::allocate*";
 }
-
-// Obstacles.cpp
-/// Why a buffer must stay what it is.
-std::optional<Cause> whyNotManaged(Analysis &Facts, BufferId Buffer);
-/// Whether the device is driven in a way that one thread's order does not show.
-std::optional<Cause> findConcurrency(Analysis &Facts);
-/// Why the two must stay apart although their contents agree.
-std::optional<Cause> whyNotMerged(Analysis &Facts, const Twins &Pair);
 
 // Startup.cpp
 /// The host buffers that must not come from the GPU's runtime, and why.

@@ -17,7 +17,7 @@
 #include "Transform/Common/StatusUse.h"
 #include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/Prefetch/Prefetch.h"
-#include "Transform/ToManaged/Plan.h"
+#include "Transform/ToManaged/Legality.h"
 
 using namespace llvm;
 
@@ -68,7 +68,7 @@ std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
   Merge M{&Pair, Pair.IsHostFirst ? Pair.Host : Pair.Device, Pair.Host,
           Aliased.contains(&Pair)};
   auto IsFreed = [&](BufferId Buffer) {
-    return any_of(Facts.Sites, [&](const Site &At) {
+    return any_of(Facts.Index.sitesOn(setOf(Buffer)), [&](const Site &At) {
       return At.Operation->as<Free>() &&
              Facts.Pointers.buffers(At.Operation->as<Free>()->Pointer)
                  .test(Buffer);
@@ -78,7 +78,7 @@ std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
   const bool KeepsTest =
       Facts.Allocations.at(Pair.Host).In ==
           Facts.Allocations.at(Pair.Device).In &&
-      any_of(Facts.Sites, [&](const Site &At) {
+      any_of(Facts.Index.sitesOn(setOf(Pair.Device)), [&](const Site &At) {
         const auto *Freed = At.Operation->as<Free>();
         return Freed &&
                Facts.Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
@@ -160,7 +160,7 @@ bool Converter::findRemovals() {
 }
 
 bool Converter::plan() {
-  Planned = {Options.From};
+  Planned = Plan{.From = Options.From};
   for (const auto &[Buffer, Why] : std::map(Refused))
     for (const BufferId Other : sharingText(Facts, Buffer))
       Refused.try_emplace(Other, Why);
@@ -185,7 +185,7 @@ bool Converter::plan() {
     if (!Pair.Failure && Planned.Converted.test(Pair.Device) &&
         !Planned.mergeOf(Pair.Device) && !Planned.mergeOf(Pair.Host))
       if (const std::optional<Merge> M = mergeFor(Pair)) {
-        Planned.Merges.push_back(*M);
+        Planned.add(*M);
         Planned.Changed.Managed.set(Pair.Host);
         if (M->Allocated == Pair.Host)
           Planned.Changed.Managed |= sharingText(Facts, Pair.Host);
@@ -336,13 +336,14 @@ void Converter::report() {
         const auto Pair = find_if(Paired.Candidates, [&](const Twins &T) {
           return T.Device == Buffer;
         });
-        const auto Copy = find_if(Facts.Sites, [&](const Site &At) {
+        const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
+        const auto Copy = find_if(Sites, [&](const Site &At) {
           return At.Operation->as<Transfer>() &&
                  At.Operation->as<Transfer>()->Operands.size() == 2 &&
                  buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device)
                      .test(Buffer);
         });
-        if (Copy == Facts.Sites.end()) {
+        if (Copy == Sites.end()) {
           Entry.Reason = "it is never copied, so it has no twin";
           return;
         }
@@ -371,8 +372,9 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
         isTracked(Facts, Buffer))
       Candidates.set(Buffer);
   Chosen &= Candidates;
+  const Legality Legal(Facts);
   for (const BufferId Buffer : Chosen)
-    if (const std::optional<Cause> Why = whyNotManaged(Facts, Buffer))
+    if (const std::optional<Cause> Why = Legal.whyNotManaged(Buffer))
       Refused[Buffer] = *Why;
   const std::optional<Cause> Concurrency = findConcurrency(Facts);
   const std::map<BufferId, Cause> Independent =
@@ -382,7 +384,7 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
       if (!Pair.Failure && Independent.contains(Buffer))
         Pair.Failure = Independent.at(Buffer);
     if (!Pair.Failure)
-      Pair.Failure = whyNotMerged(Facts, Pair);
+      Pair.Failure = Legal.whyNotMerged(Pair);
     if (!Pair.Failure)
       Pair.Failure = Concurrency;
     for (const HiddenUse &Use : Hidden)

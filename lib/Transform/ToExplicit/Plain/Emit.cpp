@@ -118,9 +118,7 @@ std::string PlainWriter::unusedName(std::initializer_list<std::string> Choices,
     if (Scope)
       return findWord(Prog.text(Scope), Name) == StringRef::npos &&
              !Prog.Macros.contains(Name) && !Facts.Index.isNameOfGlobal(Name);
-    return all_of(Prog.Files, [&](const SourceFile &File) {
-      return findWord(File.Text, Name) == StringRef::npos;
-    });
+    return !Facts.Index.isSpelled(Name);
   };
   if (const auto *Found = find_if(Choices, IsUnused); Found != Choices.end())
     return *Found;

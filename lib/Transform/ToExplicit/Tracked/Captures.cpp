@@ -246,7 +246,7 @@ void LoanWriter::run() {
       continue;
     }
     // nvcc allows no `[a = ...]` in a lambda that is __host__ __device__.
-    const std::string Shadow = unusedName(Prog, "d_" + Name, Taken[F.Text]);
+    const std::string Shadow = unusedName(Facts, "d_" + Name, Taken[F.Text]);
     Out.Edits.insertJustBefore(placeForDeclaration(Facts, Made.At),
                                "auto " + Shadow + " = " +
                                    Made.Need.call(Prog, F, Name) + ';',

@@ -78,7 +78,7 @@ void nameMirrors(RewriteContext &Out) {
         !Out.Given.Held.contains(Buffer))
       continue;
     const StringRef Own = unqualified(V.Name);
-    const std::string Name = unusedName(Out.Prog, ("h_" + Own).str(), Taken);
+    const std::string Name = unusedName(Out.Facts, ("h_" + Own).str(), Taken);
     Out.Mirrors[Buffer] = StringRef(V.Name).drop_back(Own.size()).str() + Name;
     for (const Span Where : Names)
       if (Where)
