@@ -21,6 +21,8 @@ struct Options {
 void print(int *cells) { printf("%d\n", cells[0]); }
 void clear(int *cells) { cells[0] = 0; }
 
+void welcome() { greet<<<1, 1>>>(); }
+
 int main() {
   Options options;
   options.count = 8;
@@ -56,6 +58,32 @@ int main() {
   // CHECK-NEXT: #error
 #ifdef GREETS
   greet<<<1, 1>>>();
+#endif
+  // CHECK: #ifdef BY_LIBRARY
+  // CHECK-NEXT: #error
+#ifdef BY_LIBRARY
+  sscanf("4", "%d", alias);
+#endif
+  // CHECK: #ifdef BY_REFERENCE
+  // CHECK-NEXT: #error
+#ifdef BY_REFERENCE
+  int &same = count;
+  same = 4;
+#endif
+  // CHECK: #ifdef BY_HELPER
+  // CHECK-NEXT: #error
+#ifdef BY_HELPER
+  welcome();
+#endif
+  // CHECK: #ifdef BY_LAMBDA
+  // CHECK-NEXT: #error
+#ifdef BY_LAMBDA
+  [](int &value) { value = 4; }(count);
+#endif
+  // CHECK: #ifdef BY_CHOICE
+  // CHECK-NEXT: #error
+#ifdef BY_CHOICE
+  (other ? count : other) = 4;
 #endif
   // CHECK: #ifdef VERBOSE
   // CHECK-NOT: #error

@@ -6,13 +6,13 @@
 
 #include "Transform/Configurations/InactiveBranches.h"
 #include "Edit/Layout.h"
+#include "Transform/Configurations/Mentions.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "Transform/Configurations/Syntax.h"
 #include "Transform/Configurations/Templates.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Regex.h"
 #include <algorithm>
 
 using namespace llvm;
@@ -34,6 +34,7 @@ private:
   BufferSet named(const Variant &V, TokenRange Code) const;
   BufferSet assigned(const Variant &V, TokenRange Code);
   BufferSet called(TokenRange Code);
+  BufferSet queued(const Variant &V, TokenRange Code) const;
   BufferSet jumpedOver(const Variant &V, TokenRange Code);
 
   BufferSet atFileScope(const Variant &V);
@@ -72,41 +73,6 @@ static bool isStatements(const Variant &V, TokenRange Code) {
          (Code.empty() ||
           (Code[0] != "else" &&
            (IsClosed || Code.back() == ";" || Code.back() == "}")));
-}
-
-/// Whether Word, which is called if IsCalled, may change how all work is
-/// ordered, or where it runs. A call of the runtime is taken to, unless it is
-/// known to concern only its arguments.
-static bool reordersWork(StringRef Word, bool IsCalled) {
-  static const Regex Confined(
-      "^(cuda|hip)((Device|Func|Pointer|Runtime|Driver|Stream|Host)?Get|Peek|"
-      "Event|Profiler|"
-      "Occupancy|FuncSet|Malloc|Free|Mem|Host|Check|Error|Safe|Assert|"
-      "LaunchKernel|DeviceCan|SetDeviceFlags|"
-      "(Device|Thread)Set(Limit|CacheConfig|SharedMemConfig)|"
-      "(Device|Thread|Stream)(Synchronize|Query|Destroy)|StreamCreate$)|_t$");
-  static const Regex Anywhere(
-      "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
-      "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
-      "^cu(Stream(Create|Begin)|Ctx(Set|Push|Create))");
-  return Anywhere.match(Word) ||
-         (IsCalled &&
-          (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
-           (isGpuName(Word) && !Confined.match(Word))));
-}
-
-static bool waits(TokenRange Code) {
-  return any_of(Code, [](StringRef Word) {
-    return isGpuName(Word) && Word.ends_with("Synchronize");
-  });
-}
-
-/// Code for CUDA and for HIP that differs in nothing else means the same.
-static bool meanTheSame(StringRef Left, StringRef Right) {
-  auto Neutral = [](StringRef Word) {
-    return isGpuName(Word) ? Word.drop_front(Word[0] == 'c' ? 4 : 3) : Word;
-  };
-  return Neutral(Left) == Neutral(Right);
 }
 
 /// Of the innermost such statement around V, or else of its function.
@@ -150,21 +116,16 @@ BufferSet Judge::named(const Variant &V, TokenRange Code) const {
 
 BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
   const Location Loc = V.Where.begin();
-  auto IsOperand = [](StringRef Word) {
-    return (isIdentifier(Word) && !isControl(Word) && Word != "return") ||
-           Word == "]";
-  };
   BufferSet Found;
   StringSet<> Own;
   bool IsConstant = false;
-  // For each open bracket, whether it holds arguments that may be references.
-  std::vector<bool> Open;
+  std::vector<StringRef> Open;
   for (const auto [At, Word] : enumerate(Code)) {
     const StringRef Before = At > 0 ? Code[At - 1] : "";
     IsConstant =
         Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
     if (is_contained({"(", "[", "{"}, Word))
-      Open.push_back(Word == "(" && Names.mayAssignArguments(Before));
+      Open.push_back(Word == "(" ? Before : "");
     else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
       Open.pop_back();
     // What leads to a buffer is judged by that alone.
@@ -172,24 +133,13 @@ BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
         (At + 1 < Code.size() && Code[At + 1] == "[" &&
          !Names.reach(Word, Loc).empty()))
       continue;
-    if (IsOperand(Before) && !Open.empty()) {
+    if (isOperand(Before) && !Open.empty()) {
       Own.insert(Word);
       continue;
     }
-    const TokenRange Rest = Code.drop_front(endOfElement(Code, At));
-    // As in `shrink()` of a lambda, `int n{3}`, and `size.halve()`.
-    const bool IsInvoked =
-        (At + 1 < Code.size() && is_contained({"(", "{"}, Code[At + 1])) ||
-        (Rest.size() > 2 && is_contained({".", "->"}, Rest[0]) &&
-         Names.mayAssignArguments(Rest[1]));
-    const bool IsAssigned =
-        (!Rest.empty() && isAssignment(Rest[0])) || IsInvoked ||
-        is_contained({"++", "--", ">>"}, Before) ||
-        (Before == "&" && (At < 2 || !IsOperand(Code[At - 2]))) ||
-        (!Open.empty() && Open.back() && (Before == "(" || Before == ","));
     // Rewrites keep the name of a constant, and do not trust its value.
-    if (IsAssigned &&
-        (!IsConstant || !IsOperand(Before) || Names.steers(Word, Loc)))
+    if (!isPlainlyRead(Names, Loc, Code, At, Open.empty() ? "" : Open.back()) &&
+        (!IsConstant || !isOperand(Before) || Names.steers(Word, Loc)))
       Found |= Names.restingOn(Word, Loc);
   }
   return Found;
@@ -222,6 +172,40 @@ BufferSet Judge::called(TokenRange Code) {
     Found |= Effects;
   }
   return Found;
+}
+
+/// No wait was planned for the work of Code, such as a kernel that prints, nor
+/// for an event that it records again.
+BufferSet Judge::queued(const Variant &V, TokenRange Code) const {
+  const bool DropsWaits = Facts.Prog.Tracks == TrackedMemory::Explicit;
+  auto RecordsAwaited = [&] {
+    return any_of(Facts.Sites, [](const Site &At) {
+      return At.Operation->is(Event::WaitForEvent) ||
+             At.Operation->is(Event::StreamWaitsForEvent);
+    });
+  };
+  auto Queues = [&](const Op &O) {
+    return O.as<Launch>() || (DropsWaits && O.as<Transfer>()) ||
+           (O.is(Event::RecordEvent) && RecordsAwaited());
+  };
+  for (const auto [At, Word] : enumerate(Code)) {
+    const bool IsCalled = isCalled(Code, At);
+    // A class's name may bring its constructor and its destructor.
+    if (any_of(Names.methods(Word),
+               [&](FunctionId Id) { return Facts.mayRun(Id, Queues); }))
+      return restingOnWaits();
+    const ArrayRef<FunctionId> Callees = Names.functions(Word);
+    const bool RecordsAgain =
+        Word.contains("EventRecord") && At + 2 < Code.size() &&
+        Names.isVariable(Code[At + 2], V.Where.begin()) && RecordsAwaited();
+    if (RecordsAgain ||
+        mayQueueWork(Word, IsCalled && DropsWaits && Callees.empty()) ||
+        (IsCalled && any_of(Callees, [&](FunctionId Id) {
+           return Facts.mayRun(Id, Queues);
+         })))
+      return restingOnWaits();
+  }
+  return {};
 }
 
 BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
@@ -549,10 +533,8 @@ BufferSet Judge::affectedBy(const Variant &V) {
       (Runs == Function::Device || Runs == Function::Kernel))
     return Found | inDeviceMacro(V);
 
-  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) | jumpedOver(V, V.Theirs);
-  // A kernel that is given no buffer may print, or set a managed variable.
-  if (Found.empty() && is_contained(V.Theirs, "<<<"))
-    Found = restingOnWaits();
+  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) |
+           jumpedOver(V, V.Theirs) | queued(V, V.Theirs);
   // Under a bare `if`, the statement after a branch that is empty moves up.
   const bool TakesNext = !V.Before.empty() &&
                          V.Theirs.empty() != V.Ours.empty() &&

@@ -234,9 +234,16 @@ ArrayRef<FunctionId> NameIndex::functions(StringRef Name) const {
   return Found->second;
 }
 
+bool NameIndex::isPointer(StringRef Name, Location Loc) const {
+  const PointsTo &Pointers = Facts.Pointers;
+  return any_of(variables(Name, Loc), [&](VariableId Var) {
+    return !Pointers.contents(setOf(Pointers.cell(Var))).empty();
+  });
+}
+
 bool NameIndex::mayAssignArguments(StringRef Name) const {
-  // The model lacks a library's template that only another build uses.
-  return is_contained({"swap", "exchange", "tie", "ref"}, Name) ||
+  // The model lacks a library's method that only another build uses.
+  return Name == "swap" || Name == "exchange" ||
          any_of(functions(Name), [&](FunctionId Id) {
            return Facts.mayRun(Id, [](const Op &O) {
              if (const auto *Stored = O.as<Assign>())

@@ -33,6 +33,7 @@ public:
   bool isVariable(llvm::StringRef Name, Location Loc) const {
     return !variables(Name, Loc).empty();
   }
+  bool isPointer(llvm::StringRef Name, Location Loc) const;
   /// Whether a function of that name may change its object or an argument.
   bool mayAssignArguments(llvm::StringRef Name) const;
   /// The user's functions of that name.

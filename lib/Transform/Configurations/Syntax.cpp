@@ -21,6 +21,53 @@ bool isGpuName(StringRef Word) {
   return Pattern.match(Word);
 }
 
+bool reordersWork(StringRef Word, bool IsCalled) {
+  static const Regex Confined(
+      "^(cuda|hip)((Device|Func|Pointer|Runtime|Driver|Stream|Host)?Get|Peek|"
+      "Event|Profiler|"
+      "Occupancy|FuncSet|Malloc|Free|Mem|Host|Check|Error|Safe|Assert|"
+      "LaunchKernel|DeviceCan|SetDeviceFlags|"
+      "(Device|Thread)Set(Limit|CacheConfig|SharedMemConfig)|"
+      "(Device|Thread|Stream)(Synchronize|Query|Destroy)|StreamCreate$)|_t$");
+  static const Regex Anywhere(
+      "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
+      "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
+      "^cu(Stream(Create|Begin)|Ctx(Set|Push|Create))");
+  return Anywhere.match(Word) ||
+         (IsCalled &&
+          (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
+           (isGpuName(Word) && !Confined.match(Word))));
+}
+
+bool waits(TokenRange Code) {
+  return any_of(Code, [](StringRef Word) {
+    return isGpuName(Word) && Word.ends_with("Synchronize");
+  });
+}
+
+bool meanTheSame(StringRef Left, StringRef Right) {
+  auto Neutral = [](StringRef Word) {
+    return isGpuName(Word) ? Word.drop_front(Word[0] == 'c' ? 4 : 3) : Word;
+  };
+  return Neutral(Left) == Neutral(Right);
+}
+
+bool mayQueueWork(StringRef Word, bool IsCalled) {
+  static const Regex Harmless("Get|Peek|Query|Synchronize|Event|Profiler|"
+                              "Occupancy|Check|Error|Safe|Assert|_t$");
+  return Word == "<<<" ||
+         (IsCalled && isGpuName(Word) && !Harmless.match(Word));
+}
+
+bool onlyReadsArguments(StringRef Word) {
+  static const Regex Reader(
+      "^(f?printf|f?puts|putchar|assert|static_assert|sizeof|return|exit|"
+      "[mc]alloc|to_string|f?(min|max|abs)f?|(sqrt|pow|log|exp|ceil|floor)f?|"
+      "int|long|unsigned|size_t|float|double|dim3)$|^(nvtx|roctx)|"
+      "^(cuda|hip)(Event|Stream(Synchronize|Query)|GetError)");
+  return isControl(Word) || Reader.match(Word);
+}
+
 bool isBalanced(TokenRange Code) {
   for (size_t At = 0; At < Code.size(); ++At)
     if (is_contained({")", "]", "}"}, Code[At]) ||

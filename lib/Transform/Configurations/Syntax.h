@@ -17,6 +17,19 @@ bool isAssignment(llvm::StringRef Token);
 bool isControl(llvm::StringRef Word);
 /// A name from the CUDA or HIP runtime.
 bool isGpuName(llvm::StringRef Word);
+/// Whether Word, which is called if IsCalled, may change how all work is
+/// ordered, or where it runs. A call of the runtime is taken to, unless it is
+/// known to concern only its arguments.
+bool reordersWork(llvm::StringRef Word, bool IsCalled);
+/// Whether Word may give the device work. A call of the runtime is taken to,
+/// unless it only waits, asks, checks or handles an event.
+bool mayQueueWork(llvm::StringRef Word, bool IsCalled);
+/// Whether the keyword or the library's function only reads what is in the
+/// parentheses after it.
+bool onlyReadsArguments(llvm::StringRef Word);
+bool waits(TokenRange Code);
+/// Code for CUDA and for HIP that differs in nothing else means the same.
+bool meanTheSame(llvm::StringRef Left, llvm::StringRef Right);
 bool isBalanced(TokenRange Code);
 bool isCalled(TokenRange Code, size_t At);
 /// Whether Code is a call or a launch, whose own arguments a macro cannot get

@@ -29,6 +29,7 @@ private:
     const Expr *Value = Facts.Values.of(Pointer, {{Need.In, Need.At}});
     return Facts.Values.allocationOf(Value) ? Value->Id : NoId;
   }
+  bool inactiveBranchMayChange(const Expr *E) const;
   bool isSpeculative() const;
   bool mayTrap(const Expr *Load) const;
   bool canRead(const Expr *E);
@@ -59,6 +60,18 @@ private:
 
 } // namespace
 
+/// No #error stops another build, so a hoist cannot trust a variable that an
+/// inactive branch of this function mentions.
+bool Worder::inactiveBranchMayChange(const Expr *E) const {
+  return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
+    return Prog.Functions[Need.In].Text.contains(Branch.Loc) &&
+           anyPart(E, [&](const Expr *Part) {
+             return Part->K == Expr::Address &&
+                    Branch.mentions(Prog.Variables[Part->Id].Name);
+           });
+  });
+}
+
 /// Whether the use may not follow.
 bool Worder::isSpeculative() const {
   const Stmt &S = *Need.At;
@@ -68,7 +81,14 @@ bool Worder::isSpeculative() const {
   const ContextPoint Start{{Need.In, &S}};
   const std::optional<int64_t> First =
       S.Counter ? Facts.Values.constant(S.Counter->First, Start) : std::nullopt;
-  return !First || Facts.Values.constant(S.Counter->Limit, Start) <= First ||
+  // A branch may reach the count through any other variable.
+  const bool MayHaveOtherCount =
+      First && !constantValue(S.Counter->Limit) &&
+      any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
+        return Prog.Functions[Need.In].Text.contains(Branch.Loc);
+      });
+  return !First || MayHaveOtherCount ||
+         Facts.Values.constant(S.Counter->Limit, Start) <= First ||
          anyStmt(S, [&](const Stmt &Part) {
            return Part.K != Stmt::Block && &Part != &S && !Part.IsMacro &&
                   !Part.Children.empty() &&
@@ -91,6 +111,8 @@ bool Worder::mayTrap(const Expr *Load) const {
     return true;
   if (Through->K != Expr::Load)
     return false;
+  if (MayBeSkipped && inactiveBranchMayChange(Through))
+    return true;
   // What the use itself does not read through may have been freed.
   const VariableId Var = Through->loadedVariable();
   auto IsThrough = [&](const Expr *Part) {
@@ -316,7 +338,8 @@ std::optional<std::string> Worder::stream() {
   const bool IsOwn = Need.isAtUse();
   const std::optional<std::string> Default =
       Need.MayUseDefaultStream ? std::optional<std::string>("") : std::nullopt;
-  if (isSpeculative() && !IsOwn && mayLackStream())
+  if (isSpeculative() && !IsOwn &&
+      (mayLackStream() || inactiveBranchMayChange(U.Queue)))
     return std::nullopt;
   if (U.Source->as<LibraryCall>() && !U.Source->stream()->Text) {
     const std::optional<std::string> Named = handleStream();
