@@ -199,8 +199,7 @@ bool choose(int *&target, int *from) {
 void chosenInTheStatement() {
   int *chosen, *target = nullptr;
   cudaMallocManaged(&chosen, BYTES); // @refused
-  choose(target, chosen),
-      forAll(N, [=] __device__(int i) { target[i] += i; });
+  choose(target, chosen), forAll(N, [=] __device__(int i) { target[i] += i; });
   cudaDeviceSynchronize();
   show(chosen, N);
 }

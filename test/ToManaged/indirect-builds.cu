@@ -29,6 +29,10 @@ int main() {
   int count = 8, other = 4, threads = 8;
   int *alias = &count;
   void (*visit)(int *) = print;
+  auto later = [] { greet<<<1, 1>>>(); };
+  cudaEvent_t done, spare;
+  cudaEventCreate(&done);
+  cudaEventCreate(&spare);
   // CHECK: #ifdef SWAPS
   // CHECK-NEXT: #error
 #ifdef SWAPS
@@ -85,11 +89,37 @@ int main() {
 #ifdef BY_CHOICE
   (other ? count : other) = 4;
 #endif
+  // CHECK: #ifdef IN_PARENTHESES
+  // CHECK-NEXT: #error
+#ifdef IN_PARENTHESES
+  (count) = 4;
+#endif
+  // CHECK: #ifdef BY_DEDUCED_REFERENCE
+  // CHECK-NEXT: #error
+#ifdef BY_DEDUCED_REFERENCE
+  decltype(auto) deduced = (count);
+  deduced = 4;
+#endif
+  // CHECK: #ifdef CALLS_A_LAMBDA
+  // CHECK-NEXT: #error
+#ifdef CALLS_A_LAMBDA
+  later();
+#endif
+  // CHECK: #ifdef OTHER_EVENT
+  // CHECK-NEXT: #error
+#ifdef OTHER_EVENT
+  done = spare;
+#endif
+  // CHECK: #ifdef RECORDS_AGAIN
+  // CHECK-NEXT: #error
+#ifdef RECORDS_AGAIN
+  cudaEventRecord(done);
+#endif
   // CHECK: #ifdef VERBOSE
   // CHECK-NOT: #error
 #ifdef VERBOSE
   options.isVerbose = true;
-  printf("%d %d %d\n", options.count, *alias, threads);
+  printf("%d %d %d\n", options.count, *alias, (threads));
 #endif
   int *cells = (int *)calloc(8, sizeof(int));
   int *d_cells;
@@ -97,6 +127,8 @@ int main() {
   cudaMemcpy(d_cells, cells, options.count * sizeof(int),
              cudaMemcpyHostToDevice);
   number<<<1, threads>>>(d_cells);
+  cudaEventRecord(done);
+  cudaEventSynchronize(done);
   cudaMemcpy(cells, d_cells, count * sizeof(int), cudaMemcpyDeviceToHost);
   visit(cells);
   cudaFree(d_cells);

@@ -119,26 +119,26 @@ BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
   BufferSet Found;
   StringSet<> Own;
   bool IsConstant = false;
-  std::vector<StringRef> Open;
+  size_t Depth = 0;
   for (const auto [At, Word] : enumerate(Code)) {
     const StringRef Before = At > 0 ? Code[At - 1] : "";
     IsConstant =
         Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
     if (is_contained({"(", "[", "{"}, Word))
-      Open.push_back(Word == "(" ? Before : "");
-    else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
-      Open.pop_back();
+      ++Depth;
+    else if (is_contained({")", "]", "}"}, Word) && Depth > 0)
+      --Depth;
     // What leads to a buffer is judged by that alone.
     if (!isIdentifier(Word) || Own.contains(Word) ||
         (At + 1 < Code.size() && Code[At + 1] == "[" &&
          !Names.reach(Word, Loc).empty()))
       continue;
-    if (isOperand(Before) && !Open.empty()) {
+    if (isOperand(Before) && Depth > 0) {
       Own.insert(Word);
       continue;
     }
     // Rewrites keep the name of a constant, and do not trust its value.
-    if (!isPlainlyRead(Names, Loc, Code, At, Open.empty() ? "" : Open.back()) &&
+    if (!isPlainlyRead(Names, Loc, Code, At) &&
         (!IsConstant || !isOperand(Before) || Names.steers(Word, Loc)))
       Found |= Names.restingOn(Word, Loc);
   }
@@ -198,7 +198,11 @@ BufferSet Judge::queued(const Variant &V, TokenRange Code) const {
     const bool RecordsAgain =
         Word.contains("EventRecord") && At + 2 < Code.size() &&
         Names.isVariable(Code[At + 2], V.Where.begin()) && RecordsAwaited();
-    if (RecordsAgain ||
+    // A lambda, a functor or a pointer to a function may do anything.
+    const bool IsIndirect =
+        IsCalled && Names.isVariable(Word, V.Where.begin()) &&
+        (At == 0 || !is_contained({".", "->"}, Code[At - 1]));
+    if (RecordsAgain || IsIndirect ||
         mayQueueWork(Word, IsCalled && DropsWaits && Callees.empty()) ||
         (IsCalled && any_of(Callees, [&](FunctionId Id) {
            return Facts.mayRun(Id, Queues);

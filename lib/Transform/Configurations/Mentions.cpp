@@ -24,8 +24,20 @@ static bool takesValue(StringRef Token) {
                       Token);
 }
 
+/// The token before the innermost bracket that is open at At, if that is a
+/// parenthesis.
+static StringRef calleeAt(TokenRange Code, size_t At) {
+  for (int Depth = 0; At-- > 1;) {
+    Depth += int(is_contained({")", "]", "}"}, Code[At])) -
+             int(is_contained({"(", "[", "{"}, Code[At]));
+    if (Depth < 0)
+      return Code[At] == "(" ? Code[At - 1] : "";
+  }
+  return "";
+}
+
 bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
-                   size_t At, StringRef Callee) {
+                   size_t At) {
   // Before the start, the index wraps around.
   auto Token = [&](size_t Index) {
     return Index < Code.size() ? Code[Index] : "";
@@ -46,6 +58,12 @@ bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
       return false;
     End = closerOf(Code, End + 2) + 1;
   }
+  // `(n)` is as good as `n` on the left of `=`, and for a reference.
+  for (; Token(Begin - 1) == "(" && Token(End) == ")" &&
+         !isIdentifier(Token(Begin - 2)) &&
+         !is_contained({">", ")", "]", "}", ">>>"}, Token(Begin - 2));
+       --Begin)
+    ++End;
   const StringRef Before = Token(Begin - 1);
   if (isAssignment(Token(End)) || is_contained({"++", "--", ">>"}, Before) ||
       (Before == "&" && !isOperand(Token(Begin - 2))))
@@ -53,20 +71,21 @@ bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
   if (takesValue(Before) || takesValue(Token(End)) || Token(End) == "?" ||
       isIdentifier(Before) || is_contained({"", "[", ")", "::"}, Before))
     return true;
-  // `int &alias = n` and a copy of a pointer lead to the same place.
+  // `int &alias = n`, `decltype(auto) alias = (n)` and a copy of a pointer
+  // lead to the same place.
   if (isAssignment(Before))
     return !(is_contained({"&", "&&"}, Token(Begin - 3)) &&
              isOperand(Token(Begin - 4))) &&
+           !(Token(Begin - 3) == ")" && isIdentifier(Token(Begin - 2))) &&
            !Names.isPointer(Code[At], Loc);
+  const StringRef Callee = calleeAt(Code, Begin);
   // The runtime changes the buffer, which the name itself has brought in.
   if (isGpuName(Callee) && !Names.reach(Code[At], Loc).empty())
     return true;
   if (isIdentifier(Callee))
     return Names.functions(Callee).empty() ? onlyReadsArguments(Callee)
                                            : !Names.mayAssignArguments(Callee);
-  // What is left is a kernel's argument, or stands in plain parentheses.
-  return Callee == ">>>" || (Before == "(" && Token(At + 1) == ")" &&
-                             !is_contained({">", ")", "]", "}"}, Callee));
+  return Callee == ">>>";
 }
 
 } // namespace memshift

@@ -15,10 +15,9 @@ namespace memshift {
 /// Whether a value can end in Word.
 bool isOperand(llvm::StringRef Word);
 /// Whether the name at At is an operand, a condition or a copied value. Any
-/// other mention may change it. Callee is the token before the innermost open
-/// bracket, if that is a parenthesis.
+/// other mention may change it.
 bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
-                   size_t At, llvm::StringRef Callee);
+                   size_t At);
 
 } // namespace memshift
 

@@ -166,6 +166,10 @@ void NameIndex::findInfluences() {
       Mark(On->Value, {.Steers = true});
     if (O.is(Event::CreateStream) || O.is(Event::SetDevice))
       Mark(O.as<Event>()->Value, {.Steers = true});
+    // A copy may have gone because the wait for this event does its waiting.
+    if ((O.is(Event::WaitForEvent) || O.is(Event::StreamWaitsForEvent)) &&
+        Prog.Tracks == TrackedMemory::Explicit)
+      Mark(O.as<Event>()->Value, {Facts.Pointers.buffers()});
     if (const auto *Launched = O.as<Launch>();
         Launched && Prog.Tracks == TrackedMemory::Explicit)
       for (const Expr *Extent :

@@ -29,7 +29,7 @@ private:
     const Expr *Value = Facts.Values.of(Pointer, {{Need.In, Need.At}});
     return Facts.Values.allocationOf(Value) ? Value->Id : NoId;
   }
-  bool inactiveBranchMayChange(const Expr *E) const;
+  bool hasInactiveBranch() const;
   bool isSpeculative() const;
   bool mayTrap(const Expr *Load) const;
   bool canRead(const Expr *E);
@@ -60,15 +60,11 @@ private:
 
 } // namespace
 
-/// No #error stops another build, so a hoist cannot trust a variable that an
-/// inactive branch of this function mentions.
-bool Worder::inactiveBranchMayChange(const Expr *E) const {
+/// No #error stops another build, and its code may reach any variable through
+/// an alias. So a hoist in such a function trusts no count, pointer or stream.
+bool Worder::hasInactiveBranch() const {
   return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-    return Prog.Functions[Need.In].Text.contains(Branch.Loc) &&
-           anyPart(E, [&](const Expr *Part) {
-             return Part->K == Expr::Address &&
-                    Branch.mentions(Prog.Variables[Part->Id].Name);
-           });
+    return Prog.Functions[Need.In].Text.contains(Branch.Loc);
   });
 }
 
@@ -81,12 +77,8 @@ bool Worder::isSpeculative() const {
   const ContextPoint Start{{Need.In, &S}};
   const std::optional<int64_t> First =
       S.Counter ? Facts.Values.constant(S.Counter->First, Start) : std::nullopt;
-  // A branch may reach the count through any other variable.
   const bool MayHaveOtherCount =
-      First && !constantValue(S.Counter->Limit) &&
-      any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-        return Prog.Functions[Need.In].Text.contains(Branch.Loc);
-      });
+      First && S.Counter->Limit->K != Expr::Literal && hasInactiveBranch();
   return !First || MayHaveOtherCount ||
          Facts.Values.constant(S.Counter->Limit, Start) <= First ||
          anyStmt(S, [&](const Stmt &Part) {
@@ -111,17 +103,18 @@ bool Worder::mayTrap(const Expr *Load) const {
     return true;
   if (Through->K != Expr::Load)
     return false;
-  if (MayBeSkipped && inactiveBranchMayChange(Through))
+  const VariableId Var = Through->loadedVariable();
+  if (Var != NoId &&
+      (Prog.Variables[Var].Name == "this" || Through->has(Expr::IsReference)))
+    return false;
+  if (MayBeSkipped && hasInactiveBranch())
     return true;
   // What the use itself does not read through may have been freed.
-  const VariableId Var = Through->loadedVariable();
   auto IsThrough = [&](const Expr *Part) {
     return keyOf(Part) == keyOf(Through);
   };
   const BufferUse &Own = Need.What;
-  if ((Var != NoId && (Prog.Variables[Var].Name == "this" ||
-                       Through->has(Expr::IsReference))) ||
-      (Own.Root && anyPart(Own.Root, IsThrough)) ||
+  if ((Own.Root && anyPart(Own.Root, IsThrough)) ||
       (Own.Queue && anyPart(Own.Queue, IsThrough)) ||
       (Footprints::likelyRange(Own) && (Footprints::likelyRange(Own)->First +
                                         Footprints::likelyRange(Own)->Count)
@@ -338,8 +331,7 @@ std::optional<std::string> Worder::stream() {
   const bool IsOwn = Need.isAtUse();
   const std::optional<std::string> Default =
       Need.MayUseDefaultStream ? std::optional<std::string>("") : std::nullopt;
-  if (isSpeculative() && !IsOwn &&
-      (mayLackStream() || inactiveBranchMayChange(U.Queue)))
+  if (isSpeculative() && !IsOwn && (mayLackStream() || hasInactiveBranch()))
     return std::nullopt;
   if (U.Source->as<LibraryCall>() && !U.Source->stream()->Text) {
     const std::optional<std::string> Named = handleStream();
