@@ -58,12 +58,11 @@ bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
       return false;
     End = closerOf(Code, End + 2) + 1;
   }
-  // `(n)` is as good as `n` on the left of `=`, and for a reference.
-  for (; Token(Begin - 1) == "(" && Token(End) == ")" &&
+  // `(n)` is as good as `n`, and End is past its parentheses already.
+  while (Token(Begin - 1) == "(" && closerOf(Code, Begin - 1) < End &&
          !isIdentifier(Token(Begin - 2)) &&
-         !is_contained({">", ")", "]", "}", ">>>"}, Token(Begin - 2));
-       --Begin)
-    ++End;
+         !is_contained({">", ")", "]", "}", ">>>"}, Token(Begin - 2)))
+    --Begin;
   const StringRef Before = Token(Begin - 1);
   if (isAssignment(Token(End)) || is_contained({"++", "--", ">>"}, Before) ||
       (Before == "&" && !isOperand(Token(Begin - 2))))
