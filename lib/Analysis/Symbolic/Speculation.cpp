@@ -58,7 +58,8 @@ static bool mayPrecede(const Analysis &Facts, const Site &Earlier,
                        const Stmt &S) {
   const Stmt &Body = Facts.Prog.Functions[Earlier.In].Body;
   const Stmt *Outermost = &S;
-  for (const Stmt *Outer : reverse(pathTo(S, Body)))
+  const auto Path = pathTo(S, Body);
+  for (const Stmt *Outer : reverse(Path))
     if (Outer->isLoop() && Outer->Text)
       Outermost = Outer;
   // A destructor may have no place in the text.
