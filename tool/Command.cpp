@@ -6,6 +6,7 @@
 
 #include "Command.h"
 #include "Support/Failure.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
@@ -54,6 +55,10 @@ Error CommandLine::parse() {
   if (!cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data(),
                                    /*Overview=*/"", &Stream))
     return usageError(Registered.getName(), Complaints);
+  // As in Clang, a shorter event shows only in the total of its name.
+  static constexpr unsigned LeastMicroseconds = 500;
+  if (!TimeTrace.empty())
+    timeTraceProfilerInitialize(LeastMicroseconds, "memshift");
   return Error::success();
 }
 

@@ -81,6 +81,10 @@ public:
   FlagGroup Input{Registered, {"Input options"}};
   FlagGroup Output{Registered, {"Output options"}};
   FlagGroup Behaviour{Registered, {"Options of this command"}};
+
+  llvm::cl::opt<std::string> TimeTrace{
+      "time-trace", llvm::cl::Hidden, llvm::cl::value_desc("FILE"),
+      llvm::cl::desc("Write the time of each phase as a Chrome trace"), Output};
 };
 
 /// Fails if Flag is repeated, or is given an empty value. What is "folder" or

@@ -16,6 +16,7 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/TimeProfiler.h"
 #include <csignal>
 
 using namespace llvm;
@@ -55,6 +56,19 @@ EXIT STATUS:
 )";
 }
 
+static Expected<ExitStatus> run(const Command &Chosen,
+                                ArrayRef<const char *> Arguments) {
+  CommandLine Line(Chosen, Arguments);
+  Expected<ExitStatus> Status = Chosen.Run(Line);
+  // The work is done by now, so a lost trace does not change the status.
+  if (timeTraceProfilerEnabled()) {
+    if (Error Err = timeTraceProfilerWrite(Line.TimeTrace, ""))
+      printNote("no time trace: " + toString(std::move(Err)), errs());
+    timeTraceProfilerCleanup();
+  }
+  return Status;
+}
+
 static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
   auto Own = Arguments.take_until([](StringRef Word) { return Word == "--"; });
   StringRef First = Own.empty() ? "" : Own.front();
@@ -71,10 +85,8 @@ static Expected<ExitStatus> run(ArrayRef<const char *> Arguments) {
     return ExitStatus::Done;
   }
   for (const Command *Each : Commands)
-    if (First == Each->Name) {
-      CommandLine Line(*Each, Arguments);
-      return Each->Run(Line);
-    }
+    if (First == Each->Name)
+      return run(*Each, Arguments);
   StringRef HowToFix = "'memshift --help' lists them";
   if (First.empty())
     return failure("no command; " + HowToFix);

@@ -6,6 +6,7 @@
 
 #include "Analysis/Analysis.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -20,10 +21,19 @@ static std::vector<Site> sitesOf(const Program &Prog) {
   return Sites;
 }
 
+/// Constructs a T under that Name in the time trace.
+template <typename T> static T timed(StringRef Name, auto &&...Arguments) {
+  const TimeTraceScope Timed(Name);
+  return T(Arguments...);
+}
+
 Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
-    : Prog(Prog), Pointers(Prog, IsWhole, Future), Mods(Prog, Pointers),
-      Uses(Prog, Pointers, Mods), Values(Prog, Pointers, Mods),
-      Sites(sitesOf(Prog)), Index(Prog, Sites, Pointers, Uses),
+    : Prog(Prog), Pointers(timed<PointsTo>("PointsTo", Prog, IsWhole, Future)),
+      Mods(timed<ModAnalysis>("ModAnalysis", Prog, Pointers)),
+      Uses(timed<UseAnalysis>("UseAnalysis", Prog, Pointers, Mods)),
+      Values(timed<ValueNumbering>("ValueNumbering", Prog, Pointers, Mods)),
+      Sites(sitesOf(Prog)),
+      Index(timed<ProgramIndex>("ProgramIndex", Prog, Sites, Pointers, Uses)),
       Locals(Prog.Functions.size()) {
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (V.Owner != NoId && !V.Name.empty())

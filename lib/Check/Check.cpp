@@ -9,6 +9,7 @@
 #include "Check/Checks.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -53,6 +54,7 @@ static std::vector<Fault> checkRules(const Change &Made, Goal Wanted,
 
 std::vector<Fault> checkResult(const Change &Made, Goal Wanted,
                                const Intentions &Meant, bool IsWhole) {
+  const TimeTraceScope Timed("Check");
   // One name that is captured would break many of the rules.
   std::vector<Fault> Faults = checkBindings(Made, Meant);
   if (Faults.empty())

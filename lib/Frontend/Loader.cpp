@@ -13,6 +13,7 @@
 #include "clang/AST/ASTConsumer.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -64,6 +65,7 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
 }
 
 Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
+  const TimeTraceScope Timed("Parse", Job.File);
   Cache &Kept = Context.Kept;
   const std::optional<Cache::Key> Name = keyFor(Job, Side);
   if (const auto Found = Name ? Kept.find(*Name, Files) : std::nullopt)
@@ -162,6 +164,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   if (!All.Errors.empty())
     return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
+  const TimeTraceScope Timed("Link");
   std::vector<Program> Units;
   for (std::vector<Program> &OfJob : Passes)
     std::ranges::move(OfJob, std::back_inserter(Units));

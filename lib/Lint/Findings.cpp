@@ -7,6 +7,7 @@
 #include "Lint/Findings.h"
 #include "Lint/Context.h"
 #include "Transform/Common/Selection.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -48,11 +49,13 @@ void sortAndMerge(std::vector<Finding> &Findings, ArrayRef<SourceFile> Files) {
 
 std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
   std::vector<Finding> Findings;
-  for (const Rule *Each : Rules)
+  for (const Rule *Each : Rules) {
+    const TimeTraceScope Timed(Each->Name);
     for (Finding &Found : Each->Check(Shared)) {
       Found.Rule = Each->Name;
       Findings.push_back(std::move(Found));
     }
+  }
   if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Shared.Facts))
     Findings.push_back({std::move(*Limit)});
   sortAndMerge(Findings, Shared.Facts.Prog.Files);

@@ -65,7 +65,7 @@ void exitOnCrash(int Status) {
     sigaction(Signal, &Action, nullptr);
 }
 
-Activity::Activity(const Twine &Doing)
+CrashContext::CrashContext(const Twine &Doing)
     : Text(Doing.str()), Outer(Current, Text.c_str()) {
   static thread_local const SignalStack ForThisThread;
 }

@@ -13,15 +13,15 @@
 
 namespace memshift {
 
-/// From now on, a crash on any thread prints that thread's Activity and a
+/// From now on, a crash on any thread prints that thread's CrashContext and a
 /// backtrace, and exits with Status. Comes after InitLLVM.
 void exitOnCrash(int Status);
 
 /// What this thread is doing, as in "parsing 'main.cu'", until the end of the
 /// scope.
-class Activity {
+class CrashContext {
 public:
-  explicit Activity(const llvm::Twine &Doing);
+  explicit CrashContext(const llvm::Twine &Doing);
 
 private:
   const std::string Text;

@@ -7,6 +7,7 @@
 #include "Analysis/Pages/PageFlow.h"
 #include "Analysis/Pages/PrefetchHazards.h"
 #include "Analysis/Uses/KernelFootprint.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -342,11 +343,13 @@ void PrefetchPlacer::launching(const Site &At, const BufferUse &U,
 
 Migrations findMigrations(Analysis &Facts, int64_t MinBytes,
                           MoveObserver OnMove) {
+  const TimeTraceScope Timed("Migration");
   return PrefetchPlacer(Facts, MinBytes, nullptr).find(OnMove);
 }
 
 Migrations placePrefetches(Analysis &Facts, int64_t MinBytes,
                            Speller CanSpell) {
+  const TimeTraceScope Timed("PrefetchPlacement");
   return PrefetchPlacer(Facts, MinBytes, CanSpell).find();
 }
 

@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/Flow.h"
 #include "Analysis/Streams/MissingSync.h"
 #include "Analysis/Streams/StreamActivity.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -174,6 +175,7 @@ private:
 } // namespace
 
 std::vector<Race> findRaces(Analysis &Facts) {
+  const TimeTraceScope Timed("ConcurrentAccess");
   return RaceFinder(Facts).find();
 }
 

@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/CallFlow.h"
 #include "Analysis/Streams/StreamIdentity.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -551,6 +552,7 @@ void WaitChecker::after(const Stmt &S, Running &Now) {
 }
 
 std::vector<MissingWait> findMissingWaits(Analysis &Facts) {
+  const TimeTraceScope Timed("MissingSync");
   return WaitChecker(Facts).find();
 }
 

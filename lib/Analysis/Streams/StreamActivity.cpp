@@ -9,6 +9,7 @@
 #include "Analysis/Streams/SpinLoops.h"
 #include "Analysis/Streams/StreamIdentity.h"
 #include "Api/Effects.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -316,6 +317,7 @@ void StreamActivity::Solver::solve() {
 }
 
 StreamActivity::StreamActivity(Analysis &Facts, const BufferSet &Polled) {
+  const TimeTraceScope Timed("StreamActivity");
   Solver(Facts, Polled, *this).solve();
 }
 

@@ -7,6 +7,7 @@
 #include "Analysis/Streams/Threads.h"
 #include "Api/Effects.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -168,6 +169,7 @@ ThreadUse SpawnChecker::check(const Site &Spawn) {
 }
 
 std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
+  const TimeTraceScope Timed("Threads");
   std::vector<ThreadUse> Found;
   for (const Function &F : Facts.Prog.Functions)
     forEachStmt(F.Body, [&](const Stmt &S) {

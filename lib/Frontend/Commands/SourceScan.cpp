@@ -136,7 +136,7 @@ static SourceScan decode(StringRef Bytes, StringRef Root) {
 
 SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
                       FileCache &Files) {
-  const Activity Doing("reading '" + Job.File + "'");
+  const CrashContext Doing("reading '" + Job.File + "'");
   // Errors are expected here, and real ones come again in the parse.
   IgnoringDiagConsumer Quiet;
   const Invocation *Command = Context.Commands.get(Job, {"-nostdinc"}, Quiet);

@@ -5,7 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Parse/ParseContext.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -14,17 +17,19 @@ namespace memshift {
 void ParseContext::forEach(StringLiteral Phase, size_t Count,
                            function_ref<void(size_t)> Task) {
   Shown.begin(Phase, Count);
-  // A thread's own heap grows more slowly than the first.
-  if (Count == 1) {
-    Task(0);
-    return Shown.step();
+  auto Run = [&](size_t Index) {
+    Task(Index);
+    Shown.step();
+  };
+  // A worker's heap grows more slowly than the main thread's. And the time
+  // trace records the main thread alone.
+  if (Count == 1 || timeTraceProfilerEnabled()) {
+    for_each(seq(Count), Run);
+    return;
   }
   DefaultThreadPool Pool(hardware_concurrency(Threads));
   for (size_t Index = 0; Index < Count; ++Index)
-    Pool.async([&, Index] {
-      Task(Index);
-      Shown.step();
-    });
+    Pool.async(Run, Index);
   Pool.wait();
 }
 

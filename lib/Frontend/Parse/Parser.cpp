@@ -304,7 +304,7 @@ ParseResult Parser::parse(const CompileJob &Job, Repairs Repaired) const {
 ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
                   FileCache &Files, Dependencies &Seen,
                   ConsumerFactory MakeConsumer) {
-  const Activity Doing("parsing '" + Job.File + "'");
+  const CrashContext Doing("parsing '" + Job.File + "'");
   return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(Job, {});
 }
 

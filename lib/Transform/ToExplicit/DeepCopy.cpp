@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/DeepCopy.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -327,6 +328,7 @@ DeepCopies DeepCopyFinder::run() {
 }
 
 DeepCopies findDeepCopies(Analysis &Facts) {
+  const TimeTraceScope Timed("DeepCopy");
   return DeepCopyFinder(Facts).run();
 }
 

@@ -21,6 +21,7 @@
 #include "Transform/ToExplicit/Tracked/Tracked.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -183,6 +184,7 @@ void Converter::spreadRefusals() {
 }
 
 bool Converter::choose() {
+  const TimeTraceScope Timed("Plan");
   // To copy too much is better than to stay managed.
   for (const BufferId Buffer : BufferSet(Wasteful - MayWaste))
     if (Refused.contains(Buffer)) {
@@ -262,6 +264,7 @@ bool Converter::agree() {
 }
 
 bool Converter::write(EditSet &Edits) {
+  const TimeTraceScope Timed("Write");
   const size_t Before = NotPlain.size() + Refused.size();
   for (const PlainPlan &Plan : Plans)
     if (const auto Failure =

@@ -10,6 +10,7 @@
 #include "Transform/ToManaged/Plan.h"
 #include "Transform/ToManaged/Staleness.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -566,6 +567,7 @@ Pairings CoalescingFlow::find() {
 }
 
 Pairings findTwins(Analysis &Facts, SoundValueNumbering &Proven) {
+  const TimeTraceScope Timed("BufferCoalescing");
   const Pairings Copies = CoalescingFlow(Facts, Proven, {}).find();
   std::map<std::pair<BufferId, BufferId>, unsigned> Counts;
   auto IsDevice = [&](BufferId Buffer) {

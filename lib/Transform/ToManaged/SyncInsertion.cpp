@@ -9,6 +9,7 @@
 #include "Analysis/Streams/StreamIdentity.h"
 #include "Api/Effects.h"
 #include "Transform/ToManaged/Downloads.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -563,6 +564,7 @@ bool callsUnseenCode(const Analysis &Facts, const Op &O) {
 
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,
                        const Conversion &Planned) {
+  const TimeTraceScope Timed("SyncInsertion");
   return WaitPlacer(Facts, Proven, Planned).find();
 }
 

@@ -18,6 +18,7 @@
 #include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/Prefetch/Prefetch.h"
 #include "Transform/ToManaged/Legality.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -160,6 +161,7 @@ bool Converter::findRemovals() {
 }
 
 bool Converter::plan() {
+  const TimeTraceScope Timed("Plan");
   Planned = Plan{.From = Options.From};
   for (const auto &[Buffer, Why] : std::map(Refused))
     for (const BufferId Other : sharingText(Facts, Buffer))
