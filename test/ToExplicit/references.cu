@@ -130,6 +130,21 @@ void capturesByValue() {
   show(a, N);
 }
 
+// The capture and the variable that it hides both need an acquire.
+void captureHidesItsSource() {
+  int **a, *row;
+  cudaMallocManaged(&a, sizeof(int *));
+  cudaMallocManaged(&row, BYTES);
+  *a = row;
+  bump<<<1, N>>>(row);
+  cudaDeviceSynchronize();
+  auto print = [a = *a] {
+    for (int i = 0; i < N; ++i)
+      printf("%d\n", a[i]);
+  };
+  print();
+}
+
 template <typename Body> void repeat(int times, Body body) {
   for (int i = 0; i < times; ++i)
     body(i);
@@ -183,6 +198,7 @@ int main(int argc, char **argv) {
   SCENARIO(referenceParameter);
   SCENARIO(capturesByReference);
   SCENARIO(capturesByValue);
+  SCENARIO(captureHidesItsSource);
   SCENARIO(lambdaAsAnArgument);
   SCENARIO(typeErased);
   SCENARIO(bitFields);

@@ -294,7 +294,9 @@ std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
                        const Variable &V = Facts.Prog.Variables[Id];
                        return V.Name == E->Text && V.Loc == Namesake->Loc;
                      }));
-    return IsHidden ? std::nullopt : std::optional(Place{E->Text, true});
+    if (IsHidden || (Namesake && !mean(Namesake)))
+      return std::nullopt;
+    return Place{E->Text, true};
   }
   if (E->K != Expr::Load && E->K != Expr::Field && E->K != Expr::Index)
     return std::nullopt;
