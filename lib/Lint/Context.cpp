@@ -19,7 +19,7 @@ const Migrations &Context::prefetches() {
   if (!Prefetched)
     Prefetched =
         placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
-          return prefetch::canWrite(Facts, Need, /*HasRuntime=*/true);
+          return prefetch::canWrite(Hints, Need, /*HasRuntime=*/true);
         });
   return *Prefetched;
 }

@@ -9,6 +9,7 @@
 
 #include "Analysis/Pages/Migration.h"
 #include "Settings/Size.h"
+#include "Transform/Prefetch/HintPrinter.h"
 
 namespace memshift::lint {
 
@@ -25,6 +26,7 @@ public:
       : Facts(Prog, IsWhole), Options(Options) {}
 
   Analysis Facts;
+  prefetch::HintContext Hints{Facts};
   const RuleOptions Options;
 
   /// Of the program as it is.

@@ -23,11 +23,20 @@ void clear(int *cells) { cells[0] = 0; }
 
 void welcome() { greet<<<1, 1>>>(); }
 
+int *watched;
+void shrink() { *watched = 4; }
+int &same_as(int &value) { return value; }
+void remember(int *into, int value, double) { *into = value; }
+int *address_of(int &value) { return &value; }
+void elsewhere();
+
 int main() {
+  int sizes[1] = {8}, *spare_sizes, waits = 1;
   Options options;
   options.count = 8;
   int count = 8, other = 4, threads = 8;
   int *alias = &count;
+  watched = &count;
   void (*visit)(int *) = print;
   auto later = [] { greet<<<1, 1>>>(); };
   cudaEvent_t done, spare;
@@ -115,18 +124,83 @@ int main() {
 #ifdef RECORDS_AGAIN
   cudaEventRecord(done);
 #endif
+  // CHECK: #ifdef PREFIX
+  // CHECK-NEXT: #error
+#ifdef PREFIX
+  ++*alias;
+#endif
+  // CHECK: #ifdef AT_AN_OFFSET
+  // CHECK-NEXT: #error
+#ifdef AT_AN_OFFSET
+  *(alias + 0) = 4;
+#endif
+  // CHECK: #ifdef BY_RANGE
+  // CHECK-NEXT: #error
+#ifdef BY_RANGE
+  for (int &size : sizes)
+    size = 4;
+#endif
+  // CHECK: #ifdef BY_DECAY
+  // CHECK-NEXT: #error
+#ifdef BY_DECAY
+  spare_sizes = sizes;
+#endif
+  // CHECK: #ifdef BY_RESULT
+  // CHECK-NEXT: #error
+#ifdef BY_RESULT
+  same_as(count) = 4;
+#endif
+  // CHECK: #ifdef AFTER_A_NAMESAKE
+  // CHECK-NEXT: #error
+#ifdef AFTER_A_NAMESAKE
+  for (int count = 0; count < 2; ++count)
+    puts("again");
+  count = 4;
+#endif
+  // CHECK: #ifdef THROUGH_A_GLOBAL
+  // CHECK-NEXT: #error
+#ifdef THROUGH_A_GLOBAL
+  shrink();
+#endif
+  // CHECK: #ifdef SKIPS_A_WAIT
+  // CHECK-NEXT: #error
+#ifdef SKIPS_A_WAIT
+  waits = 0;
+#endif
+  // CHECK: #ifdef UNSEEN
+  // CHECK-NEXT: #error
+#ifdef UNSEEN
+  elsewhere();
+#endif
+  // CHECK: #ifdef BY_ADDRESS
+  // CHECK-NEXT: #error
+#ifdef BY_ADDRESS
+  atexit(welcome);
+#endif
+  // CHECK: #ifdef BY_RETURNED_ADDRESS
+  // CHECK-NEXT: #error
+#ifdef BY_RETURNED_ADDRESS
+  spare_sizes = address_of(count);
+#endif
   // CHECK: #ifdef VERBOSE
   // CHECK-NOT: #error
 #ifdef VERBOSE
   options.isVerbose = true;
   printf("%d %d %d\n", options.count, *alias, (threads));
+  char *copy = reinterpret_cast<char *>(malloc(count));
+  free(&copy[threads - 8]);
+  const double share = static_cast<double>(count) / (double)(threads + 1);
+  for (int size = 0; size < sizes[0]; ++size)
+    remember(&other, count, share);
 #endif
-  int *cells = (int *)calloc(8, sizeof(int));
+  int *cells = (int *)calloc(sizes[0], sizeof(int));
   int *d_cells;
   cudaMalloc(&d_cells, 8 * sizeof(int));
   cudaMemcpy(d_cells, cells, options.count * sizeof(int),
              cudaMemcpyHostToDevice);
   number<<<1, threads>>>(d_cells);
+  if (waits)
+    cudaDeviceSynchronize();
   cudaEventRecord(done);
   cudaEventSynchronize(done);
   cudaMemcpy(cells, d_cells, count * sizeof(int), cudaMemcpyDeviceToHost);

@@ -63,4 +63,9 @@ bool StreamIdentity::mayBlock(HandleId Stream) const {
          (!Facts.Prog.HasPerThreadStreams && Cells.intersects(Blocking));
 }
 
+bool destroysStream(const Op &O) {
+  return O.as<Event>() &&
+         llvm::StringRef(O.as<Event>()->Name).ends_with("StreamDestroy");
+}
+
 } // namespace memshift

@@ -41,6 +41,8 @@ private:
   std::map<ExprKey, HandleId> Ids;
 };
 
+bool destroysStream(const Op &O);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_STREAMS_STREAMIDENTITY_H

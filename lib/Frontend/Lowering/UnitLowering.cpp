@@ -439,6 +439,7 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
                   : Pointee,
               V);
 
+  V.IsArray = Decl->getType()->isArrayType();
   if (Decl->hasLocalStorage() || Decl->hasAttr<clang::CUDASharedAttr>()) {
     V.Kind =
         isa<clang::ParmVarDecl>(Decl) ? Variable::Parameter : Variable::Local;
@@ -454,7 +455,6 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   V.Kind = IsOnDevice ? Variable::DeviceGlobal : Variable::Global;
   if (IsOnDevice)
     V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;
-  V.IsArray = Decl->getType()->isArrayType();
   if (V.Space == Memory::Managed)
     V.Bytes = sizeOf(Decl->getType());
   V.Key = keyOf(Decl);

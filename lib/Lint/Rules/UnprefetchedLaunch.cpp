@@ -63,7 +63,7 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
           any_of(Uses, [&](const ColdUse &Use) {
             return leadsTo(Shared.Facts, Need, Use.At.Operation);
           }))
-        prefetch::HintWriter(Shared.Facts, /*HasRuntime=*/true, Edits)
+        prefetch::HintWriter(Shared.Hints, /*HasRuntime=*/true, Edits)
             .write(Need);
   };
   return Found;

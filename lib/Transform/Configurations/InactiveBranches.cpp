@@ -6,13 +6,13 @@
 
 #include "Transform/Configurations/InactiveBranches.h"
 #include "Edit/Layout.h"
+#include "Transform/Configurations/CallEffects.h"
 #include "Transform/Configurations/Mentions.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "Transform/Configurations/Syntax.h"
 #include "Transform/Configurations/Templates.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/StringSet.h"
 #include <algorithm>
 
 using namespace llvm;
@@ -24,7 +24,8 @@ namespace {
 class Judge {
 public:
   explicit Judge(Analysis &Facts)
-      : Facts(Facts), Names(Facts), Generic(Facts, Names) {}
+      : Facts(Facts), Names(Facts), Generic(Facts, Names),
+        Calls(Facts, Names, Generic) {}
 
   BufferSet affectedBy(const Variant &V);
 
@@ -33,8 +34,9 @@ private:
   // one way.
   BufferSet named(const Variant &V, TokenRange Code) const;
   BufferSet assigned(const Variant &V, TokenRange Code);
-  BufferSet called(TokenRange Code);
-  BufferSet queued(const Variant &V, TokenRange Code) const;
+  BufferSet called(const Variant &V, TokenRange Code) {
+    return Calls.affectedBy(Code, V.Where.begin());
+  }
   BufferSet jumpedOver(const Variant &V, TokenRange Code);
 
   BufferSet atFileScope(const Variant &V);
@@ -46,7 +48,6 @@ private:
   BufferSet imported(const Variant &V) const;
   BufferSet returned(const Variant &V) const;
   bool hasStandIn(const Variant &V, FunctionId Id) const;
-  BufferSet restingOnWaits() const;
   BufferSet usedAround(const Variant &V,
                        function_ref<bool(const Stmt &)> IsWanted);
   bool isOptional(const Variant &V) const;
@@ -58,9 +59,9 @@ private:
   Analysis &Facts;
   const NameIndex Names;
   const Templates Generic;
+  CallEffects Calls;
   /// Those around the Variant that is being judged.
   std::vector<FunctionId> Around;
-  StringMap<BufferSet> EffectsOfCalls;
 };
 
 } // namespace
@@ -93,14 +94,6 @@ BufferSet Judge::usedAround(const Variant &V,
   return Found;
 }
 
-/// A copy on the default stream waits by itself. A deleted one does not.
-BufferSet Judge::restingOnWaits() const {
-  return Facts.Prog.Tracks == TrackedMemory::Explicit ||
-                 Facts.HasUnorderedStreams
-             ? all()
-             : BufferSet();
-}
-
 BufferSet Judge::named(const Variant &V, TokenRange Code) const {
   const StringRef Written = Facts.Prog.text(V.Where);
   BufferSet Found;
@@ -116,100 +109,41 @@ BufferSet Judge::named(const Variant &V, TokenRange Code) const {
 
 BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
   const Location Loc = V.Where.begin();
+  const BitVector Changed = findChangedNames(Names, Loc, Code);
   BufferSet Found;
-  StringSet<> Own;
+  // Where the scopes end that are open, and those of the names in them.
+  SmallVector<size_t> Scopes;
+  StringMap<size_t> Own;
   bool IsConstant = false;
-  size_t Depth = 0;
   for (const auto [At, Word] : enumerate(Code)) {
-    const StringRef Before = At > 0 ? Code[At - 1] : "";
     IsConstant =
         Word != ";" && (IsConstant || Word == "const" || Word == "constexpr");
-    if (is_contained({"(", "[", "{"}, Word))
-      ++Depth;
-    else if (is_contained({")", "]", "}"}, Word) && Depth > 0)
-      --Depth;
-    // What leads to a buffer is judged by that alone.
-    if (!isIdentifier(Word) || Own.contains(Word) ||
-        (At + 1 < Code.size() && Code[At + 1] == "[" &&
-         !Names.reach(Word, Loc).empty()))
+    while (!Scopes.empty() && Scopes.back() <= At)
+      Scopes.pop_back();
+    if (Word == "{")
+      Scopes.push_back(closerOf(Code, At));
+    else if (Word == "(" && At > 0 && (Code[At - 1] == "for" || Around.empty()))
+      Scopes.push_back(endOfStatement(Code, At));
+    if (!isIdentifier(Word) || At < Own.lookup(Word))
       continue;
-    if (isOperand(Before) && Depth > 0) {
-      Own.insert(Word);
+    const bool IsDeclared = At > 0 && isOperand(Code[At - 1]);
+    if (IsDeclared && !Scopes.empty()) {
+      Own[Word] = Scopes.back();
       continue;
     }
+    // What leads to a buffer is judged by that alone.
+    const bool IsElement = At + 1 < Code.size() && Code[At + 1] == "[" &&
+                           !Names.reach(Word, Loc).empty();
+    // A field that holds no pointer is judged by its own name.
+    const bool IsRecord =
+        At + 2 < Code.size() && is_contained({".", "->"}, Code[At + 1]) &&
+        !isCalled(Code, At + 2) && !Names.isVariable(Code[At + 2], Loc);
     // Rewrites keep the name of a constant, and do not trust its value.
-    if (!isPlainlyRead(Names, Loc, Code, At) &&
-        (!IsConstant || !isOperand(Before) || Names.steers(Word, Loc)))
+    if (Changed[At] && !IsElement && !IsRecord &&
+        (!IsConstant || !IsDeclared || Names.steers(Word, Loc)))
       Found |= Names.restingOn(Word, Loc);
   }
   return Found;
-}
-
-BufferSet Judge::called(TokenRange Code) {
-  BufferSet Found;
-  for (const auto [At, Word] : enumerate(Code)) {
-    const ArrayRef<FunctionId> Callees = Names.functions(Word);
-    if (Callees.empty() && reordersWork(Word, isCalled(Code, At)))
-      return all();
-    if (Callees.empty() || !isCalled(Code, At))
-      continue;
-    const auto [Entry, IsNew] = EffectsOfCalls.try_emplace(Word);
-    BufferSet &Effects = Entry->second;
-    auto Reorders = [&](const Op &O) {
-      if (const auto *Stored = O.as<Assign>())
-        for (const Expr *Place : basesOf(Stored->Target))
-          if (Place->K == Expr::Address &&
-              !Facts.Prog.Variables[Place->Id].isAutomatic())
-            Effects |= Names.restingOn(Place->Id);
-      return O.is(Event::SetDevice) || O.is(Event::ResetDevice) ||
-             O.is(Event::CreateStream) || O.is(Event::BeginCapture) ||
-             O.is(Event::LaunchGraph) || (O.call() && O.call()->IsSpawned);
-    };
-    if (IsNew && any_of(Callees, [&](FunctionId Id) {
-          return Facts.mayRun(Id, Reorders);
-        }))
-      Effects = all();
-    Found |= Effects;
-  }
-  return Found;
-}
-
-/// No wait was planned for the work of Code, such as a kernel that prints, nor
-/// for an event that it records again.
-BufferSet Judge::queued(const Variant &V, TokenRange Code) const {
-  const bool DropsWaits = Facts.Prog.Tracks == TrackedMemory::Explicit;
-  auto RecordsAwaited = [&] {
-    return any_of(Facts.Sites, [](const Site &At) {
-      return At.Operation->is(Event::WaitForEvent) ||
-             At.Operation->is(Event::StreamWaitsForEvent);
-    });
-  };
-  auto Queues = [&](const Op &O) {
-    return O.as<Launch>() || (DropsWaits && O.as<Transfer>()) ||
-           (O.is(Event::RecordEvent) && RecordsAwaited());
-  };
-  for (const auto [At, Word] : enumerate(Code)) {
-    const bool IsCalled = isCalled(Code, At);
-    // A class's name may bring its constructor and its destructor.
-    if (any_of(Names.methods(Word),
-               [&](FunctionId Id) { return Facts.mayRun(Id, Queues); }))
-      return restingOnWaits();
-    const ArrayRef<FunctionId> Callees = Names.functions(Word);
-    const bool RecordsAgain =
-        Word.contains("EventRecord") && At + 2 < Code.size() &&
-        Names.isVariable(Code[At + 2], V.Where.begin()) && RecordsAwaited();
-    // A lambda, a functor or a pointer to a function may do anything.
-    const bool IsIndirect =
-        IsCalled && Names.isVariable(Word, V.Where.begin()) &&
-        (At == 0 || !is_contained({".", "->"}, Code[At - 1]));
-    if (RecordsAgain || IsIndirect ||
-        mayQueueWork(Word, IsCalled && DropsWaits && Callees.empty()) ||
-        (IsCalled && any_of(Callees, [&](FunctionId Id) {
-           return Facts.mayRun(Id, Queues);
-         })))
-      return restingOnWaits();
-  }
-  return {};
 }
 
 BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
@@ -234,7 +168,9 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
       Found |= Names.usedBy(Around.back());
       if (Word != Variant::Unread &&
           Facts.mayRun(Around.back(), isExplicitWait))
-        Found |= restingOnWaits();
+        Found |= restingOnWaits(Facts);
+    } else if (Word == "exit" || (Word == "return" && In.IsMain)) {
+      Found |= Names.touchedAtExit() & Names.usedBy(Around.back());
     } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
       return all();
     }
@@ -248,10 +184,10 @@ BufferSet Judge::governedBy(const Variant &V) {
       V.After.back() != ";")
     return Names.usedBy(Around);
   BufferSet Found = named({.Where = V.Where, .Macro = "if"}, V.After) |
-                    assigned(V, V.After) | called(V.After) |
+                    assigned(V, V.After) | called(V, V.After) |
                     jumpedOver(V, V.After);
-  return waits(V.After) || is_contained(V.After, "<<<")
-             ? Found | Names.usedBy(Around) | restingOnWaits()
+  return Calls.mayWait(V.After) || is_contained(V.After, "<<<")
+             ? Found | Names.usedBy(Around) | restingOnWaits(Facts)
              : Found;
 }
 
@@ -372,7 +308,9 @@ BufferSet Judge::inExpression(const Variant &V) {
           Passed |= named(Spelled, V.After[At]);
     return Passed;
   }
-  BufferSet Found = assigned(V, V.Before);
+  Tokens Whole;
+  append_range(Whole, concat<const StringRef>(V.Before, V.Theirs, V.After));
+  BufferSet Found = assigned(V, Whole);
   const bool IsEnclosed =
       !isBalanced(V.Before) || is_contained(V.Before, "<<<");
   const bool IsOperator =
@@ -420,8 +358,8 @@ BufferSet Judge::lacked(const Variant &V) {
     Found |= named(V, V.Ours);
   if (is_contained(V.Ours, "break") || is_contained(V.Ours, "continue"))
     Found |= jumpedOver(V, V.Ours);
-  if (waits(V.Ours) && !waits(V.Theirs))
-    Found |= restingOnWaits();
+  if (Calls.mayWait(V.Ours) && !waits(V.Theirs))
+    Found |= restingOnWaits(Facts);
   return Found;
 }
 
@@ -491,7 +429,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
       for (const FunctionId Id :
            concat<const FunctionId>(Names.functions(Word), Names.methods(Word)))
         if (Facts.mayRun(Id, isExplicitWait))
-          Found |= restingOnWaits();
+          Found |= restingOnWaits(Facts);
   // The other build may have its own body for each function that is here.
   // Without a specialization, it has the template's.
   const Tokens Specializes{"template", "<", ">"};
@@ -507,7 +445,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
       continue;
     Found |= Names.usedBy(Id);
     if (!waits(V.Theirs) && Facts.mayRun(Id, isExplicitWait))
-      Found |= restingOnWaits();
+      Found |= restingOnWaits(Facts);
   }
   return Found;
 }
@@ -520,25 +458,24 @@ BufferSet Judge::affectedBy(const Variant &V) {
   Around = V.Theirs == Tokens{Variant::Header}
                ? std::vector<FunctionId>()
                : Names.functionsAt(V.Where.begin());
-  BufferSet Found =
-      called(V.Theirs) | selectedBy(V) | imported(V) | returned(V);
+  BufferSet Found = selectedBy(V) | imported(V) | returned(V);
   // The other build may be the only one to instantiate a template.
   for (const Templates::Unread *Body : Generic.unreadBy(V.Theirs)) {
     const Variant Inside{.Where = Body->Where};
     Found |= named(Inside, Body->Code) | assigned(Inside, Body->Code) |
-             called(Body->Code);
+             called(Inside, Body->Code);
   }
   if (V.Macro.empty() && Generic.endsInSelector(V.Before))
     Found |= Generic.selectable();
   if (Around.empty())
-    return Found | atFileScope(V);
+    return Found | called(V, V.Theirs) | atFileScope(V);
   const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;
   if (Facts.Prog.Tracks == TrackedMemory::Managed &&
       (Runs == Function::Device || Runs == Function::Kernel))
     return Found | inDeviceMacro(V);
 
-  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) |
-           jumpedOver(V, V.Theirs) | queued(V, V.Theirs);
+  Found |= named(V, V.Theirs) | assigned(V, V.Theirs) | called(V, V.Theirs) |
+           jumpedOver(V, V.Theirs);
   // Under a bare `if`, the statement after a branch that is empty moves up.
   const bool TakesNext = !V.Before.empty() &&
                          V.Theirs.empty() != V.Ours.empty() &&

@@ -1,4 +1,4 @@
-//===- Mentions.h - Whether unparsed code only reads a name -----*- C++ -*-===//
+//===- Mentions.h - The names that unparsed code may change -----*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -9,15 +9,15 @@
 
 #include "Frontend/Parse/Outline.h"
 #include "Transform/Configurations/NameIndex.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace memshift {
 
-/// Whether a value can end in Word.
-bool isOperand(llvm::StringRef Word);
-/// Whether the name at At is an operand, a condition or a copied value. Any
-/// other mention may change it.
-bool isPlainlyRead(const NameIndex &Names, Location Loc, TokenRange Code,
-                   size_t At);
+/// Marks the tokens of Code, at Loc, whose variables it may change, now or
+/// through an alias that it makes. A small grammar recognises the expressions
+/// that only read. Every name in anything else is marked.
+llvm::BitVector findChangedNames(const NameIndex &Names, Location Loc,
+                                 TokenRange Code);
 
 } // namespace memshift
 

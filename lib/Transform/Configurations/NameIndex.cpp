@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Configurations/NameIndex.h"
+#include "Analysis/Core/MayExecute.h"
 #include "Edit/Layout.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -64,6 +65,8 @@ void NameIndex::addFunction(FunctionId Id) {
       StringRef(Facts.Prog.Symbols[F.Symbol].Key).split("@F@").first;
   for (const StringRef Class : drop_begin(split(Scopes, "@S@")))
     Methods[Class.take_front(Class.find_first_of("@>#"))].push_back(Id);
+  if (unqualified(Name).starts_with("~") || Facts.Pointers.outsideCallOf(Id))
+    TouchedAtExit |= buffersOf(Facts.Uses.ofFunction(Id), BufferUse::Touch);
   BufferSet Passed;
   for (const VariableId Parameter : F.Parameters)
     Passed |= heldBy(Parameter);
@@ -117,6 +120,14 @@ static void forEachValue(
 bool isExplicitWait(const Op &O) {
   return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
          O.is(Event::WaitForEvent);
+}
+
+/// A copy on the default stream waits by itself. A deleted one does not.
+BufferSet restingOnWaits(const Analysis &Facts) {
+  return Facts.Prog.Tracks == TrackedMemory::Explicit ||
+                 Facts.HasUnorderedStreams
+             ? Facts.Pointers.buffers()
+             : BufferSet();
 }
 
 BufferSet allBuffersOf(const UseList &Uses) {
@@ -196,7 +207,8 @@ void NameIndex::findInfluences() {
         },
         O.What);
   };
-  for (const Function &F : Prog.Functions) {
+  const MayExecute Waits(Facts.Pointers, isExplicitWait);
+  for (const auto [Id, F] : enumerate(Prog.Functions)) {
     if (!F.Text && !F.IsInitializer)
       continue;
     forEachStmt(F.Body, [&](const Stmt &S) {
@@ -204,10 +216,13 @@ void NameIndex::findInfluences() {
         Counted.emplace(S.Counter->Var, S.Text.Range);
       for_each(S.Ops, Follow);
       // Only the rewrites of explicit memory follow which way a test goes.
-      if (!S.isLoop() &&
-          (S.K != Stmt::If || Prog.Tracks == TrackedMemory::Managed))
+      if (!S.isLoop() && ((S.K != Stmt::If && S.K != Stmt::Switch) ||
+                          Prog.Tracks == TrackedMemory::Managed))
         return;
-      const Influence Governed{allBuffersOf(Uses.all(S))};
+      Influence Governed{
+          allBuffersOf(mayLeave(S) ? Uses.ofFunction(Id) : Uses.all(S))};
+      if (Waits.in(S) || (mayLeave(S) && Waits.in(F.Body)))
+        Governed.Buffers |= restingOnWaits(Facts);
       for (const Expr *Input : (S.isLoop() ? S.Children[Stmt::Test] : S).Inputs)
         Mark(Input, Governed);
     });
@@ -238,25 +253,49 @@ ArrayRef<FunctionId> NameIndex::functions(StringRef Name) const {
   return Found->second;
 }
 
-bool NameIndex::isPointer(StringRef Name, Location Loc) const {
+bool NameIndex::mayGiveAddress(StringRef Name, Location Loc) const {
   const PointsTo &Pointers = Facts.Pointers;
   return any_of(variables(Name, Loc), [&](VariableId Var) {
-    return !Pointers.contents(setOf(Pointers.cell(Var))).empty();
+    return Facts.Prog.Variables[Var].IsArray ||
+           !Pointers.contents(Pointers.widen(setOf(Pointers.cell(Var))))
+                .empty();
   });
 }
 
-bool NameIndex::mayAssignArguments(StringRef Name) const {
-  // The model lacks a library's method that only another build uses.
-  return Name == "swap" || Name == "exchange" ||
-         any_of(functions(Name), [&](FunctionId Id) {
-           return Facts.mayRun(Id, [](const Op &O) {
-             if (const auto *Stored = O.as<Assign>())
-               return Stored->Target->K != Expr::Address;
-             const auto *Touched = O.as<Access>();
-             return Touched && writes(Touched->How) &&
-                    Touched->Pointer->K == Expr::Load;
-           });
+bool NameIndex::isUnseenFunction(StringRef Name) const {
+  return functions(Name).empty() &&
+         any_of(Facts.Prog.Names.entitiesNamed(Name), [](const Entity &Known) {
+           return Known.K == Entity::Function && Known.Loc &&
+                  !Known.HasLibraryName;
          });
+}
+
+bool NameIndex::takesByValue(StringRef Name, size_t Index) const {
+  const Program &Prog = Facts.Prog;
+  return !functions(Name).empty() &&
+         all_of(functions(Name), [&](FunctionId Id) {
+           const ArrayRef<VariableId> Parameters =
+               Prog.Functions[Id].Parameters;
+           return Index < Parameters.size() &&
+                  Prog.Variables[Parameters[Index]].PointeeType == 0;
+         });
+}
+
+bool NameIndex::mayAssignArguments(StringRef Name) const {
+  return any_of(functions(Name), [&](FunctionId Id) {
+    // What it returns may be an alias of an argument.
+    if (Facts.Prog.Functions[Id].Result != NoId)
+      return true;
+    return Facts.mayRun(Id, [](const Op &O) {
+      if (const auto *Stored = O.as<Assign>())
+        return Stored->Target->K != Expr::Address;
+      if (O.as<Escape>() || O.as<Transfer>() || O.as<Allocate>())
+        return true;
+      const auto *Touched = O.as<Access>();
+      return Touched && writes(Touched->How) &&
+             basesOf(Touched->Pointer).front()->K == Expr::Load;
+    });
+  });
 }
 
 ArrayRef<FunctionId> NameIndex::methods(StringRef Class) const {
@@ -290,41 +329,44 @@ std::vector<VariableId> NameIndex::variables(StringRef Name,
   return Found;
 }
 
+void NameIndex::addInfluenceOf(const Value &Named, Influence &Into) const {
+  if (const auto Found = Influences.find(Named); Found != Influences.end()) {
+    Into.Buffers |= Found->second.Buffers;
+    Into.Steers |= Found->second.Steers;
+  }
+}
+
 NameIndex::Influence NameIndex::influenceOf(StringRef Name,
                                             Location Loc) const {
   Influence All;
-  auto Add = [&](const Value &Named) {
-    if (const auto Found = Influences.find(Named); Found != Influences.end()) {
-      All.Buffers |= Found->second.Buffers;
-      All.Steers |= Found->second.Steers;
-    }
-  };
-  Add({NoId, Name.str()});
+  addInfluenceOf({NoId, Name.str()}, All);
   for (const VariableId Var : variables(Name, Loc)) {
     // Each loop sets its counter afresh, so others may borrow it in between.
     const auto Loops = make_second_range(make_range(Counted.equal_range(Var)));
     if (Loops.begin() == Loops.end() ||
         any_of(Loops, [&](Span Loop) { return Loop.contains(Loc); }))
-      Add({Var, ""});
+      addInfluenceOf({Var, ""}, All);
     const PointsTo &Pointers = Facts.Pointers;
     for (const CellId Cell : Pointers.reachable(setOf(Pointers.cell(Var))))
       if (Pointers.objectOf(Cell) != Var)
-        Add({Pointers.objectOf(Cell), ""});
+        addInfluenceOf({Pointers.objectOf(Cell), ""}, All);
   }
   return All;
 }
 
 BufferSet NameIndex::restingOn(StringRef Name, Location Loc) const {
-  const Influence Found = influenceOf(Name, Loc);
-  return Found.Steers ? Facts.Pointers.buffers() : Found.Buffers;
+  return buffersUnder(influenceOf(Name, Loc));
 }
 
-BufferSet NameIndex::restingOn(VariableId Var) const {
-  const auto Found = Influences.find({Var, ""});
-  if (Found == Influences.end())
-    return {};
-  return Found->second.Steers ? Facts.Pointers.buffers()
-                              : Found->second.Buffers;
+BufferSet NameIndex::restingOnCall(FunctionId Callee) const {
+  const ModSet &Changes = Facts.Mods.in(Facts.Prog.Functions[Callee].Body);
+  Influence All;
+  for (const VariableId Var : make_first_range(Changes.Direct))
+    if (!Facts.Prog.Variables[Var].isAutomatic())
+      addInfluenceOf({Var, ""}, All);
+  for (const CellId Cell : Changes.Indirect)
+    addInfluenceOf({Facts.Pointers.objectOf(Cell), ""}, All);
+  return buffersUnder(All);
 }
 
 bool NameIndex::steers(StringRef Name, Location Loc) const {

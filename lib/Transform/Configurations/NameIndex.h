@@ -14,6 +14,8 @@ namespace memshift {
 
 BufferSet allBuffersOf(const UseList &Uses);
 bool isExplicitWait(const Op &O);
+/// The buffers whose rewrite may rest on a wait that the program makes.
+BufferSet restingOnWaits(const Analysis &Facts);
 
 /// What code that no parse has seen could do with each identifier.
 class NameIndex {
@@ -27,15 +29,21 @@ public:
   /// The buffers whose sizes, ranges or order of use rest on the value of the
   /// variable or the field, or of what it points to.
   BufferSet restingOn(llvm::StringRef Name, Location Loc) const;
-  BufferSet restingOn(VariableId Var) const;
+  /// The same for all that a call of the function may assign.
+  BufferSet restingOnCall(FunctionId Callee) const;
   /// Whether the value of the name chooses a device, a stream or its flags.
   bool steers(llvm::StringRef Name, Location Loc) const;
   bool isVariable(llvm::StringRef Name, Location Loc) const {
     return !variables(Name, Loc).empty();
   }
-  bool isPointer(llvm::StringRef Name, Location Loc) const;
+  /// Whether the name is that of a pointer or an array.
+  bool mayGiveAddress(llvm::StringRef Name, Location Loc) const;
+  /// Whether the user declares a function of that name, and no file defines it.
+  bool isUnseenFunction(llvm::StringRef Name) const;
   /// Whether a function of that name may change its object or an argument.
   bool mayAssignArguments(llvm::StringRef Name) const;
+  /// Whether each function of that name gets a copy of its argument at Index.
+  bool takesByValue(llvm::StringRef Name, size_t Index) const;
   /// The user's functions of that name.
   llvm::ArrayRef<FunctionId> functions(llvm::StringRef Name) const;
   /// Those of the classes of that name.
@@ -45,6 +53,8 @@ public:
   BufferSet heldBy(VariableId Var) const;
   /// What the functions use, or their variables hold.
   BufferSet usedBy(llvm::ArrayRef<FunctionId> Bodies) const;
+  /// What the host reads or writes in destructors and in exit handlers.
+  BufferSet touchedAtExit() const { return TouchedAtExit; }
   BufferSet heldInMember(llvm::StringRef Name) const {
     return Members.lookup(Name);
   }
@@ -72,6 +82,10 @@ private:
   void findInfluences();
   std::vector<VariableId> variables(llvm::StringRef Name, Location Loc) const;
   Influence influenceOf(llvm::StringRef Name, Location Loc) const;
+  void addInfluenceOf(const Value &Named, Influence &Into) const;
+  BufferSet buffersUnder(const Influence &Found) const {
+    return Found.Steers ? Facts.Pointers.buffers() : Found.Buffers;
+  }
 
   Analysis &Facts;
   llvm::StringMap<std::vector<Entry>> Entries;
@@ -79,6 +93,7 @@ private:
   llvm::StringMap<std::vector<FunctionId>> Functions;
   llvm::StringMap<std::vector<FunctionId>> Methods;
   llvm::StringMap<BufferSet> Members;
+  BufferSet TouchedAtExit;
   std::map<Value, Influence> Influences;
   /// The loops that each variable counts.
   std::multimap<VariableId, Span> Counted;

@@ -16,6 +16,18 @@ bool isControl(StringRef Word) {
   return is_contained({"if", "else", "for", "while", "do", "switch"}, Word);
 }
 
+bool isOperand(StringRef Word) {
+  return (isIdentifier(Word) && !isControl(Word) && Word != "return") ||
+         Word == "]";
+}
+
+bool isBasicType(StringRef Word) {
+  return is_contained({"char", "short", "int", "long", "unsigned", "float",
+                       "double", "half", "__half"},
+                      Word) ||
+         (Word.ends_with("_t") && !isGpuName(Word));
+}
+
 bool isGpuName(StringRef Word) {
   static const Regex Pattern("^(cuda|hip)[A-Z]");
   return Pattern.match(Word);
@@ -28,7 +40,7 @@ bool reordersWork(StringRef Word, bool IsCalled) {
       "Occupancy|FuncSet|Malloc|Free|Mem|Host|Check|Error|Safe|Assert|"
       "LaunchKernel|DeviceCan|SetDeviceFlags|"
       "(Device|Thread)Set(Limit|CacheConfig|SharedMemConfig)|"
-      "(Device|Thread|Stream)(Synchronize|Query|Destroy)|StreamCreate$)|_t$");
+      "(Device|Thread|Stream)(Synchronize|Query)|StreamCreate$)|_t$");
   static const Regex Anywhere(
       "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
       "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
@@ -63,8 +75,9 @@ bool onlyReadsArguments(StringRef Word) {
   static const Regex Reader(
       "^(f?printf|f?puts|putchar|assert|static_assert|sizeof|return|exit|"
       "[mc]alloc|to_string|f?(min|max|abs)f?|(sqrt|pow|log|exp|ceil|floor)f?|"
-      "int|long|unsigned|size_t|float|double|dim3)$|^(nvtx|roctx)|"
-      "^(cuda|hip)(Event|Stream(Synchronize|Query)|GetError)");
+      "int|long|unsigned|size_t|float|double|dim3|size|length|empty|c_str|"
+      "count)$|^(nvtx|roctx)|"
+      "^(cuda|hip)(Event[^D]|Stream(Synchronize|Query)|GetError)");
   return isControl(Word) || Reader.match(Word);
 }
 
@@ -99,10 +112,22 @@ bool isCalled(TokenRange Code, size_t At) {
   return At + 1 < Code.size() && Code[At + 1] == "(";
 }
 
-size_t endOfElement(TokenRange Code, size_t At) {
-  for (++At; At < Code.size() && (Code[At] == "[" || Code[At] == ")"); ++At)
+bool isPlace(TokenRange Code) {
+  Code = Code.drop_while([](StringRef Word) { return Word == "*"; });
+  size_t At = 1;
+  while (At < Code.size() && is_contained({"[", ".", "->"}, Code[At]))
+    At = Code[At] == "[" ? closerOf(Code, At) + 1 : At + 2;
+  return At == Code.size() && isIdentifier(Code[0]);
+}
+
+size_t endOfStatement(TokenRange Code, size_t At) {
+  for (; At < Code.size(); ++At) {
+    const bool Ends = Code[At] == ";" || Code[At] == "{";
     At = closerOf(Code, At);
-  return std::min(At, Code.size());
+    if (Ends && (At + 1 >= Code.size() || Code[At + 1] != "else"))
+      break;
+  }
+  return std::min(At + 1, Code.size());
 }
 
 bool isAssignment(StringRef Token) {

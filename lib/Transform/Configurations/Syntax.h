@@ -15,6 +15,10 @@ namespace memshift {
 bool isAssignment(llvm::StringRef Token);
 /// A keyword that governs a statement.
 bool isControl(llvm::StringRef Word);
+/// Whether a value can end in Word.
+bool isOperand(llvm::StringRef Word);
+/// A built-in type of numbers, or a name such as `size_t`.
+bool isBasicType(llvm::StringRef Word);
 /// A name from the CUDA or HIP runtime.
 bool isGpuName(llvm::StringRef Word);
 /// Whether Word, which is called if IsCalled, may change how all work is
@@ -44,8 +48,10 @@ bool startsStatement(TokenRange Before);
 bool isStreamOfLaunch(TokenRange Before);
 /// List is what lies between the parentheses of a macro call.
 std::vector<TokenRange> splitArguments(TokenRange List);
-/// The index after the name at At, its subscripts and closing parentheses.
-size_t endOfElement(TokenRange Code, size_t At);
+/// Whether Code is a name with fields and subscripts, and so declares nothing.
+bool isPlace(TokenRange Code);
+/// The index after the statement at At, with each `else` that follows it.
+size_t endOfStatement(TokenRange Code, size_t At);
 
 } // namespace memshift
 

@@ -43,17 +43,6 @@ static StringRef definedName(TokenRange Code) {
   return {};
 }
 
-/// The index after the statement at At, with each `else` that follows it.
-static size_t endOfStatement(TokenRange Code, size_t At) {
-  for (; At < Code.size(); ++At) {
-    const bool Ends = Code[At] == ";" || Code[At] == "{";
-    At = closerOf(Code, At);
-    if (Ends && (At + 1 >= Code.size() || Code[At + 1] != "else"))
-      break;
-  }
-  return std::min(At + 1, Code.size());
-}
-
 Templates::Templates(Analysis &Facts, const NameIndex &Names)
     : Facts(Facts), Names(Names) {
   auto Add = [&](const BufferSet &Buffers, bool IsByType) {
@@ -186,13 +175,6 @@ void Templates::findOverloaded() {
               punctuationOf(Prog.text(Idle.Text)))
         ByType |= Names.usedBy(Other);
   }
-}
-
-static bool isBasicType(StringRef Word) {
-  return is_contained({"char", "short", "int", "long", "unsigned", "float",
-                       "double", "half", "__half"},
-                      Word) ||
-         (Word.ends_with("_t") && !isGpuName(Word));
 }
 
 BufferSet Templates::selectedBy(const Variant &Setting) const {

@@ -5,10 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Prefetch/HintPrinter.h"
+#include "Analysis/Streams/StreamIdentity.h"
 #include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Analysis/Symbolic/Speculation.h"
 #include "Analysis/Uses/KernelFootprint.h"
 #include "Transform/Common/RuntimeText.h"
+#include "Transform/Configurations/InactiveBranches.h"
 
 using namespace llvm;
 
@@ -17,9 +19,10 @@ namespace {
 
 class Worder {
 public:
-  Worder(Analysis &Facts, const PageNeed &Need)
-      : Facts(Facts), Prog(Facts.Prog), Need(Need), U(Need.What),
-        Here(Need.At->Text.Range.begin()), Names(Facts, Need.In, Here) {}
+  Worder(HintContext &Shared, const PageNeed &Need)
+      : Shared(Shared), Facts(Shared.Facts), Prog(Facts.Prog), Need(Need),
+        U(Need.What), Here(Need.At->Text.Range.begin()),
+        Names(Facts, Need.In, Here) {}
 
   std::optional<Wording> run(bool HasRuntime);
 
@@ -29,7 +32,9 @@ private:
     const Expr *Value = Facts.Values.of(Pointer, {{Need.In, Need.At}});
     return Facts.Values.allocationOf(Value) ? Value->Id : NoId;
   }
-  bool hasInactiveBranch() const;
+  /// No #error stops another build, so a hoist then trusts no count, pointer or
+  /// stream.
+  bool variesByBuild() const { return Shared.varying().intersects(U.Buffers); }
   bool isSpeculative() const;
   bool mayTrap(const Expr *Load) const;
   bool canRead(const Expr *E);
@@ -49,6 +54,7 @@ private:
   bool wordPart();
   bool wordWhole();
 
+  HintContext &Shared;
   Analysis &Facts;
   const Program &Prog;
   const PageNeed &Need;
@@ -60,12 +66,13 @@ private:
 
 } // namespace
 
-/// No #error stops another build, and its code may reach any variable through
-/// an alias. So a hoist in such a function trusts no count, pointer or stream.
-bool Worder::hasInactiveBranch() const {
-  return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-    return Prog.Functions[Need.In].Text.contains(Branch.Loc);
-  });
+const BufferSet &HintContext::varying() {
+  if (!Varying) {
+    Varying.emplace();
+    for (const HiddenUse &Use : findHiddenUses(Facts))
+      *Varying |= Use.Buffers;
+  }
+  return *Varying;
 }
 
 /// Whether the use may not follow.
@@ -78,7 +85,7 @@ bool Worder::isSpeculative() const {
   const std::optional<int64_t> First =
       S.Counter ? Facts.Values.constant(S.Counter->First, Start) : std::nullopt;
   const bool MayHaveOtherCount =
-      First && S.Counter->Limit->K != Expr::Literal && hasInactiveBranch();
+      First && S.Counter->Limit->K != Expr::Literal && variesByBuild();
   return !First || MayHaveOtherCount ||
          Facts.Values.constant(S.Counter->Limit, Start) <= First ||
          anyStmt(S, [&](const Stmt &Part) {
@@ -107,7 +114,7 @@ bool Worder::mayTrap(const Expr *Load) const {
   if (Var != NoId &&
       (Prog.Variables[Var].Name == "this" || Through->has(Expr::IsReference)))
     return false;
-  if (MayBeSkipped && hasInactiveBranch())
+  if (MayBeSkipped && variesByBuild())
     return true;
   // What the use itself does not read through may have been freed.
   auto IsThrough = [&](const Expr *Part) {
@@ -246,11 +253,6 @@ std::optional<std::string> Worder::handleStream() {
   return Found;
 }
 
-static bool destroysStream(const Op &O) {
-  return O.as<Event>() &&
-         StringRef(O.as<Event>()->Name).ends_with("StreamDestroy");
-}
-
 /// Whether Place may hold a copy of any stream. A parameter may, and so may a
 /// place that is assigned, unless it gets a stream that has just been made.
 static bool mayHoldCopy(const Analysis &Facts, const Expr *Place) {
@@ -331,7 +333,7 @@ std::optional<std::string> Worder::stream() {
   const bool IsOwn = Need.isAtUse();
   const std::optional<std::string> Default =
       Need.MayUseDefaultStream ? std::optional<std::string>("") : std::nullopt;
-  if (isSpeculative() && !IsOwn && (mayLackStream() || hasInactiveBranch()))
+  if (isSpeculative() && !IsOwn && (mayLackStream() || variesByBuild()))
     return std::nullopt;
   if (U.Source->as<LibraryCall>() && !U.Source->stream()->Text) {
     const std::optional<std::string> Named = handleStream();
@@ -444,9 +446,9 @@ std::optional<Wording> Worder::run(bool HasRuntime) {
   return std::move(Out);
 }
 
-std::optional<Wording> word(Analysis &Facts, const PageNeed &Need,
+std::optional<Wording> word(HintContext &Shared, const PageNeed &Need,
                             bool HasRuntime) {
-  return Worder(Facts, Need).run(HasRuntime);
+  return Worder(Shared, Need).run(HasRuntime);
 }
 
 } // namespace memshift::prefetch

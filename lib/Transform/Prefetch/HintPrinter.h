@@ -11,6 +11,20 @@
 
 namespace memshift::prefetch {
 
+/// What all the hints of one program share.
+class HintContext {
+public:
+  explicit HintContext(Analysis &Facts) : Facts(Facts) {}
+
+  /// The buffers on which an inactive branch bears.
+  const BufferSet &varying();
+
+  Analysis &Facts;
+
+private:
+  std::optional<BufferSet> Varying;
+};
+
 struct Wording {
   /// What must hold for the rest to be evaluated.
   std::vector<std::string> Guards;
@@ -24,7 +38,7 @@ struct Wording {
 };
 
 /// Fails if the need's place cannot name what is to be prefetched.
-std::optional<Wording> word(Analysis &Facts, const PageNeed &Need,
+std::optional<Wording> word(HintContext &Shared, const PageNeed &Need,
                             bool HasRuntime);
 
 } // namespace memshift::prefetch

@@ -25,11 +25,12 @@ static bool canRecord(const Analysis &Facts, const BufferSet &Buffers) {
   });
 }
 
-bool canWrite(Analysis &Facts, const PageNeed &Need, bool HasRuntime) {
+bool canWrite(HintContext &Shared, const PageNeed &Need, bool HasRuntime) {
+  const Analysis &Facts = Shared.Facts;
   // An argument that a macro prints must stay as it is.
   return !(Need.At->Text.In == Spelling::MacroArgument &&
            Facts.Prog.isStringified(Need.At->Text.Range.begin())) &&
-         word(Facts, Need, HasRuntime && canRecord(Facts, Need.What.Buffers));
+         word(Shared, Need, HasRuntime && canRecord(Facts, Need.What.Buffers));
 }
 
 std::string HintWriter::callee(StringRef Name, FunctionId In,
@@ -44,9 +45,9 @@ std::string HintWriter::callee(StringRef Name, FunctionId In,
 }
 
 bool HintWriter::write(const PageNeed &Need) {
-  if (!canWrite(Facts, Need, HasRuntime))
+  if (!canWrite(Shared, Need, HasRuntime))
     return false;
-  Wording Text = *word(Facts, Need, HasRuntime);
+  Wording Text = *word(Shared, Need, HasRuntime);
   const BufferSet &For = Need.What.Buffers;
   const bool IsToHost = Need.What.K == BufferUse::Touch;
   std::string Arguments = Text.Pointer;

@@ -18,8 +18,9 @@ enum class Advice : uint8_t { ReadMostly, PreferDevice, AccessedByHost };
 /// in the file that calls them.
 class HintWriter {
 public:
-  HintWriter(Analysis &Facts, bool HasRuntime, EditSet &Edits)
-      : Facts(Facts), HasRuntime(HasRuntime), Edits(Edits) {}
+  HintWriter(HintContext &Shared, bool HasRuntime, EditSet &Edits)
+      : Shared(Shared), Facts(Shared.Facts), HasRuntime(HasRuntime),
+        Edits(Edits) {}
 
   /// Both give false, and write nothing, if there is no text for the hint.
   bool write(const PageNeed &Need);
@@ -29,13 +30,14 @@ private:
   /// The function of that name in the runtime, or its stand-in.
   std::string callee(llvm::StringRef Name, FunctionId In, const BufferSet &For);
 
+  HintContext &Shared;
   Analysis &Facts;
   const bool HasRuntime;
   EditSet &Edits;
 };
 
 /// Whether HintWriter can write Need.
-bool canWrite(Analysis &Facts, const PageNeed &Need, bool HasRuntime);
+bool canWrite(HintContext &Shared, const PageNeed &Need, bool HasRuntime);
 
 } // namespace memshift::prefetch
 

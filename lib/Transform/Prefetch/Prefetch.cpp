@@ -64,6 +64,7 @@ private:
 
   PrefetchOptions Options;
   Analysis Facts;
+  HintContext Hints{Facts};
   BufferSet Chosen;
   Migrations Placed;
   /// The buffers whose edits could not be made.
@@ -115,7 +116,7 @@ SmallVector<Advice, 2> Prefetcher::adviceFor(BufferId Buffer) const {
 }
 
 void Prefetcher::write(EditSet &Edits) {
-  HintWriter Writer(Facts, !Options.NoRuntime, Edits);
+  HintWriter Writer(Hints, !Options.NoRuntime, Edits);
   Edited.clear();
   if (Options.Advise)
     for (const BufferId Buffer : make_first_range(Facts.Allocations))
@@ -135,13 +136,13 @@ void Prefetcher::write(EditSet &Edits) {
 }
 
 StringRef Prefetcher::whyUnserved(PageNeed Need) {
-  if (canWrite(Facts, Need, !Options.NoRuntime))
+  if (canWrite(Hints, Need, !Options.NoRuntime))
     return "may be moved again between the last place for a prefetch and this "
            "use";
-  if (Options.NoRuntime && canWrite(Facts, Need, /*HasRuntime=*/true))
+  if (Options.NoRuntime && canWrite(Hints, Need, /*HasRuntime=*/true))
     return "has a size that cannot be named here, so it needs the runtime";
   if (!std::exchange(Need.MayUseDefaultStream, true) &&
-      canWrite(Facts, Need, /*HasRuntime=*/true))
+      canWrite(Hints, Need, /*HasRuntime=*/true))
     return "is used on a stream that cannot be named here, and a prefetch on "
            "another could wait for ever";
   return "cannot be named at any place before this use";
@@ -216,10 +217,10 @@ Error Prefetcher::choose(AllocationFilter IsWanted) {
 
 bool Prefetcher::place() {
   Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
-    return canWrite(Facts, Need, !Options.NoRuntime);
+    return canWrite(Hints, Need, !Options.NoRuntime);
   });
   return any_of(Placed.Needs, [&](const PageNeed &Need) {
-    return isWanted(Need) && canWrite(Facts, Need, !Options.NoRuntime);
+    return isWanted(Need) && canWrite(Hints, Need, !Options.NoRuntime);
   });
 }
 
