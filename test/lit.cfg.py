@@ -63,11 +63,14 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = str(project / "test")
 config.test_exec_root = str(build / "test")
 config.suffixes = [".cu", ".hip", ".cpp", ".c", ".test"]
-config.excludes = ["Inputs", "fuzz", "mutate", "sim", "unit"]
+config.excludes = ["Inputs", "fuzz", "mutate", "sim", "tidy", "unit"]
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools, os.environ["PATH"]])
 # A buffer that the checker moves down a step would hide a planner's bug.
 config.environment["MEMSHIFT_FATAL_CHECKS"] = "1"
+# Parsing the toolkit's headers is most of a small run, so all tests share the
+# precompiled ones. A test of how files are parsed says `unset MEMSHIFT_CACHE`.
+config.environment["MEMSHIFT_CACHE"] = str(build / "test/cache")
 for name in ("CUDA_PATH", "CUDA_HOME", "HIP_PATH", "ROCM_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
@@ -103,8 +106,6 @@ if gpu_compiler := os.environ.get("MEMSHIFT_GPU_COMPILER"):
     config.substitutions.append(("%gpucc", gpu_compiler))
 
 compare = words(
-    # The other tests read the prelude afresh, as memshift does by default.
-    *("env", f"MEMSHIFT_CACHE={build / 'test/preludes'}"),
     sys.executable,
     "-B",
     project / "test/Inputs/compare/compare.py",
@@ -118,7 +119,6 @@ compare = words(
 config.substitutions.append(("%compare", f"{compare} --work=%t.work"))
 
 bites = words(
-    *("env", f"MEMSHIFT_CACHE={build / 'test/preludes'}"),
     project / "test/Check/Inputs/bites.sh",
     *(build / "bin/memshift-mutate", build / "bin/memshift-sim"),
     project / "runtime/include",

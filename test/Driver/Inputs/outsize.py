@@ -1,6 +1,7 @@
 """outsize.py SHAPE N: prints a managed program in which one measure is N."""
 
 import sys
+from collections.abc import Callable
 
 USE = "bump<<<1, 32>>>(x); cudaDeviceSynchronize(); x[0] += 1;"
 
@@ -12,30 +13,36 @@ def repeat(pattern: str, count: int) -> str:
 
 def parts(shape: str, n: int) -> tuple[str, str]:
     """What stands before main, and in it."""
-    shapes = {
-        "sum": ("", "x[1] = 0" + " + x[2]" * n + ";" + USE),
-        "commas": ("", "x[1] = 0" + ", x[2] = 1" * n + ";"),
-        "choices": ("", "x[1] = " + "argc ? 1 : " * n + "0;"),
-        "negations": ("", "x[1] = " + "!" * n + "argc;"),
-        "flat": (
+    shapes: dict[str, Callable[[], tuple[str, str]]] = {
+        "sum": lambda: ("", "x[1] = 0" + " + x[2]" * n + ";" + USE),
+        "commas": lambda: ("", "x[1] = 0" + ", x[2] = 1" * n + ";"),
+        "choices": lambda: ("", "x[1] = " + "argc ? 1 : " * n + "0;"),
+        "negations": lambda: ("", "x[1] = " + "!" * n + "argc;"),
+        "flat": lambda: (
             "int table[] = {"
             + "1 + 2, " * n
             + "};"
             + repeat("void f{i}() {{}}", n // 10),
             "x[1] = 0" + (" + " + " * ".join(["argc"] * 10)) * (n // 100) + ";" + USE,
         ),
-        "branches": ("", repeat("if (argc == {i}) x[{i}] = 1; else", n) + ";" + USE),
-        "loops": ("", repeat("for (int i{i} = 0; i{i} < 2; ++i{i})", n) + f"{{{USE}}}"),
-        "calls": (
+        "branches": lambda: (
+            "",
+            repeat("if (argc == {i}) x[{i}] = 1; else", n) + ";" + USE,
+        ),
+        "loops": lambda: (
+            "",
+            repeat("for (int i{i} = 0; i{i} < 2; ++i{i})", n) + f"{{{USE}}}",
+        ),
+        "calls": lambda: (
             f"void f0(int *x) {{ {USE} }}"
             + repeat("void f{i}(int *x) {{ f{h}(x); }}", n),
             f"f{n}(x);",
         ),
-        "classes": (
+        "classes": lambda: (
             "struct S0 { int *p; };" + repeat("struct S{i} {{ S{h} a, b; }};", n),
             f"static S{n} s; s.a = s.b;" + USE,
         ),
-        "squares": (
+        "squares": lambda: (
             "",
             "int a0 = argc;"
             + repeat("int a{i} = a{h} * a{h} + a{h} * a{h};", n)
@@ -43,7 +50,7 @@ def parts(shape: str, n: int) -> tuple[str, str]:
             + USE,
         ),
     }
-    return shapes[shape]
+    return shapes[shape]()
 
 
 if __name__ == "__main__":

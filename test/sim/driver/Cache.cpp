@@ -115,24 +115,31 @@ static bool hides(StringRef Folder, StringRef Header) {
   return false;
 }
 
-bool CachedFile::isAffectedBy(const Options &Opts) const {
-  SmallVector<StringRef> Macros;
-  SmallVector<StringRef> Folders;
+Arguments macrosOf(const Options &Opts) {
+  Arguments Macros;
   for (StringRef Flag : Opts.CompileFlags)
     if (Flag.consume_front("-D") || Flag.consume_front("-U"))
-      Macros.push_back(Flag.take_while(isWordCharacter));
-    else if (Flag.consume_front("-I") || Flag.consume_front("-isystem"))
-      Folders.push_back(Flag);
-  return any_of(Inputs, [&](const std::string &Input) {
-    if (any_of(Folders, [&](StringRef Folder) { return hides(Folder, Input); }))
-      return true;
-    if (Macros.empty())
+      Macros.emplace_back(Flag.take_while(isWordCharacter));
+  return Macros;
+}
+
+bool CachedFile::names(const Arguments &Macros, StringRef Folder) const {
+  return !Macros.empty() && any_of(Inputs, [&](StringRef Input) {
+    if (!Input.starts_with(Folder))
       return false;
     auto File = MemoryBuffer::getFile(Input);
     return !File || any_of(Macros, [&](StringRef Macro) {
       return hasWord((*File)->getBuffer(), Macro);
     });
   });
+}
+
+bool CachedFile::isAffectedBy(const Options &Opts) const {
+  for (StringRef Flag : Opts.CompileFlags)
+    if ((Flag.consume_front("-I") || Flag.consume_front("-isystem")) &&
+        any_of(Inputs, [&](StringRef Input) { return hides(Flag, Input); }))
+      return true;
+  return names(macrosOf(Opts));
 }
 
 } // namespace memshift::sim

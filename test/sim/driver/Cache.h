@@ -18,7 +18,12 @@ struct CachedFile {
 
   /// Whether the macros or include folders in Opts could have changed it.
   bool isAffectedBy(const Options &Opts) const;
+  /// Whether an input under Folder contains one of Macros as a word.
+  bool names(const Arguments &Macros, llvm::StringRef Folder = "") const;
 };
+
+/// The names that Opts defines or undefines.
+Arguments macrosOf(const Options &Opts);
 
 /// What Clang writes when given Words, made now unless an earlier run left it.
 /// Gives nothing, in silence, if it cannot be made or kept.

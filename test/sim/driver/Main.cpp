@@ -23,6 +23,7 @@
 #include "llvm/Support/WithColor.h"
 
 #include <future>
+#include <set>
 
 using namespace llvm;
 using namespace memshift::sim;
@@ -47,6 +48,14 @@ namespace {
 struct Outcome {
   bool Succeeded;
   std::string Messages;
+  /// If not empty, the output must be linked with this object.
+  std::string RuntimeObject;
+};
+
+/// The flags that make a compile use precompiled headers, if there are any.
+struct Precompiled {
+  Arguments Flags;
+  std::string RuntimeObject;
 };
 
 class Build {
@@ -62,7 +71,8 @@ private:
   std::future<Outcome> startClang(Arguments Words);
   Arguments languageFlags(const Source &S) const;
   Expected<Arguments> programFlags(const Source &S);
-  std::future<Outcome> startSide(Dialect Api, const Arguments &Own,
+  Precompiled precompile(const Source &S, const Arguments &Shared) const;
+  std::future<Outcome> startSide(const Source &S, const Arguments &Own,
                                  const Arguments &Shared);
   Error compile(const Source &S, const std::string &Object);
   Error compileBothSides(const Source &S, const Arguments &Flags,
@@ -73,6 +83,7 @@ private:
   Toolchain Tools;
   std::string Scratch;
   unsigned ScratchFiles = 0;
+  std::set<std::string> RuntimeObjects;
 };
 } // namespace
 
@@ -114,27 +125,63 @@ static bool isCacheable(StringRef HostFlag) {
           is_contained({"-g", "-fopenmp", "-fPIC", "-pthread"}, HostFlag));
 }
 
-/// Shared is what all programs have in common. Most of a side's time would go
-/// to the prelude, so that is precompiled where Own cannot change it.
-std::future<Outcome> Build::startSide(Dialect Api, const Arguments &Own,
+static Arguments usePrecompiled(const CachedFile &Header) {
+  return {"-Xclang", "-include-pch", "-Xclang", Header.Path};
+}
+
+/// Most of a side's time would go to the prelude and to memshift's runtime, so
+/// both are precompiled where the program cannot change what they mean. Shared
+/// is the flags that all programs have in common.
+Precompiled Build::precompile(const Source &S, const Arguments &Shared) const {
+  if (!all_of(Opts.HostFlags, isCacheable))
+    return {};
+  const Arguments Empty{"-x", "cuda", Tools.supportFile("Empty.cu")};
+  const Arguments Emit = Arguments{"-emit-llvm", "-Xclang", "-emit-pch",
+                                   "-Xclang", "-fpch-instantiate-templates"} +
+                         Empty;
+  // System headers give no warnings, so one prelude serves all -W flags.
+  Arguments Quiet = Shared;
+  erase_if(Quiet, [](StringRef Flag) { return Flag.starts_with("-W"); });
+  const auto Prelude = compileOnce(Tools, Quiet + Arguments{"-w"} + Emit);
+  if (!Prelude || Prelude->isAffectedBy(Opts))
+    return {};
+  Precompiled Result{usePrecompiled(*Prelude)};
+  // An object or a library must hold its own copy of the runtime.
+  if (!S.Runtime || Opts.CompileOnly || Opts.Shared ||
+      is_contained(Opts.CompileFlags, "-include"))
+    return Result;
+
+  // With -fmodules-codegen, the header's inline functions are compiled once,
+  // into an object. With -Werror, a header that warns is not precompiled.
+  const bool IsHost = is_contained(Shared, "--cuda-host-only");
+  Arguments Flags{"-Werror", "-include", S.Runtime->Header};
+  if (IsHost)
+    append_values(Flags, "-Xclang", "-fmodules-codegen");
+  const auto Runtime = compileOnce(Tools, Shared + Result.Flags + Flags + Emit);
+  if (!Runtime || Runtime->names(macrosOf(Opts) + S.Runtime->EarlierMacros,
+                                 sys::path::parent_path(S.Runtime->Header)))
+    return Result;
+  if (!IsHost)
+    return {usePrecompiled(*Runtime)};
+  const auto Object =
+      compileOnce(Tools, Shared + usePrecompiled(*Runtime) + Empty +
+                             Arguments{"-Xclang", "-building-pch-with-obj"});
+  return Object ? Precompiled{usePrecompiled(*Runtime), Object->Path} : Result;
+}
+
+/// Starts to compile the host's or the device's side of S to bitcode.
+std::future<Outcome> Build::startSide(const Source &S, const Arguments &Own,
                                       const Arguments &Shared) {
-  Arguments Gpu = Tools.gpuFlags(Api, Opts);
-  Arguments Words = Arguments{Tools.clang()} + Gpu + Own + Shared;
+  Arguments Gpu = Tools.gpuFlags(S.Api, Opts);
+  Arguments Words = Arguments{Tools.clang(), "-emit-llvm"} + Gpu + Own + Shared;
   if (Opts.Verbose)
     errs() << join(Words, " ") << '\n';
   return std::async(std::launch::async, [=, this, Log = scratchFile(".log"),
                                          SecondLog = scratchFile(".log")] {
-    std::optional<CachedFile> Prelude;
-    if (all_of(Opts.HostFlags, isCacheable))
-      Prelude = compileOnce(
-          Tools, Gpu + Shared +
-                     Arguments{"-Xclang", "-emit-pch", "-Xclang",
-                               "-fpch-instantiate-templates", "-x", "cuda",
-                               Tools.supportFile("Empty.cu")});
-    if (Prelude && !Prelude->isAffectedBy(Opts)) {
-      Outcome Done = execute(Words + Arguments{"-Xclang", "-include-pch",
-                                               "-Xclang", Prelude->Path},
-                             Log);
+    if (Precompiled Headers = precompile(S, Gpu + Shared);
+        !Headers.Flags.empty()) {
+      Outcome Done = execute(Words + Headers.Flags, Log);
+      Done.RuntimeObject = Headers.RuntimeObject;
       // The fault may be the precompiled header's.
       if (Done.Succeeded)
         return Done;
@@ -186,24 +233,27 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
                               const std::string &Object) {
   if (Error Missing = Tools.requireHeaders(S.Api))
     return Missing;
-  Arguments Shared = languageFlags(S) + Arguments{"-emit-llvm"};
+  Arguments Shared = languageFlags(S);
   Arguments Own = Flags + Arguments{"-x", "cuda", S.Path, "-o"};
   std::string HostFile = scratchFile(".bc");
   std::string DeviceFile = scratchFile(".bc");
   // The line tables say where launches are. Clang registers kernels only if it
   // has a binary to embed; any file serves.
   auto HostJob = startSide(
-      S.Api, Own + Arguments{HostFile},
+      S, Own + Arguments{HostFile},
       Shared + Arguments{"-gline-tables-only"} + Opts.HostFlags +
           Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
                     "-Xclang", "/dev/null"});
   auto DeviceJob =
-      startSide(S.Api, Own + Arguments{DeviceFile},
+      startSide(S, Own + Arguments{DeviceFile},
                 Shared + Arguments{"--cuda-device-only", "-w", "-O1",
                                    "-fno-strict-aliasing", "-Xclang",
                                    "-disable-llvm-passes"});
-  if (Error Failure = report(HostJob.get(), "compile " + S.Path))
+  const Outcome HostDone = HostJob.get();
+  if (Error Failure = report(HostDone, "compile " + S.Path))
     return Failure;
+  if (!HostDone.RuntimeObject.empty())
+    RuntimeObjects.insert(HostDone.RuntimeObject);
   if (Error Failure =
           report(DeviceJob.get(), "compile the device code of " + S.Path))
     return Failure;
@@ -224,12 +274,14 @@ Error Build::compileBothSides(const Source &S, const Arguments &Flags,
         return Error::success();
       }))
     return Failure;
-  return report(
-      startClang({"-c", is_contained(Opts.HostFlags, "-O0") ? "-O0" : "-O1",
-                  "-fPIC", "-ffunction-sections", "-Xclang",
-                  "-disable-llvm-passes", MergedFile, "-o", Object})
-          .get(),
-      "generate code for " + S.Path);
+  const bool Optimizes = any_of(Opts.HostFlags, [](StringRef Flag) {
+    return Flag.starts_with("-O") && Flag != "-O0";
+  });
+  return report(startClang({"-c", Optimizes ? "-O1" : "-O0", "-fPIC",
+                            "-ffunction-sections", "-Xclang",
+                            "-disable-llvm-passes", MergedFile, "-o", Object})
+                    .get(),
+                "generate code for " + S.Path);
 }
 
 Error Build::compile(const Source &S, const std::string &Object) {
@@ -273,6 +325,7 @@ Error Build::link(const Arguments &Objects, bool UsesHip) {
     UsesOpenMp |= StringRef(Bytes).contains("__kmpc_");
   }
   Arguments Words = Objects + Opts.LinkInputs;
+  append_range(Words, RuntimeObjects);
   for (const std::string &Flag : Opts.LinkFlags)
     if (Flag == "-lgomp")
       UsesOpenMp = true;

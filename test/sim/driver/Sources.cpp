@@ -29,6 +29,10 @@ struct Survey {
   bool AnyLaunch = false;
   std::map<std::string, std::string> Repairs;
   StringSet<> Seen;
+  /// The real path of memshift/runtime.h, once an #include has named it.
+  std::string RuntimeHeader;
+  /// The code that the preprocessor reads before that #include.
+  std::string BeforeRuntime;
 };
 } // namespace
 
@@ -209,18 +213,51 @@ static Error survey(const std::string &Path, const Options &Opts,
 
   Arguments Folders{sys::path::parent_path(Path).str()};
   append_range(Folders, Opts.IncludeFolders);
-  for (StringRef Name : Includes)
+  size_t Read = 0;
+  auto ReadUpTo = [&](size_t End) {
+    if (Found.RuntimeHeader.empty())
+      Found.BeforeRuntime += (View.slice(Read, End) + "\n").str();
+    Read = End;
+  };
+  for (StringRef Name : Includes) {
+    ReadUpTo(Name.begin() - Text.begin());
     for (const std::string &Folder : Folders) {
       SmallString<256> Header(Folder);
       sys::path::append(Header, Name);
       if (!sys::fs::is_regular_file(Header))
         continue;
+      if (Name == "memshift/runtime.h" && !sys::fs::real_path(Header, Real))
+        Found.RuntimeHeader = Real.str();
       // A vendor's headers name every construct, whether or not it is used.
       if (!Name.starts_with("hip/") && !Name.starts_with("cuda_runtime"))
         consumeError(survey(Header.str().str(), Opts, Found));
       break;
     }
+  }
+  ReadUpTo(View.size());
   return Error::success();
+}
+
+/// Nothing if the #include is inside braces or a conditional, or follows a
+/// pragma such as `#pragma pack(1)`.
+static std::optional<RuntimeInclude> runtimeIncludeOf(const Survey &Found) {
+  const StringRef Code = Found.BeforeRuntime;
+  if (Found.RuntimeHeader.empty() || Code.count('{') != Code.count('}'))
+    return std::nullopt;
+  RuntimeInclude Include{Found.RuntimeHeader};
+  int OpenConditionals = 0;
+  for (StringRef Line : split(Code, '\n')) {
+    if (Line = Line.ltrim(); !Line.consume_front("#"))
+      continue;
+    const auto [Directive, Rest] = getToken(Line);
+    const StringRef Name = Rest.ltrim().take_while(isWordCharacter);
+    if (Directive == "define" || Directive == "undef")
+      Include.EarlierMacros.emplace_back(Name);
+    else if (Directive == "pragma" && Name != "once")
+      return std::nullopt;
+    OpenConditionals += Directive.starts_with("if") - (Directive == "endif");
+  }
+  return OpenConditionals ? std::nullopt : std::optional(Include);
 }
 
 static Language languageOf(StringRef Path, const Survey &Found, Dialect Api,
@@ -256,7 +293,7 @@ Expected<std::vector<Source>> readSources(const Options &Opts) {
     if (!Opts.ChosenDialect)
       Api = Found.OwnDialect.value_or(Api);
     Sources.push_back({Path, languageOf(Path, Found, Api, Opts), Api,
-                       std::move(Found.Repairs)});
+                       std::move(Found.Repairs), runtimeIncludeOf(Found)});
   }
   return Sources;
 }
