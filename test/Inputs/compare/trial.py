@@ -18,6 +18,8 @@ MARK = re.compile(r"// @([a-z]+)\b")
 SCENARIO = re.compile(r"^ +SCENARIO\((\w+)\);(.*)", re.MULTILINE)
 LIMIT = re.compile(r"(\d+) ([a-z ]*[a-z])")
 DIRECTIVE = re.compile(rb"// [A-Z][A-Z-]+:[^\r\n]*")
+LIBRARY_HEADER = re.compile(r"^#include <([a-z_]+)>", re.MULTILINE)
+OTHER_DIRECTIVE = re.compile(r"^#(?!include|pragma once)", re.MULTILINE)
 WARNING = re.compile(r"warning: (.*)")
 STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 
@@ -54,6 +56,12 @@ def comments_in(text: str) -> Counter[str]:
 def without_comments(text: str) -> str:
     text = STRING_OR_COMMENT.sub(lambda found: "" if found[1] else found[0], text)
     return "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
+
+
+def library_headers(tree: Tree) -> list[str]:
+    """The C++ headers that files include before they could define a macro."""
+    starts = (OTHER_DIRECTIVE.split(text)[0] for text in tree.values())
+    return sorted({name for text in starts for name in LIBRARY_HEADER.findall(text)})
 
 
 def execute(command: list[str], folder: Path, **environment: str) -> Process:
@@ -133,7 +141,9 @@ class Trial:
         return succeed([*compiler, *inputs, *self.flags, "-o", program], folder)
 
     def build_simulated(self, folder: Path, *flags: str) -> Counter[str]:
+        headers = ",".join(library_headers(self.original))
         compiler = [self.options.sim, "-Wall", "-Wextra", *flags]
+        compiler.append(f"--precompile={headers}")
         result = self.build(compiler, folder, "bin/simulated")
         return Counter(WARNING.findall(result.stderr))
 

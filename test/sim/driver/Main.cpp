@@ -71,6 +71,9 @@ private:
   std::future<Outcome> startClang(Arguments Words);
   Arguments languageFlags(const Source &S) const;
   Expected<Arguments> programFlags(const Source &S);
+  std::optional<CachedFile> emitPch(const Arguments &Flags) const;
+  void addRuntime(const RuntimeInclude &Include, const Arguments &Shared,
+                  Precompiled &Chain) const;
   Precompiled precompile(const Source &S, const Arguments &Shared) const;
   std::future<Outcome> startSide(const Source &S, const Arguments &Own,
                                  const Arguments &Shared);
@@ -129,44 +132,66 @@ static Arguments usePrecompiled(const CachedFile &Header) {
   return {"-Xclang", "-include-pch", "-Xclang", Header.Path};
 }
 
-/// Most of a side's time would go to the prelude and to memshift's runtime, so
-/// both are precompiled where the program cannot change what they mean. Shared
-/// is the flags that all programs have in common.
+/// Precompiles what Flags include. The source itself is empty.
+std::optional<CachedFile> Build::emitPch(const Arguments &Flags) const {
+  return compileOnce(
+      Tools, Flags + Arguments{"-emit-llvm", "-Xclang", "-emit-pch", "-Xclang",
+                               "-fpch-instantiate-templates", "-x", "cuda",
+                               Tools.supportFile("Empty.cu")});
+}
+
+/// Extends the chain of precompiled headers by memshift's runtime.
+void Build::addRuntime(const RuntimeInclude &Include, const Arguments &Shared,
+                       Precompiled &Chain) const {
+  // With -Werror, a header that gives warnings is not precompiled.
+  Arguments Flags{"-Werror", "-include", Include.Header};
+  // This leaves the header's inline functions to one object, which is made
+  // next.
+  const bool IsHost = is_contained(Shared, "--cuda-host-only");
+  if (IsHost)
+    append_values(Flags, "-Xclang", "-fmodules-codegen");
+  const auto Runtime = emitPch(Shared + Chain.Flags + Flags);
+  if (!Runtime || Runtime->names(macrosOf(Opts) + Include.EarlierMacros,
+                                 sys::path::parent_path(Include.Header)))
+    return;
+  if (IsHost) {
+    const auto Object = compileOnce(
+        Tools, Shared + usePrecompiled(*Runtime) +
+                   Arguments{"-Xclang", "-building-pch-with-obj", "-x", "cuda",
+                             Tools.supportFile("Empty.cu")});
+    if (!Object)
+      return;
+    Chain.RuntimeObject = Object->Path;
+  }
+  Chain.Flags = usePrecompiled(*Runtime);
+}
+
+/// Most of a side's time would go to the prelude, the runtime and the C++
+/// library, so each is precompiled where the program cannot change what it
+/// means. Shared is the flags that all programs have in common.
 Precompiled Build::precompile(const Source &S, const Arguments &Shared) const {
   if (!all_of(Opts.HostFlags, isCacheable))
     return {};
-  const Arguments Empty{"-x", "cuda", Tools.supportFile("Empty.cu")};
-  const Arguments Emit = Arguments{"-emit-llvm", "-Xclang", "-emit-pch",
-                                   "-Xclang", "-fpch-instantiate-templates"} +
-                         Empty;
-  // System headers give no warnings, so one prelude serves all -W flags.
-  Arguments Quiet = Shared;
+  // System headers give no warnings, so one copy serves all -W flags.
+  Arguments Quiet = Shared + Arguments{"-w"};
   erase_if(Quiet, [](StringRef Flag) { return Flag.starts_with("-W"); });
-  const auto Prelude = compileOnce(Tools, Quiet + Arguments{"-w"} + Emit);
+  const auto Prelude = emitPch(Quiet);
   if (!Prelude || Prelude->isAffectedBy(Opts))
     return {};
-  Precompiled Result{usePrecompiled(*Prelude)};
+  Precompiled Chain{usePrecompiled(*Prelude)};
+  if (is_contained(Opts.CompileFlags, "-include"))
+    return Chain;
   // An object or a library must hold its own copy of the runtime.
-  if (!S.Runtime || Opts.CompileOnly || Opts.Shared ||
-      is_contained(Opts.CompileFlags, "-include"))
-    return Result;
-
-  // With -fmodules-codegen, the header's inline functions are compiled once,
-  // into an object. With -Werror, a header that warns is not precompiled.
-  const bool IsHost = is_contained(Shared, "--cuda-host-only");
-  Arguments Flags{"-Werror", "-include", S.Runtime->Header};
-  if (IsHost)
-    append_values(Flags, "-Xclang", "-fmodules-codegen");
-  const auto Runtime = compileOnce(Tools, Shared + Result.Flags + Flags + Emit);
-  if (!Runtime || Runtime->names(macrosOf(Opts) + S.Runtime->EarlierMacros,
-                                 sys::path::parent_path(S.Runtime->Header)))
-    return Result;
-  if (!IsHost)
-    return {usePrecompiled(*Runtime)};
-  const auto Object =
-      compileOnce(Tools, Shared + usePrecompiled(*Runtime) + Empty +
-                             Arguments{"-Xclang", "-building-pch-with-obj"});
-  return Object ? Precompiled{usePrecompiled(*Runtime), Object->Path} : Result;
+  if (S.Runtime && !Opts.CompileOnly && !Opts.Shared)
+    addRuntime(*S.Runtime, Shared, Chain);
+  if (Opts.LibraryHeaders.empty())
+    return Chain;
+  for (const std::string &Header : Opts.LibraryHeaders)
+    append_values(Quiet, "-include", Header);
+  if (const auto Library = emitPch(Quiet + Chain.Flags);
+      Library && !Library->names(macrosOf(Opts)))
+    Chain.Flags = usePrecompiled(*Library);
+  return Chain;
 }
 
 /// Starts to compile the host's or the device's side of S to bitcode.

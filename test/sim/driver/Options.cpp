@@ -93,6 +93,9 @@ bool Parser::parsePreprocessorFlag() {
   } else if (takes({"-include", "--pre-include"})) {
     for (StringRef File : list())
       append_values(Flags, "-include", File.str());
+  } else if (takes({"--precompile"})) {
+    for (StringRef Header : list())
+      Result.LibraryHeaders.emplace_back(Header);
   } else if (takes({"-D", "--define-macro"})) {
     for (StringRef Macro : list()) {
       if (Macro.contains("_API_PER_THREAD_DEFAULT_STREAM"))

@@ -28,6 +28,8 @@ struct Options {
   /// Objects and libraries.
   Arguments LinkInputs;
   Arguments IncludeFolders;
+  /// System headers that may be read before each CUDA or HIP source.
+  Arguments LibraryHeaders;
   /// In Clang's spelling, for every source.
   Arguments CompileFlags;
   /// From `-Xcompiler`, so not for device code.
