@@ -159,16 +159,16 @@ static void addVerdicts(MutableArrayRef<Explanation> Buffers, StringRef Command,
 
 static Expected<std::vector<Explanation>>
 explainManaged(const Program &Prog, const ExplainOptions &Options,
-               const Workspace &Sources) {
+               ProgramLoader Load) {
   std::vector<Explanation> Buffers = describeAll(Prog, Options.WholeProgram);
   if (Buffers.empty())
     return Buffers;
   const RewriteOptions Common{.WholeProgram = Options.WholeProgram};
   Rewrite Result;
-  if (Error Err = toExplicit(Prog, {Common}, Sources).moveInto(Result))
+  if (Error Err = toExplicit(Prog, {Common}, Load).moveInto(Result))
     return Err;
   addVerdicts(Buffers, "to-explicit", Result.Buffers, "");
-  if (Error Err = insertPrefetches(Prog, {Common, Options.MinBytes}, Sources)
+  if (Error Err = insertPrefetches(Prog, {Common, Options.MinBytes}, Load)
                       .moveInto(Result))
     return Err;
   addVerdicts(Buffers, "prefetch", Result.Buffers, "");
@@ -180,7 +180,7 @@ explainManaged(const Program &Prog, const ExplainOptions &Options,
 
 static Expected<std::vector<Explanation>>
 explainExplicit(const Program &Prog, const ExplainOptions &Options,
-                const Workspace &Sources) {
+                ProgramLoader Load) {
   std::vector<Explanation> Buffers = describeAll(Prog, Options.WholeProgram);
   if (Buffers.empty())
     return Buffers;
@@ -190,13 +190,13 @@ explainExplicit(const Program &Prog, const ExplainOptions &Options,
   // Prefetches take another parse, and change no verdict.
   if (Error Err =
           toManaged(Prog, {Common, Allocator::Managed, /*NoPrefetch=*/true},
-                    Sources, &HostTwins)
+                    Load, &HostTwins)
               .moveInto(Result))
     return Err;
   append_range(Result.Buffers, HostTwins);
   addVerdicts(Buffers, "to-managed", Result.Buffers,
               "it is merged with no device buffer");
-  if (Error Err = pitchArrays(Prog, Common, Sources).moveInto(Result))
+  if (Error Err = pitchArrays(Prog, Common, Load).moveInto(Result))
     return Err;
   addVerdicts(Buffers, "pitch", Result.Buffers, "it is not device memory");
   for (const StringRef Command : {"to-explicit", "prefetch"})
@@ -216,13 +216,13 @@ static bool mayHaveExplicitBuffers(const Program &Prog) {
 
 Expected<std::vector<Explanation>> explain(const Program &Prog,
                                            const ExplainOptions &Options,
-                                           const Workspace &Sources) {
+                                           ProgramLoader Load) {
   std::vector<Explanation> Buffers;
-  if (Error Err = explainManaged(Prog, Options, Sources).moveInto(Buffers))
+  if (Error Err = explainManaged(Prog, Options, Load).moveInto(Buffers))
     return Err;
   if (!mayHaveExplicitBuffers(Prog))
     return Buffers;
-  Expected<Program> Explicit = Sources.load({}, {TrackedMemory::Explicit});
+  Expected<Program> Explicit = Load({}, {TrackedMemory::Explicit});
   if (!Explicit)
     return Explicit.takeError();
   // The places of both loads must mean the same.
@@ -233,7 +233,7 @@ Expected<std::vector<Explanation>> explain(const Program &Prog,
     return createStringError(
         "a source changed while it was read; run the command again");
   Expected<std::vector<Explanation>> Others =
-      explainExplicit(*Explicit, Options, Sources);
+      explainExplicit(*Explicit, Options, Load);
   if (!Others)
     return Others.takeError();
   append_range(Buffers, *Others);

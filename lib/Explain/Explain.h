@@ -21,9 +21,8 @@ struct ExplainOptions {
 
 /// Explains the managed buffers, the device's, and the host's that meet the
 /// device. The program's TrackedMemory must be on managed memory.
-llvm::Expected<std::vector<Explanation>> explain(const Program &Prog,
-                                                 const ExplainOptions &Options,
-                                                 const Workspace &Sources);
+llvm::Expected<std::vector<Explanation>>
+explain(const Program &Prog, const ExplainOptions &Options, ProgramLoader Load);
 
 } // namespace memshift
 

@@ -15,8 +15,8 @@ namespace {
 
 class Planner {
 public:
-  Planner(ArrayRef<Finding> Findings, const Program &Prog, SyntaxCheck Check)
-      : Findings(Findings), Prog(Prog), Check(Check) {}
+  Planner(ArrayRef<Finding> Findings, const Program &Prog, ProgramLoader Load)
+      : Findings(Findings), Prog(Prog), Load(Load) {}
 
   FixPlan run(function_ref<bool(StringRef)> IsExcluded);
 
@@ -34,7 +34,7 @@ private:
 
   ArrayRef<Finding> Findings;
   const Program &Prog;
-  SyntaxCheck Check;
+  ProgramLoader Load;
   FixPlan Plan;
 };
 
@@ -58,7 +58,7 @@ std::string Planner::findFault(const Choice &Fixes) {
     EditSet::Applied Result = apply(Fixes, IncludeFirst);
     if (!Result.Conflicts.empty())
       break;
-    Expected<Program> After = Check(Result.Files, {Prog.Tracks});
+    Expected<Program> After = Load(Result.Files, {Prog.Tracks});
     if (After) {
       const std::vector<check::Fault> Faults = check::checkResult(
           {Prog, *After, Result.Edits}, check::Goal::LintFixes, /*Meant=*/{},
@@ -125,8 +125,9 @@ FixPlan Planner::run(function_ref<bool(StringRef)> IsExcluded) {
 }
 
 FixPlan planFixes(ArrayRef<Finding> Findings, const Program &Prog,
-                  function_ref<bool(StringRef)> IsExcluded, SyntaxCheck Check) {
-  return Planner(Findings, Prog, Check).run(IsExcluded);
+                  function_ref<bool(StringRef)> IsExcluded,
+                  ProgramLoader Load) {
+  return Planner(Findings, Prog, Load).run(IsExcluded);
 }
 
 } // namespace memshift::lint

@@ -25,7 +25,7 @@ struct FixPlan {
 /// earlier wins.
 FixPlan planFixes(llvm::ArrayRef<Finding> Findings, const Program &Prog,
                   llvm::function_ref<bool(llvm::StringRef Path)> IsExcluded,
-                  SyntaxCheck Check);
+                  ProgramLoader Load);
 
 } // namespace memshift::lint
 

@@ -47,9 +47,9 @@ static std::string plant(StringRef Bugs, StringRef Planned) {
 namespace {
 
 /// The sources of one file.
-struct BuggySources : Workspace {
-  Expected<Program> load(ArrayRef<RewrittenFile> Changed,
-                         View Wanted) const override {
+struct BuggySources {
+  Expected<Program> operator()(ArrayRef<RewrittenFile> Changed,
+                               View Wanted) const {
     StringMap<std::string> Overlay;
     for (const RewrittenFile &File : Changed) {
       const std::string &Text = Overlay[Jobs.front().File] =
@@ -70,7 +70,7 @@ struct BuggySources : Workspace {
 } // namespace
 
 static Expected<Rewrite> rewrite(StringRef Name, const Program &Prog,
-                                 const Workspace &Sources) {
+                                 ProgramLoader Sources) {
   if (Name == "plain")
     return toExplicit(Prog, {.PrefersPlain = true}, Sources);
   if (Name == "tracked")
@@ -101,9 +101,9 @@ int main(int Argc, const char **Argv) {
   Sources.Bugs =
       Must(errorOrToExpected(MemoryBuffer::getFile(Argv[2])))->getBuffer();
   Sources.Jobs = Must(planJobs({.Paths = {Argv[3]}}, Sources.Context));
-  const Program Prog = Must(Sources.load(
-      {}, {Name == "managed" || Name == "pitch" ? TrackedMemory::Explicit
-                                                : TrackedMemory::Managed}));
+  const Program Prog = Must(Sources({}, {Name == "managed" || Name == "pitch"
+                                             ? TrackedMemory::Explicit
+                                             : TrackedMemory::Managed}));
   const Rewrite Out = Must(rewrite(Name, Prog, Sources));
   for (const BufferReport &Buffer : Out.Buffers)
     outs() << Buffer.Name << ": "

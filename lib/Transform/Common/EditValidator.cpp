@@ -7,6 +7,7 @@
 #include "Transform/Common/EditValidator.h"
 #include "Frontend/Loader.h"
 #include "Transform/Common/StatusUse.h"
+#include <cassert>
 
 using namespace llvm;
 
@@ -16,12 +17,12 @@ static unsigned distance(unsigned Offset, unsigned Begin, unsigned End) {
   return Offset < Begin ? Begin - Offset : Offset - std::min(Offset, End);
 }
 
-/// Later errors may only follow from the first.
-EditValidator::Rejections
-EditValidator::blameParse(const EditSet::Applied &Result,
-                          const ParseError &First) {
+/// Blames the edit nearest to the First error. The others may follow from it.
+Rejections EditValidator::blameParse(const EditSet::Applied &Result,
+                                     const ParseError &First) {
   const Program &Prog = Facts.Prog;
-  // In a header that was added, one of the user's macros is in the way.
+  // An error in the runtime's header comes from a macro of the user's, such as
+  // `#define size 8`. So the header is included before all of those.
   if (none_of(
           Prog.Files,
           [&](const SourceFile &File) { return File.Path == First.Path; }) &&
@@ -39,9 +40,8 @@ EditValidator::blameParse(const EditSet::Applied &Result,
 }
 
 /// Each rejection names the owner of an edit, so that the next try differs.
-EditValidator::Rejections
-EditValidator::blameFaults(const EditSet::Applied &Result,
-                           ArrayRef<check::Fault> Faults) const {
+Rejections EditValidator::blameFaults(const EditSet::Applied &Result,
+                                      ArrayRef<check::Fault> Faults) const {
   Owners Edited;
   for (const EditSet::Placed &Edit : Result.Edits)
     Edited |= Edit.For;
@@ -60,8 +60,8 @@ EditValidator::blameFaults(const EditSet::Applied &Result,
   return Blamed;
 }
 
-std::optional<EditValidator::Rejections>
-EditValidator::accept(const EditSet &Edits, Rewrite &Out) {
+std::optional<Rejections> EditValidator::accept(const EditSet &Edits,
+                                                Rewrite &Out) {
   const Program &Prog = Facts.Prog;
   EditSet::Applied Result = Edits.apply();
   Rejections Faults;
@@ -80,8 +80,9 @@ EditValidator::accept(const EditSet &Edits, Rewrite &Out) {
             {Edit->Old,
              "is used in a macro argument whose text the program prints"}}}};
   if (!Result.Files.empty()) {
+    assert(!Result.Edits.empty() && "a fault must have an edit to blame");
     // The checker's buffers are those of the result.
-    Expected<Program> After = Check(
+    Expected<Program> After = Load(
         Result.Files, {Wanted == check::Goal::ToManaged ? TrackedMemory::Managed
                                                         : Prog.Tracks,
                        Wanted == check::Goal::ToExplicit});
@@ -93,6 +94,7 @@ EditValidator::accept(const EditSet &Edits, Rewrite &Out) {
                                             !Facts.Pointers.hasOtherFiles()));
     if (!Faults.empty())
       return Faults;
+    Accepted = std::move(*After);
   }
   Out.Files = std::move(Result.Files);
   Out.Edits = std::move(Result.Edits);

@@ -9,23 +9,25 @@
 
 #include "Analysis/Analysis.h"
 #include "Check/Check.h"
+#include "Transform/Common/Refusals.h"
 #include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
-/// A rewrite makes its edits afresh, less those at fault, until they pass.
 class EditValidator {
 public:
-  EditValidator(const Analysis &Facts, SyntaxCheck Check, check::Goal Wanted)
-      : Facts(Facts), Check(Check), Wanted(Wanted) {}
+  EditValidator(const Analysis &Facts, ProgramLoader Load, check::Goal Wanted)
+      : Facts(Facts), Load(Load), Wanted(Wanted) {}
 
   EditSet start() const { return EditSet(Facts.Prog, IncludeFirst); }
 
-  /// The owners of the edits at fault. If empty, another try may pass as it is.
-  using Rejections = std::vector<std::pair<Owners, Cause>>;
-  /// Sets the files and edits of Out and gives nothing if the edits fit
-  /// together, compile and pass the checker.
+  /// If the edits fit together, compile and pass the checker, sets the files
+  /// and edits of Out and gives nothing. Otherwise it blames their owners. An
+  /// empty list asks for the same edits again, with the #include in another
+  /// place.
   std::optional<Rejections> accept(const EditSet &Edits, Rewrite &Out);
+  /// What the accepted files were lowered to. There must have been some.
+  const Program &result() const { return Accepted; }
 
 private:
   Rejections blameParse(const EditSet::Applied &Result,
@@ -34,9 +36,10 @@ private:
                          llvm::ArrayRef<check::Fault> Faults) const;
 
   const Analysis &Facts;
-  SyntaxCheck Check;
+  ProgramLoader Load;
   check::Goal Wanted;
   bool IncludeFirst = false;
+  Program Accepted;
 };
 
 } // namespace memshift

@@ -7,21 +7,21 @@
 #include "Transform/Common/Rewrite.h"
 #include "Check/Change.h"
 #include "llvm/ADT/STLExtras.h"
+#include <cassert>
 
 using namespace llvm;
 
 namespace memshift {
 
 static FileId sameFile(const Program &First, const SourceFile &File) {
-  return find_if(First.Files,
-                 [&](const SourceFile &Original) {
-                   return Original.Path == File.Path;
-                 }) -
-         First.Files.begin();
+  const auto Same =
+      std::ranges::find(First.Files, File.Path, &SourceFile::Path);
+  assert(Same != First.Files.end() && "a rewrite has edited a new file");
+  return Same - First.Files.begin();
 }
 
-/// The files of First after two rewrites. Second was loaded from the earlier
-/// one's.
+/// The files of First after two rewrites. Earlier has the numbers of First's
+/// files, and Later has those of Second's.
 static std::vector<RewrittenFile> layered(const Program &First,
                                           std::vector<RewrittenFile> Earlier,
                                           const Program &Second,
@@ -35,28 +35,22 @@ static std::vector<RewrittenFile> layered(const Program &First,
   return Earlier;
 }
 
-Expected<std::vector<Diagnostic>>
-rewriteAgain(const Program &Prog, Rewrite &First, const Workspace &Sources,
-             TrackedMemory Tracks,
-             function_ref<Expected<Rewrite>(const Program &, SyntaxCheck,
-                                            AllocationFilter)>
-                 Next) {
-  Expected<Program> Second = Sources.load(First.Files, {Tracks});
-  if (!Second)
-    return Second.takeError();
+Expected<std::vector<Diagnostic>> rewriteAgain(
+    const Program &Prog, Rewrite &First, const Program &Second,
+    ProgramLoader Load,
+    function_ref<Expected<Rewrite>(ProgramLoader, AllocationFilter)> Next) {
   const std::vector<EditSet::Placed> Edits = std::exchange(First.Edits, {});
-  const check::Change Made(Prog, *Second, Edits);
+  const check::Change Made(Prog, Second, Edits);
   Expected<Rewrite> Result = Next(
-      *Second,
       [&](ArrayRef<RewrittenFile> Later, View Wanted) {
-        return Sources.load(layered(Prog, First.Files, *Second, Later), Wanted);
+        return Load(layered(Prog, First.Files, Second, Later), Wanted);
       },
       [&](Location Allocation) {
         return Made.editThatWrote(Allocation) != nullptr;
       });
   if (!Result)
     return Result.takeError();
-  First.Files = layered(Prog, First.Files, *Second, Result->Files);
+  First.Files = layered(Prog, First.Files, Second, Result->Files);
   for (Diagnostic &Warning : Result->Warnings) {
     Warning.Loc = Made.before(Warning.Loc);
     for (Note &Attached : Warning.Notes)

@@ -43,35 +43,17 @@ struct Rewrite {
 
 /// Parses and lowers the program with the given files in place of the
 /// originals. Fails as loadProgram does.
-using SyntaxCheck = llvm::function_ref<llvm::Expected<Program>(
+using ProgramLoader = llvm::function_ref<llvm::Expected<Program>(
     llvm::ArrayRef<RewrittenFile>, View)>;
 
-/// The sources, for a rewrite that hands its result on to another. It is also a
-/// SyntaxCheck.
-class Workspace {
-public:
-  Workspace() = default;
-  Workspace(const Workspace &) = default;
-  Workspace &operator=(const Workspace &) = default;
-  virtual ~Workspace() = default;
-
-  /// Takes Changed in place of the originals.
-  virtual llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
-                                       View Wanted) const = 0;
-
-  llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,
-                                     View Wanted) const {
-    return load(Changed, Wanted);
-  }
-};
-
-/// Runs Next on what First makes of Prog, for the allocations that First wrote,
-/// and adds its edits to First.Files. Gives its warnings, at places in Prog.
+/// Composes two rewrites. First is one of Prog, and its files were lowered to
+/// Second. Next rewrites Second, and is given a filter for the allocations that
+/// First wrote. Its edits go into First.Files, and its warnings are returned
+/// with places in Prog.
 llvm::Expected<std::vector<Diagnostic>> rewriteAgain(
-    const Program &Prog, Rewrite &First, const Workspace &Sources,
-    TrackedMemory Tracks,
-    llvm::function_ref<llvm::Expected<Rewrite>(const Program &, SyntaxCheck,
-                                               AllocationFilter)>
+    const Program &Prog, Rewrite &First, const Program &Second,
+    ProgramLoader Load,
+    llvm::function_ref<llvm::Expected<Rewrite>(ProgramLoader, AllocationFilter)>
         Next);
 
 } // namespace memshift

@@ -4,16 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An array is converted in all its uses or in none. The edits are made afresh,
-// less the arrays for which one has failed, until none does.
+// An array is pitched in all its uses, or is refused.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Pitch/Pitch.h"
-#include "Transform/Common/EditValidator.h"
 #include "Transform/Common/Removal.h"
+#include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
-#include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/Pitch/OpenMacros.h"
 #include "Transform/Pitch/RewriteContext.h"
 
@@ -29,48 +27,62 @@ constexpr int64_t PitchAlignment = 256;
 
 constexpr Outcome StaysDense{"not-pitched", "stays dense"};
 
-class Converter {
+class Converter : public RewriteDriver {
 public:
-  Converter(const Program &Prog, const RewriteOptions &Options)
-      : Prog(Prog), Options(Options),
-        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed), Arrays(Facts),
-        Hidden(findHiddenUses(Facts)) {
-    addOpenMacroUses(Facts, Hidden);
-  }
-
-  Expected<Rewrite> run(SyntaxCheck Check, AllocationFilter IsWanted);
+  Converter(const Program &Prog, const RewriteOptions &Options);
 
 private:
+  void checkLegality() override;
+  bool write(EditSet &Edits) override;
+  Error demote(const Rejections &Faults) override {
+    refuseOwners(Faults);
+    return Error::success();
+  }
+  void describe(BufferId Buffer, BufferReport &Entry) override;
+
   void refuse(const BufferSet &Buffers, const Cause &Why);
+  void refuseOwners(const Rejections &Faults);
   void obstruct(const BufferSet &Buffers, const Cause &Why);
   void skipShortRows();
-  void findObstacles();
-  void report(const BufferSet &Checked);
 
-  const Program &Prog;
   const RewriteOptions &Options;
-  Analysis Facts;
-  Shapes Arrays;
-  std::vector<HiddenUse> Hidden;
-
-  BufferSet Candidates;
-  BufferSet Chosen;
-  BufferSet Pitched;
-  std::map<BufferId, Cause> Refused;
-  Rewrite Out;
+  Shapes Arrays{Facts};
+  /// The arrays with a subscript that is not proved to stay in its row.
+  BufferSet Checked;
 };
 
 } // namespace
 
+Converter::Converter(const Program &Prog, const RewriteOptions &Options)
+    : RewriteDriver(Prog, Options, check::Goal::Pitch), Options(Options) {
+  Hidden = findHiddenUses(Facts);
+  addOpenMacroUses(Facts, Hidden);
+  Candidates.clear();
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.Kind == Variable::Allocated && V.Owner != NoId && V.Loc &&
+        (V.Space == Memory::Device || V.Space == Memory::Managed))
+      Candidates.set(Id);
+}
+
 void Converter::refuse(const BufferSet &Buffers, const Cause &Why) {
   for (const BufferId Buffer : Buffers)
-    for (const BufferId Other : sharingText(Facts, Buffer) & Pitched) {
-      Refused[Other] = Why;
-      Pitched.reset(Other);
+    for (const BufferId Other : sharingText(Facts, Buffer) & Converted) {
+      Refused[Other] = {StaysDense.Rule, Why};
+      Converted.reset(Other);
     }
 }
 
-/// Such a use may be what hides an array's width, and stating one cannot help.
+/// If no array is to blame, all are.
+void Converter::refuseOwners(const Rejections &Faults) {
+  const BufferSet Tried = Converted;
+  for (const auto &[For, Why] : Faults)
+    refuse(For, Why);
+  if (!Faults.empty() && Converted == Tried)
+    refuse(Tried, Faults.front().second);
+}
+
+/// Refuses for a use that no width would cure. An array of unknown width gets
+/// this reason too, in place of the advice to state one.
 void Converter::obstruct(const BufferSet &Buffers, const Cause &Why) {
   for (const BufferId Buffer : Buffers &Arrays.Shapeless) {
     Arrays.Flat[Buffer] = Why;
@@ -80,12 +92,12 @@ void Converter::obstruct(const BufferSet &Buffers, const Cause &Why) {
 }
 
 void Converter::skipShortRows() {
-  for (const BufferId Buffer : BufferSet(Pitched)) {
+  for (const BufferId Buffer : BufferSet(Converted)) {
     const int64_t Bytes = Arrays.rowBytesInThisBuild(Buffer).value_or(0);
     const auto Pitch = int64_t(alignTo(Bytes, PitchAlignment));
     if (Bytes <= 0 || 4 * (Pitch - Bytes) <= Pitch)
       continue;
-    Pitched.reset(Buffer);
+    Converted.reset(Buffer);
     Arrays.Flat[Buffer] = {
         Prog.Variables[Buffer].Loc,
         "has rows of " + std::to_string(Bytes) +
@@ -93,12 +105,17 @@ void Converter::skipShortRows() {
   }
 }
 
-void Converter::findObstacles() {
+void Converter::checkLegality() {
+  for (const BufferId Buffer : Chosen)
+    if (Arrays.Of.contains(Buffer))
+      Converted.set(Buffer);
+  skipShortRows();
+
   const PointsTo &Pointers = Facts.Pointers;
-  for (const BufferId Buffer : Pitched | Arrays.Shapeless) {
+  for (const BufferId Buffer : Converted | Arrays.Shapeless) {
     if (const Cause *Why = Pointers.escapeOf(Buffer))
       obstruct(setOf(Buffer), *Why);
-    else if (!Pitched.contains(sharingText(Facts, Buffer)))
+    else if (!Converted.contains(sharingText(Facts, Buffer)))
       refuse(setOf(Buffer),
              {Prog.Variables[Buffer].Loc,
               "shares its allocating call with an array that stays dense"});
@@ -148,92 +165,56 @@ void Converter::findObstacles() {
              "is used by device code that is not compiled with these flags"});
 }
 
-void Converter::report(const BufferSet &Checked) {
-  for (const HiddenUse &Use : Hidden)
-    if (Use.Buffers.intersects(Pitched))
-      Out.Warnings.push_back(warningAbout(Facts, Use, Use.Buffers & Pitched));
-  forEachReport(
-      Facts, Candidates, Out.Buffers,
-      [&](BufferId Buffer, BufferReport &Entry) {
-        if (Prog.Variables[Buffer].Space == Memory::Managed) {
-          Entry.Reason =
-              "it is managed, and managed memory has no pitched form; "
-              "'memshift to-explicit --pitch' converts it first";
-          Out.Warnings.push_back(
-              noteOn(Entry, Entry.Loc, StaysDense, Entry.Reason));
-        } else if (!Chosen.test(Buffer)) {
-          Entry.Reason = "it is left out by --only or --skip";
-        } else if (Pitched.test(Buffer)) {
-          Entry.Result = Verdict::Converted;
-          Entry.Style = Checked.test(Buffer) ? "checked" : "proved";
-        } else if (const auto Found = Refused.find(Buffer);
-                   Found != Refused.end()) {
-          Out.Warnings.push_back(markRefused(Entry, StaysDense, Found->second));
-        } else {
-          const auto Why = Arrays.Flat.find(Buffer);
-          Entry.Reason = "it " + (Why == Arrays.Flat.end()
-                                      ? "is allocated by code that is never run"
-                                      : Why->second.Reason);
-          if (!StringRef(Entry.Reason).ends_with("already"))
-            Out.Warnings.push_back(noteOn(
-                Entry, Why == Arrays.Flat.end() ? Entry.Loc : Why->second.Loc,
-                StaysDense, Entry.Reason));
-        }
-      });
+bool Converter::write(EditSet &Edits) {
+  RewriteContext Try{Arrays, Converted, !Options.NoRuntime, Edits};
+  writeAccesses(Try);
+  writeCopies(Try);
+  writeAllocations(Try);
+  removeUnusedVariables(Facts, Edits, Try.Named);
+  Checked = Try.Checked;
+  refuseOwners(Try.Failed);
+  return Try.Failed.empty();
 }
 
-Expected<Rewrite> Converter::run(SyntaxCheck Check, AllocationFilter IsWanted) {
-  if (Error Failure =
-          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
-              .moveInto(Chosen))
-    return Failure;
-  for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.Kind == Variable::Allocated && V.Owner != NoId && V.Loc &&
-        (V.Space == Memory::Device || V.Space == Memory::Managed) &&
-        (!IsWanted || IsWanted(V.Loc)))
-      Candidates.set(Id);
-  for (const BufferId Buffer : Candidates &Chosen)
-    if (Arrays.Of.contains(Buffer))
-      Pitched.set(Buffer);
-  skipShortRows();
-  findObstacles();
-
-  for (EditValidator Checked(Facts, Check, check::Goal::Pitch);;) {
-    EditSet Edits = Checked.start();
-    const BufferSet Tried = Pitched;
-    RewriteContext Try{Arrays, Tried, !Options.NoRuntime, Edits};
-    writeAccesses(Try);
-    writeCopies(Try);
-    writeAllocations(Try);
-    removeUnusedVariables(Facts, Edits, Try.Named);
-    for (const HiddenUse &Use : Hidden)
-      stopOtherBuild(Facts, Use, Use.Buffers & Pitched, Edits);
-    const auto Rejected =
-        Try.Failed.empty() ? Checked.accept(Edits, Out) : Try.Failed;
-    if (!Rejected) {
-      report(Try.Checked);
-      return std::move(Out);
-    }
-    for (const auto &[For, Why] : *Rejected)
-      refuse(For, Why);
-    if (!Rejected->empty() && Pitched == Tried)
-      refuse(Tried, Rejected->front().second);
+void Converter::describe(BufferId Buffer, BufferReport &Entry) {
+  auto StayDense = [&](Location Loc, const std::string &Reason) {
+    Entry.Reason = "it " + Reason;
+    if (!Reason.ends_with("already"))
+      Out.Warnings.push_back(noteOn(Entry, Loc, StaysDense, Entry.Reason));
+  };
+  if (Prog.Variables[Buffer].Space == Memory::Managed)
+    return StayDense(Entry.Loc,
+                     "is managed, and managed memory has no pitched form; "
+                     "'memshift to-explicit --pitch' converts it first");
+  if (describeRefusal(Buffer, Entry, StaysDense.Text))
+    return;
+  if (Converted.test(Buffer)) {
+    Entry.Result = Verdict::Converted;
+    Entry.Style = Checked.test(Buffer) ? "checked" : "proved";
+  } else if (const auto Flat = Arrays.Flat.find(Buffer);
+             Flat != Arrays.Flat.end()) {
+    StayDense(Flat->second.Loc, Flat->second.Reason);
+  } else {
+    StayDense(Entry.Loc, "is allocated by code that is never run");
   }
 }
 
 Expected<Rewrite> pitchArrays(const Program &Prog,
-                              const RewriteOptions &Options, SyntaxCheck Check,
+                              const RewriteOptions &Options, ProgramLoader Load,
                               AllocationFilter IsWanted) {
-  return Converter(Prog, Options).run(Check, IsWanted);
+  return Converter(Prog, Options).run(Load, IsWanted);
 }
 
 Error pitchResult(const Program &Prog, Rewrite &Converted,
-                  const RewriteOptions &Options, const Workspace &Sources) {
-  Expected<std::vector<Diagnostic>> Warnings = rewriteAgain(
-      Prog, Converted, Sources, TrackedMemory::Explicit,
-      [&](const Program &Explicit, SyntaxCheck Check, AllocationFilter IsNew) {
-        return pitchArrays(Explicit, Options, Check, IsNew);
-      });
+                  const RewriteOptions &Options, ProgramLoader Load) {
+  Expected<Program> Explicit = Load(Converted.Files, {TrackedMemory::Explicit});
+  if (!Explicit)
+    return Explicit.takeError();
+  Expected<std::vector<Diagnostic>> Warnings =
+      rewriteAgain(Prog, Converted, *Explicit, Load,
+                   [&](ProgramLoader Again, AllocationFilter IsNew) {
+                     return pitchArrays(*Explicit, Options, Again, IsNew);
+                   });
   if (!Warnings)
     return Warnings.takeError();
   append_range(Converted.Warnings, *Warnings);

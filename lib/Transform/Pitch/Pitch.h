@@ -14,13 +14,12 @@ namespace memshift {
 /// The program's TrackedMemory must be on explicit allocations.
 llvm::Expected<Rewrite> pitchArrays(const Program &Prog,
                                     const RewriteOptions &Options,
-                                    SyntaxCheck Check,
+                                    ProgramLoader Load,
                                     AllocationFilter IsWanted = nullptr);
 
 /// Pitches the device arrays that Converted, a rewrite of Prog, has made.
 llvm::Error pitchResult(const Program &Prog, Rewrite &Converted,
-                        const RewriteOptions &Options,
-                        const Workspace &Sources);
+                        const RewriteOptions &Options, ProgramLoader Load);
 
 } // namespace memshift
 

@@ -15,10 +15,9 @@
 
 #include "Analysis/Analysis.h"
 #include "Edit/Edit.h"
+#include "Transform/Common/Refusals.h"
 
 namespace memshift::pitch {
-
-using Failures = std::vector<std::pair<BufferSet, Cause>>;
 
 enum class Shadowed : uint8_t {
   Pitch,
@@ -31,7 +30,7 @@ enum class Shadowed : uint8_t {
 class PitchVariables {
 public:
   PitchVariables(Analysis &Facts, const BufferSet &Pitched, bool HasRuntime,
-                 EditSet &Edits, Failures &Failed)
+                 EditSet &Edits, Rejections &Failed)
       : Facts(Facts), Prog(Facts.Prog), Pitched(Pitched),
         HasRuntime(HasRuntime), Edits(Edits), Failed(Failed) {
     for (const auto [Id, V] : llvm::enumerate(Prog.Variables))
@@ -80,7 +79,7 @@ private:
   const BufferSet &Pitched;
   const bool HasRuntime;
   EditSet &Edits;
-  Failures &Failed;
+  Rejections &Failed;
   struct Demand {
     BufferSet For;
     /// The places that it stands for.

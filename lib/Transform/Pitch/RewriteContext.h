@@ -17,7 +17,7 @@ struct RewriteContext {
   const BufferSet &Pitched;
   bool HasRuntime = true;
   EditSet &Edits;
-  Failures Failed;
+  Rejections Failed;
   PitchVariables Beside{Arrays.Facts, Pitched, HasRuntime, Edits, Failed};
   /// The variables that new text reads.
   std::set<VariableId> Named;

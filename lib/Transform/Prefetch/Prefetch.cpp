@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Prefetch/Prefetch.h"
-#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/Prefetch/HintWriter.h"
 #include "Transform/Prefetch/Upgrade.h"
@@ -21,76 +21,71 @@ using namespace prefetch;
 /// that needed it. So the result may need more hints, and gets them at once.
 constexpr unsigned MaxRounds = 4;
 
-/// The sources, as a SyntaxCheck loads them.
-class Reloaded : public Workspace {
+class Prefetcher : public RewriteDriver {
 public:
-  explicit Reloaded(SyntaxCheck Check) : Check(Check) {}
-  Expected<Program> load(ArrayRef<RewrittenFile> Changed,
-                         View Wanted) const override {
-    return Check(Changed, Wanted);
+  Prefetcher(const Program &Prog, const PrefetchOptions &Options)
+      : RewriteDriver(Prog, Options, check::Goal::Prefetch,
+                      FutureCalls::Ignored),
+        Options(Options) {}
+
+private:
+  /// For the next round, on the Result of Earlier.
+  Prefetcher(const Program &Result, const Prefetcher &Earlier)
+      : Prefetcher(Result, Earlier.LaterOptions) {
+    Round = Earlier.Round + 1;
+    Candidates = counterparts(Earlier, Earlier.Chosen - Earlier.Dropped);
   }
 
-private:
-  SyntaxCheck Check;
-};
+  bool write(EditSet &Edits) override;
+  Error demote(const Rejections &Faults) override;
+  Error extend(const Program &Result, ProgramLoader Load) override;
+  void warn() override;
+  void describe(BufferId Buffer, BufferReport &Entry) override;
 
-class Prefetcher {
-public:
-  Prefetcher(const Program &Prog, PrefetchOptions Options)
-      : Options(std::move(Options)), Facts(Prog, this->Options.WholeProgram) {}
-  /// For the next round, on the Result of Earlier.
-  Prefetcher(const Program &Result, const Prefetcher &Earlier);
-
-  Error choose(AllocationFilter IsWanted);
-  Expected<Rewrite> run(SyntaxCheck Check, unsigned RoundsLeft);
-
-private:
-  /// The buffers of this program that are Theirs in that of another round.
+  /// The buffers of this round's program that are Theirs in that of Other.
   BufferSet counterparts(const Prefetcher &Other,
                          const BufferSet &Theirs) const;
-  /// Gives whether there is a prefetch to write.
-  bool place();
-  Error runAgain(SyntaxCheck Check, unsigned RoundsLeft);
-  bool isWanted(const PageNeed &Need) const {
-    return Need.What.Buffers.intersects(Chosen) &&
-           !Need.What.Buffers.intersects(Dropped);
+  bool canSpell(const PageNeed &Need) {
+    return canWrite(Hints, Need, !Options.NoRuntime);
+  }
+  bool hasPrefetchFor(const BufferSet &Buffers) {
+    return any_of(Placed.Needs, [&](const PageNeed &Need) {
+      return Need.What.Buffers.intersects(Buffers) && canSpell(Need);
+    });
   }
   StringRef whyUnserved(PageNeed Need);
   /// One of Among that has the same report as Buffer, or NoId.
   BufferId reportedWith(BufferId Buffer, const BufferSet &Among) const;
-  void write(EditSet &Edits);
   SmallVector<Advice, 2> adviceFor(BufferId Buffer) const;
-  void report();
 
-  PrefetchOptions Options;
-  Analysis Facts;
+  const PrefetchOptions &Options;
+  /// The first round alone advises, upgrades, and reads --only and --skip.
+  const PrefetchOptions LaterOptions{{Options.NoRuntime, Options.WholeProgram},
+                                     Options.MinBytes};
+  unsigned Round = 1;
   HintContext Hints{Facts};
-  BufferSet Chosen;
-  Migrations Placed;
-  /// The buffers whose edits could not be made.
+  const Migrations Placed =
+      placePrefetches(Facts, Options.MinBytes,
+                      [this](const PageNeed &Need) { return canSpell(Need); });
+  /// The buffers whose edits were rejected.
   BufferSet Dropped;
-  std::map<BufferId, Cause> Failures;
+  /// The buffers that are Dropped, or have a use that no prefetch serves.
+  BufferSet Failed;
   BufferSet Edited;
   std::vector<Diagnostic> NotUpgraded;
-  Rewrite Out;
   /// Another round would add a hint to Out.
   bool NeedsMore = false;
 };
 
 } // namespace
 
-Prefetcher::Prefetcher(const Program &Result, const Prefetcher &Earlier)
-    : Prefetcher(Result, Earlier.Options) {
-  Options.Advise = Options.Upgrade = false;
-  Chosen = counterparts(Earlier, Earlier.Chosen - Earlier.Dropped);
-}
-
 BufferSet Prefetcher::counterparts(const Prefetcher &Other,
                                    const BufferSet &Theirs) const {
   // Hints add no allocation, and leave those that there are in their order.
   BufferSet Ours;
-  for (const auto [Own, Same] : zip(membersOf(Facts.Pointers.buffers()),
-                                    membersOf(Other.Facts.Pointers.buffers())))
+  for (const auto [Own, Same] :
+       zip_equal(membersOf(Facts.Pointers.buffers()),
+                 membersOf(Other.Facts.Pointers.buffers())))
     if (Theirs.test(Same))
       Ours.set(Own);
   return Ours;
@@ -115,7 +110,7 @@ SmallVector<Advice, 2> Prefetcher::adviceFor(BufferId Buffer) const {
   return {Advice::PreferDevice};
 }
 
-void Prefetcher::write(EditSet &Edits) {
+bool Prefetcher::write(EditSet &Edits) {
   HintWriter Writer(Hints, !Options.NoRuntime, Edits);
   Edited.clear();
   if (Options.Advise)
@@ -128,15 +123,53 @@ void Prefetcher::write(EditSet &Edits) {
           if (Writer.advise(Buffer, Given))
             Edited.set(Buffer);
   for (const PageNeed &Need : Placed.Needs)
-    if (isWanted(Need) && Writer.write(Need))
+    if (Need.What.Buffers.intersects(Chosen) &&
+        !Need.What.Buffers.intersects(Dropped) && Writer.write(Need))
       Edited |= Need.What.Buffers;
   NotUpgraded.clear();
   if (Options.Upgrade)
     upgradeHints(Facts, Edits, NotUpgraded);
+  return true;
+}
+
+Error Prefetcher::demote(const Rejections &Faults) {
+  const BufferSet DroppedEarlier = Dropped;
+  for (const auto &[For, Why] : Faults) {
+    // An upgrade's edits are made whatever buffers are dropped.
+    if (DroppedEarlier.contains(For))
+      return createStringError("the hints cannot be upgraded: one " +
+                               Why.Reason);
+    Dropped |= For;
+    refuse(Refused, For, "cannot-edit", Why);
+  }
+  return Error::success();
+}
+
+Error Prefetcher::extend(const Program &Result, ProgramLoader Load) {
+  if (!hasPrefetchFor(Chosen))
+    return Error::success();
+  Prefetcher Later(Result, *this);
+  NeedsMore = Later.hasPrefetchFor(Later.Candidates);
+  if (!NeedsMore || Round == MaxRounds)
+    return Error::success();
+  Rewrite Extended = Out;
+  if (Error Failure = rewriteAgain(Prog, Extended, Result, Load,
+                                   [&](ProgramLoader Again, AllocationFilter) {
+                                     return Later.run(Again);
+                                   })
+                          .takeError())
+    return Failure;
+  // Rounds that do not come to an end only repeat a hint.
+  NeedsMore = Later.NeedsMore;
+  if (!NeedsMore) {
+    Edited |= counterparts(Later, Later.Edited);
+    Out = std::move(Extended);
+  }
+  return Error::success();
 }
 
 StringRef Prefetcher::whyUnserved(PageNeed Need) {
-  if (canWrite(Hints, Need, !Options.NoRuntime))
+  if (canSpell(Need))
     return "may be moved again between the last place for a prefetch and this "
            "use";
   if (Options.NoRuntime && canWrite(Hints, Need, /*HasRuntime=*/true))
@@ -156,134 +189,50 @@ BufferId Prefetcher::reportedWith(BufferId Buffer,
   return NoId;
 }
 
-void Prefetcher::report() {
+void Prefetcher::warn() {
   for (const PageNeed &Need : Placed.Unserved)
-    for (const BufferId Buffer : Need.What.Buffers)
-      if (!Failures.contains(Buffer))
-        Failures[Buffer] = {
-            Facts.Pointers.locate({Need.In, Need.At, Need.What.Source}),
-            whyUnserved(Need).str()};
-  BufferSet Failed;
-  for (const BufferId Buffer : make_first_range(Failures))
+    refuse(Refused, Need.What.Buffers, "cannot-edit",
+           {Facts.Pointers.locate({Need.In, Need.At, Need.What.Source}),
+            whyUnserved(Need).str()});
+  for (const BufferId Buffer : make_first_range(Refused))
     Failed.set(Buffer);
   append_range(Out.Warnings, NotUpgraded);
   if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Facts))
     Out.Warnings.push_back(std::move(*Limit));
-  forEachReport(
-      Facts, Facts.Pointers.buffers(), Out.Buffers,
-      [&](BufferId Buffer, BufferReport &Entry) {
-        // All that a helper allocates under one name has one report.
-        const bool IsEdited = reportedWith(Buffer, Edited) != NoId;
-        if (!Chosen.test(Buffer)) {
-          Entry.Reason = "it is left out by --only or --skip";
-        } else if (const BufferId Stuck = reportedWith(Buffer, Failed);
-                   Stuck != NoId) {
-          const Cause &Why = Failures.at(Stuck);
-          Entry.Result = IsEdited ? Verdict::Converted : Verdict::Refused;
-          Entry.Reason = "it " + Why.Reason;
-          Out.Warnings.push_back({Why.Loc,
-                                  "cannot-edit",
-                                  '\'' + Entry.Name + "' is not prefetched" +
-                                      (IsEdited ? " for this use: " : ": ") +
-                                      Entry.Reason,
-                                  {{Entry.Loc, "allocated here"}}});
-        } else if (IsEdited) {
-          Entry.Result = Verdict::Converted;
-        } else if (Placed.Small.test(Buffer)) {
-          Entry.Reason = "the device uses less of it than --min-bytes=" +
-                         std::to_string(Options.MinBytes);
-          Out.Warnings.push_back(noteOn(Entry, Entry.Loc,
-                                        {"small-buffer", "is not prefetched"},
-                                        Entry.Reason));
-        } else {
-          Entry.Reason = reportedWith(Buffer, Placed.UsedByDevice) != NoId
-                             ? "it is already where it is used"
-                             : "no kernel or library call is seen to use it";
-        }
-      });
 }
 
-Error Prefetcher::choose(AllocationFilter IsWanted) {
-  Expected<BufferSet> Selected =
-      chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings);
-  if (!Selected)
-    return Selected.takeError();
-  for (const BufferId Buffer : *Selected)
-    if (const Location Loc = Facts.Prog.Variables[Buffer].Loc;
-        !IsWanted || (Loc && IsWanted(Loc)))
-      Chosen.set(Buffer);
-  return Error::success();
-}
-
-bool Prefetcher::place() {
-  Placed = placePrefetches(Facts, Options.MinBytes, [&](const PageNeed &Need) {
-    return canWrite(Hints, Need, !Options.NoRuntime);
-  });
-  return any_of(Placed.Needs, [&](const PageNeed &Need) {
-    return isWanted(Need) && canWrite(Hints, Need, !Options.NoRuntime);
-  });
-}
-
-Error Prefetcher::runAgain(SyntaxCheck Check, unsigned RoundsLeft) {
-  Rewrite Extended = Out;
-  auto Next = [&](const Program &Result, SyntaxCheck Again, AllocationFilter) {
-    Prefetcher Later(Result, *this);
-    Expected<Rewrite> More = Later.run(Again, RoundsLeft);
-    NeedsMore = Later.NeedsMore;
-    if (!NeedsMore)
-      Edited |= counterparts(Later, Later.Edited);
-    return More;
-  };
-  if (Error Failure = rewriteAgain(Facts.Prog, Extended, Reloaded(Check),
-                                   Facts.Prog.Tracks, Next)
-                          .takeError())
-    return Failure;
-  // Rounds that do not come to an end only repeat a hint.
-  if (!NeedsMore)
-    Out = std::move(Extended);
-  return Error::success();
-}
-
-Expected<Rewrite> Prefetcher::run(SyntaxCheck Check, unsigned RoundsLeft) {
-  const bool HasHints = place();
-  // The verifier's parse of the result also shows whether it is complete.
-  auto LoadResult = [&](ArrayRef<RewrittenFile> Files, View Wanted) {
-    Expected<Program> Result = Check(Files, Wanted);
-    NeedsMore = Result && HasHints && Prefetcher(*Result, *this).place();
-    return Result;
-  };
-  for (EditValidator Checked(Facts, LoadResult, check::Goal::Prefetch);;) {
-    EditSet Edits = Checked.start();
-    write(Edits);
-    const auto Rejected = Checked.accept(Edits, Out);
-    if (!Rejected)
-      break;
-    const BufferSet DroppedEarlier = Dropped;
-    for (const auto &[For, Why] : *Rejected) {
-      if (DroppedEarlier.contains(For))
-        return createStringError("the hints cannot be upgraded: one " +
-                                 Why.Reason);
-      Dropped |= For;
-      for (const BufferId Buffer : For)
-        Failures.try_emplace(Buffer, Why);
-    }
+void Prefetcher::describe(BufferId Buffer, BufferReport &Entry) {
+  // All that a helper allocates under one name has one report.
+  const bool IsEdited = reportedWith(Buffer, Edited) != NoId;
+  if (const BufferId Stuck = reportedWith(Buffer, Failed); Stuck != NoId) {
+    const auto &[Rule, Why] = Refused.at(Stuck);
+    Entry.Result = IsEdited ? Verdict::Converted : Verdict::Refused;
+    Entry.Reason = "it " + Why.Reason;
+    Out.Warnings.push_back({Why.Loc,
+                            Rule.str(),
+                            '\'' + Entry.Name + "' is not prefetched" +
+                                (IsEdited ? " for this use: " : ": ") +
+                                Entry.Reason,
+                            {{Entry.Loc, "allocated here"}}});
+  } else if (IsEdited) {
+    Entry.Result = Verdict::Converted;
+  } else if (Placed.Small.test(Buffer)) {
+    Entry.Reason = "the device uses less of it than --min-bytes=" +
+                   std::to_string(Options.MinBytes);
+    Out.Warnings.push_back(noteOn(
+        Entry, Entry.Loc, {"small-buffer", "is not prefetched"}, Entry.Reason));
+  } else {
+    Entry.Reason = reportedWith(Buffer, Placed.UsedByDevice) != NoId
+                       ? "it is already where it is used"
+                       : "no kernel or library call is seen to use it";
   }
-  NeedsMore &= !Out.Files.empty();
-  if (NeedsMore && RoundsLeft > 0)
-    if (Error Failure = runAgain(Check, RoundsLeft - 1))
-      return Failure;
-  report();
-  return std::move(Out);
 }
 
 Expected<Rewrite> insertPrefetches(const Program &Prog,
                                    const PrefetchOptions &Options,
-                                   SyntaxCheck Check,
+                                   ProgramLoader Load,
                                    AllocationFilter IsWanted) {
-  Prefetcher First(Prog, Options);
-  if (Error Failure = First.choose(IsWanted))
-    return Failure;
-  return First.run(Check, MaxRounds - 1);
+  return Prefetcher(Prog, Options).run(Load, IsWanted);
 }
 
 } // namespace memshift

@@ -23,7 +23,7 @@ struct PrefetchOptions : RewriteOptions {
 /// Fails if an entry of Only or Skip names no buffer.
 llvm::Expected<Rewrite> insertPrefetches(const Program &Prog,
                                          const PrefetchOptions &Options,
-                                         SyntaxCheck Check,
+                                         ProgramLoader Load,
                                          AllocationFilter IsWanted = nullptr);
 
 } // namespace memshift

@@ -12,12 +12,6 @@ using namespace llvm;
 
 namespace memshift::to_explicit {
 
-void refuse(Refusals &Into, const BufferSet &Buffers, StringRef Rule,
-            const Cause &Why) {
-  for (const BufferId Buffer : Buffers)
-    Into.try_emplace(Buffer, Refusal{Rule, Why});
-}
-
 namespace {
 
 class ObstacleFinder {

@@ -4,24 +4,20 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each buffer starts out hoping to be plain. Whatever stands in its way, from
-// the analysis to a rewritten file that does not parse, moves it down a step:
-// to tracked, then to refused. The edits are made afresh until nothing moves.
+// A buffer's forms, from the best down, are plain, tracked and refused.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/ToExplicit.h"
-#include "Transform/Common/EditValidator.h"
 #include "Transform/Common/Removal.h"
+#include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
-#include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/Plain/Plain.h"
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Tracked/Tracked.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -38,53 +34,48 @@ BufferSet polledIn(ArrayRef<Race> Races) {
   return Polled;
 }
 
-class Converter {
+class Converter : public RewriteDriver {
 public:
-  Converter(const Program &Prog, const ToExplicitOptions &Options,
-            SyntaxCheck Check)
-      : Prog(Prog), Options(Options), Check(Check),
-        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
-        Races(findRaces(Facts)), Hidden(findHiddenUses(Facts)),
-        Given(findDeepCopies(Facts)), Threads(findThreadUses(Facts)) {}
-
-  Expected<Rewrite> run();
+  Converter(const Program &Prog, const ToExplicitOptions &Options)
+      : RewriteDriver(Prog, Options, check::Goal::ToExplicit),
+        Options(Options) {}
 
 private:
-  /// Each of these gives false if it moved a buffer down.
-  bool choose();
-  bool agree();
-  bool write(EditSet &Edits);
+  void checkLegality() override;
+  bool write(EditSet &Edits) override {
+    return chooseStyles() && agreeAcrossInstantiations() && emit(Edits);
+  }
+  Error demote(const Rejections &Faults) override;
+  void warn() override;
+  void describe(BufferId Buffer, BufferReport &Entry) override;
+
+  /// Each of these three gives false if it has demoted a buffer.
+  bool chooseStyles();
+  bool agreeAcrossInstantiations();
+  bool emit(EditSet &Edits);
   void keepLastErrors();
   void leaveToRuntime();
   void spreadRefusals();
   void notPlain(const BufferSet &Buffers, const Cause &Why);
-  void demote(const BufferSet &Buffers, StringRef Rule, const Cause &Why);
-  void warnAboutConverted();
-  void report();
 
-  const Program &Prog;
   const ToExplicitOptions &Options;
-  SyntaxCheck Check;
-  Analysis Facts;
-  const std::vector<Race> Races;
-  const std::vector<HiddenUse> Hidden;
-  const DeepCopies Given;
-  const std::vector<ThreadUse> Threads;
+  const std::vector<Race> Races = findRaces(Facts);
+  const DeepCopies Given = findDeepCopies(Facts);
+  const std::vector<ThreadUse> Threads = findThreadUses(Facts);
   const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
   /// The buffers that kernels use while their stream may be captured.
   BufferSet Recorded;
 
-  BufferSet Chosen;
-  Refusals Refused;
   std::map<BufferId, Cause> NotPlain;
-  /// Those that could be plain at a cost, and those for which it is accepted.
+  /// The buffers that could be plain, but would then copy more than tracked
+  /// code.
   BufferSet Wasteful;
+  /// The Wasteful buffers that cannot be tracked, and so are plain after all.
   BufferSet MayWaste;
   BufferSet Plain;
   BufferSet Tracked;
   std::vector<PlainPlan> Plans;
-  Rewrite Out;
 };
 
 } // namespace
@@ -98,12 +89,13 @@ void Converter::notPlain(const BufferSet &Buffers, const Cause &Why) {
            {Why.Loc, Why.Reason + ", so it needs the runtime"});
 }
 
-void Converter::demote(const BufferSet &Buffers, StringRef Rule,
-                       const Cause &Why) {
-  if (Buffers.intersects(Plain) && Options.Spelling == Style::Auto)
-    notPlain(Buffers & Plain, Why);
-  else
-    refuse(Refused, Buffers, Rule, Why);
+Error Converter::demote(const Rejections &Faults) {
+  for (const auto &[Buffers, Why] : Faults)
+    if (Buffers.intersects(Plain) && Options.Spelling == Style::Auto)
+      notPlain(Buffers & Plain, Why);
+    else
+      refuse(Refused, Buffers, "cannot-edit", Why);
+  return Error::success();
 }
 
 /// Before HIP 7, a copy straight after a launch would clear the launch's error.
@@ -120,7 +112,8 @@ void Converter::keepLastErrors() {
          "is used with no wait after a launch, whose error a copy would hide"});
 }
 
-/// Plain code has one device pointer beside one of the host's, and no more.
+/// Finds the buffers that need more than plain code has, which is one device
+/// pointer beside one host pointer.
 void Converter::leaveToRuntime() {
   auto Add = [&](const BufferSet &Buffers, const Site &At, StringRef Reason) {
     notPlain(Buffers, {Facts.Pointers.locate(At), Reason.str()});
@@ -162,7 +155,7 @@ void Converter::leaveToRuntime() {
       notPlain(Shared.Buffers & Facts.TouchedByHost,
                {Shared.Loc, "is used by another thread"});
     else
-      // Its clauses would not name a second pointer.
+      // An OpenMP clause such as `shared(x)` would not name `d_x`.
       notPlain(Shared.GivenToDevice & Facts.TouchedByHost,
                {Shared.Loc, "goes to the device in a parallel region"});
 }
@@ -171,9 +164,8 @@ void Converter::spreadRefusals() {
   size_t Before = 0;
   do {
     Before = Refused.size();
-    for (const auto &[Buffer, Reason] : Refusals(Refused))
-      refuse(Refused, sharingText(Facts, Buffer), Reason.Rule, Reason.Why);
-    // The device would find the host's addresses there.
+    refuseSharedText();
+    // In a holder that stays managed, the device would find host addresses.
     for (const auto &[Holder, Held] : Given.Held)
       if (Refused.contains(Holder) || !Chosen.test(Holder))
         refuse(Refused, Held, "pointer-in-memory",
@@ -183,8 +175,7 @@ void Converter::spreadRefusals() {
   } while (Refused.size() != Before);
 }
 
-bool Converter::choose() {
-  const TimeTraceScope Timed("Plan");
+bool Converter::chooseStyles() {
   // To copy too much is better than to stay managed.
   for (const BufferId Buffer : BufferSet(Wasteful - MayWaste))
     if (Refused.contains(Buffer)) {
@@ -193,11 +184,11 @@ bool Converter::choose() {
       MayWaste.set(Buffer);
     }
   spreadRefusals();
-  BufferSet Candidates = Chosen;
+  Converted = Chosen;
   for (const BufferId Buffer : make_first_range(Refused))
-    Candidates.reset(Buffer);
+    Converted.reset(Buffer);
   BufferSet Hopeful =
-      Options.Spelling == Style::Tracked ? BufferSet() : Candidates;
+      Options.Spelling == Style::Tracked ? BufferSet() : Converted;
   for (const BufferId Buffer : make_first_range(NotPlain))
     Hopeful.reset(Buffer);
 
@@ -226,12 +217,12 @@ bool Converter::choose() {
     Plain |= Plan.Owned.Buffers;
     Plans.push_back(std::move(Plan));
   }
-  Tracked = Candidates - Plain;
+  Tracked = Converted - Plain;
   return NotPlain.size() == Before;
 }
 
 /// The instantiations of a template must all come to the same plain text.
-bool Converter::agree() {
+bool Converter::agreeAcrossInstantiations() {
   std::map<Location, std::vector<std::string>> Texts;
   for (const PlainPlan &Plan : Plans) {
     const Site &First = Plan.Allocations.front();
@@ -263,28 +254,21 @@ bool Converter::agree() {
   return NotPlain.size() == Before;
 }
 
-bool Converter::write(EditSet &Edits) {
-  const TimeTraceScope Timed("Write");
+bool Converter::emit(EditSet &Edits) {
   const size_t Before = NotPlain.size() + Refused.size();
   for (const PlainPlan &Plan : Plans)
     if (const auto Failure =
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
-  Refused.merge(removeHints(Facts, Activities, Plain | Tracked, Edits));
+  Refused.merge(removeHints(Facts, Activities, Converted, Edits));
   RewriteContext Calls{Facts, Given, Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
   Refused.merge(Calls.Failed);
   removeUnusedVariables(Facts, Edits);
-  for (const HiddenUse &Use : Hidden)
-    stopOtherBuild(Facts, Use, Use.Buffers & (Plain | Tracked), Edits);
   return NotPlain.size() + Refused.size() == Before;
 }
 
-void Converter::warnAboutConverted() {
-  const BufferSet Converted = Plain | Tracked;
-  for (const HiddenUse &Use : Hidden)
-    if (Use.Buffers.intersects(Converted))
-      Out.Warnings.push_back(warningAbout(Facts, Use, Use.Buffers & Converted));
+void Converter::warn() {
   BufferSet Warned;
   for (const Race &R : Races)
     if ((R.K == Race::MissingWait || R.K == Race::PossibleMissingWait) &&
@@ -297,30 +281,17 @@ void Converter::warnAboutConverted() {
                "behaves as if it waited"});
 }
 
-void Converter::report() {
-  forEachReport(Facts, Facts.Pointers.buffers(), Out.Buffers,
-                [&](BufferId Buffer, BufferReport &Entry) {
-                  if (!Chosen.test(Buffer)) {
-                    Entry.Reason = "it is left out by --only or --skip";
-                  } else if (const auto Found = Refused.find(Buffer);
-                             Found != Refused.end()) {
-                    const auto &[Rule, Why] = Found->second;
-                    Out.Warnings.push_back(
-                        markRefused(Entry, {Rule, "stays managed"}, Why));
-                  } else {
-                    Entry.Result = Verdict::Converted;
-                    Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
-                    if (NotPlain.contains(Buffer))
-                      Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
-                  }
-                });
+void Converter::describe(BufferId Buffer, BufferReport &Entry) {
+  if (describeRefusal(Buffer, Entry, "stays managed"))
+    return;
+  Entry.Result = Verdict::Converted;
+  Entry.Style = Plain.test(Buffer) ? "plain" : "tracked";
+  if (NotPlain.contains(Buffer))
+    Entry.Reason = "it " + NotPlain.at(Buffer).Reason;
 }
 
-Expected<Rewrite> Converter::run() {
-  if (Error Failure =
-          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
-              .moveInto(Chosen))
-    return Failure;
+void Converter::checkLegality() {
+  Hidden = findHiddenUses(Facts);
   Refused = findObstacles(Facts, Races, Given, Threads);
   refuseFallbacks(Facts, Refused);
   refuseGatedUses(Facts, Activities, Refused);
@@ -330,25 +301,12 @@ Expected<Rewrite> Converter::run() {
   for (const HiddenUse &Use : Hidden)
     if (Options.Strict || Use.MustBuild)
       refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
-  for (EditValidator Checked(Facts, Check, check::Goal::ToExplicit);;) {
-    EditSet Edits = Checked.start();
-    if (!choose() || !agree() || !write(Edits))
-      continue;
-    if (const auto Rejected = Checked.accept(Edits, Out)) {
-      for (const auto &[For, Why] : *Rejected)
-        demote(For, "cannot-edit", Why);
-      continue;
-    }
-    warnAboutConverted();
-    report();
-    return std::move(Out);
-  }
 }
 
 Expected<Rewrite> toExplicit(const Program &Prog,
                              const ToExplicitOptions &Options,
-                             SyntaxCheck Check) {
-  return Converter(Prog, Options, Check).run();
+                             ProgramLoader Load) {
+  return Converter(Prog, Options).run(Load);
 }
 
 } // namespace memshift

@@ -33,7 +33,7 @@ struct ToExplicitOptions : RewriteOptions {
 /// Fails if an entry of Only or Skip names no buffer.
 llvm::Expected<Rewrite> toExplicit(const Program &Prog,
                                    const ToExplicitOptions &Options,
-                                   SyntaxCheck Check);
+                                   ProgramLoader Load);
 
 } // namespace memshift
 

@@ -56,9 +56,6 @@ struct Plan {
   }
 };
 
-/// The edits that could not be made.
-using Failures = std::vector<std::pair<BufferSet, Cause>>;
-
 /// What the writers of one try share.
 struct RewriteContext {
   Analysis &Facts;
@@ -66,7 +63,7 @@ struct RewriteContext {
   const Plan &Planned;
   EditSet &Edits;
   CallRemover Remover;
-  Failures Failed;
+  Rejections Failed;
 
   void fail(const BufferSet &For, const Site &At, llvm::StringRef Reason) {
     Failed.push_back({For, {Facts.Pointers.locate(At), Reason.str()}});

@@ -13,6 +13,7 @@
 #define MEMSHIFT_TRANSFORM_TOMANAGED_SYNCINSERTION_H
 
 #include "Analysis/Analysis.h"
+#include "Transform/Common/Refusals.h"
 
 namespace memshift {
 
@@ -34,7 +35,7 @@ struct PlacedWaits {
   /// to follow.
   std::vector<Site> After;
   /// Where a wait is needed and none can be put.
-  std::vector<std::pair<BufferSet, Cause>> Failures;
+  Rejections Failures;
 };
 
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,

@@ -4,21 +4,18 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each device buffer starts out hoping to share one name with its twin. What
-// stands in its way moves it down a step: to two names for one block, to a
-// block of its own, and to refused. The edits are made afresh until nothing
-// moves.
+// A device buffer's forms, from the best down, are: one block and one name with
+// its host twin, one block with two names, a managed block of its own, and
+// refused.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Edit/Layout.h"
-#include "Transform/Common/EditValidator.h"
+#include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/Common/StatusUse.h"
-#include "Transform/Configurations/InactiveBranches.h"
 #include "Transform/Prefetch/Prefetch.h"
 #include "Transform/ToManaged/Legality.h"
-#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -27,43 +24,57 @@ namespace {
 
 using namespace to_managed;
 
-class Converter {
-public:
-  Converter(const Program &Prog, const ToManagedOptions &Options)
-      : Prog(Prog), Options(Options),
-        Facts(Prog, Options.WholeProgram, FutureCalls::Assumed),
-        Proven(Prog, Facts.Pointers, Facts.Mods),
-        Paired(findTwins(Facts, Proven)), Hidden(findHiddenUses(Facts)) {}
+constexpr StringLiteral NeedsDeviceMemory = "needs-device-memory";
 
-  Expected<Rewrite> run(const Workspace &Sources);
+class Converter : public RewriteDriver {
+public:
+  Converter(const Program &Prog, const ToManagedOptions &Options);
+
   std::vector<BufferReport> hostTwins() const;
 
 private:
+  void checkLegality() override;
+  bool write(EditSet &Edits) override;
+  BufferSet guardedIn(const HiddenUse &Use) const override;
+  Error demote(const Rejections &Faults) override {
+    for (const auto &[For, Why] : Faults)
+      demoteBuffers(For, Why, /*MayKeepAlias=*/true);
+    return Error::success();
+  }
+  Error extend(const Program &Managed, ProgramLoader Load) override;
+  void warn() override;
+  void describe(BufferId Buffer, BufferReport &Entry) override;
+
   std::optional<Merge> mergeFor(Twins &Pair) const;
-  /// Gives false if it has moved a buffer down.
+  /// These two give false if they have demoted a buffer.
   bool plan();
   bool findRemovals();
-  void demote(const BufferSet &Buffers, const Cause &Why, bool IsAboutNames);
-  BufferSet mergedIn(const HiddenUse &Use) const;
-  Error addPrefetches(const Workspace &Sources);
-  void report();
+  /// With MayKeepAlias, merged twins first try to keep both their names.
+  void demoteBuffers(const BufferSet &Buffers, const Cause &Why,
+                     bool MayKeepAlias);
+  bool involves(const Merge &M, const BufferSet &Buffers) const {
+    return Buffers.test(M.Pair->Device) ||
+           sharingText(Facts, M.Pair->Host).intersects(Buffers);
+  }
 
-  const Program &Prog;
   const ToManagedOptions &Options;
-  Analysis Facts;
-  SoundValueNumbering Proven;
-  Pairings Paired;
-  const std::vector<HiddenUse> Hidden;
-
-  BufferSet Candidates;
-  BufferSet Chosen;
-  std::map<BufferId, Cause> Refused;
+  SoundValueNumbering Proven{Prog, Facts.Pointers, Facts.Mods};
+  Pairings Paired = findTwins(Facts, Proven);
   std::set<const Twins *> Aliased;
   Plan Planned;
-  Rewrite Out;
 };
 
 } // namespace
+
+Converter::Converter(const Program &Prog, const ToManagedOptions &Options)
+    : RewriteDriver(Prog, Options, check::Goal::ToManaged), Options(Options) {
+  Hidden = findHiddenUses(Facts);
+  Candidates.clear();
+  for (const BufferId Buffer : make_first_range(Facts.Allocations))
+    if (Prog.Variables[Buffer].Space == Memory::Device ||
+        isTracked(Facts, Buffer))
+      Candidates.set(Buffer);
+}
 
 std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
   Merge M{&Pair, Pair.IsHostFirst ? Pair.Host : Pair.Device, Pair.Host,
@@ -99,7 +110,8 @@ std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
   return M;
 }
 
-/// A text goes only if all that it stands for, in all contexts, does.
+/// A call is deleted only if it is redundant in every instantiation and every
+/// calling context.
 bool Converter::findRemovals() {
   std::map<Span, std::vector<const Op *>> ByText;
   for (const Site &At : Facts.Sites) {
@@ -109,8 +121,8 @@ bool Converter::findRemovals() {
         (O.as<Free>() || O.as<Transfer>() || O.as<Allocate>()))
       ByText[Text->Whole.Range].push_back(&O);
   }
-  // What an operation does that goes, and whether it does anything else.
-  auto Goes = [&](const Op &O, BufferSet &For) {
+  // Whether the merges leave O nothing to do. For gets those merges' buffers.
+  auto IsRedundant = [&](const Op &O, BufferSet &For) {
     bool IsAll = true;
     if (O.as<Transfer>()) {
       const auto Found = Paired.Ends.find(&O);
@@ -139,19 +151,19 @@ bool Converter::findRemovals() {
     BufferSet For;
     if (!O.as<Free>() && !O.as<Transfer>() && !O.as<Allocate>())
       continue;
-    bool IsAll = Goes(O, For);
+    bool IsAll = IsRedundant(O, For);
     if (For.empty())
       continue;
     const CallText &Text = O.as<Free>() ? O.as<Free>()->Call : *O.text();
     for (const Op *Other : ByText[Text.Whole.Range]) {
       BufferSet Others;
-      IsAll &= Goes(*Other, Others);
+      IsAll &= IsRedundant(*Other, Others);
     }
     if (!IsAll) {
-      demote(For,
-             {Facts.Pointers.locate(At),
-              "shares this call with a buffer that keeps its twin"},
-             false);
+      demoteBuffers(For,
+                    {Facts.Pointers.locate(At),
+                     "shares this call with a buffer that keeps its twin"},
+                    /*MayKeepAlias=*/false);
       return false;
     }
     if (!O.as<Allocate>())
@@ -161,28 +173,24 @@ bool Converter::findRemovals() {
 }
 
 bool Converter::plan() {
-  const TimeTraceScope Timed("Plan");
   Planned = Plan{.From = Options.From};
-  for (const auto &[Buffer, Why] : std::map(Refused))
-    for (const BufferId Other : sharingText(Facts, Buffer))
-      Refused.try_emplace(Other, Why);
+  refuseSharedText();
   // The runtime would no longer find a tracked buffer through a managed one.
   for (const BufferId Holder : Chosen)
     for (const BufferId Held :
          Facts.Pointers.heldIn(setOf(Facts.Pointers.cell(Holder))))
       if (isTracked(Facts, Holder) && isTracked(Facts, Held) &&
           (!Chosen.test(Held) || Refused.contains(Held)) &&
-          Refused
-              .try_emplace(
-                  Holder,
-                  Cause{Prog.Variables[Held].Loc,
-                        "holds a pointer to a buffer that stays tracked"})
-              .second)
+          !Refused.contains(Holder)) {
+        refuse(Refused, setOf(Holder), NeedsDeviceMemory,
+               {Prog.Variables[Held].Loc,
+                "holds a pointer to a buffer that stays tracked"});
         return false;
+      }
   for (const BufferId Buffer : Chosen)
     if (!Refused.contains(Buffer))
       Planned.Converted.set(Buffer);
-  Planned.Changed.Managed = Planned.Converted;
+  Planned.Changed.Managed = Converted = Planned.Converted;
   for (Twins &Pair : Paired.Candidates)
     if (!Pair.Failure && Planned.Converted.test(Pair.Device) &&
         !Planned.mergeOf(Pair.Device) && !Planned.mergeOf(Pair.Host))
@@ -204,30 +212,28 @@ bool Converter::plan() {
   return true;
 }
 
-void Converter::demote(const BufferSet &Buffers, const Cause &Why,
-                       bool IsAboutNames) {
-  bool Moved = false;
+void Converter::demoteBuffers(const BufferSet &Buffers, const Cause &Why,
+                              bool MayKeepAlias) {
+  bool WasMerged = false;
   for (const Merge &M : Planned.Merges)
-    if (Buffers.test(M.Pair->Device) ||
-        sharingText(Facts, M.Pair->Host).intersects(Buffers)) {
-      Moved = true;
+    if (involves(M, Buffers)) {
+      WasMerged = true;
       Twins &Pair = Paired.Candidates[M.Pair - Paired.Candidates.data()];
-      if (!IsAboutNames || !Aliased.insert(&Pair).second)
+      if (!MayKeepAlias || !Aliased.insert(&Pair).second)
         Pair.Failure = Why;
     }
-  if (!Moved)
-    for (const BufferId Buffer :
-         Buffers.intersects(Planned.Converted) ? Buffers : Planned.Converted)
-      Refused.try_emplace(Buffer, Why);
+  if (!WasMerged)
+    refuse(Refused, Buffers.intersects(Converted) ? Buffers : Converted,
+           NeedsDeviceMemory, Why);
 }
 
-BufferSet Converter::mergedIn(const HiddenUse &Use) const {
+/// Only a merge can harm another build.
+BufferSet Converter::guardedIn(const HiddenUse &Use) const {
   BufferSet Found;
   for (const Merge &M : Planned.Merges)
-    if (Use.Buffers.test(M.Pair->Device) ||
-        sharingText(Facts, M.Pair->Host).intersects(Use.Buffers))
+    if (involves(M, Use.Buffers))
       Found |= M.buffers();
-  return Found;
+  return Found & Converted;
 }
 
 /// Takes out an #include of the runtime that nothing needs any more.
@@ -243,7 +249,7 @@ static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
             Text.count("<memshift/") + Text.count("\"memshift "))
       continue;
     Span Line{File.File, unsigned(At), unsigned(At + Include.size())};
-    // It may be what has declared the vendor's calls.
+    // In a host file, that header may be what declares the vendor's calls.
     if (StringRef(Old.Path).ends_with(".cu") || Text.contains("_runtime")) {
       Line.End = Layout(Old.Text).nextLine(At);
       Edits.replace(Line, "", For);
@@ -286,22 +292,20 @@ static void guardFloatAtomics(RewriteContext &Out) {
   });
 }
 
-Error Converter::addPrefetches(const Workspace &Sources) {
+Error Converter::extend(const Program &Managed, ProgramLoader Load) {
+  if (Options.NoPrefetch || Options.From != Allocator::Managed)
+    return Error::success();
   const PrefetchOptions Hints{{Options.NoRuntime, Options.WholeProgram},
                               Options.MinBytes};
-  // Memory that was managed before is none of this rewrite's business.
-  return rewriteAgain(Prog, Out, Sources, TrackedMemory::Managed,
-                      [&](const Program &Managed, SyntaxCheck Check,
-                          AllocationFilter IsNew) {
-                        return insertPrefetches(Managed, Hints, Check, IsNew);
+  // Memory that was managed before gets no prefetch.
+  return rewriteAgain(Prog, Out, Managed, Load,
+                      [&](ProgramLoader Again, AllocationFilter IsNew) {
+                        return insertPrefetches(Managed, Hints, Again, IsNew);
                       })
       .takeError();
 }
 
-void Converter::report() {
-  for (const HiddenUse &Use : Hidden)
-    if (const BufferSet For = mergedIn(Use); !For.empty())
-      Out.Warnings.push_back(warningAbout(Facts, Use, For & Planned.Converted));
+void Converter::warn() {
   Facts.forEach<Access>([&](const Site &At, const Access &Touched) {
     const BufferSet For =
         Facts.Pointers.buffers(Touched.Pointer) & Planned.Converted;
@@ -316,68 +320,49 @@ void Converter::report() {
                       "that flag now stops the build"
                     : "")});
   });
-  forEachReport(
-      Facts, Candidates, Out.Buffers,
-      [&](BufferId Buffer, BufferReport &Entry) {
-        if (!Chosen.test(Buffer)) {
-          Entry.Reason = "it is left out by --only or --skip";
-          return;
-        }
-        if (const auto Found = Refused.find(Buffer); Found != Refused.end()) {
-          Out.Warnings.push_back(markRefused(
-              Entry, {"needs-device-memory", "stays in device memory"},
-              Found->second));
-          return;
-        }
-        Entry.Result = Verdict::Converted;
-        Entry.Style = Planned.mergeOf(Buffer) || isTracked(Facts, Buffer)
-                          ? "merged"
-                          : "separate";
-        if (Entry.Style == "merged")
-          return;
-        const auto Pair = find_if(Paired.Candidates, [&](const Twins &T) {
-          return T.Device == Buffer;
-        });
-        const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
-        const auto Copy = find_if(Sites, [&](const Site &At) {
-          return At.Operation->as<Transfer>() &&
-                 At.Operation->as<Transfer>()->Operands.size() == 2 &&
-                 buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device)
-                     .test(Buffer);
-        });
-        if (Copy == Sites.end()) {
-          Entry.Reason = "it is never copied, so it has no twin";
-          return;
-        }
-        const Cause Why =
-            Pair == Paired.Candidates.end()
-                ? Cause{Facts.Pointers.locate(*Copy),
-                        "is not copied place for place to or from one host "
-                        "block of its own: the other end is a vector, an "
-                        "array, a scalar, device memory or one of several"}
-                : Pair->Failure.value_or(
-                      Cause{Prog.Variables[Pair->Host].Loc,
-                            "has a twin that is merged with another buffer"});
-        Entry.Reason = "it " + Why.Reason;
-        Out.Warnings.push_back(noteOn(
-            Entry, Why.Loc, {"copy-kept", "keeps its copies"}, Entry.Reason));
-      });
 }
 
-Expected<Rewrite> Converter::run(const Workspace &Sources) {
-  if (Error Failure =
-          chooseBuffers(Facts, Options.Only, Options.Skip, Out.Warnings)
-              .moveInto(Chosen))
-    return Failure;
-  for (const BufferId Buffer : make_first_range(Facts.Allocations))
-    if (Prog.Variables[Buffer].Space == Memory::Device ||
-        isTracked(Facts, Buffer))
-      Candidates.set(Buffer);
-  Chosen &= Candidates;
+void Converter::describe(BufferId Buffer, BufferReport &Entry) {
+  if (describeRefusal(Buffer, Entry, "stays in device memory"))
+    return;
+  Entry.Result = Verdict::Converted;
+  Entry.Style = Planned.mergeOf(Buffer) || isTracked(Facts, Buffer)
+                    ? "merged"
+                    : "separate";
+  if (Entry.Style == "merged")
+    return;
+  const auto Pair = find_if(Paired.Candidates,
+                            [&](const Twins &T) { return T.Device == Buffer; });
+  const std::vector<Site> Sites = Facts.Index.sitesOn(setOf(Buffer));
+  const auto Copy = find_if(Sites, [&](const Site &At) {
+    return At.Operation->as<Transfer>() &&
+           At.Operation->as<Transfer>()->Operands.size() == 2 &&
+           buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device)
+               .test(Buffer);
+  });
+  if (Copy == Sites.end()) {
+    Entry.Reason = "it is never copied, so it has no twin";
+    return;
+  }
+  const Cause Why =
+      Pair == Paired.Candidates.end()
+          ? Cause{Facts.Pointers.locate(*Copy),
+                  "is not copied place for place to or from one host "
+                  "block of its own: the other end is a vector, an "
+                  "array, a scalar, device memory or one of several"}
+          : Pair->Failure.value_or(
+                Cause{Prog.Variables[Pair->Host].Loc,
+                      "has a twin that is merged with another buffer"});
+  Entry.Reason = "it " + Why.Reason;
+  Out.Warnings.push_back(
+      noteOn(Entry, Why.Loc, {"copy-kept", "keeps its copies"}, Entry.Reason));
+}
+
+void Converter::checkLegality() {
   const Legality Legal(Facts);
   for (const BufferId Buffer : Chosen)
     if (const std::optional<Cause> Why = Legal.whyNotManaged(Buffer))
-      Refused[Buffer] = *Why;
+      refuse(Refused, setOf(Buffer), NeedsDeviceMemory, *Why);
   const std::optional<Cause> Concurrency = findConcurrency(Facts);
   const std::map<BufferId, Cause> Independent =
       findIndependentMemory(Facts, Proven);
@@ -396,36 +381,22 @@ Expected<Rewrite> Converter::run(const Workspace &Sources) {
           (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
         Pair.Failure = Use.cause();
   }
+}
 
-  for (EditValidator Checked(Facts, Sources, check::Goal::ToManaged);;) {
-    if (!plan())
-      continue;
-    EditSet Edits = Checked.start();
-    RewriteContext Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
-    writeAllocations(Try);
-    writeCopiesAndWaits(Try);
-    writeUntracking(Try);
-    writeNames(Try);
-    guardFloatAtomics(Try);
-    for (const HiddenUse &Use : Hidden)
-      stopOtherBuild(Facts, Use, mergedIn(Use) & Planned.Converted, Edits);
-    for (const auto &[For, Why] : Try.Failed)
-      demote(For, Why, /*IsAboutNames=*/false);
-    if (!Try.Failed.empty())
-      continue;
-    dropRuntimeHeader(Prog, Planned.Converted, Edits);
-    const auto Rejected = Checked.accept(Edits, Out);
-    if (!Rejected)
-      break;
-    for (const auto &[For, Why] : *Rejected)
-      demote(For, Why, /*IsAboutNames=*/true);
-  }
-  if (!Out.Files.empty() && !Options.NoPrefetch &&
-      Options.From == Allocator::Managed)
-    if (Error Failure = addPrefetches(Sources))
-      return Failure;
-  report();
-  return std::move(Out);
+bool Converter::write(EditSet &Edits) {
+  if (!plan())
+    return false;
+  RewriteContext Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
+  writeAllocations(Try);
+  writeCopiesAndWaits(Try);
+  writeUntracking(Try);
+  writeNames(Try);
+  guardFloatAtomics(Try);
+  for (const auto &[For, Why] : Try.Failed)
+    demoteBuffers(For, Why, /*MayKeepAlias=*/false);
+  if (Try.Failed.empty())
+    dropRuntimeHeader(Prog, Converted, Edits);
+  return Try.Failed.empty();
 }
 
 std::vector<BufferReport> Converter::hostTwins() const {
@@ -442,11 +413,10 @@ std::vector<BufferReport> Converter::hostTwins() const {
 }
 
 Expected<Rewrite> toManaged(const Program &Prog,
-                            const ToManagedOptions &Options,
-                            const Workspace &Sources,
+                            const ToManagedOptions &Options, ProgramLoader Load,
                             std::vector<BufferReport> *HostTwins) {
   Converter Job(Prog, Options);
-  Expected<Rewrite> Result = Job.run(Sources);
+  Expected<Rewrite> Result = Job.run(Load);
   if (HostTwins)
     *HostTwins = Job.hostTwins();
   return Result;

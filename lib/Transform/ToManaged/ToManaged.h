@@ -25,8 +25,7 @@ struct ToManagedOptions : RewriteOptions {
 /// a report on each host buffer that is merged.
 llvm::Expected<Rewrite>
 toManaged(const Program &Prog, const ToManagedOptions &Options,
-          const Workspace &Sources,
-          std::vector<BufferReport> *HostTwins = nullptr);
+          ProgramLoader Load, std::vector<BufferReport> *HostTwins = nullptr);
 
 } // namespace memshift
 
