@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Edit/Layout.h"
+#include "Support/TextFile.h"
 #include "clang/Basic/CharInfo.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,7 +15,6 @@ using namespace llvm;
 namespace memshift {
 
 static constexpr StringLiteral Blanks = " \t";
-static constexpr StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
 
 StringRef Layout::newline() const {
   return Text.take_front(Text.find('\n')).ends_with("\r") ? "\r\n" : "\n";

@@ -6,6 +6,7 @@
 
 #include "Edit/LineDirectives.h"
 #include "Edit/Diff.h"
+#include "Support/TextFile.h"
 #include "clang/Basic/LangOptions.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/STLExtras.h"
@@ -115,7 +116,6 @@ static void printQuoted(StringRef Path, raw_ostream &OS) {
 }
 
 std::string withLineDirectives(const SourceFile &Original, StringRef Text) {
-  constexpr StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
   std::string Result;
   raw_string_ostream OS(Result);
   if (Text.consume_front(ByteOrderMark))

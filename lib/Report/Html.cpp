@@ -13,6 +13,7 @@
 #include "Report/HtmlStyle.h"
 #include "Report/Json.h"
 #include "Report/JsonParts.h"
+#include "Support/TextFile.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -187,7 +188,7 @@ void Page::printSource(FileId File) {
      << R"(<table class="source">)" << '\n';
   const size_t Number = find(Shown, File) - Shown.begin();
   StringRef Rest = Files[File].Text;
-  Rest.consume_front("\xEF\xBB\xBF");
+  Rest.consume_front(ByteOrderMark);
   for (unsigned Line = 1; !Rest.empty(); ++Line) {
     OS << formatv(R"(<tr id="f{0}-{1}"><th>{1}<td>)", Number, Line);
     // Lines end where they do for SourceMap.

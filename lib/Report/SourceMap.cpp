@@ -6,6 +6,7 @@
 
 #include "Report/SourceMap.h"
 #include "Support/Paths.h"
+#include "Support/TextFile.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
@@ -46,7 +47,7 @@ Position SourceMap::position(Location Loc) const {
   const unsigned Offset = std::min<size_t>(Loc.Offset, Text.size());
   const unsigned Line = upper_bound(Starts, Offset) - Starts.begin();
   unsigned Begin = Starts[Line - 1];
-  if (Begin == 0 && Text.take_front(Offset).starts_with("\xEF\xBB\xBF"))
+  if (Begin == 0 && Text.take_front(Offset).starts_with(ByteOrderMark))
     Begin = 3;
   return {Paths[Loc.File], Line, Offset - Begin + 1,
           Text.slice(Begin, Text.find_first_of("\r\n", Begin))};

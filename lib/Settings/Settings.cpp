@@ -182,7 +182,7 @@ Expected<Settings> readSettings(StringRef Path, ArrayRef<StringRef> RuleNames) {
       readText(Path, "name a file of settings with --config");
   if (!Text)
     return Text.takeError();
-  Expected<YamlNode> Root = parseYaml(asUtf8(*Text), Path);
+  Expected<YamlNode> Root = parseYaml(*Text, Path);
   if (!Root)
     return Root.takeError();
   Expected<Settings> Read =

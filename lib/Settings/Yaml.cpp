@@ -8,6 +8,7 @@
 #include "Support/Failure.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
 #include "llvm/Support/YAMLTraits.h"
@@ -63,6 +64,8 @@ YamlNode TreeBuilder::build(yaml::Node *From, unsigned Depth) {
   } else if (auto *Scalar = dyn_cast<yaml::ScalarNode>(From)) {
     SmallString<64> Storage;
     Node.Text = Scalar->getValue(Storage);
+    if (Scalar->getRawValue().contains("\uFFFD"))
+      complain(Node.Place, "this is not UTF-8; save the file as UTF-8");
     if (!yaml::isNull(Scalar->getRawValue()))
       Node.K = YamlNode::Scalar;
   } else if (auto *List = dyn_cast<yaml::SequenceNode>(From)) {
@@ -113,7 +116,9 @@ Expected<YamlNode> TreeBuilder::run(StringRef Text) {
 }
 
 Expected<YamlNode> parseYaml(StringRef Text, StringRef Path) {
-  return TreeBuilder(Path).run(Text);
+  // LLVM's scanner stops at a byte that is not UTF-8, even in a comment.
+  return TreeBuilder(Path).run(json::isUTF8(Text) ? Text.str()
+                                                  : json::fixUTF8(Text));
 }
 
 } // namespace memshift

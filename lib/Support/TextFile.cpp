@@ -26,18 +26,8 @@ Expected<std::string> readText(StringRef Path, StringRef HowToFix) {
     Text = Converted;
   if (Text.contains('\0'))
     return failure("'" + Path + "' is not text; save it as UTF-8");
-  Text.consume_front("\xEF\xBB\xBF");
+  Text.consume_front(ByteOrderMark);
   return Text.str();
-}
-
-std::string asUtf8(StringRef Text) {
-  if (const UTF8 *Start = Text.bytes_begin();
-      isLegalUTF8String(&Start, Text.bytes_end()))
-    return Text.str();
-  std::string Converted;
-  convertWideToUTF8(std::wstring(Text.bytes_begin(), Text.bytes_end()),
-                    Converted);
-  return Converted;
 }
 
 } // namespace memshift

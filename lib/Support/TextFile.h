@@ -13,13 +13,13 @@
 
 namespace memshift {
 
-/// The text with no byte order mark, and as UTF-8 if it was UTF-16. Cure ends
-/// the error's message.
+inline constexpr llvm::StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
+
+/// The file without its byte order mark. If that mark says UTF-16, the text is
+/// converted to UTF-8; any other bytes stay as they are. HowToFix ends the
+/// message of an error.
 llvm::Expected<std::string> readText(llvm::StringRef Path,
                                      llvm::StringRef HowToFix);
-
-/// Text that is not UTF-8 is taken for Latin-1.
-std::string asUtf8(llvm::StringRef Text);
 
 } // namespace memshift
 

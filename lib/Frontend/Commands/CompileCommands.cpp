@@ -9,7 +9,6 @@
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "Support/TextFile.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -45,18 +44,6 @@ bool fromJSON(const json::Value &Entry, CompileCommand &Command,
   return true;
 }
 
-/// Editors and shells on Windows add a byte order mark, or write UTF-16.
-/// Gives a command that was read as Latin-1 its first bytes back.
-static void restoreBytes(CompileCommand &Command) {
-  auto Restore = [](std::string &Text) {
-    if (std::wstring Wide; ConvertUTF8toWide(Text, Wide))
-      Text.assign(Wide.begin(), Wide.end());
-  };
-  for (std::string *Path : {&Command.Directory, &Command.File, &Command.Driver})
-    Restore(*Path);
-  for_each(Command.Arguments, Restore);
-}
-
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
   std::string File = sys::fs::is_regular_file(Path)
                          ? Path.str()
@@ -66,18 +53,15 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
                      "or 'bear -- make'");
   if (!Text)
     return Text.takeError();
-  const std::string Utf8 = asUtf8(*Text);
-  const bool IsUtf8 = Utf8.size() == Text->size();
-  auto Commands = json::parse<std::vector<CompileCommand>>(Utf8, "entries");
+  if (!json::isUTF8(*Text))
+    return failure("'" + File +
+                   "' is not UTF-8, as JSON must be; save it as UTF-8");
+  auto Commands = json::parse<std::vector<CompileCommand>>(*Text, "entries");
   if (!Commands)
     return failure("'" + File + "' is not a compilation database: " +
                    toString(Commands.takeError()) + "; generate it again");
   std::string Folder = sys::path::parent_path(realPath(File)).str();
   for (CompileCommand &Command : *Commands) {
-    // An editor has saved it as Latin-1, or the names on disk are not UTF-8.
-    if (!IsUtf8 && !sys::fs::exists(joinPath(
-                       joinPath(Folder, Command.Directory), Command.File)))
-      restoreBytes(Command);
     Command.Directory = realPath(joinPath(Folder, Command.Directory));
     Command.File = joinPath(Command.Directory, Command.File);
   }
