@@ -34,6 +34,8 @@ add_layer(Explain Analysis Model Report Transform)
 add_layer(Lint
   Analysis Api Check Edit Frontend Model Report Settings Support Transform)
 add_layer(Verify Edit Frontend Model Report Support Transform)
+add_layer(Driver
+  Analysis Build Edit Frontend Lint Model Report Settings Support Transform)
 
 target_include_directories(memshiftSupport PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(memshiftSupport SYSTEM PUBLIC

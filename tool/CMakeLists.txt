@@ -3,5 +3,5 @@ add_executable(memshift ${sources})
 target_compile_definitions(memshift PRIVATE
   MEMSHIFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(memshift PRIVATE
-  memshiftBuild memshiftExplain memshiftLint memshiftVerify)
+  memshiftDriver memshiftExplain memshiftVerify)
 target_precompile_headers(memshift REUSE_FROM memshiftSupport)

@@ -70,13 +70,4 @@ Error checkOnePath(const cl::opt<std::string> &Flag, StringRef What) {
   return Error::success();
 }
 
-Error flushOutput() {
-  outs().flush();
-  std::error_code Problem = outs().error();
-  outs().clear_error();
-  if (Problem)
-    return failure("cannot write to standard output: " + Problem.message());
-  return Error::success();
-}
-
 } // namespace memshift

@@ -12,14 +12,12 @@
 #ifndef MEMSHIFT_TOOL_COMMAND_H
 #define MEMSHIFT_TOOL_COMMAND_H
 
+#include "Driver/ExitStatus.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
-#include <cstdint>
 #include <vector>
 
 namespace memshift {
-
-enum class ExitStatus : uint8_t { Done = 0, Findings = 1, Failed = 2 };
 
 class CommandLine;
 class RewriteUser;
@@ -91,9 +89,6 @@ public:
 /// "file".
 llvm::Error checkOnePath(const llvm::cl::opt<std::string> &Flag,
                          llvm::StringRef What);
-
-/// Output that is cut short must not pass for whole.
-llvm::Error flushOutput();
 
 } // namespace memshift
 

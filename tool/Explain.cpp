@@ -31,7 +31,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Error Err = checkOnePath(Page, "file"))
     return Err;
 
-  Expected<Input> Loaded = Flags.load();
+  Expected<Session> Loaded = Session::open(Flags.session());
   if (!Loaded)
     return Loaded.takeError();
   const Program &Prog = Loaded->Prog;

@@ -8,27 +8,9 @@
 #define MEMSHIFT_TOOL_INPUT_H
 
 #include "Command.h"
-#include "Frontend/Commands/CompileJob.h"
-#include "Model/Program.h"
-#include "Settings/Settings.h"
-#include "Transform/Common/Rewrite.h"
+#include "Driver/Session.h"
 
 namespace memshift {
-
-/// A parsed program, with what it takes to parse it again.
-struct Input : Workspace {
-  std::vector<CompileJob> Jobs;
-  Program Prog;
-  Settings Chosen;
-  std::shared_ptr<ParseContext> Context;
-
-  /// Sets Prog from the files as they are now.
-  llvm::Error parse();
-  /// Call before printing anything.
-  void eraseProgress() const;
-  llvm::Expected<Program> load(llvm::ArrayRef<RewrittenFile> Changed,
-                               View Wanted) const override;
-};
 
 class InputFlags {
   CommandLine &Line;
@@ -45,15 +27,12 @@ public:
 
   /// Parses the command line, and checks these flags.
   virtual llvm::Error parse();
-  /// Sources in OutputDirectory are not part of the program.
-  llvm::Expected<Input> load(llvm::StringRef OutputDirectory = "");
+  SessionOptions session();
 
   llvm::StringRef buildDirectory() const { return BuildDirectory; }
 
   llvm::cl::opt<bool> WholeProgram;
   TrackedMemory Tracks = TrackedMemory::Managed;
-  /// Leave out -DNDEBUG, so that the result suits both builds.
-  bool ReadsDebugBuild = true;
 };
 
 /// Reads the value of a flag as parseSize does.

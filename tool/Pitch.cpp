@@ -23,7 +23,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   if (Error Err = Flags.parse())
     return Err;
 
-  return runRewrite(Flags, {"pitch", "pitched"}, [&](const Input &Loaded) {
+  return runRewrite(Flags, {"pitch", "pitched"}, [&](const Session &Loaded) {
     return pitchArrays(Loaded.Prog, Flags.options(NoRuntime), Loaded);
   });
 }

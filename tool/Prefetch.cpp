@@ -33,7 +33,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   Options.Advise = Advise;
   Options.Upgrade = Upgrade;
   return runRewrite(
-      Flags, {"prefetch", "prefetched"}, [&](const Input &Loaded) {
+      Flags, {"prefetch", "prefetched"}, [&](const Session &Loaded) {
         Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);
         return insertPrefetches(Loaded.Prog, Options, Loaded);
       });

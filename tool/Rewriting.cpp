@@ -5,13 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rewriting.h"
-#include "Build/Copies.h"
-#include "Edit/Diff.h"
-#include "Edit/LineDirectives.h"
-#include "Edit/UndoScript.h"
-#include "Edit/Writer.h"
-#include "Frontend/Commands/Toolchain.h"
-#include "Report/Json.h"
+#include "Driver/Dump.h"
+#include "Driver/RewriteRun.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 
@@ -37,6 +32,9 @@ RewriteFlags::RewriteFlags(CommandLine &Line)
              Line.Output),
       DumpModel("dump-model", cl::Hidden,
                 cl::desc("Print the program's model and stop"), Line.Output),
+      DumpAnalysis("dump-analysis", cl::Hidden, cl::value_desc("NAME"),
+                   cl::desc("Print what an analysis finds and stop"),
+                   Line.Output),
       Only("only", cl::CommaSeparated, cl::value_desc("A,B"),
            cl::desc("Rewrite only these buffers, each a NAME or FILE:LINE"),
            Line.Behaviour),
@@ -68,9 +66,9 @@ Error RewriteFlags::parse() {
         "memshift_rewrite() writes into the build folder; leave out -i and -o");
   if (LineDirectives && OutputDirectory.empty())
     return failure("--line-directives is for copies; add -o DIR");
-  if (DumpModel &&
+  if ((DumpModel || !DumpAnalysis.empty()) &&
       (InPlace || !OutputDirectory.empty() || Output == Format::Json))
-    return failure("--dump-model only prints; leave out -i, -o and --format");
+    return failure("a dump only prints; leave out -i, -o and --format");
   if (is_contained(Only, "") || is_contained(Skip, ""))
     return failure("--only and --skip take buffers, as in --only=x,main.cu:12");
   for (const std::string &Name : Only)
@@ -78,32 +76,6 @@ Error RewriteFlags::parse() {
       return failure("--only and --skip both name '" + Name +
                      "'; take it out of one");
   return User ? User->checkFlags() : Error::success();
-}
-
-static Error writeBuildStep(const StepFolder &Step, const Input &Loaded,
-                            const Rewrite &Result) {
-  auto Inputs =
-      updateCopies(Step, Loaded.Jobs, Loaded.Prog.Files, Result.Files);
-  if (!Inputs)
-    return Inputs.takeError();
-  Inputs->push_back(Loaded.Chosen.Path);
-  return Step.writeDepfile(*Inputs);
-}
-
-static Error write(const RewriteFlags &Flags, const Input &Loaded,
-                   const Rewrite &Result) {
-  if (Flags.InPlace)
-    return writeInPlace(Loaded.Prog.Files, Result.Files);
-  if (!Flags.BuildStep.empty())
-    return writeBuildStep(StepFolder(Flags.BuildStep), Loaded, Result);
-  std::vector<std::string> Aliases;
-  for (const CompileJob &Job : Loaded.Jobs)
-    append_range(Aliases, Job.Aliases);
-  return writeTree(Loaded.Prog.Files,
-                   Flags.LineDirectives
-                       ? withLineDirectives(Loaded.Prog.Files, Result.Files)
-                       : Result.Files,
-                   Aliases, Flags.OutputDirectory);
 }
 
 static ExitStatus statusOf(const RewriteFlags &Flags, const Rewrite &Result) {
@@ -115,20 +87,19 @@ static ExitStatus statusOf(const RewriteFlags &Flags, const Rewrite &Result) {
 
 Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
                                 Transform Apply) {
-  if (Error Err = checkRuntime())
-    return Err;
-  // Half of a rewrite may not even parse.
-  if (Error Err = checkNotInterrupted(workingFolder()))
-    return Err;
-  Expected<Input> Loaded = Flags.load(Flags.OutputDirectory);
+  SessionOptions Options = Flags.session();
+  Options.Given.OutputDirectory = Flags.OutputDirectory;
+  Expected<Session> Loaded = openForRewrite(Options);
   if (!Loaded)
     return Loaded.takeError();
   const Program &Prog = Loaded->Prog;
-  if (Error Err = checkNotInterrupted(Prog.Files))
-    return Err;
-  if (Flags.DumpModel) {
+  if (Flags.DumpModel || !Flags.DumpAnalysis.empty()) {
     Loaded->eraseProgress();
-    print(Prog, outs());
+    if (Flags.DumpModel)
+      print(Prog, outs());
+    else if (Error Err = dumpAnalysis(Flags.DumpAnalysis, Prog,
+                                      Flags.WholeProgram, outs()))
+      return Err;
     return ExitStatus::Done;
   }
   Expected<Rewrite> Result = Apply(*Loaded);
@@ -136,9 +107,7 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
   if (!Result)
     return Result.takeError();
 
-  std::string Folder = workingFolder();
-  SourceMap Map(Prog.Files, Folder);
-  printWarnings(Result->Warnings, Map, errs());
+  printWarnings(Result->Warnings, {Prog.Files, workingFolder()}, errs());
   if (Flags.User) {
     printSummary(Result->Buffers, Action, errs());
     Expected<ExitStatus> Status = Flags.User->use(Flags, *Loaded, *Result);
@@ -146,27 +115,11 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
       return Status;
     return std::max(*Status, statusOf(Flags, *Result));
   }
-  std::optional<Patch> Diff;
-  if (!Flags.InPlace && Flags.OutputDirectory.empty() &&
-      Flags.BuildStep.empty())
-    Diff = makePatch(Prog.Files, Result->Files, Folder);
-
-  // Files change last, since a failure promises that none has.
-  if (Flags.Output == RewriteFlags::Format::Json)
-    printJson(Result->Buffers, Result->Warnings, Diff, Map, outs());
-  else if (Diff)
-    printDiff(Diff->Text, outs());
-  if (Error Err = flushOutput())
+  if (Error Err = deliver(*Loaded, *Result, Action,
+                          {Flags.InPlace, Flags.OutputDirectory,
+                           Flags.BuildStep, Flags.LineDirectives,
+                           Flags.Output == RewriteFlags::Format::Json}))
     return Err;
-  if (!Diff)
-    if (Error Err = write(Flags, *Loaded, *Result))
-      return Err;
-  if (Flags.InPlace)
-    printScratchFiles(findScratchFiles(Prog.Files), Folder, errs());
-  if (Diff && Diff->Root != Folder)
-    printNote("apply the diff in '" + Diff->Root + "'", errs());
-  printSummary(Result->Buffers, Action, errs());
-
   return statusOf(Flags, *Result);
 }
 

@@ -9,6 +9,7 @@
 
 #include "Input.h"
 #include "Report/Text.h"
+#include "Transform/Common/Rewrite.h"
 
 namespace memshift {
 
@@ -28,6 +29,7 @@ struct RewriteFlags : InputFlags {
   llvm::cl::opt<std::string> BuildStep;
   llvm::cl::opt<Format> Output;
   llvm::cl::opt<bool> DumpModel;
+  llvm::cl::opt<std::string> DumpAnalysis;
   llvm::cl::list<std::string> Only;
   llvm::cl::list<std::string> Skip;
   llvm::cl::opt<bool> Strict;
@@ -42,11 +44,11 @@ public:
   /// Checks its own flags, before the program is read.
   virtual llvm::Error checkFlags() = 0;
   virtual llvm::Expected<ExitStatus> use(const RewriteFlags &Flags,
-                                         const Input &Loaded,
+                                         const Session &Loaded,
                                          const Rewrite &Result) = 0;
 };
 
-using Transform = llvm::function_ref<llvm::Expected<Rewrite>(const Input &)>;
+using Transform = llvm::function_ref<llvm::Expected<Rewrite>(const Session &)>;
 
 /// Loads the program, transforms it, and writes and reports the result.
 llvm::Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,

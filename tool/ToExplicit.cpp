@@ -55,7 +55,7 @@ static Expected<ExitStatus> run(CommandLine &Line) {
                                   /*PrefersPlain=*/Pitch, Pool};
   return runRewrite(
       Flags, {"convert", "converted"},
-      [&](const Input &Loaded) -> Expected<Rewrite> {
+      [&](const Session &Loaded) -> Expected<Rewrite> {
         Expected<Rewrite> Result = toExplicit(Loaded.Prog, Options, Loaded);
         if (Result && Pitch && !Result->Files.empty())
           if (Error Err = pitchResult(

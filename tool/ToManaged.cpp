@@ -40,10 +40,11 @@ static Expected<ExitStatus> run(CommandLine &Line) {
         "--allocator=system needs the runtime; leave out --no-runtime");
 
   ToManagedOptions Options{Flags.options(NoRuntime), From, NoPrefetch};
-  return runRewrite(Flags, {"convert", "converted"}, [&](const Input &Loaded) {
-    Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);
-    return toManaged(Loaded.Prog, Options, Loaded);
-  });
+  return runRewrite(
+      Flags, {"convert", "converted"}, [&](const Session &Loaded) {
+        Options.MinBytes = valueOr(MinBytes, Loaded.Chosen.MinBytes);
+        return toManaged(Loaded.Prog, Options, Loaded);
+      });
 }
 
 const Command ToManagedCommand{

@@ -29,7 +29,7 @@ public:
   explicit VerifyFlags(CommandLine &Line) : Line(Line) {}
 
   Error checkFlags() override;
-  Expected<ExitStatus> use(const RewriteFlags &Flags, const Input &Loaded,
+  Expected<ExitStatus> use(const RewriteFlags &Flags, const Session &Loaded,
                            const Rewrite &Result) override;
 
 private:
@@ -139,7 +139,7 @@ Error VerifyFlags::checkFlags() {
 }
 
 Expected<ExitStatus> VerifyFlags::use(const RewriteFlags &Flags,
-                                      const Input &Loaded,
+                                      const Session &Loaded,
                                       const Rewrite &Result) {
   Options.Build.BuildDirectory = Flags.buildDirectory();
   Expected<Verification> Found =

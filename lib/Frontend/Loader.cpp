@@ -66,11 +66,13 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
 
 Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   const TimeTraceScope Timed("Parse", Job.File);
+  // The facts, and whether they depend on the side.
+  using Entry = std::pair<Program, bool>;
   Cache &Kept = Context.Kept;
   const std::optional<Cache::Key> Name = keyFor(Job, Side);
   if (const auto Found = Name ? Kept.find(*Name, Files) : std::nullopt)
-    if (auto Facts = deserialize(Found->Payload.substr(1), Kept.root()))
-      return UnitFacts{std::move(*Facts), Found->Payload.starts_with("1")};
+    if (auto Stored = deserialize<Entry>(Found->Payload, Kept.root()))
+      return UnitFacts{std::move(Stored->first), Stored->second};
 
   UnitFacts Unit;
   Dependencies Seen;
@@ -84,11 +86,12 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
       });
   if (!Parsed.Errors.empty())
     return make_error<ParseFailure>(Parsed);
-  const std::string Bytes = serialize(Unit.Facts, Kept.root());
+  const std::string Bytes =
+      serialize(Entry(std::move(Unit.Facts), Unit.DependsOnSide), Kept.root());
   if (Name)
-    Kept.store(*Name, Seen, Files, (Unit.DependsOnSide ? '1' : '0') + Bytes);
+    Kept.store(*Name, Seen, Files, Bytes);
   // Read back, the facts have no spare capacity and no unused expressions.
-  Unit.Facts = deserialize(Bytes, Kept.root()).value();
+  Unit.Facts = deserialize<Entry>(Bytes, Kept.root()).value().first;
   return Unit;
 }
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Model/Program.h"
+#include "Model/Print.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -24,6 +24,8 @@ public:
     OS << ")\n";
     print(F.Body, 1);
   }
+
+  void printExpr(const Expr *E) { print(E); }
 
 private:
   void printVariable(VariableId Id) {
@@ -123,6 +125,10 @@ private:
 };
 
 } // namespace
+
+void print(const Program &Prog, const Expr *E, raw_ostream &OS) {
+  Printer(Prog, OS).printExpr(E);
+}
 
 void print(const Program &Prog, raw_ostream &OS) {
   for (const Function &F : Prog.Functions)

@@ -7,7 +7,6 @@ set(parsers
   Frontend/Commands/CompilerFlags.cpp
   Frontend/Cache/FileCache.cpp
   Lint/Baseline.cpp
-  Model/Serialize.cpp
   Settings/PathPattern.cpp
   Settings/RuleChoice.cpp
   Settings/Settings.cpp

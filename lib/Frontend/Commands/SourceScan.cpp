@@ -7,13 +7,13 @@
 #include "Frontend/Commands/SourceScan.h"
 #include "Frontend/Parse/ParseContext.h"
 #include "Frontend/Parse/SourceFileSystem.h"
+#include "Model/Serialize.h"
 #include "Support/Crash.h"
 #include "Support/Paths.h"
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/Preprocessor.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
@@ -106,34 +106,6 @@ private:
 
 } // namespace
 
-/// The binding does not compile once SourceScan has a member that it lacks.
-static std::array<bool *, 5> flagsOf(SourceScan &Scan) {
-  auto &[HasDeviceCode, UsesCuda, UsesHip, UsesTextures, UsesSmallFloats,
-         Included] = Scan;
-  return {&HasDeviceCode, &UsesCuda, &UsesHip, &UsesTextures, &UsesSmallFloats};
-}
-
-static std::string encode(SourceScan Scan, StringRef Root) {
-  std::string Bytes;
-  for (const bool *Flag : flagsOf(Scan))
-    Bytes += *Flag ? '1' : '0';
-  for (const std::string &Name : Scan.Included)
-    Bytes += displayPath(Name, Root) + '\0';
-  return Bytes;
-}
-
-static SourceScan decode(StringRef Bytes, StringRef Root) {
-  SourceScan Scan;
-  for (bool *Flag : flagsOf(Scan)) {
-    *Flag = Bytes.starts_with("1");
-    Bytes = Bytes.substr(1);
-  }
-  for (const StringRef Name : llvm::split(Bytes, '\0'))
-    if (!Name.empty())
-      Scan.Included.push_back(joinPath(Root, Name));
-  return Scan;
-}
-
 SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
                       FileCache &Files) {
   const CrashContext Doing("reading '" + Job.File + "'");
@@ -145,7 +117,11 @@ SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
   Cache &Kept = Context.Kept;
   const Cache::Key Name = Context.keyFor("scan", Job, *Command, Files);
   if (const std::optional<Cache::Hit> Found = Kept.find(Name, Files))
-    return decode(Found->Payload, Kept.root());
+    if (auto Scan = deserialize<SourceScan>(Found->Payload)) {
+      for (std::string &Path : Scan->Included)
+        Path = joinPath(Kept.root(), Path);
+      return std::move(*Scan);
+    }
 
   Dependencies Seen;
   const Repairs None;
@@ -156,7 +132,11 @@ SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
   SourceScan Scan;
   ScanAction Action(Job, Scan);
   Instance.ExecuteAction(Action);
-  Kept.store(Name, Seen, Files, encode(Scan, Kept.root()));
+  // The entry serves a checkout in another folder too.
+  SourceScan Movable = Scan;
+  for (std::string &Path : Movable.Included)
+    Path = displayPath(Path, Kept.root());
+  Kept.store(Name, Seen, Files, serialize(Movable));
   return Scan;
 }
 

@@ -1,0 +1,91 @@
+//===- Session.cpp - A parsed program and its settings --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver/Session.h"
+#include "Frontend/Parse/ParseContext.h"
+#include "Lint/Registry.h"
+#include "Support/Failure.h"
+#include "Support/Paths.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+
+namespace memshift {
+
+Error Session::parse() { return (*this)({}, {Prog.Tracks}).moveInto(Prog); }
+
+void Session::eraseProgress() const { Context->Shown.erase(); }
+
+Expected<Program> Session::operator()(ArrayRef<RewrittenFile> Changed,
+                                      View Wanted) const {
+  Expected<Program> Loaded = loadProgram(
+      Jobs, *Context, Wanted, Chosen.Functions, overlayOf(Prog, Changed));
+  if (Loaded)
+    Loaded->LinkedWith = Prog.LinkedWith;
+  return Loaded;
+}
+
+/// A generated source may lie outside the project, so the working folder is
+/// tried too.
+static std::string findSettingsFor(ArrayRef<CompileJob> Jobs) {
+  StringRef Common = sys::path::parent_path(Jobs.front().File);
+  for (const CompileJob &Job : Jobs)
+    Common = commonFolder(Common, Job.File);
+  std::string Path = findSettings(Common);
+  return Path.empty() ? findSettings(workingFolder()) : Path;
+}
+
+/// The Named folder must be usable. That of MEMSHIFT_CACHE need not be.
+static Expected<std::string> chooseCache(const std::string &Named) {
+  if (Named.empty())
+    return sys::Process::GetEnv("MEMSHIFT_CACHE").value_or("");
+  std::error_code Problem = sys::fs::create_directories(
+      Named, /*IgnoreExisting=*/true, sys::fs::all_all);
+  if (!Problem && !sys::fs::is_directory(Named))
+    Problem = std::make_error_code(std::errc::not_a_directory);
+  if (Problem)
+    return failure("cannot keep a cache in '" + Named +
+                   "': " + Problem.message() + "; give --cache another folder");
+  return Named;
+}
+
+Expected<Session> Session::open(const SessionOptions &Options) {
+  Session Loaded;
+  Expected<std::string> Folder = chooseCache(Options.CacheFolder);
+  if (!Folder)
+    return Folder.takeError();
+  Loaded.Context = std::make_shared<ParseContext>(Options.Threads, *Folder);
+  Expected<std::vector<CompileJob>> Jobs =
+      planJobs(Options.Given, *Loaded.Context);
+  if (!Jobs)
+    return Jobs.takeError();
+  Loaded.Jobs = std::move(*Jobs);
+  Loaded.Prog.Tracks = Options.Tracks;
+  Loaded.Prog.LinkedWith = Options.LinkedWith;
+  // No result may depend on the order in which the files were named.
+  std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);
+  std::string Path = Options.SettingsPath.empty() ? findSettingsFor(Loaded.Jobs)
+                                                  : Options.SettingsPath;
+  if (!Path.empty())
+    if (Error Err =
+            readSettings(Path, lint::ruleNames()).moveInto(Loaded.Chosen))
+      return Err;
+  if (std::vector<CompileJob> Other = debugBuildOf(Loaded.Jobs);
+      Options.ReadsDebugBuild && !Other.empty()) {
+    std::swap(Loaded.Jobs, Other);
+    // If the debug build does not compile, no rewrite can break it.
+    if (!errorToBool(Loaded.parse()))
+      return Loaded;
+    std::swap(Loaded.Jobs, Other);
+  }
+  if (Error Err = Loaded.parse())
+    return Err;
+  return Loaded;
+}
+
+} // namespace memshift

@@ -1,0 +1,51 @@
+//===- Session.h - A parsed program and its settings ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DRIVER_SESSION_H
+#define MEMSHIFT_DRIVER_SESSION_H
+
+#include "Frontend/Commands/CompileJob.h"
+#include "Frontend/Loader.h"
+#include "Settings/Settings.h"
+
+namespace memshift {
+
+struct SessionOptions {
+  Inputs Given;
+  /// 0 for one for each core.
+  unsigned Threads = 0;
+  /// Empty for the nearest .memshift.yaml.
+  std::string SettingsPath;
+  /// Empty for the folder that MEMSHIFT_CACHE names, if any.
+  std::string CacheFolder;
+  /// These two are as in Program.
+  std::string LinkedWith;
+  TrackedMemory Tracks = TrackedMemory::Managed;
+  /// Leave out -DNDEBUG, so that a rewrite suits both builds.
+  bool ReadsDebugBuild = true;
+};
+
+struct Session {
+  /// Finds the sources and their settings, and parses them.
+  static llvm::Expected<Session> open(const SessionOptions &Options);
+
+  /// Sets Prog from the files as they are now.
+  llvm::Error parse();
+  /// Call before printing anything.
+  void eraseProgress() const;
+  /// Makes a Session a ProgramLoader.
+  llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,
+                                     View Wanted) const;
+
+  std::vector<CompileJob> Jobs;
+  Program Prog;
+  Settings Chosen;
+  std::shared_ptr<ParseContext> Context;
+};
+
+} // namespace memshift
+
+#endif // MEMSHIFT_DRIVER_SESSION_H
