@@ -8,9 +8,6 @@ function(add_layer name)
   add_library(memshift${name} STATIC ${sources})
   list(TRANSFORM ARGN PREPEND memshift OUTPUT_VARIABLE dependencies)
   target_link_libraries(memshift${name} PUBLIC ${dependencies})
-  if(NOT name STREQUAL Support)
-    target_precompile_headers(memshift${name} REUSE_FROM memshiftSupport)
-  endif()
 
   list(REMOVE_ITEM layers ${name} ${ARGN})
   list(JOIN layers | forbidden)
@@ -47,11 +44,3 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 set_source_files_properties(Frontend/Commands/Toolchain.cpp PROPERTIES
   COMPILE_DEFINITIONS MEMSHIFT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")
-
-# Nearly every file reads these, and does so again under clang-tidy.
-target_precompile_headers(memshiftSupport PRIVATE
-  <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/DenseSet.h>
-  <llvm/ADT/STLExtras.h> <llvm/ADT/SmallString.h> <llvm/ADT/StringExtras.h>
-  <llvm/ADT/StringMap.h> <llvm/ADT/Twine.h> <llvm/Support/Error.h>
-  <llvm/Support/FormatVariadic.h> <llvm/Support/raw_ostream.h>
-  <functional> <map> <memory> <optional> <set> <string> <variant> <vector>)

@@ -4,4 +4,3 @@ target_compile_definitions(memshift PRIVATE
   MEMSHIFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(memshift PRIVATE
   memshiftDriver memshiftExplain memshiftVerify)
-target_precompile_headers(memshift REUSE_FROM memshiftSupport)
