@@ -106,7 +106,7 @@ MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
 }
 
 MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer) {
-  return memshift::detail::findParcel(Pointer) != nullptr;
+  return memshift::detail::findAllocation(Pointer) != nullptr;
 }
 
 MEMSHIFT_C_API MemshiftStatus memshiftCopyTracked(void *To, const void *From,

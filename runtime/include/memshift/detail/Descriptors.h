@@ -1,4 +1,4 @@
-//===- Descriptors.h - Buffers that a library keeps -------------*- C++ -*-===//
+//===- Descriptors.h - Arenas that a library keeps -------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -61,7 +61,7 @@ private:
   }
 
   void *describe(const volatile void *Pointer) {
-    if (const Parcel *Found = findParcel(Pointer))
+    if (const Allocation *Found = findAllocation(Pointer))
       Kept = KeptNeed{flatNeed(Pointer, Work::Reading), Found->Serial,
                       requireCurrentDevice(), 0};
     return deviceAddress(Pointer);

@@ -35,9 +35,9 @@ public:
   DeviceCopy *Higher;
   uintptr_t start() const { return addressOf(Memory); }
 
-  /// A use may be noted before its launch, when it is a statement of its own.
-  /// If the runtime may wait for the copy in between, on behalf of another
-  /// argument, then no wait shows that the use has ended.
+  /// From now on, a wait does not prove that the noted uses have ended. A need
+  /// that is a statement of its own is noted before its launch, and the runtime
+  /// may wait for this copy in between, on behalf of another argument.
   void distrustWaits() { AreWaitsDistrusted = true; }
 
   /// A use is open from when it gets the address until it has been queued. It
@@ -69,7 +69,8 @@ public:
     return true;
   }
 
-  // The most that a use may do without any call or note.
+  // The strongest access that a new use can make with no event and no change to
+  // these records, on any stream and on the legacy stream.
   Work coveredOnAny() const { return IsRefreshing ? Work::Nothing : OnUnknown; }
   Work coveredOnLegacy() const {
     return IsRefreshing && !IsLegacyAfterRefresh ? Work::Nothing
@@ -115,7 +116,7 @@ public:
       IsUploading |= ReadsHost;
       IsLegacyAfterRefresh = Queue == legacyStream();
     }
-    // Whoever waits for the refresh has waited for them.
+    // The refresh follows all earlier uses, so a wait for it covers them.
     forgetUses();
     return Succeeded;
   }
@@ -232,8 +233,8 @@ private:
       (void)MEMSHIFT_API(EventDestroy)(Marker);
   }
 
-  /// A new stream can get the handle of one whose work is still running, so the
-  /// event's new place must imply its old one.
+  /// Records the slot's event again, after a wait for its last record: a new
+  /// stream can have the handle of a destroyed one whose work still runs.
   static Status moveEvent(StreamUse &Slot) {
     if (Slot.Kind != Work::Nothing)
       MEMSHIFT_TRY(enqueueWait(Slot.Done, Slot.Queue));

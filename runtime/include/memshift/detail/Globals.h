@@ -13,32 +13,33 @@
 namespace memshift {
 namespace detail {
 
-struct Buffer;
+struct Arena;
 class DeviceCopy;
 struct HandleRecord;
 struct HostBlock;
-struct Reach;
+struct ReachableSet;
 struct Site;
 struct Storage;
 
-/// A set of copies is one word, with a bit for the host.
+/// A set of copies (see Sides) is a 64-bit mask, and one bit is the host's.
 constexpr int DeviceLimit = 63;
 
-constexpr unsigned KeptReachLimit = 16;
+constexpr unsigned CachedSetLimit = 16;
 
-/// A pointer that arithmetic has taken out of its buffer: see Strays.h.
+/// A pointer that arithmetic has taken out of its allocation: see Strays.h.
 struct Stray {
   uintptr_t Address;
-  /// The start of the parcel that it was derived from.
+  /// The start of the allocation that it was derived from.
   uintptr_t Home;
 };
 
-/// Mutexes are taken in this order: ReachMutex, SlabMutex, a buffer's, Mutex.
+/// Mutexes are taken in this order: WalkMutex, SlabMutex, an arena's, Mutex.
 /// It begins as all zeros.
 struct ProcessState {
-  /// Guards the next seven, and what Storage says it does.
+  /// The registry's mutex. It guards the next seven fields, and part of each
+  /// Storage.
   os::Mutex Mutex;
-  Storage *Buffers;
+  Storage *Arenas;
   DeviceCopy *DeviceCopies;
   Stream PrivateStreams[DeviceLimit];
   Array<Site *> Sites;
@@ -50,17 +51,18 @@ struct ProcessState {
 
   /// Also guards the list of mirrors.
   os::Mutex SlabMutex;
-  Array<Buffer *> Slabs;
-  Array<Buffer *> Mirrors;
-  /// Small allocations that have a buffer to themselves.
-  size_t SmallBuffers;
+  Array<Arena *> Slabs;
+  Array<Arena *> Mirrors;
+  /// Small allocations that have an arena to themselves.
+  size_t SmallArenas;
 
   /// Held while pointers are followed, so that what they lead to is not freed.
-  os::Mutex ReachMutex;
-  Reach *KeptReaches[KeptReachLimit];
+  os::Mutex WalkMutex;
+  ReachableSet *CachedSets[CachedSetLimit];
   uint64_t LastWalk;
 
-  /// What descriptors and graphs use. Only Mutex is taken under it.
+  /// Guards the needs that are recorded for descriptors and graphs. Only Mutex
+  /// is taken under it.
   os::Mutex HandleMutex;
   HandleRecord *Descriptors;
   HandleRecord *Graphs;
@@ -69,10 +71,10 @@ struct ProcessState {
   // Atomic.
   int DeviceCount;
   size_t PinnedBytes;
-  /// Advances whenever a Window may have stopped being true.
+  /// Advances to invalidate the HostAccessCache of every thread.
   uint64_t Epoch;
-  /// The same for a Shortcut.
-  uint64_t ShortcutEpoch;
+  /// Advances to invalidate the LaunchCache of every thread.
+  uint64_t LaunchCacheEpoch;
   /// Counts the calls of kept().
   uint64_t KeptClock;
 
@@ -89,55 +91,58 @@ struct ProcessState {
   int GateDevice;
 };
 
-/// Addresses that the host may use as they are, when it comes by them through
-/// one of Pointers.
-struct Window {
+/// An access through a pointer in Pointers needs no work if all its bytes are
+/// in Usable.
+struct HostAccessEntry {
   Range Pointers;
   Range Usable;
 };
 
-constexpr unsigned WindowLimit = 8;
+constexpr unsigned HostAccessCacheSize = 8;
 
-struct WindowSet {
-  Window Windows[WindowLimit];
+struct HostAccessCache {
+  HostAccessEntry Entries[HostAccessCacheSize];
   unsigned Used;
   unsigned NextVictim;
 };
 
-/// What unfinished work may be doing to a copy. Each includes those before it.
+/// What unfinished work may be doing to a copy. Each value includes the earlier
+/// ones.
 enum class Work { Nothing, Reading, Writing };
 
-/// A parcel for which another launch would change no record.
-struct Shortcut {
+/// An allocation for which another launch would change no record.
+struct LaunchCacheEntry {
   Range Pointers;
-  /// From a host address to the device's.
+  /// The device address minus the host address.
   uintptr_t Distance;
   uint64_t Serial;
-  /// The most that such a launch may do, by its stream.
+  /// The strongest access that hits, on the legacy stream and on any other.
   Work OnLegacy;
   Work OnAny;
 };
 
-constexpr unsigned ShortcutLimit = 128;
+constexpr unsigned LaunchCacheSize = 128;
 
-struct ShortcutSet {
+struct LaunchCache {
   uint64_t Epoch;
-  Shortcut Shortcuts[ShortcutLimit];
+  LaunchCacheEntry Entries[LaunchCacheSize];
   unsigned Used;
   unsigned NextVictim;
-  /// By a hash of an address, the slot that last served it.
+  /// A hash table from an address to the entry that last matched it.
   unsigned char Guesses[1024];
-  /// A stream that an argument of the launch in hand found not to be captured.
+  /// A stream that an earlier argument of the current launch found not to be
+  /// captured.
   Stream Uncaptured;
 };
 
 struct ThreadState {
   uint64_t Epoch;
-  WindowSet Readable;
-  WindowSet Writable;
-  /// Addresses between which a pointer may move unnoticed.
-  Range Roamed;
-  ShortcutSet Resident;
+  HostAccessCache Readable;
+  HostAccessCache Writable;
+  /// A pointer that is derived within this range is no stray, and needs no
+  /// lookup.
+  Range InBounds;
+  LaunchCache Launches;
   unsigned GateDepth;
 };
 
@@ -145,7 +150,7 @@ inline ProcessState &processState() {
   return *static_cast<ProcessState *>(sharedState(sizeof(ProcessState)));
 }
 
-/// A shared library may have its own: the epochs keep each of them true.
+/// A shared library may have its own copy. The epochs invalidate every copy.
 __attribute__((visibility("default"))) inline ThreadState &threadState() {
   static __thread ThreadState State;
   return State;
@@ -155,17 +160,17 @@ inline uint64_t currentEpoch() {
   return __atomic_load_n(&processState().Epoch, __ATOMIC_ACQUIRE);
 }
 
-inline uint64_t shortcutEpoch() {
-  return __atomic_load_n(&processState().ShortcutEpoch, __ATOMIC_SEQ_CST);
+inline uint64_t launchCacheEpoch() {
+  return __atomic_load_n(&processState().LaunchCacheEpoch, __ATOMIC_SEQ_CST);
 }
 
-inline void closeShortcuts() {
-  __atomic_add_fetch(&processState().ShortcutEpoch, 1, __ATOMIC_SEQ_CST);
+inline void invalidateLaunchCaches() {
+  __atomic_add_fetch(&processState().LaunchCacheEpoch, 1, __ATOMIC_SEQ_CST);
 }
 
-/// And the shortcuts.
-inline void closeWindows() {
-  closeShortcuts();
+/// Invalidates the host access caches and the launch caches of all threads.
+inline void invalidateCaches() {
+  invalidateLaunchCaches();
   __atomic_add_fetch(&processState().Epoch, 1, __ATOMIC_ACQ_REL);
 }
 
@@ -187,8 +192,9 @@ inline Status currentDevice(int &Device) {
   return Succeeded;
 }
 
-/// From now on, any thread may be capturing a stream. The vendor can be asked
-/// about the capture of a non-blocking stream only by its handle.
+/// Records that from now on any thread may be capturing a stream. The runtime
+/// cannot find that out: a non-blocking stream's capture can be queried only by
+/// its handle.
 inline void expectCaptures() {
   ProcessState &Process = processState();
   const Lock Guard(&Process.CaptureMutex);

@@ -27,16 +27,16 @@ inline Status inheritNeeds(Status Made, const GraphExec *Result, Graph Source) {
   return Succeeded;
 }
 
-/// A captured copy moves pointers as the device has them, so where either end
-/// is a holder, both must be. Returns whether the other end has learnt that.
+/// A captured copy moves device addresses, so if either end is pointer-bearing,
+/// both must be. Returns whether the other end has become so.
 inline bool passViewsOn(const KeptNeed &End) {
-  const Parcel *Own = lookUp(End.Wanted.Address).Found;
-  Parcel *Other = lookUp(End.Partner).Found;
+  const Allocation *Own = lookUp(End.Wanted.Address).Found;
+  Allocation *Other = lookUp(End.Partner).Found;
   if (!Own)
     return false;
   LocalArray<View> Views;
   {
-    const Lock Guard(&bufferOf(*Own).Mutex);
+    const Lock Guard(&arenaOf(*Own).Mutex);
     for (const View *Each = Own->Views; Each; Each = Each->Next)
       Views.append(*Each);
   }
@@ -46,7 +46,7 @@ inline bool passViewsOn(const KeptNeed &End) {
       abortWith("launch a graph", "it copies pointers to or from the host");
     return false;
   }
-  const BufferLock Guard(&bufferOf(*Other));
+  const ArenaLock Guard(&arenaOf(*Other));
   bool HasLearnt = false;
   for (const View &Each : Views) {
     const size_t Stride = Each.Shape->Stride;
@@ -73,7 +73,7 @@ Status launchGraph(GraphExec Launched, Stream Queue, Function Launch) {
   for (const KeptNeed &Each : Needs)
     if (!Each.Partner)
       Use.prepare(Each.Wanted, Order{Queue, false});
-  // The kernels' needs have shown which buffers are holders.
+  // The kernels' needs have shown which allocations are pointer-bearing.
   for (bool HasLearnt = true; HasLearnt;) {
     HasLearnt = false;
     for (const KeptNeed &Each : Needs)

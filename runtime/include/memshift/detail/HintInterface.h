@@ -7,8 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_HINTINTERFACE_H
 #define MEMSHIFT_DETAIL_HINTINTERFACE_H
 
-#include "Allocations.h"
 #include "Hints.h"
+#include "ManagedRanges.h"
 
 MEMSHIFT_C_API int memshiftCanPrefetch() {
   return memshift::detail::deviceTakesHints();

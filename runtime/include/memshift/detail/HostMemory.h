@@ -7,8 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_HOSTMEMORY_H
 #define MEMSHIFT_DETAIL_HOSTMEMORY_H
 
-#include "Crew.h"
 #include "Globals.h"
+#include "ParallelFor.h"
 
 namespace memshift {
 namespace detail {
@@ -70,10 +70,12 @@ struct HostBlock {
       return;
     IsCommitted = Part.bytes() == Bytes;
     Part.Begin -= Part.Begin % HugePageBytes;
-    shareOut(Memory + Part.Begin, Part.bytes(), [](char *Share, size_t Length) {
-      // Before Linux 5.14 this fails, and the faults come.
-      os::adviseMemory(Share, Length, os::PopulateForWriting);
-    });
+    parallelFor(Memory + Part.Begin, Part.bytes(),
+                [](char *ReachableParts, size_t Length) {
+                  // Before Linux 5.14 this fails, and the faults come.
+                  os::adviseMemory(ReachableParts, Length,
+                                   os::PopulateForWriting);
+                });
   }
 
   /// Registers the block if that pays and works. It commits every page.

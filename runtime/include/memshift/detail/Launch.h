@@ -1,4 +1,4 @@
-//===- Launch.h - Readying a buffer for a kernel ----------------*- C++ -*-===//
+//===- Launch.h - Preparing an argument for a kernel ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,17 +7,17 @@
 #ifndef MEMSHIFT_DETAIL_LAUNCH_H
 #define MEMSHIFT_DETAIL_LAUNCH_H
 
+#include "LaunchCache.h"
 #include "Needs.h"
-#include "Reach.h"
-#include "Shortcuts.h"
+#include "ReachableSet.h"
 
 namespace memshift {
 namespace detail {
 
-/// Lets threads launch kernels that write tracked buffers on one device at a
-/// time. Otherwise a thread could take a buffer to its device after another has
+/// Lets threads launch kernels that write tracked arenas on one device at a
+/// time. Otherwise a thread could take an arena to its device after another has
 /// got the address but before it has launched, and that kernel's writes would
-/// be lost. A lock for each buffer would deadlock on arguments in two orders.
+/// be lost. A lock for each arena would deadlock on arguments in two orders.
 struct WriterGate {
   static void enter(int Device) {
     if (knownDeviceCount() == 1 || threadState().GateDepth++ != 0)
@@ -46,21 +46,22 @@ inline int requireCurrentDevice() {
   return Device;
 }
 
-inline DeviceCopy &requireCopy(Buffer &Owner, int Device) {
+inline DeviceCopy &requireCopy(Arena &Owner, int Device) {
   DeviceCopy *Found = nullptr;
   require(Owner.copyOn(Device, Found), "allocate a buffer's device copy");
   return *Found;
 }
 
 inline void *deviceAddress(const volatile void *Pointer) {
-  return parcelFor(addressOf(Pointer)) ? deviceAddressOf(Pointer)
-                                       : const_cast<void *>(Pointer);
+  return allocationFor(addressOf(Pointer)) ? deviceAddressOf(Pointer)
+                                           : const_cast<void *>(Pointer);
 }
 
 /// When the work that takes an argument is queued.
 struct Order {
   Stream Queue;
-  /// After the end of the full expression, where an event would come too soon.
+  /// True if the launch comes after the end of the full expression. An event
+  /// that is recorded there would precede the launch.
   bool IsAhead;
 };
 
@@ -68,42 +69,43 @@ struct Order {
 /// the full expression, so its destructor runs after the launch.
 class LaunchUse {
 public:
-  /// Most uses take a shortcut, and never need First or Others.
+  /// Leaves First and Others uninitialised: most uses hit the launch cache, and
+  /// never need them.
   LaunchUse() {} // NOLINT(modernize-use-equals-default)
   LaunchUse(const LaunchUse &) = delete;
   LaunchUse &operator=(const LaunchUse &) = delete;
   ~LaunchUse() {
     if (HasAskedForCapture)
-      threadState().Resident.Uncaptured = nullptr;
+      threadState().Launches.Uncaptured = nullptr;
     if (IsOpen)
       finish();
-    else if (Skipped.Serial != 0 && Skipped.Epoch != shortcutEpoch())
-      makeUpForShortcut();
+    else if (Cached.Serial != 0 && Cached.Epoch != launchCacheEpoch())
+      replayCachedUse();
   }
 
   /// Returns the device address.
   void *prepare(const volatile void *Pointer, Stream Target, Work Purpose) {
-    ShortcutSet &Known = threadState().Resident;
+    LaunchCache &Known = threadState().Launches;
     const uintptr_t Address = addressOf(Pointer);
-    const Shortcut *Found = findShortcut(Known, Address);
+    const LaunchCacheEntry *Found = findInLaunchCache(Known, Address);
     Queue = canonicalStream(Target);
     const bool IsLegacy = Queue == legacyStream();
     if (!Found || (IsLegacy ? Found->OnLegacy : Found->OnAny) < Purpose ||
         (!IsLegacy && isCaptured(Known)))
       return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
-    Skipped = SkippedUse{Address, Found->Serial, Known.Epoch, Purpose};
+    Cached = CachedUse{Address, Found->Serial, Known.Epoch, Purpose};
     return reinterpret_cast<void *>(Address + Found->Distance);
   }
 
   /// Returns the device address. All needs of one use have the same order.
   __attribute__((noinline)) void *prepare(const Need &Wanted, Order When) {
-    Parcel *Root = parcelFor(Wanted.Address);
+    Allocation *Root = allocationFor(Wanted.Address);
     if (!Root)
       return reinterpret_cast<void *>(Wanted.Address);
     Queue = canonicalStream(When.Queue);
     IsAhead = When.IsAhead;
     Device = requireCurrentDevice();
-    Buffer &Owner = bufferOf(*Root);
+    Arena &Owner = arenaOf(*Root);
     char *const Result =
         requireCopy(Owner, Device).Memory + (Wanted.Address - Owner.start());
 
@@ -119,29 +121,29 @@ public:
     }
     OpenUse Added = {&Owner, Root,        nullptr,         nullptr,
                      0,      Wanted.Kind, Wanted.relinks()};
-    if (!Wanted.isDeep() || !isHolder(*Root, Wanted)) {
+    if (!Wanted.isDeep() || !holdsPointers(*Root, Wanted)) {
       open(Added);
       return Result;
     }
-    Reach &Reached = reachOf(*Root);
-    for (Share &Each : Reached.Shares) {
+    ReachableSet &Reached = reachableFrom(*Root);
+    for (ReachableParts &Each : Reached.PerArena) {
       Added.Owner = Each.Owner;
       Added.Shared = &Each;
-      // The last use to be closed lets go of it.
-      Added.Reached = &Each == &Reached.Shares.last() ? &Reached : nullptr;
+      // The last use to be closed drops the reference to the set.
+      Added.Reached = &Each == &Reached.PerArena.last() ? &Reached : nullptr;
       open(Added);
     }
     return Result;
   }
 
 private:
-  /// The use of one buffer.
+  /// The use of one arena.
   struct OpenUse {
-    Buffer *Owner;
+    Arena *Owner;
     /// What is used, unless Shared is set. It lives as long as Owner.
-    const Parcel *Only;
-    Share *Shared;
-    Reach *Reached;
+    const Allocation *Only;
+    ReachableParts *Shared;
+    ReachableSet *Reached;
     uint64_t MapVersion;
     Work Kind;
     bool Relinks;
@@ -151,16 +153,17 @@ private:
     }
   };
 
-  /// A use that took a shortcut.
-  struct SkippedUse {
+  /// A use that hit the launch cache.
+  struct CachedUse {
     uintptr_t Address;
     uint64_t Serial;
     uint64_t Epoch;
     Work Kind;
   };
 
-  /// Asks once for all the arguments of a launch.
-  bool isCaptured(ShortcutSet &Known) {
+  /// Whether Queue is being captured. One query serves all arguments of a
+  /// launch.
+  bool isCaptured(LaunchCache &Known) {
     if (Queue == unknownStream() || Queue == Known.Uncaptured)
       return false;
     if (captureOf(Queue).Recorded)
@@ -170,36 +173,37 @@ private:
     return false;
   }
 
-  /// Something has touched a buffer since, such as another argument.
-  __attribute__((noinline)) void makeUpForShortcut() {
-    Parcel *Passed = lookUp(Skipped.Address).Found;
-    if (!Passed || Passed->Serial != Skipped.Serial)
+  /// Records a use that hit the cache, when the cache was invalidated before
+  /// the launch, as by another argument: `k<<<g, b>>>(inout(a), *hostRead(a))`.
+  __attribute__((noinline)) void replayCachedUse() {
+    Allocation *Passed = lookUp(Cached.Address).Found;
+    if (!Passed || Passed->Serial != Cached.Serial)
       return;
-    Buffer &Owner = bufferOf(*Passed);
-    const BufferLock Guard(&Owner, BufferLock::ForLaunch);
+    Arena &Owner = arenaOf(*Passed);
+    const ArenaLock Guard(&Owner, ArenaLock::ForLaunch);
     DeviceCopy *Used = Owner.findCopy(Device);
     if (!Used)
       return;
-    // As the shortcut had it.
+    // The cache tells only the legacy stream from all others.
     Used->noteUse(Queue == legacyStream() ? Queue : unknownStream(),
-                  Skipped.Kind);
-    if (Skipped.Kind == Work::Writing)
+                  Cached.Kind);
+    if (Cached.Kind == Work::Writing)
       Owner.claimFor(Device, Passed->Extent);
     Owner.Misses = 0;
-    rememberShortcut(*Passed, *Used);
+    addToLaunchCache(*Passed, *Used);
   }
 
-  static bool isHolder(Parcel &Root, const Need &Wanted) {
-    const BufferLock Guard(&bufferOf(Root), BufferLock::ForLaunch);
+  static bool holdsPointers(Allocation &Root, const Need &Wanted) {
+    const ArenaLock Guard(&arenaOf(Root), ArenaLock::ForLaunch);
     learnView(Root, Wanted.Address, Wanted.Shape);
     return Root.Views != nullptr;
   }
 
   void open(OpenUse Added) {
-    Buffer &Owner = *Added.Owner;
-    retain(Owner);
+    Arena &Owner = *Added.Owner;
+    addReference(Owner);
     {
-      const BufferLock Guard(&Owner, BufferLock::ForLaunch);
+      const ArenaLock Guard(&Owner, ArenaLock::ForLaunch);
       // A pointer that the kernel never follows may lead to what another thread
       // has just freed.
       if (!Owner.IsDestroyed)
@@ -213,9 +217,9 @@ private:
   }
 
   void bringToDevice(OpenUse &Added) const {
-    Buffer &Owner = *Added.Owner;
+    Arena &Owner = *Added.Owner;
     DeviceCopy &Used = requireCopy(Owner, Device);
-    Share *Shared = Added.Shared;
+    ReachableParts *Shared = Added.Shared;
     const char *const Action = "bring a buffer to the device";
     if (Shared && Shared->ReadyFor >= Added.Kind && Shared->ReadyOn == Device &&
         Shared->ReadyVersion == Owner.Map.version()) {
@@ -232,7 +236,7 @@ private:
     }
     if (Added.Kind == Work::Writing)
       Owner.noteWritingThread();
-    // A later argument's walk may download it.
+    // A later argument's Walk may download the arena before the launch.
     if (Added.Relinks)
       Used.distrustWaits();
     Added.MapVersion = Owner.Map.version();
@@ -241,30 +245,31 @@ private:
   }
 
   void close(const OpenUse &Ended) const {
-    Buffer &Owner = *Ended.Owner;
+    Arena &Owner = *Ended.Owner;
     {
-      const BufferLock Guard(&Owner, BufferLock::ForLaunch);
-      // The same expression may have freed the buffer.
+      const ArenaLock Guard(&Owner, ArenaLock::ForLaunch);
+      // The same expression may have freed the arena.
       if (DeviceCopy *Used = Owner.findCopy(Device)) {
         Used->closeUse(Ended.Kind);
-        // A variable is no argument, so its launch is the next statement.
+        // The need of a device variable is a statement of its own, before the
+        // launch.
         const bool IsLate =
             (IsAhead || Owner.Symbol) && Queue != legacyStream();
         if (IsLate || !Used->noteUse(Queue, Ended.Kind))
           Used->noteUse(unknownStream(), Ended.Kind);
-        // Another argument may have read the buffer on the host.
+        // Another argument may have read the arena on the host.
         if (Ended.Kind == Work::Writing &&
             Ended.MapVersion != Owner.Map.version())
           Owner.claimFor(Device, Ended.parts());
         if (Ended.Relinks)
           Owner.noteRelinking(Ended.parts());
         if (!Ended.Shared && Ended.Only->Serial != 0)
-          rememberShortcut(*Ended.Only, *Used);
+          addToLaunchCache(*Ended.Only, *Used);
       }
     }
-    letGo(Owner);
+    dropReference(Owner);
     if (Ended.Reached)
-      letGo(*Ended.Reached);
+      dropReference(*Ended.Reached);
   }
 
   __attribute__((noinline)) void finish() {
@@ -278,7 +283,7 @@ private:
 
   OpenUse First;
   Array<OpenUse> Others;
-  SkippedUse Skipped = {};
+  CachedUse Cached = {};
   Stream Queue = nullptr;
   int Device = 0;
   bool IsOpen = false;

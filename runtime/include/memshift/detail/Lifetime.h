@@ -32,42 +32,42 @@ inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
 
   ProcessState &Process = processState();
   const Lock Guard(isSmall(Bytes) ? &Process.SlabMutex : nullptr);
-  if (isSmall(Bytes) && Process.SmallBuffers >= smallBufferLimit())
+  if (isSmall(Bytes) && Process.SmallArenas >= smallArenaLimit())
     return allocateInSlab(*Result, Bytes, Device, Source, From);
-  Buffer *Made = nullptr;
+  Arena *Made = nullptr;
   MEMSHIFT_TRY(
-      createBuffer(Made, Bytes, Device, Source, From, /*IsSlab=*/false));
+      createArena(Made, Bytes, Device, Source, From, /*IsSlab=*/false));
   if (isSmall(Bytes))
-    ++Process.SmallBuffers;
+    ++Process.SmallArenas;
   *Result = Made->Host.Memory;
   return Succeeded;
 }
 
-/// Takes a buffer that is no mirror out of every list. The slabs' mutex is
+/// Takes an arena that is no mirror out of every list. The slabs' mutex is
 /// held.
-inline void withdraw(Buffer &Leaving) {
+inline void withdraw(Arena &Leaving) {
   if (Leaving.Slab)
     forgetSlab(Leaving);
   else if (isSmall(Leaving.Host.Bytes))
-    --processState().SmallBuffers;
-  unregisterBuffer(Leaving);
+    --processState().SmallArenas;
+  unregisterArena(Leaving);
 }
 
-/// The parcel that begins at a host or device address, if it can be freed.
-inline Parcel *parcelToFree(void *Pointer) {
-  Parcel *Found = findParcel(Pointer);
+/// The allocation that begins at a host or device address, if it can be freed.
+inline Allocation *allocationToFree(void *Pointer) {
+  Allocation *Found = findAllocation(Pointer);
   if (!Found)
-    Found = findParcel(Pointer = hostAddressOf(Pointer));
+    Found = findAllocation(Pointer = hostAddressOf(Pointer));
   return Found && startOf(*Found) == addressOf(Pointer) && !Found->Owner->Symbol
              ? Found
              : nullptr;
 }
 
 inline Status releaseTracked(void *Pointer) {
-  Parcel *Freed = parcelToFree(Pointer);
+  Allocation *Freed = allocationToFree(Pointer);
   if (!Freed)
     return MEMSHIFT_API(Free)(Pointer);
-  Buffer &Owner = bufferOf(*Freed);
+  Arena &Owner = arenaOf(*Freed);
 
   // The program may count on this call to wait for the current device. Kernels
   // on the others are waited for when the memory is freed or refreshed.
@@ -76,44 +76,44 @@ inline Status releaseTracked(void *Pointer) {
   if (Waited == Succeeded && (Owner.Slab || !Owner.findCopy(Device)))
     Waited = waitForCurrentDevice();
   {
-    const Lock ReachGuard(&processState().ReachMutex);
+    const Lock ReachGuard(&processState().WalkMutex);
     const Lock SlabGuard(&processState().SlabMutex);
     if (Owner.Slab && !releaseInSlab(*Freed))
       return Waited;
     withdraw(Owner);
   }
-  MEMSHIFT_TRY(destroyBuffer(Owner));
+  MEMSHIFT_TRY(destroyArena(Owner));
   return Waited;
 }
 
 /// A device variable begins with the same contents on every device.
-constexpr Contents InitialVariable = {~HostSide, NoFiller};
+constexpr Contents InitialVariable = {~HostSide, NoFillByte};
 
 /// The host copy of a device variable. Static initialisers call this, perhaps
 /// before the variable is registered, so it calls neither CUDA nor HIP.
 inline void *mirrorOf(const void *Symbol, size_t Bytes, Origin From) {
   const Lock Guard(&processState().SlabMutex);
-  for (const Buffer *Each : processState().Mirrors)
+  for (const Arena *Each : processState().Mirrors)
     if (Each->Symbol == Symbol)
       return Each->Host.Memory;
-  Buffer *Made = requireMemory<Buffer>(newBuffer(Bytes, InitialVariable, From));
+  Arena *Made = requireMemory<Arena>(newArena(Bytes, InitialVariable, From));
   Made->Symbol = Symbol;
-  registerBuffer(*Made);
+  registerArena(*Made);
   processState().Mirrors.append(Made);
   return Made->Host.Memory;
 }
 
-/// Saves what only Device holds of a buffer that will outlive Device's reset. A
+/// Saves what only Device holds of an arena that will outlive Device's reset. A
 /// variable that no other device has used starts again.
-inline Status evacuate(Buffer &Survivor, int Device) {
-  const BufferLock Guard(&Survivor);
+inline Status evacuate(Arena &Survivor, int Device) {
+  const ArenaLock Guard(&Survivor);
   DeviceCopy *Leaving = Survivor.findCopy(Device);
   const DeviceCopy *First = Survivor.firstCopy();
   const bool Restarts =
       Survivor.Symbol && First == Leaving && (!First || !First->Next);
   const Sides Side = deviceSide(Device);
   if (Restarts) {
-    Survivor.HolderCount = 0;
+    Survivor.PointerBearingCount = 0;
     Survivor.Sole.dropViews();
     Survivor.replace(Survivor.whole(), InitialVariable);
   } else if (Leaving) {
@@ -123,7 +123,7 @@ inline Status evacuate(Buffer &Survivor, int Device) {
         }))
       MEMSHIFT_TRY(Survivor.fetch(Survivor.whole()));
     Survivor.Map.transform(Survivor.whole(), [=](Contents Old) {
-      return Contents{Old.Holders & ~Side, Old.Filler};
+      return Contents{Old.ValidOn & ~Side, Old.FillByte};
     });
   }
   ++Survivor.LinkVersion;
@@ -141,18 +141,19 @@ inline Status resetDevice() {
   int Device = 0;
   MEMSHIFT_TRY(currentDevice(Device));
   const Lock SlabGuard(&processState().SlabMutex);
-  // Every copy stays until all are saved: a holder's pointers lead into them.
-  for (Buffer *Each = bufferAfter(0); Each; Each = bufferAfter(Each->start()))
+  // No device copy is freed until all are saved, since translating a stored
+  // pointer needs the copy that it points into.
+  for (Arena *Each = arenaAfter(0); Each; Each = arenaAfter(Each->start()))
     if (Each->Symbol || Each->HomeDevice != Device)
       require(evacuate(*Each, Device), "save a buffer from a device reset");
 
   // Failures are ignored: programs reset a device to recover from its errors.
   uintptr_t Reached = 0;
-  while (Buffer *Each = bufferAfter(Reached)) {
+  while (Arena *Each = arenaAfter(Reached)) {
     Reached = Each->start();
     if (!Each->Symbol && Each->HomeDevice == Device) {
       withdraw(*Each);
-      (void)destroyBuffer(*Each);
+      (void)destroyArena(*Each);
     } else if (DeviceCopy *Leaving = Each->findCopy(Device)) {
       (void)Each->removeCopy(Leaving);
     }
@@ -162,7 +163,7 @@ inline Status resetDevice() {
     destroyPrivateStream(Device);
   }
   dropSpareBlocks(MaxSize);
-  closeWindows();
+  invalidateCaches();
   return MEMSHIFT_API(DeviceReset)();
 }
 

@@ -18,11 +18,11 @@ namespace memshift {
 namespace detail {
 
 enum class Depth {
-  /// The parcel alone.
+  /// The allocation alone.
   Flat,
   /// The same, and the work may store pointers.
   FlatRelinking,
-  /// The parcel and all that it leads to.
+  /// The allocation and all that it leads to.
   Deep,
   /// The same, and the work may store pointers.
   Relinking
@@ -54,7 +54,7 @@ inline Need flatNeed(const volatile void *Pointer, Work Kind) {
 
 struct KeptNeed {
   Need Wanted;
-  /// The parcel's. The need lapses with it.
+  /// The allocation's Serial. The need expires when the allocation is freed.
   uint64_t Serial;
   /// The device whose address was handed out.
   int Device;
@@ -62,13 +62,13 @@ struct KeptNeed {
   uintptr_t Partner;
 
   bool hasLapsed() const {
-    const Parcel *Found = lookUp(Wanted.Address).Found;
+    const Allocation *Found = lookUp(Wanted.Address).Found;
     return !Found || Found->Serial != Serial;
   }
 };
 
-/// Nothing tells of a handle's end, so its record stays until the value comes
-/// again.
+/// The needs of one descriptor or graph. The runtime does not see a handle
+/// being destroyed, so the record stays until the handle's value is reused.
 struct HandleRecord {
   HandleRecord *Lower;
   HandleRecord *Higher;
@@ -84,7 +84,8 @@ struct HandleRecord {
     Generation = Next;
   }
 
-  /// A loop of launches repeats its last few needs.
+  /// Skips a need that is among the latest ones, which a loop of launches
+  /// repeats.
   void add(const KeptNeed &Added) {
     const size_t Recent = lesser(Needs.itemCount(), size_t(64));
     for (const KeptNeed *Each = Needs.end() - Recent; Each != Needs.end();

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Under MEMSHIFT_CHECK each page of a host copy allows what the best of its
+// Under MEMSHIFT_CHECK, each page of a host copy allows an access if any of its
 // bytes does, so an access that faults is certain to be wrong.
 //
 //===----------------------------------------------------------------------===//

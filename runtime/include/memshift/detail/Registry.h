@@ -1,4 +1,4 @@
-//===- Registry.h - Making, finding and freeing buffers ---------*- C++ -*-===//
+//===- Registry.h - Making, finding and freeing arenas ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,22 +7,22 @@
 #ifndef MEMSHIFT_DETAIL_REGISTRY_H
 #define MEMSHIFT_DETAIL_REGISTRY_H
 
-#include "Buffer.h"
+#include "Arena.h"
 #include "SpareBlocks.h"
 
 namespace memshift {
 namespace detail {
 
-inline Buffer &bufferOf(const Parcel &Part) {
-  return *static_cast<Buffer *>(Part.Owner);
+inline Arena &arenaOf(const Allocation &Part) {
+  return *static_cast<Arena *>(Part.Owner);
 }
 
-inline uintptr_t startOf(const Parcel &Part) {
+inline uintptr_t startOf(const Allocation &Part) {
   return Part.Owner->start() + Part.Extent.Begin;
 }
 
 struct Lookup {
-  Parcel *Found;
+  Allocation *Found;
   /// The addresses that have the same answer.
   Range Pointers;
 };
@@ -35,7 +35,7 @@ inline Lookup lookUpLocked(uintptr_t Address) {
     return Lookup{nullptr, Gap};
   if (!Owner->Slab)
     return Lookup{&Owner->Sole, Owner->addresses()};
-  Parcel *Found = Owner->parcelAt(Address - Owner->start());
+  Allocation *Found = Owner->allocationAt(Address - Owner->start());
   if (!Found || Found->Serial == 0)
     return Lookup{nullptr, Range{Address, Address}};
   return Lookup{Found,
@@ -47,27 +47,27 @@ inline Lookup lookUp(uintptr_t Address) {
   return lookUpLocked(Address);
 }
 
-/// The parcel that a pointer stands for, if the bytes that will be used may lie
-/// anywhere in it.
-inline Parcel *parcelFor(uintptr_t Address) {
+/// The allocation that a pointer stands for, if the bytes that will be used may
+/// lie anywhere in it.
+inline Allocation *allocationFor(uintptr_t Address) {
   const Lock Guard(&processState().Mutex);
   rejectStray(Address);
   return lookUpLocked(Address).Found;
 }
 
-inline Parcel *findParcel(const volatile void *Pointer) {
+inline Allocation *findAllocation(const volatile void *Pointer) {
   return lookUp(addressOf(Pointer)).Found;
 }
 
-/// A buffer that is not yet registered, or null if the host is out of memory.
-inline Buffer *newBuffer(size_t Bytes, Contents Held, Origin From) {
+/// An arena that is not yet registered, or null if the host is out of memory.
+inline Arena *newArena(size_t Bytes, Contents Held, Origin From) {
   HostBlock Host;
   if (!(isChecking() ? Host.create(Bytes, /*NeedsOwnPages=*/true)
                      : takeBlock(Host, Bytes)))
     return nullptr;
   if (isChecking())
     watchForFaults();
-  Buffer *Made = newZeroed<Buffer>();
+  Arena *Made = newZeroed<Arena>();
   Made->Host = Host;
   Made->References = 1;
   Made->Map.initialize(Bytes, Held);
@@ -79,14 +79,14 @@ inline Buffer *newBuffer(size_t Bytes, Contents Held, Origin From) {
   return Made;
 }
 
-inline void registerBuffer(Buffer &Made) {
+inline void registerArena(Arena &Made) {
   Made.protect();
   {
     const Lock Guard(&processState().Mutex);
     Made.Sole.Serial = ++processState().LastSerial;
-    insertNode<Storage>(processState().Buffers, &Made);
+    insertNode<Storage>(processState().Arenas, &Made);
   }
-  closeWindows();
+  invalidateCaches();
 }
 
 /// Memory of the stream-ordered pool that any stream may use at once.
@@ -103,10 +103,10 @@ inline Status allocateFromPool(int Device, void *&Memory, size_t Bytes) {
   return waitForStream(Queue);
 }
 
-/// Makes and registers a buffer with a copy on the current device, Device. That
+/// Makes and registers an arena with a copy on the current device, Device. That
 /// comes first and at once: here its failure can be returned.
-inline Status createBuffer(Buffer *&Made, size_t Bytes, int Device,
-                           MemorySource Source, Origin From, bool IsSlab) {
+inline Status createArena(Arena *&Made, size_t Bytes, int Device,
+                          MemorySource Source, Origin From, bool IsSlab) {
   void *Memory = nullptr;
   const size_t DeviceBytes = Storage::deviceBytes(Bytes);
   if (Source == MemorySource::Pool &&
@@ -114,32 +114,32 @@ inline Status createBuffer(Buffer *&Made, size_t Bytes, int Device,
     Source = MemorySource::Allocator;
   if (Source == MemorySource::Allocator)
     MEMSHIFT_TRY(MEMSHIFT_API(Malloc)(&Memory, DeviceBytes));
-  // In a slab, a filler would cut the map up wherever the host writes.
-  Made = newBuffer(Bytes, Contents{HostSide, IsSlab ? NoFiller : 0}, From);
+  // In a slab, a fill byte would cut the map up wherever the host writes.
+  Made = newArena(Bytes, Contents{HostSide, IsSlab ? NoFillByte : 0}, From);
   if (!Made) {
     (void)MEMSHIFT_API(Free)(Memory);
     return raiseOutOfMemory();
   }
   Made->HomeDevice = Device;
   if (IsSlab)
-    Made->Slab = SlabParcels::create(Bytes);
+    Made->Slab = SlabAllocator::create(Bytes);
   {
     const Lock Guard(&processState().Mutex);
     Made->addCopy(Device, Memory, Source);
   }
-  registerBuffer(*Made);
+  registerArena(*Made);
   return Succeeded;
 }
 
-inline void retain(Buffer &Kept) {
+inline void addReference(Arena &Kept) {
   __atomic_add_fetch(&Kept.References, 1, __ATOMIC_RELAXED);
 }
 
-inline void letGo(Buffer &Kept) {
+inline void dropReference(Arena &Kept) {
   if (__atomic_sub_fetch(&Kept.References, 1, __ATOMIC_ACQ_REL) != 0)
     return;
   if (Kept.Slab)
-    SlabParcels::destroy(Kept.Slab);
+    SlabAllocator::destroy(Kept.Slab);
   Kept.Sole.dropViews();
   Kept.Map.dispose();
   os::destroyMutex(&Kept.Mutex);
@@ -154,24 +154,24 @@ inline void destroyPrivateStream(int Device) {
   Kept = nullptr;
 }
 
-inline void unregisterBuffer(Buffer &Leaving) {
+inline void unregisterArena(Arena &Leaving) {
   {
     const Lock Guard(&processState().Mutex);
-    removeNode(processState().Buffers, Leaving.start());
+    removeNode(processState().Arenas, Leaving.start());
     forgetStrays(Leaving.addresses());
     // With no handle left, a reset by code that was not rewritten does no harm.
-    if (!processState().Buffers)
+    if (!processState().Arenas)
       for (int Device = 0; Device < DeviceLimit; ++Device)
         destroyPrivateStream(Device);
   }
-  closeWindows();
+  invalidateCaches();
 }
 
-/// Frees all that a buffer has, whatever fails. It has left the registry.
-inline Status destroyBuffer(Buffer &Doomed) {
+/// Frees all that an arena has, whatever fails. It has left the registry.
+inline Status destroyArena(Arena &Doomed) {
   Status Result = Succeeded;
   {
-    const BufferLock Guard(&Doomed);
+    const ArenaLock Guard(&Doomed);
     Doomed.IsDestroyed = true;
     ++Doomed.LinkVersion;
     while (DeviceCopy *Each = Doomed.firstCopy()) {
@@ -184,20 +184,20 @@ inline Status destroyBuffer(Buffer &Doomed) {
     else
       retireBlock(Doomed.Host, /*IsIdle=*/Result == Succeeded);
   }
-  letGo(Doomed);
+  dropReference(Doomed);
   return Result;
 }
 
-/// The first buffer that begins after Address.
-inline Buffer *bufferAfter(uintptr_t Address) {
+/// The first arena that begins after Address.
+inline Arena *arenaAfter(uintptr_t Address) {
   const Lock Guard(&processState().Mutex);
   Storage *Best = nullptr;
-  for (Storage *Node = processState().Buffers; Node;) {
+  for (Storage *Node = processState().Arenas; Node;) {
     if (Node->start() > Address)
       Best = Node;
     Node = Node->start() > Address ? Node->Lower : Node->Higher;
   }
-  return static_cast<Buffer *>(Best);
+  return static_cast<Arena *>(Best);
 }
 
 } // namespace detail

@@ -1,4 +1,4 @@
-//===- Replicas.h - Moving bytes between a buffer's copies ------*- C++ -*-===//
+//===- Replicas.h - Moving bytes between an arena's copies ------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -13,13 +13,14 @@
 namespace memshift {
 namespace detail {
 
-/// How bytes move. Buffer decides which do, and when.
+/// The transfers between an arena's copies. Arena decides which bytes move, and
+/// when.
 struct Replicas : Storage {
   Validity Map;
   bool IsDestroyed;
 
-  /// Writes the present contents over the stale bytes of Part of the host copy,
-  /// which go on counting as stale.
+  /// Downloads the stale bytes of Part into the host copy, but leaves them
+  /// marked as stale.
   Status load(Range Part) {
     LocalArray<Piece> Stale;
     Map.findStale(Part, HostSide, Stale);
@@ -34,7 +35,7 @@ struct Replicas : Storage {
     return Succeeded;
   }
 
-  /// Notes that this thread launches a kernel that may write the buffer.
+  /// Notes that this thread launches a kernel that may write the arena.
   void noteWritingThread() {
     HasManyWritingThreads |= isWrittenByOtherThreads();
     WritingThread = &threadState();
@@ -43,14 +44,16 @@ struct Replicas : Storage {
   Status waitForUploads() {
     for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
       if (Each->isUploading())
-        MEMSHIFT_TRY(unnoticed([=] { return Each->waitForRefresh(); }));
+        MEMSHIFT_TRY(
+            preservingErrorAndCapture([=] { return Each->waitForRefresh(); }));
     return Succeeded;
   }
 
   Status waitForWriters() {
     for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
       if (Each->mayHaveWriters())
-        MEMSHIFT_TRY(unnoticed([=] { return Each->waitForWriters(); }));
+        MEMSHIFT_TRY(
+            preservingErrorAndCapture([=] { return Each->waitForWriters(); }));
     return Succeeded;
   }
 
@@ -72,7 +75,8 @@ struct Replicas : Storage {
     IsExposed = true;
   }
 
-  /// While a use is open, a later argument may read what was fetched earlier.
+  /// Under MEMSHIFT_CHECK, protects the host's stale pages. It does not while a
+  /// write is open, since a later argument of that launch may read them.
   void protect() {
     if (!isProtected() || IsDestroyed)
       return;
@@ -92,13 +96,14 @@ protected:
     return false;
   }
 
-  /// Such a thread may be about to launch a kernel on a neighbouring parcel.
+  /// Whether other threads launch kernels that write the arena. One may be
+  /// about to launch on a neighbouring allocation.
   bool isWrittenByOtherThreads() const {
     return HasManyWritingThreads ||
            (WritingThread && WritingThread != &threadState());
   }
 
-  Status holderOf(Contents Held, DeviceCopy *&Found) {
+  Status findValidCopy(Contents Held, DeviceCopy *&Found) {
     Found = firstCopy();
     while (Found && !Held.isOn(deviceSide(Found->Device)))
       Found = Found->Next;
@@ -129,8 +134,8 @@ protected:
         MEMSHIFT_TRY(uploadPiece(Job, Each));
     }
     MEMSHIFT_TRY(Target.endRefresh(Job.Queue, Job.ReadsHost, Job.MustFinish));
-    Map.addHolder(Parts, Side);
-    closeWindows();
+    Map.markValid(Parts, Side);
+    invalidateCaches();
     return Succeeded;
   }
 
@@ -149,23 +154,23 @@ private:
     }
   }
 
-  /// Copies Part, as the holders of Held have it, to To.
+  /// Copies Part to To, from a device on which Held says that it is valid.
   Status download(char *To, Range Part, Contents Held) {
     traceDownload(Part.bytes());
-    return unnoticed([&]() -> Status {
-      DeviceCopy *Holder = nullptr;
-      MEMSHIFT_TRY(holderOf(Held, Holder));
-      const DeviceScope Scope(Holder->Device);
+    return preservingErrorAndCapture([&]() -> Status {
+      DeviceCopy *Valid = nullptr;
+      MEMSHIFT_TRY(findValidCopy(Held, Valid));
+      const DeviceScope Scope(Valid->Device);
       if (To == Host.Memory + Part.Begin)
         noteTransfer(Part.bytes());
-      return Holder->download(To, Part);
+      return Valid->download(To, Part);
     });
   }
 
   Status loadPiece(Piece Stale) {
     char *To = Host.Memory + Stale.Extent.Begin;
     if (Stale.Held.isFilled()) {
-      __builtin_memset(To, Stale.Held.Filler, Stale.Extent.bytes());
+      __builtin_memset(To, Stale.Held.FillByte, Stale.Extent.bytes());
       return Succeeded;
     }
     MEMSHIFT_TRY(download(To, Stale.Extent, Stale.Held));
@@ -180,7 +185,7 @@ private:
       while (!First->Held.isFilled() && Last + 1 != Stale.end() &&
              Last[1].Extent.Begin - Last->Extent.End <= BridgedGapBytes &&
              (Last[1].Held.isFilled() ||
-              Last[1].Held.Holders == First->Held.Holders))
+              Last[1].Held.ValidOn == First->Held.ValidOn))
         ++Last;
       MEMSHIFT_TRY(First == Last ? loadPiece(*First) : loadRun(First, Last));
       First = Last + 1;
@@ -212,13 +217,14 @@ private:
     bool MustFinish;
   };
 
-  /// The host copy has the contents of Part, at least as loaded.
+  /// Part of the host copy must be valid, or have just been loaded.
   Status uploadFromHost(Upload &Job, Range Part) {
     char *To = Job.Target.Memory + Part.Begin;
     const char *From = Host.Memory + Part.Begin;
     expose();
     bool HasPointers = false;
-    forEachHolder(Part, [&](const Parcel &) { HasPointers = true; });
+    forEachPointerBearing(Part,
+                          [&](const Allocation &) { HasPointers = true; });
     if (!HasPointers) {
       traceUpload(Part.bytes());
       noteTransfer(Part.bytes());
@@ -246,21 +252,20 @@ private:
     const Range Part = Stale.Extent;
     char *To = Job.Target.Memory + Part.Begin;
     if (Stale.Held.isFilled())
-      return enqueueFill(To, Stale.Held.Filler, Part.bytes(), Job.Queue);
+      return enqueueFill(To, Stale.Held.FillByte, Part.bytes(), Job.Queue);
     if (Stale.Held.isOn(HostSide))
       return uploadFromHost(Job, Part);
     // Pointers differ between devices, and a variable's address may not.
-    if (HolderCount != 0 || Symbol) {
+    if (PointerBearingCount != 0 || Symbol) {
       MEMSHIFT_TRY(load(Part));
       return uploadFromHost(Job, Part);
     }
-    DeviceCopy *Holder = nullptr;
-    MEMSHIFT_TRY(holderOf(Stale.Held, Holder));
-    MEMSHIFT_TRY(Holder->waitForWriters());
-    // The other device's later uses know nothing of this read.
+    DeviceCopy *Valid = nullptr;
+    MEMSHIFT_TRY(findValidCopy(Stale.Held, Valid));
+    MEMSHIFT_TRY(Valid->waitForWriters());
+    // Later writes on the source device are not ordered after this read.
     Job.MustFinish = true;
-    return enqueueCopy(To, Holder->Memory + Part.Begin, Part.bytes(),
-                       Job.Queue);
+    return enqueueCopy(To, Valid->Memory + Part.Begin, Part.bytes(), Job.Queue);
   }
 
   /// Uploads the gaps too. Where the device's are up to date, they get the same

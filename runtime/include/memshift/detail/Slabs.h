@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Parcels of one slab share their waits, so a program's first few small
-// allocations, such as flags and sums, get a buffer each. Only the many that
+// Allocations of one slab share their waits, so a program's first few small
+// allocations, such as flags and sums, get an arena each. Only the many that
 // make up a linked structure are packed. The slabs' mutex is held throughout.
 //
 //===----------------------------------------------------------------------===//
@@ -19,41 +19,43 @@ namespace memshift {
 namespace detail {
 
 inline bool isSmall(size_t Bytes) {
-  return granulesFor(Bytes) <= ParcelGranuleLimit;
+  return granulesFor(Bytes) <= SmallGranuleLimit;
 }
 
-/// Only a buffer with pages of its own can be checked.
-inline size_t smallBufferLimit() { return isChecking() ? 8192 : 12; }
+/// How many small allocations get an arena each. MEMSHIFT_CHECK can check only
+/// those, since it protects whole pages.
+inline size_t smallArenaLimit() { return isChecking() ? 8192 : 12; }
 
-/// Slabs grow quickly, because each costs a structure a few more copies.
+/// Slabs grow quickly, because a linked structure costs a few transfers for
+/// each slab that it spans.
 inline size_t nextSlabBytes() {
   size_t Total = 0;
-  for (const Buffer *Each : processState().Slabs)
+  for (const Arena *Each : processState().Slabs)
     Total += Each->Host.Bytes;
   return greater(size_t(256) << 10, lesser(7 * Total, size_t(64) << 20));
 }
 
-inline Status slabWithRoom(Buffer *&Found, size_t Granules, int Device,
+inline Status slabWithRoom(Arena *&Found, size_t Granules, int Device,
                            MemorySource Source) {
-  for (Buffer *Each : processState().Slabs) {
+  for (Arena *Each : processState().Slabs) {
     Found = Each;
     if (Each->HomeDevice == Device && Each->Slab->hasRoomFor(Granules))
       return Succeeded;
   }
-  MEMSHIFT_TRY(createBuffer(Found, nextSlabBytes(), Device, Source,
-                            Origin{"slabs of small buffers", nullptr, 0},
-                            /*IsSlab=*/true));
+  MEMSHIFT_TRY(createArena(Found, nextSlabBytes(), Device, Source,
+                           Origin{"slabs of small buffers", nullptr, 0},
+                           /*IsSlab=*/true));
   processState().Slabs.append(Found);
   return Succeeded;
 }
 
 inline Status allocateInSlab(void *&Result, size_t Bytes, int Device,
                              MemorySource Source, Origin From) {
-  Buffer *Owner = nullptr;
+  Arena *Owner = nullptr;
   MEMSHIFT_TRY(slabWithRoom(Owner, granulesFor(Bytes), Device, Source));
   Site *Place = noteAllocation(From);
-  const BufferLock Guard(Owner);
-  Parcel *Made = nullptr;
+  const ArenaLock Guard(Owner);
+  Allocation *Made = nullptr;
   bool IsReused = false;
   {
     const Lock RegistryGuard(&processState().Mutex);
@@ -73,8 +75,8 @@ inline Status allocateInSlab(void *&Result, size_t Bytes, int Device,
   return Succeeded;
 }
 
-inline void forgetSlab(const Buffer &Leaving) {
-  Array<Buffer *> &Slabs = processState().Slabs;
+inline void forgetSlab(const Arena &Leaving) {
+  Array<Arena *> &Slabs = processState().Slabs;
   size_t Position = 0;
   while (Slabs[Position] != &Leaving)
     ++Position;
@@ -82,10 +84,10 @@ inline void forgetSlab(const Buffer &Leaving) {
 }
 
 /// Returns whether that leaves its slab empty.
-inline bool releaseInSlab(Parcel &Freed) {
-  Buffer &Owner = bufferOf(Freed);
-  const BufferLock Guard(&Owner);
-  Owner.HolderCount -= Freed.Views != nullptr;
+inline bool releaseInSlab(Allocation &Freed) {
+  Arena &Owner = arenaOf(Freed);
+  const ArenaLock Guard(&Owner);
+  Owner.PointerBearingCount -= Freed.Views != nullptr;
   Freed.dropViews();
   if (Freed.Walk != 0)
     ++Owner.LinkVersion;
@@ -94,8 +96,8 @@ inline bool releaseInSlab(Parcel &Freed) {
   Freed.Serial = 0;
   forgetStrays(Range{startOf(Freed), startOf(Freed) + 1});
   Owner.Slab->giveBack(Freed);
-  closeWindows();
-  return Owner.Slab->LiveParcels == 0;
+  invalidateCaches();
+  return Owner.Slab->LiveCount == 0;
 }
 
 } // namespace detail

@@ -55,8 +55,8 @@ inline bool takeBlock(HostBlock &Result, size_t Bytes) {
   if (Bytes < MappedFromBytes)
     return Result.create(Bytes);
   if (takeSpareBlock(Result, Bytes)) {
-    shareOut(Result.Memory, Bytes, [](char *Share, size_t Length) {
-      __builtin_memset(Share, 0, Length);
+    parallelFor(Result.Memory, Bytes, [](char *ReachableParts, size_t Length) {
+      __builtin_memset(ReachableParts, 0, Length);
     });
     return true;
   }

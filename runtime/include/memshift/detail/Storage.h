@@ -1,4 +1,4 @@
-//===- Storage.h - A buffer's memory, found by address ----------*- C++ -*-===//
+//===- Storage.h - An arena's memory, found by address ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,43 +7,46 @@
 #ifndef MEMSHIFT_DETAIL_STORAGE_H
 #define MEMSHIFT_DETAIL_STORAGE_H
 
+#include "Allocation.h"
 #include "DeviceCopy.h"
 #include "HostMemory.h"
-#include "Parcels.h"
 #include "Strays.h"
 #include "Treap.h"
 
 namespace memshift {
 namespace detail {
 
-/// Where a buffer is, apart from what it holds. The registry's mutex guards the
-/// links and the adding of copies, so pointers into one buffer can be
-/// translated while another is locked. Parcels come and go under both mutexes.
+/// The addresses of an arena's copies, without their coherence state. The
+/// registry's mutex guards the tree links and the adding of copies, so pointers
+/// into one arena can be translated while another is locked. Adding or freeing
+/// an allocation takes both mutexes.
 struct Storage {
   Storage *Lower;
   Storage *Higher;
 
   HostBlock Host;
-  /// The host's name for the device variable, if the buffer mirrors one.
+  /// The host's name for the device variable, if the arena mirrors one.
   const void *Symbol;
-  /// Null unless the buffer is a slab.
-  SlabParcels *Slab;
-  Parcel Sole;
-  size_t HolderCount;
+  /// Null unless the arena is a slab.
+  SlabAllocator *Slab;
+  Allocation Sole;
+  size_t PointerBearingCount;
 
   uintptr_t start() const { return addressOf(Host.Memory); }
   Range whole() const { return Range{0, Host.Bytes}; }
   Range addresses() const { return Range{start(), start() + Host.Bytes + 1}; }
 
-  /// It may be free.
-  Parcel *parcelAt(size_t Offset) {
-    return Slab ? Slab->parcelAt(Offset) : &Sole;
+  /// The result may have been freed: its Serial is then zero.
+  Allocation *allocationAt(size_t Offset) {
+    return Slab ? Slab->allocationAt(Offset) : &Sole;
   }
 
-  template <class Function> void forEachHolder(Range Part, Function Visit) {
-    if (HolderCount == 0)
+  template <class Function>
+  void forEachPointerBearing(Range Part, Function Visit) {
+    if (PointerBearingCount == 0)
       return;
-    while (Parcel *Each = Part.isEmpty() ? nullptr : parcelAt(Part.Begin)) {
+    while (Allocation *Each =
+               Part.isEmpty() ? nullptr : allocationAt(Part.Begin)) {
       if (Each->Views)
         Visit(*Each);
       Part.Begin = Each->Extent.End;
@@ -85,8 +88,8 @@ struct Storage {
     return Succeeded;
   }
 
-  /// Keeps another allocation from beginning at the end of this one, which
-  /// would give an address two meanings.
+  /// The size to allocate on a device. A spare byte keeps the pointer to the
+  /// end from also being the start of the next allocation.
   static size_t deviceBytes(size_t Bytes) {
     return Bytes != 0 && Bytes % GranuleBytes == 0 ? Bytes + 1 : Bytes;
   }
@@ -126,10 +129,10 @@ private:
   DeviceCopy *Copies;
 };
 
-/// The buffer that a host address lies in or ends. Otherwise Gap shrinks to the
+/// The arena that a host address lies in or ends. Otherwise Gap shrinks to the
 /// addresses that are in none. The registry's mutex is held.
 inline Storage *storageAt(uintptr_t Address, Range &Gap) {
-  for (Storage *Node = processState().Buffers; Node;) {
+  for (Storage *Node = processState().Arenas; Node;) {
     const Range Own = Node->addresses();
     if (Address < Own.Begin) {
       Gap.End = Own.Begin;
@@ -144,7 +147,8 @@ inline Storage *storageAt(uintptr_t Address, Range &Gap) {
   return nullptr;
 }
 
-/// The same for a device address. The registry's mutex is held.
+/// The copy that a device address lies in or ends. The registry's mutex is
+/// held.
 inline DeviceCopy *deviceCopyAt(uintptr_t Address) {
   DeviceCopy *Best = nullptr;
   for (DeviceCopy *Node = processState().DeviceCopies; Node;) {

@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A *stray*, such as `p - lo`, would stand for no buffer or for the wrong one.
-// Programs form many that they only compare, so it is only to give one to the
-// device that stops the program. The registry's mutex is held throughout.
+// A *stray* is an out-of-bounds pointer, such as `p - lo`. Looking it up would
+// find no buffer, or the wrong one. Programs form many that they only compare,
+// so the runtime stops a program only when a stray goes to the device. The
+// registry's mutex is held throughout.
 //
 //===----------------------------------------------------------------------===//
 
@@ -44,7 +45,7 @@ inline void addStray(Stray Added) {
   if (strayAt(Added.Address))
     return;
   processState().Strays.insertAt(strayPosition(Added.Address), Added);
-  closeWindows();
+  invalidateCaches();
 }
 
 inline void removeStray(uintptr_t Address) {
@@ -53,7 +54,7 @@ inline void removeStray(uintptr_t Address) {
     processState().Strays.eraseBetween(Position, Position + 1);
 }
 
-/// Forgets the strays of the parcels that start in Freed.
+/// Forgets the strays of the allocations that start in Freed.
 inline void forgetStrays(Range Freed) {
   Array<Stray> &Known = processState().Strays;
   size_t Kept = 0;

@@ -16,13 +16,13 @@ namespace detail {
 struct Operand {
   explicit Operand(const void *Address)
       : Pointer(static_cast<char *>(const_cast<void *>(Address))),
-        Allocated(findParcel(Address)),
-        Owner(Allocated ? &bufferOf(*Allocated) : nullptr) {}
+        Allocated(findAllocation(Address)),
+        Owner(Allocated ? &arenaOf(*Allocated) : nullptr) {}
 
   char *Pointer;
   // Both are null for memory that is not tracked.
-  const Parcel *Allocated;
-  Buffer *Owner;
+  const Allocation *Allocated;
+  Arena *Owner;
 
   size_t offset() const { return addressOf(Pointer) - Owner->start(); }
   bool hasRoomFor(size_t Bytes) const {
@@ -31,10 +31,10 @@ struct Operand {
     const size_t End = Allocated->Extent.Begin + Allocated->Bytes;
     return offset() <= End && Bytes <= End - offset();
   }
-  /// The buffer is locked.
-  bool isHolder() const { return Allocated && Allocated->Views; }
-  /// From offsets in the transfer to offsets in the buffer.
-  Range inBuffer(Range Part) const {
+  /// The arena is locked.
+  bool holdsPointers() const { return Allocated && Allocated->Views; }
+  /// From offsets in the transfer to offsets in the arena.
+  Range inArena(Range Part) const {
     return Range{offset() + Part.Begin, offset() + Part.End};
   }
 
@@ -85,12 +85,12 @@ public:
 
     // In the order of their addresses, against a copy the other way.
     const bool IsTargetFirst = addressOf(To.Owner) < addressOf(From.Owner);
-    const BufferLock First((IsTargetFirst ? To : From).Owner);
-    const BufferLock Second(
+    const ArenaLock First((IsTargetFirst ? To : From).Owner);
+    const ArenaLock Second(
         To.Owner == From.Owner ? nullptr : (IsTargetFirst ? From : To).Owner);
     if (To.Owner)
       MEMSHIFT_TRY(To.Owner->limitSegments());
-    if (To.isHolder() || From.isHolder())
+    if (To.holdsPointers() || From.holdsPointers())
       return copyPointers(Range{0, Bytes});
     for (Range Rest = {0, Bytes}; !Rest.isEmpty();) {
       const Piece Next = sourcePiece(Rest);
@@ -101,7 +101,7 @@ public:
   }
 
 private:
-  /// Only on the host do pointers mean the same in every buffer.
+  /// Only on the host do pointers mean the same in every arena.
   Status copyPointers(Range Part) const {
     const bool IsOtherOnDevice =
         !(To.Owner && From.Owner) && !IsUntrackedOnHost;
@@ -111,7 +111,7 @@ private:
       MEMSHIFT_TRY(waitForStream(Queue));
     if (!IsOtherOnDevice)
       return copyOnHost(Part);
-    const Range Target = To.inBuffer(Part);
+    const Range Target = To.inArena(Part);
     // No overwrite: the vendor may yet reject the source.
     MEMSHIFT_TRY(To.Owner->prepareHost(Target, Access::Write));
     To.Owner->expose();
@@ -125,8 +125,9 @@ private:
   Piece sourcePiece(Range Rest) const {
     if (!From.Owner)
       return Piece{
-          Rest, {IsUntrackedOnHost ? HostSide : deviceSide(Device), NoFiller}};
-    const Piece Found = From.Owner->Map.firstPiece(From.inBuffer(Rest));
+          Rest,
+          {IsUntrackedOnHost ? HostSide : deviceSide(Device), NoFillByte}};
+    const Piece Found = From.Owner->Map.firstPiece(From.inArena(Rest));
     return Piece{{Rest.Begin, Rest.Begin + Found.Extent.bytes()}, Found.Held};
   }
 
@@ -141,7 +142,7 @@ private:
       return copyOnHost(Part);
     }
     if (Held.isFilled()) {
-      To.Owner->replace(To.inBuffer(Part), Contents{0, Held.Filler});
+      To.Owner->replace(To.inArena(Part), Contents{0, Held.FillByte});
       return Succeeded;
     }
     // Earlier work on the stream may be writing a source that is not tracked.
@@ -152,11 +153,11 @@ private:
 
   Status copyOnHost(Range Part) const {
     if (From.Owner) {
-      MEMSHIFT_TRY(From.Owner->fetch(From.inBuffer(Part)));
+      MEMSHIFT_TRY(From.Owner->fetch(From.inArena(Part)));
       From.Owner->expose();
     }
     if (To.Owner) {
-      MEMSHIFT_TRY(To.Owner->prepareHost(To.inBuffer(Part), Access::Overwrite));
+      MEMSHIFT_TRY(To.Owner->prepareHost(To.inArena(Part), Access::Overwrite));
       To.Owner->expose();
     }
     __builtin_memmove(To.Pointer + Part.Begin, From.Pointer + Part.Begin,
@@ -170,7 +171,7 @@ private:
     if (From.Owner) {
       MEMSHIFT_TRY(From.Owner->copyOn(Device, SourceCopy));
       MEMSHIFT_TRY(From.Owner->prepareDevice(
-          *SourceCopy, From.Owner->wholePointers(From.inBuffer(Part)), Queue));
+          *SourceCopy, From.Owner->wholePointers(From.inArena(Part)), Queue));
       Source = SourceCopy->Memory + From.offset();
     }
     char *Target = To.Pointer;
@@ -189,8 +190,8 @@ private:
       From.Owner->traceDownload(Part.bytes());
     if (To.Owner) {
       To.Owner->noteWritingThread();
-      To.Owner->replace(To.inBuffer(Part),
-                        Contents{deviceSide(Device), NoFiller});
+      To.Owner->replace(To.inArena(Part),
+                        Contents{deviceSide(Device), NoFillByte});
       To.Owner->Misses = 0;
     }
     if (IsBlocking)
@@ -210,7 +211,7 @@ private:
 };
 
 /// Owner's mutex is held.
-inline Status fillOnDevice(Buffer &Owner, Range Part, int Filler,
+inline Status fillOnDevice(Arena &Owner, Range Part, int FillByte,
                            Stream Queue) {
   int Device = 0;
   DeviceCopy *Filled = nullptr;
@@ -218,8 +219,8 @@ inline Status fillOnDevice(Buffer &Owner, Range Part, int Filler,
   MEMSHIFT_TRY(Owner.copyOn(Device, Filled));
   MEMSHIFT_TRY(Filled->followRefresh(Queue));
   MEMSHIFT_TRY(
-      enqueueFill(Filled->Memory + Part.Begin, Filler, Part.bytes(), Queue));
-  Owner.replace(Part, Contents{deviceSide(Device), Filler});
+      enqueueFill(Filled->Memory + Part.Begin, FillByte, Part.bytes(), Queue));
+  Owner.replace(Part, Contents{deviceSide(Device), FillByte});
   return noteUseOrWait(*Filled, Queue, Work::Writing);
 }
 
@@ -236,28 +237,28 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
   if (Open.Recorded)
     return enqueueFill(To.capture(Open, Work::Writing, nullptr), Byte, Bytes,
                        Queue);
-  const Range Part = To.inBuffer(Range{0, Bytes});
-  const int Filler = Byte & 0xFF;
+  const Range Part = To.inArena(Range{0, Bytes});
+  const int FillByte = Byte & 0xFF;
 
   const RelaxedCapture Relaxed;
-  const BufferLock Guard(To.Owner);
+  const ArenaLock Guard(To.Owner);
   MEMSHIFT_TRY(To.Owner->limitSegments());
   // A walk reads pointers in the host copy.
-  if (To.isHolder()) {
+  if (To.holdsPointers()) {
     MEMSHIFT_TRY(waitForStream(Queue));
     MEMSHIFT_TRY(To.Owner->prepareHost(Part, Access::Overwrite));
     To.Owner->expose();
-    __builtin_memset(To.Pointer, Filler, Bytes);
+    __builtin_memset(To.Pointer, FillByte, Bytes);
     return Succeeded;
   }
   // If it were put off, the fill would wait for the kernels of other streams.
   // It can fail where the program's would not: on another device's stream.
   if (!IsBlocking &&
-      attempt([&] { return fillOnDevice(*To.Owner, Part, Filler, Queue); }))
+      attempt([&] { return fillOnDevice(*To.Owner, Part, FillByte, Queue); }))
     return Succeeded;
   // Whichever side needs the bytes first will write them.
   MEMSHIFT_TRY(waitForStream(Queue));
-  To.Owner->replace(Part, Contents{0, Filler});
+  To.Owner->replace(Part, Contents{0, FillByte});
   return Succeeded;
 }
 

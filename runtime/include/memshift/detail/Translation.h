@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A holder's host copy has host addresses, and each device copy has addresses
-// on that device. Whatever points into no buffer is left as it is.
+// In a pointer-bearing allocation, the host copy has host addresses, and each
+// device copy has addresses on that device. A pointer into no arena is left as
+// it is.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,11 +52,11 @@ inline uintptr_t translatedToDevice(uintptr_t Address, int Device) {
 template <class Function>
 void translatePointers(Storage &Owner, Range Part, char *Image,
                        Function Change) {
-  if (Owner.HolderCount == 0)
+  if (Owner.PointerBearingCount == 0)
     return;
   const Lock Guard(&processState().Mutex);
-  Owner.forEachHolder(Part, [&](const Parcel &Holder) {
-    Holder.forEachPointer(Part, [&](size_t Offset, const PointerField &) {
+  Owner.forEachPointerBearing(Part, [&](const Allocation &Bearer) {
+    Bearer.forEachPointer(Part, [&](size_t Offset, const PointerField &) {
       char *Field = Image + (Offset - Part.Begin);
       if (const uintptr_t Address = loadAddress(Field))
         storeAddress(Field, Change(Address));

@@ -12,30 +12,32 @@
 namespace memshift {
 namespace detail {
 
-/// A set of a buffer's copies.
+/// A set of an arena's copies.
 using Sides = uint64_t;
 
 constexpr Sides HostSide = 1;
 inline Sides deviceSide(int Device) { return Sides(2) << Device; }
 
-constexpr int NoFiller = -1;
-/// In place of a filler: a kernel may have stored pointers in the bytes, so the
-/// stale host copy no longer tells what they lead to.
+constexpr int NoFillByte = -1;
+/// A special FillByte: a kernel may have stored pointers in the bytes, so the
+/// stale host copy no longer tells what they point to.
 constexpr int Relinked = -2;
 
-/// What is known of some bytes. They have a holder, a filler, or both.
+/// The coherence state of a range. Its bytes are valid in some copy, or all
+/// have a known value, or both.
 struct Contents {
   /// The copies that are up to date, or will be when queued work has run.
-  Sides Holders;
-  /// The value of every byte, which any side can then write for itself.
-  int Filler;
+  Sides ValidOn;
+  /// The value of every byte, after a fill. Any side can then produce the bytes
+  /// with no transfer.
+  int FillByte;
 
-  bool isOn(Sides Side) const { return (Holders & Side) != 0; }
-  bool isFilled() const { return Filler >= 0; }
-  bool isOnlyOn(Sides Side) const { return Holders == Side && !isFilled(); }
+  bool isOn(Sides Side) const { return (ValidOn & Side) != 0; }
+  bool isFilled() const { return FillByte >= 0; }
+  bool isOnlyOn(Sides Side) const { return ValidOn == Side && !isFilled(); }
   bool needsNoDownload() const { return isOn(HostSide) || isFilled(); }
   bool equals(Contents Other) const {
-    return Holders == Other.Holders && Filler == Other.Filler;
+    return ValidOn == Other.ValidOn && FillByte == Other.FillByte;
   }
 };
 
@@ -44,8 +46,8 @@ struct Piece {
   Contents Held;
 };
 
-/// A buffer cut into segments, of which no two neighbours are alike. It is a
-/// flat array because Buffer keeps the number of segments small.
+/// An interval map from an arena's offsets to Contents. Equal neighbours are
+/// merged. It is a flat array because Arena bounds the number of segments.
 class Validity {
 public:
   void initialize(size_t Bytes, Contents Held) {
@@ -94,8 +96,9 @@ public:
     }
   }
 
-  /// A run that passes Test around Offset, which passes it. The search is
-  /// short, since the host may come here for each of many nodes.
+  /// A range around Offset whose segments all pass Test, as that of Offset
+  /// must. The search is bounded, since the host may call this for each of many
+  /// nodes.
   template <class Predicate>
   Range runAround(size_t Offset, Predicate Test) const {
     const size_t StepLimit = 64;
@@ -116,7 +119,7 @@ public:
     if (!IsCompleteKnown) {
       Complete = ~Sides(0);
       for (const Segment &Each : Segments)
-        Complete &= Each.Held.Holders;
+        Complete &= Each.Held.ValidOn;
       IsCompleteKnown = true;
     }
     return Complete;
@@ -136,10 +139,10 @@ public:
     transform(Part, [=](Contents) { return Held; });
   }
 
-  void addHolder(RangeList Parts, Sides Side) {
+  void markValid(RangeList Parts, Sides Side) {
     transform(Parts, [=](Contents Old) {
-      const bool Relearns = Side == HostSide && Old.Filler == Relinked;
-      return Contents{Old.Holders | Side, Relearns ? NoFiller : Old.Filler};
+      const bool Relearns = Side == HostSide && Old.FillByte == Relinked;
+      return Contents{Old.ValidOn | Side, Relearns ? NoFillByte : Old.FillByte};
     });
   }
 
@@ -159,8 +162,8 @@ private:
     joinAlike(First ? First - 1 : 0, lesser(Last + 1, segmentCount()));
   }
 
-  /// One pass, where a change for each part would move the array's tail again
-  /// and again.
+  /// Transforms several parts in one pass. In place, each part would move the
+  /// array's tail.
   template <class Function> void rebuild(RangeList Parts, Function Change) {
     Array<Segment> Made = {};
     const Range *Next = Parts.begin();

@@ -281,7 +281,7 @@ private:
 };
 
 /// Makes calls that disturb neither the last error nor a capture.
-template <class Function> Status unnoticed(Function Calls) {
+template <class Function> Status preservingErrorAndCapture(Function Calls) {
   return keepingLastError([&]() -> Status {
     const RelaxedCapture Relaxed;
     return Calls();

@@ -1,16 +1,17 @@
-//===- Crew.h - Page work on several cores ----------------------*- C++ -*-===//
+//===- ParallelFor.h - Page work on several cores ---------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// One core zeroes pages more slowly than the bus moves them. The threads end
-// before the call returns, so forks, exits and resets never meet one.
+// Large blocks are faulted in and zeroed on several threads, since one core is
+// slower than the bus. The threads end before the call returns, so none is
+// running at a fork, an exit or a device reset.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_DETAIL_CREW_H
-#define MEMSHIFT_DETAIL_CREW_H
+#ifndef MEMSHIFT_DETAIL_PARALLELFOR_H
+#define MEMSHIFT_DETAIL_PARALLELFOR_H
 
 #include "Support.h"
 
@@ -38,7 +39,7 @@ constexpr size_t TaskBytes = size_t(4) << 20;
 
 /// Does Job on all of the memory, in shares that begin at multiples of
 /// TaskBytes.
-inline void shareOut(char *Memory, size_t Bytes, PageJob Job) {
+inline void parallelFor(char *Memory, size_t Bytes, PageJob Job) {
   // More would only contend for the system's locks.
   const size_t TaskLimit = 4;
   if (Bytes < 4 * TaskBytes)
@@ -75,4 +76,4 @@ inline void shareOut(char *Memory, size_t Bytes, PageJob Job) {
 } // namespace detail
 } // namespace memshift
 
-#endif // MEMSHIFT_DETAIL_CREW_H
+#endif // MEMSHIFT_DETAIL_PARALLELFOR_H

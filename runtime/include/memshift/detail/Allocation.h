@@ -1,17 +1,19 @@
-//===- Parcels.h - The allocations in a buffer ------------------*- C++ -*-===//
+//===- Allocation.h - The allocations in an arena ---------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// A *parcel* is one allocation of the program. Most buffers are one parcel. A
-// *slab* is a buffer that is cut into many small ones, so that they can move
-// together. A *holder* is a parcel that is known to hold pointers.
+// An *allocation* is the result of one call of memshift::allocate, which users
+// and messages call a buffer. It lies in an *arena*, the block of which the
+// host and each device have a copy. Most arenas hold one allocation. A *slab*
+// is an arena that holds many small ones, so that they can move together. An
+// allocation is *pointer-bearing* once a deep call has given it a View.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_DETAIL_PARCELS_H
-#define MEMSHIFT_DETAIL_PARCELS_H
+#ifndef MEMSHIFT_DETAIL_ALLOCATION_H
+#define MEMSHIFT_DETAIL_ALLOCATION_H
 
 #include "Layout.h"
 #include "Sites.h"
@@ -19,7 +21,7 @@
 namespace memshift {
 namespace detail {
 
-/// A way in which device code sees a parcel: as an array of a type, one of
+/// A way in which device code sees an allocation: as an array of a type, one of
 /// whose elements begins Phase bytes into it.
 struct View {
   const Layout *Shape;
@@ -27,19 +29,20 @@ struct View {
   View *Next;
 };
 
-struct Parcel {
+struct Allocation {
   Storage *Owner;
-  /// In a slab it takes in the padding, so that neighbours adjoin.
+  /// Its offsets in the arena. In a slab they include the padding, so that
+  /// neighbours adjoin.
   Range Extent;
   size_t Bytes;
-  /// Tells it from later allocations at the same address. Zero while it is
-  /// free.
+  /// Distinguishes it from later allocations at the same address. Zero while it
+  /// is free.
   uint64_t Serial;
-  /// The last walk that reached it.
+  /// The number of the last Walk that reached it.
   uint64_t Walk;
   View *Views;
   Site *Place;
-  Parcel *NextFree;
+  Allocation *NextFree;
 
   bool hasView(const Layout *Shape, size_t Phase) const {
     for (const View *Each = Views; Each; Each = Each->Next)
@@ -61,7 +64,7 @@ struct Parcel {
     }
   }
 
-  /// Calls Visit with the buffer offset and the field of each pointer that lies
+  /// Calls Visit with the arena offset and the field of each pointer that lies
   /// wholly in Part.
   template <class Function>
   void forEachPointer(Range Part, Function Visit) const {
@@ -84,25 +87,25 @@ struct Parcel {
 
 /// The unit of a slab, which is also the alignment that the vendors give.
 constexpr size_t GranuleBytes = 256;
-constexpr size_t ParcelGranuleLimit = 64;
+constexpr size_t SmallGranuleLimit = 64;
 
-/// The byte after the last belongs to the parcel too: see HostBlock.
+/// The byte after the last belongs to the allocation too: see HostBlock.
 inline size_t granulesFor(size_t Bytes) { return Bytes / GranuleBytes + 1; }
 
-/// A parcel keeps its extent as long as the slab lives, and is reused for
-/// allocations of as many granules.
-struct SlabParcels {
-  Parcel **ByGranule;
+/// A bump allocator with a free list for each size. A record keeps its extent
+/// as long as the slab lives.
+struct SlabAllocator {
+  Allocation **ByGranule;
   size_t GranuleCount;
   size_t UsedGranules;
-  size_t LiveParcels;
-  Parcel *FreeByGranules[ParcelGranuleLimit + 1];
+  size_t LiveCount;
+  Allocation *FreeByGranules[SmallGranuleLimit + 1];
 
-  static SlabParcels *create(size_t Bytes) {
-    SlabParcels *Made = newZeroed<SlabParcels>();
+  static SlabAllocator *create(size_t Bytes) {
+    SlabAllocator *Made = newZeroed<SlabAllocator>();
     Made->GranuleCount = Bytes / GranuleBytes;
-    Made->ByGranule = requireMemory<Parcel *>(
-        os::allocateZeroed(Made->GranuleCount, sizeof(Parcel *)));
+    Made->ByGranule = requireMemory<Allocation *>(
+        os::allocateZeroed(Made->GranuleCount, sizeof(Allocation *)));
     return Made;
   }
 
@@ -110,14 +113,14 @@ struct SlabParcels {
     return FreeByGranules[Granules] || Granules <= GranuleCount - UsedGranules;
   }
 
-  /// A reused parcel still has its Bytes.
-  Parcel &take(size_t Granules) {
-    ++LiveParcels;
-    if (Parcel *Reused = FreeByGranules[Granules]) {
+  /// The result's Bytes is not zero if it comes from a free list.
+  Allocation &take(size_t Granules) {
+    ++LiveCount;
+    if (Allocation *Reused = FreeByGranules[Granules]) {
       FreeByGranules[Granules] = Reused->NextFree;
       return *Reused;
     }
-    Parcel *Made = newZeroed<Parcel>();
+    Allocation *Made = newZeroed<Allocation>();
     Made->Extent.Begin = UsedGranules * GranuleBytes;
     for (size_t Step = 0; Step < Granules; ++Step)
       ByGranule[UsedGranules++] = Made;
@@ -125,20 +128,20 @@ struct SlabParcels {
     return *Made;
   }
 
-  void giveBack(Parcel &Freed) {
-    --LiveParcels;
-    Parcel *&First = FreeByGranules[Freed.Extent.bytes() / GranuleBytes];
+  void giveBack(Allocation &Freed) {
+    --LiveCount;
+    Allocation *&First = FreeByGranules[Freed.Extent.bytes() / GranuleBytes];
     Freed.NextFree = First;
     First = &Freed;
   }
 
-  Parcel *parcelAt(size_t Offset) const {
+  Allocation *allocationAt(size_t Offset) const {
     const size_t Granule = Offset / GranuleBytes;
     return Granule < UsedGranules ? ByGranule[Granule] : nullptr;
   }
 
-  static void destroy(SlabParcels *Doomed) {
-    for (size_t Offset = 0; Parcel *Each = Doomed->parcelAt(Offset);) {
+  static void destroy(SlabAllocator *Doomed) {
+    for (size_t Offset = 0; Allocation *Each = Doomed->allocationAt(Offset);) {
       Offset = Each->Extent.End;
       Each->dropViews();
       os::freeHeap(Each);
@@ -151,4 +154,4 @@ struct SlabParcels {
 } // namespace detail
 } // namespace memshift
 
-#endif // MEMSHIFT_DETAIL_PARCELS_H
+#endif // MEMSHIFT_DETAIL_ALLOCATION_H

@@ -1,16 +1,18 @@
-//===- Allocations.h - The sizes of managed allocations ---------*- C++ -*-===//
+//===- ManagedRanges.h - The sizes of managed allocations -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// Frees go unseen, so a record may be stale. It only ever chooses the range of
-// a hint, and the vendor is still asked whether that range is managed.
+// The table by which prefetchAll finds an allocation's size. The runtime does
+// not see frees, so a record may be stale. That is harmless: it only chooses
+// the range of a hint, and the vendor is still asked whether that range is
+// managed.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_DETAIL_ALLOCATIONS_H
-#define MEMSHIFT_DETAIL_ALLOCATIONS_H
+#ifndef MEMSHIFT_DETAIL_MANAGEDRANGES_H
+#define MEMSHIFT_DETAIL_MANAGEDRANGES_H
 
 #include "Support.h"
 #include "Treap.h"
@@ -18,28 +20,28 @@
 namespace memshift {
 namespace detail {
 
-struct Allocation {
+struct ManagedRange {
   Range Addresses;
-  Allocation *Lower;
-  Allocation *Higher;
+  ManagedRange *Lower;
+  ManagedRange *Higher;
 
   uintptr_t start() const { return Addresses.Begin; }
 };
 
 /// No two records overlap.
-struct AllocationTable {
+struct ManagedRangeTable {
   os::Mutex Mutex;
-  Allocation *Root;
+  ManagedRange *Root;
 };
 
 /// Visible, so that the dynamic linker merges those of all shared libraries.
-__attribute__((visibility("default"))) inline AllocationTable &
+__attribute__((visibility("default"))) inline ManagedRangeTable &
 allocationTable() {
-  static AllocationTable Table = {{}, nullptr};
+  static ManagedRangeTable Table = {{}, nullptr};
   return Table;
 }
 
-inline Allocation *findOverlap(Allocation *Node, Range Addresses) {
+inline ManagedRange *findOverlap(ManagedRange *Node, Range Addresses) {
   while (Node) {
     if (Addresses.End <= Node->Addresses.Begin)
       Node = Node->Lower;
@@ -56,13 +58,13 @@ inline void recordAllocation(const void *Pointer, size_t Bytes) {
   if (!Start || !Bytes)
     return;
   const Range Addresses = {Start, Start + Bytes};
-  AllocationTable &Table = allocationTable();
+  ManagedRangeTable &Table = allocationTable();
   const Lock Guard(&Table.Mutex);
-  while (const Allocation *Stale = findOverlap(Table.Root, Addresses))
+  while (const ManagedRange *Stale = findOverlap(Table.Root, Addresses))
     os::freeHeap(removeNode(Table.Root, Stale->start()));
   // Without a record, only hints are lost.
   if (auto *Added =
-          static_cast<Allocation *>(os::allocateHeap(sizeof(Allocation)))) {
+          static_cast<ManagedRange *>(os::allocateHeap(sizeof(ManagedRange)))) {
     Added->Addresses = Addresses;
     insertNode(Table.Root, Added);
   }
@@ -71,9 +73,9 @@ inline void recordAllocation(const void *Pointer, size_t Bytes) {
 /// Empty if no record holds the address.
 inline Range allocationAround(const volatile void *Pointer) {
   const uintptr_t Address = addressOf(Pointer);
-  AllocationTable &Table = allocationTable();
+  ManagedRangeTable &Table = allocationTable();
   const Lock Guard(&Table.Mutex);
-  const Allocation *Found =
+  const ManagedRange *Found =
       findOverlap(Table.Root, Range{Address, Address + 1});
   return Found ? Found->Addresses : Range{0, 0};
 }
@@ -91,4 +93,4 @@ inline Range clampedRange(const volatile void *Pointer, size_t Bytes) {
 } // namespace detail
 } // namespace memshift
 
-#endif // MEMSHIFT_DETAIL_ALLOCATIONS_H
+#endif // MEMSHIFT_DETAIL_MANAGEDRANGES_H

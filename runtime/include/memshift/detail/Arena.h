@@ -1,17 +1,20 @@
-//===- Buffer.h - A tracked allocation --------------------------*- C++ -*-===//
+//===- Arena.h - The unit of coherence --------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// The order of the calls on the host is an order in which a program without
-// races could have run. So the record of which copy holds which bytes changes
-// when work is queued, and waits are needed only where bytes really move.
+// An arena has a copy on the host and on each device that uses it, and a map of
+// the bytes that are valid in each copy.
+//
+// The map changes when work is queued, not when it runs. That is sound because
+// a program without races could have run in the order of its calls on the host.
+// So the runtime waits only where bytes really move.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_DETAIL_BUFFER_H
-#define MEMSHIFT_DETAIL_BUFFER_H
+#ifndef MEMSHIFT_DETAIL_ARENA_H
+#define MEMSHIFT_DETAIL_ARENA_H
 
 #include "Replicas.h"
 
@@ -20,23 +23,26 @@ namespace detail {
 
 enum class Access { Read, Write, Overwrite };
 
-/// Mutex guards all but what Storage says.
-struct Buffer : Replicas {
+/// Mutex guards every field, except those that Storage gives to the registry's
+/// mutex.
+struct Arena : Replicas {
   os::Mutex Mutex;
-  /// The device that was current at allocation, whose reset frees the buffer.
+  /// The device that was current at allocation, whose reset frees the arena.
   int HomeDevice;
-  /// Host accesses that found work to do since a device last had the buffer.
+  /// The host's accesses that found stale bytes since a device last used the
+  /// arena.
   size_t Misses;
-  /// The registry, each open use and each Reach keep the record alive.
+  /// The reference count: one for the registry, each open use and each
+  /// ReachableSet.
   unsigned References;
-  /// Advances whenever the holders may have come to lead elsewhere.
+  /// Advances whenever a pointer that is stored in the arena may have changed.
   uint64_t LinkVersion;
-  /// The last walk for which the host copy was loaded.
+  /// The number of the last Walk for which the host copy was loaded.
   uint64_t LoadedWalk;
 
-  /// Widens Part so that it cuts no pointer, half of which has no translation.
+  /// Widens Part to whole pointers, since half of one cannot be translated.
   Range wholePointers(Range Part) const {
-    if (HolderCount == 0 || Part.isEmpty())
+    if (PointerBearingCount == 0 || Part.isEmpty())
       return Part;
     return Range{Part.Begin - Part.Begin % sizeof(void *),
                  lesser(roundUp(Part.End, sizeof(void *)), Host.Bytes)};
@@ -48,11 +54,11 @@ struct Buffer : Replicas {
     if (Map.holdsFor(Part, [](Contents Held) { return Held.isOn(HostSide); }))
       return Succeeded;
     MEMSHIFT_TRY(load(Part));
-    Map.addHolder(Part, HostSide);
+    Map.markValid(Part, HostSide);
     return Succeeded;
   }
 
-  /// Readies Part of the host copy, which is not empty, for an access.
+  /// Makes Part of the host copy valid for an access. Part is not empty.
   Status prepareHost(Range Part, Access Kind) {
     if (Kind != Access::Read)
       MEMSHIFT_TRY(waitForUploads());
@@ -70,8 +76,9 @@ struct Buffer : Replicas {
     if (Kind != Access::Read) {
       if (!Slab && !isProtected())
         Host.commit(Part);
-      Map.assign(Block, Contents{HostSide, NoFiller});
-      forEachHolder(Block, [this](const Parcel &) { ++LinkVersion; });
+      Map.assign(Block, Contents{HostSide, NoFillByte});
+      forEachPointerBearing(Block,
+                            [this](const Allocation &) { ++LinkVersion; });
     }
     return Succeeded;
   }
@@ -99,47 +106,48 @@ struct Buffer : Replicas {
       return;
     Map.transform(Parts, [=](Contents Old) {
       return Old.isOn(Side)
-                 ? Contents{Side, Old.isFilled() ? NoFiller : Old.Filler}
+                 ? Contents{Side, Old.isFilled() ? NoFillByte : Old.FillByte}
                  : Old;
     });
-    closeWindows();
+    invalidateCaches();
   }
 
   /// Notes that a kernel may have stored pointers in Parts, which it claimed.
   void noteRelinking(RangeList Parts) {
-    if (HolderCount == 0)
+    if (PointerBearingCount == 0)
       return;
     Map.transform(Parts, [](Contents Old) {
-      return Old.needsNoDownload() ? Old : Contents{Old.Holders, Relinked};
+      return Old.needsNoDownload() ? Old : Contents{Old.ValidOn, Relinked};
     });
     ++LinkVersion;
   }
 
-  /// Makes Holder's pointers of this view known. The devices have them
-  /// untranslated, so their copies are made again.
-  Status addView(Parcel &Holder, const Layout *Shape, size_t Phase) {
-    const Range Part = Holder.Extent;
+  /// Records that Bearer holds pointers in this layout. The devices' copies
+  /// have those pointers untranslated, so they are uploaded again.
+  Status addView(Allocation &Bearer, const Layout *Shape, size_t Phase) {
+    const Range Part = Bearer.Extent;
     Sides Writers = 0;
     Map.holdsFor(Part, [&](Contents Held) {
-      Writers |= Held.needsNoDownload() ? 0 : Held.Holders;
+      Writers |= Held.needsNoDownload() ? 0 : Held.ValidOn;
       return true;
     });
     MEMSHIFT_TRY(fetch(Part));
     MEMSHIFT_TRY(waitForUploads());
-    closeShortcuts();
-    HolderCount += !Holder.Views;
-    Holder.addView(Shape, Phase);
+    invalidateLaunchCaches();
+    PointerBearingCount += !Bearer.Views;
+    Bearer.addView(Shape, Phase);
     ++LinkVersion;
     if (!Map.holdsFor(Part,
                       [](Contents Held) { return Held.isOnlyOn(HostSide); }))
-      replace(Part, Contents{HostSide, NoFiller});
+      replace(Part, Contents{HostSide, NoFillByte});
     if (!Writers)
       return Succeeded;
     expose();
     translatePointers(*this, Part, Host.Memory + Part.Begin, translatedToHost);
-    // The claim may be for a launch that is still to come.
+    // The device that had the only valid copy may have claimed it for a kernel
+    // that is not yet launched, so it gets the bytes back.
     DeviceCopy *Claimant = nullptr;
-    MEMSHIFT_TRY(holderOf(Contents{Writers, NoFiller}, Claimant));
+    MEMSHIFT_TRY(findValidCopy(Contents{Writers, NoFillByte}, Claimant));
     const DeviceScope Scope(Claimant->Device);
     Claimant->distrustWaits();
     MEMSHIFT_TRY(prepareDevice(*Claimant, Part, unknownStream()));
@@ -150,20 +158,21 @@ struct Buffer : Replicas {
   /// Notes that Part has changed other than through the host copy.
   void replace(Range Part, Contents Held) {
     Map.assign(Part, Held);
-    closeWindows();
+    invalidateCaches();
   }
 
-  /// Many small copies and fills, or a few misses between each of many
-  /// launches, cut the map up. Collecting the pieces on the host costs at most
-  /// one transfer for each call that made one.
+  /// Bounds the map, which many small copies, fills or misses fragment, by
+  /// fetching the whole arena to the host. That costs at most one transfer for
+  /// each call that added a segment.
   Status limitSegments() {
     const size_t SegmentLimit = 8192;
-    // A slab's pieces can be nodes that the next launch would cut out again.
+    // A slab's segments can be nodes that the next launch would split off
+    // again.
     if (Map.segmentCount() <= SegmentLimit || hasOpenWrite() ||
         (Slab && !mayWidenSlabMiss()))
       return Succeeded;
     MEMSHIFT_TRY(fetch(whole()));
-    Map.assign(whole(), Contents{Map.completeSides(), NoFiller});
+    Map.assign(whole(), Contents{Map.completeSides(), NoFillByte});
     ++LinkVersion;
     return Succeeded;
   }
@@ -176,7 +185,8 @@ private:
            !isWrittenByOtherThreads();
   }
 
-  /// The host that misses a few nodes is going to visit many, in any order.
+  /// The range to fetch for a miss in a slab. After a few misses it grows fast:
+  /// a host that visits several nodes will visit many, in any order.
   Range slabBlockForMiss(Range Part) {
     if (mayWidenSlabMiss()) {
       const size_t Step = lesser(Misses - ExactSlabMisses, size_t(3));
@@ -188,9 +198,10 @@ private:
     return Part;
   }
 
-  /// The first misses move just what was asked for. Each later one adds a page
-  /// to the block size, so a buffer of B pages has O(sqrt(B)) misses, copies
-  /// and segments, while a few hundred probes still move little of a large one.
+  /// The range to fetch for a miss. The first misses move just what was asked
+  /// for. Each later one adds a page to the block size, so an arena of B pages
+  /// has O(sqrt(B)) misses, copies and segments, while a few hundred probes
+  /// still move little of a large one.
   Range blockForMiss(Range Part, Access Kind) {
     const size_t ExactMisses = 24;
     const size_t GrowthBytes = 4096;
@@ -204,7 +215,8 @@ private:
       Block.Begin -= Part.Begin % Grain;
       Block.End = lesser(roundUp(Part.End, Grain), Host.Bytes);
     }
-    // Overwriting in sequence cuts nothing up, so it never earns a download.
+    // `for (i) a[i] = 0` does not fragment the map, so a wider block would not
+    // be worth a download.
     if (Kind == Access::Overwrite && adjoinsHostWrite(Part) &&
         !Map.holdsFor(Block,
                       [](Contents Held) { return Held.needsNoDownload(); }))
@@ -221,30 +233,31 @@ private:
   }
 };
 
-/// Holds a buffer's mutex, if given a buffer, until the end of the scope.
-class BufferLock {
+/// Holds an arena's mutex, if given an arena, until the end of the scope.
+class ArenaLock {
 public:
-  /// A launch closes the shortcuts itself, if it changes anything.
+  /// Taking the lock invalidates the launch caches, except for a launch, which
+  /// does so itself if it changes anything.
   enum Purpose { ForLaunch, ForOther };
 
-  explicit BufferLock(Buffer *Locked, Purpose Reason = ForOther)
+  explicit ArenaLock(Arena *Locked, Purpose Reason = ForOther)
       : Held(Locked), Guard(Locked ? &Locked->Mutex : nullptr) {
     if (Reason == ForOther)
-      closeShortcuts();
+      invalidateLaunchCaches();
   }
-  ~BufferLock() {
+  ~ArenaLock() {
     if (Held)
       Held->protect();
   }
-  BufferLock(const BufferLock &) = delete;
-  BufferLock &operator=(const BufferLock &) = delete;
+  ArenaLock(const ArenaLock &) = delete;
+  ArenaLock &operator=(const ArenaLock &) = delete;
 
 private:
-  Buffer *Held;
+  Arena *Held;
   const Lock Guard;
 };
 
 } // namespace detail
 } // namespace memshift
 
-#endif // MEMSHIFT_DETAIL_BUFFER_H
+#endif // MEMSHIFT_DETAIL_ARENA_H

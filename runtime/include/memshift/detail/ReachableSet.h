@@ -1,72 +1,77 @@
-//===- Reach.h - What a pointer leads to ------------------------*- C++ -*-===//
+//===- ReachableSet.h - What a pointer leads to -----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 //
-// A walk follows the pointers in the host copies. They stay right while kernels
-// write other bytes, so only what a kernel may have relinked is downloaded.
+// A deep call moves all that is reachable from its argument. A Walk finds that
+// set by following the pointers in the host copies. Those stay correct while
+// kernels write other bytes, so it downloads only arenas in which a kernel may
+// have stored pointers (see Relinked).
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_DETAIL_REACH_H
-#define MEMSHIFT_DETAIL_REACH_H
+#ifndef MEMSHIFT_DETAIL_REACHABLESET_H
+#define MEMSHIFT_DETAIL_REACHABLESET_H
 
 #include "Registry.h"
 
 namespace memshift {
 namespace detail {
 
-/// The parcels of one buffer that a launch uses. The buffer's mutex guards it.
-struct Share {
-  Buffer *Owner;
+/// The allocations of one arena that a launch uses. The arena's mutex guards
+/// it.
+struct ReachableParts {
+  Arena *Owner;
   Array<Range> Parts;
   uint64_t LinkVersion;
-  /// While the map has this version, Parts need nothing for such work there.
+  /// While the arena's map has this version, Parts are ready on the device
+  /// ReadyOn for work of the kind ReadyFor.
   uint64_t ReadyVersion;
   Work ReadyFor;
   int ReadyOn;
 };
 
-/// All that can be reached from a parcel, including it.
-struct Reach {
+/// All that can be reached from an allocation, including it.
+struct ReachableSet {
   uint64_t RootSerial;
-  Array<Share> Shares;
+  Array<ReachableParts> PerArena;
   unsigned References;
 };
 
-inline void letGo(Reach &Kept) {
+inline void dropReference(ReachableSet &Kept) {
   if (__atomic_sub_fetch(&Kept.References, 1, __ATOMIC_ACQ_REL) != 0)
     return;
-  for (Share &Each : Kept.Shares) {
-    letGo(*Each.Owner);
+  for (ReachableParts &Each : Kept.PerArena) {
+    dropReference(*Each.Owner);
     Each.Parts.dispose();
   }
-  Kept.Shares.dispose();
+  Kept.PerArena.dispose();
   os::freeHeap(&Kept);
 }
 
 /// Notes that device code sees Target as objects of Shape, one of them at
-/// Address. Returns whether that is new. Target's buffer is locked.
-inline bool learnView(Parcel &Target, uintptr_t Address, const Layout *Shape) {
+/// Address. Returns whether that is new. Target's arena is locked.
+inline bool learnView(Allocation &Target, uintptr_t Address,
+                      const Layout *Shape) {
   if (!Shape || Address % sizeof(void *) != 0)
     return false;
   const size_t Phase = (Address - startOf(Target)) % Shape->Stride;
   if (Target.hasView(Shape, Phase))
     return false;
-  require(bufferOf(Target).addView(Target, Shape, Phase),
+  require(arenaOf(Target).addView(Target, Shape, Phase),
           "translate a buffer's pointers");
   return true;
 }
 
-/// ReachMutex is held.
+/// A depth-first traversal of the pointer graph. WalkMutex is held.
 class Walk {
 public:
-  Reach *from(Parcel &Root) {
+  ReachableSet *from(Allocation &Root) {
     visit(Root, Link{0, nullptr});
     while (Pending.itemCount() != 0) {
       const Link Next = Pending.takeLast();
-      if (Parcel *Target = lookUp(Next.Address).Found)
+      if (Allocation *Target = lookUp(Next.Address).Found)
         visit(*Target, Next);
     }
     return collect(Root);
@@ -80,12 +85,12 @@ private:
 
   struct Stop {
     uintptr_t Address;
-    const Parcel *Reached;
+    const Allocation *Reached;
   };
 
-  void visit(Parcel &Target, Link Followed) {
-    Buffer &Owner = bufferOf(Target);
-    const BufferLock Guard(&Owner);
+  void visit(Allocation &Target, Link Followed) {
+    Arena &Owner = arenaOf(Target);
+    const ArenaLock Guard(&Owner);
     const bool IsViewNew = learnView(Target, Followed.Address, Followed.Shape);
     const bool IsNew = Target.Walk != Serial;
     if (IsNew)
@@ -96,9 +101,10 @@ private:
 
     if (Owner.LoadedWalk != Serial &&
         !Owner.Map.holdsFor(Target.Extent, [](Contents Held) {
-          return Held.Filler != Relinked;
+          return Held.FillByte != Relinked;
         })) {
-      // Not a fetch: the kernel that relinks them may be yet to be launched.
+      // The bytes stay marked as stale, since the kernel that stores the
+      // pointers may not have been launched yet.
       require(Owner.load(Owner.whole()), "follow a buffer's pointers");
       Owner.LoadedWalk = Serial;
     }
@@ -116,22 +122,22 @@ private:
     return (First > Second) - (First < Second);
   }
 
-  Reach *collect(const Parcel &Root) {
+  ReachableSet *collect(const Allocation &Root) {
     os::sortItems(Stops.begin(), Stops.itemCount(), sizeof(Stop), compareStops);
-    Reach *Made = newZeroed<Reach>();
+    ReachableSet *Made = newZeroed<ReachableSet>();
     Made->RootSerial = Root.Serial;
     Made->References = 1;
     for (const Stop &Each : Stops) {
-      Buffer &Owner = bufferOf(*Each.Reached);
+      Arena &Owner = arenaOf(*Each.Reached);
       const Range Extent = Each.Reached->Extent;
-      if (Made->Shares.itemCount() == 0 ||
-          Made->Shares.last().Owner != &Owner) {
-        retain(Owner);
+      if (Made->PerArena.itemCount() == 0 ||
+          Made->PerArena.last().Owner != &Owner) {
+        addReference(Owner);
         const Lock Guard(&Owner.Mutex);
-        Made->Shares.append(Share{&Owner, Array<Range>(), Owner.LinkVersion, 0,
-                                  Work::Nothing, 0});
+        Made->PerArena.append(ReachableParts{
+            &Owner, Array<Range>(), Owner.LinkVersion, 0, Work::Nothing, 0});
       }
-      Array<Range> &Parts = Made->Shares.last().Parts;
+      Array<Range> &Parts = Made->PerArena.last().Parts;
       if (Parts.itemCount() != 0 && Parts.last().End == Extent.Begin)
         Parts.last().End = Extent.End;
       else
@@ -141,13 +147,13 @@ private:
   }
 
   const uint64_t Serial = ++processState().LastWalk;
-  /// In place of recursion, which a long list would overflow.
+  /// The worklist. With recursion, a long list would overflow the stack.
   LocalArray<Link> Pending;
   LocalArray<Stop> Stops;
 };
 
-inline bool isCurrent(const Reach &Known) {
-  for (const Share &Each : Known.Shares) {
+inline bool isCurrent(const ReachableSet &Known) {
+  for (const ReachableParts &Each : Known.PerArena) {
     const Lock Guard(&Each.Owner->Mutex);
     if (Each.LinkVersion != Each.Owner->LinkVersion)
       return false;
@@ -155,23 +161,23 @@ inline bool isCurrent(const Reach &Known) {
   return true;
 }
 
-/// Walks only if the last walk from Root is out of date. The caller lets go of
-/// the result, after it has brought the parcels to the device: only then does
-/// the next host write to each of them show.
-inline Reach &reachOf(Parcel &Root) {
-  const Lock Guard(&processState().ReachMutex);
-  Reach **const Kept = processState().KeptReaches;
+/// The set that is reachable from Root, from a cache if no pointer in it has
+/// changed. The caller must bring the set to the device before it drops its
+/// reference: only then does the next host write advance LinkVersion.
+inline ReachableSet &reachableFrom(Allocation &Root) {
+  const Lock Guard(&processState().WalkMutex);
+  ReachableSet **const Kept = processState().CachedSets;
   unsigned Position = 0;
-  while (Position + 1 < KeptReachLimit && Kept[Position] &&
+  while (Position + 1 < CachedSetLimit && Kept[Position] &&
          Kept[Position]->RootSerial != Root.Serial)
     ++Position;
-  Reach *Found = Kept[Position];
+  ReachableSet *Found = Kept[Position];
   if (!Found || Found->RootSerial != Root.Serial || !isCurrent(*Found)) {
     if (Found)
-      letGo(*Found);
+      dropReference(*Found);
     Found = Walk().from(Root);
   }
-  // The one that was used last comes first.
+  // The cache is in most-recently-used order.
   for (; Position > 0; --Position)
     Kept[Position] = Kept[Position - 1];
   Kept[0] = Found;
@@ -182,4 +188,4 @@ inline Reach &reachOf(Parcel &Root) {
 } // namespace detail
 } // namespace memshift
 
-#endif // MEMSHIFT_DETAIL_REACH_H
+#endif // MEMSHIFT_DETAIL_REACHABLESET_H

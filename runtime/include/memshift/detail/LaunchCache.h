@@ -1,0 +1,85 @@
+//===- LaunchCache.h - Arguments that are already resident ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+//
+// A loop of launches passes the same allocations again and again. Each thread
+// caches those that are valid on the device already, and translates their
+// addresses with no lock. Any other operation on any arena invalidates the
+// caches of all threads.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_LAUNCHCACHE_H
+#define MEMSHIFT_DETAIL_LAUNCHCACHE_H
+
+#include "Registry.h"
+
+namespace memshift {
+namespace detail {
+
+inline const LaunchCacheEntry *findInLaunchCache(LaunchCache &Known,
+                                                 uintptr_t Address) {
+  if (Known.Epoch != launchCacheEpoch())
+    return nullptr;
+  const auto Serves = [&](unsigned Slot) {
+    return Known.Entries[Slot].Pointers.contains(Address);
+  };
+  unsigned char &Guess = Known.Guesses[Address * 0x9E3779B97F4A7C15U >> 54];
+  if (Guess < Known.Used && Serves(Guess))
+    return &Known.Entries[Guess];
+  for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
+    if (Serves(Slot)) {
+      Guess = static_cast<unsigned char>(Slot);
+      return &Known.Entries[Slot];
+    }
+  }
+  return nullptr;
+}
+
+/// Caches an allocation that a launch has just used, if another such launch
+/// would change no record. Its arena is locked.
+inline void addToLaunchCache(const Allocation &Passed, const DeviceCopy &Used) {
+  // A hit does not ask which device is current, so there must be only one.
+  if (knownDeviceCount() != 1 || isChecking())
+    return;
+  const Arena &Owner = arenaOf(Passed);
+  const Sides Side = deviceSide(Used.Device);
+  Work Limit = Work::Writing;
+  Owner.Map.holdsFor(Passed.Extent, [&](Contents Held) {
+    if (!Held.isOnlyOn(Side))
+      Limit = Held.isOn(Side) ? Work::Reading : Work::Nothing;
+    return Limit != Work::Nothing;
+  });
+  LaunchCacheEntry Added = {{startOf(Passed), startOf(Passed) + Passed.Bytes},
+                            Used.start() - Owner.start(),
+                            Passed.Serial,
+                            lesser(Limit, Used.coveredOnLegacy()),
+                            lesser(Limit, Used.coveredOnAny())};
+  if (Added.OnLegacy == Work::Nothing)
+    return;
+  {
+    const Lock Guard(&processState().Mutex);
+    Added.Pointers = withoutStrays(Added.Pointers, Added.Pointers.Begin);
+  }
+
+  LaunchCache &Known = threadState().Launches;
+  const uint64_t Epoch = launchCacheEpoch();
+  if (Known.Epoch != Epoch) {
+    Known.Epoch = Epoch;
+    Known.Used = 0;
+  }
+  unsigned Slot = 0;
+  while (Slot < Known.Used && Known.Entries[Slot].Serial != Added.Serial)
+    ++Slot;
+  if (Slot == LaunchCacheSize)
+    Slot = Known.NextVictim++ % LaunchCacheSize;
+  Known.Used = greater(Known.Used, Slot + 1);
+  Known.Entries[Slot] = Added;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_LAUNCHCACHE_H
