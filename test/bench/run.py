@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times rewritten programs beside their explicit twins. See docs/performance.md."""
+"""Times rewritten programs beside their explicit twins. See docs/evaluation.md."""
 
 import argparse
 import json

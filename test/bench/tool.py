@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times memshift itself, beside Clang and nvcc. See docs/performance.md."""
+"""Times memshift itself, beside Clang and nvcc. See docs/evaluation.md."""
 
 import argparse
 import os
