@@ -22,7 +22,7 @@ namespace memshift {
 namespace {
 
 /// What tells one vendor's toolkit from the other's.
-struct Vendor {
+struct ToolkitKind {
   StringLiteral Name;
   StringLiteral Header;
   /// A project can have a stand-in named like Header, but hardly this one too.
@@ -35,29 +35,30 @@ struct Vendor {
   StringLiteral Install;
 };
 
-constexpr Vendor Cuda = {
+constexpr ToolkitKind Cuda = {
     "CUDA",        "cuda_runtime_api.h",       "vector_types.h",
     "--cuda-path", {"CUDA_PATH", "CUDA_HOME"}, Compiler::Nvcc,
     "nvcc",        "/usr/local/cuda",          "install the CUDA toolkit"};
-constexpr Vendor Hip = {"HIP",
-                        "hip/hip_runtime_api.h",
-                        "hip/hip_version.h",
-                        "--rocm-path",
-                        {"HIP_PATH", "ROCM_PATH"},
-                        Compiler::Hipcc,
-                        "hipcc",
-                        "/opt/rocm",
-                        "install ROCm or the package libamdhip64-dev"};
+constexpr ToolkitKind Hip = {"HIP",
+                             "hip/hip_runtime_api.h",
+                             "hip/hip_version.h",
+                             "--rocm-path",
+                             {"HIP_PATH", "ROCM_PATH"},
+                             Compiler::Hipcc,
+                             "hipcc",
+                             "/opt/rocm",
+                             "install ROCm or the package libamdhip64-dev"};
 
 } // namespace
 
-static bool holds(StringRef Folder, const Vendor &Kind,
+static bool holds(StringRef Folder, const ToolkitKind &Kind,
                   vfs::FileSystem &Disk = *vfs::getRealFileSystem()) {
   return Disk.exists(joinPath(Folder, Kind.Header)) &&
          Disk.exists(joinPath(Folder, Kind.SecondHeader));
 }
 
-static std::optional<Toolkit> toolkitAt(StringRef Root, const Vendor &Kind) {
+static std::optional<Toolkit> toolkitAt(StringRef Root,
+                                        const ToolkitKind &Kind) {
   // conda keeps CUDA's headers under targets/ only.
   for (StringRef Folder : {"include", "targets/x86_64-linux/include",
                            "targets/sbsa-linux/include"})
@@ -67,7 +68,7 @@ static std::optional<Toolkit> toolkitAt(StringRef Root, const Vendor &Kind) {
 }
 
 static Expected<Toolkit> namedToolkit(StringRef Root, StringRef NamedBy,
-                                      const Vendor &Kind) {
+                                      const ToolkitKind &Kind) {
   if (std::optional<Toolkit> Found = toolkitAt(Root, Kind))
     return *Found;
   return failure("no " + Kind.Name + " toolkit in '" + Root + "', which " +
@@ -86,7 +87,8 @@ static std::string ownRoot() {
 }
 
 static Expected<Toolkit> findToolkit(const CompilerFlags &Flags,
-                                     StringRef NamedRoot, const Vendor &Kind) {
+                                     StringRef NamedRoot,
+                                     const ToolkitKind &Kind) {
   if (!NamedRoot.empty())
     return namedToolkit(NamedRoot, Kind.Flag, Kind);
   if (Flags.Driver == Kind.Driver && sys::path::is_absolute(Flags.DriverPath))
