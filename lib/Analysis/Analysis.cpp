@@ -15,12 +15,6 @@ namespace memshift {
 /// A copy of this much takes about as long as one of a single byte.
 static constexpr int64_t SmallBytes = 1024;
 
-static std::vector<Site> sitesOf(const Program &Prog) {
-  std::vector<Site> Sites;
-  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
-  return Sites;
-}
-
 /// Constructs a T under that Name in the time trace.
 template <typename T> static T timed(StringRef Name, auto &&...Arguments) {
   const TimeTraceScope Timed(Name);
@@ -32,7 +26,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
       Mods(timed<ModAnalysis>("ModAnalysis", Prog, Pointers)),
       Uses(timed<UseAnalysis>("UseAnalysis", Prog, Pointers, Mods)),
       Values(timed<ValueNumbering>("ValueNumbering", Prog, Pointers, Mods)),
-      Sites(sitesOf(Prog)),
+      Sites(Pointers.sites()),
       Index(timed<ProgramIndex>("ProgramIndex", Prog, Sites, Pointers, Uses)),
       Locals(Prog.Functions.size()) {
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
@@ -93,7 +87,7 @@ bool Analysis::isOneAllocation(BufferId Buffer) const {
   const Variable &V = Prog.Variables[Target->Id];
   if (!V.isAutomatic())
     return true;
-  const SparseBitVector<> Inside = Pointers.closure(At.In);
+  const IdSet Inside = Pointers.closure(At.In);
   return all_of(Pointers.holders(Buffer), [&](VariableId Id) {
     const Variable &Holder = Prog.Variables[Id];
     return Holder.isAutomatic() &&

@@ -14,13 +14,8 @@
 
 namespace memshift {
 
-/// For the standard algorithms, which do not take a set's own iterators.
-inline llvm::SmallVector<unsigned>
-membersOf(const llvm::SparseBitVector<> &Set) {
-  llvm::SmallVector<unsigned> Members;
-  for (const unsigned Member : Set)
-    Members.push_back(Member);
-  return Members;
+inline llvm::SmallVector<unsigned> membersOf(const IdSet &Set) {
+  return llvm::to_vector(Set);
 }
 
 struct Analysis {
@@ -70,7 +65,7 @@ struct Analysis {
   UseAnalysis Uses;
   ValueNumbering Values;
 
-  const std::vector<Site> Sites;
+  const llvm::ArrayRef<Site> Sites;
   const ProgramIndex Index;
   /// A __managed__ variable has none.
   std::map<BufferId, Site> Allocations;

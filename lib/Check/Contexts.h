@@ -15,7 +15,6 @@
 
 #include "Analysis/Core/PointsTo.h"
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/SparseBitVector.h"
 #include <deque>
 #include <map>
 #include <vector>
@@ -23,7 +22,7 @@
 namespace memshift::check {
 
 /// Variables and allocations of the rewritten program.
-using ObjectSet = llvm::SparseBitVector<>;
+using ObjectSet = IdSet;
 
 /// A function, with what its variables hold for one tuple of arguments.
 struct Context {

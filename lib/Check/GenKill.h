@@ -21,7 +21,7 @@
 
 namespace memshift::check {
 
-using FactSet = llvm::SparseBitVector<>;
+using FactSet = IdSet;
 
 /// Each object has up to this many kinds of fact.
 inline constexpr unsigned FactsPerObject = 4;

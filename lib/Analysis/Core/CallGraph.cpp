@@ -29,7 +29,19 @@ template <> struct llvm::GraphTraits<const CallNode *> {
 
 namespace memshift {
 
+CallGraph::CallGraph(const Program &Prog)
+    : Prog(Prog), Callers(Prog.Functions.size()),
+      Called(Prog.Functions.size()) {
+  forEachSite(Prog, [&](const Site &At) {
+    FirstSite.resize(At.In + 1, Sites.size());
+    Sites.push_back(At);
+  });
+  FirstSite.resize(Prog.Functions.size() + 1, Sites.size());
+}
+
 ArrayRef<FunctionId> CallGraph::callees(const Op &O) const {
+  if (!O.call())
+    return {};
   const auto Found = Callees.find(&O);
   return Found == Callees.end() ? ArrayRef<FunctionId>() : Found->second;
 }
@@ -60,7 +72,7 @@ void CallGraph::addEdge(const Site &At, FunctionId Callee) {
     return;
   Known.push_back(Callee);
   Callers[Callee].push_back(At);
-  Called[At.In].push_back(Callee);
+  Called[At.In].insert(Callee);
 }
 
 void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {
@@ -99,6 +111,7 @@ void CallGraph::findComponents() {
     for (const FunctionId Callee : Targets)
       Node.Callees.push_back(&Nodes[Callee]);
   }
+  Components.clear();
   ComponentOf.resize(Nodes.size());
   for (auto Next = scc_begin(&std::as_const(Entry)); (*Next).front() != &Entry;
        ++Next) {

@@ -12,14 +12,15 @@
 #ifndef MEMSHIFT_ANALYSIS_CORE_CALLGRAPH_H
 #define MEMSHIFT_ANALYSIS_CORE_CALLGRAPH_H
 
+#include "Analysis/Core/IdSet.h"
 #include "Model/Program.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/SparseBitVector.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace memshift {
 
-using FunctionSet = llvm::SparseBitVector<>;
+using FunctionSet = IdSet;
 
 /// A host function that may run with no caller in the program.
 struct Root {
@@ -53,6 +54,11 @@ public:
   /// An index into `components`.
   unsigned componentOf(FunctionId F) const { return ComponentOf[F]; }
   const Program &program() const { return Prog; }
+  /// All the operations, in the order of forEachSite.
+  llvm::ArrayRef<Site> sites() const { return Sites; }
+  llvm::ArrayRef<Site> sitesIn(FunctionId F) const {
+    return sites().slice(FirstSite[F], FirstSite[F + 1] - FirstSite[F]);
+  }
 
   /// Every host function of the user's is reached from one of these. They are
   /// in the order of their kinds.
@@ -75,9 +81,7 @@ public:
   Location locate(const Site &At) const;
 
 protected:
-  explicit CallGraph(const Program &Prog)
-      : Prog(Prog), Callers(Prog.Functions.size()),
-        Called(Prog.Functions.size()) {}
+  explicit CallGraph(const Program &Prog);
 
   void addEdge(const Site &At, FunctionId Callee);
   /// Gives whether that is news.
@@ -92,10 +96,12 @@ protected:
   const Program &Prog;
 
 private:
+  std::vector<Site> Sites;
+  std::vector<unsigned> FirstSite;
   llvm::DenseMap<const Op *, llvm::SmallVector<FunctionId, 1>> Callees;
   llvm::DenseSet<const Op *> OpaqueCalls;
   std::vector<std::vector<Site>> Callers;
-  std::vector<llvm::SmallVector<FunctionId, 0>> Called;
+  std::vector<llvm::SmallSetVector<FunctionId, 2>> Called;
   std::vector<Component> Components;
   std::vector<unsigned> ComponentOf;
   std::vector<Root> Roots;

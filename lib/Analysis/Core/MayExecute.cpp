@@ -33,10 +33,8 @@ bool MayExecute::in(FunctionId F) const {
     return Known->second;
   const bool Found =
       any_of(Calls.components()[Index].Members, [&](FunctionId Member) {
-        return anyStmt(
-            Calls.program().Functions[Member].Body, [&](const Stmt &S) {
-              return any_of(S.Ops, [&](const Op &O) { return in(O); });
-            });
+        return any_of(Calls.sitesIn(Member),
+                      [&](const Site &At) { return in(*At.Operation); });
       });
   return ByComponent[Index] = Found;
 }

@@ -27,7 +27,7 @@ bool ModSet::declares(VariableId Var) const {
 
 ModAnalysis::ModAnalysis(const Program &Prog, const PointsTo &Pointers)
     : Prog(Prog), Pointers(Pointers) {
-  forEachSite(Prog, [&](const Site &At) {
+  for (const Site &At : Pointers.sites()) {
     const Function::Target Runs = Prog.Functions[At.In].Runs;
     if (const auto *Assigned = At.Operation->as<Assign>();
         Assigned && Runs != Function::Host)
@@ -39,7 +39,7 @@ ModAnalysis::ModAnalysis(const Program &Prog, const PointsTo &Pointers)
     if (const auto *Called = At.Operation->as<Call>();
         Called && Called->IsSpawned)
       append_range(Threads, Pointers.callees(*At.Operation));
-  });
+  }
   summarize();
   for (const Root &R : Pointers.roots())
     if (R.K == Root::External)
@@ -95,17 +95,16 @@ void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
              Touched && writes(Touched->How)) {
     const int64_t Size =
         Touched->Bytes ? constantValue(Touched->Bytes).value_or(0) : 0;
-    const CellSet Cells = Pointers.targets(Touched->Pointer);
-    Into.Indirect |= Cells;
-    for (const CellId Cell : Cells) {
-      // A record of two ints has the size of a pointer too.
-      const bool IsOneValue = Touched->Holds == Access::Numbers
-                                  ? !maySpanFields(Touched->Pointer, Size)
-                                  : Size == sizeof(void *) &&
-                                        !Pointers.contents(setOf(Cell)).empty();
-      if (!IsOneValue)
-        Into.Indirect |= Pointers.widen(setOf(Cell));
-    }
+    const CellSet &Cells = Pointers.targets(Touched->Pointer);
+    // A record of two ints has the size of a pointer too.
+    const bool MayBeOneValue = Touched->Holds == Access::Numbers
+                                   ? !maySpanFields(Touched->Pointer, Size)
+                                   : Size == sizeof(void *);
+    Into.Indirect |= MayBeOneValue ? Cells : Pointers.widen(Cells);
+    if (MayBeOneValue && Touched->Holds != Access::Numbers)
+      for (const CellId Cell : Cells)
+        if (Pointers.contents(setOf(Cell)).empty())
+          Into.Indirect |= Pointers.widen(setOf(Cell));
   } else if (const auto *Moved = O.as<Transfer>()) {
     Write(Moved->Operands);
   } else if (const auto *Work = O.as<LibraryCall>()) {
@@ -120,11 +119,11 @@ void ModAnalysis::summarize() {
        zip_equal(Pointers.components(), ByComponent)) {
     ModSet All;
     for (const FunctionId F : Cycle.Members)
-      forEachOp(Prog.Functions[F].Body, [&](const Op &O) {
-        addOwn(O, All);
-        for (const FunctionId Callee : Pointers.callees(O))
+      for (const Site &At : Pointers.sitesIn(F)) {
+        addOwn(*At.Operation, All);
+        for (const FunctionId Callee : Pointers.callees(*At.Operation))
           All.Indirect |= byCalling(Callee);
-      });
+      }
     for (const VariableId Var : make_first_range(All.Direct))
       if (!Prog.Variables[Var].isAutomatic())
         All.Indirect.set(Pointers.cell(Var));
@@ -180,6 +179,13 @@ bool ModAnalysis::changesIndirectly(const ModSet &Region,
   return Pointers.isVolatile(Cell) || Pointers.overlaps(Region.Indirect, Cell);
 }
 
+bool ModAnalysis::changes(const ModSet &Region, const CellSet &Cells) const {
+  return any_of(Cells, [&](CellId Cell) {
+    return Pointers.overlaps(Region.Indirect, Cell) ||
+           Region.Direct.contains(Pointers.objectOf(Cell));
+  });
+}
+
 bool ModAnalysis::isInvariant(const Expr *E, const ModSet &Region) const {
   return !anyPart(E, [&](const Expr *Part) {
     if (Part->K == Expr::Address || Part->K == Expr::Named)
@@ -191,11 +197,8 @@ bool ModAnalysis::isInvariant(const Expr *E, const ModSet &Region) const {
     if (Part->Size == 1 && !Part->has(Expr::IsPointer) &&
         maySpanFields(Part->base(), 1))
       Cells = Pointers.widen(Cells);
-    for (const CellId Cell : Cells)
-      if (isVolatile(Part, Cell) || Pointers.overlaps(Region.Indirect, Cell) ||
-          Region.Direct.contains(Pointers.objectOf(Cell)))
-        return true;
-    return false;
+    return changes(Region, Cells) ||
+           any_of(Cells, [&](CellId Cell) { return isVolatile(Part, Cell); });
   });
 }
 
@@ -233,6 +236,20 @@ static bool mayEnter(const Stmt &S, bool ByCase) {
 }
 
 bool mayEnter(const Stmt &S) { return mayEnter(S, true); }
+
+bool endsProgram(const Stmt &S) {
+  for (const Op &O : S.Ops)
+    if (O.is(Event::Exit) && !O.IsConditional)
+      return true;
+  if (S.K == Stmt::Block)
+    for (const Stmt &Child : S.Children) {
+      if (endsProgram(Child))
+        return true;
+      if (mayLeave(Child))
+        break;
+    }
+  return false;
+}
 
 bool mustRun(const Stmt &S, function_ref<bool(const Op &)> Predicate) {
   if (any_of(S.Ops,

@@ -35,6 +35,8 @@ public:
   /// Of all that can run, from Start on, before Scope ends.
   ModSet from(const Stmt &Start, const Stmt &Scope);
 
+  /// Whether Region itself may change what is read from any of Cells.
+  bool changes(const ModSet &Region, const CellSet &Cells) const;
   bool changesIndirectly(const ModSet &Region, VariableId Var) const;
   bool isInvariant(const Expr *E, const ModSet &Region) const;
 
@@ -65,6 +67,8 @@ llvm::SmallVector<const Stmt *, 8> pathTo(const Stmt &Target,
 bool mayLeave(const Stmt &S);
 /// Whether control can enter S other than at its start.
 bool mayEnter(const Stmt &S);
+/// Whether every run of S ends the program, as the body of `usage()` does.
+bool endsProgram(const Stmt &S);
 /// Whether every run of S that reaches its end, in every build, has run an
 /// operation of its own that Predicate accepts.
 bool mustRun(const Stmt &S, llvm::function_ref<bool(const Op &)> Predicate);

@@ -5,33 +5,30 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Core/PointsTo.h"
+#include "Analysis/Core/CellStore.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/SaveAndRestore.h"
-#include <numeric>
 
 using namespace llvm;
 
 namespace memshift {
 
-/// Bounds the offsets that a cycle of casts and members could make up.
-static constexpr size_t MaxCellsPerObject = 256;
-
 PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
     : CallGraph(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
       Null(Outside + 1), FutureCaller(Null + 1),
-      CellsByObject(FutureCaller + 1) {
+      Cells(
+          std::make_unique<CellStore>(Prog, FutureCaller + 1, sites().size())) {
   for (const VariableId Object : {Outside, FutureCaller})
-    Cells[cell(Object)].Contents = only(Object);
+    Cells->store(cell(Object), only(Object));
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
-    if (V.Kind == Variable::Token)
-      Tokens.set(cell(Id));
     if (V.IsExternal && !V.Declaration)
       escape(only(Id), {{},
                         {V.Loc, "is reachable from '" + V.Name +
                                     "', which another file defines"}});
   }
+  for (unsigned Index = 0; Index < sites().size(); ++Index)
+    Cells->enqueue(Index);
   solve();
   if (const std::optional<Cause> Missing = findMissingCode();
       Missing && !IsWhole) {
@@ -44,6 +41,7 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
   }
   if (Future == FutureCalls::Assumed)
     bindUnreached();
+  assert(isSolved() && "an operation read a cell without watching it");
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);
@@ -52,6 +50,8 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
   findComponents();
 }
 
+PointsTo::~PointsTo() = default;
+
 bool PointsTo::isBuffer(const Variable &V) const {
   if (Prog.Tracks == TrackedMemory::Managed)
     return V.Space == Memory::Managed;
@@ -59,39 +59,17 @@ bool PointsTo::isBuffer(const Variable &V) const {
 }
 
 CellId PointsTo::cell(VariableId Var, int64_t Offset) const {
-  auto &Own = CellsByObject[Var];
-  if (Var >= Prog.Variables.size())
-    Offset = Expr::AnyOffset;
-  for (const CellId Id : Own)
-    if (Cells[Id].Offset == Offset)
-      return Id;
-  if (Own.size() >= MaxCellsPerObject && Offset != Expr::AnyOffset)
-    return cell(Var, Expr::AnyOffset);
-  Own.push_back(Cells.size());
-  Cells.push_back({Var, Offset});
-  return Own.back();
+  return Cells->cell(Var, Offset);
 }
 
-CellSet PointsTo::only(VariableId Object, int64_t Offset) const {
-  return setOf(cell(Object, Offset));
+VariableId PointsTo::objectOf(CellId Id) const { return (*Cells)[Id].Object; }
+int64_t PointsTo::offsetOf(CellId Id) const { return (*Cells)[Id].Offset; }
+
+SharedSet &PointsTo::only(VariableId Object, int64_t Offset) const {
+  return Cells->only(cell(Object, Offset));
 }
 
-CellSet PointsTo::shift(const CellSet &From, int64_t Offset) const {
-  CellSet Found;
-  for (const CellId Id : From) {
-    const Cell &Base = Cells[Id];
-    const bool IsAny =
-        Base.Offset == Expr::AnyOffset || Offset == Expr::AnyOffset;
-    Found.set(Tokens.test(Id)
-                  ? Id
-                  : cell(Base.Object,
-                         IsAny ? Expr::AnyOffset : Base.Offset + Offset));
-  }
-  return Found;
-}
-
-CellSet PointsTo::valueOf(const Expr *E) const {
-  CellSet Found;
+SharedSet &PointsTo::valueOf(const Expr *E) const {
   switch (E->K) {
   case Expr::Null:
     return only(Null);
@@ -101,81 +79,79 @@ CellSet PointsTo::valueOf(const Expr *E) const {
     return only(E->Id);
   case Expr::Function:
     return only(objectOfSymbol(E->Id));
-  case Expr::Load:
-    if (E->has(Expr::IsPointer))
-      Found = valueIn(targets(E->base()));
+  case Expr::Load: {
+    if (!E->has(Expr::IsPointer))
+      return Cells->none();
+    SharedSet &Found = Cells->load(placesOf(E->base()));
     // A field or an element can be null with no assignment to show for it, as
     // after calloc, memset or `Record()`. An empty set means an unknown origin.
-    if (E->base()->K != Expr::Address && !withoutLabels(Found).empty())
-      Found |= only(Null);
+    if (E->base()->K != Expr::Address && !Cells->withoutLabels(Found).empty())
+      return Cells->unite(Found, only(Null));
     return Found;
+  }
   case Expr::Index:
   case Expr::Cast:
     return valueOf(E->base());
-  case Expr::Select:
+  case Expr::Select: {
+    SharedSet *Found = &Cells->none();
     for (const Expr *Choice : E->Operands)
-      Found |= valueOf(Choice);
-    return Found;
+      Found = &Cells->unite(*Found, valueOf(Choice));
+    return *Found;
+  }
   case Expr::Field:
-    return shift(valueOf(E->base()), E->Value);
+    return Cells->shift(valueOf(E->base()), E->Value);
   default:
-    return Found;
+    return Cells->none();
   }
 }
 
-static bool mayCoincide(int64_t A, int64_t B) {
-  return A == B || A == Expr::AnyOffset || B == Expr::AnyOffset;
+SharedSet &PointsTo::placesOf(const Expr *Pointer) const {
+  return Cells->withoutLabels(valueOf(Pointer));
 }
 
-ArrayRef<CellId> PointsTo::read(VariableId Object) const {
-  if (Applying != NoId)
-    Readers[Object].set(Applying);
-  return CellsByObject[Object];
+const CellSet &PointsTo::targets(const Expr *Pointer) const {
+  return placesOf(Pointer);
 }
 
-CellSet PointsTo::valueIn(const CellSet &From) const {
-  CellSet Found;
-  for (const CellId Id : From)
-    for (const CellId Other : read(Cells[Id].Object))
-      if (mayCoincide(Cells[Id].Offset, Cells[Other].Offset))
-        Found |= Cells[Other].Contents;
-  return Found;
+const IdSet &PointsTo::objects(const Expr *Pointer) const {
+  return Cells->objectsOf(placesOf(Pointer));
 }
 
-SparseBitVector<> PointsTo::capturesOf(const Expr *Pointer) const {
-  SparseBitVector<> Found;
-  for (const CellId Id : valueOf(Pointer) & Tokens)
-    Found.set(Cells[Id].Object);
-  return Found;
+const CellSet &PointsTo::contents(const CellSet &From) const {
+  return Cells->withoutLabels(Cells->load(Cells->intern(From)));
 }
 
-SparseBitVector<> PointsTo::capturesIn(const CellSet &From) const {
-  SparseBitVector<> Found;
-  for (const CellId Id : valueIn(From) & Tokens)
-    Found.set(Cells[Id].Object);
-  return Found;
+const CellSet &PointsTo::shift(const CellSet &From, int64_t Offset) const {
+  return Cells->shift(Cells->intern(From), Offset);
+}
+
+IdSet PointsTo::capturesOf(const Expr *Pointer) const {
+  return Cells->objectsOf(Cells->intern(valueOf(Pointer) & Cells->labels()));
+}
+
+IdSet PointsTo::capturesIn(const CellSet &From) const {
+  return Cells->objectsOf(
+      Cells->intern(Cells->load(Cells->intern(From)) & Cells->labels()));
 }
 
 bool PointsTo::overlaps(const CellSet &Written, CellId Read) const {
-  return any_of(CellsByObject[Cells[Read].Object], [&](CellId Other) {
-    return mayCoincide(Cells[Other].Offset, Cells[Read].Offset) &&
-           Written.test(Other);
+  return !Written.empty() && Cells->anyAlias(Read, [&](CellId Alias) {
+    return Written.test(Alias);
   });
 }
 
 CellSet PointsTo::widen(const CellSet &From) const {
-  CellSet Whole = From;
-  for (const CellId Id : From)
-    Whole.set(cell(Cells[Id].Object, Expr::AnyOffset));
-  return Whole;
+  return From | shift(From, Expr::AnyOffset);
 }
 
 CellSet PointsTo::filled(const CellSet &From) const {
+  SharedSet &Places = Cells->intern(From);
+  Cells->watch(Places);
   CellSet Found;
-  for (const CellId Id : From)
-    for (const CellId Other : read(Cells[Id].Object))
-      if (!Cells[Other].Contents.empty())
-        Found.set(Other);
+  for (const VariableId Object : Cells->objectsOf(Places))
+    for (const CellId Id : Cells->cellsOf(Object))
+      if (!(*Cells)[Id].Contents.empty())
+        Found.set(Id);
   return Found;
 }
 
@@ -186,14 +162,14 @@ CellSet PointsTo::reachable(CellSet From) const {
 }
 
 const Variable *PointsTo::variableOf(CellId Id) const {
-  const VariableId Object = Cells[Id].Object;
+  const VariableId Object = objectOf(Id);
   return Object < Prog.Variables.size() ? &Prog.Variables[Object] : nullptr;
 }
 
 std::optional<Memory> PointsTo::spaceOf(const Expr *Pointer) const {
   std::optional<Memory> Found;
   for (const CellId Id : targets(Pointer)) {
-    if (Cells[Id].Object == Null)
+    if (objectOf(Id) == Null)
       continue;
     const Variable *V = variableOf(Id);
     const Memory Space =
@@ -206,11 +182,15 @@ std::optional<Memory> PointsTo::spaceOf(const Expr *Pointer) const {
 }
 
 bool PointsTo::mayBeNull(const Expr *Pointer) const {
-  return targets(Pointer).intersects(only(Null) | only(Outside));
+  return targets(Pointer).test(cell(Null)) || mayBeUnseen(Pointer);
+}
+
+bool PointsTo::mayBeUnseen(const Expr *Pointer) const {
+  return targets(Pointer).test(cell(Outside));
 }
 
 bool PointsTo::isVolatile(CellId Id) const {
-  const VariableId Object = Cells[Id].Object;
+  const VariableId Object = objectOf(Id);
   const auto Exposed = Escaped.find(Object);
   return Object == Outside ||
          (Exposed != Escaped.end() && Exposed->second.IsDeep) ||
@@ -221,20 +201,25 @@ BufferSet PointsTo::buffersIn(const CellSet &From) const {
   BufferSet Found;
   for (const CellId Id : From)
     if (variableOf(Id) && isBuffer(*variableOf(Id)))
-      Found.set(Cells[Id].Object);
+      Found.set(objectOf(Id));
   return Found;
+}
+
+const BufferSet &PointsTo::buffers(const Expr *Pointer) const {
+  SharedSet &Places = placesOf(Pointer);
+  if (!Places.Buffers)
+    Places.Buffers = buffersIn(Places);
+  return *Places.Buffers;
 }
 
 void PointsTo::findHolders() {
   Holders.assign(Prog.Variables.size(), {});
-  for (const Cell &Holder : Cells) {
-    if (Holder.Object >= Holders.size())
-      continue;
-    SparseBitVector<> Held;
-    for (const CellId Id : Holder.Contents)
-      if (variableOf(Id) && Held.test_and_set(objectOf(Id)))
-        Holders[objectOf(Id)].push_back(Holder.Object);
-  }
+  for (const CellStore::Cell &Holder : Cells->cells())
+    if (Holder.Object < Holders.size())
+      for (const VariableId Held :
+           Cells->objectsOf(Cells->intern(Holder.Contents)))
+        if (Held < Holders.size())
+          Holders[Held].push_back(Holder.Object);
 }
 
 const Cause *PointsTo::escapeOf(BufferId Buffer) const {
@@ -246,57 +231,54 @@ const Cause *PointsTo::outsideCallOf(FunctionId F) const {
   return escapeOf(objectOfSymbol(Prog.Functions[F].Symbol));
 }
 
-/// Each round applies every operation once, and again whenever an object that
-/// it has read changes. The last round changes nothing.
+/// An operation is applied again whenever an object that it has read changes.
+/// Between the rounds of that, the escapes go one step further.
 void PointsTo::solve() {
-  std::vector<Site> Sites;
-  forEachSite(Prog, [&](const Site &At) { Sites.push_back(At); });
-  Readers.assign(CellsByObject.size(), {});
+  bool SawUnseenCode = false;
   do {
     Changed = false;
-    Worklist.resize(Sites.size());
-    std::iota(Worklist.begin(), Worklist.end(), 0);
-    IsQueued = BitVector(Sites.size(), true);
-    for (; !Worklist.empty(); Worklist.pop_front()) {
-      const SaveAndRestore Current(Applying, Worklist.front());
-      IsQueued.reset(Applying);
-      apply(Sites[Applying]);
-    }
+    // See applyEscape.
+    if ((HasOtherFiles || hasOpaqueCalls()) &&
+        !std::exchange(SawUnseenCode, true))
+      for (const auto [Index, At] : enumerate(sites()))
+        if (At.Operation->as<Escape>())
+          Cells->enqueue(Index);
+    Cells->drain([&](unsigned Index) { apply(sites()[Index]); });
     spreadEscapes();
     if (Changed)
       continue;
     findRoots([&](FunctionId F) { return outsideCallOf(F) != nullptr; });
-    forEachSite(Prog, [&](const Site &At) { checkLostPointers(At); });
+    for (const Site &At : sites())
+      checkLostPointers(At);
   } while (Changed);
-  Readers = {};
 }
 
-void PointsTo::wakeReaders(VariableId Object) {
-  Changed = true;
-  if (Applying == NoId)
+bool PointsTo::isSolved() {
+  Changed = false;
+  for (const Site &At : sites())
+    apply(At);
+  return !Changed;
+}
+
+void PointsTo::store(const Site &At, SharedSet &Into, SharedSet &Value) {
+  if (Value.empty() ||
+      (Into.count() > 1 && !Stored.insert({&Into, &Value}).second))
     return;
-  for (const unsigned Reader : Readers[Object])
-    if (!IsQueued.test(Reader)) {
-      IsQueued.set(Reader);
-      Worklist.push_back(Reader);
-    }
-}
-
-void PointsTo::store(const Site &At, const CellSet &Into,
-                     const CellSet &Value) {
   for (const CellId Id : Into)
-    if (Cells[Id].Object == Outside)
+    if (objectOf(Id) == Outside)
       escape(Value, {At, {{}, "is stored where unseen code can read it"}});
-    else if (Cells[Id].Object == FutureCaller)
+    else if (objectOf(Id) == FutureCaller)
       StoredForCallers |= Value;
-    else if (variableOf(Id) && (Cells[Id].Contents |= Value))
-      wakeReaders(Cells[Id].Object);
+    else if (variableOf(Id))
+      Changed |= Cells->store(Id, Value);
 }
 
-void PointsTo::escape(const CellSet &From, const Exposure &How) {
-  for (const CellId Id : From) {
-    const VariableId Object = Cells[Id].Object;
-    if (Object >= Outside || Tokens.test(Id))
+void PointsTo::escape(SharedSet &From, const Exposure &How) {
+  if (From.HasEscaped)
+    return;
+  From.HasEscaped = How.IsDeep;
+  for (const VariableId Object : Cells->objectsOf(Cells->withoutLabels(From))) {
+    if (Object >= Outside)
       continue;
     auto [Entry, IsNew] = Escaped.try_emplace(Object, How);
     if (IsNew || (How.IsDeep && !Entry->second.IsDeep)) {
@@ -307,13 +289,13 @@ void PointsTo::escape(const CellSet &From, const Exposure &How) {
 }
 
 void PointsTo::spreadEscapes() {
-  const CellSet Unseen = only(Outside);
+  SharedSet &Unseen = only(Outside);
   for (const auto &[Object, How] : Escaped) {
     if (!How.IsDeep)
       continue;
     if (Object < Prog.Variables.size()) {
-      const CellSet Whole = only(Object, Expr::AnyOffset);
-      escape(contents(Whole), How);
+      SharedSet &Whole = only(Object, Expr::AnyOffset);
+      escape(Cells->load(Whole), How);
       store(How.At, Whole, Unseen);
       continue;
     }
@@ -323,24 +305,29 @@ void PointsTo::spreadEscapes() {
       for (const VariableId Parameter : F.Parameters)
         store(How.At, only(Parameter), Unseen);
       if (F.Result != NoId)
-        escape(contents(only(F.Result)), How);
+        escape(Cells->load(only(F.Result)), How);
     }
   }
 }
 
+/// An access that reads a stored pointer as a number, or as bytes, loses track
+/// of it. A `char` at an unknown offset may be a part of any field.
 void PointsTo::checkPunning(const Site &At, const Access &A) {
   if (A.Holds == Access::Objects || A.How == Mode::Overwrite)
     return;
-  const bool IsBytes = !A.Bytes || constantValue(A.Bytes).value_or(1) == 1;
-  CellSet Read;
-  CellSet Wholes;
-  for (const CellId Id : targets(A.Pointer))
-    if (A.Holds != Access::Raw && Cells[Id].Offset != Expr::AnyOffset)
-      Read |= Cells[Id].Contents;
-    else if (IsBytes || A.Holds == Access::Raw)
-      Wholes.set(cell(Cells[Id].Object, Expr::AnyOffset));
-  if (Read |= contents(Wholes); !Read.empty())
-    escape(Read, {At, {{}, "has its address read as plain bytes"}});
+  SharedSet &Places = placesOf(A.Pointer);
+  auto Escape = [&](SharedSet &Read) {
+    if (!Read.empty())
+      escape(Read, {At, {{}, "has its address read as plain bytes"}});
+  };
+  if (A.Holds == Access::Raw)
+    return Escape(Cells->load(Cells->shift(Places, Expr::AnyOffset)));
+  Escape(Cells->loadExactly(Places));
+  if (A.Bytes && constantValue(A.Bytes).value_or(1) != 1)
+    return;
+  for (const CellId Id : Places)
+    if (offsetOf(Id) == Expr::AnyOffset)
+      Escape(Cells->load(Cells->only(Id)));
 }
 
 /// A set can be taken for empty only once it has stopped growing.
@@ -349,13 +336,12 @@ void PointsTo::checkLostPointers(const Site &At) {
     return;
   if (At.Operation == &At.Statement->Ops.front())
     for (const Expr *Load : At.Statement->Inputs)
-      for (const CellId Id : targets(Load->base()))
-        if (Cells[Id].Offset != Expr::AnyOffset)
-          escape(Cells[Id].Contents,
-                 {At, {{}, "has its address read as an integer"}});
+      if (SharedSet &Read = Cells->loadExactly(placesOf(Load->base()));
+          !Read.empty())
+        escape(Read, {At, {{}, "has its address read as an integer"}});
   if (const auto *Assigned = At.Operation->as<Assign>();
       Assigned && Assigned->Value && targets(Assigned->Target).empty())
-    escape(targets(Assigned->Value),
+    escape(placesOf(Assigned->Value),
            {At, {{}, "is stored through a pointer of unknown origin"}});
 }
 
@@ -370,20 +356,20 @@ void PointsTo::applyCall(const Site &At, const Call &C) {
   std::map<CellId, bool> Tables;
   for (const CellId Id : targets(C.Callee->base()->base()))
     for (const CellId Table : filled(setOf(Id)))
-      if (Cells[Id].Offset == Expr::AnyOffset)
+      if (offsetOf(Id) == Expr::AnyOffset)
         Tables.try_emplace(Table, false);
-      else if (Cells[Table].Offset == Expr::AnyOffset ||
-               Cells[Table].Offset <= Cells[Id].Offset)
+      else if (offsetOf(Table) == Expr::AnyOffset ||
+               offsetOf(Table) <= offsetOf(Id))
         Tables[Table] = true;
   for (const auto &[Table, IsPlaced] : Tables)
-    bindCall(At, C, withoutLabels(Cells[Table].Contents),
-             IsPlaced ? Table : cell(Cells[Table].Object, Expr::AnyOffset));
+    bindCall(At, C, (*Cells)[Table].Contents - Cells->labels(),
+             IsPlaced ? Table : cell(objectOf(Table), Expr::AnyOffset));
 }
 
 void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
                         CellId Receiver) {
   for (const CellId Id : Callees) {
-    const VariableId Object = Cells[Id].Object;
+    const VariableId Object = objectOf(Id);
     if (Object < Prog.Variables.size() || Object == Null)
       continue;
     const Symbol *Target = Object >= Outside
@@ -409,7 +395,7 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
                        "', whose body is in none of the files"
                  : "is passed to a function that cannot be identified";
       for (const Expr *Argument : C.Arguments)
-        escape(targets(Argument),
+        escape(placesOf(Argument),
                {At, {{}, Reason, Target ? Target->SuggestedConfig : ""}});
       if (C.Result != NoId)
         store(At, only(C.Result), only(Outside));
@@ -424,22 +410,12 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
       for (const auto [Parameter, Argument] : zip(F.Parameters, C.Arguments))
         store(At, only(Parameter),
               Receiver != NoId && &Argument == &C.Arguments.back()
-                  ? setOf(Receiver)
+                  ? Cells->only(Receiver)
                   : valueOf(Argument));
       if (C.Result != NoId && F.Result != NoId)
-        store(At, only(C.Result), valueIn(only(F.Result)));
+        store(At, only(C.Result), Cells->load(only(F.Result)));
     }
   }
-}
-
-CellSet PointsTo::contentsOfRange(const CellSet &Starts, uint64_t Bytes) const {
-  CellSet Found;
-  for (const CellId Start : Starts)
-    for (const CellId Id : CellsByObject[Cells[Start].Object])
-      if (mayCoincide(Cells[Id].Offset, Cells[Start].Offset) ||
-          uint64_t(Cells[Id].Offset - Cells[Start].Offset) < Bytes)
-        Found |= Cells[Id].Contents;
-  return withoutLabels(Found);
 }
 
 void PointsTo::applyEscape(const Site &At, const Escape &E) {
@@ -449,18 +425,18 @@ void PointsTo::applyEscape(const Site &At, const Escape &E) {
   if ((!E.Library.empty() && !IsSwitched) ||
       (E.IsPrinted && !Prog.ForgesPointers))
     return;
-  const CellSet Places = targets(E.Pointer);
-  escape(E.HeldBytes ? contentsOfRange(Places, E.HeldBytes) : Places,
+  SharedSet &Places = placesOf(E.Pointer);
+  escape(E.HeldBytes ? Cells->loadRange(Places, E.HeldBytes) : Places,
          {At, {{}, E.Reason, E.SuggestedConfig}, !E.IsShallow});
 }
 
 void PointsTo::apply(const Site &At) {
   std::visit(Overloaded{
                  [&](const Assign &A) {
-                   if (const CellSet Value =
-                           A.Value ? valueOf(A.Value) : CellSet();
+                   if (SharedSet &Value =
+                           A.Value ? valueOf(A.Value) : Cells->none();
                        !Value.empty())
-                     store(At, targets(A.Target), Value);
+                     store(At, placesOf(A.Target), Value);
                  },
                  [&](const Access &A) {
                    checkPunning(At, A);
@@ -469,17 +445,17 @@ void PointsTo::apply(const Site &At) {
                        !A.Object)
                      for (const CellId Id : targets(A.Pointer))
                        if (!contents(setOf(Id)).empty())
-                         store(At, setOf(Id), only(Null));
+                         store(At, Cells->only(Id), only(Null));
                  },
                  [&](const Call &C) { applyCall(At, C); },
                  [&](const Launch &L) { applyCall(At, L.Kernel); },
                  [&](const Allocate &A) {
-                   store(At, targets(A.Target), only(A.Object));
+                   store(At, placesOf(A.Target), only(A.Object));
                  },
                  [&](const Escape &E) { applyEscape(At, E); },
                  [&](const CaptureOp &L) {
                    for (const Expr *Slot : L.Slots)
-                     store(At, targets(Slot), only(L.Token));
+                     store(At, placesOf(Slot), only(L.Token));
                  },
                  // Lowering adds assignments for the pointers that these move.
                  [](const Transfer &) {},

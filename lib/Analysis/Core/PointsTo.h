@@ -14,27 +14,22 @@
 #define MEMSHIFT_ANALYSIS_CORE_POINTSTO_H
 
 #include "Analysis/Core/CallGraph.h"
-#include "llvm/ADT/BitVector.h"
 #include <map>
 
 namespace memshift {
 
 /// A place in an object: one offset, or any.
 using CellId = unsigned;
-using CellSet = llvm::SparseBitVector<>;
+using CellSet = IdSet;
 
 /// A buffer is the memory of one allocating call, or a __managed__ variable, if
 /// the program's TrackedMemory is on it. It is known by the variable that
 /// stands for that memory.
 using BufferId = VariableId;
-using BufferSet = llvm::SparseBitVector<>;
+using BufferSet = IdSet;
 
-/// The set of one cell, or of one buffer.
-inline llvm::SparseBitVector<> setOf(unsigned Member) {
-  llvm::SparseBitVector<> One;
-  One.set(Member);
-  return One;
-}
+class CellStore;
+struct SharedSet;
 
 /// Why something is not known.
 struct Cause {
@@ -59,19 +54,21 @@ public:
   /// taken to have other files.
   PointsTo(const Program &Prog, bool IsWhole,
            FutureCalls Future = FutureCalls::Ignored);
+  PointsTo(const PointsTo &) = delete;
+  ~PointsTo();
 
-  CellSet targets(const Expr *Pointer) const {
-    return withoutLabels(valueOf(Pointer));
-  }
+  // A set that is given by reference lasts, and never changes.
+  const CellSet &targets(const Expr *Pointer) const;
+  /// The objects that those cells are in.
+  const IdSet &objects(const Expr *Pointer) const;
   /// The pointers that are stored in Cells.
-  CellSet contents(const CellSet &Cells) const {
-    return withoutLabels(valueIn(Cells));
-  }
-  /// The tokens of the Lends whose pointers these two may be.
-  llvm::SparseBitVector<> capturesOf(const Expr *Pointer) const;
-  llvm::SparseBitVector<> capturesIn(const CellSet &Cells) const;
+  const CellSet &contents(const CellSet &Cells) const;
+  /// The taint labels that travel with Pointer, or with what Cells hold. Each
+  /// is the Token of a CaptureOp.
+  IdSet capturesOf(const Expr *Pointer) const;
+  IdSet capturesIn(const CellSet &Cells) const;
   /// The cells that lie Offset bytes past Cells.
-  CellSet shift(const CellSet &Cells, int64_t Offset) const;
+  const CellSet &shift(const CellSet &Cells, int64_t Offset) const;
   /// Cells, and all that can be reached from anywhere in their objects.
   CellSet reachable(CellSet Cells) const;
   /// The places in the objects of Cells that a pointer is put in.
@@ -84,24 +81,20 @@ public:
 
   /// Null for a function, a null pointer, or memory that is not seen.
   const Variable *variableOf(CellId Cell) const;
-  VariableId objectOf(CellId Cell) const { return Cells[Cell].Object; }
-  int64_t offsetOf(CellId Cell) const { return Cells[Cell].Offset; }
+  VariableId objectOf(CellId Cell) const;
+  int64_t offsetOf(CellId Cell) const;
   /// Where Pointer points, if that is one kind of memory. Pinned counts as
   /// Host.
   std::optional<Memory> spaceOf(const Expr *Pointer) const;
   bool mayBeNull(const Expr *Pointer) const;
   /// Whether unseen code may have made Pointer.
-  bool mayBeUnseen(const Expr *Pointer) const {
-    return targets(Pointer).intersects(only(Outside));
-  }
+  bool mayBeUnseen(const Expr *Pointer) const;
   /// Whether unseen code or a kernel may change Cell at any time.
   bool isVolatile(CellId Cell) const;
 
   const BufferSet &buffers() const { return Buffers; }
   BufferSet buffersIn(const CellSet &Cells) const;
-  BufferSet buffers(const Expr *Pointer) const {
-    return buffersIn(targets(Pointer));
-  }
+  const BufferSet &buffers(const Expr *Pointer) const;
   /// The buffers whose addresses are stored in the objects of Cells, or beyond.
   BufferSet heldIn(const CellSet &Cells) const {
     return buffersIn(reachable(contents(widen(Cells))));
@@ -119,11 +112,6 @@ public:
   const Cause *outsideCallOf(FunctionId F) const;
 
 private:
-  struct Cell {
-    VariableId Object;
-    int64_t Offset;
-    CellSet Contents;
-  };
   struct Exposure {
     Site At;
     Cause Why;
@@ -131,17 +119,13 @@ private:
   };
 
   bool isBuffer(const Variable &V) const;
-  /// As targets and contents, with the tokens that travel beside the pointers.
-  CellSet valueOf(const Expr *Pointer) const;
-  CellSet valueIn(const CellSet &Cells) const;
-  CellSet withoutLabels(CellSet Cells) const {
-    Cells.intersectWithComplement(Tokens);
-    return Cells;
-  }
-  /// The cells of Object. The operation that is being applied depends on them.
-  llvm::ArrayRef<CellId> read(VariableId Object) const;
-  void wakeReaders(VariableId Object);
+  /// What Pointer may point to, with the taint labels that travel beside it.
+  SharedSet &valueOf(const Expr *Pointer) const;
+  /// The same without the labels.
+  SharedSet &placesOf(const Expr *Pointer) const;
   void solve();
+  /// Whether one more pass over all the operations changes nothing.
+  bool isSolved();
   void findHolders();
   void apply(const Site &At);
   void applyEscape(const Site &At, const Escape &E);
@@ -151,11 +135,9 @@ private:
                 CellId Receiver);
   void checkPunning(const Site &At, const Access &A);
   void checkLostPointers(const Site &At);
-  void store(const Site &At, const CellSet &Into, const CellSet &Value);
-  void escape(const CellSet &Cells, const Exposure &How);
+  void store(const Site &At, SharedSet &Into, SharedSet &Value);
+  void escape(SharedSet &Cells, const Exposure &How);
   void spreadEscapes();
-  /// The pointers that are stored in the Bytes bytes from each of Starts.
-  CellSet contentsOfRange(const CellSet &Starts, uint64_t Bytes) const;
 
   // UnseenCallers.cpp
   std::optional<Cause> findMissingCode() const;
@@ -166,7 +148,7 @@ private:
   void bindUnreached();
   void exposeToFutureCallers();
 
-  CellSet only(VariableId Object, int64_t Offset = 0) const;
+  SharedSet &only(VariableId Object, int64_t Offset = 0) const;
   VariableId objectOfSymbol(SymbolId Id) const {
     return Prog.Variables.size() + Id;
   }
@@ -179,22 +161,17 @@ private:
   const VariableId FutureCaller;
   CellSet StoredForCallers;
   BufferSet Buffers;
-  CellSet Tokens;
-
-  // A query may name a cell that nothing has touched yet.
-  mutable std::deque<Cell> Cells;
-  mutable std::vector<llvm::SmallVector<CellId, 1>> CellsByObject;
+  /// A query may add to it, as by naming a cell that nothing has touched yet.
+  const std::unique_ptr<CellStore> Cells;
 
   std::map<VariableId, Exposure> Escaped;
   std::vector<llvm::SmallVector<VariableId, 0>> Holders;
   bool HasOtherFiles = false;
 
-  // The solver's state. It numbers the operations in the order of forEachSite.
+  // The solver's state.
   bool Changed = false;
-  unsigned Applying = NoId;
-  std::deque<unsigned> Worklist;
-  llvm::BitVector IsQueued;
-  mutable std::vector<llvm::SparseBitVector<>> Readers;
+  /// The stores to several cells that have been made, by cells and value.
+  llvm::DenseSet<std::pair<SharedSet *, SharedSet *>> Stored;
 };
 
 } // namespace memshift

@@ -29,8 +29,7 @@ ProgramIndex::ProgramIndex(const Program &Prog, ArrayRef<Site> Sites,
         ByObject[Object].push_back(Index);
     };
     auto AddTargets = [&](const Expr *Pointer) {
-      for (const CellId Cell : Pointers.targets(Pointer))
-        Add(Pointers.objectOf(Cell));
+      for_each(Pointers.objects(Pointer), Add);
     };
     for (const Expr *Pointer : O.pointers()) {
       AddTargets(Pointer);
@@ -67,8 +66,7 @@ ProgramIndex::ProgramIndex(const Program &Prog, ArrayRef<Site> Sites,
   sort(Reads);
 }
 
-std::vector<Site>
-ProgramIndex::sitesOn(const SparseBitVector<> &Objects) const {
+std::vector<Site> ProgramIndex::sitesOn(const IdSet &Objects) const {
   SmallVector<unsigned> Indices;
   for (const VariableId Object : Objects)
     append_range(Indices, ByObject[Object]);
@@ -112,23 +110,34 @@ BufferSet ProgramIndex::allocatedAlike(const Site &Allocation) const {
   return Found == ByAllocator.end() ? BufferSet() : Found->second;
 }
 
+const Stmt *ProgramIndex::Body::statementAt(Location Loc) const {
+  const auto Next = Starts.upper_bound(Loc);
+  return Next == Starts.begin() ? nullptr : std::prev(Next)->second;
+}
+
+const ProgramIndex::Body &ProgramIndex::bodyOf(FunctionId F) const {
+  const auto [Entry, IsNew] = Bodies.try_emplace(F);
+  Body &Index = Entry->second;
+  if (!IsNew)
+    return Index;
+  forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+    if (S.K == Stmt::PPConditional)
+      Index.Conditionals.push_back(&S);
+    const Span Text = S.Text.Range;
+    if (S.Text.In != Spelling::File || !Text.contains(Text.begin()))
+      return;
+    // In pre-order, a statement overwrites a part of its parent's interval.
+    auto &Starts = Index.Starts;
+    const auto End =
+        Starts.try_emplace(Text.end(), Index.statementAt(Text.end())).first;
+    Starts.erase(Starts.lower_bound(Text.begin()), End);
+    Starts[Text.begin()] = &S;
+  });
+  return Index;
+}
+
 const Stmt *ProgramIndex::statementAt(FunctionId F, Location Loc) const {
-  std::map<Location, const Stmt *> &Starts = Statements[F];
-  auto At = [&](Location Place) {
-    const auto Next = Starts.upper_bound(Place);
-    return Next == Starts.begin() ? nullptr : std::prev(Next)->second;
-  };
-  // Each statement covers those that came before it, as paint does.
-  if (Starts.empty())
-    forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
-      const Span Text = S.Text.Range;
-      if (S.Text.In != Spelling::File || !Text.contains(Text.begin()))
-        return;
-      const auto End = Starts.try_emplace(Text.end(), At(Text.end())).first;
-      Starts.erase(Starts.lower_bound(Text.begin()), End);
-      Starts[Text.begin()] = &S;
-    });
-  return At(Loc);
+  return bodyOf(F).statementAt(Loc);
 }
 
 ArrayRef<std::pair<Location, VariableId>>

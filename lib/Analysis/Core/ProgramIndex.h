@@ -22,7 +22,7 @@ public:
 
   /// Those that allocate one of Objects, take a pointer that may point into
   /// one, or have the device use one.
-  std::vector<Site> sitesOn(const llvm::SparseBitVector<> &Objects) const;
+  std::vector<Site> sitesOn(const IdSet &Objects) const;
   /// Those that take a pointer with a part that is spelled as Text.
   std::vector<Site> sitesSpelling(Span Text) const;
   /// The first that allocates Object, or null. Object need not be a buffer.
@@ -42,6 +42,10 @@ public:
 
   /// The innermost statement of F that is spelled in the file and holds Loc.
   const Stmt *statementAt(FunctionId F, Location Loc) const;
+  /// The statements of F that are of the kind PPConditional.
+  llvm::ArrayRef<const Stmt *> conditionalsIn(FunctionId F) const {
+    return bodyOf(F).Conditionals;
+  }
   /// The variables that Text reads, each with the place.
   llvm::ArrayRef<std::pair<Location, VariableId>> readsIn(Span Text) const;
   bool isNameOfGlobal(llvm::StringRef Name) const {
@@ -51,6 +55,16 @@ public:
   bool isSpelled(llvm::StringRef Word) const;
 
 private:
+  struct Body {
+    /// The places at which the answer of statementAt changes.
+    std::map<Location, const Stmt *> Starts;
+    std::vector<const Stmt *> Conditionals;
+
+    const Stmt *statementAt(Location Loc) const;
+  };
+
+  const Body &bodyOf(FunctionId F) const;
+
   const Program &Prog;
   llvm::ArrayRef<Site> Sites;
   /// These two hold indices into Sites.
@@ -63,10 +77,9 @@ private:
   std::map<Span, BufferSet> ByAllocator;
   std::vector<std::pair<Location, VariableId>> Reads;
   llvm::StringSet<> GlobalNames;
-  /// Filled when it is first needed.
+  /// These two are filled when they are first needed.
   mutable llvm::DenseSet<llvm::StringRef> Words;
-  /// For each function, where the answer of statementAt changes.
-  mutable std::map<FunctionId, std::map<Location, const Stmt *>> Statements;
+  mutable std::map<FunctionId, Body> Bodies;
 };
 
 } // namespace memshift

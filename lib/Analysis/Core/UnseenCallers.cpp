@@ -10,7 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Core/PointsTo.h"
+#include "Analysis/Core/CellStore.h"
+#include "Analysis/Core/MayExecute.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -24,27 +25,24 @@ std::optional<Cause> PointsTo::findMissingCode() const {
   if (!Prog.LinkedWith.empty())
     return Cause{{}, "the program links '" + Prog.LinkedWith + "'"};
 
-  std::optional<Cause> Missing;
-  forEachSite(Prog, [&](const Site &At) {
+  for (const Site &At : sites()) {
     const Op &O = *At.Operation;
-    if (Missing || !O.Loc || !isReached(At.In) || !O.call() ||
+    if (!O.call() || !O.Loc || !isReached(At.In) ||
         O.call()->Callee->K != Expr::Function)
-      return;
+      continue;
     const Symbol &Target = Prog.Symbols[O.call()->Callee->Id];
     if (Target.Bodies.empty() && !Target.IsLibrary)
-      Missing = {O.Loc,
-                 "'" + Target.Name + "' is defined in none of these files"};
-  });
-  return Missing;
+      return Cause{O.Loc,
+                   "'" + Target.Name + "' is defined in none of these files"};
+  }
+  return std::nullopt;
 }
 
 std::optional<Cause> PointsTo::findLookupByName() const {
-  std::optional<Cause> Found;
-  forEachSite(Prog, [&](const Site &At) {
-    if (!Found && At.Operation->is(Event::LoadSymbols))
-      Found = {locate(At), "the program looks up symbols by name"};
-  });
-  return Found;
+  for (const Site &At : sites())
+    if (At.Operation->is(Event::LoadSymbols))
+      return Cause{locate(At), "the program looks up symbols by name"};
+  return std::nullopt;
 }
 
 void PointsTo::exposeExternals(Location Loc, const std::string &Because) {
@@ -73,14 +71,13 @@ DenseMap<uint64_t, CellSet> PointsTo::objectsByType() const {
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.PointeeType)
       Objects[V.PointeeType] |= contents(only(Id));
-  forEachSite(Prog, [&](const Site &At) {
+  for (const Site &At : sites())
     for (const Expr *Pointer : At.Operation->pointers())
       anyPart(Pointer, [&](const Expr *Part) {
         if (Part->K == Expr::Field && Part->Size)
           Objects[Part->Size] |= targets(Part->base());
         return false;
       });
-  });
   return Objects;
 }
 
@@ -108,10 +105,9 @@ static bool involvesDevice(const Op &O) {
 /// The objects that a rewrite may change, and all that lead to one. Pageable
 /// memory is changed only if it is the runtime's, or if the device is given
 /// some from the same call.
-static SparseBitVector<> objectsAtStake(const Program &Prog,
-                                        const PointsTo &Pointers) {
+static IdSet objectsAtStake(const Program &Prog, const PointsTo &Pointers) {
   std::set<Location> Calls;
-  forEachSite(Prog, [&](const Site &At) {
+  for (const Site &At : Pointers.sites()) {
     if (const auto *Made = At.Operation->as<Allocate>();
         Made && StringRef(Made->Name).starts_with("memshift::"))
       Calls.insert(Prog.Variables[Made->Object].Loc);
@@ -119,13 +115,13 @@ static SparseBitVector<> objectsAtStake(const Program &Prog,
       for (const Expr *Pointer : At.Operation->pointers())
         for (const BufferId Buffer : Pointers.buffers(Pointer))
           Calls.insert(Prog.Variables[Buffer].Loc);
-  });
+  }
   std::vector<VariableId> Pending;
   for (const BufferId Buffer : Pointers.buffers())
     if (const Variable &V = Prog.Variables[Buffer];
         V.Space != Memory::Host || Calls.contains(V.Loc))
       Pending.push_back(Buffer);
-  SparseBitVector<> Found;
+  IdSet Found;
   while (!Pending.empty()) {
     const VariableId Object = Pending.back();
     Pending.pop_back();
@@ -141,28 +137,27 @@ void PointsTo::bindUnreached() {
   if (roots().empty() || roots().back().K != Root::Unreached)
     return;
   findHolders();
+  findComponents();
+  const MayExecute UsesDevice(
+      *this, [](const Op &O) { return O.as<Launch>() || O.as<LibraryCall>(); });
+  const MayExecute Frees(*this, [](const Op &O) {
+    return O.as<Free>() && O.as<Free>()->Takes != Memory::Device;
+  });
   const DenseMap<uint64_t, CellSet> Objects = objectsByType();
   std::map<FunctionId, std::map<VariableId, CellSet>> Unbound;
   for (const Root &R : roots()) {
     if (R.K != Root::Unreached)
       continue;
     const Function &F = Prog.Functions[R.F];
-    bool UsesDevice = false;
-    bool Frees = false;
-    for (const FunctionId Id : closure(R.F))
-      forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
-        UsesDevice |= O.as<Launch>() || O.as<LibraryCall>();
-        Frees |= O.as<Free>() && O.as<Free>()->Takes != Memory::Device;
-      });
     for (const VariableId Id : F.Parameters) {
       const Variable &Parameter = Prog.Variables[Id];
       CellSet &Given = Unbound[R.F][Id];
       for (const CellId Cell : Objects.lookup(Parameter.PointeeType))
         if (Parameter.PointsToRecord
                 ? variableOf(Cell) != nullptr
-                : Prog.Tracks == TrackedMemory::Managed && !Frees &&
+                : Prog.Tracks == TrackedMemory::Managed && !Frees.in(R.F) &&
                       Parameter.Name != "this" &&
-                      mayBePassed(objectOf(Cell), F, UsesDevice))
+                      mayBePassed(objectOf(Cell), F, UsesDevice.in(R.F)))
           Given.set(Cell);
     }
   }
@@ -170,32 +165,30 @@ void PointsTo::bindUnreached() {
   const Site Nowhere;
   for (size_t Before = 0; Before != Unbound.size();) {
     Before = Unbound.size();
-    const SparseBitVector<> AtStake = objectsAtStake(Prog, *this);
-    auto Matters = [&](const CellSet &Some) {
-      for (const CellId Cell : Some)
-        if (AtStake.test(objectOf(Cell)))
-          return true;
-      return false;
+    const IdSet AtStake = objectsAtStake(Prog, *this);
+    auto Matters = [&](const CellSet &Given) {
+      return Cells->objectsOf(Cells->intern(Given)).intersects(AtStake);
     };
+    const MayExecute MeetsStake(*this, [&](const Op &O) {
+      return involvesDevice(O) ||
+             (O.as<Allocate>() && AtStake.test(O.as<Allocate>()->Object)) ||
+             any_of(O.pointers(), [&](const Expr *Pointer) {
+               return objects(Pointer).intersects(AtStake);
+             });
+    });
     std::erase_if(Unbound, [&](const auto &Entry) {
-      bool Binds = any_of(make_second_range(Entry.second), Matters);
-      for (const FunctionId Id : closure(Entry.first))
-        forEachOp(Prog.Functions[Id].Body, [&](const Op &O) {
-          Binds =
-              Binds || involvesDevice(O) ||
-              (O.as<Allocate>() && AtStake.test(O.as<Allocate>()->Object)) ||
-              any_of(O.pointers(), [&](const Expr *Pointer) {
-                return Matters(targets(Pointer));
-              });
-        });
-      if (Binds)
-        for (const auto &[Id, Given] : Entry.second)
-          store(Nowhere, only(Id), Given.empty() ? only(FutureCaller) : Given);
-      return Binds;
+      const auto &[F, Parameters] = Entry;
+      if (none_of(make_second_range(Parameters), Matters) && !MeetsStake.in(F))
+        return false;
+      for (const auto &[Id, Given] : Parameters)
+        store(Nowhere, only(Id),
+              Given.empty() ? only(FutureCaller) : Cells->intern(Given));
+      return true;
     });
     if (Before != Unbound.size()) {
       solve();
       findHolders();
+      findComponents();
     }
   }
   exposeToFutureCallers();

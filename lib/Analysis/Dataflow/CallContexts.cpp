@@ -16,11 +16,11 @@ static constexpr size_t MinEntries = 4;
 
 ContextBudget::ContextBudget(const Analysis &Facts, Precision Level)
     : Accounts(Facts.Prog.Functions.size()), OperationsLeft(MinOperations) {
-  for (const Site &At : Facts.Sites) {
-    ++Accounts[At.In].Operations;
+  for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
+    Accounts[Id].Operations = Facts.Pointers.sitesIn(Id).size();
     // A library's templates and the device's code can be most of a program.
-    if (Facts.Prog.Functions[At.In].isEditable())
-      OperationsLeft += TimesTheProgram;
+    if (F.isEditable())
+      OperationsLeft += TimesTheProgram * int64_t(Accounts[Id].Operations);
   }
   // A proof that gives up refuses buffers, where a warning only gets vaguer.
   if (Level == Precision::Sound)

@@ -42,17 +42,22 @@ protected:
 
   ContextPoint pointOf(const Site &At) const { return {At, Caller}; }
 
-  /// Whether At is a call that `step` may go into.
-  bool canEnter(const Site &At) const {
+  /// Asks whether `step` may go into the callees of At. The first call that the
+  /// budget denies to a Heuristic flow is kept, to warn of it.
+  bool requestEntry(const Site &At) {
     const auto Callees = Facts.Pointers.callees(*At.Operation);
-    return At.Operation->as<Call>() && !Callees.empty() &&
-           llvm::all_of(Callees, [&](FunctionId F) {
-             if (P == Precision::Heuristic && !Budget.admits(F) &&
-                 !Facts.Unfollowed)
-               Facts.Unfollowed = At;
-             return Budget.admits(F) &&
-                    !pointOf(At).reenters(Facts.Pointers, F);
-           });
+    if (!At.Operation->as<Call>() || Callees.empty())
+      return false;
+    for (const FunctionId F : Callees) {
+      if (!Budget.admits(F)) {
+        if (P == Precision::Heuristic && !Facts.Unfollowed)
+          Facts.Unfollowed = At;
+        return false;
+      }
+      if (pointOf(At).reenters(Facts.Pointers, F))
+        return false;
+    }
+    return true;
   }
 
   Reached enter(const Site &At, FunctionId Callee, const State &Now) override {

@@ -35,6 +35,9 @@ protected:
   virtual void entering(FunctionId, State &) {}
   /// A loop for which this is false leaves the state as it is.
   virtual bool matters(const Stmt &Loop) = 0;
+  /// The next child of a block to visit, from a position on. Those in between
+  /// must leave the state as it is, and must have no way in or out by a jump.
+  virtual size_t skipIdle(const Stmt &, size_t Position) { return Position; }
   /// Whether to follow an arm of an If: 0 for then, 1 for else.
   virtual bool takes(const Stmt &, unsigned) { return true; }
   /// Whether to leave out the path on which a loop makes no turn.
@@ -133,22 +136,8 @@ private:
   bool neverReturns(FunctionId F) {
     const auto [Known, IsNew] = NeverReturns.try_emplace(F);
     if (IsNew)
-      Known->second = neverReturns(Prog.Functions[F].Body);
+      Known->second = endsProgram(Prog.Functions[F].Body);
     return Known->second;
-  }
-
-  static bool neverReturns(const Stmt &S) {
-    for (const Op &O : S.Ops)
-      if (O.is(Event::Exit) && !O.IsConditional)
-        return true;
-    if (S.K == Stmt::Block)
-      for (const Stmt &Child : S.Children) {
-        if (neverReturns(Child))
-          return true;
-        if (mayLeave(Child))
-          break;
-      }
-    return false;
   }
 
   Reached apply(const Site &At, Reached Now) {
@@ -214,14 +203,20 @@ private:
     return Now;
   }
 
+  Reached visitInOrder(const Stmt &Block, Reached Now) {
+    for (size_t Next = skipIdle(Block, 0); Next < Block.Children.size();
+         Next = skipIdle(Block, Next + 1))
+      Now = visit(Block.Children[Next], std::move(Now));
+    return Now;
+  }
+
   Reached visitScope(const Stmt &S, Reached Now) {
     const std::array Exits{&Here.Broken, &Here.Continued, &Here.Returned,
                            &Here.Thrown};
     std::array<Reached, Exits.size()> Outer;
     for (auto [Exit, Saved] : llvm::zip_equal(Exits, Outer))
       Saved = std::exchange(*Exit, std::nullopt);
-    for (const Stmt &Child : S.Children)
-      Now = visit(Child, std::move(Now));
+    Now = visitInOrder(S, std::move(Now));
     const Stmt &Cleanup = S.Children.back();
     for (auto [Exit, Saved] : llvm::zip_equal(Exits, Outer)) {
       join(Saved, unwind(Cleanup, *Exit));
@@ -247,8 +242,7 @@ private:
       Reached Skipped = S.K == Stmt::PPConditional ? Now : std::nullopt;
       if (!S.Children.empty() && S.Children.back().IsCleanup)
         return visitScope(S, std::move(Now));
-      for (const Stmt &Child : S.Children)
-        Now = visit(Child, std::move(Now));
+      Now = visitInOrder(S, std::move(Now));
       if (Now && Skipped)
         joinOtherBuild(*Now, *Skipped);
       return std::move(Now ? Now : Skipped);

@@ -118,7 +118,8 @@ private:
   bool step(const Site &At, State &Now) final {
     const Op &O = *At.Operation;
     if (O.as<Call>() && !this->Pointers.callees(O).empty() && follows(O, Now)) {
-      if (this->canEnter(At) && !this->Pointers.mayBeUnseen(O.call()->Callee))
+      if (this->requestEntry(At) &&
+          !this->Pointers.mayBeUnseen(O.call()->Callee))
         return true;
       giveUp(At, Now);
     }

@@ -417,7 +417,7 @@ bool PageFlow::isEntered(const Site &At) {
                                   [&](FunctionId F) {
                                     return Prog.Functions[F].isEditable();
                                   }))) &&
-         canEnter(At);
+         requestEntry(At);
 }
 
 bool PageFlow::matters(const Stmt &Loop) {

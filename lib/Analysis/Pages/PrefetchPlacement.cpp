@@ -47,7 +47,6 @@ private:
   /// Completes Need, and tells whether a prefetch can be put there.
   bool canPlace(PageNeed &Need);
   void add(PageNeed Need, std::vector<PageNeed> &Into);
-  bool mayRunOwn(const Stmt &S, function_ref<bool(const Op &)> Predicate) const;
 
   void serveCapture(const Stmt &S, PageResidency &Now);
 
@@ -57,6 +56,15 @@ private:
       Facts.Pointers, [](const Op &O) { return O.is(Event::BeginCapture); }};
   MayExecute EndsCapture{Facts.Pointers,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
+  MayExecute Waits{Facts.Pointers, isAnyWait};
+  MayExecute ChangesDevice{Facts.Pointers, [this](const Op &O) {
+                             return (Facts.SwitchesDevice &&
+                                     O.is(Event::SetDevice)) ||
+                                    O.is(Event::ResetDevice);
+                           }};
+  /// The positions of each statement's needs in each list.
+  DenseMap<std::pair<const void *, const Stmt *>, SmallVector<size_t, 1>>
+      NeedsAt;
   /// What to bring to the device again after a statement.
   std::map<const Stmt *, UseList> Returns;
 };
@@ -106,16 +114,18 @@ bool PrefetchPlacer::canPlace(PageNeed &Need) {
 
 /// One text serves all the calls of its function.
 void PrefetchPlacer::add(PageNeed Need, std::vector<PageNeed> &Into) {
-  const auto Same = find_if(Into, [&](const PageNeed &Other) {
-    return Other.At == Need.At && Other.IsAfter == Need.IsAfter &&
-           Other.What.K == Need.What.K &&
-           Other.What.Buffers == Need.What.Buffers &&
-           keyOf(Other.What.Root) == keyOf(Need.What.Root);
-  });
-  if (Same == Into.end())
-    return Into.push_back(std::move(Need));
-  Same->IsWhole &= Need.IsWhole;
-  Same->IsAllocated &= Need.IsAllocated;
+  SmallVector<size_t, 1> &Positions = NeedsAt[{&Into, Need.At}];
+  for (const size_t Position : Positions)
+    if (PageNeed &Other = Into[Position];
+        Other.IsAfter == Need.IsAfter && Other.What.K == Need.What.K &&
+        Other.What.Buffers == Need.What.Buffers &&
+        keyOf(Other.What.Root) == keyOf(Need.What.Root)) {
+      Other.IsWhole &= Need.IsWhole;
+      Other.IsAllocated &= Need.IsAllocated;
+      return;
+    }
+  Positions.push_back(Into.size());
+  Into.push_back(std::move(Need));
 }
 
 BufferSet PrefetchPlacer::serve(const Stmt &S, UseList Uses, PageResidency &Now,
@@ -180,15 +190,10 @@ bool PrefetchPlacer::findDetours(const Stmt &S, const BufferUse &U,
 }
 
 /// Of S itself, or of a loop or a macro with all that is in it.
-bool PrefetchPlacer::mayRunOwn(const Stmt &S,
-                               function_ref<bool(const Op &)> Predicate) const {
+static bool mayRunOwn(const Stmt &S, const MayExecute &Kind) {
   if (S.isLoop() || S.IsMacro)
-    return Facts.mayRun(S, Predicate);
-  return any_of(S.Ops, [&](const Op &O) {
-    return Predicate(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-             return Facts.mayRun(F, Predicate);
-           });
-  });
+    return Kind.in(S);
+  return any_of(S.Ops, [&](const Op &O) { return Kind.in(O); });
 }
 
 void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
@@ -197,10 +202,7 @@ void PrefetchPlacer::serveDevice(const Stmt &S, const UseList &All,
   copy_if(All, std::back_inserter(Uses), [&](const BufferUse &U) {
     return U.IsKernel && U.How != Mode::None && !Now.serves(U.Buffers);
   });
-  if (Uses.empty() || mayRunOwn(S, [&](const Op &O) {
-        return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
-               O.is(Event::ResetDevice);
-      }))
+  if (Uses.empty() || mayRunOwn(S, ChangesDevice))
     return;
 
   BufferSet Stuck = buffersOf(All, BufferUse::Allocate);
@@ -252,7 +254,7 @@ void PrefetchPlacer::serveHost(const Stmt &S, const UseList &All,
     return isBulkTouch(U) && !U.Buffers.intersects(Others);
   });
   // Pages must not be taken from a kernel that is yet to be waited for.
-  if (Uses.empty() || mayRunOwn(S, isAnyWait) ||
+  if (Uses.empty() || mayRunOwn(S, Waits) ||
       (!S.isLoop() && mayHint(S, buffersOf(Uses, BufferUse::Touch))))
     return;
   UseList Reads;

@@ -254,7 +254,7 @@ void WaitChecker::start(const ContextPoint &When, const BufferUse &U,
 }
 
 CellSet WaitChecker::cellsOf(const Access &A) const {
-  const CellSet Cells = Pointers.targets(A.Pointer);
+  const CellSet &Cells = Pointers.targets(A.Pointer);
   const int64_t Bytes = A.Bytes ? constantValue(A.Bytes).value_or(-1) : -1;
   const bool IsOneValue =
       A.Order != Access::Plain ||
@@ -449,12 +449,13 @@ void WaitChecker::renew(const Op &O, Running &Now) const {
 bool WaitChecker::step(const Site &At, Running &Now) {
   const Op &O = *At.Operation;
   if (O.as<Call>() && !Pointers.callees(O).empty() && Orders.in(O)) {
-    if (!canEnter(At))
+    if (!requestEntry(At)) {
       Now.Jobs.clear();
-    return canEnter(At) &&
-           (!Now.Jobs.empty() || Now.IsCapturing ||
-            !buffersOf(Facts.Uses.of(O), BufferUse::Device).empty() ||
-            BeginsCapture.in(O));
+      return false;
+    }
+    return !Now.Jobs.empty() || Now.IsCapturing ||
+           !buffersOf(Facts.Uses.of(O), BufferUse::Device).empty() ||
+           BeginsCapture.in(O);
   }
   const ContextPoint When = pointOf(At);
   Budget.spend(Now.Jobs.size() * Facts.Uses.of(O).size());

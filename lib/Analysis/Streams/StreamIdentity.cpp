@@ -14,7 +14,7 @@ StreamIdentity::StreamIdentity(Analysis &Facts) : Facts(Facts) {
   Facts.forEach<Event>([&](const Site &At, const Event &E) {
     if (!E.Created)
       return;
-    const CellSet Cells = Facts.Pointers.targets(E.Created);
+    const CellSet &Cells = Facts.Pointers.targets(E.Created);
     Created |= Cells;
     if (Facts.Values.constant(E.Value, {At}).value_or(0) == 0)
       Blocking |= Cells;

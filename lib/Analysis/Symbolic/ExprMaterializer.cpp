@@ -55,21 +55,23 @@ static bool isLocal(const Variable &V) {
 
 /// Whether some build that compiles At may lack the local of F that is Declared
 /// under an #if. A use outside such branches shows that all builds have it.
-static bool mayBeUndeclared(const Program &Prog, const Function &F,
+static bool mayBeUndeclared(const Analysis &Facts, FunctionId In,
                             Location Declared, Location At) {
-  if (!F.Text.contains(Declared) || !F.Text.contains(At) || At < Declared ||
-      !Prog.text({At.File, Declared.Offset, At.Offset}).contains("endif"))
+  const Program &Prog = Facts.Prog;
+  const Function &F = Prog.Functions[In];
+  if (!F.Text.contains(Declared) || !F.Text.contains(At) || At < Declared)
     return false;
   auto Holds = [](const Stmt &Branch, Location Loc) {
     return anyStmt(Branch,
                    [&](const Stmt &S) { return S.Text.Range.contains(Loc); });
   };
   auto IsOptional = [&](Location Loc) {
-    return anyStmt(F.Body, [&](const Stmt &S) {
-      return S.K == Stmt::PPConditional && Holds(S, Loc) && !Holds(S, At);
+    return any_of(Facts.Index.conditionalsIn(In), [&](const Stmt *S) {
+      return Holds(*S, Loc) && !Holds(*S, At);
     });
   };
   return IsOptional(Declared) &&
+         Prog.text({At.File, Declared.Offset, At.Offset}).contains("endif") &&
          all_of(Prog.Names.referencesIn(F.Text), [&](const Reference &Use) {
            return Prog.Names.Entities[Use.Target].Loc != Declared ||
                   IsOptional(Use.Loc);
@@ -82,7 +84,7 @@ bool ExprMaterializer::isInScope(VariableId Var) const {
     return false;
   if (isLocal(V))
     return V.Owner == In && V.Scope.contains(At) &&
-           !mayBeUndeclared(Facts.Prog, Facts.Prog.Functions[In], V.Loc, At);
+           !mayBeUndeclared(Facts, In, V.Loc, At);
   return V.Scope.contains(At) || any_of(V.Reads, [&](Location Read) {
            return Facts.Prog.Functions[In].Text.contains(Read);
          });
@@ -143,7 +145,7 @@ bool ExprMaterializer::canRepeat(Span Text) const {
     // Another method may run on another object.
     if (Meant.K == Entity::Field && !Prog.Functions[In].Text.contains(Use.Loc))
       return false;
-    if (mayBeUndeclared(Prog, Prog.Functions[In], Meant.Loc, At))
+    if (mayBeUndeclared(Facts, In, Meant.Loc, At))
       return false;
     const Entity *Found = meaningOf(Meant.Name);
     // The tables hold none of the libraries' global names.

@@ -102,7 +102,7 @@ bool Speculation::mayFollow(ArrayRef<Site> Frees) const {
 
 /// Whether what the variable Pointer points to may have been freed by now.
 bool Speculation::mayDangle(const Expr *Pointer) const {
-  SparseBitVector<> Objects;
+  IdSet Objects;
   for (const CellId Cell : Facts.Pointers.targets(Pointer))
     if (Facts.Pointers.variableOf(Cell))
       Objects.set(Facts.Pointers.objectOf(Cell));

@@ -212,25 +212,27 @@ const std::optional<Range> &Footprints::likelyRange(const BufferUse &U) {
   return U.IsKernel ? U.Footprint.Value : U.Part;
 }
 
-std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,
-                             ModAnalysis &Mods, UseAnalysis &Uses,
-                             const Op &Launched, unsigned Index) {
+std::optional<Range> UseAnalysis::footprintOf(const Op &Launched,
+                                              unsigned Index) {
   const Launch &L = *Launched.as<Launch>();
   std::optional<Range> Found;
   for (const FunctionId Id : Pointers.callees(Launched)) {
     const Function &Kernel = Prog.Functions[Id];
     if (Index >= Kernel.Parameters.size())
       return std::nullopt;
-    const std::optional<Range> Own =
-        Bounder(Pointers, Uses, Kernel, Mods.in(Kernel.Body),
-                Kernel.Parameters[Index])
-            .run();
+    const VariableId Parameter = Kernel.Parameters[Index];
+    if (!KernelRanges.contains(Parameter))
+      KernelRanges.try_emplace(
+          Parameter,
+          Bounder(Pointers, *this, Kernel, Mods.in(Kernel.Body), Parameter)
+              .run());
+    const std::optional<Range> Own = KernelRanges.at(Parameter);
     auto Bind = [&](const Expr *Factor) {
       if (Factor->K != Expr::Thread)
         return anyPart(Factor,
                        [](const Expr *Part) { return Part->K == Expr::Thread; })
-                   ? Uses.pool().unknown()
-                   : Uses.bind(Factor, Launched, Id);
+                   ? Pool.unknown()
+                   : bind(Factor, Launched, Id);
       const Coordinate Which = Coordinate::decode(Factor->Value);
       return (Which.K == Coordinate::BlockSize ? L.Block : L.Grid)[Which.Axis];
     };

@@ -25,12 +25,6 @@ public:
   static const std::optional<Range> &likelyRange(const BufferUse &U);
 };
 
-/// The part of a pointer argument that the kernels of a launch use, in terms
-/// that hold at the launch. Unset if an index cannot be bounded.
-std::optional<Range> reachOf(const Program &Prog, const PointsTo &Pointers,
-                             ModAnalysis &Mods, UseAnalysis &Uses,
-                             const Op &Launched, unsigned Index);
-
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_USES_KERNELFOOTPRINT_H

@@ -31,7 +31,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
                        return S.K == Stmt::Try;
                      });
 
-  forEachSite(Prog, [&](const Site &At) {
+  for (const Site &At : Pointers.sites()) {
     CapturesStreams |= At.Operation->is(Event::BeginCapture);
     if (At.Operation->call())
       UnitOf[At.Operation] = Prog.Functions[At.In].Unit;
@@ -45,7 +45,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
         (Prog.Functions[At.In].IsInitializer || hasStaticObject(Prog, *Called)))
       for (const FunctionId Callee : Pointers.callees(*At.Operation))
         ObservesStops |= bool(Prog.Functions[Callee].Text);
-  });
+  }
 
   // A caller in another file, or in a library, may have a handler.
   ObservesStops |= Pointers.hasOtherFiles() ||
@@ -66,17 +66,21 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
 
 /// Callees come first. A cycle of calls is repeated until nothing grows.
 void UseAnalysis::summarizeAll() {
+  ByStmt.clear();
+  ByOp.clear();
+  KernelRanges.clear();
   for (const CallGraph::Component &Cycle : Pointers.components())
     for (bool Grew = true; Grew;) {
-      for (const FunctionId F : Cycle.Members)
-        forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
-          ByStmt.erase(&S);
-          for (const Op &O : S.Ops)
-            ByOp.erase(&O);
-        });
       Grew = false;
       for (const FunctionId F : Cycle.Members)
         Grew |= summarize(F, Cycle.IsRecursive) && Cycle.IsRecursive;
+      if (Grew)
+        for (const FunctionId F : Cycle.Members)
+          forEachStmt(Prog.Functions[F].Body, [&](const Stmt &S) {
+            ByStmt.erase(&S);
+            for (const Op &O : S.Ops)
+              ByOp.erase(&O);
+          });
     }
 }
 
@@ -300,8 +304,7 @@ BufferUse UseAnalysis::ofArgument(const Op &Launched, unsigned Index) {
     }
   }
   if (Given.How != Mode::None)
-    Footprints::likelyRange(Given) =
-        reachOf(Prog, Pointers, Mods, *this, Launched, Index);
+    Footprints::likelyRange(Given) = footprintOf(Launched, Index);
   makeUncertain(Given);
   if (const auto Bases = basesOf(Launched.call()->Arguments[Index]);
       Bases.size() == 1 && Launched.call()->IsPure)
@@ -414,6 +417,10 @@ void UseAnalysis::addLibraryCall(const Op &O, UseList &Into) const {
 }
 
 const UseList &UseAnalysis::of(const Op &O) {
+  if (O.as<Hint>() || O.as<Escape>() || O.as<Compare>() || O.as<CaptureOp>() ||
+      (O.as<Assign>() && !SupplierReturns.contains(&O)) ||
+      (O.as<Access>() && Pointers.buffers(O.as<Access>()->Pointer).empty()))
+    return NoUses;
   const auto [Entry, IsNew] = ByOp.try_emplace(&O);
   UseList &Found = Entry->second;
   if (!IsNew)
@@ -471,13 +478,9 @@ const UseList &UseAnalysis::of(const Op &O) {
                    AddPlain(BufferUse::Free, Mode::None, F.Pointer, nullptr);
                  },
                  [&](const Assign &A) {
-                   if (SupplierReturns.contains(&O))
-                     AddPlain(BufferUse::Touch, Mode::Write, A.Value, nullptr);
+                   AddPlain(BufferUse::Touch, Mode::Write, A.Value, nullptr);
                  },
-                 [](const Hint &) {},
-                 [](const Escape &) {},
-                 [](const Compare &) {},
-                 [](const CaptureOp &) {},
+                 [](const auto &) {},
              },
              O.What);
   for (BufferUse &U : Found)

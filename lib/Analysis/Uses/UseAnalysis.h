@@ -152,6 +152,8 @@ private:
     Candidates Returns = llvm::SmallVector<const Expr *, 2>();
   };
 
+  struct LoopShape;
+
   void summarizeAll();
   bool summarize(FunctionId F, bool IsRecursive);
   void findSuppliers();
@@ -164,13 +166,17 @@ private:
                     UseList &Into) const;
   void addLibraryCall(const Op &O, UseList &Into) const;
   void addCall(const Op &O, FunctionId Callee, UseList &Into);
+  /// An estimate of the bytes that a launch touches from one argument, in terms
+  /// that hold at the launch. Unset if an index cannot be bounded.
+  std::optional<Range> footprintOf(const Op &Launched, unsigned Index);
   void addLaunch(const Op &O, UseList &Into);
   Candidates assignedBy(const Op &O);
   const Expr *inlineDefinitions(const Expr *E, const ModSet &Region,
                                 unsigned Depth, unsigned &Inlined);
   Candidates origins(const Expr *Pointer, const ModSet &Region);
   void lift(const BufferUse &U, const ModSet &Region, UseAdder &Into);
-  void widen(BufferUse &U, const Stmt &Loop);
+  LoopShape shapeOf(const Stmt &Loop);
+  void widen(BufferUse &U, const LoopShape &Shape);
   bool mayStop(const Op &O) const;
   bool mayStop(const Stmt &S) const;
   const Expr *somewhereIn(const Expr *Pointer);
@@ -186,7 +192,7 @@ private:
   BufferSet HeldByDevice;
   /// The user's functions that return storage for a constructor or a container
   /// to write, and their returns. Each return counts as a write by the host.
-  llvm::SparseBitVector<> Suppliers;
+  IdSet Suppliers;
   llvm::DenseSet<const Op *> SupplierReturns;
   /// The temporaries of the new-expressions whose storage is from Suppliers,
   /// each with the rest of its statement.
@@ -196,8 +202,12 @@ private:
   llvm::DenseMap<const Op *, BufferSet> UsedBySiblings;
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;
-  std::map<const Stmt *, UseList> ByStmt;
+  /// What `all` and `of` give for most statements and operations.
+  const UseList NoUses;
+  std::unordered_map<const Stmt *, UseList> ByStmt;
   std::unordered_map<const Op *, UseList> ByOp;
+  /// The bytes that a kernel seems to use, by its parameter.
+  llvm::DenseMap<VariableId, std::optional<Range>> KernelRanges;
 };
 
 } // namespace memshift

@@ -56,10 +56,8 @@ const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const ModSet &Region,
     if (Part->K != Expr::Load)
       return nullptr;
     // A reference may turn out to name a variable.
-    Expr Loaded = *Part;
-    Loaded.Where = {};
-    Loaded.Operands = {inlineDefinitions(Part->base(), Region, Depth, Inlined)};
-    const VariableId Var = Loaded.loadedVariable();
+    const Expr *From = inlineDefinitions(Part->base(), Region, Depth, Inlined);
+    const VariableId Var = From->K == Expr::Address ? From->Id : NoId;
     if (Region.declares(Var) && Region.Direct.at(Var).size() == 1 &&
         Prog.Variables[Var].isAutomatic() &&
         !Mods.changesIndirectly(Region, Var)) {
@@ -68,6 +66,11 @@ const Expr *UseAnalysis::inlineDefinitions(const Expr *E, const ModSet &Region,
       if (Assigned && Assigned->size() == 1)
         return Inline(Assigned->front());
     }
+    if (From == Part->base() && !Part->Where)
+      return Part;
+    Expr Loaded = *Part;
+    Loaded.Where = {};
+    Loaded.Operands = {From};
     return Pool.make(std::move(Loaded));
   });
 }
@@ -168,8 +171,22 @@ static uint64_t sizeOfWrappingCounter(const Stmt &Loop,
   return 0;
 }
 
-/// Turns a use by one turn of Loop's body into that of all its turns.
-void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
+/// What all the uses in a loop's body need to know about the loop.
+struct UseAnalysis::LoopShape {
+  const Stmt &Loop;
+  /// The counter's first value, and the limit less that. Unset unless the loop
+  /// is counted.
+  std::optional<Polynomial> First;
+  std::optional<Polynomial> Turns;
+  ExprKey Counter;
+  bool IsFew = false;
+  bool MakesATurn = false;
+  /// It makes a turn for every value of the counter, unless the program stops.
+  bool RunsToEnd = false;
+  bool MayStop = false;
+};
+
+UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
   const Stmt &Body = Loop.Children[Stmt::Body];
   const ModSet &InBody = Mods.in(Body);
   const std::optional<Induction> &Counter = Loop.Counter;
@@ -178,44 +195,54 @@ void UseAnalysis::widen(BufferUse &U, const Stmt &Loop) {
                          !mayEnter(Body);
   const auto First = IsCounted ? Polynomial::of(Counter->First) : std::nullopt;
   const auto Limit = IsCounted ? Polynomial::of(Counter->Limit) : std::nullopt;
-  const std::optional<int64_t> Turns =
-      First && Limit ? (*Limit - *First).constant() : std::nullopt;
-  const bool IsFew = Turns.value_or(SparseTurns + 1) <= SparseTurns;
-  const bool MakesATurn = Turns && fixedValue(Prog, *Limit - *First) > 0;
-  U.IsSparse &= IsFew;
-  U.IsConditional &= IsFew;
-  if (U.Evaluation != BufferUse::Anticipated || !First || !Limit)
+  if (!First || !Limit)
+    return {Loop};
+  const Polynomial Turns = *Limit - *First;
+  return {.Loop = Loop,
+          .First = First,
+          .Turns = Turns,
+          .Counter = keyOf(Pool.loadPointer(Pool.address(Counter->Var))),
+          .IsFew = Turns.constant().value_or(SparseTurns + 1) <= SparseTurns,
+          .MakesATurn = Turns.constant() && fixedValue(Prog, Turns) > 0,
+          .RunsToEnd = Counter->HasUnitStep && !mayLeave(Body),
+          .MayStop = mayStop(Body)};
+}
+
+/// Turns a use by one turn of a loop's body into that of all its turns.
+void UseAnalysis::widen(BufferUse &U, const LoopShape &Shape) {
+  U.IsSparse &= Shape.IsFew;
+  U.IsConditional &= Shape.IsFew;
+  if (U.Evaluation != BufferUse::Anticipated || !Shape.Turns)
     U.Evaluation = BufferUse::Speculative;
-  else if (!MakesATurn)
+  else if (!Shape.MakesATurn)
     U.Evaluation = BufferUse::IfLoopTurns;
   std::optional<Range> &Bytes = Footprints::likelyRange(U);
-  if (!Bytes || !First || !Limit)
+  if (!Bytes || !Shape.Turns)
     return makeUncertain(U);
 
-  const uint64_t WrappingSize = sizeOfWrappingCounter(Loop, *First);
+  const uint64_t WrappingSize = sizeOfWrappingCounter(Shape.Loop, *Shape.First);
   // Under `!=`, the counter passes zero on its way to a lesser limit.
-  if (WrappingSize == 4 && Loop.IfTrue.empty())
+  if (WrappingSize == 4 && Shape.Loop.IfTrue.empty())
     return forgetPart(U);
   if (WrappingSize != 0)
     makeUncertain(U);
 
-  const ExprKey Key = keyOf(Pool.loadPointer(Pool.address(Counter->Var)));
-  const auto [Stride, Rest] = Bytes->First.split(Key);
+  const auto [Stride, Rest] = Bytes->First.split(Shape.Counter);
   Polynomial &Count = Bytes->Count;
   const bool IsDense = Stride == Count;
   // A stride of unknown sign would leave it open which end is the first.
   if (!IsDense && Stride.constant().value_or(-1) < 0)
     return forgetPart(U);
   // The rows of a narrow column are far apart.
-  if (!IsDense && IsFew && U.IsSparse && Stride.constant() > SparseBytes)
+  if (!IsDense && U.IsSparse && Stride.constant() > SparseBytes)
     return forgetPart(U);
-  Bytes->First = Stride * *First + Rest;
-  Count = Stride * (*Limit - *First - 1) + Count;
+  Bytes->First = Stride * *Shape.First + Rest;
+  Count = Stride * (*Shape.Turns - 1) + Count;
 
-  const bool RunsToEnd = Counter->HasUnitStep && !mayLeave(Body);
-  U.IsCertain = U.IsCertain && RunsToEnd && MakesATurn && !mayStop(Body);
-  U.MayBeEmpty |= (*Limit - *First).mayBeNegative() && Stride.mayBeNegative();
-  if (!RunsToEnd || !IsDense || U.MayBeEmpty || mayBeCutShort(Body))
+  U.IsCertain &= Shape.RunsToEnd && Shape.MakesATurn && !Shape.MayStop;
+  U.MayBeEmpty |= Shape.Turns->mayBeNegative() && Stride.mayBeNegative();
+  if (!Shape.RunsToEnd || !IsDense || U.MayBeEmpty ||
+      (ObservesStops && Shape.MayStop))
     U.How = keepingOldBytes(U.How);
 }
 
@@ -259,6 +286,9 @@ UseList UseAnalysis::own(const Stmt &S) {
 }
 
 const UseList &UseAnalysis::all(const Stmt &S) {
+  if (S.Children.empty() &&
+      all_of(S.Ops, [&](const Op &O) { return &of(O) == &NoUses; }))
+    return NoUses;
   if (const auto Known = ByStmt.find(&S); Known != ByStmt.end())
     return Known->second;
   UseList Found = own(S);
@@ -267,6 +297,7 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
   bool MaySkip = !IsSequence && S.K != Stmt::Loop;
   bool MayHaveStopped = false;
+  std::optional<LoopShape> Shape;
   for (const auto [Index, Child] : enumerate(S.Children)) {
     for (BufferUse U : all(Child)) {
       if (MaySkip)
@@ -283,7 +314,7 @@ const UseList &UseAnalysis::all(const Stmt &S) {
                             })))
         U.How = keepingOldBytes(U.How);
       if (S.isLoop() && Index == Stmt::Body) {
-        widen(U, S);
+        widen(U, Shape ? *Shape : Shape.emplace(shapeOf(S)));
       } else if (S.isLoop() && Index != Stmt::Init) {
         makeUncertain(U);
         U.IsSparse = U.IsConditional = false;

@@ -14,19 +14,11 @@ namespace memshift {
 /// A pointer with more ranges than this has the whole allocation.
 static constexpr ptrdiff_t MaxRangesPerRoot = 16;
 
-/// `|=` walks Into from its start, and `set` from the member that it last saw.
-static void unite(BufferSet &Into, const BufferSet &More) {
-  if (!More.empty() && More.find_first() == More.find_last())
-    Into.set(More.find_first());
-  else
-    Into |= More;
-}
-
 BufferSet buffersOf(const UseList &Uses, BufferUse::Kind K) {
   BufferSet Found;
   for (const BufferUse &U : Uses)
     if (U.K == K)
-      unite(Found, U.Buffers);
+      Found |= U.Buffers;
   return Found;
 }
 
@@ -34,7 +26,7 @@ BufferSet buffersOtherThan(const UseList &Uses, BufferUse::Kind K) {
   BufferSet Found;
   for (const BufferUse &U : Uses)
     if (U.K != K)
-      unite(Found, U.Buffers);
+      Found |= U.Buffers;
   return Found;
 }
 

@@ -51,7 +51,7 @@ void UseAnalysis::findSuppliers() {
                                            At.Statement->Ops.size()};
   });
   // The first of the user's functions that a container's own code leads to.
-  for (SparseBitVector<> Seen; !Work.empty();) {
+  for (IdSet Seen; !Work.empty();) {
     const FunctionId Id = Work.pop_back_val();
     if (!Seen.test_and_set(Id))
       continue;
@@ -128,7 +128,7 @@ bool UseAnalysis::addAtStorage(BufferUse U, const Op &O, FunctionId Callee,
     const Operand Given = Stored == C.Storage.end()
                               ? Operand{Argument, Mode::Write}
                               : Stored->second;
-    const CellSet Cells = Pointers.targets(Given.Pointer);
+    const CellSet &Cells = Pointers.targets(Given.Pointer);
     // An allocator holds its pool, but only the user's code looks at that.
     if (Pointers.heldIn(Cells).intersects(U.Buffers) &&
         (Stored != C.Storage.end() ||

@@ -30,7 +30,7 @@ inline constexpr size_t BranchNesting = 2'000;
 inline constexpr size_t LoopNesting = 64;
 /// Those of its bases and members count too.
 inline constexpr size_t FieldsOfClass = 100'000;
-inline constexpr size_t CallDepth = 2'000;
+inline constexpr size_t CallDepth = 12'000;
 } // namespace limits
 
 /// Ends the message about each limit.

@@ -35,7 +35,7 @@ private:
 
   Analysis &Facts;
   const ModSet &Region;
-  SparseBitVector<> Callees;
+  IdSet Callees;
   std::vector<const ContextPoint *> Frees;
 };
 

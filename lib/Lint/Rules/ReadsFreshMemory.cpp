@@ -139,7 +139,7 @@ bool FreshReads::step(const Site &At, Blocks &Now) {
   const UseList &Uses = Facts.Uses.of(O);
   if (Uses.empty())
     return false;
-  if (canEnter(At))
+  if (requestEntry(At))
     return true;
   const ContextPoint When = pointOf(At);
   if (O.as<Allocate>()) {

@@ -78,7 +78,7 @@ static void addUntraced(Analysis &Facts, std::vector<Finding> &Findings) {
   Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
     for (const Expr *Argument : L.Kernel.Arguments) {
       const Expr *Base = basesOf(Argument).front();
-      const CellSet Targets = Pointers.targets(Argument);
+      const CellSet &Targets = Pointers.targets(Argument);
       if (Base->has(Expr::IsPointer) && Base->Where &&
           !Hinted.contains(keyOf(Base)) &&
           Pointers.buffersIn(Targets).empty() &&

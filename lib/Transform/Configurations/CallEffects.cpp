@@ -102,9 +102,8 @@ BufferSet CallEffects::affectedBy(TokenRange Code, Location Loc) {
 
 bool CallEffects::mayWait(TokenRange Code) const {
   return waits(Code) || any_of(Code, [&](StringRef Word) {
-           return any_of(Names.functions(Word), [&](FunctionId Id) {
-             return Facts.mayRun(Id, isExplicitWait);
-           });
+           return any_of(Names.functions(Word),
+                         [&](FunctionId Id) { return Names.mayWait(Id); });
          });
 }
 

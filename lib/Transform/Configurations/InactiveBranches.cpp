@@ -166,8 +166,7 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
     } else if (Word == "goto" || Word == Variant::Unread ||
                (Word == "return" && !In.IsMain && !BothReturn)) {
       Found |= Names.usedBy(Around.back());
-      if (Word != Variant::Unread &&
-          Facts.mayRun(Around.back(), isExplicitWait))
+      if (Word != Variant::Unread && Names.mayWait(Around.back()))
         Found |= restingOnWaits(Facts);
     } else if (Word == "exit" || (Word == "return" && In.IsMain)) {
       Found |= Names.touchedAtExit() & Names.usedBy(Around.back());
@@ -428,7 +427,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
         !isCalled(V.Ours, At))
       for (const FunctionId Id :
            concat<const FunctionId>(Names.functions(Word), Names.methods(Word)))
-        if (Facts.mayRun(Id, isExplicitWait))
+        if (Names.mayWait(Id))
           Found |= restingOnWaits(Facts);
   // The other build may have its own body for each function that is here.
   // Without a specialization, it has the template's.
@@ -444,7 +443,7 @@ BufferSet Judge::atFileScope(const Variant &V) {
          !is_contained(V.Theirs, unqualified(Facts.Prog.nameOf(F)))))
       continue;
     Found |= Names.usedBy(Id);
-    if (!waits(V.Theirs) && Facts.mayRun(Id, isExplicitWait))
+    if (!waits(V.Theirs) && Names.mayWait(Id))
       Found |= restingOnWaits(Facts);
   }
   return Found;

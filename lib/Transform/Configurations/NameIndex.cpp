@@ -145,9 +145,8 @@ NameIndex::Influence NameIndex::influenceOfCallee(const Op &Called) const {
     if (Argument)
       Found.Buffers |=
           Pointers.buffersIn(Pointers.reachable(Pointers.targets(Argument)));
-  Found.Steers = any_of(Pointers.callees(Called), [&](FunctionId Id) {
-    return Facts.mayRun(Id, isExplicitWait);
-  });
+  Found.Steers = any_of(Pointers.callees(Called),
+                        [&](FunctionId Id) { return mayWait(Id); });
   return Found;
 }
 
@@ -207,7 +206,6 @@ void NameIndex::findInfluences() {
         },
         O.What);
   };
-  const MayExecute Waits(Facts.Pointers, isExplicitWait);
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
     if (!F.Text && !F.IsInitializer)
       continue;

@@ -42,6 +42,8 @@ public:
   bool isUnseenFunction(llvm::StringRef Name) const;
   /// Whether a function of that name may change its object or an argument.
   bool mayAssignArguments(llvm::StringRef Name) const;
+  /// Whether a call of F may run an explicit wait.
+  bool mayWait(FunctionId F) const { return Waits.in(F); }
   /// Whether each function of that name gets a copy of its argument at Index.
   bool takesByValue(llvm::StringRef Name, size_t Index) const;
   /// The user's functions of that name.
@@ -88,6 +90,7 @@ private:
   }
 
   Analysis &Facts;
+  const MayExecute Waits{Facts.Pointers, isExplicitWait};
   llvm::StringMap<std::vector<Entry>> Entries;
   llvm::StringMap<std::vector<VariableId>> Variables;
   llvm::StringMap<std::vector<FunctionId>> Functions;

@@ -45,7 +45,10 @@ bool reordersWork(StringRef Word, bool IsCalled) {
       "^(cuda|hip)Stream(NonBlocking|PerThread)|_API_PER_THREAD_|"
       "^(cu|hip|roc)[a-z]+_?[Ss]et_?([Ss]tream|[Pp]ointer_?[Mm]ode)|"
       "^cu(Stream(Create|Begin)|Ctx(Set|Push|Create))");
-  return Anywhere.match(Word) ||
+  // Most words are spared the regular expression, which is slow.
+  const bool MayMatch = Word.starts_with("cu") || Word.starts_with("hip") ||
+                        Word.starts_with("roc") || Word.contains("_API_");
+  return (MayMatch && Anywhere.match(Word)) ||
          (IsCalled &&
           (is_contained({"pthread_create", "fork", "longjmp"}, Word) ||
            (isGpuName(Word) && !Confined.match(Word))));

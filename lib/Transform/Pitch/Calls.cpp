@@ -86,7 +86,7 @@ describe(RewriteContext &Out, const ContextPoint &When, const BufferSet &For) {
   SmallVector<std::optional<Polynomial>, 2> Widths;
   for (const auto [End, Argument, FirstRow] :
        zip(Copy.Operands, Copy.Text.Arguments, Text.FirstRows)) {
-    const BufferSet Buffers = Facts.Pointers.buffers(End.Pointer);
+    const BufferSet &Buffers = Facts.Pointers.buffers(End.Pointer);
     if (!Buffers.intersects(Out.Pitched))
       continue;
     if (!Out.Pitched.contains(Buffers) ||

@@ -507,7 +507,7 @@ void PitchVariables::follow(const Site &At, const Assign &Stored,
 
 /// Includes the operations that store to one of Cells.
 static std::vector<Site> sitesOn(const Analysis &Facts, const CellSet &Cells) {
-  SparseBitVector<> Objects;
+  IdSet Objects;
   for (const CellId Cell : Cells)
     if (Facts.Pointers.variableOf(Cell))
       Objects.set(Facts.Pointers.objectOf(Cell));
@@ -517,7 +517,7 @@ static std::vector<Site> sitesOn(const Analysis &Facts, const CellSet &Cells) {
 void PitchVariables::followStores(VariableId Holder, Shadowed What) {
   const CellSet Cells = Asked.at({Holder, What}).Cells;
   const bool IsField = Prog.Variables[Holder].Kind == Variable::Member;
-  for (const Site &At : IsField ? Facts.Sites : sitesOn(Facts, Cells)) {
+  for (const Site &At : IsField ? Facts.Sites.vec() : sitesOn(Facts, Cells)) {
     const auto *Stored = At.Operation->as<Assign>();
     if (Stored && Stored->Value &&
         ((IsField && holderOf(Stored->Target) == Holder) ||

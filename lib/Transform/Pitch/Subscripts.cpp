@@ -196,7 +196,7 @@ void Subscripts::boundCounters(const Stmt &Loop, const ContextPoint &Around) {
 
 Subscripts::Pointer Subscripts::evaluate(const Expr *E,
                                          const ContextPoint &When) {
-  const BufferSet Buffers = Facts.Pointers.buffers(E);
+  const BufferSet &Buffers = Facts.Pointers.buffers(E);
   if (Buffers.empty())
     return {};
   if (E->K == Expr::Select) {

@@ -175,14 +175,11 @@ std::optional<std::string> Worder::repeat(const Spelling &Text,
   if (!Text || Text.In == Spelling::MacroBody ||
       !Prog.Functions[Need.In].Text.contains(Text.Range.begin()))
     return std::nullopt;
-  ExprPool &Pool = Facts.Uses.pool();
-  for (const VariableId Id : Facts.localsOf(Need.In))
-    if (any_of(Prog.Variables[Id].Reads,
-               [&](Location Read) { return Text.Range.contains(Read); }) &&
-        (!Names.canName(Id) || Since.Direct.contains(Id) ||
-         Facts.Pointers.overlaps(
-             Since.Indirect,
-             Facts.Pointers.targets(Pool.address(Id)).find_first())))
+  for (const VariableId Id : make_second_range(Facts.Index.readsIn(Text.Range)))
+    if (const Variable &V = Prog.Variables[Id];
+        V.Owner == Need.In && !V.Name.empty() &&
+        (!Names.canName(Id) ||
+         Facts.Mods.changes(Since, setOf(Facts.Pointers.cell(Id)))))
       return std::nullopt;
   if (!Names.canRepeat(Text.Range))
     return std::nullopt;
@@ -268,10 +265,12 @@ static bool mayHoldCopy(const Analysis &Facts, const Expr *Place) {
            any_of(Pointers.callees(O),
                   [&](FunctionId F) { return Facts.mayRun(F, CreatesLocal); });
   };
-  return any_of(membersOf(Pointers.targets(Place)), [&](CellId Cell) {
+  return any_of(Pointers.targets(Place), [&](CellId Cell) {
     const Variable *V = Pointers.variableOf(Cell);
+    const std::vector<Site> OnVariable =
+        Facts.Index.sitesOn(V ? setOf(Pointers.objectOf(Cell)) : IdSet());
     return (V && V->Kind == Variable::Parameter) ||
-           any_of(Facts.Sites, [&](const Site &At) {
+           any_of(V ? ArrayRef(OnVariable) : Facts.Sites, [&](const Site &At) {
              const auto *Set = At.Operation->as<Assign>();
              if (!Set || !Set->Value || Set->Value->K == Expr::Null ||
                  !Pointers.overlaps(Pointers.targets(Set->Target), Cell))

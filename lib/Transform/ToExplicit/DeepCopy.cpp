@@ -140,7 +140,7 @@ void DeepCopyFinder::enter(const CellSet &Targets, TypeId Type, Trail &Along) {
 bool DeepCopyFinder::follow(CellId Place, TypeId Type, Trail &Along) {
   Work &By = Along.By;
   By.Covered.set(Place);
-  const CellSet Targets = Pointers.contents(setOf(Place));
+  const CellSet &Targets = Pointers.contents(setOf(Place));
   const BufferSet Beyond = Pointers.buffersIn(Targets);
   const VariableId Holder = Pointers.objectOf(Place);
   const bool IsInBuffer = Pointers.buffers().test(Holder);
@@ -168,7 +168,7 @@ void DeepCopyFinder::borrow(const CellSet &Places, Trail &Along) {
     }
     Lent.Users.push_back(Along.By.At.Operation);
     // The device loads from a copy of the record that was lent.
-    const CellSet Own = Pointers.targets(Value.Pointer);
+    const CellSet &Own = Pointers.targets(Value.Pointer);
     if (Prog.Types[Value.Type].K == DataType::Record)
       Along.By.Loaded |= Pointers.widen(Own);
     fill(Lent.Value, Own, Value.Type, Along.By);
@@ -213,7 +213,7 @@ void DeepCopyFinder::findWrittenFields(ArgumentClosure &Found,
                                        const CellSet &Object) const {
   std::vector<std::string> Fields;
   for (const DataType::Member &Part : Prog.Types[Found.Given->Type].Members) {
-    const CellSet Places = Pointers.shift(Object, Part.Offset);
+    const CellSet &Places = Pointers.shift(Object, Part.Offset);
     if (!Part.IsPublicPointer || Prog.Types[Part.Type].Pointee != NoId)
       return;
     if (Pointers.buffersIn(Pointers.contents(Places)).intersects(Found.Written))
@@ -280,7 +280,7 @@ void DeepCopyFinder::visit(const Site &At) {
   Work By = describe(At);
   CellSet Roots;
   for (const Operand &Given : O.operands()) {
-    const CellSet Cells = Pointers.targets(Given.Pointer);
+    const CellSet &Cells = Pointers.targets(Given.Pointer);
     Roots |= Cells;
     ArgumentClosure Found{At, &Given};
     if (Given.Type != NoId)

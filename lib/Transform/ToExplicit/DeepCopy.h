@@ -53,7 +53,7 @@ struct DeepCopies {
   /// The buffers whose pointers the device gets by a way that no type shows.
   std::vector<std::pair<BufferSet, Cause>> Obstacles;
   /// The functions that may run on the host.
-  llvm::SparseBitVector<> RunByHost;
+  IdSet RunByHost;
 };
 
 DeepCopies findDeepCopies(Analysis &Facts);

@@ -102,8 +102,8 @@ void ObstacleFinder::findEscapes() {
     if (const Cause *Why = Pointers.escapeOf(Buffer))
       Found.try_emplace(Buffer, Refusal{"unseen-code", *Why});
   Facts.forEach<Compare>([&](const Site &At, const Compare &C) {
-    const BufferSet Left = Pointers.buffers(C.Left);
-    const BufferSet Right = Pointers.buffers(C.Right);
+    const BufferSet &Left = Pointers.buffers(C.Left);
+    const BufferSet &Right = Pointers.buffers(C.Right);
     if (C.IsDifference && Prog.Functions[At.In].Text &&
         !Left.intersects(Right) && !Pointers.targets(C.Left).empty() &&
         !Pointers.targets(C.Right).empty())

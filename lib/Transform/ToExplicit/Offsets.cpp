@@ -214,7 +214,7 @@ bool OffsetChecker::countsFromEnd(const Step &Taken) const {
 
 /// Whether the same pointer also walks forwards, as the top of a stack does.
 bool OffsetChecker::isUndone(const Step &Taken) const {
-  const CellSet Places = Pointers.targets(Taken.Base->base());
+  const CellSet &Places = Pointers.targets(Taken.Base->base());
   return any_of(Sites, [&](const Site &At) {
     const auto *Assigned = At.Operation->as<Assign>();
     if (!Assigned || !Assigned->Value ||

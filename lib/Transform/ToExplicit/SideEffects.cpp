@@ -76,7 +76,7 @@ void refuseFallbacks(Analysis &Facts, Refusals &Into) {
     });
     // The choice is made in the first function that leads to both calls.
     SmallVector<Site> Work{Made->second};
-    for (SparseBitVector<> Seen; !Work.empty();) {
+    for (IdSet Seen; !Work.empty();) {
       const Site At = Work.pop_back_val();
       const Function &F = Facts.Prog.Functions[At.In];
       const bool HasBoth = Tried.in(F.Body);

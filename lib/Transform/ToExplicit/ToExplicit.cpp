@@ -64,6 +64,7 @@ private:
   const std::vector<ThreadUse> Threads = findThreadUses(Facts);
   const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
+  Slicer Slices{Facts};
   /// The buffers that kernels use while their stream may be captured.
   BufferSet Recorded;
 
@@ -202,7 +203,7 @@ bool Converter::chooseStyles() {
   for (const BufferId Buffer : Hopeful) {
     if (Plain.test(Buffer) || NotPlain.contains(Buffer))
       continue;
-    PlainPlan Plan = planPlain(Facts, Activities, Buffer, Hopeful);
+    PlainPlan Plan = planPlain(Facts, Slices, Activities, Buffer, Hopeful);
     const CopyPlacement &Copies = Plan.Copies;
     const bool Wastes = !Copies.Failure && Copies.Waste &&
                         Options.Spelling == Style::Auto &&

@@ -89,8 +89,7 @@ static bool writesAsBytes(const PointsTo &Pointers, const Op &O,
 /// caller.
 bool NameWriter::isSetOnlyBy(VariableId Var, const Op *Allocation) const {
   const CellId Cell = Facts.Pointers.cell(Var);
-  const SparseBitVector<> Objects =
-      Facts.Pointers.buffers(valueOf(Var)) | setOf(Var);
+  const IdSet Objects = Facts.Pointers.buffers(valueOf(Var)) | setOf(Var);
   return none_of(Facts.Index.sitesOn(Objects), [&](const Site &At) {
     const Op &O = *At.Operation;
     if (const auto *Compared = O.as<Compare>())
@@ -483,7 +482,7 @@ void NameWriter::removeDeadParameters() {
             return At.Operation->call()->IsPure;
           })) {
         Dead.push_back(Index);
-        For |= IsUnused ? *Edits.droppedFor(V.Reads.front())
+        For |= IsUnused ? BufferSet(*Edits.droppedFor(V.Reads.front()))
                         : Renamed.at(Parameter).For;
       }
     }

@@ -47,9 +47,8 @@ struct Validity : Residency {
 /// Works out the copies for one choice of demands.
 class CopyPlacer : public Flow<Validity> {
 public:
-  CopyPlacer(Analysis &Facts, const OwnedBuffer &Owned,
-             const SparseBitVector<> &Entered,
-             ArrayRef<CopyRequirement> Chosen);
+  CopyPlacer(Analysis &Facts, Slicer &Slices, const OwnedBuffer &Owned,
+             const IdSet &Entered, ArrayRef<CopyRequirement> Chosen);
 
   CopyPlacement schedule() const;
   double cost() const;
@@ -68,6 +67,7 @@ private:
   void after(const Stmt &S, Validity &Now) override { serve(S, true, Now); }
   void entering(FunctionId F, Validity &Now) override;
   bool matters(const Stmt &Loop) override;
+  size_t skipIdle(const Stmt &Block, size_t Position) override;
   void joinOtherBuild(Validity &Now, const Validity &Other) override;
 
   void serve(const Stmt &S, bool IsAfter, Validity &Now);
@@ -75,8 +75,9 @@ private:
   bool changesDevice(const Op &O) const;
 
   Analysis &Facts;
+  Slicer &Slices;
   const OwnedBuffer &Owned;
-  const SparseBitVector<> &Entered;
+  const IdSet &Entered;
   ArrayRef<CopyRequirement> Chosen;
   std::multimap<const Stmt *, size_t> DemandsAt;
   std::vector<Decision> Decisions;
@@ -87,11 +88,11 @@ private:
 
 } // namespace
 
-CopyPlacer::CopyPlacer(Analysis &Facts, const OwnedBuffer &Owned,
-                       const SparseBitVector<> &Entered,
+CopyPlacer::CopyPlacer(Analysis &Facts, Slicer &Slices,
+                       const OwnedBuffer &Owned, const IdSet &Entered,
                        ArrayRef<CopyRequirement> Chosen)
-    : Flow(Facts.Prog, Facts.Pointers), Facts(Facts), Owned(Owned),
-      Entered(Entered), Chosen(Chosen), Decisions(Chosen.size()) {
+    : Flow(Facts.Prog, Facts.Pointers), Facts(Facts), Slices(Slices),
+      Owned(Owned), Entered(Entered), Chosen(Chosen), Decisions(Chosen.size()) {
   for (const auto [Index, D] : enumerate(Chosen))
     DemandsAt.emplace(D.Where.At, Index);
   do {
@@ -121,6 +122,17 @@ bool CopyPlacer::matters(const Stmt &Loop) {
          Facts.Mods.in(Loop).Direct.contains(Owned.Var);
 }
 
+/// The end of a block may have a demand, whatever its last statement does.
+size_t CopyPlacer::skipIdle(const Stmt &Block, size_t Position) {
+  const Stmt *First = Block.Children.data();
+  const Stmt *Next =
+      First + Slices.nextChild(current(), Block, Position, Owned);
+  if (const auto Demand = DemandsAt.lower_bound(First + Position);
+      Demand != DemandsAt.end())
+    Next = std::min(Next, Demand->first, std::less());
+  return Next - First;
+}
+
 /// A build that lacks the allocation cannot use the buffer either.
 void CopyPlacer::joinOtherBuild(Validity &Now, const Validity &Other) {
   if (Now.MayBeLive && Other.MayBeLive)
@@ -128,10 +140,10 @@ void CopyPlacer::joinOtherBuild(Validity &Now, const Validity &Other) {
 }
 
 bool CopyPlacer::changesDevice(const Op &O) const {
-  auto Sets = [&](const Op &Inner) { return Facts.maySetDevice(Inner); };
   return (Facts.SwitchesDevice || Facts.HasOpaqueCalls) &&
-         (Sets(O) || any_of(Pointers.callees(O), [&](FunctionId F) {
-            return !Entered.test(F) && Facts.mayRun(F, Sets);
+         (Facts.maySetDevice(O) ||
+          any_of(Pointers.callees(O), [&](FunctionId F) {
+            return !Entered.test(F) && Slices.maySetDevice(F);
           }));
 }
 
@@ -260,8 +272,9 @@ CopyPlacement CopyPlacer::schedule() const {
   return Found;
 }
 
-CopyPlacement placeCopies(Analysis &Facts, const OwnedBuffer &Owned) {
-  CopyRequirements Found = findCopyRequirements(Facts, Owned);
+CopyPlacement placeCopies(Analysis &Facts, Slicer &Slices,
+                          const OwnedBuffer &Owned) {
+  CopyRequirements Found = findCopyRequirements(Facts, Slices, Owned);
   if (Found.Failure)
     return {.Failure = Found.Failure};
   Found.Optional.resize(
@@ -270,14 +283,14 @@ CopyPlacement placeCopies(Analysis &Facts, const OwnedBuffer &Owned) {
   // Adds the early demand, or else the pair, that saves most, until none does.
   // An early one goes first, as a required one must come last at its point.
   std::vector<CopyRequirement> Chosen = Found.Required;
-  const CopyPlacer Plain(Facts, Owned, Found.Entered, Found.Required);
+  const CopyPlacer Plain(Facts, Slices, Owned, Found.Entered, Found.Required);
   CopyPlacement Cheapest = Plain.schedule();
   double Cost = Plain.cost();
   for (;;) {
     std::vector<CopyRequirement> Best;
     auto Try = [&](std::vector<CopyRequirement> Trial) {
       append_range(Trial, Chosen);
-      const CopyPlacer Tried(Facts, Owned, Found.Entered, Trial);
+      const CopyPlacer Tried(Facts, Slices, Owned, Found.Entered, Trial);
       if (Tried.cost() < Cost - SmallCost) {
         Cost = Tried.cost();
         Cheapest = Tried.schedule();

@@ -15,6 +15,7 @@
 #define MEMSHIFT_TRANSFORM_TOEXPLICIT_PLAIN_COPYPLACEMENT_H
 
 #include "Analysis/Symbolic/ExprMaterializer.h"
+#include "Transform/ToExplicit/Plain/Slicer.h"
 
 namespace memshift {
 
@@ -62,7 +63,8 @@ struct CopyPlacement {
   std::optional<Cause> Waste;
 };
 
-CopyPlacement placeCopies(Analysis &Facts, const OwnedBuffer &Owned);
+CopyPlacement placeCopies(Analysis &Facts, Slicer &Slices,
+                          const OwnedBuffer &Owned);
 
 } // namespace memshift
 

@@ -22,8 +22,8 @@ constexpr int64_t MaxGapBytes = 256;
 
 class RequirementFinder {
 public:
-  RequirementFinder(Analysis &Facts, const OwnedBuffer &Owned)
-      : Facts(Facts), Owned(Owned), Current(Owned.Start),
+  RequirementFinder(Analysis &Facts, Slicer &Slices, const OwnedBuffer &Owned)
+      : Facts(Facts), Slices(Slices), Owned(Owned), Current(Owned.Start),
         Size(Facts.Allocations.at(Owned.Buffers.find_first())
                  .Operation->as<Allocate>()
                  ->Bytes) {}
@@ -44,10 +44,19 @@ private:
   bool hasFallibleCopy() const;
   UseList relevant(const UseList &Uses) const;
   bool isOneSided(const UseList &Uses) const;
-  bool mustEnter(FunctionId F);
-  bool mustEnter(const Op &O) {
-    return O.as<Call>() && any_of(Facts.Pointers.callees(O),
-                                  [&](FunctionId F) { return mustEnter(F); });
+  UseList usesIn(const Stmt &S) const {
+    return Slices.usesOf(Facts.Uses.all(S), Owned.Buffers);
+  }
+  bool needsCopies(FunctionId F) const;
+  /// A global can be copied in any function. One that holds copies must be
+  /// followed into from every call, so this does not depend on the arguments.
+  bool mustEnter(const Op &O) const {
+    return !Facts.Prog.Variables[Owned.Var].isAutomatic() && O.as<Call>() &&
+           LeadsToCopies.in(O);
+  }
+  bool mustEnter(const Stmt &S) const;
+  size_t nextChild(const Stmt &S, size_t Position) const {
+    return Slices.nextChild(Current, S, Position, Owned);
   }
   void enter(FunctionId F);
   void visit(const Stmt &S);
@@ -77,6 +86,7 @@ private:
   }
 
   Analysis &Facts;
+  Slicer &Slices;
   const OwnedBuffer &Owned;
   CopyRequirements Out;
   FunctionId Current;
@@ -87,7 +97,11 @@ private:
   bool IsInLoop = false;
   /// The counter of the innermost loop, if that seldom or never launches.
   VariableId Sweeper = NoId;
-  DenseMap<FunctionId, bool> MustEnter;
+  const MayExecute LeadsToCopies{
+      Facts.Pointers, [this](const Op &O) {
+        return any_of(Facts.Pointers.callees(O),
+                      [&](FunctionId F) { return needsCopies(F); });
+      }};
   DenseSet<const Stmt *> ServedEarly;
 };
 
@@ -129,20 +143,20 @@ bool RequirementFinder::isOneSided(const UseList &Uses) const {
   });
 }
 
-/// A global can be copied in any function. One that holds copies must be
-/// followed into from every call, so this does not depend on the arguments.
-bool RequirementFinder::mustEnter(FunctionId F) {
+/// Whether copies around a call of F could not serve it.
+bool RequirementFinder::needsCopies(FunctionId F) const {
+  return !isOneSided(Slices.usesOf(Facts.Uses.ofFunction(F), Owned.Buffers)) ||
+         Facts.Mods.in(Facts.Prog.Functions[F].Body).Direct.contains(Owned.Var);
+}
+
+bool RequirementFinder::mustEnter(const Stmt &S) const {
   if (Facts.Prog.Variables[Owned.Var].isAutomatic())
     return false;
-  auto [Entry, IsNew] = MustEnter.try_emplace(F);
-  if (!IsNew)
-    return Entry->second;
-  for (const FunctionId Callee : Facts.Pointers.closure(F))
-    if (!isOneSided(relevant(Facts.Uses.ofFunction(Callee))) ||
-        Facts.Mods.in(Facts.Prog.Functions[Callee].Body)
-            .Direct.contains(Owned.Var))
-      return Entry->second = true;
-  return false;
+  for (size_t Next = nextChild(S, 0); Next < S.Children.size();
+       Next = nextChild(S, Next + 1))
+    if (mustEnter(S.Children[Next]))
+      return true;
+  return any_of(S.Ops, [&](const Op &O) { return mustEnter(O); });
 }
 
 void RequirementFinder::enter(FunctionId F) {
@@ -152,10 +166,13 @@ void RequirementFinder::enter(FunctionId F) {
   if (!Entered.isEditable() || (Entered.SharesText && F != Owned.Start))
     return fail(Entered.Text.begin(),
                 "is used in a function whose text serves several");
-  forEachOp(Entered.Body, [&](const Op &O) {
-    if (O.call() && Facts.Pointers.closure(Facts.Pointers.callees(O)).test(F))
-      fail(O.Loc, "is used in a recursive function");
-  });
+  const CallGraph &Calls = Facts.Pointers;
+  if (const unsigned Cycle = Calls.componentOf(F);
+      Calls.components()[Cycle].IsRecursive)
+    for (const Site &At : Calls.sitesIn(F))
+      for (const FunctionId Callee : Calls.callees(*At.Operation))
+        if (Calls.componentOf(Callee) == Cycle)
+          fail(At.Operation->Loc, "is used in a recursive function");
   const SaveAndRestore Caller(Current, F);
   visit(Entered.Body);
 }
@@ -483,23 +500,20 @@ void RequirementFinder::serveElseIfs(const Stmt &If) {
 }
 
 void RequirementFinder::visit(const Stmt &S) {
-  const UseList Uses = relevant(Facts.Uses.all(S));
-  const bool Enters =
-      !Facts.Prog.Variables[Owned.Var].isAutomatic() &&
-      anyStmt(S, [&](const Stmt &Part) {
-        return any_of(Part.Ops, [&](const Op &O) { return mustEnter(O); });
-      });
+  const UseList Uses = usesIn(S);
+  const bool Enters = mustEnter(S);
   if (Uses.empty() && !Enters)
     return;
   // A loop may free the buffer on its way out.
   UseList Served = Uses;
   erase_if(Served, [](const BufferUse &U) { return U.K == BufferUse::Free; });
-  const bool RunsToEnd = Served.size() == Uses.size() && !mayLeave(S) &&
-                         !Facts.Uses.mayBeCutShort(S) &&
-                         !Facts.Mods.in(S).Direct.contains(Owned.Var);
   if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel) &&
-      !Enters && !Served.empty() && isOneSided(Served) && before(S))
+      !Enters && !Served.empty() && isOneSided(Served) && before(S)) {
+    const bool RunsToEnd = Served.size() == Uses.size() && !mayLeave(S) &&
+                           !Facts.Uses.mayBeCutShort(S) &&
+                           !Facts.Mods.in(S).Direct.contains(Owned.Var);
     return require(before(S), Served, RunsToEnd);
+  }
   if (S.IsParallel && !S.Children.empty() &&
       !Facts.Mods.in(S).declares(Owned.Var))
     return fail(S.Text.Range.begin(), "is used by several threads");
@@ -514,10 +528,9 @@ void RequirementFinder::visit(const Stmt &S) {
                                   Frequency * (S.isLoop() ? TurnsPerLoop : 1));
       const SaveAndRestore Repeated(IsInLoop, IsInLoop || S.isLoop());
       const bool LaunchesEachTurn =
-          any_of(relevant(Facts.Uses.all(S.Children[Stmt::Body])),
-                 [](const BufferUse &U) {
-                   return U.K == BufferUse::Device && !U.IsConditional;
-                 });
+          any_of(usesIn(S.Children[Stmt::Body]), [](const BufferUse &U) {
+            return U.K == BufferUse::Device && !U.IsConditional;
+          });
       const SaveAndRestore Sweeping(Sweeper, !S.isLoop() ? Sweeper
                                              : S.Counter && !LaunchesEachTurn
                                                  ? S.Counter->Var
@@ -533,16 +546,18 @@ void RequirementFinder::visit(const Stmt &S) {
   if (Branches)
     offer(before(S));
   const SaveAndRestore Inside(Frequency, Frequency * (Branches ? 0.5 : 1));
-  for (const Stmt &Child : S.Children) {
+  for (size_t Next = nextChild(S, 0); Next < S.Children.size();
+       Next = nextChild(S, Next + 1)) {
+    const Stmt &Child = S.Children[Next];
     visit(Child);
     if (Branches || Child.K == Stmt::PPConditional)
       offer(endOf(Child));
   }
 }
 
-CopyRequirements findCopyRequirements(Analysis &Facts,
+CopyRequirements findCopyRequirements(Analysis &Facts, Slicer &Slices,
                                       const OwnedBuffer &Owned) {
-  return RequirementFinder(Facts, Owned).run();
+  return RequirementFinder(Facts, Slices, Owned).run();
 }
 
 } // namespace memshift

@@ -44,12 +44,12 @@ struct CopyRequirements {
   /// Ways to make a side valid earlier than it must be.
   std::vector<CopyRequirement> Optional;
   /// The functions that hold demands of their own.
-  llvm::SparseBitVector<> Entered;
+  IdSet Entered;
   std::optional<Cause> Failure;
 };
 
 /// Puts each demand before the outermost loop or call that is one-sided.
-CopyRequirements findCopyRequirements(Analysis &Facts,
+CopyRequirements findCopyRequirements(Analysis &Facts, Slicer &Slices,
                                       const OwnedBuffer &Owned);
 
 } // namespace memshift

@@ -115,10 +115,12 @@ private:
 std::string PlainWriter::unusedName(std::initializer_list<std::string> Choices,
                                     Span Scope) const {
   auto IsUnused = [&](const std::string &Name) {
-    if (Scope)
-      return findWord(Prog.text(Scope), Name) == StringRef::npos &&
-             !Prog.Macros.contains(Name) && !Facts.Index.isNameOfGlobal(Name);
-    return !Facts.Index.isSpelled(Name);
+    const bool IsSpelled = Facts.Index.isSpelled(Name);
+    if (!Scope)
+      return !IsSpelled;
+    return (!IsSpelled ||
+            findWord(Prog.text(Scope), Name) == StringRef::npos) &&
+           !Prog.Macros.contains(Name) && !Facts.Index.isNameOfGlobal(Name);
   };
   if (const auto *Found = find_if(Choices, IsUnused); Found != Choices.end())
     return *Found;

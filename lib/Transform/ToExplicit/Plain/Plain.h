@@ -33,8 +33,9 @@ struct PlainPlan {
 
 /// Plans for Buffer and the others that go to the same variable, all of which
 /// must be among Candidates.
-PlainPlan planPlain(Analysis &Facts, const StreamActivity &Activities,
-                    BufferId Buffer, const BufferSet &Candidates);
+PlainPlan planPlain(Analysis &Facts, Slicer &Slices,
+                    const StreamActivity &Activities, BufferId Buffer,
+                    const BufferSet &Candidates);
 
 /// Adds the edits of Plan. AllPlain is every buffer that becomes plain. Gives
 /// why an edit could not be made.

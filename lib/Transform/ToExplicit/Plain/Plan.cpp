@@ -19,10 +19,10 @@ namespace {
 
 class Planner {
 public:
-  Planner(Analysis &Facts, const StreamActivity &Activities,
+  Planner(Analysis &Facts, Slicer &Slices, const StreamActivity &Activities,
           const BufferSet &Candidates)
       : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
-        Activities(Activities), Candidates(Candidates) {}
+        Slices(Slices), Activities(Activities), Candidates(Candidates) {}
 
   PlainPlan run(BufferId Buffer);
 
@@ -42,6 +42,9 @@ private:
   std::vector<Site> ourSites() const {
     return Facts.Index.sitesOn(Owned.Buffers);
   }
+  UseList ourUsesIn(FunctionId F) const {
+    return Slices.usesOf(Facts.Uses.ofFunction(F), Owned.Buffers);
+  }
   bool fail(Location Loc, const Twine &Reason) {
     Plan.Copies.Failure = {Loc, Reason.str()};
     return false;
@@ -53,12 +56,13 @@ private:
   Analysis &Facts;
   const Program &Prog;
   const PointsTo &Pointers;
+  Slicer &Slices;
   const StreamActivity &Activities;
   const BufferSet &Candidates;
   PlainPlan Plan;
   OwnedBuffer &Owned = Plan.Owned;
   /// The other variables that will hold the device's pointer, and their uses.
-  SparseBitVector<> DeviceVariables;
+  IdSet DeviceVariables;
   DenseSet<const Expr *> DeviceValues;
 };
 
@@ -132,8 +136,8 @@ bool Planner::findOwner(const Site &Allocation) {
 bool Planner::findSoleRoot() {
   Owned.Start = NoId;
   for (const Root &R : Pointers.roots())
-    for (const BufferUse &U : Facts.Uses.ofFunction(R.F)) {
-      if (!U.Buffers.intersects(Owned.Buffers) || R.F == Owned.Start)
+    for (const BufferUse &U : ourUsesIn(R.F)) {
+      if (R.F == Owned.Start)
         continue;
       const Function &F = Prog.Functions[R.F];
       if (R.K == Root::Initializer)
@@ -152,15 +156,15 @@ bool Planner::findSoleRoot() {
 /// No pointer to the buffer may outlive the call that the flow is followed in.
 bool Planner::checkHolders() {
   const bool IsLocal = Prog.Variables[Owned.Var].isAutomatic();
-  const SparseBitVector<> Inside =
-      IsLocal ? Pointers.closure(Owned.Start) : SparseBitVector<>();
+  const FunctionSet &Inside = Slices.closure(Owned.Start);
   const Function &Start = Prog.Functions[Owned.Start];
   for (const BufferId Buffer : Owned.Buffers)
     for (const VariableId Id : Pointers.holders(Buffer)) {
       const Variable &Holder = Prog.Variables[Id];
       if (Id == Owned.Var || (Holder.isAutomatic() && Holder.Owner == NoId))
         continue;
-      if (Holder.Kind == Variable::Parameter && !Inside.test(Holder.Owner) &&
+      if (Holder.Kind == Variable::Parameter &&
+          !(IsLocal && Inside.test(Holder.Owner)) &&
           !Pointers.isReached(Holder.Owner))
         return fail(Holder.Loc, "may be passed to '" +
                                     Prog.nameOf(Prog.Functions[Holder.Owner]) +
@@ -173,7 +177,7 @@ bool Planner::checkHolders() {
       Owned.HasAliases |=
           !Holder.isAutomatic() ||
           (!Holder.Name.empty() &&
-           buffersOf(Facts.Uses.ofFunction(Holder.Owner), BufferUse::Allocate)
+           buffersOf(ourUsesIn(Holder.Owner), BufferUse::Allocate)
                .intersects(Owned.Buffers));
     }
   return true;
@@ -187,8 +191,8 @@ bool Planner::checkUses() {
          basesOf(Freed->Pointer).size() != 1 || !Freed->Text.Callee))
       return fail(At, "is freed through another pointer");
   }
-  for (const BufferUse &U : Facts.Uses.ofFunction(Owned.Start))
-    if (U.IsInDestructor && U.Buffers.intersects(Owned.Buffers))
+  for (const BufferUse &U : ourUsesIn(Owned.Start))
+    if (U.IsInDestructor)
       return fail(U.Source->Loc, "is used by a destructor, or before 'main'");
   return true;
 }
@@ -233,10 +237,11 @@ void Planner::findSize() {
   const Site &First = Plan.Allocations.front();
   const Allocate &Allocated = *First.Operation->as<Allocate>();
   const Variable &V = Prog.Variables[Owned.Var];
-  const Stmt *Scope = &Prog.Functions[First.In].Body;
-  for (const Stmt *Outer : pathTo(*First.Statement, *Scope))
-    if (Outer->K == Stmt::Block && Facts.Mods.in(*Outer).declares(Owned.Var))
-      Scope = Outer;
+  const Stmt *Scope = First.Statement;
+  while (
+      Facts.Values.parentOf(*Scope) &&
+      (Scope->K != Stmt::Block || !Facts.Mods.in(*Scope).declares(Owned.Var)))
+    Scope = Facts.Values.parentOf(*Scope);
 
   for (const Site &At : Plan.Allocations) {
     const Expr *Bytes = At.Operation->as<Allocate>()->Bytes;
@@ -371,7 +376,7 @@ PlainPlan Planner::run(BufferId Buffer) {
     Plan.HasTwin = Owned.Buffers.intersects(Facts.TouchedByHost);
     findSize();
     if (!Plan.HasTwin || findDeviceNames())
-      Plan.Copies = placeCopies(Facts, Owned);
+      Plan.Copies = placeCopies(Facts, Slices, Owned);
     checkMovements();
   }
   if (!Plan.Copies.Failure || Facts.TouchedByHost.test(Buffer) ||
@@ -388,9 +393,10 @@ PlainPlan Planner::run(BufferId Buffer) {
   return std::move(Plan);
 }
 
-PlainPlan planPlain(Analysis &Facts, const StreamActivity &Activities,
-                    BufferId Buffer, const BufferSet &Candidates) {
-  return Planner(Facts, Activities, Candidates).run(Buffer);
+PlainPlan planPlain(Analysis &Facts, Slicer &Slices,
+                    const StreamActivity &Activities, BufferId Buffer,
+                    const BufferSet &Candidates) {
+  return Planner(Facts, Slices, Activities, Candidates).run(Buffer);
 }
 
 } // namespace memshift::to_explicit

@@ -47,7 +47,7 @@ private:
   enum Policy : uint8_t { IfWorthIt, Always };
 
   void visitFunction(FunctionId F);
-  void visit(const Stmt &S, BufferSet Open);
+  void visit(const Stmt &S, const BufferSet &Outside);
   void visitOps(const Stmt &S, const BufferSet &Open);
   BufferSet hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                   Policy When);
@@ -416,11 +416,13 @@ void Placer::forgetAcross(const Stmt &S) {
   });
 }
 
-void Placer::visit(const Stmt &S, BufferSet Open) {
+void Placer::visit(const Stmt &S, const BufferSet &Outside) {
   const UseList &All = Facts.Uses.all(S);
   // Nothing can be put inside a macro, and nothing should be in a loop.
+  std::optional<BufferSet> Left;
   if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel))
-    Open = hoist(S, hostUses(All, Open), Barrier(All), IfWorthIt);
+    Left = hoist(S, hostUses(All, Outside), Barrier(All), IfWorthIt);
+  const BufferSet &Open = Left ? *Left : Outside;
   if (!S.Ops.empty())
     visitOps(S, Open);
   forgetAcross(S);

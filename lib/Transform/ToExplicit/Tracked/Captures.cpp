@@ -57,7 +57,7 @@ std::string LoanWriter::checkReach(const CapturedPointer &Lent,
   const Site &At = Lent.Value.At;
   const VariableId Token = At.Operation->as<CaptureOp>()->Token;
   const PointsTo &Pointers = Facts.Pointers;
-  const SparseBitVector<> Inside = Pointers.closure(At.In);
+  const IdSet Inside = Pointers.closure(At.In);
   const ModSet Later = Facts.Mods.from(*At.Statement, Block);
   for (const VariableId Id : Pointers.holders(Token)) {
     const Variable &V = Prog.Variables[Id];

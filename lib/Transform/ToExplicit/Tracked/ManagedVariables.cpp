@@ -34,7 +34,7 @@ static SmallVector<FunctionId> functionsAt(const Program &Prog, Location Loc) {
 
 /// Gives the places that mean the host's copy.
 static std::set<Span> findHostNames(RewriteContext &Out, BufferId Buffer,
-                                    const SparseBitVector<> &RunByDevice) {
+                                    const IdSet &RunByDevice) {
   std::set<Span> ByHost;
   std::set<Span> ByDevice;
   auto Refuse = [&](const Mention &Named, StringRef Reason) {
@@ -67,7 +67,7 @@ void nameMirrors(RewriteContext &Out) {
   Out.Facts.forEach<Launch>([&](const Site &At, const Launch &) {
     append_range(Kernels, Out.Facts.Pointers.callees(*At.Operation));
   });
-  const SparseBitVector<> RunByDevice = Out.Facts.Pointers.closure(Kernels);
+  const IdSet RunByDevice = Out.Facts.Pointers.closure(Kernels);
   std::set<std::string> Taken;
   for (const BufferId Buffer : Out.Buffers) {
     const Variable &V = Out.Prog.Variables[Buffer];
