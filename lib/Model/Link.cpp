@@ -147,6 +147,7 @@ private:
   void dropIdleHandlers();
   void dropIdleBodies();
   void assumeWritesIn(const InactiveBranch &Branch);
+  void assumeOutputIn(const InactiveBranch &Branch);
 
   Program Linked;
   StringMap<FileId> FileIds;
@@ -284,6 +285,34 @@ void Linker::assumeWritesIn(const InactiveBranch &Branch) {
   }
 }
 
+/// A wait that is added flushes a kernel's output. So device code is taken to
+/// print if it holds a branch with a `printf`, or calls what that branch
+/// defines.
+void Linker::assumeOutputIn(const InactiveBranch &Branch) {
+  if (!Branch.mentions("printf"))
+    return;
+  auto CallsItsMacro = [&](const Reference &Use) {
+    const Entity &Named = Linked.Names.Entities[Use.Target];
+    return Named.K == Entity::Macro &&
+           is_contained(Branch.Macros, Named.Name) && Use.Spelled &&
+           StringRef(Linked.Files[Use.Spelled.File].Text)
+               .substr(Use.Spelled.Offset + Named.Name.size())
+               .ltrim()
+               .starts_with("(");
+  };
+  auto HasOtherBody = [&](const Function &F) {
+    const StringRef Name = Linked.nameOf(F);
+    return F.Runs == Function::Device &&
+           Branch.mentions(Name.substr(Name.rfind(':') + 1));
+  };
+  for (Function &F : Linked.Functions)
+    if (F.Runs != Function::Host && F.Text &&
+        (F.Text.contains(Branch.Loc) || HasOtherBody(F) ||
+         any_of(Linked.Names.referencesIn(F.Text), CallsItsMacro)))
+      F.Body.Ops.push_back(
+          {Event{.Name = "printf"}, Branch.Loc, /*IsConditional=*/true});
+}
+
 /// A constructor gets a handler, with no text, that destroys its members. But
 /// an exception that nothing catches unwinds nothing.
 void Linker::dropIdleHandlers() {
@@ -345,8 +374,10 @@ Program Linker::finish() {
     if (Entry.second >= Readers[Text.File])
       Linked.InactiveBranches.push_back(std::move(Entry.first));
   for (const InactiveBranch &Branch : Linked.InactiveBranches)
-    if (!Branch.IsAssertion)
+    if (!Branch.IsAssertion) {
       assumeWritesIn(Branch);
+      assumeOutputIn(Branch);
+    }
 
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)

@@ -162,6 +162,13 @@ const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
       Return->getRetValue()->HasSideEffects(Ctx) ||
       clang::isLambdaCallOperator(Definition))
     return Pool.unknown();
+  // Another build may return another number. Configurations judges only a host
+  // function's `return` that is itself under an #if.
+  if (Sources.hasConditional(Body->getSourceRange()) &&
+      (Out.Runs != Function::Host ||
+       !Sources.branchAround(Sources.locate(Return->getBeginLoc()),
+                             Sources.cover(Body->getSourceRange()))))
+    return Pool.unknown();
   const SaveAndRestore Implicit(InImplicitCode, true);
   const SaveAndRestore Own(This, Site.HasObject ? Site.Arguments.front().Value
                                                 : nullptr);

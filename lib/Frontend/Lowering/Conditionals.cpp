@@ -62,6 +62,8 @@ static InactiveBranch describe(FileId File, const Outline::Branch &B) {
     if (isIdentifier(Word))
       Branch.Identifiers.push_back(Word.str());
   sort(Branch.Identifiers);
+  for (const Outline::Macro &Macro : B.Macros)
+    Branch.Macros.push_back(Macro.Name.str());
   return Branch;
 }
 

@@ -7,6 +7,7 @@
 #include "Transform/Common/Removal.h"
 #include "Api/Api.h"
 #include "Edit/Layout.h"
+#include "Frontend/Parse/Outline.h"
 #include "Transform/Common/StatusUse.h"
 #include "llvm/Support/Regex.h"
 #include <functional>
@@ -73,6 +74,35 @@ const Stmt *testAfter(const Analysis &Facts, const Site &At,
              : nullptr;
 }
 
+bool isNamedByOtherBuild(const Program &Prog, const Variable &V) {
+  if (any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
+        return Branch.mentions(V.Name);
+      }))
+    return true;
+  if (!V.Scope ||
+      none_of(Prog.Names.referencesIn(V.Scope), [&](const Reference &Use) {
+        return Prog.isConfigurable(Prog.Names.Entities[Use.Target].Name);
+      }))
+    return false;
+  const std::string Text = Prog.text(V.Scope).str();
+  const Outline Parts(Text);
+  for (const Outline::Branch &B : Parts.Branches) {
+    // Where the arguments end of a macro that a build may define otherwise.
+    size_t End = 0;
+    for (const auto [At, Word] : enumerate(B.Code)) {
+      if (At + 1 < B.Code.size() && B.Code[At + 1] == "(" &&
+          Prog.isConfigurable(Word))
+        End = std::max(End, closerOf(B.Code, At + 1));
+      if (At < End && Word == V.Name &&
+          !is_contained(
+              V.Reads,
+              Location{V.Scope.File, V.Scope.Begin + Parts.offsetOf(Word)}))
+        return true;
+    }
+  }
+  return false;
+}
+
 static const Assign *lastAssignment(const Stmt &S) {
   return S.Ops.empty() || S.Ops.back().IsConditional
              ? nullptr
@@ -80,7 +110,8 @@ static const Assign *lastAssignment(const Stmt &S) {
 }
 
 /// Whether nothing but Test can see what the statement Set stores: every other
-/// read of the variable comes straight after an assignment of its own.
+/// read of the variable comes straight after an assignment of its own, and
+/// nothing points to it.
 static bool isReadOnlyBy(const Analysis &Facts, FunctionId In, const Stmt &Set,
                          const Stmt &Test) {
   const Assign *Stored = lastAssignment(Set);
@@ -103,9 +134,12 @@ static bool isReadOnlyBy(const Analysis &Facts, FunctionId In, const Stmt &Set,
     return false;
   };
   const Variable &V = Facts.Prog.Variables[Var];
-  return V.isAutomatic() && all_of(V.Reads, [&](Location Read) {
-           return Test.Text.Range.contains(Read) || SeesAnother(Read);
-         });
+  return V.isAutomatic() && Facts.Pointers.holders(Var).empty() &&
+         all_of(V.Reads,
+                [&](Location Read) {
+                  return Test.Text.Range.contains(Read) || SeesAnother(Read);
+                }) &&
+         !isNamedByOtherBuild(Facts.Prog, V);
 }
 
 void CallRemover::remove(FunctionId In, const Stmt &S, const BufferSet &For) {
@@ -329,16 +363,12 @@ void removeUnusedVariables(const Analysis &Facts, EditSet &Edits,
         continue;
       IsDone[Id] = Again = true;
       const Owners For = *Edits.droppedFor(V.Reads.front());
-      const bool IsNamedElsewhere = any_of(Facts.Prog.InactiveBranches,
-                                           [&](const InactiveBranch &Branch) {
-                                             return Branch.mentions(V.Name);
-                                           });
       const Function *In =
           V.Owner == NoId ? nullptr : &Facts.Prog.Functions[V.Owner];
       if (const Stmt *Body = In ? bodyOfLoopThatDeclares(*In, Id) : nullptr)
         Edits.insertBefore(*Body, "(void)" + V.Name + ';', For);
-      else if (V.IsDeclaredAlone && !V.IsReassigned && !IsNamedElsewhere &&
-               In && !In->SharesText)
+      else if (V.IsDeclaredAlone && !V.IsReassigned && In && !In->SharesText &&
+               !isNamedByOtherBuild(Facts.Prog, V))
         Edits.remove(V.Declaration, /*IsBare=*/false, For);
       else if (In && V.Declaration)
         Edits.declareAfter(V.Declaration, "", "(void)" + V.Name, For);

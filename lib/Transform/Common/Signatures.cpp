@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Common/Signatures.h"
+#include "Transform/Common/Removal.h"
 
 using namespace llvm;
 
@@ -66,10 +67,16 @@ static void removeItems(ArrayRef<Span> Items, ArrayRef<unsigned> Indices,
 void removeParameters(const Analysis &Facts, FunctionId F,
                       ArrayRef<unsigned> Indices, const BufferSet &For,
                       EditSet &Edits) {
-  if (mayCollideWithOverload(Facts.Prog, F, -int(Indices.size())))
+  const Program &Prog = Facts.Prog;
+  auto IsNamed = [&](unsigned Index) {
+    return isNamedByOtherBuild(
+        Prog, Prog.Variables[Prog.Functions[F].Parameters[Index]]);
+  };
+  if (mayCollideWithOverload(Prog, F, -int(Indices.size())) ||
+      any_of(Indices, IsNamed))
     return;
   for (const std::vector<Span> &Parameters :
-       Facts.Prog.Symbols[Facts.Prog.Functions[F].Symbol].Declarations)
+       Prog.Symbols[Prog.Functions[F].Symbol].Declarations)
     removeItems(Parameters, Indices, For, Edits);
   for (const Site &At : Facts.Pointers.callers(F))
     removeItems(

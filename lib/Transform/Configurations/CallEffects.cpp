@@ -73,7 +73,7 @@ BufferSet CallEffects::affectedBy(TokenRange Code, Location Loc) {
     const bool IsVariable = !IsMember && Names.isVariable(Word, Loc);
     // A function that is only named may be called through its address, and the
     // name of a class may bring any of its methods.
-    SmallVector<FunctionId> Callees(Names.methods(Word));
+    std::vector<FunctionId> Callees = Names.methods(Word);
     if (!IsDeclared && !IsVariable && (IsCalled || !IsMember))
       append_range(Callees, Names.functions(Word));
     for (const FunctionId Callee : Callees) {

@@ -76,7 +76,8 @@ static bool isStatements(const Variant &V, TokenRange Code) {
            (IsClosed || Code.back() == ";" || Code.back() == "}")));
 }
 
-/// Of the innermost such statement around V, or else of its function.
+/// What the innermost such statement around V uses, or else its function, and
+/// what rests on the values that it assigns.
 BufferSet Judge::usedAround(const Variant &V,
                             function_ref<bool(const Stmt &)> IsWanted) {
   BufferSet Found;
@@ -90,6 +91,8 @@ BufferSet Judge::usedAround(const Variant &V,
         Inner = &S;
     });
     Found |= Inner ? allBuffersOf(Facts.Uses.all(*Inner)) : Names.usedBy(Id);
+    Found |= Names.restingOnChangesIn(Inner ? *Inner
+                                            : Facts.Prog.Functions[Id].Body);
   }
   return Found;
 }
@@ -103,6 +106,8 @@ BufferSet Judge::named(const Variant &V, TokenRange Code) const {
     const bool IsAssumed = V.Macro.empty() && Written.begin() <= Word.begin() &&
                            Word.begin() < Written.end();
     Found |= Names.reach(Word, V.Where.begin(), !IsAssumed);
+    if (!Around.empty())
+      Found |= Names.reachOfObject(Word, V.Where.begin());
   }
   return Found;
 }
@@ -138,9 +143,13 @@ BufferSet Judge::assigned(const Variant &V, TokenRange Code) {
     const bool IsRecord =
         At + 2 < Code.size() && is_contained({".", "->"}, Code[At + 1]) &&
         !isCalled(Code, At + 2) && !Names.isVariable(Code[At + 2], Loc);
-    // Rewrites keep the name of a constant, and do not trust its value.
+    // Rewrites keep the name of a constant that builds declare differently, and
+    // do not trust its value. A local that only one declares may hide another.
+    const bool IsSetting = IsConstant && IsDeclared &&
+                           Facts.Prog.isConfigurable(Word) &&
+                           (Around.empty() || is_contained(V.Ours, Word));
     if (Changed[At] && !IsElement && !IsRecord &&
-        (!IsConstant || !IsDeclared || Names.steers(Word, Loc)))
+        (!IsSetting || Names.steers(Word, Loc)))
       Found |= Names.restingOn(Word, Loc);
   }
   return Found;
@@ -166,6 +175,8 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
     } else if (Word == "goto" || Word == Variant::Unread ||
                (Word == "return" && !In.IsMain && !BothReturn)) {
       Found |= Names.usedBy(Around.back());
+      Found |= Word == "goto" ? Names.restingOnChangesIn(In.Body)
+                              : Names.restingOnCall(Around.back());
       if (Word != Variant::Unread && Names.mayWait(Around.back()))
         Found |= restingOnWaits(Facts);
     } else if (Word == "exit" || (Word == "return" && In.IsMain)) {
@@ -280,6 +291,14 @@ BufferSet Judge::returned(const Variant &V) const {
   return Found;
 }
 
+/// Whether Code is text, a fraction or a type, and so no size and no test.
+static bool holdsNoInteger(TokenRange Code) {
+  return all_of(Code, [](StringRef Word) {
+    return Word.ends_with("\"") || (Word.size() > 1 && Word.contains('.')) ||
+           isBasicType(Word);
+  });
+}
+
 /// V is a part of a statement.
 BufferSet Judge::inExpression(const Variant &V) {
   const Location Loc = V.Where.begin();
@@ -296,11 +315,17 @@ BufferSet Judge::inExpression(const Variant &V) {
       V.Macro.empty() &&
       (V.Theirs.empty() || V.Ours.empty() || is_contained(V.Theirs, ",") ||
        is_contained(V.Ours, ","));
-  if (isValue(V, V.Theirs) && isValue(V, V.Ours) && !AddsArgument) {
+  const bool IsCallee = !V.Theirs.empty() && isIdentifier(V.Theirs.back()) &&
+                        !V.After.empty() && V.After[0] == "(";
+  // The model keeps the name of a macro, but a number under an #if has none.
+  const bool ChangesNumber =
+      V.Macro.empty() && !IsCallee &&
+      !(holdsNoInteger(V.Theirs) && holdsNoInteger(V.Ours));
+  if (isValue(V, V.Theirs) && isValue(V, V.Ours) && !AddsArgument &&
+      !ChangesNumber) {
     // Another library function may do something else with a pointer.
     BufferSet Passed;
-    if (!V.Theirs.empty() && isIdentifier(V.Theirs.back()) &&
-        !V.After.empty() && V.After[0] == "(")
+    if (IsCallee)
       for (const size_t At :
            seq<size_t>(1, std::min(closerOf(V.After, 0), V.After.size() - 1)))
         if (V.After[At + 1] != "[" || V.After[At - 1] == "&")
@@ -319,8 +344,16 @@ BufferSet Judge::inExpression(const Variant &V) {
        (V.Ours.size() == 1 && !Names.functions(V.Ours[0]).empty()));
   if (IsEnclosed || IsOperator)
     Found |= named(Spelled, V.Before) | named(Spelled, V.After);
-  if (IsEnclosed && (V.Before[0] == "for" || V.Before[0] == "while"))
+  if (IsEnclosed &&
+      (is_contained(V.Before, "for") || is_contained(V.Before, "while")))
     Found |= usedAround(V, std::mem_fn(&Stmt::isLoop));
+  if (ChangesNumber)
+    Found |= called(V, Whole);
+  // Only the rewrites of explicit memory follow which way a test goes.
+  if (ChangesNumber && IsEnclosed && is_contained(V.Before, "if") &&
+      Facts.Prog.Tracks == TrackedMemory::Explicit)
+    Found |= usedAround(
+        V, [](const Stmt &S) { return S.K == Stmt::If && !mayLeave(S); });
   return Found;
 }
 
@@ -413,6 +446,12 @@ bool Judge::hasStandIn(const Variant &V, FunctionId Id) const {
 
 BufferSet Judge::atFileScope(const Variant &V) {
   BufferSet Found = named(V, V.Theirs) | assigned(V, V.Theirs);
+  // An #if may hold only the value of a global or of a field.
+  if (V.Macro.empty() && is_contained(V.Before, "=")) {
+    Tokens Whole;
+    append_range(Whole, concat<const StringRef>(V.Before, V.Theirs, V.After));
+    Found |= assigned(V, Whole);
+  }
   if (!V.Macro.empty() && Names.steers(V.Macro, V.Where.begin()))
     return all();
   // No code has to name these methods for them to run.

@@ -7,7 +7,9 @@
 #include "Transform/Configurations/NameIndex.h"
 #include "Analysis/Core/MayExecute.h"
 #include "Edit/Layout.h"
+#include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include <algorithm>
 
@@ -32,6 +34,8 @@ NameIndex::NameIndex(Analysis &Facts) : Facts(Facts) {
     if (F.Text)
       addFunction(Id);
   addMembers();
+  for (const SourceFile &File : Prog.Files)
+    addParts(File.Text);
   findInfluences();
 }
 
@@ -102,6 +106,28 @@ void NameIndex::addMembers() {
       for (const auto &[Member, Buffers] : Members)
         add(Member, {Buffers & Held, F.Text});
     }
+}
+
+void NameIndex::addParts(const std::string &Source) {
+  const Outline File(Source);
+  for (const Outline::Branch &B : File.Branches) {
+    const TokenRange Code = B.Code;
+    for (const auto &[Name, Declaration] : constantsIn(Code))
+      if (Declaration[0] == "using" || Declaration[0] == "typedef")
+        append_range(Parts[Name], Declaration);
+    for (const auto [Key, Word] : enumerate(Code)) {
+      if ((Word != "struct" && Word != "class") || Key + 2 >= Code.size() ||
+          !is_contained({":", "{", "final"}, Code[Key + 2]))
+        continue;
+      const size_t Open = find(Code.drop_front(Key), "{") - Code.begin();
+      const size_t End = Open < Code.size() ? closerOf(Code, Open) : Open;
+      // Parameters, bodies and what is only pointed to are no parts.
+      for (size_t At = Key + 2; At < End && At + 1 < Code.size();
+           At = (At == Open ? At : closerOf(Code, At)) + 1)
+        if (Code[At + 1] != "*" && Code[At + 1] != "&")
+          Parts[Code[Key + 1]].push_back(Code[At]);
+    }
+  }
 }
 
 static void forEachValue(
@@ -210,8 +236,14 @@ void NameIndex::findInfluences() {
     if (!F.Text && !F.IsInitializer)
       continue;
     forEachStmt(F.Body, [&](const Stmt &S) {
-      if (S.Counter)
-        Counted.emplace(S.Counter->Var, S.Text.Range);
+      if (S.K == Stmt::Loop)
+        for (const Op &O : S.Children[Stmt::Init].Ops)
+          if (const auto *Set = O.as<Assign>();
+              Set && Set->Value && Set->Target->K == Expr::Address &&
+              !anyPart(Set->Value, [&](const Expr *Part) {
+                return Part->loadedVariable() == Set->Target->Id;
+              }))
+            Counted.emplace(Set->Target->Id, S.Text.Range);
       for_each(S.Ops, Follow);
       // Only the rewrites of explicit memory follow which way a test goes.
       if (!S.isLoop() && ((S.K != Stmt::If && S.K != Stmt::Switch) ||
@@ -223,15 +255,36 @@ void NameIndex::findInfluences() {
         Governed.Buffers |= restingOnWaits(Facts);
       for (const Expr *Input : (S.isLoop() ? S.Children[Stmt::Test] : S).Inputs)
         Mark(Input, Governed);
+      // A constant is no input.
+      for (const Inequality &Test :
+           concat<const Inequality>(S.IfTrue, S.IfFalse)) {
+        Mark(Test.Less, Governed);
+        Mark(Test.Greater, Governed);
+      }
+      if (S.Counter) {
+        Mark(S.Counter->First, Governed);
+        Mark(S.Counter->Limit, Governed);
+      }
     });
   }
   while (!Pending.empty()) {
     const Value Next = std::move(Pending.back());
     Pending.pop_back();
     const Influence Passed = Influences[Next];
+    // A parameter holds other buffers in other calls, and an argument bears on
+    // none of those.
+    const BufferSet Held =
+        Next.first == NoId ? BufferSet()
+                           : Facts.Pointers.buffersIn(Facts.Pointers.contents(
+                                 setOf(Facts.Pointers.cell(Next.first))));
     for (const Expr *Source :
-         make_second_range(make_range(Sources.equal_range(Next))))
-      Mark(Source, Passed);
+         make_second_range(make_range(Sources.equal_range(Next)))) {
+      const BufferSet Own =
+          Source ? Facts.Pointers.buffers(Source) : BufferSet();
+      Mark(Source, Own.empty() ? Passed
+                               : Influence{Passed.Buffers - (Held - Own),
+                                           Passed.Steers});
+    }
   }
 }
 
@@ -296,11 +349,25 @@ bool NameIndex::mayAssignArguments(StringRef Name) const {
   });
 }
 
-ArrayRef<FunctionId> NameIndex::methods(StringRef Class) const {
-  const auto Found = Methods.find(Class);
-  if (Found == Methods.end())
-    return {};
-  return Found->second;
+std::vector<FunctionId> NameIndex::methods(StringRef Class) const {
+  std::vector<FunctionId> Found;
+  SetVector<StringRef> Classes;
+  Classes.insert(Class);
+  for (size_t Next = 0; Next < Classes.size(); ++Next) {
+    append_range(Found, Methods.lookup(Classes[Next]));
+    Classes.insert_range(Parts.lookup(Classes[Next]));
+  }
+  return Found;
+}
+
+BufferSet NameIndex::reachOfObject(StringRef Class, Location Loc) const {
+  BufferSet Found;
+  for (const FunctionId Id : methods(Class))
+    if (const StringRef Name =
+            unqualified(Facts.Prog.nameOf(Facts.Prog.Functions[Id]));
+        Name.starts_with("~") || Methods.contains(Name))
+      Found |= reach(Name, Loc);
+  return Found;
 }
 
 BufferSet NameIndex::reach(StringRef Name, Location Loc,
@@ -339,10 +406,14 @@ NameIndex::Influence NameIndex::influenceOf(StringRef Name,
   Influence All;
   addInfluenceOf({NoId, Name.str()}, All);
   for (const VariableId Var : variables(Name, Loc)) {
-    // Each loop sets its counter afresh, so others may borrow it in between.
+    // Each loop sets its counter afresh, so if nothing else reads it, others
+    // may borrow it in between.
     const auto Loops = make_second_range(make_range(Counted.equal_range(Var)));
-    if (Loops.begin() == Loops.end() ||
-        any_of(Loops, [&](Span Loop) { return Loop.contains(Loc); }))
+    auto IsInLoop = [&](Location At) {
+      return any_of(Loops, [&](Span Loop) { return Loop.contains(At); });
+    };
+    if (Loops.begin() == Loops.end() || IsInLoop(Loc) ||
+        !all_of(Facts.Prog.Variables[Var].Reads, IsInLoop))
       addInfluenceOf({Var, ""}, All);
     const PointsTo &Pointers = Facts.Pointers;
     for (const CellId Cell : Pointers.reachable(setOf(Pointers.cell(Var))))
@@ -356,15 +427,43 @@ BufferSet NameIndex::restingOn(StringRef Name, Location Loc) const {
   return buffersUnder(influenceOf(Name, Loc));
 }
 
-BufferSet NameIndex::restingOnCall(FunctionId Callee) const {
-  const ModSet &Changes = Facts.Mods.in(Facts.Prog.Functions[Callee].Body);
+NameIndex::Influence NameIndex::influenceOfChanges(const Stmt &S,
+                                                   bool WithLocals) const {
+  const ModSet &Changes = Facts.Mods.in(S);
   Influence All;
   for (const VariableId Var : make_first_range(Changes.Direct))
-    if (!Facts.Prog.Variables[Var].isAutomatic())
+    if (WithLocals || !Facts.Prog.Variables[Var].isAutomatic())
       addInfluenceOf({Var, ""}, All);
   for (const CellId Cell : Changes.Indirect)
     addInfluenceOf({Facts.Pointers.objectOf(Cell), ""}, All);
-  return buffersUnder(All);
+  // Fields count by name: a method that this build never calls has no object.
+  auto AddField = [&](const Op &O) {
+    const auto *Stored = O.as<Assign>();
+    for (const Expr *Place = Stored ? Stored->Target : nullptr;
+         Place && Place->isDerived(); Place = Place->base())
+      if (Place->K == Expr::Field && !Place->Text.empty()) {
+        addInfluenceOf({NoId, Place->Text}, All);
+        break;
+      }
+  };
+  FunctionSet Callees;
+  forEachOp(S, [&](const Op &O) {
+    AddField(O);
+    Callees |= Facts.Pointers.closure(Facts.Pointers.callees(O));
+  });
+  for (const FunctionId Id : Callees)
+    if (Facts.Prog.Functions[Id].Text)
+      forEachOp(Facts.Prog.Functions[Id].Body, AddField);
+  return All;
+}
+
+BufferSet NameIndex::restingOnCall(FunctionId Callee) const {
+  return buffersUnder(influenceOfChanges(Facts.Prog.Functions[Callee].Body,
+                                         /*WithLocals=*/false));
+}
+
+BufferSet NameIndex::restingOnChangesIn(const Stmt &S) const {
+  return buffersUnder(influenceOfChanges(S, /*WithLocals=*/true));
 }
 
 bool NameIndex::steers(StringRef Name, Location Loc) const {

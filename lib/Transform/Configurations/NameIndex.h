@@ -31,6 +31,8 @@ public:
   BufferSet restingOn(llvm::StringRef Name, Location Loc) const;
   /// The same for all that a call of the function may assign.
   BufferSet restingOnCall(FunctionId Callee) const;
+  /// The same for all that S may assign, its function's locals included.
+  BufferSet restingOnChangesIn(const Stmt &S) const;
   /// Whether the value of the name chooses a device, a stream or its flags.
   bool steers(llvm::StringRef Name, Location Loc) const;
   bool isVariable(llvm::StringRef Name, Location Loc) const {
@@ -48,8 +50,10 @@ public:
   bool takesByValue(llvm::StringRef Name, size_t Index) const;
   /// The user's functions of that name.
   llvm::ArrayRef<FunctionId> functions(llvm::StringRef Name) const;
-  /// Those of the classes of that name.
-  llvm::ArrayRef<FunctionId> methods(llvm::StringRef Class) const;
+  /// Those of the classes or aliases of that name, their bases and members.
+  std::vector<FunctionId> methods(llvm::StringRef Class) const;
+  /// The buffers that the constructors and destructors among those find.
+  BufferSet reachOfObject(llvm::StringRef Class, Location Loc) const;
   /// The bodies that hold Loc, outermost first.
   std::vector<FunctionId> functionsAt(Location Loc) const;
   BufferSet heldBy(VariableId Var) const;
@@ -80,11 +84,13 @@ private:
   void add(llvm::StringRef Name, Entry New);
   void addFunction(FunctionId Id);
   void addMembers();
+  void addParts(const std::string &Source);
   Influence influenceOfCallee(const Op &Called) const;
   void findInfluences();
   std::vector<VariableId> variables(llvm::StringRef Name, Location Loc) const;
   Influence influenceOf(llvm::StringRef Name, Location Loc) const;
   void addInfluenceOf(const Value &Named, Influence &Into) const;
+  Influence influenceOfChanges(const Stmt &S, bool WithLocals) const;
   BufferSet buffersUnder(const Influence &Found) const {
     return Found.Steers ? Facts.Pointers.buffers() : Found.Buffers;
   }
@@ -95,10 +101,12 @@ private:
   llvm::StringMap<std::vector<VariableId>> Variables;
   llvm::StringMap<std::vector<FunctionId>> Functions;
   llvm::StringMap<std::vector<FunctionId>> Methods;
+  /// The names in each alias, and those of each class's bases and members.
+  llvm::StringMap<std::vector<llvm::StringRef>> Parts;
   llvm::StringMap<BufferSet> Members;
   BufferSet TouchedAtExit;
   std::map<Value, Influence> Influences;
-  /// The loops that each variable counts.
+  /// The loops that start by giving each variable a new value.
   std::multimap<VariableId, Span> Counted;
 };
 

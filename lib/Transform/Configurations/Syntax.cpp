@@ -17,7 +17,9 @@ bool isControl(StringRef Word) {
 }
 
 bool isOperand(StringRef Word) {
-  return (isIdentifier(Word) && !isControl(Word) && Word != "return") ||
+  return (isIdentifier(Word) && !isControl(Word) &&
+          !is_contained({"return", "throw", "sizeof", "and", "or", "not"},
+                        Word)) ||
          Word == "]";
 }
 

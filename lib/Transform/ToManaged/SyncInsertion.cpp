@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/SoundFlow.h"
 #include "Analysis/Streams/StreamIdentity.h"
 #include "Api/Effects.h"
+#include "Edit/Layout.h"
 #include "Transform/ToManaged/Downloads.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -107,6 +108,7 @@ private:
     return O.as<Launch>() ? Prints.in(O) : callsUnseenCode(Facts, O);
   }
   bool orders(const Op &O) const;
+  bool mayLookAtEvents(const InactiveBranch &Branch) const;
   BufferSet touched(const UseList &Uses) const;
   std::string keyAt(const Expr *Handle, const Site &At);
   void waitFor(const std::string &Queue, Busy &Now) const;
@@ -129,6 +131,11 @@ private:
   const bool AsksHipForErrors =
       Prog.ApiVendor == Vendor::Hip && any_of(Facts.Sites, [](const Site &At) {
         return At.Operation->is(Event::GetLastError);
+      });
+  /// Such a build may record its events anywhere, so each copy leaves its wait.
+  const bool OtherBuildLooksAtEvents =
+      any_of(Prog.InactiveBranches, [this](const InactiveBranch &Branch) {
+        return mayLookAtEvents(Branch);
       });
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return api::sideEffectOf(O) == api::SideEffect::Prints ||
@@ -174,6 +181,18 @@ static bool isWait(const Op &O) {
 static bool looksAtEvents(const Op &O) {
   return O.is(Event::Query) ||
          api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
+}
+
+bool WaitPlacer::mayLookAtEvents(const InactiveBranch &Branch) const {
+  return any_of(Branch.Identifiers,
+                [](StringRef Word) {
+                  return Word.contains("EventElapsedTime") ||
+                         Word.ends_with("EventQuery");
+                }) ||
+         any_of(Prog.Functions, [&](const Function &F) {
+           return F.Text && Branch.mentions(unqualified(Prog.nameOf(F))) &&
+                  Facts.mayRun(F.Body, looksAtEvents);
+         });
 }
 
 bool WaitPlacer::queues(const Op &O) const {
@@ -430,7 +449,8 @@ void WaitPlacer::dropCall(const Site &At, Busy &Now) {
   if (!Freed && !O.as<Transfer>()->Blocks && !linksStreams(At, Now))
     return;
   if (Now.Working.empty()) {
-    if (!Freed && Now.MayHaveFailed && Planned.Checked.contains(&O))
+    if (!Freed && (OtherBuildLooksAtEvents ||
+                   (Now.MayHaveFailed && Planned.Checked.contains(&O))))
       Out.InPlaceOf.insert(&O);
     else if (Now.MayAwaitEvent)
       Now.Deferred.insert(&O);
