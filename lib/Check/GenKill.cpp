@@ -6,6 +6,7 @@
 
 #include "Check/GenKill.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ProgramStack.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include <array>
 #include <map>
@@ -97,6 +98,7 @@ public:
 private:
   std::map<const Context *, Summary> Summaries;
   unsigned Round = 0;
+  unsigned Depth = 0;
   bool MetRecursion = false;
   bool HasChanged = false;
   std::vector<Violation> Found;
@@ -420,7 +422,14 @@ const Summary &Solver::summarize(Context &In) {
   if (std::exchange(Known.Round, Round) == Round)
     return Known;
   Known.IsOpen = true;
-  Summary New = Walker(*this, In).run();
+  // A call takes about 8 KB of stack, and more under branches and loops.
+  constexpr unsigned CallsPerStack = 1000;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  Summary New;
+  if (Depth % CallsPerStack == 0)
+    runOnNewStack(/*StackSize=*/0, [&] { New = Walker(*this, In).run(); });
+  else
+    New = Walker(*this, In).run();
   // Joining with the last round's makes the rounds end.
   join(New.Returned, Known.Returned);
   join(New.Thrown, Known.Thrown);

@@ -10,6 +10,7 @@
 #include "Analysis/Core/MayExecute.h"
 #include "Analysis/Core/ModAnalysis.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ProgramStack.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include <list>
 
@@ -59,14 +60,11 @@ protected:
       // A recursive call sees this guess, which is never refined. A client that
       // needs a proof must rule out recursion.
       Found = Known.insert(Known.end(), {Entry, Entry});
-      const llvm::SaveAndRestore Outer(Here, Frame{F});
-      Reached Exit;
-      do {
-        Here.LabelsChanged = false;
-        Exit = visit(Prog.Functions[F].Body, Entry);
-      } while (Here.LabelsChanged);
-      join(Exit, Here.Returned);
-      *Found = {Entry, Exit, Here.Thrown};
+      const llvm::SaveAndRestore Outer(Here, Frame{F, Here.Depth + 1});
+      if (Here.Depth % CallsPerStack == 0)
+        llvm::runOnNewStack(/*StackSize=*/0, [&] { solve(*Found); });
+      else
+        solve(*Found);
     }
     mayThrow(Found->Thrown);
     return Found->Exit;
@@ -92,11 +90,27 @@ private:
   };
   struct Frame {
     FunctionId Function = NoId;
+    unsigned Depth = 0;
     Reached Broken, Continued, Returned, Thrown, Switched;
     bool HasDefault = false;
     bool LabelsChanged = false;
     std::map<unsigned, Reached> Labels;
   };
+
+  /// A call takes about 10 KB of stack, and more under branches and loops.
+  static constexpr unsigned CallsPerStack = 1000;
+
+  /// Runs the current function from the entry of Into.
+  void solve(Result &Into) {
+    Reached Exit;
+    do {
+      Here.LabelsChanged = false;
+      Exit = visit(Prog.Functions[Here.Function].Body, Into.Entry);
+    } while (Here.LabelsChanged);
+    join(Exit, Here.Returned);
+    Into.Exit = std::move(Exit);
+    Into.Thrown = Here.Thrown;
+  }
 
   static void join(Reached &Into, const Reached &From) {
     if (Into && From)
