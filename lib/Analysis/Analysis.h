@@ -57,6 +57,18 @@ struct Analysis {
     return (SwitchesDevice && O.is(Event::SetDevice)) || Pointers.isOpaque(O);
   }
 
+  /// Whether every stream waits for the default stream, and that for them. A
+  /// wait for the default stream is then one for the whole device.
+  bool defaultStreamOrdersAll() const {
+    return !HasUnorderedStreams && !Prog.HasPerThreadStreams;
+  }
+
+  /// Whether any function has an operation that satisfies Predicate.
+  bool hasOp(llvm::function_ref<bool(const Op &)> Predicate) const {
+    return llvm::any_of(
+        Sites, [&](const Site &At) { return Predicate(*At.Operation); });
+  }
+
   llvm::ArrayRef<VariableId> localsOf(FunctionId F) const { return Locals[F]; }
 
   const Program &Prog;

@@ -7,6 +7,9 @@
 #include "Driver/Dump.h"
 #include "Analysis/Pages/Migration.h"
 #include "Analysis/Streams/ConcurrentAccess.h"
+#include "Analysis/Streams/StreamActivity.h"
+#include "Analysis/Streams/StreamIdentity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Analysis/Streams/Threads.h"
 #include "Analysis/Uses/KernelFootprint.h"
 #include "Model/Print.h"
@@ -33,6 +36,7 @@ public:
   void mods();
   void uses();
   void values();
+  void streams();
   void races();
   void threads();
   void migration();
@@ -171,8 +175,30 @@ void Dumper::values() {
              << Map.position(Pointers.locate(Made->At)).Line;
         else
           print(Prog, Value, OS);
-        OS << (Value->K == Expr::Load ? Value->Text : "") << '\n';
+        OS << (stampOf(Value) == Stamp::None ? "" : Value->Text) << '\n';
       }
+}
+
+void Dumper::streams() {
+  static constexpr StringLiteral Scopes[] = {"nothing", "event", "stream",
+                                             "device"};
+  StreamIdentity Handles(Facts);
+  const StreamActivity Activities(Facts, /*Polled=*/{});
+  for (const Site &At : Facts.Sites) {
+    const Op &O = *At.Operation;
+    const auto [Must, May] = syncEffectOf(O);
+    if (!O.Loc || (!queuesWork(O) && May == SyncEffect::Nothing))
+      continue;
+    at(O.Loc) << "must await " << Scopes[Must] << ", may await " << Scopes[May];
+    if (queuesWork(O) || May == SyncEffect::OfStream) {
+      const HandleId Id = Handles.of(O.stream()->Value, {At});
+      OS << ", stream " << Id << (Handles.isUnique(Id) ? "" : " (not unique)");
+    }
+    const Activity Now = Activities.before(O);
+    OS << (Now.Captures != 0 ? ", in a capture" : "")
+       << (Now.IsGated ? ", gated" : "")
+       << (Now.HoldsOutput ? ", output pending" : "") << '\n';
+  }
 }
 
 void Dumper::races() {
@@ -212,6 +238,7 @@ Error dumpAnalysis(StringRef Name, const Program &Prog, bool IsWhole,
       {"uses", &Dumper::uses},
       {"values", &Dumper::values},
 
+      {"streams", &Dumper::streams},
       {"races", &Dumper::races},
       {"threads", &Dumper::threads},
       {"migration", &Dumper::migration}};

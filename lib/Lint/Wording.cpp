@@ -39,9 +39,8 @@ Vendor vendorOf(const Analysis &Facts, BufferId Buffer) {
       Found->second.Operation->text()->From == Vendor::Hip)
     return Vendor::Hip;
   // A variable and memshift's own allocator go by the rest of the program.
-  const bool IsHip = any_of(Facts.Sites, [](const Site &At) {
-    return At.Operation->text() && At.Operation->text()->From == Vendor::Hip;
-  });
+  const bool IsHip = Facts.hasOp(
+      [](const Op &O) { return O.text() && O.text()->From == Vendor::Hip; });
   return IsHip ? Vendor::Hip : Vendor::Cuda;
 }
 

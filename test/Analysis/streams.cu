@@ -1,5 +1,6 @@
 // Streams, races, threads and page moves of one program.
 // DEFINE: %{dump} = %memshift to-explicit %s --dump-analysis
+// RUN: %{dump}=streams | FileCheck %s --check-prefix=STREAMS
 // RUN: %{dump}=races | FileCheck %s --check-prefix=RACES
 // RUN: %{dump}=threads | FileCheck %s --check-prefix=THREADS
 // RUN: %{dump}=migration | FileCheck %s --check-prefix=PAGES

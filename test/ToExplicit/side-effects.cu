@@ -36,6 +36,23 @@ void prefetchOrdersStreams() {
   show(b, N);
 }
 
+void streamMayBeTheDefault() {
+  int *a, *b;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&b, BYTES);
+  cudaStream_t first, second, optional = nullptr;
+  cudaStreamCreate(&first);
+  cudaStreamCreate(&second);
+  if (opaque(0))
+    cudaStreamCreate(&optional);
+  ramp(a, N);
+  bump<<<1, N, 0, first>>>(a);
+  cudaMemPrefetchAsync(b, BYTES, 0, optional);
+  twice<<<1, N, 0, second>>>(a, b);
+  cudaStreamSynchronize(second);
+  show(b, N);
+}
+
 void prefetchFollowsTheDefaultStream() {
   int *a, *pinned;
   cudaMallocManaged(&a, BYTES);
@@ -221,6 +238,7 @@ void fallbacks() {
 
 int main(int argc, char **argv) {
   SCENARIO(prefetchOrdersStreams);
+  SCENARIO(streamMayBeTheDefault);
   SCENARIO(prefetchFollowsTheDefaultStream);
   SCENARIO(hintsHaveCompany);
   SCENARIO(attachmentIsShared);

@@ -72,6 +72,14 @@ public:
   /// Whether O may run host code that is not seen and that may use the GPU.
   /// Such code may queue work, wait, create a stream or set the device.
   bool isOpaque(const Op &O) const { return OpaqueCalls.contains(&O); }
+  /// Whether that code is the user's. Unlike a library, it may fork, or leave a
+  /// kernel's output pending.
+  bool callsUnseenCode(const Op &O) const {
+    const auto *Called = O.as<Call>();
+    return Called && isOpaque(O) &&
+           !(Called->Callee->K == Expr::Function &&
+             Prog.Symbols[Called->Callee->Id].IsLibrary);
+  }
   bool hasOpaqueCalls() const { return !OpaqueCalls.empty(); }
   /// Starts, and the functions that they call or launch in the end.
   FunctionSet closure(llvm::ArrayRef<FunctionId> Starts) const;

@@ -24,8 +24,7 @@ static const Expr *filledBy(const Stmt &S) {
 }
 
 CapabilityChecks::CapabilityChecks(const Analysis &Facts) : Facts(Facts) {
-  bool Grew =
-      any_of(Facts.Sites, [](const Site &At) { return asks(*At.Operation); });
+  bool Grew = Facts.hasOp(asks);
   while (std::exchange(Grew, false))
     for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
       if (F.Text)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pages/PageFlow.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Analysis/Uses/KernelFootprint.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -18,12 +19,6 @@ static constexpr int64_t IdOffset = 4;
 static constexpr int64_t DeviceType = 1;
 
 static constexpr size_t MaxBlocks = 64;
-
-bool isAnyWait(const Op &O) {
-  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
-         O.is(Event::WaitForEvent) || O.is(Event::StreamWaitsForEvent) ||
-         O.is(Event::Query) || (O.as<Transfer>() && O.as<Transfer>()->Blocks);
-}
 
 static bool isPrefetch(const Op &O) {
   return O.as<Hint>() && O.as<Hint>()->K == Hint::Prefetch;
@@ -98,22 +93,11 @@ bool PageFlow::isAllOf(const Range &Part, const Expr *Block) {
          }));
 }
 
-/// Empty for the default stream, if all others wait for that.
-PlaceKey PageFlow::queueOf(const Expr *Stream, const ContextPoint &When) {
-  const Expr *Value = Stream ? Facts.Values.of(Stream, When) : nullptr;
-  if (!Value || Value->K == Expr::Null || constantValue(Value) == 0) {
-    const bool IsOrdered =
-        !Facts.HasUnorderedStreams && !Prog.HasPerThreadStreams;
-    return IsOrdered ? "" : *OwnStreams.insert("default").first;
-  }
-  if (Value->K != Expr::Load)
-    return AnyPlace;
-  // A variable that nothing has been copied to holds a stream of its own.
-  const BaseAndOffset Holder = displacementOf(Value->base());
-  if (Holder.Base->K == Expr::Address && Holder.Offset &&
-      Holder.Offset->literal() && StringRef(Value->Text).starts_with("@ "))
-    OwnStreams.insert(keyOf(Value).str());
-  return keyOf(Value).str();
+HandleId PageFlow::queueOf(const Expr *Stream, const ContextPoint &When) {
+  const HandleId Id = Streams.of(Stream, When);
+  if (Id == StreamIdentity::DefaultStream)
+    return Facts.defaultStreamOrdersAll() ? NoQueue : Id;
+  return Streams.valueOf(Id)->K == Expr::Load ? Id : StreamIdentity::AnyHandle;
 }
 
 PageFlow::Located PageFlow::locate(const BufferUse &U, const ContextPoint &When,
@@ -176,10 +160,10 @@ bool PageFlow::isThere(const Located &Used, const PageResidency &Now) const {
            const BlockResidency &Has = Now.Blocks.at(Block);
            if (Wanted.Device.empty())
              return Has.OnHost || Has.IsHintedBack;
-           const bool IsHere = Has.Device == Wanted.Device &&
-                               Has.Device != AnyPlace &&
-                               (Has.Queue.empty() || Wanted.Queue.empty() ||
-                                Has.Queue == Wanted.Queue);
+           const bool IsHere =
+               Has.Device == Wanted.Device && Has.Device != AnyPlace &&
+               (Has.Queue == NoQueue || Wanted.Queue == NoQueue ||
+                Has.Queue == Wanted.Queue);
            return (Has.OnDevice && IsHere) ||
                   (Has.IsHinted && !surelyDiffer(Has.Device, Wanted.Device));
          });
@@ -205,7 +189,8 @@ void PageFlow::moveToHost(const BufferUse &U, const Located &Used,
     if (Used.IsExact && Used.IsWhole)
       Has.bringTo(/*IsDevice=*/false);
     Has.IsSent = Has.IsHinted = false;
-    Has.Device = Has.Queue = "";
+    Has.Device = "";
+    Has.Queue = NoQueue;
     Has.LastHint = nullptr;
     if (writes(U.How) || Faults || !Has.LastHostUse)
       Has.LastHostUse = U.Source;
@@ -218,7 +203,8 @@ void PageFlow::move(ArrayRef<BufferUse> Uses, const ContextPoint &When,
       Uses, [&](const BufferUse &U) { return locate(U, When, Now); }));
   for (const auto [U, Used] : zip_equal(Uses, All)) {
     const bool IsDevice = U.K == BufferUse::Device;
-    // As many pointers as blocks, such as two that swap, are taken to be all.
+    // If N pointers may each be any of the same N blocks, as two that swap may,
+    // all the blocks are taken to be used.
     std::set<ExprKey> Names;
     for (const Located &Other : All)
       if (Other.Blocks == Used.Blocks && Other.IsWhole &&
@@ -264,6 +250,9 @@ void PageFlow::mismatch(const Mismatch &Found) {
 
 void PageFlow::launching(const Site &At, const BufferUse &U,
                          const Located &Used, const PageResidency &Now) {
+  auto IsKnown = [&](HandleId Queue) {
+    return Queue != NoQueue && Streams.isUnique(Queue);
+  };
   const bool IsServed = Now.serves(U.Buffers);
   for (const Expr *Block : Used.Blocks) {
     const BlockResidency &Has = Now.Blocks.at(Block);
@@ -272,8 +261,8 @@ void PageFlow::launching(const Site &At, const BufferUse &U,
     if (Has.IsHinted && IsElsewhere && Has.LastHint)
       mismatch({Mismatch::OtherDevice, Has.LastHint, Block->Id, At.Operation});
     else if (Has.IsHinted && Used.IsExact && Has.LastHint &&
-             Has.Queue != Used.Made.Queue && OwnStreams.contains(Has.Queue) &&
-             OwnStreams.contains(Used.Made.Queue))
+             Has.Queue != Used.Made.Queue && IsKnown(Has.Queue) &&
+             IsKnown(Used.Made.Queue))
       mismatch({Mismatch::OtherStream, Has.LastHint, Block->Id, At.Operation});
     if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now) || IsServed)
       continue;
@@ -325,7 +314,7 @@ bool PageFlow::addsUpToAll(const Located &Hinted, PageResidency &Now) {
   if (!Hinted.IsExact || !Made.Part || !Made.Part->First.literal() ||
       !Made.Part->Count.literal() || !Made.Pointer.Node)
     return true;
-  Made.Queue.clear();
+  Made.Queue = NoQueue;
   for (const ResidentRange &Earlier : Now.Ranges)
     if (const auto Both = Earlier.Part && Earlier.Pointer == Made.Pointer &&
                                   !Earlier.Device.empty()
@@ -383,10 +372,10 @@ void PageFlow::prefetch(const Hint &H, const ContextPoint &When,
     Has.Device = IsToHost                          ? ""
                  : IsFirst || Has.Device == Device ? Device
                                                    : AnyPlace;
-    Has.Queue = IsToHost ? ""
-                : Has.Queue.empty() || Has.Queue == Hinted.Made.Queue
+    Has.Queue = IsToHost ? NoQueue
+                : Has.Queue == NoQueue || Has.Queue == Hinted.Made.Queue
                     ? Hinted.Made.Queue
-                    : AnyPlace;
+                    : StreamIdentity::AnyHandle;
     Has.LastHint = When.At.Operation;
   }
   Now.forget(Hinted.Made.Buffers, IsToHost);
@@ -402,7 +391,7 @@ bool PageFlow::steers(const Op &O) {
   const auto *Allocated = O.as<Allocate>();
   return (Allocated && Allocated->Kind == Memory::Managed) || O.as<Launch>() ||
          O.as<LibraryCall>() || O.as<Transfer>() || isPrefetch(O) ||
-         isAnyWait(O) || O.is(Event::SetDevice);
+         isOrdering(O) || O.is(Event::SetDevice);
 }
 
 bool PageFlow::prefetchesBuffer(const Op &O) const {
@@ -459,7 +448,7 @@ bool PageFlow::takes(const Stmt &If, unsigned Arm) {
   });
 }
 
-/// Touches of single elements add up to much when their loop has run.
+/// One element's access moves nothing, but a loop of them moves the range.
 void PageFlow::after(const Stmt &S, PageResidency &Now) {
   if (!S.isLoop())
     return;
@@ -494,7 +483,7 @@ bool PageFlow::step(const Site &At, PageResidency &Now) {
     prefetch(*O.as<Hint>(), When, Now);
   else if (O.is(Event::SetDevice))
     Now.Device = deviceKey(Facts.Values.of(O.as<Event>()->Value, When));
-  else if (isAnyWait(O))
+  else if (isOrdering(O))
     Now.settle();
 
   // A library may be using what it was given earlier, inside a descriptor.

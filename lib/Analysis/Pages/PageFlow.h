@@ -65,7 +65,7 @@ private:
   const Expr *blockFor(const ContextPoint &When);
   std::optional<Polynomial> sizeOf(const Expr *Block);
   bool isAllOf(const Range &Part, const Expr *Block);
-  PlaceKey queueOf(const Expr *Stream, const ContextPoint &When);
+  HandleId queueOf(const Expr *Stream, const ContextPoint &When);
   void moveToHost(const BufferUse &U, const Located &Used,
                   const ContextPoint &When, PageResidency &Now);
   void prefetch(const Hint &H, const ContextPoint &When, PageResidency &Now);
@@ -91,12 +91,8 @@ private:
   /// For each buffer, the blocks that are told apart, and one for all others.
   llvm::DenseMap<BufferId, llvm::SmallPtrSet<const Expr *, 1>> DistinctBlocks;
   llvm::DenseMap<BufferId, const Expr *> AnyBlock;
-  /// The streams that are sure to differ from each other.
-  std::set<PlaceKey> OwnStreams;
+  StreamIdentity Streams{Facts};
 };
-
-/// Whether the host or a stream waits for queued work.
-bool isAnyWait(const Op &O);
 
 } // namespace memshift
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pages/PageResidency.h"
+#include <cassert>
 
 using namespace llvm;
 
@@ -12,7 +13,7 @@ namespace memshift {
 
 bool ResidentRange::covers(const ResidentRange &Other) const {
   if (Pointer != Other.Pointer || Device != Other.Device ||
-      Device == AnyPlace || (!Queue.empty() && Queue != Other.Queue))
+      Device == AnyPlace || (Queue != NoQueue && Queue != Other.Queue))
     return false;
   return !Part || (Other.Part && Part->hull(*Other.Part) == Part);
 }
@@ -26,8 +27,8 @@ void BlockResidency::join(const BlockResidency &Other) {
   Residency::join(Other);
   if (Device.empty() || (!Other.Device.empty() && Device != Other.Device))
     Device = Device.empty() ? Other.Device : AnyPlace;
-  if (Queue.empty() || (!Other.Queue.empty() && Queue != Other.Queue))
-    Queue = Queue.empty() ? Other.Queue : AnyPlace;
+  if (Other.Queue != NoQueue && Queue != Other.Queue)
+    Queue = Queue == NoQueue ? Other.Queue : StreamIdentity::AnyHandle;
   IsSent &= Other.IsSent;
   IsHinted &= Other.IsHinted;
   IsHintedBack &= Other.IsHintedBack;
@@ -37,6 +38,7 @@ void BlockResidency::join(const BlockResidency &Other) {
 }
 
 BlockResidency &BlockMap::operator[](const Expr *Block) {
+  assert(Block->K == Expr::Address && "a block is known by its address");
   Unsettled.set(Block->Id);
   return Buffers[Block->Id][Block];
 }
@@ -44,10 +46,10 @@ BlockResidency &BlockMap::operator[](const Expr *Block) {
 void BlockMap::settle() {
   for (const BufferId Buffer : Unsettled)
     if (any_of(make_second_range(of(Buffer)), [](const BlockResidency &Block) {
-          return !Block.Queue.empty();
+          return Block.Queue != NoQueue;
         }))
       for (BlockResidency &Block : make_second_range(Buffers[Buffer]))
-        Block.Queue.clear();
+        Block.Queue = NoQueue;
   Unsettled.clear();
 }
 
@@ -78,7 +80,7 @@ void PageResidency::forget(const BufferSet &Buffers, bool IsDevice) {
 void PageResidency::settle() {
   Blocks.settle();
   for (ResidentRange &Made : Ranges)
-    Made.Queue.clear();
+    Made.Queue = NoQueue;
 }
 
 void PageResidency::join(const PageResidency &Other) {

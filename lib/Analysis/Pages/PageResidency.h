@@ -9,12 +9,15 @@
 
 #include "Analysis/Dataflow/PersistentMap.h"
 #include "Analysis/Dataflow/Residency.h"
-#include "Analysis/Symbolic/ValueNumbering.h"
+#include "Analysis/Streams/StreamIdentity.h"
 
 namespace memshift {
 
-/// A device or a stream, as the key of its value.
+/// A device, as the key of its value.
 using PlaceKey = std::string;
+
+/// The Queue of a move that has ended, or that every stream waits for.
+inline constexpr HandleId NoQueue = NoId;
 
 /// Bytes that have been brought to one side, known by their pointer's value.
 struct ResidentRange {
@@ -25,7 +28,7 @@ struct ResidentRange {
   /// Empty for the host.
   PlaceKey Device;
   /// A stream that other streams may overtake, if it has not been waited for.
-  PlaceKey Queue;
+  HandleId Queue = NoQueue;
 
   bool covers(const ResidentRange &Other) const;
   bool operator==(const ResidentRange &) const = default;
@@ -41,9 +44,9 @@ struct BlockResidency : Residency {
   /// The same for the host, since the device last took it.
   bool IsHintedBack = true;
 
-  /// As in Visit, for a block that is OnDevice or IsHinted.
+  /// As in ResidentRange, for a block that is OnDevice or IsHinted.
   PlaceKey Device;
-  PlaceKey Queue;
+  HandleId Queue = NoQueue;
   /// On some path.
   const Op *LastHint = nullptr;
   const Op *LastHostUse = nullptr;
@@ -106,7 +109,7 @@ struct PageResidency {
   bool operator==(const PageResidency &) const = default;
 };
 
-/// The key of a device or a stream that differs from path to path.
+/// The key of a device that differs from path to path.
 inline const PlaceKey AnyPlace = "?";
 
 } // namespace memshift

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pages/PrefetchHazards.h"
-#include "Analysis/Pages/PageFlow.h"
 #include "Analysis/Streams/SpinLoops.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Api/Effects.h"
 
 using namespace llvm;
@@ -16,7 +16,7 @@ namespace memshift {
 static bool callsRuntime(const Op &O) {
   const auto *Allocated = O.as<Allocate>();
   return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>() ||
-         isAnyWait(O) || (Allocated && Allocated->Kind != Memory::Host);
+         isOrdering(O) || (Allocated && Allocated->Kind != Memory::Host);
 }
 
 /// The functions that the program names other than to call them.
@@ -38,15 +38,15 @@ static FunctionSet addressTaken(const Analysis &Facts) {
   return Taken;
 }
 
-static bool holdsUpStream(const Site &At) {
-  const api::SideEffect Does = api::sideEffectOf(*At.Operation);
+static bool holdsUpStream(const Op &O) {
+  const api::SideEffect Does = api::sideEffectOf(O);
   return Does == api::SideEffect::GatesStream ||
          Does == api::SideEffect::QueuesCallback;
 }
 
 PrefetchHazards::PrefetchHazards(Analysis &Facts)
     : Synchronizes(Facts.Pointers, [](const Op &O) {
-        return isAnyWait(O) || O.is(Event::RecordEvent);
+        return isOrdering(O) || O.is(Event::RecordEvent);
       }) {
   const Program &Prog = Facts.Prog;
   const FunctionSet Taken = addressTaken(Facts);
@@ -61,14 +61,14 @@ PrefetchHazards::PrefetchHazards(Analysis &Facts)
   InCallback = Facts.Pointers.closure(Callbacks);
 
   const bool Blocks =
-      any_of(Facts.Sites, holdsUpStream) ||
+      Facts.hasOp(holdsUpStream) ||
       any_of(Prog.Functions, [&](const Function &F) {
         return F.Runs != Function::Host && maySpin(Facts, F, anyAccess);
       });
   const bool HasStreams =
-      Prog.HasPerThreadStreams || any_of(Facts.Sites, [](const Site &At) {
-        const auto *Launched = At.Operation->as<Launch>();
-        return At.Operation->is(Event::CreateStream) ||
+      Prog.HasPerThreadStreams || Facts.hasOp([](const Op &O) {
+        const auto *Launched = O.as<Launch>();
+        return O.is(Event::CreateStream) ||
                (Launched && !Launched->IsFunctor && !Launched->On.IsDefault);
       });
   MayHaveUnseenStreams = Facts.HasOpaqueCalls || Facts.Pointers.hasOtherFiles();

@@ -6,6 +6,7 @@
 
 #include "Analysis/Pages/PageFlow.h"
 #include "Analysis/Pages/PrefetchHazards.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Analysis/Uses/KernelFootprint.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -56,7 +57,7 @@ private:
       Facts.Pointers, [](const Op &O) { return O.is(Event::BeginCapture); }};
   MayExecute EndsCapture{Facts.Pointers,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
-  MayExecute Waits{Facts.Pointers, isAnyWait};
+  MayExecute Waits{Facts.Pointers, isOrdering};
   MayExecute ChangesDevice{Facts.Pointers, [this](const Op &O) {
                              return (Facts.SwitchesDevice &&
                                      O.is(Event::SetDevice)) ||

@@ -7,7 +7,7 @@
 #include "Analysis/Streams/ConcurrentAccess.h"
 #include "Analysis/Dataflow/Flow.h"
 #include "Analysis/Streams/MissingSync.h"
-#include "Analysis/Streams/StreamActivity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -21,9 +21,10 @@ struct Pending {
   BufferSet Written;
   /// Used with volatile or atomic accesses.
   BufferSet Watched;
-  /// Used with volatile accesses, and not yet waited for beyond doubt.
+  /// Used with volatile accesses. Only a wait that surely covers the kernel
+  /// clears this.
   BufferSet Polled;
-  /// As in Activity.
+  /// See capturesAfter.
   uint8_t Captures = 0;
 
   void join(const Pending &Other) {
@@ -36,15 +37,8 @@ struct Pending {
   bool operator==(const Pending &) const = default;
 };
 
-bool isWait(const Op &O) {
-  return O.is(Event::WaitForDevice) || O.is(Event::WaitForEvent) ||
-         O.is(Event::WaitForStream) || O.is(Event::ResetDevice) ||
-         (O.as<Transfer>() && O.as<Transfer>()->Blocks) ||
-         (O.as<LibraryCall>() && O.as<LibraryCall>()->Blocks);
-}
-
 bool affectsOrder(const Op &O) {
-  return isWait(O) || O.as<Launch>() || O.as<LibraryCall>() ||
+  return mustWait(O) || O.as<Launch>() || O.as<LibraryCall>() ||
          O.as<Transfer>() || O.is(Event::Query) || O.is(Event::BeginCapture) ||
          O.is(Event::EndCapture);
 }
@@ -153,11 +147,12 @@ private:
           Now.Polled |= U.Buffers;
       }
     }
-    if (isWait(O) || O.is(Event::Query))
+    if (mustWait(O) || O.is(Event::Query))
       Now = {.Polled = Now.Polled, .Captures = Now.Captures};
-    if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice))
+    const SyncEffect::Scope Awaited = syncEffectOf(O).Must;
+    if (Awaited == SyncEffect::OfDevice)
       Now.Polled.clear();
-    else if (isWait(O) && !O.is(Event::WaitForEvent) && O.stream()->IsDefault)
+    else if (Awaited == SyncEffect::OfStream && O.stream()->IsDefault)
       Now.Polled &= OnOtherStreams;
     Now.Captures = capturesAfter(O, Now.Captures);
     return false;
@@ -168,7 +163,7 @@ private:
   const Op *Current = nullptr;
   BufferSet OnOtherStreams;
   const MayExecute Orders{Pointers, affectsOrder};
-  const MayExecute Waits{Pointers, isWait};
+  const MayExecute Waits{Pointers, mustWait};
   std::map<std::pair<Location, Race::Kind>, BufferSet> Races;
 };
 

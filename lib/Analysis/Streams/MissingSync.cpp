@@ -7,6 +7,7 @@
 #include "Analysis/Streams/MissingSync.h"
 #include "Analysis/Dataflow/CallFlow.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -26,25 +27,26 @@ struct Job {
 };
 
 /// What is known of a job that may be running.
-struct Progress {
+struct JobState {
   /// To wait for any of these is to wait for the job.
   SparseBitVector<> Streams;
   SparseBitVector<> Events;
+  /// A host access has already been reported against it.
   bool WasMet = false;
   /// An earlier turn of the loop started it, on other memory than this turn's.
   bool IsOfEarlierTurn = false;
 
-  bool operator==(const Progress &) const = default;
+  bool operator==(const JobState &) const = default;
 };
 
 struct Running {
-  std::map<unsigned, Progress> Jobs;
+  std::map<unsigned, JobState> Jobs;
   bool IsCapturing = false;
   const ContextPoint *Call = nullptr;
 
   void join(const Running &Other) {
     for (const auto &[Id, Theirs] : Other.Jobs) {
-      Progress &Ours = Jobs[Id];
+      JobState &Ours = Jobs[Id];
       Ours.Streams |= Theirs.Streams;
       Ours.Events |= Theirs.Events;
       Ours.WasMet |= Theirs.WasMet;
@@ -55,7 +57,7 @@ struct Running {
   bool operator==(const Running &) const = default;
 };
 
-/// How the memory of a host access lies to that of a job.
+/// Whether a host access and a job use the same bytes.
 enum class Overlap : uint8_t { None, Possible, Certain };
 
 /// A host access, in terms of values.
@@ -81,12 +83,16 @@ public:
   }
 
 private:
-  bool waitsForAll(const Op &O) const;
-  bool waits(const Op &O) const;
+  /// Unseen code is given the benefit of the doubt.
+  SyncEffect::Scope mayAwait(const Op &O) const {
+    return O.as<Call>() && Pointers.callees(O).empty() ? SyncEffect::OfDevice
+                                                       : syncEffectOf(O).May;
+  }
+  bool waits(const Op &O) const { return mayAwait(O) != SyncEffect::Nothing; }
   bool orders(const Op &O) const;
 
-  bool isBehind(const Progress &P, HandleId Stream) const;
-  bool isBeforeEvent(const Progress &P, HandleId Event) const;
+  bool isBehind(const JobState &P, HandleId Stream) const;
+  bool isBeforeEvent(const JobState &P, HandleId Event) const;
   void enqueue(HandleId Stream, Running &Now) const;
   void order(const ContextPoint &When, Running &Now);
   void start(const ContextPoint &When, const BufferUse &U, Running &Now);
@@ -97,15 +103,17 @@ private:
   const KernelCells &cellsOf(FunctionId Kernel);
   bool usesField(const Job &Work, const Op &Touch, bool OnlyWrites);
   bool isOutsideSlice(const Job &Work, const BufferUse &U, const Range &Part);
-  Overlap overlap(const Job &Work, const Progress &P, const BufferUse &U,
+  Overlap overlap(const Job &Work, const JobState &P, const BufferUse &U,
                   const HostAccess &Touch);
   BufferUse widen(BufferUse U, ContextPoint &When);
   void touch(const ContextPoint &When, const BufferUse &U, Running &Now);
   void renew(const Op &O, Running &Now) const;
   void observe(const BufferSet &Buffers, Running &Now) const;
 
-  bool isInside(const Job &Work, const Stmt &Outer) const;
-  bool startedUnder(const Job &Work, StringRef Condition) const;
+  bool isInside(const Job &Work, const Stmt &Outer) const {
+    return Values.isUnder(Work.Start,
+                          [&](const Stmt &S) { return &S == &Outer; });
+  }
   void trustGuardedWait(const Stmt &If, Running &Now);
 
   bool step(const Site &At, Running &Now) override;
@@ -129,11 +137,10 @@ private:
 
 } // namespace
 
-/// Whether Value depends on the turn of a loop, by the stamps of
-/// ValueNumbering.
+/// Whether Value depends on the turn of a loop.
 static bool varies(const Expr *Value) {
   return anyPart(Value, [](const Expr *Part) {
-    return Part->K == Expr::Unknown || Part->Text.starts_with("@l");
+    return Part->K == Expr::Unknown || stampOf(Part) == Stamp::Turn;
   });
 }
 
@@ -152,19 +159,6 @@ static StringRef conditionOf(const Program &Prog, const Stmt &S) {
   return Head.slice(Head.find('('), Head.rfind(')')).substr(1).trim();
 }
 
-bool WaitChecker::waitsForAll(const Op &O) const {
-  return O.is(Event::WaitForDevice) || O.is(Event::ResetDevice) ||
-         (O.as<Event>() && O.as<Event>()->MayWait) ||
-         (O.as<Free>() && O.as<Free>()->Takes != Memory::Host) ||
-         (O.as<Call>() && Pointers.callees(O).empty());
-}
-
-bool WaitChecker::waits(const Op &O) const {
-  return waitsForAll(O) || O.is(Event::WaitForStream) ||
-         O.is(Event::WaitForEvent) || O.is(Event::Query) ||
-         (O.as<Transfer>() && O.as<Transfer>()->Blocks);
-}
-
 bool WaitChecker::orders(const Op &O) const {
   return waits(O) || O.is(Event::RecordEvent) ||
          O.is(Event::StreamWaitsForEvent) || O.is(Event::BeginCapture) ||
@@ -172,7 +166,7 @@ bool WaitChecker::orders(const Op &O) const {
 }
 
 /// Whether Stream cannot be idle until the job is done.
-bool WaitChecker::isBehind(const Progress &P, HandleId Stream) const {
+bool WaitChecker::isBehind(const JobState &P, HandleId Stream) const {
   for (const HandleId Own : P.Streams)
     if (Named.mayBeSame(Own, Stream) ||
         (Stream == StreamIdentity::DefaultStream && Named.mayBlock(Own)))
@@ -180,7 +174,7 @@ bool WaitChecker::isBehind(const Progress &P, HandleId Stream) const {
   return false;
 }
 
-bool WaitChecker::isBeforeEvent(const Progress &P, HandleId Event) const {
+bool WaitChecker::isBeforeEvent(const JobState &P, HandleId Event) const {
   for (const HandleId Own : P.Events)
     if (Named.mayBeSame(Own, Event))
       return true;
@@ -189,7 +183,7 @@ bool WaitChecker::isBeforeEvent(const Progress &P, HandleId Event) const {
 
 /// New work on Stream comes after the jobs that it is ordered with.
 void WaitChecker::enqueue(HandleId Stream, Running &Now) const {
-  for (Progress &P : make_second_range(Now.Jobs))
+  for (JobState &P : make_second_range(Now.Jobs))
     if (isBehind(P, Stream) || (P.Streams.test(StreamIdentity::DefaultStream) &&
                                 Named.mayBlock(Stream)))
       P.Streams.set(Stream);
@@ -199,7 +193,8 @@ void WaitChecker::order(const ContextPoint &When, Running &Now) {
   const Op &O = *When.At.Operation;
   if (O.is(Event::BeginCapture) || O.is(Event::EndCapture))
     Now.IsCapturing = O.is(Event::BeginCapture);
-  if (waitsForAll(O))
+  const SyncEffect::Scope Awaited = mayAwait(O);
+  if (Awaited == SyncEffect::OfDevice)
     Now.Jobs.clear();
   if (Now.Jobs.empty() || !O.stream() || !Orders.in(O))
     return;
@@ -210,15 +205,16 @@ void WaitChecker::order(const ContextPoint &When, Running &Now) {
   if (!O.as<Event>() || O.is(Event::RecordEvent) ||
       O.is(Event::StreamWaitsForEvent))
     enqueue(Stream, Now);
-  for (Progress &P : make_second_range(Now.Jobs))
+  for (JobState &P : make_second_range(Now.Jobs))
     if (O.is(Event::RecordEvent) && P.Streams.test(Stream))
       P.Events.set(Marker);
     else if (O.is(Event::StreamWaitsForEvent) && isBeforeEvent(P, Marker))
       P.Streams.set(Stream);
-  if (waits(O) || (O.as<LibraryCall>() && O.as<LibraryCall>()->Blocks))
+  if (Awaited != SyncEffect::Nothing)
     std::erase_if(Now.Jobs, [&](const auto &Entry) {
-      return EventValue ? isBeforeEvent(Entry.second, Marker)
-                        : isBehind(Entry.second, Stream);
+      return Awaited == SyncEffect::OfEvent
+                 ? isBeforeEvent(Entry.second, Marker)
+                 : isBehind(Entry.second, Stream);
     });
 }
 
@@ -248,7 +244,7 @@ void WaitChecker::start(const ContextPoint &When, const BufferUse &U,
         Work.Pointer = displacementOf(Facts.Values.of(Given, When));
     Jobs.push_back(std::move(Work));
   }
-  Progress Fresh;
+  JobState Fresh;
   Fresh.Streams.set(Named.of(U.Queue, When));
   Now.Jobs[Entry->second] = std::move(Fresh);
 }
@@ -312,7 +308,7 @@ bool WaitChecker::isOutsideSlice(const Job &Work, const BufferUse &U,
          });
 }
 
-Overlap WaitChecker::overlap(const Job &Work, const Progress &P,
+Overlap WaitChecker::overlap(const Job &Work, const JobState &P,
                              const BufferUse &U, const HostAccess &Touch) {
   if (!usesField(Work, *U.Source, !writes(U.How)))
     return Overlap::None;
@@ -346,8 +342,8 @@ Overlap WaitChecker::overlap(const Job &Work, const Progress &P,
   return Overlap::Possible;
 }
 
-/// The host has watched Buffers on purpose, which tells it how far the kernels
-/// that use them have come.
+/// The host polls Buffers, as in `while (!*done);`. That tells it how far the
+/// kernels that use them have come, so those count as waited for.
 void WaitChecker::observe(const BufferSet &Buffers, Running &Now) const {
   SmallVector<const ContextPoint *> Watched;
   for (const unsigned Id : make_first_range(Now.Jobs))
@@ -358,8 +354,8 @@ void WaitChecker::observe(const BufferSet &Buffers, Running &Now) const {
   });
 }
 
-/// U as the loops around it make it, so that it has a range. Moves When to the
-/// start of those.
+/// Widens U over the loops around it, so that it has a range. Moves When to the
+/// start of the outermost.
 BufferUse WaitChecker::widen(BufferUse U, ContextPoint &When) {
   for (const Stmt *S = When.At.Statement; S; S = Facts.Values.parentOf(*S)) {
     if (!S->isLoop())
@@ -435,7 +431,7 @@ void WaitChecker::touch(const ContextPoint &When, const BufferUse &U,
     Earlier.Buffers |= Missing.Buffers;
 }
 
-/// O allocates again, so what it gave before is now other memory.
+/// O allocates again, so the jobs on its earlier block cannot meet the new one.
 void WaitChecker::renew(const Op &O, Running &Now) const {
   std::erase_if(Now.Jobs, [&](const auto &Entry) {
     const ContextPoint *Made =
@@ -493,22 +489,6 @@ void WaitChecker::before(const Stmt &S, Running &Now) {
       observe(U.Buffers, Now);
 }
 
-bool WaitChecker::isInside(const Job &Work, const Stmt &Outer) const {
-  for (const ContextPoint *When = Work.Start; When; When = When->Caller)
-    for (const Stmt *S = When->At.Statement; S; S = Facts.Values.parentOf(*S))
-      if (S == &Outer)
-        return true;
-  return false;
-}
-
-bool WaitChecker::startedUnder(const Job &Work, StringRef Condition) const {
-  for (const ContextPoint *When = Work.Start; When; When = When->Caller)
-    for (const Stmt *S = When->At.Statement; S; S = Facts.Values.parentOf(*S))
-      if (conditionOf(Prog, *S) == Condition)
-        return true;
-  return false;
-}
-
 /// The path around a wait may be one that no job takes: the launch is under the
 /// same condition, the condition is fixed, or it is that nothing has failed.
 void WaitChecker::trustGuardedWait(const Stmt &If, Running &Now) {
@@ -529,7 +509,10 @@ void WaitChecker::trustGuardedWait(const Stmt &If, Running &Now) {
     const Job &Work = Jobs[Entry.first];
     return !isInside(Work, If) &&
            (IsFixed || IsSuccess ||
-            (!Condition.empty() && startedUnder(Work, Condition)));
+            (!Condition.empty() &&
+             Values.isUnder(Work.Start, [&](const Stmt &S) {
+               return conditionOf(Prog, S) == Condition;
+             })));
   });
 }
 

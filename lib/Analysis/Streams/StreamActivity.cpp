@@ -8,6 +8,7 @@
 #include "Analysis/Dataflow/Flow.h"
 #include "Analysis/Streams/SpinLoops.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Api/Effects.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -21,22 +22,6 @@ void Activity::join(const Activity &Other) {
   IsGated |= Other.IsGated;
   HoldsOutput |= Other.HoldsOutput;
   Captures = std::max(Captures, Other.Captures);
-}
-
-bool queuesWork(const Op &O) {
-  return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>() ||
-         O.is(Event::LaunchGraph) || O.is(Event::RecordEvent) ||
-         O.is(Event::StreamWaitsForEvent);
-}
-
-uint8_t capturesAfter(const Op &O, uint8_t Before) {
-  // A loop may begin any number, so this count is never reduced.
-  static constexpr uint8_t Many = 4;
-  if (Before == Many)
-    return Many;
-  if (O.is(Event::BeginCapture))
-    return Before + 1;
-  return O.is(Event::EndCapture) && Before > 0 ? Before - 1 : Before;
 }
 
 /// The device functions that may spin on memory that the running host writes.
@@ -88,13 +73,13 @@ static VariableId streamVariable(Analysis &Facts, const Site &At) {
 static bool areInStep(Analysis &Facts, const Site &A, const Site &B) {
   const bool IsDefault = A.Operation->stream()->IsDefault;
   if (IsDefault != B.Operation->stream()->IsDefault)
-    return !Facts.HasUnorderedStreams && !Facts.Prog.HasPerThreadStreams;
+    return Facts.defaultStreamOrdersAll();
   return IsDefault || (streamVariable(Facts, A) != NoId &&
                        streamVariable(Facts, A) == streamVariable(Facts, B));
 }
 
-/// Whether the launch Waiter may spin until one on another stream has run,
-/// which the host may have yet to make.
+/// Whether the kernel of Waiter may spin until a kernel on another stream has
+/// run. The host may not have launched that one yet.
 static bool mayAwaitLaunch(Analysis &Facts, const Site &Waiter) {
   const PointsTo &Pointers = Facts.Pointers;
   const FunctionSet Own = Pointers.closure(Pointers.callees(*Waiter.Operation));
@@ -184,9 +169,8 @@ private:
   StreamActivity &Out;
   StreamIdentity Streams;
   const SparseBitVector<> Spinners;
-  MayExecute Prints{Facts.Pointers, [](const Op &O) {
-                      return O.Loc &&
-                             api::sideEffectOf(O) == api::SideEffect::Prints;
+  MayExecute Prints{Facts.Pointers, [this](const Op &O) {
+                      return printsOnDevice(Pointers, O, ForeignCode::IsSilent);
                     }};
   DenseMap<const Op *, Activity> Started;
   /// All that any part of the program starts.
@@ -202,15 +186,13 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
   if (Does == api::SideEffect::GatesStream ||
       (Does == api::SideEffect::QueuesCallback && mayCallbackBlock(Facts)))
     return {.OnCreated = true, .OnDefault = true, .IsGated = true};
-  if (Pointers.isOpaque(O) || (O.is(Event::Other) && O.as<Event>()->MayQueue))
+  if (mayQueueUnseenWork(Pointers, O))
     return {.OnCreated = Facts.HasUnorderedStreams, .OnDefault = true};
   if (!queuesWork(O))
     return {};
   const Stream &On = *O.stream();
   return {.OnCreated = !On.IsDefault,
-          .OnDefault =
-              On.IsDefault || Streams.mayBeSame(Streams.of(On.Value, {At}),
-                                                StreamIdentity::DefaultStream),
+          .OnDefault = Streams.mayBeDefault(On, {At}),
           .IsGated =
               O.as<Launch>() &&
               (Pointers.closure(Pointers.callees(O)).intersects(Spinners) ||
@@ -257,9 +239,8 @@ bool StreamActivity::Solver::step(const Site &At, Activity &Now) {
     Now.OnCreated = Now.OnDefault = false;
   else if (queuesWork(O) && IsOnLegacy && !O.as<LibraryCall>())
     Now.OnCreated = false;
-  if (O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
-      O.is(Event::WaitForEvent) ||
-      (O.as<Transfer>() && O.as<Transfer>()->Blocks))
+  // Nothing promises that a library's wait flushes the output.
+  if (mustWait(O) && !O.as<LibraryCall>())
     Now.HoldsOutput = false;
   Out.HostWritesFirst |=
       Now.HoldsOutput &&

@@ -62,12 +62,6 @@ private:
   bool HostWritesFirst = false;
 };
 
-/// Whether O puts work on its stream.
-bool queuesWork(const Op &O);
-
-/// The most captures that may be under way after O, if Before were before it.
-uint8_t capturesAfter(const Op &O, uint8_t Before);
-
 } // namespace memshift
 
 #endif // MEMSHIFT_ANALYSIS_STREAMS_STREAMACTIVITY_H

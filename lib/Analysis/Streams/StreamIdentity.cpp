@@ -5,17 +5,22 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Streams/StreamIdentity.h"
+#include <cassert>
 
 using namespace llvm;
 
 namespace memshift {
 
-StreamIdentity::StreamIdentity(Analysis &Facts) : Facts(Facts) {
+StreamIdentity::StreamIdentity(Analysis &Facts, ValueNumbering &Values)
+    : Facts(Facts), Values(Values) {
   Facts.forEach<Event>([&](const Site &At, const Event &E) {
     if (!E.Created)
       return;
     const CellSet &Cells = Facts.Pointers.targets(E.Created);
     Created |= Cells;
+    if (E.Created->K == Expr::Address &&
+        !Facts.Prog.Variables[E.Created->Id].isAutomatic())
+      Nullable |= Cells;
     if (Facts.Values.constant(E.Value, {At}).value_or(0) == 0)
       Blocking |= Cells;
   });
@@ -23,25 +28,36 @@ StreamIdentity::StreamIdentity(Analysis &Facts) : Facts(Facts) {
   Facts.forEach<Assign>([&](const Site &, const Assign &A) {
     if (A.Value && A.Value->K != Expr::Null)
       Created.intersectWithComplement(Facts.Pointers.targets(A.Target));
+    else if (A.Value)
+      Nullable |= Facts.Pointers.targets(A.Target);
   });
 }
 
 HandleId StreamIdentity::of(const Expr *Value, const ContextPoint &When) {
-  Value = Value ? Facts.Values.of(Value, When) : nullptr;
+  Value = Value ? Values.of(Value, When) : nullptr;
   if (!Value || Value->K == Expr::Null || constantValue(Value) == 0)
     return DefaultStream;
   const auto [Entry, IsNew] = Ids.try_emplace(keyOf(Value), Known.size());
   if (IsNew) {
-    Handle &New = Known.emplace_back();
+    Handle &New = Known.emplace_back(Handle{Value});
     if (Value->K == Expr::Load)
       if (CellSet Cells = Facts.Pointers.targets(Value->base());
           Created.contains(Cells))
-        New = {std::move(Cells), displacementOf(Value->base())};
+        New = {Value, std::move(Cells), displacementOf(Value->base())};
   }
   return Entry->second;
 }
 
+bool StreamIdentity::isUnique(HandleId Id) const {
+  const Expr *Value = valueOf(Id);
+  if (!Value || stampOf(Value) != Stamp::Store)
+    return Id == DefaultStream;
+  const auto [Base, Offset] = displacementOf(Value->base());
+  return Base->K == Expr::Address && Offset && Offset->literal();
+}
+
 bool StreamIdentity::mayBeSame(HandleId A, HandleId B) const {
+  assert(std::max(A, B) < Known.size() && "the id is from another numbering");
   auto IsVague = [&](HandleId Id) {
     return Id != DefaultStream && Known[Id].Cells.empty();
   };
@@ -55,6 +71,19 @@ bool StreamIdentity::mayBeSame(HandleId A, HandleId B) const {
   return !First.Offset || !Second.Offset ||
          keyOf(First.Base) != keyOf(Second.Base) ||
          (*First.Offset - *Second.Offset).literal().value_or(0) == 0;
+}
+
+bool StreamIdentity::mayBeDefault(const Stream &On, const ContextPoint &When) {
+  const HandleId Id = On.IsDefault ? DefaultStream : of(On.Value, When);
+  if (mayBeSame(Id, DefaultStream))
+    return true;
+  const ContextPoint *Stored = Values.originOf(valueOf(Id));
+  const bool IsJustCreated = Stored && Stored->At.Operation &&
+                             !Stored->At.Operation->IsConditional &&
+                             any_of(Stored->At.Statement->Ops, [](const Op &O) {
+                               return O.as<Event>() && O.as<Event>()->Created;
+                             });
+  return !IsJustCreated && Known[Id].Cells.intersects(Nullable);
 }
 
 bool StreamIdentity::mayBlock(HandleId Stream) const {

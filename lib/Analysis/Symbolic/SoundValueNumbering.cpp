@@ -90,14 +90,19 @@ const Stmt *ValueNumbering::regionRestartedBy(const Stmt &S) const {
   return StartsTurn ? Outer : nullptr;
 }
 
+bool ValueNumbering::isUnder(const ContextPoint *When,
+                             function_ref<bool(const Stmt &)> Predicate) const {
+  for (; When; When = When->Caller)
+    for (const Stmt *S = When->At.Statement; S; S = parentOf(*S))
+      if (Predicate(*S))
+        return true;
+  return false;
+}
+
 bool ValueNumbering::isMadeIn(const Expr *Value, const Stmt &Region) const {
   return anyPart(Value, [&](const Expr *Part) {
-    for (const ContextPoint *When = Stamped.lookup(Part->Text); When;
-         When = When->Caller)
-      for (const Stmt *S = When->At.Statement; S; S = parentOf(*S))
-        if (S == &Region)
-          return true;
-    return false;
+    return isUnder(originOf(Part),
+                   [&](const Stmt &S) { return &S == &Region; });
   });
 }
 

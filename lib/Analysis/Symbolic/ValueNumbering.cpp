@@ -6,6 +6,7 @@
 
 #include "Analysis/Symbolic/ValueNumbering.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include <cassert>
 
 using namespace llvm;
 
@@ -148,6 +149,7 @@ const Expr *ValueNumbering::field(const Expr *Address, int64_t Offset,
 }
 
 const Expr *ValueNumbering::blockFrom(const ContextPoint &When) {
+  assert(When.At.Operation->as<Allocate>() && "only allocations give blocks");
   const ContextPoint *Own = keep(When);
   const Expr *&Block = BlockAt[Own];
   if (!Block) {
@@ -160,11 +162,11 @@ const Expr *ValueNumbering::blockFrom(const ContextPoint &When) {
 }
 
 const Expr *ValueNumbering::stamp(const Query &Q, const ContextPoint &When,
-                                  char Tag) {
+                                  Stamp Why) {
   Expr Leaf = Q.Load;
   const unsigned Number =
       Stamps.try_emplace(keep(When), Stamps.size()).first->second;
-  Leaf.Text = std::string{'@', Tag} + std::to_string(Number);
+  Leaf.Text = std::string{'@', char(Why)} + std::to_string(Number);
   Stamped[Leaf.Text] = keep(When);
   return Pool.make(std::move(Leaf));
 }
@@ -180,10 +182,9 @@ bool ValueNumbering::mayRepeat(const Stmt *S) const {
 
 bool ValueNumbering::isOfOneTurn(const Expr *Value) const {
   return anyPart(Value, [&](const Expr *Part) {
-    for (const ContextPoint *When = Stamped.lookup(Part->Text); When;
-         When = When->Caller) {
+    for (const ContextPoint *When = originOf(Part); When; When = When->Caller) {
       const bool IsAfter =
-          When == Stamped.lookup(Part->Text) && Part->Text[1] == 'a';
+          When == originOf(Part) && stampOf(Part) == Stamp::Join;
       if (mayRepeat(IsAfter ? parentOf(*When->At.Statement)
                             : When->At.Statement))
         return true;
@@ -214,9 +215,9 @@ const Expr *ValueNumbering::load(const Expr *E, const ContextPoint &When) {
       isSound() && E->Size == 1 && !E->has(Expr::IsPointer) &&
       E->base()->K != Expr::Address && E->base()->K != Expr::Field;
   if (MayBePart)
-    return stamp(Q, When, 'b');
+    return stamp(Q, When, Stamp::Byte);
   if (!Q.From.Base.Node || IsShared || !takeStep())
-    return stamp(Q, When, '?');
+    return stamp(Q, When, Stamp::Untraced);
   std::map<Place, const Expr *> &Here = Known[When];
   if (const auto Found = Here.find(Q.From); Found != Here.end())
     return Found->second;
@@ -233,14 +234,6 @@ bool ValueNumbering::isExposed(const Query &Q) const {
          (V && V->Space == Memory::Host && !Pointers.hasOtherFiles())))
       return true;
   return changes(ByOthers, Q);
-}
-
-bool ValueNumbering::changes(const ModSet &Region, const Query &Q) const {
-  for (const CellId Cell : Q.Cells)
-    if (Pointers.overlaps(Region.Indirect, Cell) ||
-        Region.Direct.contains(Pointers.objectOf(Cell)))
-      return true;
-  return false;
 }
 
 static bool isJumpTarget(const Stmt &S) {
@@ -301,10 +294,11 @@ bool ValueNumbering::holdsNothing(const Query &Q, const ContextPoint &When) {
     return false;
   const SaveAndRestore Deeper(Depth, Depth + 1);
   const Expr *Value = before(Q, When);
-  const ContextPoint *Set = Stamped.lookup(Value->Text);
-  const auto *Assigned = Set && Set->At.Operation && Value->Text[1] == ' '
-                             ? Set->At.Operation->as<Assign>()
-                             : nullptr;
+  const ContextPoint *Set = originOf(Value);
+  const auto *Assigned =
+      Set && Set->At.Operation && stampOf(Value) == Stamp::Store
+          ? Set->At.Operation->as<Assign>()
+          : nullptr;
   return Value->K == Expr::Null ||
          (Assigned && !Assigned->Value && !Set->At.Operation->IsConditional);
 }
@@ -471,7 +465,7 @@ const Expr *ValueNumbering::after(const Query &Q, const ContextPoint &When) {
     if (const Expr *Value = after(Q, {{When.At.In, &Child}, When.Caller}))
       return IsSequence && (!MaySkip || isOnlyBlock(Q, Value, When))
                  ? Value
-                 : stamp(Q, When, 'a');
+                 : stamp(Q, When, Stamp::Join);
   return afterOps(Q, When, S.Ops.size());
 }
 
@@ -512,14 +506,14 @@ const Expr *ValueNumbering::before(const Query &Q, const ContextPoint &When) {
     const bool HasArms = Outer->K == Stmt::If || Outer->K == Stmt::Try;
     const bool Repeats = Outer->isLoop() && Position != Stmt::Init;
     if (isSound() && mayBeCutShort(Q, AtStart(*Outer), *Inner))
-      return stamp(Q, AtStart(*Inner), 'l');
+      return stamp(Q, AtStart(*Inner), Stamp::Turn);
     for (ArrayRef<Stmt> Rest = Siblings.take_front(HasArms ? 0 : Position);
          !(Rest = dropIdle(Q, *Outer, Rest)).empty();) {
       const Stmt &Earlier = Rest.consume_back();
       if (Repeats && &Earlier == &Siblings[Stmt::Init] &&
           any_of(Siblings.drop_front(),
                  [&](const Stmt &Part) { return after(Q, AtStart(Part)); }))
-        return stamp(Q, AtStart(*Outer), 'l');
+        return stamp(Q, AtStart(*Outer), Stamp::Turn);
       if (const Expr *Value = after(Q, AtStart(Earlier)))
         return Value;
     }

@@ -9,8 +9,8 @@
 // is stamped with what last changed it. So two results with one key are one
 // value. They are for comparing, and cannot be spelled.
 //
-// Values is an estimate: it leaves other threads, files and builds out of
-// account, and takes integers not to wrap. SoundValueNumbering does none of
+// ValueNumbering is an estimate: it leaves other threads, files and builds out
+// of account, and takes integers not to wrap. SoundValueNumbering does none of
 // that.
 //
 //===----------------------------------------------------------------------===//
@@ -48,13 +48,34 @@ struct ContextPoint {
   }
 };
 
+/// Why the tracing of a load ended. The load's Text then holds this, and the
+/// number of the place where it did.
+enum class Stamp : char {
+  None = 0,
+  /// One operation stores the value, or it is from before the function.
+  Store = ' ',
+  /// Several paths meet, as after `if (c) x = 1;`.
+  Join = 'a',
+  /// It may be from an earlier turn of a loop.
+  Turn = 'l',
+  /// The load is of one byte of something larger.
+  Byte = 'b',
+  /// The address is unknown, a kernel may write there, or a bound was reached.
+  Untraced = '?',
+};
+
+/// Value is a result of ValueNumbering::of.
+inline Stamp stampOf(const Expr *Value) {
+  return Value->Text.starts_with('@') ? Stamp(Value->Text[1]) : Stamp::None;
+}
+
 class ValueNumbering {
 public:
   /// With KeepsNames, two constants that only happen to be equal stay apart.
   ValueNumbering(const Program &Prog, const PointsTo &Pointers,
                  ModAnalysis &Mods, bool KeepsNames = false);
 
-  /// One copy of each moment, which lasts.
+  /// Interns When, so that it can be the Caller of another point.
   const ContextPoint *keep(const ContextPoint &When) {
     return &*Kept.insert(When).first;
   }
@@ -73,6 +94,15 @@ public:
   const ContextPoint *allocationOf(const Expr *Value) const {
     return Blocks.lookup(Value);
   }
+
+  /// Where the Stamp of Value was made, or null.
+  const ContextPoint *originOf(const Expr *Value) const {
+    return Stamped.lookup(Value->Text);
+  }
+  /// Whether Predicate holds for a statement that is running at When, in its
+  /// function or in a caller. When may be null.
+  bool isUnder(const ContextPoint *When,
+               llvm::function_ref<bool(const Stmt &)> Predicate) const;
 
   /// Whether Pointer is at the start of an allocation, at any moment.
   bool isAtStart(const Expr *Pointer) const;
@@ -132,7 +162,9 @@ private:
   const Expr *after(const Query &Q, const ContextPoint &When);
   const Expr *afterOps(const Query &Q, const ContextPoint &When, size_t Count);
   const Expr *afterOp(const Query &Q, const ContextPoint &When);
-  bool changes(const ModSet &Region, const Query &Q) const;
+  bool changes(const ModSet &Region, const Query &Q) const {
+    return Mods.changes(Region, Q.Cells);
+  }
   /// Earlier is the first children of Outer. Drops from its end some for which
   /// `after` would give null.
   llvm::ArrayRef<Stmt> dropIdle(const Query &Q, const Stmt &Outer,
@@ -142,7 +174,8 @@ private:
   bool mayRepeat(const Stmt *S) const;
   bool isExposed(const Query &Q) const;
   bool pointsOnlyTo(const Query &Q, VariableId Object) const;
-  const Expr *stamp(const Query &Q, const ContextPoint &When, char Tag = ' ');
+  const Expr *stamp(const Query &Q, const ContextPoint &When,
+                    Stamp Why = Stamp::Store);
   bool isAtStart(const Expr *Pointer, CellSet &Seen) const;
 
   const Program &Prog;

@@ -206,11 +206,7 @@ static std::function<void(EditSet &)> fix(Analysis &Facts, BufferId Buffer) {
   });
   auto IsChanged = [&](const Expr *Part) {
     return Part->K == Expr::Load &&
-           any_of(membersOf(Facts.Pointers.targets(Part->base())),
-                  [&](CellId Cell) {
-                    return Facts.Pointers.overlaps(Later.Indirect, Cell) ||
-                           Later.Direct.contains(Facts.Pointers.objectOf(Cell));
-                  });
+           Facts.Mods.changes(Later, Facts.Pointers.targets(Part->base()));
   };
   if (anyPart(Facts.Uses.pool().loadPointer(Made.Target), IsChanged) ||
       (Made.Bytes && anyPart(Made.Bytes, IsChanged)))
@@ -221,8 +217,7 @@ static std::function<void(EditSet &)> fix(Analysis &Facts, BufferId Buffer) {
       uncheckedCall(From, "Memset") + '(' + nameOf(Facts, Buffer) + ", 0, " +
       Prog.text(Text.Arguments[1].Range).str() + ");"};
   // A fill of managed memory does not promise to wait.
-  if (Facts.TouchedByHost.test(Buffer) || Facts.HasUnorderedStreams ||
-      Prog.HasPerThreadStreams)
+  if (Facts.TouchedByHost.test(Buffer) || !Facts.defaultStreamOrdersAll())
     Lines.push_back(uncheckedCall(From, "DeviceSynchronize") + "();");
   return [S, Lines](EditSet &Edits) {
     for (const std::string &Line : Lines)

@@ -12,6 +12,7 @@
 
 #include "Transform/ToExplicit/Hints.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Api/Api.h"
 #include "Transform/Common/Removal.h"
 #include "Transform/Common/StatusUse.h"
@@ -65,8 +66,7 @@ bool HintRemover::usesStreams(const Op &O) const {
     return isQueued(*H);
   return queuesWork(O) || O.is(Event::WaitForDevice) ||
          O.is(Event::WaitForStream) || O.is(Event::Query) ||
-         O.is(Event::SetDevice) || Facts.Pointers.isOpaque(O) ||
-         (O.is(Event::Other) && O.as<Event>()->MayQueue);
+         O.is(Event::SetDevice) || mayQueueUnseenWork(Facts.Pointers, O);
 }
 
 /// The operation on streams that is sure to come next, if there is one and the
@@ -105,10 +105,7 @@ HintRemover::Wait HintRemover::waitFor(const Site &At, const Hint &H) {
   if (!isQueued(H))
     return NoWait;
   const Activity Now = Activities.before(*At.Operation);
-  const bool MayBeDefault =
-      H.On.IsDefault || Streams.mayBeSame(Streams.of(H.On.Value, {At}),
-                                          StreamIdentity::DefaultStream);
-  bool OrdersOthers = MayBeDefault && Now.OnCreated;
+  bool OrdersOthers = Streams.mayBeDefault(H.On, {At}) && Now.OnCreated;
   // A wait for the hint's stream then covered the default stream's work. That
   // shows only in memory that both sides still share.
   bool FollowsDefault =

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/SideEffects.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Api/Api.h"
 #include "Api/Effects.h"
 #include "Transform/Common/StatusUse.h"
@@ -133,19 +134,19 @@ bool waitsIfManaged(const Transfer &Moved) {
 bool mayObserveWaits(const Analysis &Facts, const BufferSet &Plain) {
   const PointsTo &Pointers = Facts.Pointers;
   if (Facts.HasPinnedMemory || Plain != Pointers.buffers() ||
-      Facts.HasUnorderedStreams || Facts.Prog.HasPerThreadStreams ||
-      Facts.SwitchesDevice || Facts.HasOpaqueCalls ||
-      any_of(Pointers.roots(),
-             [](const Root &Start) { return Start.K == Root::External; }))
+      !Facts.defaultStreamOrdersAll() || Facts.SwitchesDevice ||
+      Facts.HasOpaqueCalls || any_of(Pointers.roots(), [](const Root &Start) {
+        return Start.K == Root::External;
+      }))
     return true;
   return any_of(Facts.Sites, [&](const Site &At) {
     const Op &O = *At.Operation;
     if (Facts.Prog.Functions[At.In].Runs == Function::Host)
       return O.is(Event::Query) || O.is(Event::RecordEvent);
     // A kernel may print, or write to registered memory.
-    return O.Loc &&
-           (api::sideEffectOf(O) == api::SideEffect::Prints ||
-            (O.as<Access>() && Pointers.mayBeUnseen(O.as<Access>()->Pointer)));
+    return printsOnDevice(Pointers, O, ForeignCode::IsSilent) ||
+           (O.Loc && O.as<Access>() &&
+            Pointers.mayBeUnseen(O.as<Access>()->Pointer));
   });
 }
 

@@ -101,9 +101,8 @@ Error Converter::demote(const Rejections &Faults) {
 
 /// Before HIP 7, a copy straight after a launch would clear the launch's error.
 void Converter::keepLastErrors() {
-  if (none_of(Facts.Sites, [](const Site &At) {
-        return At.Operation->is(Event::GetLastError) &&
-               At.Operation->text()->From == Vendor::Hip;
+  if (!Facts.hasOp([](const Op &O) {
+        return O.is(Event::GetLastError) && O.text()->From == Vendor::Hip;
       }))
     return;
   for (const Race &R : Races)

@@ -267,9 +267,8 @@ void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
     fail(T, Loc, Unequal);
   const auto *Moved = U.Source->as<Transfer>();
   if (IsDevice ? U.K == BufferUse::Touch
-               : U.K == BufferUse::Device &&
-                     (!Moved || !Moved->Blocks || Facts.HasUnorderedStreams ||
-                      Prog.HasPerThreadStreams))
+               : U.K == BufferUse::Device && (!Moved || !Moved->Blocks ||
+                                              !Facts.defaultStreamOrdersAll()))
     fail(T, Loc, "has a twin that the device also uses in another way");
 
   const std::optional<Range> Part =

@@ -16,10 +16,9 @@ namespace memshift::to_managed {
 
 /// What a blocking copy waits for, in its best-known spelling.
 static std::string waitOfCopy(const Analysis &Facts) {
-  const bool IsAll =
-      !Facts.HasUnorderedStreams && !Facts.Prog.HasPerThreadStreams;
-  return api::spell(Facts.Prog.ApiVendor,
-                    IsAll ? "DeviceSynchronize()" : "StreamSynchronize(0)");
+  return api::spell(Facts.Prog.ApiVendor, Facts.defaultStreamOrdersAll()
+                                              ? "DeviceSynchronize()"
+                                              : "StreamSynchronize(0)");
 }
 
 static std::string asStatement(const Analysis &Facts, FunctionId In,

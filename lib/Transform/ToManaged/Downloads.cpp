@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToManaged/Downloads.h"
-#include "Transform/ToManaged/SyncInsertion.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -59,16 +58,14 @@ static bool mayLoad(const PointsTo &Pointers, const Stmt &S, Span Text,
 /// Whether O may write an end of Copy on the host, or call a function that
 /// reads what Copy brings there.
 static bool overtakes(Analysis &Facts, const Op &O, const Op &Copy) {
-  // The device takes these in their turn.
+  // The device runs a copy or a launch only after Copy.
   if (O.as<Transfer>() || O.as<Launch>())
     return false;
   const PointsTo &Pointers = Facts.Pointers;
-  const ModSet Changed = Facts.Mods.in(ArrayRef(O));
-  if (any_of(membersOf(hostEndsOf(Facts, Copy)), [&](CellId Cell) {
-        return Pointers.overlaps(Changed.Indirect, Cell) ||
-               Changed.Direct.contains(Pointers.objectOf(Cell)) ||
-               (Pointers.isVolatile(Cell) && callsUnseenCode(Facts, O));
-      }))
+  const CellSet Ends = hostEndsOf(Facts, Copy);
+  if (Facts.Mods.changes(Facts.Mods.in(ArrayRef(O)), Ends) ||
+      (Pointers.callsUnseenCode(O) &&
+       any_of(Ends, [&](CellId Cell) { return Pointers.isVolatile(Cell); })))
     return true;
   const CellSet Brought = hostCellsOf(Pointers, Copy, /*OnlyWritten=*/true);
   if (!Brought.empty())

@@ -84,7 +84,7 @@ private:
 
   bool mayFork(const Op &O) const {
     return api::sideEffectOf(O) == SideEffect::Forks ||
-           callsUnseenCode(Facts, O);
+           Pointers.callsUnseenCode(O);
   }
   bool mayWriteOutput(const Op &O) const {
     return api::sideEffectOf(O) == SideEffect::Prints ||

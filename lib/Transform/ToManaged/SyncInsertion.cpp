@@ -7,6 +7,7 @@
 #include "Transform/ToManaged/SyncInsertion.h"
 #include "Analysis/Dataflow/SoundFlow.h"
 #include "Analysis/Streams/StreamIdentity.h"
+#include "Analysis/Streams/SyncEffect.h"
 #include "Api/Effects.h"
 #include "Edit/Layout.h"
 #include "Transform/ToManaged/Downloads.h"
@@ -17,30 +18,29 @@ using namespace llvm;
 namespace memshift {
 namespace {
 
-/// The keys of streams. Work on a stream that is not known has a key that no
-/// wait has.
-using Queues = std::set<std::string>;
-constexpr StringLiteral DefaultQueue = "default";
-constexpr StringLiteral UnknownQueue = "?";
-/// What unseen code may have queued.
-constexpr StringLiteral ForeignQueue = "foreign";
+constexpr HandleId DefaultStream = StreamIdentity::DefaultStream;
+constexpr HandleId AnyHandle = StreamIdentity::AnyHandle;
+constexpr HandleId ForeignStream = StreamIdentity::ForeignStream;
 
 struct Busy {
-  Queues Working;
-  /// Some of that work may hold up the default stream, under whatever key.
+  /// The streams that may have work.
+  std::set<HandleId> Working;
+  /// Some of that work may hold up the default stream, under whatever id.
   bool MayHoldDefault = false;
-  /// The events that come after all that their streams were given.
-  std::map<std::string, std::string> Marks;
+  /// The stream of each event that no work follows. Only a wait for such an
+  /// event lets the host touch managed memory on those devices.
+  std::map<HandleId, HandleId> Marks;
   /// An event may have been recorded that has not happened yet.
   bool MayAwaitEvent = false;
-  /// The key of the event that was recorded last, if all paths agree.
-  std::string LastEvent;
+  /// The event that was recorded last, if all paths agree.
+  HandleId LastEvent = AnyHandle;
   /// The removed calls that would have waited for nothing but such an event.
   /// They get their wait only if the program looks at an event before the next.
   std::set<const Op *> Deferred;
   /// The work may be on a device that is no longer the current one.
   bool MayBeElsewhere = false;
-  bool IsCapturing = false;
+  /// See capturesAfter.
+  uint8_t Captures = 0;
   /// A wait would flush a kernel's output sooner, or before HIP 7 clear a
   /// launch's error.
   bool MayPrint = false;
@@ -61,11 +61,11 @@ struct Busy {
     MayHoldDefault |= Other.MayHoldDefault;
     MayAwaitEvent |= Other.MayAwaitEvent;
     if (LastEvent != Other.LastEvent)
-      LastEvent.clear();
+      LastEvent = AnyHandle;
     MayFlush |= Other.MayFlush;
     Deferred.insert(Other.Deferred.begin(), Other.Deferred.end());
     MayBeElsewhere |= Other.MayBeElsewhere;
-    IsCapturing |= Other.IsCapturing;
+    Captures = std::max(Captures, Other.Captures);
     MayPrint |= Other.MayPrint;
     MayHaveFailed |= Other.MayHaveFailed;
     MayHoldError |= Other.MayHoldError;
@@ -84,9 +84,7 @@ class WaitPlacer : public SoundFlow<Busy> {
 public:
   WaitPlacer(Analysis &Facts, SoundValueNumbering &Proven,
              const Conversion &Planned)
-      : SoundFlow(Facts, Proven), Planned(Planned),
-        IsOrdered(!Facts.HasUnorderedStreams &&
-                  !Facts.Prog.HasPerThreadStreams) {}
+      : SoundFlow(Facts, Proven), Planned(Planned) {}
 
   PlacedWaits find();
 
@@ -105,19 +103,19 @@ private:
 
   bool queues(const Op &O) const;
   bool queuesOutput(const Op &O) {
-    return O.as<Launch>() ? Prints.in(O) : callsUnseenCode(Facts, O);
+    return O.as<Launch>() ? Prints.in(O) : Pointers.callsUnseenCode(O);
   }
   bool orders(const Op &O) const;
   bool mayLookAtEvents(const InactiveBranch &Branch) const;
   BufferSet touched(const UseList &Uses) const;
-  std::string keyAt(const Expr *Handle, const Site &At);
-  void waitFor(const std::string &Queue, Busy &Now) const;
+  HandleId handleAt(const Expr *Handle, const Site &At);
+  void waitFor(HandleId Queue, Busy &Now) const;
   void keepCopy(const Site &At, Busy &Now);
   bool mayBeOnDefault(const Site &At);
   bool linksStreams(const Site &At, const Busy &Now);
   void dropCall(const Site &At, Busy &Now);
   void order(const Site &At, Busy &Now);
-  void waitForEvent(const std::string &Key, Busy &Now) const;
+  void waitForEvent(HandleId Key, Busy &Now) const;
   void checkOutputOrder(Location Loc, const Busy &Now);
   bool isAwaitedSoon(const Stmt &S, const Op &Copy);
   void fail(const BufferSet &Buffers, Location Loc, StringRef Reason) {
@@ -126,24 +124,20 @@ private:
   }
 
   const Conversion &Planned;
-  /// Whether a wait for the default stream is one for all.
-  const bool IsOrdered;
   const bool AsksHipForErrors =
-      Prog.ApiVendor == Vendor::Hip && any_of(Facts.Sites, [](const Site &At) {
-        return At.Operation->is(Event::GetLastError);
-      });
+      Prog.ApiVendor == Vendor::Hip &&
+      Facts.hasOp([](const Op &O) { return O.is(Event::GetLastError); });
   /// Such a build may record its events anywhere, so each copy leaves its wait.
   const bool OtherBuildLooksAtEvents =
       any_of(Prog.InactiveBranches, [this](const InactiveBranch &Branch) {
         return mayLookAtEvents(Branch);
       });
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
-                      return api::sideEffectOf(O) == api::SideEffect::Prints ||
-                             (O.call() && Pointers.callees(O).empty());
+                      return printsOnDevice(Pointers, O, ForeignCode::MayPrint);
                     }};
   MayExecute MayWriteOutput{Facts.Pointers, [this](const Op &O) {
                               if (!O.is(Event::Other))
-                                return callsUnseenCode(Facts, O);
+                                return Pointers.callsUnseenCode(O);
                               const StringRef Name = O.as<Event>()->Name;
                               return !Name.starts_with("cuda") &&
                                      !Name.starts_with("hip");
@@ -153,11 +147,7 @@ private:
   std::set<const Stmt *> Followed;
   /// The functions that a stream may call back, which must not call CUDA.
   FunctionSet InCallback;
-  /// The value that each key of a stream or an event stands for.
-  StringMap<const Expr *> Keys;
-  /// The event that each key among the Marks stands for.
-  StringMap<HandleId> Events;
-  StreamIdentity Streams{Facts};
+  StreamIdentity Handles{Facts, Values};
 };
 
 } // namespace
@@ -171,11 +161,6 @@ static void addOnce(std::vector<Site> &List, const Site &At) {
 
 static bool isBlockingCopy(const Op &O) {
   return O.as<Transfer>() && O.as<Transfer>()->Blocks;
-}
-
-static bool isWait(const Op &O) {
-  return O.is(Event::WaitForDevice) || O.is(Event::WaitForStream) ||
-         O.is(Event::WaitForEvent) || O.is(Event::ResetDevice);
 }
 
 static bool looksAtEvents(const Op &O) {
@@ -202,7 +187,7 @@ bool WaitPlacer::queues(const Op &O) const {
 }
 
 bool WaitPlacer::orders(const Op &O) const {
-  return queues(O) || isWait(O) || looksAtEvents(O) ||
+  return queues(O) || mustWait(O) || looksAtEvents(O) ||
          Planned.Removed.contains(&O) || O.is(Event::RecordEvent) ||
          O.is(Event::StreamWaitsForEvent) || O.is(Event::SetDevice) ||
          O.is(Event::BeginCapture) || O.is(Event::EndCapture) ||
@@ -222,27 +207,18 @@ BufferSet WaitPlacer::touched(const UseList &Uses) const {
   return Found & Planned.Managed;
 }
 
-std::string WaitPlacer::keyAt(const Expr *Handle, const Site &At) {
-  const Expr *Value = Handle ? Values.of(Handle, pointOf(At)) : nullptr;
-  if (!Value || Value->K == Expr::Null)
-    return DefaultQueue.str();
-  // One that changes in a loop stands for another handle on each turn.
-  const bool IsOneHandle =
-      Value->K == Expr::Load && StringRef(Value->Text).starts_with("@ ") &&
-      displacementOf(Value->base()).Base->K == Expr::Address &&
-      displacementOf(Value->base()).Offset.value_or(0).literal();
-  if (!IsOneHandle)
-    return UnknownQueue.str();
-  return Keys.try_emplace(keyOf(Value).str(), Value).first->first().str();
+HandleId WaitPlacer::handleAt(const Expr *Handle, const Site &At) {
+  const HandleId Id = Handles.of(Handle, pointOf(At));
+  return Handles.isUnique(Id) ? Id : AnyHandle;
 }
 
-void WaitPlacer::waitFor(const std::string &Queue, Busy &Now) const {
-  if (Now.MayBeElsewhere || Queue == UnknownQueue)
+void WaitPlacer::waitFor(HandleId Queue, Busy &Now) const {
+  if (Now.MayBeElsewhere || Queue == AnyHandle)
     return;
-  if (Queue == DefaultQueue && IsOrdered)
+  if (Queue == DefaultStream && Facts.defaultStreamOrdersAll())
     Now.drain();
   Now.Working.erase(Queue);
-  Now.MayHoldDefault &= Queue != DefaultQueue && !Now.Working.empty();
+  Now.MayHoldDefault &= Queue != DefaultStream && !Now.Working.empty();
 }
 
 /// Whether a later statement waits before the host could notice that Copy has
@@ -258,13 +234,15 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Op &Copy) {
     return writes(End.How) && IsHosts(End);
   });
   const CellSet Sources = hostEndsOf(Facts, Copy);
+  const bool IsExposed =
+      any_of(Sources, [&](CellId Cell) { return Pointers.isVolatile(Cell); });
   for (const Stmt &Next :
        ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
     auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
       return (Next.K == Stmt::Simple || Next.IsMacro) && !isOptional(Next) &&
              mustRun(Next, Predicate);
     };
-    // That one is waited for, or leaves it to a later one in its turn.
+    // The next download gets a wait of its own, which covers Copy too.
     const bool IsNextCopy = Surely([&](const Op &O) {
       return isBlockingCopy(O) && !Planned.Removed.contains(&O) &&
              buffersOf(Facts.Uses.of(O), BufferUse::Device)
@@ -273,20 +251,19 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Op &Copy) {
                return writes(End.How) && IsHosts(End);
              });
     });
-    const ModSet &Region = Facts.Mods.in(Next);
-    const bool Disturbs = any_of(membersOf(Sources), [&](CellId Cell) {
-      return Pointers.overlaps(Region.Indirect, Cell) ||
-             Region.Direct.contains(Pointers.objectOf(Cell)) ||
-             (Pointers.isVolatile(Cell) && Facts.mayRun(Next, [&](const Op &O) {
-               return O.is(Event::Other) || (O.as<Call>() && queues(O));
-             }));
-    });
+    // Unlike mayOvertake, this counts the writes of copies and of any library.
+    const bool Disturbs =
+        Facts.Mods.changes(Facts.Mods.in(Next), Sources) ||
+        (IsExposed && Facts.mayRun(Next, [&](const Op &O) {
+          return O.is(Event::Other) || (O.as<Call>() && queues(O));
+        }));
     if (mayOvertake(Facts, Next, Copy))
       return false;
     if (Surely([](const Op &O) { return O.is(Event::WaitForDevice); }) ||
         (IsNextCopy && IsDownload && !Disturbs))
       return true;
-    if (IsDownload || !IsOrdered || mayLeave(Next) || mayEnter(Next))
+    if (IsDownload || !Facts.defaultStreamOrdersAll() || mayLeave(Next) ||
+        mayEnter(Next))
       return false;
     if (IsNextCopy || Surely([&](const Op &O) {
           return isBlockingCopy(O) && Planned.Removed.contains(&O);
@@ -321,8 +298,8 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
       any_of(Copy.Operands, [&](const Operand &End) {
         return Pointers.spaceOf(End.Pointer) == Memory::Host;
       }))
-    return waitFor(DefaultQueue.str(), Now);
-  Now.Working.insert(keyAt(Copy.On.Value, At));
+    return waitFor(DefaultStream, Now);
+  Now.Working.insert(handleAt(Copy.On.Value, At));
   Now.Marks.clear();
   if (Now.MayPrint && !StringRef(Copy.Name).ends_with("Async") &&
       (!Copy.Blocks || IsWithinDevice))
@@ -371,7 +348,7 @@ void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
       break;
     Touched |= touched(Facts.Uses.of(O));
   }
-  if (Touched.empty() || Now.IsCapturing || Now.MayBeElsewhere ||
+  if (Touched.empty() || Now.Captures != 0 || Now.MayBeElsewhere ||
       Now.MayPrint || Now.MayHoldError)
     return;
   addOnce(Out.Before, {current(), &S});
@@ -379,12 +356,12 @@ void WaitPlacer::arrive(const Stmt &S, Busy &Now) {
 }
 
 void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
-  auto IsGone = [&](const std::string &Key) {
-    const Expr *Value = Keys.lookup(Key);
+  auto IsGone = [&](HandleId Id) {
+    const Expr *Value = Handles.valueOf(Id);
     return Value && IsRenewed(Value);
   };
   if (std::erase_if(Now.Working, IsGone) > 0)
-    Now.Working.insert(UnknownQueue.str());
+    Now.Working.insert(AnyHandle);
   std::erase_if(Now.Marks, [&](const auto &Mark) {
     return IsGone(Mark.first) || IsGone(Mark.second);
   });
@@ -392,7 +369,7 @@ void WaitPlacer::expire(Busy &Now, ValueFilter IsRenewed) {
 
 void WaitPlacer::depart(const Stmt &S, Busy &Now) {
   if (Followed.contains(&S))
-    waitFor(DefaultQueue.str(), Now);
+    waitFor(DefaultStream, Now);
 }
 
 /// No wait is placed inside the call, so all that would need one is refused.
@@ -404,28 +381,27 @@ void WaitPlacer::giveUp(const Site &At, Busy &Now) {
       for (const Op &O : S.Ops) {
         if (Planned.Removed.contains(&O))
           Out.InPlaceOf.insert(&O);
-        else if (Busy Unknown{{UnknownQueue.str()}}; O.as<Transfer>())
+        else if (Busy Unknown{{AnyHandle}}; O.as<Transfer>())
           keepCopy({F, &S, &O}, Unknown);
         if (looksAtEvents(O))
           Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
         Now.MayPrint |= queuesOutput(O);
         Now.MayHoldError |= O.as<Launch>() && AsksHipForErrors;
-        Now.IsCapturing |= O.is(Event::BeginCapture);
+        if (O.is(Event::BeginCapture))
+          Now.Captures = capturesAfter(O, Now.Captures);
         Now.MayBeElsewhere |= O.is(Event::SetDevice) && Facts.SwitchesDevice;
       }
     });
   fail(Lost, Pointers.locate(At),
        "has a twin that the host uses in a call that cannot be followed");
-  Now.Working.insert(UnknownQueue.str());
+  Now.Working.insert(AnyHandle);
   Now.MayHoldDefault = true;
   Now.Marks.clear();
 }
 
 bool WaitPlacer::mayBeOnDefault(const Site &At) {
   const Stream *On = At.Operation->stream();
-  return !On || On->IsDefault ||
-         Streams.mayBeSame(Streams.of(On->Value, pointOf(At)),
-                           StreamIdentity::DefaultStream);
+  return !On || Handles.mayBeDefault(*On, pointOf(At));
 }
 
 /// Even a copy that does not block orders the default stream with the others.
@@ -435,12 +411,11 @@ bool WaitPlacer::linksStreams(const Site &At, const Busy &Now) {
   const Stream &On = *At.Operation->stream();
   if (Now.Working.empty())
     return On.IsDefault;
-  const std::string Own = keyAt(On.Value, At);
-  return Own == UnknownQueue || Now.Working != Queues{Own};
+  const HandleId Own = handleAt(On.Value, At);
+  return Own == AnyHandle || Now.Working != std::set{Own};
 }
 
-/// The call is among the Removed, and leaves a wait if it had something to wait
-/// for.
+/// A deleted call leaves a wait in its place if it had something to wait for.
 void WaitPlacer::dropCall(const Site &At, Busy &Now) {
   const Op &O = *At.Operation;
   const auto *Freed = O.as<Free>();
@@ -463,10 +438,10 @@ void WaitPlacer::dropCall(const Site &At, Busy &Now) {
          "output");
   if (Freed && !Now.MayBeElsewhere)
     Now.drain();
-  waitFor(DefaultQueue.str(), Now);
+  waitFor(DefaultStream, Now);
 }
 
-void WaitPlacer::waitForEvent(const std::string &Key, Busy &Now) const {
+void WaitPlacer::waitForEvent(HandleId Key, Busy &Now) const {
   const auto Found = Now.Marks.find(Key);
   if (Found == Now.Marks.end())
     return;
@@ -479,32 +454,30 @@ void WaitPlacer::waitForEvent(const std::string &Key, Busy &Now) const {
   }
 }
 
-/// Applies an event that orders work and queues none.
+/// Applies a wait, a record or the edge of a capture.
 void WaitPlacer::order(const Site &At, Busy &Now) {
   const Op &O = *At.Operation;
   const Event &Happened = *O.as<Event>();
-  if (O.is(Event::WaitForDevice) || O.is(Event::ResetDevice)) {
+  const SyncEffect::Scope Awaited = syncEffectOf(O).Must;
+  if (Awaited == SyncEffect::OfDevice) {
     if (!Now.MayBeElsewhere)
       Now.drain();
-  } else if (O.is(Event::WaitForStream)) {
-    waitFor(keyAt(Happened.On.Value, At), Now);
+  } else if (Awaited == SyncEffect::OfStream) {
+    waitFor(handleAt(Happened.On.Value, At), Now);
   } else if (O.is(Event::RecordEvent)) {
     Now.MayAwaitEvent = true;
-    Now.LastEvent = keyAt(Happened.Value, At);
-    // To record an event moves its mark, under whatever key that has.
-    const HandleId Recorded = Streams.of(Happened.Value, pointOf(At));
+    Now.LastEvent = handleAt(Happened.Value, At);
+    // To record an event moves its mark, under whatever id that has.
+    const HandleId Recorded = Handles.of(Happened.Value, pointOf(At));
     std::erase_if(Now.Marks, [&](const auto &Mark) {
-      return Streams.mayBeSame(Events.lookup(Mark.first), Recorded);
+      return Handles.mayBeSame(Mark.first, Recorded);
     });
-    if (Now.LastEvent != UnknownQueue) {
-      Events[Now.LastEvent] = Recorded;
-      Now.Marks[Now.LastEvent] = keyAt(Happened.On.Value, At);
-    }
-  } else if (O.is(Event::WaitForEvent)) {
-    waitForEvent(keyAt(Happened.Value, At), Now);
-  } else if (O.is(Event::BeginCapture) || O.is(Event::EndCapture)) {
-    Now.IsCapturing = O.is(Event::BeginCapture);
+    if (Now.LastEvent != AnyHandle)
+      Now.Marks[Now.LastEvent] = handleAt(Happened.On.Value, At);
+  } else if (Awaited == SyncEffect::OfEvent) {
+    waitForEvent(handleAt(Happened.Value, At), Now);
   }
+  Now.Captures = capturesAfter(O, Now.Captures);
 }
 
 void WaitPlacer::transfer(const Site &At, Busy &Now) {
@@ -531,8 +504,7 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
   if (looksAtEvents(O) || (IsForeign && queues(O)))
     Out.InPlaceOf.insert(Now.Deferred.begin(), Now.Deferred.end());
   if (Facts.maySetDevice(O))
-    Now.MayBeElsewhere |=
-        Now.Working.size() > Now.Working.count(ForeignQueue.str());
+    Now.MayBeElsewhere |= Now.Working.size() > Now.Working.count(ForeignStream);
 
   // A record or a wait in a stream passes on the work that it follows.
   if (!Planned.Removed.contains(&O) &&
@@ -546,15 +518,14 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
   } else if (O.as<Transfer>()) {
     keepCopy(At, Now);
   } else if (queues(O)) {
-    Now.Working.insert(O.as<Launch>() ? keyAt(O.stream()->Value, At)
-                       : IsForeign    ? ForeignQueue.str()
-                                      : UnknownQueue.str());
+    Now.Working.insert(O.as<Launch>() ? handleAt(O.stream()->Value, At)
+                       : IsForeign    ? ForeignStream
+                                      : AnyHandle);
     Now.Marks.clear();
   } else if (O.as<Event>()) {
     order(At, Now);
   }
-  const bool Reports =
-      isWait(O) || isBlockingCopy(O) || O.is(Event::GetLastError);
+  const bool Reports = mustWait(O) || O.is(Event::GetLastError);
   if (O.as<Launch>())
     Now.MayHaveFailed = true;
   else if (Reports && Now.Working.empty() && Planned.Checked.contains(&O))
@@ -562,24 +533,16 @@ void WaitPlacer::transfer(const Site &At, Busy &Now) {
 }
 
 PlacedWaits WaitPlacer::find() {
-  if (any_of(Facts.Sites, [](const Site &At) {
-        return api::sideEffectOf(*At.Operation) ==
-               api::SideEffect::QueuesCallback;
+  if (Facts.hasOp([](const Op &O) {
+        return api::sideEffectOf(O) == api::SideEffect::QueuesCallback;
       }))
     for (const Root &Entry : Pointers.roots())
       if (Entry.K == Root::External &&
           !Facts.mayRun(Entry.F, [&](const Op &O) { return orders(O); }))
         InCallback |= Pointers.closure(Entry.F);
   // What unseen code calls may find the device at work.
-  runRoots({}, [](const Busy &) { return Busy{{ForeignQueue.str()}}; });
+  runRoots({}, [](const Busy &) { return Busy{{ForeignStream}}; });
   return std::move(Out);
-}
-
-bool callsUnseenCode(const Analysis &Facts, const Op &O) {
-  const auto *Called = O.as<Call>();
-  return Called && Facts.Pointers.isOpaque(O) &&
-         !(Called->Callee->K == Expr::Function &&
-           Facts.Prog.Symbols[Called->Callee->Id].IsLibrary);
 }
 
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Some devices forbid the host to touch any managed memory while they work. And
-// a copy that is gone, or that now has a managed end, no longer waits.
+// `cudaMemcpy` waits for the device, which it no longer does once it is deleted
+// or has a managed operand. This finds where explicit waits have to be added.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,7 @@ namespace memshift {
 struct Conversion {
   /// All the memory that becomes managed.
   BufferSet Managed;
-  /// The copies and frees that go.
+  /// The copies and frees that are deleted.
   std::set<const Op *> Removed;
   /// The calls whose status the program looks at.
   std::set<const Op *> Checked;
@@ -40,10 +41,6 @@ struct PlacedWaits {
 
 PlacedWaits placeWaits(Analysis &Facts, SoundValueNumbering &Proven,
                        const Conversion &Planned);
-
-/// Whether O may run code of the user's that is not seen. Unlike a library,
-/// such code may fork, or leave a kernel's output pending.
-bool callsUnseenCode(const Analysis &Facts, const Op &O);
 
 } // namespace memshift
 

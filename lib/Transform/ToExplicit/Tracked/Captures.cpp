@@ -129,11 +129,7 @@ static bool changesBeforeCapture(Analysis &Facts, const Site &At) {
           Captured |= Pointers.widen(Pointers.targets(Part->base()));
         return false;
       });
-  const ModSet Changed = Facts.Mods.in(Earlier);
-  return any_of(membersOf(Captured), [&](CellId Cell) {
-    return Pointers.overlaps(Changed.Indirect, Cell) ||
-           Changed.Direct.contains(Pointers.objectOf(Cell));
-  });
+  return Facts.Mods.changes(Facts.Mods.in(Earlier), Captured);
 }
 
 std::string LoanWriter::write(const CapturedPointer &Lent,
