@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Core/PointsTo.h"
+#include "Analysis/Core/ModAnalysis.h"
 #include "ProgramBuilder.h"
 #include "gtest/gtest.h"
 
@@ -81,6 +81,23 @@ TEST_F(Pointers, CalleesComeFirstAndCyclesAreOneComponent) {
   EXPECT_TRUE(Solved.components()[Solved.componentOf(1)].IsRecursive);
   EXPECT_EQ(Solved.roots().back().K, Root::Unreached);
   EXPECT_TRUE(Solved.sitesIn(3).empty());
+}
+
+TEST_F(Pointers, ACallChangesOnlyTheTemporariesThatItCanReach) {
+  const Expr *Constructor = declare();
+  const Expr *This = variable(Variable::Parameter);
+  const Expr *Global = variable(Variable::Global);
+  define(Main, {call(Constructor, {P}), call(Constructor, {Q}),
+                assign(Global, Record)});
+  define(Constructor, {assign(load(This), Pool.literal(1)),
+                       assign(load(Global), Pool.literal(1))})
+      .Parameters = {This->Id};
+  const PointsTo Solved = solve();
+  ModAnalysis Mods(Prog, Solved);
+  const ModSet &First = Mods.in(Prog.Functions[0].Body.Children[0]);
+  EXPECT_TRUE(Mods.changesIndirectly(First, P->Id));
+  EXPECT_FALSE(Mods.changesIndirectly(First, Q->Id));
+  EXPECT_TRUE(Mods.changesIndirectly(First, Record->Id));
 }
 
 TEST_F(Pointers, UnseenCodeGetsAllThatItsArgumentsLeadTo) {

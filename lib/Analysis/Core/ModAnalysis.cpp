@@ -112,8 +112,35 @@ void ModAnalysis::addOwn(const Op &O, ModSet &Into) const {
   }
 }
 
+/// Whether Object is a temporary whose address only parameters ever hold.
+static bool isOnlyPassed(const PointsTo &Pointers, VariableId Object) {
+  const ArrayRef<Variable> Variables = Pointers.program().Variables;
+  return Object < Variables.size() &&
+         Variables[Object].Kind == Variable::Local &&
+         Variables[Object].Name.empty() &&
+         all_of(
+             Pointers.holders(Object),
+             [&](VariableId Holder) {
+               return Variables[Holder].Kind == Variable::Parameter &&
+                      Pointers.holders(Holder).empty();
+             });
+}
+
+/// The summary of `dim3(n)` has the temporaries of all the program's launches,
+/// but each call writes only the one that it is given.
+void ModAnalysis::addCall(const Call &C, FunctionId Callee,
+                          ModSet &Into) const {
+  const CellSet &Summary = byCalling(Callee);
+  // A virtual method gets its `this` from the table, and not from an argument.
+  Into.Indirect |= C.Method.empty() ? Summary - OnlyPassed : Summary;
+  for (const Expr *Argument : C.Arguments)
+    for (const VariableId Object : Pointers.objects(Argument))
+      Into.Indirect |= Summary & OnlyPassedIn.lookup(Object);
+}
+
 /// Finds what a call of each function may change, callees first.
 void ModAnalysis::summarize() {
+  CellSet Seen;
   ByComponent.assign(Pointers.components().size(), {});
   for (const auto [Cycle, Summary] :
        zip_equal(Pointers.components(), ByComponent)) {
@@ -122,11 +149,17 @@ void ModAnalysis::summarize() {
       for (const Site &At : Pointers.sitesIn(F)) {
         addOwn(*At.Operation, All);
         for (const FunctionId Callee : Pointers.callees(*At.Operation))
-          All.Indirect |= byCalling(Callee);
+          addCall(*At.Operation->call(), Callee, All);
       }
     for (const VariableId Var : make_first_range(All.Direct))
       if (!Prog.Variables[Var].isAutomatic())
         All.Indirect.set(Pointers.cell(Var));
+    for (const CellId Cell : All.Indirect - Seen)
+      if (isOnlyPassed(Pointers, Pointers.objectOf(Cell))) {
+        OnlyPassed.set(Cell);
+        OnlyPassedIn[Pointers.objectOf(Cell)].set(Cell);
+      }
+    Seen |= All.Indirect;
     Summary = std::move(All.Indirect);
   }
 }
@@ -137,7 +170,7 @@ ModSet ModAnalysis::in(ArrayRef<Op> Ops) {
     addOwn(O, Found);
     if (O.as<Call>())
       for (const FunctionId Callee : Pointers.callees(O))
-        Found.Indirect |= byCalling(Callee);
+        addCall(*O.call(), Callee, Found);
     if (O.is(Event::JoinThread))
       for (const FunctionId Thread : Threads)
         Found.Indirect |= byCalling(Thread);

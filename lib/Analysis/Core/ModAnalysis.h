@@ -42,6 +42,7 @@ public:
 
 private:
   void addOwn(const Op &O, ModSet &Into) const;
+  void addCall(const Call &C, FunctionId Callee, ModSet &Into) const;
   void summarize();
   const CellSet &byCalling(FunctionId F) const {
     return ByComponent[Pointers.componentOf(F)];
@@ -57,6 +58,10 @@ private:
   std::vector<FunctionId> Threads;
   std::unordered_map<const Stmt *, ModSet> ByStmt;
   std::vector<CellSet> ByComponent;
+  /// The cells in those summaries that a callee can reach only through an
+  /// argument that points to them, all together and by their objects.
+  CellSet OnlyPassed;
+  llvm::DenseMap<VariableId, CellSet> OnlyPassedIn;
 };
 
 /// The statements from Scope down to Target, or none if it is not in Scope.
