@@ -7,6 +7,7 @@
 #include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/EditValidator.h"
 #include "Transform/Common/Selection.h"
+#include "Transform/Configurations/TrialBuilds.h"
 #include "llvm/Support/TimeProfiler.h"
 #include <cassert>
 
@@ -43,15 +44,53 @@ Error RewriteDriver::choose(AllocationFilter IsWanted) {
   return Error::success();
 }
 
-Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
-  for (EditValidator Validator(Facts, Load, Wanted);;) {
-    EditSet Edits = Validator.start();
-    if (const TimeTraceScope Timed("Plan"); !write(Edits))
+EditSet RewriteDriver::plan(EditSet Empty) {
+  const TimeTraceScope Timed("Plan");
+  for (;;)
+    if (EditSet Edits = Empty; write(Edits))
+      return Edits;
+}
+
+void RewriteDriver::tryOtherBuilds(const EditSet &Edits, ProgramLoader Load) {
+  const TimeTraceScope Timed("Other builds");
+  std::set<Location> Settled;
+  for (const HiddenUse &Use : Hidden)
+    if (Use.MustBuild || !guardedIn(Use).empty())
+      Settled.insert(Use.Build.Start);
+  for (const TrialBuild &Trial : findTrialBuilds(Facts, Settled)) {
+    // The branch may need a header or a flag that this build lacks.
+    const std::optional<Program> Other =
+        expectedToOptional(Load(Trial.Files, {Prog.Tracks}));
+    const std::unique_ptr<RewriteDriver> Theirs =
+        Other ? forBuild(*Other) : nullptr;
+    if (!Theirs || errorToBool(Theirs->choose(nullptr)))
       continue;
+    Theirs->checkLegality();
+    const BufferSet Differing = plannedOtherwise(
+        {Facts, Edits.apply()},
+        {Theirs->Facts, Theirs->plan(EditSet(*Other)).apply()});
+    if (!Differing.empty())
+      Hidden.push_back(
+          {.Build = Trial.Build, .Buffers = Differing, .WasTried = true});
+  }
+}
+
+Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
+  bool HasTried = false;
+  for (EditValidator Validator(Facts, Load, Wanted);;) {
+    EditSet Edits = plan(Validator.start());
+    if (!Converted.empty() && Wanted != check::Goal::Prefetch &&
+        !std::exchange(HasTried, true))
+      tryOtherBuilds(Edits, Load);
     assert(Chosen.contains(Converted) && "a skipped buffer has edits");
+    std::optional<Rejections> Faults;
     for (const HiddenUse &Use : Hidden)
-      stopOtherBuild(Facts, Use, guardedIn(Use), Edits);
-    const std::optional<Rejections> Faults = Validator.accept(Edits, Out);
+      if (Common.Strict && Use.WasTried && !guardedIn(Use).empty())
+        Faults = Rejections{{guardedIn(Use), Use.cause()}};
+      else
+        stopOtherBuild(Facts, Use, guardedIn(Use), Edits);
+    if (!Faults)
+      Faults = Validator.accept(Edits, Out);
     if (!Faults)
       return Out.Files.empty() ? Error::success()
                                : extend(Validator.result(), Load);

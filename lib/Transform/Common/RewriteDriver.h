@@ -42,6 +42,12 @@ protected:
   /// Makes one attempt's edits, and sets Converted. Gives false if it has had
   /// to demote a buffer, so that the edits are of no use.
   virtual bool write(EditSet &Edits) = 0;
+  /// The same rewrite of another build's program, or null for one that stops
+  /// no build.
+  virtual std::unique_ptr<RewriteDriver>
+  forBuild(const Program & /*Other*/) const {
+    return nullptr;
+  }
   /// The Converted buffers for which Use's branch needs an #error.
   virtual BufferSet guardedIn(const HiddenUse &Use) const {
     return Use.Buffers & Converted;
@@ -78,6 +84,10 @@ protected:
 
 private:
   llvm::Error choose(AllocationFilter IsWanted);
+  /// The first edits that need no demotion, unchecked.
+  EditSet plan(EditSet Empty);
+  /// Adds the Hidden uses that only a parse of their branches shows.
+  void tryOtherBuilds(const EditSet &Edits, ProgramLoader Load);
   llvm::Error writeUntilAccepted(ProgramLoader Load);
   void report();
 

@@ -21,6 +21,8 @@ struct HiddenUse {
   /// A release build or another architecture takes the branch. No #error may
   /// stop those, so the buffers are to be left alone.
   bool MustBuild = false;
+  /// A TrialBuild has shown that the branch needs other edits.
+  bool WasTried = false;
 
   Cause cause() const;
 };

@@ -34,6 +34,9 @@ public:
 private:
   void checkLegality() override;
   bool write(EditSet &Edits) override;
+  std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override {
+    return std::make_unique<Converter>(Other, Options);
+  }
   Error demote(const Rejections &Faults) override {
     refuseOwners(Faults);
     return Error::success();

@@ -45,6 +45,9 @@ private:
   bool write(EditSet &Edits) override {
     return chooseStyles() && agreeAcrossInstantiations() && emit(Edits);
   }
+  std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override {
+    return std::make_unique<Converter>(Other, Options);
+  }
   Error demote(const Rejections &Faults) override;
   void warn() override;
   void describe(BufferId Buffer, BufferReport &Entry) override;

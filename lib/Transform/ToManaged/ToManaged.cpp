@@ -36,6 +36,9 @@ private:
   void checkLegality() override;
   bool write(EditSet &Edits) override;
   BufferSet guardedIn(const HiddenUse &Use) const override;
+  std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override {
+    return std::make_unique<Converter>(Other, Options);
+  }
   Error demote(const Rejections &Faults) override {
     for (const auto &[For, Why] : Faults)
       demoteBuffers(For, Why, /*MayKeepAlias=*/true);
@@ -227,9 +230,9 @@ void Converter::demoteBuffers(const BufferSet &Buffers, const Cause &Why,
            NeedsDeviceMemory, Why);
 }
 
-/// Only a merge can harm another build.
+/// Tokens count only against a merge, since the rest keeps every copy.
 BufferSet Converter::guardedIn(const HiddenUse &Use) const {
-  BufferSet Found;
+  BufferSet Found = Use.WasTried ? Use.Buffers : BufferSet();
   for (const Merge &M : Planned.Merges)
     if (involves(M, Use.Buffers))
       Found |= M.buffers();
