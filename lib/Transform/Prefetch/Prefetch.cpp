@@ -79,15 +79,21 @@ private:
 
 } // namespace
 
+static std::map<Location, BufferSet> byText(const Analysis &Facts) {
+  std::map<Location, BufferSet> Groups;
+  for (const BufferId Buffer : Facts.Pointers.buffers())
+    Groups[Facts.Prog.Variables[Buffer].Loc].set(Buffer);
+  return Groups;
+}
+
 BufferSet Prefetcher::counterparts(const Prefetcher &Other,
                                    const BufferSet &Theirs) const {
-  // Hints add no allocation, and leave those that there are in their order.
+  // Hints keep the allocating calls and their order. They may change whether a
+  // helper that allocates is lowered once for each call.
   BufferSet Ours;
-  for (const auto [Own, Same] :
-       zip_equal(membersOf(Facts.Pointers.buffers()),
-                 membersOf(Other.Facts.Pointers.buffers())))
-    if (Theirs.test(Same))
-      Ours.set(Own);
+  for (const auto &[Own, Same] : zip_equal(byText(Facts), byText(Other.Facts)))
+    if (Theirs.intersects(Same.second))
+      Ours |= Own.second;
   return Ours;
 }
 
