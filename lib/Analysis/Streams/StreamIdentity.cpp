@@ -11,6 +11,17 @@ using namespace llvm;
 
 namespace memshift {
 
+/// Where the operation puts a new handle, if it is the store of a creation.
+static const Expr *placeCreatedBy(const Site &At) {
+  const auto *Store = At.Operation ? At.Operation->as<Access>() : nullptr;
+  if (Store)
+    for (const Op &O : At.Statement->Ops)
+      if (const auto *E = O.as<Event>();
+          E && E->Created && keyOf(E->Created) == keyOf(Store->Pointer))
+        return E->Created;
+  return nullptr;
+}
+
 StreamIdentity::StreamIdentity(Analysis &Facts, ValueNumbering &Values)
     : Facts(Facts), Values(Values) {
   Facts.forEach<Event>([&](const Site &At, const Event &E) {
@@ -18,11 +29,23 @@ StreamIdentity::StreamIdentity(Analysis &Facts, ValueNumbering &Values)
       return;
     const CellSet &Cells = Facts.Pointers.targets(E.Created);
     Created |= Cells;
-    if (E.Created->K == Expr::Address &&
-        !Facts.Prog.Variables[E.Created->Id].isAutomatic())
-      Nullable |= Cells;
+    for (const CellId Cell : Cells)
+      if (const Variable *V = Facts.Pointers.variableOf(Cell);
+          !V || V->Kind == Variable::Global)
+        Nullable.set(Cell);
     if (Facts.Values.constant(E.Value, {At}).value_or(0) == 0)
       Blocking |= Cells;
+  });
+  if (Created.empty())
+    return;
+  // Zeroed bytes are the default stream too, as in `vector<cudaStream_t>(n)`.
+  Facts.forEach<Allocate>([&](const Site &, const Allocate &A) {
+    if (A.IsZeroed)
+      Nullable.set(Facts.Pointers.cell(A.Object, Expr::AnyOffset));
+  });
+  Facts.forEach<Access>([&](const Site &At, const Access &A) {
+    if (writes(A.How) && !placeCreatedBy(At))
+      Nullable |= Facts.Mods.in(*At.Operation).Indirect;
   });
   // A place that is also assigned to may hold a copy of another handle.
   Facts.forEach<Assign>([&](const Site &, const Assign &A) {
@@ -77,13 +100,15 @@ bool StreamIdentity::mayBeDefault(const Stream &On, const ContextPoint &When) {
   const HandleId Id = On.IsDefault ? DefaultStream : of(On.Value, When);
   if (mayBeSame(Id, DefaultStream))
     return true;
+  // The last store that may reach `streams[1]` can be that of `streams[i]`.
   const ContextPoint *Stored = Values.originOf(valueOf(Id));
-  const bool IsJustCreated = Stored && Stored->At.Operation &&
-                             !Stored->At.Operation->IsConditional &&
-                             any_of(Stored->At.Statement->Ops, [](const Op &O) {
-                               return O.as<Event>() && O.as<Event>()->Created;
-                             });
-  return !IsJustCreated && Known[Id].Cells.intersects(Nullable);
+  const Expr *Place = Stored ? placeCreatedBy(Stored->At) : nullptr;
+  const bool IsJustCreated =
+      Place && !Stored->At.Operation->IsConditional &&
+      keyOf(Values.of(Place, *Stored)) == keyOf(valueOf(Id)->base());
+  return !IsJustCreated && any_of(Known[Id].Cells, [&](CellId Cell) {
+    return Facts.Pointers.overlaps(Nullable, Cell);
+  });
 }
 
 bool StreamIdentity::mayBlock(HandleId Stream) const {
