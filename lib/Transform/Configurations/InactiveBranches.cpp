@@ -488,11 +488,28 @@ BufferSet Judge::atFileScope(const Variant &V) {
   return Found;
 }
 
+/// How many of the types that Code names are references that allow a write, as
+/// in `typedef int &Slot;` or `#define SLOT int &`.
+static size_t countReferenceTypes(TokenRange Code) {
+  size_t Count = Code.size() > 1 && Code.back() == "&" && Code[0] != "const";
+  bool IsAlias = false;
+  for (const StringRef Word : Code) {
+    IsAlias = Word == "typedef" || Word == "using" ||
+              (IsAlias && !is_contained({";", "(", "{", "const"}, Word));
+    Count += IsAlias && Word == "&";
+  }
+  return Count;
+}
+
 BufferSet Judge::affectedBy(const Variant &V) {
   if (V.Theirs == Tokens{Variant::Setting})
     return Generic.selectedBy(V);
   if (std::ranges::equal(V.Theirs, V.Ours, meanTheSame))
     return V.Macro.empty() ? named(V, V.Theirs) : BufferSet();
+  // Any variable of such a type may be another name for an element.
+  if (!V.Theirs.empty() && !V.Ours.empty() &&
+      countReferenceTypes(V.Theirs) != countReferenceTypes(V.Ours))
+    return all();
   Around = V.Theirs == Tokens{Variant::Header}
                ? std::vector<FunctionId>()
                : Names.functionsAt(V.Where.begin());

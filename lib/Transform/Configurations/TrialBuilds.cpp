@@ -203,9 +203,41 @@ static std::set<Piece> usesOf(Analysis &Facts) {
   return Places;
 }
 
+static bool isInactive(const Program &Prog, const Piece &Part) {
+  return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Gone) {
+    return Prog.Files[Gone.Text.File].Path == Part.Path &&
+           Gone.Text.contains({Gone.Text.File, Part.Begin});
+  });
+}
+
+/// Where Facts stores to buffers, in text that Other compiles too.
+static std::set<Piece> sharedStoresOf(Analysis &Facts, const Program &Other) {
+  std::set<Piece> Places;
+  Facts.forEach<Access>([&](const Site &At, const Access &A) {
+    if (const Piece Place = pieceAt(Facts.Prog, At.Operation->Loc);
+        writes(A.How) && !Facts.Uses.of(*At.Operation).empty() &&
+        !isInactive(Other, Place))
+      Places.insert(Place);
+  });
+  return Places;
+}
+
+/// Whether Theirs merely lacks uses. It does more if the same text has other
+/// uses and other stores, as when a parameter becomes a reference.
+static bool isLeaner(Analysis &Theirs, Analysis &Ours) {
+  const std::set<Piece> Before = usesOf(Ours);
+  const std::set<Piece> After = usesOf(Theirs);
+  auto IsNew = [&](const Piece &Use) {
+    return !Before.contains(Use) && !isInactive(Ours.Prog, Use);
+  };
+  return !std::ranges::includes(After, Before) &&
+         (none_of(After, IsNew) || sharedStoresOf(Theirs, Ours.Prog) ==
+                                       sharedStoresOf(Ours, Theirs.Prog));
+}
+
 BufferSet plannedOtherwise(const PlannedBuild &Ours,
                            const PlannedBuild &Theirs) {
-  if (!std::ranges::includes(usesOf(Theirs.Facts), usesOf(Ours.Facts)))
+  if (isLeaner(Theirs.Facts, Ours.Facts))
     return {};
   const std::map<Piece, BufferSet> Made = piecesOf(Ours);
   const std::map<Piece, BufferSet> Needed = piecesOf(Theirs);
@@ -224,12 +256,7 @@ BufferSet plannedOtherwise(const PlannedBuild &Ours,
   // A statement more, such as a wait, does no harm. A removal may.
   for (const auto &[Part, For] : Made)
     if (Part.Text.empty() && !Needed.contains(Part) &&
-        none_of(Theirs.Facts.Prog.InactiveBranches,
-                [&](const InactiveBranch &Gone) {
-                  return Theirs.Facts.Prog.Files[Gone.Text.File].Path ==
-                             Part.Path &&
-                         Gone.Text.contains({Gone.Text.File, Part.Begin});
-                }))
+        !isInactive(Theirs.Facts.Prog, Part))
       Found |= For;
   return Found;
 }

@@ -38,7 +38,7 @@ struct PlannedBuild {
 };
 
 /// The buffers that Ours edits otherwise than Theirs needs. It is empty if
-/// Theirs lacks a use of a buffer, since a leaner plan then proves no fault.
+/// Theirs merely lacks uses of buffers, since a leaner plan proves no fault.
 BufferSet plannedOtherwise(const PlannedBuild &Ours,
                            const PlannedBuild &Theirs);
 
