@@ -27,7 +27,7 @@ struct UnitReader {
 
   ParseContext &Context;
   FileCache &Files;
-  View Wanted;
+  bool IsConverted;
   const api::Descriptions &Described;
 };
 
@@ -53,7 +53,7 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
   Cache::Key Name = Files.hasOverlay()
                         ? Context.keyFor("result", Job, *Command, Files)
                         : Context.keyFor("facts", Job, *Command, Files);
-  Name.add(utostr(unsigned(Wanted.Tracks))).add(utostr(Wanted.IsConverted));
+  Name.add(utostr(IsConverted));
   std::vector<StringRef> Functions(Described.keys().begin(),
                                    Described.keys().end());
   sort(Functions);
@@ -79,7 +79,7 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   const ParseResult Parsed =
       parse(Job, Side, Context, Files, Seen, [&](clang::CompilerInstance &CI) {
         // A parse may be tried again.
-        Unit = {.Facts = {Wanted.Tracks, Wanted.IsConverted},
+        Unit = {.Facts = {.IsConverted = IsConverted},
                 .Files = &Files,
                 .Described = &Described};
         return makeLowering(CI, Job.File, Side, Unit);
@@ -133,7 +133,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   if (!Context.Kept.isOn() && !IsRewritten)
     expectParses(Jobs, Context);
   FileCache Files(Overlay);
-  const UnitReader Reader{Context, Files, Wanted, Described};
+  const UnitReader Reader{Context, Files, Wanted.IsConverted, Described};
   // For each job, the host's pass and then those of its architectures.
   std::vector<std::vector<Program>> Passes(Jobs.size());
   std::vector<ParseResult> Failed(Jobs.size());
@@ -149,6 +149,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
         });
         return false;
       }
+      filter(Unit->Facts, Wanted.Tracks);
       for (Function &F : Unit->Facts.Functions)
         F.Unit = Index;
       Passes[Index].push_back(std::move(Unit->Facts));

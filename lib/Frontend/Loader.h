@@ -32,7 +32,7 @@ struct ParseFailure : llvm::ErrorInfo<ParseFailure> {
 /// Clang's first error in a Failure of loadProgram. Any other has no place.
 ParseError firstError(llvm::Error Failure);
 
-/// How sources are lowered: the members of Program that have these names.
+/// How sources are read: the members of Program that have these names.
 struct View {
   TrackedMemory Tracks = TrackedMemory::Managed;
   bool IsConverted = false;

@@ -107,6 +107,14 @@ struct Expr {
     IsArray = 256,
     /// A Field of a std::vector that holds what its `data()` gives.
     IsElements = 512,
+    /// An integer that takes more care than the analyses of managed memory
+    /// have: `sizeof(real)` where a build can set `real`, or the inlined result
+    /// of `index(i, j)`. `filter` makes it Unknown for those.
+    IsTentative = 1024,
+    /// An Index that is the new value of `p += n` or `p -= n`.
+    IsStep = 2048,
+    /// An Index that adds to another of its element size, as in `a + row + x`.
+    IsContinued = 4096,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.

@@ -342,14 +342,8 @@ void Linker::dropIdleHandlers() {
 void Linker::dropIdleBodies() {
   for (bool Again = true; std::exchange(Again, false);) {
     std::vector<bool> IsNamed(Linked.Symbols.size());
-    forEachSite(Linked, [&](const Site &At) {
-      for (const Expr *Pointer : At.Operation->pointers())
-        anyPart(Pointer, [&](const Expr *Part) {
-          if (Part->K == Expr::Function)
-            IsNamed[Part->Id] = true;
-          return false;
-        });
-    });
+    for (const Function &F : Linked.Functions)
+      forEachSymbolIn(F.Body, [&](SymbolId Id) { IsNamed[Id] = true; });
     std::set<Span> Copied;
     for (const Function &F : Linked.Functions)
       if (F.IsCopy && IsNamed[F.Symbol])

@@ -36,6 +36,13 @@ enum class Vendor : uint8_t { Cuda, Hip };
 
 enum class Memory : uint8_t { Host, Pinned, Device, Managed };
 
+/// The memory whose allocations a command takes as its buffers.
+enum class TrackedMemory : uint8_t {
+  Managed,
+  /// All that the user's code allocates, other than managed memory.
+  Explicit,
+};
+
 /// The text of a call to the CUDA or HIP runtime.
 struct CallText {
   Vendor From = Vendor::Cuda;
@@ -373,6 +380,8 @@ struct Op {
   bool IsConditional = false;
   /// What the tests to its left have shown, in device code.
   std::vector<Inequality> Given;
+  /// If set, `filter` drops the operation for commands on other memory.
+  std::optional<TrackedMemory> OnlyFor;
 
   template <typename T> const T *as() const { return std::get_if<T>(&What); }
 

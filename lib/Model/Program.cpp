@@ -58,6 +58,17 @@ void forEachOp(const Stmt &S, function_ref<void(const Op &)> Visit) {
   forEachStmt(S, [&](const Stmt &Inner) { for_each(Inner.Ops, Visit); });
 }
 
+void forEachSymbolIn(const Stmt &S, function_ref<void(SymbolId)> Visit) {
+  forEachOp(S, [&](const Op &O) {
+    for (const Expr *Pointer : O.pointers())
+      anyPart(Pointer, [&](const Expr *Part) {
+        if (Part->K == Expr::Function)
+          Visit(Part->Id);
+        return false;
+      });
+  });
+}
+
 bool anyStmt(const Stmt &S, function_ref<bool(const Stmt &)> Predicate) {
   return Predicate(S) || any_of(S.Children, [&](const Stmt &Child) {
            return anyStmt(Child, Predicate);

@@ -27,13 +27,6 @@ namespace memshift {
 
 using FunctionId = unsigned;
 
-/// The memory whose allocations are told apart, and are the buffers.
-enum class TrackedMemory : uint8_t {
-  Managed,
-  /// All that the user's code allocates, other than managed memory.
-  Explicit,
-};
-
 /// A place that names a __managed__ variable.
 struct Mention {
   enum Side : uint8_t { Host, Device, Both };
@@ -215,7 +208,8 @@ struct Function {
   bool IsDevicePass = false;
   /// The one that the device pass was for, such as sm_80.
   std::string Architecture;
-  /// It is the body of an allocation helper for one call.
+  /// It is a body for one call or mention of its function, as those of an
+  /// allocation helper or a standard algorithm are.
   bool IsCopy = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
@@ -243,6 +237,10 @@ struct Symbol {
   bool IsAddressTaken = false;
   /// The entry of the settings that would stand in for its body.
   std::string SuggestedConfig;
+  /// If set, the symbol names a copy of Original that helps only commands on
+  /// that memory. For the others, `filter` puts Original back.
+  std::optional<TrackedMemory> OnlyFor;
+  SymbolId Original = NoId;
 };
 
 /// A branch of an #if that the preprocessor left out.
@@ -264,6 +262,7 @@ struct InactiveBranch {
 };
 
 struct Program {
+  /// Set by `filter`. Lowering is the same for all commands.
   TrackedMemory Tracks = TrackedMemory::Managed;
   /// It is what to-explicit has written, as the checker reads that: the
   /// runtime's calls are events, and every allocation helper is copied.
@@ -323,6 +322,8 @@ struct Program {
 /// Visits S and every statement in it, parents first.
 void forEachStmt(const Stmt &S, llvm::function_ref<void(const Stmt &)> Visit);
 void forEachOp(const Stmt &S, llvm::function_ref<void(const Op &)> Visit);
+/// Visits each function that an operation in S calls or takes the address of.
+void forEachSymbolIn(const Stmt &S, llvm::function_ref<void(SymbolId)> Visit);
 bool anyStmt(const Stmt &S, llvm::function_ref<bool(const Stmt &)> Predicate);
 
 /// An operation, with what holds it.
@@ -334,6 +335,10 @@ struct Site {
 
 void forEachSite(const Program &Prog,
                  llvm::function_ref<void(const Site &)> Visit);
+
+/// Narrows the facts of one translation unit to those that the commands on
+/// Tracks work from.
+void filter(Program &Unit, TrackedMemory Tracks);
 
 /// Joins the facts of translation units into one program.
 Program link(std::vector<Program> Units);

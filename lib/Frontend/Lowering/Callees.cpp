@@ -74,34 +74,36 @@ static bool fillsGlobal(const clang::CallExpr *Call) {
   return Var && Var->hasGlobalStorage();
 }
 
-bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
+UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
   if (isLibrary(Decl) || !Decl->hasBody())
-    return false;
+    return {};
   if (const auto [Known, IsNew] = AllocationHelpers.try_emplace(Decl); !IsNew)
     return Known->second;
-  bool Allocates = false;
+  Helper Allocates;
   bool DoesMore = false;
   for (SmallVector<const clang::Stmt *> Work{Decl->getBody()}; !Work.empty();) {
     const clang::Stmt *S = Work.pop_back_val();
     if (!S)
       continue;
     append_range(Work, S->children());
-    Allocates |=
-        isa<clang::CXXNewExpr>(S) && Facts.Tracks == TrackedMemory::Explicit;
+    Allocates.Explicit |= isa<clang::CXXNewExpr>(S);
     const auto *Called = dyn_cast<clang::CallExpr>(S);
     const FunctionDecl *Callee = Called ? Called->getDirectCallee() : nullptr;
     if (!Callee)
       continue;
     const api::Row *Row = api::lookUp(Callee->getNameAsString()).Found;
-    Allocates |= Row ? Row->Does == api::Role::Allocate &&
-                           (Row->Gives == Memory::Managed) ==
-                               (Facts.Tracks == TrackedMemory::Managed) &&
-                           !fillsGlobal(Called)
-                     : isAllocationHelper(Callee);
-    Allocates |=
+    const bool IsAllocator =
+        Row && Row->Does == api::Role::Allocate && !fillsGlobal(Called);
+    const Helper Inner =
+        Row ? Helper{IsAllocator && Row->Gives == Memory::Managed,
+                     IsAllocator && Row->Gives != Memory::Managed}
+            : allocationsOf(Callee);
+    Allocates.Managed |= Inner.Managed;
+    Allocates.Explicit |= Inner.Explicit;
+    // What to-explicit has converted was managed.
+    Allocates.Managed |=
         Facts.IsConverted &&
-        ((Row && Row->Does == api::Role::Allocate && !fillsGlobal(Called)) ||
-         isHostCopyAllocator(Callee) ||
+        (IsAllocator || isHostCopyAllocator(Callee) ||
          (outermostName(Callee).starts_with("memshift") &&
           llvm::StringRef(Callee->getNameAsString()).contains("lloc")));
     DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
@@ -116,7 +118,7 @@ bool UnitLowering::isAllocationHelper(const FunctionDecl *Decl) {
                !pointerSlots(Pointee).empty();
       });
   return AllocationHelpers[Decl] =
-             Allocates && !DoesMore && HandsOver && !Decl->isMain();
+             !DoesMore && HandsOver && !Decl->isMain() ? Allocates : Helper();
 }
 
 static bool isVendors(llvm::StringRef Outermost) {

@@ -158,7 +158,6 @@ const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
                            : nullptr;
   if (!Return || !Return->getRetValue() || Site.IsVirtual ||
       Unit.isLibrary(Definition) ||
-      Unit.Facts.Tracks != TrackedMemory::Explicit ||
       Return->getRetValue()->HasSideEffects(Ctx) ||
       clang::isLambdaCallOperator(Definition))
     return Pool.unknown();
@@ -177,7 +176,7 @@ const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
        zip(Definition->parameters(),
            llvm::drop_begin(Site.Arguments, Site.HasObject)))
     Inlined[Parameter] = Argument.Value;
-  return peek(Return->getRetValue());
+  return tentative(peek(Return->getRetValue()));
 }
 
 /// Whether Decl only returns a parameter. The standard algorithms send both

@@ -36,7 +36,7 @@ std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
   const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
       For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
   if (!Test || !For->getInc() || !For->getInit() || !isPure(Test) ||
-      isFromOpenMacro(Test))
+      (Out.Runs == Function::Host && isFromOpenMacro(Test)))
     return std::nullopt;
   auto VariableOf = [](const clang::Expr *E) {
     const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
@@ -59,7 +59,9 @@ std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
     if (Add->getOpcode() == clang::BO_AddAssign &&
         VariableOf(Add->getLHS()) == Var) {
       Step = Add->getRHS()->getIntegerConstantExpr(Ctx);
-      IsNamed = peek(Add->getRHS())->K != Expr::Literal;
+      const Expr *Amount = peek(Add->getRHS());
+      IsNamed = Amount->K != Expr::Literal ||
+                (Out.Runs == Function::Host && Amount->has(Expr::IsTentative));
     }
   }
   const clang::BinaryOperatorKind Relation = Test->getOpcode();
@@ -75,6 +77,8 @@ std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
   if (!Counter.First)
     return std::nullopt;
   collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
+  if (isFromOpenMacro(Test))
+    Counter.Limit = tentative(Counter.Limit);
   if (Relation == clang::BO_LE)
     Counter.Limit = Pool.make(
         {.K = Expr::Add, .Operands = {Counter.Limit, Pool.literal(1)}});

@@ -110,9 +110,13 @@ void FunctionLowering::exposeStorage(const Expr *Object, QualType T,
                   Offset + int64_t(Ctx.getFieldOffset(Field) / 8));
 }
 
+void FunctionLowering::exposeCopied(const Expr *From) {
+  exposeHeld(slot(From, Expr::AnyOffset), WholeObject, "is copied as bytes");
+}
+
 void FunctionLowering::exposeBytes(const Expr *To, QualType ToType,
                                    const Expr *From) {
-  exposeHeld(slot(From, Expr::AnyOffset), WholeObject, "is copied as bytes");
+  exposeCopied(From);
   if (ToType->isIncompleteType() || !Unit.pointerSlots(ToType).empty())
     emit(Assign{slot(To, Expr::AnyOffset), forgePointer()});
 }
@@ -133,6 +137,8 @@ void FunctionLowering::exposeOverrun(const Expr *From,
   auto IsSize = [&](const Expr *Factor) {
     return Factor->has(Expr::IsSize) && constantValue(Factor) == Size;
   };
+  if (Bytes->has(Expr::IsTentative))
+    Bytes = Pool.unknown();
   const int64_t Length = constantValue(Bytes).value_or(WholeObject);
   if (Length <= Size || (!IsMember && Bytes->K == Expr::Multiply &&
                          any_of(Bytes->Operands, IsSize)))

@@ -126,12 +126,14 @@ const Expr *FunctionLowering::load(const Expr *From, QualType T,
     Loaded.Flags = Expr::IsPointer | (IsReference ? Expr::IsReference : 0);
     Loaded.Size = Unit.sizeOf(T->isRecordType() ? T : T->getPointeeType());
     Loaded.Where = spell(Text);
-  } else if (isScalar(T) && !T.isVolatileQualified() && !mayBeNarrow(T, Text) &&
+  } else if (isScalar(T) && !T.isVolatileQualified() &&
              !(Text && isOverlaid(Text)) &&
              // A bit-field shares its address, and cuts what it is given.
              !(Text && Text->getSourceBitField())) {
     Loaded.Flags = T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0;
     Loaded.Size = Unit.sizeOf(T);
+    if (mayBeNarrow(T, Text))
+      return unsettled(Pool.make(std::move(Loaded)));
   } else {
     return Pool.unknown();
   }
@@ -280,11 +282,11 @@ const Expr *FunctionLowering::choose(
 
 const Expr *FunctionLowering::stepOf(const clang::Expr *Update,
                                      const Expr *Amount) {
-  // `p++` gives the old value, and a step that pitch would have to restate has
-  // no text. So those amounts are Unknown, with a Value of 1 for one element.
+  // `p++` gives the old value. So its amount is Unknown, with a Value of 1 for
+  // one element.
   const auto *Binary = dyn_cast<clang::BinaryOperator>(Update);
-  if (!Binary || Unit.Facts.Tracks == TrackedMemory::Explicit)
-    Amount = Pool.make({.K = Expr::Unknown, .Value = Binary ? 0 : 1});
+  if (!Binary)
+    Amount = Pool.make({.K = Expr::Unknown, .Value = 1});
   const bool GoesBack =
       Binary ? Binary->getOpcode() == clang::BO_SubAssign
              : cast<clang::UnaryOperator>(Update)->isDecrementOp();
@@ -325,8 +327,10 @@ const Expr *FunctionLowering::update(const clang::Expr *E) {
   else if (!Replaces && T->isPointerType()) {
     Expr Moved =
         *element(load(Target, T), stepOf(E, Value), T->getPointeeType());
-    if (Binary && Unit.Facts.Tracks == TrackedMemory::Managed)
+    if (Binary) {
+      Moved.Flags |= Expr::IsStep;
       Moved.Where = spell(E);
+    }
     Value = Pool.make(std::move(Moved));
   } else if (!Replaces)
     Value = Pool.unknown();
@@ -417,8 +421,7 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
       Known->Gives == Memory::Managed)
     exposeAllocator(Func, E);
   const bool IsDeleter = Known && Known->Name == "gpuFree" && spell(E) &&
-                         isa<clang::DeclRefExpr>(E) &&
-                         Unit.Facts.Tracks == TrackedMemory::Managed;
+                         isa<clang::DeclRefExpr>(E);
   return IsDeleter ? Unit.deleter(cast<clang::DeclRefExpr>(E))
                    : Unit.function(Func);
 }
@@ -453,7 +456,7 @@ const Expr *FunctionLowering::address(const clang::Expr *Wrapped) {
     const size_t Since = Ops->size();
     const Expr *Index = offset(Subscript->getIdx(), value(Subscript->getIdx()));
     if (isFromOpenMacro(Subscript))
-      Index = Pool.unknown();
+      Index = unsettled(Index);
     Expr Item = *element(spill(Base, Since), Index, E->getType());
     Item.Flags |= Expr::IsSubscript |
                   (E->getType()->isArrayType() ? 0 : Expr::IsReference);

@@ -180,8 +180,18 @@ private:
 
   // Settings.cpp
   bool hasSettableSize(clang::QualType T) const;
-  /// Whether E is a `sizeof` or an `offsetof` whose value cannot be relied on.
-  bool isSettableSize(const clang::Expr *E) const;
+  /// The `sizeof` that is E, whose value in this build is Bytes.
+  const Expr *size(const clang::UnaryExprOrTypeTraitExpr *E, int64_t Bytes);
+  /// Whether E is the size of the elements of an argument beside it, as in
+  /// `memset(p, 0, n * sizeof *p)`. It changes in step with their subscripts.
+  bool isElementSize(const clang::UnaryExprOrTypeTraitExpr *E) const;
+  /// Value, with Expr::IsTentative.
+  const Expr *tentative(const Expr *Value);
+  /// What is left of Value if another build may compute something else. pitch
+  /// needs a kernel's subscripts all the same, and checks them itself.
+  const Expr *unsettled(const Expr *Value) {
+    return Out.Runs == Function::Host ? Pool.unknown() : tentative(Value);
+  }
   /// E, if given, is the cast or the name that has the type.
   bool mayBeNarrow(clang::QualType T, const clang::Expr *E) const;
   /// Whether S calls a function that may give another result in another build.
@@ -202,6 +212,8 @@ private:
   /// For a copy of the T at Offset in Object. Placement new may have put
   /// pointers in its arrays of bytes, where its type does not show them.
   void exposeStorage(const Expr *Object, clang::QualType T, int64_t Offset = 0);
+  /// All the pointers in the object at From escape, as the source of a copy.
+  void exposeCopied(const Expr *From);
   /// For a copy that does not keep the type of what it copies.
   void exposeBytes(const Expr *To, clang::QualType ToType, const Expr *From);
   /// For a copy of Bytes bytes from Source, which has the value From and points
@@ -312,9 +324,10 @@ private:
   void transfer(const CallSite &Site, api::Match Known);
   void hint(const CallSite &Site, api::Match Known);
   void accessArguments(const CallSite &Site, const api::Row &Row);
-  /// Unless MayKeepTypes, the pointers among the bytes escape.
+  /// The pointers among the bytes escape if the two ends differ in type, and in
+  /// any case for the commands on CannotFollow.
   void copyBytes(const CallSite::Argument &To, const CallSite::Argument &From,
-                 const Expr *Bytes, bool MayKeepTypes);
+                 const Expr *Bytes, std::optional<TrackedMemory> CannotFollow);
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);
@@ -323,7 +336,12 @@ private:
   bool isPure(const clang::Stmt *S) const;
 
   template <typename T> void emit(T What) {
-    Ops->push_back({std::move(What), Here, Conditions > 0, Given});
+    Ops->push_back({std::move(What), Here, Conditions > 0, Given, OnlyFor});
+  }
+  /// Emits what only the commands on that memory are to see.
+  template <typename T> void emitFor(TrackedMemory Tracks, T What) {
+    emit(std::move(What));
+    Ops->back().OnlyFor = Tracks;
   }
   void mayThrow() {
     Ops->push_back({Event{Event::Throw}, Here, /*IsConditional=*/true});
@@ -367,6 +385,7 @@ private:
   llvm::ArrayRef<const clang::Expr *> Beside;
   unsigned Conditions = 0;
   std::vector<Inequality> Given;
+  std::optional<TrackedMemory> OnlyFor;
   /// The arguments of the function whose result is being written out.
   llvm::DenseMap<const clang::ValueDecl *, const Expr *> Inlined;
   bool InImplicitCode = false;

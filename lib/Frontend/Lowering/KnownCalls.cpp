@@ -67,15 +67,10 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
     break;
   case Role::Algorithm:
   case Role::Adaptor:
-    Applies = Out.Runs == Function::Host &&
-              Unit.Facts.Tracks == TrackedMemory::Managed;
-    break;
-  case Role::Describe:
-    Applies = Unit.Facts.Tracks == TrackedMemory::Managed;
+    Applies = Out.Runs == Function::Host;
     break;
   case Role::Spawn:
-    Applies = Unit.Facts.Tracks == TrackedMemory::Managed &&
-              threadBody(Site, *Known.Found);
+    Applies = threadBody(Site, *Known.Found) != nullptr;
     break;
   case Role::Access:
   case Role::Element:
@@ -215,14 +210,17 @@ static QualType pointeeOf(const clang::Expr *E, QualType Declared) {
 
 void FunctionLowering::copyBytes(const CallSite::Argument &To,
                                  const CallSite::Argument &From,
-                                 const Expr *Bytes, bool MayKeepTypes) {
+                                 const Expr *Bytes,
+                                 std::optional<TrackedMemory> CannotFollow) {
   const QualType ToType = pointeeOf(To.Source, To.Type);
-  if (MayKeepTypes && !ToType->isVoidType() && !ToType->isCharType() &&
-      Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type))) {
-    copyPointers(To.Value, From.Value, ToType);
-    exposeOverrun(From.Value, From.Source, ToType, Bytes);
-  } else {
-    exposeBytes(To.Value, ToType, From.Value);
+  if (ToType->isVoidType() || ToType->isCharType() ||
+      !Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type)))
+    return exposeBytes(To.Value, ToType, From.Value);
+  copyPointers(To.Value, From.Value, ToType);
+  exposeOverrun(From.Value, From.Source, ToType, Bytes);
+  if (CannotFollow) {
+    const llvm::SaveAndRestore Only(OnlyFor, CannotFollow);
+    exposeCopied(From.Value);
   }
 }
 
@@ -389,7 +387,8 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   if (Ends.size() == 2)
     // The runtime translates the pointers only in what is copied in one piece.
     copyBytes(*Ends[0], *Ends[1], Moved.Bytes,
-              Moved.Bytes || Unit.Facts.Tracks != TrackedMemory::Managed);
+              Moved.Bytes ? std::nullopt
+                          : std::optional(TrackedMemory::Managed));
   // To take the call out would lose its wait.
   Moved.Text.IsPure &= !WaitsForStream;
   const Stream On = Moved.On;
@@ -431,13 +430,15 @@ const Expr *FunctionLowering::passOn(const CallSite &Site, api::Match Known) {
     touch(Value, T, Mode::Read, Given.Source);
     Value = load(Value, T, Given.Source);
   }
-  if ((Unit.Facts.Tracks == TrackedMemory::Explicit ||
-       Unit.Facts.IsConverted) &&
-      Known.Found->Name.starts_with("memshift"))
+  if (Known.Found->Name.starts_with("memshift")) {
     emit(Event{.K = Event::RuntimeCall,
                .Value = Value,
                .Text = textOf(Site, Known.From),
                .Name = tableName(Site.Callee)});
+    // to-managed takes such calls out, and the checker judges them.
+    if (!Unit.Facts.IsConverted)
+      Ops->back().OnlyFor = TrackedMemory::Explicit;
+  }
   return Value;
 }
 
@@ -533,10 +534,12 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Copy: {
     // No assignment could be put beside it for a pointer's pitch or twin.
     const CallSite::Argument &To = Site.Arguments[0];
+    const bool MovesPointers =
+        !IsLibrarys &&
+        Ctx.getBaseElementType(pointeeOf(To.Source, To.Type))->isPointerType();
     copyBytes(To, Site.Arguments[1], extent(Site, Row),
-              IsLibrarys || Unit.Facts.Tracks == TrackedMemory::Managed ||
-                  !Ctx.getBaseElementType(pointeeOf(To.Source, To.Type))
-                       ->isPointerType());
+              MovesPointers ? std::optional(TrackedMemory::Explicit)
+                            : std::nullopt);
     [[fallthrough]];
   }
   case Role::Access:

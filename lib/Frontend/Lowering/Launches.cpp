@@ -176,11 +176,10 @@ struct MentionFinder : clang::ConstDynamicRecursiveASTVisitor {
 } // namespace
 
 void FunctionLowering::lend(CaptureOp Loan) {
-  if (Unit.Facts.Tracks != TrackedMemory::Managed ||
-      Out.Runs != Function::Host || Loan.Slots.empty())
+  if (Out.Runs != Function::Host || Loan.Slots.empty())
     return;
   Loan.Token = Unit.newVariable(Variable::Token, NoId);
-  emit(std::move(Loan));
+  emitFor(TrackedMemory::Managed, std::move(Loan));
 }
 
 void FunctionLowering::capture(const Expr *Closure,
@@ -354,7 +353,11 @@ void FunctionLowering::spawn(const CallSite &Site, const api::Row &Row) {
   Started.Result = Unit.newVariable(Variable::Local, Self);
   const Expr *Returned = Pool.loadPointer(Pool.address(Started.Result));
   emit(Event{});
-  emit(std::move(Started));
+  // to-managed and pitch follow one thread, and take the others as unseen code.
+  emitFor(TrackedMemory::Explicit, Escape{Started.Callee, unknownEffect(Site)});
+  for (const Expr *Argument : Started.Arguments)
+    emitFor(TrackedMemory::Explicit, Escape{Argument, unknownEffect(Site)});
+  emitFor(TrackedMemory::Managed, std::move(Started));
   emit(Escape{Returned, "is returned by a thread"});
 }
 

@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/ThrustSystems.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
 using memshift::api::Role;
@@ -179,16 +180,17 @@ void FunctionLowering::give(const CallSite &Site,
   const bool IsDescriptor =
       Role == api::DescriptorRead || Role == api::DescriptorWritten;
   const bool IsTable = Role == api::TableRead || Role == api::TableWritten;
-  const bool CanTranslate = Unit.Facts.Tracks == TrackedMemory::Managed;
-  if (IsDescriptor && CanTranslate)
+  // Only a table is known to be followed and not copied or changed, and only
+  // the tracked runtime follows it.
+  const Escape Unknown{Argument.Value, unknownEffect(Site)};
+  if (IsDescriptor || (IsTable && !Unit.pointerSlots(T).empty()))
+    emitFor(TrackedMemory::Explicit, Unknown);
+  else if (T->isFunctionType() || !Unit.pointerSlots(T).empty())
+    emit(Unknown);
+  if (IsDescriptor)
     return Work.Operands.push_back({Pool.loadPointer(slot(Argument.Value, 0)),
                                     How, NoId, spell(Argument.Source),
                                     Operand::Described});
-
-  // Only a table is known to be followed and not copied or changed.
-  if (IsDescriptor || T->isFunctionType() ||
-      (!Unit.pointerSlots(T).empty() && !(IsTable && CanTranslate)))
-    emit(Escape{Argument.Value, unknownEffect(Site)});
   if (Argument.Type->isReferenceType())
     assumeUsed(Argument);
   else if (IsDevices)
@@ -256,13 +258,12 @@ const Expr *FunctionLowering::offload(const CallSite &Site,
                   .IsShallow = true,
                   .Library = api::libraryOf(Name).str()});
     // Only MPI's rows have no signature.
-    if (Row.Signatures.empty() &&
-        Unit.Facts.Tracks == TrackedMemory::Explicit &&
-        Unit.isPointer(Argument.Type))
-      emit(Escape{Argument.Value,
-                  "is passed to '" + Name +
-                      "', which may not take managed memory",
-                  /*IsShallow=*/true});
+    if (Row.Signatures.empty() && Unit.isPointer(Argument.Type))
+      emitFor(TrackedMemory::Explicit,
+              Escape{Argument.Value,
+                     "is passed to '" + Name +
+                         "', which may not take managed memory",
+                     /*IsShallow=*/true});
   }
   for (Call &Run : impliedCalls(Unit, Site.Callee, /*IsDevices=*/true))
     emit(launchOf(Pool, std::move(Run), Work.On));
@@ -388,6 +389,14 @@ void FunctionLowering::describe(const CallSite &Site) {
 
 const Expr *FunctionLowering::callLibrary(const CallSite &Site,
                                           const api::Row &Row) {
+  // to-managed and pitch do not follow a pointer into an iterator or a
+  // descriptor.
+  if (llvm::is_contained({Role::Algorithm, Role::Adaptor, Role::Describe},
+                         Row.Does)) {
+    const llvm::SaveAndRestore<std::optional<TrackedMemory>> Only(
+        OnlyFor, TrackedMemory::Explicit);
+    callUnseenLibrary(Site);
+  }
   switch (Row.Does) {
   case Role::Algorithm:
     return algorithm(Site, Row);

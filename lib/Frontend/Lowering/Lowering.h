@@ -18,7 +18,7 @@ struct UnitFacts {
   Program Facts;
   /// Set if the file must be parsed for the device as well.
   bool DependsOnSide = false;
-  /// These two and the TrackedMemory of Facts are given to the parse.
+  /// These two and Facts.IsConverted are given to the parse.
   FileCache *Files = nullptr;
   const api::Descriptions *Described = nullptr;
 };

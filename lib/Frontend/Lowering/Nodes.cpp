@@ -17,8 +17,7 @@
 namespace memshift::lowering {
 
 const Expr *FunctionLowering::linkNodes(const CallSite &Site) {
-  if (!isStandard(Site.Callee) || Site.Arguments.empty() ||
-      Unit.Facts.Tracks != TrackedMemory::Managed)
+  if (!isStandard(Site.Callee) || Site.Arguments.empty())
     return nullptr;
   const clang::CXXRecordDecl *Links =
       Site.Arguments.back().Type->getPointeeCXXRecordDecl();

@@ -66,46 +66,59 @@ static const clang::ValueDecl *containerOf(const clang::Expr *E) {
   return Unary ? declarationOf(Unary->getSubExpr()) : nullptr;
 }
 
-bool FunctionLowering::isSettableSize(const clang::Expr *E) const {
-  const bool IsManaged = Unit.Facts.Tracks == TrackedMemory::Managed;
-  if (const auto *Offset = dyn_cast<clang::OffsetOfExpr>(E))
-    return hasSettableSize(Offset->getTypeSourceInfo()->getType());
-  const auto *Size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(E);
-  if (!Size || !Sources.isUserCode(E->getBeginLoc()))
-    return false;
-  const QualType T = Size->getTypeOfArgument();
-  const clang::Expr *Object =
-      Size->isArgumentType() ? nullptr : Size->getArgumentExpr();
-  if (const clang::ValueDecl *Named = Object ? declarationOf(Object) : nullptr;
-      Named && T->isArrayType())
-    return hasSettableSize(T) || Sources.mayDiffer(Named->getSourceRange());
-  // For other memory, Configurations and pitch judge the names of types.
-  if (!IsManaged)
-    return T->isRecordType() && hasSettableSize(T);
-  // The size of a buffer's elements changes in step with its subscripts.
-  if (Object)
-    return hasSettableSize(T) &&
-           none_of(Beside, [&](const clang::Expr *Argument) {
-             return containerOf(Object) &&
-                    declarationOf(Argument) == containerOf(Object);
-           });
+const Expr *FunctionLowering::tentative(const Expr *Value) {
+  if (Value->K == Expr::Unknown)
+    return Value;
+  Expr Marked = *Value;
+  Marked.Flags |= Expr::IsTentative;
+  return Pool.make(std::move(Marked));
+}
+
+/// The type in `sizeof(type)` as the source spells it, or nothing.
+static llvm::StringRef typeText(const UnitLowering &Unit,
+                                const clang::UnaryExprOrTypeTraitExpr *E) {
   const Spelling Type =
-      Sources.spell(Size->getArgumentTypeInfo()->getTypeLoc().getSourceRange());
-  const llvm::StringRef Name = Type ? Unit.Facts.text(Type.Range) : "";
-  return (hasSettableSize(T) || Unit.Facts.isConfigurable(Name)) &&
-         none_of(Beside, [&](const clang::Expr *Argument) {
-           const clang::ValueDecl *Named = declarationOf(Argument);
-           const Span Text =
-               Named ? Sources.cover(Named->getSourceRange()) : Span();
-           return Text && hasPointerTo(Unit.Facts.text(Text), Name);
-         });
+      E->isArgumentType()
+          ? Unit.Sources.spell(
+                E->getArgumentTypeInfo()->getTypeLoc().getSourceRange())
+          : Spelling();
+  return Type ? Unit.Facts.text(Type.Range) : "";
+}
+
+bool FunctionLowering::isElementSize(
+    const clang::UnaryExprOrTypeTraitExpr *E) const {
+  return any_of(Beside, [&](const clang::Expr *Argument) {
+    const clang::ValueDecl *Named = declarationOf(Argument);
+    if (Named && !E->isArgumentType())
+      return Named == containerOf(E->getArgumentExpr());
+    const Span Text = Named ? Sources.cover(Named->getSourceRange()) : Span();
+    return Text && hasPointerTo(Unit.Facts.text(Text), typeText(Unit, E));
+  });
+}
+
+const Expr *FunctionLowering::size(const clang::UnaryExprOrTypeTraitExpr *E,
+                                   int64_t Bytes) {
+  Expr Number{.K = Expr::Literal, .Flags = Expr::IsSize, .Value = Bytes};
+  if (!Sources.isUserCode(E->getBeginLoc()))
+    return Pool.make(std::move(Number));
+  const QualType T = E->getTypeOfArgument();
+  const clang::ValueDecl *Array = !E->isArgumentType() && T->isArrayType()
+                                      ? declarationOf(E->getArgumentExpr())
+                                      : nullptr;
+  const bool IsSettable = hasSettableSize(T) ||
+                          (Array && Sources.mayDiffer(Array->getSourceRange()));
+  if ((IsSettable || Unit.Facts.isConfigurable(typeText(Unit, E))) &&
+      (Array || !isElementSize(E)))
+    Number.Flags |= Expr::IsTentative;
+  // Configurations and pitch judge any other type by its name.
+  if (IsSettable && Array)
+    Number.Text = T.getAsString();
+  else if (IsSettable && T->isRecordType())
+    Number.Text = T.getCanonicalType().getUnqualifiedType().getAsString();
+  return Pool.make(std::move(Number));
 }
 
 bool FunctionLowering::mayBeNarrow(QualType T, const clang::Expr *E) const {
-  // pitch needs a kernel's subscripts, and checks those that may be narrowed.
-  if (Out.Runs != Function::Host &&
-      Unit.Facts.Tracks == TrackedMemory::Explicit)
-    return false;
   auto IsNarrowMacro = [&](const clang::TypeSourceInfo *Written) {
     return Written &&
            Sources.isInNarrowMacro(Written->getTypeLoc().getBeginLoc());
@@ -146,10 +159,6 @@ bool FunctionLowering::callsSettable(const clang::Stmt *S,
 }
 
 bool FunctionLowering::isFromOpenMacro(const clang::Expr *E) const {
-  // pitch needs the strides in a kernel's macros, and keeps their text.
-  if (Out.Runs != Function::Host &&
-      Unit.Facts.Tracks == TrackedMemory::Explicit)
-    return false;
   E = E->IgnoreImpCasts();
   if (Sources.isPassedByOpenMacro(E->getSourceRange()))
     return true;

@@ -224,7 +224,7 @@ void FunctionLowering::inlineStatement(const clang::Stmt *S) {
         Inner.K == Stmt::Continue || Inner.isLoop())
       emit(Event{Event::HiddenJump});
     for (const Op &O : Inner.Ops)
-      Ops->push_back({O.What, O.Loc, /*IsConditional=*/true});
+      Ops->push_back({O.What, O.Loc, /*IsConditional=*/true, {}, O.OnlyFor});
   });
 }
 
@@ -256,7 +256,9 @@ void FunctionLowering::anchor(const clang::Stmt *S, Stmt &Lowered) {
     if (!O.as<Assign>())
       for (const Expr *Pointer : O.pointers())
         Escapes.push_back(
-            {Escape{Pointer, "is used under an offloading directive"}, O.Loc});
+            {.What = Escape{Pointer, "is used under an offloading directive"},
+             .Loc = O.Loc,
+             .OnlyFor = O.OnlyFor});
   });
   llvm::append_range(Lowered.Ops, Escapes);
 }

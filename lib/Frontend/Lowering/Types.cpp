@@ -155,7 +155,7 @@ void UnitLowering::addMembers(const clang::RecordDecl *Record, int64_t Offset,
 
 TypeId UnitLowering::typeOf(QualType T) {
   T = Ctx.getBaseElementType(T).getCanonicalType().getUnqualifiedType();
-  if (Facts.Tracks != TrackedMemory::Managed || pointerSlots(T).empty())
+  if (pointerSlots(T).empty())
     return NoId;
   const auto [Entry, IsNew] = Types.try_emplace(T, Facts.Types.size());
   const TypeId Id = Entry->second;

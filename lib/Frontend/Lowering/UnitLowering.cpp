@@ -268,12 +268,13 @@ void UnitLowering::run() {
     Function F = hasReadableBody(Decl) ? FunctionLowering(*this, In).lower(Decl)
                                        : makeStub(*this, Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
-    F.IsCopy = In != 0 && F.Text;
+    F.IsCopy = In != 0;
     addFunction(std::move(F));
   }
   for (const auto &[Name, Id] : Deleters) {
     Function F = FunctionLowering(*this, 0).lowerDeleter(Name);
     F.Symbol = Id;
+    F.IsCopy = true;
     addFunction(std::move(F));
   }
   for (const auto &[Key, Id] : Symbols) {
@@ -292,7 +293,7 @@ void UnitLowering::run() {
 }
 
 Variable *UnitLowering::member(const clang::FieldDecl *Field) {
-  if (!Field || Facts.Tracks != TrackedMemory::Explicit ||
+  if (!Field ||
       !Ctx.getBaseElementType(Field->getType())->isObjectPointerType() ||
       !Sources.isUserCode(Field->getLocation()))
     return nullptr;
@@ -503,8 +504,12 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
   if (Method && Method->isLambdaStaticInvoker())
     Decl = invokedBy(Method);
-  if (!isLibrary(Decl) && !isAllocationHelper(Decl))
+  const Helper Allocates = allocationsOf(Decl);
+  if (!isLibrary(Decl) && !Allocates.Managed && !Allocates.Explicit)
     In = 0;
+  // Copies of a function that calls `new` would only slow lint down.
+  const bool ServesOneKind = In != 0 && Allocates.Managed != Allocates.Explicit;
+  const unsigned Original = ServesOneKind ? function(Decl)->Id : NoId;
   auto [Entry, IsNew] =
       Symbols.try_emplace({Decl->getCanonicalDecl(), In}, Facts.Symbols.size());
   if (IsNew) {
@@ -514,6 +519,11 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
         {keyOf(Decl) + Copy, Decl->getNameAsString(),
          Method && Method->isVirtual() ? methodKey(Method) : "",
          isLibrary(Decl)});
+    if (ServesOneKind) {
+      Facts.Symbols.back().OnlyFor =
+          Allocates.Managed ? TrackedMemory::Managed : TrackedMemory::Explicit;
+      Facts.Symbols.back().Original = Original;
+    }
     if (hasReadableBody(Decl))
       Pending.emplace_back(Decl->getDefinition(), In);
     else if (!indirectEffects(*this, Decl).empty())
@@ -525,10 +535,14 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
 }
 
 const Expr *UnitLowering::deleter(const clang::DeclRefExpr *Name) {
+  const SymbolId Original =
+      function(llvm::cast<FunctionDecl>(Name->getDecl()))->Id;
   const auto Id = SymbolId(Facts.Symbols.size());
   Facts.Symbols.push_back({.Key = "deleter " + std::to_string(Id) + AtUnit,
                            .Name = Name->getDecl()->getNameAsString(),
-                           .IsAddressTaken = true});
+                           .IsAddressTaken = true,
+                           .OnlyFor = TrackedMemory::Managed,
+                           .Original = Original});
   Deleters.emplace_back(Name, Id);
   return Pool.make({.K = Expr::Function, .Id = Id});
 }

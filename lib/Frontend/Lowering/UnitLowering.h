@@ -54,8 +54,12 @@ public:
   std::string remedyFor(const clang::FunctionDecl *Decl) const;
   /// Whether the body of Decl can be lowered and tells the whole truth.
   bool hasReadableBody(const clang::FunctionDecl *Decl) const;
-  /// Whether Decl allocates managed memory for its caller.
-  bool isAllocationHelper(const clang::FunctionDecl *Decl);
+  /// The kinds of memory that a function allocates for its caller.
+  struct Helper {
+    bool Managed = false;
+    bool Explicit = false;
+  };
+  Helper allocationsOf(const clang::FunctionDecl *Decl);
   /// Whether Decl is what `to-explicit --no-runtime` has just defined in place
   /// of memshift::mallocHost.
   bool isHostCopyAllocator(const clang::FunctionDecl *Decl) const {
@@ -108,7 +112,7 @@ private:
       Symbols;
   std::deque<std::pair<const clang::FunctionDecl *, Context>> Pending;
   std::vector<std::pair<const clang::DeclRefExpr *, SymbolId>> Deleters;
-  llvm::DenseMap<const clang::FunctionDecl *, bool> AllocationHelpers;
+  llvm::DenseMap<const clang::FunctionDecl *, Helper> AllocationHelpers;
   llvm::DenseMap<clang::QualType, TypeId> Types;
   Context LastContext = 0;
 };

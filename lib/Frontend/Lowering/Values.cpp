@@ -92,9 +92,7 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
 }
 
 const Expr *FunctionLowering::offset(const clang::Expr *E, const Expr *Value) {
-  const bool MayBeRespelled = Unit.Facts.Tracks == TrackedMemory::Explicit &&
-                              Out.Runs != Function::Host;
-  return MayBeRespelled && !isPure(E) ? Pool.unknown() : Value;
+  return Out.Runs != Function::Host && !isPure(E) ? Pool.unknown() : Value;
 }
 
 const Expr *FunctionLowering::peek(const clang::Expr *E) {
@@ -142,7 +140,7 @@ const Expr *FunctionLowering::value(const clang::Expr *Wrapped) {
   return T->isIntegerType() && (isFromOpenMacro(Wrapped) ||
                                 (isa<clang::ExplicitCastExpr>(Wrapped) &&
                                  mayBeNarrow(T, Wrapped)))
-             ? Pool.unknown()
+             ? unsettled(Value)
              : Value;
 }
 
@@ -173,29 +171,16 @@ const Expr *FunctionLowering::unnamedValue(const clang::Expr *Wrapped) {
   if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::DeclRefExpr,
           clang::UnaryExprOrTypeTraitExpr, clang::SizeOfPackExpr,
           clang::OffsetOfExpr, clang::CXXBoolLiteralExpr>(E)) {
-    if (const auto *Size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(E);
-        Size && Size->isArgumentType())
+    const auto *Size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(E);
+    if (Size && Size->isArgumentType())
       evaluateBounds(Size->getArgumentType());
+    const auto *Offset = dyn_cast<clang::OffsetOfExpr>(E);
     const std::optional<int64_t> Value = fold(E, Ctx);
     if (!Value || Sources.isPartOfSetting(E->getBeginLoc()) ||
-        expandsFrom(E, "__COUNTER__") || expandsFrom(E, "__LINE__"))
+        expandsFrom(E, "__COUNTER__") || expandsFrom(E, "__LINE__") ||
+        (Offset && hasSettableSize(Offset->getTypeSourceInfo()->getType())))
       return Pool.unknown();
-    const bool IsSize = isa<clang::UnaryExprOrTypeTraitExpr>(E);
-    Expr Number{.K = Expr::Literal,
-                .Flags = uint16_t(IsSize ? Expr::IsSize : 0),
-                .Value = *Value};
-    if (isSettableSize(E)) {
-      // pitch needs the number, and judges it by its text.
-      if (!IsSize || Unit.Facts.Tracks == TrackedMemory::Managed)
-        return Pool.unknown();
-      // Each spelling of a record has one size.
-      const QualType T =
-          cast<clang::UnaryExprOrTypeTraitExpr>(E)->getTypeOfArgument();
-      Number.Text =
-          (T->isRecordType() ? T.getCanonicalType().getUnqualifiedType() : T)
-              .getAsString();
-    }
-    return Pool.make(std::move(Number));
+    return Size ? size(Size, *Value) : Pool.literal(*Value);
   }
   if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr,
           clang::InitListExpr>(E) &&
@@ -338,19 +323,23 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   }
   case clang::CK_IntegralCast: {
     const uint64_t Size = Unit.sizeOf(T);
-    if (Operand->K == Expr::Unknown || Size < 4 || mayBeNarrow(T, E))
+    if (Size < 4)
       return Pool.unknown();
+    if (mayBeNarrow(T, E))
+      Operand = unsettled(Operand);
     // What cannot change an index that is in use is left out.
     const bool GainsSign = Size == 4 && T->isSignedIntegerType() &&
                            Unit.sizeOf(From->getType()) == 4 &&
                            From->getType()->isUnsignedIntegerType();
     const int64_t Constant = constantValue(Operand).value_or(-1);
-    if ((Size >= Unit.sizeOf(From->getType()) && !GainsSign) ||
+    if (Operand->K == Expr::Unknown ||
+        (Size >= Unit.sizeOf(From->getType()) && !GainsSign) ||
         (Operand->K == Expr::Literal && Constant >= 0 && Constant <= INT32_MAX))
       return Operand;
     return Pool.make(
         {.K = Expr::Opaque,
-         .Flags = uint16_t(T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0),
+         .Flags = uint16_t((T->isUnsignedIntegerType() ? Expr::IsUnsigned : 0) |
+                           (Operand->Flags & Expr::IsTentative)),
          .Size = Size,
          .Text = T->isUnsignedIntegerType() ? "unsigned" : "int",
          .Operands = {Operand}});
@@ -409,33 +398,29 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
     if (Subtracts)
       Right = Pool.make(
           {.K = Expr::Subtract, .Operands = {Pool.literal(0), Right}});
-    // `a + y * w + x` is one step, as the subscript would be.
-    const bool Continues =
-        Left->K == Expr::Index && !Left->has(Expr::IsSubscript) &&
-        Left->Where &&
-        Left->Value == int64_t(Unit.sizeOf(T->getPointeeType())) &&
-        Unit.Facts.Tracks == TrackedMemory::Explicit;
-    Expr Moved =
-        *element(Continues ? Left->base() : Left,
-                 Continues ? Pool.make({.K = Expr::Add,
-                                        .Operands = {Left->Operands[1], Right}})
-                           : Right,
-                 T->getPointeeType());
+    Expr Moved = *element(Left, Right, T->getPointeeType());
+    if (Moved.base() == Left && Left->K == Expr::Index && Left->Where &&
+        !Left->has(Expr::IsSubscript) && Left->Value == Moved.Value)
+      Moved.Flags |= Expr::IsContinued;
     Moved.Where = spell(E);
     return Pool.make(std::move(Moved));
   }
   if (!T->isIntegerType() || E->isComparisonOp() || E->isLogicalOp() ||
       Left->K == Expr::Unknown || Right->K == Expr::Unknown)
     return Pool.unknown();
+  const uint16_t Inherited = (Left->Flags | Right->Flags) & Expr::IsTentative;
   if (Left->K == Expr::Literal && Right->K == Expr::Literal &&
       Left->Text.empty() && Right->Text.empty())
     if (const std::optional<int64_t> Value = fold(E, Ctx))
-      return Pool.literal(*Value);
+      return Pool.make(
+          {.K = Expr::Literal, .Flags = Inherited, .Value = *Value});
 
-  Expr Result{
-      .K = Expr::Opaque, .Size = Unit.sizeOf(T), .Operands = {Left, Right}};
+  Expr Result{.K = Expr::Opaque,
+              .Flags = Inherited,
+              .Size = Unit.sizeOf(T),
+              .Operands = {Left, Right}};
   if (T->isUnsignedIntegerType())
-    Result.Flags = Expr::IsUnsigned;
+    Result.Flags |= Expr::IsUnsigned;
   if (E->isAdditiveOp())
     Result.K = Subtracts ? Expr::Subtract : Expr::Add;
   else if (E->getOpcode() == clang::BO_Mul)

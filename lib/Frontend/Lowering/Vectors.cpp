@@ -90,7 +90,7 @@ static const clang::Expr *iteratedBy(const clang::Expr *E) {
 
 const Expr *FunctionLowering::elementFrom(const clang::CallExpr *E) {
   const clang::FunctionDecl *Callee = E->getDirectCallee();
-  if (!Callee || Unit.Facts.Tracks != TrackedMemory::Managed || IsLibrarys)
+  if (!Callee || IsLibrarys)
     return nullptr;
   const clang::Expr *Vector = nullptr;
   if (const auto *Member = dyn_cast<clang::CXXMemberCallExpr>(E);
@@ -110,8 +110,6 @@ const Expr *FunctionLowering::elementFrom(const clang::CallExpr *E) {
 }
 
 void FunctionLowering::addStorage(const CallSite &Site, Call &Made) {
-  if (Unit.Facts.Tracks != TrackedMemory::Managed)
-    return;
   for (const auto [I, Argument] : enumerate(Site.Arguments)) {
     const bool IsObject = Site.HasObject && I == 0;
     const clang::Expr *Vector =
