@@ -56,7 +56,7 @@ enum Argument : uint8_t {
   Direction,
   /// A __device__ variable, read or written as bytes.
   DeviceSymbol,
-  /// The Value of an Event.
+  /// The Value of an Event, or the Filler of a Transfer.
   Value,
   /// A function that is called with two pointers into the other arguments.
   Comparator,

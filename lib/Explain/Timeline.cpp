@@ -130,18 +130,18 @@ TimelineStep::Crossing Tracer::directionOf(const Transfer &Copy) const {
   };
   std::optional<bool> IsToHost = false;
   std::optional<bool> IsFromHost = false;
-  if (Copy.Operands.size() == 1 && !StringRef(Copy.Name).contains("Symbol"))
+  if (!Copy.Direction)
     return TimelineStep::Stays;
   for (const Operand &End : Copy.Operands)
     (writes(End.How) ? IsToHost : IsFromHost) = IsOnHost(End);
-  if (Copy.KindArgument < Copy.Text.Arguments.size())
-    if (const Spelling &Kind = Copy.Text.Arguments[Copy.KindArgument]) {
-      const StringRef Text = Prog.text(Kind.Range);
-      if (Text.contains("ToHost") || Text.contains("ToDevice")) {
-        IsToHost = IsToHost.value_or(Text.contains("ToHost"));
-        IsFromHost = IsFromHost.value_or(Text.contains("HostTo"));
-      }
-    }
+  if (const auto Kind =
+          Copy.Direction ? constantValue(Copy.Direction) : std::nullopt;
+      Kind && Kind < Transfer::Default) {
+    IsToHost = IsToHost.value_or(Kind == Transfer::HostToHost ||
+                                 Kind == Transfer::DeviceToHost);
+    IsFromHost = IsFromHost.value_or(Kind == Transfer::HostToHost ||
+                                     Kind == Transfer::HostToDevice);
+  }
   if (!IsToHost || !IsFromHost || IsToHost == IsFromHost)
     return TimelineStep::Stays;
   return *IsToHost ? TimelineStep::ToHost : TimelineStep::ToDevice;

@@ -62,6 +62,36 @@ std::optional<int64_t> constantValue(const Expr *E) {
                            : checkedSub(*Left, *Right);
 }
 
+std::optional<bool> outcomeIfZero(const Expr *Condition,
+                                  function_ref<bool(const Expr *)> IsZero) {
+  auto Of = [&](unsigned Index) {
+    return outcomeIfZero(Condition->Operands[Index], IsZero);
+  };
+  std::optional<bool> Found;
+  switch (Condition->K) {
+  case Expr::Not:
+    Found = Of(0);
+    break;
+  case Expr::And:
+  case Expr::Or:
+    if (const bool Decides = Condition->K == Expr::Or;
+        Of(0) == Decides || Of(1) == Decides)
+      Found = Decides;
+    break;
+  case Expr::Equal:
+  case Expr::NotEqual:
+    for (const unsigned Index : {0, 1})
+      if (!Found && constantValue(Condition->Operands[Index]) == 0)
+        Found = Of(1 - Index);
+    break;
+  default:
+    if (Condition->K != Expr::Unknown && IsZero(Condition))
+      Found = false;
+  }
+  const bool Negates = Condition->K == Expr::Not || Condition->K == Expr::Equal;
+  return Found ? std::optional(*Found != Negates) : std::nullopt;
+}
+
 std::strong_ordering ExprKey::operator<=>(const ExprKey &Other) const {
   const Expr *A = Node;
   const Expr *B = Other.Node;

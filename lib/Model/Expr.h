@@ -85,6 +85,18 @@ struct Expr {
     Opaque,
     /// `threadIdx.x` or its like. Value is a Coordinate.
     Thread,
+
+    // The rest occur only in the Condition of an `if`.
+    Not,
+    And,
+    Or,
+    Equal,
+    NotEqual,
+    /// `a > b` is `b < a`.
+    Less,
+    LessOrEqual,
+    /// An Unknown of an enumeration's type, such as the status of a call.
+    Status,
   };
 
   enum Flag : uint16_t {
@@ -129,7 +141,8 @@ struct Expr {
   int64_t Value = 0;
   std::string Text;
   llvm::SmallVector<const Expr *, 2> Operands;
-  /// Where the source spells a Load of a pointer, or an Index.
+  /// Where the source spells a Load of a pointer, an Index, a Status, or a
+  /// whole Condition.
   Spelling Where;
 
   bool has(Flag F) const { return (Flags & F) != 0; }
@@ -186,6 +199,12 @@ llvm::SmallVector<const Expr *, 2> basesOf(const Expr *Pointer);
 
 /// The value of E, if the program's text fixes it.
 std::optional<int64_t> constantValue(const Expr *E);
+
+/// The outcome of a Condition where the values that IsZero accepts are zero, if
+/// that decides it: false for `status != cudaSuccess && verbose`.
+std::optional<bool>
+outcomeIfZero(const Expr *Condition,
+              llvm::function_ref<bool(const Expr *)> IsZero);
 
 /// An expression, or null, that compares by its structure and not by its
 /// address. Flags, sizes and spellings are no part of that.

@@ -43,6 +43,39 @@ enum class TrackedMemory : uint8_t {
   Explicit,
 };
 
+/// What the code around a call does with the status or the pointer that the
+/// call returns. That code is spelled where the call is, and not by a macro
+/// that the call is given to.
+struct ResultUse {
+  enum Kind : uint8_t {
+    Other,
+    /// `call;` or `(void)call;`
+    Dropped,
+    /// `status = call;`, or for a pointer also `T *p = (T *)call;`. The target
+    /// can be named again, and assigned to.
+    Assigned,
+    /// `CHECK(call)`, as the first argument of a macro or a function.
+    Passed,
+    /// `if (call != cudaSuccess)`
+    Tested,
+    /// An operand of any other `==` or `!=`.
+    Compared,
+    /// `call, rest`
+    Sequenced,
+    /// `first == cudaSuccess ? call : error`, as to-explicit joins two calls.
+    Chained,
+  };
+
+  Kind K = Other;
+  /// The forms above, with any semicolon or arms. For Sequenced and Chained,
+  /// only the text between the call and `rest` or `first`, with the call.
+  Span Text;
+  /// The target of Assigned, or the macro or function of Passed.
+  Span Name;
+  /// The address of the target of Assigned.
+  const Expr *Target = nullptr;
+};
+
 /// The text of a call to the CUDA or HIP runtime.
 struct CallText {
   Vendor From = Vendor::Cuda;
@@ -52,6 +85,9 @@ struct CallText {
   std::vector<Spelling> Arguments;
   /// Whether the arguments can be evaluated twice, or not at all.
   bool IsPure = false;
+  /// A macro gives the callee's name, as `#define gpuFree cudaFree` does.
+  bool IsAlias = false;
+  ResultUse Result;
 };
 
 struct Stream {
@@ -210,8 +246,13 @@ struct Allocate {
   int64_t Alignment = 0;
   /// Empty unless another allocator could be given this for its size.
   std::string SizeText;
-  /// The type of the elements of a `new`.
+  /// The type and the number of the elements of a `new`.
   std::string TypeText;
+  std::string CountText;
+  /// The argument that gives Target, less its casts and parentheses.
+  Spelling TargetText;
+  /// The `p`, if that argument is `&p`.
+  Spelling PointerText;
   /// Of what Target is declared to point to, less its Dimensions. 0 for void.
   int64_t ElementSize = 0;
   unsigned Dimensions = 0;
@@ -236,6 +277,14 @@ struct Free {
 
 /// A copy or fill of the CUDA or HIP runtime.
 struct Transfer {
+  /// The values of cudaMemcpyKind and hipMemcpyKind.
+  enum Kind : uint8_t {
+    HostToHost,
+    HostToDevice,
+    DeviceToHost,
+    DeviceToDevice,
+    Default,
+  };
 
   /// Without the vendor's prefix: "MemcpyAsync". Empty for a call that an
   /// earlier rewrite made.
@@ -243,7 +292,11 @@ struct Transfer {
   /// The destination, then the source. A symbol is not listed.
   std::vector<Operand> Operands;
   const Expr *Bytes = nullptr;
-  /// Which argument states the direction.
+  /// The Kind that a copy states. Null for a fill.
+  const Expr *Direction = nullptr;
+  /// The byte that a fill stores. Null for a copy.
+  const Expr *Filler = nullptr;
+  /// Which argument gives the Direction.
   unsigned KindArgument = NoId;
   Stream On;
   bool Blocks = false;
@@ -339,6 +392,7 @@ struct Event {
     LoadSymbols,
     /// One of memshift's that gives back Value, its first argument.
     RuntimeCall,
+    /// Value is the first argument, if any.
     Exit,
     Throw,
     /// Control flow that statements do not show, such as longjmp.

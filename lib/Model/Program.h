@@ -88,6 +88,7 @@ struct Variable {
   uint64_t PointeeType = 0;
   /// That type is a record that holds pointers.
   bool PointsToRecord = false;
+  bool PointsToConst = false;
 
   /// One declaration of a __managed__ variable.
   struct Declared {
@@ -110,13 +111,6 @@ struct Induction {
   const Expr *First = nullptr;
   const Expr *Limit = nullptr;
   bool HasUnitStep = false;
-};
-
-/// Where Value is zero, a test has this outcome, as `e != cudaSuccess` fails.
-struct ZeroTest {
-  /// Unknown for a call that returns an enumeration.
-  const Expr *Value = nullptr;
-  bool Outcome = false;
 };
 
 struct Stmt {
@@ -172,8 +166,11 @@ struct Stmt {
   /// What is known where the test of an If or a Loop has held, and has failed.
   std::vector<Inequality> IfTrue;
   std::vector<Inequality> IfFalse;
-  /// The values that decide the test of an If by being zero.
-  std::vector<ZeroTest> ZeroTests;
+  /// The test of an If, less its implicit conversions. Unknown on the device.
+  const Expr *Condition = nullptr;
+  /// What a Return of the user's host code gives, if anything. Unknown unless
+  /// that is an integer other than a bool.
+  const Expr *Returned = nullptr;
   /// Pairs a Goto with its Label.
   unsigned LabelId = NoId;
 

@@ -149,14 +149,18 @@ static bool varies(const BaseAndOffset &Pointer) {
          Pointer.Offset->anyFactor([](const Expr *E) { return varies(E); });
 }
 
-/// The text of an `if` up to its first arm, or nothing inside a macro.
+/// The text of the condition of an `if`, or nothing inside a macro.
 static StringRef conditionOf(const Program &Prog, const Stmt &S) {
-  if (S.K != Stmt::If || !S.Text || !S.Children.front().Text || S.IsMacro)
-    return "";
-  const Span Whole = S.Text.Range;
-  const StringRef Head =
-      Prog.text({Whole.File, Whole.Begin, S.Children.front().Text.Range.Begin});
-  return Head.slice(Head.find('('), Head.rfind(')')).substr(1).trim();
+  return S.K == Stmt::If && !S.IsMacro && S.Text && S.Condition->Where
+             ? Prog.text(S.Condition->Where.Range)
+             : "";
+}
+
+/// Whether E is like `status == cudaSuccess`.
+static bool isSuccessTest(const Expr *E) {
+  return E->K == Expr::Equal && any_of(E->Operands, [](const Expr *Side) {
+           return Side->K == Expr::Named && Side->Text.ends_with("Success");
+         });
 }
 
 bool WaitChecker::orders(const Op &O) const {
@@ -496,15 +500,20 @@ void WaitChecker::trustGuardedWait(const Stmt &If, Running &Now) {
               [&](const Stmt &Arm) { return !mayLeave(Arm) && Waits.in(Arm); }))
     return;
   const StringRef Condition = conditionOf(Prog, If);
+  const bool MayHoldAtZero =
+      !Condition.empty() && anyPart(If.Condition, [](const Expr *Part) {
+        return is_contained(
+            {Expr::Not, Expr::Equal, Expr::NotEqual, Expr::LessOrEqual},
+            Part->K);
+      });
   const bool IsFixed =
       If.Ops.empty() && all_of(If.Inputs, [&](const Expr *Input) {
         const auto Value =
             Facts.Values.constant(Input, pointOf({current(), &If}));
-        return Value && (*Value != 0 || Condition.contains('!') ||
-                         Condition.contains('='));
+        return Value && (*Value != 0 || MayHoldAtZero);
       });
   const bool IsSuccess =
-      Condition.contains("==") && Condition.contains("Success");
+      !Condition.empty() && anyPart(If.Condition, isSuccessTest);
   std::erase_if(Now.Jobs, [&](const auto &Entry) {
     const Job &Work = Jobs[Entry.first];
     return !isInside(Work, If) &&

@@ -264,7 +264,8 @@ const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
   if (Returned->K == Expr::Unknown && Unit.isPointer(Site.ResultType))
     Returned = Pool.make({.K = Expr::Outside});
   if (Site.Callee && Site.Callee->isNoReturn())
-    emit(Event{Event::Exit});
+    emit(Event{Event::Exit,
+               Site.Arguments.empty() ? nullptr : Site.Arguments[0].Value});
   return Returned;
 }
 

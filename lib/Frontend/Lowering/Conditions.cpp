@@ -85,46 +85,60 @@ std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
   return Counter;
 }
 
-std::vector<ZeroTest> FunctionLowering::zeroTests(const clang::Expr *Test) {
-  if (!Test)
-    return {};
-  Test = Test->IgnoreParenImpCasts();
-  if (const auto *Called = dyn_cast<clang::CallExpr>(Test);
+/// The kind of a logical operator or a comparison, or else Unknown.
+static Expr::Kind kindOf(clang::BinaryOperatorKind Operator) {
+  switch (Operator) {
+  case clang::BO_LAnd:
+    return Expr::And;
+  case clang::BO_LOr:
+    return Expr::Or;
+  case clang::BO_EQ:
+    return Expr::Equal;
+  case clang::BO_NE:
+    return Expr::NotEqual;
+  case clang::BO_LT:
+  case clang::BO_GT:
+    return Expr::Less;
+  case clang::BO_LE:
+  case clang::BO_GE:
+    return Expr::LessOrEqual;
+  default:
+    return Expr::Unknown;
+  }
+}
+
+const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
+  const clang::Expr *Bare = E->IgnoreParenImpCasts();
+  if (const auto *Called = dyn_cast<clang::CallExpr>(Bare);
       Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
       Called->getDirectCallee()->getName() == "__builtin_expect")
-    return zeroTests(Called->getArg(0));
-  auto Negated = [&](const clang::Expr *Part) {
-    std::vector<ZeroTest> Found = zeroTests(Part);
-    for (ZeroTest &One : Found)
-      One.Outcome = !One.Outcome;
-    return Found;
-  };
-  if (const auto *Not = dyn_cast<clang::UnaryOperator>(Test);
+    return conditionPart(Called->getArg(0));
+  if (const auto *Not = dyn_cast<clang::UnaryOperator>(Bare);
       Not && Not->getOpcode() == clang::UO_LNot)
-    return Negated(Not->getSubExpr());
-  const auto *Binary = dyn_cast<clang::BinaryOperator>(Test);
-  if (Binary && Binary->isLogicalOp()) {
-    std::vector<ZeroTest> Found = zeroTests(Binary->getLHS());
-    llvm::append_range(Found, zeroTests(Binary->getRHS()));
-    erase_if(Found, [&](const ZeroTest &One) {
-      return One.Outcome != (Binary->getOpcode() == clang::BO_LOr);
-    });
-    return Found;
+    return Pool.make(
+        {.K = Expr::Not, .Operands = {conditionPart(Not->getSubExpr())}});
+  if (const auto *Binary = dyn_cast<clang::BinaryOperator>(Bare);
+      Binary && kindOf(Binary->getOpcode()) != Expr::Unknown) {
+    Expr Made{.K = kindOf(Binary->getOpcode()),
+              .Operands = {conditionPart(Binary->getLHS()),
+                           conditionPart(Binary->getRHS())}};
+    if (llvm::is_contained({clang::BO_GT, clang::BO_GE}, Binary->getOpcode()))
+      std::swap(Made.Operands[0], Made.Operands[1]);
+    return Pool.make(std::move(Made));
   }
-  if (Binary && Binary->isEqualityOp()) {
-    const bool IsLeftZero = constantValue(peek(Binary->getLHS())) == 0;
-    if (!IsLeftZero && constantValue(peek(Binary->getRHS())) != 0)
-      return {};
-    const clang::Expr *Other = IsLeftZero ? Binary->getRHS() : Binary->getLHS();
-    return Binary->getOpcode() == clang::BO_EQ ? Negated(Other)
-                                               : zeroTests(Other);
-  }
-  const Expr *Value = peek(Test);
-  if (Test->isGLValue())
-    Value = load(Value, Test->getType(), Test);
-  if (Value->K == Expr::Unknown && !Test->getType()->isEnumeralType())
-    return {};
-  return {{Value, false}};
+  const Expr *Value = peekUnconverted(E);
+  return Value->K == Expr::Unknown && Bare->getType()->isEnumeralType()
+             ? Pool.make({.K = Expr::Status, .Where = spell(Bare)})
+             : Value;
+}
+
+const Expr *FunctionLowering::condition(const clang::Expr *Test) {
+  // `if consteval` has no test.
+  if (!Test || Out.Runs != Function::Host)
+    return Pool.unknown();
+  Expr Whole = *conditionPart(Test);
+  Whole.Where = spell(Test);
+  return Pool.make(std::move(Whole));
 }
 
 void FunctionLowering::assume(const clang::Expr *Test, bool Outcome,

@@ -10,6 +10,7 @@
 #include "Api/Api.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/ParentMap.h"
 #include "clang/AST/StmtCXX.h"
 
 namespace memshift::lowering {
@@ -108,7 +109,9 @@ private:
   // Conditions.cpp
   std::optional<Induction> induction(const clang::ForStmt *For,
                                      llvm::ArrayRef<Op> Init);
-  std::vector<ZeroTest> zeroTests(const clang::Expr *Test);
+  /// For Stmt::Condition.
+  const Expr *condition(const clang::Expr *Test);
+  const Expr *conditionPart(const clang::Expr *E);
   /// Adds what is known where Test has that Outcome.
   void assume(const clang::Expr *Test, bool Outcome,
               std::vector<Inequality> &Known);
@@ -177,6 +180,8 @@ private:
   const Expr *offset(const clang::Expr *E, const Expr *Value);
   /// The value of a pure expression, with none of its operations.
   const Expr *peek(const clang::Expr *E);
+  /// The same, before any implicit conversion. An lvalue is loaded.
+  const Expr *peekUnconverted(const clang::Expr *E);
 
   // Settings.cpp
   bool hasSettableSize(clang::QualType T) const;
@@ -314,6 +319,12 @@ private:
   /// Where the stream of a library's handle is kept, or null.
   const Expr *streamOfHandle(const CallSite &Site, const api::Row &Row);
 
+  // Results.cpp
+  /// What becomes of the value of E, a call whose text is Whole.
+  ResultUse resultUse(const clang::Expr *E, Spelling Whole);
+  /// Whether the target of `Left = call` suits ResultUse::Assigned.
+  bool isRepeatableTarget(const clang::Expr *Left, bool TakesPointer) const;
+
   // KnownCalls.cpp
   api::Match identify(const CallSite &Site);
   const Expr *callKnown(const CallSite &Site, api::Match Known);
@@ -331,7 +342,7 @@ private:
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);
-  CallText textOf(const CallSite &Site, Vendor From) const;
+  CallText textOf(const CallSite &Site, Vendor From);
   Stream stream(const CallSite::Argument &Given) const;
   bool isPure(const clang::Stmt *S) const;
 
@@ -365,6 +376,8 @@ private:
   const Expr *This = nullptr;
   const Expr *ReturnSlot = nullptr;
   clang::QualType ReturnType;
+  /// Set for a function of the user's.
+  std::optional<clang::ParentMap> Parents;
   llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> Captures;
   llvm::DenseMap<const clang::OpaqueValueExpr *, const Expr *> Opaques;
   /// What the `*begin` of each loop over a vector stands for.

@@ -135,7 +135,7 @@ bool FunctionLowering::isPure(const clang::Stmt *S) const {
                 [&](const clang::Stmt *Part) { return isPure(Part); });
 }
 
-CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) const {
+CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) {
   CallText Text{From, spell(Site.Source)};
   if (!Site.Source)
     return Text;
@@ -150,6 +150,8 @@ CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) const {
       Text.Whole.Range.contains(Close.Range.begin()))
     Text.Whole = {{Close.Range.File, Text.Callee.Range.Begin, Close.Range.End},
                   Close.In};
+  Text.IsAlias = Name && !Sources.innermostMacro(Name->getLocation()).empty();
+  Text.Result = resultUse(Site.Source, Text.Whole);
   Text.IsPure = true;
   for (const clang::Expr *Argument : Site.Source->arguments())
     if (!isa<clang::CXXDefaultArgExpr>(Argument)) {
@@ -326,6 +328,14 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
         Element = Ctx.getAsArrayType(Element)->getElementType();
       Made.ElementSize = int64_t(Unit.sizeOf(Element));
     }
+  if (const clang::Expr *Given = Site.with(Row, api::Subject).Source;
+      Given && !Returns) {
+    Made.TargetText = spell(Given->IgnoreParenCasts());
+    if (const auto *Taken =
+            dyn_cast<clang::UnaryOperator>(Given->IgnoreParenCasts());
+        Taken && Taken->getOpcode() == clang::UO_AddrOf)
+      Made.PointerText = spell(Taken->getSubExpr()->IgnoreParens());
+  }
   if (Row.Name == "gpuMallocPitch" || Row.Name == "memshift::malloc3D" ||
       Row.Name == "memshift::mallocPitched") {
     Made.Pitch = Site.Arguments[1].Value;
@@ -368,6 +378,8 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   const bool WaitsForStream = Blocks && indexOf(Row, api::OnStream) != NoId;
   Transfer Moved{.Name = Row.Name.substr(3).str(),
                  .Bytes = extent(Site, Row),
+                 .Direction = Site.with(Row, api::Direction).Value,
+                 .Filler = Site.with(Row, api::Value).Value,
                  .KindArgument = indexOf(Row, api::Direction),
                  .On = stream(Site.with(Row, api::OnStream)),
                  .Blocks = Blocks && !WaitsForStream,
@@ -549,7 +561,8 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     break;
   }
   accessArguments(Site, Row);
-  emit(Event{.Name = Site.Callee->getQualifiedNameAsString()});
+  emit(Event{.Text = {.Result = resultUse(Site.Source, spell(Site.Source))},
+             .Name = Site.Callee->getQualifiedNameAsString()});
   if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access ||
       Row.Does == Role::Element)
     return Pool.unknown();

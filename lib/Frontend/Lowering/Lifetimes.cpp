@@ -141,11 +141,13 @@ void FunctionLowering::describeNew(const clang::CXXNewExpr *E,
       E->getAllocatedTypeSourceInfo()->getTypeLoc().getSourceRange());
   if (!IsPlain || !Length || !Type || InImplicitCode)
     return;
-  Made.Text = {.Whole = spell(E), .IsPure = isPure(*E->getArraySize())};
+  Made.Text = {.Whole = spell(E),
+               .IsPure = isPure(*E->getArraySize()),
+               .Result = resultUse(E, spell(E))};
   Made.Alignment = Ctx.getTypeAlignInChars(T).getQuantity();
   Made.TypeText = Unit.Facts.text(Type.Range);
-  Made.SizeText = asFactor(Unit.Facts.text(Length.Range)) + " * sizeof(" +
-                  Made.TypeText + ')';
+  Made.CountText = asFactor(Unit.Facts.text(Length.Range));
+  Made.SizeText = Made.CountText + " * sizeof(" + Made.TypeText + ')';
 }
 
 const Expr *FunctionLowering::newObject(const clang::CXXNewExpr *E) {
@@ -206,7 +208,8 @@ void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
       Freed && !T.isDestructedType() && spell(E->getArgument()))
     Freed->Call = {.Whole = spell(E),
                    .Arguments = {spell(E->getArgument())},
-                   .IsPure = isPure(E->getArgument())};
+                   .IsPure = isPure(E->getArgument()),
+                   .Result = resultUse(E, spell(E))};
 }
 
 Function FunctionLowering::lowerDeleter(const clang::DeclRefExpr *Name) {

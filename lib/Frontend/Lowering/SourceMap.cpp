@@ -57,6 +57,8 @@ public:
             Name.getLocation().isFileID() ? Map.cover(Call) : Span())
       Map.MacroCalls.push_back({Name.getIdentifierInfo()->getName(), Text,
                                 Macro.getMacroInfo()->tokens_empty()});
+    if (Arguments && Arguments->getNumMacroArguments() > 0)
+      noteFirstArgument(Name, Call, Arguments->getUnexpArgument(0));
     const ArrayRef<Token> Body = Macro.getMacroInfo()->tokens();
     if (Arguments && Body.size() == 1)
       Map.Bare.insert(Name.getIdentifierInfo()->getName());
@@ -84,6 +86,21 @@ private:
              Depth += Part.is(tok::l_paren) - Part.is(tok::r_paren);
              return Depth == 0;
            });
+  }
+
+  void noteFirstArgument(const Token &Name, SourceRange Call,
+                         const Token *First) {
+    // A variadic macro has all that follows in the same argument.
+    const Token *End = First;
+    for (int Depth = 0;
+         End->isNot(tok::eof) && (Depth > 0 || End->isNot(tok::comma)); ++End)
+      Depth += End->is(tok::l_paren) - End->is(tok::r_paren);
+    if (End == First)
+      return;
+    if (const Span Text = Map.spanOf(CharSourceRange::getTokenRange(
+            First->getLocation(), End[-1].getLocation())))
+      Map.ByFirstArgument.try_emplace(
+          Text, Wrapper{Map.cover(Name.getLocation()), Map.cover(Call)});
   }
 
   void noteAssertion(Span Call, const Token *Argument) {

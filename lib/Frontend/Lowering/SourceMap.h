@@ -93,6 +93,16 @@ public:
   /// The pragmas that apply to a statement that starts at Loc. Begin is also
   /// ahead of an `if` or a loop that only another build puts there.
   Pragmas pragmasBefore(Location Loc) const;
+  struct Wrapper {
+    Span Name;
+    Span Call;
+  };
+  /// The call of a macro whose first argument is exactly Text. Unset if none.
+  Wrapper macroAround(Span Text) const {
+    const auto Found = ByFirstArgument.find(Text);
+    return Found == ByFirstArgument.end() ? Wrapper() : Found->second;
+  }
+
   /// Extends a statement's text over its semicolon.
   Span withSemicolon(Span Text) const;
   /// The outermost text inside Container that holds Loc and that another build
@@ -126,6 +136,7 @@ private:
   std::vector<std::vector<clang::FileID>> Inclusions;
   std::vector<Span> Skipped;
   std::vector<MacroCall> MacroCalls;
+  std::map<Span, Wrapper> ByFirstArgument;
   /// The object-like macros of several tokens, with no parentheses around them.
   llvm::StringSet<> Loose;
   /// Those, their function-like kin, and the macros that are just another name.

@@ -57,6 +57,8 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
                    (Decl->isExternallyVisible() ||
                     !SM.isInMainFile(SM.getExpansionLoc(Decl->getLocation())));
   InImplicitCode = !Out.Text;
+  if (Out.Text)
+    Parents.emplace(Decl->getBody());
   IsLibrarys = Unit.isLibrary(Decl);
   ScopeEnd = Out.Text.end();
   lowerParameters(Decl);
@@ -437,8 +439,7 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
       assume(If->getCond(), true, Branch.IfTrue);
       assume(If->getCond(), false, Branch.IfFalse);
     }
-    if (Out.Runs == Function::Host)
-      Branch.ZeroTests = zeroTests(If->getCond());
+    Branch.Condition = condition(If->getCond());
     for (const clang::Stmt *Arm : {If->getThen(), If->getElse()})
       if (Arm || Branch.Children.empty())
         Branch.Children.push_back(Arm ? substatement(Arm) : Stmt());
@@ -464,9 +465,9 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
                 While->getCond(), While->getBody(), nullptr);
   if (const auto *Do = dyn_cast<DoStmt>(S))
     return loop(S, nullptr, nullptr, Do->getCond(), Do->getBody(), nullptr);
-  if (const auto *Return = dyn_cast<ReturnStmt>(S))
-    return collect(Stmt::Return, [&] {
-      const clang::Expr *Returned = Return->getRetValue();
+  if (const auto *Return = dyn_cast<ReturnStmt>(S)) {
+    const clang::Expr *Returned = Return->getRetValue();
+    Stmt Leave = collect(Stmt::Return, [&] {
       if (Returned && ReturnSlot)
         initialize(ReturnSlot, ReturnType, Returned);
       else if (Returned && Out.Result != NoId)
@@ -475,6 +476,14 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
       else
         inlineStatement(Returned);
     });
+    if (Returned && Out.Text && Out.Runs == Function::Host) {
+      const QualType T = Returned->IgnoreImpCasts()->getType();
+      Leave.Returned = T->isIntegerType() && !T->isBooleanType()
+                           ? peekUnconverted(Returned)
+                           : Pool.unknown();
+    }
+    return Leave;
+  }
   if (isa<BreakStmt, ContinueStmt>(S))
     return {isa<BreakStmt>(S) ? Stmt::Break : Stmt::Continue};
   if (const auto *Goto = dyn_cast<GotoStmt>(S))

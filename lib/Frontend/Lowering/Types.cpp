@@ -87,6 +87,7 @@ void UnitLowering::notePointee(QualType Pointee, Variable &V) const {
           : llvm::xxh3_64bits(
                 Pointee.getCanonicalType().getUnqualifiedType().getAsString());
   const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Record);
+  V.PointsToConst = Pointee.isConstQualified();
   V.PointsToRecord =
       Record && !(Class && Class->isLambda()) && !pointerSlots(Pointee).empty();
 }

@@ -102,6 +102,14 @@ const Expr *FunctionLowering::peek(const clang::Expr *E) {
   return Value;
 }
 
+const Expr *FunctionLowering::peekUnconverted(const clang::Expr *E) {
+  const Expr *Value = Pool.unknown();
+  E = E->IgnoreImpCasts();
+  if (isPure(E) && E->getType()->isScalarType())
+    collect(Stmt::Simple, [&] { Value = value(E); });
+  return Value;
+}
+
 std::optional<Coordinate>
 FunctionLowering::coordinate(const clang::Expr *E) const {
   // An axis is a property of a global object, or a member that converts itself.

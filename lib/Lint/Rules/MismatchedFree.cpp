@@ -7,7 +7,6 @@
 #include "Api/Api.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -186,52 +185,41 @@ std::function<void(EditSet &)> Checker::fix(const Site &Release,
                                             const Site &Source) const {
   const Function &In = Prog.Functions[Release.In];
   const Allocate &Made = *Source.Operation->as<Allocate>();
-  const Location Loc = Release.Operation->Loc;
+  const Free &Freed = *Release.Operation->as<Free>();
+  const CallText &Call = Freed.Call;
   // Another unit may lack the header, and another instance the mistake.
-  if (!Loc || !In.isEditable() || In.IsTemplate ||
-      In.Unit != Prog.Functions[Source.In].Unit)
+  if (!In.isEditable() || In.IsTemplate ||
+      In.Unit != Prog.Functions[Source.In].Unit || Call.IsAlias ||
+      Call.Arguments.size() != 1 ||
+      (Call.Callee ? Call.Callee : Call.Whole).Range.begin() !=
+          Release.Operation->Loc)
     return nullptr;
-  auto Replace = [&](size_t Length, const std::string &New) {
-    return [Old = Span{Loc.File, Loc.Offset, unsigned(Loc.Offset + Length)},
-            New](EditSet &Edits) { Edits.replace(Old, New, {}); };
+  auto Replace = [](Span Old, const std::string &New) {
+    return [=](EditSet &Edits) { Edits.replace(Old, New, {}); };
   };
   const StringRef Right = releaserOf(Made.Kind, Made.Text.From);
-  SmallVector<StringRef> Parts;
-  static const Regex OfRuntime("^((cuda|hip)(Free|FreeHost|HostFree)) *\\(");
-  const bool IsRuntimes = OfRuntime.match(
-      Prog.text({Loc.File, Loc.Offset, Loc.Offset + 32}), &Parts);
-  if (IsRuntimes && Made.Kind != Memory::Host)
-    return Replace(Parts[1].size(), api::spell(Made.Text.From, Right));
+  if (Freed.Takes != Memory::Host && Made.Kind != Memory::Host)
+    return Replace(Call.Callee.Range, api::spell(Made.Text.From, Right));
 
   // The rest differ in their result, so nothing may use that.
   const Stmt &S = *Release.Statement;
-  if (S.K != Stmt::Simple || S.IsMacro || S.Text.Range.begin() != Loc)
+  if (Call.Result.K != ResultUse::Dropped || S.IsMacro ||
+      S.Text.Range.begin() != Release.Operation->Loc)
     return nullptr;
-  const StringRef Text = Prog.text(S.Text.Range);
-  if (Made.Kind == Memory::Host) {
-    const bool IsFromLibc =
-        Made.Text.Callee &&
-        Prog.text(Made.Text.Callee.Range).ends_with("alloc");
-    static const Regex OneCall("^[A-Za-z]+ *\\([^()]*\\) *;$");
-    if (IsRuntimes && IsFromLibc && OneCall.match(Text))
-      return Replace(Parts[1].size(), "free");
-    return nullptr;
-  }
+  if (Made.Kind == Memory::Host)
+    return StringRef(Made.Name).ends_with("alloc")
+               ? Replace(Call.Callee.Range, "free")
+               : std::function<void(EditSet &)>();
   const std::string Callee = uncheckedCall(Made.Text.From, Right);
-  static const Regex OfLibc("^((std)?(::)?free) *\\(");
-  if (OfLibc.match(Text, &Parts))
-    return Replace(Parts[1].size(), Callee);
-
-  // A destructor would be lost, and cudaFree takes no pointer to const.
-  static const Regex Delete("^delete *(\\[ *\\])? *([^,]+);$");
-  const VariableId Var =
-      Release.Operation->as<Free>()->Pointer->loadedVariable();
-  if (!Delete.match(Text, &Parts) ||
-      any_of(S.Ops, [](const Op &O) { return O.as<Call>(); }) ||
-      (Var != NoId &&
-       StringRef(Prog.Variables[Var].Declarator).contains("const")))
+  if (Call.Callee)
+    return Replace(Call.Callee.Range, Callee);
+  // It is a `delete`, and cudaFree takes no pointer to const.
+  const VariableId Var = Freed.Pointer->loadedVariable();
+  if (any_of(S.Ops, [](const Op &O) { return O.as<memshift::Call>(); }) ||
+      (Var != NoId && Prog.Variables[Var].PointsToConst))
     return nullptr;
-  return Replace(Text.size(), Callee + '(' + Parts[2].trim().str() + ");");
+  return Replace(Call.Whole.Range,
+                 Callee + '(' + Prog.text(Call.Arguments[0].Range).str() + ')');
 }
 
 static std::vector<Finding> check(Context &Shared) {

@@ -187,7 +187,7 @@ static std::function<void(EditSet &)> fix(Analysis &Facts, BufferId Buffer) {
   if (!Prog.Functions[At.In].isEditable() || At.Operation->IsConditional ||
       !Text.IsPure || Text.Arguments.size() < 2 ||
       !all_of(Text.Arguments, IsSpelled) || !IsSpelled(Text.Callee) ||
-      !Prog.text(Text.Arguments[0].Range).contains('&'))
+      !IsSpelled(At.Operation->as<Allocate>()->PointerText))
     return nullptr;
   // The statement as it is written, which may be a macro around the call.
   const Stmt *S = At.Statement;

@@ -9,7 +9,6 @@
 #include "Edit/Layout.h"
 #include "Frontend/Parse/Outline.h"
 #include "Transform/Common/StatusUse.h"
-#include "llvm/Support/Regex.h"
 #include <functional>
 
 using namespace llvm;
@@ -41,19 +40,6 @@ bool CallRemover::becomesEmpty(const Stmt &S) const {
          });
 }
 
-static bool endsWithWord(StringRef Text, StringRef Word) {
-  return findWord(Text, Word, Text.size() - Word.size()) != StringRef::npos;
-}
-
-/// Whether the text around Call makes it a statement.
-static bool looksDiscarded(const Program &Prog, Span Call) {
-  const StringRef File = Prog.Files[Call.File].Text;
-  const StringRef Before = File.take_front(Call.Begin).rtrim(" \t\r\n\\");
-  return File.drop_front(Call.End).ltrim().starts_with(";") &&
-         (StringRef("{};)").contains(Before.back()) ||
-          endsWithWord(Before, "else"));
-}
-
 const Stmt *testAfter(const Analysis &Facts, const Site &At,
                       const CallText &Text) {
   const StatusUse Form = formOf(Facts, At, Text);
@@ -62,14 +48,18 @@ const Stmt *testAfter(const Analysis &Facts, const Site &At,
                           : nullptr;
   if (!Block || Block->K != Stmt::Block ||
       Form.Statement == &Block->Children.back() ||
-      !Form.Prefix.starts_with(Form.Status))
+      Text.Result.Name.begin() != Text.Result.Text.begin())
     return nullptr;
   const Stmt &Next = Form.Statement[1];
-  const Regex Tests(
-      ("^if *\\( *" + Form.Status + " *!= *(cuda|hip)Success *\\)").str());
-  return Next.K == Stmt::If && Next.Text && Next.Children.size() == 1 &&
-                 !mayEnter(Next) &&
-                 Tests.match(Facts.Prog.text(Next.Text.Range))
+  if (Next.K != Stmt::If || !Next.Text || Next.IsMacro ||
+      Next.Children.size() != 1 || mayEnter(Next) ||
+      !all_of(Next.Ops, hasNoEffect) || Next.Condition->K != Expr::NotEqual)
+    return nullptr;
+  const Expr *Left = Next.Condition->Operands[0];
+  const Expr *Right = Next.Condition->Operands[1];
+  return Left->K == Expr::Load &&
+                 keyOf(Left->base()) == keyOf(Text.Result.Target) &&
+                 Right->K == Expr::Named && Right->Value == 0
              ? &Next
              : nullptr;
 }
@@ -164,43 +154,17 @@ bool CallRemover::remove(const Site &At, const CallText &Text,
     remove(At.In, *Form.Statement, For);
     return true;
   }
-  const Program &Prog = Facts.Prog;
   const Span Call = Text.Whole.Range;
+  const ResultUse &Use = Text.Result;
+  if (Use.K == ResultUse::Chained || Use.K == ResultUse::Sequenced)
+    Edits.replace(Use.Text, "", For);
+  else if (Use.K == ResultUse::Dropped)
+    Edits.replace(Call, "(void)0", For);
   // To compare a constant with itself draws a warning.
-  const StringRef Next =
-      StringRef(Prog.Files[Call.File].Text).substr(Call.End).ltrim();
-  const bool IsCompared = Next.starts_with("==") || Next.starts_with("!=");
-  // `first == cudaSuccess ? call : cudaErrorMemoryAllocation` is now the first.
-  const std::string Lead = " == " + api::spell(Text.From, "Success ? ");
-  const std::string Tail =
-      " : " + api::spell(Text.From, Text.From == Vendor::Hip
-                                        ? "ErrorOutOfMemory"
-                                        : "ErrorMemoryAllocation");
-  if (const StringRef File = Prog.Files[Call.File].Text;
-      File.take_front(Call.Begin).ends_with(Lead) &&
-      File.substr(Call.End).starts_with(Tail)) {
-    Edits.replace({Call.File, unsigned(Call.Begin - Lead.size()),
-                   unsigned(Call.End + Tail.size())},
-                  "", For);
-    Edits.noteDropped(Call, For);
-    return true;
-  }
-  // On the left of a comma operator it goes with the comma.
-  if (StringRef Before = Prog.text({Call.File, 0, Call.Begin}).rtrim();
-      Next.starts_with(",") && Before.consume_back("(") &&
-      (StringRef("(,=?:;{}").contains(Before.rtrim().back()) ||
-       endsWithWord(Before.rtrim(), "return"))) {
-    Edits.replace({Call.File, Call.Begin,
-                   unsigned(Next.drop_front().ltrim().begin() -
-                            Prog.Files[Call.File].Text.data())},
-                  "", For);
-    Edits.noteDropped(Call, For);
-    return true;
-  }
-  const std::string Success =
-      IsCompared ? '(' + api::spell(Text.From, "Error_t") + ")0"
-                 : api::spell(Text.From, "Success");
-  Edits.replace(Call, looksDiscarded(Prog, Call) ? "(void)0" : Success, For);
+  else if (Use.K == ResultUse::Compared || Use.K == ResultUse::Tested)
+    Edits.replace(Call, '(' + api::spell(Text.From, "Error_t") + ")0", For);
+  else
+    Edits.replace(Call, api::spell(Text.From, "Success"), For);
   Edits.noteDropped(Call, For);
   return true;
 }

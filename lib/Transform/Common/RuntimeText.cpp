@@ -53,8 +53,10 @@ bool setDirection(const Program &Prog, const Transfer &Copy,
     const Spelling &Kind = Arguments[Copy.KindArgument];
     // A cast such as `cudaMemcpyKind(k)` may give no kind at all.
     const StringRef Text = Kind ? Prog.text(Kind.Range) : "";
-    if (!(Text.starts_with(Prefix) && all_of(Text, isAlnum)) &&
-        !Prog.Macros.contains(Text))
+    const bool IsEnumerator = Copy.Direction->K == Expr::Named &&
+                              Copy.Direction->Text == Text &&
+                              Text.starts_with(Prefix);
+    if (!IsEnumerator && !Prog.Macros.contains(Text))
       return false;
     if (Text != Prefix + "Default")
       Edits.replace(Kind.Range, Prefix + Direction.str(), For);

@@ -9,7 +9,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -41,19 +40,11 @@ std::string nameOf(const Analysis &Facts, BufferId Buffer) {
     return Facts.Prog.Variables[Allocated.Target->Id].Name;
   if (std::string Name = receiverOf(Facts.Prog, *Found); !Name.empty())
     return Name;
-  if (Allocated.ReturnsPointer || Allocated.Text.Arguments.empty() ||
-      !Allocated.Text.Arguments.front())
-    return Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]).str();
-
-  static const Regex Cast(R"(^(\([^()]*\* *\)|[a-z]+_cast *<[^()]*>) *)");
-  const std::string Text =
-      Cast.sub("", Facts.Prog.text(Allocated.Text.Arguments.front().Range));
-  StringRef Name = Text;
-  while (Name.consume_front("&") ||
-         (Name.starts_with("(") && Name.consume_back(")") &&
-          Name.consume_front("(")))
-    Name = Name.trim();
-  return Name.str();
+  const Spelling &Text =
+      Allocated.PointerText ? Allocated.PointerText : Allocated.TargetText;
+  return (Text ? Facts.Prog.text(Text.Range)
+               : Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]))
+      .str();
 }
 
 /// Whether Name is `data`, `s.data`, `s->data` or `data[0]` for "data".

@@ -7,7 +7,6 @@
 #include "Transform/Common/StatusUse.h"
 #include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -57,7 +56,7 @@ private:
 /// The model does not follow what a call returns. So an unknown value that
 /// FollowsCall in one statement is that call's status.
 bool SuccessPath::isStatus(const Expr *Value, bool FollowsCall) const {
-  if (Value->K == Expr::Unknown)
+  if (Value->K == Expr::Unknown || Value->K == Expr::Status)
     return FollowsCall;
   while (Value->K == Expr::Load ||
          (Value->K == Expr::Opaque && Value->Operands.size() == 1))
@@ -96,12 +95,14 @@ bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
 
 SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
                                           unsigned Depth) {
-  for (const ZeroTest &Test : S.ZeroTests)
-    if (isStatus(Test.Value, FollowsCall)) {
-      const size_t Taken = Test.Outcome ? 0 : 1;
-      return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
-                                       : FallsThrough;
-    }
+  if (const std::optional<bool> Holds =
+          outcomeIfZero(S.Condition, [&](const Expr *Value) {
+            return isStatus(Value, FollowsCall);
+          })) {
+    const size_t Taken = *Holds ? 0 : 1;
+    return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
+                                     : FallsThrough;
+  }
   // An arm that ends the program is about a failure, whatever the test.
   const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
     return neverFinishes(Arm) || visit(Arm, Depth) == FallsThrough;
@@ -172,16 +173,6 @@ static bool isOpenMacro(const Program &Prog, StringRef Name) {
 }
 
 StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
-  static const Regex Discards(R"(^(\( *void *\) *)?$)");
-  static const Regex Ends("^[[:space:]]*;$");
-  static const Regex Opens(
-      R"(^[A-Za-z_:][A-Za-z0-9_:]*[[:space:]]*\([[:space:]]*$)");
-  static const Regex Closes(R"(^[[:space:]]*(,[^;]*)?\)[[:space:]]*;?$)");
-  static const Regex Assigns("^((cuda|hip)Error(_t)? +|auto "
-                             "+)?([A-Za-z_][A-Za-z0-9_]*) *=[[:space:]]*$");
-  static const Regex Tests(
-      R"(^[[:space:]]*!=[[:space:]]*(cuda|hip)Success[[:space:]]*\))");
-
   const Span Call = Text.Whole.Range;
   StatusUse Form{.Statement = Facts.Index.statementAt(At.In, Call.begin())};
   if (!Form.Statement || Text.Whole.In == Spelling::MacroBody)
@@ -190,36 +181,32 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
   Form.Prefix = Facts.Prog.text({Call.File, S.Text.Range.Begin, Call.Begin});
   Form.Suffix = Facts.Prog.text({Call.File, Call.End, S.Text.Range.End});
 
-  const bool IsKeyword = !S.IsMacro && S.K != Stmt::Simple;
-  SmallVector<StringRef, 5> Parts;
-  if (Discards.match(Form.Prefix) && Ends.match(Form.Suffix)) {
+  const ResultUse &Use = Text.Result;
+  if (Use.Text != S.Text.Range)
+    return Form;
+  Form.Name = Use.Name ? Facts.Prog.text(Use.Name) : "";
+  if (Use.K == ResultUse::Dropped)
     Form.K = StatusUse::Bare;
-  } else if (Assigns.match(Form.Prefix, &Parts) && Ends.match(Form.Suffix)) {
+  else if (Use.K == ResultUse::Assigned)
     Form.K = StatusUse::Assigned;
-    Form.Status = Parts.back();
-  } else if (IsKeyword && S.K == Stmt::If && Opens.match(Form.Prefix) &&
-             Tests.match(Form.Suffix)) {
+  else if (Use.K == ResultUse::Tested)
     Form.K = StatusUse::Tested;
-  } else if (!IsKeyword && Opens.match(Form.Prefix) &&
-             Closes.match(Form.Suffix)) {
-    if (SuccessPath(Facts, Call).isSilent(S)) {
-      const bool Reports = Facts.mayRun(S, [&](const Op &O) {
-        return O.as<Event>() && !Call.contains(O.Loc);
+  if (Use.K != ResultUse::Passed || !SuccessPath(Facts, Call).isSilent(S))
+    return Form;
+
+  const bool Reports = Facts.mayRun(
+      S, [&](const Op &O) { return O.as<Event>() && !Call.contains(O.Loc); });
+  const bool NamesLocals =
+      any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
+        const Variable &V = Facts.Prog.Variables[Read.second];
+        return V.Owner == At.In && !V.Name.empty() &&
+               !S.Text.Range.contains(V.Loc) && !Call.contains(Read.first);
       });
-      Form.K = StatusUse::Checked;
-      Form.IsReplaceable =
-          isOpenMacro(Facts.Prog, Form.Prefix.split('(').first.rtrim());
-      const bool NamesLocals =
-          any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
-            const Variable &V = Facts.Prog.Variables[Read.second];
-            return V.Owner == At.In && !V.Name.empty() &&
-                   !S.Text.Range.contains(V.Loc) && !Call.contains(Read.first);
-          });
-      // A message that is passed along would be about the wrong call.
-      Form.IsReusable =
-          Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
-    }
-  }
+  Form.K = StatusUse::Checked;
+  Form.IsReplaceable = isOpenMacro(Facts.Prog, Form.Name);
+  // A message that is passed along would be about the wrong call.
+  Form.IsReusable =
+      Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
   return Form;
 }
 

@@ -12,7 +12,8 @@
 
 namespace memshift {
 
-/// The statement around a call to the CUDA or HIP runtime.
+/// The ResultUse of a call to the CUDA or HIP runtime, if that use is a whole
+/// statement, with what the analyses know of its check.
 struct StatusUse {
   enum Kind : uint8_t {
     /// Any other use of the status.
@@ -32,8 +33,8 @@ struct StatusUse {
   /// The statement's text on either side of the call.
   llvm::StringRef Prefix;
   llvm::StringRef Suffix;
-  /// For Assigned, the variable.
-  llvm::StringRef Status;
+  /// For Assigned, the variable. For Checked, the check.
+  llvm::StringRef Name;
   /// The check says when it fails, and does not jump, so it fits anywhere.
   bool IsReusable = false;
   /// Another build may bring its own check, which may do more at each call.

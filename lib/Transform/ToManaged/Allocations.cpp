@@ -10,7 +10,6 @@
 #include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -177,9 +176,8 @@ std::string AllocationWriter::arrayLength(const Site &At,
   Edits.include(File, "<new>", For);
   if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_ARRAY_DEFINED"))
     Edits.define(File, formatv(ArrayStandIn, call("")), For);
-  const StringRef Count = StringRef(Made.SizeText).rsplit(" * sizeof(").first;
-  const auto [Open, Close] = padding(At, Count, For);
-  return (Open + Count + Close).str();
+  const auto [Open, Close] = padding(At, Made.CountText, For);
+  return Open + Made.CountText + Close;
 }
 
 /// For a call that stores its pointer and returns a status.
@@ -295,32 +293,18 @@ std::optional<std::string> AllocationWriter::checked(const std::string &Call,
 /// `T *p = (T *)malloc(n);` or `p = new T[n];`
 bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
                                           const BufferSet &For) {
-  static const Regex Assigns(
-      R"(^([^=,(){};]*[^=,(){}; \t])[[:space:]]*=[[:space:]]*(\([^()]*\*[[:space:]]*\)|[a-z]+_cast *<[^()]*> *\()?[[:space:]]*$)");
-  static const Regex Ends(R"(^[[:space:]]*\)?[[:space:]]*;$)");
   const Allocate &Made = *At.Operation->as<Allocate>();
   const Stmt &S = *At.Statement;
   const Function &In = Prog.Functions[At.In];
   const Assign *Assigned = assignmentOf(At);
   const Span Call = Made.Text.Whole.Range;
-  SmallVector<StringRef, 3> Parts;
-  if (!Assigned || S.K != Stmt::Simple || !S.Text || S.IsMacro ||
-      Made.Text.Whole.In != Spelling::File ||
-      (Made.IsZeroed && !Made.Text.IsPure) ||
-      !Assigns.match(Prog.text({Call.File, S.Text.Range.Begin, Call.Begin}),
-                     &Parts) ||
-      !Ends.match(Prog.text({Call.File, Call.End, S.Text.Range.End})))
+  const ResultUse &Use = Made.Text.Result;
+  if (!Assigned || Use.K != ResultUse::Assigned || Use.Text != S.Text.Range ||
+      S.IsMacro || Made.Text.Whole.In != Spelling::File ||
+      (Made.IsZeroed && !Made.Text.IsPure))
     return false;
-  const StringRef Left = Parts[1];
-  const Variable *Declared =
-      Assigned->IsDeclaration ? &Prog.Variables[Assigned->Target->Id] : nullptr;
-  if (Declared ? !Declared->isAutomatic() ||
-                     findWord(Left, "auto") != StringRef::npos ||
-                     Left.rsplit('*').second.trim() != Declared->Name
-               : Left.contains("++") || Left.contains("--") ||
-                     Left.starts_with("return"))
-    return false;
-  const std::string Pointer = Declared ? Declared->Name : Left.str();
+  const bool Declared = Assigned->IsDeclaration;
+  const std::string Pointer = Prog.text(Use.Name).str();
   const std::optional<std::string> Check = checked("", At, M);
   if (!Check)
     return false;
@@ -350,8 +334,7 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
     Statement = formatv("if ({0} != {1}) {2} = {3};", Allocation,
                         call("Success"), Pointer, In.IsC ? "NULL" : "nullptr");
   if (Declared) {
-    Edits.replace({Call.File, unsigned(S.Text.Range.Begin + Left.size()),
-                   S.Text.Range.End},
+    Edits.replace({Call.File, Use.Name.End, S.Text.Range.End},
                   In.IsC ? " = NULL;" : " = nullptr;", For);
     Edits.insertAfter(S, *Statement, For);
   } else {

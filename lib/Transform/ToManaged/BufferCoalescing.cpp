@@ -284,10 +284,10 @@ void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
   }
   if (!writes(U.How))
     return;
-  const bool Zeroes = Moved && Moved->Name.starts_with("Memset") &&
-                      Moved->Text.Arguments.size() > 1 &&
-                      Moved->Text.Arguments[1] &&
-                      Prog.text(Moved->Text.Arguments[1].Range) == "0";
+  const bool Zeroes = Moved && Moved->Bytes && Moved->Filler &&
+                      Moved->Name.starts_with("Memset") &&
+                      Moved->Filler->K == Expr::Literal &&
+                      Moved->Filler->Value == 0;
   if (Replaces)
     Own.Holds.replace(Part);
   else

@@ -97,7 +97,8 @@ bool overtakesItsCopy(Analysis &Facts, const Stmt &S, const Op &Copy) {
   auto IsInHandler = [&](const Op &O) {
     return S.K == Stmt::If && !S.IsMacro &&
            none_of(S.Ops, [&](const Op &Own) { return &Own == &O; }) &&
-           !Facts.Prog.text(S.Text.Range).split('{').first.contains("||");
+           !anyPart(S.Condition,
+                    [](const Expr *Part) { return Part->K == Expr::Or; });
   };
   bool IsLater = false;
   bool Found = false;

@@ -92,6 +92,10 @@ bool needsOneByte(RewriteContext &Out, BufferId Buffer, BufferSet Sharing);
 /// The statement that looks at the status of the runtime call at At: the next
 /// one after `status = call;` if that takes `status`, and otherwise its own.
 const Stmt *statusTestOf(const Analysis &Facts, const Site &At);
+/// Whether S spells out `exit(0)` or `exit(EXIT_SUCCESS)`.
+bool exitsWithSuccess(const Stmt &S);
+/// Whether S spells out a `return` of either code, or of nothing.
+bool returnsQuietly(const Stmt &S);
 /// Whether the program ends, or leaves its function, when the allocation of the
 /// device buffer fails.
 bool stopsOnFailure(Analysis &Facts, BufferId Buffer);

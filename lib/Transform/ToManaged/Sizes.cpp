@@ -14,7 +14,6 @@
 #include "Transform/Common/Selection.h"
 #include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -80,11 +79,46 @@ const Stmt *statusTestOf(const Analysis &Facts, const Site &At) {
   if (Form.K != StatusUse::Assigned || Block->K != Stmt::Block ||
       At.Statement == &Block->Children.back() || !At.Statement[1].Text)
     return At.Statement;
-  const StringRef Next = Facts.Prog.text(At.Statement[1].Text.Range);
-  return findWord(Next.slice(Next.find('('), Next.find(')')), Form.Status) ==
-                 StringRef::npos
-             ? At.Statement
-             : At.Statement + 1;
+  // `return status;` leaves the test to the caller.
+  const Stmt &Next = At.Statement[1];
+  if (Next.K == Stmt::Block || (Next.K == Stmt::Return && Next.Ops.empty()))
+    return At.Statement;
+  // A name at the start of Next is being assigned.
+  const Bindings &Names = Facts.Prog.Names;
+  const bool Takes =
+      any_of(Names.referencesIn(Next.Text.Range), [&](const Reference &Use) {
+        return Names.Entities[Use.Target].Name == Form.Name &&
+               Use.Loc != Next.Text.Range.begin() &&
+               (Next.IsMacro ||
+                Facts.Index.statementAt(At.In, Use.Loc) == &Next);
+      });
+  return Takes ? &Next : At.Statement;
+}
+
+/// Whether Code is `0` or `EXIT_SUCCESS`.
+static bool isSuccess(const Expr *Code) {
+  return Code && constantValue(Code) == 0 &&
+         (Code->K == Expr::Literal || Code->Text == "EXIT_SUCCESS");
+}
+
+bool exitsWithSuccess(const Stmt &S) {
+  return anyStmt(S, [](const Stmt &Part) {
+    return Part.Text && !Part.IsMacro && any_of(Part.Ops, [](const Op &O) {
+             return O.is(Event::Exit) && isSuccess(O.as<Event>()->Value);
+           });
+  });
+}
+
+/// With IsVoidToo, a bare `return;` counts.
+static bool returnsSuccess(const Stmt &S, bool IsVoidToo) {
+  return anyStmt(S, [&](const Stmt &Part) {
+    return Part.K == Stmt::Return && Part.Text && !Part.IsMacro &&
+           (Part.Returned ? isSuccess(Part.Returned) : IsVoidToo);
+  });
+}
+
+bool returnsQuietly(const Stmt &S) {
+  return returnsSuccess(S, /*IsVoidToo=*/true);
 }
 
 static const Stmt &checkOf(const Analysis &Facts, BufferId Buffer) {
@@ -105,7 +139,6 @@ bool stopsOnFailure(Analysis &Facts, BufferId Buffer) {
 }
 
 std::optional<Cause> findHostRecovery(Analysis &Facts, const Twins &Pair) {
-  static const Regex Succeeds(R"((exit *\(|return) *(0|EXIT_SUCCESS) *[);])");
   if (!Pair.IsHostFirst || allocationOf(Facts, Pair.Host).Throws ||
       Facts.Prog.Variables[Pair.Host].Space != Memory::Host ||
       !stopsOnFailure(Facts, Pair.Device))
@@ -123,11 +156,11 @@ std::optional<Cause> findHostRecovery(Analysis &Facts, const Twins &Pair) {
         guardsLifetime(Facts, *At.Statement, setOf(Pair.Host)))
       continue;
     const Stmt &Test = *At.Statement;
-    const bool Fails =
-        (mayEnd(Facts, Test) ||
-         (mayLeave(Test) &&
-          (!CheckEnds || Facts.Prog.Functions[At.In].IsMain))) &&
-        !(Test.Text && Succeeds.match(Facts.Prog.text(Test.Text.Range)));
+    const bool Fails = (mayEnd(Facts, Test) ||
+                        (mayLeave(Test) &&
+                         (!CheckEnds || Facts.Prog.Functions[At.In].IsMain))) &&
+                       !exitsWithSuccess(Test) &&
+                       !returnsSuccess(Test, /*IsVoidToo=*/false);
     if (!Fails)
       return Cause{Facts.Pointers.locate(At),
                    "has a twin whose allocation may fail here without ending "

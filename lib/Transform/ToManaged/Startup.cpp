@@ -15,7 +15,6 @@
 #include "Transform/Common/StatusUse.h"
 #include "Transform/ToManaged/Plan.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -95,7 +94,7 @@ private:
   void noteOutput(const Site &At, Startup &Now);
   void applyEffects(const Op &O, Location Loc, Startup &Now);
   bool mayAvoidDevice(const Stmt &S);
-  bool leavesEarly(const Stmt &S, const Regex &How);
+  bool mayBeShortcut(const Stmt &S);
   bool reachesDevice(BufferId Buffer, const ContextPoint &When);
   void keep(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     for (const BufferId Buffer : Buffers)
@@ -146,11 +145,11 @@ StartupFlow::StartupFlow(Analysis &Facts, SoundValueNumbering &Proven)
     Forks |= mayFork(O);
     if (O.as<Transfer>())
       Copied |= buffersOf(Facts.Uses.of(O), BufferUse::Device);
-    // Such a call has no text of its own, so its statement tells.
-    if (const Stmt &S = *At.Statement;
-        api::sideEffectOf(O) == SideEffect::DescribesDevice && S.Text &&
-        !S.IsMacro &&
-        (S.K != Stmt::Simple || Prog.text(S.Text.Range).contains('=')))
+    if (api::sideEffectOf(O) == SideEffect::DescribesDevice &&
+        At.Statement->Text && !At.Statement->IsMacro &&
+        (At.Statement->K != Stmt::Simple ||
+         !is_contained({ResultUse::Dropped, ResultUse::Passed},
+                       O.text()->Result.K)))
       Tested.insert(&O);
     const CallText *Text =
         O.as<Free>() && mayProbe(O) ? &O.as<Free>()->Call : O.text();
@@ -200,21 +199,17 @@ bool StartupFlow::mayAvoidDevice(const Stmt &S) {
           }));
 }
 
-/// Whether S is an `if` that leaves as How matches, with no use of the device.
-/// A test of a pointer is about a failure, whatever the code that it leaves
-/// with.
-bool StartupFlow::leavesEarly(const Stmt &S, const Regex &How) {
-  return S.K == Stmt::If && S.Text && !NeedsDevice.in(S) &&
-         none_of(S.Ops, [](const Op &O) { return O.as<Compare>(); }) &&
-         How.match(Prog.text(S.Text.Range));
+/// Whether S is an `if` that does not use the device. One that tests a pointer
+/// is about a failure, whatever exit code it leaves with.
+bool StartupFlow::mayBeShortcut(const Stmt &S) {
+  return S.K == Stmt::If && !NeedsDevice.in(S) &&
+         none_of(S.Ops, [](const Op &O) { return O.as<Compare>(); });
 }
 
 /// Whether a statement after When, on this turn of each loop, may copy Buffer.
 /// For a buffer that is never copied, any use of the device counts. Until the
 /// program has tried the device, each way that it may choose must get there.
 bool StartupFlow::reachesDevice(BufferId Buffer, const ContextPoint &When) {
-  static const Regex Exits(R"(exit *\( *(0|EXIT_SUCCESS) *\))");
-  static const Regex Returns("return *(0|EXIT_SUCCESS)? *;");
   bool HasTried = false;
   for (const ContextPoint *Frame = &When; Frame; Frame = Frame->Caller) {
     auto Serves = [&](const Stmt &S) {
@@ -233,9 +228,10 @@ bool StartupFlow::reachesDevice(BufferId Buffer, const ContextPoint &When) {
       for (const Stmt &Later :
            ArrayRef(Outer->Children)
                .drop_front(Inner - Outer->Children.data() + 1)) {
-        if (!HasTried && leavesEarly(Later, Exits))
+        const bool MayLeave = !HasTried && mayBeShortcut(Later);
+        if (MayLeave && exitsWithSuccess(Later))
           return false;
-        if ((HasReturned = !HasTried && leavesEarly(Later, Returns)))
+        if ((HasReturned = MayLeave && returnsQuietly(Later)))
           break;
         if (!HasTried && mayAvoidDevice(Later))
           continue;

@@ -163,6 +163,16 @@ static bool isBlockingCopy(const Op &O) {
   return O.as<Transfer>() && O.as<Transfer>()->Blocks;
 }
 
+/// Whether Condition is like `call != cudaSuccess`, perhaps among other tests.
+static bool testsForFailure(const Expr *Condition) {
+  return outcomeIfZero(Condition,
+                       [](const Expr *Part) {
+                         return Part->K == Expr::Status;
+                       }) != true &&
+         anyPart(Condition,
+                 [](const Expr *Part) { return Part->K == Expr::NotEqual; });
+}
+
 static bool looksAtEvents(const Op &O) {
   return O.is(Event::Query) ||
          api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
@@ -311,11 +321,11 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
   while (Holder && !(Holder->Text && Holder->Text.In == Spelling::File))
     Holder = Values.parentOf(*Holder);
   // An `if` that tests the status has the host go on only in its handler.
-  const bool Fits = Holder && Prog.Functions[At.In].isEditable() &&
-                    (Holder->K == Stmt::Simple || Holder->IsMacro ||
-                     (Holder->K == Stmt::If && Holder == At.Statement &&
-                      Holder->Children.size() == 1 &&
-                      Prog.text(Holder->Text.Range).contains("!=")));
+  const bool Fits =
+      Holder && Prog.Functions[At.In].isEditable() &&
+      (Holder->K == Stmt::Simple || Holder->IsMacro ||
+       (Holder->K == Stmt::If && Holder == At.Statement &&
+        Holder->Children.size() == 1 && testsForFailure(Holder->Condition)));
   if (!Fits || overtakesItsCopy(Facts, *Holder, O))
     return fail(
         Managed, Pointers.locate(At),

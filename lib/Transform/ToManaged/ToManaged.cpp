@@ -209,7 +209,7 @@ bool Converter::plan() {
   for (const Site &At : Facts.Sites)
     if (const CallText *Text = At.Operation->text(); Text && Text->Whole)
       if (const StatusUse Form = formOf(Facts, At, *Text);
-          Form.K != StatusUse::Bare && !Form.Prefix.starts_with("memshift"))
+          Form.K != StatusUse::Bare && !Form.Name.starts_with("memshift"))
         Planned.Changed.Checked.insert(At.Operation);
   Planned.Needed = placeWaits(Facts, Proven, Planned.Changed);
   return true;

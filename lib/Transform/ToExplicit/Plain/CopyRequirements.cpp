@@ -113,8 +113,7 @@ bool RequirementFinder::hasFallibleCopy() const {
   const PointsTo &Pointers = Facts.Pointers;
   return any_of(Facts.Index.sitesOn(Owned.Buffers), [&](const Site &At) {
     const auto *Moved = At.Operation->as<Transfer>();
-    if (!Moved || Moved->KindArgument == NoId ||
-        !writes(Moved->Operands.front().How) ||
+    if (!Moved || !Moved->Direction || !writes(Moved->Operands.front().How) ||
         !Pointers.buffers(Moved->Operands.front().Pointer)
              .intersects(Owned.Buffers))
       return false;
@@ -250,7 +249,7 @@ std::optional<Polynomial> RequirementFinder::expand(const Polynomial &P) const {
 bool RequirementFinder::isStaging(const BufferUse &U) const {
   const auto *Moved = U.Source->as<Transfer>();
   if (!Moved || Moved->Operands.size() < 2)
-    return Moved && Moved->KindArgument == NoId;
+    return Moved && !Moved->Direction;
   return Facts.Pointers.spaceOf(Moved->Operands[1].Pointer) == Memory::Host;
 }
 

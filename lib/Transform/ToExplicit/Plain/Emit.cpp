@@ -12,7 +12,6 @@
 #include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -284,8 +283,7 @@ bool PlainWriter::writeAllocation(const Site &At) {
   } else if (Form.K == StatusUse::Assigned) {
     Edits.insertAfter(
         *Form.Statement,
-        formatv("if ({0} == {1}) {0} = {2};", Form.Status, Success, Second),
-        For);
+        formatv("if ({0} == {1}) {0} = {2};", Form.Name, Success, Second), For);
   } else if (Form.K == StatusUse::Tested) {
     Replacement += " != " + Success + " || " + Second;
   } else {
@@ -399,15 +397,15 @@ void PlainWriter::write(const PlacedCopy &Move) {
 bool PlainWriter::writeDeviceOnly() {
   if (!isSpelledOut(First, Text, "MallocManaged"))
     return false;
-  static const Regex Address(R"(^(\( *void *\* *\* *\) *)?& *([^ +?]*)$)");
   const std::string Target = argument(Text, 0);
-  SmallVector<StringRef, 3> Parts;
   if (!Text.IsPure || !FirstForm.isWholeStatement())
     return fail(First.Operation->Loc,
                 "is allocated inside an expression, and not straight into a "
                 "variable of its own");
-  const std::string Pointer =
-      Address.match(Target, &Parts) ? Parts.back().str() : "*(" + Target + ')';
+  const Span Named = First.Operation->as<Allocate>()->PointerText.Range;
+  const std::string Pointer = Text.Arguments[0].Range.contains(Named.begin())
+                                  ? Prog.text(Named).str()
+                                  : "*(" + Target + ')';
   const std::string Bytes = argument(Text, 1);
   if (Text.Arguments.size() > 2)
     Edits.noteDropped(Text.Arguments[2].Range, For);
