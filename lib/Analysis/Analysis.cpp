@@ -63,7 +63,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
 bool Analysis::areSmall(const BufferSet &Buffers) const {
   for (const BufferId Buffer : Buffers) {
     const auto Found = Allocations.find(Buffer);
-    std::optional<int64_t> Bytes = Prog.Variables[Buffer].Bytes;
+    std::optional<int64_t> Bytes = Prog.Variables[Buffer].Managed.Bytes;
     if (Found != Allocations.end()) {
       const Expr *Size = Found->second.Operation->as<Allocate>()->Bytes;
       Bytes = Size ? constantValue(Size) : std::nullopt;

@@ -175,7 +175,7 @@ void Dumper::values() {
              << Map.position(Pointers.locate(Made->At)).Line;
         else
           print(Prog, Value, OS);
-        OS << (stampOf(Value) == Stamp::None ? "" : Value->Text) << '\n';
+        OS << '\n';
       }
 }
 

@@ -76,7 +76,7 @@ static Explanation describe(Analysis &Facts, BufferId Buffer) {
     if (Made.Bytes)
       Found.Bytes = Facts.Values.constant(Made.Bytes, {At->second});
   } else {
-    Found.Bytes = V.Bytes;
+    Found.Bytes = V.Managed.Bytes;
   }
   if (const Cause *Why = Facts.Pointers.escapeOf(Buffer))
     Found.Escape = {Why->Loc, "it " + Why->Reason};

@@ -13,47 +13,26 @@ using namespace llvm;
 
 namespace memshift {
 
-void Bindings::append(Bindings Unit, ArrayRef<FileId> Files) {
-  auto Relocate = [&](FileId &File) {
-    if (File != NoId)
-      File = Files[File];
-  };
-  const size_t FirstEntity = Entities.size();
-  const size_t FirstTable = Tables.size();
-  for (Entity &Declared : Unit.Entities) {
-    Relocate(Declared.Loc.File);
-    Entities.push_back(std::move(Declared));
-  }
-  for (Reference Use : Unit.References) {
-    Relocate(Use.Loc.File);
-    Relocate(Use.Spelled.File);
-    Use.Target += FirstEntity;
-    References.push_back(Use);
-  }
-  for (LexicalScope Scope : Unit.Scopes) {
-    Relocate(Scope.Text.File);
-    Scope.Table += FirstTable;
-    Scopes.push_back(Scope);
-  }
-  for (NameTable &Table : Unit.Tables) {
-    for (EntityId &Id : make_second_range(Table.Names))
-      Id += FirstEntity;
+void Bindings::append(Bindings Unit) {
+  for (LexicalScope &Scope : Unit.Scopes)
+    Scope.Table += Tables.size();
+  for (NameTable &Table : Unit.Tables)
     for (unsigned &Other : Table.Inherited)
-      Other += FirstTable;
-    Tables.push_back(std::move(Table));
-  }
+      Other += Tables.size();
+  std::ranges::move(Unit.Entities, std::back_inserter(Entities));
+  std::ranges::move(Unit.Tables, std::back_inserter(Tables));
+  append_range(References, Unit.References);
+  append_range(Scopes, Unit.Scopes);
   HiddenFields.merge(Unit.HiddenFields);
+  LayoutUses.merge(Unit.LayoutUses);
   for (const auto &[Loc, Arities] : Unit.OverloadArities)
-    OverloadArities[{Files[Loc.File], Loc.Offset}] |= Arities;
-  for (const auto &[Field, Use] : Unit.LayoutUses)
-    LayoutUses.try_emplace({Files[Field.File], Field.Offset},
-                           Location{Files[Use.File], Use.Offset});
+    OverloadArities[Loc] |= Arities;
 }
 
 void Bindings::finish() {
   // Each unit that includes a header brings its entities and references.
   std::vector<Entity> All = std::exchange(Entities, {});
-  auto Order = to_vector(seq<EntityId>(All.size()));
+  auto Order = to_vector(seq<unsigned>(All.size()));
   sort(Order, [&](EntityId A, EntityId B) { return All[A] < All[B]; });
   std::vector<EntityId> NewIds(All.size());
   for (const EntityId Id : Order) {

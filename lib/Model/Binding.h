@@ -23,8 +23,6 @@
 
 namespace memshift {
 
-using EntityId = unsigned;
-
 /// Something that a name can mean.
 struct Entity {
   enum Kind : uint8_t {
@@ -109,8 +107,8 @@ struct Bindings {
   /// record that holds it, as by `sizeof` or by its bytes.
   std::map<Location, Location> LayoutUses;
 
-  /// Adds those of a unit, whose files have the given ids here.
-  void append(Bindings Unit, llvm::ArrayRef<FileId> Files);
+  /// Adds those of a unit. Its ids must have been relocated.
+  void append(Bindings Unit);
   /// Call after the last `append`.
   void finish();
 

@@ -13,10 +13,6 @@
 
 namespace memshift {
 
-/// An index into the program's list of types. A type that holds no pointer has
-/// NoId. An array has the type of its elements.
-using TypeId = unsigned;
-
 struct DataType {
   enum Kind : uint8_t {
     Pointer,

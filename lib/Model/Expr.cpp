@@ -97,8 +97,8 @@ std::strong_ordering ExprKey::operator<=>(const ExprKey &Other) const {
   const Expr *B = Other.Node;
   if (A == B || !A || !B)
     return bool(A) <=> bool(B);
-  const auto Order = std::tie(A->K, A->Id, A->Value, A->Text) <=>
-                     std::tie(B->K, B->Id, B->Value, B->Text);
+  const auto Order = std::tie(A->K, A->Stamped, A->Id, A->Value, A->Text) <=>
+                     std::tie(B->K, B->Stamped, B->Id, B->Value, B->Text);
   if (Order != 0 || A->K == Expr::Named)
     return Order;
   return std::lexicographical_compare_three_way(
@@ -110,6 +110,8 @@ std::strong_ordering ExprKey::operator<=>(const ExprKey &Other) const {
 
 std::string ExprKey::str() const {
   std::string Text(1, char('A' + Node->K));
+  if (Node->Stamped != Stamp::None)
+    Text += char('a' + int(Node->Stamped));
   if (Node->Id != NoId)
     Text += std::to_string(Node->Id);
   if (Node->Value != 0)

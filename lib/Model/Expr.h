@@ -25,9 +25,6 @@
 
 namespace memshift {
 
-using VariableId = unsigned;
-using SymbolId = unsigned;
-
 /// The text that a rewrite would edit.
 struct Spelling {
   enum Context : uint8_t { File, MacroArgument, MacroBody };
@@ -50,6 +47,22 @@ struct Coordinate {
     return {Kind(Value / 3), unsigned(Value % 3)};
   }
   int64_t encode() const { return (K * 3) + Axis; }
+};
+
+/// Why ValueNumbering stopped tracing a Load. The Value of such a Load numbers
+/// the place where it did.
+enum class Stamp : uint8_t {
+  None,
+  /// One operation stores the value, or it is from before the function.
+  Store,
+  /// Several paths meet, as after `if (c) x = 1;`.
+  Join,
+  /// It may be from an earlier turn of a loop.
+  Turn,
+  /// The load is of one byte of something larger.
+  Byte,
+  /// The address is unknown, a kernel may write there, or a bound was reached.
+  Untraced,
 };
 
 struct Expr {
@@ -133,7 +146,9 @@ struct Expr {
   static constexpr int64_t AnyOffset = -1;
 
   Kind K = Unknown;
+  Stamp Stamped = Stamp::None;
   uint16_t Flags = 0;
+  /// A SymbolId for a Function, and otherwise a VariableId.
   unsigned Id = NoId;
   /// For a pointer, the size of its element or 0. For an integer, its own size.
   /// For a Field, a hash that tells it from others of its name.
@@ -154,7 +169,7 @@ struct Expr {
   }
   /// The variable whose value this is, if it is exactly that.
   VariableId loadedVariable() const {
-    return K == Load && base()->K == Address ? base()->Id : NoId;
+    return K == Load && base()->K == Address ? VariableId(base()->Id) : NoId;
   }
 };
 

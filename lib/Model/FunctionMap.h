@@ -22,7 +22,7 @@ public:
 
 private:
   llvm::BumpPtrAllocator Nodes;
-  llvm::IntervalTree<uint64_t, FunctionId> Texts{Nodes};
+  llvm::IntervalTree<uint64_t, unsigned> Texts{Nodes};
 };
 
 } // namespace memshift

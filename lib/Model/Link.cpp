@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Model/Program.h"
+#include "Model/Fields.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Regex.h"
@@ -20,119 +20,29 @@ struct Relocation {
   std::vector<FileId> Files;
   std::vector<VariableId> Variables;
   std::vector<SymbolId> Symbols;
-  std::vector<TypeId> Types;
+  /// NoId for a body that another unit has brought.
+  std::vector<FunctionId> Functions;
+  size_t FirstType = 0;
+  size_t FirstEntity = 0;
 
-  static void map(unsigned &Id, const std::vector<unsigned> &Table) {
+  template <typename T> void operator()(IdOf<T> &Id) const {
     if (Id != NoId)
-      Id = Table[Id];
+      Id = moved(Id);
+  }
+  void operator()(Expr &E) const {
+    if (E.K == Expr::Function)
+      E.Id = Symbols[E.Id];
+    else if (E.Id != NoId)
+      E.Id = Variables[E.Id];
+    forEachPart(E, [&](auto &Member) { forEachField(Member, *this); });
   }
 
-  void apply(Location &Loc) const { map(Loc.File, Files); }
-  void apply(Span &Range) const { map(Range.File, Files); }
-  void apply(Spelling &Text) const { apply(Text.Range); }
-  template <typename T> void apply(std::vector<T> &List) const {
-    for (T &Item : List)
-      apply(Item);
-  }
-
-  void apply(Call &C) const {
-    map(C.Result, Variables);
-    apply(C.Spelled);
-  }
-
-  void apply(Operand &Given) const {
-    map(Given.Type, Types);
-    apply(Given.Text);
-  }
-
-  void apply(DataType &T) const {
-    map(T.Pointee, Types);
-    apply(T.Body);
-    for (DataType::Member &Part : T.Members)
-      map(Part.Type, Types);
-  }
-
-  void apply(CallText &Text) const {
-    apply(Text.Whole);
-    apply(Text.Callee);
-    apply(Text.Arguments);
-  }
-
-  void apply(Expr &E) const {
-    map(E.Id, E.K == Expr::Function ? Symbols : Variables);
-    apply(E.Where);
-  }
-
-  void apply(Op &O) const {
-    apply(O.Loc);
-    std::visit(
-        [&](auto &What) {
-          if constexpr (requires { What.Text; })
-            apply(What.Text);
-          if constexpr (requires { What.On; })
-            apply(What.On.Text);
-          if constexpr (requires { What.Operands; })
-            apply(What.Operands);
-        },
-        O.What);
-    std::visit(Overloaded{
-                   [&](Access &A) { apply(A.Object); },
-                   [&](Call &C) { apply(C); },
-                   [&](Launch &L) {
-                     apply(L.Kernel);
-                     apply(L.Array);
-                   },
-                   [&](LibraryCall &Work) { apply(Work.Returning); },
-                   [&](CaptureOp &L) {
-                     apply(L.Value);
-                     apply(L.Mentions);
-                     map(L.Token, Variables);
-                   },
-                   [&](Allocate &A) { map(A.Object, Variables); },
-                   [&](Free &F) { apply(F.Call); },
-                   [](Assign &) {},
-                   [](Transfer &) {},
-                   [](Hint &) {},
-                   [](Escape &) {},
-                   [](Compare &) {},
-                   [](Event &) {},
-               },
-               O.What);
-  }
-
-  void apply(Stmt &S) const {
-    apply(S.Text);
-    if (S.Counter)
-      map(S.Counter->Var, Variables);
-    apply(S.Ops);
-    apply(S.Children);
-  }
-
-  void apply(Function &F) const {
-    map(F.Symbol, Symbols);
-    map(F.Result, Variables);
-    for (VariableId &Parameter : F.Parameters)
-      map(Parameter, Variables);
-    apply(F.Text);
-    apply(F.Body);
-  }
-
-  void apply(Variable &V) const {
-    apply(V.Loc);
-    apply(V.Scope);
-    apply(V.Declaration);
-    apply(V.Reads);
-    apply(V.Initializers);
-    map(V.Type, Types);
-    for (Variable::Declared &One : V.Declarations) {
-      apply(One.Keyword);
-      apply(One.Whole);
-    }
-    for (Mention &One : V.Mentions) {
-      apply(One.Loc);
-      apply(One.Text);
-    }
-  }
+  FileId moved(FileId Id) const { return Files[Id]; }
+  VariableId moved(VariableId Id) const { return Variables[Id]; }
+  SymbolId moved(SymbolId Id) const { return Symbols[Id]; }
+  FunctionId moved(FunctionId Id) const { return Functions[Id]; }
+  TypeId moved(TypeId Id) const { return FirstType + Id; }
+  EntityId moved(EntityId Id) const { return FirstEntity + Id; }
 };
 
 class Linker {
@@ -141,9 +51,8 @@ public:
   Program finish();
 
 private:
-  std::vector<FunctionId> addFunctions(Program &Unit, const Relocation &Moved);
-  void addVariables(Program &Unit, const Relocation &Moved,
-                    ArrayRef<FunctionId> Functions);
+  Relocation assignIds(const Program &Unit);
+  void addVariable(Variable V, VariableId Id);
   void dropIdleHandlers();
   void dropIdleBodies();
   void assumeWritesIn(const InactiveBranch &Branch);
@@ -153,6 +62,8 @@ private:
   StringMap<FileId> FileIds;
   StringMap<SymbolId> SymbolIds;
   StringMap<VariableId> GlobalIds;
+  /// The symbol, the text, the pass and the architecture of each body.
+  std::set<std::tuple<SymbolId, Span, bool, std::string>> Bodies;
   /// How many units read each file, and how many of them skipped each branch.
   std::vector<unsigned> Readers;
   std::map<Span, std::pair<InactiveBranch, unsigned>> Skipped;
@@ -160,31 +71,16 @@ private:
 
 } // namespace
 
-void Linker::add(Program Unit) {
-  Relocation Moved;
-  for (SourceFile &File : Unit.Files) {
-    auto [Entry, IsNew] = FileIds.try_emplace(File.Path, Linked.Files.size());
-    if (IsNew) {
-      Linked.Files.push_back(std::move(File));
-      Readers.push_back(0);
-    }
-    ++Readers[Entry->second];
-    Moved.Files.push_back(Entry->second);
-  }
-  for (Symbol &S : Unit.Symbols) {
-    auto [Entry, IsNew] = SymbolIds.try_emplace(S.Key, Linked.Symbols.size());
-    const auto Declarations = std::exchange(S.Declarations, {});
-    const bool IsAddressTaken = S.IsAddressTaken;
-    if (IsNew)
-      Linked.Symbols.push_back(std::move(S));
-    Symbol &Kept = Linked.Symbols[Entry->second];
-    Kept.IsAddressTaken |= IsAddressTaken;
-    for (std::vector<Span> Parameters : Declarations) {
-      Moved.apply(Parameters);
-      Kept.Declarations.insert(std::move(Parameters));
-    }
-    Moved.Symbols.push_back(Entry->second);
-  }
+/// What is new gets the next free ids, in the order of the unit.
+Relocation Linker::assignIds(const Program &Unit) {
+  Relocation Moved{.FirstType = Linked.Types.size(),
+                   .FirstEntity = Linked.Names.Entities.size()};
+  for (const SourceFile &File : Unit.Files)
+    Moved.Files.push_back(
+        FileIds.try_emplace(File.Path, FileIds.size()).first->second);
+  for (const Symbol &S : Unit.Symbols)
+    Moved.Symbols.push_back(
+        SymbolIds.try_emplace(S.Key, SymbolIds.size()).first->second);
   for (const Variable &V : Unit.Variables) {
     VariableId Id = Linked.Variables.size();
     if (!V.Key.empty())
@@ -193,75 +89,69 @@ void Linker::add(Program Unit) {
       Linked.Variables.emplace_back();
     Moved.Variables.push_back(Id);
   }
-
-  for (size_t Id = 0; Id < Unit.Types.size(); ++Id)
-    Moved.Types.push_back(Linked.Types.size() + Id);
-  Moved.apply(Unit.Types);
-  append_range(Linked.Types, Unit.Types);
-  Linked.Names.append(std::move(Unit.Names), Moved.Files);
-  Linked.Switched.merge(Unit.Switched);
-
-  addVariables(Unit, Moved, addFunctions(Unit, Moved));
-  for (std::unique_ptr<ExprPool> &Pool : Unit.Pools) {
-    for (Expr &E : Pool->nodes())
-      Moved.apply(E);
-    Linked.Pools.push_back(std::move(Pool));
+  // Every unit that includes an inline function brings a copy of it.
+  for (const Function &F : Unit.Functions) {
+    Span Text = F.Text;
+    Moved(Text.File);
+    const bool IsNew = Bodies
+                           .emplace(Moved.Symbols[F.Symbol], Text,
+                                    F.IsDevicePass, F.Architecture)
+                           .second;
+    Moved.Functions.push_back(IsNew ? FunctionId(Bodies.size() - 1) : NoId);
   }
-  for (InactiveBranch &Branch : Unit.InactiveBranches) {
-    Moved.apply(Branch.Loc);
-    Moved.apply(Branch.Text);
+  return Moved;
+}
+
+void Linker::add(Program Unit) {
+  const Relocation Moved = assignIds(Unit);
+  forEachField(Unit, Moved);
+
+  Readers.resize(FileIds.size());
+  for (auto [File, Id] : zip_equal(Unit.Files, Moved.Files))
+    if (Readers[Id]++ == 0)
+      Linked.Files.push_back(std::move(File));
+  for (auto [S, Id] : zip_equal(Unit.Symbols, Moved.Symbols)) {
+    if (Id == Linked.Symbols.size()) {
+      Linked.Symbols.push_back(std::move(S));
+      continue;
+    }
+    Linked.Symbols[Id].IsAddressTaken |= S.IsAddressTaken;
+    Linked.Symbols[Id].Declarations.merge(S.Declarations);
+  }
+  for (auto [F, Id] : zip_equal(Unit.Functions, Moved.Functions))
+    if (Id != NoId) {
+      Linked.Symbols[F.Symbol].Bodies.push_back(Id);
+      Linked.Functions.push_back(std::move(F));
+    }
+  for (auto [V, Id] : zip_equal(Unit.Variables, Moved.Variables))
+    addVariable(std::move(V), Id);
+  for (InactiveBranch &Branch : Unit.InactiveBranches)
     ++Skipped.try_emplace(Branch.Text, Branch, 0).first->second.second;
-  }
   for (const auto &[Name, IsRedefined] : Unit.Macros)
     Linked.Macros[Name] |= IsRedefined;
+
+  append_range(Linked.Types, Unit.Types);
+  append_range(Linked.StringifyingCalls, Unit.StringifyingCalls);
+  std::ranges::move(Unit.Pools, std::back_inserter(Linked.Pools));
+  Linked.Names.append(std::move(Unit.Names));
+  Linked.Switched.merge(Unit.Switched);
   Linked.Configurable.merge(Unit.Configurable);
-  for (Span &Call : Unit.StringifyingCalls) {
-    Moved.apply(Call);
-    Linked.StringifyingCalls.push_back(Call);
-  }
   Linked.HasPerThreadStreams |= Unit.HasPerThreadStreams;
   Linked.ForgesPointers |= Unit.ForgesPointers;
-  Linked.Tracks = std::max(Linked.Tracks, Unit.Tracks);
+  Linked.Tracks = Unit.Tracks;
   Linked.ApiVendor = std::max(Linked.ApiVendor, Unit.ApiVendor);
 }
 
-std::vector<FunctionId> Linker::addFunctions(Program &Unit,
-                                             const Relocation &Moved) {
-  std::vector<FunctionId> Ids;
-  for (Function &F : Unit.Functions) {
-    Moved.apply(F);
-    std::vector<FunctionId> &Bodies = Linked.Symbols[F.Symbol].Bodies;
-    // Every unit that includes an inline function brings a copy of it.
-    const bool IsCopy = any_of(Bodies, [&](FunctionId Id) {
-      const Function &Known = Linked.Functions[Id];
-      return Known.Text == F.Text && Known.IsDevicePass == F.IsDevicePass &&
-             Known.Architecture == F.Architecture;
-    });
-    Ids.push_back(IsCopy ? NoId : FunctionId(Linked.Functions.size()));
-    if (IsCopy)
-      continue;
-    Bodies.push_back(Ids.back());
-    Linked.Functions.push_back(std::move(F));
-  }
-  return Ids;
-}
-
-void Linker::addVariables(Program &Unit, const Relocation &Moved,
-                          ArrayRef<FunctionId> Functions) {
-  for (auto [V, Id] : zip_equal(Unit.Variables, Moved.Variables)) {
-    Moved.apply(V);
-    if (V.Owner != NoId)
-      V.Owner = Functions[V.Owner];
-    // The unit that defines a global knows most about it.
-    Variable &Kept = Linked.Variables[Id];
-    if (Kept.Key.empty() || (!Kept.Declaration && V.Declaration))
-      std::swap(Kept, V);
-    append_range(Kept.Reads, V.Reads);
-    append_range(Kept.Initializers, V.Initializers);
-    append_range(Kept.Declarations, V.Declarations);
-    append_range(Kept.Mentions, V.Mentions);
-    Kept.IsReassigned |= V.IsReassigned;
-  }
+void Linker::addVariable(Variable V, VariableId Id) {
+  // The unit that defines a global knows most about it.
+  Variable &Kept = Linked.Variables[Id];
+  if (Kept.Key.empty() || (!Kept.Declaration && V.Declaration))
+    std::swap(Kept, V);
+  append_range(Kept.Reads, V.Reads);
+  append_range(Kept.Field.Initializers, V.Field.Initializers);
+  append_range(Kept.Managed.Declarations, V.Managed.Declarations);
+  append_range(Kept.Managed.Mentions, V.Managed.Mentions);
+  Kept.IsReassigned |= V.IsReassigned;
 }
 
 /// No parse sees the device code for another architecture, so it is taken to
@@ -385,7 +275,11 @@ Program link(std::vector<Program> Units) {
   Linker Joined;
   for (Program &Unit : Units)
     Joined.add(std::move(Unit));
-  return Joined.finish();
+  Program Linked = Joined.finish();
+#ifndef NDEBUG
+  assertWellFormed(Linked);
+#endif
+  return Linked;
 }
 
 } // namespace memshift

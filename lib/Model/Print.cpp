@@ -36,10 +36,21 @@ private:
   }
 
   void print(const Expr *E) {
+    static constexpr StringLiteral Stamps[] = {"",     "store", "join",
+                                               "turn", "byte",  "untraced"};
+    printUnstamped(E);
+    if (E->Stamped != Stamp::None)
+      OS << '@' << Stamps[unsigned(E->Stamped)] << E->Value;
+  }
+
+  void printUnstamped(const Expr *E) {
     static constexpr StringLiteral Names[] = {
-        "?",   "null",     "outside",  "",      "",      "&",
-        "",    "load",     "field",    "index", "cast",  "select",
-        "add", "subtract", "multiply", "",      "thread"};
+        "?",     "null",     "outside",  "",          "",       "&",
+        "",      "load",     "field",    "index",     "cast",   "select",
+        "add",   "subtract", "multiply", "",          "thread", "not",
+        "and",   "or",       "equal",    "not-equal", "less",   "less-or-equal",
+        "status"};
+    static_assert(std::size(Names) == Expr::Status + 1);
     if (E->loadedVariable() != NoId)
       return printVariable(E->loadedVariable());
     OS << Names[E->K];
@@ -99,18 +110,48 @@ private:
          << (E->Name.empty() ? "" : " ") << E->Name;
     else
       print(O.pointers());
+    printDetails(O);
+  }
+
+  void printDetails(const Op &O) {
+    static constexpr StringLiteral Spaces[] = {"host", "pinned", "device",
+                                               "managed"};
+    static constexpr StringLiteral Uses[] = {"",          "dropped", "assigned",
+                                             "passed",    "tested",  "compared",
+                                             "sequenced", "chained"};
+    if (const auto *Made = O.as<Allocate>())
+      OS << ' ' << Spaces[unsigned(Made->Kind)];
+    if (const auto *Moved = O.as<Transfer>(); Moved && Moved->Direction) {
+      OS << ' ';
+      print(Moved->Direction);
+    }
+    if (const auto *Escaped = O.as<Escape>())
+      OS << ": " << Escaped->Reason;
     if (O.call() && O.call()->Result != NoId) {
       OS << " -> ";
       printVariable(O.call()->Result);
     }
+    const CallText *Text = O.as<Free>() ? &O.as<Free>()->Call : O.text();
+    if (!Text || Text->Result.K == ResultUse::Other)
+      return;
+    OS << " [" << Uses[Text->Result.K];
+    if (Text->Result.Name)
+      OS << " to " << Prog.text(Text->Result.Name);
+    OS << ']';
   }
 
   void print(const Stmt &S, unsigned Depth) {
     static constexpr StringLiteral Names[] = {
         "",        "block", "if",   "configured", "loop",     "switch", "case",
         "default", "label", "goto", "break",      "continue", "return", "try"};
-    if (S.K != Stmt::Simple)
-      OS.indent(2 * Depth++) << Names[S.K] << '\n';
+    if (S.K != Stmt::Simple) {
+      OS.indent(2 * Depth++) << Names[S.K];
+      if (const Expr *Value = S.Condition ? S.Condition : S.Returned) {
+        OS << ' ';
+        print(Value);
+      }
+      OS << '\n';
+    }
     for (const Op &O : S.Ops) {
       OS.indent(2 * Depth);
       print(O);

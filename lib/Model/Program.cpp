@@ -43,9 +43,10 @@ VariableId Program::memberOf(const Expr *Field) const {
     return NoId;
   const auto Found = find_if(Variables, [&](const Variable &V) {
     return V.Kind == Variable::Member && V.Name == Field->Text &&
-           V.Bytes == Field->Size;
+           V.Field.RecordHash == Field->Size;
   });
-  return Found == Variables.end() ? NoId : Found - Variables.begin();
+  return Found == Variables.end() ? NoId
+                                  : VariableId(Found - Variables.begin());
 }
 
 void forEachStmt(const Stmt &S, function_ref<void(const Stmt &)> Visit) {

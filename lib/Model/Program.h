@@ -25,8 +25,6 @@
 
 namespace memshift {
 
-using FunctionId = unsigned;
-
 /// A place that names a __managed__ variable.
 struct Mention {
   enum Side : uint8_t { Host, Device, Both };
@@ -35,6 +33,29 @@ struct Mention {
   Location Loc;
   /// The name, less its qualifiers.
   Spelling Text;
+};
+
+/// What is known of a __managed__ variable alone.
+struct ManagedVariable {
+  struct Declaration {
+    Spelling Keyword;
+    bool SaysDevice = false;
+    /// With its semicolon, if it is its unit's first and another could follow.
+    Span Whole;
+  };
+
+  uint64_t Bytes = 0;
+  TypeId Type = NoId;
+  std::vector<Declaration> Declarations;
+  std::vector<Mention> Mentions;
+};
+
+/// What is known of a Variable::Member alone.
+struct PointerField {
+  /// The Size of the Field expressions that stand for it.
+  uint64_t RecordHash = 0;
+  /// The `name(nullptr)` in constructors, each with its comma.
+  std::vector<Span> Initializers;
 };
 
 /// A variable, a temporary, or the memory from one allocating call.
@@ -48,7 +69,8 @@ struct Variable {
     Allocated,
     /// A pointer field, for its text alone. No expression refers to it.
     Member,
-    /// Of a CaptureOp. It stands for no memory.
+    /// Labels the pointers of a CaptureOp, so that points-to shows where they
+    /// flow. It stands for no memory.
     Token,
   };
 
@@ -67,8 +89,6 @@ struct Variable {
   bool IsExternal = false;
   bool HasInitializer = false;
   bool IsArray = false;
-  /// The size of a __managed__ variable. For a Member, the Size of its Fields.
-  uint64_t Bytes = 0;
 
   /// The statement that declares it, if that declares nothing but variables.
   Span Declaration;
@@ -79,9 +99,7 @@ struct Variable {
   /// Where the source names it, other than to assign to it.
   std::vector<Location> Reads;
   bool IsReassigned = false;
-  /// For a Member, the `name(nullptr)` in constructors, each with its comma.
-  std::vector<Span> Initializers;
-  /// It holds what the program's own `operator new` has just given.
+  /// It is the temporary that takes the result of the user's `operator new`.
   bool IsFresh = false;
   /// For a pointer or a reference, a hash of the type that it points to. For a
   /// record of the user's that is the Size of its Fields.
@@ -90,17 +108,8 @@ struct Variable {
   bool PointsToRecord = false;
   bool PointsToConst = false;
 
-  /// One declaration of a __managed__ variable.
-  struct Declared {
-    Spelling Keyword;
-    bool SaysDevice = false;
-    /// With its semicolon, if it is its unit's first and another could follow.
-    Span Whole;
-  };
-  /// These three are for a __managed__ variable alone.
-  std::vector<Declared> Declarations;
-  std::vector<Mention> Mentions;
-  TypeId Type = NoId;
+  ManagedVariable Managed;
+  PointerField Field;
 
   bool isAutomatic() const { return Kind == Local || Kind == Parameter; }
 };
@@ -339,6 +348,11 @@ void filter(Program &Unit, TrackedMemory Tracks);
 
 /// Joins the facts of translation units into one program.
 Program link(std::vector<Program> Units);
+
+#ifndef NDEBUG
+/// Asserts what the analyses take for granted of a linked program.
+void assertWellFormed(const Program &Prog);
+#endif
 
 void print(const Program &Prog, llvm::raw_ostream &OS);
 

@@ -3,18 +3,11 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
-//
-// No member of the model is named here. Structs are taken apart by structured
-// bindings, so a new member is stored with no change to this file, and one of
-// a type that it cannot store does not compile.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_MODEL_SERIALIZE_H
 #define MEMSHIFT_MODEL_SERIALIZE_H
 
-#include "Model/Program.h"
-#include "Support/Members.h"
+#include "Model/Fields.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -25,10 +18,6 @@ namespace bytes {
 
 template <typename T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
-template <typename T>
-concept Struct = std::is_aggregate_v<T> || requires(T Pair) { Pair.second; };
-template <typename T>
-concept Container = !Struct<T> && std::ranges::sized_range<T>;
 
 using Pools = decltype(Program::Pools);
 
@@ -52,25 +41,16 @@ public:
     Stream << Text;
   }
 
-  void write(const Struct auto &Whole) {
-    forEachMember(Whole, [&](const auto &Member) { write(Member); });
-  }
-
-  void write(const Container auto &Items) {
-    write(size_t(Items.size()));
-    for (const auto &Each : Items)
-      write(Each);
-  }
-
-  template <typename T> void write(const std::optional<T> &Value) {
-    write(Value.has_value());
-    if (Value)
-      write(*Value);
-  }
-
-  template <typename... Ts> void write(const std::variant<Ts...> &Choice) {
-    write(Choice.index());
-    std::visit([&](const auto &Chosen) { write(Chosen); }, Choice);
+  template <typename T>
+    requires(!Leaf<T>)
+  void write(const T &Whole) {
+    if constexpr (Container<T>)
+      write(size_t(Whole.size()));
+    else if constexpr (requires { Whole.index(); })
+      write(Whole.index());
+    else if constexpr (!Struct<T>)
+      write(Whole.has_value());
+    forEachPart(Whole, [&](const auto &Part) { write(Part); });
   }
 
   /// An expression stands where it is first used, and has a number from then
@@ -98,6 +78,7 @@ public:
   bool isAtEnd() const { return !HasFailed && Rest.empty(); }
 
   void read(unsigned &Value) { Value = unsigned(number()) - 1; }
+  template <typename T> void read(IdOf<T> &Id) { Id = unsigned(number()) - 1; }
   template <Number T> void read(T &Value) { Value = T(number()); }
 
   /// Keys and the names of unnamed types hold places, as in "(lambda at
@@ -121,7 +102,7 @@ public:
   }
 
   void read(Struct auto &Whole) {
-    forEachMember(Whole, [&](auto &Member) { read(Member); });
+    forEachPart(Whole, [&](auto &Member) { read(Member); });
   }
 
   template <Container T> void read(T &Items) {

@@ -7,16 +7,11 @@
 #ifndef MEMSHIFT_MODEL_SOURCE_H
 #define MEMSHIFT_MODEL_SOURCE_H
 
+#include "Model/Id.h"
 #include <compare>
 #include <string>
 
 namespace memshift {
-
-/// An index into the program's list of files.
-using FileId = unsigned;
-
-/// The value of any index that refers to nothing.
-inline constexpr unsigned NoId = ~0U;
 
 struct SourceFile {
   /// Absolute, with symbolic links resolved.

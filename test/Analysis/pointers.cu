@@ -56,7 +56,7 @@ int main(int argc, char **) {
   copy<<<1, 64>>>(pair.from, pair.to, n / 2);
   if (depth(argc) > 1)
     n = 8;
-  // VALUES: argument 2 is n@a
+  // VALUES: argument 2 is n@join
   copy<<<1, 64>>>(b, a, n);
   cudaDeviceSynchronize();
   // CALLS-DAG: :[[@LINE+2]]: calls unseen code

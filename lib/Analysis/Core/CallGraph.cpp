@@ -99,7 +99,7 @@ void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {
       if (F.isEditable() && !Covered.test(Id) &&
           (MayHaveCallers || Callers[Id].empty())) {
         Roots.push_back({FunctionId(Id), Root::Unreached});
-        Covered |= closure(Id);
+        Covered |= closure(FunctionId(Id));
       }
 }
 

@@ -144,7 +144,7 @@ ArrayRef<std::pair<Location, VariableId>>
 ProgramIndex::readsIn(Span Text) const {
   if (!Text)
     return {};
-  const auto First = lower_bound(Reads, std::pair(Text.begin(), 0U));
+  const auto First = lower_bound(Reads, std::pair(Text.begin(), VariableId(0)));
   return ArrayRef(Reads)
       .drop_front(First - Reads.begin())
       .take_while([&](const auto &Read) { return Text.contains(Read.first); });

@@ -74,7 +74,7 @@ std::optional<Polynomial> PageFlow::sizeOf(const Expr *Block) {
         Facts.Values.of(Made->At.Operation->as<Allocate>()->Bytes, *Made));
   const auto Found = Facts.Allocations.find(Block->Id);
   if (Found == Facts.Allocations.end())
-    return int64_t(Prog.Variables[Block->Id].Bytes);
+    return int64_t(Prog.Variables[Block->Id].Managed.Bytes);
   return Polynomial::of(Facts.Values.of(
       Found->second.Operation->as<Allocate>()->Bytes, {Found->second}));
 }

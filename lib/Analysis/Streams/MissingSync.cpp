@@ -140,7 +140,7 @@ private:
 /// Whether Value depends on the turn of a loop.
 static bool varies(const Expr *Value) {
   return anyPart(Value, [](const Expr *Part) {
-    return Part->K == Expr::Unknown || stampOf(Part) == Stamp::Turn;
+    return Part->K == Expr::Unknown || Part->Stamped == Stamp::Turn;
   });
 }
 

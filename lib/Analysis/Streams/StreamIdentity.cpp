@@ -73,7 +73,7 @@ HandleId StreamIdentity::of(const Expr *Value, const ContextPoint &When) {
 
 bool StreamIdentity::isUnique(HandleId Id) const {
   const Expr *Value = valueOf(Id);
-  if (!Value || stampOf(Value) != Stamp::Store)
+  if (!Value || Value->Stamped != Stamp::Store)
     return Id == DefaultStream;
   const auto [Base, Offset] = displacementOf(Value->base());
   return Base->K == Expr::Address && Offset && Offset->literal();

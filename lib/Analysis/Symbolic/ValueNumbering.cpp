@@ -164,10 +164,9 @@ const Expr *ValueNumbering::blockFrom(const ContextPoint &When) {
 const Expr *ValueNumbering::stamp(const Query &Q, const ContextPoint &When,
                                   Stamp Why) {
   Expr Leaf = Q.Load;
-  const unsigned Number =
-      Stamps.try_emplace(keep(When), Stamps.size()).first->second;
-  Leaf.Text = std::string{'@', char(Why)} + std::to_string(Number);
-  Stamped[Leaf.Text] = keep(When);
+  Leaf.Stamped = Why;
+  Leaf.Value = Stamps.try_emplace(keep(When), Stamps.size()).first->second;
+  Origins[Leaf.Value] = keep(When);
   return Pool.make(std::move(Leaf));
 }
 
@@ -184,7 +183,7 @@ bool ValueNumbering::isOfOneTurn(const Expr *Value) const {
   return anyPart(Value, [&](const Expr *Part) {
     for (const ContextPoint *When = originOf(Part); When; When = When->Caller) {
       const bool IsAfter =
-          When == originOf(Part) && stampOf(Part) == Stamp::Join;
+          When == originOf(Part) && Part->Stamped == Stamp::Join;
       if (mayRepeat(IsAfter ? parentOf(*When->At.Statement)
                             : When->At.Statement))
         return true;
@@ -296,7 +295,7 @@ bool ValueNumbering::holdsNothing(const Query &Q, const ContextPoint &When) {
   const Expr *Value = before(Q, When);
   const ContextPoint *Set = originOf(Value);
   const auto *Assigned =
-      Set && Set->At.Operation && stampOf(Value) == Stamp::Store
+      Set && Set->At.Operation && Value->Stamped == Stamp::Store
           ? Set->At.Operation->as<Assign>()
           : nullptr;
   return Value->K == Expr::Null ||

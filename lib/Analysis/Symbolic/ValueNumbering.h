@@ -48,27 +48,6 @@ struct ContextPoint {
   }
 };
 
-/// Why the tracing of a load ended. The load's Text then holds this, and the
-/// number of the place where it did.
-enum class Stamp : char {
-  None = 0,
-  /// One operation stores the value, or it is from before the function.
-  Store = ' ',
-  /// Several paths meet, as after `if (c) x = 1;`.
-  Join = 'a',
-  /// It may be from an earlier turn of a loop.
-  Turn = 'l',
-  /// The load is of one byte of something larger.
-  Byte = 'b',
-  /// The address is unknown, a kernel may write there, or a bound was reached.
-  Untraced = '?',
-};
-
-/// Value is a result of ValueNumbering::of.
-inline Stamp stampOf(const Expr *Value) {
-  return Value->Text.starts_with('@') ? Stamp(Value->Text[1]) : Stamp::None;
-}
-
 class ValueNumbering {
 public:
   /// With KeepsNames, two constants that only happen to be equal stay apart.
@@ -97,7 +76,8 @@ public:
 
   /// Where the Stamp of Value was made, or null.
   const ContextPoint *originOf(const Expr *Value) const {
-    return Stamped.lookup(Value->Text);
+    return Value->Stamped == Stamp::None ? nullptr
+                                         : Origins.lookup(Value->Value);
   }
   /// Whether Predicate holds for a statement that is running at When, in its
   /// function or in a caller. When may be null.
@@ -200,7 +180,7 @@ private:
   std::map<const Stmt *, std::map<VariableId, std::vector<size_t>>> Changers;
   std::set<ContextPoint> Kept;
   llvm::DenseMap<const ContextPoint *, unsigned> Stamps;
-  llvm::StringMap<const ContextPoint *> Stamped;
+  llvm::DenseMap<int64_t, const ContextPoint *> Origins;
   llvm::DenseMap<const ContextPoint *, const Expr *> BlockAt;
   llvm::DenseMap<const Expr *, const ContextPoint *> Blocks;
   std::map<ContextPoint, std::map<Place, const Expr *>> Known;

@@ -136,7 +136,7 @@ public:
         V->IsReassigned |=
             !Previous || !Value->isNullPointerConstant(
                              Unit.Ctx, clang::Expr::NPC_ValueDependentIsNull);
-        V->Initializers.push_back({Text.File, Previous.End, Text.End});
+        V->Field.Initializers.push_back({Text.File, Previous.End, Text.End});
       }
       Previous = Text;
     }
@@ -156,11 +156,12 @@ public:
     else
       V.Reads.push_back(Unit.Sources.locate(E->getLocation()));
     if (V.Space == Memory::Managed && E->isNonOdrUse() == clang::NOUR_None)
-      V.Mentions.push_back({Runs == Function::Host            ? Mention::Host
-                            : Runs == Function::HostAndDevice ? Mention::Both
-                                                              : Mention::Device,
-                            Unit.Sources.locate(E->getLocation()),
-                            Unit.Sources.spell(E->getLocation())});
+      V.Managed.Mentions.push_back({Runs == Function::Host ? Mention::Host
+                                    : Runs == Function::HostAndDevice
+                                        ? Mention::Both
+                                        : Mention::Device,
+                                    Unit.Sources.locate(E->getLocation()),
+                                    Unit.Sources.spell(E->getLocation())});
     return true;
   }
 
@@ -304,7 +305,7 @@ Variable *UnitLowering::member(const clang::FieldDecl *Field) {
   Variable &V = Facts.Variables.emplace_back(Field->getNameAsString(),
                                              keyOf(Field), Variable::Member);
   V.Loc = Sources.locate(Field->getLocation());
-  V.Bytes = recordHash(Field->getParent());
+  V.Field.RecordHash = recordHash(Field->getParent());
   V.Declarator = Field->getType().getAsString();
   // A list of values would fill an aggregate's other fields if this one went.
   const auto *Class = dyn_cast<CXXRecordDecl>(Field->getParent());
@@ -368,7 +369,7 @@ std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
 void UnitLowering::noteManaged(const VarDecl *Decl) {
   const VariableId Id = variable(Decl);
   const TypeId Type = typeOf(Decl->getType());
-  Variable::Declared Found;
+  ManagedVariable::Declaration Found;
   const clang::SourceManager &SM = Ctx.getSourceManager();
   // The keywords are macros of the toolkit's.
   auto KeywordOf = [&](const clang::Attr *Tag) {
@@ -395,8 +396,8 @@ void UnitLowering::noteManaged(const VarDecl *Decl) {
       Decl->getDeclContext() == Decl->getLexicalDeclContext() &&
       !isa<clang::VarTemplateSpecializationDecl>(Decl))
     Found.Whole = Sources.withSemicolon(Text);
-  Facts.Variables[Id].Declarations.push_back(Found);
-  Facts.Variables[Id].Type = Type;
+  Facts.Variables[Id].Managed.Declarations.push_back(Found);
+  Facts.Variables[Id].Managed.Type = Type;
 }
 
 void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
@@ -457,7 +458,7 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   if (IsOnDevice)
     V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;
   if (V.Space == Memory::Managed)
-    V.Bytes = sizeOf(Decl->getType());
+    V.Managed.Bytes = sizeOf(Decl->getType());
   V.Key = keyOf(Decl);
   V.IsExternal = (Decl->isFileVarDecl() || Decl->isLocalExternDecl()) &&
                  Decl->isExternallyVisible();

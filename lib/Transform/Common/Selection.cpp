@@ -116,11 +116,11 @@ BufferSet sharingText(const Analysis &Facts, BufferId Buffer) {
       Own != Facts.Allocations.end())
     Found |= Facts.Index.allocatedAlike(Own->second);
   // `__managed__ int a, b;`
-  for (const Variable::Declared &Own :
-       Facts.Prog.Variables[Buffer].Declarations)
+  for (const ManagedVariable::Declaration &Own :
+       Facts.Prog.Variables[Buffer].Managed.Declarations)
     for (const BufferId Other : Facts.Pointers.buffers())
-      for (const Variable::Declared &One :
-           Facts.Prog.Variables[Other].Declarations)
+      for (const ManagedVariable::Declaration &One :
+           Facts.Prog.Variables[Other].Managed.Declarations)
         if (One.Keyword && One.Keyword.Range == Own.Keyword.Range)
           Found.set(Other);
   return Found;

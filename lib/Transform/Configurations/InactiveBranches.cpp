@@ -266,7 +266,7 @@ BufferSet Judge::imported(const Variant &V) const {
       for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
         if (F.Text && Facts.Prog.Symbols[F.Symbol].Key.find(
                           ("@N@" + Word + "@").str()) != std::string::npos)
-          Found |= Names.usedBy(Id);
+          Found |= Names.usedBy(FunctionId(Id));
   }
   return Found;
 }
@@ -287,7 +287,7 @@ BufferSet Judge::returned(const Variant &V) const {
         In.Runs != Function::Device && F.Text &&
         findWord(Facts.Prog.text(F.Text), Name) != StringRef::npos &&
         !In.IsMain)
-      Found |= Names.usedBy(Id);
+      Found |= Names.usedBy(FunctionId(Id));
   return Found;
 }
 

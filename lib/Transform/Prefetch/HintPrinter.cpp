@@ -289,7 +289,7 @@ static bool mayHoldCopy(const Analysis &Facts, const Expr *Place) {
 bool Worder::mayLackStream() const {
   const Expr *Value = Facts.Values.of(U.Queue, {{Need.In, Need.At}});
   // It is made or destroyed on some paths.
-  if (stampOf(Value) == Stamp::Join && Value->loadedVariable() != NoId)
+  if (Value->Stamped == Stamp::Join && Value->loadedVariable() != NoId)
     return true;
   auto MayHoldIt = [&](const Expr *Place) {
     return Value->K != Expr::Load || mayHoldCopy(Facts, Value->base()) ||

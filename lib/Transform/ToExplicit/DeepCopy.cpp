@@ -293,8 +293,8 @@ void DeepCopyFinder::visit(const Site &At) {
     Roots |= Cells;
     ArgumentClosure Found{At, nullptr, Variable, setOf(Variable),
                           By.Written & setOf(Variable)};
-    if (Prog.Variables[Variable].Type != NoId)
-      fill(Found, Cells, Prog.Variables[Variable].Type, By);
+    if (Prog.Variables[Variable].Managed.Type != NoId)
+      fill(Found, Cells, Prog.Variables[Variable].Managed.Type, By);
     Out.Closures.push_back(std::move(Found));
   }
   checkCoverage(By, Roots);

@@ -204,7 +204,7 @@ bool OffsetChecker::countsFromEnd(const Step &Taken) const {
         const auto Made = Facts.Allocations.find(Buffer);
         const std::optional<Polynomial> Bytes =
             Made == Facts.Allocations.end()
-                ? Polynomial(int64_t(Prog.Variables[Buffer].Bytes))
+                ? Polynomial(int64_t(Prog.Variables[Buffer].Managed.Bytes))
                 : Polynomial::of(Made->second.Operation->as<Allocate>()->Bytes);
         return Bytes && (Taken.Known * int64_t(Taken.Base->Size) - *Bytes)
                                 .terms()

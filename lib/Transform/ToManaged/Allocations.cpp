@@ -377,7 +377,7 @@ void AllocationWriter::writeFree(const Site &At, const Free &Freed,
                                  const BufferSet &For) {
   const Function &In = Prog.Functions[At.In];
   const Merge *M = Planned.mergeOf(For.find_first());
-  const bool IsHostsOwn = stays(M ? M->Allocated : For.find_first());
+  const bool IsHostsOwn = stays(M ? M->Allocated : BufferId(For.find_first()));
   if (IsHostsOwn && Freed.Takes == Memory::Host)
     return;
   if (IsHostsOwn ||

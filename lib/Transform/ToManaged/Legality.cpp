@@ -74,9 +74,11 @@ static std::optional<Cause> findGate(Analysis &Facts) {
     if (HasCallbacks && F.Runs == Function::Host &&
         Facts.Pointers.outsideCallOf(Id) &&
         (Facts.mayRun(Id, MayBlock) ||
-         any_of(membersOf(Facts.Pointers.closure(Id)), [&](FunctionId Callee) {
-           return maySpin(Facts, Facts.Prog.Functions[Callee], anyAccess);
-         })))
+         any_of(membersOf(Facts.Pointers.closure(FunctionId(Id))),
+                [&](FunctionId Callee) {
+                  return maySpin(Facts, Facts.Prog.Functions[Callee],
+                                 anyAccess);
+                })))
       return Cause{F.Text.begin(),
                    "is in a program whose callbacks may wait for the host, "
                    "which then must not wait for them"};

@@ -517,7 +517,7 @@ void NameWriter::run() {
   removeDeadParameters();
   for (const auto &[Id, New] : Renamed) {
     const Variable &V = Prog.Variables[Id];
-    for (const Span Initializer : V.Initializers) {
+    for (const Span Initializer : V.Field.Initializers) {
       Edits.replace(Initializer, "", New.For);
       Edits.noteDropped(Initializer, New.For);
     }

@@ -40,7 +40,7 @@ static std::set<Span> findHostNames(RewriteContext &Out, BufferId Buffer,
   auto Refuse = [&](const Mention &Named, StringRef Reason) {
     refuse(Out.Failed, setOf(Buffer), "cannot-edit", {Named.Loc, Reason.str()});
   };
-  for (const Mention &Named : Out.Prog.Variables[Buffer].Mentions) {
+  for (const Mention &Named : Out.Prog.Variables[Buffer].Managed.Mentions) {
     bool IsDevices = Named.By != Mention::Host;
     bool IsHosts = false;
     for (const FunctionId Id : functionsAt(Out.Prog, Named.Loc)) {
@@ -91,7 +91,7 @@ static void writeDeclarations(RewriteContext &Out, BufferId Buffer) {
   const BufferSet For = setOf(Buffer);
   const auto Mirror = Out.Mirrors.find(Buffer);
   bool IsDeclared = Mirror == Out.Mirrors.end();
-  for (const Variable::Declared &One : V.Declarations) {
+  for (const ManagedVariable::Declaration &One : V.Managed.Declarations) {
     Span Keyword = One.Keyword.Range;
     if (!Keyword)
       continue;
@@ -109,9 +109,10 @@ static void writeDeclarations(RewriteContext &Out, BufferId Buffer) {
         For);
     includeRuntime(One.Whole.File, For, Out.Edits);
   }
-  if (!IsDeclared || none_of(V.Declarations, [](const Variable::Declared &One) {
-        return bool(One.Keyword);
-      }))
+  if (!IsDeclared || none_of(V.Managed.Declarations,
+                             [](const ManagedVariable::Declaration &One) {
+                               return bool(One.Keyword);
+                             }))
     refuse(
         Out.Failed, For, "cannot-edit",
         {V.Loc, "is declared where no copy for the host can be put beside it"});
