@@ -50,7 +50,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
     HasUnorderedStreams |= E.K == Event::CreateStream && E.Value && !IsZero;
   });
   for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.isEditable() || F.IsInitializer)
+    if (F.isEditable() || F.isInitializer())
       for (const BufferUse &U : Uses.ofFunction(Id)) {
         if (U.K == BufferUse::Touch)
           TouchedByHost |= U.Buffers;

@@ -208,7 +208,7 @@ Reached Walker::call(const Site &At, const State &Now, bool Checks) {
   Reached After;
   bool IsSeen = false;
   for (const FunctionId F : Whole.Calls.Pointers.callees(O)) {
-    if (Prog.Functions[F].IsDevicePass)
+    if (Prog.Functions[F].Unit.IsDevicePass)
       continue;
     IsSeen = true;
     const Summary &Called = Whole.summarize(Whole.Calls.callee(In, O, F));
@@ -409,7 +409,7 @@ Summary Walker::run() {
   } while (NeedsPass);
   // A container fills only the storage that it has asked the user's allocator
   // for, under tests that are not followed.
-  if (!F.Text && !F.IsInitializer)
+  if (!F.Text && !F.isInitializer())
     std::erase_if(Out.OnEntry, [&](const auto &Entry) {
       return Entry.second.Facts.intersects(Out.Inside.Any);
     });

@@ -99,7 +99,7 @@ static void checkCallbacks(Result &Checked) {
   Contexts Calls(Prog, Checked.pointers(), Checked.objects());
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
     const Expr Address{.K = Expr::Function, .Id = F.Symbol};
-    if (!F.IsDevicePass &&
+    if (!F.Unit.IsDevicePass &&
         Given.intersects(Checked.pointers().targets(&Address)))
       checkCallback(Checked, Calls, Id);
   }

@@ -150,7 +150,7 @@ Steps TrackedChecker::stepsOfNeed(const Context &In,
 Steps TrackedChecker::stepsOfHost(const Context &In, const Site &At) const {
   // The loader fills a __device__ variable, and not the host's code.
   if (const Expr *Base = basesOf(At.Operation->as<Access>()->Pointer).front();
-      Base->K == Expr::Address && Prog.Functions[At.In].IsInitializer)
+      Base->K == Expr::Address && Prog.Functions[At.In].isInitializer())
     return {};
   Steps Found;
   for (const auto &[Objects, How] : Calls.ownAccesses(In, *At.Operation)) {

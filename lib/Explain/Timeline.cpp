@@ -159,7 +159,7 @@ std::string Tracer::actorOf(const Op &O, FunctionId In) const {
     return StringRef(Made->Name).starts_with("operator") ? "new" : Made->Name;
   if (O.as<Free>())
     return Text->Whole ? "delete" : "free";
-  return Prog.Functions[In].IsInitializer
+  return Prog.Functions[In].isInitializer()
              ? "a global's initializer"
              : Prog.nameOf(Prog.Functions[In]).str();
 }

@@ -151,7 +151,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
       }
       filter(Unit->Facts, Wanted.Tracks);
       for (Function &F : Unit->Facts.Functions)
-        F.Unit = Index;
+        F.Unit.Index = Index;
       Passes[Index].push_back(std::move(Unit->Facts));
       return Side == Pass::Device || Unit->DependsOnSide;
     };

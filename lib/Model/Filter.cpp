@@ -72,8 +72,8 @@ static std::vector<bool> findUnusedCopies(const Program &Unit) {
   std::vector<const Function *> Work;
   for (const Function &F : Unit.Functions) {
     Bodies[F.Symbol] = &F;
-    IsUnused[F.Symbol] = F.IsCopy;
-    if (!F.IsCopy)
+    IsUnused[F.Symbol] = F.K == Function::Copy;
+    if (F.K != Function::Copy)
       Work.push_back(&F);
   }
   while (!Work.empty()) {

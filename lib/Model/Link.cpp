@@ -95,7 +95,7 @@ Relocation Linker::assignIds(const Program &Unit) {
     Moved(Text.File);
     const bool IsNew = Bodies
                            .emplace(Moved.Symbols[F.Symbol], Text,
-                                    F.IsDevicePass, F.Architecture)
+                                    F.Unit.IsDevicePass, F.Unit.Architecture)
                            .second;
     Moved.Functions.push_back(IsNew ? FunctionId(Bodies.size() - 1) : NoId);
   }
@@ -236,7 +236,7 @@ void Linker::dropIdleBodies() {
       forEachSymbolIn(F.Body, [&](SymbolId Id) { IsNamed[Id] = true; });
     std::set<Span> Copied;
     for (const Function &F : Linked.Functions)
-      if (F.IsCopy && IsNamed[F.Symbol])
+      if (F.K == Function::Copy && IsNamed[F.Symbol])
         Copied.insert(F.Text);
     for (Function &F : Linked.Functions)
       if (F.Text && !IsNamed[F.Symbol] && Copied.contains(F.Text)) {
@@ -265,7 +265,7 @@ Program Linker::finish() {
 
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)
-    Sharers[F.Text] += !F.IsDevicePass;
+    Sharers[F.Text] += !F.Unit.IsDevicePass;
   for (Function &F : Linked.Functions)
     F.SharesText = Sharers[F.Text] > 1;
   return std::move(Linked);

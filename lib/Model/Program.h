@@ -186,40 +186,51 @@ struct Stmt {
   bool isLoop() const { return K == Loop && Repeats != Once; }
 };
 
+/// One parse of a source file.
+struct TranslationUnit {
+  /// The same for the host's pass over a file and for the device's.
+  unsigned Index = 0;
+  bool IsC = false;
+  /// It includes the header of the CUDA or HIP runtime.
+  bool SeesRuntime = false;
+  /// It was read with __CUDA_ARCH__ defined.
+  bool IsDevicePass = false;
+  /// The one that the device pass was for, such as sm_80.
+  std::string Architecture;
+};
+
 /// One body. A template has one for each instantiation.
 struct Function {
   enum Target : uint8_t { Host, Device, HostAndDevice, Kernel };
+  enum Kind : uint8_t {
+    Ordinary,
+    Main,
+    /// Constructs and destroys the globals of its unit.
+    Initializer,
+    /// A body for one call or mention of its function, as an allocation helper
+    /// or a standard algorithm has.
+    Copy,
+  };
 
   SymbolId Symbol = NoId;
+  Kind K = Ordinary;
   Target Runs = Host;
-  /// Which translation unit it was read from.
-  unsigned Unit = 0;
+  TranslationUnit Unit;
   /// Unset for a function in a system header.
   Span Text;
   std::vector<VariableId> Parameters;
   VariableId Result = NoId;
   Stmt Body;
 
-  bool IsMain = false;
-  /// It constructs and destroys its unit's globals.
-  bool IsInitializer = false;
-  bool IsC = false;
-  /// Its unit includes the header of the CUDA or HIP runtime.
-  bool SeesRuntime = false;
   bool IsTemplate = false;
   bool IsConstexpr = false;
   /// Other files can call it, or include it.
   bool IsExternal = false;
-  /// It was read with __CUDA_ARCH__ defined.
-  bool IsDevicePass = false;
-  /// The one that the device pass was for, such as sm_80.
-  std::string Architecture;
-  /// It is a body for one call or mention of its function, as those of an
-  /// allocation helper or a standard algorithm are.
-  bool IsCopy = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
 
+  bool isMain() const { return K == Main; }
+  bool isInitializer() const { return K == Initializer; }
   /// Whether calls to the CUDA or HIP runtime can be put in it.
   bool isEditable() const { return Text && Runs == Host; }
   /// Whether it can ask for data on the host, which on the device does nothing.

@@ -79,13 +79,13 @@ void CallGraph::findRoots(function_ref<bool(FunctionId)> IsExternal) {
   Roots.clear();
   SmallVector<FunctionId> Starts;
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
-    if (!F.IsInitializer && !F.IsMain && !IsExternal(Id))
+    if (!F.isInitializer() && !F.isMain() && !IsExternal(Id))
       continue;
     Starts.push_back(Id);
-    if (F.IsInitializer || F.IsMain)
+    if (F.isInitializer() || F.isMain())
       Roots.push_back(
-          {FunctionId(Id), F.IsMain ? Root::Main : Root::Initializer});
-    else if (!F.IsDevicePass &&
+          {FunctionId(Id), F.isMain() ? Root::Main : Root::Initializer});
+    else if (!F.Unit.IsDevicePass &&
              (F.Runs == Function::Host || F.Runs == Function::HostAndDevice))
       Roots.push_back({FunctionId(Id), Root::External});
   }

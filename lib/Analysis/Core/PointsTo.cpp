@@ -402,7 +402,7 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
       continue;
     }
     for (const FunctionId Body : Target->Bodies) {
-      if (Prog.Functions[Body].IsDevicePass && At.Operation->as<Call>() &&
+      if (Prog.Functions[Body].Unit.IsDevicePass && At.Operation->as<Call>() &&
           Prog.Functions[At.In].Runs == Function::Host)
         continue;
       addEdge(At, Body);

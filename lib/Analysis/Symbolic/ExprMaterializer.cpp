@@ -112,7 +112,7 @@ ExprMaterializer::global(StringRef QualifiedName) const {
     return std::nullopt;
   if (findsGlobal(QualifiedName))
     return QualifiedName.str();
-  if (Facts.Prog.Functions[In].IsC)
+  if (Facts.Prog.Functions[In].Unit.IsC)
     return std::nullopt;
   return "::" + QualifiedName.str();
 }

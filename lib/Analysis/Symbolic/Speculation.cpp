@@ -112,7 +112,7 @@ bool Speculation::mayDangle(const Expr *Pointer) const {
       Frees.push_back(At);
   // Unseen callers may call a library's functions in any order.
   const Variable &V = Facts.Prog.Variables[Pointer->loadedVariable()];
-  if (!V.isAutomatic() && !Facts.Prog.Functions[In].IsMain)
+  if (!V.isAutomatic() && !Facts.Prog.Functions[In].isMain())
     return !Frees.empty();
   return mayFollow(Frees);
 }

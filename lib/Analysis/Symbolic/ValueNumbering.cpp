@@ -78,7 +78,7 @@ ValueNumbering::ValueNumbering(const Program &Prog, const PointsTo &Pointers,
         Parents[&Child] = &S;
     });
   for (const auto [Id, F] : enumerate(Prog.Functions))
-    if (F.IsInitializer)
+    if (F.isInitializer())
       Initializers.push_back(Id);
   auto Store = [&](const Expr *Target, const Expr *Value) {
     if (!Pointers.buffers(Value).empty())
@@ -529,17 +529,17 @@ const Expr *ValueNumbering::onEntry(const Query &Q, const ContextPoint &When) {
   if (!takeStep())
     return stamp(Q, Start);
   const SaveAndRestore Deeper(Depth, Depth + 1);
-  if (!When.Caller && isSound() && !F.IsMain &&
+  if (!When.Caller && isSound() && !F.isMain() &&
       Pointers.outsideCallOf(When.At.In))
     return stamp(Q, Start);
   if (!When.Caller && Callers.size() != 1) {
     // What no function changes has the value that it was initialised with.
     for (const FunctionId Id : Initializers)
       if (const Function &Other = Prog.Functions[Id];
-          !F.IsInitializer &&
+          !F.isInitializer() &&
           (changes(Mods.in(Other.Body), Q) || isExposed(Q)) &&
-          (F.IsMain || none_of(Prog.Functions, [&](const Function &Any) {
-             return !Any.IsInitializer && changes(Mods.in(Any.Body), Q);
+          (F.isMain() || none_of(Prog.Functions, [&](const Function &Any) {
+             return !Any.isInitializer() && changes(Mods.in(Any.Body), Q);
            })))
         if (const Expr *Value = after(Q, {{Id, &Other.Body}}))
           return Value;

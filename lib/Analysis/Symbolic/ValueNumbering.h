@@ -22,7 +22,6 @@
 #include "Analysis/Core/Precision.h"
 #include "Analysis/Symbolic/Polynomial.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/StringMap.h"
 #include <set>
 
 namespace memshift {

@@ -34,7 +34,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
   for (const Site &At : Pointers.sites()) {
     CapturesStreams |= At.Operation->is(Event::BeginCapture);
     if (At.Operation->call())
-      UnitOf[At.Operation] = Prog.Functions[At.In].Unit;
+      UnitOf[At.Operation] = Prog.Functions[At.In].Unit.Index;
     const auto *Called = At.Operation->as<Call>();
     // The rest of the program goes on after `pthread_exit`.
     ObservesStops |=
@@ -42,7 +42,8 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
         (At.Operation->is(Event::HiddenJump) && Prog.Functions[At.In].Text);
     // After `exit`, a static object's destructor sees what a handler would.
     if (Called && Called->IsDestructor &&
-        (Prog.Functions[At.In].IsInitializer || hasStaticObject(Prog, *Called)))
+        (Prog.Functions[At.In].isInitializer() ||
+         hasStaticObject(Prog, *Called)))
       for (const FunctionId Callee : Pointers.callees(*At.Operation))
         ObservesStops |= bool(Prog.Functions[Callee].Text);
   }
@@ -205,7 +206,7 @@ const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
         }
     // The caller's file may not know the record.
     if (Part->K == Expr::Field && !Part->Text.empty() &&
-        UnitOf.at(&O) != F.Unit) {
+        UnitOf.at(&O) != F.Unit.Index) {
       Expr Hidden = *Part;
       Hidden.Flags |= Expr::IsPrivate;
       Hidden.Operands = {bind(Part->base(), O, Callee)};

@@ -44,12 +44,14 @@ public:
                  Side == Pass::Device)
         .run();
     Out.Facts.Names = Names.record(Ctx);
-    for (Function &F : Out.Facts.Functions) {
-      F.SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
-                      PP.isMacroDefined("HIP_VERSION");
-      if (Side == Pass::Device)
-        F.Architecture = Ctx.getTargetInfo().getTargetOpts().CPU;
-    }
+    TranslationUnit Unit{.IsC = !Ctx.getLangOpts().CPlusPlus,
+                         .SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
+                                        PP.isMacroDefined("HIP_VERSION"),
+                         .IsDevicePass = Side == Pass::Device};
+    if (Unit.IsDevicePass)
+      Unit.Architecture = Ctx.getTargetInfo().getTargetOpts().CPU;
+    for (Function &F : Out.Facts.Functions)
+      F.Unit = Unit;
   }
 
 private:

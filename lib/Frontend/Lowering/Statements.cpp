@@ -47,13 +47,13 @@ static bool hasDisplacedResult(const clang::FunctionDecl *Decl) {
 
 Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.Runs = targetOf(Decl);
-  Out.IsMain = Decl->isMain();
+  Out.K = Decl->isMain() ? Function::Main : Function::Ordinary;
   Out.IsConstexpr = Out.Runs != Function::Host && Decl->isConstexpr();
   Out.IsTemplate = Decl->isTemplateInstantiation();
   if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
     Out.Text = Sources.cover(Decl->getSourceRange());
   const clang::SourceManager &SM = Ctx.getSourceManager();
-  Out.IsExternal = Out.Text && !Out.IsMain &&
+  Out.IsExternal = Out.Text && !Out.isMain() &&
                    (Decl->isExternallyVisible() ||
                     !SM.isInMainFile(SM.getExpansionLoc(Decl->getLocation())));
   InImplicitCode = !Out.Text;
@@ -111,7 +111,7 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
 Function FunctionLowering::lowerGlobals(
     llvm::ArrayRef<const clang::VarDecl *> Globals,
     llvm::ArrayRef<const clang::FunctionDecl *> Hooks) {
-  Out.IsInitializer = true;
+  Out.K = Function::Initializer;
   Out.Body = collect(Stmt::Simple, [&] {
     for (const clang::VarDecl *Global : Globals) {
       const size_t Earlier = Ops->size();

@@ -260,7 +260,7 @@ void UnitLowering::run() {
         FunctionLowering(*this, 0).lowerGlobals(Found.Globals, Found.Hooks);
     Initializer.Symbol = Facts.Symbols.size();
     Facts.Symbols.push_back({"globals" + AtUnit, "<globals>"});
-    addFunction(std::move(Initializer));
+    Facts.Functions.push_back(std::move(Initializer));
   }
   // Lowering a function finds more of them.
   while (!Pending.empty()) {
@@ -269,14 +269,15 @@ void UnitLowering::run() {
     Function F = hasReadableBody(Decl) ? FunctionLowering(*this, In).lower(Decl)
                                        : makeStub(*this, Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
-    F.IsCopy = In != 0;
-    addFunction(std::move(F));
+    if (In != 0)
+      F.K = Function::Copy;
+    Facts.Functions.push_back(std::move(F));
   }
   for (const auto &[Name, Id] : Deleters) {
     Function F = FunctionLowering(*this, 0).lowerDeleter(Name);
     F.Symbol = Id;
-    F.IsCopy = true;
-    addFunction(std::move(F));
+    F.K = Function::Copy;
+    Facts.Functions.push_back(std::move(F));
   }
   for (const auto &[Key, Id] : Symbols) {
     const FunctionDecl *Decl = Key.first;
@@ -328,12 +329,6 @@ Variable *UnitLowering::member(const clang::FieldDecl *Field) {
 bool UnitLowering::servesOnlyLaunches(const VarDecl *Array) {
   const Variable &V = Facts.Variables[variable(Array)];
   return V.Reads.size() == LaunchesWith.lookup(Array);
-}
-
-void UnitLowering::addFunction(Function F) {
-  F.IsC = !Ctx.getLangOpts().CPlusPlus;
-  F.IsDevicePass = IsDevicePass;
-  Facts.Functions.push_back(std::move(F));
 }
 
 void UnitLowering::noteDeclaration(ArrayRef<const VarDecl *> Group, Span Text) {

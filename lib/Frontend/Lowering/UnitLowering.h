@@ -99,7 +99,6 @@ private:
   void noteManaged(const clang::VarDecl *Decl);
   void addMembers(const clang::RecordDecl *Record, int64_t Offset,
                   DataType &Into);
-  void addFunction(Function F);
 
   const api::Descriptions &Described;
   /// Ends the key of what is private to the unit, as Clang ends a lambda's

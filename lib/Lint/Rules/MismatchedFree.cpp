@@ -189,7 +189,7 @@ std::function<void(EditSet &)> Checker::fix(const Site &Release,
   const CallText &Call = Freed.Call;
   // Another unit may lack the header, and another instance the mistake.
   if (!In.isEditable() || In.IsTemplate ||
-      In.Unit != Prog.Functions[Source.In].Unit || Call.IsAlias ||
+      In.Unit.Index != Prog.Functions[Source.In].Unit.Index || Call.IsAlias ||
       Call.Arguments.size() != 1 ||
       (Call.Callee ? Call.Callee : Call.Whole).Range.begin() !=
           Release.Operation->Loc)

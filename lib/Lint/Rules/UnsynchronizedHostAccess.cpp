@@ -51,10 +51,10 @@ static std::vector<Finding> check(Context &Shared) {
     noteAllocations(Facts, Missing.Buffers, Found);
 
     // A file that calls nothing of the runtime may not have its header.
-    const unsigned Unit = Facts.Prog.Functions[Missing.At.In].Unit;
+    const unsigned Unit = Facts.Prog.Functions[Missing.At.In].Unit.Index;
     const bool HasRuntime = any_of(Facts.Sites, [&](const Site &At) {
       const Op &O = *At.Operation;
-      return Facts.Prog.Functions[At.In].Unit == Unit &&
+      return Facts.Prog.Functions[At.In].Unit.Index == Unit &&
              (O.as<Launch>() || O.as<Transfer>() ||
               O.is(Event::WaitForStream) ||
               (O.as<Allocate>() && O.as<Allocate>()->Kind != Memory::Host));

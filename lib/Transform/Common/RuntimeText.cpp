@@ -15,7 +15,7 @@ namespace memshift {
 
 std::string runtimeName(const Program &Prog, const Function &In,
                         StringRef Name) {
-  if (In.IsC)
+  if (In.Unit.IsC)
     return "memshift" + Name.take_front().upper() + Name.drop_front().str();
   // Parentheses keep a macro of the same name from expanding.
   const std::string Qualified = "memshift::" + Name.str();

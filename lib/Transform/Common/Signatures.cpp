@@ -15,7 +15,7 @@ bool canChangeSignature(const Analysis &Facts, FunctionId Id) {
   const Program &Prog = Facts.Prog;
   const Function &F = Prog.Functions[Id];
   const Symbol &Named = Prog.Symbols[F.Symbol];
-  if (!F.Text || F.IsMain || !Named.Method.empty() || Named.IsAddressTaken ||
+  if (!F.Text || F.isMain() || !Named.Method.empty() || Named.IsAddressTaken ||
       Named.Declarations.empty() || Facts.Pointers.outsideCallOf(Id) ||
       Prog.text(F.Text).contains("__PRETTY_FUNCTION__") ||
       any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {

@@ -173,13 +173,13 @@ BufferSet Judge::jumpedOver(const Variant &V, TokenRange Code) {
         return S.isLoop() || (S.K == Stmt::Switch && Word != "continue");
       });
     } else if (Word == "goto" || Word == Variant::Unread ||
-               (Word == "return" && !In.IsMain && !BothReturn)) {
+               (Word == "return" && !In.isMain() && !BothReturn)) {
       Found |= Names.usedBy(Around.back());
       Found |= Word == "goto" ? Names.restingOnChangesIn(In.Body)
                               : Names.restingOnCall(Around.back());
       if (Word != Variant::Unread && Names.mayWait(Around.back()))
         Found |= restingOnWaits(Facts);
-    } else if (Word == "exit" || (Word == "return" && In.IsMain)) {
+    } else if (Word == "exit" || (Word == "return" && In.isMain())) {
       Found |= Names.touchedAtExit() & Names.usedBy(Around.back());
     } else if (Word == "throw" && Facts.Pointers.mayBeCaught(Around.back())) {
       return all();
@@ -286,7 +286,7 @@ BufferSet Judge::returned(const Variant &V) const {
     if (Facts.Prog.Tracks == TrackedMemory::Explicit &&
         In.Runs != Function::Device && F.Text &&
         findWord(Facts.Prog.text(F.Text), Name) != StringRef::npos &&
-        !In.IsMain)
+        !In.isMain())
       Found |= Names.usedBy(FunctionId(Id));
   return Found;
 }

@@ -233,7 +233,7 @@ void NameIndex::findInfluences() {
         O.What);
   };
   for (const auto [Id, F] : enumerate(Prog.Functions)) {
-    if (!F.Text && !F.IsInitializer)
+    if (!F.Text && !F.isInitializer())
       continue;
     forEachStmt(F.Body, [&](const Stmt &S) {
       if (S.K == Stmt::Loop)

@@ -335,7 +335,7 @@ void RewriteContext::noteNames(const Polynomial &P) {
 std::string RewriteContext::runtime(StringRef Name, const Site &At,
                                     const BufferSet &For) {
   const Function &In = Arrays.Facts.Prog.Functions[At.In];
-  if (In.IsC)
+  if (In.Unit.IsC)
     fail(For, At, "needs the runtime in a C file, where it has no accessors");
   Edits.include(In.Text.File, "<memshift/pitch.h>", For);
   return runtimeName(Arrays.Facts.Prog, In, Name);

@@ -59,7 +59,7 @@ static std::string defineAllocator(RewriteContext &Out, FileId File,
                                      Prog.Functions,
                                      [&](const Function &G) {
                                        return G.Text.File == File &&
-                                              G.Unit == F.Unit;
+                                              G.Unit.Index == F.Unit.Index;
                                      });
   });
   std::string Name =
@@ -165,7 +165,7 @@ static void writeAllocation(RewriteContext &Out, BufferId Buffer,
   if (Array.Width)
     Out.noteNames(*Array.Width);
 
-  const bool HasRuntime = Out.HasRuntime && !Prog.Functions[At.In].IsC;
+  const bool HasRuntime = Out.HasRuntime && !Prog.Functions[At.In].Unit.IsC;
   std::optional<std::string> Height =
       Array.Height && !Out.Arrays.Builds.affectsSize(Made.Bytes, Size, Buffer)
           ? Names.integer(*Array.Height)

@@ -183,7 +183,7 @@ static void writeStart(RewriteContext &Out, const Site &At, const Expr *Pointer,
   if (Row.empty())
     Text = '&' + Out.runtime("at", At, For) + '(' + *Array + ", " + Pitch +
            ", " + Out.Beside.of(Base, At, Shadowed::Width) + ", " + *Flat + ')';
-  else if (Out.HasRuntime && !Facts.Prog.Functions[At.In].IsC)
+  else if (Out.HasRuntime && !Facts.Prog.Functions[At.In].Unit.IsC)
     Text = Out.runtime("row", At, For) + '(' + *Array + ", " + Pitch + ", " +
            Row.str() + ')';
   else

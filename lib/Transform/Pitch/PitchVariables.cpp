@@ -435,7 +435,7 @@ void PitchVariables::declare(VariableId Holder, Shadowed What,
   // none.
   const bool IsPlain =
       V.Kind == Variable::Member
-          ? any_of(Prog.Functions, [](const Function &F) { return F.IsC; })
+          ? any_of(Prog.Functions, [](const Function &F) { return F.Unit.IsC; })
           : !V.HasInitializer;
   if (!IsPlain)
     Declarator += " = " + Value;

@@ -65,7 +65,8 @@ bool HintWriter::write(const PageNeed &Need) {
     }
   else
     Arguments += ", " + Text.Bytes;
-  const bool HasDefaults = HasRuntime && !Facts.Prog.Functions[Need.In].IsC;
+  const bool HasDefaults =
+      HasRuntime && !Facts.Prog.Functions[Need.In].Unit.IsC;
   if (!IsToHost && (!Text.Stream.empty() || !HasDefaults))
     Arguments += ", " + (Text.Stream.empty() ? "0" : Text.Stream);
 

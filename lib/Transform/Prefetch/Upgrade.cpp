@@ -186,7 +186,7 @@ void upgradeHint(const Program &Prog, const Site &At, EditSet &Edits) {
   if (Name.File != At.Operation->Loc.File &&
       !StringRef(File.Text).contains("cuda_runtime"))
     Edits.include(Name.File, "<cuda_runtime.h>", {});
-  StringRef Default = Prog.Functions[At.In].IsC ? "" : " = 0";
+  StringRef Default = Prog.Functions[At.In].Unit.IsC ? "" : " = 0";
   if (sys::path::extension(File.Path) == ".h")
     Default = "\n#ifdef __cplusplus\n    = 0\n#endif\n";
   Edits.define(Name.File,

@@ -76,7 +76,7 @@ void ObstacleFinder::findGraphEdits(const Race &Recorded) {
         E.K == Event::InstantiateGraph || E.K == Event::LaunchGraph;
     const bool Extends = E.K == Event::BeginCapture && E.Value;
     if (E.K == Event::EditGraph || Extends ||
-        (IsStep && (!F.isEditable() || F.IsC)))
+        (IsStep && (!F.isEditable() || F.Unit.IsC)))
       add(Recorded.Buffers, "not-modelled", At,
           "is captured in a graph, and this use of a graph is not followed");
   });

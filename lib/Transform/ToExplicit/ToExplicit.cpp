@@ -247,7 +247,7 @@ bool Converter::agreeAcrossInstantiations() {
     const size_t Bodies =
         count_if(Facts.Index.functionsAt(Text.begin()), [&](FunctionId Id) {
           return Prog.Functions[Id].Text == Text &&
-                 !Prog.Functions[Id].IsDevicePass;
+                 !Prog.Functions[Id].Unit.IsDevicePass;
         });
     if (Found->second.size() != Bodies || !all_equal(Found->second))
       notPlain(Plan.Owned.Buffers,

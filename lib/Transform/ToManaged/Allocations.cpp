@@ -66,7 +66,7 @@ private:
   }
   std::string allocator(const Function &In, const BufferSet &For);
   std::string flags(const Function &In) const {
-    return In.IsC && !isSystem() ? ", " + call("MemAttachGlobal") : "";
+    return In.Unit.IsC && !isSystem() ? ", " + call("MemAttachGlobal") : "";
   }
   bool isSystem() const { return Planned.From == Allocator::System; }
   /// The host's own allocator serves as it is.
@@ -143,7 +143,7 @@ AllocationWriter::padding(const Site &At, StringRef Size,
   const Function &In = Prog.Functions[At.In];
   if (!needsOneByte(Out, Made.Object, For))
     return {};
-  if (!In.IsC) {
+  if (!In.Unit.IsC) {
     Edits.include(In.Text.File, "<algorithm>", For);
     return {"std::max<size_t>(", ", 1)"};
   }
@@ -318,7 +318,7 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
       NeedsStandIn
           ? "newManagedArray(&" + Pointer + ", " + arrayLength(At, For) + ')'
           : formatv("{0}({1}&{2}, {3}{4})", allocator(In, For),
-                    In.IsC ? "(void **)" : "", Pointer, sizeOf(At, For),
+                    In.Unit.IsC ? "(void **)" : "", Pointer, sizeOf(At, For),
                     flags(In))
                 .str();
   std::optional<std::string> Statement = checked(Allocation, At, M);
@@ -331,11 +331,12 @@ bool AllocationWriter::replaceByStatement(const Site &At, const Merge *M,
   const bool MayFail =
       IsUnchecked && !Made.Throws && isTestedForNull(Facts, setOf(Made.Object));
   if (MayFail && !Declared)
-    Statement = formatv("if ({0} != {1}) {2} = {3};", Allocation,
-                        call("Success"), Pointer, In.IsC ? "NULL" : "nullptr");
+    Statement =
+        formatv("if ({0} != {1}) {2} = {3};", Allocation, call("Success"),
+                Pointer, In.Unit.IsC ? "NULL" : "nullptr");
   if (Declared) {
     Edits.replace({Call.File, Use.Name.End, S.Text.Range.End},
-                  In.IsC ? " = NULL;" : " = nullptr;", For);
+                  In.Unit.IsC ? " = NULL;" : " = nullptr;", For);
     Edits.insertAfter(S, *Statement, For);
   } else {
     Edits.replace(S.Text.Range, *Statement, For);
@@ -448,13 +449,13 @@ void AllocationWriter::run() {
       writeFree(At, Freed, For);
   });
   const auto Main =
-      find_if(Prog.Functions, [](const Function &F) { return F.IsMain; });
+      find_if(Prog.Functions, [](const Function &F) { return F.isMain(); });
   if (!isSystem() || Planned.Converted.empty() || Main == Prog.Functions.end())
     return;
   const Stmt *First = nullptr;
   forEachStmt(Main->Body,
               [&](const Stmt &S) { First = First || !S.Text ? First : &S; });
-  if (First && Main->SeesRuntime &&
+  if (First && Main->Unit.SeesRuntime &&
       !Prog.text(Main->Text).contains("equireSystemMemory")) {
     Edits.include(Main->Text.File, "<memshift/system.h>", Planned.Converted);
     Edits.insertBefore(*First,

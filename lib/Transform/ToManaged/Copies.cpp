@@ -94,7 +94,7 @@ void writeCopiesAndWaits(RewriteContext &Out) {
     const BufferSet For = (buffersOf(Uses, BufferUse::Touch) |
                            buffersOtherThan(Uses, BufferUse::Touch)) &
                           Planned.Changed.Managed;
-    if (!Facts.Prog.Functions[At.In].SeesRuntime)
+    if (!Facts.Prog.Functions[At.In].Unit.SeesRuntime)
       Out.Failed.push_back(
           {For,
            {At.Statement->Text.Range.begin(),

@@ -145,7 +145,7 @@ Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
     return Cause{Pointers.locate(At),
                  "has a twin whose allocation cannot be made a managed one"};
   // A file that does not use the runtime may be built with no path to it.
-  if (!In.SeesRuntime)
+  if (!In.Unit.SeesRuntime)
     return Cause{
         Pointers.locate(At),
         "has a twin that is allocated in a file without the runtime's header"};
@@ -169,7 +169,7 @@ Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
             : FreesOthers(&Freed);
     if (IsShared || !(Freed.Call.Callee || Freed.Call.Whole) ||
         !Facts.Prog.Functions[Freeing.In].isEditable() ||
-        !Facts.Prog.Functions[Freeing.In].SeesRuntime)
+        !Facts.Prog.Functions[Freeing.In].Unit.SeesRuntime)
       Found = {Pointers.locate(Freeing), "has a twin whose release here cannot "
                                          "be made that of managed memory"};
   });

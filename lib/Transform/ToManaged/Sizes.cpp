@@ -156,11 +156,11 @@ std::optional<Cause> findHostRecovery(Analysis &Facts, const Twins &Pair) {
         guardsLifetime(Facts, *At.Statement, setOf(Pair.Host)))
       continue;
     const Stmt &Test = *At.Statement;
-    const bool Fails = (mayEnd(Facts, Test) ||
-                        (mayLeave(Test) &&
-                         (!CheckEnds || Facts.Prog.Functions[At.In].IsMain))) &&
-                       !exitsWithSuccess(Test) &&
-                       !returnsSuccess(Test, /*IsVoidToo=*/false);
+    const bool Fails =
+        (mayEnd(Facts, Test) ||
+         (mayLeave(Test) &&
+          (!CheckEnds || Facts.Prog.Functions[At.In].isMain()))) &&
+        !exitsWithSuccess(Test) && !returnsSuccess(Test, /*IsVoidToo=*/false);
     if (!Fails)
       return Cause{Facts.Pointers.locate(At),
                    "has a twin whose allocation may fail here without ending "

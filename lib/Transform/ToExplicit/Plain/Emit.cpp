@@ -138,7 +138,8 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
   }
   // A header's copy must not clash with that of a file that includes it.
   const bool IsIncluded = any_of(Prog.Functions, [&](const Function &F) {
-    return F.Text && F.Text.File < File && F.Unit == Prog.Functions[In].Unit;
+    return F.Text && F.Text.File < File &&
+           F.Unit.Index == Prog.Functions[In].Unit.Index;
   });
   std::string Name = unusedName(
       {OwnName.str() + (IsIncluded ? "In" + std::to_string(File) : "")});
@@ -146,7 +147,7 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
     Edits.include(File, Header, For);
   std::string Code = formatv(Definition.str().c_str(), Name, vendor("")).str();
   // Under -std=c99 the C library has this function, and does not declare it.
-  if (Prog.Functions[In].IsC && Definition == AllocatorText)
+  if (Prog.Functions[In].Unit.IsC && Definition == AllocatorText)
     Code.insert(Code.find("  size_t padded"),
                 "  extern void *aligned_alloc(size_t, size_t);\n");
   for (const StringRef Local : {"pointer", "bytes", "padded", "status"})

@@ -110,7 +110,7 @@ UseList Placer::hostUses(const UseList &Uses, const BufferSet &Open) const {
 void Placer::visitFunction(FunctionId Id) {
   const Function &F = Facts.Prog.Functions[Id];
   if (F.Runs == Function::Kernel || F.Runs == Function::Device ||
-      F.IsDevicePass || !Visited.insert(Id).second)
+      F.Unit.IsDevicePass || !Visited.insert(Id).second)
     return;
   const ArrayRef<Site> Callers = Facts.Pointers.callers(Id);
   BufferSet Open;
@@ -382,7 +382,7 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
                        (Called->IsDestructor ? Wanted : Left);
 
   const Function &F = Facts.Prog.Functions[Current];
-  if (!F.takesHostAcquires() && !F.IsInitializer)
+  if (!F.takesHostAcquires() && !F.isInitializer())
     return;
   // A callee that asks for itself may read what the statement then replaces.
   BufferSet InCallees;

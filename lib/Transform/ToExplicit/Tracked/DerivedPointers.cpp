@@ -240,7 +240,7 @@ std::optional<std::string> StepWriter::distanceText(const Site &At,
       return std::nullopt;
     Sum = Sum + *Offset;
   }
-  if (Prog.Functions[At.In].IsC || Step->Where.In == Spelling::MacroBody)
+  if (Prog.Functions[At.In].Unit.IsC || Step->Where.In == Spelling::MacroBody)
     return std::nullopt;
   return ExprMaterializer(Facts, At.In, Step->Where.Range.begin())
       .integer(Sum, /*KeepSign=*/true);
@@ -253,7 +253,7 @@ bool StepWriter::wrap(const Site &At, const Spelling &Where, std::string Open,
   const BufferSet For = buffersOf(From);
   Out.Edits.wrap(Where.Range, std::move(Open), std::move(Close), For);
   includeRuntime(Where.Range.File, For, Out.Edits);
-  return F.takesHostAcquires() || F.IsInitializer;
+  return F.takesHostAcquires() || F.isInitializer();
 }
 
 /// Whether another instance of the template calls a class's operator for the
@@ -333,9 +333,9 @@ bool StepWriter::writeStep(const Site &At, const Expr *Step) {
   const std::string Address = IsObject ? "&" : "";
   // C has no templates to keep the type. `__typeof__` evaluates an operand such
   // as `rows[i++]` if the rows have a variable length, but not an arm of `?:`.
-  const std::string Cast =
-      F.IsC ? "(__typeof__(0 ? " + Address + Out.text(Where.Range) + " : 0))"
-            : "";
+  const std::string Cast = F.Unit.IsC ? "(__typeof__(0 ? " + Address +
+                                            Out.text(Where.Range) + " : 0))"
+                                      : "";
   return wrap(At, Where,
               (IsObject ? "(*" : "") + Cast + runtimeName(Prog, F, Name) + '(' +
                   Address,
@@ -403,7 +403,7 @@ void StepWriter::run() {
   findSlice();
   for (const Site &At : Facts.Sites) {
     const Function &F = Prog.Functions[At.In];
-    if ((!F.Text && !F.IsInitializer) || F.IsDevicePass ||
+    if ((!F.Text && !F.isInitializer()) || F.Unit.IsDevicePass ||
         F.Runs == Function::Kernel || F.Runs == Function::Device)
       continue;
     forEachFlow(At, [&](const Expr *Value) { writeSteps(At, Value); });

@@ -151,7 +151,7 @@ ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
                   std::move(Stream)};
   // The deep calls take any type, as the pattern of a pack needs.
   Found.Need.IsDeep |= isPackPattern(Prog, Given.Text);
-  if (Value && Found.In->IsC)
+  if (Value && Found.In->Unit.IsC)
     Out.fail(At, Found.For, "is reached through other memory from a C file");
   if (Given.IsImplicit)
     Found.Type = Prog.Types[Given.Type].Name;
@@ -209,7 +209,7 @@ void ArgumentWriter::writeArray(const Site &At, const Launch &L) {
   const Function &F = Prog.Functions[At.In];
   BufferSet For;
   SmallVector<std::string> Items;
-  bool CanRepeat = L.Array && L.Array.In != Spelling::MacroBody && !F.IsC;
+  bool CanRepeat = L.Array && L.Array.In != Spelling::MacroBody && !F.Unit.IsC;
   for (const auto [Index, Given] : enumerate(L.Operands)) {
     const Wrapped Argument = needOf(At, Index, L.Array);
     For |= Argument.For;
@@ -247,7 +247,7 @@ void ArgumentWriter::writeDescriptor(const Site &At, const Operand &Given) {
   if (For.empty() ||
       (Given.Way == Operand::Described && Given.How == Mode::None))
     return;
-  if (!Given.Text || Given.Text.In == Spelling::MacroBody || F.IsC)
+  if (!Given.Text || Given.Text.In == Spelling::MacroBody || F.Unit.IsC)
     return Out.fail(At, For,
                     "is kept by a descriptor that cannot be named here");
   includeRuntime(Given.Text.Range.File, For, Out.Edits);

@@ -37,12 +37,12 @@ static void write(RewriteContext &Out, const HostAcquire &Need) {
   std::string Name = needName(U.How).str();
   std::string Arguments = Pointer;
   if (std::optional<ExprMaterializer::RangeText> Part = Names.range(U)) {
-    if (F.IsC && !Part->IsInBytes)
+    if (F.Unit.IsC && !Part->IsInBytes)
       for (std::string *Count : {&Part->First, &Part->Count})
         *Count = *Count == "0" ? *Count : inBytes(*Count, Pointer);
-    if (F.IsC || Part->IsInBytes)
+    if (F.Unit.IsC || Part->IsInBytes)
       Name += "Bytes";
-    if (F.IsC || Part->First != "0")
+    if (F.Unit.IsC || Part->First != "0")
       Arguments += ", " + Part->First;
     Arguments += ", " + Part->Count;
   }
@@ -70,7 +70,7 @@ static void write(RewriteContext &Out, const InlineAcquire &Need) {
                                                       : "(";
   std::string Close = Need.IsOneObject ? ", 1)" : ")";
   std::string Cast;
-  if (F.IsC) {
+  if (F.Unit.IsC) {
     // C has no templates to keep the type, and these do not evaluate the text.
     const std::string Text = Prog.text(Need.Around).str();
     Cast = "(__typeof__(" + (Need.IsObject ? '&' + Text : "&*(" + Text + ')') +
@@ -81,7 +81,8 @@ static void write(RewriteContext &Out, const InlineAcquire &Need) {
     }
   }
   Open = (Need.IsObject ? "*" : "") + Cast + runtimeName(Prog, F, Name) + Open;
-  if ((Need.IsObject || F.IsC) && bindsTighterThanPrefix(Prog, Need.Around)) {
+  if ((Need.IsObject || F.Unit.IsC) &&
+      bindsTighterThanPrefix(Prog, Need.Around)) {
     Open.insert(0, "(");
     Close += ')';
   }

@@ -49,7 +49,7 @@ std::pair<std::string, std::string> DeviceNeed::around(const Program &Prog,
            : writes(How) && !ListsFields ? "deepInout"
                                          : "deepIn";
   std::string Close;
-  if (!Stream.empty() && How != Mode::None && !In.IsC)
+  if (!Stream.empty() && How != Mode::None && !In.Unit.IsC)
     Close = ", " + Stream;
   if (ListsFields)
     Close += ", " + runtimeName(Prog, In, "writing") + '(' +

@@ -61,7 +61,7 @@ void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
   // The name is for the runtime's reports. A macro's parameter is none.
   const std::vector<Spelling> &Arguments = Made.Text.Arguments;
   const std::string Name = nameOf(Facts, Made.Object);
-  if (!Prog.Functions[At.In].IsC && Made.Text.Callee && Arguments.back() &&
+  if (!Prog.Functions[At.In].Unit.IsC && Made.Text.Callee && Arguments.back() &&
       Made.Text.Callee.In != Spelling::MacroBody &&
       Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
       Arguments.back().In == Made.Text.Callee.In &&
