@@ -32,11 +32,11 @@ struct ProgramBuilder {
   }
   Function &define(const Expr *Declared, std::vector<Stmt> Body) {
     Prog.Symbols[Declared->Id].Bodies.push_back(Prog.Functions.size());
-    return Prog.Functions.emplace_back(
-        Function{.Symbol = Declared->Id,
-                 .Text = {0, 0, 1},
-                 .Body = block(std::move(Body)),
-                 .IsMain = Prog.Functions.empty()});
+    return Prog.Functions.emplace_back(Function{
+        .Symbol = Declared->Id,
+        .K = Prog.Functions.empty() ? Function::Main : Function::Ordinary,
+        .Text = {0, 0, 1},
+        .Body = block(std::move(Body))});
   }
 
   static Stmt block(std::vector<Stmt> Children, Stmt::Kind K = Stmt::Block) {

@@ -337,7 +337,8 @@ Overlap WaitChecker::overlap(const Job &Work, const JobState &P,
   // Two places that are read at one time, as `from` and `to` or `rows[0]` and
   // `rows[1]`, are taken to hold different pointers.
   if (Ours->K == Expr::Load && Theirs->K == Expr::Load &&
-      Ours->Text == Theirs->Text) {
+      Ours->Stamped == Theirs->Stamped &&
+      Facts.Values.originOf(Ours) == Facts.Values.originOf(Theirs)) {
     const BaseAndOffset A = displacementOf(Ours->base());
     const BaseAndOffset B = displacementOf(Theirs->base());
     if (A.Offset && B.Offset && (*A.Offset - *B.Offset).literal())
