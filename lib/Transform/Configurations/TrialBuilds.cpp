@@ -131,7 +131,7 @@ std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
   const Program &Prog = Facts.Prog;
   size_t Units = 1;
   for (const Function &F : Prog.Functions)
-    Units = std::max<size_t>(Units, F.Unit + 1);
+    Units = std::max<size_t>(Units, F.Unit.Index + 1);
   if (Units > MaxParses || Prog.InactiveBranches.empty())
     return {};
   std::set<Location> Skipped;
