@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "clang/Basic/SourceManager.h"
 
 namespace memshift::lowering {
 
