@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToManaged/Downloads.h"
+#include "Transform/Common/StatusUse.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -76,29 +77,104 @@ static bool overtakes(Analysis &Facts, const Op &O, const Op &Copy) {
   return false;
 }
 
+/// Whether Condition, a test within S, holds only if a call in S has failed or
+/// has not run, as `!out || copy(out) != ok` does.
+static bool meansFailure(Analysis &Facts, const Stmt &S,
+                         const Expr *Condition) {
+  auto IsStatus = [&](const Expr *Value) {
+    while (Value->K == Expr::Opaque && Value->Operands.size() == 1)
+      Value = Value->base();
+    return Value->K == Expr::Status ||
+           (Value->loadedVariable() != NoId &&
+            Facts.Mods.in(S).Direct.contains(Value->loadedVariable()));
+  };
+  auto Means = [&](unsigned Index) {
+    return meansFailure(Facts, S, Condition->Operands[Index]);
+  };
+  if (Condition->K == Expr::And)
+    return Means(0) || Means(1);
+  if (Condition->K == Expr::Or)
+    return Means(1) && (Means(0) || !anyPart(Condition->Operands[0], IsStatus));
+  return outcomeIfZero(Condition, IsStatus) == false;
+}
+
+/// Whether Part of S may jump out of itself although nothing has failed.
+static bool leavesOnSuccess(Analysis &Facts, const Stmt &S, const Stmt &Part) {
+  if (!mayLeave(Part))
+    return false;
+  // A check macro may leave the verdict to a helper: `if (!succeeded(call))`.
+  const bool HasHandler =
+      Part.K == Stmt::If && (meansFailure(Facts, S, Part.Condition) ||
+                             (Part.Condition->K == Expr::Not &&
+                              Part.Condition->base()->K == Expr::Unknown) ||
+                             Part.Condition->K == Expr::Unknown);
+  return Part.Children.empty() ||
+         any_of(drop_begin(Part.Children, HasHandler), [&](const Stmt &Child) {
+           return leavesOnSuccess(Facts, S, Child);
+         });
+}
+
+bool fallsThrough(Analysis &Facts, const Stmt &S, const Site &At) {
+  if (S.IsMacro || S.K == Stmt::Simple)
+    return !leavesOnSuccess(Facts, S, S) ||
+           formOf(Facts, At, *At.Operation->text()).K == StatusUse::Checked;
+  return S.K == Stmt::If && &S == At.Statement && S.Children.size() == 1 &&
+         meansFailure(Facts, S, S.Condition);
+}
+
+bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later) {
+  const Program &Prog = Facts.Prog;
+  auto HasBranch = [&](Span Text) {
+    return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
+      return Text.contains(Branch.Loc);
+    });
+  };
+  const Span Before = std::prev(&Later)->Text.Range;
+  const Span Own = Later.Text.Range;
+  if (Before && Own && Before.File == Own.File && Before.End <= Own.Begin &&
+      (HasBranch({Own.File, Before.End, Own.End}) ||
+       any_of(Prog.Names.referencesIn({Own.File, Before.End, Own.Begin}),
+              [&](const Reference &Use) {
+                return Prog.isConfigurable(
+                    Prog.Names.Entities[Use.Target].Name);
+              })))
+    return true;
+  return !Prog.InactiveBranches.empty() &&
+         Facts.mayRun(Later, [&](const Op &O) {
+           return any_of(Facts.Pointers.callees(O), [&](FunctionId Callee) {
+             return HasBranch(Prog.Functions[Callee].Text);
+           });
+         });
+}
+
 bool overtakesItsCopy(Analysis &Facts, const Stmt &S, const Op &Copy) {
   const PointsTo &Pointers = Facts.Pointers;
   const Spelling &Call = Copy.text()->Whole;
-  // A macro that makes the copy is given one mention of its variable.
-  for (const Operand &End : Copy.operands())
-    if (const Expr *Base = basesOf(End.Pointer).front();
-        writes(End.How) && Pointers.spaceOf(End.Pointer) != Memory::Device &&
-        Base->K == Expr::Address &&
-        count_if(Facts.Prog.Variables[Base->Id].Reads, [&](Location Loc) {
-          return S.Text.Range.contains(Loc) &&
-                 (Call.In == Spelling::MacroBody || !Call.Range.contains(Loc));
-        }) > (Call.In == Spelling::MacroBody ? 1 : 0))
-      return true;
   const CellSet Brought = hostCellsOf(Pointers, Copy, /*OnlyWritten=*/true);
+  // A macro that makes the copy is given one mention of its variable.
+  const bool IsInMacro = Call.In == Spelling::MacroBody;
+  auto IsOutsideCall = [&](Location Loc) {
+    return S.Text.Range.contains(Loc) &&
+           (IsInMacro || !Call.Range.contains(Loc));
+  };
+  for (const Operand &End : Copy.operands()) {
+    if (!writes(End.How) || Pointers.spaceOf(End.Pointer) == Memory::Device)
+      continue;
+    // Reads through a pointer are operations, but a scalar is read by its name.
+    const bool IsNamed = basesOf(End.Pointer).front()->K == Expr::Address;
+    for (const CellId Cell : Pointers.targets(End.Pointer))
+      if (const Variable *V = Pointers.variableOf(Cell);
+          V &&
+          count_if(V->Reads, IsOutsideCall) > (IsInMacro && IsNamed ? 1 : 0))
+        return true;
+  }
   auto IsBrought = [&](const Expr *Pointer) {
     return Pointers.widen(Pointers.targets(Pointer)).intersects(Brought);
   };
   // The arm of `if (copy(...) != ok)` runs only if nothing is under way.
   auto IsInHandler = [&](const Op &O) {
     return S.K == Stmt::If && !S.IsMacro &&
-           none_of(S.Ops, [&](const Op &Own) { return &Own == &O; }) &&
-           !anyPart(S.Condition,
-                    [](const Expr *Part) { return Part->K == Expr::Or; });
+           none_of(S.Ops, [&](const Op &Own) { return &Own == &O; });
   };
   bool IsLater = false;
   bool Found = false;

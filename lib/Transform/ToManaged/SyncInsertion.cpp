@@ -163,16 +163,6 @@ static bool isBlockingCopy(const Op &O) {
   return O.as<Transfer>() && O.as<Transfer>()->Blocks;
 }
 
-/// Whether Condition is like `call != cudaSuccess`, perhaps among other tests.
-static bool testsForFailure(const Expr *Condition) {
-  return outcomeIfZero(Condition,
-                       [](const Expr *Part) {
-                         return Part->K == Expr::Status;
-                       }) != true &&
-         anyPart(Condition,
-                 [](const Expr *Part) { return Part->K == Expr::NotEqual; });
-}
-
 static bool looksAtEvents(const Op &O) {
   return O.is(Event::Query) ||
          api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
@@ -249,7 +239,7 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Op &Copy) {
   for (const Stmt &Next :
        ArrayRef(Block->Children).drop_front(&S - Block->Children.data() + 1)) {
     auto Surely = [&](function_ref<bool(const Op &)> Predicate) {
-      return (Next.K == Stmt::Simple || Next.IsMacro) && !isOptional(Next) &&
+      return (Next.K == Stmt::Simple || Next.IsMacro) &&
              mustRun(Next, Predicate);
     };
     // The next download gets a wait of its own, which covers Copy too.
@@ -267,7 +257,8 @@ bool WaitPlacer::isAwaitedSoon(const Stmt &S, const Op &Copy) {
         (IsExposed && Facts.mayRun(Next, [&](const Op &O) {
           return O.is(Event::Other) || (O.as<Call>() && queues(O));
         }));
-    if (mayOvertake(Facts, Next, Copy))
+    if (mayOvertake(Facts, Next, Copy) || isOptional(Next) ||
+        hidesCodeUpTo(Facts, Next))
       return false;
     if (Surely([](const Op &O) { return O.is(Event::WaitForDevice); }) ||
         (IsNextCopy && IsDownload && !Disturbs))
@@ -320,13 +311,8 @@ void WaitPlacer::keepCopy(const Site &At, Busy &Now) {
   const Stmt *Holder = At.Statement;
   while (Holder && !(Holder->Text && Holder->Text.In == Spelling::File))
     Holder = Values.parentOf(*Holder);
-  // An `if` that tests the status has the host go on only in its handler.
-  const bool Fits =
-      Holder && Prog.Functions[At.In].isEditable() &&
-      (Holder->K == Stmt::Simple || Holder->IsMacro ||
-       (Holder->K == Stmt::If && Holder == At.Statement &&
-        Holder->Children.size() == 1 && testsForFailure(Holder->Condition)));
-  if (!Fits || overtakesItsCopy(Facts, *Holder, O))
+  if (!Holder || !Prog.Functions[At.In].isEditable() ||
+      !fallsThrough(Facts, *Holder, At) || overtakesItsCopy(Facts, *Holder, O))
     return fail(
         Managed, Pointers.locate(At),
         "has a copy here that no wait can follow, and would not wait itself");
