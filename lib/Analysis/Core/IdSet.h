@@ -16,8 +16,9 @@
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/SparseBitVector.h"
-#include "llvm/ADT/iterator.h"
 #include <bit>
+#include <iterator>
+#include <utility>
 
 namespace memshift {
 
@@ -33,10 +34,14 @@ class IdSet {
 
 public:
   /// Goes up in order, and stays valid if the set changes.
-  class iterator
-      : public llvm::iterator_facade_base<iterator, std::forward_iterator_tag,
-                                          unsigned, ptrdiff_t, void, unsigned> {
+  class iterator {
   public:
+    using iterator_category = std::forward_iterator_tag;
+    using value_type = unsigned;
+    using difference_type = ptrdiff_t;
+    using pointer = void;
+    using reference = unsigned;
+
     iterator() = default;
     explicit iterator(const IdSet &Set)
         : Set(&Set), Rest(Set.empty() ? Word() : Set.Words.front()) {}
@@ -44,12 +49,12 @@ public:
     unsigned operator*() const {
       return (Rest.Index * 64) + std::countr_zero(Rest.Bits);
     }
-    using iterator_facade_base::operator++;
     iterator &operator++() {
       if ((Rest.Bits &= Rest.Bits - 1) == 0)
         Rest = Set->wordAfter(Rest.Index);
       return *this;
     }
+    iterator operator++(int) { return std::exchange(*this, std::next(*this)); }
     bool operator==(const iterator &Other) const { return Rest == Other.Rest; }
 
   private:
