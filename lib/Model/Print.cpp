@@ -60,7 +60,7 @@ private:
       printVariable(E->Id);
     else if (E->K == Expr::Function)
       OS << Prog.Symbols[E->Id].Name;
-    else
+    else if (E->K != Expr::Unknown && E->K != Expr::Status)
       OS << (E->K == Expr::Field ? "." : "") << E->Text;
     if (E->K != Expr::Named && !E->Operands.empty())
       print(E->Operands);

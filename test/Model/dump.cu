@@ -57,7 +57,8 @@ cudaError_t results(void *p) {
     exit(1);
   if (cudaSuccess == cudaFree(p))
     status = (cudaFree(p), cudaSuccess);
-  must(status == cudaSuccess ? cudaFree(p) : cudaErrorMemoryAllocation);
+  must(cudaMalloc(&p, 4) == cudaSuccess ? cudaFree(p)
+                                        : cudaErrorMemoryAllocation);
   const cudaError_t fixed = cudaFree(p);
   return fixed ? fixed : cudaFree(p);
 }

@@ -1,8 +1,10 @@
-// The wait after a kept copy must run before the host goes on.
+// The wait after a kept copy must run before the host goes on, and the removal
+// of a copy must not show.
 //
 // RUN: %compare --spellings=managed %s
 
 #include "Scenarios.h"
+#include <algorithm>
 
 static int failures;
 
@@ -52,7 +54,114 @@ void readByAnotherName() {
   printf("%d\n", got);
 }
 
+static bool failed(cudaError_t status) { return status != cudaSuccess; }
+
+static bool succeeded(cudaError_t status) {
+  if (status != cudaSuccess) {
+    puts(cudaGetErrorString(status));
+    return false;
+  }
+  return true;
+}
+
+#define LEAVE_IF(test)                                                         \
+  do {                                                                         \
+    if (test)                                                                  \
+      return;                                                                  \
+  } while (0)
+
+static void fetchOrRetry(int *out, const int *d_in) {
+  LEAVE_IF(!failed(cudaMemcpy(out, d_in, 4, cudaMemcpyDeviceToHost)));
+  ++failures;
+}
+
+static void fetchOrReport(int *out, const int *d_in) {
+  LEAVE_IF(!succeeded(cudaMemcpy(out, d_in, 4, cudaMemcpyDeviceToHost)));
+}
+
+void helperDecides() {
+  int *d_retried, *d_reported, seen[2] = {};
+  cudaMalloc(&d_retried, BYTES);  // @refused
+  cudaMalloc(&d_reported, BYTES); // @separate
+  cudaMemset(d_retried, 1, BYTES);
+  cudaMemset(d_reported, 2, BYTES);
+  fetchOrReport(&seen[0], d_reported);
+  fetchOrRetry(&seen[1], d_retried);
+  show(seen, 2);
+}
+
+static bool cancelled;
+
+static void check(cudaError_t status) {
+  if (status != cudaSuccess)
+    throw status;
+}
+
+static void checkOrCancel(cudaError_t status) {
+  check(status);
+  if (cancelled)
+    throw 1;
+}
+
+void helperThrows() {
+  int *d_checked, *d_cancelled, seen[2] = {};
+  cudaMalloc(&d_checked, BYTES);   // @separate
+  cudaMalloc(&d_cancelled, BYTES); // @refused
+  cudaMemset(d_checked, 1, BYTES);
+  cudaMemset(d_cancelled, 2, BYTES);
+  cancelled = true;
+  try {
+    check(cudaMemcpy(&seen[0], d_checked, 4, cudaMemcpyDeviceToHost));
+    checkOrCancel(cudaMemcpy(&seen[1], d_cancelled, 4, cudaMemcpyDeviceToHost));
+  } catch (int) {
+    show(seen, 2);
+  }
+}
+
+#define COUNT(call)                                                            \
+  do {                                                                         \
+    const bool ok = (call) == cudaSuccess;                                     \
+    if (ok)                                                                    \
+      ++copies;                                                                \
+  } while (0)
+
+void statusOfRemovedCopy() {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data, copies = 0;
+  if (cudaMalloc(&d_data, BYTES) != cudaSuccess) // @merged
+    exit(1);
+  COUNT(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  cudaError_t last = cudaErrorInvalidValue;
+  last = last == cudaSuccess
+             ? cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice)
+             : cudaErrorMemoryAllocation;
+  int code = 4;
+  code = cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice);
+  if (code != cudaSuccess)
+    exit(1);
+  code |= 1;
+  printf("%d %d %d\n", code, copies, last);
+  cudaFree(d_data);
+  free(data);
+}
+
+void libraryComparesTwins() {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data;
+  if (cudaMalloc(&d_data, BYTES) != cudaSuccess) // @separate
+    exit(1);
+  cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice);
+  int *blocks[] = {data, d_data};
+  printf("%d\n", int(std::count(blocks, blocks + 2, data)));
+  cudaFree(d_data);
+  free(data);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(successSkipsTheWait);
   SCENARIO(readByAnotherName);
+  SCENARIO(helperDecides);
+  SCENARIO(helperThrows);
+  SCENARIO(statusOfRemovedCopy);
+  SCENARIO(libraryComparesTwins);
 }

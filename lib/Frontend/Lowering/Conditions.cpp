@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/Statuses.h"
 
 namespace memshift::lowering {
 
@@ -113,6 +114,20 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
       Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
       Called->getDirectCallee()->getName() == "__builtin_expect")
     return conditionPart(Called->getArg(0));
+  // `failed(status)` is `status && unknown`, and `succeeded(status)` is the
+  // opposite.
+  if (const auto *Called = dyn_cast<clang::CallExpr>(Bare);
+      Called && Called->getStmtClass() == clang::Stmt::CallExprClass &&
+      Called->getDirectCallee())
+    if (const auto *Helper = Called->getDirectCallee()->getDefinition();
+        Helper && !Sources.mayDiffer(Helper->getSourceRange()))
+      if (const std::optional<bool> Verdict = verdictOnSuccess(*Helper)) {
+        const Expr *Fails = Pool.make(
+            {.K = Expr::And,
+             .Operands = {conditionPart(Called->getArg(0)), Pool.unknown()}});
+        return *Verdict ? Pool.make({.K = Expr::Not, .Operands = {Fails}})
+                        : Fails;
+      }
   if (const auto *Not = dyn_cast<clang::UnaryOperator>(Bare);
       Not && Not->getOpcode() == clang::UO_LNot)
     return Pool.make(
@@ -128,7 +143,7 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
   }
   const Expr *Value = peekUnconverted(E);
   return Value->K == Expr::Unknown && Bare->getType()->isEnumeralType()
-             ? Pool.make({.K = Expr::Status, .Where = spell(Bare)})
+             ? Pool.make(describeResult(Expr::Status, Bare, spell(Bare)))
              : Value;
 }
 

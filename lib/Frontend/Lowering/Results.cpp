@@ -28,6 +28,12 @@ static bool isSuccess(const clang::Expr *E) {
   return llvm::is_contained({"cudaSuccess", "hipSuccess"}, enumeratorName(E));
 }
 
+static bool isAllocation(const clang::Expr *E) {
+  const auto *Called = dyn_cast<clang::CallExpr>(E->IgnoreParenImpCasts());
+  const auto *Callee = Called ? Called->getDirectCallee() : nullptr;
+  return Callee && llvm::StringRef(Callee->getNameAsString()).contains("lloc");
+}
+
 /// The variable that Group declares, if `T name = call;` is all of it and
 /// `name` can be assigned again.
 static const clang::VarDecl *soleVariable(const clang::DeclStmt *Group,
@@ -132,6 +138,7 @@ ResultUse FunctionLowering::resultUse(const clang::Expr *E, Spelling Whole) {
         dyn_cast<BinaryOperator>(Choice->getCond()->IgnoreImpCasts());
     if (!IsDirect || Choice->getTrueExpr() != Top || !Test ||
         Test->getOpcode() != BO_EQ || !isSuccess(Test->getRHS()) ||
+        !isAllocation(Test->getLHS()) ||
         !llvm::is_contained(
             {"cudaErrorMemoryAllocation", "hipErrorOutOfMemory"},
             enumeratorName(Choice->getFalseExpr())))

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/Statuses.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
@@ -208,8 +209,13 @@ const Expr *FunctionLowering::unnamedValue(const clang::Expr *Wrapped) {
         choose(Choice, [&](const clang::Expr *Arm) { return evaluate(Arm); });
     return Unit.isPointer(E->getType()) ? Either : Pool.unknown();
   }
-  if (const auto *Called = dyn_cast<clang::CallExpr>(E))
-    return call(Called, nullptr);
+  if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
+    const Expr *Result = call(Called, nullptr);
+    return Result->K == Expr::Unknown && Out.Text &&
+                   E->getType()->isIntegralOrEnumerationType()
+               ? Pool.make(describeResult(Expr::Unknown, E, spell(E)))
+               : Result;
+  }
   if (const auto *New = dyn_cast<clang::CXXNewExpr>(E))
     return newObject(New);
   if (const auto *Opaque = dyn_cast<clang::OpaqueValueExpr>(E))

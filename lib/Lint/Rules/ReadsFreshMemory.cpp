@@ -214,7 +214,8 @@ static std::function<void(EditSet &)> fix(Analysis &Facts, BufferId Buffer) {
 
   const Vendor From = vendorOf(Facts, Buffer);
   std::vector<std::string> Lines{
-      uncheckedCall(From, "Memset") + '(' + nameOf(Facts, Buffer) + ", 0, " +
+      uncheckedCall(From, "Memset") + '(' +
+      Prog.text(Made.PointerText.Range).str() + ", 0, " +
       Prog.text(Text.Arguments[1].Range).str() + ");"};
   // A fill of managed memory does not promise to wait.
   if (Facts.TouchedByHost.test(Buffer) || !Facts.defaultStreamOrdersAll())

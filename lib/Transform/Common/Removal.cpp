@@ -123,8 +123,21 @@ static bool isReadOnlyBy(const Analysis &Facts, FunctionId In, const Stmt &Set,
         return true;
     return false;
   };
+  // `rc += 2` and `rc |= call` are not among the variable's Reads. The value of
+  // the second is unknown, and unlike a call's result has no text.
+  bool IsUpdated = false;
+  forEachOp(Facts.Prog.Functions[In].Body, [&](const Op &O) {
+    const auto *Other = O.as<Assign>();
+    IsUpdated |= Other && Other->Value && !Other->IsDeclaration &&
+                 keyOf(Other->Target) == keyOf(Stored->Target) &&
+                 anyPart(Other->Value, [&](const Expr *Part) {
+                   return Part->loadedVariable() == Var ||
+                          (Part->K == Expr::Unknown && !Part->Where &&
+                           Part->Text.empty());
+                 });
+  });
   const Variable &V = Facts.Prog.Variables[Var];
-  return V.isAutomatic() && Facts.Pointers.holders(Var).empty() &&
+  return V.isAutomatic() && !IsUpdated && Facts.Pointers.holders(Var).empty() &&
          all_of(V.Reads,
                 [&](Location Read) {
                   return Test.Text.Range.contains(Read) || SeesAnother(Read);

@@ -41,6 +41,7 @@ private:
 
   bool isStatus(const Expr *Value, bool FollowsCall) const;
   bool isSilent(const Op &O, bool FollowsCall, unsigned Depth);
+  bool mayTestStatus(const Stmt &If, bool FollowsCall) const;
   Outcome visitIf(const Stmt &S, bool FollowsCall, unsigned Depth);
   Outcome visit(const Stmt &S, unsigned Depth);
 
@@ -53,11 +54,13 @@ private:
 
 } // namespace
 
-/// The model does not follow what a call returns. So an unknown value that
-/// FollowsCall in one statement is that call's status.
+/// The model does not follow what a call returns. So a result that FollowsCall
+/// in one statement is its status, if it has the runtime's type for one (then
+/// it has a Text) or comes from the checked code. `call == cudaSuccess` is not.
 bool SuccessPath::isStatus(const Expr *Value, bool FollowsCall) const {
   if (Value->K == Expr::Unknown || Value->K == Expr::Status)
-    return FollowsCall;
+    return FollowsCall &&
+           (!Value->Text.empty() || Own.contains(Value->Where.Range.begin()));
   while (Value->K == Expr::Load ||
          (Value->K == Expr::Opaque && Value->Operands.size() == 1))
     Value = Value->base();
@@ -93,6 +96,21 @@ bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
   return visit(Callee.Body, Depth + 1) != HasEffect;
 }
 
+/// Once the status is in a variable, a test that names no local is about
+/// something else, as `if (cancelled) throw Stop();` is.
+bool SuccessPath::mayTestStatus(const Stmt &If, bool FollowsCall) const {
+  auto NamesLocal = [&](const Expr *Value) {
+    return anyPart(Value, [&](const Expr *Part) {
+      return Part->K == Expr::Address &&
+             Facts.Prog.Variables[Part->Id].isAutomatic();
+    });
+  };
+  return FollowsCall || Statuses.empty() || NamesLocal(If.Condition) ||
+         any_of(If.Ops, [&](const Op &O) {
+           return O.call() && any_of(O.call()->Arguments, NamesLocal);
+         });
+}
+
 SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
                                           unsigned Depth) {
   if (const std::optional<bool> Holds =
@@ -103,9 +121,10 @@ SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
     return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
                                      : FallsThrough;
   }
-  // An arm that ends the program is about a failure, whatever the test.
+  // An arm that ends the program is about a failure, however that is tested.
   const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
-    return neverFinishes(Arm) || visit(Arm, Depth) == FallsThrough;
+    return (neverFinishes(Arm) && mayTestStatus(S, FollowsCall)) ||
+           visit(Arm, Depth) == FallsThrough;
   });
   return AreSilent ? FallsThrough : HasEffect;
 }

@@ -84,7 +84,8 @@ static bool meansFailure(Analysis &Facts, const Stmt &S,
   auto IsStatus = [&](const Expr *Value) {
     while (Value->K == Expr::Opaque && Value->Operands.size() == 1)
       Value = Value->base();
-    return Value->K == Expr::Status ||
+    // Only the runtime's own type of status has a Text.
+    return (Value->K == Expr::Status && !Value->Text.empty()) ||
            (Value->loadedVariable() != NoId &&
             Facts.Mods.in(S).Direct.contains(Value->loadedVariable()));
   };
@@ -98,28 +99,44 @@ static bool meansFailure(Analysis &Facts, const Stmt &S,
   return outcomeIfZero(Condition, IsStatus) == false;
 }
 
-/// Whether Part of S may jump out of itself although nothing has failed.
-static bool leavesOnSuccess(Analysis &Facts, const Stmt &S, const Stmt &Part) {
-  if (!mayLeave(Part))
-    return false;
-  // A check macro may leave the verdict to a helper: `if (!succeeded(call))`.
-  const bool HasHandler =
-      Part.K == Stmt::If && (meansFailure(Facts, S, Part.Condition) ||
-                             (Part.Condition->K == Expr::Not &&
-                              Part.Condition->base()->K == Expr::Unknown) ||
-                             Part.Condition->K == Expr::Unknown);
-  return Part.Children.empty() ||
-         any_of(drop_begin(Part.Children, HasHandler), [&](const Stmt &Child) {
-           return leavesOnSuccess(Facts, S, Child);
+static bool mayThrow(Analysis &Facts, const Op &O) {
+  auto Throws = [](const Op &Inner) { return Inner.is(Event::Throw); };
+  return Throws(O) || Facts.Pointers.callsUnseenCode(O) ||
+         any_of(Facts.Pointers.callees(O), [&](FunctionId Callee) {
+           return Facts.mayRun(Callee, Throws);
          });
+}
+
+/// Whether Part of S, which holds the copy At, may be left by a jump or an
+/// exception although nothing has failed.
+static bool leavesOnSuccess(Analysis &Facts, const Stmt &S, const Stmt &Part,
+                            const Site &At) {
+  const ArrayRef<Op> Later =
+      &Part == At.Statement ? ArrayRef(Part.Ops).drop_until([&](const Op &O) {
+        return &O == At.Operation;
+      })
+                            : ArrayRef(Part.Ops);
+  if (Facts.Pointers.mayBeCaught(At.In) &&
+      any_of(Later, [&](const Op &O) { return mayThrow(Facts, O); }))
+    return true;
+  if (Part.Children.empty())
+    return mayLeave(Part);
+  const bool HasHandler =
+      Part.K == Stmt::If && meansFailure(Facts, S, Part.Condition);
+  return any_of(drop_begin(Part.Children, HasHandler),
+                [&](const Stmt &Child) {
+                  return leavesOnSuccess(Facts, S, Child, At);
+                }) &&
+         (mayLeave(Part) || Facts.Pointers.mayBeCaught(At.In));
 }
 
 bool fallsThrough(Analysis &Facts, const Stmt &S, const Site &At) {
   if (S.IsMacro || S.K == Stmt::Simple)
-    return !leavesOnSuccess(Facts, S, S) ||
+    return !leavesOnSuccess(Facts, S, S, At) ||
            formOf(Facts, At, *At.Operation->text()).K == StatusUse::Checked;
   return S.K == Stmt::If && &S == At.Statement && S.Children.size() == 1 &&
-         meansFailure(Facts, S, S.Condition);
+         meansFailure(Facts, S, S.Condition) &&
+         !leavesOnSuccess(Facts, S, S, At);
 }
 
 bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later) {

@@ -243,11 +243,11 @@ std::optional<Cause> Legality::whyNotMerged(const Twins &Pair) const {
     return AgainstSharing;
   for (const Site &At : Facts.Index.sitesOn(setOf(Pair.Device))) {
     if (const auto *Compared = At.Operation->as<Compare>();
-        Compared && !Compared->isNullTest() && At.Operation->Loc) {
+        Compared && !Compared->isNullTest()) {
       const BufferSet Met =
           Pointers.buffers(Compared->Left) | Pointers.buffers(Compared->Right);
       if (Met.test(Pair.Host) && Met.test(Pair.Device))
-        return Cause{At.Operation->Loc, "is compared with its twin"};
+        return Cause{Pointers.locate(At), "is compared with its twin"};
     }
     const auto *Freed = At.Operation->as<Free>();
     if (Freed && Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
