@@ -126,6 +126,15 @@ static auto relevanceTest(Analysis &Facts) {
   };
 }
 
+/// Whether B is empty, or only defines macros that nothing uses or tests.
+static bool isIdle(const Outline::Branch &B, const StringSet<> &Mentioned) {
+  return B.Code.empty() && B.Includes.empty() &&
+         (B.Directives.empty() || !B.Macros.empty()) &&
+         none_of(B.Macros, [&](const Outline::Macro &Defined) {
+           return Mentioned.contains(Defined.Name);
+         });
+}
+
 std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
                                         const std::set<Location> &Settled) {
   const Program &Prog = Facts.Prog;
@@ -145,11 +154,16 @@ std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
     bool HasCode;
   };
   std::vector<Outline> Outlines;
+  StringSet<> Mentioned;
+  for (const SourceFile &Source : Prog.Files) {
+    Outlines.emplace_back(Source.Text).addMentioned(Mentioned);
+    for (const Outline::Branch &B : Outlines.back().Branches)
+      Mentioned.insert_range(B.Condition);
+  }
   std::vector<Candidate> Candidates;
   std::set<Assignment> Done{{}};
-  for (const auto [Id, Source] : enumerate(Prog.Files)) {
+  for (const auto [Id, Parts] : enumerate(Outlines)) {
     const auto File = FileId(Id);
-    const Outline &Parts = Outlines.emplace_back(Source.Text);
     for (const auto [Index, B] : drop_begin(enumerate(Parts.Branches))) {
       if (B.IsImplicit || !Skipped.contains({File, B.Directive}) ||
           (B.Parent != Outline::Whole &&
@@ -158,9 +172,8 @@ std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
       if (Settled.contains({File, B.Begin}))
         Done.insert(leadingTo(Parts, Index));
       // Without its default, a macro has a value that only the user knows.
-      else if (!B.fallback() &&
-               IsRelevant({File, Parts.Branches[B.First].Directive, B.Endif}) &&
-               !(B.Code.empty() && B.Directives.empty()))
+      else if (!B.fallback() && !isIdle(B, Mentioned) &&
+               IsRelevant({File, Parts.Branches[B.First].Directive, B.Endif}))
         Candidates.push_back({{{File, B.Directive}, {File, B.Begin}},
                               leadingTo(Parts, Index),
                               !B.Code.empty()});
