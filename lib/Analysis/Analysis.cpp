@@ -31,7 +31,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
       Locals(Prog.Functions.size()) {
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (V.Owner != NoId && !V.Name.empty())
-      Locals[V.Owner].push_back(Id);
+      Locals[V.Owner].emplace_back(Id);
     HasPinnedMemory |= V.Space == Memory::Pinned;
   }
   forEach<Allocate>([&](const Site &At, const Allocate &A) {

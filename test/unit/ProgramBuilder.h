@@ -31,7 +31,7 @@ struct ProgramBuilder {
         {.K = Expr::Function, .Id = SymbolId(Prog.Symbols.size() - 1)});
   }
   Function &define(const Expr *Declared, std::vector<Stmt> Body) {
-    Prog.Symbols[Declared->Id].Bodies.push_back(Prog.Functions.size());
+    Prog.Symbols[Declared->Id].Bodies.emplace_back(Prog.Functions.size());
     return Prog.Functions.emplace_back(Function{
         .Symbol = Declared->Id,
         .K = Prog.Functions.empty() ? Function::Main : Function::Ordinary,

@@ -99,12 +99,12 @@ bool IdSet::intersects(const IdSet &Other) const {
 
 bool IdSet::contains(const IdSet &Other) const {
   size_t Common = 0;
-  return !anyPair(Words, Other.Words,
-                  [&](const Word &Ours, const Word &Theirs) {
-                    ++Common;
-                    return (Theirs.Bits & ~Ours.Bits) != 0;
-                  }) &&
-         Common == Other.Words.size();
+  const bool LacksSome =
+      anyPair(Words, Other.Words, [&](const Word &Ours, const Word &Theirs) {
+        ++Common;
+        return (Theirs.Bits & ~Ours.Bits) != 0;
+      });
+  return !LacksSome && Common == Other.Words.size();
 }
 
 bool IdSet::operator|=(const IdSet &Other) {

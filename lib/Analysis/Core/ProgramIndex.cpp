@@ -56,7 +56,7 @@ ProgramIndex::ProgramIndex(const Program &Prog, ArrayRef<Site> Sites,
   BySpelling.erase(unique(BySpelling), BySpelling.end());
 
   for (const auto [Id, F] : enumerate(Prog.Functions))
-    ByFile[F.Text.File].push_back(Id);
+    ByFile[F.Text.File].emplace_back(Id);
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     for (const Location Read : V.Reads)
       Reads.emplace_back(Read, Id);

@@ -79,7 +79,7 @@ ValueNumbering::ValueNumbering(const Program &Prog, const PointsTo &Pointers,
     });
   for (const auto [Id, F] : enumerate(Prog.Functions))
     if (F.isInitializer())
-      Initializers.push_back(Id);
+      Initializers.emplace_back(Id);
   auto Store = [&](const Expr *Target, const Expr *Value) {
     if (!Pointers.buffers(Value).empty())
       for (const CellId Cell : Pointers.targets(Target))

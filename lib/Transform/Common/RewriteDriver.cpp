@@ -44,7 +44,7 @@ Error RewriteDriver::choose(AllocationFilter IsWanted) {
   return Error::success();
 }
 
-EditSet RewriteDriver::plan(EditSet Empty) {
+EditSet RewriteDriver::plan(const EditSet &Empty) {
   const TimeTraceScope Timed("Plan");
   for (;;)
     if (EditSet Edits = Empty; write(Edits))

@@ -85,7 +85,7 @@ protected:
 private:
   llvm::Error choose(AllocationFilter IsWanted);
   /// The first edits that need no demotion, unchecked.
-  EditSet plan(EditSet Empty);
+  EditSet plan(const EditSet &Empty);
   /// Adds the Hidden uses that only a parse of their branches shows.
   void tryOtherBuilds(const EditSet &Edits, ProgramLoader Load);
   llvm::Error writeUntilAccepted(ProgramLoader Load);

@@ -28,7 +28,7 @@ NameIndex::NameIndex(Analysis &Facts) : Facts(Facts) {
                  .IsDevices = IsOwned &&
                               Prog.Functions[V.Owner].Runs != Function::Host});
     if (V.Kind != Variable::Allocated)
-      Variables[unqualified(V.Name)].push_back(Id);
+      Variables[unqualified(V.Name)].emplace_back(Id);
   }
   for (const auto [Id, F] : enumerate(Prog.Functions))
     if (F.Text)

@@ -384,7 +384,7 @@ std::vector<FileId> Finder::includedBy(const Outline::Branch &B) const {
   for (const StringRef Name : B.Includes)
     for (const auto [Id, File] : enumerate(Prog.Files))
       if (sys::path::filename(Name) == sys::path::filename(File.Path))
-        Found.push_back(Id);
+        Found.emplace_back(Id);
   return Found;
 }
 
