@@ -118,6 +118,29 @@ void helperThrows() {
   }
 }
 
+#define CHECK_UNLESS(stop, call)                                               \
+  do {                                                                         \
+    const cudaError_t status = (call);                                         \
+    if (status != cudaSuccess)                                                 \
+      exit(1);                                                                 \
+    if (stop)                                                                  \
+      throw 1;                                                                 \
+  } while (0)
+
+void checkTestsALocal() {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data;
+  const bool stop = opaque(1);
+  cudaMalloc(&d_data, BYTES); // @merged
+  try {
+    CHECK_UNLESS(stop, cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  } catch (int) {
+    puts("stopped");
+  }
+  cudaFree(d_data);
+  free(data);
+}
+
 #define COUNT(call)                                                            \
   do {                                                                         \
     const bool ok = (call) == cudaSuccess;                                     \
@@ -162,6 +185,7 @@ int main(int argc, char **argv) {
   SCENARIO(readByAnotherName);
   SCENARIO(helperDecides);
   SCENARIO(helperThrows);
+  SCENARIO(checkTestsALocal);
   SCENARIO(statusOfRemovedCopy);
   SCENARIO(libraryComparesTwins);
 }

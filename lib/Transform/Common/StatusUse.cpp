@@ -96,18 +96,19 @@ bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
   return visit(Callee.Body, Depth + 1) != HasEffect;
 }
 
-/// Once the status is in a variable, a test that names no local is about
-/// something else, as `if (cancelled) throw Stop();` is.
+/// Once the status is in a variable, a test that names neither that nor a
+/// variable of the check's own is about something else, as `if (cancelled)
+/// throw Stop();` is.
 bool SuccessPath::mayTestStatus(const Stmt &If, bool FollowsCall) const {
-  auto NamesLocal = [&](const Expr *Value) {
+  auto NamesOwn = [&](const Expr *Value) {
     return anyPart(Value, [&](const Expr *Part) {
       return Part->K == Expr::Address &&
-             Facts.Prog.Variables[Part->Id].isAutomatic();
+             (Statuses.test(Part->Id) || Declared.test(Part->Id));
     });
   };
-  return FollowsCall || Statuses.empty() || NamesLocal(If.Condition) ||
+  return FollowsCall || Statuses.empty() || NamesOwn(If.Condition) ||
          any_of(If.Ops, [&](const Op &O) {
-           return O.call() && any_of(O.call()->Arguments, NamesLocal);
+           return O.call() && any_of(O.call()->Arguments, NamesOwn);
          });
 }
 
@@ -215,7 +216,7 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
 
   const bool Reports = Facts.mayRun(
       S, [&](const Op &O) { return O.as<Event>() && !Call.contains(O.Loc); });
-  const bool NamesLocals =
+  const bool NamesOwns =
       any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
         const Variable &V = Facts.Prog.Variables[Read.second];
         return V.Owner == At.In && !V.Name.empty() &&
@@ -225,7 +226,7 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
   Form.IsReplaceable = isOpenMacro(Facts.Prog, Form.Name);
   // A message that is passed along would be about the wrong call.
   Form.IsReusable =
-      Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
+      Reports && !mayLeave(S) && !NamesOwns && !Form.Suffix.contains('"');
   return Form;
 }
 
