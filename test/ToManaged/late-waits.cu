@@ -131,7 +131,7 @@ void checkTestsALocal() {
   int *data = (int *)calloc(BYTES, 1);
   int *d_data;
   const bool stop = opaque(1);
-  cudaMalloc(&d_data, BYTES); // @merged
+  cudaMalloc(&d_data, BYTES); // @refused
   try {
     CHECK_UNLESS(stop, cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
   } catch (int) {
