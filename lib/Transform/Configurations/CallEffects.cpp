@@ -16,9 +16,8 @@ namespace memshift {
 CallEffects::CallEffects(Analysis &Facts, const NameIndex &Names,
                          const Templates &Generic)
     : Facts(Facts), Names(Names), Generic(Generic) {
-  if (any_of(Facts.Sites, [](const Site &At) {
-        return At.Operation->is(Event::WaitForEvent) ||
-               At.Operation->is(Event::StreamWaitsForEvent);
+  if (Facts.hasOp([](const Op &O) {
+        return O.is(Event::WaitForEvent) || O.is(Event::StreamWaitsForEvent);
       }))
     RestingOnEvents = restingOnWaits(Facts);
 }

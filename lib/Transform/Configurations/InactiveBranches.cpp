@@ -299,6 +299,13 @@ static bool holdsNoInteger(TokenRange Code) {
   });
 }
 
+/// The statement around V, as the other build has it.
+static Tokens theirStatement(const Variant &V) {
+  Tokens Whole;
+  append_range(Whole, concat<const StringRef>(V.Before, V.Theirs, V.After));
+  return Whole;
+}
+
 /// V is a part of a statement.
 BufferSet Judge::inExpression(const Variant &V) {
   const Location Loc = V.Where.begin();
@@ -332,8 +339,7 @@ BufferSet Judge::inExpression(const Variant &V) {
           Passed |= named(Spelled, V.After[At]);
     return Passed;
   }
-  Tokens Whole;
-  append_range(Whole, concat<const StringRef>(V.Before, V.Theirs, V.After));
+  const Tokens Whole = theirStatement(V);
   BufferSet Found = assigned(V, Whole);
   const bool IsEnclosed =
       !isBalanced(V.Before) || is_contained(V.Before, "<<<");
@@ -447,11 +453,8 @@ bool Judge::hasStandIn(const Variant &V, FunctionId Id) const {
 BufferSet Judge::atFileScope(const Variant &V) {
   BufferSet Found = named(V, V.Theirs) | assigned(V, V.Theirs);
   // An #if may hold only the value of a global or of a field.
-  if (V.Macro.empty() && is_contained(V.Before, "=")) {
-    Tokens Whole;
-    append_range(Whole, concat<const StringRef>(V.Before, V.Theirs, V.After));
-    Found |= assigned(V, Whole);
-  }
+  if (V.Macro.empty() && is_contained(V.Before, "="))
+    Found |= assigned(V, theirStatement(V));
   if (!V.Macro.empty() && Names.steers(V.Macro, V.Where.begin()))
     return all();
   // No code has to name these methods for them to run.
