@@ -28,17 +28,21 @@ struct Item<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
 
 class Writer {
 public:
-  explicit Writer(std::string &Bytes) : Stream(Bytes) {}
+  explicit Writer(std::string &Bytes) : Bytes(Bytes) {}
 
   /// Adding 1 makes NoId a single byte.
-  void write(unsigned Value) { llvm::encodeULEB128(Value + 1, Stream); }
+  void write(unsigned Value) { write(uint64_t(Value + 1)); }
   void write(Number auto Value) {
-    llvm::encodeULEB128(uint64_t(Value), Stream);
+    // LEB128. LLVM's encoder makes a virtual call for each byte.
+    auto Rest = uint64_t(Value);
+    for (; Rest >= 0x80; Rest >>= 7)
+      Bytes += char(Rest | 0x80);
+    Bytes += char(Rest);
   }
 
   void write(const std::string &Text) {
     write(Text.size());
-    Stream << Text;
+    Bytes += Text;
   }
 
   template <typename T>
@@ -64,7 +68,7 @@ public:
   }
 
 private:
-  llvm::raw_string_ostream Stream;
+  std::string &Bytes;
   llvm::DenseMap<const Expr *, size_t> Numbers{{nullptr, 0}};
 };
 

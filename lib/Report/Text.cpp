@@ -93,6 +93,10 @@ static void printMessage(const Position &Place, StringRef Level,
 
 void printWarnings(ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
                    raw_ostream &OS) {
+  // Standard error would take a system call for each word.
+  const bool IsUnbuffered = &OS == &errs();
+  if (IsUnbuffered)
+    OS.SetBufferSize(1 << 16);
   for (const Diagnostic *Warning : Map.sorted(Warnings)) {
     std::string Rule = Warning->Rule.empty() ? "" : " [" + Warning->Rule + "]";
     bool IsNote = Warning->Level == Severity::Note;
@@ -103,6 +107,8 @@ void printWarnings(ArrayRef<Diagnostic> Warnings, const SourceMap &Map,
       printMessage(Map.position(Detail.Loc), "note", raw_ostream::CYAN,
                    Detail.Message, OS);
   }
+  if (IsUnbuffered)
+    OS.SetUnbuffered();
 }
 
 void printSummary(ArrayRef<BufferReport> Buffers, Verb Action,

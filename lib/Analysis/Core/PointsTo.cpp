@@ -41,7 +41,9 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
   }
   if (Future == FutureCalls::Assumed)
     bindUnreached();
+#ifdef MEMSHIFT_EXPENSIVE_CHECKS
   assert(isSolved() && "an operation read a cell without watching it");
+#endif
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);

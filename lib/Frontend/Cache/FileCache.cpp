@@ -104,9 +104,17 @@ bool FileCache::allOf(const Record &Earlier,
 }
 
 bool FileCache::agreesWith(const Record &Earlier) {
-  return allOf(Earlier, [&](StringRef Path, StringRef State) {
-    return look(Path).State == State && !State.starts_with(Opaque);
-  });
+  // All units inherit the long record of their prelude.
+  const std::string Digest = digestOf(Earlier.Text);
+  if (const std::scoped_lock Guard(Lock); Agreed.contains(Digest))
+    return true;
+  if (!allOf(Earlier, [&](StringRef Path, StringRef State) {
+        return look(Path).State == State && !State.starts_with(Opaque);
+      }))
+    return false;
+  const std::scoped_lock Guard(Lock);
+  Agreed.insert(Digest);
+  return true;
 }
 
 std::vector<std::string> FileCache::filesIn(const Record &Earlier) {

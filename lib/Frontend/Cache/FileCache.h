@@ -72,6 +72,8 @@ private:
   std::map<llvm::sys::fs::UniqueID, std::string> Replaced;
   std::mutex Lock;
   llvm::StringMap<Entry> Entries;
+  /// The digests of the records that have been found to hold.
+  llvm::StringSet<> Agreed;
 };
 
 } // namespace memshift

@@ -253,11 +253,10 @@ bool Parser::run(const CompileJob &Job, bool IsQuick, const Repairs &Repaired,
   const Invocation *Command = Context.Commands.get(Job, Extra, Diagnostics);
   if (!Command)
     return false;
-  std::shared_ptr<CompilerInvocation> Settings = Command->forFile(inputOf(Job));
+  CompilerInstance Instance(Command->forFile(inputOf(Job)));
   auto Disk = makeSourceFileSystem(Files, Job.Directory, Repaired, Seen);
   if (IsQuick)
-    Context.Precompiled.use(*Command, Files, *Settings, *Disk, Seen);
-  CompilerInstance Instance(std::move(Settings));
+    Context.Precompiled.use(*Command, Files, Instance, *Disk, Seen);
   Instance.setVirtualFileSystem(Disk);
   Instance.createDiagnostics(&Diagnostics, /*ShouldOwnClient=*/false);
   ParseAction Action(Job, MakeConsumer);

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Parse/Preambles.h"
+#include "Frontend/Commands/Toolchain.h"
+#include "Frontend/Parse/RuntimeWatcher.h"
 #include "Frontend/Parse/Shims.h"
 #include "Frontend/Parse/SourceFileSystem.h"
 #include "Frontend/Parse/SystemHeaders.h"
@@ -23,6 +25,8 @@ static constexpr StringLiteral PrecompiledPath = "/<memshift>/prelude.pch";
 
 /// Precompiling takes longer than a parse, and other threads wait for it.
 static constexpr unsigned MinUses = 3;
+/// With the runtime, it takes as long as this many parses of that save.
+static constexpr unsigned MinRuntimeUses = 6;
 /// Each takes about 10 MB, and each file may have macros of its own.
 static constexpr unsigned MaxHeld = 32;
 
@@ -34,6 +38,8 @@ struct Preambles::Prelude {
   std::once_flag Obtained;
   /// Its payload is empty if the prelude does not compile.
   Cache::Hit Precompiled;
+  std::once_flag Lexed;
+  StringSet<> RuntimeWords;
 };
 
 /// The files that have one Invocation.
@@ -81,8 +87,9 @@ static bool startsWithPrelude(const clang::PreprocessorOptions &Options) {
           Options.Includes.front() == "__clang_hip_runtime_wrapper.h");
 }
 
-Preambles::Client &Preambles::clientFor(const Invocation &Command) {
-  std::unique_ptr<Client> &Found = Clients[&Command];
+Preambles::Client &Preambles::clientFor(const Invocation &Command,
+                                        bool HasRuntime) {
+  std::unique_ptr<Client> &Found = Clients[{&Command, HasRuntime}];
   if (Found)
     return *Found;
   Found = std::make_unique<Client>();
@@ -95,6 +102,9 @@ Preambles::Client &Preambles::clientFor(const Invocation &Command) {
   Settings->getLangOpts().PCHInstantiateTemplates = true;
   Settings->getLangOpts().CompilingPCH = true;
   Settings->getPreprocessorOpts().Includes.resize(1);
+  if (HasRuntime)
+    Settings->getPreprocessorOpts().Includes.push_back(runtimeIncludeFolder() +
+                                                       "/memshift/runtime.h");
   erase_if(Settings->getHeaderSearchOpts().UserEntries, [&](const auto &Entry) {
     if (Entry.Group > clang::frontend::Angled)
       return false;
@@ -111,7 +121,7 @@ Preambles::Client &Preambles::clientFor(const Invocation &Command) {
 
 void Preambles::expect(const Invocation &Command) {
   const std::scoped_lock Guard(Lock);
-  if (Prelude *Wanted = clientFor(Command).Shared)
+  if (Prelude *Wanted = clientFor(Command, /*HasRuntime=*/false).Shared)
     ++Wanted->Expected;
 }
 
@@ -164,31 +174,31 @@ static bool isHidden(StringRef Header, StringRef Folder,
   return false;
 }
 
-void Preambles::use(const Invocation &Command, FileCache &Files,
-                    clang::CompilerInvocation &Settings,
-                    vfs::OverlayFileSystem &Disk, Dependencies &Seen) {
+const Preambles::Client *Preambles::prepare(const Invocation &Command,
+                                            bool HasRuntime, FileCache &Files,
+                                            StringRef Directory) {
   std::unique_lock Guard(Lock);
-  Client &User = clientFor(Command);
+  Client &User = clientFor(Command, HasRuntime);
   Prelude *Wanted = User.Shared;
   if (!Wanted)
-    return;
+    return nullptr;
+  const unsigned Uses = std::max(++Wanted->Uses, Wanted->Expected);
   // A cache is named for the sake of later runs.
   const bool Pays =
-      Kept.isOn() || std::max(++Wanted->Uses, Wanted->Expected) >= MinUses;
+      HasRuntime ? Uses >= MinRuntimeUses : Kept.isOn() || Uses >= MinUses;
   if (!Wanted->IsHeld && (!Pays || Held == MaxHeld))
-    return;
+    return nullptr;
   Held += !std::exchange(Wanted->IsHeld, true);
   Guard.unlock();
 
   std::call_once(Wanted->Obtained, [&] { obtain(*Wanted, Files); });
   const Cache::Hit &Precompiled = Wanted->Precompiled;
   if (Precompiled.Payload.empty())
-    return;
+    return nullptr;
   std::call_once(User.Checked, [&] {
     Dependencies Probed;
     const Repairs None;
-    auto Probe = makeSourceFileSystem(
-        Files, Disk.getCurrentWorkingDirectory().get(), None, Probed);
+    auto Probe = makeSourceFileSystem(Files, Directory, None, Probed);
     for (const Record &Each : Precompiled.Records)
       for (const std::string &Header : Files.filesIn(Each))
         for (const std::string &Folder : User.UserFolders)
@@ -196,13 +206,47 @@ void Preambles::use(const Invocation &Command, FileCache &Files,
             return;
     User.Unhidden = Files.record(Probed.Paths);
   });
-  if (!User.Unhidden)
+  return User.Unhidden ? &User : nullptr;
+}
+
+/// HIP's prelude lacks the vendor's header, on which the user's macros bear.
+static bool mayPrecompileRuntime(const clang::CompilerInstance &Instance,
+                                 FileCache &Files) {
+  const auto &Text =
+      Files.look(Instance.getFrontendOpts().Inputs.front().getFile()).Text;
+  return !Instance.getLangOpts().HIP && Text &&
+         Text->getBuffer().contains("#include <memshift/runtime.h>");
+}
+
+void Preambles::use(const Invocation &Command, FileCache &Files,
+                    clang::CompilerInstance &Instance,
+                    vfs::OverlayFileSystem &Disk, Dependencies &Seen) {
+  const std::string Directory = Disk.getCurrentWorkingDirectory().get();
+  const Client *User =
+      mayPrecompileRuntime(Instance, Files)
+          ? prepare(Command, /*HasRuntime=*/true, Files, Directory)
+          : nullptr;
+  if (User) {
+    Prelude &Shared = *User->Shared;
+    std::call_once(Shared.Lexed, [&] {
+      const std::string Folder = runtimeIncludeFolder();
+      for (const Record &Each : Shared.Precompiled.Records)
+        for (const std::string &Header : Files.filesIn(Each))
+          if (StringRef(Header).starts_with(Folder))
+            addWords(Files.look(Header).Text->getBuffer(), Shared.RuntimeWords);
+    });
+    watchRuntime(Instance, Shared.RuntimeWords);
+  } else {
+    User = prepare(Command, /*HasRuntime=*/false, Files, Directory);
+  }
+  if (!User)
     return;
+  const Cache::Hit &Precompiled = User->Shared->Precompiled;
   addFile(Disk, EmptyPath, "");
   addFile(Disk, PrecompiledPath, Precompiled.Payload);
-  Settings.getPreprocessorOpts().ImplicitPCHInclude = PrecompiledPath;
+  Instance.getPreprocessorOpts().ImplicitPCHInclude = PrecompiledPath;
   append_range(Seen.Inherited, make_pointer_range(Precompiled.Records));
-  Seen.Inherited.push_back(&*User.Unhidden);
+  Seen.Inherited.push_back(&*User->Unhidden);
 }
 
 } // namespace memshift

@@ -10,10 +10,15 @@
 #include "Frontend/Cache/Cache.h"
 #include "Frontend/Parse/Invocation.h"
 
+namespace clang {
+class CompilerInstance;
+} // namespace clang
+
 namespace memshift {
 
 /// A prelude is the headers that come before each CUDA or HIP file. Files with
-/// the same macros and language flags share one. Thread-safe.
+/// the same macros and language flags share one. CUDA files that include
+/// memshift's runtime share a second, which has that too. Thread-safe.
 class Preambles {
 public:
   explicit Preambles(Cache &Kept);
@@ -22,23 +27,27 @@ public:
   /// Tells of a parse to come. One prelude alone is not worth precompiling.
   void expect(const Invocation &Command);
 
-  /// Makes a parse with Settings and Disk, which come from Command, start from
+  /// Makes a parse with Instance and Disk, which come from Command, start from
   /// a precompiled prelude, if one pays and means the same.
   void use(const Invocation &Command, FileCache &Files,
-           clang::CompilerInvocation &Settings,
+           clang::CompilerInstance &Instance,
            llvm::vfs::OverlayFileSystem &Disk, Dependencies &Seen);
 
 private:
   struct Prelude;
   struct Client;
 
-  Client &clientFor(const Invocation &Command);
+  Client &clientFor(const Invocation &Command, bool HasRuntime);
+  /// Null if its prelude does not pay, or would mean something else.
+  const Client *prepare(const Invocation &Command, bool HasRuntime,
+                        FileCache &Files, llvm::StringRef Directory);
   void obtain(Prelude &Wanted, FileCache &Files);
 
   Cache &Kept;
   std::mutex Lock;
   llvm::StringMap<std::unique_ptr<Prelude>> ByArguments;
-  std::map<const Invocation *, std::unique_ptr<Client>> Clients;
+  std::map<std::pair<const Invocation *, bool>, std::unique_ptr<Client>>
+      Clients;
   unsigned Held = 0;
 };
 
