@@ -14,6 +14,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/TimeProfiler.h"
+#include <atomic>
 
 using namespace llvm;
 
@@ -44,6 +45,15 @@ ParseError firstError(Error Failure) {
   return First;
 }
 
+/// Names a unit within one run.
+static std::string nameOf(const CompileJob &Job, Pass Side) {
+  std::vector<StringRef> Parts{Job.File, Job.Link, Job.Directory,
+                               Side == Pass::Host ? "host" : "device"};
+  append_range(Parts, Job.Arguments);
+  append_range(Parts, Job.LastIncludes);
+  return join(Parts, StringRef("\0", 1));
+}
+
 std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
                                              Pass Side) const {
   const Invocation *Command =
@@ -54,6 +64,9 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
                         ? Context.keyFor("result", Job, *Command, Files)
                         : Context.keyFor("facts", Job, *Command, Files);
   Name.add(utostr(IsConverted));
+  // Otherwise a trial build and the result would displace each other.
+  if (Files.hasOverlay())
+    Name.add(Context.Parsed.describeOverlay(nameOf(Job, Side), Files));
   std::vector<StringRef> Functions(Described.keys().begin(),
                                    Described.keys().end());
   sort(Functions);
@@ -69,10 +82,21 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   // The facts, and whether they depend on the side.
   using Entry = std::pair<Program, bool>;
   Cache &Kept = Context.Kept;
+  const std::string Known = nameOf(Job, Side);
+  if (const auto Bytes = Files.hasOverlay()
+                             ? Context.Parsed.find(Known, IsConverted, Files)
+                             : std::nullopt) {
+    Entry Stored = deserialize<Entry>(*Bytes, Kept.root()).value();
+    return UnitFacts{std::move(Stored.first), Stored.second};
+  }
   const std::optional<Cache::Key> Name = keyFor(Job, Side);
   if (const auto Found = Name ? Kept.find(*Name, Files) : std::nullopt)
-    if (auto Stored = deserialize<Entry>(Found->Payload, Kept.root()))
+    if (auto Stored = deserialize<Entry>(Found->Payload, Kept.root())) {
+      Context.Parsed.add(
+          Known, {Found->Records.front(), IsConverted, Found->Payload.str()},
+          Files);
       return UnitFacts{std::move(Stored->first), Stored->second};
+    }
 
   UnitFacts Unit;
   Dependencies Seen;
@@ -90,6 +114,8 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
       serialize(Entry(std::move(Unit.Facts), Unit.DependsOnSide), Kept.root());
   if (Name)
     Kept.store(*Name, Seen, Files, Bytes);
+  Context.Parsed.add(Known, {Files.record(Seen.Paths), IsConverted, Bytes},
+                     Files);
   // Read back, the facts have no spare capacity and no unused expressions.
   Unit.Facts = deserialize<Entry>(Bytes, Kept.root()).value().first;
   return Unit;
@@ -139,7 +165,11 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   std::vector<ParseResult> Failed(Jobs.size());
   const StringLiteral Phase = IsRewritten ? StringLiteral("Checking the result")
                                           : StringLiteral("Parsing");
+  // Of the errors in changed text, only the first is of use.
+  std::atomic<size_t> LastWanted = Jobs.size();
   Context.forEach(Phase, Jobs.size(), [&](size_t Index) {
+    if (IsRewritten && Index > LastWanted)
+      return;
     // Gives whether the device's passes are still to be read.
     auto Read = [&](const CompileJob &Job, Pass Side) {
       Expected<UnitFacts> Unit = Reader.read(Job, Side);
@@ -147,6 +177,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
         handleAllErrors(Unit.takeError(), [&](const ParseFailure &Failure) {
           Failed[Index] = Failure.Parsed;
         });
+        LastWanted = Index;
         return false;
       }
       filter(Unit->Facts, Wanted.Tracks);

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_FRONTEND_PARSE_PARSECONTEXT_H
 #define MEMSHIFT_FRONTEND_PARSE_PARSECONTEXT_H
 
+#include "Frontend/Cache/ParsedUnits.h"
 #include "Frontend/Parse/Preambles.h"
 #include "Support/Progress.h"
 
@@ -27,6 +28,7 @@ struct ParseContext {
 
   const unsigned Threads;
   Cache Kept;
+  ParsedUnits Parsed;
   Invocations Commands;
   Preambles Precompiled{Kept};
   Progress Shown{Progress::terminal()};
