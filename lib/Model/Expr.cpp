@@ -73,11 +73,16 @@ std::optional<bool> outcomeIfZero(const Expr *Condition,
     Found = Of(0);
     break;
   case Expr::And:
-  case Expr::Or:
-    if (const bool Decides = Condition->K == Expr::Or;
-        Of(0) == Decides || Of(1) == Decides)
+  case Expr::Or: {
+    const bool Decides = Condition->K == Expr::Or;
+    const std::optional<bool> Left = Of(0);
+    const std::optional<bool> Right = Of(1);
+    if (Left == Decides || Right == Decides)
       Found = Decides;
+    else if (Left && Right)
+      Found = !Decides;
     break;
+  }
   case Expr::Equal:
   case Expr::NotEqual:
     for (const unsigned Index : {0, 1})

@@ -146,7 +146,7 @@ private:
         "default", "label", "goto", "break",      "continue", "return", "try"};
     if (S.K != Stmt::Simple) {
       OS.indent(2 * Depth++) << Names[S.K];
-      if (const Expr *Value = S.Condition ? S.Condition : S.Returned) {
+      if (const Expr *Value = S.K == Stmt::If ? S.Condition : S.Returned) {
         OS << ' ';
         print(Value);
       }

@@ -128,7 +128,8 @@ void assertWellFormed(const Program &Prog) {
              Prog.Variables[Parameter].Owner == Id);
     forEachStmt(F.Body, [&](const Stmt &S) {
       assert(hasItsChildren(S));
-      assert((S.K == Stmt::If) == (S.Condition != nullptr));
+      assert(S.Condition ||
+             !is_contained({Stmt::If, Stmt::Switch, Stmt::Case}, S.K));
       assert((S.K == Stmt::Goto || S.K == Stmt::Label) == (S.LabelId != NoId));
       assert(!S.Counter || S.K == Stmt::Loop);
       for (const Op &O : S.Ops)

@@ -168,6 +168,90 @@ void statusOfRemovedCopy() {
   free(data);
 }
 
+static void checkOrQuit(cudaError_t status) {
+  if (status != cudaSuccess || cancelled)
+    exit(0);
+}
+
+static void quitOnSuccess(cudaError_t status) {
+  switch (status) {
+  case cudaSuccess:
+    exit(0);
+  default:
+    break;
+  }
+}
+
+#define QUIT_IF(test) ((test) ? exit(0) : (void)0)
+#define CHECK_OR_QUIT(call) QUIT_IF((call) != cudaSuccess || cancelled)
+#define CHECK_OR_INJECT(call)                                                  \
+  do {                                                                         \
+    const cudaError_t real = (call);                                           \
+    cudaError_t status = cudaErrorUnknown;                                     \
+    if (!cancelled)                                                            \
+      status = real;                                                           \
+    if (status != cudaSuccess)                                                 \
+      puts("injected");                                                        \
+  } while (0)
+
+static void quitAt(int step) {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data;
+  if (cudaMalloc(&d_data, BYTES) != cudaSuccess) // @merged
+    exit(1);
+  cancelled = true;
+  CHECK_OR_INJECT(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  if (step == 0)
+    checkOrQuit(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  else if (step == 1)
+    CHECK_OR_QUIT(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  else
+    quitOnSuccess(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  puts("went on");
+  cudaFree(d_data);
+  free(data);
+}
+
+void helperQuits() { quitAt(0); }
+void expressionQuits() { quitAt(1); }
+void switchQuits() { quitAt(2); }
+
+#define LEAVE_ON_SUCCESS(call)                                                 \
+  do {                                                                         \
+    const bool ok = (call) == cudaSuccess;                                     \
+    if (ok)                                                                    \
+      return;                                                                  \
+  } while (0)
+
+#define LEAVE_IF_CANCELLED(call)                                               \
+  do {                                                                         \
+    const cudaError_t status = (call);                                         \
+    if (cancelled || status != cudaSuccess)                                    \
+      return;                                                                  \
+  } while (0)
+
+static int toCode(cudaError_t status) { return status ? -1 : 0; }
+
+static void fetchThree(int *out, const int *d_a, const int *d_b,
+                       const int *d_c) {
+  if (toCode(cudaMemcpy(&out[0], d_a, 4, cudaMemcpyDeviceToHost)) != 0)
+    return;
+  LEAVE_IF_CANCELLED(cudaMemcpy(&out[1], d_b, 4, cudaMemcpyDeviceToHost));
+  LEAVE_ON_SUCCESS(cudaMemcpy(&out[2], d_c, 4, cudaMemcpyDeviceToHost));
+}
+
+void testIsNotOfTheStatus() {
+  int *d_coded, *d_either, *d_flagged, seen[3] = {};
+  cudaMalloc(&d_coded, BYTES);   // @separate
+  cudaMalloc(&d_either, BYTES);  // @refused
+  cudaMalloc(&d_flagged, BYTES); // @refused
+  cudaMemset(d_coded, 1, BYTES);
+  cudaMemset(d_either, 2, BYTES);
+  cudaMemset(d_flagged, 3, BYTES);
+  fetchThree(seen, d_coded, d_either, d_flagged);
+  show(seen, 3);
+}
+
 void libraryComparesTwins() {
   int *data = (int *)calloc(BYTES, 1);
   int *d_data;
@@ -187,5 +271,9 @@ int main(int argc, char **argv) {
   SCENARIO(helperThrows);
   SCENARIO(checkTestsALocal);
   SCENARIO(statusOfRemovedCopy);
+  SCENARIO(helperQuits);
+  SCENARIO(expressionQuits);
+  SCENARIO(switchQuits);
+  SCENARIO(testIsNotOfTheStatus);
   SCENARIO(libraryComparesTwins);
 }

@@ -114,6 +114,9 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
       Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
       Called->getDirectCallee()->getName() == "__builtin_expect")
     return conditionPart(Called->getArg(0));
+  if (const auto *Cast = dyn_cast<clang::ExplicitCastExpr>(Bare);
+      Cast && Cast->getType()->isBooleanType())
+    return conditionPart(Cast->getSubExpr());
   // `failed(status)` is `status && unknown`, and `succeeded(status)` is the
   // opposite.
   if (const auto *Called = dyn_cast<clang::CallExpr>(Bare);
@@ -134,6 +137,10 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
         {.K = Expr::Not, .Operands = {conditionPart(Not->getSubExpr())}});
   if (const auto *Binary = dyn_cast<clang::BinaryOperator>(Bare);
       Binary && kindOf(Binary->getOpcode()) != Expr::Unknown) {
+    // As in `assert(test && "message")`.
+    if (Binary->getOpcode() == clang::BO_LAnd &&
+        isa<clang::StringLiteral>(Binary->getRHS()->IgnoreParenImpCasts()))
+      return conditionPart(Binary->getLHS());
     Expr Made{.K = kindOf(Binary->getOpcode()),
               .Operands = {conditionPart(Binary->getLHS()),
                            conditionPart(Binary->getRHS())}};
@@ -141,9 +148,12 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
       std::swap(Made.Operands[0], Made.Operands[1]);
     return Pool.make(std::move(Made));
   }
+  if (const clang::Expr *Called = statusCall(Unit, Bare))
+    return Pool.make(
+        {.K = Expr::Status, .Text = "status", .Where = spell(Called)});
   const Expr *Value = peekUnconverted(E);
   return Value->K == Expr::Unknown && Bare->getType()->isEnumeralType()
-             ? Pool.make(describeResult(Expr::Status, Bare, spell(Bare)))
+             ? Pool.make({.K = Expr::Status, .Where = spell(Bare)})
              : Value;
 }
 

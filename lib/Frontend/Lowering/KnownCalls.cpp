@@ -487,7 +487,10 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     return callUnseenLibrary(Site);
   case Role::Check: {
     const llvm::SaveAndRestore Perhaps(Conditions, Conditions + 1);
-    emit(Event{Event::Exit});
+    emit(Event{.K = Event::Exit,
+               .Value =
+                   Site.Arguments.empty() ? nullptr : Site.Arguments[0].Value,
+               .Name = "memshift::check"});
     return Pool.unknown();
   }
   case Role::Swap: {

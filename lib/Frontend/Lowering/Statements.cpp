@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/Statuses.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -120,6 +121,16 @@ Function FunctionLowering::lowerGlobals(
         const SaveAndRestore Place(Here, Sources.locate(Global->getLocation()));
         exposeLazy(llvm::ArrayRef(*Ops).drop_front(Earlier));
       }
+      // `int *q __attribute__((alias("p")))` has the mangled name of p.
+      if (const auto *Alias = Global->getAttr<clang::AliasAttr>())
+        for (const clang::VarDecl *Other : Globals)
+          if (Other == Global ||
+              Alias->getAliasee().contains(Other->getNameAsString())) {
+            const SaveAndRestore Place(Here,
+                                       Sources.locate(Global->getLocation()));
+            emit(Escape{Pool.address(Unit.variable(Other)),
+                        "is held by a variable that has an alias"});
+          }
     }
     for (const clang::FunctionDecl *Hook : Hooks) {
       const SaveAndRestore Place(Here, Sources.locate(Hook->getLocation()));
@@ -270,7 +281,11 @@ void FunctionLowering::append(const clang::Stmt *S, bool IsBare,
   if (const auto *Marked = dyn_cast<clang::AttributedStmt>(S))
     return append(Marked->getSubStmt(), IsBare, List);
   if (const auto *Case = dyn_cast<clang::SwitchCase>(S)) {
-    List.push_back({isa<clang::CaseStmt>(S) ? Stmt::Case : Stmt::Default});
+    const auto *Valued = dyn_cast<clang::CaseStmt>(S);
+    List.push_back({Valued ? Stmt::Case : Stmt::Default});
+    if (Valued)
+      List.back().Condition =
+          condition(Valued->getRHS() ? nullptr : Valued->getLHS());
     return append(Case->getSubStmt(), IsBare, List);
   }
   if (const auto *Label = dyn_cast<clang::LabelStmt>(S)) {
@@ -451,6 +466,7 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
       inlineStatement(Switch->getConditionVariableDeclStmt());
       inlineStatement(Switch->getCond());
     });
+    Branch.Condition = condition(Switch->getCond());
     Branch.Children.push_back(substatement(Switch->getBody()));
     return Branch;
   }
@@ -512,8 +528,9 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
   }
   if (isa<LabelStmt, SwitchCase, AttributedStmt>(S))
     return substatement(S);
-  return collect(Stmt::Simple, [&] {
-    if (const auto *Whole = dyn_cast<clang::Expr>(S))
+  const auto *Whole = dyn_cast<clang::Expr>(S);
+  Stmt Simple = collect(Stmt::Simple, [&] {
+    if (Whole)
       Discarded = Whole->IgnoreUnlessSpelledInSource();
     if (isa<DeclStmt, clang::Expr, NullStmt>(S))
       return inlineStatement(S);
@@ -524,6 +541,12 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
     for (const clang::Stmt *Part : S->children())
       inlineStatement(Part);
   });
+  if (Whole && Out.Text)
+    if (const auto [Test, Outcome] = guardOf(Whole, Ctx); Test)
+      Simple.Condition = Outcome ? condition(Test)
+                                 : Pool.make({.K = memshift::Expr::Not,
+                                              .Operands = {condition(Test)}});
+  return Simple;
 }
 
 void FunctionLowering::assemble(const clang::GCCAsmStmt *Assembly) {

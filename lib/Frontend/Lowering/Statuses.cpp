@@ -18,28 +18,53 @@ static bool isStatusType(clang::QualType T) {
          });
 }
 
-/// Whether E calls a helper of the user's that may turn success into an error.
-static bool mayRemap(const clang::Expr *E) {
+const clang::Expr *statusCall(const UnitLowering &Unit, const clang::Expr *E) {
+  E = E->IgnoreParenCasts();
+  if (const auto *Stored = dyn_cast<clang::BinaryOperator>(E);
+      Stored && Stored->getOpcode() == clang::BO_Assign)
+    return statusCall(Unit, Stored->getRHS());
   const auto *Called = dyn_cast<clang::CallExpr>(E);
-  const clang::FunctionDecl *Helper =
-      Called ? Called->getDirectCallee() : nullptr;
-  Helper = Helper ? Helper->getDefinition() : nullptr;
-  return Helper && !Helper->param_empty() &&
-         isStatusType(Helper->getParamDecl(0)->getType()) &&
-         verdictOnSuccess(*Helper) != false;
+  const auto *Callee = Called ? Called->getDirectCallee() : nullptr;
+  if (!Callee || !isStatusType(E->getType()) || !Callee->getIdentifier())
+    return nullptr;
+  if (Unit.isLibrary(Callee))
+    return Callee->getName().ends_with("Query") || Callee->isInStdNamespace()
+               ? nullptr
+               : E;
+  const clang::FunctionDecl *Helper = Callee->getDefinition();
+  return Helper && verdictOnSuccess(*Helper) == false
+             ? statusCall(Unit, Called->getArg(0))
+             : nullptr;
 }
 
-Expr describeResult(Expr::Kind K, const clang::Expr *E, Spelling Where) {
-  return {.K = K,
-          .Text = isStatusType(E->getType()) && !mayRemap(E) ? "status" : "",
-          .Where = Where};
+std::pair<const clang::Expr *, bool> guardOf(const clang::Expr *Statement,
+                                             const clang::ASTContext &Ctx) {
+  const clang::Expr *E = Statement->IgnoreParenCasts();
+  if (const auto *Choice = dyn_cast<clang::ConditionalOperator>(E)) {
+    const bool Outcome = Choice->getTrueExpr()->HasSideEffects(Ctx);
+    if (!Outcome || !Choice->getFalseExpr()->HasSideEffects(Ctx))
+      return {Choice->getCond(), Outcome};
+  } else if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E)) {
+    if (Binary->isLogicalOp())
+      return {Binary->getLHS(), Binary->getOpcode() == clang::BO_LAnd};
+    if (Binary->isCommaOp() && !Binary->getLHS()->HasSideEffects(Ctx))
+      return guardOf(Binary->getRHS(), Ctx);
+  } else if (const auto *Inner = dyn_cast<clang::StmtExpr>(E);
+             Inner && Inner->getSubStmt()->size() == 1) {
+    // In C, assert ends in `({ if (test) ; else fail(); })`.
+    const auto *If = dyn_cast<clang::IfStmt>(Inner->getSubStmt()->body_front());
+    if (If && !If->getInit() && !If->getConditionVariable() &&
+        isa<clang::NullStmt>(If->getThen()))
+      return {If->getCond(), false};
+  }
+  return {};
 }
 
 /// The truth of E where Status is zero.
 static std::optional<bool> truthOf(const clang::Expr *E,
                                    const clang::ParmVarDecl *Status) {
   E = E->IgnoreParenImpCasts();
-  if (const auto *Name = dyn_cast<clang::DeclRefExpr>(E);
+  if (const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenCasts());
       Name && Name->getDecl() == Status)
     return false;
   if (const auto *Not = dyn_cast<clang::UnaryOperator>(E);
@@ -55,6 +80,10 @@ static std::optional<bool> truthOf(const clang::Expr *E,
       return std::nullopt;
     return (Left == Right) == (Test->getOpcode() == clang::BO_EQ);
   }
+  if (const auto *Choice = dyn_cast<clang::ConditionalOperator>(E))
+    if (const std::optional<bool> Holds = truthOf(Choice->getCond(), Status))
+      return truthOf(*Holds ? Choice->getTrueExpr() : Choice->getFalseExpr(),
+                     Status);
   bool Constant = false;
   return E->EvaluateAsBooleanCondition(Constant, Status->getASTContext())
              ? std::optional(Constant)

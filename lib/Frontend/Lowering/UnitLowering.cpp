@@ -343,6 +343,8 @@ void UnitLowering::noteDeclaration(ArrayRef<const VarDecl *> Group, Span Text) {
 std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   const auto *Func = dyn_cast<FunctionDecl>(Decl);
   const auto *Var = dyn_cast<VarDecl>(Decl);
+  if (const auto *Label = Var ? Var->getAttr<clang::AsmLabelAttr>() : nullptr)
+    return Label->getLabel().str() + (Var->isExternallyVisible() ? "" : AtUnit);
   // C++ does not mangle the name of a global either, so C can define it.
   const bool IsUnmangled =
       Var && Var->getIdentifier() && Var->isExternallyVisible() &&

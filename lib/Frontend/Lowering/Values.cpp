@@ -211,10 +211,11 @@ const Expr *FunctionLowering::unnamedValue(const clang::Expr *Wrapped) {
   }
   if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
     const Expr *Result = call(Called, nullptr);
-    return Result->K == Expr::Unknown && Out.Text &&
-                   E->getType()->isIntegralOrEnumerationType()
-               ? Pool.make(describeResult(Expr::Unknown, E, spell(E)))
-               : Result;
+    if (Result->K != Expr::Unknown || !Out.Text ||
+        !E->getType()->isIntegralOrEnumerationType())
+      return Result;
+    return Pool.make(
+        {.Text = statusCall(Unit, E) ? "status" : "", .Where = spell(E)});
   }
   if (const auto *New = dyn_cast<clang::CXXNewExpr>(E))
     return newObject(New);

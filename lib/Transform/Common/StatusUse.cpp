@@ -26,60 +26,100 @@ static bool neverFinishes(const Stmt &S) {
          (IsSequence && !mayLeave(S) && any_of(S.Children, neverFinishes));
 }
 
+bool StatusValues::contains(const Expr *Value) const {
+  // Lowering gives a Text only to the status of a runtime call.
+  if (Value->K == Expr::Unknown || Value->K == Expr::Status)
+    return !Value->Text.empty() ||
+           (Trusted && (Value->K == Expr::Status ||
+                        Trusted.contains(Value->Where.Range.begin())));
+  if (Value->K == Expr::Load ||
+      (Value->K == Expr::Opaque && Value->Operands.size() == 1))
+    return contains(Value->base());
+  return Value->K == Expr::Address && Variables.test(Value->Id);
+}
+
+void StatusValues::assign(const Stmt &S) {
+  SparseBitVector<> Others;
+  forEachOp(S, [&](const Op &O) {
+    const auto *Stored = O.as<Assign>();
+    if (!Stored || Stored->Target->K != Expr::Address ||
+        (Stored->IsDeclaration &&
+         (!Stored->Value || constantValue(Stored->Value) == 0)))
+      return;
+    const VariableId Var = Stored->Target->Id;
+    if (!Stored->Value || !contains(Stored->Value))
+      Others.set(Var);
+    if (Others.test(Var))
+      Variables.reset(Var);
+    else
+      Variables.set(Var);
+  });
+}
+
+void StatusValues::pass(VariableId Parameter, const Expr *Argument) {
+  if (contains(Argument))
+    Variables.set(Parameter);
+  else
+    Variables.reset(Parameter);
+}
+
+std::optional<bool> StatusValues::outcome(const Expr *Condition) const {
+  return outcomeIfZero(Condition, [&](const Expr *Value) {
+    return !Value->has(Expr::IsPointer) && contains(Value);
+  });
+}
+
 namespace {
 
 /// Follows a check along the path that it takes when its call succeeds.
 class SuccessPath {
 public:
-  /// Own is the code that is checked. Its effects do not count.
-  SuccessPath(const Analysis &Facts, Span Own) : Facts(Facts), Own(Own) {}
+  /// What code that ends the program or throws is taken for, where the status
+  /// does not rule it out, as in `if (status || cancelled) throw Stop();`.
+  enum Stops : uint8_t { AreEffects, AreFailures };
 
-  bool isSilent(const Stmt &S) { return visit(S, 0) == FallsThrough; }
+  /// Own is the code that is checked. Its effects do not count.
+  SuccessPath(const Analysis &Facts, Span Own, Stops Taken)
+      : Facts(Facts), Own(Own), SkipsStops(Taken == AreFailures),
+        Statuses(SkipsStops ? Own : Span()) {}
+
+  bool isSilent(const Stmt &S) {
+    Statuses.assign(S);
+    return visit(S, 0) == FallsThrough;
+  }
 
 private:
   enum Outcome : uint8_t { HasEffect, FallsThrough, Breaks, Returns };
 
-  bool isStatus(const Expr *Value, bool FollowsCall) const;
-  bool isSilent(const Op &O, bool FollowsCall, unsigned Depth);
-  bool mayTestStatus(const Stmt &If, bool FollowsCall) const;
-  Outcome visitIf(const Stmt &S, bool FollowsCall, unsigned Depth);
+  bool isSilent(const Op &O, unsigned Depth);
+  bool skipsConditionalOps(const Stmt &S) const;
+  Outcome visitIf(const Stmt &S, unsigned Depth);
+  Outcome visitSwitch(const Stmt &S, unsigned Depth);
+  Outcome visitAll(ArrayRef<Stmt> List, unsigned Depth);
   Outcome visit(const Stmt &S, unsigned Depth);
 
   const Analysis &Facts;
   const Span Own;
-  /// The check's own variables, and those that hold a status.
+  const bool SkipsStops;
+  StatusValues Statuses;
+  /// The check's own variables.
   SparseBitVector<> Declared;
-  SparseBitVector<> Statuses;
 };
 
 } // namespace
 
-/// The model does not follow what a call returns. So a result that FollowsCall
-/// in one statement is its status, if it has the runtime's type for one (then
-/// it has a Text) or comes from the checked code. `call == cudaSuccess` is not.
-bool SuccessPath::isStatus(const Expr *Value, bool FollowsCall) const {
-  if (Value->K == Expr::Unknown || Value->K == Expr::Status)
-    return FollowsCall &&
-           (!Value->Text.empty() || Own.contains(Value->Where.Range.begin()));
-  while (Value->K == Expr::Load ||
-         (Value->K == Expr::Opaque && Value->Operands.size() == 1))
-    Value = Value->base();
-  return Value->K == Expr::Address && Statuses.test(Value->Id);
-}
-
-bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
+bool SuccessPath::isSilent(const Op &O, unsigned Depth) {
   if (const auto *Assigned = O.as<Assign>();
       Assigned && Assigned->Target->K == Expr::Address) {
     const VariableId Var = Assigned->Target->Id;
-    if (Assigned->IsDeclaration)
+    if (Assigned->IsDeclaration && Facts.Prog.Variables[Var].isAutomatic())
       Declared.set(Var);
-    if (Assigned->Value && isStatus(Assigned->Value, FollowsCall))
-      Statuses.set(Var);
-    else
-      Statuses.reset(Var);
     if (Declared.test(Var))
       return true;
   }
+  if (const auto *Check = O.as<Event>();
+      Check && Check->Name == "memshift::check")
+    return Check->Value && Statuses.contains(Check->Value);
   const auto *Touched = O.as<Access>();
   if (Own.contains(O.Loc) || O.is(Event::WaitForDevice) || O.as<Compare>() ||
       (Touched && !writes(Touched->How)) ||
@@ -91,79 +131,87 @@ bool SuccessPath::isSilent(const Op &O, bool FollowsCall, unsigned Depth) {
   const Function &Callee = Facts.Prog.Functions[Callees.front()];
   for (const auto [Parameter, Argument] :
        zip(Callee.Parameters, O.call()->Arguments))
-    if (isStatus(Argument, std::exchange(FollowsCall, false)))
-      Statuses.set(Parameter);
+    Statuses.pass(Parameter, Argument);
+  Statuses.assign(Callee.Body);
   return visit(Callee.Body, Depth + 1) != HasEffect;
 }
 
-/// Once the status is in a variable, a test that names neither that nor a
-/// variable of the check's own is about something else, as `if (cancelled)
-/// throw Stop();` is.
-bool SuccessPath::mayTestStatus(const Stmt &If, bool FollowsCall) const {
-  auto NamesOwn = [&](const Expr *Value) {
-    return anyPart(Value, [&](const Expr *Part) {
-      return Part->K == Expr::Address &&
-             (Statuses.test(Part->Id) || Declared.test(Part->Id));
+/// Whether the conditional operations of S run only on failure, as those of
+/// `assert(status == cudaSuccess)` do.
+bool SuccessPath::skipsConditionalOps(const Stmt &S) const {
+  if (SkipsStops)
+    return any_of(S.Ops, [](const Op &O) {
+      return O.IsConditional && O.is(Event::Exit);
     });
-  };
-  return FollowsCall || Statuses.empty() || NamesOwn(If.Condition) ||
-         any_of(If.Ops, [&](const Op &O) {
-           return O.call() && any_of(O.call()->Arguments, NamesOwn);
-         });
+  // An unknown part of the test may have conditional operations of its own.
+  return S.K == Stmt::Simple && S.Condition &&
+         Statuses.outcome(S.Condition) == false &&
+         !anyPart(S.Condition,
+                  [](const Expr *Part) { return Part->K == Expr::Unknown; });
 }
 
-SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, bool FollowsCall,
-                                          unsigned Depth) {
-  if (const std::optional<bool> Holds =
-          outcomeIfZero(S.Condition, [&](const Expr *Value) {
-            return isStatus(Value, FollowsCall);
-          })) {
+SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, unsigned Depth) {
+  if (const std::optional<bool> Holds = Statuses.outcome(S.Condition)) {
     const size_t Taken = *Holds ? 0 : 1;
     return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
                                      : FallsThrough;
   }
-  // An arm that ends the program is about a failure, however that is tested.
   const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
-    return (neverFinishes(Arm) && mayTestStatus(S, FollowsCall)) ||
+    return (SkipsStops && neverFinishes(Arm)) ||
            visit(Arm, Depth) == FallsThrough;
   });
   return AreSilent ? FallsThrough : HasEffect;
 }
 
+SuccessPath::Outcome SuccessPath::visitSwitch(const Stmt &S, unsigned Depth) {
+  const ArrayRef<Stmt> List = S.Children[0].Children;
+  const bool IsDecided =
+      S.Children[0].K == Stmt::Block &&
+      Statuses.outcome(S.Condition) == false &&
+      all_of(List, [](const Stmt &Part) {
+        return Part.K == Stmt::Case
+                   ? constantValue(Part.Condition).has_value()
+                   : !mayEnter(Part) || Part.K == Stmt::Default;
+      });
+  if (!IsDecided)
+    return HasEffect;
+  ArrayRef<Stmt> Taken = List.drop_until([](const Stmt &Part) {
+    return Part.K == Stmt::Case && constantValue(Part.Condition) == 0;
+  });
+  if (Taken.empty())
+    Taken = List.drop_until(
+        [](const Stmt &Part) { return Part.K == Stmt::Default; });
+  const Outcome End = visitAll(Taken, Depth);
+  return End == Breaks ? FallsThrough : End;
+}
+
+SuccessPath::Outcome SuccessPath::visitAll(ArrayRef<Stmt> List,
+                                           unsigned Depth) {
+  for (const Stmt &S : List)
+    if (const Outcome End = visit(S, Depth); End != FallsThrough)
+      return End;
+  return FallsThrough;
+}
+
 SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
-  // As in `assert`, what leads up to an exit runs only on failure.
-  const bool Asserts = any_of(
-      S.Ops, [](const Op &O) { return O.IsConditional && O.is(Event::Exit); });
-  bool FollowsCall = false;
-  for (const Op &O : S.Ops) {
-    if (!(Asserts && O.IsConditional) && !isSilent(O, FollowsCall, Depth))
+  const bool Skips = skipsConditionalOps(S);
+  for (const Op &O : S.Ops)
+    if (!(Skips && O.IsConditional) && !isSilent(O, Depth))
       return HasEffect;
-    FollowsCall |= Own.contains(O.Loc) || O.is(Event::WaitForDevice);
-  }
   if (S.K == Stmt::If)
-    return visitIf(S, FollowsCall, Depth);
+    return visitIf(S, Depth);
+  if (S.K == Stmt::Switch)
+    return visitSwitch(S, Depth);
   if (S.K == Stmt::Return)
     return Returns;
-  if (S.K == Stmt::Break || S.K == Stmt::Continue)
+  if (S.K == Stmt::Break)
     return Breaks;
-  if (S.K == Stmt::Goto)
+  if (S.K == Stmt::Goto || S.K == Stmt::Continue)
     return HasEffect;
-  if (S.K == Stmt::Switch) {
-    // Which case is taken is not known.
-    const bool AreSilent =
-        all_of(S.Children[0].Children, [&](const Stmt &Part) {
-          const Outcome End = neverFinishes(Part) ? Breaks : visit(Part, Depth);
-          return End == FallsThrough || End == Breaks;
-        });
-    return AreSilent && S.Children[0].K == Stmt::Block ? FallsThrough
-                                                       : HasEffect;
-  }
   // A handler runs only after a failure.
-  for (const Stmt &Child :
-       ArrayRef(S.Children).take_front(S.K == Stmt::Try ? 1 : SIZE_MAX))
-    if (const Outcome Result = visit(Child, Depth); Result != FallsThrough)
-      return Result == Breaks && S.K == Stmt::Loop ? FallsThrough : Result;
-  return FallsThrough;
+  const Outcome End = visitAll(
+      ArrayRef(S.Children).take_front(S.K == Stmt::Try ? 1 : SIZE_MAX), Depth);
+  return End == Breaks && S.K == Stmt::Loop ? FallsThrough : End;
 }
 
 bool showsArgument(const Analysis &Facts, Span MacroCall) {
@@ -171,7 +219,9 @@ bool showsArgument(const Analysis &Facts, Span MacroCall) {
   const Span Arguments{MacroCall.File, MacroCall.Begin + 1, MacroCall.End};
   return any_of(Facts.Index.functionsAt(MacroCall.begin()), [&](FunctionId F) {
     const Stmt *S = Facts.Index.statementAt(F, MacroCall.begin());
-    return S && !SuccessPath(Facts, Arguments).isSilent(*S) &&
+    return S &&
+           !SuccessPath(Facts, Arguments, SuccessPath::AreFailures)
+                .isSilent(*S) &&
            Facts.mayRun(*S, [&](const Op &O) {
              return O.is(Event::Other) && !Arguments.contains(O.Loc);
            });
@@ -211,12 +261,13 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     Form.K = StatusUse::Assigned;
   else if (Use.K == ResultUse::Tested)
     Form.K = StatusUse::Tested;
-  if (Use.K != ResultUse::Passed || !SuccessPath(Facts, Call).isSilent(S))
+  if (Use.K != ResultUse::Passed ||
+      !SuccessPath(Facts, Call, SuccessPath::AreEffects).isSilent(S))
     return Form;
 
   const bool Reports = Facts.mayRun(
       S, [&](const Op &O) { return O.as<Event>() && !Call.contains(O.Loc); });
-  const bool NamesOwns =
+  const bool NamesLocals =
       any_of(Facts.Index.readsIn(S.Text.Range), [&](const auto &Read) {
         const Variable &V = Facts.Prog.Variables[Read.second];
         return V.Owner == At.In && !V.Name.empty() &&
@@ -226,7 +277,7 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
   Form.IsReplaceable = isOpenMacro(Facts.Prog, Form.Name);
   // A message that is passed along would be about the wrong call.
   Form.IsReusable =
-      Reports && !mayLeave(S) && !NamesOwns && !Form.Suffix.contains('"');
+      Reports && !mayLeave(S) && !NamesLocals && !Form.Suffix.contains('"');
   return Form;
 }
 

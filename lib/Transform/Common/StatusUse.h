@@ -8,6 +8,7 @@
 #define MEMSHIFT_TRANSFORM_COMMON_STATUSUSE_H
 
 #include "Analysis/Analysis.h"
+#include "llvm/ADT/SparseBitVector.h"
 #include "llvm/ADT/Twine.h"
 
 namespace memshift {
@@ -45,6 +46,26 @@ struct StatusUse {
   std::string around(llvm::StringRef Call) const {
     return (Prefix + Call + Suffix).str();
   }
+};
+
+/// The values that are zero unless a runtime call has failed: the statuses of
+/// such calls, and the variables that are given nothing else.
+class StatusValues {
+public:
+  /// What any call within Trusted returns is taken for a status too.
+  explicit StatusValues(Span Trusted = {}) : Trusted(Trusted) {}
+
+  /// Follows the assignments in S, whichever of them may run.
+  void assign(const Stmt &S);
+  void pass(VariableId Parameter, const Expr *Argument);
+
+  bool contains(const Expr *Value) const;
+  /// The outcome of a Condition where no call has failed, if that decides it.
+  std::optional<bool> outcome(const Expr *Condition) const;
+
+private:
+  const Span Trusted;
+  llvm::SparseBitVector<> Variables;
 };
 
 StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text);

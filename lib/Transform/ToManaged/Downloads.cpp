@@ -78,25 +78,22 @@ static bool overtakes(Analysis &Facts, const Op &O, const Op &Copy) {
 }
 
 /// Whether Condition, a test within S, holds only if a call in S has failed or
-/// has not run, as `!out || copy(out) != ok` does.
-static bool meansFailure(Analysis &Facts, const Stmt &S,
-                         const Expr *Condition) {
-  auto IsStatus = [&](const Expr *Value) {
-    while (Value->K == Expr::Opaque && Value->Operands.size() == 1)
-      Value = Value->base();
-    // Only the runtime's own type of status has a Text.
-    return (Value->K == Expr::Status && !Value->Text.empty()) ||
-           (Value->loadedVariable() != NoId &&
-            Facts.Mods.in(S).Direct.contains(Value->loadedVariable()));
+/// Copy has not run, as `!out || copy(out) != ok` does.
+static bool meansFailure(const Stmt &S, const Expr *Condition, const Op &Copy) {
+  auto IsCopys = [&](const Expr *Part) {
+    return Part->K == Expr::Status &&
+           Part->Where.Range == Copy.text()->Whole.Range;
   };
   auto Means = [&](unsigned Index) {
-    return meansFailure(Facts, S, Condition->Operands[Index]);
+    return meansFailure(S, Condition->Operands[Index], Copy);
   };
   if (Condition->K == Expr::And)
     return Means(0) || Means(1);
   if (Condition->K == Expr::Or)
-    return Means(1) && (Means(0) || !anyPart(Condition->Operands[0], IsStatus));
-  return outcomeIfZero(Condition, IsStatus) == false;
+    return Means(1) && (anyPart(Condition->Operands[1], IsCopys) || Means(0));
+  StatusValues Statuses;
+  Statuses.assign(S);
+  return Statuses.outcome(Condition) == false;
 }
 
 static bool mayThrow(Analysis &Facts, const Op &O) {
@@ -122,7 +119,7 @@ static bool leavesOnSuccess(Analysis &Facts, const Stmt &S, const Stmt &Part,
   if (Part.Children.empty())
     return mayLeave(Part);
   const bool HasHandler =
-      Part.K == Stmt::If && meansFailure(Facts, S, Part.Condition);
+      Part.K == Stmt::If && meansFailure(S, Part.Condition, *At.Operation);
   return any_of(drop_begin(Part.Children, HasHandler),
                 [&](const Stmt &Child) {
                   return leavesOnSuccess(Facts, S, Child, At);
@@ -135,7 +132,7 @@ bool fallsThrough(Analysis &Facts, const Stmt &S, const Site &At) {
     return !leavesOnSuccess(Facts, S, S, At) ||
            formOf(Facts, At, *At.Operation->text()).K == StatusUse::Checked;
   return S.K == Stmt::If && &S == At.Statement && S.Children.size() == 1 &&
-         meansFailure(Facts, S, S.Condition) &&
+         meansFailure(S, S.Condition, *At.Operation) &&
          !leavesOnSuccess(Facts, S, S, At);
 }
 
