@@ -74,6 +74,20 @@ static bool fillsGlobal(const clang::CallExpr *Call) {
   return Var && Var->hasGlobalStorage();
 }
 
+bool UnitLowering::buildsManaged(const clang::Stmt *S) {
+  const FunctionDecl *Callee = nullptr;
+  if (const auto *Made = dyn_cast<clang::CXXConstructExpr>(S))
+    Callee = Made->getConstructor();
+  else if (const auto *Called = dyn_cast<clang::CallExpr>(S))
+    Callee = Called->getDirectCallee();
+  else if (const auto *Default = dyn_cast<clang::CXXDefaultInitExpr>(S))
+    return buildsManaged(Default->getExpr());
+  return (Callee && allocationsOf(Callee).Managed) ||
+         any_of(S->children(), [&](const clang::Stmt *Part) {
+           return Part && buildsManaged(Part);
+         });
+}
+
 UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
   if (isLibrary(Decl) || !Decl->hasBody())
     return {};
@@ -81,7 +95,15 @@ UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
     return Known->second;
   Helper Allocates;
   bool DoesMore = false;
-  for (SmallVector<const clang::Stmt *> Work{Decl->getBody()}; !Work.empty();) {
+  SmallVector<const clang::Stmt *> Work{Decl->getBody()};
+  const auto *Constructor =
+      dyn_cast<clang::CXXConstructorDecl>(Decl->getDefinition());
+  if (Constructor)
+    for (const clang::CXXCtorInitializer *Init : Constructor->inits())
+      Allocates.Managed |= buildsManaged(Init->getInit());
+  if (Constructor || Decl->getReturnType()->isRecordType())
+    Allocates.Managed |= buildsManaged(Decl->getBody());
+  while (!Work.empty()) {
     const clang::Stmt *S = Work.pop_back_val();
     if (!S)
       continue;
@@ -119,6 +141,22 @@ UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
       });
   return AllocationHelpers[Decl] =
              !DoesMore && HandsOver && !Decl->isMain() ? Allocates : Helper();
+}
+
+/// A helper that a helper calls has a body of its own too, so that each field
+/// of a class gets its own buffer. Recursion and a bound end that.
+UnitLowering::Context UnitLowering::contextFor(const FunctionDecl *Callee,
+                                               Context Caller) {
+  constexpr size_t MaxHelpers = 512;
+  if (!allocationsOf(Callee).Managed)
+    return Caller == 0 ? newContext() : Caller;
+  if (Caller != 0 && (!Helpers.contains(Caller) || Helpers.size() > MaxHelpers))
+    return Caller;
+  for (Context Outer = Caller; Outer != 0; Outer = Helpers.at(Outer).second)
+    if (declaresSameEntity(Helpers.at(Outer).first, Callee))
+      return Outer;
+  Helpers.try_emplace(newContext(), Callee, Caller);
+  return LastContext;
 }
 
 static bool isVendors(llvm::StringRef Outermost) {

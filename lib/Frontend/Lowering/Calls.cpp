@@ -207,12 +207,13 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
     // With one body, each launch would seem to write the sizes of all others.
     const bool MakesSizes = isa<clang::CXXConstructorDecl>(Site.Callee) &&
                             outermostName(Site.Callee) == "dim3";
-    // A helper that calls a helper stays in its context, so recursion ends.
-    const bool IsApart = Unit.isLibrary(Site.Callee)
-                             ? (TakesPointer || MakesSizes) &&
-                                   (Out.Text || passesOn(Site.Callee))
-                             : In == 0;
-    Made.Callee = Unit.function(Site.Callee, IsApart ? Unit.newContext() : In);
+    const bool IsApart =
+        (TakesPointer || MakesSizes) && (Out.Text || passesOn(Site.Callee));
+    Made.Callee =
+        Unit.function(Site.Callee, !Unit.isLibrary(Site.Callee)
+                                       ? Unit.contextFor(Site.Callee, In)
+                                   : IsApart ? Unit.newContext()
+                                             : In);
   }
   Made.IsPure = !InImplicitCode;
   for (size_t I = Site.HasObject; I < Site.Arguments.size(); ++I) {

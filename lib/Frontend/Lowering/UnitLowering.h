@@ -32,6 +32,8 @@ public:
   /// 0.
   using Context = unsigned;
   Context newContext() { return ++LastContext; }
+  /// For a call of the user's Callee, from a body that is lowered for Caller.
+  Context contextFor(const clang::FunctionDecl *Callee, Context Caller);
 
   VariableId variable(const clang::VarDecl *Decl, Context In = 0);
   VariableId newVariable(Variable::Storage Kind, FunctionId Owner);
@@ -91,6 +93,8 @@ private:
   llvm::DenseSet<const clang::Decl *> AddressTaken;
   llvm::DenseMap<const clang::Decl *, unsigned> LaunchesWith;
 
+  /// Whether S calls a helper or a constructor that allocates managed memory.
+  bool buildsManaged(const clang::Stmt *S);
   std::string keyOf(const clang::NamedDecl *Decl) const;
   void describe(const clang::VarDecl *Decl, Variable &V) const;
   /// Null unless Field is a pointer in a class of the user's.
@@ -114,6 +118,9 @@ private:
   llvm::DenseMap<const clang::FunctionDecl *, Helper> AllocationHelpers;
   llvm::DenseMap<clang::QualType, TypeId> Types;
   Context LastContext = 0;
+  /// The helper of a context, and the context that calls it.
+  llvm::DenseMap<Context, std::pair<const clang::FunctionDecl *, Context>>
+      Helpers;
 };
 
 /// What a virtual method has in common with those that it overrides.
