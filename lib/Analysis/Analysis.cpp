@@ -21,8 +21,10 @@ template <typename T> static T timed(StringRef Name, auto &&...Arguments) {
   return T(Arguments...);
 }
 
-Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
-    : Prog(Prog), Pointers(timed<PointsTo>("PointsTo", Prog, IsWhole, Future)),
+Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future,
+                   std::optional<TrackedMemory> View)
+    : Prog(Prog),
+      Pointers(timed<PointsTo>("PointsTo", Prog, IsWhole, Future, View)),
       Mods(timed<ModAnalysis>("ModAnalysis", Prog, Pointers)),
       Uses(timed<UseAnalysis>("UseAnalysis", Prog, Pointers, Mods)),
       Values(timed<ValueNumbering>("ValueNumbering", Prog, Pointers, Mods)),
@@ -63,7 +65,7 @@ Analysis::Analysis(const Program &Prog, bool IsWhole, FutureCalls Future)
 bool Analysis::areSmall(const BufferSet &Buffers) const {
   for (const BufferId Buffer : Buffers) {
     const auto Found = Allocations.find(Buffer);
-    std::optional<int64_t> Bytes = Prog.Variables[Buffer].Managed.Bytes;
+    std::optional<int64_t> Bytes = Prog.Variables[Buffer].Bytes;
     if (Found != Allocations.end()) {
       const Expr *Size = Found->second.Operation->as<Allocate>()->Bytes;
       Bytes = Size ? constantValue(Size) : std::nullopt;

@@ -20,7 +20,8 @@ inline llvm::SmallVector<unsigned> membersOf(const IdSet &Set) {
 
 struct Analysis {
   Analysis(const Program &Prog, bool IsWhole,
-           FutureCalls Future = FutureCalls::Ignored);
+           FutureCalls Future = FutureCalls::Ignored,
+           std::optional<TrackedMemory> View = std::nullopt);
 
   /// The operations of one kind, in the order of the functions.
   template <typename T>

@@ -9,6 +9,13 @@
 
 namespace memshift::lint {
 
+Analysis &Context::allMemory() {
+  if (!AllMemory)
+    AllMemory.emplace(Facts.Prog, IsWhole, FutureCalls::Ignored,
+                      TrackedMemory::All);
+  return *AllMemory;
+}
+
 const Migrations &Context::migrations() {
   if (!AsWritten)
     AsWritten = findMigrations(Facts, Options.MinBytes);

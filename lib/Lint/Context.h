@@ -23,18 +23,23 @@ struct RuleOptions {
 class Context {
 public:
   Context(const Program &Prog, bool IsWhole, RuleOptions Options)
-      : Facts(Prog, IsWhole), Options(Options) {}
+      : Facts(Prog, IsWhole), Options(Options), IsWhole(IsWhole) {}
 
   Analysis Facts;
   prefetch::HintContext Hints{Facts};
   const RuleOptions Options;
 
+  /// As Facts, with device, pinned and host memory for buffers too. It costs as
+  /// much again, so a rule asks only where it may find something.
+  Analysis &allMemory();
   /// Of the program as it is.
   const Migrations &migrations();
   /// What `memshift prefetch` would do.
   const Migrations &prefetches();
 
 private:
+  const bool IsWhole;
+  std::optional<Analysis> AllMemory;
   std::optional<Migrations> AsWritten;
   std::optional<Migrations> Prefetched;
 };

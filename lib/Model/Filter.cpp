@@ -45,7 +45,7 @@ static void filterExpressions(Program &Unit) {
     if (Unit.Tracks == TrackedMemory::Explicit)
       shapeForPitch(E, Pool);
     else if (E.has(Expr::IsTentative))
-      E = {.Where = E.Where};
+      E = {.Where = E.Where, .AsBuilt = Pool.make(E)};
     else if (E.K == Expr::Literal)
       E.Text.clear();
   }

@@ -41,6 +41,9 @@ enum class TrackedMemory : uint8_t {
   Managed,
   /// All that the user's code allocates, other than managed memory.
   Explicit,
+  /// Both, and the variables of asynchronous copies. No unit is filtered for
+  /// it: lint asks an Analysis of a Managed program for this view.
+  All,
 };
 
 /// What the code around a call does with the status or the pointer that the
@@ -155,6 +158,8 @@ struct Operand {
   Passing Way = Direct;
   /// It is a record that is made from Text, which has another type or none.
   bool IsImplicit = false;
+  /// Of what it points to before any cast, less any dimensions. 0 for void.
+  int64_t ElementSize = 0;
 };
 
 /// Records pass by address. A record is returned through a last argument.
@@ -301,6 +306,8 @@ struct Transfer {
   Stream On;
   bool Blocks = false;
   CallText Text;
+  /// The address that a copy to or from a symbol is given for that.
+  const Expr *Symbol = nullptr;
 };
 
 /// A prefetch, advice or attachment.
@@ -377,6 +384,8 @@ struct Event {
     /// Value is the device.
     SetDevice,
     ResetDevice,
+    /// cudaFreeAsync. Value is the pointer, which has also escaped.
+    FreeOnStream,
     /// Value is the stream's flags.
     CreateStream,
     BeginCapture,

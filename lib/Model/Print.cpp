@@ -87,6 +87,7 @@ private:
                                                "query-concurrent-access",
                                                "set-device",
                                                "reset-device",
+                                               "free-on-stream",
                                                "create-stream",
                                                "begin-capture",
                                                "end-capture",

@@ -89,6 +89,8 @@ struct Variable {
   bool IsExternal = false;
   bool HasInitializer = false;
   bool IsArray = false;
+  /// Of a declared variable's type, or 0 if that does not tell.
+  uint64_t Bytes = 0;
 
   /// The statement that declares it, if that declares nothing but variables.
   Span Declaration;
@@ -120,6 +122,12 @@ struct Induction {
   const Expr *First = nullptr;
   const Expr *Limit = nullptr;
   bool HasUnitStep = false;
+};
+
+/// The host reads the storage of a variable by its name, as in `h[0]`.
+struct DirectRead {
+  const Expr *Address = nullptr;
+  Location Loc;
 };
 
 struct Stmt {
@@ -182,6 +190,8 @@ struct Stmt {
   const Expr *Returned = nullptr;
   /// Pairs a Goto with its Label.
   unsigned LabelId = NoId;
+  /// What the user's code reads along with Ops, and that has no Access.
+  std::vector<DirectRead> DirectReads;
 
   bool isLoop() const { return K == Loop && Repeats != Once; }
 };

@@ -30,6 +30,8 @@ struct Diagnostic {
   std::string Message;
   std::vector<Note> Notes;
   Severity Level = Severity::Warning;
+  /// For a finding about speed, the bytes at stake. 0 if they are not known.
+  int64_t Bytes = 0;
 };
 
 /// What the user is told about a rule of lint.
@@ -37,6 +39,7 @@ struct RuleText {
   llvm::StringRef Name;
   llvm::StringRef Summary;
   llvm::StringRef Help;
+  bool IsOnByDefault = true;
 };
 
 /// Counts of lint's findings. Only the fixable are among those it reports.

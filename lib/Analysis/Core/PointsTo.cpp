@@ -12,15 +12,16 @@ using namespace llvm;
 
 namespace memshift {
 
-PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
-    : CallGraph(Prog), Outside(objectOfSymbol(Prog.Symbols.size())),
-      Null(Outside + 1), FutureCaller(Null + 1),
-      Cells(
-          std::make_unique<CellStore>(Prog, FutureCaller + 1, sites().size())) {
+PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future,
+                   std::optional<TrackedMemory> View)
+    : CallGraph(Prog), Tracks(View.value_or(Prog.Tracks)),
+      Outside(objectOfSymbol(Prog.Symbols.size())), Null(Outside + 1),
+      FutureCaller(Null + 1), Cells(std::make_unique<CellStore>(
+                                  Prog, FutureCaller + 1, sites().size())) {
   for (const VariableId Object : {Outside, FutureCaller})
     Cells->store(cell(Object), only(Object));
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
-    if (isBuffer(V) && (V.Owner != NoId || V.Declaration))
+    if (isBuffer(Id) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
     if (V.IsExternal && !V.Declaration)
       escape(only(Id), {{},
@@ -47,6 +48,8 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation)
       How.Why.Loc = locate(How.At);
+  if (Tracks == TrackedMemory::All)
+    addCopiedVariables();
   findHolders();
   findCaught();
   findComponents();
@@ -54,10 +57,22 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future)
 
 PointsTo::~PointsTo() = default;
 
-bool PointsTo::isBuffer(const Variable &V) const {
-  if (Prog.Tracks == TrackedMemory::Managed)
-    return V.Space == Memory::Managed;
-  return V.Kind == Variable::Allocated && V.Space != Memory::Managed && V.Loc;
+bool PointsTo::isBuffer(VariableId Id) const {
+  const Variable &V = Prog.Variables[Id];
+  if (V.Space == Memory::Managed)
+    return Tracks != TrackedMemory::Explicit;
+  return Tracks != TrackedMemory::Managed &&
+         ((V.Kind == Variable::Allocated && V.Loc) || Buffers.test(Id));
+}
+
+void PointsTo::addCopiedVariables() {
+  for (const Site &At : sites())
+    if (const auto *Moved = At.Operation->as<Transfer>();
+        Moved && !Moved->Blocks)
+      for (const Operand &End : Moved->Operands)
+        for (const VariableId Object : objects(End.Pointer))
+          if (Object < Prog.Variables.size() && Prog.Variables[Object].Loc)
+            Buffers.set(Object);
 }
 
 CellId PointsTo::cell(VariableId Var, int64_t Offset) const {
@@ -202,7 +217,7 @@ bool PointsTo::isVolatile(CellId Id) const {
 BufferSet PointsTo::buffersIn(const CellSet &From) const {
   BufferSet Found;
   for (const CellId Id : From)
-    if (variableOf(Id) && isBuffer(*variableOf(Id)))
+    if (variableOf(Id) && isBuffer(objectOf(Id)))
       Found.set(objectOf(Id));
   return Found;
 }

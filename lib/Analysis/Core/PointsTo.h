@@ -51,9 +51,10 @@ enum class FutureCalls : uint8_t {
 class PointsTo : public CallGraph {
 public:
   /// Unless IsWhole, a program that lacks main or a function that it calls is
-  /// taken to have other files.
+  /// taken to have other files. View stands in for the program's TrackedMemory.
   PointsTo(const Program &Prog, bool IsWhole,
-           FutureCalls Future = FutureCalls::Ignored);
+           FutureCalls Future = FutureCalls::Ignored,
+           std::optional<TrackedMemory> View = std::nullopt);
   PointsTo(const PointsTo &) = delete;
   ~PointsTo();
 
@@ -92,6 +93,7 @@ public:
   /// Whether unseen code or a kernel may change Cell at any time.
   bool isVolatile(CellId Cell) const;
 
+  TrackedMemory tracks() const { return Tracks; }
   const BufferSet &buffers() const { return Buffers; }
   BufferSet buffersIn(const CellSet &Cells) const;
   const BufferSet &buffers(const Expr *Pointer) const;
@@ -118,7 +120,8 @@ private:
     bool IsDeep = true;
   };
 
-  bool isBuffer(const Variable &V) const;
+  bool isBuffer(VariableId Id) const;
+  void addCopiedVariables();
   /// What Pointer may point to, with the taint labels that travel beside it.
   SharedSet &valueOf(const Expr *Pointer) const;
   /// The same without the labels.
@@ -153,6 +156,7 @@ private:
     return Prog.Variables.size() + Id;
   }
 
+  const TrackedMemory Tracks;
   /// After the variables and the symbols, three more objects.
   const VariableId Outside;
   const VariableId Null;

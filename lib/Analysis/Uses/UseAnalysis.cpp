@@ -360,7 +360,7 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
     Claim.Buffers |= Shared->second;
     Claim.Claimed = Mode::Write;
   }
-  if (Claim.Buffers.empty() || Prog.Tracks != TrackedMemory::Managed)
+  if (Claim.Buffers.empty() || Pointers.tracks() != TrackedMemory::Managed)
     return;
   Claim.Buffers |= Direct;
   add(std::move(Claim), Into);
@@ -371,7 +371,7 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
 /// text. Gives whether that is so for any launch that does not use the variable
 /// itself.
 bool UseAnalysis::findSharedLaunches() {
-  if (HeldByDevice.empty() || Prog.Tracks != TrackedMemory::Managed)
+  if (HeldByDevice.empty() || Pointers.tracks() != TrackedMemory::Managed)
     return false;
   auto UsedBy = [&](const Stmt &S) {
     BufferSet Used;
@@ -458,7 +458,7 @@ const UseList &UseAnalysis::of(const Op &O) {
                  [&](const LibraryCall &) { addLibraryCall(O, Found); },
                  [&](const Event &E) {
                    if (E.K == Event::LaunchGraph && CapturesStreams &&
-                       Prog.Tracks == TrackedMemory::Managed)
+                       Pointers.tracks() == TrackedMemory::Managed)
                      add({.K = BufferUse::Device,
                           .Buffers = Pointers.buffers(),
                           .Source = &O,

@@ -159,8 +159,10 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
 
 const Expr *FunctionLowering::condition(const clang::Expr *Test) {
   // `if consteval` has no test.
-  if (!Test || Out.Runs != Function::Host)
+  if (!Test)
     return Pool.unknown();
+  if (Out.Runs != Function::Host)
+    return Pool.make({.AsBuilt = Out.Text ? conditionPart(Test) : nullptr});
   Expr Whole = *conditionPart(Test);
   Whole.Where = spell(Test);
   return Pool.make(std::move(Whole));

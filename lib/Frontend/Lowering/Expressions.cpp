@@ -149,8 +149,11 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
     const Memory Space =
         Unit.Facts.Variables[basesOf(Pointer).front()->Id].Space;
     if (Space != Memory::Managed &&
-        !(Space == Memory::Device && Unit.Facts.IsConverted))
+        !(Space == Memory::Device && Unit.Facts.IsConverted)) {
+      if (How == Mode::Read && Text && Out.isEditable() && !T->isPointerType())
+        DirectReads->push_back({Pointer, Sources.locate(Text->getBeginLoc())});
       return;
+    }
   }
   const bool IsPart =
       Text && (Text->refersToBitField() || Text->refersToVectorElement());

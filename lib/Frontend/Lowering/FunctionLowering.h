@@ -389,6 +389,7 @@ private:
   /// Of the statement that is being lowered.
   std::vector<Op> *Ops = nullptr;
   std::vector<const Expr *> *Inputs = nullptr;
+  std::vector<DirectRead> *DirectReads = nullptr;
   Location Here;
   /// The latest call to memshift::arguments.
   CallSite Listed;

@@ -383,7 +383,8 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
                  .KindArgument = indexOf(Row, api::Direction),
                  .On = stream(Site.with(Row, api::OnStream)),
                  .Blocks = Blocks && !WaitsForStream,
-                 .Text = textOf(Site, Known.From)};
+                 .Text = textOf(Site, Known.From),
+                 .Symbol = Site.with(Row, api::DeviceSymbol).Value};
   if (!Row.Name.starts_with("gpu"))
     Moved.Name.clear();
   llvm::SmallVector<const CallSite::Argument *, 2> Ends;
@@ -484,7 +485,14 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
                     "is passed to '" + Site.Callee->getNameAsString() +
                         "', which is made for device memory",
                     /*IsShallow=*/true, /*NeedsDeviceMemory=*/true});
-    return callUnseenLibrary(Site);
+    if (Row.Name != "gpuFreeAsync")
+      return callUnseenLibrary(Site);
+    callUnseenLibrary(Site);
+    emit(Event{.K = Event::FreeOnStream,
+               .Value = Site.Arguments.front().Value,
+               .Text = textOf(Site, Known.From),
+               .On = stream(Site.Arguments.back())});
+    return Pool.unknown();
   case Role::Check: {
     const llvm::SaveAndRestore Perhaps(Conditions, Conditions + 1);
     emit(Event{.K = Event::Exit,

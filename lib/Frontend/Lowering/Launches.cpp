@@ -68,6 +68,9 @@ Operand FunctionLowering::operand(const CallSite::Argument &Argument,
     T = Ctx.getPointerType(T);
   }
   Given.Type = Unit.typeOf(T);
+  if (T->isPointerType())
+    Given.ElementSize =
+        int64_t(Unit.sizeOf(Ctx.getBaseElementType(T->getPointeeType())));
   Given.IsImplicit = T->isRecordType() &&
                      (!Ctx.hasSameUnqualifiedType(
                           E->IgnoreUnlessSpelledInSource()->getType(), T) ||

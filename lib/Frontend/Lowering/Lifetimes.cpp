@@ -78,9 +78,10 @@ void FunctionLowering::destroy(const Expr *Object, QualType T, bool IsVirtual) {
 void FunctionLowering::destroyParts(const clang::CXXRecordDecl *Class) {
   if (Class->isUnion())
     return;
-  for (const clang::FieldDecl *Field : Class->fields())
+  const auto Fields = llvm::to_vector(Class->fields());
+  for (const clang::FieldDecl *Field : llvm::reverse(Fields))
     destroy(member(This, Field), Field->getType());
-  for (const clang::CXXBaseSpecifier &Base : Class->bases())
+  for (const clang::CXXBaseSpecifier &Base : llvm::reverse(Class->bases()))
     destroy(baseOf(This, Class, Base.getType()), Base.getType());
 }
 

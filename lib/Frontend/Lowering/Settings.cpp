@@ -102,6 +102,8 @@ const Expr *FunctionLowering::size(const clang::UnaryExprOrTypeTraitExpr *E,
   if (!Sources.isUserCode(E->getBeginLoc()))
     return Pool.make(std::move(Number));
   const QualType T = E->getTypeOfArgument();
+  if (!E->isArgumentType() && T->isPointerType())
+    Number.Flags |= Expr::IsPointerSize;
   const clang::ValueDecl *Array = !E->isArgumentType() && T->isArrayType()
                                       ? declarationOf(E->getArgumentExpr())
                                       : nullptr;

@@ -192,6 +192,7 @@ Stmt FunctionLowering::collect(Stmt::Kind K, llvm::function_ref<void()> Emit) {
   Stmt S{K};
   const SaveAndRestore Target(Ops, &S.Ops);
   const SaveAndRestore Loads(Inputs, &S.Inputs);
+  const SaveAndRestore Reads(DirectReads, &S.DirectReads);
   const SaveAndRestore Depth(Conditions, 0U);
   fullExpression(Emit);
   return S;

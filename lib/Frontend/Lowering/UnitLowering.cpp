@@ -439,6 +439,9 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
               V);
 
   V.IsArray = Decl->getType()->isArrayType();
+  if (!Decl->getType()->isDependentType() &&
+      !Decl->getType()->isUndeducedType())
+    V.Bytes = sizeOf(Decl->getType());
   if (Decl->hasLocalStorage() || Decl->hasAttr<clang::CUDASharedAttr>()) {
     V.Kind =
         isa<clang::ParmVarDecl>(Decl) ? Variable::Parameter : Variable::Local;
@@ -455,7 +458,7 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   if (IsOnDevice)
     V.Space = isManaged(Decl) ? Memory::Managed : Memory::Device;
   if (V.Space == Memory::Managed)
-    V.Managed.Bytes = sizeOf(Decl->getType());
+    V.Managed.Bytes = V.Bytes;
   V.Key = keyOf(Decl);
   V.IsExternal = (Decl->isFileVarDecl() || Decl->isLocalExternDecl()) &&
                  Decl->isExternallyVisible();

@@ -426,9 +426,12 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   const uint16_t Inherited = (Left->Flags | Right->Flags) & Expr::IsTentative;
   if (Left->K == Expr::Literal && Right->K == Expr::Literal &&
       Left->Text.empty() && Right->Text.empty())
-    if (const std::optional<int64_t> Value = fold(E, Ctx))
-      return Pool.make(
-          {.K = Expr::Literal, .Flags = Inherited, .Value = *Value});
+    if (const std::optional<int64_t> Value = fold(E, Ctx)) {
+      Expr Folded{.K = Expr::Literal, .Flags = Inherited, .Value = *Value};
+      if ((Left->Flags | Right->Flags) & (Expr::IsSize | Expr::HasSize))
+        Folded.Flags |= Expr::HasSize;
+      return Pool.make(std::move(Folded));
+    }
 
   Expr Result{.K = Expr::Opaque,
               .Flags = Inherited,
