@@ -17,7 +17,9 @@ struct DataType {
   enum Kind : uint8_t {
     Pointer,
     Record,
-    /// A lambda or a Thrust iterator, which gets its pointers by a CaptureOp.
+    /// Its Members are its captures, each of which has a CaptureOp.
+    Lambda,
+    /// A Thrust iterator, which gets its pointers by a CaptureOp.
     OpaqueWrapper,
   };
   struct Member {

@@ -207,20 +207,32 @@ struct Launch {
   bool IsFunctor = false;
 };
 
-/// A value goes into a OpaqueWrapper, where the runtime cannot find its
-/// pointers.
+/// A lambda captures a value that holds pointers, or a pointer goes into an
+/// OpaqueWrapper. The runtime cannot find the pointers in either by its type.
 struct CaptureOp {
-  /// Text is unset for a variable that a lambda captures by name.
+  /// For a lambda, Pointer is the closure's field, and Text is set only for an
+  /// init-capture.
   Operand Value;
-  /// Where its pointers are put. Token is put there too, to show where they go.
+  /// Where a wrapper keeps the pointer. Token is put there too, to show where
+  /// the pointer goes.
   std::vector<const Expr *> Slots;
   VariableId Token = NoId;
-  /// That variable, and where the lambda names it.
+
+  /// The lambda's type. The rest is set only with this.
+  TypeId Closure = NoId;
+  /// The brace that opens its body.
+  Spelling Opening;
+  /// A variable, "this" or "*this".
   std::string Name;
+  Location Declared;
+  /// The address of what it is a plain copy of, unless the lambda may change
+  /// it.
+  const Expr *Source = nullptr;
+  /// Where the list of captures names it, and where the body does.
+  Span Listed;
   std::vector<Spelling> Mentions;
   /// Set if the value cannot be replaced. Completes "it ...".
   std::string Obstacle;
-  bool IsInLambda = false;
 };
 
 /// A call to a library, such as cuBLAS, that works on the device.

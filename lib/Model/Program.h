@@ -238,6 +238,8 @@ struct Function {
   bool IsExternal = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
+  /// It is a helper that allocates managed memory for its caller.
+  bool AllocatesManaged = false;
 
   bool isMain() const { return K == Main; }
   bool isInitializer() const { return K == Initializer; }

@@ -157,6 +157,9 @@ private:
   void summarizeAll();
   bool summarize(FunctionId F, bool IsRecursive);
   void findSuppliers();
+  void findCaptures();
+  /// Pointer, with what it loads from closures restated as what they captured.
+  const Expr *asCaptured(const Expr *Pointer);
   bool isClaimed(const BufferUse &U, const Op &O);
   bool findSharedLaunches();
   BufferSet suppliedTo(FunctionId Library) const;
@@ -200,6 +203,8 @@ private:
   /// For a launch whose text serves other launches too, what only those use of
   /// HeldByDevice.
   llvm::DenseMap<const Op *, BufferSet> UsedBySiblings;
+  /// The Source of each closure's field that stays equal to it.
+  llvm::DenseMap<CellId, const Expr *> Captured;
   llvm::DenseMap<const Op *, unsigned> UnitOf;
   std::vector<Summary> Summaries;
   /// What `all` and `of` give for most statements and operations.

@@ -195,7 +195,7 @@ void FunctionLowering::capture(const Expr *Closure,
     const QualType T = Field->getType();
     const Expr *Place = member(Closure, Field);
     CaptureOp Loan{.Value = {Place, Mode::None, Unit.typeOf(T)},
-                   .IsInLambda = true};
+                   .Closure = Unit.typeOf(Lambda->getType())};
     if (T->isRecordType() || T->isArrayType()) {
       initialize(Place, T, Init);
     } else {

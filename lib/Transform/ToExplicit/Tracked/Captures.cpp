@@ -69,7 +69,7 @@ std::string LoanWriter::checkReach(const CapturedPointer &Lent,
   }
   bool IsUsed = false;
   // Only its own body can take a pointer out of a lambda.
-  bool IsTakenOut = !At.Operation->as<CaptureOp>()->IsInLambda;
+  bool IsTakenOut = At.Operation->as<CaptureOp>()->Closure == NoId;
   for (const Site &Other : Facts.Sites) {
     const Op &O = *Other.Operation;
     if (!Out.Given.RunByHost.test(Other.In))
