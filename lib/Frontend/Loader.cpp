@@ -101,13 +101,14 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   UnitFacts Unit;
   Dependencies Seen;
   const ParseResult Parsed =
-      parse(Job, Side, Context, Files, Seen, [&](clang::CompilerInstance &CI) {
-        // A parse may be tried again.
-        Unit = {.Facts = {.IsConverted = IsConverted},
-                .Files = &Files,
-                .Described = &Described};
-        return makeLowering(CI, Job.File, Side, Unit);
-      });
+      parse(Job, Side, Context, Files, Seen,
+            [&](clang::CompilerInstance &CI, const ParseLog &) {
+              // A parse may be tried again.
+              Unit = {.Facts = {.IsConverted = IsConverted},
+                      .Files = &Files,
+                      .Described = &Described};
+              return makeLowering(CI, Job.File, Side, Unit);
+            });
   if (!Parsed.Errors.empty())
     return make_error<ParseFailure>(Parsed);
   const std::string Bytes =

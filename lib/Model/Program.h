@@ -264,6 +264,8 @@ struct Symbol {
   std::set<std::vector<Span>> Declarations;
   /// It is named other than to be called.
   bool IsAddressTaken = false;
+  /// Its body is among the UnreadFunctions.
+  bool IsUnread = false;
   /// The entry of the settings that would stand in for its body.
   std::string SuggestedConfig;
   /// If set, the symbol names a copy of Original that helps only commands on
@@ -290,6 +292,38 @@ struct InactiveBranch {
   }
 };
 
+/// An error of Clang's that a parse went past. A rewrite may add none.
+struct ToleratedError {
+  /// The same before and after a rewrite.
+  std::string Key;
+  Location Loc;
+  std::string Message;
+};
+
+/// A function whose body Clang rejects.
+struct UnreadFunction {
+  std::string Name;
+  Span Text;
+  /// Clang's first error in it.
+  Location Loc;
+  std::string Error;
+  /// The declarations that it can use, and the identifiers in those.
+  std::vector<Span> Reach;
+  std::set<std::string, std::less<>> Names;
+
+  bool reaches(const Variable &V) const;
+  bool reaches(const Function &F, llvm::StringRef Called) const;
+};
+
+/// A source file that does not parse.
+struct UnreadFile {
+  std::string Path;
+  /// As Clang prints them, with a cure where one is known.
+  std::string Errors;
+  /// They suggest a missing -I or -D, and the file uses CUDA or HIP.
+  bool NeedsFlags = false;
+};
+
 struct Program {
   /// Set by `filter`. Lowering is the same for all commands.
   TrackedMemory Tracks = TrackedMemory::Managed;
@@ -303,6 +337,9 @@ struct Program {
   std::vector<DataType> Types;
   Bindings Names;
   std::vector<InactiveBranch> InactiveBranches;
+  std::vector<ToleratedError> Tolerated;
+  std::vector<UnreadFunction> UnreadFunctions;
+  std::vector<UnreadFile> UnreadFiles;
   /// The user's folders in which some unit looks for headers.
   std::set<std::string> IncludeFolders;
   /// The macros that the user's files define, and whether they #undef them too.

@@ -146,6 +146,7 @@ private:
   std::optional<Cause> findMissingCode() const;
   std::optional<Cause> findLookupByName() const;
   void exposeExternals(Location Loc, const std::string &Because);
+  void exposeTo(const UnreadFunction &Unread);
   llvm::DenseMap<uint64_t, CellSet> objectsByType() const;
   bool mayBePassed(VariableId Object, const Function &F, bool UsesDevice) const;
   void bindUnreached();

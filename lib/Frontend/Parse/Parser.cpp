@@ -8,6 +8,7 @@
 #include "Frontend/Parse/Dialect.h"
 #include "Frontend/Parse/Limits.h"
 #include "Frontend/Parse/ParseContext.h"
+#include "Frontend/Parse/ParseLog.h"
 #include "Frontend/Parse/Shims.h"
 #include "Frontend/Parse/SourceFileSystem.h"
 #include "Frontend/Parse/SystemHeaders.h"
@@ -195,7 +196,7 @@ protected:
                                                  StringRef) override {
     addLastIncludes(Job, Instance.getPreprocessor());
     std::unique_ptr<ASTConsumer> Consumer =
-        MakeConsumer ? MakeConsumer(Instance) : nullptr;
+        MakeConsumer ? MakeConsumer(Instance, ParseLog()) : nullptr;
     // The listener added last hears first, so the consumer's see its marks.
     watchSystemHeaders(Instance.getPreprocessor());
     watchLimits(Instance.getPreprocessor());

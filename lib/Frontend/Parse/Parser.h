@@ -25,6 +25,7 @@ namespace memshift {
 class FileCache;
 struct Dependencies;
 struct Invocation;
+struct ParseLog;
 
 /// Clang reads a CUDA or HIP file for one side at a time.
 enum class Pass : uint8_t { Host, Device };
@@ -41,25 +42,27 @@ struct ParseResult {
   std::vector<ParseError> Errors;
   /// The errors as Clang prints them, with a cure where one is known.
   std::string Rendered;
+  /// One of them suggests a missing -I or -D.
+  bool SuggestsFlags = false;
 };
 
 using ConsumerFactory = llvm::function_ref<std::unique_ptr<clang::ASTConsumer>(
-    clang::CompilerInstance &)>;
+    clang::CompilerInstance &, const ParseLog &)>;
 
 /// Null if Clang's driver rejects the flags, which a parse then reports.
 const Invocation *invocationFor(const CompileJob &Job, Pass Side,
                                 ParseContext &Context);
 
-/// Parses Job and hands the AST to the consumer that MakeConsumer gives, if
-/// there is one. Adds what it looks at to Seen. Offsets in the AST are those of
-/// the texts in Files, but Clang's buffers may hold repairs (see Dialect.h), so
-/// they are not a copy of the file.
+/// Parses Job and hands the AST to the consumer that MakeConsumer gives. Adds
+/// what it looks at to Seen. Offsets in the AST are those of the texts in
+/// Files, but Clang's buffers may hold repairs (see Dialect.h), so they are not
+/// a copy of the file.
 ///
-/// A consumer is handed the translation unit only if it has no errors. Where a
-/// repair mends the errors, a second consumer is made. Thread-safe.
+/// A consumer is handed the translation unit only if its AST has no holes.
+/// Where a remedy gets past the errors, another consumer is made. Thread-safe.
 ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
                   FileCache &Files, Dependencies &Seen,
-                  ConsumerFactory MakeConsumer = nullptr);
+                  ConsumerFactory MakeConsumer);
 
 } // namespace memshift
 
