@@ -66,6 +66,13 @@ enum Argument : uint8_t {
   /// stream that is destroyed.
   Handle,
   Alignment,
+  /// The object of a method. It is written, unless it is const, and no pointer
+  /// in it is followed or kept.
+  Receiver,
+  /// The place for a pointer into the first argument, as strtol's end is.
+  Cursor,
+  /// The record that gives a Launch its sizes and its stream.
+  Config,
   /// The enumerator of the attribute that is set.
   Attribute,
 };
@@ -89,6 +96,8 @@ enum class Role : uint8_t {
   /// Like Search, and it moves the pointers in its second argument to its
   /// first.
   Copy,
+  /// Like Search. It keeps its first argument, for later calls that give none.
+  Tokenize,
   /// It returns its first argument.
   Identity,
   /// It returns a pointer to another element of its first argument.
@@ -122,6 +131,8 @@ enum class Role : uint8_t {
   SwitchSide,
   /// It runs a function on a new thread.
   Spawn,
+  /// It has its first argument called as the program exits.
+  AtExit,
   /// It tells its Handle which stream to use.
   SetStream,
   /// It does not take managed memory in place of the device's.

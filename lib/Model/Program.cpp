@@ -76,6 +76,17 @@ bool anyStmt(const Stmt &S, function_ref<bool(const Stmt &)> Predicate) {
          });
 }
 
+bool runsAtExit(const Program &Prog, const Op &O) {
+  const auto *Called = O.as<Call>();
+  if (!Called || !Called->IsDestructor)
+    return false;
+  if (Called->Arguments.empty())
+    return true;
+  const Expr *Object = basesOf(Called->Arguments.back()).front();
+  return Object->K == Expr::Address &&
+         !Prog.Variables[Object->Id].isAutomatic();
+}
+
 void forEachSite(const Program &Prog, function_ref<void(const Site &)> Visit) {
   for (FunctionId Id = 0; Id < Prog.Functions.size(); ++Id)
     forEachStmt(Prog.Functions[Id].Body, [&](const Stmt &S) {

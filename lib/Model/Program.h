@@ -391,6 +391,9 @@ void forEachOp(const Stmt &S, llvm::function_ref<void(const Op &)> Visit);
 /// Visits each function that an operation in S calls or takes the address of.
 void forEachSymbolIn(const Stmt &S, llvm::function_ref<void(SymbolId)> Visit);
 bool anyStmt(const Stmt &S, llvm::function_ref<bool(const Stmt &)> Predicate);
+/// Whether O is a call that runs as the program exits, and not where it stands:
+/// a static object's destructor, or an exit handler.
+bool runsAtExit(const Program &Prog, const Op &O);
 
 /// An operation, with what holds it.
 struct Site {

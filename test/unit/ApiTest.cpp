@@ -77,7 +77,11 @@ bool allows(const Parameter &Given, Argument Role) {
   case DeviceAddress:
   case DeviceSymbol:
   case Kept:
+  case Receiver:
+  case Config:
     return Given.IsPointer;
+  case Cursor:
+    return Given.isTable();
   case Comparator:
     return Given.Type->isFunctionPointerType();
   case Extent:

@@ -16,12 +16,6 @@ namespace memshift {
 /// Bounds the paths that a recursive function could make up.
 static constexpr size_t MaxRecursiveNodes = 12;
 
-static bool hasStaticObject(const Program &Prog, const Call &Made) {
-  const Expr *Object = basesOf(Made.Arguments.back()).front();
-  return Object->K == Expr::Address &&
-         !Prog.Variables[Object->Id].isAutomatic();
-}
-
 UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
                          ModAnalysis &Mods)
     : Prog(Prog), Pointers(Pointers), Mods(Mods),
@@ -43,7 +37,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
     // After `exit`, a static object's destructor sees what a handler would.
     if (Called && Called->IsDestructor &&
         (Prog.Functions[At.In].isInitializer() ||
-         hasStaticObject(Prog, *Called)))
+         runsAtExit(Prog, *At.Operation)))
       for (const FunctionId Callee : Pointers.callees(*At.Operation))
         ObservesStops |= bool(Prog.Functions[Callee].Text);
   }

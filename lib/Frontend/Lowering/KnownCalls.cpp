@@ -569,6 +569,8 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Element:
   case Role::Atomic:
   case Role::Search:
+  case Role::Tokenize:
+  case Role::AtExit:
     break;
   }
   accessArguments(Site, Row);

@@ -176,20 +176,6 @@ Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
   return Found;
 }
 
-/// The destructor of a static object runs after main, in no order that the
-/// flows know, and perhaps after the runtime has released all managed memory.
-static bool runsAtExit(const Program &Prog, const Op &O) {
-  const auto *Called = O.as<Call>();
-  if (!Called || !Called->IsDestructor)
-    return false;
-  // A function with the destructor attribute has no object.
-  const Expr *Object = Called->Arguments.empty()
-                           ? nullptr
-                           : basesOf(Called->Arguments.back()).front();
-  return !Object || (Object->K == Expr::Address &&
-                     !Prog.Variables[Object->Id].isAutomatic());
-}
-
 void Legality::keepApart(const UseList &Uses,
                          function_ref<Cause(const BufferUse &)> Explain) {
   for (const BufferUse &U : Uses)
@@ -205,6 +191,8 @@ Legality::Legality(Analysis &Facts) : Facts(Facts) {
     SomeCallNeedsDevice |= O.as<Escape>() && O.as<Escape>()->NeedsDeviceMemory;
     if (const auto *Freed = O.as<Free>())
       FreesByText[Freed->Call.Callee.Range].push_back(Freed);
+    // That is after main, in no order that the flows know, and perhaps after
+    // the runtime has released all managed memory.
     if (runsAtExit(Facts.Prog, O))
       keepApart(Facts.Uses.of(O), [&](const BufferUse &) {
         return Cause{Pointers.locate(At),
