@@ -116,6 +116,7 @@ void Linker::add(Program Unit) {
       continue;
     }
     Linked.Symbols[Id].IsAddressTaken |= S.IsAddressTaken;
+    Linked.Symbols[Id].MayBeUnseen |= S.MayBeUnseen;
     Linked.Symbols[Id].Declarations.merge(S.Declarations);
   }
   for (auto [F, Id] : zip_equal(Unit.Functions, Moved.Functions))
@@ -152,6 +153,7 @@ void Linker::addVariable(Variable V, VariableId Id) {
   append_range(Kept.Managed.Declarations, V.Managed.Declarations);
   append_range(Kept.Managed.Mentions, V.Managed.Mentions);
   Kept.IsReassigned |= V.IsReassigned;
+  Kept.MayBeUnseen |= V.MayBeUnseen;
 }
 
 /// No parse sees the device code for another architecture, so it is taken to
@@ -252,6 +254,9 @@ void Linker::dropIdleBodies() {
 
 Program Linker::finish() {
   Linked.Names.finish();
+  LinkTarget &All = Linked.Targets.emplace_back();
+  for (const FileId File : make_second_range(FileIds))
+    All.Files.insert(File);
   dropIdleHandlers();
   dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)

@@ -87,6 +87,9 @@ struct Variable {
   /// could follow.
   Span Scope;
   bool IsExternal = false;
+  /// These two are as in Function and Symbol.
+  bool IsStrong = false;
+  bool MayBeUnseen = false;
   bool HasInitializer = false;
   bool IsArray = false;
   /// Of a declared variable's type, or 0 if that does not tell.
@@ -236,6 +239,8 @@ struct Function {
   bool IsConstexpr = false;
   /// Other files can call it, or include it.
   bool IsExternal = false;
+  /// No program can link another definition too, as it can an inline one's.
+  bool IsStrong = false;
   /// Another body has the same text, so an edit must suit both.
   bool SharesText = false;
   /// It is a helper that allocates managed memory for its caller.
@@ -272,6 +277,8 @@ struct Symbol {
   /// that memory. For the others, `filter` puts Original back.
   std::optional<TrackedMemory> OnlyFor;
   SymbolId Original = NoId;
+  /// A target that uses it links none of Bodies, which are other targets'.
+  bool MayBeUnseen = false;
 };
 
 /// A branch of an #if that the preprocessor left out.
@@ -324,6 +331,14 @@ struct UnreadFile {
   bool NeedsFlags = false;
 };
 
+/// An executable, or a library that none links. See Targets.h.
+struct LinkTarget {
+  /// All that its units read.
+  std::set<FileId> Files;
+  /// Why code that is not seen may call it, if the build says so. Follows "as".
+  std::string UnseenCallers;
+};
+
 struct Program {
   /// Set by `filter`. Lowering is the same for all commands.
   TrackedMemory Tracks = TrackedMemory::Managed;
@@ -335,6 +350,7 @@ struct Program {
   std::vector<Symbol> Symbols;
   std::vector<Function> Functions;
   std::vector<DataType> Types;
+  std::vector<LinkTarget> Targets;
   Bindings Names;
   std::vector<InactiveBranch> InactiveBranches;
   std::vector<ToleratedError> Tolerated;

@@ -23,7 +23,7 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future,
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (isBuffer(Id) && (V.Owner != NoId || V.Declaration))
       Buffers.set(Id);
-    if (V.IsExternal && !V.Declaration)
+    if (V.IsExternal && (!V.Declaration || V.MayBeUnseen))
       escape(only(Id), {{},
                         {V.Loc, "is reachable from '" + V.Name +
                                     "', which another file defines"}});
@@ -31,15 +31,7 @@ PointsTo::PointsTo(const Program &Prog, bool IsWhole, FutureCalls Future,
   for (unsigned Index = 0; Index < sites().size(); ++Index)
     Cells->enqueue(Index);
   solve();
-  if (const std::optional<Cause> Missing = findMissingCode();
-      Missing && !IsWhole) {
-    HasOtherFiles = true;
-    exposeExternals(Missing->Loc,
-                    ", as " + Missing->Reason +
-                        "; name all the files, or pass --whole-program");
-  } else if (const std::optional<Cause> Lookup = findLookupByName()) {
-    exposeExternals(Lookup->Loc, ", as " + Lookup->Reason);
-  }
+  exposeToOtherFiles(IsWhole);
   if (Future == FutureCalls::Assumed)
     bindUnreached();
 #ifdef MEMSHIFT_EXPENSIVE_CHECKS
@@ -398,7 +390,7 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
         (!C.Method.empty() || C.Callee->K == Expr::Load))
       continue;
 
-    if (!Target || Target->Bodies.empty()) {
+    if (!Target || Target->Bodies.empty() || Target->MayBeUnseen) {
       // A library's own indirect calls, such as a deleter's, lead back to it,
       // unless it was given a function of the user's, as std::function is.
       const Function &Caller = Prog.Functions[At.In];
@@ -416,8 +408,9 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
                {At, {{}, Reason, Target ? Target->SuggestedConfig : ""}});
       if (C.Result != NoId)
         store(At, only(C.Result), only(Outside));
-      continue;
     }
+    if (!Target)
+      continue;
     for (const FunctionId Body : Target->Bodies) {
       if (Prog.Functions[Body].Unit.IsDevicePass && At.Operation->as<Call>() &&
           Prog.Functions[At.In].Runs == Function::Host)

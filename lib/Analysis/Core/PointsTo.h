@@ -143,9 +143,9 @@ private:
   void spreadEscapes();
 
   // UnseenCallers.cpp
-  std::optional<Cause> findMissingCode() const;
-  std::optional<Cause> findLookupByName() const;
-  void exposeExternals(Location Loc, const std::string &Because);
+  void exposeToOtherFiles(bool IsWhole);
+  /// The reason for a file ends the messages about what that file defines.
+  void exposeExternals(const std::map<FileId, Cause> &ByFile);
   void exposeTo(const UnreadFunction &Unread);
   llvm::DenseMap<uint64_t, CellSet> objectsByType() const;
   bool mayBePassed(VariableId Object, const Function &F, bool UsesDevice) const;

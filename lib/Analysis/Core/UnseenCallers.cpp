@@ -18,51 +18,94 @@ using namespace llvm;
 
 namespace memshift {
 
-std::optional<Cause> PointsTo::findMissingCode() const {
-  if (none_of(roots(), [](const Root &R) { return R.K == Root::Main; }))
-    return Cause{{}, "these files have no 'main'"};
-  // Its initialisers run, and the linker may give it our inline functions.
-  if (!Prog.LinkedWith.empty())
-    return Cause{{}, "the program links '" + Prog.LinkedWith + "'"};
-
-  for (const Site &At : sites()) {
+/// The calls of the user's functions that have no body, one for each file.
+static std::vector<Cause> findMissingBodies(const CallGraph &Calls) {
+  std::vector<Cause> Found;
+  std::set<FileId> Files;
+  for (const Site &At : Calls.sites()) {
     const Op &O = *At.Operation;
-    if (!O.call() || !O.Loc || !isReached(At.In) ||
+    if (!O.call() || !O.Loc || !Calls.isReached(At.In) ||
         O.call()->Callee->K != Expr::Function)
       continue;
-    const Symbol &Target = Prog.Symbols[O.call()->Callee->Id];
-    if (Target.Bodies.empty() && !Target.IsLibrary)
-      return Cause{O.Loc,
-                   "'" + Target.Name + "' is defined in none of these files"};
+    const Symbol &Callee = Calls.program().Symbols[O.call()->Callee->Id];
+    if ((Callee.Bodies.empty() || Callee.MayBeUnseen) && !Callee.IsLibrary &&
+        Files.insert(O.Loc.File).second)
+      Found.push_back(
+          {O.Loc, "'" + Callee.Name + "' is defined in none of " +
+                      (Callee.Bodies.empty() ? "these files"
+                                             : "one program's files")});
   }
-  return std::nullopt;
+  return Found;
 }
 
-std::optional<Cause> PointsTo::findLookupByName() const {
+/// A cause with no place holds for all targets.
+static std::vector<Cause> findMissingCode(const CallGraph &Calls) {
+  if (none_of(Calls.roots(), [](const Root &R) { return R.K == Root::Main; }))
+    return {{{}, "these files have no 'main'"}};
+  // Its initialisers run, and the linker may give it our inline functions.
+  if (const std::string &Other = Calls.program().LinkedWith; !Other.empty())
+    return {{{}, "the program links '" + Other + "'"}};
+  return findMissingBodies(Calls);
+}
+
+static const Cause *firstIn(const LinkTarget &Linked, ArrayRef<Cause> Causes) {
+  const auto *Found = find_if(Causes, [&](const Cause &Why) {
+    return !Why.Loc || Linked.Files.contains(Why.Loc.File);
+  });
+  return Found == Causes.end() ? nullptr : Found;
+}
+
+/// What one program lacks cannot reach into the files of another.
+void PointsTo::exposeToOtherFiles(bool IsWhole) {
+  const std::vector<Cause> Missing = findMissingCode(*this);
+  std::vector<Cause> Lookups;
   for (const Site &At : sites())
     if (At.Operation->is(Event::LoadSymbols))
-      return Cause{locate(At), "the program looks up symbols by name"};
-  return std::nullopt;
+      Lookups.push_back({locate(At), "the program looks up symbols by name"});
+
+  std::map<FileId, Cause> ByFile;
+  for (const LinkTarget &Linked : Prog.Targets) {
+    const Cause Stated{{}, Linked.UnseenCallers};
+    const Cause *Why = firstIn(Linked, Missing);
+    if (!Why && !Stated.Reason.empty())
+      Why = &Stated;
+    const bool LacksFiles = Why && !IsWhole;
+    HasOtherFiles |= LacksFiles;
+    if (!LacksFiles)
+      Why = firstIn(Linked, Lookups);
+    if (!Why)
+      continue;
+    const std::string Because =
+        ", as " + Why->Reason +
+        (LacksFiles ? "; name all the files, or pass --whole-program" : "");
+    for (const FileId File : Linked.Files)
+      ByFile.try_emplace(File, Why->Loc, Because);
+  }
+  if (!ByFile.empty())
+    exposeExternals(ByFile);
 }
 
-void PointsTo::exposeExternals(Location Loc, const std::string &Because) {
+void PointsTo::exposeExternals(const std::map<FileId, Cause> &ByFile) {
   const auto Earlier = Escaped;
   auto Expose = [&](VariableId Object, StringRef Name, Location Declared) {
-    escape(only(Object),
-           {{},
-            {Loc ? Loc : Declared, "is within reach of other files through '" +
-                                       Name.str() + "'" + Because}});
+    if (const auto Found = ByFile.find(Declared.File); Found != ByFile.end())
+      escape(only(Object), {{},
+                            {Found->second.Loc ? Found->second.Loc : Declared,
+                             "is within reach of other files through '" +
+                                 Name.str() + "'" + Found->second.Reason}});
   };
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.IsExternal)
-      Expose(Id, V.Name, V.Loc);
+      Expose(Id, V.Name, V.Loc ? V.Loc : V.Declaration.begin());
   for (const Function &F : Prog.Functions)
     if (F.IsExternal)
       Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());
   solve();
   for (auto &[Object, How] : Escaped)
     if (How.At.Operation && !Earlier.contains(Object))
-      How.Why.Reason += Because;
+      if (const auto Found = ByFile.find(locate(How.At).File);
+          Found != ByFile.end())
+        How.Why.Reason += Found->second.Reason;
 }
 
 /// The objects that the program uses as each type, by Variable::PointeeType.

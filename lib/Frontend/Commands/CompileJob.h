@@ -10,6 +10,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,12 @@ struct CompileJob {
   std::vector<std::string> Aliases;
   /// What the command compiles for besides the architecture in Arguments.
   std::vector<std::string> OtherArchitectures;
+  /// Jobs of different configurations are never linked together.
+  unsigned Configuration = 0;
+  /// The targets that link it, if the build names them. With each name is its
+  /// LinkTarget::UnseenCallers, which holds unless one of its files has a
+  /// `main`.
+  std::map<std::string, std::string> Targets;
 };
 
 /// Job for each architecture of its command, starting with its own.
