@@ -99,7 +99,7 @@ struct Expr {
     /// `threadIdx.x` or its like. Value is a Coordinate.
     Thread,
 
-    // The rest occur only in the Condition of an `if`.
+    // The rest occur only in the Condition of a statement.
     Not,
     And,
     Or,

@@ -186,7 +186,9 @@ struct Stmt {
   /// What is known where the test of an If or a Loop has held, and has failed.
   std::vector<Inequality> IfTrue;
   std::vector<Inequality> IfFalse;
-  /// The test of an If, less its implicit conversions. Unknown on the device.
+  /// The test of an If or a Switch, or the value of a Case, less its implicit
+  /// conversions. For `test || fail();` or an assert, when the conditional
+  /// operations run. Unknown on the device.
   const Expr *Condition = nullptr;
   /// What a Return of the user's host code gives, if anything. Unknown unless
   /// that is an integer other than a bool.
