@@ -437,6 +437,9 @@ struct Event {
   bool IsOpaque = false;
   /// The callee of an Other or a RuntimeCall, as in "memshift::hostRead".
   std::string Name;
+  /// In place of Name, the callee of an Other whose effects on memory the table
+  /// of libraries describes. One that sets a pointer mode has that for Value.
+  std::string LibraryName;
 };
 
 /// `Less < Greater`, of integers.
