@@ -8,7 +8,7 @@
 #define MEMSHIFT_EDIT_EDIT_H
 
 #include "Model/Program.h"
-#include "llvm/ADT/SparseBitVector.h"
+#include "Support/IdSet.h"
 #include <map>
 #include <set>
 #include <string>
@@ -23,7 +23,7 @@ struct RewrittenFile {
 
 /// What an edit is made for, such as buffers. If one of an owner's edits cannot
 /// be made, the caller starts again without any of them.
-using Owners = llvm::SparseBitVector<>;
+using Owners = IdSet;
 
 /// Collects edits in any order. The same edit twice is one edit, as a header or
 /// a template asks for it once for each use.

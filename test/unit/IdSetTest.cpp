@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Core/IdSet.h"
+#include "Support/IdSet.h"
+#include "llvm/ADT/SparseBitVector.h"
 #include "gtest/gtest.h"
 #include <random>
 
@@ -12,6 +13,13 @@ namespace memshift {
 namespace {
 
 using Reference = llvm::SparseBitVector<>;
+
+IdSet toIdSet(const Reference &Members) {
+  IdSet Set;
+  for (const unsigned Id : Members)
+    Set.set(Id);
+  return Set;
+}
 
 TEST(IdSet, AgreesWithSparseBitVector) {
   std::seed_seq Seed{1};
@@ -26,25 +34,28 @@ TEST(IdSet, AgreesWithSparseBitVector) {
   for (int Round = 0; Round < 2000; ++Round) {
     const Reference A = Draw();
     const Reference B = Round % 4 == 0 ? A & Draw() : Draw();
-    const IdSet Ours = A;
-    ASSERT_EQ(Ours.count(), A.count());
-    ASSERT_EQ(Ours.find_first(), A.find_first());
-    ASSERT_EQ(Ours.find_last(), A.find_last());
-    ASSERT_EQ(Ours.test(Round), A.test(Round));
-    ASSERT_EQ(Ours.intersects(B), A.intersects(B));
-    ASSERT_EQ(Ours.contains(B), A.contains(B));
+    const IdSet Left = toIdSet(A);
+    const IdSet Right = toIdSet(B);
+    ASSERT_EQ(Left.count(), A.count());
+    ASSERT_EQ(Left.find_first(), A.find_first());
+    ASSERT_EQ(Left.find_last(), A.find_last());
+    ASSERT_EQ(Left.test(Round), A.test(Round));
+    ASSERT_EQ(Left.intersects(Right), A.intersects(B));
+    ASSERT_EQ(Left.contains(Right), A.contains(B));
     auto Agree = [&](auto Change) {
-      IdSet Got = A;
+      IdSet Got = Left;
       Reference Wanted = A;
-      return Change(Got) == Change(Wanted) && Got == IdSet(Wanted);
+      return Change(Got, Right) == Change(Wanted, B) && Got == toIdSet(Wanted);
     };
-    ASSERT_TRUE(Agree([&](auto &Set) { return Set |= B; }));
-    ASSERT_TRUE(Agree([&](auto &Set) { return Set.test_and_set(Round); }));
+    ASSERT_TRUE(Agree([](auto &Set, auto &Other) { return Set |= Other; }));
     ASSERT_TRUE(
-        Agree([&](auto &Set) { return Set.intersectWithComplement(B); }));
-    IdSet Common = A;
-    ASSERT_EQ(Common &= B, !B.contains(A));
-    ASSERT_EQ(Common, IdSet(A & B));
+        Agree([&](auto &Set, auto &) { return Set.test_and_set(Round); }));
+    ASSERT_TRUE(Agree([](auto &Set, auto &Other) {
+      return Set.intersectWithComplement(Other);
+    }));
+    IdSet Common = Left;
+    ASSERT_EQ(Common &= Right, !B.contains(A));
+    ASSERT_EQ(Common, toIdSet(A & B));
   }
 }
 

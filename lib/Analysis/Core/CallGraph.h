@@ -12,8 +12,8 @@
 #ifndef MEMSHIFT_ANALYSIS_CORE_CALLGRAPH_H
 #define MEMSHIFT_ANALYSIS_CORE_CALLGRAPH_H
 
-#include "Analysis/Core/IdSet.h"
 #include "Model/Program.h"
+#include "Support/IdSet.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"

@@ -30,7 +30,7 @@ private:
 
   const Analysis &Facts;
   CellSet Answers;
-  llvm::SparseBitVector<> Answering;
+  IdSet Answering;
   llvm::DenseSet<const Stmt *> Dependent;
 };
 

@@ -29,8 +29,8 @@ struct Job {
 /// What is known of a job that may be running.
 struct JobState {
   /// To wait for any of these is to wait for the job.
-  SparseBitVector<> Streams;
-  SparseBitVector<> Events;
+  IdSet Streams;
+  IdSet Events;
   /// A host access has already been reported against it.
   bool WasMet = false;
   /// An earlier turn of the loop started it, on other memory than this turn's.

@@ -149,7 +149,7 @@ public:
 
 private:
   Activity startedBy(const Site &At);
-  Activity startedIn(const SparseBitVector<> &Functions);
+  Activity startedIn(const FunctionSet &Functions);
   void findBackground();
 
   bool step(const Site &At, Activity &Now) override;
@@ -168,14 +168,14 @@ private:
   Analysis &Facts;
   StreamActivity &Out;
   StreamIdentity Streams;
-  const SparseBitVector<> Spinners;
+  const FunctionSet Spinners;
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return printsOnDevice(Pointers, O, ForeignCode::IsSilent);
                     }};
   DenseMap<const Op *, Activity> Started;
   /// All that any part of the program starts.
   Activity Possible;
-  SparseBitVector<> Running;
+  FunctionSet Running;
 };
 
 Activity StreamActivity::Solver::startedBy(const Site &At) {
@@ -200,7 +200,7 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
           .HoldsOutput = O.as<Launch>() && Prints.in(O)};
 }
 
-Activity StreamActivity::Solver::startedIn(const SparseBitVector<> &Functions) {
+Activity StreamActivity::Solver::startedIn(const FunctionSet &Functions) {
   Activity Found;
   for (const FunctionId Id : Functions)
     forEachOp(Prog.Functions[Id].Body,

@@ -121,7 +121,7 @@ ArrayRef<Stmt> SpawnChecker::untilJoined(const Site &Start, bool &IsAlone) {
 
 /// What a thread allocates and keeps to itself, no other thread can use.
 BufferSet SpawnChecker::ownedBy(const Op &Spawn) const {
-  const SparseBitVector<> Inside =
+  const FunctionSet Inside =
       Facts.Pointers.closure(Facts.Pointers.callees(Spawn));
   BufferSet Own;
   for (const BufferId Buffer :
@@ -142,7 +142,7 @@ ThreadUse SpawnChecker::check(const Site &Spawn) {
                   .IsSpawned = true};
   // A container of threads starts them inside the library.
   SmallVector<Site> Starts{Spawn};
-  for (SparseBitVector<> Seen; !Starts.empty();) {
+  for (IdSet Seen; !Starts.empty();) {
     const Site Start = Starts.pop_back_val();
     if (!Facts.Prog.Functions[Start.In].Text) {
       if (Seen.test_and_set(Start.In))

@@ -76,7 +76,7 @@ private:
   const FunctionId In;
   const Location At;
   std::vector<std::string> Guards;
-  llvm::SparseBitVector<> Set;
+  IdSet Set;
   const std::map<VariableId, std::string> *Renamed = nullptr;
 };
 

@@ -39,7 +39,7 @@ bool StatusValues::contains(const Expr *Value) const {
 }
 
 void StatusValues::assign(const Stmt &S) {
-  SparseBitVector<> Others;
+  IdSet Others;
   forEachOp(S, [&](const Op &O) {
     const auto *Stored = O.as<Assign>();
     if (!Stored || Stored->Target->K != Expr::Address ||
@@ -103,7 +103,7 @@ private:
   const bool SkipsStops;
   StatusValues Statuses;
   /// The check's own variables.
-  SparseBitVector<> Declared;
+  IdSet Declared;
 };
 
 } // namespace

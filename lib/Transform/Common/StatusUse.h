@@ -8,7 +8,6 @@
 #define MEMSHIFT_TRANSFORM_COMMON_STATUSUSE_H
 
 #include "Analysis/Analysis.h"
-#include "llvm/ADT/SparseBitVector.h"
 #include "llvm/ADT/Twine.h"
 
 namespace memshift {
@@ -65,7 +64,7 @@ public:
 
 private:
   const Span Trusted;
-  llvm::SparseBitVector<> Variables;
+  IdSet Variables;
 };
 
 StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text);

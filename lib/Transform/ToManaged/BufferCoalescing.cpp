@@ -64,7 +64,7 @@ struct Pairs {
   /// By the index of the candidate.
   PersistentMap<Pair> All;
   /// The indices of those that have a side which may be live.
-  SparseBitVector<> Live;
+  IdSet Live;
   bool IsCapturing = false;
   const ContextPoint *Call = nullptr;
 
@@ -122,7 +122,7 @@ private:
 
   bool steers(const Op &O);
   Seen see(const BufferUse &U, const ContextPoint &When);
-  SparseBitVector<> candidatesWith(const BufferSet &Buffers) const;
+  IdSet candidatesWith(const BufferSet &Buffers) const;
   void apply(const UseList &Uses, const ContextPoint &When, Location Loc,
              Pairs &Now, unsigned Except = NoId);
   void copy(const ContextPoint &When, Pairs &Now);
@@ -137,7 +137,7 @@ private:
                  const std::optional<Range> &Part, Location Loc);
 
   Pairings Out;
-  DenseMap<BufferId, SparseBitVector<>> ByBuffer;
+  DenseMap<BufferId, IdSet> ByBuffer;
 
   MayExecute Steers{Facts.Pointers, [this](const Op &O) { return steers(O); }};
 };
@@ -351,9 +351,8 @@ void CoalescingFlow::allocate(Twins &T, Pair &P, bool IsDevice,
     Own.Holds.fallBehind(std::nullopt);
 }
 
-SparseBitVector<>
-CoalescingFlow::candidatesWith(const BufferSet &Buffers) const {
-  SparseBitVector<> Indices;
+IdSet CoalescingFlow::candidatesWith(const BufferSet &Buffers) const {
+  IdSet Indices;
   for (const BufferId Buffer : Buffers)
     Indices |= ByBuffer.lookup(Buffer);
   return Indices;

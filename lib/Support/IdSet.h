@@ -11,11 +11,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MEMSHIFT_ANALYSIS_CORE_IDSET_H
-#define MEMSHIFT_ANALYSIS_CORE_IDSET_H
+#ifndef MEMSHIFT_SUPPORT_IDSET_H
+#define MEMSHIFT_SUPPORT_IDSET_H
 
 #include "llvm/ADT/SmallVector.h"
-#include "llvm/ADT/SparseBitVector.h"
 #include <bit>
 #include <iterator>
 #include <utility>
@@ -62,11 +61,6 @@ public:
     /// The members of the current word that are yet to be passed.
     Word Rest;
   };
-
-  IdSet() = default;
-  /// An edit keeps its owners in LLVM's set.
-  IdSet(const llvm::SparseBitVector<> &Other);
-  operator llvm::SparseBitVector<>() const;
 
   iterator begin() const { return iterator(*this); }
   iterator end() const { return {}; }
@@ -116,4 +110,4 @@ inline IdSet setOf(unsigned Member) {
 
 } // namespace memshift
 
-#endif // MEMSHIFT_ANALYSIS_CORE_IDSET_H
+#endif // MEMSHIFT_SUPPORT_IDSET_H

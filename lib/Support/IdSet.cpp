@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Core/IdSet.h"
+#include "Support/IdSet.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -37,18 +37,6 @@ static bool anyPair(auto &Left, const auto &Right, auto Predicate) {
     else if (Predicate(*A++, *B++))
       return true;
   return false;
-}
-
-IdSet::IdSet(const SparseBitVector<> &Other) {
-  for (const unsigned Id : Other)
-    set(Id);
-}
-
-IdSet::operator SparseBitVector<>() const {
-  SparseBitVector<> Copy;
-  for (const unsigned Id : *this)
-    Copy.set(Id);
-  return Copy;
 }
 
 IdSet::Word IdSet::wordAfter(unsigned Index) const {
