@@ -57,7 +57,8 @@ BindingChecker::BindingChecker(const Change &Made, const Intentions &Meant)
     });
 }
 
-/// The statement that Edit is in, or the two that it is between.
+/// The statement that Edit is in, or the two of its function that it is
+/// between.
 Span BindingChecker::statementsAround(const EditSet::Placed &Edit) const {
   Span Around{Edit.Old.File, Edit.Old.Offset, Edit.OldEnd};
   if (const auto Next = Starts.lower_bound(Edit.Old);
@@ -66,6 +67,10 @@ Span BindingChecker::statementsAround(const EditSet::Placed &Edit) const {
   if (const auto Next = Ends.upper_bound(Around.end());
       Next != Ends.end() && Next->File == Around.File)
     Around.End = Next->Offset;
+  if (const Span Body = functionAround(Edit.Old)) {
+    Around.Begin = std::max(Around.Begin, Body.Begin);
+    Around.End = std::min(Around.End, Body.End);
+  }
   return Around;
 }
 

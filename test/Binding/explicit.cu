@@ -188,6 +188,31 @@ void mirrorAfterANeed() {
   show(shared::cells, N);
 }
 
+// A function's last edit says nothing about the next function's names.
+void lastBeforeANeed() {
+  int *marks;
+  cudaMallocManaged(&marks, BYTES);
+  bump<<<1, N>>>(marks);
+  cudaDeviceSynchronize();
+  show(marks, N);
+  cudaFree(marks);
+}
+
+struct Reader {
+  int *marks;
+  ~Reader() {
+    for (int i = 0; i < N; ++i)
+      printf("%d", marks[i]);
+  }
+};
+
+void needAfterALastEdit() {
+  Reader reader{};
+  cudaMallocManaged(&reader.marks, BYTES);
+  bump<<<1, N>>>(reader.marks);
+  cudaDeviceSynchronize();
+}
+
 #define limit 4
 void macroDefinedLater() {
   int *a;
@@ -209,5 +234,7 @@ int main(int argc, char **argv) {
   SCENARIO(methodHidesTheLibrary);
   SCENARIO(markerAfterANeed);
   SCENARIO(mirrorAfterANeed);
+  SCENARIO(lastBeforeANeed);
+  SCENARIO(needAfterALastEdit);
   SCENARIO(macroDefinedLater);
 }
