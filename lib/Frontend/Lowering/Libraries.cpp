@@ -203,7 +203,7 @@ void FunctionLowering::give(const CallSite &Site,
 const Expr *FunctionLowering::finish(const CallSite &Site, LibraryCall Work) {
   Work.Name = Site.Callee->getNameAsString();
   Work.IsPure = textOf(Site, Vendor::Cuda).IsPure;
-  emit(Event{});
+  emit(Event{.LibraryName = Work.Name});
   const bool UsesDevice = !Work.Operands.empty() || Work.On.Value;
   if (UsesDevice)
     emit(std::move(Work));
@@ -422,7 +422,8 @@ const Expr *FunctionLowering::callLibrary(const CallSite &Site,
                   Site.with(Row, api::Attribute).Source))
       Unit.Facts.Switched.emplace(api::libraryOf(Site.Callee->getName()));
     accessArguments(Site, Row);
-    emit(Event{});
+    emit(Event{.Value = Site.with(Row, api::Value).Value,
+               .LibraryName = Site.Callee->getNameAsString()});
     break;
   default:
     return offload(Site, Row);
