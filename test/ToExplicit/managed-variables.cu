@@ -120,6 +120,37 @@ void streamBehindATest() {
   printf("%d\n", ticks);
 }
 
+#define LAUNCH(kernel)                                                         \
+  do {                                                                         \
+    kernel<<<1, 1>>>();                                                        \
+    cudaDeviceSynchronize();                                                   \
+  } while (false)
+__global__ void idle() {}
+template <void (*Kernel)()> void launch() { LAUNCH(Kernel); }
+
+void launchedByAMacro() {
+  launch<tick>();
+  for (int round = 0; round < 3; ++round) {
+    ticks += 10;
+    launch<idle>();
+  }
+  LAUNCH(tick);
+  printf("%d\n", ticks);
+}
+
+__managed__ int steps; // @refused
+__global__ void walk() { ++steps; }
+#define RESTART(kernel)                                                        \
+  do {                                                                         \
+    steps = 5;                                                                 \
+    LAUNCH(kernel);                                                            \
+  } while (false)
+
+void macroAlsoSetsIt() {
+  RESTART(walk);
+  printf("%d\n", steps);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(scalars);
   SCENARIO(arrayByNameAndAsAnArgument);
@@ -129,4 +160,6 @@ int main(int argc, char **argv) {
   SCENARIO(copiedAsASymbol);
   SCENARIO(streamSetInTheStatement);
   SCENARIO(streamBehindATest);
+  SCENARIO(launchedByAMacro);
+  SCENARIO(macroAlsoSetsIt);
 }

@@ -113,6 +113,24 @@ void clausesNameThePointer() {
   show(a, N);
 }
 
+void eachTurnHasItsBuffer() {
+  int *own[2], *same[2];
+  for (int k = 0; k < 2; ++k)
+    cudaMallocManaged(&own[k], BYTES); // @tracked
+  cudaMallocManaged(&same[0], BYTES);  // @refused
+  same[1] = same[0];
+#pragma omp parallel for num_threads(1)
+  for (int k = 0; k < 2; ++k) {
+    ramp(own[k], N);
+    ramp(same[k] + k, 1);
+    bump<<<1, N>>>(own[k]);
+    bump<<<1, 1>>>(same[k] + k);
+    cudaDeviceSynchronize();
+  }
+  show(own[1], N);
+  show(same[0], 2);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(parallelLoops);
   SCENARIO(collapsedLoops);
@@ -122,4 +140,5 @@ int main(int argc, char **argv) {
   SCENARIO(bothSidesInARegion);
   SCENARIO(nextToConditionals);
   SCENARIO(clausesNameThePointer);
+  SCENARIO(eachTurnHasItsBuffer);
 }

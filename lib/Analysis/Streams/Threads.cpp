@@ -168,6 +168,57 @@ ThreadUse SpawnChecker::check(const Site &Spawn) {
   return Found;
 }
 
+/// The array that Root is the element of at Counter, or NoId.
+static VariableId arrayOf(const Expr *Root, VariableId Counter) {
+  const Expr *Place = Root && Root->K == Expr::Load ? Root->base() : nullptr;
+  if (!Place || Place->K != Expr::Index ||
+      Place->Operands[1]->loadedVariable() != Counter ||
+      Place->base()->K != Expr::Address)
+    return NoId;
+  return Place->base()->Id;
+}
+
+/// Whether only allocations fill the elements of Array, so no two are the same.
+static bool holdsDistinctBlocks(Analysis &Facts, VariableId Array) {
+  const PointsTo &Pointers = Facts.Pointers;
+  return !Pointers.isVolatile(Pointers.cell(Array)) &&
+         none_of(Facts.Sites, [&](const Site &At) {
+           const auto *Stored = At.Operation->as<Assign>();
+           return Stored && Stored->Value &&
+                  Pointers.objects(Stored->Target).test(Array) &&
+                  !Pointers.buffers(Stored->Value).empty();
+         });
+}
+
+/// The buffers of which each turn of a parallel loop has a block to itself, as
+/// it has `b[k]` in `for (k = 0; k < n; ++k)`.
+static BufferSet ownedByTurns(Analysis &Facts, const Stmt &Loop) {
+  const StringRef Pragmas =
+      Facts.Prog.text({Loop.Text.Range.File, Loop.Lead, Loop.Text.Range.Begin});
+  // Under any other directive, several threads may have one value of `k`.
+  if (!Loop.isLoop() || !Loop.Counter || Pragmas.count('#') != 1 ||
+      !Pragmas.contains("omp parallel for") || Pragmas.contains("collapse"))
+    return {};
+  const Stmt &Body = Loop.Children[Stmt::Body];
+  const VariableId Counter = Loop.Counter->Var;
+  BufferSet Owned;
+  BufferSet Shared;
+  DenseMap<BufferId, VariableId> Arrays;
+  for (const BufferUse &U : Facts.Uses.all(Body)) {
+    const VariableId Array = arrayOf(U.Root, Counter);
+    for (const BufferId Buffer : U.Buffers) {
+      const bool IsOwn =
+          Array != NoId &&
+          Arrays.try_emplace(Buffer, Array).first->second == Array;
+      (IsOwn ? Owned : Shared).set(Buffer);
+    }
+  }
+  for (const auto &[Buffer, Array] : Arrays)
+    if (!holdsDistinctBlocks(Facts, Array))
+      Shared.set(Buffer);
+  return Owned - Shared;
+}
+
 std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
   const TimeTraceScope Timed("Threads");
   std::vector<ThreadUse> Found;
@@ -178,7 +229,8 @@ std::vector<ThreadUse> findThreadUses(Analysis &Facts) {
       const UseList &Uses = Facts.Uses.all(S);
       Found.push_back(
           {S.Text.Range.begin(), buffersOtherThan(Uses, BufferUse::Allocate),
-           usedOnBothSides(Uses) - buffersOf(Uses, BufferUse::Allocate),
+           usedOnBothSides(Uses) - buffersOf(Uses, BufferUse::Allocate) -
+               ownedByTurns(Facts, S),
            buffersOf(Uses, BufferUse::Device)});
     });
   SpawnChecker Checker(Facts);

@@ -367,25 +367,27 @@ void UseAnalysis::addLaunch(const Op &O, UseList &Into) {
 bool UseAnalysis::findSharedLaunches() {
   if (HeldByDevice.empty() || Pointers.tracks() != TrackedMemory::Managed)
     return false;
-  auto UsedBy = [&](const Stmt &S) {
-    BufferSet Used;
-    for (const Op &O : S.Ops)
-      if (O.as<Launch>())
-        Used |= buffersOf(of(O), BufferUse::Device) & HeldByDevice;
-    return Used;
+  auto UsedBy = [&](const Op &O) {
+    return buffersOf(of(O), BufferUse::Device) & HeldByDevice;
   };
-  std::map<Span, SmallVector<Site, 1>> ByText;
+  // In a macro, the text is that of the statement around the launch.
+  std::map<Span, SmallVector<const Op *, 1>> ByText;
   forEachSite(Prog, [&](const Site &At) {
-    if (At.Operation->as<Launch>() && At.Statement->Text)
-      ByText[At.Statement->Text.Range].push_back(At);
+    if (!At.Operation->as<Launch>())
+      return;
+    Span Text;
+    for (const Stmt *S : pathTo(*At.Statement, Prog.Functions[At.In].Body))
+      Text = S->Text ? S->Text.Range : Text;
+    if (Text)
+      ByText[Text].push_back(At.Operation);
   });
   for (const auto &Launches : make_second_range(ByText)) {
     BufferSet ByAny;
-    for (const Site &At : Launches)
-      ByAny |= UsedBy(*At.Statement);
-    for (const Site &At : Launches)
-      if (BufferSet Rest = ByAny - UsedBy(*At.Statement); !Rest.empty())
-        UsedBySiblings[At.Operation] = std::move(Rest);
+    for (const Op *O : Launches)
+      ByAny |= UsedBy(*O);
+    for (const Op *O : Launches)
+      if (BufferSet Rest = ByAny - UsedBy(*O); !Rest.empty())
+        UsedBySiblings[O] = std::move(Rest);
   }
   return !UsedBySiblings.empty();
 }

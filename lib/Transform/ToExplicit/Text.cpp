@@ -67,4 +67,11 @@ bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer) {
          Others.size() + ByDevice.size() == 1;
 }
 
+const Stmt *statementAround(const Analysis &Facts, const Stmt &S) {
+  const Stmt *Around = &S;
+  while (Around && !Around->Text)
+    Around = Facts.Values.parentOf(*Around);
+  return Around;
+}
+
 } // namespace memshift::to_explicit

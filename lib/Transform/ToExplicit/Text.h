@@ -29,6 +29,10 @@ bool bindsTighterThanPrefix(const Program &Prog, Span Text);
 /// by the device. A macro may use its text in several ways.
 bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer);
 
+/// The innermost statement that holds S, or is S, and that another can be put
+/// before. Null if there is none.
+const Stmt *statementAround(const Analysis &Facts, const Stmt &S);
+
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TEXT_H

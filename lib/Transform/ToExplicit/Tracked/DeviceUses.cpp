@@ -48,6 +48,7 @@ private:
   void translate(const Site &At, unsigned Index);
   void writeArray(const Site &At, const Launch &L);
   void writeDescriptor(const Site &At, const Operand &Given);
+  bool onlyLaunches(const Stmt &S, const BufferSet &For) const;
   void writeVariable(const ArgumentClosure &Value);
   void writeResult(const Site &At, const LibraryCall &Work);
 
@@ -113,9 +114,11 @@ std::string ArgumentWriter::streamOf(const Site &At, const Spelling &Where,
   if (On.IsDefault)
     return "";
   // A need before the statement is not behind the test of `q ? k<<<...,
-  // q->s>>>`.
+  // q->s>>>`, nor behind the other statements of a macro.
+  const Stmt *Around = statementAround(Facts, *At.Statement);
   const bool IsSpeculative =
-      At.Operation->IsConditional && Where.Range == At.Statement->Text.Range;
+      Around && Where.Range == Around->Text.Range &&
+      (At.Operation->IsConditional || Around != At.Statement);
   if (On.Text && !IsSpeculative && !mayChangeStream(At) &&
       (On.Text.In == Spelling::MacroBody) == (Where.In == Spelling::MacroBody))
     return Out.text(On.Text.Range);
@@ -178,7 +181,9 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
   // The pointer that an argument is an offset from is sure to be in its buffer.
   if (Deep.contains(&Given) || isPackPattern(Prog, Given.Text) ||
       any_of(Bases, [&](const Expr *Base) {
-        return Base->K == Expr::Address && Out.Buffers.test(Base->Id);
+        const VariableId Var = Base->loadedVariable();
+        return (Base->K == Expr::Address && Out.Buffers.test(Base->Id)) ||
+               (Var != NoId && Prog.Variables[Var].Name == "this");
       })) {
     const Wrapped Whole = needOf(At, Index, Given.Text);
     if (Whole.For.empty())
@@ -269,6 +274,19 @@ void ArgumentWriter::writeDescriptor(const Site &At, const Operand &Given) {
                "is kept by a descriptor in a way that cannot be edited");
 }
 
+/// Whether a need before the macro call S still holds at each launch in it.
+bool ArgumentWriter::onlyLaunches(const Stmt &S, const BufferSet &For) const {
+  return !S.IsParallel && !mayEnter(S) && !Switches.in(S) &&
+         !anyStmt(S, [&](const Stmt &Part) {
+           return any_of(Part.Ops, [&](const Op &O) {
+             return any_of(Facts.Uses.of(O), [&](const BufferUse &U) {
+               return U.Buffers.intersects(For) &&
+                      (!O.as<Launch>() || U.K != BufferUse::Device);
+             });
+           });
+         });
+}
+
 /// A kernel finds a __managed__ variable by its name, so the need has no
 /// argument to go around.
 void ArgumentWriter::writeVariable(const ArgumentClosure &Value) {
@@ -278,10 +296,12 @@ void ArgumentWriter::writeVariable(const ArgumentClosure &Value) {
   const Site &At = Value.At;
   const Function &F = Prog.Functions[At.In];
   const BufferSet For = Value.Buffers & Out.Buffers;
-  const Stmt &S = *At.Statement;
-  if (!S.Text || !F.isEditable())
+  const Stmt *Around = statementAround(Facts, *At.Statement);
+  if (!Around || !F.isEditable() ||
+      (Around != At.Statement && !onlyLaunches(*Around, For)))
     return Out.fail(At, For,
                     "is used by a launch that no statement can be put before");
+  const Stmt &S = *Around;
   checkSwitches(At, S.Text.Range.begin(), For);
   const std::string Pointer =
       (Prog.Variables[Value.Variable].IsArray ? "" : "&") + Mirror->second;
