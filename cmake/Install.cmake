@@ -17,6 +17,7 @@ set_target_properties(memshift PROPERTIES
 install(TARGETS memshift DESTINATION bin)
 install(DIRECTORY runtime DESTINATION ${data})
 install(FILES
+  cmake/MemshiftGroups.cmake
   cmake/MemshiftSteps.cmake
   cmake/MemshiftTargets.cmake
   cmake/memshiftConfig.cmake

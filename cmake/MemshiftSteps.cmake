@@ -8,6 +8,7 @@ if(CMAKE_VERSION VERSION_LESS 3.22)
 endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/MemshiftGroups.cmake")
 
 function(memshift_rewrite target mode)
   set(modes to-explicit to-managed prefetch pitch)
@@ -51,59 +52,28 @@ function(_memshift_request step target)
   # A deferred call reads its variables only when it runs.
   cmake_language(EVAL CODE
     "cmake_language(DEFER CALL _memshift_add_${step} ${target})")
-  cmake_language(EVAL CODE "cmake_language(DEFER
-    DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _memshift_note_links ${target})")
+  get_property(requests GLOBAL PROPERTY _memshift_requests)
+  if(NOT requests)
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _memshift_defer_finish)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY _memshift_requests ${target})
 endfunction()
 
-# Notes one target of the project whose code is linked into this one, if there is
-# any. It runs when all targets are known.
-function(_memshift_note_links target)
-  get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
-  get_property(sources TARGET ${target} PROPERTY SOURCES)
-  list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS:")
-  list(APPEND pending ${sources})
-  set(seen ${target})
-  while(NOT "${pending}" STREQUAL "")
-    # Any word of a generator expression may name a target.
-    string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" words "${pending}")
-    set(pending "")
-    foreach(word IN LISTS words)
-      if(word IN_LIST seen OR word MATCHES "^memshift::" OR NOT TARGET ${word})
-        continue()
-      endif()
-      list(APPEND seen ${word})
-      get_target_property(type ${word} TYPE)
-      get_target_property(imported ${word} IMPORTED)
-      if(NOT imported AND type MATCHES "(STATIC|SHARED|OBJECT)_LIBRARY")
-        set_property(TARGET ${target} PROPERTY _memshift_links ${word})
-        return()
-      endif()
-      get_property(libraries TARGET ${word} PROPERTY INTERFACE_LINK_LIBRARIES)
-      get_property(sources TARGET ${word} PROPERTY INTERFACE_SOURCES)
-      list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS:")
-      list(APPEND pending ${libraries} ${sources})
-    endforeach()
-  endwhile()
-endfunction()
-
-# Runs the tool before the target's sources are compiled, and sets `folder` to
-# where it writes. Further arguments name files in there that it may change.
-function(_memshift_add_step step target)
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/memshift-${step}/${target}")
-  set(folder "${folder}" PARENT_SCOPE)
+# Makes the command that runs the tool on `members`, with the options and in the
+# folder of `target`. Further arguments name files in `folder` that it may change.
+function(_memshift_add_command step target members folder)
   set(database "${CMAKE_BINARY_DIR}/compile_commands.json")
+  get_target_property(home ${target} SOURCE_DIR)
   get_target_property(arguments ${target} _memshift_${step})
   list(POP_FRONT arguments command)
   list(TRANSFORM ARGN PREPEND "${folder}/" OUTPUT_VARIABLE byproducts)
-  # Some may have to be generated first.
-  get_property(sources TARGET ${target} PROPERTY SOURCES)
   # The step's own list of inputs cannot name settings that are yet to be written.
   file(GLOB settings CONFIGURE_DEPENDS "${CMAKE_SOURCE_DIR}/.memshift.yaml"
-    "${CMAKE_CURRENT_SOURCE_DIR}/.memshift.yaml")
+    "${home}/.memshift.yaml")
 
-  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
-  file(GENERATE OUTPUT "${folder}/objects.txt"
-    CONTENT "$<TARGET_OBJECTS:${target}>")
+  set_property(TARGET ${members} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  list(TRANSFORM members REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  file(GENERATE OUTPUT "${folder}/objects.txt" CONTENT "${objects}")
   # The stamp dates from the start, so an edit during the run is not missed.
   add_custom_command(OUTPUT "${folder}/done"
     BYPRODUCTS ${byproducts}
@@ -112,23 +82,51 @@ function(_memshift_add_step step target)
       "${folder}" "${database}" "${folder}/objects.txt"
     COMMAND memshift::memshift ${command}
       -p "${folder}" "--cmake-step=${folder}"
-      "--cmake-links=$<TARGET_PROPERTY:${target},_memshift_links>" ${arguments}
+      "--cmake-links=$<TARGET_PROPERTY:${target},_memshift_${step}_unseen>"
+      ${arguments}
     COMMAND "${CMAKE_COMMAND}" -E rename "${folder}/started" "${folder}/done"
-    DEPENDS memshift::memshift "${database}" "${sources}" ${settings}
+    DEPENDS memshift::memshift "${database}" ${settings}
     DEPFILE "${folder}/done.d"
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    WORKING_DIRECTORY "${home}"
     COMMENT "Running memshift ${command} for ${target}"
     VERBATIM)
-  target_sources(${target} PRIVATE "${folder}/done")
 endfunction()
 
-function(_memshift_add_lint target)
-  _memshift_add_step(lint ${target})
+# Runs the tool on one target, before its sources are compiled.
+function(_memshift_add_step step target)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/memshift-${step}/${target}")
+  _memshift_add_command(${step} ${target} ${target} "${folder}" ${ARGN})
+  # Some may have to be generated first.
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  add_custom_command(OUTPUT "${folder}/done" APPEND DEPENDS "${sources}")
+  # A step that it shares with its libraries may yet take this one's place.
+  set(shared "$<BOOL:$<TARGET_PROPERTY:${target},_memshift_${step}_shared>>")
+  target_sources(${target} PRIVATE "$<$<NOT:${shared}>:${folder}/done>")
 endfunction()
 
-function(_memshift_add_rewrite target)
-  _memshift_add_step(rewrite ${target} changed.h)
-  _memshift_link_runtime(${target})
+# Gives the targets of `members` one rewrite, with the options of the first.
+function(_memshift_add_shared_step members folder)
+  list(GET members 0 first)
+  _memshift_add_command(rewrite ${first} "${members}" "${folder}" changed.h)
+  add_custom_target(memshift-rewrite-${first} DEPENDS "${folder}/done")
+  set(earlier "")
+  foreach(member IN LISTS members)
+    set_property(TARGET ${member} PROPERTY _memshift_rewrite_shared ON)
+    # These may generate headers.
+    _memshift_links_of(${member} libraries utilities)
+    list(APPEND utilities ${libraries})
+    list(REMOVE_ITEM utilities ${members})
+    list(APPEND earlier ${utilities})
+  endforeach()
+  if(earlier)
+    add_dependencies(memshift-rewrite-${first} ${earlier})
+  endif()
+  foreach(member IN LISTS members)
+    add_dependencies(${member} memshift-rewrite-${first})
+  endforeach()
+endfunction()
+
+function(_memshift_compile_copies target folder)
   get_target_property(tool memshift::memshift IMPORTED_LOCATION)
   foreach(language C CXX CUDA HIP)
     get_property(launcher TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
@@ -137,20 +135,78 @@ function(_memshift_add_rewrite target)
       "${tool}" cmake-compile "${folder}" ${words} -- ${launcher})
   endforeach()
   # Make, unlike Ninja, does not compile again when only the launcher changes.
+  cmake_path(GET folder FILENAME step)
+  string(MAKE_C_IDENTIFIER "${step}" step)
   set_property(TARGET ${target} APPEND PROPERTY
-    COMPILE_DEFINITIONS MEMSHIFT_BUILD_STEP)
+    COMPILE_DEFINITIONS MEMSHIFT_BUILD_STEP=${step})
+endfunction()
+
+function(_memshift_add_lint target)
+  _memshift_add_step(lint ${target})
+endfunction()
+
+function(_memshift_add_rewrite target)
+  _memshift_add_step(rewrite ${target} changed.h)
+endfunction()
+
+# The top folder's own steps are added first.
+function(_memshift_defer_finish)
+  cmake_language(DEFER CALL _memshift_finish)
+endfunction()
+
+# Runs when all targets are known.
+function(_memshift_finish)
+  get_property(requests GLOBAL PROPERTY _memshift_requests)
+  set_property(GLOBAL PROPERTY _memshift_requests "")
+  list(REMOVE_DUPLICATES requests)
+  _memshift_find_groups("${requests}")
+  foreach(target IN LISTS requests)
+    _memshift_note_unseen(lint ${target})
+    get_property(arguments TARGET ${target} PROPERTY _memshift_rewrite)
+    get_property(members TARGET ${target} PROPERTY _memshift_group)
+    get_target_property(folder ${target} BINARY_DIR)
+    string(APPEND folder "/memshift-rewrite/${target}")
+    if(NOT arguments)
+      continue()
+    elseif(NOT members)
+      set(members ${target})
+    else()
+      list(GET members 0 first)
+      if(NOT first STREQUAL target)
+        continue()
+      endif()
+      string(APPEND folder "+libraries")
+      _memshift_add_shared_step("${members}" "${folder}")
+    endif()
+    _memshift_note_unseen(rewrite ${members})
+    foreach(member IN LISTS members)
+      _memshift_compile_copies(${member} "${folder}")
+      if(NOT "--no-runtime" IN_LIST arguments)
+        _memshift_link_runtime(${member})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Notes one library that these targets link and the step does not read, if any.
+function(_memshift_note_unseen step first)
+  foreach(member ${first} ${ARGN})
+    _memshift_links_of(${member} libraries utilities)
+    list(REMOVE_ITEM libraries ${first} ${ARGN})
+    if(libraries)
+      list(GET libraries 0 unseen)
+      set_property(TARGET ${first} PROPERTY _memshift_${step}_unseen ${unseen})
+    endif()
+  endforeach()
 endfunction()
 
 function(_memshift_link_runtime target)
-  get_target_property(arguments ${target} _memshift_rewrite)
-  if("--no-runtime" IN_LIST arguments)
-    return()
-  endif()
   set(runtime memshift::runtime)
   get_target_property(sources ${target} SOURCES)
   if(sources MATCHES "\\.c>*(;|$)")
     set(runtime memshift::runtime_c)
-    if(NOT CMAKE_CXX_COMPILER_LOADED)
+    get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+    if(NOT CXX IN_LIST languages)
       message(FATAL_ERROR "memshift_rewrite: the C files of '${target}' need "
         "the runtime, which is C++. Add CXX to the project's languages.")
     endif()

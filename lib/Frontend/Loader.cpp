@@ -9,6 +9,7 @@
 #include "Frontend/Parse/Limits.h"
 #include "Frontend/Parse/ParseContext.h"
 #include "Model/Serialize.h"
+#include "Model/Targets.h"
 #include "Support/Failure.h"
 #include "clang/AST/ASTConsumer.h"
 #include "llvm/ADT/STLExtras.h"
@@ -201,10 +202,11 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
     return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
   const TimeTraceScope Timed("Link");
-  std::vector<Program> Units;
-  for (std::vector<Program> &OfJob : Passes)
-    std::ranges::move(OfJob, std::back_inserter(Units));
-  Program Linked = link(std::move(Units));
+  std::vector<ObjectFile> Objects;
+  for (auto [Job, OfJob] : zip_equal(Jobs, Passes))
+    Objects.push_back(
+        {Job.File, Job.Configuration, Job.Targets, std::move(OfJob)});
+  Program Linked = linkTargets(std::move(Objects));
   Linked.IsConverted = Wanted.IsConverted;
   for (const CompileJob &Job : Jobs) {
     for (const auto [Flag, Folder] :

@@ -67,6 +67,8 @@ private:
   /// How many units read each file, and how many of them skipped each branch.
   std::vector<unsigned> Readers;
   std::map<Span, std::pair<InactiveBranch, unsigned>> Skipped;
+  /// The functions that some unit compiles without the vendor's header.
+  std::set<Span> HostOnly;
 };
 
 } // namespace
@@ -119,6 +121,9 @@ void Linker::add(Program Unit) {
     Linked.Symbols[Id].MayBeUnseen |= S.MayBeUnseen;
     Linked.Symbols[Id].Declarations.merge(S.Declarations);
   }
+  for (const Function &F : Unit.Functions)
+    if (F.Text && !F.Unit.SeesRuntime)
+      HostOnly.insert(F.Text);
   for (auto [F, Id] : zip_equal(Unit.Functions, Moved.Functions))
     if (Id != NoId) {
       Linked.Symbols[F.Symbol].Bodies.push_back(Id);
@@ -254,9 +259,6 @@ void Linker::dropIdleBodies() {
 
 Program Linker::finish() {
   Linked.Names.finish();
-  LinkTarget &All = Linked.Targets.emplace_back();
-  for (const FileId File : make_second_range(FileIds))
-    All.Files.insert(File);
   dropIdleHandlers();
   dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)
@@ -271,8 +273,10 @@ Program Linker::finish() {
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)
     Sharers[F.Text] += !F.Unit.IsDevicePass;
-  for (Function &F : Linked.Functions)
+  for (Function &F : Linked.Functions) {
     F.SharesText = Sharers[F.Text] > 1;
+    F.Unit.SeesRuntime &= !HostOnly.contains(F.Text);
+  }
   return std::move(Linked);
 }
 

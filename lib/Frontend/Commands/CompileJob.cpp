@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Commands/CompileJob.h"
+#include "Frontend/Commands/CMakeTargets.h"
 #include "Frontend/Commands/SourceList.h"
 #include "Frontend/Commands/SourceScan.h"
 #include "Frontend/Commands/Toolchain.h"
@@ -312,6 +313,8 @@ Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
   if (Jobs.empty())
     return failure("each source includes another; name the ones that the "
                    "build compiles");
+  if (!Given.BuildDirectory.empty())
+    assignCMakeTargets(Given.BuildDirectory, Jobs);
   return Jobs;
 }
 

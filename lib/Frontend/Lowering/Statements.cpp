@@ -57,6 +57,9 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.IsExternal = Out.Text && !Out.isMain() &&
                    (Decl->isExternallyVisible() ||
                     !SM.isInMainFile(SM.getExpansionLoc(Decl->getLocation())));
+  Out.IsStrong =
+      Out.Text && !Decl->isWeak() &&
+      Ctx.GetGVALinkageForFunction(Decl) == clang::GVA_StrongExternal;
   InImplicitCode = !Out.Text;
   if (Out.Text)
     Parents.emplace(Decl->getBody());

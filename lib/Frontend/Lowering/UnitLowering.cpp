@@ -462,6 +462,8 @@ void UnitLowering::describe(const VarDecl *Decl, Variable &V) const {
   V.Key = keyOf(Decl);
   V.IsExternal = (Decl->isFileVarDecl() || Decl->isLocalExternDecl()) &&
                  Decl->isExternallyVisible();
+  V.IsStrong = V.IsExternal && !Decl->isWeak() &&
+               Ctx.GetGVALinkageForVariable(Decl) == clang::GVA_StrongExternal;
   if (V.Loc && Decl->isFileVarDecl() && !Decl->isStaticDataMember())
     V.Scope = {V.Loc.File, V.Loc.Offset, ~0U};
 }

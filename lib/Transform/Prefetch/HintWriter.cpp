@@ -27,6 +27,9 @@ static bool canRecord(const Analysis &Facts, const BufferSet &Buffers) {
 
 bool canWrite(HintContext &Shared, const PageNeed &Need, bool HasRuntime) {
   const Analysis &Facts = Shared.Facts;
+  // The build may have no header of the vendor's for that file.
+  if (!Facts.Prog.Functions[Need.In].Unit.SeesRuntime)
+    return false;
   // An argument that a macro prints must stay as it is.
   return !(Need.At->Text.In == Spelling::MacroArgument &&
            Facts.Prog.isStringified(Need.At->Text.Range.begin())) &&

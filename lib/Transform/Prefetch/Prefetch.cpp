@@ -178,6 +178,9 @@ StringRef Prefetcher::whyUnserved(PageNeed Need) {
   if (canSpell(Need))
     return "may be moved again between the last place for a prefetch and this "
            "use";
+  if (!Prog.Functions[Need.In].Unit.SeesRuntime)
+    return "is used in a file that lacks the header of CUDA or HIP; include it "
+           "there";
   if (Options.NoRuntime && canWrite(Hints, Need, /*HasRuntime=*/true))
     return "has a size that cannot be named here, so it needs the runtime";
   if (!std::exchange(Need.MayUseDefaultStream, true) &&

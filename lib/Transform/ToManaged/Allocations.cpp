@@ -79,6 +79,7 @@ private:
   std::string sizeOf(const Site &At, const BufferSet &For);
   std::string arrayLength(const Site &At, const BufferSet &For);
   void renameAllocator(const Site &At, const BufferSet &For);
+  void requireSystemMemory(FunctionId Id);
   void takeOverCheck(const Site &At, const Merge &M);
   std::optional<std::string> checked(const std::string &Call, const Site &At,
                                      const Merge *M);
@@ -419,6 +420,26 @@ void AllocationWriter::writeFree(const Site &At, const Free &Freed,
   Edits.replace({Whole.File, Operand.End, Whole.End}, ")", For);
 }
 
+/// Makes a program that may use a converted buffer test the machine first.
+void AllocationWriter::requireSystemMemory(FunctionId Id) {
+  const Function &Main = Prog.Functions[Id];
+  BufferSet For;
+  for (const LinkTarget &Linked : Prog.Targets)
+    for (const BufferId Buffer : Planned.Converted)
+      if (Linked.Files.contains(Main.Text.File) &&
+          Linked.Files.contains(Prog.Variables[Buffer].Loc.File))
+        For.set(Buffer);
+  const Stmt *First = nullptr;
+  forEachStmt(Main.Body,
+              [&](const Stmt &S) { First = First || !S.Text ? First : &S; });
+  if (For.empty() || !First || !Main.Unit.SeesRuntime ||
+      Prog.text(Main.Text).contains("equireSystemMemory"))
+    return;
+  Edits.include(Main.Text.File, "<memshift/system.h>", For);
+  Edits.insertBefore(
+      *First, runtimeName(Prog, Main, "requireSystemMemory") + "();", For);
+}
+
 void AllocationWriter::run() {
   for (const BufferId Buffer : Planned.Changed.Managed) {
     const Merge *M = Planned.mergeOf(Buffer);
@@ -448,20 +469,10 @@ void AllocationWriter::run() {
         (isSystem() || Freed.Takes != Memory::Device))
       writeFree(At, Freed, For);
   });
-  const auto Main =
-      find_if(Prog.Functions, [](const Function &F) { return F.isMain(); });
-  if (!isSystem() || Planned.Converted.empty() || Main == Prog.Functions.end())
-    return;
-  const Stmt *First = nullptr;
-  forEachStmt(Main->Body,
-              [&](const Stmt &S) { First = First || !S.Text ? First : &S; });
-  if (First && Main->Unit.SeesRuntime &&
-      !Prog.text(Main->Text).contains("equireSystemMemory")) {
-    Edits.include(Main->Text.File, "<memshift/system.h>", Planned.Converted);
-    Edits.insertBefore(*First,
-                       runtimeName(Prog, *Main, "requireSystemMemory") + "();",
-                       Planned.Converted);
-  }
+  if (isSystem())
+    for (const Root &Start : Facts.Pointers.roots())
+      if (Start.K == Root::Main)
+        requireSystemMemory(Start.F);
 }
 
 void writeAllocations(RewriteContext &Out) { AllocationWriter(Out).run(); }
