@@ -10,10 +10,7 @@
 
 #include "Scenarios.h"
 
-// CHECK-DAG: warning: this code uses 'direct' {{.*}}[inactive-branch]
-// CHECK-DAG: warning: this code uses 'passed'
-// CHECK-DAG: warning: this code uses 'global'
-// CHECK-DAG: warning: this code uses 'inMacro'
+// CHECK: warning: this code uses 'direct', 'passed', 'global', 'inMacro' {{.*}}-DDEBUG [inactive-branch]
 // CHECK: == default inactive.cu
 // STOPS: error: "memshift converted 'direct'
 // STRICT-DAG: warning: 'direct' stays managed: {{.*}}[inactive-branch]

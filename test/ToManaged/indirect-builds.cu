@@ -1,6 +1,7 @@
 // A branch gets an #error if it changes what a rewrite rests on, even where it
 // does not assign that by name.
 //
+// RUN: export MEMSHIFT_NO_TRIALS=1
 // RUN: rm -rf %t && mkdir %t && cp %s %t/main.cu && cd %t
 // RUN: %memshift to-managed -i --no-prefetch main.cu
 // RUN: grep -v '^ *//' main.cu | FileCheck %s

@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/SourceMap.h"
 #include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
@@ -30,6 +31,7 @@ struct SourceMap::Definitions {
   /// The names of the files that are included under a condition.
   StringSet<> Optional;
   StringSet<> Mentioned;
+  StringMap<Tokens> Bodies;
 };
 
 /// Whether Code leaves an `if`, a loop or a pragma waiting for its statement.
@@ -56,15 +58,28 @@ static bool declaresArgument(const Outline::Macro &Macro) {
          isIdentifier(Macro.Body[1]);
 }
 
-static InactiveBranch describe(FileId File, const Outline::Branch &B) {
+/// Its Identifiers include all that its macros may expand to.
+static InactiveBranch describe(FileId File, const Outline::Branch &B,
+                               const StringMap<Tokens> &Bodies) {
   InactiveBranch Branch{{File, B.Directive}, {File, B.Begin, B.End}};
-  for (const StringRef Word : concat<const StringRef>(B.Code, B.Directives))
+  SetVector<StringRef> Words;
+  Words.insert_range(concat<const StringRef>(B.Code, B.Directives));
+  for (size_t Next = 0; Next < Words.size(); ++Next)
+    Words.insert_range(Bodies.lookup(Words[Next]));
+  for (const StringRef Word : Words)
     if (isIdentifier(Word))
       Branch.Identifiers.push_back(Word.str());
   sort(Branch.Identifiers);
   for (const Outline::Macro &Macro : B.Macros)
     Branch.Macros.push_back(Macro.Name.str());
   return Branch;
+}
+
+bool SourceMap::isCompiled(Span Text) const {
+  const size_t TimesSkipped = count_if(Skipped, [&](Span Range) {
+    return Range.contains(Text.begin()) && Text.End <= Range.End;
+  });
+  return TimesSkipped < Inclusions[Text.File].size();
 }
 
 void SourceMap::readBranches(FileId File, const Outline &Parts,
@@ -82,10 +97,7 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
         Found.Dependents[Word].push_back(Name);
     if (Index == Outline::Whole || B.IsImplicit)
       continue;
-    const size_t TimesSkipped = count_if(Skipped, [&](Span Range) {
-      return Range.contains({File, B.Directive}) && B.End <= Range.End;
-    });
-    const bool IsActive = TimesSkipped < Inclusions[File].size();
+    const bool IsActive = isCompiled({File, B.Directive, B.End});
     if (IsActive) {
       ActiveBranches.insert({File, B.Begin, B.End});
       for (unsigned Outer = Index; !B.Code.empty() && Outer != Outline::Whole;
@@ -104,7 +116,7 @@ void SourceMap::readBranches(FileId File, const Outline &Parts,
       Found.Optional.insert(sys::path::filename(Header));
     if (IsActive)
       continue;
-    Unit.InactiveBranches.push_back(describe(File, B));
+    Unit.InactiveBranches.push_back(describe(File, B, Found.Bodies));
     for (const auto &[Name, Declaration] : constantsIn(B.Code)) {
       Unit.Configurable.emplace(Name);
       if (any_of(Declaration, isNarrowType))
@@ -166,6 +178,8 @@ void SourceMap::readConditionals() {
   std::vector<Outline> Outlines;
   for (const SourceFile &File : Unit.Files)
     Outlines.emplace_back(File.Text).addMentioned(Found.Mentioned);
+  for (const Outline &Parts : Outlines)
+    Parts.addBodies(Found.Bodies);
   for (const auto [File, Parts] : enumerate(Outlines))
     readBranches(File, Parts, Found);
   readMacroCalls(Found);

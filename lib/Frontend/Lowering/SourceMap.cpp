@@ -402,7 +402,9 @@ SourceMap::Pragmas SourceMap::scanPragmas(Location Loc) const {
         (Line.starts_with("#") || !Line.contains(';'))) {
       IsWanted = true;
       Found.IsParallel |= Parallel.match(Line);
-      Found.IsOffloaded |= Offloaded.match(Line);
+      Found.IsOffloaded |=
+          Offloaded.match(Line) &&
+          isCompiled({Loc.File, unsigned(Begin), unsigned(End)});
     } else if (Directive.starts_with("endif")) {
       ++Depth;
     } else if (Depth > 0 && !Directive.empty()) {

@@ -121,6 +121,8 @@ private:
 
   void enter(clang::FileID File);
   Pragmas scanPragmas(Location Loc) const;
+  /// Whether some inclusion of its file does not skip Text.
+  bool isCompiled(Span Text) const;
   void readBranches(FileId File, const Outline &Parts, Definitions &Found);
   void readMacroCalls(const Definitions &Found);
   Location fileLocation(clang::SourceLocation Loc) const;

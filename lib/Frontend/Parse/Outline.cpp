@@ -194,6 +194,14 @@ bool Outline::isIncludeGuard(const Branch &B,
   return B.Macros.size() == 1 || Branches[Whole].Code.empty();
 }
 
+void Outline::addBodies(StringMap<Tokens> &Bodies) const {
+  for (const Branch &B : Branches)
+    for (const Macro &Defined : B.Macros)
+      for (const StringRef Word : Defined.Body)
+        if (!B.IsDead && !is_contained(Defined.Parameters, Word))
+          Bodies[Defined.Name].push_back(Word);
+}
+
 void Outline::addMentioned(StringSet<> &Mentioned) const {
   for (const Branch &B : Branches) {
     Mentioned.insert_range(B.Code);

@@ -82,6 +82,8 @@ struct Outline {
   bool isIncludeGuard(const Branch &B,
                       const llvm::StringSet<> &Mentioned) const;
   void addMentioned(llvm::StringSet<> &Mentioned) const;
+  /// Adds the tokens of each definition of each macro, less its parameters.
+  void addBodies(llvm::StringMap<Tokens> &Bodies) const;
 
   unsigned offsetOf(llvm::StringRef Token) const {
     return Token.data() - Text.data();

@@ -7,8 +7,8 @@
 #include "Transform/Common/Removal.h"
 #include "Api/Api.h"
 #include "Edit/Layout.h"
-#include "Frontend/Parse/Outline.h"
 #include "Transform/Common/StatusUse.h"
+#include "Transform/Configurations/OtherCode.h"
 #include <functional>
 
 using namespace llvm;
@@ -62,35 +62,6 @@ const Stmt *testAfter(const Analysis &Facts, const Site &At,
                  Right->K == Expr::Named && Right->Value == 0
              ? &Next
              : nullptr;
-}
-
-bool isNamedByOtherBuild(const Program &Prog, const Variable &V) {
-  if (any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-        return Branch.mentions(V.Name);
-      }))
-    return true;
-  if (!V.Scope ||
-      none_of(Prog.Names.referencesIn(V.Scope), [&](const Reference &Use) {
-        return Prog.isConfigurable(Prog.Names.Entities[Use.Target].Name);
-      }))
-    return false;
-  const std::string Text = Prog.text(V.Scope).str();
-  const Outline Parts(Text);
-  for (const Outline::Branch &B : Parts.Branches) {
-    // Where the arguments end of a macro that a build may define otherwise.
-    size_t End = 0;
-    for (const auto [At, Word] : enumerate(B.Code)) {
-      if (At + 1 < B.Code.size() && B.Code[At + 1] == "(" &&
-          Prog.isConfigurable(Word))
-        End = std::max(End, closerOf(B.Code, At + 1));
-      if (At < End && Word == V.Name &&
-          !is_contained(
-              V.Reads,
-              Location{V.Scope.File, V.Scope.Begin + Parts.offsetOf(Word)}))
-        return true;
-    }
-  }
-  return false;
 }
 
 static const Assign *lastAssignment(const Stmt &S) {

@@ -38,10 +38,6 @@ private:
 const Stmt *testAfter(const Analysis &Facts, const Site &At,
                       const CallText &Text);
 
-/// Whether another build may read V where this one does not: in an inactive
-/// branch, or in an argument that a macro drops here, as in `LOG("%d", n)`.
-bool isNamedByOtherBuild(const Program &Prog, const Variable &V);
-
 /// Removes these variables from their declarations, all of which are spelled.
 void removeDeclarations(const Program &Prog,
                         const std::map<VariableId, BufferSet> &Variables,

@@ -7,7 +7,6 @@
 #include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/EditValidator.h"
 #include "Transform/Common/Selection.h"
-#include "Transform/Configurations/TrialBuilds.h"
 #include "llvm/Support/TimeProfiler.h"
 #include <cassert>
 
@@ -51,46 +50,85 @@ EditSet RewriteDriver::plan(const EditSet &Empty) {
       return Edits;
 }
 
-void RewriteDriver::tryOtherBuilds(const EditSet &Edits, ProgramLoader Load) {
+void RewriteDriver::judgeInactiveBranches() {
+  Hidden = findHiddenUses(Facts, Sources.emplace(Prog));
+}
+
+PlannedBuild RewriteDriver::planned(const EditSet &Edits) {
+  assert(Sources && "the inactive branches were not judged");
+  return {.Facts = Facts,
+          .Sources = *Sources,
+          .Hidden = Hidden,
+          .GuardedIn = [this](const HiddenUse &Use) { return guardedIn(Use); },
+          .Edits = Edits.apply(),
+          .Converted = Converted,
+          .Tracked = Tracked,
+          .Trackable = Trackable};
+}
+
+static size_t countErrors(const Program &Prog) {
+  return Prog.Tolerated.size() + Prog.UnreadFunctions.size() +
+         Prog.UnreadFiles.size();
+}
+
+TrialResults RewriteDriver::runTrials(const EditSet &Edits,
+                                      ProgramLoader Load) {
   const TimeTraceScope Timed("Other builds");
-  std::set<Location> Settled;
-  for (const HiddenUse &Use : Hidden)
-    if (Use.MustBuild || !guardedIn(Use).empty())
-      Settled.insert(Use.Build.Start);
-  for (const TrialBuild &Trial : findTrialBuilds(Facts, Settled)) {
-    // The branch may need a header or a flag that this build lacks.
-    const std::optional<Program> Other =
-        expectedToOptional(Load(Trial.Files, {Prog.Tracks}));
-    const std::unique_ptr<RewriteDriver> Theirs =
-        Other ? forBuild(*Other) : nullptr;
-    if (!Theirs || errorToBool(Theirs->choose(nullptr)))
-      continue;
-    Theirs->checkLegality();
-    const BufferSet Differing = plannedOtherwise(
-        {Facts, Edits.apply()},
-        {Theirs->Facts, Theirs->plan(EditSet(*Other)).apply()});
-    if (!Differing.empty())
-      Hidden.push_back(
-          {.Build = Trial.Build, .Buffers = Differing, .WasTried = true});
+  return tryOtherBuilds(
+      planned(Edits), [&](ArrayRef<RewrittenFile> Files,
+                          function_ref<void(const PlannedBuild &)> Compare) {
+        // The branch may need a header or a flag that this build lacks.
+        const std::optional<Program> Other =
+            expectedToOptional(Load(Files, {Prog.Tracks}));
+        if (!Other || countErrors(*Other) > countErrors(Prog))
+          return;
+        // Each buffer starts in the form that it has here.
+        const std::unique_ptr<RewriteDriver> Theirs = forBuild(*Other);
+        Theirs->Chosen =
+            Theirs->Candidates -
+            counterparts(Candidates - Converted, Facts, Theirs->Facts);
+        Theirs->checkLegality();
+        Theirs->track(counterparts(Tracked, Facts, Theirs->Facts), {});
+        Compare(Theirs->planned(Theirs->plan(EditSet(*Other))));
+      });
+}
+
+bool RewriteDriver::settleOtherBuilds(EditSet &Edits, ProgramLoader Load,
+                                      std::optional<TrialResults> &Tried) {
+  if (!Tried || Tried->RestsOnPlan)
+    Tried = Converted.empty() ? TrialResults() : runTrials(Edits, Load);
+  for (const auto &[Buffers, Why] : Tried->ToTrack)
+    track(Buffers, Why);
+  Guards.clear();
+  for (HiddenUse Use : Tried->Remaining)
+    if (Use.Buffers = guardedIn(Use); !Use.Buffers.empty())
+      Guards.push_back(std::move(Use));
+  const auto Barred = find_if(Guards, [&](const HiddenUse &Guard) {
+    return Common.Strict || Guard.MustBuild;
+  });
+  if (Tried->ToTrack.empty() && Barred != Guards.end()) {
+    spare(*Barred);
+    return false;
   }
+  // A build that was to be stopped has had no trial for the other buffers.
+  if (!Tried->ToTrack.empty() || Guards.size() < Tried->Stopped) {
+    Tried.reset();
+    return false;
+  }
+  Guards = mergeGuards(Prog, *Sources, std::move(Guards));
+  for (const HiddenUse &Guard : Guards)
+    stopOtherBuild(Facts, *Sources, Guard, Edits);
+  return true;
 }
 
 Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
-  bool HasTried = false;
+  std::optional<TrialResults> Tried;
   for (EditValidator Validator(Facts, Load, Wanted);;) {
     EditSet Edits = plan(Validator.start());
-    if (!Converted.empty() && Wanted != check::Goal::Prefetch &&
-        !std::exchange(HasTried, true))
-      tryOtherBuilds(Edits, Load);
     assert(Chosen.contains(Converted) && "a skipped buffer has edits");
-    std::optional<Rejections> Faults;
-    for (const HiddenUse &Use : Hidden)
-      if (Common.Strict && Use.WasTried && !guardedIn(Use).empty())
-        Faults = Rejections{{guardedIn(Use), Use.cause()}};
-      else
-        stopOtherBuild(Facts, Use, guardedIn(Use), Edits);
-    if (!Faults)
-      Faults = Validator.accept(Edits, Out);
+    if (Sources && !settleOtherBuilds(Edits, Load, Tried))
+      continue;
+    const std::optional<Rejections> Faults = Validator.accept(Edits, Out);
     if (!Faults)
       return Out.Files.empty() ? Error::success()
                                : extend(Validator.result(), Load);
@@ -100,9 +138,8 @@ Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
 }
 
 void RewriteDriver::report() {
-  for (const HiddenUse &Use : Hidden)
-    if (const BufferSet Guarded = guardedIn(Use); !Guarded.empty())
-      Out.Warnings.push_back(warningAbout(Facts, Use, Guarded));
+  for (const HiddenUse &Guard : Guards)
+    Out.Warnings.push_back(warningAbout(Facts, *Sources, Guard));
   warn();
   forEachReport(Facts, Candidates, Out.Buffers,
                 [&](BufferId Buffer, BufferReport &Entry) {

@@ -17,7 +17,8 @@
 #include "Check/Check.h"
 #include "Transform/Common/Refusals.h"
 #include "Transform/Common/Rewrite.h"
-#include "Transform/Configurations/InactiveBranches.h"
+#include "Transform/Configurations/TrialBuilds.h"
+#include "llvm/Support/ErrorHandling.h"
 
 namespace memshift {
 
@@ -42,15 +43,21 @@ protected:
   /// Makes one attempt's edits, and sets Converted. Gives false if it has had
   /// to demote a buffer, so that the edits are of no use.
   virtual bool write(EditSet &Edits) = 0;
-  /// The same rewrite of another build's program, or null for one that stops
-  /// no build.
+  /// The same rewrite of another build's program. A rewrite that calls
+  /// judgeInactiveBranches must give one.
   virtual std::unique_ptr<RewriteDriver>
   forBuild(const Program & /*Other*/) const {
-    return nullptr;
+    llvm_unreachable("this rewrite stops no build");
   }
   /// The Converted buffers for which Use's branch needs an #error.
   virtual BufferSet guardedIn(const HiddenUse &Use) const {
     return Use.Buffers & Converted;
+  }
+  /// Demotes those of the buffers that are Trackable to Tracked.
+  virtual void track(const BufferSet &, const Cause &) {}
+  /// Demotes the buffers of a Guard that may not be written.
+  virtual void spare(const HiddenUse &Guard) {
+    llvm::cantFail(demote({{Guard.Buffers, Guard.cause()}}));
   }
   /// Demotes the owners of edits that the EditValidator has rejected, so that
   /// the next attempt differs.
@@ -64,6 +71,9 @@ protected:
   /// Fills in the verdict on a Chosen buffer.
   virtual void describe(BufferId Buffer, BufferReport &Entry) = 0;
 
+  /// Sets Sources and Hidden. Each other build is then either shown to suit the
+  /// edits, or stopped.
+  void judgeInactiveBranches();
   /// Spreads each refusal to the buffers that the same text allocates.
   void refuseSharedText();
   /// Fills in Entry and gives true if Buffer is Refused. Stays follows the
@@ -78,7 +88,11 @@ protected:
   /// The Candidates that --only and --skip leave.
   BufferSet Chosen;
   BufferSet Converted;
+  /// These two are as in PlannedBuild.
+  BufferSet Tracked;
+  BufferSet Trackable;
   Refusals Refused;
+  std::optional<Outlines> Sources;
   std::vector<HiddenUse> Hidden;
   Rewrite Out;
 
@@ -86,13 +100,19 @@ private:
   llvm::Error choose(AllocationFilter IsWanted);
   /// The first edits that need no demotion, unchecked.
   EditSet plan(const EditSet &Empty);
-  /// Adds the Hidden uses that only a parse of their branches shows.
-  void tryOtherBuilds(const EditSet &Edits, ProgramLoader Load);
+  PlannedBuild planned(const EditSet &Edits);
+  TrialResults runTrials(const EditSet &Edits, ProgramLoader Load);
+  /// Adds the Guards to Edits. Gives false if a new attempt is needed. Tried
+  /// keeps what trials have shown of the earlier ones.
+  bool settleOtherBuilds(EditSet &Edits, ProgramLoader Load,
+                         std::optional<TrialResults> &Tried);
   llvm::Error writeUntilAccepted(ProgramLoader Load);
   void report();
 
   const RewriteOptions &Common;
   const check::Goal Wanted;
+  /// The branches that get an #error, each with its Converted buffers.
+  std::vector<HiddenUse> Guards;
 };
 
 } // namespace memshift

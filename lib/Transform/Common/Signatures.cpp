@@ -6,6 +6,7 @@
 
 #include "Transform/Common/Signatures.h"
 #include "Transform/Common/Removal.h"
+#include "Transform/Configurations/OtherCode.h"
 
 using namespace llvm;
 

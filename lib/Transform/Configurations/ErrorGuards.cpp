@@ -6,6 +6,9 @@
 
 #include "Transform/Common/Selection.h"
 #include "Transform/Configurations/InactiveBranches.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include <algorithm>
 
 using namespace llvm;
 
@@ -22,15 +25,61 @@ Cause HiddenUse::cause() const {
               : "depends on a branch that is not compiled with these flags"};
 }
 
-void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
-                    const BufferSet &Converted, EditSet &Edits) {
-  if (Converted.empty())
-    return;
-  std::string Stop =
-      "#error \"memshift converted " + quotedNames(Facts, Converted) +
-      " without this branch; run it on the original with this build's flags\"";
-  const auto [Name, Value] = Use.Build.Definition.split('=');
-  switch (Use.Build.K) {
+/// Whether each build that has the branch of Later also has that of Earlier.
+static bool implies(const Program &Prog, const Outlines &Sources,
+                    const OtherBuild &Later, const OtherBuild &Earlier) {
+  const FileId File = Earlier.Start.File;
+  if (Later.Start.File != File || Later.Branch == Outline::Whole ||
+      Earlier.Branch == Outline::Whole)
+    return false;
+  if (Later.Start.Offset < Sources.Files[File].Branches[Earlier.Branch].End)
+    return true;
+  const auto Given = Sources.conditionsOf(File, Later.Branch);
+  const auto Needed = Sources.conditionsOf(File, Earlier.Branch);
+  const auto Changed = Sources.leadingTo(File, Earlier.Branch);
+  // A macro that the program defines may change between the two.
+  auto MayChange = [&](StringRef Condition) {
+    return any_of(split(Condition, ' '),
+                  [&](StringRef Word) { return Prog.Macros.contains(Word); });
+  };
+  return Given && Needed && Changed && std::ranges::includes(*Given, *Needed) &&
+         none_of(make_first_range(*Changed), MayChange);
+}
+
+std::vector<HiddenUse> mergeGuards(const Program &Prog, const Outlines &Sources,
+                                   std::vector<HiddenUse> Guards) {
+  std::ranges::stable_sort(Guards, {},
+                           [](const HiddenUse &G) { return G.Build.Start; });
+  std::vector<HiddenUse> Kept;
+  for (HiddenUse &Next : Guards) {
+    const auto Same = find_if(Kept, [&](const HiddenUse &Earlier) {
+      return implies(Prog, Sources, Next.Build, Earlier.Build);
+    });
+    if (Same == Kept.end())
+      Kept.push_back(std::move(Next));
+    else
+      Same->Buffers |= Next.Buffers;
+  }
+  return Kept;
+}
+
+/// What the user gives memshift to convert for that build.
+static std::string remedyFor(const Outlines &Sources, const OtherBuild &Build) {
+  const std::string Flags =
+      Build.K == OtherBuild::Flag
+          ? ("-D" + Build.Definition.split('=').first + "=...").str()
+          : Sources.flagsFor(Build.Start.File, Build.Branch);
+  return Flags.empty() ? "that build's flags" : Flags;
+}
+
+void stopOtherBuild(const Analysis &Facts, const Outlines &Sources,
+                    const HiddenUse &Guard, EditSet &Edits) {
+  std::string Stop = "#error \"memshift converted " +
+                     quotedNames(Facts, Guard.Buffers) +
+                     " without this branch; run it on the original with " +
+                     remedyFor(Sources, Guard.Build) + '"';
+  const auto [Name, Value] = Guard.Build.Definition.split('=');
+  switch (Guard.Build.K) {
   case OtherBuild::Flag:
     Stop = ("#if defined(" + Name + ") && (" + Name + ") != " + Value + "\n" +
             Stop + "\n#endif")
@@ -45,23 +94,26 @@ void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
     Stop = "#ifndef NDEBUG\n" + Stop + "\n#endif";
     break;
   }
-  Edits.insertLines(Use.Build.Start, Stop, Converted);
+  Edits.insertLines(Guard.Build.Start, Stop, Guard.Buffers);
 }
 
-Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
-                        const BufferSet &Converted) {
-  if (Use.Build.K == OtherBuild::Flag)
-    return {Use.Build.Directive, "inactive-branch",
-            "the rewrite of " + quotedNames(Facts, Converted) + " rests on -D" +
-                Use.Build.Definition.str() +
-                ", so builds with another value get an #error"};
-  return {
-      Use.Build.Directive, "inactive-branch",
-      Use.Build.K == OtherBuild::Implicit
-          ? "the rewrite of " + quotedNames(Facts, Converted) +
-                " rests on this branch, so builds without it get an #error"
-          : "this code uses " + quotedNames(Facts, Converted) +
-                " but is not compiled with these flags, so it gets an #error"};
+Diagnostic warningAbout(const Analysis &Facts, const Outlines &Sources,
+                        const HiddenUse &Guard) {
+  const std::string Names = quotedNames(Facts, Guard.Buffers);
+  std::string Text;
+  if (Guard.Build.K == OtherBuild::Flag)
+    Text = "the rewrite of " + Names + " rests on -D" +
+           Guard.Build.Definition.str() +
+           ", so builds with another value get an #error";
+  else if (Guard.Build.K == OtherBuild::Implicit)
+    Text = "the rewrite of " + Names +
+           " rests on this branch, so builds without it get an #error";
+  else
+    Text = "this code uses " + Names +
+           " but is not compiled with these flags, so it gets an #error";
+  return {Guard.Build.Directive, "inactive-branch",
+          Text + "; to convert for it, run with " +
+              remedyFor(Sources, Guard.Build)};
 }
 
 } // namespace memshift

@@ -7,6 +7,7 @@
 #include "Transform/Configurations/InactiveBranches.h"
 #include "Edit/Layout.h"
 #include "Transform/Configurations/CallEffects.h"
+#include "Transform/Configurations/Doubts.h"
 #include "Transform/Configurations/Mentions.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "Transform/Configurations/Syntax.h"
@@ -23,13 +24,19 @@ namespace {
 /// Finds the buffers whose rewrite a Variant could make wrong.
 class Judge {
 public:
-  explicit Judge(Analysis &Facts)
-      : Facts(Facts), Names(Facts), Generic(Facts, Names),
-        Calls(Facts, Names, Generic) {}
+  Judge(Analysis &Facts, const Outlines &Sources)
+      : Facts(Facts), Names(Facts, Sources), Generic(Facts, Sources, Names),
+        Calls(Facts, Names, Generic), Open(Facts, Sources, Names, Calls) {}
 
-  BufferSet affectedBy(const Variant &V);
+  void add(const Variant &V, HiddenUse &To) {
+    To.Buffers |= affectedBy(V);
+    To.Doubted |= Open.about(V);
+    To.CallsUnknownLibrary |= Open.callsUnknownLibrary(V);
+  }
 
 private:
+  BufferSet affectedBy(const Variant &V);
+
   // Each of these gives the buffers that Code, at the place of V, affects in
   // one way.
   BufferSet named(const Variant &V, TokenRange Code) const;
@@ -60,6 +67,7 @@ private:
   const NameIndex Names;
   const Templates Generic;
   CallEffects Calls;
+  Doubts Open;
   /// Those around the Variant that is being judged.
   std::vector<FunctionId> Around;
 };
@@ -291,14 +299,6 @@ BufferSet Judge::returned(const Variant &V) const {
   return Found;
 }
 
-/// Whether Code is text, a fraction or a type, and so no size and no test.
-static bool holdsNoInteger(TokenRange Code) {
-  return all_of(Code, [](StringRef Word) {
-    return Word.ends_with("\"") || (Word.size() > 1 && Word.contains('.')) ||
-           isBasicType(Word);
-  });
-}
-
 /// The statement around V, as the other build has it.
 static Tokens theirStatement(const Variant &V) {
   Tokens Whole;
@@ -416,18 +416,6 @@ BufferSet Judge::inDeviceMacro(const Variant &V) const {
                                                : Theirs - named(V, V.Ours);
 }
 
-static bool callsInEachBuild(const PointsTo &Pointers, const Stmt &S,
-                             FunctionId Callee) {
-  return S.K != Stmt::PPConditional &&
-         (any_of(S.Ops,
-                 [&](const Op &O) {
-                   return O.call() && is_contained(Pointers.callees(O), Callee);
-                 }) ||
-          any_of(S.Children, [&](const Stmt &Child) {
-            return callsInEachBuild(Pointers, Child, Callee);
-          }));
-}
-
 /// Whether an overload or a base's method may take the calls of a function in
 /// V, in a build that lacks it.
 bool Judge::hasStandIn(const Variant &V, FunctionId Id) const {
@@ -491,19 +479,6 @@ BufferSet Judge::atFileScope(const Variant &V) {
   return Found;
 }
 
-/// How many of the types that Code names are references that allow a write, as
-/// in `typedef int &Slot;` or `#define SLOT int &`.
-static size_t countReferenceTypes(TokenRange Code) {
-  size_t Count = Code.size() > 1 && Code.back() == "&" && Code[0] != "const";
-  bool IsAlias = false;
-  for (const StringRef Word : Code) {
-    IsAlias = Word == "typedef" || Word == "using" ||
-              (IsAlias && !is_contained({";", "(", "{", "const"}, Word));
-    Count += IsAlias && Word == "&";
-  }
-  return Count;
-}
-
 BufferSet Judge::affectedBy(const Variant &V) {
   if (V.Theirs == Tokens{Variant::Setting})
     return Generic.selectedBy(V);
@@ -527,6 +502,8 @@ BufferSet Judge::affectedBy(const Variant &V) {
     Found |= Generic.selectable();
   if (Around.empty())
     return Found | called(V, V.Theirs) | atFileScope(V);
+  if (is_contained(V.Theirs, Variant::Offload))
+    Found |= Names.usedBy(Around);
   const Function::Target Runs = Facts.Prog.Functions[Around.back()].Runs;
   if (Facts.Prog.Tracks == TrackedMemory::Managed &&
       (Runs == Function::Device || Runs == Function::Kernel))
@@ -555,18 +532,18 @@ BufferSet Judge::affectedBy(const Variant &V) {
   return Found | lacked(V) | inExpression(V);
 }
 
-std::vector<HiddenUse> findHiddenUses(Analysis &Facts) {
+std::vector<HiddenUse> findHiddenUses(Analysis &Facts,
+                                      const Outlines &Sources) {
   // Most programs have no variant, and the index is not cheap.
   std::optional<Judge> Judged;
   std::map<std::pair<Location, StringRef>, HiddenUse> ByBranch;
-  forEachVariant(Facts.Prog, [&](const Variant &V) {
+  forEachVariant(Facts.Prog, Sources, [&](const Variant &V) {
     if (!Judged)
-      Judged.emplace(Facts);
-    if (const BufferSet Buffers = Judged->affectedBy(V); !Buffers.empty())
-      ByBranch
-          .try_emplace({V.Build.Start, V.Build.Definition},
-                       HiddenUse{V.Build, {}, V.Build.MustBuild})
-          .first->second.Buffers |= Buffers;
+      Judged.emplace(Facts, Sources);
+    Judged->add(V, ByBranch
+                       .try_emplace({V.Build.Start, V.Build.Definition},
+                                    HiddenUse{V.Build, {}, V.Build.MustBuild})
+                       .first->second);
   });
   const auto Found = make_second_range(ByBranch);
   return {Found.begin(), Found.end()};

@@ -21,22 +21,30 @@ struct HiddenUse {
   /// A release build or another architecture takes the branch. No #error may
   /// stop those, so the buffers are to be left alone.
   bool MustBuild = false;
-  /// A TrialBuild has shown that the branch needs other edits.
+  /// A trial build has shown that the branch needs other edits.
   bool WasTried = false;
+  /// These two count only where there is no trial build. See Doubts.
+  BufferSet Doubted;
+  bool CallsUnknownLibrary = false;
 
   Cause cause() const;
 };
 
-/// The branches that, by their code or their macros, reach a buffer or change
-/// what its rewrite rests on: a size, a path, a stream or a device. No parse
-/// has seen that code, so it is judged by its tokens.
-std::vector<HiddenUse> findHiddenUses(Analysis &Facts);
+/// Each branch that has other code or other macros. Its Buffers are those that
+/// it reaches, or whose rewrite rests on what it changes: a size, a path, a
+/// stream or a device. No parse has seen that code, so it is judged by its
+/// tokens.
+std::vector<HiddenUse> findHiddenUses(Analysis &Facts, const Outlines &Sources);
 
-/// Puts an #error in the branch, unless no buffer was converted.
-void stopOtherBuild(const Analysis &Facts, const HiddenUse &Use,
-                    const BufferSet &Converted, EditSet &Edits);
-Diagnostic warningAbout(const Analysis &Facts, const HiddenUse &Use,
-                        const BufferSet &Converted);
+/// Leaves out each of Guards whose builds an earlier one in its file stops, and
+/// gives that one its buffers. Other files may be compiled with other flags.
+std::vector<HiddenUse> mergeGuards(const Program &Prog, const Outlines &Sources,
+                                   std::vector<HiddenUse> Guards);
+/// Puts an #error in the branch.
+void stopOtherBuild(const Analysis &Facts, const Outlines &Sources,
+                    const HiddenUse &Guard, EditSet &Edits);
+Diagnostic warningAbout(const Analysis &Facts, const Outlines &Sources,
+                        const HiddenUse &Guard);
 
 } // namespace memshift
 

@@ -7,7 +7,6 @@
 #include "Transform/Configurations/NameIndex.h"
 #include "Analysis/Core/MayExecute.h"
 #include "Edit/Layout.h"
-#include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -17,7 +16,7 @@ using namespace llvm;
 
 namespace memshift {
 
-NameIndex::NameIndex(Analysis &Facts) : Facts(Facts) {
+NameIndex::NameIndex(Analysis &Facts, const Outlines &Sources) : Facts(Facts) {
   const Program &Prog = Facts.Prog;
   for (const auto [Id, V] : enumerate(Prog.Variables)) {
     if (!V.Loc || V.Name.empty() || (!V.Scope && V.isAutomatic()))
@@ -34,8 +33,8 @@ NameIndex::NameIndex(Analysis &Facts) : Facts(Facts) {
     if (F.Text)
       addFunction(Id);
   addMembers();
-  for (const SourceFile &File : Prog.Files)
-    addParts(File.Text);
+  for (const Outline &File : Sources.Files)
+    addParts(File);
   findInfluences();
 }
 
@@ -108,8 +107,7 @@ void NameIndex::addMembers() {
     }
 }
 
-void NameIndex::addParts(const std::string &Source) {
-  const Outline File(Source);
+void NameIndex::addParts(const Outline &File) {
   for (const Outline::Branch &B : File.Branches) {
     const TokenRange Code = B.Code;
     for (const auto &[Name, Declaration] : constantsIn(Code))
@@ -161,6 +159,15 @@ BufferSet allBuffersOf(const UseList &Uses) {
   for (const BufferUse &U : Uses)
     All |= U.Buffers;
   return All;
+}
+
+SmallVector<Location> usesOfBuffers(Analysis &Facts) {
+  SmallVector<Location> Places;
+  for (const Site &At : Facts.Sites)
+    if (At.Operation->Loc && !At.Operation->as<Call>() &&
+        !Facts.Uses.of(*At.Operation).empty())
+      Places.push_back(At.Operation->Loc);
+  return Places;
 }
 
 /// Another function may do anything with the arguments, and may not wait.

@@ -8,11 +8,14 @@
 #define MEMSHIFT_TRANSFORM_CONFIGURATIONS_NAMEINDEX_H
 
 #include "Analysis/Analysis.h"
+#include "Transform/Configurations/Outlines.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace memshift {
 
 BufferSet allBuffersOf(const UseList &Uses);
+/// Where operations other than calls use buffers.
+llvm::SmallVector<Location> usesOfBuffers(Analysis &Facts);
 bool isExplicitWait(const Op &O);
 /// The buffers whose rewrite may rest on a wait that the program makes.
 BufferSet restingOnWaits(const Analysis &Facts);
@@ -20,7 +23,7 @@ BufferSet restingOnWaits(const Analysis &Facts);
 /// What code that no parse has seen could do with each identifier.
 class NameIndex {
 public:
-  explicit NameIndex(Analysis &Facts);
+  NameIndex(Analysis &Facts, const Outlines &Sources);
 
   /// The buffers that the name leads to at Loc. Without WithDevices, the
   /// variables of device functions are left out.
@@ -84,7 +87,7 @@ private:
   void add(llvm::StringRef Name, Entry New);
   void addFunction(FunctionId Id);
   void addMembers();
-  void addParts(const std::string &Source);
+  void addParts(const Outline &File);
   Influence influenceOfCallee(const Op &Called) const;
   void findInfluences();
   std::vector<VariableId> variables(llvm::StringRef Name, Location Loc) const;

@@ -62,6 +62,33 @@ bool waits(TokenRange Code) {
   });
 }
 
+bool offloads(TokenRange Directives) {
+  return any_of(zip(Directives, Directives.drop_front(!Directives.empty())),
+                [](const auto &Pair) {
+                  const auto [Word, Next] = Pair;
+                  return (Word == "omp" && Next == "target") ||
+                         (Word == "pragma" && Next == "acc");
+                });
+}
+
+bool holdsNoInteger(TokenRange Code) {
+  return all_of(Code, [](StringRef Word) {
+    return Word.ends_with("\"") || (Word.size() > 1 && Word.contains('.')) ||
+           isBasicType(Word);
+  });
+}
+
+size_t countReferenceTypes(TokenRange Code) {
+  size_t Count = Code.size() > 1 && Code.back() == "&" && Code[0] != "const";
+  bool IsAlias = false;
+  for (const StringRef Word : Code) {
+    IsAlias = Word == "typedef" || Word == "using" ||
+              (IsAlias && !is_contained({";", "(", "{", "const"}, Word));
+    Count += IsAlias && Word == "&";
+  }
+  return Count;
+}
+
 bool meanTheSame(StringRef Left, StringRef Right) {
   auto Neutral = [](StringRef Word) {
     return isGpuName(Word) ? Word.drop_front(Word[0] == 'c' ? 4 : 3) : Word;

@@ -32,6 +32,13 @@ bool mayQueueWork(llvm::StringRef Word, bool IsCalled);
 /// parentheses after it.
 bool onlyReadsArguments(llvm::StringRef Word);
 bool waits(TokenRange Code);
+/// Whether a pragma among the tokens of Directives runs code on a device.
+bool offloads(TokenRange Directives);
+/// Whether Code is text, a fraction or a type, and so no size and no test.
+bool holdsNoInteger(TokenRange Code);
+/// How many of the types that Code names are references that allow a write, as
+/// in `typedef int &Slot;` or `#define SLOT int &`.
+size_t countReferenceTypes(TokenRange Code);
 /// Code for CUDA and for HIP that differs in nothing else means the same.
 bool meanTheSame(llvm::StringRef Left, llvm::StringRef Right);
 bool isBalanced(TokenRange Code);

@@ -43,7 +43,8 @@ static StringRef definedName(TokenRange Code) {
   return {};
 }
 
-Templates::Templates(Analysis &Facts, const NameIndex &Names)
+Templates::Templates(Analysis &Facts, const Outlines &Sources,
+                     const NameIndex &Names)
     : Facts(Facts), Names(Names) {
   auto Add = [&](const BufferSet &Buffers, bool IsByType) {
     Selectable |= Buffers;
@@ -51,8 +52,7 @@ Templates::Templates(Analysis &Facts, const NameIndex &Names)
       ByType |= Buffers;
   };
   StringSet<> Typed;
-  for (const auto [File, Source] : enumerate(Facts.Prog.Files)) {
-    const Outline Parts(Source.Text);
+  for (const auto [File, Parts] : enumerate(Sources.Files)) {
     Tokens All;
     for (const Outline::Branch &B : Parts.Branches)
       if (!B.IsDead)

@@ -17,7 +17,7 @@ namespace memshift {
 /// instances of this build, and none of the statements that those discard.
 class Templates {
 public:
-  Templates(Analysis &Facts, const NameIndex &Names);
+  Templates(Analysis &Facts, const Outlines &Sources, const NameIndex &Names);
 
   /// The buffers that another instance may use in another way.
   const BufferSet &selectable() const { return Selectable; }

@@ -5,105 +5,98 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Configurations/TrialBuilds.h"
+#include "Transform/Configurations/NameIndex.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include <algorithm>
 
 using namespace llvm;
 
 namespace memshift {
 namespace {
 
-/// All trials of one rewrite together parse no more units than this.
-constexpr size_t MaxParses = 8;
+/// The trials of suspects together parse each unit about this often, and so do
+/// those of other branches. A small program gets at least MinParses.
+constexpr size_t ParsesPerUnit = 8;
+constexpr size_t MinParses = 16;
+/// To analyse this many units costs about as much as to parse one.
+constexpr size_t UnitsPerParse = 8;
 
-/// The value that each condition is to have.
-using Assignment = std::map<std::string, bool>;
+/// The conditions that a trial forces.
+struct Forcing {
+  Assignment Everywhere;
+  /// Outside functions these are left to their tokens, because a header that
+  /// they include is missing.
+  Assignment InBodies;
 
-/// A line of an edit, or with no Text the removal of old text. Files go by
-/// their paths, because each build numbers them in its own way.
-struct Piece {
-  std::string_view Path;
-  unsigned Begin = 0;
-  unsigned End = 0;
-  std::string Text;
+  auto operator<=>(const Forcing &) const = default;
+};
 
-  auto operator<=>(const Piece &) const = default;
+/// The inactive branches that the same conditions lead to.
+struct Group {
+  Assignment Values;
+  OtherBuild First;
+  /// Indices into the Remaining uses.
+  SmallVector<size_t> Uses;
+  bool IsSuspect = false;
+  bool IsDoubted = false;
+  bool HasCode = false;
+  bool IsRelevant = false;
+};
+
+enum class Outcome : uint8_t {
+  NotParsed,
+  Unsuited,
+  Suited,
+  /// No converted buffer is left, so no further branch can do harm.
+  WithoutBuffers,
+};
+
+class Trials {
+public:
+  Trials(const PlannedBuild &Ours, TrialPlanner Plan);
+  TrialResults run();
+
+private:
+  std::vector<Group> findGroups() const;
+  bool isInBody(Location Loc) const {
+    return !Ours.Facts.Index.functionsAt(Loc).empty();
+  }
+  bool isSuspect(const HiddenUse &Use) const {
+    return !Ours.GuardedIn(Use).empty();
+  }
+  std::vector<RewrittenFile> force(const Forcing &Forced) const;
+  bool pay(const Forcing &Forced);
+  bool callsStubs(const PlannedBuild &Theirs, const Assignment &Values) const;
+  bool isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
+               const Forcing &Forced) const;
+  Outcome attempt(const Forcing &Forced, BufferSet &ToTrack);
+  Outcome attemptWithCleared(const Forcing &Own, BufferSet &ToTrack);
+  bool clear(const Group &G);
+  void examine(const Group &G);
+  void applyDoubts(HiddenUse &Use);
+
+  const PlannedBuild &Ours;
+  const Program &Prog = Ours.Facts.Prog;
+  const Outlines &Sources = Ours.Sources;
+  TrialPlanner Plan;
+  size_t Units = 1;
+  /// How many more units may be parsed.
+  size_t Budget = 0;
+  /// Each combination of the suspects that were cleared.
+  std::set<Forcing> Cleared;
+  TrialResults Out;
 };
 
 } // namespace
 
-/// Gives `#ifndef X` and `#if !defined(X)` as "defined X" and false.
-static std::pair<std::string, bool> normalize(TokenRange Condition) {
-  const StringRef Directive = Condition.consume_front();
-  if (Directive.ends_with("def"))
-    return {"defined " + join(Condition, " "), !Directive.ends_with("ndef")};
-  Tokens Words(Condition.begin(), Condition.end());
-  erase_if(Words, [](StringRef Word) { return Word == "(" || Word == ")"; });
-  const bool IsNegated = !Words.empty() && Words[0] == "!";
-  const TokenRange Rest = TokenRange(Words).drop_front(IsNegated);
-  if (all_of(Rest, isIdentifier))
-    return {join(Rest, " "), !IsNegated};
-  return {join(Condition, " "), true};
-}
-
-static bool hasCondition(const Outline::Branch &B) {
-  return !B.Condition.empty() && !B.IsImplicit && B.Condition[0] != "else";
-}
-
-/// What makes the branch at Index the first of its #if to hold. Empty if the
-/// compiler has a say in that, as for `_WIN32`.
-static Assignment leadingTo(const Outline &Parts, unsigned Index) {
-  Assignment Values;
-  const unsigned First = Parts.Branches[Index].First;
-  for (unsigned At = First; At <= Index; ++At) {
-    const Outline::Branch &B = Parts.Branches[At];
-    if (B.First != First || !hasCondition(B))
-      continue;
-    if (any_of(B.Condition, [](StringRef Word) {
-          return Word.starts_with("_") || Word == "NDEBUG";
-        }))
-      return {};
-    const auto [Condition, IsPlain] = normalize(B.Condition);
-    Values[Condition] = IsPlain == (At == Index);
-  }
-  return Values;
-}
-
-/// Forces each directive that tests one of Values, since one flag often rules a
-/// declaration in one place and its use in another.
-static std::vector<RewrittenFile> force(ArrayRef<Outline> Outlines,
-                                        const Assignment &Values) {
-  std::vector<RewrittenFile> Files;
-  for (const auto [File, Parts] : enumerate(Outlines)) {
-    std::string Text = Parts.Text.str();
-    for (const Outline::Branch &B :
-         make_filter_range(Parts.Branches, hasCondition)) {
-      const auto [Condition, IsPlain] = normalize(B.Condition);
-      const auto Forced = Values.find(Condition);
-      if (Forced == Values.end())
-        continue;
-      for (char &Letter :
-           MutableArrayRef(Text.data(), B.Begin).drop_front(B.Directive))
-        Letter = Letter == '\n' ? Letter : ' ';
-      // This fits in any directive. After `#if 1`, no build has the rest.
-      const std::string Directive =
-          std::string(B.Condition[0].starts_with("el") ? "#elif" : "#if") +
-          (Forced->second == IsPlain ? " 2" : "!2");
-      Text.replace(B.Directive, Directive.size(), Directive);
-    }
-    if (Text != Parts.Text)
-      Files.push_back({FileId(File), std::move(Text)});
-  }
-  return Files;
-}
-
-static SmallVector<Location> usesOfBuffers(Analysis &Facts) {
-  SmallVector<Location> Places;
-  for (const Site &At : Facts.Sites)
-    if (At.Operation->Loc && !At.Operation->as<Call>() &&
-        !Facts.Uses.of(*At.Operation).empty())
-      Places.push_back(At.Operation->Loc);
-  return Places;
+Trials::Trials(const PlannedBuild &Ours, TrialPlanner Plan)
+    : Ours(Ours), Plan(Plan) {
+  for (const Function &F : Prog.Functions)
+    Units = std::max<size_t>(Units, F.Unit.Index + 1);
+  append_range(Out.Remaining, Ours.Hidden);
 }
 
 /// Tells the #ifs that are worth a parse: those in a file that uses a buffer,
@@ -135,143 +128,321 @@ static bool isIdle(const Outline::Branch &B, const StringSet<> &Mentioned) {
          });
 }
 
-std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
-                                        const std::set<Location> &Settled) {
-  const Program &Prog = Facts.Prog;
-  size_t Units = 1;
-  for (const Function &F : Prog.Functions)
-    Units = std::max<size_t>(Units, F.Unit.Index + 1);
-  if (Units > MaxParses || Prog.InactiveBranches.empty())
-    return {};
-  std::set<Location> Skipped;
-  for (const InactiveBranch &Branch : Prog.InactiveBranches)
-    Skipped.insert(Branch.Loc);
+/// No forced condition makes the build of another compiler or a release build.
+/// Nor does it give a value to a macro that loses its default.
+static bool canForce(const Outlines &Sources, FileId File, unsigned Index,
+                     const Assignment &Values) {
+  return none_of(make_first_range(Values),
+                 [](StringRef Condition) {
+                   return any_of(split(Condition, ' '), [](StringRef Word) {
+                     return Word.starts_with("__") || Word == "NDEBUG";
+                   });
+                 }) &&
+         none_of(Sources.armsUpTo(File, Index), [&](unsigned Arm) {
+           return Sources.Files[File].Branches[Arm].fallback();
+         });
+}
 
-  const auto IsRelevant = relevanceTest(Facts);
-  struct Candidate {
-    OtherBuild Build;
-    Assignment Values;
-    bool HasCode;
-  };
-  std::vector<Outline> Outlines;
-  StringSet<> Mentioned;
-  for (const SourceFile &Source : Prog.Files) {
-    Outlines.emplace_back(Source.Text).addMentioned(Mentioned);
-    for (const Outline::Branch &B : Outlines.back().Branches)
+std::vector<Group> Trials::findGroups() const {
+  std::map<std::pair<FileId, unsigned>, size_t> UseOf;
+  for (const auto [Index, Use] : enumerate(Out.Remaining))
+    UseOf[{Use.Build.Start.File, Use.Build.Branch}] = Index;
+  StringSet<> Mentioned = Sources.Mentioned;
+  for (const Outline &Parts : Sources.Files)
+    for (const Outline::Branch &B : Parts.Branches)
       Mentioned.insert_range(B.Condition);
-  }
-  std::vector<Candidate> Candidates;
-  std::set<Assignment> Done{{}};
-  for (const auto [Id, Parts] : enumerate(Outlines)) {
-    const auto File = FileId(Id);
-    for (const auto [Index, B] : drop_begin(enumerate(Parts.Branches))) {
-      if (B.IsImplicit || !Skipped.contains({File, B.Directive}) ||
-          (B.Parent != Outline::Whole &&
-           Skipped.contains({File, Parts.Branches[B.Parent].Directive})))
+  const auto IsRelevant = relevanceTest(Ours.Facts);
+
+  std::vector<Group> Groups;
+  for (FileId File = 0; File < Sources.Files.size(); ++File)
+    for (const auto [Index, B] : enumerate(Sources.Files[File].Branches)) {
+      const auto Values = Sources.leadingTo(File, Index);
+      const auto Use = UseOf.find({File, Index});
+      if (Sources.isActive(File, Index) || B.IsDead || !Values ||
+          !canForce(Sources, File, Index, *Values) ||
+          (Use == UseOf.end() ? isIdle(B, Mentioned)
+                              : Out.Remaining[Use->second].MustBuild))
         continue;
-      if (Settled.contains({File, B.Begin}))
-        Done.insert(leadingTo(Parts, Index));
-      // Without its default, a macro has a value that only the user knows.
-      else if (!B.fallback() && !isIdle(B, Mentioned) &&
-               IsRelevant({File, Parts.Branches[B.First].Directive, B.Endif}))
-        Candidates.push_back({{{File, B.Directive}, {File, B.Begin}},
-                              leadingTo(Parts, Index),
-                              !B.Code.empty()});
+      auto G = std::ranges::find(Groups, *Values, &Group::Values);
+      if (G == Groups.end())
+        G = Groups.insert(G, {*Values});
+      if (!B.IsImplicit && !G->First.Start)
+        G->First = {.Directive = {File, B.Directive},
+                    .Start = {File, B.Begin},
+                    .Branch = unsigned(Index)};
+      G->HasCode |= !B.Code.empty();
+      G->IsRelevant |=
+          !B.IsImplicit &&
+          IsRelevant(
+              {File, Sources.Files[File].Branches[B.First].Directive, B.Endif});
+      if (Use == UseOf.end())
+        continue;
+      const HiddenUse &Found = Out.Remaining[Use->second];
+      if (!G->First.Start)
+        G->First = Found.Build;
+      G->Uses.push_back(Use->second);
+      G->IsSuspect |= isSuspect(Found);
+      G->IsDoubted |= !Found.Doubted.empty() || Found.CallsUnknownLibrary;
     }
-  }
   // Most branches without code only choose a constant.
-  std::ranges::stable_partition(Candidates, &Candidate::HasCode);
-  std::vector<TrialBuild> Trials;
-  for (const Candidate &Next : Candidates)
-    if (Trials.size() < MaxParses / Units && Done.insert(Next.Values).second)
-      Trials.push_back({Next.Build, force(Outlines, Next.Values)});
-  return Trials;
+  std::ranges::stable_sort(Groups, {}, [](const Group &G) {
+    return std::tuple(!G.IsDoubted || G.IsSuspect, !G.HasCode);
+  });
+  return Groups;
 }
 
-static Piece pieceAt(const Program &Prog, Location Loc) {
-  return {Loc ? Prog.Files[Loc.File].Path : std::string_view(), Loc.Offset};
-}
-
-static std::map<Piece, BufferSet> piecesOf(const PlannedBuild &Build) {
-  std::map<Piece, BufferSet> Pieces;
-  for (const EditSet::Placed &Edit : Build.Edits.Edits) {
-    Piece Part = pieceAt(Build.Facts.Prog, Edit.Old);
-    Part.End = Edit.OldEnd;
-    if (Part.Begin != Part.End)
-      Pieces[Part] |= Edit.For;
-    const StringRef Text = std::ranges::find(Build.Edits.Files, Edit.Old.File,
-                                             &RewrittenFile::File)
-                               ->Text;
-    for (const StringRef Line : split(Text.slice(Edit.Begin, Edit.End), '\n'))
-      if (Part.Text = Line.trim(); !Part.Text.empty())
-        Pieces[Part] |= Edit.For;
+/// Forces each directive that tests one of the conditions, since one flag often
+/// rules a declaration in one place and its use in another. All text keeps its
+/// offset.
+std::vector<RewrittenFile> Trials::force(const Forcing &Forced) const {
+  std::vector<RewrittenFile> Files;
+  for (const auto [File, Parts] : enumerate(Sources.Files)) {
+    std::string Text = Parts.Text.str();
+    for (const Outline::Branch &B : Parts.Branches) {
+      const auto Test = conditionOf(B);
+      if (!Test)
+        continue;
+      const Assignment &Values = Forced.InBodies.contains(Test->first) &&
+                                         isInBody({FileId(File), B.Directive})
+                                     ? Forced.InBodies
+                                     : Forced.Everywhere;
+      const auto Value = Values.find(Test->first);
+      if (Value == Values.end())
+        continue;
+      for (char &Letter :
+           MutableArrayRef(Text.data(), B.Begin).drop_front(B.Directive))
+        Letter = Letter == '\n' ? Letter : ' ';
+      // This fits in any directive. After `#if 1`, no build has the rest.
+      const std::string Directive =
+          std::string(B.Condition[0].starts_with("el") ? "#elif" : "#if") +
+          (Value->second == Test->second ? " 2" : "!2");
+      Text.replace(B.Directive, Directive.size(), Directive);
+    }
+    if (Text != Parts.Text)
+      Files.push_back({FileId(File), std::move(Text)});
   }
-  return Pieces;
+  return Files;
 }
 
-static std::set<Piece> usesOf(Analysis &Facts) {
-  std::set<Piece> Places;
-  for (const Location Loc : usesOfBuffers(Facts))
-    Places.insert(pieceAt(Facts.Prog, Loc));
-  return Places;
+/// Takes the cost of a trial from the Budget. Only the units that include a
+/// changed file are parsed again, and each is taken to include every header.
+bool Trials::pay(const Forcing &Forced) {
+  size_t Cost = 0;
+  for (const RewrittenFile &Changed : force(Forced))
+    Cost += is_contained({".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"},
+                         sys::path::extension(Prog.Files[Changed.File].Path))
+                ? 1
+                : Units;
+  Cost = std::clamp<size_t>(Cost, 1, Units) + (Units / UnitsPerParse);
+  if (Cost > Budget)
+    return false;
+  Budget -= Cost;
+  return true;
 }
 
-static bool isInactive(const Program &Prog, const Piece &Part) {
-  return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Gone) {
-    return Prog.Files[Gone.Text.File].Path == Part.Path &&
-           Gone.Text.contains({Gone.Text.File, Part.Begin});
-  });
-}
-
-/// Where Facts stores to buffers, in text that Other compiles too.
-static std::set<Piece> sharedStoresOf(Analysis &Facts, const Program &Other) {
-  std::set<Piece> Places;
-  Facts.forEach<Access>([&](const Site &At, const Access &A) {
-    if (const Piece Place = pieceAt(Facts.Prog, At.Operation->Loc);
-        writes(A.How) && !Facts.Uses.of(*At.Operation).empty() &&
-        !isInactive(Other, Place))
-      Places.insert(Place);
-  });
-  return Places;
-}
-
-/// Whether Theirs merely lacks uses. It does more if the same text has other
-/// uses and other stores, as when a parameter becomes a reference.
-static bool isLeaner(Analysis &Theirs, Analysis &Ours) {
-  const std::set<Piece> Before = usesOf(Ours);
-  const std::set<Piece> After = usesOf(Theirs);
-  auto IsNew = [&](const Piece &Use) {
-    return !Before.contains(Use) && !isInactive(Ours.Prog, Use);
+/// Whether Theirs may use a function or a macro that this build defines in the
+/// place of what a missing header would give it.
+bool Trials::callsStubs(const PlannedBuild &Theirs,
+                        const Assignment &Values) const {
+  auto HasStubs = [&](FileId File, const Outline::Branch &B) {
+    const FileId Same = counterpart(File, Prog, Theirs.Facts.Prog);
+    const Span Text{Same, B.Begin, B.Condition.empty() ? ~0U : B.End};
+    return any_of(B.Macros, std::mem_fn(&Outline::Macro::IsFunctionLike)) ||
+           (Same != NoId &&
+            any_of(Theirs.Facts.Index.functionsIn(Same), [&](FunctionId Id) {
+              return Text.contains(
+                         Theirs.Facts.Prog.Functions[Id].Text.begin()) &&
+                     !Theirs.Facts.Pointers.callers(Id).empty();
+            }));
   };
-  return !std::ranges::includes(After, Before) &&
-         (none_of(After, IsNew) || sharedStoresOf(Theirs, Ours.Prog) ==
-                                       sharedStoresOf(Ours, Theirs.Prog));
+  StringSet<> Headers;
+  for (FileId File = 0; File < Sources.Files.size(); ++File)
+    for (const auto [Index, B] : enumerate(Sources.Files[File].Branches))
+      if (const auto Given = Sources.conditionsOf(File, Index);
+          Given && Sources.isActive(File, Index) &&
+          !isInBody({File, B.Directive}) &&
+          any_of(*Given, [&](const auto &Entry) {
+            return Values.contains(Entry.first);
+          })) {
+        if (HasStubs(File, B))
+          return true;
+        for (const StringRef Name : B.Includes)
+          Headers.insert(sys::path::filename(Name));
+      }
+  for (FileId File = 0; File < Sources.Files.size(); ++File)
+    if (Headers.contains(sys::path::filename(Prog.Files[File].Path)) &&
+        any_of(Sources.Files[File].Branches,
+               [&](const Outline::Branch &B) { return HasStubs(File, B); }))
+      return true;
+  return false;
 }
 
-BufferSet plannedOtherwise(const PlannedBuild &Ours,
-                           const PlannedBuild &Theirs) {
-  if (isLeaner(Theirs.Facts, Ours.Facts))
-    return {};
-  const std::map<Piece, BufferSet> Made = piecesOf(Ours);
-  const std::map<Piece, BufferSet> Needed = piecesOf(Theirs);
-  std::set<Piece> Allocations;
-  for (const auto &[Part, For] : Needed)
-    if (!Made.contains(Part))
-      for (const BufferId Buffer : For)
-        Allocations.insert(pieceAt(Theirs.Facts.Prog,
-                                   Theirs.Facts.Prog.Variables[Buffer].Loc));
+/// Whether a suspect of Theirs is dealt with: it is one of Ours too, or it only
+/// leads back from what was Forced.
+bool Trials::isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
+                     const Forcing &Forced) const {
+  const FileId File =
+      counterpart(Use.Build.Start.File, Theirs.Facts.Prog, Prog);
+  if (File == NoId)
+    return false;
+  if (any_of(Ours.Hidden, [&](const HiddenUse &Own) {
+        return Own.Build.Start == Location{File, Use.Build.Start.Offset} &&
+               Own.Build.Definition == Use.Build.Definition && isSuspect(Own);
+      }))
+    return true;
+  if (Use.Build.Branch == Outline::Whole)
+    return false;
+  const auto Given = Sources.conditionsOf(File, Use.Build.Branch);
+  return !Given || Sources.isActive(File, Use.Build.Branch) ||
+         any_of(concat<const Assignment::value_type>(Forced.Everywhere,
+                                                     Forced.InBodies),
+                [&](const auto &Entry) {
+                  const auto Other = Given->find(Entry.first);
+                  return Other != Given->end() && Other->second != Entry.second;
+                });
+}
 
-  const Program &Prog = Ours.Facts.Prog;
-  BufferSet Found;
-  for (const BufferId Buffer : Ours.Facts.Pointers.buffers())
-    if (Allocations.contains(pieceAt(Prog, Prog.Variables[Buffer].Loc)))
-      Found.set(Buffer);
-  // A statement more, such as a wait, does no harm. A removal may.
-  for (const auto &[Part, For] : Made)
-    if (Part.Text.empty() && !Needed.contains(Part) &&
-        !isInactive(Theirs.Facts.Prog, Part))
-      Found |= For;
+Outcome Trials::attempt(const Forcing &Forced, BufferSet &ToTrack) {
+  Outcome Found = Outcome::NotParsed;
+  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
+    const std::optional<BufferSet> Provided = proveSuitable(Ours, Theirs);
+    // With `#ifdef A p = x; #endif`, a branch that writes `*p` becomes a
+    // suspect.
+    if (!Provided || callsStubs(Theirs, Forced.InBodies) ||
+        any_of(Theirs.Hidden, [&](const HiddenUse &Use) {
+          return !Theirs.GuardedIn(Use).empty() &&
+                 !isKnown(Use, Theirs, Forced);
+        })) {
+      Found = Outcome::Unsuited;
+      return;
+    }
+    ToTrack |= *Provided;
+    Found =
+        Theirs.Converted.empty() ? Outcome::WithoutBuffers : Outcome::Suited;
+  });
   return Found;
+}
+
+/// Unset if the two give a condition different values.
+static std::optional<Forcing> combine(Forcing Left, const Forcing &Right) {
+  Assignment All;
+  Left.Everywhere.insert(Right.Everywhere.begin(), Right.Everywhere.end());
+  Left.InBodies.insert(Right.InBodies.begin(), Right.InBodies.end());
+  for (const auto &[Condition, Value] : concat<const Assignment::value_type>(
+           std::as_const(Left.Everywhere), std::as_const(Left.InBodies),
+           Right.Everywhere, Right.InBodies))
+    if (All.try_emplace(Condition, Value).first->second != Value)
+      return std::nullopt;
+  return Left;
+}
+
+Outcome Trials::attemptWithCleared(const Forcing &Own, BufferSet &ToTrack) {
+  if (!pay(Own))
+    return Outcome::Unsuited;
+  if (const Outcome Alone = attempt(Own, ToTrack); Alone != Outcome::Suited)
+    return Alone;
+  std::set<Forcing> Added{Own};
+  for (const Forcing &Earlier : Cleared) {
+    const std::optional<Forcing> Both = combine(Earlier, Own);
+    if (!Both || Added.contains(*Both) || Cleared.contains(*Both))
+      continue;
+    const Outcome Found =
+        pay(Own) ? attempt(*Both, ToTrack) : Outcome::Unsuited;
+    if (Found == Outcome::Suited)
+      Added.insert(*Both);
+    else if (Found != Outcome::WithoutBuffers)
+      return Outcome::Unsuited;
+  }
+  Cleared.merge(Added);
+  return Outcome::Suited;
+}
+
+bool Trials::clear(const Group &G) {
+  BufferSet ToTrack;
+  Outcome Found = attemptWithCleared({.Everywhere = G.Values}, ToTrack);
+  const bool OnlyBodies =
+      Found == Outcome::NotParsed && all_of(G.Uses, [&](size_t Index) {
+        const HiddenUse &Use = Out.Remaining[Index];
+        return !isSuspect(Use) || isInBody(Use.Build.Directive);
+      });
+  if (OnlyBodies)
+    Found = attemptWithCleared({.InBodies = G.Values}, ToTrack);
+  if (Found == Outcome::NotParsed || Found == Outcome::Unsuited)
+    return false;
+  for (const size_t Index : G.Uses)
+    if (HiddenUse &Use = Out.Remaining[Index];
+        !OnlyBodies || isInBody(Use.Build.Directive))
+      Use = {Use.Build};
+  if (!ToTrack.empty())
+    Out.ToTrack.push_back(
+        {ToTrack, {G.First.Directive, "is other memory in another build"}});
+  return Out.RestsOnPlan = true;
+}
+
+void Trials::examine(const Group &G) {
+  const Forcing Forced{G.Values};
+  if (!pay(Forced))
+    return;
+  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
+    for (const size_t Index : G.Uses) {
+      Out.Remaining[Index].Doubted.clear();
+      Out.Remaining[Index].CallsUnknownLibrary = false;
+    }
+    Out.Remaining.push_back({.Build = G.First,
+                             .Buffers = plannedOtherwise(Ours, Theirs),
+                             .WasTried = true});
+  });
+}
+
+/// A library that is given no buffer can only change the device or queue work,
+/// and the runtime sees to both.
+void Trials::applyDoubts(HiddenUse &Use) {
+  const bool IsStopped = isSuspect(Use);
+  Use.Buffers |= Use.Doubted;
+  if (!Use.CallsUnknownLibrary)
+    return;
+  Out.RestsOnPlan |= !Ours.Tracked.empty();
+  Use.Buffers |= Ours.Converted - Ours.Tracked - Ours.Trackable;
+  if (!IsStopped && !Ours.Trackable.empty())
+    Out.ToTrack.push_back({Ours.Trackable,
+                           {Use.Build.Directive,
+                            "may meet an unknown library in another build"}});
+}
+
+TrialResults Trials::run() {
+  const std::vector<Group> Groups = findGroups();
+  std::vector<const Assignment *> Stopped;
+  auto IsStopped = [&](const Group &G) {
+    return any_of(Stopped, [&](const Assignment *Values) {
+      return std::ranges::includes(G.Values, *Values);
+    });
+  };
+  const size_t Allowed = sys::Process::GetEnv("MEMSHIFT_NO_TRIALS")
+                             ? 0
+                             : std::max(MinParses, ParsesPerUnit * Units);
+  Budget = Allowed;
+  for (const Group &G : Groups)
+    if (G.IsSuspect && (IsStopped(G) || !clear(G)))
+      Stopped.push_back(&G.Values);
+  Budget = Allowed;
+  for (const Group &G : Groups)
+    if (!G.IsSuspect && (G.IsDoubted || G.IsRelevant) && !IsStopped(G))
+      examine(G);
+  // No doubt matters in a build that is stopped anyway.
+  for (const Group &G : make_filter_range(Groups, IsStopped))
+    for (const size_t Index : G.Uses)
+      Out.Remaining[Index].CallsUnknownLibrary = false;
+  for (HiddenUse &Use : Out.Remaining)
+    applyDoubts(Use);
+  Out.Stopped = count_if(Out.Remaining,
+                         [&](const HiddenUse &Use) { return isSuspect(Use); });
+  return std::move(Out);
+}
+
+TrialResults tryOtherBuilds(const PlannedBuild &Ours, TrialPlanner Plan) {
+  if (Ours.Facts.Prog.InactiveBranches.empty() && Ours.Hidden.empty())
+    return {};
+  return Trials(Ours, Plan).run();
 }
 
 } // namespace memshift

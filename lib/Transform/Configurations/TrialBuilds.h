@@ -5,42 +5,42 @@
 //===----------------------------------------------------------------------===//
 //
 // Tokens tell only so much about an inactive branch. So the program is also
-// parsed with that branch taken, and planned again. If that plan asks for
-// nothing that this build's edits lack, the edits suit both builds.
+// parsed with the conditions forced that lead to it, and planned again.
+//
+// A suspect, which is a branch whose tokens bear on a converted buffer, is
+// cleared if the edits are proved to suit that plan. They must also suit it in
+// each combination with the suspects cleared before. Any other branch is held
+// against the buffers whose plan differs. Where no trial can be made, a suspect
+// stays one, and the Doubts about any branch count against it.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_TRANSFORM_CONFIGURATIONS_TRIALBUILDS_H
 #define MEMSHIFT_TRANSFORM_CONFIGURATIONS_TRIALBUILDS_H
 
-#include "Analysis/Analysis.h"
-#include "Edit/Edit.h"
-#include "Transform/Configurations/Variants.h"
+#include "Transform/Common/Refusals.h"
+#include "Transform/Configurations/PlanComparison.h"
 
 namespace memshift {
 
-/// The program with the conditions forced that lead to an inactive branch.
-struct TrialBuild {
-  OtherBuild Build;
-  /// All text keeps its offset.
-  std::vector<RewrittenFile> Files;
+/// Plans the same rewrite for the program with Files in place of the originals,
+/// and gives that to Compare. Does nothing if the program does not parse.
+using TrialPlanner = llvm::function_ref<void(
+    llvm::ArrayRef<RewrittenFile> Files,
+    llvm::function_ref<void(const PlannedBuild &)> Compare)>;
+
+struct TrialResults {
+  /// The branches that still bear on buffers.
+  std::vector<HiddenUse> Remaining;
+  /// If there are any, these buffers must become tracked for Remaining to hold.
+  Rejections ToTrack;
+  /// A branch was cleared, so other edits need new trials.
+  bool RestsOnPlan = false;
+  /// How many of Remaining the tried edits stop.
+  size_t Stopped = 0;
 };
 
-/// One for each condition, as far as the limit on parses allows. A condition is
-/// left out if it leads to a branch that starts at one of Settled.
-std::vector<TrialBuild> findTrialBuilds(Analysis &Facts,
-                                        const std::set<Location> &Settled);
-
-/// One build's analysis, and the edits that were planned on it.
-struct PlannedBuild {
-  Analysis &Facts;
-  EditSet::Applied Edits;
-};
-
-/// The buffers that Ours edits otherwise than Theirs needs. It is empty if
-/// Theirs merely lacks uses of buffers, since a leaner plan proves no fault.
-BufferSet plannedOtherwise(const PlannedBuild &Ours,
-                           const PlannedBuild &Theirs);
+TrialResults tryOtherBuilds(const PlannedBuild &Ours, TrialPlanner Plan);
 
 } // namespace memshift
 

@@ -6,7 +6,6 @@
 
 #include "Transform/Configurations/Variants.h"
 #include "Edit/Layout.h"
-#include "Transform/Configurations/Headers.h"
 #include "Transform/Configurations/MacroExpander.h"
 #include "Transform/Configurations/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
@@ -31,7 +30,7 @@ using Macro = Outline::Macro;
 
 /// A file as this build reads it.
 struct FileView {
-  Outline Parts;
+  const Outline &Parts;
   std::vector<bool> IsActive;
   /// Of the active branches, in order.
   Tokens Code;
@@ -46,11 +45,12 @@ struct FileView {
 
 class Finder {
 public:
-  Finder(const Program &Prog, function_ref<void(const Variant &)> Visit);
+  Finder(const Program &Prog, const Outlines &Sources,
+         function_ref<void(const Variant &)> Visit);
   void run();
 
 private:
-  void read(FileId File, const std::set<Location> &Skipped);
+  void read(FileId File, const Outlines &Sources);
   bool mustBuild(const FileView &View, unsigned Index) const;
   void visitBranch(FileId File, unsigned Index);
   void visitFlag(StringRef Definition, bool IsAmbiguous);
@@ -67,6 +67,7 @@ private:
   void report(Variant V, size_t Begin, size_t End);
 
   const Program &Prog;
+  const StringSet<> &Mentioned;
   function_ref<void(const Variant &)> Visit;
   BumpPtrAllocator Arena;
   StringSaver Strings{Arena};
@@ -74,7 +75,6 @@ private:
   /// The text of -D flags, and of headers that only other builds include.
   std::deque<std::string> Texts;
   std::deque<Outline> Flags;
-  StringSet<> Mentioned;
   MacroTable Active;
   MacroTable Inactive;
   /// What a further flag makes of the hooks that the visited branch calls.
@@ -101,14 +101,11 @@ static const Macro *anyMeaning(bool IsFunctionLike) {
   return IsFunctionLike ? &AnyCode : &AnyValue;
 }
 
-Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
-    : Prog(Prog), Visit(Visit) {
-  std::set<Location> Skipped;
-  for (const InactiveBranch &Branch : Prog.InactiveBranches)
-    Skipped.insert(Branch.Loc);
-  Views.reserve(Prog.Files.size());
+Finder::Finder(const Program &Prog, const Outlines &Sources,
+               function_ref<void(const Variant &)> Visit)
+    : Prog(Prog), Mentioned(Sources.Mentioned), Visit(Visit) {
   for (FileId File = 0; File < Prog.Files.size(); ++File)
-    read(File, Skipped);
+    read(File, Sources);
   for (const auto [File, View] : enumerate(Views))
     for (const auto [Index, Word] : enumerate(View.Code))
       if (isIdentifier(Word))
@@ -140,14 +137,10 @@ Finder::Finder(const Program &Prog, function_ref<void(const Variant &)> Visit)
               Protected.insert(Defined.Name);
 }
 
-void Finder::read(FileId File, const std::set<Location> &Skipped) {
-  FileView &View = Views.emplace_back(outlineOf(Prog, Prog.Files[File].Text));
-  View.Parts.addMentioned(Mentioned);
-  for (const Outline::Branch &B : View.Parts.Branches) {
-    const bool IsActive =
-        !B.IsDead && !B.IsImplicit && !Skipped.contains({File, B.Directive});
-    // The file itself may start with an #if.
-    View.IsActive.push_back(IsActive || View.IsActive.empty());
+void Finder::read(FileId File, const Outlines &Sources) {
+  FileView &View = Views.emplace_back(Sources.Files[File]);
+  for (const auto [Index, B] : enumerate(View.Parts.Branches)) {
+    View.IsActive.push_back(Sources.isActive(File, Index));
     if (View.IsActive.back())
       append_range(View.Code, B.Code);
     for (const Macro &Defined : B.Macros) {
@@ -465,7 +458,9 @@ void Finder::visitBranch(FileId File, unsigned Index) {
        {File, B.IsImplicit ? unsigned(View.Parts.Text.rfind('\n', B.Begin) + 1)
                            : B.Begin},
        B.IsImplicit ? OtherBuild::Implicit : OtherBuild::Written,
-       mustBuild(View, Index)},
+       mustBuild(View, Index),
+       "",
+       Index},
       {File, First.Directive, B.Endif}};
   StringSet<> Seen;
   for (const SourceFile &Known : Prog.Files)
@@ -507,6 +502,8 @@ void Finder::visitBranch(FileId File, unsigned Index) {
   for (const Macro &Defined : B.Macros)
     if (Defined.Name.ends_with("_API_PER_THREAD_DEFAULT_STREAM"))
       V.Theirs.push_back(Defined.Name);
+  if (offloads(B.Directives))
+    V.Theirs.push_back(Variant::Offload);
   // Another header may define the same functions as the one that was read.
   for (const auto [Other, Sibling] : enumerate(View.Parts.Branches))
     if (IsTaken(Other))
@@ -571,9 +568,9 @@ void Finder::run() {
     }
 }
 
-void forEachVariant(const Program &Prog,
+void forEachVariant(const Program &Prog, const Outlines &Sources,
                     function_ref<void(const Variant &)> Visit) {
-  Finder(Prog, Visit).run();
+  Finder(Prog, Sources, Visit).run();
 }
 
 } // namespace memshift

@@ -7,8 +7,7 @@
 #ifndef MEMSHIFT_TRANSFORM_CONFIGURATIONS_VARIANTS_H
 #define MEMSHIFT_TRANSFORM_CONFIGURATIONS_VARIANTS_H
 
-#include "Frontend/Parse/Outline.h"
-#include "Model/Program.h"
+#include "Transform/Configurations/Outlines.h"
 
 namespace memshift {
 
@@ -33,6 +32,8 @@ struct OtherBuild {
   bool MustBuild = false;
   /// For a Flag, this build's `NAME=VALUE`.
   llvm::StringRef Definition;
+  /// Its index in the file's Outline, or the whole if no #if leads to it.
+  unsigned Branch = Outline::Whole;
 };
 
 /// A place where another build has other tokens: an #if, or a call of a macro
@@ -48,6 +49,8 @@ struct Variant {
   static constexpr llvm::StringLiteral Setting = "#define";
   /// Stands for the text of a header that was not found.
   static constexpr llvm::StringLiteral Unread = "#unread";
+  /// Stands for a pragma that moves the statement after it to a device.
+  static constexpr llvm::StringLiteral Offload = "#pragma";
 
   OtherBuild Build;
   Span Where;
@@ -61,7 +64,7 @@ struct Variant {
 };
 
 /// The tokens of a Variant last until Visit returns.
-void forEachVariant(const Program &Prog,
+void forEachVariant(const Program &Prog, const Outlines &Sources,
                     llvm::function_ref<void(const Variant &)> Visit);
 
 } // namespace memshift

@@ -94,7 +94,7 @@ BuildDependence::BuildDependence(Analysis &Facts)
 }
 
 void BuildDependence::findOtherBodies() {
-  forEachVariant(Prog, [&](const Variant &V) {
+  forEachVariant(Prog, Outlines(Prog), [&](const Variant &V) {
     for (const FunctionId Id : Facts.Index.functionsIn(V.Where.File))
       if (const StringRef Name = unqualified(Prog.nameOf(Prog.Functions[Id]));
           V.Where.contains(Prog.Functions[Id].Text.begin()) &&

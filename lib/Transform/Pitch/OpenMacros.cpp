@@ -26,15 +26,15 @@ struct OpenStatement {
 } // namespace
 
 /// The builds that define each open macro for themselves.
-static StringMap<OtherBuild> findOpenMacros(const Program &Prog) {
+static StringMap<OtherBuild> findOpenMacros(const Program &Prog,
+                                            const Outlines &Sources) {
   StringMap<OtherBuild> Found;
   for (const StringRef Definition : Prog.Configurable)
     if (const StringRef Name = Definition.split('=').first.split('(').first;
         Name != Definition && !Prog.Macros.contains(Name))
       Found[Name] = {
           .K = OtherBuild::Flag, .MustBuild = true, .Definition = Definition};
-  for (const auto [Id, File] : enumerate(Prog.Files)) {
-    const Outline Parts(File.Text);
+  for (const auto [Id, Parts] : enumerate(Sources.Files)) {
     for (const Outline::Branch &B : Parts.Branches) {
       const Outline::Branch &First = Parts.Branches[B.First];
       if (!B.IsImplicit || B.IsDead || !First.fallback())
@@ -84,18 +84,16 @@ static std::optional<OpenStatement> readCall(const Program &Prog, Location Loc,
   return std::nullopt;
 }
 
-static std::vector<OpenStatement> findOpenStatements(const Program &Prog) {
-  const StringMap<OtherBuild> Open = findOpenMacros(Prog);
-  std::map<FileId, Outline> Outlines;
+static std::vector<OpenStatement> findOpenStatements(const Program &Prog,
+                                                     const Outlines &Sources) {
+  const StringMap<OtherBuild> Open = findOpenMacros(Prog, Sources);
   std::vector<OpenStatement> Found;
   for (const Reference &Use : Prog.Names.References) {
     const Entity &Named = Prog.Names.Entities[Use.Target];
     if (Named.K != Entity::Macro || !Open.contains(Named.Name))
       continue;
-    const FileId File = Use.Loc.File;
-    std::optional<OpenStatement> Call = readCall(
-        Prog, Use.Loc,
-        Outlines.try_emplace(File, Prog.Files[File].Text).first->second);
+    std::optional<OpenStatement> Call =
+        readCall(Prog, Use.Loc, Sources.Files[Use.Loc.File]);
     // A constant may also be named in the body of the macro that is called.
     const StringRef Rest = Use.Spelled
                                ? StringRef(Prog.Files[Use.Spelled.File].Text)
@@ -113,22 +111,25 @@ static std::vector<OpenStatement> findOpenStatements(const Program &Prog) {
 }
 
 bool hasOpenStatement(const Program &Prog) {
-  return any_of(findOpenStatements(Prog), [&](const OpenStatement &S) {
-    return S.IsBare || any_of(S.Names, [&](const std::string &Name) {
-             return any_of(Prog.Variables, [&](const Variable &V) {
-               return V.Name == Name && V.Declarator.empty() &&
-                      V.Kind != Variable::Allocated &&
-                      (!V.isAutomatic() || V.Scope.contains(S.Loc));
-             });
-           });
-  });
+  return any_of(
+      findOpenStatements(Prog, Outlines(Prog)), [&](const OpenStatement &S) {
+        return S.IsBare || any_of(S.Names, [&](const std::string &Name) {
+                 return any_of(Prog.Variables, [&](const Variable &V) {
+                   return V.Name == Name && V.Declarator.empty() &&
+                          V.Kind != Variable::Allocated &&
+                          (!V.isAutomatic() || V.Scope.contains(S.Loc));
+                 });
+               });
+      });
 }
 
-void addOpenMacroUses(Analysis &Facts, std::vector<HiddenUse> &Uses) {
-  const std::vector<OpenStatement> Statements = findOpenStatements(Facts.Prog);
+void addOpenMacroUses(Analysis &Facts, const Outlines &Sources,
+                      std::vector<HiddenUse> &Uses) {
+  const std::vector<OpenStatement> Statements =
+      findOpenStatements(Facts.Prog, Sources);
   if (Statements.empty())
     return;
-  const NameIndex Names(Facts);
+  const NameIndex Names(Facts, Sources);
   for (const OpenStatement &S : Statements) {
     BufferSet Reached;
     for (const std::string &Name : S.Names)

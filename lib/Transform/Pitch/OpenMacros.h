@@ -20,7 +20,8 @@ namespace memshift::pitch {
 /// Whether such a statement may change an integer that a proof rests on.
 bool hasOpenStatement(const Program &Prog);
 /// Adds the builds in which one may index an array as if it were dense.
-void addOpenMacroUses(Analysis &Facts, std::vector<HiddenUse> &Uses);
+void addOpenMacroUses(Analysis &Facts, const Outlines &Sources,
+                      std::vector<HiddenUse> &Uses);
 
 } // namespace memshift::pitch
 

@@ -58,8 +58,8 @@ private:
 
 Converter::Converter(const Program &Prog, const RewriteOptions &Options)
     : RewriteDriver(Prog, Options, check::Goal::Pitch), Options(Options) {
-  Hidden = findHiddenUses(Facts);
-  addOpenMacroUses(Facts, Hidden);
+  judgeInactiveBranches();
+  addOpenMacroUses(Facts, *Sources, Hidden);
   Candidates.clear();
   for (const auto [Id, V] : enumerate(Prog.Variables))
     if (V.Kind == Variable::Allocated && V.Owner != NoId && V.Loc &&

@@ -69,8 +69,8 @@ private:
 const BufferSet &HintContext::varying() {
   if (!Varying) {
     Varying.emplace();
-    for (const HiddenUse &Use : findHiddenUses(Facts))
-      *Varying |= Use.Buffers;
+    for (const HiddenUse &Use : findHiddenUses(Facts, Outlines(Facts.Prog)))
+      *Varying |= Use.Buffers | Use.Doubted;
   }
   return *Varying;
 }

@@ -48,6 +48,13 @@ private:
   std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override {
     return std::make_unique<Converter>(Other, Options);
   }
+  void track(const BufferSet &Buffers, const Cause &Why) override {
+    Wasteful |= Buffers & Trackable;
+    notPlain(Buffers, Why);
+  }
+  void spare(const HiddenUse &Guard) override {
+    refuse(Refused, Guard.Buffers, "inactive-branch", Guard.cause());
+  }
   Error demote(const Rejections &Faults) override;
   void warn() override;
   void describe(BufferId Buffer, BufferReport &Entry) override;
@@ -73,12 +80,11 @@ private:
 
   std::map<BufferId, Cause> NotPlain;
   /// The buffers that could be plain, but would then copy more than tracked
-  /// code.
+  /// code, or stop another build.
   BufferSet Wasteful;
   /// The Wasteful buffers that cannot be tracked, and so are plain after all.
   BufferSet MayWaste;
   BufferSet Plain;
-  BufferSet Tracked;
   std::vector<PlainPlan> Plans;
 };
 
@@ -221,6 +227,7 @@ bool Converter::chooseStyles() {
     Plans.push_back(std::move(Plan));
   }
   Tracked = Converted - Plain;
+  Trackable = Options.Spelling == Style::Auto ? Plain - MayWaste : BufferSet();
   return NotPlain.size() == Before;
 }
 
@@ -294,7 +301,7 @@ void Converter::describe(BufferId Buffer, BufferReport &Entry) {
 }
 
 void Converter::checkLegality() {
-  Hidden = findHiddenUses(Facts);
+  judgeInactiveBranches();
   Refused = findObstacles(Facts, Races, Given, Threads);
   refuseFallbacks(Facts, Refused);
   refuseGatedUses(Facts, Activities, Refused);
@@ -302,7 +309,7 @@ void Converter::checkLegality() {
   leaveToRuntime();
   keepLastErrors();
   for (const HiddenUse &Use : Hidden)
-    if (Options.Strict || Use.MustBuild)
+    if (Use.MustBuild)
       refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
 }
 

@@ -136,31 +136,6 @@ bool fallsThrough(Analysis &Facts, const Stmt &S, const Site &At) {
          !leavesOnSuccess(Facts, S, S, At);
 }
 
-bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later) {
-  const Program &Prog = Facts.Prog;
-  auto HasBranch = [&](Span Text) {
-    return any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-      return Text.contains(Branch.Loc);
-    });
-  };
-  const Span Before = std::prev(&Later)->Text.Range;
-  const Span Own = Later.Text.Range;
-  if (Before && Own && Before.File == Own.File && Before.End <= Own.Begin &&
-      (HasBranch({Own.File, Before.End, Own.End}) ||
-       any_of(Prog.Names.referencesIn({Own.File, Before.End, Own.Begin}),
-              [&](const Reference &Use) {
-                return Prog.isConfigurable(
-                    Prog.Names.Entities[Use.Target].Name);
-              })))
-    return true;
-  return !Prog.InactiveBranches.empty() &&
-         Facts.mayRun(Later, [&](const Op &O) {
-           return any_of(Facts.Pointers.callees(O), [&](FunctionId Callee) {
-             return HasBranch(Prog.Functions[Callee].Text);
-           });
-         });
-}
-
 bool overtakesItsCopy(Analysis &Facts, const Stmt &S, const Op &Copy) {
   const PointsTo &Pointers = Facts.Pointers;
   const Spelling &Call = Copy.text()->Whole;

@@ -18,11 +18,6 @@ CellSet hostEndsOf(const Analysis &Facts, const Op &Copy);
 /// copy succeeds. A wait after `if (copy(...) == ok) return;` would be skipped.
 bool fallsThrough(Analysis &Facts, const Stmt &S, const Site &At);
 
-/// Whether another build may run more code in Later, or between it and the
-/// statement before it in its block, as `#ifdef DEBUG` or an empty `LOG(x)`
-/// has.
-bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later);
-
 /// Whether S, which holds Copy, may go on to read what Copy brings to the host
 /// or to write one of its ends there, as `if (copy(&done) != ok || done)` does.
 /// A wait after S would then come too late.

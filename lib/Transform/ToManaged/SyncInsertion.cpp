@@ -10,6 +10,7 @@
 #include "Analysis/Streams/SyncEffect.h"
 #include "Api/Effects.h"
 #include "Edit/Layout.h"
+#include "Transform/Configurations/OtherCode.h"
 #include "Transform/ToManaged/Downloads.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -106,7 +107,6 @@ private:
     return O.as<Launch>() ? Prints.in(O) : Pointers.callsUnseenCode(O);
   }
   bool orders(const Op &O) const;
-  bool mayLookAtEvents(const InactiveBranch &Branch) const;
   BufferSet touched(const UseList &Uses) const;
   HandleId handleAt(const Expr *Handle, const Site &At);
   void waitFor(HandleId Queue, Busy &Now) const;
@@ -128,10 +128,7 @@ private:
       Prog.ApiVendor == Vendor::Hip &&
       Facts.hasOp([](const Op &O) { return O.is(Event::GetLastError); });
   /// Such a build may record its events anywhere, so each copy leaves its wait.
-  const bool OtherBuildLooksAtEvents =
-      any_of(Prog.InactiveBranches, [this](const InactiveBranch &Branch) {
-        return mayLookAtEvents(Branch);
-      });
+  const bool OtherBuildLooksAtEvents = otherBuildLooksAtEvents(Facts);
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return printsOnDevice(Pointers, O, ForeignCode::MayPrint);
                     }};
@@ -161,23 +158,6 @@ static void addOnce(std::vector<Site> &List, const Site &At) {
 
 static bool isBlockingCopy(const Op &O) {
   return O.as<Transfer>() && O.as<Transfer>()->Blocks;
-}
-
-static bool looksAtEvents(const Op &O) {
-  return O.is(Event::Query) ||
-         api::sideEffectOf(O) == api::SideEffect::ReadsEvents;
-}
-
-bool WaitPlacer::mayLookAtEvents(const InactiveBranch &Branch) const {
-  return any_of(Branch.Identifiers,
-                [](StringRef Word) {
-                  return Word.contains("EventElapsedTime") ||
-                         Word.ends_with("EventQuery");
-                }) ||
-         any_of(Prog.Functions, [&](const Function &F) {
-           return F.Text && Branch.mentions(unqualified(Prog.nameOf(F))) &&
-                  Facts.mayRun(F.Body, looksAtEvents);
-         });
 }
 
 bool WaitPlacer::queues(const Op &O) const {

@@ -71,7 +71,7 @@ private:
 
 Converter::Converter(const Program &Prog, const ToManagedOptions &Options)
     : RewriteDriver(Prog, Options, check::Goal::ToManaged), Options(Options) {
-  Hidden = findHiddenUses(Facts);
+  judgeInactiveBranches();
   Candidates.clear();
   for (const BufferId Buffer : make_first_range(Facts.Allocations))
     if (Prog.Variables[Buffer].Space == Memory::Device ||
