@@ -21,6 +21,14 @@ Error Session::parse() { return (*this)({}, {Prog.Tracks}).moveInto(Prog); }
 
 void Session::eraseProgress() const { Context->Shown.erase(); }
 
+std::vector<UnreadFile> Session::unreadFiles() const {
+  std::vector<UnreadFile> Found = Prog.UnreadFiles;
+  std::erase_if(Found, [&](const UnreadFile &File) {
+    return Chosen.excludes(File.Path);
+  });
+  return Found;
+}
+
 Expected<Program> Session::operator()(ArrayRef<RewrittenFile> Changed,
                                       View Wanted) const {
   Expected<Program> Loaded = loadProgram(

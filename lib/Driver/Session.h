@@ -26,6 +26,8 @@ struct SessionOptions {
   TrackedMemory Tracks = TrackedMemory::Managed;
   /// Leave out -DNDEBUG, so that a rewrite suits both builds.
   bool ReadsDebugBuild = true;
+  /// Fail if a file that uses the GPU seems to lack its flags.
+  bool NeedsAllFlags = true;
 };
 
 struct Session {
@@ -36,7 +38,10 @@ struct Session {
   llvm::Error parse();
   /// Call before printing anything.
   void eraseProgress() const;
-  /// Makes a Session a ProgramLoader.
+  /// The files that do not parse, less those that the settings exclude.
+  std::vector<UnreadFile> unreadFiles() const;
+  /// Makes a Session a ProgramLoader. Changed may bring no error that Prog
+  /// lacks.
   llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,
                                      View Wanted) const;
 

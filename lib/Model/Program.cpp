@@ -6,10 +6,33 @@
 
 #include "Model/Program.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace memshift {
+
+/// Another file's name counts too, since a body may declare that for itself.
+static bool isWithinReach(const UnreadFunction &Unread, Location Loc,
+                          bool IsExternal, llvm::StringRef Name) {
+  // The first word of `Grid<T>`, `~Grid` or `operator+`.
+  const llvm::StringRef Word =
+      Name.substr(Name.rfind(':') + 1).ltrim('~').take_while([](char C) {
+        return llvm::isAlnum(C) || C == '_';
+      });
+  return (IsExternal && Unread.Names.contains(Word)) ||
+         std::ranges::any_of(Unread.Reach,
+                             [&](Span Text) { return Text.contains(Loc); });
+}
+
+bool UnreadFunction::reaches(const Variable &V) const {
+  return isWithinReach(*this, V.Loc, V.IsExternal, V.Name);
+}
+
+bool UnreadFunction::reaches(const Function &F, llvm::StringRef Called) const {
+  return !F.isMain() &&
+         isWithinReach(*this, F.Text.begin(), F.IsExternal, Called);
+}
 
 SmallVector<const Expr *, 4> Op::pointers() const {
   SmallVector<const Expr *, 4> All;

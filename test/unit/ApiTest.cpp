@@ -239,7 +239,7 @@ protected:
     Dependencies Read;
     const ParseResult Parsed =
         parse(Jobs->front(), Pass::Host, Context, Files, Read,
-              [&](clang::CompilerInstance &) {
+              [&](clang::CompilerInstance &, const ParseLog &) {
                 return std::make_unique<Comparison>(Seen);
               });
     EXPECT_TRUE(Parsed.Errors.empty() ||

@@ -13,6 +13,7 @@
 #include "Analysis/Core/CellStore.h"
 #include "Analysis/Core/MayExecute.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -29,7 +30,7 @@ static std::vector<Cause> findMissingBodies(const CallGraph &Calls) {
       continue;
     const Symbol &Callee = Calls.program().Symbols[O.call()->Callee->Id];
     if ((Callee.Bodies.empty() || Callee.MayBeUnseen) && !Callee.IsLibrary &&
-        Files.insert(O.Loc.File).second)
+        !Callee.IsUnread && Files.insert(O.Loc.File).second)
       Found.push_back(
           {O.Loc, "'" + Callee.Name + "' is defined in none of " +
                       (Callee.Bodies.empty() ? "these files"
@@ -57,8 +58,23 @@ static const Cause *firstIn(const LinkTarget &Linked, ArrayRef<Cause> Causes) {
 
 /// What one program lacks cannot reach into the files of another.
 void PointsTo::exposeToOtherFiles(bool IsWhole) {
-  const std::vector<Cause> Missing = findMissingCode(*this);
   std::vector<Cause> Lookups;
+  for (const UnreadFunction &Unread : Prog.UnreadFunctions) {
+    HasOtherFiles = true;
+    exposeTo(Unread);
+    if (Unread.Names.contains("dlsym"))
+      Lookups.push_back({Unread.Loc, "the program looks up symbols by name"});
+  }
+  // No promise of a whole program covers a file that is part of it.
+  if (!Prog.UnreadFiles.empty()) {
+    HasOtherFiles = true;
+    const StringRef Name = sys::path::filename(Prog.UnreadFiles.front().Path);
+    std::map<FileId, Cause> Everywhere;
+    for (FileId File = 0; File < Prog.Files.size(); ++File)
+      Everywhere[File] = {{}, ", as '" + Name.str() + "' cannot be read"};
+    return exposeExternals(Everywhere);
+  }
+  const std::vector<Cause> Missing = findMissingCode(*this);
   for (const Site &At : sites())
     if (At.Operation->is(Event::LoadSymbols))
       Lookups.push_back({locate(At), "the program looks up symbols by name"});
@@ -106,6 +122,35 @@ void PointsTo::exposeExternals(const std::map<FileId, Cause> &ByFile) {
       if (const auto Found = ByFile.find(locate(How.At).File);
           Found != ByFile.end())
         How.Why.Reason += Found->second.Reason;
+}
+
+/// The locals of a template escape too: an edit of its text would have to suit
+/// instantiations that nobody has seen. So do the objects of each class that it
+/// can use, whose fields must stay as they are. And if only the device's pass
+/// rejects the body, then the model has the host's, whose locals are no safer.
+void PointsTo::exposeTo(const UnreadFunction &Unread) {
+  const Exposure How{{},
+                     {Unread.Loc, "is within reach of '" + Unread.Name +
+                                      "', whose body cannot be read"}};
+  FunctionSet Unsafe;
+  for (const auto [Id, F] : enumerate(Prog.Functions)) {
+    if (!F.Text || !Unread.reaches(F, Prog.nameOf(F)))
+      continue;
+    escape(only(objectOfSymbol(F.Symbol)), How);
+    if (F.IsTemplate || Unread.Text.contains(F.Text.begin()))
+      Unsafe.set(Id);
+  }
+  const DenseMap<uint64_t, CellSet> Objects = objectsByType();
+  for (const auto [Id, V] : enumerate(Prog.Variables))
+    if (V.Kind == Variable::Member) {
+      if (Unread.reaches(V))
+        escape(Cells->intern(Objects.lookup(V.Field.RecordHash)), How);
+    } else if (V.Kind == Variable::Global || V.Kind == Variable::DeviceGlobal
+                   ? Unread.reaches(V)
+                   : V.Owner != NoId && Unsafe.test(V.Owner)) {
+      escape(only(Id), How);
+    }
+  solve();
 }
 
 /// The objects that the program uses as each type, by Variable::PointeeType.

@@ -96,7 +96,8 @@ std::optional<Cause> findConcurrency(Analysis &Facts) {
   };
   for (const auto [Id, F] : enumerate(Facts.Prog.Functions)) {
     if (F.Runs == Function::Host && Pointers.outsideCallOf(Id) &&
-        !Pointers.hasOtherFiles() && Facts.mayRun(Id, Queues))
+        (!Pointers.hasOtherFiles() || !Facts.Prog.UnreadFunctions.empty()) &&
+        Facts.mayRun(Id, Queues))
       return Cause{
           F.Text.begin(),
           "is in a program that may use the device from several threads"};
