@@ -1,7 +1,7 @@
 // The wait after a kept copy must run before the host goes on, and the removal
 // of a copy must not show.
 //
-// RUN: %compare --spellings=managed %s
+// RUN: %compare --spellings=managed %s | FileCheck %s
 
 #include "Scenarios.h"
 #include <algorithm>
@@ -252,6 +252,103 @@ void testIsNotOfTheStatus() {
   show(seen, 3);
 }
 
+#define CHECK_FLAG(call)                                                       \
+  do {                                                                         \
+    const bool ok = (call) == cudaSuccess;                                     \
+    if (!ok)                                                                   \
+      exit(1);                                                                 \
+  } while (0)
+
+#define CHECK_BLOCK(call)                                                      \
+  __extension__({                                                              \
+    const cudaError_t status = (call);                                         \
+    if (status != cudaSuccess)                                                 \
+      exit(1);                                                                 \
+  })
+
+void checksOfOtherShapes() {
+  int *flagged = (int *)calloc(BYTES, 1);
+  int *blocked = (int *)calloc(BYTES, 1);
+  int *d_flagged, *d_blocked;
+  CHECK_BLOCK(cudaMalloc(&d_blocked, BYTES)); // @merged
+  CHECK_FLAG(cudaMalloc(&d_flagged, BYTES));  // @merged
+  CHECK_FLAG(cudaMemcpy(d_flagged, flagged, BYTES, cudaMemcpyHostToDevice));
+  twice<<<1, N>>>(d_flagged, d_blocked);
+  CHECK_BLOCK(cudaMemcpy(blocked, d_blocked, BYTES, cudaMemcpyDeviceToHost));
+  show(blocked, N);
+  cudaFree(d_flagged);
+  cudaFree(d_blocked);
+  free(flagged);
+  free(blocked);
+}
+
+static cudaError_t lastStatus = cudaErrorUnknown;
+
+#define RECORD(call) ((N > 0 && (lastStatus = (call))) ? exit(1) : (void)0)
+
+#define SHIFT(call)                                                            \
+  do {                                                                         \
+    int first = (call), second = 0;                                            \
+    for (int turn = 0; turn < 2; ++turn) {                                     \
+      second = first;                                                          \
+      first = 1;                                                               \
+    }                                                                          \
+    if (second)                                                                \
+      puts("shifted");                                                         \
+  } while (0)
+
+#define OVERRULE(call)                                                         \
+  do {                                                                         \
+    bool ok = (call) == cudaSuccess;                                           \
+    if (N > 0)                                                                 \
+      ok = false;                                                              \
+    if (!ok)                                                                   \
+      puts("overruled");                                                       \
+  } while (0)
+
+#define CHECK_AND_WAIT(call)                                                   \
+  do {                                                                         \
+    CHECK_FLAG(call);                                                          \
+    cudaDeviceSynchronize();                                                   \
+  } while (0)
+
+void checksWithEffects() {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data, *pinned;
+  CHECK_FLAG(cudaMalloc(&d_data, BYTES)); // @merged
+  RECORD(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  SHIFT(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  OVERRULE(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  cudaMallocHost(&pinned, BYTES);
+  ramp(pinned, N);
+  bump<<<1, N>>>(pinned);
+  CHECK_AND_WAIT(cudaMemcpyAsync(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  printf("%d %d\n", pinned[1], lastStatus);
+  cudaFreeHost(pinned);
+  cudaFree(d_data);
+  free(data);
+}
+
+static bool isSetUp;
+
+#define WHILE_SETTING_UP(call)                                                 \
+  do {                                                                         \
+    if (!isSetUp)                                                              \
+      CHECK_FLAG(call);                                                        \
+  } while (0)
+
+// CHECK-LABEL: void checkMaySkipItsCall()
+// CHECK-NOT: WHILE_SETTING_UP(cuda{{.*}}Synchronize
+// CHECK: show(seen, 1)
+void checkMaySkipItsCall() {
+  int *d_data, seen[1];
+  WHILE_SETTING_UP(cudaMalloc(&d_data, BYTES)); // @separate
+  isSetUp = true;
+  cudaMemset(d_data, 1, BYTES);
+  cudaMemcpy(seen, d_data, 4, cudaMemcpyDeviceToHost);
+  show(seen, 1);
+}
+
 void libraryComparesTwins() {
   int *data = (int *)calloc(BYTES, 1);
   int *d_data;
@@ -275,5 +372,8 @@ int main(int argc, char **argv) {
   SCENARIO(expressionQuits);
   SCENARIO(switchQuits);
   SCENARIO(testIsNotOfTheStatus);
+  SCENARIO(checksOfOtherShapes);
+  SCENARIO(checksWithEffects);
+  SCENARIO(checkMaySkipItsCall);
   SCENARIO(libraryComparesTwins);
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/Statuses.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/RecordLayout.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -55,6 +56,12 @@ void FunctionLowering::initializeVariable(const clang::VarDecl *Decl,
     // nullptr)`.
     if (Value->K == Expr::Null && !isPure(Decl->getInit()))
       Value = Pool.make({.K = Expr::Select, .Operands = {Value}});
+    // StatusValues follows the test in `bool ok = status == cudaSuccess;`.
+    if (Value->K == Expr::Unknown && Out.Text && Out.Runs == Function::Host &&
+        Decl->hasLocalStorage() && T->isIntegerType() &&
+        isStatusTest(Decl->getInit()))
+      Value =
+          Pool.make({.Text = "test", .AsBuilt = condition(Decl->getInit())});
     return emit(Assign{Target, Value, /*IsDeclaration=*/true});
   }
   emit(Assign{Target, nullptr, /*IsDeclaration=*/true});

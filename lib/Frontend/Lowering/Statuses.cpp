@@ -5,7 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/Statuses.h"
+#include "Api/Api.h"
 #include "clang/AST/Decl.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace memshift::lowering {
@@ -37,26 +40,84 @@ const clang::Expr *statusCall(const UnitLowering &Unit, const clang::Expr *E) {
              : nullptr;
 }
 
+static bool mentionsStatus(const clang::Stmt *S) {
+  const auto *E = dyn_cast_if_present<clang::Expr>(S);
+  return E &&
+         (isStatusType(E->getType()) || any_of(E->children(), mentionsStatus));
+}
+
+bool isStatusTest(const clang::Expr *E) {
+  return E->isKnownToHaveBooleanValue() && mentionsStatus(E);
+}
+
+/// Whether S does nothing but call the runtime, and surely does that. Unlike
+/// `on && (last = call)`, it then hides no effect among a guard's conditional
+/// operations.
+static bool isPlain(const clang::Stmt *S, const clang::ASTContext &Ctx) {
+  using namespace clang;
+  auto IsPlain = [&](const clang::Stmt *Part) { return isPlain(Part, Ctx); };
+  if (const auto *Group = dyn_cast<DeclStmt>(S))
+    return all_of(Group->decls(),
+                  [](const Decl *D) {
+                    const auto *Var = dyn_cast<VarDecl>(D);
+                    return Var && Var->hasLocalStorage() &&
+                           Var->getType()->isScalarType();
+                  }) &&
+           all_of(S->children(), IsPlain);
+  const auto *E = dyn_cast<clang::Expr>(S);
+  if (!E || !E->HasSideEffects(Ctx))
+    return E || isa<NullStmt>(S);
+  if (const auto *Called = dyn_cast<CallExpr>(E)) {
+    const FunctionDecl *Callee = Called->getDirectCallee();
+    if (Called->getBuiltinCallee() == Builtin::BI__builtin_expect)
+      return all_of(Called->arguments(), IsPlain);
+    return Callee && isStatusType(E->getType()) &&
+           api::lookUp(Callee->getNameAsString()).Found;
+  }
+  if (const auto *Binary = dyn_cast<BinaryOperator>(E))
+    return !Binary->isAssignmentOp() &&
+           !(Binary->isLogicalOp() && Binary->getRHS()->HasSideEffects(Ctx)) &&
+           all_of(E->children(), IsPlain);
+  const auto *Unary = dyn_cast<UnaryOperator>(E);
+  return (Unary ? Unary->getOpcode() == UO_LNot
+                : isa<ParenExpr, CastExpr>(E)) &&
+         all_of(E->children(), IsPlain);
+}
+
+/// For `({ ... })` with one `if` that has one arm. In C, assert ends in
+/// `({ if (test) ; else fail(); })`.
+static std::pair<const clang::Expr *, bool>
+guardIn(const clang::CompoundStmt *Body, const clang::ASTContext &Ctx) {
+  const clang::IfStmt *If = nullptr;
+  for (const clang::Stmt *Part : Body->body())
+    if (!If && isa<clang::IfStmt>(Part))
+      If = cast<clang::IfStmt>(Part);
+    else if (!isPlain(Part, Ctx))
+      return {};
+  if (!If || !If->getCond() || If->getInit() || If->getConditionVariable() ||
+      (If->getElse() && !isa<clang::NullStmt>(If->getThen())))
+    return {};
+  return {If->getCond(), !If->getElse()};
+}
+
 std::pair<const clang::Expr *, bool> guardOf(const clang::Expr *Statement,
                                              const clang::ASTContext &Ctx) {
   const clang::Expr *E = Statement->IgnoreParenCasts();
+  std::pair<const clang::Expr *, bool> Guard;
   if (const auto *Choice = dyn_cast<clang::ConditionalOperator>(E)) {
     const bool Outcome = Choice->getTrueExpr()->HasSideEffects(Ctx);
     if (!Outcome || !Choice->getFalseExpr()->HasSideEffects(Ctx))
-      return {Choice->getCond(), Outcome};
+      Guard = {Choice->getCond(), Outcome};
   } else if (const auto *Binary = dyn_cast<clang::BinaryOperator>(E)) {
     if (Binary->isLogicalOp())
-      return {Binary->getLHS(), Binary->getOpcode() == clang::BO_LAnd};
-    if (Binary->isCommaOp() && !Binary->getLHS()->HasSideEffects(Ctx))
-      return guardOf(Binary->getRHS(), Ctx);
-  } else if (const auto *Inner = dyn_cast<clang::StmtExpr>(E);
-             Inner && Inner->getSubStmt()->size() == 1) {
-    // In C, assert ends in `({ if (test) ; else fail(); })`.
-    const auto *If = dyn_cast<clang::IfStmt>(Inner->getSubStmt()->body_front());
-    if (If && !If->getInit() && !If->getConditionVariable() &&
-        isa<clang::NullStmt>(If->getThen()))
-      return {If->getCond(), false};
+      Guard = {Binary->getLHS(), Binary->getOpcode() == clang::BO_LAnd};
+    else if (Binary->isCommaOp() && !Binary->getLHS()->HasSideEffects(Ctx))
+      Guard = guardOf(Binary->getRHS(), Ctx);
+  } else if (const auto *Inner = dyn_cast<clang::StmtExpr>(E)) {
+    Guard = guardIn(Inner->getSubStmt(), Ctx);
   }
+  if (Guard.first && isPlain(Guard.first, Ctx))
+    return Guard;
   return {};
 }
 

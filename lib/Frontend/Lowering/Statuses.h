@@ -17,9 +17,12 @@ namespace memshift::lowering {
 /// `cudaStreamQuery(s)` has none.
 const clang::Expr *statusCall(const UnitLowering &Unit, const clang::Expr *E);
 
-/// In a statement such as `test ? (void)0 : fail()`, `test || fail()` or
-/// `assert(test)`: the test, and the outcome on which the rest runs. Otherwise
-/// the test is null.
+/// Whether E is a truth value that is made from a status.
+bool isStatusTest(const clang::Expr *E);
+
+/// In a statement such as `test ? (void)0 : fail()`, `test || fail()`,
+/// `({ if (test) fail(); })` or `assert(test)`: the test, and the outcome on
+/// which the rest runs. Otherwise the test is null.
 std::pair<const clang::Expr *, bool> guardOf(const clang::Expr *Statement,
                                              const clang::ASTContext &Ctx);
 

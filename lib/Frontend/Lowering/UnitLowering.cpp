@@ -9,6 +9,7 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/Mangle.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Index/USRGeneration.h"
@@ -340,17 +341,41 @@ void UnitLowering::noteDeclaration(ArrayRef<const VarDecl *> Group, Span Text) {
   }
 }
 
+/// The linker's name for Var, which an assembler label may give to another
+/// declaration too. Empty for a local, and for what a template declares.
+static std::string linkerName(const VarDecl *Var) {
+  if (!Var || !(Var->isFileVarDecl() || Var->isLocalExternDecl()) ||
+      !Var->getIdentifier() || Var->isTemplated() || Var->isInvalidDecl() ||
+      Var->getTemplateSpecializationKind() != clang::TSK_Undeclared ||
+      isa<clang::VarTemplateSpecializationDecl>(Var))
+    return "";
+  const std::unique_ptr<clang::MangleContext> Mangler(
+      Var->getASTContext().createMangleContext());
+  std::string Name;
+  llvm::raw_string_ostream Out(Name);
+  if (Mangler->shouldMangleDeclName(Var))
+    Mangler->mangleName(Var, Out);
+  else
+    Out << Var->getName();
+  return Name;
+}
+
 std::string UnitLowering::keyOf(const clang::NamedDecl *Decl) const {
   const auto *Func = dyn_cast<FunctionDecl>(Decl);
   const auto *Var = dyn_cast<VarDecl>(Decl);
-  if (const auto *Label = Var ? Var->getAttr<clang::AsmLabelAttr>() : nullptr)
-    return Label->getLabel().str() + (Var->isExternallyVisible() ? "" : AtUnit);
-  // C++ does not mangle the name of a global either, so C can define it.
-  const bool IsUnmangled =
-      Var && Var->getIdentifier() && Var->isExternallyVisible() &&
-      Var->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-      !isa<clang::VarTemplateSpecializationDecl>(Var);
-  if ((Func && Func->isExternC()) || (Var && Var->isExternC()) || IsUnmangled)
+  // `extern int m __attribute__((alias("n")))` is n.
+  if (const auto *Alias = Var ? Var->getAttr<clang::AliasAttr>() : nullptr) {
+    const bool IsStatic =
+        any_of(Ctx.getTranslationUnitDecl()->decls(), [&](const auto *D) {
+          const auto *Other = dyn_cast<VarDecl>(D);
+          return Other && !Other->isExternallyVisible() &&
+                 linkerName(Other) == Alias->getAliasee();
+        });
+    return Alias->getAliasee().str() + (IsStatic ? AtUnit : "");
+  }
+  if (const std::string Name = linkerName(Var); !Name.empty())
+    return Name + (Var->isExternallyVisible() ? "" : AtUnit);
+  if (Func && Func->isExternC())
     return Decl->getName().str();
   llvm::SmallString<128> Key;
   // Lambdas and their like have no name that tells them apart.

@@ -131,9 +131,14 @@ bool CallRemover::remove(const Site &At, const CallText &Text,
   const bool OnlyHandlesFailure = Form.K == StatusUse::Tested &&
                                   Form.Statement->Children.size() == 1 &&
                                   !mayEnter(*Form.Statement);
+  // Later code may rely on a check's own wait.
+  const bool Waits = Form.K == StatusUse::Checked &&
+                     Facts.mayRun(*Form.Statement, [](const Op &O) {
+                       return O.is(Event::WaitForDevice);
+                     });
   if (Test)
     remove(At.In, *Test, For);
-  if (Form.isWholeStatement() || OnlyHandlesFailure ||
+  if ((Form.isWholeStatement() && !Waits) || OnlyHandlesFailure ||
       (Test && isReadOnlyBy(Facts, At.In, *Form.Statement, *Test))) {
     remove(At.In, *Form.Statement, For);
     return true;

@@ -7,6 +7,7 @@
 #include "Transform/Common/StatusUse.h"
 #include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -26,47 +27,67 @@ static bool neverFinishes(const Stmt &S) {
          (IsSequence && !mayLeave(S) && any_of(S.Children, neverFinishes));
 }
 
-bool StatusValues::contains(const Expr *Value) const {
-  // Lowering gives a Text only to the status of a runtime call.
-  if (Value->K == Expr::Unknown || Value->K == Expr::Status)
-    return !Value->Text.empty() ||
-           (Trusted && (Value->K == Expr::Status ||
-                        Trusted.contains(Value->Where.Range.begin())));
+std::optional<bool> StatusValues::truthOf(const Expr *Value) const {
+  if (Value->K == Expr::Unknown && Value->Text == "test")
+    return outcome(Value->AsBuilt);
+  // Lowering gives another Text only to the status of a runtime call.
+  if (Value->K == Expr::Unknown || Value->K == Expr::Status) {
+    const bool IsStatus =
+        !Value->Text.empty() ||
+        (Trusted && (Value->K == Expr::Status ||
+                     Trusted.contains(Value->Where.Range.begin())));
+    return IsStatus ? std::optional(false) : std::nullopt;
+  }
   if (Value->K == Expr::Load ||
       (Value->K == Expr::Opaque && Value->Operands.size() == 1))
-    return contains(Value->base());
-  return Value->K == Expr::Address && Variables.test(Value->Id);
+    return truthOf(Value->base());
+  return Value->K == Expr::Address && Truths.contains(Value->Id)
+             ? Truths.at(Value->Id)
+             : std::nullopt;
 }
 
 void StatusValues::assign(const Stmt &S) {
-  IdSet Others;
-  forEachOp(S, [&](const Op &O) {
-    const auto *Stored = O.as<Assign>();
-    if (!Stored || Stored->Target->K != Expr::Address ||
-        (Stored->IsDeclaration &&
-         (!Stored->Value || constantValue(Stored->Value) == 0)))
-      return;
-    const VariableId Var = Stored->Target->Id;
-    if (!Stored->Value || !contains(Stored->Value))
-      Others.set(Var);
-    if (Others.test(Var))
-      Variables.reset(Var);
-    else
-      Variables.set(Var);
-  });
+  IdSet Seen;
+  // In a loop, `b = a; a = 1;` reaches b only on the second turn.
+  for (bool Again = true; std::exchange(Again, false);)
+    forEachOp(S, [&](const Op &O) {
+      const auto *Stored = O.as<Assign>();
+      if (!Stored || Stored->Target->K != Expr::Address ||
+          (Stored->IsDeclaration &&
+           (!Stored->Value || constantValue(Stored->Value) == 0)))
+        return;
+      const VariableId Var = Stored->Target->Id;
+      std::optional<bool> Truth =
+          Stored->Value ? truthOf(Stored->Value) : std::nullopt;
+      // An assignment that is skipped may leave a zero.
+      if ((Truth == true && !Stored->IsDeclaration) ||
+          (Seen.test(Var) && Truth != Truths[Var]))
+        Truth.reset();
+      Again |= std::exchange(Truths[Var], Truth) != Truth;
+      Seen.set(Var);
+    });
 }
 
 void StatusValues::pass(VariableId Parameter, const Expr *Argument) {
-  if (contains(Argument))
-    Variables.set(Parameter);
-  else
-    Variables.reset(Parameter);
+  Truths[Parameter] = truthOf(Argument);
 }
 
 std::optional<bool> StatusValues::outcome(const Expr *Condition) const {
-  return outcomeIfZero(Condition, [&](const Expr *Value) {
-    return !Value->has(Expr::IsPointer) && contains(Value);
+  auto Truth = [&](const Expr *Value) {
+    return Value->has(Expr::IsPointer) ? std::nullopt : truthOf(Value);
+  };
+  // A variable that is true becomes the negation of one that is zero.
+  ExprPool Pool;
+  const Expr *Negated = Pool.rewrite(Condition, [&](const Expr *Part) {
+    if (is_contained(
+            {Expr::Not, Expr::And, Expr::Or, Expr::Equal, Expr::NotEqual},
+            Part->K))
+      return static_cast<const Expr *>(nullptr);
+    return Truth(Part) == true ? Pool.make({.K = Expr::Not, .Operands = {Part}})
+                               : Part;
   });
+  return outcomeIfZero(
+      Negated, [&](const Expr *Value) { return Truth(Value).has_value(); });
 }
 
 namespace {
@@ -87,6 +108,8 @@ public:
     Statuses.assign(S);
     return visit(S, 0) == FallsThrough;
   }
+  /// After isSilent, whether the checked code is sure to run.
+  bool runsOwn() const { return RunsOwn; }
 
 private:
   enum Outcome : uint8_t { HasEffect, FallsThrough, Breaks, Returns };
@@ -104,6 +127,9 @@ private:
   StatusValues Statuses;
   /// The check's own variables.
   IdSet Declared;
+  /// The path is in an arm or a loop's body that may be skipped.
+  bool IsOptional = false;
+  bool RunsOwn = false;
 };
 
 } // namespace
@@ -119,7 +145,7 @@ bool SuccessPath::isSilent(const Op &O, unsigned Depth) {
   }
   if (const auto *Check = O.as<Event>();
       Check && Check->Name == "memshift::check")
-    return Check->Value && Statuses.contains(Check->Value);
+    return Check->Value && Statuses.truthOf(Check->Value) == false;
   const auto *Touched = O.as<Access>();
   if (Own.contains(O.Loc) || O.is(Event::WaitForDevice) || O.as<Compare>() ||
       (Touched && !writes(Touched->How)) ||
@@ -143,11 +169,14 @@ bool SuccessPath::skipsConditionalOps(const Stmt &S) const {
     return any_of(S.Ops, [](const Op &O) {
       return O.IsConditional && O.is(Event::Exit);
     });
-  // An unknown part of the test may have conditional operations of its own.
+  // Another call in the test may be conditional too, and yet run.
   return S.K == Stmt::Simple && S.Condition &&
          Statuses.outcome(S.Condition) == false &&
-         !anyPart(S.Condition,
-                  [](const Expr *Part) { return Part->K == Expr::Unknown; });
+         !anyPart(S.Condition, [&](const Expr *Part) {
+           return Part->K == Expr::Unknown ||
+                  (Part->K == Expr::Status &&
+                   !Own.contains(Part->Where.Range.begin()));
+         });
 }
 
 SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, unsigned Depth) {
@@ -156,6 +185,7 @@ SuccessPath::Outcome SuccessPath::visitIf(const Stmt &S, unsigned Depth) {
     return Taken < S.Children.size() ? visit(S.Children[Taken], Depth)
                                      : FallsThrough;
   }
+  const SaveAndRestore InArm(IsOptional, true);
   const bool AreSilent = all_of(S.Children, [&](const Stmt &Arm) {
     return (SkipsStops && neverFinishes(Arm)) ||
            visit(Arm, Depth) == FallsThrough;
@@ -195,9 +225,12 @@ SuccessPath::Outcome SuccessPath::visitAll(ArrayRef<Stmt> List,
 
 SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
   const bool Skips = skipsConditionalOps(S);
-  for (const Op &O : S.Ops)
+  for (const Op &O : S.Ops) {
     if (!(Skips && O.IsConditional) && !isSilent(O, Depth))
       return HasEffect;
+    RunsOwn |=
+        !IsOptional && (Skips || !O.IsConditional) && Own.contains(O.Loc);
+  }
   if (S.K == Stmt::If)
     return visitIf(S, Depth);
   if (S.K == Stmt::Switch)
@@ -208,6 +241,8 @@ SuccessPath::Outcome SuccessPath::visit(const Stmt &S, unsigned Depth) {
     return Breaks;
   if (S.K == Stmt::Goto || S.K == Stmt::Continue)
     return HasEffect;
+  const SaveAndRestore InLoop(
+      IsOptional, IsOptional || (S.isLoop() && S.Repeats == Stmt::TestFirst));
   // A handler runs only after a failure.
   const Outcome End = visitAll(
       ArrayRef(S.Children).take_front(S.K == Stmt::Try ? 1 : SIZE_MAX), Depth);
@@ -261,8 +296,8 @@ StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text) {
     Form.K = StatusUse::Assigned;
   else if (Use.K == ResultUse::Tested)
     Form.K = StatusUse::Tested;
-  if (Use.K != ResultUse::Passed ||
-      !SuccessPath(Facts, Call, SuccessPath::AreEffects).isSilent(S))
+  if (SuccessPath Path(Facts, Call, SuccessPath::AreEffects);
+      Use.K != ResultUse::Passed || !Path.isSilent(S) || !Path.runsOwn())
     return Form;
 
   const bool Reports = Facts.mayRun(

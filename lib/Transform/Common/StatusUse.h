@@ -20,7 +20,8 @@ struct StatusUse {
     Nested,
     /// `call;`
     Bare,
-    /// `CHECK(call);`, where CHECK does nothing when the call succeeds.
+    /// `CHECK(call);`, where CHECK is sure to make the call, and at most waits
+    /// for the device when it succeeds.
     Checked,
     /// `status = call;`
     Assigned,
@@ -47,8 +48,9 @@ struct StatusUse {
   }
 };
 
-/// The values that are zero unless a runtime call has failed: the statuses of
-/// such calls, and the variables that are given nothing else.
+/// The values whose truth is known unless a runtime call has failed: the
+/// statuses of such calls, tests of those, and the variables that are given
+/// nothing else.
 class StatusValues {
 public:
   /// What any call within Trusted returns is taken for a status too.
@@ -58,13 +60,14 @@ public:
   void assign(const Stmt &S);
   void pass(VariableId Parameter, const Expr *Argument);
 
-  bool contains(const Expr *Value) const;
+  /// The truth of Value where no call has failed: false for a status.
+  std::optional<bool> truthOf(const Expr *Value) const;
   /// The outcome of a Condition where no call has failed, if that decides it.
   std::optional<bool> outcome(const Expr *Condition) const;
 
 private:
   const Span Trusted;
-  IdSet Variables;
+  std::map<VariableId, std::optional<bool>> Truths;
 };
 
 StatusUse formOf(const Analysis &Facts, const Site &At, const CallText &Text);
