@@ -556,6 +556,8 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
       Pending.emplace_back(Decl->getDefinition(), In);
     else if (!indirectEffects(*this, Decl).empty())
       Pending.emplace_back(Decl, In);
+    else if (Decl->isDefined() && Decl->getDefinition()->hasSkippedBody())
+      Facts.Symbols.back().IsUnread = true;
     else
       Facts.Symbols.back().SuggestedConfig = remedyFor(Decl);
   }
