@@ -82,7 +82,7 @@ TrialResults RewriteDriver::runTrials(const EditSet &Edits,
             expectedToOptional(Load(Files, {Prog.Tracks}));
         if (!Other || countErrors(*Other) > countErrors(Prog))
           return;
-        // Each buffer starts in the form that it has here.
+        // No buffer starts in a better form than it has here.
         const std::unique_ptr<RewriteDriver> Theirs = forBuild(*Other);
         Theirs->Chosen =
             Theirs->Candidates -

@@ -59,7 +59,7 @@ conditionOf(const Outline::Branch &B) {
   return {{join(Condition, " "), true}};
 }
 
-Outlines::Outlines(const Program &Prog) {
+Outlines::Outlines(const Program &Prog) : Prog(Prog) {
   std::set<Location> Skipped;
   for (const InactiveBranch &Branch : Prog.InactiveBranches)
     Skipped.insert(Branch.Loc);
@@ -98,11 +98,12 @@ std::optional<Assignment> Outlines::collect(FileId File, unsigned Branch,
 }
 
 /// The flag after which the condition of B is Wanted, or "".
-static std::string flagFor(const Outline::Branch &B, bool Wanted) {
+std::string Outlines::flagFor(const Outline::Branch &B, bool Wanted) const {
   const auto Test = conditionOf(B);
   StringRef Name = Test ? StringRef(Test->first) : StringRef();
   const bool AsksIfDefined = Name.consume_front("defined ");
-  if (!Test || !isIdentifier(Name))
+  if (!Test || !isIdentifier(Name) ||
+      (Prog.Macros.contains(Name) && !B.fallback()))
     return "";
   const bool IsOn = Test->second == Wanted;
   if (!AsksIfDefined)

@@ -49,7 +49,8 @@ public:
     return collect(File, Branch, /*WithActive=*/false);
   }
   /// The flags that turn this build into one with the branch, as in
-  /// "-DMPI -UQUIET". Empty if a condition is more than one macro.
+  /// "-DMPI -UQUIET". Empty unless each condition is one macro that is
+  /// left to the flags.
   std::string flagsFor(FileId File, unsigned Branch) const;
   /// The branch and those before it in its #if.
   llvm::SmallVector<unsigned> armsUpTo(FileId File, unsigned Branch) const;
@@ -62,6 +63,9 @@ private:
   std::optional<Assignment> collect(FileId File, unsigned Branch,
                                     bool WithActive) const;
 
+  std::string flagFor(const Outline::Branch &B, bool Wanted) const;
+
+  const Program &Prog;
   std::vector<std::vector<bool>> Active;
 };
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/Configurations/TrialBuilds.h"
+#include "Api/Origin.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -72,6 +73,8 @@ private:
   bool callsStubs(const PlannedBuild &Theirs, const Assignment &Values) const;
   bool isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
                const Forcing &Forced) const;
+  void plan(const Forcing &Forced,
+            function_ref<void(const PlannedBuild &)> Compare);
   Outcome attempt(const Forcing &Forced, BufferSet &ToTrack);
   Outcome attemptWithCleared(const Forcing &Own, BufferSet &ToTrack);
   bool clear(const Group &G);
@@ -87,6 +90,8 @@ private:
   size_t Budget = 0;
   /// Each combination of the suspects that were cleared.
   std::set<Forcing> Cleared;
+  /// What did not parse. More conditions will not mend that.
+  std::vector<Assignment> Unparsed;
   TrialResults Out;
 };
 
@@ -240,6 +245,21 @@ bool Trials::pay(const Forcing &Forced) {
   return true;
 }
 
+/// Whether it matters that a library may give the function another body. That
+/// of `MPI_Barrier` leaves the GPU and the buffers alone.
+static bool isStub(const Analysis &Facts, FunctionId Id) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const Function &F = Facts.Prog.Functions[Id];
+  return !Pointers.callers(Id).empty() &&
+         (api::effectsOf(Facts.Prog.nameOf(F)).MayQueue ||
+          any_of(F.Parameters, [&](VariableId Var) {
+            return !Pointers
+                        .buffersIn(
+                            Pointers.reachable(setOf(Pointers.cell(Var))))
+                        .empty();
+          }));
+}
+
 /// Whether Theirs may use a function or a macro that this build defines in the
 /// place of what a missing header would give it.
 bool Trials::callsStubs(const PlannedBuild &Theirs,
@@ -252,7 +272,7 @@ bool Trials::callsStubs(const PlannedBuild &Theirs,
             any_of(Theirs.Facts.Index.functionsIn(Same), [&](FunctionId Id) {
               return Text.contains(
                          Theirs.Facts.Prog.Functions[Id].Text.begin()) &&
-                     !Theirs.Facts.Pointers.callers(Id).empty();
+                     isStub(Theirs.Facts, Id);
             }));
   };
   StringSet<> Headers;
@@ -302,9 +322,24 @@ bool Trials::isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
                 });
 }
 
+void Trials::plan(const Forcing &Forced,
+                  function_ref<void(const PlannedBuild &)> Compare) {
+  if (any_of(Unparsed, [&](const Assignment &Values) {
+        return std::ranges::includes(Forced.Everywhere, Values);
+      }))
+    return;
+  bool IsParsed = false;
+  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
+    IsParsed = true;
+    Compare(Theirs);
+  });
+  if (!IsParsed && Forced.InBodies.empty())
+    Unparsed.push_back(Forced.Everywhere);
+}
+
 Outcome Trials::attempt(const Forcing &Forced, BufferSet &ToTrack) {
   Outcome Found = Outcome::NotParsed;
-  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
+  plan(Forced, [&](const PlannedBuild &Theirs) {
     const std::optional<BufferSet> Provided = proveSuitable(Ours, Theirs);
     // With `#ifdef A p = x; #endif`, a branch that writes `*p` becomes a
     // suspect.
@@ -383,7 +418,7 @@ void Trials::examine(const Group &G) {
   const Forcing Forced{G.Values};
   if (!pay(Forced))
     return;
-  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
+  plan(Forced, [&](const PlannedBuild &Theirs) {
     for (const size_t Index : G.Uses) {
       Out.Remaining[Index].Doubted.clear();
       Out.Remaining[Index].CallsUnknownLibrary = false;

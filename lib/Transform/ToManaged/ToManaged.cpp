@@ -36,9 +36,7 @@ private:
   void checkLegality() override;
   bool write(EditSet &Edits) override;
   BufferSet guardedIn(const HiddenUse &Use) const override;
-  std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override {
-    return std::make_unique<Converter>(Other, Options);
-  }
+  std::unique_ptr<RewriteDriver> forBuild(const Program &Other) const override;
   Error demote(const Rejections &Faults) override {
     for (const auto &[For, Why] : Faults)
       demoteBuffers(For, Why, /*MayKeepAlias=*/true);
@@ -77,6 +75,19 @@ Converter::Converter(const Program &Prog, const ToManagedOptions &Options)
     if (Prog.Variables[Buffer].Space == Memory::Device ||
         isTracked(Facts, Buffer))
       Candidates.set(Buffer);
+}
+
+/// That the other build could merge more is no fault of these edits.
+std::unique_ptr<RewriteDriver> Converter::forBuild(const Program &Other) const {
+  auto Theirs = std::make_unique<Converter>(Other, Options);
+  BufferSet Separate = Converted;
+  for (const Merge &M : Planned.Merges)
+    Separate.reset(M.Pair->Device);
+  Separate = counterparts(Separate, Facts, Theirs->Facts);
+  for (Twins &Pair : Theirs->Paired.Candidates)
+    if (Separate.test(Pair.Device))
+      Pair.Failure.emplace();
+  return Theirs;
 }
 
 std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
