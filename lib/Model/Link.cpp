@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Model/Fields.h"
+#include "Model/Helpers.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Regex.h"
@@ -260,6 +261,8 @@ void Linker::dropIdleBodies() {
 Program Linker::finish() {
   Linked.Names.finish();
   dropIdleHandlers();
+  if (Linked.Tracks == TrackedMemory::Managed)
+    copyHelpers(Linked);
   dropIdleBodies();
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])

@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Statuses.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -49,7 +50,10 @@ static bool hasDisplacedResult(const clang::FunctionDecl *Decl) {
 Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.Runs = targetOf(Decl);
   Out.K = Decl->isMain() ? Function::Main : Function::Ordinary;
-  Out.IsConstexpr = Out.Runs != Function::Host && Decl->isConstexpr();
+  // A lambda is constexpr only for as long as its body allows that.
+  Out.IsConstexpr = Out.Runs != Function::Host && Decl->isConstexpr() &&
+                    !clang::isLambdaCallOperator(Decl);
+  Out.AllocatesManaged = Unit.allocationsOf(Decl).Managed;
   Out.IsTemplate = Decl->isTemplateInstantiation();
   if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
     Out.Text = Sources.cover(Decl->getSourceRange());
