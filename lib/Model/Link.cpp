@@ -120,6 +120,7 @@ void Linker::add(Program Unit) {
     }
     Linked.Symbols[Id].IsAddressTaken |= S.IsAddressTaken;
     Linked.Symbols[Id].MayBeUnseen |= S.MayBeUnseen;
+    Linked.Symbols[Id].IsUnread |= S.IsUnread;
     Linked.Symbols[Id].Declarations.merge(S.Declarations);
   }
   for (const Function &F : Unit.Functions)
@@ -138,6 +139,8 @@ void Linker::add(Program Unit) {
     Linked.Macros[Name] |= IsRedefined;
 
   append_range(Linked.Types, Unit.Types);
+  append_range(Linked.Tolerated, Unit.Tolerated);
+  append_range(Linked.UnreadFunctions, Unit.UnreadFunctions);
   append_range(Linked.StringifyingCalls, Unit.StringifyingCalls);
   std::ranges::move(Unit.Pools, std::back_inserter(Linked.Pools));
   Linked.Names.append(std::move(Unit.Names));
@@ -272,6 +275,13 @@ Program Linker::finish() {
       assumeWritesIn(Branch);
       assumeOutputIn(Branch);
     }
+
+  for (const UnreadFunction &Unread : Linked.UnreadFunctions)
+    for (Variable &V : Linked.Variables)
+      if (Unread.reaches(V)) {
+        V.Reads.push_back(Unread.Loc);
+        V.IsReassigned = true;
+      }
 
   std::map<Span, unsigned> Sharers;
   for (const Function &F : Linked.Functions)
