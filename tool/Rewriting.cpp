@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rewriting.h"
+#include "Build/TargetCommands.h"
 #include "Driver/Dump.h"
 #include "Driver/RewriteRun.h"
 #include "Support/Failure.h"
@@ -89,6 +90,11 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
                                 Transform Apply) {
   SessionOptions Options = Flags.session();
   Options.Given.OutputDirectory = Flags.OutputDirectory;
+  if (!Flags.BuildStep.empty())
+    if (const std::string Name =
+            findInstalledLibrary(StepFolder(Flags.BuildStep));
+        !Name.empty())
+      Options.UnseenCallers = "the build installs '" + Name + "'";
   Expected<Session> Loaded = openForRewrite(Options);
   if (!Loaded)
     return Loaded.takeError();

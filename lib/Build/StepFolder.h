@@ -28,6 +28,9 @@ public:
   explicit StepFolder(llvm::StringRef Path) : Root(realPath(Path)) {}
 
   std::string database() const { return Root + "/compile_commands.json"; }
+  /// Names the build's install script, and then the file of each library that
+  /// the step rewrites, one on each line.
+  std::string libraries() const { return Root + "/libraries.txt"; }
   /// Holds the copies, each at its original's whole path, so that relative
   /// includes lead from copy to copy.
   std::string copies() const { return Root + "/copies"; }

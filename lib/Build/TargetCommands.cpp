@@ -17,6 +17,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -53,6 +54,25 @@ Error selectCommands(const StepFolder &Step, StringRef Database,
   return writeBuildFile(
       Step.database(),
       formatv("{0:2}\n", json::Value(std::move(Entries))).str());
+}
+
+std::string findInstalledLibrary(const StepFolder &Step) {
+  auto Read = [](StringRef Path) {
+    return expectedToOptional(readText(Path, "")).value_or("");
+  };
+  const std::string List = Read(Step.libraries());
+  const auto [TopScript, Libraries] = StringRef(List).split('\n');
+  // Each folder's script includes those of its subfolders.
+  for (std::vector<std::string> Scripts{TopScript.str()}; !Scripts.empty();) {
+    const std::string Script = Read(Scripts.back());
+    Scripts.pop_back();
+    for (const StringRef Quoted : split(Script, '"'))
+      if (Quoted.ends_with("/cmake_install.cmake"))
+        Scripts.push_back(Quoted.str());
+      else if (!Quoted.empty() && is_contained(split(Libraries, '\n'), Quoted))
+        return sys::path::filename(Quoted).str();
+  }
+  return "";
 }
 
 /// The copy of the file that Word names, or "".

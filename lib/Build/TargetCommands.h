@@ -17,6 +17,10 @@ namespace memshift {
 llvm::Error selectCommands(const StepFolder &Step, llvm::StringRef Database,
                            llvm::ArrayRef<llvm::StringRef> Objects);
 
+/// The name of a library of the step that the build installs, or "". CMake
+/// tells that only by the scripts that it generates.
+std::string findInstalledLibrary(const StepFolder &Step);
+
 /// The compiler's command, changed to read the copies in place of the
 /// originals.
 llvm::Expected<std::vector<std::string>>

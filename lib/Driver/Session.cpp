@@ -33,8 +33,12 @@ Expected<Program> Session::operator()(ArrayRef<RewrittenFile> Changed,
                                       View Wanted) const {
   Expected<Program> Loaded = loadProgram(
       Jobs, *Context, Wanted, Chosen.Functions, overlayOf(Prog, Changed));
-  if (Loaded)
-    Loaded->LinkedWith = Prog.LinkedWith;
+  if (!Loaded)
+    return Loaded;
+  Loaded->LinkedWith = Prog.LinkedWith;
+  for (LinkTarget &Linked : Loaded->Targets)
+    if (Linked.UnseenCallers.empty())
+      Linked.UnseenCallers = UnseenCallers;
   return Loaded;
 }
 
@@ -75,6 +79,7 @@ Expected<Session> Session::open(const SessionOptions &Options) {
   Loaded.Jobs = std::move(*Jobs);
   Loaded.Prog.Tracks = Options.Tracks;
   Loaded.Prog.LinkedWith = Options.LinkedWith;
+  Loaded.UnseenCallers = Options.UnseenCallers;
   // No result may depend on the order in which the files were named.
   std::ranges::sort(Loaded.Jobs, {}, &CompileJob::File);
   std::string Path = Options.SettingsPath.empty() ? findSettingsFor(Loaded.Jobs)

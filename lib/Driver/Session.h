@@ -24,6 +24,8 @@ struct SessionOptions {
   /// These two are as in Program.
   std::string LinkedWith;
   TrackedMemory Tracks = TrackedMemory::Managed;
+  /// As in LinkTarget, for all targets.
+  std::string UnseenCallers;
   /// Leave out -DNDEBUG, so that a rewrite suits both builds.
   bool ReadsDebugBuild = true;
   /// Fail if a file that uses the GPU seems to lack its flags.
@@ -48,6 +50,8 @@ struct Session {
   std::vector<CompileJob> Jobs;
   Program Prog;
   Settings Chosen;
+  /// From the options.
+  std::string UnseenCallers;
   std::shared_ptr<ParseContext> Context;
 };
 

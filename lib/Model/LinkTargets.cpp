@@ -57,6 +57,8 @@ private:
 
   StringMap<Partition> ByKey;
   Partition ByAnyKey;
+  /// For each global, the targets of each unit that defines it.
+  StringMap<SmallVector<const TargetSet *, 1>> Definers;
 };
 
 } // namespace
@@ -72,6 +74,10 @@ static void forEachKey(Program &Unit, function_ref<void(std::string &)> Visit) {
 }
 
 void Namespaces::add(Program &Unit, const TargetSet &Linkers) {
+  for (const Variable &V : Unit.Variables)
+    if (V.IsStrong && V.Declaration && !Unit.Functions.empty() &&
+        !Unit.Functions.front().Unit.IsDevicePass)
+      Definers[V.Key].push_back(&Linkers);
   if (Linkers.count() == 1)
     return;
   ByAnyKey.join(Linkers);
@@ -82,14 +88,18 @@ void Namespaces::add(Program &Unit, const TargetSet &Linkers) {
 /// library's global at its start, the application must not rely on that.
 void Namespaces::weakenInitializer(Program &Unit,
                                    const TargetSet &Linkers) const {
-  if (ByAnyKey.setOf(Linkers) == Linkers)
+  if (ByAnyKey.setOf(Linkers).count() == 1)
     return;
+  auto IsOwn = [&](const Variable *V) {
+    return V && sharers(V->Key, Linkers) == Linkers &&
+           count_if(Definers.lookup(V->Key), [&](const TargetSet *Other) {
+             return Other->anyCommon(Linkers);
+           }) <= 1;
+  };
   for (Function &F : Unit.Functions)
     if (F.isInitializer())
-      for (Op &O : F.Body.Ops) {
-        const Variable *V = initializedBy(O, Unit);
-        O.IsConditional |= !V || sharers(V->Key, Linkers) != Linkers;
-      }
+      for (Op &O : F.Body.Ops)
+        O.IsConditional |= !IsOwn(initializedBy(O, Unit));
 }
 
 void Namespaces::rename(Program &Unit, const TargetSet &Linkers) const {

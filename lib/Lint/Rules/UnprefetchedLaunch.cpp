@@ -6,8 +6,10 @@
 
 #include "Lint/Context.h"
 #include "Lint/Rule.h"
+#include "Lint/Untraced.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/Prefetch/HintWriter.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -69,26 +71,71 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
   return Found;
 }
 
-static void addUntraced(Analysis &Facts, std::vector<Finding> &Findings) {
+/// The buffers that a library's callers get, and that it never prefetches.
+static BufferSet handedToCallers(const Context &Shared) {
+  const Analysis &Facts = Shared.Facts;
+  BufferSet Handed;
+  if (!hasUnseenCallers(Facts))
+    return Handed;
+  for (const auto &[Buffer, At] : Facts.Allocations)
+    if (const Expr *Bytes = At.Operation->as<Allocate>()->Bytes;
+        Facts.Pointers.escapeOf(Buffer) &&
+        !(Bytes &&
+          constantValue(Bytes).value_or(INT64_MAX) < Shared.Options.MinBytes))
+      Handed.set(Buffer);
+  Facts.forEach<Hint>([&](const Site &, const Hint &H) {
+    if (H.K == Hint::Prefetch)
+      Handed = Handed - Facts.Pointers.buffers(H.Pointer);
+  });
+  return Handed;
+}
+
+/// What callers get from one entry point, they may pass to another.
+static void addUntraced(Context &Shared, std::vector<Finding> &Findings) {
+  const Analysis &Facts = Shared.Facts;
   const PointsTo &Pointers = Facts.Pointers;
+  const BufferSet Handed = handedToCallers(Shared);
+  if (Handed.empty() && !Shared.Options.Pedantic)
+    return;
   std::set<ExprKey> Hinted;
   Facts.forEach<Hint>([&](const Site &, const Hint &H) {
     Hinted.insert(keyOf(basesOf(H.Pointer).front()));
   });
-  Facts.forEach<Launch>([&](const Site &At, const Launch &L) {
-    for (const Expr *Argument : L.Kernel.Arguments) {
-      const Expr *Base = basesOf(Argument).front();
-      const CellSet &Targets = Pointers.targets(Argument);
-      if (Base->has(Expr::IsPointer) && Base->Where &&
-          !Hinted.contains(keyOf(Base)) &&
-          Pointers.buffersIn(Targets).empty() &&
-          (Targets.empty() || Pointers.mayBeUnseen(Argument)))
-        Findings.push_back({{Pointers.locate(At), "",
-                             '\'' + Facts.Prog.text(Base->Where.Range).str() +
-                                 "' cannot be traced to an allocation, and "
-                                 "faults in if it is managed"}});
-    }
+  // Nothing tells which of its callers' pointers a helper prefetches.
+  const MayExecute Prefetches(Pointers, [&](const Op &O) {
+    return O.as<Hint>() && O.as<Hint>()->K == Hint::Prefetch &&
+           Pointers.mayBeUnseen(O.as<Hint>()->Pointer);
   });
+  SmallVector<FunctionId> Served;
+  for (const Root &Start : Pointers.roots())
+    if (Prefetches.in(Start.F))
+      Served.push_back(Start.F);
+  const FunctionSet MayBeServed = Pointers.closure(Served);
+
+  std::map<Location, SmallVector<std::string, 2>> ByLaunch;
+  for (const auto &[At, Base, Name] : findUntraced(Facts)) {
+    if (Hinted.contains(keyOf(Base)))
+      continue;
+    if (!Handed.empty() && Pointers.mayBeUnseen(Base) &&
+        !MayBeServed.test(At.In))
+      ByLaunch[Pointers.locate(At)].push_back(Name);
+    else if (Shared.Options.Pedantic)
+      Findings.push_back({{Pointers.locate(At), "",
+                           Name + " cannot be traced to an allocation, and "
+                                  "faults in if it is managed"}});
+  }
+  for (const auto &[Loc, Names] : ByLaunch) {
+    if (any_of(Findings,
+               [&](const Finding &Found) { return Found.Loc == Loc; }))
+      continue;
+    Findings.push_back({{Loc, "",
+                         "the device faults in " + join(Names, " and ") +
+                             " if a caller passes managed memory that it got "
+                             "from these files"}});
+    Findings.back().Notes.push_back(
+        {Facts.Prog.Variables[Handed.find_first()].Loc,
+         "callers get such memory here"});
+  }
 }
 
 static std::vector<Finding> check(Context &Shared) {
@@ -100,8 +147,7 @@ static std::vector<Finding> check(Context &Shared) {
     std::ranges::stable_sort(Cold, {}, &ColdUse::Buffer);
     Findings.push_back(describe(Shared, Cold));
   }
-  if (Shared.Options.Pedantic)
-    addUntraced(Shared.Facts, Findings);
+  addUntraced(Shared, Findings);
   return Findings;
 }
 
