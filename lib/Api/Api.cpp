@@ -238,6 +238,8 @@ static constexpr Row Table[] = {
     identity("memshift::address"),
     identity("memshift::derived*"),
     identity("memshift::deep*"),
+    identity("memshift::capture*"),
+    identity("memshift::stayManaged"),
     identity("memshift::kept"),
     identity("memshift::*Kept"),
     {"memshift::writing", Role::Access, {}, Ignored},

@@ -1,9 +1,9 @@
 // Buffers that hold pointers to buffers.
 //
-// RUN: %sim -I %runtime_include %s -o %t
+// RUN: %sim --extended-lambda -I %runtime_include %s -o %t
 // RUN: %t | FileCheck %s
 // RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_CHECK=1 %t | FileCheck %s
-// CHECK: passed 17
+// CHECK: passed 19
 
 #include "Inputs/Harness.h"
 #include "Inputs/Structures.h"
@@ -293,6 +293,32 @@ static void deviceAddresses() {
   }
 }
 
+template <class Body> static __global__ void runBody(Body Run) { Run(); }
+
+static void captures() {
+  int *const From = written(1, 5);
+  int *const To[2] = {written(1, 0), written(1, 0)};
+  auto &Source = captureIn(From);
+  auto &Targets = captureInout(To);
+  auto Add = [=] __host__ __device__() {
+    captured(Targets)[1][0] += captured(Source)[0];
+  };
+  runBody<<<1, 1>>>(deepInout(Add));
+  EXPECT(hostWrite(To[1])[0] == 5);
+  Add();
+  runBody<<<1, 1>>>(deepInout(Add));
+  EXPECT(hostRead(To[1])[0] == 15);
+}
+
+static void managedCalls() {
+  int *Managed = nullptr;
+  int *Tracked = nullptr;
+  OK(allocate(&Managed, stayManaged(64)));
+  OK(allocate(&Tracked, 64));
+  EXPECT(address(Managed) == Managed && address(Tracked) != Tracked);
+  OK(release(Managed));
+}
+
 int main(int Argc, char **Argv) {
   return runScenarios(
       Argc, Argv,
@@ -302,5 +328,6 @@ int main(int Argc, char **Argv) {
        SCENARIO(byValue), SCENARIO(copyConstructors), SCENARIO(foreignPointers),
        SCENARIO(statements), SCENARIO(copiesOfHolders),
        SCENARIO(throughDeviceMemory), SCENARIO(fillsOfHolders),
-       SCENARIO(knownHolderBehindVoid), SCENARIO(everyDevice)});
+       SCENARIO(knownHolderBehindVoid), SCENARIO(everyDevice),
+       SCENARIO(captures), SCENARIO(managedCalls)});
 }

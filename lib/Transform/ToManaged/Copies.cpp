@@ -147,6 +147,9 @@ void writeUntracking(RewriteContext &Out) {
         !Facts.Prog.text(Text->Callee.Range).contains("memshift"))
       continue;
     if (O.is(Event::RuntimeCall)) {
+      // Its allocator may be one of those that stay tracked.
+      if (O.as<Event>()->Name == "memshift::stayManaged" && !Left.empty())
+        continue;
       // The mirror of a variable is made by the runtime, and stays.
       const CellSet Reached = Facts.Pointers.reachable(
           Facts.Pointers.targets(O.as<Event>()->Value));

@@ -212,6 +212,14 @@ Status allocatePooled(Element **Result, size_t Bytes, const Letter *Name,
                         LineNumber);
 }
 
+/// Returns an argument for a call that allocates. Until the end of the full
+/// expression, allocate() gives managed memory, which the runtime leaves alone.
+template <class Argument>
+Argument stayManaged(Argument Value,
+                     detail::ManagedScope && = detail::ManagedScope()) {
+  return Value;
+}
+
 /// The host copy of a __device__ variable, which is a buffer like any other.
 template <class Object>
 Object &mirror(Object &Variable, const char *Name = nullptr,
@@ -401,6 +409,43 @@ deepIn(Argument &&Value, const detail::WrittenBuffers<Slots> &Written,
        detail::LaunchUse &&Use = detail::LaunchUse()) {
   return detail::passWriting(static_cast<Argument &&>(Value), Written,
                              {MEMSHIFT_DEFAULT_STREAM, false}, Use);
+}
+
+// A lambda that is a deep argument captures what these return, in place of each
+// variable that leads to a buffer. It holds host addresses, as any object does.
+
+/// For a variable through which the lambda only reads.
+template <class Object>
+detail::Captured<Object, detail::Work::Reading> &captureIn(Object &Value) {
+  return detail::asCaptured<detail::Work::Reading>(Value);
+}
+template <class Object>
+detail::Captured<Object, detail::Work::Reading> &&captureIn(Object &&Value) {
+  return static_cast<detail::Captured<Object, detail::Work::Reading> &&>(
+      captureIn(Value));
+}
+
+/// For one through which it may write.
+template <class Object>
+detail::Captured<Object, detail::Work::Writing> &captureInout(Object &Value) {
+  return detail::asCaptured<detail::Work::Writing>(Value);
+}
+template <class Object>
+detail::Captured<Object, detail::Work::Writing> &&captureInout(Object &&Value) {
+  return static_cast<detail::Captured<Object, detail::Work::Writing> &&>(
+      captureInout(Value));
+}
+
+/// In the lambda, its copy of the variable.
+template <class Object, detail::Work Kind>
+MEMSHIFT_HOST_DEVICE inline Object &
+captured(detail::Captured<Object, Kind> &Capture) {
+  return Capture.Held;
+}
+template <class Object, detail::Work Kind>
+MEMSHIFT_HOST_DEVICE inline const Object &
+captured(const detail::Captured<Object, Kind> &Capture) {
+  return Capture.Held;
 }
 
 /// The device address, for the call that creates *Descriptor and keeps it

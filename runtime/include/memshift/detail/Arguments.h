@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_ARGUMENTS_H
 #define MEMSHIFT_DETAIL_ARGUMENTS_H
 
+#include "Captures.h"
 #include "Launch.h"
 
 namespace memshift {
@@ -65,13 +66,35 @@ inline void prepareObject(void *Object, const Layout *Shape, Work Kind,
   }
 }
 
+/// The same for those of the Copies that are part of the object at Whole.
+inline void prepareCaptures(const Array<CopiedCapture> &Copies, Range Whole,
+                            Work Kind, Depth Extent, Order When,
+                            LaunchUse &Use) {
+  for (const CopiedCapture &Each : Copies) {
+    if (!Each.Shape || !Whole.contains(Each.Place.Begin))
+      continue;
+    const bool IsRead = Each.Kind == Work::Reading;
+    for (size_t Place = Each.Place.Begin; Place < Each.Place.End;
+         Place += Each.Shape->Stride)
+      prepareObject(reinterpret_cast<void *>(Place), Each.Shape,
+                    IsRead ? Work::Reading : Kind,
+                    IsRead ? Depth::Deep : Extent, When, Use);
+  }
+}
+
 /// The copy is made as the launch would have made it, from host addresses, and
 /// becomes the kernel's parameter.
 template <class Argument>
 Passed<Argument> passDeep(Argument &&Value, Work Kind, Depth Extent, Order When,
                           LaunchUse &Use) {
   using Object = Passed<Argument>;
+  CaptureLog Log;
   Object Translated(static_cast<Argument &&>(Value));
+  Log.stop();
+  const uintptr_t Start = addressOf(placeOf(Translated));
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
+  prepareCaptures(Log.Copies, Range{Start, Start + sizeof(Object)}, Kind,
+                  Extent, When, Use);
   prepareObject(placeOf(Translated), layoutOf<typename Bare<Object>::Type>(),
                 Kind, Extent, When, Use);
   return Translated;

@@ -17,6 +17,7 @@ struct Arena;
 class DeviceCopy;
 struct HandleRecord;
 struct HostBlock;
+struct ManagedScope;
 struct ReachableSet;
 struct Site;
 struct Storage;
@@ -36,7 +37,7 @@ struct Stray {
 /// Mutexes are taken in this order: WalkMutex, SlabMutex, an arena's, Mutex.
 /// It begins as all zeros.
 struct ProcessState {
-  /// The registry's mutex. It guards the next seven fields, and part of each
+  /// The registry's mutex. It guards the next eight fields, and part of each
   /// Storage.
   os::Mutex Mutex;
   Storage *Arenas;
@@ -48,6 +49,7 @@ struct ProcessState {
   uint64_t LastSerial;
   /// In the order of their addresses.
   Array<Stray> Strays;
+  Array<const ManagedScope *> ManagedScopes;
 
   /// Also guards the list of mirrors.
   os::Mutex SlabMutex;

@@ -13,12 +13,45 @@
 namespace memshift {
 namespace detail {
 
+/// While it lives, its thread's allocations are managed, and not tracked. The
+/// allocator may be in another module, with thread-local variables of its own.
+struct ManagedScope {
+  ManagedScope() {
+    const Lock Guard(&processState().Mutex);
+    processState().ManagedScopes.append(this);
+  }
+  ~ManagedScope() {
+    const Lock Guard(&processState().Mutex);
+    Array<const ManagedScope *> &All = processState().ManagedScopes;
+    size_t Position = 0;
+    while (All[Position] != this)
+      ++Position;
+    All.eraseBetween(Position, Position + 1);
+  }
+  ManagedScope(const ManagedScope &) = delete;
+  ManagedScope &operator=(const ManagedScope &) = delete;
+
+  static const ManagedScope *ofThisThread() {
+    const Lock Guard(&processState().Mutex);
+    for (const ManagedScope *Each : processState().ManagedScopes)
+      if (Each->ThreadErrno == os::errorNumber())
+        return Each;
+    return nullptr;
+  }
+
+  const int *ThreadErrno = os::errorNumber();
+  /// Through a pointer, only a program with such a scope refers to the call.
+  Status (*Allocator)(void **, size_t, unsigned) = MEMSHIFT_API(MallocManaged);
+};
+
 inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
                               Origin From) {
   if (!Result)
     return raiseInvalidValue();
   // The pointer may be a member of another buffer.
   needElements(addressOf(Result), sizeof(void *), 0, 1, Access::Overwrite);
+  if (const ManagedScope *Scope = ManagedScope::ofThisThread())
+    return Scope->Allocator(Result, Bytes, MEMSHIFT_API(MemAttachGlobal));
   *Result = nullptr;
   int Device = 0;
   MEMSHIFT_TRY(currentDevice(Device));

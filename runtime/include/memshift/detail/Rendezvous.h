@@ -21,9 +21,9 @@
 // The note's type: the version of the records that modules share, and the
 // vendor. Raise the hundreds whenever such a record changes.
 #ifdef MEMSHIFT_AMD
-#define MEMSHIFT_NOTE_TYPE 302
+#define MEMSHIFT_NOTE_TYPE 402
 #else
-#define MEMSHIFT_NOTE_TYPE 301
+#define MEMSHIFT_NOTE_TYPE 401
 #endif
 
 #define MEMSHIFT_QUOTE(Text) #Text
