@@ -13,7 +13,7 @@
 //
 // A runtime whose records may differ is not joined.
 //
-// RUN: cp -r %runtime_include other && sed -i 's/NOTE_TYPE [0-9]/NOTE_TYPE 9/' other/memshift/detail/Rendezvous.h
+// RUN: cp -r %runtime_include other && sed -i 's/define MEMSHIFT_NOTE_VERSION /&9/' other/memshift/detail/Slots.h
 // RUN: %{library} -iquote other -o other.so
 // RUN: not --crash ./program ./first.so ./other.so 2>&1 | FileCheck %s --check-prefix=OTHER
 // OTHER: memshift: cannot share buffers between libraries: they have runtimes of different releases or vendors

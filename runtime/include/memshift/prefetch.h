@@ -25,6 +25,8 @@ extern "C++" {
 
 #include "detail/SuspendMacros.h"
 
+#ifdef MEMSHIFT_API
+
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below.
 //===----------------------------------------------------------------------===//
@@ -130,8 +132,12 @@ inline void adviseAccessedByHost(const volatile void *Pointer, size_t Bytes) {
 
 } // namespace memshift
 
-} // extern "C++"
 #endif // __cplusplus
+#endif // MEMSHIFT_API
+
+#ifdef __cplusplus
+} // extern "C++"
+#endif
 
 #include "detail/RestoreMacros.h"
 

@@ -21,9 +21,12 @@ extern "C++" {
 #endif
 
 #include "detail/Platform.h"
+#include "host.h"
 #include "pointers.h"
 
 #include "detail/SuspendMacros.h"
+
+#ifdef MEMSHIFT_API
 
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below; launches are on any stream.
@@ -48,18 +51,6 @@ MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer);
 MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer);
-MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
-                                     const volatile void *From);
-
-MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer);
-MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer);
-MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes);
-MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
-                                            ptrdiff_t First, ptrdiff_t Bytes);
-MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
-                                                ptrdiff_t First,
-                                                ptrdiff_t Bytes);
 
 // These only serve the replacements after them, in which stream 0 must mean
 // what it does in the including file.
@@ -130,6 +121,7 @@ memshiftStreamBeginCapture(MemshiftStream Queue, MemshiftCaptureMode Mode) {
 #include "detail/CInterface.h"
 #include "detail/Descriptors.h"
 #include "detail/Graphs.h"
+#include "detail/Services.h"
 
 namespace memshift {
 
@@ -317,39 +309,6 @@ template <class Element> Element *hostAddress(Element *Pointer) {
   return static_cast<Element *>(memshiftHostAddress(Pointer));
 }
 
-/// Returns Pointer, which is an offset from From. If it has left the buffer of
-/// From, to give it to the device stops the program.
-template <class Element>
-MEMSHIFT_HOST_DEVICE inline Element *derived(Element *Pointer,
-                                             const volatile void *From) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  memshiftDerived(Pointer, From);
-#else
-  (void)From;
-#endif
-  return Pointer;
-}
-
-namespace detail {
-/// Takes anything, by a conversion that loses to a pointer's.
-struct AnyBase {
-  template <class Base> MEMSHIFT_HOST_DEVICE AnyBase(const Base &) {}
-};
-} // namespace detail
-
-/// A template that steps a pointer may also step a number or an iterator.
-template <class Value>
-MEMSHIFT_HOST_DEVICE inline Value derived(Value Stepped, detail::AnyBase) {
-  return Stepped;
-}
-
-/// As derived, for a Pointer that is so many Elements past its base.
-template <class Element>
-MEMSHIFT_HOST_DEVICE inline Element *derivedBy(Element *Pointer,
-                                               ptrdiff_t Elements) {
-  return derived(Pointer, Pointer - Elements);
-}
-
 /// The array of arguments for cudaLaunchKernel, in the same full expression.
 template <class... Argument>
 detail::ArgumentArray<sizeof...(Argument)>
@@ -519,93 +478,14 @@ static inline Status graphLaunch(detail::GraphExec Launched,
       [=] { return MEMSHIFT_API(GraphLaunch)(Launched, Queue); });
 }
 
-// Host accesses cover the whole buffer, or a range that is counted from Pointer
-// and clamped to the buffer. They return Pointer.
-
-/// Before the host reads: waits for writers and downloads what is stale.
-template <class Element>
-MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer) {
-  return detail::needWhole<detail::Access::Read>(Pointer);
-}
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer,
-                                              Length Elements) {
-  return detail::needPart<detail::Access::Read>(Pointer, sizeof(Element), 0,
-                                                Elements);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostRead(Element *Pointer, Offset First,
-                                              Length Elements) {
-  return detail::needPart<detail::Access::Read>(Pointer, sizeof(Element), First,
-                                                Elements);
-}
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostReadBytes(Element *Pointer,
-                                                   Length Bytes) {
-  return detail::needPart<detail::Access::Read>(Pointer, 1, 0, Bytes);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostReadBytes(Element *Pointer,
-                                                   Offset First, Length Bytes) {
-  return detail::needPart<detail::Access::Read>(Pointer, 1, First, Bytes);
-}
-
-/// Before the host may write: as hostRead, and makes the device copies stale.
-template <class Element>
-MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer) {
-  return detail::needWhole<detail::Access::Write>(Pointer);
-}
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer,
-                                               Length Elements) {
-  return detail::needPart<detail::Access::Write>(Pointer, sizeof(Element), 0,
-                                                 Elements);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostWrite(Element *Pointer, Offset First,
-                                               Length Elements) {
-  return detail::needPart<detail::Access::Write>(Pointer, sizeof(Element),
-                                                 First, Elements);
-}
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostWriteBytes(Element *Pointer,
-                                                    Length Bytes) {
-  return detail::needPart<detail::Access::Write>(Pointer, 1, 0, Bytes);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *
-hostWriteBytes(Element *Pointer, Offset First, Length Bytes) {
-  return detail::needPart<detail::Access::Write>(Pointer, 1, First, Bytes);
-}
-
-/// Before the host writes every byte of the range, and reads none before that.
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostOverwrite(Element *Pointer,
-                                                   Length Elements) {
-  return detail::needPart<detail::Access::Overwrite>(Pointer, sizeof(Element),
-                                                     0, Elements);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *
-hostOverwrite(Element *Pointer, Offset First, Length Elements) {
-  return detail::needPart<detail::Access::Overwrite>(Pointer, sizeof(Element),
-                                                     First, Elements);
-}
-template <class Element, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *hostOverwriteBytes(Element *Pointer,
-                                                        Length Bytes) {
-  return detail::needPart<detail::Access::Overwrite>(Pointer, 1, 0, Bytes);
-}
-template <class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *
-hostOverwriteBytes(Element *Pointer, Offset First, Length Bytes) {
-  return detail::needPart<detail::Access::Overwrite>(Pointer, 1, First, Bytes);
-}
-
 } // namespace memshift
 
-} // extern "C++"
 #endif // __cplusplus
+#endif // MEMSHIFT_API
+
+#ifdef __cplusplus
+} // extern "C++"
+#endif
 
 #include "detail/RestoreMacros.h"
 

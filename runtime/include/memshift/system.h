@@ -22,6 +22,8 @@ extern "C++" {
 
 #include "detail/SuspendMacros.h"
 
+#ifdef MEMSHIFT_API
+
 //===----------------------------------------------------------------------===//
 // C. Each function is its C++ namesake below.
 //===----------------------------------------------------------------------===//
@@ -70,8 +72,12 @@ inline MemshiftStatus freeSystem(const volatile void *Pointer) {
 
 } // namespace memshift
 
-} // extern "C++"
 #endif // __cplusplus
+#endif // MEMSHIFT_API
+
+#ifdef __cplusplus
+} // extern "C++"
+#endif
 
 #include "detail/RestoreMacros.h"
 

@@ -21,8 +21,6 @@
 namespace memshift {
 namespace detail {
 
-enum class Access { Read, Write, Overwrite };
-
 /// Mutex guards every field, except those that Storage gives to the registry's
 /// mutex.
 struct Arena : Replicas {

@@ -69,42 +69,6 @@ MEMSHIFT_C_API void *memshiftHostAddress(const volatile void *Pointer) {
   return memshift::detail::hostAddressOf(Pointer);
 }
 
-MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
-                                     const volatile void *From) {
-  memshift::detail::noteDerived(memshift::detail::addressOf(Pointer),
-                                memshift::detail::addressOf(From));
-  return const_cast<void *>(Pointer);
-}
-
-MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer) {
-  return memshift::detail::needWhole<memshift::detail::Access::Read>(
-      const_cast<void *>(Pointer));
-}
-
-MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer) {
-  return memshift::detail::needWhole<memshift::detail::Access::Write>(
-      const_cast<void *>(Pointer));
-}
-
-MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes) {
-  return memshift::detail::needPart<memshift::detail::Access::Read>(
-      const_cast<void *>(Pointer), 1, First, Bytes);
-}
-
-MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
-                                            ptrdiff_t First, ptrdiff_t Bytes) {
-  return memshift::detail::needPart<memshift::detail::Access::Write>(
-      const_cast<void *>(Pointer), 1, First, Bytes);
-}
-
-MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
-                                                ptrdiff_t First,
-                                                ptrdiff_t Bytes) {
-  return memshift::detail::needPart<memshift::detail::Access::Overwrite>(
-      const_cast<void *>(Pointer), 1, First, Bytes);
-}
-
 MEMSHIFT_C_API int memshiftIsTracked(const volatile void *Pointer) {
   return memshift::detail::findAllocation(Pointer) != nullptr;
 }

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_GLOBALS_H
 #define MEMSHIFT_DETAIL_GLOBALS_H
 
+#include "HostCache.h"
 #include "Rendezvous.h"
 #include "Vendor.h"
 
@@ -93,21 +94,6 @@ struct ProcessState {
   int GateDevice;
 };
 
-/// An access through a pointer in Pointers needs no work if all its bytes are
-/// in Usable.
-struct HostAccessEntry {
-  Range Pointers;
-  Range Usable;
-};
-
-constexpr unsigned HostAccessCacheSize = 8;
-
-struct HostAccessCache {
-  HostAccessEntry Entries[HostAccessCacheSize];
-  unsigned Used;
-  unsigned NextVictim;
-};
-
 /// What unfinished work may be doing to a copy. Each value includes the earlier
 /// ones.
 enum class Work { Nothing, Reading, Writing };
@@ -138,12 +124,6 @@ struct LaunchCache {
 };
 
 struct ThreadState {
-  uint64_t Epoch;
-  HostAccessCache Readable;
-  HostAccessCache Writable;
-  /// A pointer that is derived within this range is no stray, and needs no
-  /// lookup.
-  Range InBounds;
   LaunchCache Launches;
   unsigned GateDepth;
 };

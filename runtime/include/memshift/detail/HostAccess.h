@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// These calls can sit in the innermost loop. Each thread caches a few ranges
-// that are valid on the host, and an access within one takes no lock.
+// The slow paths behind HostCache.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,10 +15,6 @@
 
 namespace memshift {
 namespace detail {
-
-inline HostAccessCache &hostAccessCache(ThreadState &Thread, Access Kind) {
-  return Kind == Access::Read ? Thread.Readable : Thread.Writable;
-}
 
 inline void addToHostAccessCache(HostAccessCache &Known,
                                  HostAccessEntry Added) {
@@ -75,15 +70,14 @@ inline HostAccessEntry prepareAddresses(Lookup Place, Range Wanted,
 
 /// Empties this thread's caches if they are out of date. Call it before a
 /// lookup, so that any later change invalidates the lookup's result too.
-inline ThreadState &refreshedThreadState() {
+inline void refresh(HostCache &Thread) {
   const uint64_t Epoch = currentEpoch();
-  ThreadState &Thread = threadState();
+  Thread.Clock = &processState().Epoch;
   if (Thread.Epoch != Epoch) {
     Thread.Epoch = Epoch;
     Thread.Readable.Used = Thread.Writable.Used = 0;
     Thread.InBounds = Range{0, 0};
   }
-  return Thread;
 }
 
 inline Lookup homeOfStray(uintptr_t Pointer) {
@@ -92,9 +86,9 @@ inline Lookup homeOfStray(uintptr_t Pointer) {
   return Found ? lookUpLocked(Found->Home) : Lookup{};
 }
 
-__attribute__((noinline)) inline void
-handleHostAccessMiss(uintptr_t Pointer, Range Wanted, Access Kind) {
-  ThreadState &Thread = refreshedThreadState();
+inline void handleHostAccessMiss(HostCache &Thread, uintptr_t Pointer,
+                                 Range Wanted, Access Kind) {
+  refresh(Thread);
   const ErrnoGuard KeptErrno;
   // A stray may also be a true pointer into another buffer, so both are served.
   const Lookup Home = homeOfStray(Pointer);
@@ -106,14 +100,13 @@ handleHostAccessMiss(uintptr_t Pointer, Range Wanted, Access Kind) {
                   : HostAccessEntry{Place.Pointers, {0, MaxAddress}};
   const Lock Guard(&processState().Mutex);
   Opened.Pointers = withoutStrays(Opened.Pointers, Pointer);
-  addToHostAccessCache(hostAccessCache(Thread, Kind), Opened);
+  addToHostAccessCache(Thread.of(Kind), Opened);
 }
 
-/// Records Pointer as a stray if it lies outside the allocation of From.
-inline void noteDerived(uintptr_t Pointer, uintptr_t From) {
-  ThreadState &Thread = refreshedThreadState();
-  if (Thread.InBounds.contains(From) && Thread.InBounds.contains(Pointer))
-    return;
+/// See noteDerived.
+inline void handleDerived(HostCache &Thread, uintptr_t Pointer,
+                          uintptr_t From) {
+  refresh(Thread);
   const ErrnoGuard KeptErrno;
   const Lock Guard(&processState().Mutex);
   const Stray *Earlier = strayAt(From);
@@ -131,73 +124,6 @@ inline void noteDerived(uintptr_t Pointer, uintptr_t From) {
   const Allocation *Met = lookUpLocked(Pointer).Found;
   if (Pointer < Home || !Met || startOf(*Met) != Pointer)
     addStray(Stray{Pointer, Home});
-}
-
-/// Makes Wanted valid on the host, as far as it lies in Pointer's allocation.
-inline void needAddresses(uintptr_t Pointer, Range Wanted, Access Kind) {
-  ThreadState &Thread = threadState();
-  if (Thread.Epoch == currentEpoch()) {
-    const HostAccessCache &Known = hostAccessCache(Thread, Kind);
-    for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
-      const HostAccessEntry &Each = Known.Entries[Slot];
-      if (Pointer - Each.Pointers.Begin < Each.Pointers.bytes() &&
-          Wanted.Begin >= Each.Usable.Begin && Wanted.End <= Each.Usable.End)
-        return;
-    }
-  }
-  handleHostAccessMiss(Pointer, Wanted, Kind);
-}
-
-/// Holds any integer argument times any element size.
-__extension__ using WideInteger = __int128;
-
-inline uintptr_t clampToAddress(WideInteger Address) {
-  if (Address < 0)
-    return 0;
-  return Address > MaxAddress ? MaxAddress : static_cast<uintptr_t>(Address);
-}
-
-inline void needElements(uintptr_t Pointer, size_t ElementBytes,
-                         WideInteger First, WideInteger Elements, Access Kind) {
-  // As in pointer arithmetic, size_t(-1) is the element before the pointer. In
-  // case it was meant as a huge index, the old contents are not discarded.
-  if (First > __INT64_MAX__) {
-    First = static_cast<int64_t>(First);
-    if (Kind == Access::Overwrite)
-      Kind = Access::Write;
-  }
-  if (Elements <= 0)
-    return;
-  const WideInteger Begin = Pointer + First * ElementBytes;
-  const WideInteger End = Begin + Elements * ElementBytes;
-  needAddresses(Pointer, Range{clampToAddress(Begin), clampToAddress(End)},
-                Kind);
-}
-
-// A function that both sides call may hold a host access, which does nothing on
-// the device.
-
-template <Access Kind, class Element>
-MEMSHIFT_HOST_DEVICE inline Element *needWhole(Element *Pointer) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  needAddresses(addressOf(Pointer), Range{0, MaxAddress}, Kind);
-#endif
-  return Pointer;
-}
-
-template <Access Kind, class Element, class Offset, class Length>
-MEMSHIFT_HOST_DEVICE inline Element *
-needPart(Element *Pointer, size_t ElementBytes, Offset First, Length Elements) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  needElements(addressOf(Pointer), ElementBytes,
-               static_cast<WideInteger>(First),
-               static_cast<WideInteger>(Elements), Kind);
-#else
-  (void)ElementBytes;
-  (void)First;
-  (void)Elements;
-#endif
-  return Pointer;
 }
 
 } // namespace detail

@@ -7,8 +7,10 @@
 #ifndef MEMSHIFT_DETAIL_PLATFORM_H
 #define MEMSHIFT_DETAIL_PLATFORM_H
 
-#include <stddef.h>
+#include "Qualifiers.h"
 
+// MEMSHIFT_API stays undefined where no vendor's header can be found. A host
+// compiler may meet the runtime in a header that CUDA files share with it.
 #if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__) ||                       \
     defined(__HIP_PLATFORM_HCC__) || defined(__HIP_PLATFORM_NVIDIA__) ||       \
     defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
@@ -18,7 +20,7 @@
 #ifndef __HIP_PLATFORM_NVIDIA__
 #define MEMSHIFT_AMD
 #endif
-#else
+#elif __has_include(<cuda_runtime_api.h>)
 #include <cuda_runtime_api.h>
 #define MEMSHIFT_API(Name) cuda##Name
 #endif
@@ -32,20 +34,7 @@
 #define MEMSHIFT_DEFAULT_STREAM NULL
 #endif
 
-#if defined(__CUDACC__) || defined(__HIP__)
-#define MEMSHIFT_HOST_DEVICE __host__ __device__
-#else
-#define MEMSHIFT_HOST_DEVICE
-#endif
-
-#ifndef __cplusplus
-#define MEMSHIFT_C_API extern
-#elif defined(MEMSHIFT_EMIT_C_API)
-#define MEMSHIFT_C_API extern "C" __attribute__((used)) inline
-#else
-#define MEMSHIFT_C_API extern "C" inline
-#endif
-
+#ifdef MEMSHIFT_API
 typedef MEMSHIFT_API(Error_t) MemshiftStatus;
 typedef MEMSHIFT_API(Stream_t) MemshiftStream;
 #ifdef MEMSHIFT_HIP
@@ -55,5 +44,6 @@ typedef hipStreamCaptureMode MemshiftCaptureMode;
 typedef enum cudaMemcpyKind MemshiftCopyKind;
 typedef enum cudaStreamCaptureMode MemshiftCaptureMode;
 #endif
+#endif // MEMSHIFT_API
 
 #endif // MEMSHIFT_DETAIL_PLATFORM_H

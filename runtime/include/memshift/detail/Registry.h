@@ -80,6 +80,8 @@ inline Arena *newArena(size_t Bytes, Contents Held, Origin From) {
 }
 
 inline void registerArena(Arena &Made) {
+  __atomic_store_n(&MemshiftStateSlot.Services, ownServices(),
+                   __ATOMIC_RELEASE);
   Made.protect();
   {
     const Lock Guard(&processState().Mutex);

@@ -1,0 +1,23 @@
+//===- Services.h - What a module does for host files -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MEMSHIFT_DETAIL_SERVICES_H
+#define MEMSHIFT_DETAIL_SERVICES_H
+
+#include "HostAccess.h"
+
+namespace memshift {
+namespace detail {
+
+inline const HostServices *ownServices() {
+  static const HostServices Table = {handleHostAccessMiss, handleDerived};
+  return &Table;
+}
+
+} // namespace detail
+} // namespace memshift
+
+#endif // MEMSHIFT_DETAIL_SERVICES_H
