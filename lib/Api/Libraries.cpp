@@ -410,6 +410,19 @@ static constexpr Row Table[] = {
     library("cub::DeviceSelect::UniqueByKey", "worrwww.S|worrwww..S"),
     library("cub::DeviceSpmv::CsrMV", "worrrrw...S"),
     library("cub::DeviceTransform::Transform{,StableArgumentAddresses}", "rw..S|worw..S"),
+
+    // NCCL works on the device. Its other calls are made for device memory.
+    library("ncclAllReduce", "rw....S"),
+    library("ncclReduceScatter", "rw....S"),
+    library("ncclReduce", "rw.....S"),
+    library("ncclBroadcast", "rw....S"),
+    library("ncclBcast", "w....S"),
+    library("ncclAllGather", "rw...S"),
+    library("ncclAlltoAll", "rw...S"),
+    library("ncclGather", "rw....S"),
+    library("ncclScatter", "rw....S"),
+    library("ncclSend", "r....S"),
+    library("ncclRecv", "w....S"),
 };
 // clang-format on
 

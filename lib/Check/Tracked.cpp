@@ -7,6 +7,7 @@
 #include "Check/Checks.h"
 #include "Check/GenKill.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -55,6 +56,8 @@ private:
   const PointsTo &Pointers;
   const ObjectSet &Tracked;
   Contexts Calls;
+  /// By the last argument of their allocation, which `hostReadAll` repeats.
+  StringMap<ObjectSet> ByName;
 };
 
 } // namespace
@@ -113,8 +116,16 @@ void TrackedChecker::checkTranslated(const Site &At) {
                          "would reach the device here by its host address");
 }
 
+static StringRef lastArgument(const Program &Prog, const CallText &Text) {
+  return Text.Arguments.empty() || !Text.Arguments.back()
+             ? ""
+             : Prog.text(Text.Arguments.back().Range);
+}
+
 ObjectSet TrackedChecker::objectsOf(const Context &In,
                                     const Event &Called) const {
+  if (Called.Name.ends_with("All"))
+    return ByName.lookup(lastArgument(Prog, Called.Text));
   return needOf(Called).IsDeep ? Calls.reachable(In, Called.Value)
                                : Calls.objects(In, Called.Value);
 }
@@ -200,7 +211,12 @@ Steps TrackedChecker::stepsOfDevice(Context &In, const Site &At) {
 }
 
 void TrackedChecker::run() {
-  forEachSite(Prog, [&](const Site &At) { checkTranslated(At); });
+  forEachSite(Prog, [&](const Site &At) {
+    checkTranslated(At);
+    if (const auto *Made = At.Operation->as<Allocate>();
+        Made && Tracked.test(Made->Object))
+      ByName[lastArgument(Prog, Made->Text)].set(Made->Object);
+  });
   auto StepsOf = [&](Context &In, const Site &At) -> Steps {
     const Op &O = *At.Operation;
     if (O.is(Event::RuntimeCall))

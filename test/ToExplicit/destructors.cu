@@ -187,7 +187,7 @@ void staticDestructor() {
 int *atExit;
 
 void exitHandler() {
-  cudaMallocManaged(&atExit, BYTES); // @any
+  cudaMallocManaged(&atExit, BYTES); // @tracked
   atexit([] { show(atExit, N); });
   bump<<<1, N>>>(atExit);
   cudaDeviceSynchronize();

@@ -85,10 +85,24 @@ void lastErrorSurvives() {
   printf("%d\n", hipGetLastError() != hipSuccess);
 }
 
+void directionInTheName() {
+  int *a, *b, own[Capacity];
+  HIP_CHECK(hipMallocManaged(&a, BYTES)); // @converted
+  HIP_CHECK(hipMallocManaged(&b, BYTES)); // @converted
+  ramp(own, N);
+  HIP_CHECK(hipMemcpyHtoD(a, own, BYTES));
+  bump<<<1, N>>>(a);
+  HIP_CHECK(hipMemcpyDtoDAsync(b, a, BYTES, 0));
+  HIP_CHECK(hipMemcpyDtoH(own, b, BYTES / 2));
+  show(own, N);
+  show(b, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(launchMacro);      // at most 2048 bytes
   SCENARIO(chevronsAndHints); // at most 2048 bytes
   SCENARIO(swapsOnAStream);   // at most 2048 bytes
   SCENARIO(discardedStatuses);
   SCENARIO(lastErrorSurvives);
+  SCENARIO(directionInTheName);
 }

@@ -125,6 +125,30 @@ void captureInsideTry() {
   show(a, N);
 }
 
+struct Pair {
+  int *from, *to;
+};
+__global__ void addPair(Pair pair, long by) {
+  pair.to[threadIdx.x] += pair.from[threadIdx.x] + by;
+}
+
+void byConfig() {
+  int *a, *b;
+  cudaMallocManaged(&a, BYTES);
+  cudaMallocManaged(&b, BYTES);
+  cudaLaunchConfig_t config = {};
+  config.gridDim = 1;
+  config.blockDim = N - 1;
+  cudaStreamCreateWithFlags(&config.stream, cudaStreamNonBlocking);
+  ramp(a, N);
+  cudaLaunchKernelEx(&config, add, a, b + 1, 3);
+  const Pair back{b, a};
+  cudaLaunchKernelEx(&config, addPair, back, 2);
+  cudaStreamSynchronize(config.stream);
+  show(a, N);
+  show(b, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(byArray); // at most 2048 bytes
   SCENARIO(arrayThatChanges);
@@ -132,4 +156,5 @@ int main(int argc, char **argv) {
   SCENARIO(hostWritesDuringCapture);
   SCENARIO(capturedCopies);
   SCENARIO(captureInsideTry);
+  SCENARIO(byConfig);
 }

@@ -4,6 +4,8 @@
 
 #include "Scenarios.h"
 #include <math.h>
+#include <setjmp.h>
+#include <stdint.h>
 #include <unistd.h>
 
 void memsetReplacesAll() {
@@ -126,7 +128,7 @@ void strings() {
 
 void strtokKeepsThePointer() {
   char *text;
-  cudaMallocManaged(&text, 64); // @any
+  cudaMallocManaged(&text, 64); // @converted
   strcpy(text, "ab cd");
   puts(strtok(text, " "));
   shift<<<1, 64>>>(text);
@@ -136,7 +138,7 @@ void strtokKeepsThePointer() {
 
 void endPointer() {
   char *text, *end;
-  cudaMallocManaged(&text, 64); // @any
+  cudaMallocManaged(&text, 64); // @converted
   strcpy(text, "12abc");
   printf("%ld\n", strtol(text, &end, 10));
   shift<<<1, 64>>>(text);
@@ -156,6 +158,67 @@ void outputParameters() {
   show(a, N);
 }
 
+void tokensWithACursor() {
+  char *line, *rest;
+  cudaMallocManaged(&line, 64); // @converted
+  strcpy(line, "1.5,2.5,3.5");
+  char *word = strtok_r(line, ",-.", &rest);
+  while (word) {
+    printf("%g %zu\n", strtod(word, nullptr), strcspn(rest, "45"));
+    shift<<<1, 3>>>(line + 8);
+    cudaDeviceSynchronize();
+    word = strtok_r(nullptr, ",-.", &rest);
+  }
+}
+
+static jmp_buf recovery;
+
+static int checkedSize(int size) {
+  if (setjmp(recovery))
+    return N;
+  if (size < 0)
+    longjmp(recovery, 1);
+  return size;
+}
+
+void jumpThatMeetsNoBuffer() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @converted
+  bump<<<1, checkedSize(-1)>>>(a);
+  cudaDeviceSynchronize();
+  show(a, checkedSize(-2));
+}
+
+static void fillUntil(int *values, int stop) {
+  if (setjmp(recovery))
+    return;
+  for (int i = 0; i < N; ++i)
+    i == stop ? longjmp(recovery, 1) : void(values[i] = 0);
+}
+
+void jumpOutOfALoop() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @refused
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  fillUntil(a, 9);
+  show(a, N);
+}
+
+void roundedAddresses() {
+  char *block, *page;
+  cudaMallocManaged(&block, 2 * BYTES); // @converted
+  cudaMallocManaged(&page, 8192);       // @refused
+  int *a = (int *)(((uintptr_t)(block + 4) + 64 - 1) / 64 * 64);
+  int *b = (int *)(((uintptr_t)page + 4095) & ~(uintptr_t)4095);
+  ramp(a, N);
+  twice<<<1, N>>>(a, b);
+  bump<<<1, N>>>(a);
+  cudaDeviceSynchronize();
+  show((int *)block, N);
+  show(b, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(memsetReplacesAll); // at most 2048 bytes
   SCENARIO(memsetReplacesHalf);
@@ -167,4 +230,8 @@ int main(int argc, char **argv) {
   SCENARIO(strtokKeepsThePointer);
   SCENARIO(endPointer);
   SCENARIO(outputParameters);
+  SCENARIO(tokensWithACursor);
+  SCENARIO(jumpThatMeetsNoBuffer);
+  SCENARIO(jumpOutOfALoop);
+  SCENARIO(roundedAddresses);
 }

@@ -89,6 +89,7 @@ void descriptorGivesItsPointerBack() {
 
 // CHECK:      hiprandGenerateUniform(generator, memshift::inout(noise, memshift::anyStream), N);
 // CHECK-NEXT: hipfftExecR2C(plan, memshift::inout(noise, memshift::anyStream), memshift::inout(waves, memshift::anyStream));
+// CHECK:      ncclAllReduce(memshift::in(waves), memshift::inout(noise), N,
 // CHECK:      memshift::hostWrite(noise);
 // CHECK-NEXT: memshift::hostRead(waves);
 // CHECK-NEXT: MPI_Allreduce(waves, noise, N, 0, 0, 0);
@@ -99,6 +100,7 @@ void others(hiprandGenerator_st *generator, int plan) {
   cudaMallocManaged(&late, BYTES); // @refused
   hiprandGenerateUniform(generator, noise, N);
   hipfftExecR2C(plan, noise, waves);
+  ncclAllReduce(waves, noise, N, 0, 0, nullptr, nullptr);
   cudaDeviceSynchronize();
   MPI_Allreduce(waves, noise, N, 0, 0, 0);
   int request;

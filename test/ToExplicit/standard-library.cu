@@ -4,11 +4,15 @@
 // RUN: %compare --spellings=default %s -- -Xcompiler -fopenmp | FileCheck %s
 
 #include "Scenarios.h"
+#include <cuda/atomic>
+#include <cuda/std/span>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <thread>
+#include <unordered_map>
 
 static void advance(int *values) {
   bump<<<1, N>>>(values);
@@ -115,6 +119,61 @@ void clausesThatReadNoBuffer() {
   show(a, N);
 }
 
+void pointersAsKeys() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  const std::map<int *, int> ordered{{a, 1}};
+  const std::unordered_map<int *, int> hashed{{a, 2}};
+  advance(ordered.begin()->first);
+  show(hashed.find(a)->first, N);
+}
+
+struct Options {
+  int *values;
+  long rounds;
+  bool isVerbose;
+};
+
+static void twiceOver(const std::function<void()> &body) {
+  std::function<void()> copy = body;
+  copy();
+  body();
+}
+
+// No functor is taken for another of the same signature.
+void functorsOfManyShapes() {
+  Options options{nullptr, 2, true};
+  cudaMallocManaged(&options.values, BYTES);
+  int *a = options.values;
+  twiceOver([a] { advance(a); });
+  twiceOver([rounds = options.rounds] { printf("%ld\n", rounds); });
+  twiceOver([&options] { printf("%d\n", options.isVerbose); });
+  twiceOver([options, a] { show(a, options.rounds); });
+  twiceOver([a]() mutable { printf("%d\n", *++a); });
+}
+
+using Counter = cuda::atomic<int, cuda::thread_scope_device>;
+
+__global__ void tally(Counter *total, int *bins) {
+  total->fetch_add(2);
+  cuda::atomic_ref<int>(cuda::std::span<int>(bins, 2)[threadIdx.x % 2]) += 1;
+}
+
+void atomicsOfTheToolkit() {
+  Counter *total;
+  int *bins;
+  cudaMallocManaged(&total, sizeof(Counter));
+  cudaMallocManaged(&bins, BYTES);
+  new (total) Counter(5);
+  for (int round = 0; round < 2; ++round) {
+    tally<<<1, 9>>>(total, bins);
+    cudaDeviceSynchronize();
+    total->compare_exchange_strong(bins[1], 0);
+    printf("%d %d\n", ++*total, cuda::atomic_ref<int>(*bins).load());
+  }
+  show(bins, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(addressOfAPointer);
   SCENARIO(inAMap);
@@ -124,4 +183,7 @@ int main(int argc, char **argv) {
   SCENARIO(threadConvertsItsArgument);
   SCENARIO(readByAClause);
   SCENARIO(clausesThatReadNoBuffer);
+  SCENARIO(pointersAsKeys);
+  SCENARIO(functorsOfManyShapes);
+  SCENARIO(atomicsOfTheToolkit);
 }

@@ -31,7 +31,8 @@ struct Parameter {
       : Name(Decl->getName()), Type(Decl->getType()),
         Spelled(Type.getAsString()),
         IsPointer((Type->isPointerType() || Type->isReferenceType()) &&
-                  !Type->getAs<clang::TypedefType>()),
+                  (!Type->getAs<clang::TypedefType>() ||
+                   Spelled == "hipDeviceptr_t")),
         IsStream(matches(Spelled, "(cuda|hip)Stream_t|CUstream")) {}
 
   /// Whether what the pointer leads to, past a table, is const.
@@ -267,7 +268,8 @@ TEST_F(ApiTest, RuntimesAndTheCLibrary) {
                                "setjmp.h", "stdio.h", "stdlib.h", "string.h",
                                "strings.h", "unistd.h"}));
   const std::string HipOnly =
-      "gpuHostMalloc|gpuHostFree|gpuMemGetAddressRange|gpuMemcpyWithStream";
+      "gpuHostMalloc|gpuHostFree|gpuMemGetAddressRange|gpuMemcpyWithStream|"
+      "gpuMemcpy[HD]to[HD].*";
   // CUDA 13 has dropped the calls on threads.
   expectPrototypes(runtimeRows(), "gpu.*|cu[GIMPS].*|mem[^:]*|str.*|f[rwp].*",
                    HipOnly + "|gpuThread.*");
@@ -289,6 +291,13 @@ TEST_F(ApiTest, DenseLibraries) {
     GTEST_SKIP() << "the libraries' headers are not installed";
   compare("b.hip", {"hiprand/hiprand.h"});
   expectPrototypes(libraryRows(), "gpu[{]?(blas|solver|fft|rand).*");
+}
+
+TEST_F(ApiTest, Nccl) {
+  if (!compare("a.cpp", {"nccl.h"}))
+    GTEST_SKIP() << "NCCL's header is not installed";
+  // These three came with release 2.28.
+  expectPrototypes(libraryRows(), "nccl.*", "nccl(AlltoAll|Gather|Scatter)");
 }
 
 TEST_F(ApiTest, SparseLibraries) {

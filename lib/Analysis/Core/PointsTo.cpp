@@ -332,7 +332,12 @@ void PointsTo::checkPunning(const Site &At, const Access &A) {
   if (A.Holds == Access::Raw)
     return Escape(Cells->load(Cells->shift(Places, Expr::AnyOffset)));
   Escape(Cells->loadExactly(Places));
-  if (A.Bytes && constantValue(A.Bytes).value_or(1) != 1)
+  // A named field, such as a bool, is no part of another, unless in a union.
+  const bool IsField = A.Pointer->K == Expr::Field && A.Pointer->Size &&
+                       A.Pointer->base()->K != Expr::Cast &&
+                       !A.Pointer->has(Expr::IsArray);
+  if (const auto Size = A.Bytes ? constantValue(A.Bytes) : std::nullopt;
+      Size && (IsField || *Size != 1))
     return;
   for (const CellId Id : Places)
     if (offsetOf(Id) == Expr::AnyOffset)

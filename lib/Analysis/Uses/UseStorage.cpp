@@ -42,7 +42,10 @@ void UseAnalysis::findSuppliers() {
     if (!Called)
       return;
     const ArrayRef<FunctionId> Callees = Pointers.callees(*At.Operation);
-    if (!Called->Storage.empty())
+    // The standard has every other container call its allocator by this name.
+    if (!Called->Storage.empty() ||
+        (!Prog.Functions[At.In].Text && Callees.size() == 1 &&
+         Prog.nameOf(Prog.Functions[Callees.front()]) == "allocate"))
       append_range(Work, Callees);
     if (Called->Result != NoId && Prog.Variables[Called->Result].IsFresh &&
         !Callees.empty() && all_of(Callees, Supply))

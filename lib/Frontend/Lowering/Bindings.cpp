@@ -203,7 +203,8 @@ static const NamedDecl *representative(const NamedDecl *D) {
 
 uint64_t Collected::signatureOf(const NamedDecl *D, bool IsLibrary) const {
   const auto *Func = dyn_cast<FunctionDecl>(D);
-  if (!Func)
+  // It passes its arguments on to a kernel, whether they are lvalues or not.
+  if (!Func || (IsLibrary && D->getNameAsString().ends_with("LaunchKernelEx")))
     return 0;
   std::string Text;
   llvm::raw_string_ostream Stream(Text);

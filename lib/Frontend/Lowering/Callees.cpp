@@ -11,6 +11,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 namespace memshift::lowering {
 
@@ -41,6 +42,21 @@ llvm::StringRef outermostName(const clang::NamedDecl *Decl) {
 
 bool isStandard(const clang::NamedDecl *Decl) {
   return outermostName(Decl) == "std" || outermostName(Decl) == "__gnu_cxx";
+}
+
+bool isPortableStandard(const FunctionDecl *Decl) {
+  static const llvm::Regex Headers(
+      "/cuda/std/.*(array|span|tuple|optional|complex|addressof|__utility|"
+      "pointer_traits|"
+      "__iterator|__algorithm)[^/]*(/[^/]*)?$");
+  const clang::SourceManager &SM = Decl->getASTContext().getSourceManager();
+  return outermostName(Decl) == "cuda" &&
+         Headers.match(SM.getFilename(SM.getExpansionLoc(Decl->getLocation())));
+}
+
+llvm::StringRef classNameOf(const FunctionDecl *Decl) {
+  const auto *Method = llvm::dyn_cast_if_present<CXXMethodDecl>(Decl);
+  return Method ? Method->getParent()->getName() : "";
 }
 
 Function::Target targetOf(const FunctionDecl *Decl) {
@@ -219,7 +235,8 @@ bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
   if (isPortableHint(Decl) || isHostCopyAllocator(Decl) ||
       descriptionOf(Decl) ||
       (!Decl->hasBody() && Decl->isExternC() &&
-       (Name.starts_with("MPI_") || !api::libraryOf(Name).empty())))
+       (Name.starts_with("MPI_") || Name.starts_with("nccl") ||
+        !api::libraryOf(Name).empty())))
     return true;
   if (const FunctionDecl *Definition = Decl->getDefinition())
     return !Sources.isUserCode(Definition->getLocation());
@@ -243,6 +260,16 @@ Event UnitLowering::effectsOf(const FunctionDecl *Decl) const {
   return Effects;
 }
 
+VariableId UnitLowering::hiddenState(const clang::NamedDecl *Owner) {
+  const auto [Entry, IsNew] = HiddenStates.try_emplace(
+      Owner->getCanonicalDecl(), Facts.Variables.size());
+  if (IsNew)
+    Facts.Variables.push_back({.Key = "state of " + keyOf(Owner),
+                               .Kind = Variable::Global,
+                               .HasInitializer = true});
+  return Entry->second;
+}
+
 bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
   const auto *Method = dyn_cast<CXXMethodDecl>(Decl);
   if (!Decl->hasBody() || Decl->isInvalidDecl() ||
@@ -255,7 +282,8 @@ bool UnitLowering::hasReadableBody(const FunctionDecl *Decl) const {
       Decl->getName() == "async")
     return false;
   // The vendors' libraries choose a side in ways that one parse cannot show.
-  return !isVendors(outermostName(Decl)) || targetOf(Decl) == Function::Device;
+  return !isVendors(outermostName(Decl)) ||
+         targetOf(Decl) == Function::Device || isPortableStandard(Decl);
 }
 
 SmallVector<const CXXRecordDecl *, 2>

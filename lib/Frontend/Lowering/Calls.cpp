@@ -190,6 +190,25 @@ static bool passesOn(const clang::FunctionDecl *Decl) {
          isa<clang::DeclRefExpr>(Return->getRetValue()->IgnoreParenImpCasts());
 }
 
+/// Whether Decl is a method that objects of unrelated types have in common.
+/// With one body, each tree would seem to link its nodes to those of all
+/// others, and each std::function to run the functors of all others.
+static bool servesAllTypes(const clang::FunctionDecl *Decl, bool IsUsersCall) {
+  auto IsLink = [](const clang::ParmVarDecl *Parameter) {
+    const clang::CXXRecordDecl *Node =
+        Parameter->getType().getNonReferenceType()->getPointeeCXXRecordDecl();
+    return Node && Node->getName() == "_Rb_tree_node_base";
+  };
+  const llvm::StringRef Class = classNameOf(Decl);
+  return isStandard(Decl) &&
+         (llvm::is_contained({"_Rb_tree_header", "_Rb_tree_node_base",
+                              "_List_node_header", "_Scratch_list",
+                              "_Function_base"},
+                             Class) ||
+          (Class == "pair" && any_of(Decl->parameters(), IsLink)) ||
+          (Class == "function" && IsUsersCall));
+}
+
 Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
   Call Made{Callee};
   if (Site.IsVirtual) {
@@ -208,7 +227,8 @@ Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
     const bool MakesSizes = isa<clang::CXXConstructorDecl>(Site.Callee) &&
                             outermostName(Site.Callee) == "dim3";
     const bool IsApart =
-        (TakesPointer || MakesSizes) && (Out.Text || passesOn(Site.Callee));
+        ((TakesPointer || MakesSizes) && (Out.Text || passesOn(Site.Callee))) ||
+        servesAllTypes(Site.Callee, bool(Out.Text));
     Made.Callee =
         Unit.function(Site.Callee, !Unit.isLibrary(Site.Callee)
                                        ? Unit.contextFor(Site.Callee, In)
@@ -289,6 +309,8 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
       CheckThrow();
       return callDescribed(Site, *Roles);
     }
+    if (const Expr *Described = describeStandard(Site))
+      return Described;
     if (const api::Match Known = identify(Site); Known.Found) {
       // The vendors' wrappers and the runtime report by their status.
       if (!Known.Found->Name.starts_with("gpu") &&
@@ -321,7 +343,8 @@ const Expr *FunctionLowering::dispatch(const CallSite &Site,
       return Node ? Node : callUnseenLibrary(Site);
     }
     // What it does under __CUDA_ARCH__ is missing from its body.
-    if (targetOf(Decl) != Function::Host && Out.Text && !isStandard(Decl))
+    if (targetOf(Decl) != Function::Host && Out.Text && !isStandard(Decl) &&
+        !isPortableStandard(Decl))
       for (const CallSite::Argument &Argument : Site.Arguments)
         assumeUsed(Argument);
   }
@@ -368,6 +391,15 @@ usedMethods(const clang::CXXRecordDecl *Class) {
 std::string FunctionLowering::unknownEffect(const CallSite &Site) {
   return "is passed to '" + Site.Callee->getNameAsString() +
          "', whose effect is not known";
+}
+
+Escape FunctionLowering::needsDevice(const CallSite &Site,
+                                     const CallSite::Argument &Argument) {
+  return {.Pointer = Argument.Value,
+          .Reason = "is passed to '" + Site.Callee->getNameAsString() +
+                    "', which is made for device memory",
+          .IsShallow = true,
+          .NeedsDeviceMemory = true};
 }
 
 const Expr *FunctionLowering::callUnseenLibrary(const CallSite &Site) {

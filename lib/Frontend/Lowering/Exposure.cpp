@@ -79,6 +79,65 @@ const Expr *FunctionLowering::crossHandle(const clang::CastExpr *E,
   return Pool.unknown();
 }
 
+/// The pointer whose address E is, if E only adds to it and rounds it to at
+/// most the 256 bytes that both copies of a buffer are aligned to.
+static const clang::Expr *roundedIn(const clang::Expr *E,
+                                    const clang::ASTContext &Ctx) {
+  constexpr int64_t MaxAlignment = 256;
+  E = E->IgnoreParens();
+  if (Ctx.getTypeSize(E->getType()) != Ctx.getTypeSize(Ctx.VoidPtrTy))
+    return nullptr;
+  if (const auto *Cast = dyn_cast<clang::CastExpr>(E))
+    return Cast->getCastKind() == clang::CK_PointerToIntegral
+               ? Cast->getSubExpr()
+               : roundedIn(Cast->getSubExpr(), Ctx);
+  // The operator of Step, with its constant on the right.
+  auto Split = [&](const clang::Expr *Step, clang::BinaryOperatorKind Kind) {
+    const auto *Binary = dyn_cast<clang::BinaryOperator>(Step->IgnoreParens());
+    const auto Right = Binary && Binary->getOpcode() == Kind
+                           ? Binary->getRHS()->getIntegerConstantExpr(Ctx)
+                           : std::nullopt;
+    return Right ? std::pair(Binary->getLHS(), int64_t(Right->getZExtValue()))
+                 : std::pair<clang::Expr *, int64_t>();
+  };
+  auto IsAlignment = [](int64_t Bytes) {
+    return Bytes > 0 && MaxAlignment % Bytes == 0;
+  };
+  if (const auto [Rest, Mask] = Split(E, clang::BO_And); Rest)
+    return Mask >= -MaxAlignment && IsAlignment(-Mask) ? roundedIn(Rest, Ctx)
+                                                       : nullptr;
+  if (const auto [Quotient, Factor] = Split(E, clang::BO_Mul); Quotient) {
+    const auto [Rest, Divisor] = Split(Quotient, clang::BO_Div);
+    return Factor == Divisor && IsAlignment(Factor) ? roundedIn(Rest, Ctx)
+                                                    : nullptr;
+  }
+  const auto [Sum, Taken] = Split(E, clang::BO_Sub);
+  const auto [Rest, Added] = Split(Sum ? Sum : E, clang::BO_Add);
+  return Rest && Taken >= 0 && Added >= Taken && Added <= MaxAlignment
+             ? roundedIn(Rest, Ctx)
+             : nullptr;
+}
+
+const Expr *FunctionLowering::alignPointer(const clang::CastExpr *E) {
+  const clang::Expr *Pointer =
+      E->getCastKind() == clang::CK_IntegralToPointer &&
+              Unit.isPointer(E->getType()) &&
+              isa<clang::BinaryOperator>(E->getSubExpr()->IgnoreParenImpCasts())
+          ? roundedIn(E->getSubExpr(), Ctx)
+          : nullptr;
+  if (!Pointer || !Pointer->getType()->isObjectPointerType() ||
+      !Unit.isPointer(Pointer->getType()))
+    return nullptr;
+  const Expr *Start = evaluate(Pointer);
+  // Twins from malloc and cudaMalloc are aligned differently.
+  emitFor(TrackedMemory::Explicit, Escape{Start, "is converted to an integer"});
+  const Expr *Inside =
+      element(slot(Start, Expr::AnyOffset), Pool.unknown(), Ctx.CharTy);
+  checkReinterpretation(E, Inside, Pointer->getType()->getPointeeType(),
+                        E->getType()->getPointeeType());
+  return Pool.make({.K = Expr::Cast, .Operands = {Inside}});
+}
+
 const Expr *FunctionLowering::forgePointer() {
   Unit.Facts.ForgesPointers |= !IsLibrarys;
   return Pool.make({.K = Expr::Outside});
@@ -93,7 +152,7 @@ void FunctionLowering::exposeStorage(const Expr *Object, QualType T,
                       "has its address copied as part of an array of bytes");
   const clang::RecordDecl *Record = Element->getAsRecordDecl();
   Record = Record ? Record->getDefinition() : nullptr;
-  if (!Record || Record->isInvalidDecl() ||
+  if (!Record || Record->isInvalidDecl() || Record->getName() == "_Any_data" ||
       is_contained(Unit.pointerSlots(Element), Expr::AnyOffset))
     return;
   const clang::ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);

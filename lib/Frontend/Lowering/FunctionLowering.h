@@ -24,6 +24,9 @@ inline bool isAggregate(clang::QualType T) {
   return T->isRecordType() || T->isArrayType();
 }
 
+/// Where no real object has a field.
+inline constexpr int64_t FarOffset = 1 << 30;
+
 /// The methods of Class that the program calls, less the trivial ones.
 llvm::SmallVector<const clang::FunctionDecl *>
 usedMethods(const clang::CXXRecordDecl *Class);
@@ -212,6 +215,9 @@ private:
                              clang::QualType From, clang::QualType To);
   /// The value of a cast between a pointer and a library's opaque handle.
   const Expr *crossHandle(const clang::CastExpr *E, const Expr *Operand);
+  /// The value of a cast from an integer that only rounds an address up, as in
+  /// `(int *)(((uintptr_t)p + 63) & ~63)`. Null for any other cast.
+  const Expr *alignPointer(const clang::CastExpr *E);
   /// A pointer that is made from something that was none.
   const Expr *forgePointer();
   /// For a copy of the T at Offset in Object. Placement new may have put
@@ -256,6 +262,8 @@ private:
   const Expr *invoke(const CallSite &Site, const Expr *Callee = nullptr);
   Call makeCall(const CallSite &Site, const Expr *Callee);
   static std::string unknownEffect(const CallSite &Site);
+  static Escape needsDevice(const CallSite &Site,
+                            const CallSite::Argument &Argument);
   const Expr *callUnseenLibrary(const CallSite &Site);
   void assumeUsed(const CallSite::Argument &Argument);
   /// The pointer that a call left in Var.
@@ -287,12 +295,20 @@ private:
   /// tree. Null for any other call.
   const Expr *linkNodes(const CallSite &Site);
 
+  // Standard.cpp
+  /// The result of a call to a part of the C++ library that is described. Null
+  /// for any other call.
+  const Expr *describeStandard(const CallSite &Site);
+  const Expr *functorStorage(const CallSite &Site);
+  void useAtomic(const CallSite &Site, clang::QualType T);
+
   // Launches.cpp
   std::array<const Expr *, 3> dimensions(const clang::Expr *E);
   Operand operand(const CallSite::Argument &Argument, Mode How);
   void launch(const CallSite &Site, const Expr *Callee,
               const clang::CallExpr *Settings);
   const Expr *launchByArray(const CallSite &Site, const api::Row &Row);
+  const Expr *launchByConfig(const CallSite &Site);
   void lend(CaptureOp Loan);
   void capture(const Expr *Closure, const clang::LambdaExpr *Lambda);
   /// The function that a new thread runs, or null if the call does not say.
@@ -342,6 +358,8 @@ private:
   /// Somewhere in the memory that the call looks through.
   const Expr *searched(const CallSite &Site, const api::Row &Row);
   const Expr *extent(const CallSite &Site, const api::Row &Row);
+
+  // CallText.cpp
   CallText textOf(const CallSite &Site, Vendor From);
   Stream stream(const CallSite::Argument &Given) const;
   bool isPure(const clang::Stmt *S) const;

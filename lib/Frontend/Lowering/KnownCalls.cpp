@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/Attr.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
@@ -74,6 +75,7 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
     break;
   case Role::Access:
   case Role::Element:
+  case Role::Tokenize:
   case Role::Search: // A template may call the methods of the user's classes.
     Applies = Unit.userClassesIn(Site.Callee).empty() ||
               Known.Found->Name.starts_with("memshift");
@@ -83,95 +85,6 @@ api::Match FunctionLowering::identify(const CallSite &Site) {
               !Site.Callee->isReservedGlobalPlacementOperator();
   }
   return Applies ? Known : api::Match();
-}
-
-/// Clang takes any call to have effects, `v.size()` and `streams[i]` too.
-static bool callsGetter(const clang::CallExpr &Called,
-                        const clang::ASTContext &Ctx, unsigned Depth = 0) {
-  constexpr unsigned MaxDepth = 4;
-  const clang::FunctionDecl *Callee = Called.getDirectCallee();
-  if (!Callee || Depth == MaxDepth)
-    return false;
-  const auto *Method = dyn_cast<clang::CXXMethodDecl>(Callee);
-  const StringRef Class = Method ? Method->getParent()->getName() : "";
-  if (isStandard(Callee) &&
-      (Class == "vector" || Class == "array" || Class.ends_with("_ptr")) &&
-      (Method->isConst() || Method->getNameAsString() == "data" ||
-       Method->getOverloadedOperator() == clang::OO_Subscript))
-    return true;
-  const auto *Body =
-      dyn_cast_if_present<clang::CompoundStmt>(Callee->getBody());
-  const auto *Return = Body && Body->size() == 1
-                           ? dyn_cast<clang::ReturnStmt>(Body->body_front())
-                           : nullptr;
-  const clang::Expr *Value = Return ? Return->getRetValue() : nullptr;
-  if (!Value || (Method && Method->isVirtual()))
-    return false;
-  // `operator cudaStream_t() const { return Handle.get(); }`
-  const auto *Next =
-      dyn_cast<clang::CXXMemberCallExpr>(Value->IgnoreParenImpCasts());
-  return Next ? Next->getNumArgs() == 0 &&
-                    !Next->getCallee()->HasSideEffects(Ctx) &&
-                    callsGetter(*Next, Ctx, Depth + 1)
-              : !Value->HasSideEffects(Ctx);
-}
-
-bool FunctionLowering::isPure(const clang::Stmt *S) const {
-  const auto *E = dyn_cast_if_present<clang::Expr>(S);
-  if (!E || !E->HasSideEffects(Ctx) || coordinate(E))
-    return E && !expandsFrom(E, "__COUNTER__");
-  if (const auto *Called = dyn_cast<clang::CallExpr>(E)) {
-    if (!callsGetter(*Called, Ctx))
-      return false;
-  } else if (!E->HasSideEffects(Ctx, /*IncludePossibleEffects=*/false)) {
-    if (!isa<clang::CastExpr, clang::ParenExpr, clang::BinaryOperator,
-             clang::UnaryOperator, clang::MemberExpr, clang::FullExpr,
-             clang::ArraySubscriptExpr, clang::ConditionalOperator>(E))
-      return false;
-  } else {
-    return false;
-  }
-  return all_of(E->children(),
-                [&](const clang::Stmt *Part) { return isPure(Part); });
-}
-
-CallText FunctionLowering::textOf(const CallSite &Site, Vendor From) {
-  CallText Text{From, spell(Site.Source)};
-  if (!Site.Source)
-    return Text;
-  const auto *Name = dyn_cast<clang::DeclRefExpr>(
-      Site.Source->getCallee()->IgnoreParenImpCasts());
-  if (Name && !InImplicitCode)
-    Text.Callee =
-        Sources.spell({Name->getBeginLoc(), Name->getNameInfo().getEndLoc()});
-  // A macro that only repeats its argument is no part of the call.
-  if (const Spelling Close = Sources.spell(Site.Source->getRParenLoc());
-      Text.Callee.In == Spelling::MacroArgument && Close.In == Text.Callee.In &&
-      Text.Whole.Range.contains(Close.Range.begin()))
-    Text.Whole = {{Close.Range.File, Text.Callee.Range.Begin, Close.Range.End},
-                  Close.In};
-  Text.IsAlias = Name && !Sources.innermostMacro(Name->getLocation()).empty();
-  Text.Result = resultUse(Site.Source, Text.Whole);
-  Text.IsPure = true;
-  for (const clang::Expr *Argument : Site.Source->arguments())
-    if (!isa<clang::CXXDefaultArgExpr>(Argument)) {
-      Text.Arguments.push_back(spell(Argument));
-      Text.IsPure &= isPure(Argument);
-    }
-  return Text;
-}
-
-Stream FunctionLowering::stream(const CallSite::Argument &Given) const {
-  const clang::Expr *E = Given.Source;
-  if (!E || isa<clang::CXXDefaultArgExpr>(E) ||
-      E->IgnoreParenCasts()->isNullPointerConstant(
-          Ctx, clang::Expr::NPC_NeverValueDependent))
-    return {};
-  Stream On{.IsDefault = false, .Value = Given.Value->withoutCasts()};
-  // A launch macro may add parentheses.
-  if (isPure(E))
-    On.Text = spell(E->IgnoreParenImpCasts());
-  return On;
 }
 
 /// The index of the first argument that has the role, or NoId.
@@ -215,6 +128,11 @@ void FunctionLowering::copyBytes(const CallSite::Argument &To,
                                  const Expr *Bytes,
                                  std::optional<TrackedMemory> CannotFollow) {
   const QualType ToType = pointeeOf(To.Source, To.Type);
+  // A copy of `text.data()` cannot reach the members beside the string.
+  if (const auto *Letters = dyn_cast_if_present<clang::CallExpr>(
+          From.Source ? From.Source->IgnoreParenCasts() : nullptr);
+      Letters && classNameOf(Letters->getDirectCallee()) == "basic_string")
+    return exposeBytes(To.Value, ToType, Pool.unknown());
   if (ToType->isVoidType() || ToType->isCharType() ||
       !Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type)))
     return exposeBytes(To.Value, ToType, From.Value);
@@ -231,6 +149,16 @@ const Expr *FunctionLowering::searched(const CallSite &Site,
   Expr Either{.K = Expr::Select, .Operands = {Site.Arguments[0].Value}};
   if (indexOf(Row, api::Comparator) != NoId && Row.Arguments[1] == api::Read)
     Either.Operands.push_back(Site.Arguments[1].Value);
+  if (Row.Does == Role::Tokenize)
+    Either.Operands.push_back(
+        Pool.loadPointer(Pool.address(Unit.hiddenState(Site.Callee))));
+  // A short string lies in its object, and a long one in the library's memory.
+  // Only the host writes those letters, so to read them takes no need.
+  if (Row.Name == "basic_string::*") {
+    if (Site.Arguments[0].Type->getPointeeType().isConstQualified())
+      Either.Operands.clear();
+    Either.Operands.push_back(Pool.make({.K = Expr::Outside}));
+  }
   return element(Pool.make(std::move(Either)), Pool.unknown(), Ctx.CharTy);
 }
 
@@ -252,6 +180,14 @@ void FunctionLowering::accessArguments(const CallSite &Site,
     if (Role == api::Comparator) {
       const Expr *Any = searched(Site, Row);
       repeat([&] { emit(Call{Argument.Value, {Any, Any}}); });
+    } else if (Role == api::Receiver) {
+      const QualType Own = Argument.Type->getPointeeType();
+      if (Argument.Value->K != Expr::Address)
+        touch(Argument.Value, Own,
+              Own.isConstQualified() ? Mode::Read : Mode::Write);
+    } else if (Role == api::Cursor && Argument.Value->K != Expr::Null) {
+      touch(Argument.Value, T, Mode::Write);
+      emit(Assign{Argument.Value, searched(Site, Row)});
     } else if (Role == api::Used) {
       // A stream prints the address in a `void *`, and reads nothing.
       if (Argument.Type->isVoidPointerType())
@@ -371,6 +307,15 @@ const Expr *FunctionLowering::allocate(const CallSite &Site, api::Match Known) {
   return result(Site, Result);
 }
 
+static std::optional<Transfer::Kind> directionIn(StringRef Name) {
+  Name.consume_back("Async");
+  return llvm::StringSwitch<std::optional<Transfer::Kind>>(Name)
+      .EndsWith("HtoD", Transfer::HostToDevice)
+      .EndsWith("DtoH", Transfer::DeviceToHost)
+      .EndsWith("DtoD", Transfer::DeviceToDevice)
+      .Default(std::nullopt);
+}
+
 void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
   const api::Row &Row = *Known.Found;
   // hipMemcpyWithStream queues a copy, and then waits for that stream alone.
@@ -387,6 +332,15 @@ void FunctionLowering::transfer(const CallSite &Site, api::Match Known) {
                  .Symbol = Site.with(Row, api::DeviceSymbol).Value};
   if (!Row.Name.starts_with("gpu"))
     Moved.Name.clear();
+  // to-managed and pitch would have to restate the direction that a name gives.
+  const llvm::SaveAndRestore Only(OnlyFor);
+  if (const std::optional<Transfer::Kind> Way = directionIn(Row.Name)) {
+    Moved.Name = Blocks ? "Memcpy" : "MemcpyAsync";
+    Moved.Direction = Pool.literal(*Way);
+    OnlyFor = TrackedMemory::Explicit;
+    callUnseenLibrary(Site);
+    OnlyFor = TrackedMemory::Managed;
+  }
   llvm::SmallVector<const CallSite::Argument *, 2> Ends;
   for (const auto [Role, Argument] : zip(Row.Arguments, Site.Arguments)) {
     if (modeOf(Role) != Mode::None)
@@ -471,7 +425,8 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Identity:
     return passOn(Site, Known);
   case Role::Launch:
-    return launchByArray(Site, Row);
+    return Row.Arguments[0] == api::Config ? launchByConfig(Site)
+                                           : launchByArray(Site, Row);
   case Role::List:
     Listed = Site;
     return Pool.unknown();
@@ -481,10 +436,7 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::NeedsDevice:
     for (const CallSite::Argument &Argument : Site.Arguments)
       if (Unit.isPointer(Argument.Type))
-        emit(Escape{Argument.Value,
-                    "is passed to '" + Site.Callee->getNameAsString() +
-                        "', which is made for device memory",
-                    /*IsShallow=*/true, /*NeedsDeviceMemory=*/true});
+        emit(needsDevice(Site, Argument));
     if (Row.Name != "gpuFreeAsync")
       return callUnseenLibrary(Site);
     callUnseenLibrary(Site);
@@ -569,13 +521,32 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
   case Role::Element:
   case Role::Atomic:
   case Role::Search:
-  case Role::Tokenize:
-  case Role::AtExit:
     break;
+  case Role::Tokenize: {
+    const Expr *Kept = Pool.address(Unit.hiddenState(Site.Callee));
+    const llvm::SaveAndRestore Perhaps(Conditions, Conditions + 1);
+    emit(Assign{Kept, Site.Arguments.front().Value});
+    if (const Expr *Rest = Site.with(Row, api::Cursor).Value)
+      emit(Assign{Kept, Pool.loadPointer(Rest)});
+    emit(Access{searched(Site, Row), Mode::Write});
+    break;
+  }
+  case Role::AtExit: {
+    const llvm::SaveAndRestore Later(Conditions, Conditions + 1);
+    emitFor(TrackedMemory::Explicit, Escape{Subject, unknownEffect(Site)});
+    emitFor(TrackedMemory::Managed,
+            Call{.Callee = Subject, .IsDestructor = true});
+    return Pool.unknown();
+  }
   }
   accessArguments(Site, Row);
   emit(Event{.Text = {.Result = resultUse(Site.Source, spell(Site.Source))},
              .Name = Site.Callee->getQualifiedNameAsString()});
+  // An iterator or a view of a string.
+  if (Site.Destination && Row.Does == Role::Search &&
+      Site.ResultType.isTriviallyCopyableType(Ctx))
+    for (const int64_t Slot : Unit.pointerSlots(Site.ResultType))
+      emit(Assign{slot(Site.Destination, Slot), searched(Site, Row)});
   if (!Unit.isPointer(Site.ResultType) || Row.Does == Role::Access ||
       Row.Does == Role::Element)
     return Pool.unknown();

@@ -162,6 +162,61 @@ const Expr *FunctionLowering::launchByArray(const CallSite &Site,
   return Pool.unknown();
 }
 
+/// Whether a kernel's parameter of type Taken is a plain copy of a Given.
+static bool isCopiedAsItIs(QualType Given, QualType Taken,
+                           clang::ASTContext &Ctx) {
+  if (Given->isRecordType() || Taken->isRecordType())
+    return Ctx.hasSameUnqualifiedType(Given, Taken) &&
+           Given.isTriviallyCopyableType(Ctx);
+  const clang::CXXRecordDecl *Base = Taken->getPointeeCXXRecordDecl();
+  return !Taken->isReferenceType() &&
+         (!Base || Given->isNullPtrType() ||
+          Base == Given->getPointeeOrArrayElementType()->getAsCXXRecordDecl());
+}
+
+const Expr *FunctionLowering::launchByConfig(const CallSite &Site) {
+  const CallSite::Argument &Config = Site.Arguments[0];
+  const CallSite::Argument &Kernel = Site.Arguments[1];
+  const auto Arguments = llvm::ArrayRef(Site.Arguments).drop_front(2);
+  const auto *Prototype =
+      Kernel.Type->getPointeeType()->getAs<clang::FunctionProtoType>();
+  if (!Prototype ||
+      !llvm::equal(Arguments, Prototype->param_types(),
+                   [&](const CallSite::Argument &Given, QualType Taken) {
+                     return isCopiedAsItIs(Given.Type.getNonReferenceType(),
+                                           Taken, Ctx);
+                   }))
+    return callUnseenLibrary(Site);
+
+  Launch Made{.Kernel = {Kernel.Value->withoutCasts()},
+              .On = {.IsDefault = false, .Value = Pool.unknown()}};
+  Made.Grid = Made.Block = {Pool.unknown(), Pool.unknown(), Pool.unknown()};
+  const QualType Settings = Config.Type->getPointeeType();
+  touch(Config.Value, Settings, Mode::Read);
+  for (const clang::FieldDecl *Field : Settings->getAsRecordDecl()->fields()) {
+    const Expr *Value = load(member(Config.Value, Field), Field->getType());
+    if (Field->getName() == "stream")
+      Made.On.Value = Value;
+    else if (Field->getName() == "attrs")
+      exposeHeld(slot(Value, Expr::AnyOffset), /*Bytes=*/1,
+                 "is named by an attribute of a launch");
+  }
+  for (const CallSite::Argument &Given : Arguments) {
+    const QualType T = Given.Type.getNonReferenceType();
+    if (!T->isArrayType() && !T->isFunctionType())
+      touch(Given.Value, T, Mode::Read, Given.Source);
+    Made.Kernel.Arguments.push_back(isAggregate(T) || T->isFunctionType()
+                                        ? Given.Value
+                                        : load(Given.Value, T, Given.Source));
+    Made.Operands.push_back(
+        {Made.Kernel.Arguments.back(), Mode::None,
+         Unit.typeOf(T->isArrayType() ? Ctx.getArrayDecayedType(T) : T),
+         spell(Given.Source)});
+  }
+  emit(std::move(Made));
+  return Pool.unknown();
+}
+
 namespace {
 
 /// Finds where a lambda names one variable.

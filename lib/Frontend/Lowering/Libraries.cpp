@@ -118,12 +118,11 @@ static bool maySwitch(const Expr *Mode, const clang::Expr *Attribute) {
 
 const Expr *FunctionLowering::streamOfHandle(const CallSite &Site,
                                              const api::Row &Row) {
-  // It is kept beside the handle, in a field that no real object has.
-  static constexpr int64_t Beside = 1 << 30;
+  // It is kept beside the handle.
   const Expr *Handle = Row.Signatures.empty()
                            ? Site.with(Row, api::Handle).Value
                            : Site.Arguments.front().Value;
-  return Handle && Handle->K == Expr::Load ? slot(Handle->base(), Beside)
+  return Handle && Handle->K == Expr::Load ? slot(Handle->base(), FarOffset)
                                            : nullptr;
 }
 
@@ -257,6 +256,8 @@ const Expr *FunctionLowering::offload(const CallSite &Site,
                             "either side",
                   .IsShallow = true,
                   .Library = api::libraryOf(Name).str()});
+    if (Name.starts_with("nccl") && Unit.isPointer(Argument.Type))
+      emitFor(TrackedMemory::Explicit, needsDevice(Site, Argument));
     // Only MPI's rows have no signature.
     if (Row.Signatures.empty() && Unit.isPointer(Argument.Type))
       emitFor(TrackedMemory::Explicit,

@@ -63,7 +63,8 @@ SmallVector<int64_t, 4> UnitLowering::pointerSlots(QualType T) const {
   for (const clang::FieldDecl *Field : Record->fields())
     Add(Field->getType(),
         int64_t(Layout.getFieldOffset(Field->getFieldIndex()) / 8));
-  if (Record->isUnion() && !Slots.empty() &&
+  // For the bytes of a std::function, see functorStorage.
+  if (Record->isUnion() && !Slots.empty() && Record->getName() != "_Any_data" &&
       any_of(Record->fields(),
              [](auto *F) { return F->getType()->isArrayType(); }))
     return {Expr::AnyOffset};

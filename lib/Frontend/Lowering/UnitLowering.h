@@ -37,6 +37,8 @@ public:
 
   VariableId variable(const clang::VarDecl *Decl, Context In = 0);
   VariableId newVariable(Variable::Storage Kind, FunctionId Owner);
+  /// A global that stands for what Owner keeps out of sight, as strtok does.
+  VariableId hiddenState(const clang::NamedDecl *Owner);
   /// Whether Array is named only as the arguments of launches.
   bool servesOnlyLaunches(const clang::VarDecl *Array);
   /// The address of Decl, whose body will be lowered in its turn.
@@ -90,6 +92,7 @@ public:
 private:
   class Collector;
   llvm::DenseMap<const clang::FieldDecl *, VariableId> Members;
+  llvm::DenseMap<const clang::Decl *, VariableId> HiddenStates;
   llvm::DenseSet<const clang::Decl *> AddressTaken;
   llvm::DenseMap<const clang::Decl *, unsigned> LaunchesWith;
 
@@ -134,6 +137,13 @@ llvm::StringRef outermostName(const clang::NamedDecl *Decl);
 
 /// Whether Decl is anywhere inside namespace std.
 bool isStandard(const clang::NamedDecl *Decl);
+
+/// Whether Decl is in a part of cuda::std that is the same on both sides, such
+/// as array, span and tuple.
+bool isPortableStandard(const clang::FunctionDecl *Decl);
+
+/// Empty unless Decl is a method.
+llvm::StringRef classNameOf(const clang::FunctionDecl *Decl);
 
 Function::Target targetOf(const clang::FunctionDecl *Decl);
 

@@ -308,6 +308,8 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
   }
   if (isa<clang::ExplicitCastExpr>(E))
     evaluateBounds(T);
+  if (const Expr *Aligned = alignPointer(E))
+    return Aligned;
   const Expr *Operand = evaluate(From);
   switch (E->getCastKind()) {
   case clang::CK_NoOp:

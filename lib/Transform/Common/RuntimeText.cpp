@@ -45,8 +45,11 @@ std::string asOperand(StringRef Text) {
 
 bool setDirection(const Program &Prog, const Transfer &Copy,
                   StringRef Direction, const Owners &For, EditSet &Edits) {
+  // The direction of hipMemcpyHtoD and its kin is in their names.
+  static constexpr StringLiteral Kinds[] = {"HostToHost", "HostToDevice",
+                                            "DeviceToHost", "DeviceToDevice"};
   if (Copy.KindArgument == NoId)
-    return true;
+    return !Copy.Direction || Direction == Kinds[Copy.Direction->Value];
   const std::string Prefix = api::spell(Copy.Text.From, "Memcpy");
   const std::vector<Spelling> &Arguments = Copy.Text.Arguments;
   if (Copy.KindArgument < Arguments.size()) {

@@ -30,6 +30,7 @@ public:
     findCallbacks();
     findCustomizations();
     findUneditable();
+    findCollectives(Threads);
     for (const ThreadUse &Shared : Threads)
       refuse(
           Found, Shared.Contested, "concurrent-use",
@@ -54,6 +55,8 @@ private:
   void findSignals();
   void findCallbacks();
   void findCustomizations();
+  void findCollectives(ArrayRef<ThreadUse> Threads);
+  BufferSet exposedToJumps(FunctionId Target);
   void findUneditable();
 
   Analysis &Facts;
@@ -195,7 +198,8 @@ void ObstacleFinder::findCustomizations() {
   if (none_of(Facts.Sites, [](const Site &At) {
         const auto *Work = At.Operation->as<LibraryCall>();
         return Work && api::libraryOf(Work->Name).empty() &&
-               !StringRef(Work->Name).starts_with("MPI_");
+               !Work->Name.starts_with("MPI_") &&
+               !Work->Name.starts_with("nccl");
       }))
     return;
   for (const auto [Id, F] : enumerate(Prog.Functions))
@@ -208,13 +212,45 @@ void ObstacleFinder::findCustomizations() {
                                  "', which a library may run on the device"});
 }
 
+/// A call of NCCL waits for those of the other ranks. If a rank is a thread,
+/// its need may be waiting in turn for that call to end.
+void ObstacleFinder::findCollectives(ArrayRef<ThreadUse> Threads) {
+  if (any_of(Threads, [](const ThreadUse &Shared) {
+        return Shared.IsSpawned || !Shared.GivenToDevice.empty();
+      }))
+    Facts.forEach<LibraryCall>([&](const Site &At, const LibraryCall &Work) {
+      if (Work.Name.starts_with("nccl"))
+        add(buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Device),
+            "concurrent-use", At,
+            "is passed to NCCL in a program whose ranks may be threads");
+    });
+}
+
+/// A longjmp cuts short only the function that called setjmp, and its callees.
+/// The flows miss what those have done, which for the GPU matters to any
+/// buffer.
+BufferSet ObstacleFinder::exposedToJumps(FunctionId Target) {
+  if (Facts.mayRun(Target, [&](const Op &O) {
+        const auto *Happened = O.as<Event>();
+        return Happened
+                   ? Happened->MayQueue || Happened->MayWait ||
+                         (Happened->Text.Callee && !O.is(Event::HiddenJump))
+                   : O.stream() || Pointers.isOpaque(O);
+      }))
+    return Pointers.buffers();
+  BufferSet Used;
+  for (const BufferUse &U : Facts.Uses.ofFunction(Target))
+    Used |= U.Buffers;
+  return Used;
+}
+
 void ObstacleFinder::findUneditable() {
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
     const Function &F = Prog.Functions[At.In];
     if (O.is(Event::HiddenJump) && F.Text &&
         !O.as<Event>()->Text.Arguments.empty())
-      add(Pointers.buffers(), "not-modelled", At,
+      add(exposedToJumps(At.In), "not-modelled", At,
           "may be used after a longjmp to here");
     if (O.is(Event::ResetDevice) && !F.isEditable())
       add(Pointers.buffers(), "cannot-edit", At,

@@ -271,7 +271,7 @@ bool Converter::emit(EditSet &Edits) {
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
   Refused.merge(removeHints(Facts, Activities, Converted, Edits));
-  RewriteContext Calls{Facts, Given, Tracked, Recorded, Edits};
+  RewriteContext Calls{Facts, Given, Activities, Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
   Refused.merge(Calls.Failed);
   removeUnusedVariables(Facts, Edits);

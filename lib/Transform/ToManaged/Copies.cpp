@@ -153,7 +153,9 @@ void writeUntracking(RewriteContext &Out) {
       // The mirror of a variable is made by the runtime, and stays.
       const CellSet Reached = Facts.Pointers.reachable(
           Facts.Pointers.targets(O.as<Event>()->Value));
+      const bool GoesByName = O.as<Event>()->Name.ends_with("All");
       if (Facts.Pointers.buffersIn(Reached).intersects(Left) ||
+          (GoesByName && !Left.empty()) ||
           (HasMirrors && Facts.Pointers.mayBeUnseen(O.as<Event>()->Value)) ||
           !Text->Whole || !Text->Arguments.front())
         continue;

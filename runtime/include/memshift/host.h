@@ -138,6 +138,15 @@ hostWriteBytes(Element *Pointer, Offset First, Length Bytes) {
   return detail::needPart<detail::Access::Write>(Pointer, 1, First, Bytes);
 }
 
+/// As hostRead and hostWrite for each buffer that was allocated under Name.
+/// They serve a library that reaches a buffer by pointers of its own.
+MEMSHIFT_HOST_DEVICE inline void hostReadAll(const char *Name) {
+  detail::needAll(Name, detail::Access::Read);
+}
+MEMSHIFT_HOST_DEVICE inline void hostWriteAll(const char *Name) {
+  detail::needAll(Name, detail::Access::Write);
+}
+
 /// Before the host writes every byte of the range, and reads none before that.
 template <class Element, class Length>
 MEMSHIFT_HOST_DEVICE inline Element *hostOverwrite(Element *Pointer,

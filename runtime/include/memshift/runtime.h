@@ -156,7 +156,7 @@ inline void check(Status Result, const char *FileName = __builtin_FILE(),
 //===----------------------------------------------------------------------===//
 
 /// Replaces cudaMallocManaged. The flags have no effect. The name and the place
-/// are for MEMSHIFT_CHECK and MEMSHIFT_TRACE.
+/// are for MEMSHIFT_CHECK and MEMSHIFT_TRACE, and the name for hostReadAll too.
 inline Status allocate(void **Result, size_t Bytes, unsigned /*Flags*/ = 1,
                        const char *Name = nullptr,
                        const char *FileName = __builtin_FILE(),

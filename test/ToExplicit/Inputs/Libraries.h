@@ -47,6 +47,10 @@ int hipfftExecR2C(int plan, float *idata, float *odata);
 int hiprandGenerateUniform(struct hiprandGenerator_st *generator,
                           float *outputPtr, size_t num);
 
+int ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
+                  int datatype, int op, struct ncclComm *comm,
+                  struct CUstream_st *stream);
+
 int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, int datatype,
                   int op, int comm);
 int MPI_Irecv(void *buf, int count, int datatype, int source, int tag, int comm,

@@ -343,16 +343,16 @@ bool Placer::wrap(const Stmt &S, const BufferSet &Open, bool MayFail) {
       if (MayFail && (!IsOneObject || Facts.Prog.isStringified(O.Loc)))
         return false;
       if (IsOneObject && !isOvertaken(S, O, U, Direct->Object.Range)) {
-        Add({Current, Direct->Object.Range, true, true, U});
+        Add({{Current, &S, &O}, Direct->Object.Range, true, true, U});
       } else if (!IsOneObject && U.Root && U.Root->Where &&
                  !isOvertaken(S, O, U, U.Root->Where.Range)) {
-        Add({Current, U.Root->Where.Range, U.Root->has(Expr::IsReference),
-             false, U});
+        Add({{Current, &S, &O},
+             U.Root->Where.Range,
+             U.Root->has(Expr::IsReference),
+             false,
+             U});
       } else {
-        Out.Failures.push_back(
-            {U.Buffers,
-             {Facts.Pointers.locate({Current, &S, &O}),
-              "is used on the host at a place where no copy can be put"}});
+        Out.Unplaced.push_back({{Current, &S, &O}, U});
       }
     }
   append_range(Out.InlineAcquires, Needs);
@@ -370,8 +370,11 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
     for (const BufferUse &U : hostUses(Uses, Open))
       if (SoFar.stops(U))
         Device.Written |= U.Buffers;
+    // TrackedWriter::checkStatement orders a launch after its arguments'
+    // writes.
+    if (!O.as<Launch>())
+      Device.Used |= buffersOf(Uses, BufferUse::Device);
   }
-  Device.Used = SoFar.Used;
 
   UseList Uses = hostUses(Facts.Uses.own(S), Open);
   const BufferSet Left = hoist(S, Uses, Device, IfWorthIt);

@@ -29,7 +29,7 @@ struct HostAcquire {
 
 /// A call around a part of an expression.
 struct InlineAcquire {
-  FunctionId In = NoId;
+  Site At;
   Span Around;
   /// Whether the text is an object, not a pointer.
   bool IsObject = false;
@@ -38,11 +38,16 @@ struct InlineAcquire {
   BufferUse What;
 };
 
+/// An access for whose pointer there is no text, or no place.
+struct UnplacedAcquire {
+  Site At;
+  BufferUse What;
+};
+
 struct AcquirePlacement {
   std::vector<HostAcquire> Needs;
   std::vector<InlineAcquire> InlineAcquires;
-  /// The accesses for which there is no place.
-  std::vector<std::pair<BufferSet, Cause>> Failures;
+  std::vector<UnplacedAcquire> Unplaced;
 };
 
 AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers);

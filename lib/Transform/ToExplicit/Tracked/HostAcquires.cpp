@@ -59,7 +59,7 @@ static void write(RewriteContext &Out, const HostAcquire &Need) {
 
 static void write(RewriteContext &Out, const InlineAcquire &Need) {
   const Program &Prog = Out.Prog;
-  const Function &F = Prog.Functions[Need.In];
+  const Function &F = Prog.Functions[Need.At.In];
   const BufferUse &U = Need.What;
   std::string Name = needName(keepingOldBytes(U.How)).str();
   if (!Need.IsObject)
@@ -115,13 +115,12 @@ static void checkAnnounced(RewriteContext &Out,
 }
 
 void writeHostNeeds(RewriteContext &Out) {
-  const AcquirePlacement Placed = placeHostAcquires(Out.Facts, Out.Buffers);
+  AcquirePlacement Placed = placeHostAcquires(Out.Facts, Out.Buffers);
+  writeNamedNeeds(Out, Placed);
   for (const HostAcquire &Need : Placed.Needs)
     write(Out, Need);
   for (const InlineAcquire &Need : Placed.InlineAcquires)
     write(Out, Need);
-  for (const auto &[For, Why] : Placed.Failures)
-    refuse(Out.Failed, For, "cannot-edit", Why);
   checkAnnounced(Out, Placed);
 }
 

@@ -11,11 +11,17 @@
 #include "Transform/ToExplicit/DeepCopy.h"
 #include "Transform/ToExplicit/Legality.h"
 
+namespace memshift {
+class StreamActivity;
+struct AcquirePlacement;
+} // namespace memshift
+
 namespace memshift::to_explicit {
 
 struct RewriteContext {
   Analysis &Facts;
   const DeepCopies &Given;
+  const StreamActivity &Activities;
   const BufferSet &Buffers;
   /// Those that a kernel uses while its stream may be captured.
   const BufferSet &Recorded;
@@ -24,6 +30,8 @@ struct RewriteContext {
   const Program &Prog = Facts.Prog;
   /// The buffers for which an edit could not be made.
   Refusals Failed;
+  /// The name that the runtime is given for each buffer, if any.
+  std::map<BufferId, std::string> Names;
   /// The host's name for each __managed__ variable, and where it is put.
   std::map<VariableId, std::string> Mirrors;
   std::map<Span, std::pair<std::string, BufferId>> Renamed;
@@ -77,6 +85,10 @@ void writeMarkers(RewriteContext &Out);
 
 // HostAcquires.cpp
 void writeHostNeeds(RewriteContext &Out);
+
+// NamedAcquires.cpp
+/// Serves the Unplaced, and takes out the other needs that this makes idle.
+void writeNamedNeeds(RewriteContext &Out, AcquirePlacement &Placed);
 
 // DerivedPointers.cpp
 /// Comes after the host's needs.

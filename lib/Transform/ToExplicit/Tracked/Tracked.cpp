@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Tracked/Tracked.h"
+#include "Api/Api.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/ToExplicit/Offsets.h"
 #include "Transform/ToExplicit/SideEffects.h"
@@ -33,6 +34,7 @@ private:
   void writeEvent(const Site &At, const Event &E);
   void writeTransfer(const Site &At, const Transfer &T, const BufferSet &For);
   bool makesSoleArgument(const Op &Earlier, const Op &Work) const;
+  bool evaluateAhead(const Op &Earlier, const Site &Work, const BufferSet &For);
   void checkStatement(const Site &At);
 
   RewriteContext &Out;
@@ -40,6 +42,9 @@ private:
   const Program &Prog;
   const BufferSet &Buffers;
   const bool UsesPool;
+  /// The variable that takes the place of each argument of evaluateAhead.
+  std::map<Span, std::string> Saved;
+  std::set<std::string> SavedNames;
 };
 
 } // namespace
@@ -58,15 +63,18 @@ void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
 void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
                                     const BufferSet &For) {
   rename(At, Made.Text, UsesPool ? "allocatePooled" : "allocate", For);
-  // The name is for the runtime's reports. A macro's parameter is none.
+  // The name is for the runtime's reports, and for needs that have no pointer.
+  // A macro's parameter is none.
   const std::vector<Spelling> &Arguments = Made.Text.Arguments;
   const std::string Name = nameOf(Facts, Made.Object);
   if (!Prog.Functions[At.In].Unit.IsC && Made.Text.Callee && Arguments.back() &&
       Made.Text.Callee.In != Spelling::MacroBody &&
       Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
       Arguments.back().In == Made.Text.Callee.In &&
-      Name.find_first_of("\"\\\n") == std::string::npos)
+      Name.find_first_of("\"\\\n") == std::string::npos) {
     Out.Edits.wrap(Arguments.back().Range, "", ", \"" + Name + '"', For);
+    Out.Names[Made.Object] = Name;
+  }
 }
 
 void TrackedWriter::writeEvent(const Site &At, const Event &E) {
@@ -89,8 +97,18 @@ void TrackedWriter::writeEvent(const Site &At, const Event &E) {
 
 void TrackedWriter::writeTransfer(const Site &At, const Transfer &T,
                                   const BufferSet &For) {
-  if (const StringRef DropIn = dropInFor(T); !DropIn.empty())
+  if (const StringRef DropIn = dropInFor(T); !DropIn.empty()) {
+    // hipMemcpyHtoD and its kin take no kind after the size.
+    if (T.Direction && T.KindArgument == NoId) {
+      const Spelling &Size = T.Text.Arguments[2];
+      if (!Size || Size.In != T.Text.Callee.In)
+        return Out.fail(At, For,
+                        "is copied in a direction that cannot be restated");
+      Out.Edits.wrap(Size.Range, "",
+                     ", " + api::spell(T.Text.From, "MemcpyDefault"), For);
+    }
     return rename(At, T.Text, DropIn, For);
+  }
   if (T.Name.empty())
     return;
   if (!setDirection(Prog, T, "Default", For, Out.Edits))
@@ -125,6 +143,53 @@ bool TrackedWriter::makesSoleArgument(const Op &Earlier, const Op &Work) const {
          is_contained(Work.call()->Arguments, Called->Arguments.back());
 }
 
+/// Whether the arguments of the launch at Work may be evaluated before what
+/// stands between its `<<<` and `>>>`.
+static bool hasInertSettings(Analysis &Facts, const Site &Work) {
+  const Launch &L = *Work.Operation->as<Launch>();
+  const ArrayRef<Op> Earlier(Work.Statement->Ops.data(), Work.Operation);
+  const ModSet Changed = Facts.Mods.in(Earlier);
+  auto IsKept = [&](const Expr *E) {
+    return Facts.Mods.isInvariant(E, Changed);
+  };
+  auto IsCall = [&](const Op &O) {
+    return O.as<Call>() && Work.Operation->Loc < O.Loc &&
+           O.Loc < L.Kernel.Spelled.front().Range.begin();
+  };
+  return none_of(Earlier, IsCall) && all_of(Work.Statement->Inputs, IsKept) &&
+         all_of(L.Grid, IsKept) && all_of(L.Block, IsKept) &&
+         (L.On.IsDefault || IsKept(L.On.Value));
+}
+
+/// If Earlier is part of a number that a launch takes, as in `k<<<1, 1>>>(p,
+/// p->sizes["x"])`, gives that argument a statement of its own. The order of
+/// arguments is unspecified.
+bool TrackedWriter::evaluateAhead(const Op &Earlier, const Site &Work,
+                                  const BufferSet &For) {
+  const auto *Launched = Work.Operation->as<Launch>();
+  const Stmt &S = *Work.Statement;
+  if (!Launched || &Earlier > Work.Operation || S.K != Stmt::Simple ||
+      S.IsMacro || S.Text.In != Spelling::File ||
+      Work.Operation->Loc != S.Text.Range.begin())
+    return false;
+  for (const auto [Text, Given] :
+       zip(Launched->Kernel.Spelled, Launched->Operands)) {
+    if (!Text.Range.contains(Earlier.Loc) || Given.Text ||
+        Text.In != Spelling::File || !hasInertSettings(Facts, Work))
+      continue;
+    std::string &Name = Saved[Text.Range];
+    if (Name.empty())
+      Name = unusedName(Facts, "argument", SavedNames);
+    Out.Edits.insertJustBefore(
+        S, "auto " + Name + " = " + Out.text(Text.Range) + ';', For);
+    Out.Edits.replace(Text.Range, Name, For);
+    Out.Edits.noteDropped(Text.Range, For);
+    Out.Edits.noteRepeated(Text.Range);
+    return true;
+  }
+  return false;
+}
+
 /// The runtime takes a launch to last until its statement ends. A write whose
 /// need is served before the statement's device work would be lost.
 void TrackedWriter::checkStatement(const Site &At) {
@@ -141,7 +206,9 @@ void TrackedWriter::checkStatement(const Site &At) {
       if (&Other != At.Operation && U.K == BufferUse::Touch &&
           (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>()
                ? writes(U.How) || &Other > At.Operation
-               : writes(U.How) && U.IsUnserved && !IsSequenced))
+               : writes(U.How) && U.IsUnserved && !IsSequenced) &&
+          U.Buffers.intersects(Device) &&
+          !evaluateAhead(Other, At, U.Buffers & Device))
         Out.fail(At, U.Buffers & Device,
                  "is used by the host in a statement that also gives it to the "
                  "device");

@@ -42,6 +42,8 @@ struct Allocation {
   uint64_t Walk;
   View *Views;
   Site *Place;
+  /// See hashOfName.
+  uint64_t NameHash;
   Allocation *NextFree;
 
   bool hasView(const Layout *Shape, size_t Phase) const {

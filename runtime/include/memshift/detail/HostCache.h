@@ -65,6 +65,7 @@ __attribute__((visibility("default"))) inline HostCache &hostCache() {
 struct HostServices {
   void (*Prepare)(HostCache &, uintptr_t Pointer, Range Wanted, Access Kind);
   void (*Derive)(HostCache &, uintptr_t Pointer, uintptr_t From);
+  void (*PrepareAll)(const char *Name, Access Kind);
 };
 
 /// Services.h defines it.
@@ -141,6 +142,16 @@ inline void needElements(uintptr_t Pointer, size_t ElementBytes,
 
 // A function that both sides call may hold a host access, which does nothing on
 // the device.
+
+MEMSHIFT_HOST_DEVICE inline void needAll(const char *Name, Access Kind) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  if (const HostServices *Found = findServices())
+    Found->PrepareAll(Name, Kind);
+#else
+  (void)Name;
+  (void)Kind;
+#endif
+}
 
 template <Access Kind, class Element>
 MEMSHIFT_HOST_DEVICE inline Element *needWhole(Element *Pointer) {

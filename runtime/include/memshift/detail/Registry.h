@@ -75,8 +75,13 @@ inline Arena *newArena(size_t Bytes, Contents Held, Origin From) {
   Made->Sole.Extent = Made->whole();
   Made->Sole.Bytes = Bytes;
   Made->Sole.Place = noteAllocation(From);
+  Made->Sole.NameHash = hashOfName(From.Name);
   Made->expose();
   return Made;
+}
+
+inline uint64_t nextSerial() {
+  return __atomic_add_fetch(&processState().LastSerial, 1, __ATOMIC_RELAXED);
 }
 
 inline void registerArena(Arena &Made) {
@@ -85,7 +90,7 @@ inline void registerArena(Arena &Made) {
   Made.protect();
   {
     const Lock Guard(&processState().Mutex);
-    Made.Sole.Serial = ++processState().LastSerial;
+    Made.Sole.Serial = nextSerial();
     insertNode<Storage>(processState().Arenas, &Made);
   }
   invalidateCaches();

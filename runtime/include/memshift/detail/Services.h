@@ -7,13 +7,14 @@
 #ifndef MEMSHIFT_DETAIL_SERVICES_H
 #define MEMSHIFT_DETAIL_SERVICES_H
 
-#include "HostAccess.h"
+#include "NamedAccess.h"
 
 namespace memshift {
 namespace detail {
 
 inline const HostServices *ownServices() {
-  static const HostServices Table = {handleHostAccessMiss, handleDerived};
+  static const HostServices Table = {handleHostAccessMiss, handleDerived,
+                                     prepareByName};
   return &Table;
 }
 

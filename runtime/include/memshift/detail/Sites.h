@@ -39,6 +39,14 @@ struct Origin {
   int LineNumber;
 };
 
+/// FNV-1a, or 0 for no name. The text itself may go with its library.
+inline uint64_t hashOfName(const char *Name) {
+  uint64_t Hash = Name ? 0xCBF29CE484222325U : 0;
+  for (; Name && *Name; ++Name)
+    Hash = (Hash ^ static_cast<unsigned char>(*Name)) * 0x100000001B3U;
+  return Hash;
+}
+
 struct Traffic {
   size_t Bytes;
   size_t Copies;

@@ -64,7 +64,8 @@ inline Status allocateInSlab(void *&Result, size_t Bytes, int Device,
     Made->Owner = Owner;
     Made->Bytes = Bytes;
     Made->Place = Place;
-    Made->Serial = ++processState().LastSerial;
+    Made->NameHash = hashOfName(From.Name);
+    Made->Serial = nextSerial();
   }
   Result = reinterpret_cast<void *>(startOf(*Made));
   if (!IsReused)

@@ -1,0 +1,234 @@
+// Buffers that hold the library's objects, or that the library reaches by
+// pointers which no text can name.
+//
+// RUN: %compare --spellings=default %s | FileCheck %s
+
+#include "Scenarios.h"
+#include <algorithm>
+#include <functional>
+#include <list>
+#include <map>
+#include <new>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <vector>
+
+template <typename T> struct Allocator {
+  using value_type = T;
+  Allocator() = default;
+  template <typename U> Allocator(const Allocator<U> &) {}
+  T *allocate(size_t count) {
+    T *cells;
+    cudaMallocManaged(&cells, count * sizeof(T)); // @tracked
+    return cells;
+  }
+  void deallocate(T *cells, size_t) { cudaFree(cells); }
+  bool operator==(const Allocator &) const { return true; }
+  bool operator!=(const Allocator &) const { return false; }
+};
+using Vector = std::vector<int, Allocator<int>>;
+
+static void advance(Vector &values) {
+  bump<<<1, values.size()>>>(values.data());
+  cudaDeviceSynchronize();
+}
+
+// CHECK:      memshift::hostWriteAll("cells");
+// CHECK-NEXT: std::reverse(first, last);
+void iteratorsInVariables() {
+  Vector values(N, 2);
+  const auto first = values.begin(), last = values.end();
+  for (int round = 0; round < 3; ++round) {
+    advance(values);
+    std::reverse(first, last);
+  }
+  advance(values);
+  show(values.data(), N);
+}
+
+struct State {
+  Vector mass, speed;
+};
+
+void checkpoints() {
+  State now{Vector(N, 1), Vector(N, 2)};
+  std::vector<State> history;
+  // Enough of them to share a slab.
+  for (int step = 0; step < 40; ++step) {
+    advance(now.mass);
+    advance(now.speed);
+    history.push_back(now);
+    advance(history[step / 2].speed);
+  }
+  now = history[7];
+  advance(now.mass);
+  show(now.mass.data(), N);
+  show(now.speed.data(), N);
+}
+
+void nodesFromTheAllocator() {
+  auto &items = *new std::list<int, Allocator<int>>;
+  for (int round = 0; round < 3; ++round) {
+    items.push_back(round + 5);
+    bump<<<1, 1>>>(&items.front());
+    bump<<<1, 1>>>(&items.back());
+    cudaDeviceSynchronize();
+    items.sort(std::greater<int>());
+  }
+  for (const int item : items)
+    printf("%d\n", item);
+  delete &items;
+}
+
+class Column {
+public:
+  Column() { cudaMallocManaged(&values, BYTES); } // @tracked
+  int *begin() { return values; }
+  int *end() { return values + N; }
+
+private:
+  int *values;
+};
+
+void loopOverAPrivatePointer() {
+  Column column;
+  bump<<<1, N>>>(column.begin());
+  cudaDeviceSynchronize();
+  int sum = 0;
+  for (const int value : column)
+    sum += value;
+  printf("%d\n", sum);
+}
+
+struct World {
+  explicit World(const std::map<std::string, double> &rates) : rates(rates) {}
+  ~World() { printf("%d\n", steps); }
+
+  std::map<std::string, double> rates;
+  int *first, *second, *third;
+  std::unordered_map<int, int> counts;
+  std::string title;
+  std::function<int(int)> rule;
+  std::ostringstream log;
+  int steps = 0;
+};
+
+__global__ void evolve(World *world, int by) {
+  world->third[threadIdx.x] += by;
+  if (threadIdx.x == 0)
+    ++world->steps;
+}
+
+// CHECK:      auto [[BY:argument.*]] = world->counts[step]++;
+// CHECK-NEXT: evolve<<<1, N>>>(memshift::deepInout(world), [[BY]]);
+void membersBesideAPointer() {
+  void *place;
+  cudaMallocManaged(&place, sizeof(World)); // @tracked
+  World *world = new (place) World({{"heat", 2.5}});
+  cudaMallocManaged(&world->third, BYTES); // @tracked
+  world->first = world->second = world->third;
+  world->title = "short";
+  char *letters = world->title.data();
+  world->rule = [world](int value) { return value + world->steps; };
+  for (int step = 0; step < 3; ++step) {
+    evolve<<<1, N>>>(world, world->counts[step]++);
+    cudaDeviceSynchronize();
+    letters[step] = 'x';
+    world->rates[std::to_string(step)] = world->rule(step);
+    world->log << world->steps;
+  }
+  evolve<<<1, N>>>(world, 1);
+  cudaDeviceSynchronize();
+  for (const auto &[name, rate] : world->rates)
+    printf("%s %g\n", name.c_str(), rate);
+  printf("%s %s %d\n", world->title.c_str(), world->log.str().c_str(),
+         world->counts[2]);
+  show(world->third, N);
+  world->~World();
+}
+
+struct Tally {
+  int total = 0;
+  std::function<int()> next;
+};
+__global__ void count(Tally *tally) { ++tally->total; }
+
+void functorChangesItselfAfterALaunch() {
+  void *spot;
+  cudaMallocManaged(&spot, sizeof(Tally)); // @any
+  Tally *tally = new (spot) Tally;
+  tally->next = [tally, calls = 0]() mutable {
+    count<<<1, 1>>>(tally);
+    cudaDeviceSynchronize();
+    return ++calls;
+  };
+  for (int round = 0; round < 3; ++round)
+    printf("%d\n", tally->next());
+}
+
+struct Queue {
+  std::list<long> jobs;
+  int done = 0;
+};
+__global__ void work(Queue *queue, long job) { queue->done += job; }
+
+void launchBetweenTwoSteps() {
+  void *slot;
+  cudaMallocManaged(&slot, sizeof(Queue)); // @refused
+  Queue *queue = new (slot) Queue;
+  queue->jobs = {3, 4, 5};
+  for (const long job : queue->jobs) {
+    work<<<1, 1>>>(queue, job);
+    cudaDeviceSynchronize();
+  }
+  printf("%d\n", queue->done);
+}
+
+struct Row {
+  Row() { cudaMallocManaged(&items, BYTES); } // @refused
+  using Iterator = __gnu_cxx::__normal_iterator<int *, Row>;
+  Iterator begin() { return Iterator(items); }
+  int *items;
+};
+
+// The row does not exist where a need could stand.
+void allocatedInTheSameStatement() {
+  static Row *row;
+  std::fill_n((row = new Row)->begin(), N, 9);
+  bump<<<1, N>>>(row->items);
+  cudaDeviceSynchronize();
+  show(row->items, N);
+}
+
+struct Share {
+  Share() { cudaMallocManaged(&part, BYTES); } // @refused
+  int *part;
+};
+
+// A need by name would take the other thread's buffer too.
+void eachThreadHasItsOwn() {
+  auto run = [] {
+    Share share;
+    const std::reverse_iterator<int *> last(share.part + N);
+    bump<<<1, N>>>(share.part);
+    cudaDeviceSynchronize();
+    std::sort(last, last + N);
+    show(share.part, N);
+  };
+  std::thread other(run);
+  other.join();
+}
+
+int main(int argc, char **argv) {
+  SCENARIO(iteratorsInVariables);
+  SCENARIO(checkpoints);
+  SCENARIO(nodesFromTheAllocator);
+  SCENARIO(loopOverAPrivatePointer);
+  SCENARIO(membersBesideAPointer);
+  SCENARIO(functorChangesItselfAfterALaunch);
+  SCENARIO(launchBetweenTwoSteps);
+  SCENARIO(allocatedInTheSameStatement);
+  SCENARIO(eachThreadHasItsOwn);
+}
