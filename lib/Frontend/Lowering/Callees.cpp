@@ -227,7 +227,8 @@ std::string UnitLowering::remedyFor(const FunctionDecl *Decl) const {
 bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
   // Every callee comes by here. An error brings a parse that skips no body.
   if (const FunctionDecl *Definition = Decl->getDefinition();
-      Definition && Definition->hasSkippedBody())
+      Definition && Definition->hasSkippedBody() &&
+      !Sources.isUserCode(Definition->getLocation()))
     Ctx.getDiagnostics().Report(Ctx.getDiagnostics().getCustomDiagID(
         clang::DiagnosticsEngine::Error, "a skipped body is needed"));
   // These libraries are often found by -I, and not as the system's.
