@@ -405,8 +405,9 @@ void PointsTo::bindCall(const Site &At, const Call &C, const CellSet &Callees,
           (Caller.Text || IsUsers) && Object != FutureCaller)
         Changed |= addUnseenCallee(At);
       const std::string Reason =
-          Target ? "is passed to '" + Target->Name +
-                       "', whose body is in none of the files"
+          Target ? "is passed to '" + Target->Name + "', whose body " +
+                       (Target->IsUnread ? "cannot be read"
+                                         : "is in none of the files")
                  : "is passed to a function that cannot be identified";
       for (const Expr *Argument : C.Arguments)
         escape(placesOf(Argument),
