@@ -72,7 +72,7 @@ Error Linter::prepare(SessionOptions Sources) {
   Chosen.MinBytes = Options.MinBytes.value_or(Chosen.MinBytes);
   Chosen.Pedantic = Options.Pedantic.value_or(Chosen.Pedantic);
   for (const lint::Rule *Rule : lint::allRules())
-    if (Chosen.Rules.isOn(Rule->Name))
+    if (Chosen.Rules.isOn(Rule->Name, Rule->IsOnByDefault))
       Rules.push_back(Rule);
   if (Rules.empty())
     return failure("every rule is off; turn one on with --rules or in the "
@@ -227,6 +227,7 @@ Error Linter::report(function_ref<Error()> Record) const {
     printWarnings(Shown, FromHere, errs());
   }
   printSummary(Shown.size(), Counts, errs());
+  printCostliest(Shown, FromHere, errs());
   return Error::success();
 }
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lint/Context.h"
+#include "Lint/Trace/Trace.h"
 #include "Transform/Prefetch/HintWriter.h"
 
 namespace memshift::lint {
@@ -14,6 +15,12 @@ Analysis &Context::allMemory() {
     AllMemory.emplace(Facts.Prog, IsWhole, FutureCalls::Ignored,
                       TrackedMemory::All);
   return *AllMemory;
+}
+
+const Trace &Context::trace() {
+  if (!Run)
+    Run = std::make_shared<Trace>(Facts);
+  return *Run;
 }
 
 const Migrations &Context::migrations() {

@@ -13,6 +13,8 @@
 
 namespace memshift::lint {
 
+class Trace;
+
 struct RuleOptions {
   /// A smaller buffer is not worth a prefetch.
   int64_t MinBytes = DefaultMinBytes;
@@ -32,6 +34,7 @@ public:
   /// As Facts, with device, pinned and host memory for buffers too. It costs as
   /// much again, so a rule asks only where it may find something.
   Analysis &allMemory();
+  const Trace &trace();
   /// Of the program as it is.
   const Migrations &migrations();
   /// What `memshift prefetch` would do.
@@ -40,6 +43,7 @@ public:
 private:
   const bool IsWhole;
   std::optional<Analysis> AllMemory;
+  std::shared_ptr<const Trace> Run;
   std::optional<Migrations> AsWritten;
   std::optional<Migrations> Prefetched;
 };

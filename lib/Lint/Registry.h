@@ -18,7 +18,9 @@ namespace memshift::lint {
 llvm::ArrayRef<const Rule *> allRules();
 std::vector<llvm::StringRef> ruleNames();
 
-inline RuleText textOf(const Rule *R) { return {R->Name, R->Summary, R->Help}; }
+inline RuleText textOf(const Rule *R) {
+  return {R->Name, R->Summary, R->Help, R->IsOnByDefault};
+}
 
 } // namespace memshift::lint
 

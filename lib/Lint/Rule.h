@@ -29,6 +29,7 @@ struct Rule {
   llvm::StringLiteral Help;
   /// The findings, in any order. The caller names their rule.
   std::vector<Finding> (*Check)(Context &);
+  bool IsOnByDefault = true;
 };
 
 } // namespace memshift::lint

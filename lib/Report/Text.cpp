@@ -154,13 +154,25 @@ void printSummary(size_t Reported, const Tally &Counts, raw_ostream &OS) {
   OS << '\n';
 }
 
+void printCostliest(ArrayRef<Diagnostic> Findings, const SourceMap &Map,
+                    raw_ostream &OS) {
+  if (count_if(Findings, [](const Diagnostic &D) { return D.Bytes > 0; }) < 2)
+    return;
+  const Diagnostic &Most =
+      *std::ranges::max_element(Findings, {}, &Diagnostic::Bytes);
+  const Position Place = Map.position(Most.Loc);
+  OS << "memshift: the costliest is " << Most.Rule << " at " << Place.Path
+     << ':' << Place.Line << ", with " << Most.Bytes << " bytes\n";
+}
+
 void printRuleList(ArrayRef<RuleText> Rules, raw_ostream &OS) {
   size_t Width = 0;
   for (const RuleText &Rule : Rules)
     Width = std::max(Width, Rule.Name.size());
   for (const RuleText &Rule : Rules) {
     printIn(raw_ostream::SAVEDCOLOR, Rule.Name, OS);
-    OS.indent(Width - Rule.Name.size() + 2) << Rule.Summary << '\n';
+    OS.indent(Width - Rule.Name.size() + 2)
+        << Rule.Summary << (Rule.IsOnByDefault ? "\n" : " (off by default)\n");
   }
 }
 

@@ -34,6 +34,10 @@ void printSummary(llvm::ArrayRef<BufferReport> Buffers, Verb Action,
 /// One line that counts the findings.
 void printSummary(size_t Reported, const Tally &Counts, llvm::raw_ostream &OS);
 
+/// One line on the finding with the most bytes at stake, if several have some.
+void printCostliest(llvm::ArrayRef<Diagnostic> Findings, const SourceMap &Map,
+                    llvm::raw_ostream &OS);
+
 /// One line for each.
 void printRuleList(llvm::ArrayRef<RuleText> Rules, llvm::raw_ostream &OS);
 void printRule(const RuleText &Rule, llvm::raw_ostream &OS);

@@ -46,9 +46,9 @@ void RuleChoice::overrideWith(const RuleChoice &Stronger) {
     States[Name] = IsOn;
 }
 
-bool RuleChoice::isOn(StringRef Name) const {
+bool RuleChoice::isOn(StringRef Name, bool ByDefault) const {
   auto Found = States.find(Name);
-  return Found == States.end() || Found->second;
+  return Found == States.end() ? ByDefault : Found->second;
 }
 
 } // namespace memshift

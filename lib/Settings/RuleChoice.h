@@ -15,7 +15,7 @@
 
 namespace memshift {
 
-/// Every rule is on until it is turned off.
+/// A rule keeps its default until it is turned on or off.
 class RuleChoice {
 public:
   /// Fails unless the name or glob Pattern matches one of Known.
@@ -28,7 +28,7 @@ public:
   /// Takes over what Stronger sets.
   void overrideWith(const RuleChoice &Stronger);
 
-  bool isOn(llvm::StringRef Name) const;
+  bool isOn(llvm::StringRef Name, bool ByDefault = true) const;
 
 private:
   std::map<std::string, bool, std::less<>> States;

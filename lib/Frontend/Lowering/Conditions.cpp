@@ -151,6 +151,8 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
   if (const clang::Expr *Called = statusCall(Unit, Bare))
     return Pool.make(
         {.K = Expr::Status, .Text = "status", .Where = spell(Called)});
+  if (isa<clang::CXXNullPtrLiteralExpr, clang::GNUNullExpr>(Bare))
+    return Pool.make({.AsBuilt = Pool.make({.K = Expr::Null})});
   const Expr *Value = peekUnconverted(E);
   return Value->K == Expr::Unknown && Bare->getType()->isEnumeralType()
              ? Pool.make({.K = Expr::Status, .Where = spell(Bare)})

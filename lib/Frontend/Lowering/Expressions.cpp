@@ -423,7 +423,7 @@ const Expr *FunctionLowering::addressOfDecl(const clang::ValueDecl *Decl,
   if (Known && Known->Does == api::Role::Allocate &&
       Known->Gives == Memory::Managed)
     exposeAllocator(Func, E);
-  const bool IsDeleter = Known && Known->Name == "gpuFree" && spell(E) &&
+  const bool IsDeleter = Known && Known->Does == api::Role::Free && spell(E) &&
                          isa<clang::DeclRefExpr>(E);
   return IsDeleter ? Unit.deleter(cast<clang::DeclRefExpr>(E))
                    : Unit.function(Func);

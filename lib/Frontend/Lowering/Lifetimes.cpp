@@ -215,14 +215,16 @@ void FunctionLowering::deleteObject(const clang::CXXDeleteExpr *E) {
 
 Function FunctionLowering::lowerDeleter(const clang::DeclRefExpr *Name) {
   const VariableId Parameter = Unit.newVariable(Variable::Parameter, Self);
-  const CallText Text{.From = api::lookUp(Name->getDecl()->getName()).From,
-                      .Callee = spell(Name),
-                      .Arguments = {Spelling()}};
+  const api::Match Known = api::lookUp(Name->getDecl()->getName());
+  const CallText Text{
+      .From = Known.From, .Callee = spell(Name), .Arguments = {Spelling()}};
   Out.Text = Text.Callee.Range;
   Out.Parameters = {Parameter};
   Out.Body.K = Stmt::Block;
   Out.Body.Children.emplace_back().Ops.push_back(
-      {Free{Pool.loadPointer(Pool.address(Parameter)), Text, Memory::Device},
+      {Free{Pool.loadPointer(Pool.address(Parameter)),
+            Known.Found->Name == "gpuFree" ? Text : CallText(),
+            Known.Found->Gives},
        Out.Text.begin()});
   return std::move(Out);
 }

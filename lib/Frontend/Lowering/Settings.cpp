@@ -102,7 +102,11 @@ const Expr *FunctionLowering::size(const clang::UnaryExprOrTypeTraitExpr *E,
   if (!Sources.isUserCode(E->getBeginLoc()))
     return Pool.make(std::move(Number));
   const QualType T = E->getTypeOfArgument();
-  if (!E->isArgumentType() && T->isPointerType())
+  const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  const bool IsHandle =
+      Class && Class->isInStdNamespace() &&
+      (Class->getName() == "vector" || Class->getName().ends_with("_ptr"));
+  if (!E->isArgumentType() && (T->isPointerType() || IsHandle))
     Number.Flags |= Expr::IsPointerSize;
   const clang::ValueDecl *Array = !E->isArgumentType() && T->isArrayType()
                                       ? declarationOf(E->getArgumentExpr())

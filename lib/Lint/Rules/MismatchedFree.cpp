@@ -6,6 +6,7 @@
 
 #include "Api/Api.h"
 #include "Lint/Context.h"
+#include "Lint/Trace/Faults.h"
 #include "Lint/Wording.h"
 
 using namespace llvm;
@@ -35,6 +36,17 @@ static StringRef releaserOf(Memory Space, Vendor From) {
   return From == Vendor::Hip ? "HostFree" : "FreeHost";
 }
 
+static std::string describeMismatch(const Allocate &Made, StringRef Name,
+                                    Memory Taken) {
+  return describe(Made.Kind).str() + " memory " + Name.str() +
+         (Name.empty() ? "" : " ") + "is released as " + describe(Taken).str() +
+         " memory; use " +
+         (Made.Kind == Memory::Host
+              ? "free or delete"
+              : api::spell(Made.Text.From,
+                           releaserOf(Made.Kind, Made.Text.From)));
+}
+
 namespace {
 
 class Checker {
@@ -53,6 +65,8 @@ private:
   BufferSet blocksOf(const Expr *Pointer, const Site &At);
   bool isChosen(const Site &At) const;
   bool hasAlternative(const Site &At, VariableId Block) const;
+  bool sweepsList(const Site &At, const Expr *Pointer,
+                  const BufferSet &Wrong) const;
   void report(const Site &Release, const Site &At, const BufferSet &Blocks);
   std::function<void(EditSet &)> fix(const Site &Release,
                                      const Site &Source) const;
@@ -127,6 +141,25 @@ bool Checker::hasAlternative(const Site &At, VariableId Block) const {
          !Facts.Pointers.closure(At.In).test(Sources.at(Block).In);
 }
 
+/// Whether At is in a loop that frees each item of a list, and nothing else in
+/// the program suits the Wrong ones.
+bool Checker::sweepsList(const Site &At, const Expr *Pointer,
+                         const BufferSet &Wrong) const {
+  const Function &F = Prog.Functions[At.In];
+  const VariableId Var = Pointer->withoutCasts()->loadedVariable();
+  const auto Path = pathTo(*At.Statement, F.Body);
+  return F.Text && !is_contained(F.Parameters, Var) && !isChosen(At) &&
+         any_of(Path, [](const Stmt *S) { return S->isLoop(); }) &&
+         !Facts.hasOp([&](const Op &O) {
+           const auto *Other = O.as<Free>();
+           return Other &&
+                  any_of(Facts.Pointers.objects(Other->Pointer) & Wrong,
+                         [&](VariableId Block) {
+                           return takes(*Other, Prog.Variables[Block].Space);
+                         });
+         });
+}
+
 /// At is Release, or a call that leads to it and gives it Pointer.
 void Checker::check(const Site &Release, const Site &At, const Expr *Pointer,
                     unsigned Depth) {
@@ -141,6 +174,11 @@ void Checker::check(const Site &Release, const Site &At, const Expr *Pointer,
     return;
   if (Wrong == Blocks)
     return report(Release, At, Wrong);
+  if (Depth == 0 && sweepsList(At, Pointer, Wrong)) {
+    report(Release, At, Wrong);
+    Findings.back().Fix = nullptr;
+    return;
+  }
 
   // A helper that frees whatever it is given may be right for some callers.
   if (Depth == MaxCallers || isChosen(At))
@@ -160,14 +198,12 @@ void Checker::report(const Site &Release, const Site &At,
   const Free &Freed = *Release.Operation->as<Free>();
   Finding &Found = Findings.emplace_back();
   Found.Loc = Facts.Pointers.locate(Release.Operation->Loc ? Release : At);
-  Found.Message = describe(Made.Kind).str() + " memory ";
-  if (Made.Kind == Memory::Managed)
-    Found.Message += eitherName(Facts, Blocks & Facts.Pointers.buffers()) + ' ';
-  Found.Message +=
-      "is released as " + describe(*Freed.Takes).str() + " memory; use " +
-      (Made.Kind == Memory::Host
-           ? "free or delete"
-           : api::spell(Made.Text.From, releaserOf(Made.Kind, Made.Text.From)));
+  Found.Message = describeMismatch(
+      Made,
+      Made.Kind == Memory::Managed
+          ? eitherName(Facts, Blocks & Facts.Pointers.buffers())
+          : "",
+      *Freed.Takes);
   if (const Location Call = Facts.Pointers.locate(At); Call != Found.Loc)
     Found.Notes.push_back({Call, "in this call"});
   bool IsOneKind = true;
@@ -222,11 +258,47 @@ std::function<void(EditSet &)> Checker::fix(const Site &Release,
                  Callee + '(' + Prog.text(Call.Arguments[0].Range).str() + ')');
 }
 
+/// What is wrong with a Free of the trace, or nothing.
+static std::string problemOf(const Program &Prog, const Use &U) {
+  const Block &B = *U.In;
+  if (B.K == Block::Declared && (U.releasesGpuMemory() || B.isOfGpu()))
+    return nameOf(Prog, U) + " is a variable, and no allocator's to release";
+  if (!B.Allocation)
+    return "";
+  const auto *Freed = U.Source->as<Free>();
+  // A release under a test may be one of several. See hasAlternative.
+  if (Freed && B.Space && !takes(*Freed, *B.Space) &&
+      U.dominates(*B.Allocation))
+    return describeMismatch(*B.Allocation->Source->as<Allocate>(), "",
+                            *Freed->Takes);
+  const std::optional<Polynomial> Offset = Polynomial::of(U.Offset);
+  if (B.isOfGpu() && Offset && Offset != Polynomial() && !isLost(U.Offset))
+    return "this pointer is not at the start of its block, so the release "
+           "fails";
+  return "";
+}
+
 static std::vector<Finding> check(Context &Shared) {
   Checker Frees(Shared.Facts);
   Shared.Facts.forEach<Free>([&](const Site &At, const Free &Freed) {
     Frees.check(At, At, Freed.Pointer, 0);
   });
+  // The trace tells apart blocks that share a pointer's variable or field.
+  std::set<Location> Reported;
+  for (const Finding &Found : Frees.Findings)
+    Reported.insert(Found.Loc);
+  Faults Found(Shared.Facts.Prog, Shared.trace());
+  for (const Use &U : Shared.trace().Uses) {
+    if (U.K != Use::Free || !U.IsSure)
+      continue;
+    bool IsNew = true;
+    for (const ContextPoint *When = U.When; When; When = When->Caller)
+      IsNew &= !Reported.contains(locate(When));
+    if (std::string Problem = IsNew ? problemOf(Shared.Facts.Prog, U) : "";
+        !Problem.empty())
+      Found.add(U, std::move(Problem));
+  }
+  append_range(Frees.Findings, Found.take());
   return std::move(Frees.Findings);
 }
 

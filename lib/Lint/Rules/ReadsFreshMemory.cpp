@@ -7,6 +7,7 @@
 #include "Analysis/Dataflow/CallFlow.h"
 #include "Analysis/Dataflow/PersistentMap.h"
 #include "Lint/Context.h"
+#include "Lint/Trace/Faults.h"
 #include "Lint/Wording.h"
 #include "Transform/Common/Selection.h"
 #include "llvm/ADT/MapVector.h"
@@ -245,10 +246,51 @@ static BufferSet exposedBuffers(const Analysis &Facts) {
   return Exposed;
 }
 
+static bool isUpdate(const Use &U) {
+  return U.K == Use::Kernel && U.Source->as<Access>()->IsUpdate;
+}
+
+/// The first read of a device block by a kernel or a library, if nothing can
+/// have written the block.
+static const Use *freshRead(const Trace &Run, const Use &Made) {
+  const Use *Read = nullptr;
+  for (const Use *U : Run.usesOf(*Made.In)) {
+    if (Read && U->When != Read->When)
+      break;
+    // Another thread may write what this one reads, unless it too reads first.
+    if (writes(U->How) && !isUpdate(*U) &&
+        (!Read || U->K != Use::Kernel ||
+         commonGuards(Read->InKernel, U->InKernel) != Read->InKernel))
+      return nullptr;
+    if (!Read && U->In == Made.In && U->IsSure && !U->After &&
+        (U->K == Use::Kernel || U->K == Use::Library) && U->How != Mode::None &&
+        allSince(U->Under, Made.Under,
+                 [](const Guard &G) { return G.Doubt == 0; }))
+      Read = U;
+  }
+  return Read;
+}
+
+/// A device block has no fix, as it may lack an upload as well as a fill.
+static std::vector<Finding> checkDeviceMemory(Context &Shared) {
+  const Program &Prog = Shared.Facts.Prog;
+  const Trace &Run = Shared.trace();
+  Faults Found(Prog, Run);
+  for (const Use &Made : Run.Uses)
+    if (Made.K == Use::Allocate && Made.isIn(Memory::Device) &&
+        !Made.In->isExposed())
+      if (const Use *Read = freshRead(Run, Made))
+        Found.add(*Read, (Read->K == Use::Kernel ? "this kernel reads "
+                                                 : "this call reads ") +
+                             nameOf(Prog, *Read) +
+                             " before anything has written it");
+  return Found.take();
+}
+
 static std::vector<Finding> check(Context &Shared) {
   Analysis &Facts = Shared.Facts;
   const BufferSet Exposed = exposedBuffers(Facts);
-  std::vector<Finding> Findings;
+  std::vector<Finding> Findings = checkDeviceMemory(Shared);
   std::set<const ContextPoint *> Reported;
   const FreshReads Finder(Facts);
   for (const auto &[Key, Seen] : Finder.Reads) {
@@ -276,8 +318,9 @@ static std::vector<Finding> check(Context &Shared) {
 }
 
 extern const Rule ReadsFreshMemory{
-    "reads-fresh-memory", "Managed memory is read before anything writes it",
-    "Fresh managed memory often reads as zero, but neither CUDA nor HIP "
+    "reads-fresh-memory",
+    "Device or managed memory is read before anything writes it",
+    "Fresh memory often reads as zero, but neither CUDA nor HIP "
     "promises that, and a block that is reused may hold old data. Set it after "
     "the allocation.",
     check};
