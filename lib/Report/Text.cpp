@@ -217,6 +217,15 @@ void printFailure(StringRef Message, StringRef WorkingFolder, raw_ostream &OS) {
   printMessage({}, "error", raw_ostream::RED, Short, OS);
 }
 
+void printUnreadFile(StringRef Path, StringRef Errors, StringRef WorkingFolder,
+                     raw_ostream &OS) {
+  OS << shortenPaths(Errors, WorkingFolder);
+  printMessage({}, "warning", raw_ostream::MAGENTA,
+               "'" + shortenPaths(Path, WorkingFolder) +
+                   "' cannot be read, and counts as unseen code",
+               OS);
+}
+
 void printDiff(StringRef Diff, raw_ostream &OS) {
   while (!Diff.empty()) {
     StringRef Line;

@@ -48,6 +48,10 @@ void printNote(llvm::StringRef Message, llvm::raw_ostream &OS);
 void printFailure(llvm::StringRef Message, llvm::StringRef WorkingFolder,
                   llvm::raw_ostream &OS);
 
+/// Errors are Clang's for the file at Path, which the command goes on without.
+void printUnreadFile(llvm::StringRef Path, llvm::StringRef Errors,
+                     llvm::StringRef WorkingFolder, llvm::raw_ostream &OS);
+
 /// Without colours, the bytes of Diff as they are.
 void printDiff(llvm::StringRef Diff, llvm::raw_ostream &OS);
 
