@@ -65,6 +65,7 @@ Error Linter::prepare(SessionOptions Sources) {
       return Err;
   // Findings are about the build that was given.
   Sources.ReadsDebugBuild = false;
+  Sources.NeedsAllFlags = false;
   if (Error Err = Session::open(Sources).moveInto(Loaded))
     return Err;
   Settings &Chosen = Loaded.Chosen;
@@ -265,6 +266,12 @@ Expected<ExitStatus> Linter::run(SessionOptions Sources) {
   if (Error Err = prepare(std::move(Sources)))
     return Err;
   check();
+  // A failure promises that no file has changed, so nothing is fixed or
+  // recorded.
+  if (!Loaded.unreadFiles().empty())
+    return joinErrors(report(),
+                      failure("not every file could be read; give it its "
+                              "flags, or exclude it in the settings"));
   if (!Options.BuildStep.empty())
     if (Error Err = writeDepfile())
       return Err;
