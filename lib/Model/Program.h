@@ -205,6 +205,8 @@ struct Stmt {
 struct TranslationUnit {
   /// The same for the host's pass over a file and for the device's.
   unsigned Index = 0;
+  /// Counts the compilations of its source before it, which had other flags.
+  unsigned Variant = 0;
   bool IsC = false;
   /// It includes the header of the CUDA or HIP runtime.
   bool SeesRuntime = false;

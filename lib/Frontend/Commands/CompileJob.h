@@ -37,6 +37,8 @@ struct CompileJob {
   std::vector<std::string> Aliases;
   /// What the command compiles for besides the architecture in Arguments.
   std::vector<std::string> OtherArchitectures;
+  /// The object files that the database's commands write, if it says.
+  std::vector<std::string> Outputs;
   /// Jobs of different configurations are never linked together.
   unsigned Configuration = 0;
   /// The targets that link it, if the build names them. With each name is its
