@@ -140,6 +140,8 @@ struct Expr {
     IsStep = 2048,
     /// An Index that adds to another of its element size, as in `a + row + x`.
     IsContinued = 4096,
+    /// An Unknown that tests a status, as in `bool ok = call == cudaSuccess;`.
+    IsStatusTest = 8192,
     /// A Literal that was folded from a sizeof, as `4 * sizeof(int)` is.
     HasSize = 16384,
     /// An IsSize of an expression that is a pointer, as in `sizeof(p)`.
@@ -163,8 +165,9 @@ struct Expr {
   /// Where the source spells a Load of a pointer, an Index, a Status, or a
   /// whole Condition.
   Spelling Where;
-  /// For an Unknown, a value that only lint may rely on: what `filter` took for
-  /// IsTentative, or the Condition of an `if` in the user's device code.
+  /// For an IsStatusTest, its Condition. For another Unknown, a value that only
+  /// lint may rely on: what `filter` took for IsTentative, or the Condition of
+  /// an `if` in the user's device code.
   const Expr *AsBuilt = nullptr;
 
   bool has(Flag F) const { return (Flags & F) != 0; }

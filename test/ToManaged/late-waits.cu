@@ -312,6 +312,14 @@ static cudaError_t lastStatus = cudaErrorUnknown;
     cudaDeviceSynchronize();                                                   \
   } while (0)
 
+#define FENCE(call)                                                            \
+  do {                                                                         \
+    __asm__ volatile("" ::: "memory");                                         \
+    CHECK_FLAG(call);                                                          \
+  } while (0)
+
+// CHECK-LABEL: void checksWithEffects()
+// CHECK: FENCE(
 void checksWithEffects() {
   int *data = (int *)calloc(BYTES, 1);
   int *d_data, *pinned;
@@ -319,6 +327,7 @@ void checksWithEffects() {
   RECORD(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
   SHIFT(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
   OVERRULE(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
+  FENCE(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice));
   cudaMallocHost(&pinned, BYTES);
   ramp(pinned, N);
   bump<<<1, N>>>(pinned);

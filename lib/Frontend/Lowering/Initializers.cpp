@@ -56,12 +56,11 @@ void FunctionLowering::initializeVariable(const clang::VarDecl *Decl,
     // nullptr)`.
     if (Value->K == Expr::Null && !isPure(Decl->getInit()))
       Value = Pool.make({.K = Expr::Select, .Operands = {Value}});
-    // StatusValues follows the test in `bool ok = status == cudaSuccess;`.
     if (Value->K == Expr::Unknown && Out.Text && Out.Runs == Function::Host &&
         Decl->hasLocalStorage() && T->isIntegerType() &&
         isStatusTest(Decl->getInit()))
-      Value =
-          Pool.make({.Text = "test", .AsBuilt = condition(Decl->getInit())});
+      Value = Pool.make(
+          {.Flags = Expr::IsStatusTest, .AsBuilt = condition(Decl->getInit())});
     return emit(Assign{Target, Value, /*IsDeclaration=*/true});
   }
   emit(Assign{Target, nullptr, /*IsDeclaration=*/true});

@@ -64,6 +64,9 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.IsStrong =
       Out.Text && !Decl->isWeak() &&
       Ctx.GetGVALinkageForFunction(Decl) == clang::GVA_StrongExternal;
+  // A weak definition is there for another file to replace.
+  if (Out.Text && Decl->isWeak())
+    Unit.Facts.Symbols[Out.Symbol].MayBeUnseen = true;
   InImplicitCode = !Out.Text;
   if (Out.Text)
     Parents.emplace(Decl->getBody());
@@ -560,6 +563,8 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
 void FunctionLowering::assemble(const clang::GCCAsmStmt *Assembly) {
   if (llvm::StringRef(Assembly->getAsmString()).contains(".sys"))
     emit(Event{Event::SystemFence});
+  else if (Out.Runs == Function::Host)
+    emit(Event{});
   for (const clang::Stmt *Part : Assembly->children()) {
     const auto *Operand = cast<clang::Expr>(Part);
     const Expr *Pointer = evaluate(Operand);

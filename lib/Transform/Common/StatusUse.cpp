@@ -28,9 +28,9 @@ static bool neverFinishes(const Stmt &S) {
 }
 
 std::optional<bool> StatusValues::truthOf(const Expr *Value) const {
-  if (Value->K == Expr::Unknown && Value->Text == "test")
+  if (Value->has(Expr::IsStatusTest))
     return outcome(Value->AsBuilt);
-  // Lowering gives another Text only to the status of a runtime call.
+  // Lowering gives a Text only to the status of a runtime call.
   if (Value->K == Expr::Unknown || Value->K == Expr::Status) {
     const bool IsStatus =
         !Value->Text.empty() ||
