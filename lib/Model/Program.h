@@ -367,6 +367,10 @@ struct Program {
   /// The macros, constants and type names that another build may define
   /// otherwise: by -D, under an #if, or from another such macro.
   std::set<std::string, std::less<>> Configurable;
+  /// For each source whose configurations differ in their -D flags, by its
+  /// path: the macros that each defines, with their values.
+  std::map<std::string, std::vector<std::map<std::string, std::string>>>
+      Configurations;
   /// The macro calls that turn an argument into a string.
   std::vector<Span> StringifyingCalls;
   /// The libraries that may be told to look for some arguments on the other
