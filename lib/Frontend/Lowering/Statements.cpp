@@ -64,9 +64,6 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.IsStrong =
       Out.Text && !Decl->isWeak() &&
       Ctx.GetGVALinkageForFunction(Decl) == clang::GVA_StrongExternal;
-  // A weak definition is there for another file to replace.
-  if (Out.Text && Decl->isWeak())
-    Unit.Facts.Symbols[Out.Symbol].MayBeUnseen = true;
   InImplicitCode = !Out.Text;
   if (Out.Text)
     Parents.emplace(Decl->getBody());

@@ -270,6 +270,9 @@ void UnitLowering::run() {
     Function F = hasReadableBody(Decl) ? FunctionLowering(*this, In).lower(Decl)
                                        : makeStub(*this, Decl);
     F.Symbol = Symbols.at({Decl->getCanonicalDecl(), In});
+    // A weak definition is there for another file to replace.
+    if (F.Text && Decl->isWeak())
+      Facts.Symbols[F.Symbol].MayBeUnseen = true;
     if (In != 0)
       F.K = Function::Copy;
     Facts.Functions.push_back(std::move(F));
