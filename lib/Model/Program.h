@@ -367,8 +367,8 @@ struct Program {
   /// The macros, constants and type names that another build may define
   /// otherwise: by -D, under an #if, or from another such macro.
   std::set<std::string, std::less<>> Configurable;
-  /// For each source whose configurations differ in their -D flags, by its
-  /// path: the macros that each defines, with their values.
+  /// For each source, by its path: the macros that each of its configurations
+  /// defines by -D, with their values.
   std::map<std::string, std::vector<std::map<std::string, std::string>>>
       Configurations;
   /// The macro calls that turn an argument into a string.
