@@ -128,7 +128,9 @@ struct Expr {
     IsSize = 64,
     /// An Index that the source spells with brackets.
     IsSubscript = 128,
-    /// An Index whose elements are arrays, or a Field that is one.
+    /// An Index whose elements are arrays, or a Field that is one. Also a Cast
+    /// of a member that is an array of numbers to `void *`, and a Field at
+    /// AnyOffset that does not leave such an array.
     IsArray = 256,
     /// A Field of a std::vector that holds what its `data()` gives.
     IsElements = 512,
