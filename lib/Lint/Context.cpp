@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lint/Context.h"
+#include "Analysis/Streams/StreamOrder.h"
 #include "Lint/Trace/Trace.h"
 #include "Transform/Prefetch/HintWriter.h"
 
@@ -36,6 +37,24 @@ const Migrations &Context::prefetches() {
           return prefetch::canWrite(Hints, Need, /*HasRuntime=*/true);
         });
   return *Prefetched;
+}
+
+/// False if work can meet nothing but the host, on managed memory.
+static bool mayOverlapOnAnyMemory(const Analysis &Facts) {
+  return Facts.HasPinnedMemory || Facts.hasOp([](const Op &O) {
+    const auto *Made = O.as<Allocate>();
+    const auto *Copy = O.as<Transfer>();
+    return (O.stream() && !O.stream()->IsDefault) || isMessage(O) ||
+           (Made && Made->Name.ends_with("Async")) ||
+           (Copy && Copy->Name.ends_with("Async"));
+  });
+}
+
+std::pair<Analysis &, llvm::ArrayRef<MissingWait>> Context::missingWaits() {
+  Analysis &View = mayOverlapOnAnyMemory(Facts) ? allMemory() : Facts;
+  if (!MissingWaits)
+    MissingWaits = findMissingWaits(View);
+  return {View, *MissingWaits};
 }
 
 } // namespace memshift::lint

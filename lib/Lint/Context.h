@@ -8,6 +8,7 @@
 #define MEMSHIFT_LINT_CONTEXT_H
 
 #include "Analysis/Pages/Migration.h"
+#include "Analysis/Streams/MissingSync.h"
 #include "Settings/Size.h"
 #include "Transform/Prefetch/HintPrinter.h"
 
@@ -39,6 +40,8 @@ public:
   const Migrations &migrations();
   /// What `memshift prefetch` would do.
   const Migrations &prefetches();
+  /// With the analysis whose buffers they are about.
+  std::pair<Analysis &, llvm::ArrayRef<MissingWait>> missingWaits();
 
 private:
   const bool IsWhole;
@@ -46,6 +49,7 @@ private:
   std::shared_ptr<const Trace> Run;
   std::optional<Migrations> AsWritten;
   std::optional<Migrations> Prefetched;
+  std::optional<std::vector<MissingWait>> MissingWaits;
 };
 
 } // namespace memshift::lint

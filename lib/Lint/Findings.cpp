@@ -47,6 +47,14 @@ void sortAndMerge(std::vector<Finding> &Findings, ArrayRef<SourceFile> Files) {
   Findings = std::move(Merged);
 }
 
+/// A rule may learn only as it writes a fix that it has nowhere to put it.
+static bool canBeFixed(const Finding &Found, const Program &Prog) {
+  EditSet Edits(Prog);
+  Found.Fix(Edits);
+  const EditSet::Applied Result = Edits.apply();
+  return !Result.Edits.empty() && Result.Conflicts.empty();
+}
+
 std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
   std::vector<Finding> Findings;
   for (const Rule *Each : Rules) {
@@ -59,6 +67,9 @@ std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
   if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Shared.Facts))
     Findings.push_back({std::move(*Limit)});
   sortAndMerge(Findings, Shared.Facts.Prog.Files);
+  for (Finding &Found : Findings)
+    if (Found.Fix && !canBeFixed(Found, Shared.Facts.Prog))
+      Found.Fix = nullptr;
   return Findings;
 }
 

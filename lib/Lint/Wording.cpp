@@ -33,6 +33,25 @@ void noteAllocations(const Analysis &Facts, const BufferSet &Buffers,
     Found.Notes.push_back({Loc, Message});
 }
 
+Finding describe(const Analysis &Facts, const MissingWait &Missing,
+                 std::string Message, StringRef OfWork) {
+  const Location Call =
+      Missing.At.Operation ? Facts.Pointers.locate(Missing.At) : Missing.Loc;
+  Finding Found{
+      {.Loc = Missing.Loc ? Missing.Loc : Call, .Message = std::move(Message)}};
+  if (Call != Found.Loc)
+    Found.Notes.push_back({Call, "in this call"});
+  for (const Site &Outer : Missing.Calls)
+    if (Outer.Operation->Loc)
+      Found.Notes.push_back({Outer.Operation->Loc, "in this call"});
+  if (Missing.Bypass && Missing.Bypass->Text)
+    Found.Notes.push_back(
+        {Missing.Bypass->Text.Range.begin(), "this branch may skip a wait"});
+  Found.Notes.push_back({Facts.Pointers.locate(Missing.Work), OfWork.str()});
+  noteAllocations(Facts, Missing.Buffers, Found);
+  return Found;
+}
+
 Vendor vendorOf(const Analysis &Facts, BufferId Buffer) {
   const auto Found = Facts.Allocations.find(Buffer);
   if (Found != Facts.Allocations.end() &&

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_LINT_WORDING_H
 #define MEMSHIFT_LINT_WORDING_H
 
-#include "Analysis/Analysis.h"
+#include "Analysis/Streams/MissingSync.h"
 #include "Lint/Rule.h"
 
 namespace memshift::lint {
@@ -16,6 +16,11 @@ namespace memshift::lint {
 std::string eitherName(const Analysis &Facts, const BufferSet &Buffers);
 void noteAllocations(const Analysis &Facts, const BufferSet &Buffers,
                      Finding &Found);
+
+/// A finding at the use, with notes on the path that leads to it, on the
+/// running work, and on the buffers.
+Finding describe(const Analysis &Facts, const MissingWait &Missing,
+                 std::string Message, llvm::StringRef OfWork);
 
 /// Whose runtime the buffer is from.
 Vendor vendorOf(const Analysis &Facts, BufferId Buffer);

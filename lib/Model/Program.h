@@ -191,7 +191,8 @@ struct Stmt {
   /// operations run. Unknown on the device.
   const Expr *Condition = nullptr;
   /// What a Return of the user's host code gives, if anything. Unknown unless
-  /// that is an integer. A bool comes in a cast, since `false` is no success.
+  /// that is an integer or a handle. A bool comes in a cast, since `false` is
+  /// no success.
   const Expr *Returned = nullptr;
   /// Pairs a Goto with its Label.
   unsigned LabelId = NoId;

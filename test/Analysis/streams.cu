@@ -32,7 +32,8 @@ int main() {
   x[0] = 1;
   cudaEventRecord(done, one);
   // STREAMS: :[[@LINE+1]]: must await nothing, may await event
-  cudaEventQuery(done);
+  while (cudaEventQuery(done) != cudaSuccess) {
+  }
   // STREAMS: :[[@LINE+1]]: must await stream, {{.*}}, stream [[#ONE]]{{$}}
   cudaStreamSynchronize(one);
   for (int i = 0; i < 2; ++i) {

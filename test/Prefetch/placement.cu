@@ -192,6 +192,32 @@ void manyBlocks() {
     show(rows[i], Count);
 }
 
+void blocksOnEachStep() {
+  int *rows[3];
+  for (int i = 0; i < 3; ++i)
+    cudaMallocManaged(&rows[i], Bytes);
+  for (int i = 0; i < 3; ++i)
+    bump<<<1, 32>>>(rows[i], Count);
+  for (int step = 0; step < 9; ++step)
+    for (int k = 0; k < 3; ++k)
+      scatter<<<1, 32>>>(rows[k]);
+  cudaDeviceSynchronize();
+  printf("%d\n", rows[2][7]);
+}
+
+// The first loop leaves out a block that the second uses.
+void moreBlocksLater() {
+  int *rows[3];
+  for (int i = 0; i < 3; ++i)
+    cudaMallocManaged(&rows[i], Bytes);
+  for (int i = 0; i < 2; ++i)
+    bump<<<1, 32>>>(rows[i], Count);
+  for (int k = 0; k < 3; ++k)
+    bump<<<1, 32>>>(rows[k], Count);
+  cudaDeviceSynchronize();
+  printf("%d\n", rows[2][7]);
+}
+
 // The failed launch's error outlives the prefetch of the next.
 void pendingError() {
   int *a, *b;
@@ -204,20 +230,22 @@ void pendingError() {
 }
 
 int main(int argc, char **argv) {
-  SCENARIO(loopOfLaunches);  // at most 2 prefetches, 0 host faults
-  SCENARIO(swapped);         // at most 3 prefetches, 0 host faults
-  SCENARIO(throughHelper);   // at most 3 prefetches, 0 host faults
-  SCENARIO(refilled);        // at most 5 prefetches
-  SCENARIO(checkpointed);    // at most 5 prefetches, 0 host faults
-  SCENARIO(untilConverged);  // at most 4 prefetches
-  SCENARIO(underAnIf);       // at most 1 prefetches
-  SCENARIO(waitInHelper);    // at most 2 prefetches, 0 host faults
-  SCENARIO(probed);          // at most 1 prefetches, 2 device faults
-  SCENARIO(smallAndUnknown); // at most 1 prefetches
-  SCENARIO(eitherBuffer);    // at most 2 prefetches
-  SCENARIO(eitherAllocator); // at most 0 prefetches
-  SCENARIO(manyBlocks);      // at most 6 prefetches, 0 host faults
-  SCENARIO(pendingError);    // at most 32 device faults
+  SCENARIO(loopOfLaunches);   // at most 2 prefetches, 0 host faults
+  SCENARIO(swapped);          // at most 3 prefetches, 0 host faults
+  SCENARIO(throughHelper);    // at most 3 prefetches, 0 host faults
+  SCENARIO(refilled);         // at most 5 prefetches
+  SCENARIO(checkpointed);     // at most 5 prefetches, 0 host faults
+  SCENARIO(untilConverged);   // at most 4 prefetches
+  SCENARIO(underAnIf);        // at most 1 prefetches
+  SCENARIO(waitInHelper);     // at most 2 prefetches, 0 host faults
+  SCENARIO(probed);           // at most 1 prefetches, 2 device faults
+  SCENARIO(smallAndUnknown);  // at most 1 prefetches
+  SCENARIO(eitherBuffer);     // at most 2 prefetches
+  SCENARIO(eitherAllocator);  // at most 0 prefetches
+  SCENARIO(manyBlocks);       // at most 6 prefetches, 0 host faults
+  SCENARIO(blocksOnEachStep); // at most 3 prefetches
+  SCENARIO(moreBlocksLater);  // at most 5 prefetches
+  SCENARIO(pendingError);     // at most 32 device faults
 }
 
 // CHECK-LABEL: == prefetch-no-runtime

@@ -41,6 +41,11 @@ protected:
   virtual size_t skipIdle(const Stmt &, size_t Position) { return Position; }
   /// Whether to follow an arm of an If: 0 for then, 1 for else.
   virtual bool takes(const Stmt &, unsigned) { return true; }
+  /// Applies the outcome of an If, or that a Case or a Default is jumped to, or
+  /// that a Switch has none for its value. Gives false if that cannot happen.
+  virtual bool branching(const Stmt &, bool, State &) { return true; }
+  /// Whether to follow the path around an operation too.
+  virtual bool maySkip(const Op &O) { return O.IsConditional; }
   /// Whether to leave out the path on which a loop makes no turn.
   virtual bool makesATurn(const Stmt &) { return false; }
   virtual Reached enter(const Site &, FunctionId Callee, const State &Now) {
@@ -248,6 +253,12 @@ private:
     return Now;
   }
 
+  Reached branch(const Stmt &S, bool Outcome, Reached Now) {
+    if (Now && !branching(S, Outcome, *Now))
+      Now.reset();
+    return Now;
+  }
+
   Reached visitChildren(const Stmt &S, Reached Now) {
     switch (S.K) {
     case Stmt::Simple:
@@ -262,8 +273,11 @@ private:
       return std::move(Now ? Now : Skipped);
     }
     case Stmt::If: {
-      const Reached Else = takes(S, 1) ? Now : std::nullopt;
-      Reached Out = visit(S.Children[0], takes(S, 0) ? Now : std::nullopt);
+      auto Into = [&](unsigned Arm) {
+        return takes(S, Arm) ? branch(S, Arm == 0, Now) : std::nullopt;
+      };
+      const Reached Else = Into(1);
+      Reached Out = visit(S.Children[0], Into(0));
       join(Out, S.Children.size() > 1 ? visit(S.Children[1], Else) : Else);
       return Out;
     }
@@ -278,7 +292,7 @@ private:
       Reached Out = visit(S.Children[0], std::nullopt);
       join(Out, Here.Broken);
       if (!Here.HasDefault)
-        join(Out, Now);
+        join(Out, branch(S, true, std::move(Now)));
       return Out;
     }
     case Stmt::Try: {
@@ -293,7 +307,7 @@ private:
     case Stmt::Default:
     case Stmt::Case:
       Here.HasDefault |= S.K == Stmt::Default;
-      join(Now, Here.Switched);
+      join(Now, branch(S, true, Here.Switched));
       return Now;
     case Stmt::Label:
       join(Now, Here.Labels[S.LabelId]);
@@ -321,7 +335,7 @@ private:
       if (!Now)
         break;
       const Site At{Here.Function, &S, &O};
-      if (O.IsConditional)
+      if (maySkip(O))
         join(Now, apply(At, Now));
       else
         Now = apply(At, std::move(Now));

@@ -31,6 +31,19 @@ CapabilityChecks::CapabilityChecks(const Analysis &Facts) : Facts(Facts) {
         Grew |= spread(Id, F.Body, /*IsUnderTest=*/false);
 }
 
+bool CapabilityChecks::isAnswer(const Expr *Value) const {
+  return Value->K == Expr::Load &&
+         (Value->base()->Text == "concurrentManagedAccess" ||
+          Facts.Pointers.targets(Value->base()).intersects(Unchanged));
+}
+
+bool CapabilityChecks::isTakenWithout(const Stmt &If, unsigned Arm) const {
+  return If.K == Stmt::If &&
+         outcomeIfZero(If.Condition, [&](const Expr *Value) {
+           return isAnswer(Value);
+         }) == (Arm == 0);
+}
+
 bool CapabilityChecks::holdsAnswer(const Expr *Value) const {
   return anyPart(Value, [&](const Expr *Part) {
     return (Part->K == Expr::Named &&
@@ -55,6 +68,8 @@ bool CapabilityChecks::spread(FunctionId In, const Stmt &S, bool IsUnderTest) {
   const Expr *Filled = Asks || Reads ? filledBy(S) : nullptr;
   const bool Depends = Reads || (Asks && !Filled);
   bool Grew = Filled && (Answers |= Pointers.targets(Filled));
+  if (Filled && Asks)
+    Unchanged |= Pointers.targets(Filled);
   if (Depends)
     Dependent.insert(&S);
 
@@ -68,6 +83,9 @@ bool CapabilityChecks::spread(FunctionId In, const Stmt &S, bool IsUnderTest) {
         (Carries(Set->Value) || (IsUnderTest && !Set->IsDeclaration &&
                                  Set->Value->K == Expr::Literal)))
       Grew |= Answers |= Pointers.targets(Set->Target);
+    if (const auto *Set = O.as<Assign>();
+        Set && Set->Value && isAnswer(Set->Value))
+      Grew |= Unchanged |= Pointers.targets(Set->Target);
     for (const FunctionId Callee : Pointers.callees(O))
       for (const auto [Parameter, Argument] :
            zip(Facts.Prog.Functions[Callee].Parameters, O.call()->Arguments))

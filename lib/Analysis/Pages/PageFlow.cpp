@@ -148,14 +148,26 @@ PageFlow::Located PageFlow::locate(const BufferUse &U, const ContextPoint &When,
   }
   if (Used.IsWhole)
     Used.Made.Part.reset();
+  Used.OnEachTurn = overTurns(Facts, Used.Made, nullptr);
+  Used.IsGuess = !Footprints::likelyRange(U);
   return Used;
 }
 
 bool PageFlow::isThere(const Located &Used, const PageResidency &Now) const {
   const ResidentRange &Wanted = Used.Made;
-  return any_of(
-             Now.Ranges,
-             [&](const ResidentRange &Made) { return Made.covers(Wanted); }) ||
+  // A kernel that is not understood is taken to keep to what an earlier one has
+  // used of each record's array.
+  auto CoversEachTurn = [&](ResidentRange Made) {
+    if (Used.IsGuess && Made.Part && Made.Part->First == 0 &&
+        !Made.Part->Count.literal())
+      Made.Part.reset();
+    return Made.covers(*Used.OnEachTurn);
+  };
+  return any_of(Now.Ranges,
+                [&](const ResidentRange &Made) {
+                  return Made.covers(Wanted) ||
+                         (Used.OnEachTurn && CoversEachTurn(Made));
+                }) ||
          all_of(Used.Blocks, [&](const Expr *Block) {
            const BlockResidency &Has = Now.Blocks.at(Block);
            if (Wanted.Device.empty())
@@ -189,6 +201,7 @@ void PageFlow::moveToHost(const BufferUse &U, const Located &Used,
     if (Used.IsExact && Used.IsWhole)
       Has.bringTo(/*IsDevice=*/false);
     Has.IsSent = Has.IsHinted = false;
+    Has.MayBeBack = Has.MayHaveMetDevice;
     Has.Device = "";
     Has.Queue = NoQueue;
     Has.LastHint = nullptr;
@@ -221,7 +234,7 @@ void PageFlow::move(ArrayRef<BufferUse> Uses, const ContextPoint &When,
          IsDevice ? ArrayRef(Used.Blocks) : ArrayRef<const Expr *>()) {
       BlockResidency &Has = Now.Blocks[Block];
       Has.takeTo(/*IsDevice=*/true);
-      Has.IsHintedBack = false;
+      Has.IsHintedBack = Has.MayBeBack = false;
       Has.IsSent = Has.MayHaveMetDevice = true;
       if (Has.IsHinted && WasThere)
         continue;
@@ -248,12 +261,41 @@ void PageFlow::mismatch(const Mismatch &Found) {
     Out.Mismatches.push_back(Found);
 }
 
+/// For a launch in a helper such as `forall(n, body)`, the call that gives the
+/// body. The helper cannot name the buffers, and its other calls have others.
+Site PageFlow::whereWritten(const ContextPoint &Launched) const {
+  auto IsGiven = [&](FunctionId Helper, uint64_t Type) {
+    return Prog.Functions[Helper].IsTemplate &&
+           any_of(Prog.Functions[Helper].Parameters, [&](VariableId Id) {
+             return Prog.Variables[Id].PointeeType == Type &&
+                    Prog.Variables[Id].Name != "this";
+           });
+  };
+  const ContextPoint *When = &Launched;
+  if (Launched.Caller && Prog.Functions[Launched.At.In].IsTemplate)
+    for (const FunctionId Id :
+         Pointers.closure(Pointers.callees(*Launched.At.Operation)))
+      if (const Function &Body = Prog.Functions[Id];
+          Body.Text && !Body.Parameters.empty() &&
+          Prog.nameOf(Body).contains("operator()") &&
+          !Facts.Uses.ofFunction(Id).empty())
+        while (When->Caller &&
+               IsGiven(When->At.In,
+                       Prog.Variables[Body.Parameters.back()].PointeeType))
+          When = When->Caller;
+  return When->At;
+}
+
 void PageFlow::launching(const Site &At, const BufferUse &U,
                          const Located &Used, const PageResidency &Now) {
   auto IsKnown = [&](HandleId Queue) {
     return Queue != NoQueue && Streams.isUnique(Queue);
   };
   const bool IsServed = Now.serves(U.Buffers);
+  const ContextPoint When = pointOf(At);
+  const bool IsOptional =
+      Values.isUnder(&When, [&](const Stmt &S) { return S.K == Stmt::If; });
+  const Site Blamed = whereWritten(When);
   for (const Expr *Block : Used.Blocks) {
     const BlockResidency &Has = Now.Blocks.at(Block);
     const bool IsElsewhere =
@@ -267,10 +309,15 @@ void PageFlow::launching(const Site &At, const BufferUse &U,
     if ((Has.IsSent && !IsElsewhere) || isThere(Used, Now) || IsServed)
       continue;
     noteMove({pointOf(At), At.Operation, Block->Id, /*IsToDevice=*/true});
-    const ColdUse Found{At, Block->Id, Has.LastHostUse,
+    // Launches under conditions are taken to go together, so of those that
+    // follow one use by the host, only the first faults.
+    if (Has.MayHaveMetDevice && !Has.MayBeBack && !IsElsewhere && IsOptional &&
+        !ColdAt.contains({Blamed.Operation, Block->Id}))
+      continue;
+    const ColdUse Found{Blamed, Block->Id, Has.LastHostUse,
                         Has.IsHintedBack ? Has.LastHint : nullptr, Has.IsSent};
     const auto [Known, IsNew] =
-        ColdAt.try_emplace({At.Operation, Block->Id}, Out.Cold.size());
+        ColdAt.try_emplace({Blamed.Operation, Block->Id}, Out.Cold.size());
     if (IsNew)
       Out.Cold.push_back(Found);
     else if (Found.LastHostUse)
@@ -367,7 +414,7 @@ void PageFlow::prefetch(const Hint &H, const ContextPoint &When,
         !Has.IsHinted || !Has.LastHint ||
         (Hinted.IsExact && displacementOf(H.Pointer).Offset == Polynomial());
     Has.takeTo(!IsToHost);
-    Has.IsHintedBack = IsToHost;
+    Has.IsHintedBack = Has.MayBeBack = IsToHost;
     Has.IsHinted = Has.IsSent = !IsToHost;
     Has.Device = IsToHost                          ? ""
                  : IsFirst || Has.Device == Device ? Device
@@ -452,6 +499,9 @@ bool PageFlow::takes(const Stmt &If, unsigned Arm) {
 void PageFlow::after(const Stmt &S, PageResidency &Now) {
   if (!S.isLoop())
     return;
+  if (!mayLeave(S.Children[Stmt::Body]))
+    for (ResidentRange &Made : Now.Ranges)
+      Made = overTurns(Facts, Made, &S).value_or(Made);
   UseList Touches = Facts.Uses.all(S);
   const BufferSet Others = buffersOtherThan(Touches, BufferUse::Touch);
   erase_if(Touches, [&](const BufferUse &U) {

@@ -35,6 +35,10 @@ protected:
     /// Whether it is too little to matter.
     bool IsSlight = false;
     ResidentRange Made;
+    /// The same on every turn of the loops around it, if that differs.
+    std::optional<ResidentRange> OnEachTurn;
+    /// A kernel's indices are not understood, so it may use any part.
+    bool IsGuess = false;
   };
 
   Located locate(const BufferUse &U, const ContextPoint &When,
@@ -70,6 +74,7 @@ private:
                   const ContextPoint &When, PageResidency &Now);
   void prefetch(const Hint &H, const ContextPoint &When, PageResidency &Now);
   bool addsUpToAll(const Located &Hinted, PageResidency &Now);
+  Site whereWritten(const ContextPoint &Launched) const;
   void checkSize(const Hint &H, const ContextPoint &When);
   void mismatch(const Mismatch &Found);
   bool isEntered(const Site &At);

@@ -34,6 +34,11 @@ struct ResidentRange {
   bool operator==(const ResidentRange &) const = default;
 };
 
+/// Made, for all the turns of Loop, or with null of each loop around it. Unset
+/// unless it is of a device, and of another block on each turn.
+std::optional<ResidentRange> overTurns(Analysis &Facts, ResidentRange Made,
+                                       const Stmt *Loop);
+
 /// Of one block of managed memory.
 struct BlockResidency : Residency {
   // On every path, since the host last took it.
@@ -51,6 +56,8 @@ struct BlockResidency : Residency {
   const Op *LastHint = nullptr;
   const Op *LastHostUse = nullptr;
   bool MayHaveMetDevice = false;
+  /// Much of it has come back to the host, and has not been sent again.
+  bool MayBeBack = false;
 
   void join(const BlockResidency &Other);
   bool operator==(const BlockResidency &) const = default;

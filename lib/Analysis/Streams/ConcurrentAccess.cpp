@@ -58,10 +58,11 @@ public:
     for (const Root &Start : Pointers.roots())
       run(Start.F, {});
     for (const MissingWait &Missing : findMissingWaits(Facts))
-      Races[{Pointers.locate(Missing.At), Missing.IsSameMemory
-                                              ? Race::MissingWait
-                                              : Race::PossibleMissingWait}] |=
-          Missing.Buffers;
+      if (Missing.K == MissingWait::HostAccess)
+        Races[{Pointers.locate(Missing.At), Missing.IsSameMemory
+                                                ? Race::MissingWait
+                                                : Race::PossibleMissingWait}] |=
+            Missing.Buffers;
     std::vector<Race> Sorted;
     Sorted.reserve(Races.size());
     for (const auto &[Key, Buffers] : Races)

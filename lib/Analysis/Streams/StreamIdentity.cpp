@@ -48,8 +48,12 @@ StreamIdentity::StreamIdentity(Analysis &Facts, ValueNumbering &Values)
       Nullable |= Facts.Mods.in(*At.Operation).Indirect;
   });
   // A place that is also assigned to may hold a copy of another handle.
-  Facts.forEach<Assign>([&](const Site &, const Assign &A) {
-    if (A.Value && A.Value->K != Expr::Null)
+  // A destruction leaves no handle there.
+  Facts.forEach<Assign>([&](const Site &At, const Assign &A) {
+    const bool IsDestroyed = A.Value && A.Value->K == Expr::Unknown &&
+                             At.Operation != &At.Statement->Ops.back() &&
+                             destroysStream(At.Operation[1]);
+    if (A.Value && A.Value->K != Expr::Null && !IsDestroyed)
       Created.intersectWithComplement(Facts.Pointers.targets(A.Target));
     else if (A.Value)
       Nullable |= Facts.Pointers.targets(A.Target);

@@ -18,7 +18,7 @@ SyncEffect syncEffectOf(const Op &O) {
     return {SyncEffect::OfStream};
   if (O.is(Event::WaitForEvent))
     return {SyncEffect::OfEvent};
-  if (O.is(Event::Query))
+  if (O.is(Event::Query) && O.text()->Result.K != ResultUse::Dropped)
     return {.May = O.as<Event>()->Value ? SyncEffect::OfEvent
                                         : SyncEffect::OfStream};
   if ((O.as<Event>() && O.as<Event>()->MayWait) ||

@@ -502,9 +502,14 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
     });
     if (Returned && Out.Text && Out.Runs == Function::Host) {
       const QualType T = Returned->IgnoreImpCasts()->getType();
-      Leave.Returned = T->isIntegerType() && !T->isBooleanType()
+      const bool IsHandle = T->isPointerType() && !Unit.isPointer(T);
+      Leave.Returned = T->isIntegerType() || IsHandle
                            ? peekUnconverted(Returned)
                            : Pool.unknown();
+      if (T->isBooleanType() && Leave.Returned->K != memshift::Expr::Unknown)
+        Leave.Returned = Pool.make({.K = memshift::Expr::Opaque,
+                                    .Text = "bool",
+                                    .Operands = {Leave.Returned}});
     }
     return Leave;
   }

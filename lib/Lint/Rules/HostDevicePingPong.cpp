@@ -42,9 +42,14 @@ static void checkLoop(Context &Shared, const Stmt &Loop,
         (Touch.Part && Touch.Part->First.anyFactor(Varies)))
       continue;
     const BufferSet Buffers = (Touch.Buffers & Faults->second) - Allocated;
+    // Otherwise the two pointers may only share a type, such as unique_ptr.
+    const bool IsManaged =
+        Facts.Pointers.spaceOf(Touch.Root) == Memory::Managed ||
+        Facts.Pointers.mayBeUnseen(Touch.Root);
     const auto Launched = find_if(Turn, [&](const BufferUse &U) {
       return U.IsKernel && U.How != Mode::None && !U.IsConditional &&
-             U.Buffers.intersects(Buffers) && U.Root && !areApart(U, Touch);
+             U.Buffers.intersects(Buffers) && U.Root && !areApart(U, Touch) &&
+             (IsManaged || keyOf(U.Root) == keyOf(Touch.Root));
     });
     const bool IsRepeat =
         any_of(make_second_range(Found), [&](const Finding &Other) {

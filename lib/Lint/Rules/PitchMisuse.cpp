@@ -20,6 +20,12 @@ public:
       if (Made.Pitch)
         Pitched[Made.Object] = At;
     });
+    if (!Pitched.empty())
+      Facts.forEach<Assign>([&](const Site &, const Assign &Set) {
+        if (Set.Value &&
+            is_contained({Expr::Unknown, Expr::Opaque}, Set.Value->K))
+          Rescaled |= Facts.Pointers.targets(Set.Target);
+      });
   }
 
   std::vector<Finding> run();
@@ -28,18 +34,22 @@ private:
   /// Null unless Pointer can only be in pitched memory.
   const Site *allocationOf(const Expr *Pointer) const;
   bool isPitch(const Expr *Value) const;
+  bool isPitchInBytes(const Expr *Value) const;
   bool usesPitch(const Expr *Value) const {
     return anyPart(Value, [&](const Expr *Part) { return isPitch(Part); });
   }
   std::optional<Polynomial> rowBytes(const Site &Made, const Expr *Pointer,
                                      const ContextPoint &When);
-  bool isUnderPitchTest(const ContextPoint &When) const;
+  bool readsPitch(const ContextPoint &When);
+  bool isAfterPitchTest(const ContextPoint &When);
   void checkCopy(const ContextPoint &When);
   void checkAccess(const Expr *Pointer, const ContextPoint &When);
   void report(const ContextPoint &When, const Site &Made, StringRef Message);
 
   Analysis &Facts;
   std::map<VariableId, Site> Pitched;
+  /// The variables that are given a computed value, as by `pitch /= 4`.
+  CellSet Rescaled;
   std::map<Location, Finding> Found;
 };
 
@@ -66,6 +76,15 @@ bool Checker::isPitch(const Expr *Value) const {
          });
 }
 
+bool Checker::isPitchInBytes(const Expr *Value) const {
+  const ContextPoint *Set = Facts.Values.originOf(Value);
+  const bool IsFresh =
+      Set && Set->At.Operation && Set->At.Operation->as<Access>();
+  return isPitch(Value) &&
+         (IsFresh ||
+          !Facts.Pointers.targets(Value->base()).intersects(Rescaled));
+}
+
 std::optional<Polynomial> Checker::rowBytes(const Site &Made,
                                             const Expr *Pointer,
                                             const ContextPoint &When) {
@@ -76,16 +95,54 @@ std::optional<Polynomial> Checker::rowBytes(const Site &Made,
       Facts.Values.of(At.At.Operation->as<Allocate>()->RowBytes, At));
 }
 
+/// Whether the statement at When reads a pitch, or a flag that is made of one.
+bool Checker::readsPitch(const ContextPoint &When) {
+  auto IsPitch = [&](const Expr *Input) { return isPitch(Input); };
+  return any_of(When.At.Statement->Inputs, [&](const Expr *Input) {
+    const Expr *Value = Facts.Values.of(Input, When);
+    const ContextPoint *Set = Facts.Values.originOf(Value);
+    return isPitch(Input) || isPitch(Value) ||
+           (Set && Input->Size == 1 &&
+            any_of(Set->At.Statement->Inputs, IsPitch));
+  });
+}
+
+/// Whether S goes on only if two values are equal, as `assert(a == b)` may.
+static bool requiresEquality(const Stmt &S) {
+  auto Stops = [](const Stmt &Part) {
+    return any_of(Part.Ops, [](const Op &O) {
+      return O.is(Event::Exit) || O.is(Event::Throw);
+    });
+  };
+  if (S.K != Stmt::If)
+    return Stops(S);
+  return (mayLeave(S) || anyStmt(S, Stops)) &&
+         !anyPart(S.Condition, [](const Expr *Part) {
+           return Part->K == Expr::Equal &&
+                  constantValue(Part->Operands[1]) == 0;
+         });
+}
+
 /// A program may treat its rows as dense once it has seen that they are.
-bool Checker::isUnderPitchTest(const ContextPoint &When) const {
-  return any_of(
-             pathTo(*When.At.Statement, Facts.Prog.Functions[When.At.In].Body),
-             [&](const Stmt *S) {
-               return S->K == Stmt::If &&
-                      any_of(S->Inputs,
-                             [&](const Expr *Input) { return isPitch(Input); });
-             }) ||
-         (When.Caller && isUnderPitchTest(*When.Caller));
+bool Checker::isAfterPitchTest(const ContextPoint &When) {
+  auto Tests = [&](const Stmt &S) {
+    return readsPitch({{When.At.In, &S}, When.Caller});
+  };
+  const Function &In = Facts.Prog.Functions[When.At.In];
+  const auto Path = pathTo(*When.At.Statement, In.Body);
+  for (const auto [Outer, Inner] : zip(Path, drop_begin(Path)))
+    if (Outer->K == Stmt::If
+            ? Tests(*Outer)
+            : In.Runs == Function::Host &&
+                  std::any_of(Outer->Children.data(), Inner,
+                              [&](const Stmt &Earlier) {
+                                return anyStmt(Earlier, [&](const Stmt &S) {
+                                  return !S.Inputs.empty() &&
+                                         requiresEquality(S) && Tests(S);
+                                });
+                              }))
+      return true;
+  return When.Caller && isAfterPitchTest(*When.Caller);
 }
 
 void Checker::report(const ContextPoint &When, const Site &Made,
@@ -139,17 +196,21 @@ void Checker::checkAccess(const Expr *Pointer, const ContextPoint &When) {
             Part->K == Expr::Opaque && Part->Text == "/"
                 ? constantValue(Part->Operands[1]).value_or(1)
                 : 1;
-        return !isPowerOf2_64(Divisor) && isPitch(Part->Operands[0]);
+        return !isPowerOf2_64(Divisor) && isPitchInBytes(Part->Operands[0]);
       }))
     return report(When, *Made,
                   "the pitch is divided by the size of an element, which it "
                   "need not be a multiple of");
   const std::optional<Polynomial> Offset = displacementOf(Value).Offset;
-  if (const auto Index = Polynomial::of(Step->Operands[1]);
-      Index && Step->Value > 1 &&
-      Index->anyFactor([&](const Expr *Factor) { return isPitch(Factor); }))
-    return report(When, *Made,
-                  "the pitch is in bytes, but this counts it in elements");
+  for (const Expr *Part = Step; Part->isDerived(); Part = Part->base())
+    if (const auto Index = Part->K == Expr::Index && Part->Value > 1
+                               ? Polynomial::of(Part->Operands[1])
+                               : std::nullopt;
+        Index && Index->anyFactor([&](const Expr *Factor) {
+          return isPitchInBytes(Factor);
+        }))
+      return report(When, *Made,
+                    "the pitch is in bytes, but this counts it in elements");
   const std::optional<Polynomial> Row = Offset && !usesPitch(Value)
                                             ? rowBytes(*Made, Pointer, When)
                                             : std::nullopt;
@@ -169,11 +230,11 @@ std::vector<Finding> Checker::run() {
   });
   if (!Pitched.empty())
     forEachContext(Facts, Uses, [&](const ContextPoint &When) {
-      if (isUnderPitchTest(When))
+      if (isAfterPitchTest(When))
         return;
-      if (const auto *Touched = When.At.Operation->as<Access>())
-        checkAccess(Touched->Pointer, When);
-      else
+      for (const Expr *Pointer : When.At.Operation->pointers())
+        checkAccess(Pointer, When);
+      if (When.At.Operation->as<Transfer>())
         checkCopy(When);
     });
   const auto Findings = make_second_range(Found);

@@ -42,6 +42,7 @@ public:
 
 private:
   bool neverEnds(const Stmt &S, bool ByJump, unsigned Depth = 0) const;
+  bool choosesDevices(const Stmt &Loop) const;
   bool bailsOut(const Stmt &S, bool ByJump);
   bool callsBailOut(const Stmt &S);
 
@@ -87,12 +88,32 @@ bool Guards::callsBailOut(const Stmt &S) {
   return false;
 }
 
+/// A loop that asks each device and notes the answers, as in `if (ok)
+/// usable.push_back(id);`, has chosen those that the program goes on with.
+bool Guards::choosesDevices(const Stmt &Loop) const {
+  return anyStmt(Loop,
+                 [&](const Stmt &S) {
+                   return S.K == Stmt::If && Tests.isTest(S) &&
+                          (mayLeave(S) || Facts.mayRun(S, [](const Op &O) {
+                            return O.as<Assign>();
+                          }));
+                 }) &&
+         Facts.mayRun(
+             Loop,
+             [](const Op &O) { return O.is(Event::QueryConcurrentAccess); }) &&
+         !Facts.mayRun(Loop, [](const Op &O) { return O.as<Hint>(); });
+}
+
 /// Whether S has a test, one outcome of which never reaches what follows S.
 bool Guards::bailsOut(const Stmt &S, bool ByJump) {
-  if (Tests.isTest(S) &&
-      (any_of(S.Children,
-              [&](const Stmt &Arm) { return neverEnds(Arm, ByJump); }) ||
-       any_of(S.Ops, [](const Op &O) { return O.is(Event::Exit); })))
+  if (Tests.isTest(S)) {
+    for (const auto [Index, Arm] : enumerate(S.Children))
+      if (neverEnds(Arm, ByJump) && !Tests.isTakenWithout(S, Index == 0))
+        return true;
+    if (any_of(S.Ops, [](const Op &O) { return O.is(Event::Exit); }))
+      return true;
+  }
+  if (S.isLoop() && choosesDevices(S))
     return true;
   return callsBailOut(S) || any_of(S.Children, [&](const Stmt &Child) {
            return bailsOut(Child, ByJump);
@@ -105,7 +126,8 @@ bool Guards::cover(const Site &At) {
   const auto Path = pathTo(*At.Statement, Facts.Prog.Functions[At.In].Body);
   for (const auto [Outer, Inner] : zip(Path, drop_begin(Path))) {
     if (Outer->K == Stmt::If || Outer->K == Stmt::Switch) {
-      if (Tests.isTest(*Outer))
+      if (Tests.isTest(*Outer) &&
+          !Tests.isTakenWithout(*Outer, Inner - Outer->Children.data()))
         return true;
     } else if (std::any_of(Outer->Children.data(), Inner,
                            [&](const Stmt &S) { return bailsOut(S, true); })) {

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Streams/MissingSync.h"
 #include "Lint/Context.h"
 #include "Lint/Wording.h"
 
@@ -17,7 +16,7 @@ static const Stmt *placeForWait(const Analysis &Facts,
                                 const MissingWait &Missing) {
   const Function &In = Facts.Prog.Functions[Missing.At.In];
   const Stmt &Own = *Missing.At.Statement;
-  if (!In.isEditable() || &Own == Missing.Work.Statement)
+  if (!In.isEditable() || Missing.IsElsewhere || &Own == Missing.Work.Statement)
     return nullptr;
   for (const Stmt *S : pathTo(Own, In.Body))
     if (S->Text && S->Text.In == Spelling::File && S->K != Stmt::Block &&
@@ -25,6 +24,8 @@ static const Stmt *placeForWait(const Analysis &Facts,
           // The access may be an argument of a launch, or its condition.
           const bool IsLater = S == &Own && Own.Text.Range.contains(O.Loc);
           return !IsLater && (O.as<Launch>() || O.as<LibraryCall>() ||
+                              O.is(Event::LaunchGraph) ||
+                              (O.as<Transfer>() && !O.as<Transfer>()->Blocks) ||
                               &O == Missing.Work.Operation);
         }))
       return S;
@@ -32,23 +33,18 @@ static const Stmt *placeForWait(const Analysis &Facts,
 }
 
 static std::vector<Finding> check(Context &Shared) {
-  Analysis &Facts = Shared.Facts;
+  const auto &[Facts, All] = Shared.missingWaits();
   std::vector<Finding> Findings;
-  for (const MissingWait &Missing : findMissingWaits(Facts)) {
-    if (!Missing.IsFirst)
+  for (const MissingWait &Missing : All) {
+    if (Missing.K != MissingWait::HostAccess || !Missing.IsFirst)
       continue;
-    Finding &Found = Findings.emplace_back();
-    const Location Call = Facts.Pointers.locate(Missing.At);
-    Found.Loc = Missing.Touch->Loc ? Missing.Touch->Loc : Call;
-    Found.Message = std::string("the host ") +
-                    (Missing.Writes ? "writes " : "reads ") +
-                    eitherName(Facts, Missing.Buffers) +
-                    " while the device may still be using it";
-    if (Call != Found.Loc)
-      Found.Notes.push_back({Call, "in this call"});
-    Found.Notes.push_back({Facts.Pointers.locate(Missing.Work),
-                           "nothing has waited for this work"});
-    noteAllocations(Facts, Missing.Buffers, Found);
+    Finding &Found = Findings.emplace_back(describe(
+        Facts, Missing,
+        std::string("the host ") + (Missing.Writes ? "writes " : "reads ") +
+            eitherName(Facts, Missing.Buffers) +
+            " while the device may still be using it",
+        Missing.IsElsewhere ? "nothing has waited on the device that runs this"
+                            : "nothing has waited for this work"));
 
     // A file that calls nothing of the runtime may not have its header.
     const unsigned Unit = Facts.Prog.Functions[Missing.At.In].Unit.Index;
@@ -71,12 +67,11 @@ static std::vector<Finding> check(Context &Shared) {
 
 extern const Rule UnsynchronizedHostAccess{
     "unsynchronized-host-access",
-    "The host uses managed memory that the device may still be using",
-    "A launch returns before its kernel has run, so the host may see old "
-    "values "
-    "or change what the kernel reads. Without concurrent managed access the "
-    "program crashes. Wait for the device, for the launch's stream, or for an "
-    "event that is recorded after the launch.",
+    "The host uses memory that the device may still be using",
+    "A launch or an asynchronous copy returns before it has run, so the host "
+    "may see old values or change what the device reads. Without concurrent "
+    "managed access the program crashes. Wait for the device, for the work's "
+    "stream, or for an event that is recorded after the work.",
     check};
 
 } // namespace memshift::lint

@@ -15,6 +15,30 @@ __global__ void fill(float *cells, float3 *colours, size_t pitch,
   cells[y * pitch + x] = 6;
 }
 
+__global__ void fillRows(float *cells, size_t stride) {
+  cells[blockIdx.x * stride + threadIdx.x] = 1;
+}
+
+void slices(float *host, int w, int h) {
+  float *cells;
+  size_t pitch;
+  cudaMallocPitch(&cells, &pitch, w * sizeof(float), 2 * h);
+  // CHECK: [[@LINE+1]]:3: warning: the pitch is in bytes
+  cudaMemset2D(cells + h * pitch, pitch, 0, w * sizeof(float), h);
+  const bool isDense = pitch == w * sizeof(float);
+  if (!isDense)
+    return;
+  cudaMemcpy(host, cells, w * h * sizeof(float), cudaMemcpyDeviceToHost);
+}
+
+void inElements(int w, int h) {
+  float *cells;
+  size_t stride;
+  cudaMallocPitch(&cells, &stride, w * sizeof(float), h);
+  stride /= sizeof(float);
+  fillRows<<<h, w>>>(cells, stride);
+}
+
 int main(int w, char **arguments) {
   const int h = arguments[0][0];
   float *cells, *host = new float[w * h];

@@ -77,3 +77,27 @@ void required(float *p) {
   require();
   cudaMemPrefetchAsync(p, 64, 0);
 }
+
+void wrongWayRound(float *p) {
+  int paging;
+  cudaDeviceGetAttribute(&paging, cudaDevAttrConcurrentManagedAccess, 0);
+  if (paging == 0)
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: this prefetch
+    cudaMemPrefetchAsync(p, 64, 0);
+  if (paging)
+    return;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: this prefetch
+  cudaMemPrefetchAsync(p, 64, 0);
+}
+
+void chosenDevices(float *p, int count) {
+  int usable[8], found = 0;
+  for (int id = 0; id < count; ++id) {
+    cudaDeviceProp properties;
+    cudaGetDeviceProperties(&properties, id);
+    if (properties.concurrentManagedAccess)
+      usable[found++] = id;
+  }
+  for (int i = 0; i < found; ++i)
+    cudaMemPrefetchAsync(p, 64, usable[i]);
+}

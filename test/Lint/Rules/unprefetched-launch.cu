@@ -138,6 +138,35 @@ void eachNoteOnce() {
   clearAs<int>(twice);
 }
 
+template <class Body> __global__ void run(Body body) { body(blockIdx.x); }
+template <class Body> void forEach(Body body) { run<<<Count, 1>>>(body); }
+
+struct Clear {
+  float *x;
+  __device__ void operator()(int i) const { x[i] = 0; }
+};
+
+void throughOneHelper() {
+  float *u, *v;
+  cudaMallocManaged(&u, Bytes);
+  cudaMallocManaged(&v, Bytes);
+  // CHECK: [[@LINE+1]]:3: warning: this launch faults in 'u'
+  forEach(Clear{u});
+  // CHECK: [[@LINE+1]]:3: warning: this launch faults in 'v'
+  forEach(Clear{v});
+}
+
+void neverTakenBack(bool onDevice) {
+  float *x;
+  cudaMallocManaged(&x, Bytes);
+  if (onDevice)
+    // CHECK: [[@LINE+1]]:5: warning: this launch faults in 'x'
+    scale<<<256, 256>>>(x);
+  for (int step = 0; step < 9; ++step)
+    if (onDevice)
+      scale<<<256, 256>>>(x);
+}
+
 void untraced(size_t address) {
   float *x = (float *)address;
   // PEDANTIC: [[@LINE+1]]:3: warning: 'x' cannot be traced to an allocation
@@ -155,5 +184,7 @@ int main(int argc, char **) {
   inParts();
   small();
   eachNoteOnce();
+  throughOneHelper();
+  neverTakenBack(argc > 1);
   untraced(argc);
 }

@@ -1,6 +1,8 @@
 // RUN: not %memshift lint --rules=unsynchronized-host-access %s 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 
+#include <utility>
+
 __global__ void set(int *v) { v[threadIdx.x] = 1; }
 __global__ void setSome(int *v, int n) { v[threadIdx.x % n] = 1; }
 __global__ void copy(const int *from, int *to) { *to = *from; }
@@ -9,6 +11,8 @@ __global__ void countEverywhere(int *v) { atomicAdd_system(v, 1); }
 
 int sink;
 void unseen();
+void syncAll();
+void drain(cudaStream_t);
 
 int *make() {
   int *p;
@@ -114,7 +118,31 @@ void implicitWaits(int *device) {
   cudaFree(device);
   sink = a[0];
   set<<<1, 1>>>(a);
+  syncAll();
+  sink = a[0];
+  set<<<1, 1, 0, apart>>>(a);
+  drain(apart);
+  sink = a[0];
+}
+
+void noWaits() {
+  int *a = make(), *from, *to;
+  cudaStream_t s, t;
+  cudaStreamCreate(&s);
+  cudaStreamCreate(&t);
+  cudaMalloc(&from, 4);
+  cudaMalloc(&to, 4);
+  set<<<1, 1, 0, s>>>(a);
   unseen();
+  cudaStreamQuery(s);
+  cudaStreamSynchronize(t);
+  cudaMemcpy(to, from, 4, cudaMemcpyDefault);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+  sink = a[0];
+  cudaStreamDestroy(s);
+  cudaStreamDestroy(t);
+  cudaMemsetAsync(a, 0, 4);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
   sink = a[0];
 }
 
@@ -210,4 +238,225 @@ void swapped() {
   }
   // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
   sink = from[0];
+}
+
+void swappedByTheLibrary() {
+  int *from = make(), *to = make();
+  copy<<<1, 1>>>(from, to);
+  std::swap(from, to);
+  sink = to[0];
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+  sink = from[0];
+}
+
+void conditionsThatGoTogether(int mode, int n, float error) {
+  int *a = make();
+  if (mode == 1)
+    set<<<1, 1>>>(a);
+  if (mode > 1)
+    sink = a[0];
+  if (mode != 0)
+    cudaDeviceSynchronize();
+  sink = a[0];
+  for (int i = 0; i < n; ++i)
+    set<<<1, 1>>>(a);
+  if (n > 0)
+    cudaDeviceSynchronize();
+  sink = a[0];
+  for (int i = 0; i < n; ++i) {
+    set<<<1, 1>>>(a);
+    if (i % 8 == 0 || error < 0.5f)
+      cudaDeviceSynchronize();
+    if (i % 8 == 0 && a[0] > 0)
+      sink = a[1];
+    if (i == n - 1)
+      cudaDeviceSynchronize();
+  }
+  sink = a[0];
+  for (int i = 1; i < n; ++i) {
+    if (i > 1)
+      cudaDeviceSynchronize();
+    a[0] = i;
+    set<<<1, 1>>>(a);
+  }
+  cudaDeviceSynchronize();
+  switch (mode) {
+  case 1:
+    set<<<1, 1>>>(a);
+  }
+  if (mode == 1)
+    cudaDeviceSynchronize();
+  sink = a[0];
+  for (int i = 0; i < n; ++i) {
+    set<<<1, 1>>>(a);
+    if (i % 8 == 0)
+      cudaDeviceSynchronize();
+    if (i % 4 == 0)
+      // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+      sink = a[0];
+  }
+}
+
+struct Lazy {
+  int *cells = make();
+  bool dirty = false;
+
+  void mark() { dirty = true; }
+  void run() {
+    set<<<1, 1>>>(cells);
+    mark();
+  }
+  int get() {
+    if (dirty)
+      cudaDeviceSynchronize();
+    dirty = false;
+    return cells[0];
+  }
+};
+
+static bool debugging = false;
+
+void flags(int n) {
+  Lazy lazy;
+  for (int i = 0; i < n; ++i) {
+    sink = lazy.get();
+    lazy.run();
+  }
+  sink = lazy.get();
+  lazy.run();
+  if (debugging)
+    cudaDeviceSynchronize();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+  sink = lazy.cells[0];
+}
+
+int tryToSet(int *v, bool isFull) {
+  set<<<1, 1>>>(v);
+  if (cudaError_t status = cudaGetLastError())
+    return status;
+  if (isFull)
+    return -1;
+  if (cudaGetLastError() || cudaDeviceSynchronize())
+    return -2;
+  return 0;
+}
+
+bool didSet(int *v, bool isFull) {
+  set<<<1, 1>>>(v);
+  if (isFull)
+    return false;
+  cudaDeviceSynchronize();
+  return true;
+}
+
+void errorPaths(bool isFull, bool isLate) {
+  int *a = make();
+  if (tryToSet(a, isFull) < 0)
+    return;
+  sink = a[0];
+  const bool isSet = didSet(a, isLate);
+  if (!isSet)
+    return;
+  sink = a[0];
+}
+
+__global__ void between(int *v, int first, int last) {
+  for (int i = first + threadIdx.x; i < last; i += blockDim.x)
+    v[i] = 1;
+}
+
+void slices(int n) {
+  int *a = make();
+  between<<<1, 32>>>(a, 1, n - 1);
+  a[0] = a[n - 1] = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host writes
+  a[1] = 0;
+  cudaDeviceSynchronize();
+  set<<<1, 32>>>(a);
+  sink = a[32];
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+  sink = a[31];
+}
+
+void graphs(cudaStream_t s) {
+  int *a = make(), *b = make();
+  cudaGraph_t first, second;
+  cudaGraphExec_t one, other;
+  cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);
+  set<<<1, 1, 0, s>>>(a);
+  cudaStreamEndCapture(s, &first);
+  cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);
+  set<<<1, 1, 0, s>>>(b);
+  cudaStreamEndCapture(s, &second);
+  cudaGraphInstantiate(&one, first, 0);
+  cudaGraphInstantiate(&other, second, 0);
+  sink = a[0];
+  cudaGraphLaunch(one, s);
+  sink = b[0];
+  // CHECK: :[[@LINE+2]]:{{.*}} warning: the host reads
+  // CHECK: :[[@LINE-3]]:{{.*}} note: nothing has waited
+  sink = a[0];
+}
+
+void devices(int count) {
+  int *a = make(), *each[8];
+  cudaSetDevice(0);
+  set<<<1, 1>>>(a);
+  cudaSetDevice(1);
+  cudaDeviceSynchronize();
+  // CHECK: :[[@LINE+2]]:{{.*}} warning: the host reads
+  // CHECK: note: nothing has waited on the device that runs this
+  sink = a[0];
+  for (int id = 0; id < count; ++id) {
+    cudaSetDevice(id);
+    cudaMallocManaged(&each[id], 4);
+    set<<<1, 1>>>(each[id]);
+  }
+  for (int id = 0; id < count; ++id) {
+    cudaSetDevice(id);
+    cudaDeviceSynchronize();
+    sink = *each[id];
+  }
+  for (int id = 0; id < count; ++id) {
+    cudaSetDevice(id);
+    set<<<1, 1>>>(each[id]);
+  }
+  cudaDeviceSynchronize();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads
+  sink = *each[0];
+}
+
+void copies(int n) {
+  float *device, *pinned, *heap = new float[n], total;
+  cudaStream_t s;
+  cudaStreamCreate(&s);
+  cudaMalloc(&device, 8 * n);
+  cudaMallocHost(&pinned, 8 * n);
+  cudaMemcpyAsync(device, heap, 4 * n, cudaMemcpyHostToDevice, s);
+  heap[0] = 1;
+  cudaMemcpyAsync(device, pinned, 4 * n, cudaMemcpyHostToDevice, s);
+  sink = pinned[0];
+  for (int i = 0; i < n; ++i)
+    pinned[n + i] = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host writes 'pinned'
+  pinned[0] = 1;
+  cudaMemcpyAsync(&total, device, 4, cudaMemcpyDeviceToHost, s);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads 'total'
+  sink = total;
+}
+
+void pipeline(int chunks, int size) {
+  int *device, *slots[2];
+  cudaEvent_t done[2];
+  cudaMalloc(&device, 4 * size);
+  for (int i = 0; i < 2; ++i) {
+    cudaMallocHost(&slots[i], 4 * size);
+    cudaEventCreate(&done[i]);
+  }
+  for (int i = 0; i < chunks; ++i) {
+    cudaMemcpyAsync(slots[i % 2], device, 4 * size, cudaMemcpyDeviceToHost);
+    sink = slots[(i + 1) % 2][0];
+    cudaEventRecord(done[i % 2]);
+    cudaEventSynchronize(done[i % 2]);
+  }
 }
