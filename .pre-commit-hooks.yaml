@@ -1,7 +1,7 @@
 # A program is checked whole, so `args` names it and the staged files do not.
 - id: memshift-lint
   name: memshift lint
-  description: Reports slow and wrong uses of managed memory
+  description: Reports slow and wrong uses of GPU memory
   entry: memshift lint
   args: [.]
   language: system

@@ -1,5 +1,5 @@
 name: memshift lint
-description: Reports slow and wrong uses of managed memory in CUDA and HIP code
+description: Reports slow and wrong uses of GPU memory in CUDA and HIP code
 
 inputs:
   args:

@@ -76,8 +76,8 @@ static Expected<ExitStatus> run(CommandLine &Line) {
   return runLint(Flags.session(), Options);
 }
 
-const Command LintCommand{"lint",
-                          "Report slow and wrong uses of managed memory", R"(
+const Command LintCommand{"lint", "Report slow and wrong uses of GPU memory",
+                          R"(
 Findings go to standard error, and make the exit status 1. `memshift rules`
 lists the rules. A comment `// NOLINT(RULE)` silences one on its line.
 

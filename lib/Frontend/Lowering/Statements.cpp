@@ -510,6 +510,8 @@ Stmt FunctionLowering::unscoped(const clang::Stmt *S) {
         Leave.Returned = Pool.make({.K = memshift::Expr::Opaque,
                                     .Text = "bool",
                                     .Operands = {Leave.Returned}});
+    } else if (Returned && Out.Text && ReturnType->isIntegerType()) {
+      Leave.Returned = Pool.make({.AsBuilt = peekUnconverted(Returned)});
     }
     return Leave;
   }

@@ -8,29 +8,31 @@
 
 __constant__ float weights[8];
 
-#define THREAD int(blockIdx.x * blockDim.x + threadIdx.x)
-__global__ void unguarded(float *p) { p[THREAD] = 1; }
+static __device__ int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__global__ void unguarded(float *p) {
+  p[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
 __global__ void guarded(float *p, int n) {
-  const int i = THREAD;
+  const int i = thread();
   if (i >= n)
     return;
   p[i] = 1;
 }
 __global__ void offByOne(float *p, int n) {
-  if (const int i = THREAD; i <= n)
+  if (const int i = thread(); i <= n)
     p[i] = 1;
 }
 __global__ void strided(float *p, int n) {
-  for (int i = THREAD; i < n; i += blockDim.x * gridDim.x)
+  for (int i = thread(); i < n; i += blockDim.x * gridDim.x)
     p[i] = p[i + 1];
 }
 __global__ void rows(float *p, int width, int height) {
-  const int x = THREAD, y = blockIdx.y * blockDim.y + threadIdx.y;
+  const int x = thread(), y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x < width && y < height)
     p[y * width + x] = 1;
 }
 __global__ void masked(float *p, const bool *mask) {
-  if (const int i = THREAD; mask[i])
+  if (const int i = thread(); mask[i])
     p[i] = 1;
 }
 
