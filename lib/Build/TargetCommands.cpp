@@ -23,14 +23,6 @@ using namespace llvm;
 
 namespace memshift {
 
-static std::string outputOf(const CompileCommand &Command) {
-  for (auto [Flag, Value] :
-       zip(Command.Arguments, drop_begin(Command.Arguments)))
-    if (Flag == "-o")
-      return realPath(joinPath(Command.Directory, Value));
-  return "";
-}
-
 Error selectCommands(const StepFolder &Step, StringRef Database,
                      ArrayRef<StringRef> Objects) {
   auto Commands = readCompileCommands(Database);
@@ -41,7 +33,7 @@ Error selectCommands(const StepFolder &Step, StringRef Database,
     Wanted.insert(realPath(Object));
   json::Array Entries;
   for (CompileCommand &Command : *Commands) {
-    if (!Wanted.contains(outputOf(Command)))
+    if (!Wanted.contains(Command.output()))
       continue;
     Command.Arguments.insert(Command.Arguments.begin(), Command.Driver);
     Entries.push_back(json::Object{{"file", Command.File},

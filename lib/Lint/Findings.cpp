@@ -6,6 +6,7 @@
 
 #include "Lint/Findings.h"
 #include "Lint/Context.h"
+#include "Lint/Untraced.h"
 #include "Transform/Common/Selection.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -66,6 +67,8 @@ std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
   }
   if (std::optional<Diagnostic> Limit = warnOfUnfollowedCalls(Shared.Facts))
     Findings.push_back({std::move(*Limit)});
+  if (std::optional<Diagnostic> Untraced = noteUnseenCallers(Shared.Facts))
+    Findings.push_back({std::move(*Untraced)});
   sortAndMerge(Findings, Shared.Facts.Prog.Files);
   for (Finding &Found : Findings)
     if (Found.Fix && !canBeFixed(Found, Shared.Facts.Prog))

@@ -21,6 +21,8 @@ namespace memshift {
 namespace {
 
 using ObjectSet = std::set<unsigned>;
+/// The lengths of the common folders of two objects, and of their sources.
+using Closeness = std::pair<size_t, size_t>;
 
 /// An object's use of a name that it has no strong definition of.
 struct Import {
@@ -36,7 +38,7 @@ struct SymbolTable {
   /// Its initializer may have effects on a program that never names it.
   bool RunsAtStart = false;
   /// How close it lies to the nearest `main`.
-  size_t ClosestMain = 0;
+  Closeness ClosestMain;
 };
 
 struct Definition {
@@ -61,7 +63,7 @@ public:
 
 private:
   void read(unsigned Index, Program &Unit);
-  size_t closeness(unsigned First, unsigned Second) const;
+  Closeness closeness(unsigned First, unsigned Second) const;
   SmallVector<unsigned> choose(ArrayRef<Definition> Candidates, unsigned Main,
                                const ObjectSet *Stated) const;
   Closure close(ObjectSet Seeds, unsigned Main,
@@ -140,10 +142,15 @@ void TargetFinder::read(unsigned Index, Program &Unit) {
   }
 }
 
-size_t TargetFinder::closeness(unsigned First, unsigned Second) const {
-  return commonFolder(sys::path::parent_path(Objects[First].Path),
-                      Objects[Second].Path)
-      .size();
+Closeness TargetFinder::closeness(unsigned First, unsigned Second) const {
+  auto Common = [](StringRef One, StringRef Other) {
+    return commonFolder(sys::path::parent_path(One), Other).size();
+  };
+  Closeness Found{0, Common(Objects[First].Path, Objects[Second].Path)};
+  for (const StringRef One : Objects[First].Outputs)
+    for (const StringRef Other : Objects[Second].Outputs)
+      Found.first = std::max(Found.first, Common(One, Other));
+  return Found;
 }
 
 /// The Candidates that the program of Main may link.
@@ -151,7 +158,7 @@ SmallVector<unsigned> TargetFinder::choose(ArrayRef<Definition> Candidates,
                                            unsigned Main,
                                            const ObjectSet *Stated) const {
   SmallVector<unsigned> Chosen;
-  size_t Closest = 0;
+  Closeness Closest;
   for (const auto &[Object, IsIncluded] : Candidates) {
     if (Object == Main)
       return {Main};

@@ -63,8 +63,9 @@ private:
   StringMap<FileId> FileIds;
   StringMap<SymbolId> SymbolIds;
   StringMap<VariableId> GlobalIds;
-  /// The symbol, the text, the pass and the architecture of each body.
-  std::set<std::tuple<SymbolId, Span, bool, std::string>> Bodies;
+  /// The symbol, the text, the variant, the pass and the architecture of each
+  /// body.
+  std::set<std::tuple<SymbolId, Span, unsigned, bool, std::string>> Bodies;
   /// How many units read each file, and how many of them skipped each branch.
   std::vector<unsigned> Readers;
   std::map<Span, std::pair<InactiveBranch, unsigned>> Skipped;
@@ -96,10 +97,11 @@ Relocation Linker::assignIds(const Program &Unit) {
   for (const Function &F : Unit.Functions) {
     Span Text = F.Text;
     Moved(Text.File);
-    const bool IsNew = Bodies
-                           .emplace(Moved.Symbols[F.Symbol], Text,
-                                    F.Unit.IsDevicePass, F.Unit.Architecture)
-                           .second;
+    const bool IsNew =
+        Bodies
+            .emplace(Moved.Symbols[F.Symbol], Text, F.Unit.Variant,
+                     F.Unit.IsDevicePass, F.Unit.Architecture)
+            .second;
     Moved.Functions.push_back(IsNew ? FunctionId(Bodies.size() - 1) : NoId);
   }
   return Moved;

@@ -75,7 +75,8 @@ static void forEachKey(Program &Unit, function_ref<void(std::string &)> Visit) {
 
 void Namespaces::add(Program &Unit, const TargetSet &Linkers) {
   for (const Variable &V : Unit.Variables)
-    if (V.IsStrong && V.Declaration && !Unit.Functions.empty() &&
+    if (!V.Key.empty() && (V.IsStrong || !V.IsExternal) && V.Declaration &&
+        V.Kind != Variable::Member && !Unit.Functions.empty() &&
         !Unit.Functions.front().Unit.IsDevicePass)
       Definers[V.Key].push_back(&Linkers);
   if (Linkers.count() == 1)
@@ -88,18 +89,20 @@ void Namespaces::add(Program &Unit, const TargetSet &Linkers) {
 /// library's global at its start, the application must not rely on that.
 void Namespaces::weakenInitializer(Program &Unit,
                                    const TargetSet &Linkers) const {
-  if (ByAnyKey.setOf(Linkers).count() == 1)
-    return;
-  auto IsOwn = [&](const Variable *V) {
-    return V && sharers(V->Key, Linkers) == Linkers &&
-           count_if(Definers.lookup(V->Key), [&](const TargetSet *Other) {
+  const bool SharesObjects = ByAnyKey.setOf(Linkers).count() > 1;
+  auto HasRival = [&](const Variable &V) {
+    return count_if(Definers.lookup(V.Key), [&](const TargetSet *Other) {
              return Other->anyCommon(Linkers);
-           }) <= 1;
+           }) > 1;
   };
   for (Function &F : Unit.Functions)
     if (F.isInitializer())
-      for (Op &O : F.Body.Ops)
-        O.IsConditional |= !IsOwn(initializedBy(O, Unit));
+      for (Op &O : F.Body.Ops) {
+        const Variable *V = initializedBy(O, Unit);
+        O.IsConditional |=
+            V ? HasRival(*V) || sharers(V->Key, Linkers) != Linkers
+              : SharesObjects;
+      }
 }
 
 void Namespaces::rename(Program &Unit, const TargetSet &Linkers) const {
@@ -125,9 +128,21 @@ static void separate(MutableArrayRef<ObjectFile> Objects,
     }
 }
 
+/// Gives whether any source is compiled twice in one configuration.
+static bool numberVariants(MutableArrayRef<ObjectFile> Objects) {
+  std::map<std::pair<unsigned, StringRef>, unsigned> Counts;
+  for (ObjectFile &Object : Objects) {
+    const unsigned Variant = Counts[{Object.Configuration, Object.Path}]++;
+    for (Program &Unit : Object.Passes)
+      for (Function &F : Unit.Functions)
+        F.Unit.Variant = Variant;
+  }
+  return Counts.size() < Objects.size();
+}
+
 Program linkTargets(std::vector<ObjectFile> Objects) {
   const std::vector<Membership> Targets = findTargets(Objects);
-  if (Targets.size() > 1)
+  if (numberVariants(Objects) || Targets.size() > 1)
     separate(Objects, Targets);
 
   std::vector<Program> Units;

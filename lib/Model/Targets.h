@@ -28,6 +28,8 @@ struct ObjectFile {
   std::map<std::string, std::string> Targets;
   /// The host's pass, and then those of the device.
   std::vector<Program> Passes;
+  /// As in CompileJob.
+  std::vector<std::string> Outputs;
 };
 
 /// The objects of one target, by their indices.

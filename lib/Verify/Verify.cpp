@@ -472,7 +472,11 @@ Expected<Verification> verify(ArrayRef<CompileJob> Jobs, const Program &Prog,
                               const VerifyOptions &Options, raw_ostream &Log) {
   if (Result.Files.empty())
     return Verification();
-  Expected<Recipe> Steps = Recipe::plan(Jobs, Prog, Options.Build);
+  // One program is built, with the first command for each source.
+  std::vector<CompileJob> Once = Jobs;
+  Once.erase(std::ranges::unique(Once, {}, &CompileJob::File).begin(),
+             Once.end());
+  Expected<Recipe> Steps = Recipe::plan(Once, Prog, Options.Build);
   if (!Steps)
     return Steps.takeError();
 

@@ -115,6 +115,19 @@ static SmallVector<const CMakeTarget *> linkedInto(const CMakeTarget &Root,
   return {Found.begin(), Found.end()};
 }
 
+/// Those among the Jobs for one file that may be Part's. CMake puts its objects
+/// into a folder of that name.
+static SmallVector<CompileJob *> jobsOf(const CMakeTarget &Part,
+                                        ArrayRef<CompileJob *> Jobs) {
+  SmallVector<CompileJob *> Own(
+      make_filter_range(Jobs, [&](const CompileJob *Job) {
+        return any_of(Job->Outputs, [&](StringRef Output) {
+          return Output.contains("/" + Part.Name + ".dir/");
+        });
+      }));
+  return Own.empty() ? SmallVector<CompileJob *>(Jobs) : Own;
+}
+
 void assignCMakeTargets(StringRef Build, MutableArrayRef<CompileJob> Jobs) {
   const std::string Database =
       realPath(sys::fs::is_regular_file(Build)
@@ -134,7 +147,7 @@ void assignCMakeTargets(StringRef Build, MutableArrayRef<CompileJob> Jobs) {
     for (const CMakeTarget *Part : linkedInto(Root, All)) {
       Linked.insert(Part);
       for (const std::string &Source : Part->Sources)
-        for (CompileJob *Job : ByFile.lookup(Source))
+        for (CompileJob *Job : jobsOf(*Part, ByFile.lookup(Source)))
           Job->Targets[Root.Name] = Callers;
     }
   };

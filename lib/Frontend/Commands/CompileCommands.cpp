@@ -9,6 +9,7 @@
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "Support/TextFile.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -16,6 +17,13 @@
 using namespace llvm;
 
 namespace memshift {
+
+std::string CompileCommand::output() const {
+  for (const auto [Flag, Value] : zip(Arguments, drop_begin(Arguments)))
+    if (Flag == "-o")
+      return realPath(joinPath(Directory, Value));
+  return "";
+}
 
 static bool isLauncher(StringRef Program) {
   return is_contained({"ccache", "sccache", "distcc", "icecc"},

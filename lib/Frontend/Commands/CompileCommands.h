@@ -21,6 +21,9 @@ struct CompileCommand {
   /// The compiler, less any launcher such as ccache.
   std::string Driver;
   std::vector<std::string> Arguments;
+
+  /// The real path that follows -o, or "".
+  std::string output() const;
 };
 
 /// Path is the database or its folder. Clang's reader is not used because it

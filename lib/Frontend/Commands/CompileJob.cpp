@@ -198,6 +198,7 @@ static Expected<CompileJob> planJob(const SourceEntry &Entry,
   if (!Resources)
     return Resources.takeError();
   CompileJob Job = startJob(Entry);
+  Job.Outputs = Entry.Outputs;
   Job.Lang = chooseLanguage(Entry, Scan, ProgramIsHip);
   // Unlike -w, this also covers the warnings that are errors by default, such
   // as narrowing, which nvcc and GCC let pass.

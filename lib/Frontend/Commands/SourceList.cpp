@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Commands/SourceList.h"
+#include "Edit/Layout.h"
 #include "Frontend/Commands/CompileCommands.h"
 #include "Frontend/Commands/Toolchain.h"
 #include "Frontend/Parse/Limits.h"
@@ -14,6 +15,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -128,6 +130,8 @@ static Error addCommand(const CompileCommand &Command, const Inputs &Given,
   SourceEntry Entry{realFolderPath(Command.File), Command.Directory};
   Entry.Flags.Driver = classifyCompiler(Command.Driver);
   Entry.Flags.DriverPath = Command.Driver;
+  if (std::string Output = Command.output(); !Output.empty())
+    Entry.Outputs.push_back(std::move(Output));
   if (Error Err =
           readCommand(Command.Arguments, Command.Directory, Entry.Flags))
     return Err;
@@ -172,6 +176,44 @@ static Error addDatabase(const Inputs &Given,
   return Error::success();
 }
 
+/// The -D and -U of the macros that the entry's own file names. The others may
+/// be anything, as the `core_EXPORTS` of a library's shared form.
+static std::vector<StringRef> macroFlagsOf(const SourceEntry &Entry) {
+  const auto File = MemoryBuffer::getFile(Entry.Path);
+  std::vector<StringRef> Found;
+  for (const StringRef Flag : Entry.Flags.Passed)
+    if (File && (Flag.starts_with("-D") || Flag.starts_with("-U")) &&
+        findWord((*File)->getBuffer(),
+                 Flag.drop_front(2).take_until([](char C) {
+                   return C == '=' || C == '(';
+                 })) != StringRef::npos)
+      Found.push_back(Flag);
+  return Found;
+}
+
+static std::vector<SourceEntry>
+withoutRepeats(std::vector<SourceEntry> Entries) {
+  StringMap<SmallVector<size_t, 1>> Seen;
+  std::vector<SourceEntry> Unique;
+  for (SourceEntry &Entry : Entries) {
+    SmallVector<size_t, 1> &Earlier = Seen[realPath(Entry.Path)];
+    const auto *Same = find_if(Earlier, [&](size_t Index) {
+      return macroFlagsOf(Unique[Index]) == macroFlagsOf(Entry);
+    });
+    if (Same == Earlier.end()) {
+      Earlier.push_back(Unique.size());
+      Unique.push_back(std::move(Entry));
+      continue;
+    }
+    // No #if in the user's files need show that builds differ in these.
+    SourceEntry &Kept = Unique[*Same];
+    Kept.Flags.Architectures.merge(Entry.Flags.Architectures);
+    Kept.Flags.PerThreadStream |= Entry.Flags.PerThreadStream;
+    append_range(Kept.Outputs, Entry.Outputs);
+  }
+  return Unique;
+}
+
 Expected<std::vector<SourceEntry>> listSources(const Inputs &Given) {
   if (Given.Paths.empty() && Given.BuildDirectory.empty())
     return failure("no input; name the program's source files or their "
@@ -184,21 +226,7 @@ Expected<std::vector<SourceEntry>> listSources(const Inputs &Given) {
   if (Error Err = Given.BuildDirectory.empty() ? addPaths(Given, Entries)
                                                : addDatabase(Given, Entries))
     return Err;
-  StringMap<size_t> Seen;
-  std::vector<SourceEntry> Unique;
-  for (SourceEntry &Entry : Entries) {
-    const auto [First, IsNew] =
-        Seen.try_emplace(realPath(Entry.Path), Unique.size());
-    if (IsNew) {
-      Unique.push_back(std::move(Entry));
-      continue;
-    }
-    // No #if in the user's files need show that builds differ in these.
-    CompilerFlags &Kept = Unique[First->second].Flags;
-    Kept.Architectures.merge(Entry.Flags.Architectures);
-    Kept.PerThreadStream |= Entry.Flags.PerThreadStream;
-  }
-  return Unique;
+  return withoutRepeats(std::move(Entries));
 }
 
 } // namespace memshift

@@ -26,10 +26,12 @@ struct SourceEntry {
   std::vector<std::string> LastIncludes;
   /// Found in a folder, so it may be a part that another source includes.
   bool Discovered = false;
+  std::vector<std::string> Outputs;
 };
 
 /// The files that the command line names, the sources in its folders, or the
-/// entries of compile_commands.json. Each file comes once.
+/// entries of compile_commands.json. Each file comes once, or once for each
+/// way in which the commands define the macros that it names.
 llvm::Expected<std::vector<SourceEntry>> listSources(const Inputs &Given);
 
 /// The language that the extension suggests, if it is that of a source file.

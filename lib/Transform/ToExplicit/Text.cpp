@@ -20,6 +20,14 @@ void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits) {
   Edits.include(File, "<memshift/runtime.h>", For);
 }
 
+void includeHostRuntime(const Function &F, FileId File, const BufferSet &For,
+                        EditSet &Edits) {
+  if (F.Unit.SeesRuntime)
+    includeRuntime(File, For, Edits);
+  else
+    Edits.include(File, "<memshift/host.h>", For);
+}
+
 StringRef dropInFor(const Transfer &Copy) {
   return StringSwitch<StringRef>(Copy.Name)
       .Case("Memcpy", "copy")

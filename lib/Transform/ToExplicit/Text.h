@@ -14,6 +14,10 @@
 namespace memshift::to_explicit {
 
 void includeRuntime(FileId File, const BufferSet &For, EditSet &Edits);
+/// For a call in F that the host's part of the runtime has. The build may have
+/// no header of the vendor's for a file that includes none.
+void includeHostRuntime(const Function &F, FileId File, const BufferSet &For,
+                        EditSet &Edits);
 
 /// The runtime's function that replaces Copy, or "".
 llvm::StringRef dropInFor(const Transfer &Copy);

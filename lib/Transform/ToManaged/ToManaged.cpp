@@ -253,9 +253,12 @@ BufferSet Converter::guardedIn(const HiddenUse &Use) const {
 /// Takes out an #include of the runtime that nothing needs any more.
 static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
                               EditSet &Edits) {
-  static constexpr StringLiteral Include = "#include <memshift/runtime.h>";
+  static constexpr StringLiteral Whole = "#include <memshift/runtime.h>";
+  static constexpr StringLiteral HostPart = "#include <memshift/host.h>";
   for (const RewrittenFile &File : Edits.apply().Files) {
     const SourceFile &Old = Prog.Files[File.File];
+    const StringRef Include =
+        StringRef(Old.Text).contains(Whole) ? Whole : HostPart;
     const size_t At = Old.Text.find(Include);
     const StringRef Text = File.Text;
     if (At == std::string::npos ||
@@ -264,7 +267,8 @@ static void dropRuntimeHeader(const Program &Prog, const BufferSet &For,
       continue;
     Span Line{File.File, unsigned(At), unsigned(At + Include.size())};
     // In a host file, that header may be what declares the vendor's calls.
-    if (StringRef(Old.Path).ends_with(".cu") || Text.contains("_runtime")) {
+    if (Include == HostPart || StringRef(Old.Path).ends_with(".cu") ||
+        Text.contains("_runtime")) {
       Line.End = Layout(Old.Text).nextLine(At);
       Edits.replace(Line, "", For);
     } else {

@@ -54,7 +54,7 @@ static void write(RewriteContext &Out, const HostAcquire &Need) {
   Out.Edits.insertBefore(
       *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
       U.Buffers);
-  includeRuntime(Need.Before->Text.Range.File, U.Buffers, Out.Edits);
+  includeHostRuntime(F, Need.Before->Text.Range.File, U.Buffers, Out.Edits);
 }
 
 static void write(RewriteContext &Out, const InlineAcquire &Need) {
@@ -87,7 +87,7 @@ static void write(RewriteContext &Out, const InlineAcquire &Need) {
     Close += ')';
   }
   Out.Edits.wrap(Need.Around, Open, Close, U.Buffers);
-  includeRuntime(Need.Around.File, U.Buffers, Out.Edits);
+  includeHostRuntime(F, Need.Around.File, U.Buffers, Out.Edits);
 }
 
 /// A device's need that is a statement of its own holds until the next one
