@@ -16,7 +16,10 @@ namespace memshift::lint {
 std::string eitherName(const Analysis &Facts, const BufferSet &Buffers) {
   std::set<std::string> Names;
   for (const BufferId Buffer : Buffers)
-    Names.insert("'" + nameOf(Facts, Buffer) + "'");
+    Names.insert(Facts.Prog.Variables[Buffer].Loc ||
+                         Facts.Prog.Variables[Buffer].Space != Memory::Host
+                     ? "'" + nameOf(Facts, Buffer) + "'"
+                     : "a container");
   return join(Names, " or ");
 }
 

@@ -63,7 +63,9 @@ void PointsTo::addCopiedVariables() {
         Moved && !Moved->Blocks)
       for (const Operand &End : Moved->Operands)
         for (const VariableId Object : objects(End.Pointer))
-          if (Object < Prog.Variables.size() && Prog.Variables[Object].Loc)
+          if (Object < Prog.Variables.size() &&
+              (Prog.Variables[Object].Loc ||
+               Prog.Variables[Object].Kind == Variable::Allocated))
             Buffers.set(Object);
 }
 

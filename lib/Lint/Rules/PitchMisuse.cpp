@@ -13,6 +13,9 @@ using namespace llvm;
 namespace memshift::lint {
 namespace {
 
+/// What the runtimes round a width up to, at most.
+constexpr int64_t PitchAlignment = 512;
+
 class Checker {
 public:
   explicit Checker(Analysis &Facts) : Facts(Facts) {
@@ -85,14 +88,16 @@ bool Checker::isPitchInBytes(const Expr *Value) const {
           !Facts.Pointers.targets(Value->base()).intersects(Rescaled));
 }
 
+/// Unset if the width is not known, or is one that gets no padding.
 std::optional<Polynomial> Checker::rowBytes(const Site &Made,
                                             const Expr *Pointer,
                                             const ContextPoint &When) {
   const ContextPoint *Exact = Facts.Values.allocationOf(
       Facts.Values.of(basesOf(Pointer).front(), When));
   const ContextPoint At = Exact ? *Exact : ContextPoint{Made};
-  return Polynomial::of(
+  const std::optional<Polynomial> Bytes = Polynomial::of(
       Facts.Values.of(At.At.Operation->as<Allocate>()->RowBytes, At));
+  return Bytes && Bytes->divide(PitchAlignment) ? std::nullopt : Bytes;
 }
 
 /// Whether the statement at When reads a pitch, or a flag that is made of one.

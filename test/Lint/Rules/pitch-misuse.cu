@@ -31,6 +31,13 @@ void slices(float *host, int w, int h) {
   cudaMemcpy(host, cells, w * h * sizeof(float), cudaMemcpyDeviceToHost);
 }
 
+void unpadded(int h) {
+  float *cells;
+  size_t pitch;
+  cudaMallocPitch(&cells, &pitch, 256 * sizeof(float), h);
+  cudaMemset(cells, 0, 256 * h * sizeof(float));
+}
+
 void inElements(int w, int h) {
   float *cells;
   size_t stride;

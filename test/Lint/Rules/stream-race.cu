@@ -1,7 +1,9 @@
-// RUN: not %memshift lint --rules=stream-race,free-while-in-use %s 2>&1 \
+// RUN: not %memshift lint --rules=stream-race,free-while-in-use %s \
+// RUN:   -- -isystem %S/Inputs 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 
 #include <cstdlib>
+#include <mpi.h>
 
 __global__ void produce(int *v, int first, int last) {
   const int i = first + blockIdx.x * blockDim.x + threadIdx.x;
@@ -76,6 +78,24 @@ void defaultStream(int n) {
   count<<<1, 1, 0, s.apart>>>(v);
   // CHECK: :[[@LINE+1]]:3: warning: this reads
   cudaMemcpy(host, v, sizeof(int), cudaMemcpyDeviceToHost);
+}
+
+void messages(int n) {
+  Streams s;
+  int *v = make(n), request;
+  produce<<<n, 1, 0, s.one>>>(v, 1, n);
+  MPI_Send(v, 1, 0, 0, 0, 0);
+  count<<<1, 1, 0, s.one>>>(v);
+  // CHECK: :[[@LINE+1]]:3: warning: this reads
+  MPI_Send(v, 1, 0, 0, 0, 0);
+  cudaStreamSynchronize(s.one);
+  MPI_Irecv(v, n, 0, 0, 0, 0, &request);
+  MPI_Wait(&request, nullptr);
+  count<<<1, 1, 0, s.one>>>(v);
+  cudaStreamSynchronize(s.one);
+  MPI_Irecv(v, n, 0, 0, 0, 0, &request);
+  // CHECK: :[[@LINE+1]]:3: warning: this writes
+  count<<<1, 1, 0, s.one>>>(v);
 }
 
 void releases(int n) {

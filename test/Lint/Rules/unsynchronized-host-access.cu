@@ -2,6 +2,7 @@
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 
 #include <utility>
+#include <vector>
 
 __global__ void set(int *v) { v[threadIdx.x] = 1; }
 __global__ void setSome(int *v, int n) { v[threadIdx.x % n] = 1; }
@@ -443,6 +444,14 @@ void copies(int n) {
   cudaMemcpyAsync(&total, device, 4, cudaMemcpyDeviceToHost, s);
   // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads 'total'
   sink = total;
+}
+
+void vectors(const int *device) {
+  std::vector<int> got(8), other(8);
+  cudaMemcpyAsync(got.data(), device, 32, cudaMemcpyDeviceToHost);
+  sink = other[0];
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads a container
+  sink = got[0];
 }
 
 void pipeline(int chunks, int size) {
