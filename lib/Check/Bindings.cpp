@@ -99,9 +99,14 @@ bool BindingChecker::isSameDeclaration(const Entity &Was,
     return false;
   if (!Was.Loc)
     return Was.QualifiedName == Now.QualifiedName;
-  // A declaration may be written anew, or pass its name on to another.
-  if (Made.editThatWrote(Now.Loc))
-    return Made.editThatReplaced(Was.Loc) != nullptr;
+  // A declaration may be written anew, or pass its name on to another. In a
+  // lambda, a reference to its copy may stand for a variable from outside.
+  if (const EditSet::Placed *Declarer = Made.editThatWrote(Now.Loc))
+    return Made.editThatReplaced(Was.Loc) ||
+           (Was.Loc < Declarer->Old &&
+            StringRef(Made.After.Files[Now.Loc.File].Text)
+                .substr(Now.Loc.Offset)
+                .starts_with(Was.Name + " = memshift::captured("));
   return Made.before(Now.Loc) == Was.Loc;
 }
 

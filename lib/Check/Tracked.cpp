@@ -234,13 +234,30 @@ void TrackedChecker::run() {
     Checked.addFault(Found.Loc, Found.Objects, Found.Reason);
 }
 
+/// The functions that a call with a `memshift::stayManaged` argument runs.
+static FunctionSet findManagedScopes(Result &Checked) {
+  FunctionSet Found;
+  forEachSite(Checked.Prog, [&](const Site &At) {
+    const auto *Called = At.Operation->as<Call>();
+    if (Called && any_of(Called->Spelled, [&](const Spelling &Text) {
+          return Text && Checked.Prog.text(Text.Range)
+                             .starts_with("memshift::stayManaged(");
+        }))
+      Found |=
+          Checked.pointers().closure(Checked.pointers().callees(*At.Operation));
+  });
+  return Found;
+}
+
 void checkTracked(Result &Checked) {
+  const FunctionSet Managed = findManagedScopes(Checked);
   ObjectSet Tracked;
   forEachSite(Checked.Prog, [&](const Site &At) {
     const Op &O = *At.Operation;
     VariableId Object = NoId;
     if (const auto *Made = O.as<Allocate>();
-        Made && StringRef(Made->Name).starts_with("memshift::allocate"))
+        Made && StringRef(Made->Name).starts_with("memshift::allocate") &&
+        !Managed.test(At.In))
       Object = Made->Object;
     else if (const auto *Called = O.as<Event>();
              Called && Called->Name == "memshift::mirror" &&

@@ -14,13 +14,13 @@ __global__ void refine(double *cells, int *busy) {
 }
 
 int main() {
-  // CHECK-DAG: 'fresh', held by 'cells': managed memory, size count * sizeof(T) = 2 KiB
+  // CHECK-DAG: 'cells': managed memory, size count * sizeof(T) = 2 KiB
   double *cells = allocate<double>(256);
-  // CHECK-DAG: 'fresh', held by 'busy': managed memory, size count * sizeof(T) = 4 bytes
+  // CHECK-DAG: 'busy': managed memory, size count * sizeof(T) = 4 bytes
   int *busy = allocate<int>(1);
 
   // RUN: %memshift explain %s | FileCheck %s --check-prefix=ORDER
-  // ORDER:      held by 'busy'
+  // ORDER:      'busy': managed memory
   // ORDER:      host   allocate
   // ORDER-NEXT: host   write main, in a loop
   // ORDER-NEXT: device write refine, in a loop; crosses to the device

@@ -1,6 +1,6 @@
 // The allocator is chosen at run time.
 //
-// RUN: %compare %s
+// RUN: %compare %s | FileCheck %s
 
 #include "Scenarios.h"
 
@@ -147,6 +147,31 @@ void sizeHasASideEffect() {
   printf("%d\n", count);
 }
 
+int *fresh(int count) {
+  int *block;
+  cudaMallocManaged(&block, count * sizeof(int)); // @any
+  return block;
+}
+struct Grid {
+  explicit Grid(int count) : cells(fresh(count)), marks(fresh(count)) {}
+  int *cells, *marks;
+};
+__global__ void mark(unsigned long where) { *(int *)where += 1; }
+
+// CHECK:     'grid.marks' stays managed: it is converted to an integer
+// CHECK-NOT: 'grid.cells' stays managed
+// CHECK:     cells(fresh(count)), marks(fresh(memshift::stayManaged(count)))
+void oneHelperTwoFates() {
+  Grid grid(N);
+  ramp(grid.cells, N);
+  grid.marks[0] = 5;
+  bump<<<1, N>>>(grid.cells);
+  mark<<<1, 1>>>((unsigned long)grid.marks);
+  cudaDeviceSynchronize();
+  show(grid.cells, N);
+  show(grid.marks, 1);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(withDeviceMemory);
   SCENARIO(withTheHeap);
@@ -156,4 +181,5 @@ int main(int argc, char **argv) {
   SCENARIO(pool);
   SCENARIO(sizeChangesAfterwards);
   SCENARIO(sizeHasASideEffect);
+  SCENARIO(oneHelperTwoFates);
 }

@@ -34,14 +34,14 @@ void pointerInInteger() {
   show(inInteger, N);
 }
 
-struct Shape {
-  virtual int sides() { return 0; }
+struct Named {};
+struct Shape : virtual Named {
   int *data;
 };
 __global__ void byShape(Shape *shape) { shape->data[threadIdx.x] += 1; }
 
-// CHECK-DAG: 'inShape' stays managed: {{.*}}'Shape', which has a table of virtual methods
-void objectWithVirtualMethods() {
+// CHECK-DAG: 'inShape' stays managed: {{.*}}'Shape', which has a virtual base
+void objectWithAVirtualBase() {
   Shape *shape;
   cudaMallocManaged(&shape, sizeof(Shape)); // @any
   int *inShape;
@@ -173,7 +173,7 @@ void numbersAreLongerThanDeclared() {
 int main(int argc, char **argv) {
   SCENARIO(pointerInUnion);
   SCENARIO(pointerInInteger);
-  SCENARIO(objectWithVirtualMethods);
+  SCENARIO(objectWithAVirtualBase);
   SCENARIO(holderWithNoType);
   SCENARIO(tableAndRowsInOneBlock);
   SCENARIO(holderStaysManaged);

@@ -3,6 +3,7 @@
 // RUN: %compare --spellings=default --expect=tracked %s | FileCheck %s
 
 #include "Scenarios.h"
+#include <new>
 
 // CHECK:      struct Span {
 // CHECK:        MEMSHIFT_POINTERS(data);
@@ -221,6 +222,27 @@ void holderIsCopiedByTheRuntime() {
   show(span->data, N);
 }
 
+struct Layer {
+  virtual void forward() = 0;
+  int *weights;
+};
+__global__ void train(Layer *layer) { layer->weights[threadIdx.x] += 2; }
+struct Dense : Layer {
+  void forward() override { train<<<1, width>>>(this); }
+  int width = N;
+};
+
+void virtualMethodsOfTheHost() {
+  void *memory;
+  cudaMallocManaged(&memory, sizeof(Dense));
+  Layer *layer = new (memory) Dense;
+  cudaMallocManaged(&layer->weights, BYTES);
+  ramp(layer->weights, N);
+  layer->forward();
+  cudaDeviceSynchronize();
+  show(layer->weights, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(temporaryStruct);
   SCENARIO(onlyOneFieldIsWritten); // at most 3072 bytes
@@ -232,4 +254,5 @@ int main(int argc, char **argv) {
   SCENARIO(basesAndPrivateFields);
   SCENARIO(pointerThatNoKernelFollows);
   SCENARIO(holderIsCopiedByTheRuntime);
+  SCENARIO(virtualMethodsOfTheHost);
 }

@@ -1,25 +1,22 @@
-// A lambda for the device captures the device's pointer.
+// A lambda keeps the host's pointers, and is translated at each launch.
 //
 // RUN: %compare --spellings=default --expect=tracked %s -- --extended-lambda \
 // RUN:   | FileCheck %s
 
 #include "Scenarios.h"
 
-// CHECK-DAG: 'member' stays managed: {{.*}}captures 'this'
-// CHECK-DAG: 'both' stays managed: it is put in a lambda that runs on both sides
-// CHECK-DAG: 'moved' stays managed: {{.*}}where the pointer cannot be named
-// CHECK-DAG: 'chosen' stays managed: {{.*}}statement that first changes 'target'
-// CHECK-DAG: 'peeked' stays managed: it is used by the host in a statement that
+// CHECK: 'declared' stays managed: {{.*}}no declaration can be put before
 
 template <typename Body> __global__ void run(Body body) { body(threadIdx.x); }
+// CHECK: run<<<1, count>>>(memshift::deepInout(body));
 template <typename Body> void forAll(int count, Body body) {
   run<<<1, count>>>(body);
 }
 
-// CHECK:      auto d_a = memshift::in(a);
-// CHECK-NEXT: auto d_b = memshift::inout(b);
-// CHECK-NEXT: run<<<1, N>>>([=] __device__(int i) { d_b[i] = d_a[i] + d_a[0]; });
-// CHECK:      auto d_b_2 = memshift::inout(b);
+// CHECK:      auto &c_a = memshift::captureIn(a);
+// CHECK-NEXT: auto &c_b = memshift::captureInout(b);
+// CHECK-NEXT: (memshift::deepInout([=] __device__(int i) { auto &a = memshift::captured(c_a);
+// CHECK:      forAll(N, [c_b_2] __host__ __device__
 void inTheLaunch() {
   int *a, *b;
   cudaMallocManaged(&a, BYTES);
@@ -32,9 +29,6 @@ void inTheLaunch() {
   show(b, N);
 }
 
-// CHECK:      auto d_a = memshift::address(a);
-// CHECK:      memshift::inout(a);
-// CHECK-NEXT: forAll(N, add);
 void keptInAVariable() {
   int *a;
   cudaMallocManaged(&a, BYTES);
@@ -47,7 +41,7 @@ void keptInAVariable() {
   show(a, N);
 }
 
-// CHECK: [p = memshift::inout(a + 1)]
+// CHECK: [c_p = memshift::captureInout(a + 1)]
 void initCapture() {
   int *a;
   cudaMallocManaged(&a, BYTES);
@@ -77,7 +71,6 @@ struct View {
   __device__ int &operator()(int i) const { return data[i]; }
 };
 
-// CHECK: auto d_view = memshift::deepInout(view);
 void capturedStruct() {
   View view;
   cudaMallocManaged(&view.data, BYTES);
@@ -106,9 +99,9 @@ struct Owner {
 
 void capturedThis() {
   Owner *owner;
-  cudaMallocManaged(&owner, sizeof(Owner)); // @refused
+  cudaMallocManaged(&owner, sizeof(Owner));
   int *member;
-  cudaMallocManaged(&member, BYTES); // @refused
+  cudaMallocManaged(&member, BYTES);
   owner->data = member;
   owner->fill();
   cudaDeviceSynchronize();
@@ -117,7 +110,7 @@ void capturedThis() {
 
 void runOnBothSides() {
   int *both;
-  cudaMallocManaged(&both, BYTES); // @refused
+  cudaMallocManaged(&both, BYTES);
   auto add = [=] __host__ __device__(int i) { both[i] += i; };
   forAll(N, add);
   cudaDeviceSynchronize();
@@ -127,7 +120,7 @@ void runOnBothSides() {
 
 void pointerMovesOn() {
   int *moved;
-  cudaMallocManaged(&moved, BYTES); // @refused
+  cudaMallocManaged(&moved, BYTES);
   int *at = moved;
   auto add = [=] __device__(int i) { at[i] += i; };
   at = nullptr;
@@ -146,7 +139,7 @@ template <typename Body> void runTwice(int *values, Body body) {
 
 void hostLooksBetweenLaunches() {
   int *peeked;
-  cudaMallocManaged(&peeked, BYTES); // @refused
+  cudaMallocManaged(&peeked, BYTES);
   runTwice(peeked, [=] __device__(int i) { peeked[i] += i; });
 }
 
@@ -157,7 +150,7 @@ template <typename Body> void clearAndRun(int *values, Body body) {
 
 void calleeFillsIt() {
   int *cleared;
-  cudaMallocManaged(&cleared, BYTES); // @refused
+  cudaMallocManaged(&cleared, BYTES);
   clearAndRun(cleared, [=] __device__(int i) { cleared[i] += i; });
   cudaDeviceSynchronize();
   show(cleared, N);
@@ -198,10 +191,96 @@ bool choose(int *&target, int *from) {
 
 void chosenInTheStatement() {
   int *chosen, *target = nullptr;
-  cudaMallocManaged(&chosen, BYTES); // @refused
+  cudaMallocManaged(&chosen, BYTES);
   choose(target, chosen), forAll(N, [=] __device__(int i) { target[i] += i; });
   cudaDeviceSynchronize();
   show(chosen, N);
+}
+
+struct Field {
+  Span cells;
+  int gain;
+  __host__ __device__ int scaled(int i) const { return gain * cells[i]; }
+  // CHECK:      auto &c_self = memshift::captureInout(*this);
+  // CHECK-NEXT: [=] __host__ __device__
+  // CHECK:      self->cells[i] += self->scaled(i) + self->gain;
+  void grow() {
+    forAll(N, [=, *this] __host__ __device__(int i) {
+      cells[i] += scaled(i) + this->gain;
+    });
+  }
+};
+
+void copyOfThis() {
+  Field field{{}, 3};
+  cudaMallocManaged(&field.cells.data, BYTES);
+  ramp(field.cells.data, N);
+  field.grow();
+  cudaDeviceSynchronize();
+  show(field.cells.data, N);
+}
+
+template <typename... Bodies> void forEach(bool onDevice, Bodies... bodies) {
+  if (onDevice)
+    (forAll(N, bodies), ...);
+  else
+    for (int i = 0; i < N; ++i)
+      (bodies(i), ...);
+  cudaDeviceSynchronize();
+}
+
+void helperChoosesTheSide() {
+  Span from, to;
+  cudaMallocManaged(&from.data, BYTES);
+  cudaMallocManaged(&to.data, BYTES);
+  for (int round = 0; round < 4; ++round)
+    forEach(
+        round % 2, [=] __host__ __device__(int i) { from[i] += i; },
+        [=] __host__ __device__(int i) { to[i] += from[i]; });
+  show(to.data, N);
+}
+
+struct Counted {
+  explicit Counted(int *copies) : copies(copies) {}
+  __host__ __device__ Counted(const Counted &other)
+      : data(other.data), copies(other.copies) {
+#ifndef __CUDA_ARCH__
+    ++*copies;
+#endif
+  }
+  int *data = nullptr;
+  int *copies;
+};
+
+void noCopyIsAdded() {
+  int copies = 0;
+  Counted counted(&copies);
+  cudaMallocManaged(&counted.data, BYTES);
+  auto add = [=] __device__(int i) { counted.data[i] += i; };
+  printf("%d\n", copies);
+  forAll(N, add);
+  cudaDeviceSynchronize();
+  show(counted.data, N);
+}
+
+#define FOR_ALL(i, ...) forAll(N, [=] __device__(int i) { __VA_ARGS__ })
+
+// CHECK: FOR_ALL(i, memshift::captured(c_a)[i] += i;);
+void writtenByAMacro() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  ramp(a, N);
+  FOR_ALL(i, a[i] += i;);
+  cudaDeviceSynchronize();
+  show(a, N);
+}
+
+void declaredInTheStatement() {
+  int *declared;
+  cudaMallocManaged(&declared, BYTES); // @refused
+  if (int *at = declared; forAll(N, [=] __device__(int i) { ++at[i]; }), at)
+    cudaDeviceSynchronize();
+  show(declared, N);
 }
 
 int main(int argc, char **argv) {
@@ -219,4 +298,9 @@ int main(int argc, char **argv) {
   SCENARIO(accessorServesBothSides);
   SCENARIO(inASwitch);
   SCENARIO(chosenInTheStatement);
+  SCENARIO(copyOfThis);
+  SCENARIO(helperChoosesTheSide);
+  SCENARIO(noCopyIsAdded);
+  SCENARIO(writtenByAMacro);
+  SCENARIO(declaredInTheStatement);
 }

@@ -42,7 +42,7 @@ struct Lookup {
 };
 
 // CHECK: thrust::transform(thrust::device, memshift::in(keys), memshift::in(keys) + N, memshift::inout(found), memshift::deepIn(Lookup{table}));
-// CHECK: auto d_found = memshift::inout(found);
+// CHECK: auto &c_found = memshift::captureInout(found);
 void functors() {
   int *keys, *table, *found;
   cudaMallocManaged(&keys, BYTES);

@@ -54,6 +54,7 @@ UseAnalysis::UseAnalysis(const Program &Prog, const PointsTo &Pointers,
   HeldByDevice = Pointers.buffersIn(Globals) | Pointers.heldIn(Globals);
 
   findSuppliers();
+  findCaptures();
   summarizeAll();
   if (findSharedLaunches())
     summarizeAll();

@@ -267,6 +267,8 @@ UseList UseAnalysis::own(const Stmt &S) {
         U.Evaluation = BufferUse::Speculative;
       if (MayBeCut)
         U.How = keepingOldBytes(U.How);
+      if (U.Root)
+        U.Root = asCaptured(U.Root);
       if (!Region)
         Region = Mods.in(S.Ops);
       if (isOfVector(U) || (O.call() && !O.call()->Storage.empty()))

@@ -210,8 +210,11 @@ uint64_t Collected::signatureOf(const NamedDecl *D, bool IsLibrary) const {
   llvm::raw_string_ostream Stream(Text);
   if (const auto *Arguments = Func->getTemplateSpecializationArgs())
     clang::printTemplateArgumentList(Stream, Arguments->asArray(), Policy);
-  if (IsLibrary)
-    Func->getType().getCanonicalType().print(Stream, Policy);
+  // Whether std::function's constructor may throw depends on the closure.
+  if (IsLibrary && Func->getType()->isFunctionProtoType())
+    Ctx.getFunctionTypeWithExceptionSpec(Func->getType(), clang::EST_None)
+        .getCanonicalType()
+        .print(Stream, Policy);
   return Text.empty() ? 0 : llvm::xxh3_64bits(Text);
 }
 

@@ -290,12 +290,63 @@ const Expr *FunctionLowering::invoke(const CallSite &Site, const Expr *Callee) {
   return Returned;
 }
 
+/// Whether Class is what `memshift::captureIn` makes of a variable, or its
+/// base.
+static bool marksCapture(const clang::CXXRecordDecl *Class) {
+  return (Class->getName() == "Captured" ||
+          Class->getName() == "CaptureHook") &&
+         outermostName(Class) == "memshift";
+}
+
+/// Constructor, or null if it only copies bytes. The mark of a capture does
+/// nothing that the program can see, so it stands for what it holds.
+static const clang::CXXConstructorDecl *
+withoutMarks(const clang::CXXConstructorDecl *Constructor) {
+  const clang::CXXRecordDecl *Class = Constructor->getParent();
+  const auto *Defined = dyn_cast_if_present<clang::CXXConstructorDecl>(
+      Constructor->getDefinition());
+  if (Constructor->isTrivial())
+    return nullptr;
+  if (!Defined || !Defined->isCopyOrMoveConstructor() ||
+      Class->isDynamicClass() ||
+      !(Defined->isDefaulted() || marksCapture(Class)))
+    return Constructor;
+  for (const clang::CXXCtorInitializer *Init : Defined->inits()) {
+    const clang::Expr *Part = Init->getInit()->IgnoreImplicit();
+    while (const auto *Each = dyn_cast<clang::ArrayInitLoopExpr>(Part))
+      Part = Each->getSubExpr()->IgnoreImplicit();
+    const auto *Made = dyn_cast<clang::CXXConstructExpr>(Part);
+    if (const auto *Own = Made ? withoutMarks(Made->getConstructor()) : nullptr)
+      return marksCapture(Class) ? Own : Constructor;
+  }
+  return nullptr;
+}
+
 const Expr *FunctionLowering::dispatch(const CallSite &Site,
                                        const Expr *Callee) {
   const clang::FunctionDecl *Decl = Site.Callee;
   if (llvm::isa_and_present<clang::CXXDestructorDecl>(Decl) &&
       Decl->isTrivial())
     return Pool.unknown();
+  if (const auto *Destructor =
+          dyn_cast_if_present<clang::CXXDestructorDecl>(Decl);
+      Destructor && marksCapture(Destructor->getParent())) {
+    destroy(Site.Arguments[0].Value,
+            Destructor->getParent()->field_begin()->getType());
+    return Pool.unknown();
+  }
+  if (const auto *Written =
+          dyn_cast_if_present<clang::CXXConstructorDecl>(Decl);
+      Written && !Written->isTrivial() && withoutMarks(Written) != Written) {
+    CallSite Inner = Site;
+    Inner.Callee = withoutMarks(Written);
+    if (Inner.Callee)
+      return dispatch(Inner, Callee);
+    copyObject(Site.Arguments[0].Value, Site.Arguments[1].Value,
+               Written->getFunctionObjectParameterType(), nullptr,
+               Site.Arguments[1].Source);
+    return Pool.unknown();
+  }
   if (Decl && !Site.IsVirtual && Unit.isLibrary(Decl)) {
     auto CheckThrow = [&] {
       const auto *Prototype =

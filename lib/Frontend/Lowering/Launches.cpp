@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 
 using clang::QualType;
 
@@ -217,74 +216,11 @@ const Expr *FunctionLowering::launchByConfig(const CallSite &Site) {
   return Pool.unknown();
 }
 
-namespace {
-
-/// Finds where a lambda names one variable.
-struct MentionFinder : clang::ConstDynamicRecursiveASTVisitor {
-  bool VisitDeclRefExpr(const clang::DeclRefExpr *E) override {
-    if (E->getDecl() == Wanted)
-      Found.push_back(E->getLocation());
-    return true;
-  }
-
-  const clang::ValueDecl *Wanted = nullptr;
-  std::vector<clang::SourceLocation> Found;
-};
-
-} // namespace
-
 void FunctionLowering::lend(CaptureOp Loan) {
-  if (Out.Runs != Function::Host || Loan.Slots.empty())
+  if (Out.Runs != Function::Host)
     return;
   Loan.Token = Unit.newVariable(Variable::Token, NoId);
   emitFor(TrackedMemory::Managed, std::move(Loan));
-}
-
-void FunctionLowering::capture(const Expr *Closure,
-                               const clang::LambdaExpr *Lambda) {
-  for (const auto [Field, Captured, Init] :
-       zip(Lambda->getLambdaClass()->fields(), Lambda->captures(),
-           Lambda->capture_inits())) {
-    if (!Init)
-      continue;
-    const QualType T = Field->getType();
-    const Expr *Place = member(Closure, Field);
-    CaptureOp Loan{.Value = {Place, Mode::None, Unit.typeOf(T)},
-                   .Closure = Unit.typeOf(Lambda->getType())};
-    if (T->isRecordType() || T->isArrayType()) {
-      initialize(Place, T, Init);
-    } else {
-      Loan.Value.Pointer = evaluate(Init);
-      touch(Place, T, Mode::Write);
-      store(Place, T, Loan.Value.Pointer);
-    }
-    // A lambda inside it has had its own loans.
-    if (Loan.Value.Type == NoId ||
-        Unit.Facts.Types[Loan.Value.Type].K == DataType::OpaqueWrapper)
-      continue;
-    for (const int64_t Slot : Unit.pointerSlots(T))
-      Loan.Slots.push_back(slot(Place, Slot));
-    if (Captured.capturesThis()) {
-      Loan.Obstacle = "reaches the device through a lambda that captures "
-                      "'this'; capture a copy of the member";
-    } else if (T->isReferenceType() || T->isArrayType()) {
-      Loan.Obstacle = "reaches the device through a lambda that captures a "
-                      "reference or an array";
-    } else if (!T.isTriviallyCopyableType(Ctx)) {
-      Loan.Obstacle = "reaches the device through a lambda that captures an "
-                      "object with its own way to be copied";
-    } else if (Lambda->isInitCapture(&Captured)) {
-      Loan.Value.Text = spell(Init->IgnoreUnlessSpelledInSource());
-    } else {
-      MentionFinder Finder;
-      Finder.Wanted = Captured.getCapturedVar();
-      Finder.TraverseStmt(Lambda);
-      Loan.Name = Finder.Wanted->getNameAsString();
-      for (const clang::SourceLocation Loc : Finder.Found)
-        Loan.Mentions.push_back(Sources.spell(Loc));
-    }
-    lend(std::move(Loan));
-  }
 }
 
 /// The parameters of what a thread runs, with a method's object first. Unset

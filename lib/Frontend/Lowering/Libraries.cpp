@@ -345,8 +345,7 @@ void FunctionLowering::adapt(const CallSite &Site, const Expr *Result,
       continue;
     const QualType T = Argument.Type.getNonReferenceType();
     const TypeId Type = Unit.typeOf(T);
-    if (Type != NoId && Unit.Facts.Types[Type].K == DataType::OpaqueWrapper &&
-        !T->getAsCXXRecordDecl()->isLambda()) {
+    if (Type != NoId && Unit.Facts.Types[Type].K == DataType::OpaqueWrapper) {
       emit(Assign{Slot,
                   Pool.loadPointer(slot(Argument.Value, Expr::AnyOffset))});
     } else if (Lends && Argument.Type->isPointerType() &&

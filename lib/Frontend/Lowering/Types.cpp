@@ -125,8 +125,9 @@ static std::string obstacleOf(const UnitLowering &Unit,
   const auto *Class = dyn_cast<CXXRecordDecl>(Record);
   if (Record->isUnion())
     return "a union";
-  if (Class && Class->isDynamicClass())
-    return "'" + Name + "', which has a table of virtual methods";
+  // The runtime runs a marker on raw memory, where no table leads to a base.
+  if (Class && Class->getNumVBases() > 0)
+    return "'" + Name + "', which has a virtual base";
   if (!Body)
     return "'" + Name + "', whose definition cannot be edited";
   if (Record->hasAttr<clang::PackedAttr>() ||
@@ -171,7 +172,10 @@ TypeId UnitLowering::typeOf(QualType T) {
   if (!Record) {
     if (!T->getPointeeType().isNull())
       Made.Pointee = typeOf(T->getPointeeType());
-  } else if (Class && (Class->isLambda() || outermostName(Class) == "thrust")) {
+  } else if (Class && Class->isLambda()) {
+    Made.K = DataType::Lambda;
+    addMembers(Class, 0, Made);
+  } else if (Class && outermostName(Class) == "thrust") {
     Made.K = DataType::OpaqueWrapper;
   } else {
     Record = Record->getDefinition();

@@ -22,10 +22,38 @@ static bool leadsTo(const Analysis &Facts, const PageNeed &Need,
          Facts.mayRun(*Need.At, [&](const Op &O) { return &O == Launched; });
 }
 
+/// The lambda that captures Buffer, if a value of Type holds one.
+static Location lambdaIn(const Analysis &Facts, TypeId Type, BufferId Buffer) {
+  if (Type == NoId)
+    return {};
+  Location Found;
+  for (const DataType::Member &Part : Facts.Prog.Types[Type].Members)
+    Found = Found ? Found : lambdaIn(Facts, Part.Type, Buffer);
+  if (Facts.Prog.Types[Type].K == DataType::Lambda)
+    Facts.forEach<CaptureOp>([&](const Site &At, const CaptureOp &Capture) {
+      if (!Found && Capture.Closure == Type &&
+          Facts.Pointers.heldIn(Facts.Pointers.targets(Capture.Value.Pointer))
+              .test(Buffer))
+        Found = At.Operation->Loc;
+    });
+  return Found;
+}
+
+/// A loop helper has one launch for all lambdas, so each is reported where it
+/// is written.
+static Location placeOf(const Analysis &Facts, const ColdUse &Use) {
+  const Span Launcher = Facts.Prog.Functions[Use.At.In].Text;
+  for (const Operand &Given : Use.At.Operation->operands())
+    if (const Location Loc = lambdaIn(Facts, Given.Type, Use.Buffer);
+        Loc && !Launcher.contains(Loc))
+      return Loc;
+  return Facts.Pointers.locate(Use.At);
+}
+
 static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
   Analysis &Facts = Shared.Facts;
   const Op *Launched = Cold.front().At.Operation;
-  Finding Found{{Facts.Pointers.locate(Cold.front().At)}};
+  Finding Found{{placeOf(Facts, Cold.front())}};
   // The buffers that one helper allocates have the same notes.
   auto AddNote = [&](Location Loc, const std::string &Message) {
     if (none_of(Found.Notes, [&](const Note &Earlier) {
@@ -141,7 +169,7 @@ static void addUntraced(Context &Shared, std::vector<Finding> &Findings) {
 static std::vector<Finding> check(Context &Shared) {
   std::map<Location, std::vector<ColdUse>> ByLaunch;
   for (const ColdUse &Use : Shared.migrations().Cold)
-    ByLaunch[Shared.Facts.Pointers.locate(Use.At)].push_back(Use);
+    ByLaunch[placeOf(Shared.Facts, Use)].push_back(Use);
   std::vector<Finding> Findings;
   for (std::vector<ColdUse> &Cold : make_second_range(ByLaunch)) {
     std::ranges::stable_sort(Cold, {}, &ColdUse::Buffer);

@@ -30,7 +30,7 @@ static std::string receiverOf(const Program &Prog, const Site &At) {
   return "";
 }
 
-std::string nameOf(const Analysis &Facts, BufferId Buffer) {
+std::string targetOf(const Analysis &Facts, BufferId Buffer) {
   const Site *Found = Facts.Index.allocationOf(Buffer);
   if (!Found)
     return Facts.Prog.Variables[Buffer].Name;
@@ -45,6 +45,84 @@ std::string nameOf(const Analysis &Facts, BufferId Buffer) {
   return (Text ? Facts.Prog.text(Text.Range)
                : Facts.Prog.nameOf(Facts.Prog.Functions[Found->In]))
       .str();
+}
+
+SmallVector<Site, 2> helperCallsOf(const Analysis &Facts, BufferId Buffer) {
+  SmallVector<Site, 2> Calls;
+  for (const Site *At = Facts.Index.allocationOf(Buffer); At;) {
+    const Function &Helper = Facts.Prog.Functions[At->In];
+    const ArrayRef<Site> Callers = Facts.Pointers.callers(At->In);
+    if (Helper.K != Function::Copy || !Helper.Text || Callers.size() != 1 ||
+        Facts.Pointers.components()[Facts.Pointers.componentOf(At->In)]
+            .IsRecursive)
+      break;
+    At = Callers.begin();
+    Calls.push_back(*At);
+  }
+  return Calls;
+}
+
+/// Where an allocation or a helper at At leaves Buffer, or null: the place of
+/// the pointer, or of an object that leads to it.
+static const Expr *keeperOf(const PointsTo &Pointers, const Site &At,
+                            BufferId Buffer, ExprPool &Pool) {
+  if (const auto *Made = At.Operation->as<Allocate>())
+    return Made->Target;
+  const Call &Helper = *At.Operation->call();
+  SmallVector<const Expr *> Places(ArrayRef(Helper.Arguments));
+  if (Helper.Result != NoId)
+    Places.push_back(Pool.address(Helper.Result));
+  // The result comes last, and before it the object.
+  for (const Expr *Place : reverse(Places))
+    if (Pointers.heldIn(Pointers.targets(Place)).test(Buffer))
+      return Place;
+  return nullptr;
+}
+
+/// The name of the variable that Place is reached from, and of the fields on
+/// the way, as "grid" and ".u.cells". A temporary stands for what S assigns it
+/// to.
+static std::pair<StringRef, std::string>
+pathOf(const Program &Prog, const Expr *Place, const Stmt &S) {
+  std::string Fields;
+  auto Later = S.Ops.begin();
+  for (;; Place = (Later++)->as<Assign>()->Target) {
+    for (; Place->isDerived() || Place->K == Expr::Load; Place = Place->base())
+      if (Place->K == Expr::Field && !Place->Text.empty())
+        Fields.insert(0, '.' + Place->Text);
+    if (Place->K != Expr::Address)
+      return {"", Fields};
+    const StringRef Name = Prog.Variables[Place->Id].Name;
+    Later = std::find_if(Later, S.Ops.end(), [&](const Op &O) {
+      const auto *Stored = O.as<Assign>();
+      return Stored && Stored->Value &&
+             Stored->Value->withoutCasts()->loadedVariable() == Place->Id;
+    });
+    if (!Name.empty() || Later == S.Ops.end())
+      return {Name == "this" ? "" : Name, Fields};
+  }
+}
+
+std::string nameOf(const Analysis &Facts, BufferId Buffer) {
+  std::string Name = targetOf(Facts, Buffer);
+  SmallVector<Site, 2> Sites = helperCallsOf(Facts, Buffer);
+  if (Sites.empty())
+    return Name;
+  Sites.insert(Sites.begin(), *Facts.Index.allocationOf(Buffer));
+  const bool IsAlone = sharingText(Facts, Buffer).count() == 1;
+  ExprPool Pool;
+  std::string Path;
+  for (const Site &At : Sites) {
+    const Expr *Place = keeperOf(Facts.Pointers, At, Buffer, Pool);
+    // A field is name enough for the only buffer that it ever holds.
+    if (!Place || (IsAlone && !Path.empty()))
+      break;
+    const auto [Object, Fields] = pathOf(Facts.Prog, Place, *At.Statement);
+    Path.insert(0, Fields);
+    if (&At != Sites.begin() && !(Object.empty() && Path.empty()))
+      Name = Object.empty() ? Path.substr(1) : Object.str() + Path;
+  }
+  return Name;
 }
 
 /// Whether Name is `data`, `s.data`, `s->data` or `data[0]` for "data".
@@ -78,7 +156,8 @@ static Expected<BufferSet> selectBuffers(const Analysis &Facts,
       if (IsPlace
               ? Loc && isFile(Prog.Files[Loc.File].Path, File) &&
                     Prog.text({Loc.File, 0, Loc.Offset}).count('\n') + 1 == Line
-              : isCalled(Names.back(), Pattern))
+              : isCalled(Names.back(), Pattern) ||
+                    isCalled(targetOf(Facts, Buffer), Pattern))
         Named.set(Buffer);
       // What a helper allocates is known by the variable that takes it.
       if (any_of(Facts.Pointers.holders(Buffer), [&](VariableId Id) {
@@ -182,13 +261,19 @@ Diagnostic markRefused(BufferReport &Entry, Outcome What, const Cause &Why) {
 void forEachReport(const Analysis &Facts, const BufferSet &Buffers,
                    std::vector<BufferReport> &Reports,
                    function_ref<void(BufferId, BufferReport &)> Fill) {
-  std::set<std::pair<Location, std::string>> Reported;
-  for (const BufferReport &Earlier : Reports)
-    Reported.emplace(Earlier.Loc, Earlier.Name);
+  std::set<std::pair<Location, std::string>> Earlier;
+  for (const BufferReport &Entry : Reports)
+    Earlier.emplace(Entry.Loc, Entry.Name);
+  // Each call of a helper may have a verdict of its own.
+  std::set<std::tuple<Location, std::string, std::vector<Location>>> Reported;
   for (const BufferId Buffer : Buffers) {
     const BufferReport New{nameOf(Facts, Buffer),
                            Facts.Prog.Variables[Buffer].Loc};
-    if (New.Loc && Reported.emplace(New.Loc, New.Name).second)
+    std::vector<Location> Calls;
+    for (const Site &At : helperCallsOf(Facts, Buffer))
+      Calls.push_back(At.Operation->Loc);
+    if (New.Loc && !Earlier.contains({New.Loc, New.Name}) &&
+        Reported.emplace(New.Loc, New.Name, std::move(Calls)).second)
       Fill(Buffer, Reports.emplace_back(New));
   }
 }

@@ -14,7 +14,16 @@
 namespace memshift {
 
 /// The pointer that a buffer's allocation fills in, as the source spells it.
+std::string targetOf(const Analysis &Facts, BufferId Buffer);
+
+/// What the user calls a buffer. For one from a helper, that is where the
+/// callers keep it, as with `x = allocate(n)` or `Grid water(n)`.
 std::string nameOf(const Analysis &Facts, BufferId Buffer);
+
+/// The only calls that lead to a buffer's allocation, from the innermost on, as
+/// far as each helper has a body for that one call.
+llvm::SmallVector<Site, 2> helperCallsOf(const Analysis &Facts,
+                                         BufferId Buffer);
 
 /// The names, each in quotes and each once.
 std::string quotedNames(const Analysis &Facts, const BufferSet &Buffers);

@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/DeepCopy.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -44,6 +45,8 @@ private:
     /// The buffers that it has entered, with the type of their elements.
     std::vector<std::pair<CellId, TypeId>> Holders;
     BufferSet Leaves;
+    /// It has left the argument itself.
+    bool IsInBuffer = false;
   };
 
   Work describe(const Site &At);
@@ -56,6 +59,7 @@ private:
   bool follow(CellId Place, TypeId Type, Trail &Along);
   void enter(const CellSet &Targets, TypeId Type, Trail &Along);
   void borrow(const CellSet &Places, Trail &Along);
+  void walkCaptures(const CellSet &Places, TypeId Type, Trail &Along);
   void checkHolders(const Trail &Along);
   void findWrittenFields(ArgumentClosure &Found, const CellSet &Object) const;
   void checkCoverage(const Work &By, const CellSet &Roots);
@@ -123,6 +127,7 @@ std::string DeepCopyFinder::nameOf(TypeId Type) const {
 }
 
 void DeepCopyFinder::enter(const CellSet &Targets, TypeId Type, Trail &Along) {
+  const SaveAndRestore Entered(Along.IsInBuffer, true);
   for (const CellId Target : Targets) {
     const BufferId Buffer = Pointers.objectOf(Target);
     if (!Pointers.buffers().test(Buffer))
@@ -154,7 +159,7 @@ bool DeepCopyFinder::follow(CellId Place, TypeId Type, Trail &Along) {
   return Along.Found.IsDeep = true;
 }
 
-/// The pointers in a OpaqueWrapper are made the device's where they are lent.
+/// The pointers in an OpaqueWrapper are made the device's where they are lent.
 void DeepCopyFinder::borrow(const CellSet &Places, Trail &Along) {
   for (const VariableId Token : Pointers.capturesIn(Pointers.widen(Places))) {
     const Site &At = Captures.at(Token);
@@ -167,11 +172,30 @@ void DeepCopyFinder::borrow(const CellSet &Places, Trail &Along) {
       continue;
     }
     Lent.Users.push_back(Along.By.At.Operation);
-    // The device loads from a copy of the record that was lent.
-    const CellSet &Own = Pointers.targets(Value.Pointer);
-    if (Prog.Types[Value.Type].K == DataType::Record)
-      Along.By.Loaded |= Pointers.widen(Own);
-    fill(Lent.Value, Own, Value.Type, Along.By);
+    fill(Lent.Value, Pointers.targets(Value.Pointer), Value.Type, Along.By);
+  }
+}
+
+/// The runtime finds a lambda's captures as it copies the argument, so no
+/// marker lists the lambda, and it must be part of that argument.
+void DeepCopyFinder::walkCaptures(const CellSet &Places, TypeId Type,
+                                  Trail &Along) {
+  if (Along.IsInBuffer) {
+    for (const BufferId Holder : Pointers.buffersIn(Places))
+      Along.By.Stops.try_emplace(Holder, "a lambda in managed memory");
+    return;
+  }
+  for (const DataType::Member &Part : Prog.Types[Type].Members) {
+    // Two captures may lead to one buffer.
+    Along.Seen.clear();
+    const BufferSet Earlier = std::exchange(Along.Found.Buffers, {});
+    if (walk(Pointers.shift(Places, Part.Offset), Part.Type, Along)) {
+      ArgumentClosure &Use = Out.Captures[{Type, Part.Offset}];
+      Use.At = Along.By.At;
+      Use.Buffers |= Along.Found.Buffers;
+      Use.Written |= Along.Found.Buffers & Along.By.Written;
+    }
+    Along.Found.Buffers |= Earlier;
   }
 }
 
@@ -180,6 +204,8 @@ bool DeepCopyFinder::walk(const CellSet &Places, TypeId Type, Trail &Along) {
   bool IsUsed = false;
   if (T.K == DataType::OpaqueWrapper) {
     borrow(Places, Along);
+  } else if (T.K == DataType::Lambda) {
+    walkCaptures(Places, Type, Along);
   } else if (T.K == DataType::Pointer) {
     for (const CellId Place : Places)
       IsUsed |= follow(Place, Type, Along);
@@ -238,6 +264,8 @@ void DeepCopyFinder::fill(ArgumentClosure &Found, const CellSet &Cells,
   else if (Found.Variable != NoId || IsPointer)
     Found.Buffers = Pointers.buffersIn(Cells);
   Found.Written |= Found.Buffers & By.Written;
+  Found.IsOnlyCaptures =
+      Found.IsDeep && Found.Members.empty() && Along.Holders.empty();
   if (Found.IsDeep && Found.Variable == NoId && !IsPointer)
     findWrittenFields(Found, Cells);
 }
@@ -320,8 +348,7 @@ DeepCopies DeepCopyFinder::run() {
     if (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>())
       visit(At);
   for (CapturedPointer &Lent : make_second_range(CapturedPointers))
-    if (!Lent.Value.Buffers.empty() ||
-        !Lent.Value.At.Operation->as<CaptureOp>()->Obstacle.empty())
+    if (!Lent.Value.Buffers.empty())
       Out.CapturedPointers.push_back(std::move(Lent));
   findHostFunctions();
   return std::move(Out);

@@ -20,7 +20,7 @@ namespace memshift {
 
 /// One value that the device is given, with all that it leads to.
 struct ArgumentClosure {
-  /// A launch, a call to a library, or a CaptureOp.
+  /// A launch, a call to a library, or the CaptureOp of an iterator.
   Site At;
   /// Null for a __managed__ variable that a kernel names.
   const Operand *Given = nullptr;
@@ -30,6 +30,8 @@ struct ArgumentClosure {
   /// The device follows or stores pointers that lie in it.
   bool IsDeep = false;
   bool StoresPointers = false;
+  /// All those pointers are a lambda's captures, and lead to no others.
+  bool IsOnlyCaptures = false;
   /// The Members of records that those pointers are in.
   std::set<std::pair<TypeId, unsigned>> Members;
   /// For a record whose only written buffers are what some of its public fields
@@ -37,7 +39,7 @@ struct ArgumentClosure {
   std::vector<std::string> WrittenFields;
 };
 
-/// A CaptureOp whose value reaches the device.
+/// A pointer that reaches the device in a Thrust iterator.
 struct CapturedPointer {
   ArgumentClosure Value;
   /// The work that gets it.
@@ -48,6 +50,9 @@ struct DeepCopies {
   /// Those that are deep or are variables. Any other is a pointer of its own.
   std::vector<ArgumentClosure> Closures;
   std::vector<CapturedPointer> CapturedPointers;
+  /// What all the work does with each capture that it uses, by the lambda's
+  /// type and the capture's offset.
+  std::map<std::pair<TypeId, int64_t>, ArgumentClosure> Captures;
   /// The buffers that the device finds through pointers in each buffer.
   std::map<BufferId, BufferSet> Held;
   /// The buffers whose pointers the device gets by a way that no type shows.

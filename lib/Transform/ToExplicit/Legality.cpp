@@ -244,6 +244,23 @@ BufferSet ObstacleFinder::exposedToJumps(FunctionId Target) {
   return Used;
 }
 
+/// A view that counts its copies frees under `#ifndef __CUDA_ARCH__`, in a
+/// destructor for both sides.
+bool isHostCall(const Program &Prog, const Site &At) {
+  const Function &F = Prog.Functions[At.In];
+  if (F.Runs != Function::HostAndDevice || !F.Text || !At.Operation->as<Free>())
+    return F.isEditable();
+  bool HasDevicePass = false;
+  bool IsOnDevice = false;
+  for (const FunctionId Id : Prog.Symbols[F.Symbol].Bodies)
+    if (const Function &Body = Prog.Functions[Id]; Body.Unit.IsDevicePass) {
+      HasDevicePass = true;
+      forEachOp(Body.Body,
+                [&](const Op &O) { IsOnDevice |= O.as<Free>() != nullptr; });
+    }
+  return HasDevicePass && !IsOnDevice;
+}
+
 void ObstacleFinder::findUneditable() {
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
@@ -265,7 +282,7 @@ void ObstacleFinder::findUneditable() {
       if (Pointers.spaceOf(O.as<Free>()->Pointer) == Memory::Managed)
         add(Buffers, "not-modelled", At,
             "is released by a call that is not meant for managed memory");
-    } else if (!F.isEditable() &&
+    } else if (!isHostCall(Prog, At) &&
                !(O.as<Free>() &&
                  Pointers.spaceOf(O.as<Free>()->Pointer) != Memory::Managed)) {
       add(Buffers, "cannot-edit", At,

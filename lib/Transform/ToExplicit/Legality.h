@@ -18,6 +18,9 @@ Refusals findObstacles(Analysis &Facts, llvm::ArrayRef<Race> Races,
                        const DeepCopies &Given,
                        llvm::ArrayRef<ThreadUse> Threads);
 
+/// Whether the call at At can become one to the runtime, which is host code.
+bool isHostCall(const Program &Prog, const Site &At);
+
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_LEGALITY_H

@@ -13,6 +13,7 @@
 #include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
 #include "Transform/ToExplicit/Hints.h"
+#include "Transform/ToExplicit/ManagedCalls.h"
 #include "Transform/ToExplicit/Plain/Plain.h"
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Tracked/Tracked.h"
@@ -84,6 +85,7 @@ private:
   BufferSet Wasteful;
   /// The Wasteful buffers that cannot be tracked, and so are plain after all.
   BufferSet MayWaste;
+  ManagedCalls StayManaged;
   BufferSet Plain;
   std::vector<PlainPlan> Plans;
 };
@@ -134,12 +136,15 @@ void Converter::leaveToRuntime() {
     else if (Options.UsesPool)
       notPlain(setOf(Buffer), {V.Loc, "comes from a pool"});
   for (const ArgumentClosure &Value : Given.Closures)
-    Add(Value.Buffers, Value.At,
-        "holds pointers that the device follows, or is found through one");
+    if (Value.IsOnlyCaptures)
+      Add(Value.Buffers & Facts.TouchedByHost, Value.At,
+          "reaches the device inside a lambda");
+    else
+      Add(Value.Buffers, Value.At,
+          "holds pointers that the device follows, or is found through one");
   for (const CapturedPointer &Lent : Given.CapturedPointers)
-    Add(Lent.Value.IsDeep ? Lent.Value.Buffers
-                          : Lent.Value.Buffers & Facts.TouchedByHost,
-        Lent.Value.At, "reaches the device inside a lambda or an iterator");
+    Add(Lent.Value.Buffers & Facts.TouchedByHost, Lent.Value.At,
+        "reaches the device inside an iterator");
   for (const Race &R : Races)
     if (R.K == Race::Recorded) {
       Recorded |= R.Buffers;
@@ -173,7 +178,10 @@ void Converter::spreadRefusals() {
   size_t Before = 0;
   do {
     Before = Refused.size();
-    refuseSharedText();
+    if (Options.Spelling == Style::Plain)
+      refuseSharedText();
+    else
+      StayManaged = separateRefused(Facts, Chosen, Refused);
     // In a holder that stays managed, the device would find host addresses.
     for (const auto &[Holder, Held] : Given.Held)
       if (Refused.contains(Holder) || !Chosen.test(Holder))
@@ -182,6 +190,10 @@ void Converter::spreadRefusals() {
                                                 nameOf(Facts, Holder) +
                                                 "', which stays managed"});
   } while (Refused.size() != Before);
+  for (const auto &[Argument, Siblings] : StayManaged)
+    notPlain(Siblings,
+             {Argument.begin(),
+              "comes from a helper that also allocates managed memory"});
 }
 
 bool Converter::chooseStyles() {
@@ -273,6 +285,7 @@ bool Converter::emit(EditSet &Edits) {
   Refused.merge(removeHints(Facts, Activities, Converted, Edits));
   RewriteContext Calls{Facts, Given, Activities, Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
+  writeManagedCalls(StayManaged, Edits);
   Refused.merge(Calls.Failed);
   removeUnusedVariables(Facts, Edits);
   return NotPlain.size() + Refused.size() == Before;

@@ -25,10 +25,10 @@ void onlyTheFirst() {
   int *a = make(), *b = make();
   copy<<<1, 1>>>(a, b);
   sink = a[0];
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads 'p' while the device may still be using it
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the host reads 'b' while the device may still be using it
   sink = b[0];
   // CHECK: :[[@LINE-4]]:{{.*}} note: nothing has waited for this work
-  // CHECK: note: 'p' is allocated here
+  // CHECK: note: 'b' is allocated here
   sink = b[1];
   a[0] = 1;
   count<<<1, 1>>>(a);

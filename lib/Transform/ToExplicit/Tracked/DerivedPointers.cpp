@@ -119,7 +119,8 @@ void StepWriter::findSlice() {
       continue;
     for (const Operand &Given : At.Operation->operands())
       addToSlice(Given.Pointer);
-    if (const auto *Captured = At.Operation->as<CaptureOp>())
+    if (const auto *Captured = At.Operation->as<CaptureOp>();
+        Captured && Captured->Closure == NoId)
       addToSlice(Captured->Value.Pointer);
   }
   auto Follow = [&](const ArgumentClosure &Value) {

@@ -77,8 +77,11 @@ void writeMirrors(RewriteContext &Out);
 // DeviceUses.cpp
 void writeDeviceUses(RewriteContext &Out);
 
-// Captures.cpp
-void writeLoans(RewriteContext &Out);
+// Iterators.cpp
+void writeIterators(RewriteContext &Out);
+
+// Lambdas.cpp
+void writeLambdas(RewriteContext &Out);
 
 // FieldMarkers.cpp
 void writeMarkers(RewriteContext &Out);

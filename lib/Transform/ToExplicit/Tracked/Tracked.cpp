@@ -66,7 +66,7 @@ void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
   // The name is for the runtime's reports, and for needs that have no pointer.
   // A macro's parameter is none.
   const std::vector<Spelling> &Arguments = Made.Text.Arguments;
-  const std::string Name = nameOf(Facts, Made.Object);
+  const std::string Name = targetOf(Facts, Made.Object);
   if (!Prog.Functions[At.In].Unit.IsC && Made.Text.Callee && Arguments.back() &&
       Made.Text.Callee.In != Spelling::MacroBody &&
       Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
@@ -224,7 +224,7 @@ void TrackedWriter::run() {
     }
     const BufferSet For =
         buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch) & Buffers;
-    if (For.empty() || !Prog.Functions[At.In].isEditable())
+    if (For.empty() || !isHostCall(Prog, At))
       continue;
     checkStatement(At);
     if (const auto *Allocated = O.as<Allocate>())
@@ -244,7 +244,8 @@ void writeTracked(RewriteContext &Out, bool UsesPool) {
   nameMirrors(Out);
   TrackedWriter(Out, UsesPool).run();
   writeDeviceUses(Out);
-  writeLoans(Out);
+  writeIterators(Out);
+  writeLambdas(Out);
   writeMarkers(Out);
   writeHostNeeds(Out);
   writeDerivedPointers(Out);
