@@ -66,6 +66,7 @@ static constexpr Row message(StringLiteral Name) {
 // clang-format off
 static constexpr Row Table[] = {
     allocator("gpuMallocManaged", Memory::Managed),
+    allocator("cuMemAllocManaged", Memory::Managed),
     allocator("gpuMalloc", Memory::Device),
     allocator("gpuMallocAsync", Memory::Device),
     allocator("gpuMallocPitch", Memory::Device, {Subject, Written}),

@@ -219,6 +219,46 @@ void roundedAddresses() {
   show(b, N);
 }
 
+struct Job {
+  long id;
+  int verbosity;
+  long sent[2], received[2];
+  int *values;
+
+  void print() const;
+  void report() const { print(); }
+};
+
+static void setOption(void *place) { *(int *)place = 2; }
+
+static void reduce(const void *from, void *to, size_t bytes) {
+  memcpy(to, from, bytes);
+}
+
+void numbersBesideAPointer() {
+  Job job = {1, 0, {3, 4}, {}, nullptr};
+  cudaMallocManaged(&job.values, BYTES); // @converted
+  setOption(&job.verbosity);
+  reduce(job.sent, job.received, sizeof job.sent);
+  bump<<<1, N>>>(job.values);
+  cudaDeviceSynchronize();
+  show(job.values, job.verbosity + job.received[1]);
+}
+
+struct Tail {
+  long id, size;
+  int *values;
+};
+
+void copyOfTheRestOfARecord() {
+  Tail from = {1, N, nullptr}, to = {};
+  cudaMallocManaged(&from.values, BYTES); // @refused
+  reduce(&from.size, &to.size, sizeof(Tail) - sizeof(long));
+  bump<<<1, N>>>(from.values);
+  cudaDeviceSynchronize();
+  show(to.values, to.size);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(memsetReplacesAll); // at most 2048 bytes
   SCENARIO(memsetReplacesHalf);
@@ -234,4 +274,6 @@ int main(int argc, char **argv) {
   SCENARIO(jumpThatMeetsNoBuffer);
   SCENARIO(jumpOutOfALoop);
   SCENARIO(roundedAddresses);
+  SCENARIO(numbersBesideAPointer);
+  SCENARIO(copyOfTheRestOfARecord);
 }

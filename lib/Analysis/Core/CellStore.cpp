@@ -96,6 +96,23 @@ SharedSet &CellStore::withoutLabels(SharedSet &From) {
   return *From.WithoutLabels;
 }
 
+void CellStore::noteMember(const CellSet &Places, Member Begins) {
+  for (const CellId Id : Places)
+    if (Cells[Id].Offset > 0)
+      Cells[Id].Begins = std::max(Cells[Id].Begins, Begins);
+}
+
+SharedSet &CellStore::withoutNumbers(SharedSet &From, Member Least) {
+  watch(From);
+  CellSet Found;
+  for (const CellId Id : From)
+    if (Cells[Id].Begins < Least ||
+        anyAlias(
+            Id, [&](CellId Alias) { return !Cells[Alias].Contents.empty(); }))
+      Found.set(Id);
+  return intern(Found);
+}
+
 const IdSet &CellStore::objectsOf(SharedSet &From) {
   if (!From.Objects) {
     From.Objects.emplace();

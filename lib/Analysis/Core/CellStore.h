@@ -38,11 +38,15 @@ struct SharedSet : CellSet {
 
 class CellStore {
 public:
+  /// What begins at a cell that a `void *` was made to point to.
+  enum Member : uint8_t { Unknown, Number, Numbers };
+
   struct Cell {
     VariableId Object;
     int64_t Offset;
     CellSet Contents;
     SharedSet *Alone = nullptr;
+    Member Begins = Unknown;
   };
 
   /// The objects after the program's variables have one cell each.
@@ -72,6 +76,10 @@ public:
   SharedSet &unite(SharedSet &A, SharedSet &B);
   SharedSet &shift(SharedSet &From, int64_t Offset);
   SharedSet &withoutLabels(SharedSet &From);
+  void noteMember(const CellSet &Places, Member Begins);
+  /// From, less the cells that hold no pointer and begin at least a Least. An
+  /// untyped use of those stays in that member, and so meets no pointer.
+  SharedSet &withoutNumbers(SharedSet &From, Member Least);
   const IdSet &objectsOf(SharedSet &From);
 
   /// What From holds, with the cells that it may alias.

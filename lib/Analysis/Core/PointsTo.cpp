@@ -100,8 +100,15 @@ SharedSet &PointsTo::valueOf(const Expr *E) const {
       return Cells->unite(Found, only(Null));
     return Found;
   }
-  case Expr::Index:
   case Expr::Cast:
+    if (E->has(Expr::IsArray))
+      Cells->noteMember(placesOf(E->base()),
+                        E->base()->K == Expr::Index ||
+                                E->base()->has(Expr::IsArray)
+                            ? CellStore::Numbers
+                            : CellStore::Number);
+    [[fallthrough]];
+  case Expr::Index:
     return valueOf(E->base());
   case Expr::Select: {
     SharedSet *Found = &Cells->none();
@@ -110,6 +117,12 @@ SharedSet &PointsTo::valueOf(const Expr *E) const {
     return *Found;
   }
   case Expr::Field:
+    // A copy from one number on, unlike one of an array, may be of the rest of
+    // a record. A member of a union has a name.
+    if (E->Value == Expr::AnyOffset && E->has(Expr::IsArray) && !E->Size)
+      return Cells->shift(
+          Cells->withoutNumbers(valueOf(E->base()), CellStore::Numbers),
+          E->Value);
     return Cells->shift(valueOf(E->base()), E->Value);
   default:
     return Cells->none();
@@ -332,7 +345,8 @@ void PointsTo::checkPunning(const Site &At, const Access &A) {
       escape(Read, {At, {{}, "has its address read as plain bytes"}});
   };
   if (A.Holds == Access::Raw)
-    return Escape(Cells->load(Cells->shift(Places, Expr::AnyOffset)));
+    return Escape(Cells->load(Cells->shift(
+        Cells->withoutNumbers(Places, CellStore::Number), Expr::AnyOffset)));
   Escape(Cells->loadExactly(Places));
   // A named field, such as a bool, is no part of another, unless in a union.
   const bool IsField = A.Pointer->K == Expr::Field && A.Pointer->Size &&
@@ -444,7 +458,11 @@ void PointsTo::applyEscape(const Site &At, const Escape &E) {
       (E.IsPrinted && !Prog.ForgesPointers))
     return;
   SharedSet &Places = placesOf(E.Pointer);
-  escape(E.HeldBytes ? Cells->loadRange(Places, E.HeldBytes) : Places,
+  // A `void *` is cast back to the number that it was made from.
+  SharedSet &Starts = E.HeldBytes == INT64_MAX
+                          ? Cells->withoutNumbers(Places, CellStore::Number)
+                          : Places;
+  escape(E.HeldBytes ? Cells->loadRange(Starts, E.HeldBytes) : Places,
          {At, {{}, E.Reason, E.SuggestedConfig}, !E.IsShallow});
 }
 

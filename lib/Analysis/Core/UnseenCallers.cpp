@@ -219,6 +219,20 @@ static IdSet objectsAtStake(const Program &Prog, const PointsTo &Pointers) {
   return Found;
 }
 
+/// The functions that the user declares, that no file defines, and that nothing
+/// which runs calls. A program that called one would not link.
+static IdSet findUndefined(const Program &Prog, const PointsTo &Pointers) {
+  IdSet Undefined;
+  for (const auto [Id, Named] : enumerate(Prog.Symbols))
+    if (Named.Bodies.empty() && !Named.IsLibrary && !Named.IsUnread &&
+        !Pointers.hasOtherFiles())
+      Undefined.set(Id);
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (Pointers.isReached(Id))
+      forEachSymbolIn(F.Body, [&](SymbolId Named) { Undefined.reset(Named); });
+  return Undefined;
+}
+
 /// A root that can reach no buffer is given none of the program's objects. To
 /// mix up those of a parser of options, say, would cost minutes for nothing.
 void PointsTo::bindUnreached() {
@@ -232,9 +246,14 @@ void PointsTo::bindUnreached() {
     return O.as<Free>() && O.as<Free>()->Takes != Memory::Device;
   });
   const DenseMap<uint64_t, CellSet> Objects = objectsByType();
+  const IdSet Undefined = findUndefined(Prog, *this);
+  const MayExecute CannotLink(*this, [&](const Op &O) {
+    return O.call() && O.call()->Callee->K == Expr::Function &&
+           Undefined.test(O.call()->Callee->Id);
+  });
   std::map<FunctionId, std::map<VariableId, CellSet>> Unbound;
   for (const Root &R : roots()) {
-    if (R.K != Root::Unreached)
+    if (R.K != Root::Unreached || CannotLink.in(R.F))
       continue;
     const Function &F = Prog.Functions[R.F];
     for (const VariableId Id : F.Parameters) {

@@ -169,15 +169,23 @@ void FunctionLowering::exposeStorage(const Expr *Object, QualType T,
                   Offset + int64_t(Ctx.getFieldOffset(Field) / 8));
 }
 
+/// The bytes that a copy from or to Start may reach.
+static const Expr *reachOfCopy(ExprPool &Pool, const Expr *Start) {
+  return Pool.make({.K = Expr::Field,
+                    .Flags = Expr::IsPrivate | Expr::IsArray,
+                    .Value = Expr::AnyOffset,
+                    .Operands = {Start}});
+}
+
 void FunctionLowering::exposeCopied(const Expr *From) {
-  exposeHeld(slot(From, Expr::AnyOffset), WholeObject, "is copied as bytes");
+  exposeHeld(reachOfCopy(Pool, From), WholeObject, "is copied as bytes");
 }
 
 void FunctionLowering::exposeBytes(const Expr *To, QualType ToType,
                                    const Expr *From) {
   exposeCopied(From);
   if (ToType->isIncompleteType() || !Unit.pointerSlots(ToType).empty())
-    emit(Assign{slot(To, Expr::AnyOffset), forgePointer()});
+    emit(Assign{reachOfCopy(Pool, To), forgePointer()});
 }
 
 void FunctionLowering::exposeOverrun(const Expr *From,

@@ -164,12 +164,7 @@ void FunctionLowering::touch(const Expr *Pointer, QualType T, Mode How,
     How = keepingOldBytes(How);
   Access Touched{Pointer, IsPart && writes(How) ? Mode::Write : How,
                  Size && !IsPart ? Pool.literal(int64_t(Size)) : nullptr};
-  // The head of a list or a tree has its count where a node has its value, and
-  // an iterator may point to either.
-  const bool CountsNodes =
-      IsLibrarys && Pointer->K == Expr::Field &&
-      (Pointer->Text == "_M_size" || Pointer->Text == "_M_node_count");
-  if (isAggregate(T) || Unit.isPointer(T) || CountsNodes)
+  if (isAggregate(T) || Unit.isPointer(T))
     Touched.Holds = Access::Objects;
   if (T.isVolatileQualified())
     Touched.Order = Access::Volatile;
@@ -535,6 +530,15 @@ int64_t FunctionLowering::baseOffset(const clang::CastExpr *E,
   return Offset;
 }
 
+/// Whether the T at Object is in a member that holds only numbers. The address
+/// of a first member may stand for its record, and bytes may be storage.
+static bool isNumberMember(const Expr *Object, QualType T) {
+  if (Object->K == Expr::Index && Object->base()->has(Expr::IsArray))
+    Object = Object->base();
+  return Object->K == Expr::Field && Object->Size && Object->Value > 0 &&
+         T->isArithmeticType() && !T->isCharType();
+}
+
 const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
                                          const Expr *Object) {
   auto Pointee = [](const clang::Expr *Typed) {
@@ -585,7 +589,10 @@ const Expr *FunctionLowering::changeType(const clang::CastExpr *E,
       (To->isVoidType() || To->isRecordType()) && E->path_empty();
   if (ExposesBytes || PassesHeader || Offset != 0 || Kind == clang::CK_Dynamic)
     Object = slot(Object, Expr::AnyOffset);
-  return Pool.make({.K = Expr::Cast, .Operands = {Object}});
+  const bool StaysInMember = To->isVoidType() && isNumberMember(Object, From);
+  return Pool.make({.K = Expr::Cast,
+                    .Flags = uint16_t(StaysInMember ? Expr::IsArray : 0),
+                    .Operands = {Object}});
 }
 
 } // namespace memshift::lowering
