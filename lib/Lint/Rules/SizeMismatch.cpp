@@ -38,11 +38,11 @@ private:
 /// disagree.
 static int64_t elementOf(const Transfer &T) {
   int64_t Element = 0;
-  for (const Operand &End : T.Operands)
+  for (const Operand &End : T.Operands) {
     if (End.ElementSize && Element && End.ElementSize != Element)
       return 0;
-    else if (End.ElementSize)
-      Element = End.ElementSize;
+    Element = std::max(Element, End.ElementSize);
+  }
   return Element;
 }
 

@@ -126,6 +126,7 @@ private:
   void expose(const Expr *Pointer);
   void launch(const Op &O, const Launch &L);
   void allocate(const Allocate &A);
+  void reallocate(const Allocate &Made, const Op &Freed);
   void release(const Expr *Pointer, std::optional<Memory> Takes);
   void transfer(const Transfer &T);
   void happen(const Op &O, const Event &E);
@@ -170,7 +171,7 @@ private:
   unsigned GraphLaunched = 0;
   /// The turns that the loops around this point make, multiplied.
   unsigned Repeats = 1;
-  /// The second half of a swap, which is done with the first.
+  /// An operation that an earlier one has seen to, as in a swap.
   const Op *Done = nullptr;
 
   llvm::DenseMap<VariableId, Block *> Variables;

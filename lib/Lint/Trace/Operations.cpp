@@ -31,7 +31,6 @@ Trace::Trace(Analysis &Facts) {
 
 std::vector<const Use *> Trace::usesOf(const Block &B) const {
   std::vector<const Use *> Found = ByBlock.lookup(&B);
-
   const size_t First = B.Allocation ? B.Allocation->Index : 0;
   const auto End = find_if(Found, [&](const Use *U) {
     return U->K == Use::Free && B.Allocation && U->dominates(*B.Allocation);
@@ -409,6 +408,18 @@ void Interpreter::allocate(const Allocate &A) {
   store(Place, {&New, Values.Zero}, Pointers.targets(A.Target));
 }
 
+/// realloc is an Allocate, a Free, and an Assign for the case that the old
+/// block grows. The run takes it to move.
+void Interpreter::reallocate(const Allocate &Made, const Op &Freed) {
+  if (Made.Name != "realloc")
+    return;
+  Done = &Freed + 1;
+  const Expr *New = Facts.Uses.pool().loadPointer(Made.Target);
+  for (const Expr *Pointer : {Freed.as<Free>()->Pointer, New})
+    if (Block *In = evaluate(Pointer).In)
+      Now->edit(*In).forget([](const Slot &) { return true; });
+}
+
 void Interpreter::release(const Expr *Pointer, std::optional<Memory> Takes) {
   const Value Place = evaluate(Pointer);
   const Use &Freed = record(Use::Free, Pointer, Mode::None);
@@ -495,11 +506,8 @@ void Interpreter::apply(const Op &O) {
           [&](const Launch &L) { launch(O, L); },
           [&](const Allocate &A) { allocate(A); },
           [&](const Free &F) {
-            // realloc keeps the pointers that were in the block.
-            if (Block *In = evaluate(F.Pointer).In;
-                In && &O != Here.At.Statement->Ops.data() &&
-                (&O)[-1].as<Allocate>())
-              Now->edit(*In).forget([](const Slot &) { return true; });
+            if (&O != Here.At.Statement->Ops.data() && (&O)[-1].as<Allocate>())
+              reallocate(*(&O)[-1].as<Allocate>(), O);
             release(F.Pointer, F.Takes);
           },
           [&](const Transfer &T) { transfer(T); },

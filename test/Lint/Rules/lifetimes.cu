@@ -48,6 +48,12 @@ void onStream(cudaStream_t stream) {
   cudaMemsetAsync(p, 0, 256, stream);
 }
 
+void grown() {
+  void *host = malloc(64);
+  host = realloc(host, 256);
+  cudaMemcpy(make(), host, 256, cudaMemcpyHostToDevice);
+}
+
 void forgetsToReturn(int n) {
   float *p = make();
   if (n < 0)
