@@ -70,6 +70,19 @@ void dataBehindAPinnedFlag() {
 }
 
 // These come close, but the sides take turns.
+void volatileKernelIsAwaited() {
+  int *a;
+  cudaMallocManaged(&a, BYTES); // @converted
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  for (int round = 0; round < 2; ++round) {
+    *a = round + 5;
+    announce<<<1, 1, 0, stream>>>(a);
+    cudaStreamSynchronize(stream);
+  }
+  show(a, 1);
+}
+
 void volatileAfterAWait() {
   int *a;
   cudaMallocManaged(&a, BYTES); // @converted
@@ -99,6 +112,7 @@ int main(int argc, char **argv) {
   SCENARIO(hostPollsInAHelper);
   SCENARIO(systemAtomics);
   SCENARIO(dataBehindAPinnedFlag);
+  SCENARIO(volatileKernelIsAwaited);
   SCENARIO(volatileAfterAWait);
   SCENARIO(deviceAtomics);
 }

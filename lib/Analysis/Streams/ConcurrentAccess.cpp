@@ -124,6 +124,30 @@ private:
             }));
   }
 
+  /// Whether the block of the work at At waits for U's stream before the host
+  /// touches U's buffers or goes elsewhere.
+  bool isAwaited(const Site &At, const BufferUse &U) const {
+    const Stmt *Block = Facts.Values.parentOf(*At.Statement);
+    if (!U.Queue || !Block || Block->K != Stmt::Block)
+      return false;
+    auto Awaits = [&](const Op &O) {
+      return O.is(Event::WaitForStream) &&
+             keyOf(O.stream()->Value) == keyOf(U.Queue);
+    };
+    for (const Stmt &Next :
+         ArrayRef(At.Statement, &Block->Children.back() + 1)) {
+      if (buffersOf(Facts.Uses.all(Next), BufferUse::Touch)
+              .intersects(U.Buffers) ||
+          !Facts.Mods.isInvariant(U.Queue, Facts.Mods.in(Next)))
+        return false;
+      if (&Next != At.Statement && mustRun(Next, Awaits))
+        return true;
+      if (mayLeave(Next) || Facts.Uses.mayBeCutShort(Next))
+        return false;
+    }
+    return false;
+  }
+
   bool step(const Site &At, Pending &Now) override {
     const Op &O = *At.Operation;
     if (O.as<Call>() && Orders.in(O))
@@ -144,7 +168,7 @@ private:
           Now.Written |= U.Buffers;
         if (U.Order != Access::Plain)
           Now.Watched |= U.Buffers;
-        if (U.Order == Access::Volatile)
+        if (U.Order == Access::Volatile && !isAwaited(At, U))
           Now.Polled |= U.Buffers;
       }
     }
