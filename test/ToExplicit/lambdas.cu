@@ -240,6 +240,26 @@ void helperChoosesTheSide() {
   show(to.data, N);
 }
 
+struct Add {
+  int *to;
+  __host__ __device__ void operator()(int i) const { to[i] += i; }
+};
+struct Negate {
+  explicit Negate(int *values) : values(values) {}
+  __host__ __device__ void operator()(int i) const { values[i] *= -1; }
+  int *values;
+};
+
+void functorsOnEitherSide() {
+  int *a;
+  cudaMallocManaged(&a, BYTES);
+  for (int round = 0; round < 3; ++round) {
+    forEach(round % 2, Add{a});
+    forEach(round == 0, Negate(a));
+  }
+  show(a, N);
+}
+
 struct Counted {
   explicit Counted(int *copies) : copies(copies) {}
   __host__ __device__ Counted(const Counted &other)
@@ -300,6 +320,7 @@ int main(int argc, char **argv) {
   SCENARIO(chosenInTheStatement);
   SCENARIO(copyOfThis);
   SCENARIO(helperChoosesTheSide);
+  SCENARIO(functorsOnEitherSide);
   SCENARIO(noCopyIsAdded);
   SCENARIO(writtenByAMacro);
   SCENARIO(declaredInTheStatement);

@@ -263,6 +263,24 @@ ExprMaterializer::dereferenceable(const Expr *E) {
   return Found;
 }
 
+/// Whether Var is a parameter that is of another class in another instantiation
+/// of In, as the functor of a loop helper is.
+static bool variesInClass(const Analysis &Facts, FunctionId In,
+                          VariableId Var) {
+  const Program &Prog = Facts.Prog;
+  const Function &F = Prog.Functions[In];
+  if (!F.SharesText || !is_contained(F.Parameters, Var))
+    return false;
+  const Variable &Own = Prog.Variables[Var];
+  return Own.Loc &&
+         any_of(Facts.Index.functionsAt(Own.Loc), [&](FunctionId Other) {
+           return any_of(Prog.Functions[Other].Parameters, [&](VariableId Id) {
+             return Prog.Variables[Id].Loc == Own.Loc &&
+                    Prog.Variables[Id].PointeeType != Own.PointeeType;
+           });
+         });
+}
+
 std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
   if (E->K == Expr::Address && Renamed && Renamed->contains(E->Id))
     return Place{Renamed->at(E->Id), !Facts.Prog.Variables[E->Id].IsArray};
@@ -285,6 +303,9 @@ std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
   }
   if (E->has(Expr::IsElements) ||
       (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E))))
+    return std::nullopt;
+  if (E->K == Expr::Field &&
+      variesInClass(Facts, In, E->base()->loadedVariable()) && !mentions(E))
     return std::nullopt;
   const Entity *Namesake = E->K == Expr::Field ? meaningOf(E->Text) : nullptr;
   if (Namesake && Namesake->K == Entity::Macro)
