@@ -31,7 +31,7 @@ public:
   }
 
   /// Part is one target, or has been joined.
-  const TargetSet &setOf(const TargetSet &Part) const {
+  TargetSet setOf(const TargetSet &Part) const {
     const auto Found = find_if(
         Sets, [&](const TargetSet &Set) { return Set.anyCommon(Part); });
     return Found == Sets.end() ? Part : *Found;
@@ -50,7 +50,7 @@ public:
   void rename(Program &Unit, const TargetSet &Linkers) const;
 
 private:
-  const TargetSet &sharers(StringRef Key, const TargetSet &Linkers) const {
+  TargetSet sharers(StringRef Key, const TargetSet &Linkers) const {
     const auto Found = ByKey.find(Key);
     return Found == ByKey.end() ? Linkers : Found->second.setOf(Linkers);
   }
@@ -86,7 +86,8 @@ void Namespaces::add(Program &Unit, const TargetSet &Linkers) {
 }
 
 /// The analyses run all initializers before each `main`. But if a test sets a
-/// library's global at its start, the application must not rely on that.
+/// library's global at its start, the application must not rely on that. Nor
+/// may it on either of two definitions of one global.
 void Namespaces::weakenInitializer(Program &Unit,
                                    const TargetSet &Linkers) const {
   const bool SharesObjects = ByAnyKey.setOf(Linkers).count() > 1;

@@ -48,6 +48,11 @@ public:
     IsIncluded = true;
   }
 
+  void EndOfMainFile() override {
+    if (!IsIncluded)
+      fail();
+  }
+
 private:
   /// System headers define NULL again and again, with one meaning.
   void checkMacro(const Token &Name) {
@@ -64,11 +69,6 @@ private:
     if (SM.getFileEntryRefForID(File) &&
         SM.getBufferData(File).take_front(Offset).contains_insensitive(
             "memshift"))
-      fail();
-  }
-
-  void EndOfMainFile() override {
-    if (!IsIncluded)
       fail();
   }
 

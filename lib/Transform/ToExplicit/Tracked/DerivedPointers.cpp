@@ -253,7 +253,7 @@ bool StepWriter::wrap(const Site &At, const Spelling &Where, std::string Open,
   const Function &F = Prog.Functions[At.In];
   const BufferSet For = buffersOf(From);
   Out.Edits.wrap(Where.Range, std::move(Open), std::move(Close), For);
-  includeRuntime(Where.Range.File, For, Out.Edits);
+  includeHostRuntime(F, Where.Range.File, For, Out.Edits);
   return F.takesHostAcquires() || F.isInitializer();
 }
 
