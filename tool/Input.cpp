@@ -6,6 +6,7 @@
 
 #include "Input.h"
 #include "Settings/Size.h"
+#include "Support/Failure.h"
 
 using namespace llvm;
 
@@ -14,10 +15,13 @@ namespace memshift {
 InputFlags::InputFlags(CommandLine &Line)
     : Line(Line), Paths(cl::Positional, cl::desc("FILE... [-- COMPILER FLAGS]"),
                         Line.Input),
-      BuildDirectory(
+      BuildDirectories(
           "p", cl::value_desc("BUILD"),
           cl::desc("Read BUILD/compile_commands.json; FILEs select from it"),
           Line.Input),
+      Configurations("configuration", cl::value_desc("FLAGS"),
+                     cl::desc("Also read the program with FLAGS added"),
+                     Line.Input),
       Threads("j", cl::value_desc("N"), cl::Prefix,
               cl::desc("Parse N files at once (default: one for each core)"),
               Line.Input),
@@ -41,11 +45,20 @@ Error InputFlags::parse() {
     return Err;
   if (Error Err = checkOnePath(CacheFolder, "folder"))
     return Err;
-  return checkOnePath(BuildDirectory, "folder");
+  if (is_contained(BuildDirectories, ""))
+    return failure("-p takes a folder");
+  for (const StringRef Flags : Configurations)
+    if (!Flags.ltrim().starts_with("-"))
+      return failure("--configuration takes compiler flags, such as -DDEBUG");
+  return Error::success();
 }
 
 SessionOptions InputFlags::session() {
-  return {.Given = {Paths, BuildDirectory, Line.CompilerFlags},
+  return {.Given = {Paths, buildDirectory(), Line.CompilerFlags},
+          .OtherBuildDirectories = {BuildDirectories.begin() +
+                                        (BuildDirectories.empty() ? 0 : 1),
+                                    BuildDirectories.end()},
+          .OtherFlags = Configurations,
           .Threads = Threads,
           .SettingsPath = SettingsPath,
           .CacheFolder = CacheFolder,

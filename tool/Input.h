@@ -15,7 +15,8 @@ namespace memshift {
 class InputFlags {
   CommandLine &Line;
   llvm::cl::list<std::string> Paths;
-  llvm::cl::opt<std::string> BuildDirectory;
+  llvm::cl::list<std::string> BuildDirectories;
+  llvm::cl::list<std::string> Configurations;
   llvm::cl::opt<unsigned> Threads;
   llvm::cl::opt<std::string> SettingsPath;
   llvm::cl::opt<std::string> CacheFolder;
@@ -29,7 +30,10 @@ public:
   virtual llvm::Error parse();
   SessionOptions session();
 
-  llvm::StringRef buildDirectory() const { return BuildDirectory; }
+  /// That of the first configuration, or "".
+  std::string buildDirectory() const {
+    return BuildDirectories.empty() ? "" : BuildDirectories[0];
+  }
 
   llvm::cl::opt<bool> WholeProgram;
   TrackedMemory Tracks = TrackedMemory::Managed;

@@ -90,7 +90,8 @@ Expected<ExitStatus> runRewrite(RewriteFlags &Flags, Verb Action,
                                 Transform Apply) {
   SessionOptions Options = Flags.session();
   Options.Given.OutputDirectory = Flags.OutputDirectory;
-  if (!Flags.BuildStep.empty())
+  Options.IsBuildStep = !Flags.BuildStep.empty();
+  if (Options.IsBuildStep)
     if (const std::string Name =
             findInstalledLibrary(StepFolder(Flags.BuildStep));
         !Name.empty())

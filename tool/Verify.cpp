@@ -142,8 +142,13 @@ Expected<ExitStatus> VerifyFlags::use(const RewriteFlags &Flags,
                                       const Session &Loaded,
                                       const Rewrite &Result) {
   Options.Build.BuildDirectory = Flags.buildDirectory();
+  // The first configuration is the one that is built and run.
+  const ArrayRef<CompileJob> Jobs =
+      ArrayRef(Loaded.Jobs).take_while([](const CompileJob &Job) {
+        return Job.Configuration == 0;
+      });
   Expected<Verification> Found =
-      verify(Loaded.Jobs, Loaded.Prog, Result, Options, errs());
+      verify(Jobs, Loaded.Prog, Result, Options, errs());
   if (!Found)
     return Found.takeError();
   if (Flags.Output == RewriteFlags::Format::Json)

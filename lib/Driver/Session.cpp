@@ -9,9 +9,11 @@
 #include "Lint/Registry.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
@@ -66,6 +68,32 @@ static Expected<std::string> chooseCache(const std::string &Named) {
   return Named;
 }
 
+/// Adds the jobs of each configuration after the first.
+static Error addConfigurations(const SessionOptions &Options, Session &Loaded) {
+  std::vector<Inputs> Others;
+  for (const std::string &Folder : Options.OtherBuildDirectories)
+    Others.emplace_back(Options.Given).BuildDirectory = Folder;
+  BumpPtrAllocator Arena;
+  StringSaver Strings(Arena);
+  for (const std::string &Flags :
+       Options.OtherFlags.empty() && !Options.IsBuildStep
+           ? Loaded.Chosen.Configurations
+           : Options.OtherFlags) {
+    SmallVector<const char *> Words;
+    cl::TokenizeGNUCommandLine(Flags, Strings, Words);
+    append_range(Others.emplace_back(Options.Given).Flags, Words);
+  }
+  for (const auto [Index, Given] : enumerate(Others)) {
+    Expected<std::vector<CompileJob>> Jobs = planJobs(Given, *Loaded.Context);
+    if (!Jobs)
+      return Jobs.takeError();
+    std::ranges::sort(*Jobs, {}, &CompileJob::File);
+    for (CompileJob &Job : *Jobs)
+      Loaded.Jobs.emplace_back(std::move(Job)).Configuration = Index + 1;
+  }
+  return Error::success();
+}
+
 Expected<Session> Session::open(const SessionOptions &Options) {
   Session Loaded;
   Expected<std::string> Folder = chooseCache(Options.CacheFolder);
@@ -88,6 +116,8 @@ Expected<Session> Session::open(const SessionOptions &Options) {
     if (Error Err =
             readSettings(Path, lint::ruleNames()).moveInto(Loaded.Chosen))
       return Err;
+  if (Error Err = addConfigurations(Options, Loaded))
+    return Err;
   if (std::vector<CompileJob> Other = debugBuildOf(Loaded.Jobs);
       Options.ReadsDebugBuild && !Other.empty()) {
     std::swap(Loaded.Jobs, Other);

@@ -15,6 +15,12 @@ namespace memshift {
 
 struct SessionOptions {
   Inputs Given;
+  /// Further configurations: other folders for Given.BuildDirectory, and flags
+  /// to add to Given.Flags.
+  std::vector<std::string> OtherBuildDirectories;
+  std::vector<std::string> OtherFlags;
+  /// The result goes into one build, so the settings' others do not matter.
+  bool IsBuildStep = false;
   /// 0 for one for each core.
   unsigned Threads = 0;
   /// Empty for the nearest .memshift.yaml.

@@ -154,6 +154,21 @@ static Error checkCallDepth(const Program &Prog) {
   return Error::success();
 }
 
+/// Gives Program::Configurations.
+static auto definitionsByFile(ArrayRef<CompileJob> Jobs,
+                              ArrayRef<std::vector<Program>> Passes) {
+  decltype(Program::Configurations) Found;
+  for (const auto [Job, OfJob] : zip_equal(Jobs, Passes)) {
+    if (OfJob.empty())
+      continue;
+    auto &Macros = Found[Job.File].emplace_back();
+    for (const StringRef Definition : OfJob.front().Configurable)
+      if (const auto [Name, Value] = Definition.split('='); Name != Definition)
+        Macros.emplace(Name, Value);
+  }
+  return Found;
+}
+
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
                               View Wanted, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
@@ -202,12 +217,14 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
     return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
   const TimeTraceScope Timed("Link");
+  auto Configurations = definitionsByFile(Jobs, Passes);
   std::vector<ObjectFile> Objects;
   for (auto [Job, OfJob] : zip_equal(Jobs, Passes))
     Objects.push_back(
         {Job.File, Job.Configuration, Job.Targets, std::move(OfJob)});
   Program Linked = linkTargets(std::move(Objects));
   Linked.IsConverted = Wanted.IsConverted;
+  Linked.Configurations = std::move(Configurations);
   for (const CompileJob &Job : Jobs) {
     for (const auto [Flag, Folder] :
          zip(Job.Arguments, drop_begin(Job.Arguments)))

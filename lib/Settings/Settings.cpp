@@ -33,6 +33,7 @@ private:
   Error readMinBytes(const YamlNode &Entry);
   Error readExclude(const YamlNode &Entry);
   Error readFunctions(const YamlNode &Entry);
+  Error readConfigurations(const YamlNode &Entry);
 
   const std::string Folder;
   ArrayRef<StringRef> RuleNames;
@@ -127,6 +128,19 @@ Error Reader::readFunctions(const YamlNode &Entry) {
   return Error::success();
 }
 
+Error Reader::readConfigurations(const YamlNode &Entry) {
+  if (Entry.K == YamlNode::Empty)
+    return Error::success();
+  for (const YamlNode &Item :
+       Entry.K == YamlNode::List ? ArrayRef(Entry.Children) : ArrayRef(Entry)) {
+    if (Item.K != YamlNode::Scalar || !StringRef(Item.Text).starts_with("-"))
+      return Item.error("'configurations' takes a list of flags, such as "
+                        "[-DDEBUG, -DMPI -Impi]");
+    Result.Configurations.push_back(Item.Text);
+  }
+  return Error::success();
+}
+
 Error Reader::readEntry(const YamlNode &Entry) {
   if (Entry.Key == "version")
     return Error::success();
@@ -140,11 +154,14 @@ Error Reader::readEntry(const YamlNode &Entry) {
     return readExclude(Entry);
   if (Entry.Key == "functions")
     return readFunctions(Entry);
+  if (Entry.Key == "configurations")
+    return readConfigurations(Entry);
   if (is_contained(RuleNames, Entry.Key))
     return Entry.error("'" + Entry.Key +
                        "' is a rule; indent it under 'rules:'");
-  static constexpr StringRef Keys[] = {"version",  "rules",   "min-bytes",
-                                       "pedantic", "exclude", "functions"};
+  static constexpr StringRef Keys[] = {"version",       "rules",   "min-bytes",
+                                       "pedantic",      "exclude", "functions",
+                                       "configurations"};
   return Entry.error("unknown setting '" + Entry.Key + "'; " +
                      suggest(Entry.Key, Keys,
                              "the settings are " + join(ArrayRef(Keys), ", ")));

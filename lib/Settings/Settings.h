@@ -25,6 +25,8 @@ struct Settings {
   bool Pedantic = false;
   std::vector<PathPattern> Excluded;
   api::Descriptions Functions;
+  /// The flags that each further configuration adds, as one line of a shell.
+  std::vector<std::string> Configurations;
 
   bool excludes(llvm::StringRef File) const;
 };

@@ -10,7 +10,6 @@
 #include "Edit/Layout.h"
 #include "Transform/Configurations/Syntax.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -51,19 +50,6 @@ static bool namesPlatform(StringRef Word) {
   return Platform.match(Word);
 }
 
-/// The macros that decide whether a build has the branch.
-static std::vector<std::string> macrosFor(const Outlines &Sources, FileId File,
-                                          unsigned Branch) {
-  std::vector<std::string> Macros;
-  const Assignment Values =
-      Sources.leadingTo(File, Branch).value_or(Assignment());
-  for (const std::string &Condition : make_first_range(Values))
-    for (const StringRef Word : split(Condition, ' '))
-      if (isIdentifier(Word) && Word != "defined")
-        Macros.push_back(Word.str());
-  return Macros;
-}
-
 void Doubts::addLibrariesOf(FileId File, unsigned Index) {
   const Outline::Branch &B = Sources.Files[File].Branches[Index];
   const bool IsActive = Sources.isActive(File, Index);
@@ -83,7 +69,7 @@ void Doubts::addLibrariesOf(FileId File, unsigned Index) {
                            .empty();
              }))
     return;
-  const std::vector<std::string> Macros = macrosFor(Sources, File, Index);
+  const std::vector<std::string> Macros = Sources.macrosFor(File, Index);
   if (IsActive)
     LeadToLibrary.insert("");
   else if (none_of(Macros, namesPlatform))
@@ -105,7 +91,7 @@ Doubts::Doubts(Analysis &Facts, const Outlines &Sources, const NameIndex &Names,
 
 bool Doubts::includesLibrary(const OtherBuild &Build) const {
   const std::vector<std::string> Macros =
-      macrosFor(Sources, Build.Start.File, Build.Branch);
+      Sources.macrosFor(Build.Start.File, Build.Branch);
   return none_of(Macros, namesPlatform) &&
          (LeadToLibrary.contains("") || any_of(Macros, [&](StringRef Name) {
             return LeadToLibrary.contains(Name);
@@ -165,6 +151,23 @@ BufferSet Doubts::byOperators(const Variant &V) {
   return Found;
 }
 
+/// What the branch gets from a converted helper or macro, it uses unconverted.
+BufferSet Doubts::byAllocators(const Variant &V) const {
+  BufferSet Found;
+  for (const StringRef Word : V.Theirs) {
+    for (const FunctionId Id : Names.functions(Word))
+      if (!is_contained(V.Ours, Word) &&
+          Facts.Prog.Tracks == TrackedMemory::Managed)
+        Found |= buffersOf(Facts.Uses.ofFunction(Id), BufferUse::Allocate);
+    if (Word.ends_with("MallocManaged"))
+      for (const auto &[Buffer, At] : Facts.Allocations)
+        if (const Spelling Callee = At.Operation->text()->Callee;
+            Callee && Facts.Prog.text(Callee.Range).data() == Word.data())
+          Found.set(Buffer);
+  }
+  return Found;
+}
+
 /// Another class under the same name may have other members and other types.
 BufferSet Doubts::byOtherClass(const Variant &V) const {
   const bool NamesClass = any_of(V.Ours, [&](StringRef Word) {
@@ -217,9 +220,10 @@ BufferSet Doubts::about(const Variant &V) {
   // What the compiler's own macros hide, no library brings.
   const bool IsUsers =
       V.Macro.empty() && Names.functionsAt(V.Where.begin()).empty() &&
-      none_of(macrosFor(Sources, V.Build.Start.File, V.Build.Branch),
+      none_of(Sources.macrosFor(V.Build.Start.File, V.Build.Branch),
               [](StringRef Name) { return Name.starts_with("__"); });
-  return byOperators(V) | (IsUsers ? byLostBodies(V) : BufferSet());
+  return byOperators(V) | byAllocators(V) |
+         (IsUsers ? byLostBodies(V) : BufferSet());
 }
 
 } // namespace memshift

@@ -30,6 +30,7 @@ private:
   bool includesLibrary(const OtherBuild &Build) const;
   bool isDeviceCode(const Variant &V) const;
   BufferSet byOperators(const Variant &V);
+  BufferSet byAllocators(const Variant &V) const;
   BufferSet byOtherClass(const Variant &V) const;
   BufferSet byLostBodies(const Variant &V) const;
   BufferSet byOutput(const Variant &V) const;

@@ -6,6 +6,7 @@
 
 #include "Transform/Common/Selection.h"
 #include "Transform/Configurations/InactiveBranches.h"
+#include "Transform/Configurations/Mixtures.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include <algorithm>
@@ -15,6 +16,9 @@ using namespace llvm;
 namespace memshift {
 
 Cause HiddenUse::cause() const {
+  if (Build.K == OtherBuild::Mixture)
+    return {Build.Directive, "depends on flags that another build may combine "
+                             "otherwise than the given configurations"};
   if (Build.K == OtherBuild::Flag)
     return {Build.Directive, "depends on -D" + Build.Definition.str() +
                                  ", which another build may change"};
@@ -53,7 +57,8 @@ std::vector<HiddenUse> mergeGuards(const Program &Prog, const Outlines &Sources,
   std::vector<HiddenUse> Kept;
   for (HiddenUse &Next : Guards) {
     const auto Same = find_if(Kept, [&](const HiddenUse &Earlier) {
-      return implies(Prog, Sources, Next.Build, Earlier.Build);
+      return (Earlier.OnlyIf.empty() || Earlier.OnlyIf == Next.OnlyIf) &&
+             implies(Prog, Sources, Next.Build, Earlier.Build);
     });
     if (Same == Kept.end())
       Kept.push_back(std::move(Next));
@@ -69,7 +74,10 @@ static std::string remedyFor(const Outlines &Sources, const OtherBuild &Build) {
       Build.K == OtherBuild::Flag
           ? ("-D" + Build.Definition.split('=').first + "=...").str()
           : Sources.flagsFor(Build.Start.File, Build.Branch);
-  return Flags.empty() ? "that build's flags" : Flags;
+  if (Flags.empty())
+    return "that build's flags as a --configuration";
+  const char *Quote = StringRef(Flags).contains(' ') ? "'" : "";
+  return "--configuration=" + (Quote + Flags) + Quote;
 }
 
 void stopOtherBuild(const Analysis &Facts, const Outlines &Sources,
@@ -78,12 +86,19 @@ void stopOtherBuild(const Analysis &Facts, const Outlines &Sources,
                      quotedNames(Facts, Guard.Buffers) +
                      " without this branch; run it on the original with " +
                      remedyFor(Sources, Guard.Build) + '"';
+  if (!Guard.OnlyIf.empty())
+    Stop = "#if " + Guard.OnlyIf + '\n' + Stop + "\n#endif";
   const auto [Name, Value] = Guard.Build.Definition.split('=');
   switch (Guard.Build.K) {
   case OtherBuild::Flag:
     Stop = ("#if defined(" + Name + ") && (" + Name + ") != " + Value + "\n" +
             Stop + "\n#endif")
                .str();
+    break;
+  case OtherBuild::Mixture:
+    Stop = "#if !(" +
+           testForGivenBuilds(Facts.Prog, Sources, Guard.Build.Start.File) +
+           ")\n" + Stop + "\n#endif";
     break;
   case OtherBuild::Written:
     break;
@@ -105,6 +120,10 @@ Diagnostic warningAbout(const Analysis &Facts, const Outlines &Sources,
     Text = "the rewrite of " + Names + " rests on -D" +
            Guard.Build.Definition.str() +
            ", so builds with another value get an #error";
+  else if (Guard.Build.K == OtherBuild::Mixture)
+    Text = "the rewrite of " + Names +
+           " suits the given configurations, and a build that mixes their "
+           "flags gets an #error";
   else if (Guard.Build.K == OtherBuild::Implicit)
     Text = "the rewrite of " + Names +
            " rests on this branch, so builds without it get an #error";

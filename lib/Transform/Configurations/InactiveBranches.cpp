@@ -9,6 +9,7 @@
 #include "Transform/Configurations/CallEffects.h"
 #include "Transform/Configurations/Doubts.h"
 #include "Transform/Configurations/Mentions.h"
+#include "Transform/Configurations/Mixtures.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "Transform/Configurations/Syntax.h"
 #include "Transform/Configurations/Templates.h"
@@ -545,8 +546,10 @@ std::vector<HiddenUse> findHiddenUses(Analysis &Facts,
                                     HiddenUse{V.Build, {}, V.Build.MustBuild})
                        .first->second);
   });
-  const auto Found = make_second_range(ByBranch);
-  return {Found.begin(), Found.end()};
+  std::vector<HiddenUse> Found;
+  append_range(Found, make_second_range(ByBranch));
+  addMixtures(Facts, Sources, Found);
+  return Found;
 }
 
 } // namespace memshift

@@ -26,6 +26,8 @@ struct HiddenUse {
   /// These two count only where there is no trial build. See Doubts.
   BufferSet Doubted;
   bool CallsUnknownLibrary = false;
+  /// If set, builds that fail this test of an #if have no converted buffer.
+  std::string OnlyIf;
 
   Cause cause() const;
 };

@@ -10,6 +10,7 @@
 #include "Frontend/Parse/Outline.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -83,6 +84,37 @@ bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later) {
              return HasBranch(Prog.Functions[Callee].Text);
            });
          });
+}
+
+Span allocatorInDefinition(const Analysis &Facts, const CallText &Text,
+                           const BufferSet &Buffers) {
+  const Program &Prog = Facts.Prog;
+  if (!Text.IsAlias || !Text.Callee)
+    return {};
+  const StringRef Macro = Prog.text(Text.Callee.Range);
+  const ArrayRef<Entity> Named = Prog.Names.entitiesNamed(Macro);
+  if (!Prog.isConfigurable(Macro) || Named.size() != 1 || !Named[0].Loc ||
+      any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
+        return Branch.mentions(Macro) && !is_contained(Branch.Macros, Macro);
+      }))
+    return {};
+  std::set<Location> Calls;
+  Facts.forEachOn<Allocate>(Buffers, [&](const Site &, const Allocate &Made) {
+    if (Buffers.test(Made.Object))
+      Calls.insert(Made.Text.Callee.Range.begin());
+  });
+  const Location Loc = Named[0].Loc;
+  const StringRef File = Prog.Files[Loc.File].Text;
+  const StringRef Body = File.substr(Loc.Offset + Macro.size()).ltrim(" \t");
+  const StringRef Name = Body.take_while(isAlpha);
+  if (!is_contained({"cudaMallocManaged", "hipMallocManaged"}, Name) ||
+      any_of(Prog.Names.References, [&](const Reference &Use) {
+        return &Prog.Names.Entities[Use.Target] == Named.data() &&
+               !Calls.contains(Use.Spelled);
+      }))
+    return {};
+  const auto Begin = unsigned(Name.data() - File.data());
+  return {Loc.File, Begin, unsigned(Begin + Name.size())};
 }
 
 bool looksAtEvents(const Op &O) {

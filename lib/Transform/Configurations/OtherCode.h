@@ -20,6 +20,12 @@ bool isNamedByOtherBuild(const Program &Prog, const Variable &V);
 /// has.
 bool hidesCodeUpTo(Analysis &Facts, const Stmt &Later);
 
+/// For a call through `#define ALLOC cudaMallocManaged`, which another build
+/// may define otherwise, the name in that definition. Unset unless each use of
+/// the macro allocates one of Buffers.
+Span allocatorInDefinition(const Analysis &Facts, const CallText &Text,
+                           const BufferSet &Buffers);
+
 /// Whether O queries an event or reads its time.
 bool looksAtEvents(const Op &O);
 /// Whether an inactive branch may do so.

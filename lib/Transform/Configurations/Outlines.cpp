@@ -97,6 +97,25 @@ std::optional<Assignment> Outlines::collect(FileId File, unsigned Branch,
   return Values;
 }
 
+std::vector<std::string> Outlines::macrosFor(FileId File,
+                                             unsigned Branch) const {
+  std::vector<std::string> Macros;
+  const Assignment Values = leadingTo(File, Branch).value_or(Assignment());
+  for (const std::string &Condition : make_first_range(Values))
+    for (const StringRef Word : split(Condition, ' '))
+      if (isIdentifier(Word) && Word != "defined")
+        Macros.push_back(Word.str());
+  return Macros;
+}
+
+unsigned Outlines::branchAt(Location Loc) const {
+  unsigned Inner = Outline::Whole;
+  for (const auto [Index, B] : enumerate(Files[Loc.File].Branches))
+    if (B.Begin <= Loc.Offset && Loc.Offset < B.End)
+      Inner = Index;
+  return Inner;
+}
+
 /// The flag after which the condition of B is Wanted, or "".
 std::string Outlines::flagFor(const Outline::Branch &B, bool Wanted) const {
   const auto Test = conditionOf(B);

@@ -48,10 +48,18 @@ public:
   std::optional<Assignment> leadingTo(FileId File, unsigned Branch) const {
     return collect(File, Branch, /*WithActive=*/false);
   }
+  /// The names in those conditions.
+  std::vector<std::string> macrosFor(FileId File, unsigned Branch) const;
+  /// The innermost branch that holds Loc.
+  unsigned branchAt(Location Loc) const;
   /// The flags that turn this build into one with the branch, as in
   /// "-DMPI -UQUIET". Empty unless each condition is one macro that is
   /// left to the flags.
   std::string flagsFor(FileId File, unsigned Branch) const;
+  /// The first place in File where a line can go.
+  Location topOf(FileId File) const {
+    return {File, Files[File].Text.starts_with("\xEF\xBB\xBF") ? 3U : 0U};
+  }
   /// The branch and those before it in its #if.
   llvm::SmallVector<unsigned> armsUpTo(FileId File, unsigned Branch) const;
 

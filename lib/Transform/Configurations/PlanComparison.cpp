@@ -152,7 +152,15 @@ BufferSet plannedOtherwise(const PlannedBuild &Ours,
     return Found;
   const Pieces Made = piecesOf(Ours);
   const Pieces Needed = piecesOf(Theirs);
-  Found |= counterparts(unserved(Needed, Made), Theirs.Facts, Ours.Facts);
+  const BufferSet Unserved = unserved(Needed, Made);
+  Found |= counterparts(Unserved, Theirs.Facts, Ours.Facts);
+  // A buffer that only Theirs has may come from a helper that Ours converts.
+  for (const auto &[Part, For] : Needed)
+    if (const auto Same = Made.find(Part);
+        Same != Made.end() && Part.Text.empty() &&
+        For.intersects(Unserved -
+                       counterparts(Ours.Converted, Ours.Facts, Theirs.Facts)))
+      Found |= Same->second;
   // A statement more, such as a wait, does no harm. A removal may.
   for (const auto &[Part, For] : Made)
     if (Part.Text.empty() && !Needed.contains(Part) &&

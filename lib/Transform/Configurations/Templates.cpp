@@ -43,15 +43,45 @@ static StringRef definedName(TokenRange Code) {
   return {};
 }
 
+/// Whether the declaration that Code starts with has only types for template
+/// parameters, and is viable for any, as `template <class T> T *load(const
+/// std::vector<T> &from)` is. No number chooses among such overloads.
+static bool isViableForAll(TokenRange Code) {
+  Code = Code.take_until([](StringRef Word) { return Word == "{"; });
+  StringSet<> Plain{"template",   "typename",    "class",    "const",
+                    "static",     "inline",      "void",     "std",
+                    "vector",     "nodiscard",   "__host__", "__device__",
+                    "__global__", "__restrict__"};
+  size_t At = 2;
+  for (; At + 2 < Code.size() && is_contained({"class", "typename"}, Code[At]);
+       At += 3)
+    Plain.insert(Code[At + 1]);
+  if (At == 2 || Code[At - 1] != ">" || Code.back() != ")")
+    return false;
+  return all_of(seq(At, Code.size()), [&](size_t Next) {
+    const StringRef Word = Code[Next];
+    const bool IsDeclared =
+        isIdentifier(Word) &&
+        !is_contained({"(", ",", "<", "::", "const"}, Code[Next - 1]) &&
+        is_contained({"(", ",", ")"}, Code[Next + 1]);
+    return IsDeclared || Plain.contains(Word) || isBasicType(Word) ||
+           is_contained({"(", ")", "[", "]", "<", ">", ",", "*", "&", "::"},
+                        Word);
+  });
+}
+
 Templates::Templates(Analysis &Facts, const Outlines &Sources,
                      const NameIndex &Names)
     : Facts(Facts), Names(Names) {
-  auto Add = [&](const BufferSet &Buffers, bool IsByType) {
+  auto Add = [&](const BufferSet &Buffers, bool IsByType, bool IsByNumber) {
     Selectable |= Buffers;
+    if (IsByNumber)
+      ByNumber |= Buffers;
     if (IsByType)
       ByType |= Buffers;
   };
   StringSet<> Typed;
+  StringSet<> Constrained;
   for (const auto [File, Parts] : enumerate(Sources.Files)) {
     Tokens All;
     for (const Outline::Branch &B : Parts.Branches)
@@ -81,6 +111,8 @@ Templates::Templates(Analysis &Facts, const Outlines &Sources,
         }
         if (TakesType)
           Typed.insert(Name);
+        if (!isViableForAll(Code.drop_front(At)))
+          Constrained.insert(Name);
       } else if (Code[At] == "if" && Code[At + 1] == "constexpr" &&
                  isCalled(Code, At + 1)) {
         const size_t Body = closerOf(Code, At + 2);
@@ -88,7 +120,8 @@ Templates::Templates(Analysis &Facts, const Outlines &Sources,
         Add(usedInArms(Loc,
                        Code.slice(Body, endOfStatement(Code, Body) - Body)),
             TakesType || is_contained(Test, "sizeof") ||
-                is_contained(Test, "::"));
+                is_contained(Test, "::"),
+            /*IsByNumber=*/true);
       }
     }
   }
@@ -96,7 +129,7 @@ Templates::Templates(Analysis &Facts, const Outlines &Sources,
     if (Places.size() > 1)
       Add(Names.usedBy(Names.functions(Name)) |
               Names.usedBy(Names.methods(Name)),
-          Typed.contains(Name));
+          Typed.contains(Name), Constrained.contains(Name));
   findOverloaded();
 }
 
@@ -189,7 +222,13 @@ BufferSet Templates::selectedBy(const Variant &Setting) const {
        any_of(seq(Meaning.size()), [&](size_t At) {
          return endsInSelector(Meaning.take_front(At));
        })))
-    Found |= Selectable;
+    Found |=
+        !Meaning.empty() && all_of(Meaning,
+                                   [](StringRef Word) {
+                                     return Word == "," || isDigit(Word[0]);
+                                   })
+            ? ByNumber
+            : Selectable;
   if (is_contained(Setting.Before, "bool_constant") ||
       is_contained(Setting.Before, "integral_constant"))
     Found |= ByType;

@@ -46,6 +46,8 @@ private:
   llvm::StringMap<std::vector<Location>> Definitions;
   llvm::StringMap<std::vector<Unread>> Uninstantiated;
   BufferSet Selectable;
+  /// Those of them that a number among the arguments may hand to other code.
+  BufferSet ByNumber;
   /// Those that the type of an argument may hand to other code.
   BufferSet ByType;
 };

@@ -6,6 +6,7 @@
 
 #include "Transform/Configurations/TrialBuilds.h"
 #include "Api/Origin.h"
+#include "Transform/Configurations/Mixtures.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,9 @@ namespace {
 /// The trials of suspects together parse each unit about this often, and so do
 /// those of other branches. A small program gets at least MinParses.
 constexpr size_t ParsesPerUnit = 8;
-constexpr size_t MinParses = 16;
+constexpr size_t MinParses = 12;
+/// A parse that fails is made twice, and is not cached.
+constexpr size_t ParsesPerFailure = 3;
 /// To analyse this many units costs about as much as to parse one.
 constexpr size_t UnitsPerParse = 8;
 
@@ -44,6 +47,7 @@ struct Group {
   bool IsSuspect = false;
   bool IsDoubted = false;
   bool HasCode = false;
+  bool HasIncludes = false;
   bool IsRelevant = false;
 };
 
@@ -78,8 +82,11 @@ private:
   Outcome attempt(const Forcing &Forced, BufferSet &ToTrack);
   Outcome attemptWithCleared(const Forcing &Own, BufferSet &ToTrack);
   bool clear(const Group &G);
+  void clearMixtures(HiddenUse &Use);
+  void noteCleared(const BufferSet &ToTrack, Location Loc);
   void examine(const Group &G);
   void applyDoubts(HiddenUse &Use);
+  void exemptBuildsWithoutBuffers();
 
   const PlannedBuild &Ours;
   const Program &Prog = Ours.Facts.Prog;
@@ -92,6 +99,8 @@ private:
   std::set<Forcing> Cleared;
   /// What did not parse. More conditions will not mend that.
   std::vector<Assignment> Unparsed;
+  /// The conditions of the cleared builds that have no converted buffer.
+  Assignment Emptying;
   TrialResults Out;
 };
 
@@ -176,6 +185,7 @@ std::vector<Group> Trials::findGroups() const {
                     .Start = {File, B.Begin},
                     .Branch = unsigned(Index)};
       G->HasCode |= !B.Code.empty();
+      G->HasIncludes |= !B.Includes.empty();
       G->IsRelevant |=
           !B.IsImplicit &&
           IsRelevant(
@@ -189,9 +199,10 @@ std::vector<Group> Trials::findGroups() const {
       G->IsSuspect |= isSuspect(Found);
       G->IsDoubted |= !Found.Doubted.empty() || Found.CallsUnknownLibrary;
     }
-  // Most branches without code only choose a constant.
+  // Most branches without code only choose a constant, and most with headers
+  // of their own bring another back end, which does not parse.
   std::ranges::stable_sort(Groups, {}, [](const Group &G) {
-    return std::tuple(!G.IsDoubted || G.IsSuspect, !G.HasCode);
+    return std::tuple(G.HasIncludes, !G.IsDoubted || G.IsSuspect, !G.HasCode);
   });
   return Groups;
 }
@@ -310,8 +321,9 @@ bool Trials::isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
                Own.Build.Definition == Use.Build.Definition && isSuspect(Own);
       }))
     return true;
+  // A trial leaves fewer mixtures, all of which Ours has too.
   if (Use.Build.Branch == Outline::Whole)
-    return false;
+    return Use.Build.K == OtherBuild::Mixture && Use.Build.Definition.empty();
   const auto Given = Sources.conditionsOf(File, Use.Build.Branch);
   return !Given || Sources.isActive(File, Use.Build.Branch) ||
          any_of(concat<const Assignment::value_type>(Forced.Everywhere,
@@ -333,7 +345,10 @@ void Trials::plan(const Forcing &Forced,
     IsParsed = true;
     Compare(Theirs);
   });
-  if (!IsParsed && Forced.InBodies.empty())
+  if (IsParsed)
+    return;
+  Budget -= std::min(Budget, ParsesPerFailure);
+  if (Forced.InBodies.empty())
     Unparsed.push_back(Forced.Everywhere);
 }
 
@@ -392,6 +407,12 @@ Outcome Trials::attemptWithCleared(const Forcing &Own, BufferSet &ToTrack) {
   return Outcome::Suited;
 }
 
+void Trials::noteCleared(const BufferSet &ToTrack, Location Loc) {
+  Out.RestsOnPlan = true;
+  if (!ToTrack.empty())
+    Out.ToTrack.push_back({ToTrack, {Loc, "is other memory in another build"}});
+}
+
 bool Trials::clear(const Group &G) {
   BufferSet ToTrack;
   Outcome Found = attemptWithCleared({.Everywhere = G.Values}, ToTrack);
@@ -408,10 +429,22 @@ bool Trials::clear(const Group &G) {
     if (HiddenUse &Use = Out.Remaining[Index];
         !OnlyBodies || isInBody(Use.Build.Directive))
       Use = {Use.Build};
-  if (!ToTrack.empty())
-    Out.ToTrack.push_back(
-        {ToTrack, {G.First.Directive, "is other memory in another build"}});
-  return Out.RestsOnPlan = true;
+  if (Found == Outcome::WithoutBuffers && !OnlyBodies)
+    Emptying.insert(G.Values.begin(), G.Values.end());
+  noteCleared(ToTrack, G.First.Directive);
+  return true;
+}
+
+void Trials::clearMixtures(HiddenUse &Use) {
+  const auto Others = otherMixtures(Prog, Sources, Use.Build.Start.File);
+  BufferSet ToTrack;
+  if (!Others || !all_of(*Others, [&](const Assignment &Values) {
+        return is_contained({Outcome::Suited, Outcome::WithoutBuffers},
+                            attemptWithCleared({Values}, ToTrack));
+      }))
+    return;
+  Use.Buffers.clear();
+  noteCleared(ToTrack, Use.Build.Directive);
 }
 
 void Trials::examine(const Group &G) {
@@ -444,6 +477,43 @@ void Trials::applyDoubts(HiddenUse &Use) {
                             "may meet an unknown library in another build"}});
 }
 
+/// Whether the flags alone define the macro or not, and alike for all units.
+static bool isUniform(const Program &Prog, StringRef Name, bool IsDefined) {
+  return isIdentifier(Name) && !Prog.Macros.contains(Name) &&
+         all_of(make_second_range(Prog.Configurations), [&](const auto &All) {
+           return all_of(All, [&](const auto &Macros) {
+             return Macros.contains(Name.str()) == IsDefined;
+           });
+         });
+}
+
+/// If all converted allocations are under `#ifdef MANAGED`, the edits do
+/// nothing without that flag, whatever other branches a build takes.
+void Trials::exemptBuildsWithoutBuffers() {
+  for (const auto &[Condition, Value] : Emptying) {
+    auto IsLeftOut = [&](BufferId Buffer) {
+      const auto Made = Ours.Facts.Allocations.find(Buffer);
+      if (Made == Ours.Facts.Allocations.end() ||
+          !Made->second.Operation->text()->Callee)
+        return false;
+      const Location Loc = Made->second.Operation->text()->Callee.Range.begin();
+      const Assignment Given =
+          Sources.conditionsOf(Loc.File, Sources.branchAt(Loc))
+              .value_or(Assignment());
+      return Given.contains(Condition) && Given.at(Condition) != Value;
+    };
+    StringRef Name = Condition;
+    if (!Name.consume_front("defined ") || !isUniform(Prog, Name, !Value) ||
+        !all_of(Ours.Converted, IsLeftOut))
+      continue;
+    for (HiddenUse &Use : Out.Remaining)
+      if (!is_contained(
+              Sources.macrosFor(Use.Build.Start.File, Use.Build.Branch), Name))
+        Use.OnlyIf = (Twine(Value ? "!" : "") + "defined(" + Name + ")").str();
+    return;
+  }
+}
+
 TrialResults Trials::run() {
   const std::vector<Group> Groups = findGroups();
   std::vector<const Assignment *> Stopped;
@@ -456,6 +526,10 @@ TrialResults Trials::run() {
                              ? 0
                              : std::max(MinParses, ParsesPerUnit * Units);
   Budget = Allowed;
+  for (HiddenUse &Use : Out.Remaining)
+    if (Use.Build.K == OtherBuild::Mixture && Use.Build.Definition.empty() &&
+        isSuspect(Use))
+      clearMixtures(Use);
   for (const Group &G : Groups)
     if (G.IsSuspect && (IsStopped(G) || !clear(G)))
       Stopped.push_back(&G.Values);
@@ -469,6 +543,7 @@ TrialResults Trials::run() {
       Out.Remaining[Index].CallsUnknownLibrary = false;
   for (HiddenUse &Use : Out.Remaining)
     applyDoubts(Use);
+  exemptBuildsWithoutBuffers();
   Out.Stopped = count_if(Out.Remaining,
                          [&](const HiddenUse &Use) { return isSuspect(Use); });
   return std::move(Out);

@@ -50,7 +50,7 @@ public:
   void run();
 
 private:
-  void read(FileId File, const Outlines &Sources);
+  void read(FileId File);
   bool mustBuild(const FileView &View, unsigned Index) const;
   void visitBranch(FileId File, unsigned Index);
   void visitFlag(StringRef Definition, bool IsAmbiguous);
@@ -67,7 +67,7 @@ private:
   void report(Variant V, size_t Begin, size_t End);
 
   const Program &Prog;
-  const StringSet<> &Mentioned;
+  const Outlines &Sources;
   function_ref<void(const Variant &)> Visit;
   BumpPtrAllocator Arena;
   StringSaver Strings{Arena};
@@ -103,9 +103,9 @@ static const Macro *anyMeaning(bool IsFunctionLike) {
 
 Finder::Finder(const Program &Prog, const Outlines &Sources,
                function_ref<void(const Variant &)> Visit)
-    : Prog(Prog), Mentioned(Sources.Mentioned), Visit(Visit) {
+    : Prog(Prog), Sources(Sources), Visit(Visit) {
   for (FileId File = 0; File < Prog.Files.size(); ++File)
-    read(File, Sources);
+    read(File);
   for (const auto [File, View] : enumerate(Views))
     for (const auto [Index, Word] : enumerate(View.Code))
       if (isIdentifier(Word))
@@ -137,7 +137,7 @@ Finder::Finder(const Program &Prog, const Outlines &Sources,
               Protected.insert(Defined.Name);
 }
 
-void Finder::read(FileId File, const Outlines &Sources) {
+void Finder::read(FileId File) {
   FileView &View = Views.emplace_back(Sources.Files[File]);
   for (const auto [Index, B] : enumerate(View.Parts.Branches)) {
     View.IsActive.push_back(Sources.isActive(File, Index));
@@ -422,7 +422,7 @@ MacroTable Finder::definitionsOf(const FileView &View,
         Own[Defined.Name] = nullptr;
     if (const Macro *Default = Sibling.fallback();
         Default && B.IsImplicit &&
-        !View.Parts.isIncludeGuard(Sibling, Mentioned) &&
+        !View.Parts.isIncludeGuard(Sibling, Sources.Mentioned) &&
         (!Default->IsFunctionLike ||
          (isHook(*Default) && !Inactive.contains(Default->Name))))
       Own[Default->Name] = anyMeaning(Default->IsFunctionLike);
@@ -450,7 +450,7 @@ void Finder::visitBranch(FileId File, unsigned Index) {
   auto IsTaken = [&](unsigned Other) {
     return View.Parts.Branches[Other].First == B.First && View.IsActive[Other];
   };
-  if (B.IsImplicit && (View.Parts.isIncludeGuard(First, Mentioned) ||
+  if (B.IsImplicit && (View.Parts.isIncludeGuard(First, Sources.Mentioned) ||
                        none_of(seq(B.First, Index), IsTaken)))
     return;
   Variant V{
@@ -535,9 +535,8 @@ void Finder::visitFlag(StringRef Definition, bool IsAmbiguous) {
     const auto Use = find(Uses, Name);
     if (Use == Uses.end())
       continue;
-    const unsigned Top = View.Parts.Text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
     visitCalls({{FileId(File), View.Parts.offsetOf(*Use)},
-                {FileId(File), Top},
+                Sources.topOf(File),
                 OtherBuild::Flag,
                 IsAmbiguous || Given->IsFunctionLike || !Testable.match(Value),
                 Definition},

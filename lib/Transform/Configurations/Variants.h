@@ -21,6 +21,8 @@ struct OtherBuild {
     Assertion,
     /// Another value of a macro that only -D defines, which has no #if either.
     Flag,
+    /// Any build but the given ones, by the macros in which those differ.
+    Mixture,
   };
 
   Location Directive;
@@ -30,7 +32,8 @@ struct OtherBuild {
   /// A release build, another architecture or the user's compiler takes it, or
   /// no #if could tell it from this build.
   bool MustBuild = false;
-  /// For a Flag, this build's `NAME=VALUE`.
+  /// For a Flag, this build's `NAME=VALUE`. For a Mixture, a macro whose other
+  /// values bear on buffers, if there is one.
   llvm::StringRef Definition;
   /// Its index in the file's Outline, or the whole if no #if leads to it.
   unsigned Branch = Outline::Whole;

@@ -7,6 +7,7 @@
 #include "Transform/ToExplicit/Tracked/Tracked.h"
 #include "Api/Api.h"
 #include "Transform/Common/Selection.h"
+#include "Transform/Configurations/OtherCode.h"
 #include "Transform/ToExplicit/Offsets.h"
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Text.h"
@@ -62,15 +63,18 @@ void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
 
 void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
                                     const BufferSet &For) {
-  rename(At, Made.Text, UsesPool ? "allocatePooled" : "allocate", For);
+  CallText Text = Made.Text;
+  if (const Span Defined = allocatorInDefinition(Facts, Text, Buffers))
+    Text.Callee = {Defined, Spelling::MacroBody};
+  rename(At, Text, UsesPool ? "allocatePooled" : "allocate", For);
   // The name is for the runtime's reports, and for needs that have no pointer.
   // A macro's parameter is none.
-  const std::vector<Spelling> &Arguments = Made.Text.Arguments;
+  const std::vector<Spelling> &Arguments = Text.Arguments;
   const std::string Name = targetOf(Facts, Made.Object);
-  if (!Prog.Functions[At.In].Unit.IsC && Made.Text.Callee && Arguments.back() &&
-      Made.Text.Callee.In != Spelling::MacroBody &&
-      Prog.text(Made.Text.Callee.Range).ends_with("MallocManaged") &&
-      Arguments.back().In == Made.Text.Callee.In &&
+  if (!Prog.Functions[At.In].Unit.IsC && Text.Callee && Arguments.back() &&
+      Text.Callee.In != Spelling::MacroBody &&
+      Prog.text(Text.Callee.Range).ends_with("MallocManaged") &&
+      Arguments.back().In == Text.Callee.In &&
       Name.find_first_of("\"\\\n") == std::string::npos) {
     Out.Edits.wrap(Arguments.back().Range, "", ", \"" + Name + '"', For);
     Out.Names[Made.Object] = Name;
