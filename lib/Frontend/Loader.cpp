@@ -220,8 +220,8 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   auto Configurations = definitionsByFile(Jobs, Passes);
   std::vector<ObjectFile> Objects;
   for (auto [Job, OfJob] : zip_equal(Jobs, Passes))
-    Objects.push_back(
-        {Job.File, Job.Configuration, Job.Targets, std::move(OfJob)});
+    Objects.push_back({Job.File, Job.Configuration, Job.Targets,
+                       std::move(OfJob), Job.Outputs});
   Program Linked = linkTargets(std::move(Objects));
   Linked.IsConverted = Wanted.IsConverted;
   Linked.Configurations = std::move(Configurations);
