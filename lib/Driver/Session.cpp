@@ -7,6 +7,7 @@
 #include "Driver/Session.h"
 #include "Frontend/Parse/ParseContext.h"
 #include "Lint/Registry.h"
+#include "Report/Text.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/Support/CommandLine.h"
@@ -31,17 +32,70 @@ std::vector<UnreadFile> Session::unreadFiles() const {
   return Found;
 }
 
+static Error checkNoNewErrors(const Program &Before, const Program &After) {
+  StringMap<int> Allowed;
+  for (const ToleratedError &Old : Before.Tolerated)
+    ++Allowed[Old.Key];
+  for (const auto &[Key, Loc, Message] : After.Tolerated)
+    if (--Allowed[Key] < 0)
+      return make_error<ParseFailure>(ParseResult{
+          {{Loc ? After.Files[Loc.File].Path : "", Loc.Offset, Message}},
+          Message});
+  return Error::success();
+}
+
 Expected<Program> Session::operator()(ArrayRef<RewrittenFile> Changed,
                                       View Wanted) const {
+  std::vector<CompileJob> Readable = Jobs;
+  if (!Changed.empty())
+    for (const UnreadFile &File : Prog.UnreadFiles)
+      std::erase_if(Readable, [&](const CompileJob &Job) {
+        return Job.File == File.Path;
+      });
   Expected<Program> Loaded = loadProgram(
-      Jobs, *Context, Wanted, Chosen.Functions, overlayOf(Prog, Changed));
+      Readable, *Context, Wanted, Chosen.Functions, overlayOf(Prog, Changed));
   if (!Loaded)
     return Loaded;
   Loaded->LinkedWith = Prog.LinkedWith;
   for (LinkTarget &Linked : Loaded->Targets)
     if (Linked.UnseenCallers.empty())
       Linked.UnseenCallers = UnseenCallers;
+  if (Changed.empty())
+    return Loaded;
+  Loaded->UnreadFiles = Prog.UnreadFiles;
+  if (Error Err = checkNoNewErrors(Prog, *Loaded))
+    return Err;
   return Loaded;
+}
+
+/// A build compiles rewritten copies of all its files, so it can spare none.
+static Error checkUnreadFiles(const Session &Loaded, bool IsBuildStep) {
+  std::string Errors;
+  for (const UnreadFile &File : Loaded.Prog.UnreadFiles)
+    if (IsBuildStep || (File.NeedsFlags && !Loaded.Chosen.excludes(File.Path)))
+      Errors += File.Errors;
+  return Errors.empty() ? Error::success() : failure(Errors);
+}
+
+static void warnOfUnreadCode(const Session &Loaded) {
+  const Program &Prog = Loaded.Prog;
+  if (Prog.UnreadFiles.empty() && Prog.UnreadFunctions.empty())
+    return;
+  Loaded.eraseProgress();
+  for (const UnreadFile &File : Loaded.unreadFiles())
+    printUnreadFile(File.Path, File.Errors, workingFolder(), errs());
+  std::vector<Diagnostic> Warnings;
+  // Each unit and each pass that reads a function rejects it.
+  std::set<Span> Told;
+  for (const UnreadFunction &F : Prog.UnreadFunctions)
+    if (Told.insert(F.Text).second &&
+        !(F.Loc && Loaded.Chosen.excludes(Prog.Files[F.Loc.File].Path)))
+      Warnings.push_back({.Loc = F.Loc,
+                          .Message = "'" + F.Name +
+                                     "' counts as unseen code, since Clang "
+                                     "rejects its body: " +
+                                     F.Error});
+  printWarnings(Warnings, SourceMap(Prog.Files, workingFolder()), errs());
 }
 
 /// A generated source may lie outside the project, so the working folder is
@@ -118,16 +172,25 @@ Expected<Session> Session::open(const SessionOptions &Options) {
       return Err;
   if (Error Err = addConfigurations(Options, Loaded))
     return Err;
+  auto Parse = [&] {
+    Error Err = Loaded.parse();
+    return Err || !Options.NeedsAllFlags
+               ? std::move(Err)
+               : checkUnreadFiles(Loaded, Options.IsBuildStep);
+  };
+  bool IsParsed = false;
   if (std::vector<CompileJob> Other = debugBuildOf(Loaded.Jobs);
       Options.ReadsDebugBuild && !Other.empty()) {
     std::swap(Loaded.Jobs, Other);
     // If the debug build does not compile, no rewrite can break it.
-    if (!errorToBool(Loaded.parse()))
-      return Loaded;
-    std::swap(Loaded.Jobs, Other);
+    IsParsed = !errorToBool(Parse());
+    if (!IsParsed)
+      std::swap(Loaded.Jobs, Other);
   }
-  if (Error Err = Loaded.parse())
-    return Err;
+  if (!IsParsed)
+    if (Error Err = Parse())
+      return Err;
+  warnOfUnreadCode(Loaded);
   return Loaded;
 }
 

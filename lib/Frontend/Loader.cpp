@@ -14,6 +14,7 @@
 #include "clang/AST/ASTConsumer.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/TimeProfiler.h"
 #include <atomic>
 
@@ -103,12 +104,12 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   Dependencies Seen;
   const ParseResult Parsed =
       parse(Job, Side, Context, Files, Seen,
-            [&](clang::CompilerInstance &CI, const ParseLog &) {
+            [&](clang::CompilerInstance &CI, const ParseLog &Log) {
               // A parse may be tried again.
               Unit = {.Facts = {.IsConverted = IsConverted},
                       .Files = &Files,
                       .Described = &Described};
-              return makeLowering(CI, Job.File, Side, Unit);
+              return makeLowering(CI, Log, Job.File, Side, Unit);
             });
   if (!Parsed.Errors.empty())
     return make_error<ParseFailure>(Parsed);
@@ -169,6 +170,13 @@ static auto definitionsByFile(ArrayRef<CompileJob> Jobs,
   return Found;
 }
 
+static bool usesGpu(const CompileJob &Job, FileCache &Files) {
+  static const Regex Call("(cuda|hip)[A-Z_]");
+  const auto &Text = Files.look(Job.File).Text;
+  return Job.Lang == Language::Cuda || Job.Lang == Language::Hip ||
+         (Text && Call.match(Text->getBuffer()));
+}
+
 Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
                               View Wanted, const api::Descriptions &Described,
                               const StringMap<std::string> &Overlay) {
@@ -209,21 +217,32 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
           return;
   });
   ParseResult All;
-  for (const ParseResult &One : Failed) {
+  std::vector<UnreadFile> Unread;
+  for (const auto [Job, One] : zip_equal(Jobs, Failed)) {
     append_range(All.Errors, One.Errors);
     All.Rendered += One.Rendered;
+    if (!One.Errors.empty())
+      Unread.push_back(
+          {Job.File, One.Rendered, One.SuggestsFlags && usesGpu(Job, Files)});
   }
-  if (!All.Errors.empty())
+  // In all configurations, since no edit could be checked for the one.
+  auto IsUnread = [&](const CompileJob &Job) {
+    return any_of(
+        Unread, [&](const UnreadFile &File) { return File.Path == Job.File; });
+  };
+  if (!Unread.empty() && (IsRewritten || all_of(Jobs, IsUnread)))
     return make_error<ParseFailure>(std::move(All));
   Context.Shown.begin("Analysing");
   const TimeTraceScope Timed("Link");
   auto Configurations = definitionsByFile(Jobs, Passes);
   std::vector<ObjectFile> Objects;
   for (auto [Job, OfJob] : zip_equal(Jobs, Passes))
-    Objects.push_back({Job.File, Job.Configuration, Job.Targets,
-                       std::move(OfJob), Job.Outputs});
+    if (!IsUnread(Job))
+      Objects.push_back({Job.File, Job.Configuration, Job.Targets,
+                         std::move(OfJob), Job.Outputs});
   Program Linked = linkTargets(std::move(Objects));
   Linked.IsConverted = Wanted.IsConverted;
+  Linked.UnreadFiles = std::move(Unread);
   Linked.Configurations = std::move(Configurations);
   for (const CompileJob &Job : Jobs) {
     for (const auto [Flag, Folder] :

@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/Lowering.h"
 #include "Frontend/Lowering/Bindings.h"
 #include "Frontend/Lowering/UnitLowering.h"
+#include "Frontend/Lowering/Unread.h"
 #include "Frontend/Lowering/UnusedMembers.h"
 #include "Frontend/Parse/Sides.h"
 #include "clang/Basic/TargetInfo.h"
@@ -19,10 +20,10 @@ namespace {
 
 class Consumer : public clang::SemaConsumer {
 public:
-  Consumer(clang::Preprocessor &PP, llvm::StringRef Path, Pass Side,
-           UnitFacts &Out)
-      : PP(PP), Sources(PP, Out.Facts, *Out.Files), Names(PP, Sources),
-        Path(Path), Side(Side), Out(Out) {}
+  Consumer(clang::Preprocessor &PP, const ParseLog &Log, llvm::StringRef Path,
+           Pass Side, UnitFacts &Out)
+      : PP(PP), Log(Log), Sources(PP, Out.Facts, *Out.Files),
+        Names(PP, Sources), Path(Path), Side(Side), Out(Out) {}
 
   void InitializeSema(clang::Sema &S) override { Actions = &S; }
 
@@ -44,6 +45,7 @@ public:
                  Side == Pass::Device)
         .run();
     Out.Facts.Names = Names.record(Ctx);
+    recordTolerated(Log, Ctx, Sources, Out.Facts);
     TranslationUnit Unit{.IsC = !Ctx.getLangOpts().CPlusPlus,
                          .SeesRuntime = PP.isMacroDefined("CUDART_VERSION") ||
                                         PP.isMacroDefined("HIP_VERSION"),
@@ -56,6 +58,7 @@ public:
 
 private:
   clang::Preprocessor &PP;
+  const ParseLog &Log;
   clang::Sema *Actions = nullptr;
   SourceMap Sources;
   BindingRecorder Names;
@@ -68,8 +71,8 @@ private:
 } // namespace memshift::lowering
 
 std::unique_ptr<clang::ASTConsumer>
-memshift::makeLowering(clang::CompilerInstance &CI, llvm::StringRef UnitPath,
-                       Pass Side, UnitFacts &Out) {
-  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), UnitPath,
-                                              Side, Out);
+memshift::makeLowering(clang::CompilerInstance &CI, const ParseLog &Log,
+                       llvm::StringRef UnitPath, Pass Side, UnitFacts &Out) {
+  return std::make_unique<lowering::Consumer>(CI.getPreprocessor(), Log,
+                                              UnitPath, Side, Out);
 }

@@ -26,6 +26,7 @@ struct UnitFacts {
 /// Makes the consumer that fills Out. UnitPath sets what is private to the unit
 /// apart from that of others, in both passes alike.
 std::unique_ptr<clang::ASTConsumer> makeLowering(clang::CompilerInstance &CI,
+                                                 const ParseLog &Log,
                                                  llvm::StringRef UnitPath,
                                                  Pass Side, UnitFacts &Out);
 

@@ -8,6 +8,7 @@
 #include "clang/Basic/LangOptions.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
 #include <algorithm>
 #include <vector>
 
@@ -116,6 +117,19 @@ bool makeSharedVariableStatic(std::string &Text, unsigned Offset) {
     return false;
   Text.replace(Shared.data() - Text.data(), Shared.size(),
                IsStatic ? "__device__" : "__static__");
+  return true;
+}
+
+bool dropLiteralInitializer(std::string &Text, unsigned Offset) {
+  static const llvm::Regex Initializer(
+      R"(^[^];{]*](\[[^];{]*])*([[:space:]=]*\{[-{},.0-9f[:space:]]*}))");
+  SmallVector<StringRef, 3> Parts;
+  if (!Initializer.match(StringRef(Text).substr(Offset), &Parts) ||
+      Parts[2].count('{') != Parts[2].count('}'))
+    return false;
+  const auto First = Text.begin() + (Parts[2].data() - Text.data());
+  std::replace_if(
+      First, First + Parts[2].size(), [](char C) { return C != '\n'; }, ' ');
   return true;
 }
 

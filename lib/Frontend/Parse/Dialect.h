@@ -27,6 +27,11 @@ void separateOperands(std::string &Text);
 /// it and every statement that uses it. Returns false if none is spelled there.
 bool makeSharedVariableStatic(std::string &Text, unsigned Offset);
 
+/// Blanks the list in `int counts[n] = {0};`, which Clang allows no
+/// variable-length array. Offset is that of the bound. Returns false unless the
+/// list holds only numbers.
+bool dropLiteralInitializer(std::string &Text, unsigned Offset);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_FRONTEND_PARSE_DIALECT_H

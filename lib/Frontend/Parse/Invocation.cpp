@@ -54,6 +54,11 @@ runDriver(const CompileJob &Job, ArrayRef<std::string> Extra,
   Settings->getFrontendOpts().DisableFree = false;
   // Otherwise Clang counts the errors on standard error.
   Settings->getDiagnosticOpts().ShowCarets = false;
+  // Each function that Clang rejects may have several errors.
+  Settings->getDiagnosticOpts().ErrorLimit = 500;
+  // Clang's own programs may overload a function on its side.
+  if (is_contained(Job.Arguments, "-D__MEMSHIFT_AS_NVCC__"))
+    Settings->getDiagnosticOpts().Warnings.emplace_back("nvcc-compat");
   // For the variables that makeSharedVariableStatic() leaves.
   Settings->getLangOpts().GPUAllowDeviceInit = true;
 

@@ -272,8 +272,13 @@ private:
 
 } // namespace
 
-void watchLimits(clang::Preprocessor &PP) {
-  PP.setTokenWatcher(DepthEstimator(PP));
+void watchLimits(clang::Preprocessor &PP,
+                 std::function<void(const clang::Token &)> Next) {
+  PP.setTokenWatcher([Estimate = DepthEstimator(PP),
+                      Next = std::move(Next)](const clang::Token &Tok) mutable {
+    Estimate(Tok);
+    Next(Tok);
+  });
 }
 
 void checkLimits(clang::ASTContext &Context) {

@@ -14,10 +14,12 @@
 #define MEMSHIFT_FRONTEND_PARSE_LIMITS_H
 
 #include "llvm/ADT/StringRef.h"
+#include <functional>
 
 namespace clang {
 class ASTContext;
 class Preprocessor;
+class Token;
 } // namespace clang
 
 namespace memshift {
@@ -41,8 +43,10 @@ inline constexpr llvm::StringLiteral IsOverLimit =
 void enlargeStacks();
 
 /// Ends the parse, with an error, where its tokens show that it is far over a
-/// limit. Clang itself would take minutes there, or overflow its stack.
-void watchLimits(clang::Preprocessor &PP);
+/// limit. Clang itself would take minutes there, or overflow its stack. PP has
+/// room for one watcher of tokens, so they are handed on to Next.
+void watchLimits(clang::Preprocessor &PP,
+                 std::function<void(const clang::Token &)> Next);
 
 /// Reports the first place in the user's code that is over a limit, as an
 /// error of the parse.

@@ -5,10 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Parse/Parser.h"
-#include "Frontend/Parse/Dialect.h"
+#include "Frontend/Parse/Leniency.h"
 #include "Frontend/Parse/Limits.h"
 #include "Frontend/Parse/ParseContext.h"
-#include "Frontend/Parse/ParseLog.h"
 #include "Frontend/Parse/Shims.h"
 #include "Frontend/Parse/SourceFileSystem.h"
 #include "Frontend/Parse/SystemHeaders.h"
@@ -48,30 +47,42 @@ static StringRef howToFix(const Diagnostic &Info, StringRef Message) {
   if (Message == "no template named 'texture'")
     return "CUDA 12 removed texture references; name a CUDA 11 toolkit with "
            "'-- --cuda-path=DIR'";
-  if (Info.getID() == diag::err_cuda_ovl_target)
-    return "Clang needs the same __host__ and __device__ on every declaration "
-           "of a function; repeat them";
   return "";
 }
 
-/// The system header that holds D, unless D is a template or an instance.
-static std::optional<StringRef> headerOfPlainFunction(const Decl *D) {
-  const SourceManager &SM = D->getASTContext().getSourceManager();
-  const SourceLocation Loc = SM.getExpansionLoc(D->getLocation());
-  const FunctionDecl *Function = D->getAsFunction();
-  if (!Function || Function->isTemplated() ||
-      Function->isTemplateInstantiation() || !SM.isInSystemHeader(Loc))
-    return std::nullopt;
-  return SM.getFilename(Loc);
+/// Whether Function is of the 4- to 16-bit floats, and no template.
+static bool isOfSmallFloats(const FunctionDecl &Function) {
+  const SourceManager &SM = Function.getASTContext().getSourceManager();
+  const SourceLocation Loc = SM.getExpansionLoc(Function.getLocation());
+  if (Function.isTemplated() || Function.isTemplateInstantiation() ||
+      !SM.isInSystemHeader(Loc))
+    return false;
+  const StringRef Name = llvm::sys::path::filename(SM.getFilename(Loc));
+  return Name.starts_with("cuda_fp") || Name.starts_with("cuda_bf");
 }
 
 namespace {
 
-/// Keeps the errors, both as values and as Clang prints them.
+/// What one run of Clang gives.
+struct Attempt {
+  bool Succeeded = false;
+  ParseResult Result;
+  /// For the next attempt: what reads more as nvcc does, and what gives up the
+  /// functions with errors.
+  std::optional<Remedies> Repaired;
+  std::optional<Remedies> Rejected;
+  /// C++17 gave std names such as size, data and byte, which clash with those
+  /// of older programs that say `using namespace std`.
+  bool MayPredateCxx17 = false;
+  bool MayTestCompiler = false;
+};
+
+/// Keeps the errors that stand, both as values and as Clang prints them.
 class ErrorCollector : public DiagnosticConsumer {
 public:
-  explicit ErrorCollector(const CompileJob &Job)
-      : Job(Job), Stream(Result.Rendered), Printer(Stream, Options) {}
+  ErrorCollector(const CompileJob &Job, Attempt &Out)
+      : Job(Job), Out(Out), Stream(Out.Result.Rendered),
+        Printer(Stream, Options) {}
 
   void BeginSourceFile(const LangOptions &Lang,
                        const Preprocessor *PP) override {
@@ -81,43 +92,40 @@ public:
 
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
                         const Diagnostic &Info) override {
-    DiagnosticConsumer::HandleDiagnostic(Level, Info);
-    if (Level != DiagnosticsEngine::Note)
-      InError = Level >= DiagnosticsEngine::Error;
-    if (!InError)
+    static constexpr size_t MaxShown = 20;
+    if (Judge && !Judge->seeDiagnostic(Level, Info))
       return;
-    Printer.HandleDiagnostic(Level, Info);
-    if (Level == DiagnosticsEngine::Note)
+    DiagnosticConsumer::HandleDiagnostic(Level, Info);
+    if (getNumErrors() <= MaxShown)
+      Printer.HandleDiagnostic(Level, Info);
+    if (Level < DiagnosticsEngine::Error)
       return;
     SmallString<128> Message;
     Info.FormatDiagnostic(Message);
-    Result.Errors.push_back(errorAt(Info, Message));
-    if (Info.getID() == diag::err_shared_var_init)
-      SharedObjects.push_back(Result.Errors.back());
-    MayPredateCxx17 |= Info.getID() == diag::err_ambiguous_reference;
+    Out.Result.Errors.push_back(errorAt(Info, Message));
+    Out.Result.SuggestsFlags |= suggestsMissingFlags(
+        {.Id = Info.getID(), .Message = Message.str().str()});
+    Out.MayPredateCxx17 |= Info.getID() == diag::err_ambiguous_reference;
     if (StringRef HowToFix = howToFix(Info, Message); !HowToFix.empty())
       Cures.insert(HowToFix);
   }
 
-  /// The __shared__ variables that Clang rejected for their constructors.
-  ArrayRef<ParseError> sharedObjects() const { return SharedObjects; }
-
-  /// C++17 gave std names such as size, data and byte, which clash with those
-  /// of older programs that say `using namespace std`.
-  bool mayPredateCxx17() const { return MayPredateCxx17; }
-
-  ParseResult takeResult(bool Succeeded) {
-    if (!Succeeded && Result.Errors.empty()) {
-      Result.Errors.push_back({"", 0, "Clang could not start on " + Job.File});
-      Stream << "error: " << Result.Errors.back().Message << '\n';
+  /// Completes the result of an attempt that has failed.
+  void explain() {
+    if (Out.Result.Errors.empty()) {
+      Out.Result.Errors.push_back(
+          {"", 0, "Clang could not start on " + Job.File});
+      Stream << "error: " << Out.Result.Errors.back().Message << '\n';
     }
-    if (!Result.Errors.empty() && Cures.empty())
+    if (Cures.empty())
       Cures.insert("if this file compiles, give its flags after '--', or read "
                    "them with '-p BUILD'");
     for (StringRef HowToFix : Cures)
       Stream << "note: " << HowToFix << '\n';
-    return std::move(Result);
   }
+
+  /// Null while Clang's driver reads the flags.
+  Leniency *Judge = nullptr;
 
 private:
   ParseError errorAt(const Diagnostic &Info, StringRef Message) const {
@@ -135,25 +143,57 @@ private:
   }
 
   const CompileJob &Job;
-  ParseResult Result;
+  Attempt &Out;
   llvm::raw_string_ostream Stream;
   DiagnosticOptions Options;
   TextDiagnosticPrinter Printer;
   llvm::SetVector<StringRef> Cures;
-  std::vector<ParseError> SharedObjects;
-  bool InError = false;
-  bool MayPredateCxx17 = false;
 };
 
-/// An AST with errors has holes, so no consumer gets to see one.
+/// An AST with errors has holes, so no consumer gets to see one. It only shows
+/// what to try next.
 class GuardedConsumer : public MultiplexConsumer {
 public:
-  GuardedConsumer(std::unique_ptr<ASTConsumer> Inner,
-                  const DiagnosticsEngine &Diagnostics)
-      : MultiplexConsumer(std::move(Inner)), Diagnostics(Diagnostics) {}
+  GuardedConsumer(std::unique_ptr<ASTConsumer> Inner, Leniency &Lenient,
+                  FileCache &Files, Attempt &Out)
+      : MultiplexConsumer(std::move(Inner)), Lenient(Lenient), Files(Files),
+        Out(Out) {}
+
+  void InitializeSema(Sema &Actions) override {
+    Lenient.start(Actions);
+    MultiplexConsumer::InitializeSema(Actions);
+  }
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (const Decl *D : Group)
+      if (const auto *Function = dyn_cast<FunctionDecl>(D);
+          Function && Function->isTemplateInstantiation())
+        Lenient.Log.Instantiated.insert(
+            Function->getTemplateInstantiationPattern());
+    return MultiplexConsumer::HandleTopLevelDecl(Group);
+  }
+
+  void HandleTagDeclDefinition(TagDecl *D) override {
+    if (auto *Enumeration = dyn_cast<EnumDecl>(D))
+      widenRange(*Enumeration);
+    MultiplexConsumer::HandleTagDeclDefinition(D);
+  }
+
+  bool shouldSkipFunctionBody(Decl *D) override {
+    FunctionDecl *Function = D->getAsFunction();
+    return Function && (Lenient.seeDefinition(*Function) ||
+                        (SkipsSmallFloats && isOfSmallFloats(*Function)));
+  }
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    if (Diagnostics.hasErrorOccurred())
+    const DiagnosticsEngine &Diagnostics = Context.getDiagnostics();
+    Lenient.finish();
+    if (!Lenient.Log.Obstacles.empty()) {
+      Out.Repaired = findRepairs(Lenient.Given, Lenient.Log, Context, Files);
+      Out.MayTestCompiler = mayTestCompiler(Context.getSourceManager());
+      Out.Rejected = findRejections(Lenient.Given, Lenient.Log, Context);
+    }
+    if (Diagnostics.hasErrorOccurred() || Out.Repaired)
       return;
     // A walk would load all of a precompiled prelude, only to pass it over.
     if (Context.getExternalSource()) {
@@ -165,70 +205,56 @@ public:
       MultiplexConsumer::HandleTranslationUnit(Context);
   }
 
-  /// Only under SmallFloatGuard is this asked.
-  bool shouldSkipFunctionBody(Decl *D) override {
-    const StringRef Name =
-        llvm::sys::path::filename(headerOfPlainFunction(D).value_or(""));
-    return Name.starts_with("cuda_fp") || Name.starts_with("cuda_bf");
-  }
+  bool SkipsSmallFloats = false;
 
 private:
-  const DiagnosticsEngine &Diagnostics;
+  Leniency &Lenient;
+  FileCache &Files;
+  Attempt &Out;
 };
 
-/// For a parse that only looks for errors. A rewrite cannot put one in the body
-/// of a system function, unless it is a template's or the runtime's, which
-/// meets the user's macros for the first time.
-class BodySkipper : public ASTConsumer {
-  bool shouldSkipFunctionBody(Decl *D) override {
-    const std::optional<StringRef> Header = headerOfPlainFunction(D);
-    return Header && !Header->contains("/memshift/");
-  }
-};
-
-class ParseAction : public ASTFrontendAction {
-public:
-  ParseAction(const CompileJob &Job, ConsumerFactory MakeConsumer)
-      : Job(Job), MakeConsumer(MakeConsumer) {}
-
-protected:
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Instance,
-                                                 StringRef) override {
-    addLastIncludes(Job, Instance.getPreprocessor());
-    std::unique_ptr<ASTConsumer> Consumer =
-        MakeConsumer ? MakeConsumer(Instance, ParseLog()) : nullptr;
-    // The listener added last hears first, so the consumer's see its marks.
-    watchSystemHeaders(Instance.getPreprocessor());
-    watchLimits(Instance.getPreprocessor());
-    if (!Consumer) {
-      Instance.getFrontendOpts().SkipFunctionBodies = true;
-      return std::make_unique<BodySkipper>();
-    }
-    for (const auto &[Name, IsUndef] : Instance.getPreprocessorOpts().Macros)
-      if (Name == SmallFloatGuard)
-        Instance.getFrontendOpts().SkipFunctionBodies = !IsUndef;
-    return std::make_unique<GuardedConsumer>(std::move(Consumer),
-                                             Instance.getDiagnostics());
-  }
-
-private:
-  const CompileJob &Job;
-  ConsumerFactory MakeConsumer;
-};
-
-/// Tries the quick way to read a file, and then the ways that mend its errors.
+/// Tries the quick way to read a file, and then the ways past its errors.
 struct Parser {
-  ParseResult parse(const CompileJob &Job, Repairs Repaired) const;
-  bool run(const CompileJob &Job, bool IsQuick, const Repairs &Repaired,
-           DiagnosticConsumer &Diagnostics) const;
-  bool repairSharedObjects(ArrayRef<ParseError> Objects,
-                           Repairs &Repaired) const;
+  ParseResult parse(const CompileJob &Job, const Remedies &Given,
+                    bool MayReject) const;
+  Attempt run(const CompileJob &Job, bool IsQuick, const Remedies &Given) const;
 
   Pass Side;
   ParseContext &Context;
   FileCache &Files;
   Dependencies &Seen;
   ConsumerFactory MakeConsumer;
+};
+
+class ParseAction : public ASTFrontendAction {
+public:
+  ParseAction(const Parser &Owner, const CompileJob &Job, Leniency &Lenient,
+              Attempt &Out)
+      : Owner(Owner), Job(Job), Lenient(Lenient), Out(Out) {}
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Instance,
+                                                 StringRef) override {
+    Preprocessor &PP = Instance.getPreprocessor();
+    addLastIncludes(Job, PP);
+    auto Consumer = std::make_unique<GuardedConsumer>(
+        Owner.MakeConsumer(Instance, Lenient.Log), Lenient, Owner.Files, Out);
+    // The listener added last hears first, so the consumer's see its marks.
+    watchSystemHeaders(PP);
+    watchLimits(PP, [this](const Token &Tok) { Lenient.seeToken(Tok); });
+    // This only makes Clang ask the consumer.
+    Instance.getFrontendOpts().SkipFunctionBodies = true;
+    for (const auto &[Name, IsUndef] : Instance.getPreprocessorOpts().Macros)
+      if (Name == SmallFloatGuard)
+        Consumer->SkipsSmallFloats = !IsUndef;
+    return Consumer;
+  }
+
+private:
+  const Parser &Owner;
+  const CompileJob &Job;
+  Leniency &Lenient;
+  Attempt &Out;
 };
 
 } // namespace
@@ -245,67 +271,72 @@ const Invocation *invocationFor(const CompileJob &Job, Pass Side,
   return Context.Commands.get(Job, sideFlags(Job, Side), Quiet);
 }
 
-bool Parser::run(const CompileJob &Job, bool IsQuick, const Repairs &Repaired,
-                 DiagnosticConsumer &Diagnostics) const {
+Attempt Parser::run(const CompileJob &Job, bool IsQuick,
+                    const Remedies &Given) const {
   std::vector<std::string> Extra = sideFlags(Job, Side);
   if (!IsQuick && Job.Lang == Language::Cuda)
     llvm::append_values(Extra, "-U" + TextureGuard.str(),
                         "-U" + SmallFloatGuard.str());
-  const Invocation *Command = Context.Commands.get(Job, Extra, Diagnostics);
-  if (!Command)
-    return false;
-  CompilerInstance Instance(Command->forFile(inputOf(Job)));
-  auto Disk = makeSourceFileSystem(Files, Job.Directory, Repaired, Seen);
-  if (IsQuick)
-    Context.Precompiled.use(*Command, Files, Instance, *Disk, Seen);
-  Instance.setVirtualFileSystem(Disk);
-  Instance.createDiagnostics(&Diagnostics, /*ShouldOwnClient=*/false);
-  ParseAction Action(Job, MakeConsumer);
-  return Instance.ExecuteAction(Action);
-}
-
-/// Returns whether any text changed.
-bool Parser::repairSharedObjects(ArrayRef<ParseError> Objects,
-                                 Repairs &Repaired) const {
-  bool Changed = false;
-  for (const ParseError &Object : Objects) {
-    if (const auto &Text = Files.look(Object.Path).Text)
-      Changed |= makeSharedVariableStatic(
-          Repaired.try_emplace(Object.Path, Text->getBuffer()).first->second,
-          Object.Offset);
+  Attempt Out;
+  ErrorCollector Errors(Job, Out);
+  if (const Invocation *Command = Context.Commands.get(Job, Extra, Errors)) {
+    CompilerInstance Instance(Command->forFile(inputOf(Job)));
+    auto Disk = makeSourceFileSystem(Files, Job.Directory, Given.Texts, Seen);
+    if (IsQuick)
+      Context.Precompiled.use(*Command, Files, Instance, *Disk, Seen);
+    Instance.setVirtualFileSystem(Disk);
+    Instance.createDiagnostics(&Errors, /*ShouldOwnClient=*/false);
+    Leniency Lenient(Instance, Given);
+    Errors.Judge = &Lenient;
+    ParseAction Action(*this, Job, Lenient, Out);
+    Out.Succeeded = Instance.ExecuteAction(Action) && !Out.Repaired;
+    Errors.Judge = nullptr;
   }
-  return Changed;
+  if (!Out.Succeeded)
+    Errors.explain();
+  return Out;
 }
 
-ParseResult Parser::parse(const CompileJob &Job, Repairs Repaired) const {
+ParseResult Parser::parse(const CompileJob &Job, const Remedies &Given,
+                          bool MayReject) const {
+  const bool HasShortcuts = !sideFlags(Job, Side).empty();
+  Attempt Last = run(Job, /*IsQuick=*/HasShortcuts, Given);
   // Errors may be a shortcut's fault, so only a parse without any reports them.
-  if (DiagnosticConsumer Counter; !sideFlags(Job, Side).empty() &&
-                                  run(Job, /*IsQuick=*/true, Repaired, Counter))
+  if (HasShortcuts && !Last.Succeeded && !Last.Repaired)
+    Last = run(Job, /*IsQuick=*/false, Given);
+  if (Last.Succeeded)
     return {};
-  ErrorCollector Errors(Job);
-  const bool Succeeded = run(Job, /*IsQuick=*/false, Repaired, Errors);
-  if (repairSharedObjects(Errors.sharedObjects(), Repaired))
-    return parse(Job, std::move(Repaired));
+  if (Last.Repaired)
+    return parse(Job, *Last.Repaired, MayReject);
+
+  auto ParsesWhole = [&](const CompileJob &Other) {
+    return Given.Rejected.empty() &&
+           parse(Other, Given, /*MayReject=*/false).Errors.empty();
+  };
   auto IsStandard = [](StringRef Flag) { return Flag.starts_with("-std="); };
-  if (Errors.mayPredateCxx17() && llvm::none_of(Job.Arguments, IsStandard)) {
+  if (Last.MayPredateCxx17 && llvm::none_of(Job.Arguments, IsStandard)) {
     CompileJob Older = Job;
     Older.Arguments.emplace_back("-std=gnu++14");
-    if (parse(Older, Repaired).Errors.empty())
+    if (ParsesWhole(Older))
       return {};
   }
   // What a file keeps for GCC may be more than Clang can read.
-  if (CompileJob AsClang = Job;
-      !Succeeded && stopPosing(AsClang.Arguments) &&
-      parse(AsClang, std::move(Repaired)).Errors.empty())
+  if (CompileJob AsClang = Job; Last.MayTestCompiler &&
+                                stopPosing(AsClang.Arguments) &&
+                                ParsesWhole(AsClang))
     return {};
-  return Errors.takeResult(Succeeded);
+  if (MayReject && Last.Rejected &&
+      parse(Job, *Last.Rejected, MayReject).Errors.empty())
+    return {};
+  return std::move(Last.Result);
 }
 
 ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
                   FileCache &Files, Dependencies &Seen,
                   ConsumerFactory MakeConsumer) {
   const CrashContext Doing("parsing '" + Job.File + "'");
-  return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(Job, {});
+  return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(
+      Job, {}, /*MayReject=*/true);
 }
 
 } // namespace memshift

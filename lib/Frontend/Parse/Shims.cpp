@@ -17,9 +17,12 @@ static constexpr StringLiteral Prelude = R"cpp(
 
 // nvcc brings these in as well, and programs come to rely on it.
 #include <assert.h>
+#include <ctype.h>
+#include <math.h>
 #include <new>
 #include <stdio.h>
 #include <time.h>
+#include <utility>
 
 // Clang ignores the attribute that CUDA's headers give.
 #undef __managed__
@@ -61,7 +64,48 @@ template <class T> struct __memshift_number<T, true> { typedef T type; };
   }
 __MEMSHIFT_CHOICE(min, <)
 __MEMSHIFT_CHOICE(max, >)
+__MEMSHIFT_CHOICE(umin, <)
+__MEMSHIFT_CHOICE(umax, >)
+__MEMSHIFT_CHOICE(llmin, <)
+__MEMSHIFT_CHOICE(llmax, >)
+__MEMSHIFT_CHOICE(ullmin, <)
+__MEMSHIFT_CHOICE(ullmax, >)
 #undef __MEMSHIFT_CHOICE
+
+// Clang lacks these, or has them for fewer types.
+template <class T> using __memshift_same = typename __memshift_number<T, true>::type;
+#define __MEMSHIFT_LOAD(NAME)                                                  \
+  template <class T, int = 0> __device__ T NAME(const T *__from) {             \
+    return *__from;                                                            \
+  }
+#define __MEMSHIFT_STORE(NAME)                                                 \
+  template <class T> __device__ void NAME(T *__to, __memshift_same<T> __v) {   \
+    *__to = __v;                                                               \
+  }
+#define __MEMSHIFT_WIDE_ATOMICS(SCOPE)                                         \
+  __device__ float2 atomicAdd##SCOPE(float2 *, float2);                        \
+  __device__ float4 atomicAdd##SCOPE(float4 *, float4);                        \
+  template <class T, char (*)[sizeof(T) == 16] = nullptr>                      \
+  __device__ T atomicCAS##SCOPE(T *, T, T);                                    \
+  template <class T, char (*)[sizeof(T) == 16] = nullptr>                      \
+  __device__ T atomicExch##SCOPE(T *, T);
+__MEMSHIFT_LOAD(__ldca)
+__MEMSHIFT_LOAD(__ldcg)
+__MEMSHIFT_LOAD(__ldcs)
+__MEMSHIFT_LOAD(__ldcv)
+__MEMSHIFT_LOAD(__ldlu)
+__MEMSHIFT_STORE(__stcg)
+__MEMSHIFT_STORE(__stcs)
+__MEMSHIFT_STORE(__stwb)
+__MEMSHIFT_STORE(__stwt)
+#if CUDA_VERSION >= 12010 && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900)
+__MEMSHIFT_WIDE_ATOMICS()
+__MEMSHIFT_WIDE_ATOMICS(_block)
+__MEMSHIFT_WIDE_ATOMICS(_system)
+#endif
+#undef __MEMSHIFT_LOAD
+#undef __MEMSHIFT_STORE
+#undef __MEMSHIFT_WIDE_ATOMICS
 #endif
 )cpp";
 

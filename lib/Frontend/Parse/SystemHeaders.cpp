@@ -156,6 +156,22 @@ std::vector<std::string> poseAsGcc(unsigned Version, bool IsCxx) {
   return Arguments;
 }
 
+bool mayTestCompiler(const SourceManager &SM) {
+  for (unsigned Index = 0; Index < SM.local_sloc_entry_size(); ++Index) {
+    const SrcMgr::SLocEntry &Entry = SM.getLocalSLocEntry(Index);
+    if (!Entry.isFile() ||
+        SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()))
+      continue;
+    const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
+    const StringRef Text = Content.getBufferDataIfLoaded().value_or("");
+    if (Content.OrigEntry && llvm::any_of(CompilerMacros, [&](StringRef Name) {
+          return Text.contains(Name) || Text.contains("__GNUC_PREREQ");
+        }))
+      return true;
+  }
+  return false;
+}
+
 bool stopPosing(std::vector<std::string> &Arguments) {
   return std::erase_if(Arguments, [](StringRef Argument) {
            return Argument.starts_with(("-D" + Stash).str());

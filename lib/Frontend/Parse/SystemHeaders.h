@@ -12,6 +12,7 @@
 
 namespace clang {
 class Preprocessor;
+class SourceManager;
 } // namespace clang
 
 namespace memshift {
@@ -30,6 +31,8 @@ void watchSystemHeaders(clang::Preprocessor &PP);
 std::vector<std::string> poseAsGcc(unsigned Version, bool IsCxx);
 /// Takes those out again. Returns whether there were any.
 bool stopPosing(std::vector<std::string> &Arguments);
+/// Whether the user's files that SM has read may tell the two apart.
+bool mayTestCompiler(const clang::SourceManager &SM);
 
 } // namespace memshift
 
