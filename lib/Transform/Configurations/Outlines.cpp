@@ -134,11 +134,13 @@ std::string Outlines::flagFor(const Outline::Branch &B, bool Wanted) const {
 std::string Outlines::flagsFor(FileId File, unsigned Branch) const {
   const std::vector<Outline::Branch> &Branches = Files[File].Branches;
   std::vector<std::string> Flags;
-  for (; !isActive(File, Branch); Branch = Branches[Branch].Parent)
-    for (const unsigned Arm : reverse(armsUpTo(File, Branch)))
+  for (; !isActive(File, Branch); Branch = Branches[Branch].Parent) {
+    const SmallVector<unsigned> Arms = armsUpTo(File, Branch);
+    for (const unsigned Arm : reverse(Arms))
       if (Arm == Branch ? conditionOf(Branches[Arm]).has_value()
                         : isActive(File, Arm))
         Flags.insert(Flags.begin(), flagFor(Branches[Arm], Arm == Branch));
+  }
   return is_contained(Flags, "") ? "" : join(Flags, " ");
 }
 
