@@ -303,6 +303,26 @@ void declaredInTheStatement() {
   show(declared, N);
 }
 
+struct Tally {
+  int *hits, step;
+  void count() {
+    forAll(N, [=, *this] __host__ __device__(int i) {
+      ++hits[i];
+#ifdef __CUDA_ARCH__
+      hits[i] += step;
+#endif
+    });
+  }
+};
+
+void memberThatOnlyTheDeviceNames() {
+  Tally tally{nullptr, 3};
+  cudaMallocManaged(&tally.hits, BYTES); // @refused
+  tally.count();
+  cudaDeviceSynchronize();
+  show(tally.hits, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(inTheLaunch); // at most 2048 bytes
   SCENARIO(keptInAVariable);
@@ -324,4 +344,5 @@ int main(int argc, char **argv) {
   SCENARIO(noCopyIsAdded);
   SCENARIO(writtenByAMacro);
   SCENARIO(declaredInTheStatement);
+  SCENARIO(memberThatOnlyTheDeviceNames);
 }

@@ -259,6 +259,15 @@ void copyOfTheRestOfARecord() {
   show(to.values, to.size);
 }
 
+void launchOnWhatASearchFinds() {
+  char *text;
+  cudaMallocManaged(&text, 128); // @converted
+  strcpy(text, "abc def");
+  shift<<<1, 3>>>(strchr(text, ' ') + 1);
+  cudaDeviceSynchronize();
+  puts(text);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(memsetReplacesAll); // at most 2048 bytes
   SCENARIO(memsetReplacesHalf);
@@ -276,4 +285,5 @@ int main(int argc, char **argv) {
   SCENARIO(roundedAddresses);
   SCENARIO(numbersBesideAPointer);
   SCENARIO(copyOfTheRestOfARecord);
+  SCENARIO(launchOnWhatASearchFinds);
 }

@@ -221,6 +221,103 @@ void eachThreadHasItsOwn() {
   other.join();
 }
 
+int *spare;
+struct Block {
+  static void *operator new(size_t bytes) {
+    cudaMallocManaged(&spare, BYTES); // @tracked
+    void *block;
+    cudaMallocManaged(&block, bytes); // @any
+    return block;
+  }
+  int id;
+};
+
+void supplierAllocatesASecondBuffer() {
+  new Block();
+  bump<<<1, N>>>(spare);
+  cudaDeviceSynchronize();
+  const __gnu_cxx::__normal_iterator<int *, Block> first(spare);
+  std::reverse(first, first + 4);
+  new Block();
+  spare[3] = 70;
+  bump<<<1, N>>>(spare);
+  cudaDeviceSynchronize();
+  show(spare, N);
+}
+
+struct Label {
+  int length;
+  std::string text;
+};
+__global__ void measure(const char *text, int *length) {
+  while (text[*length])
+    ++*length;
+}
+
+void shortStringGoesToAKernel() {
+  void *room;
+  cudaMallocManaged(&room, sizeof(Label)); // @tracked
+  Label *label = new (room) Label{0, "short"};
+  measure<<<1, 1>>>(label->text.c_str(), &label->length);
+  cudaDeviceSynchronize();
+  printf("%d\n", label->length);
+}
+
+void readThroughAStreamBuffer() {
+  int *read;
+  cudaMallocManaged(&read, BYTES); // @any
+  std::istringstream input("abcdefgh");
+  bump<<<1, N>>>(read);
+  cudaDeviceSynchronize();
+  input.rdbuf()->sgetn((char *)read, 8);
+  show(read, N);
+}
+
+struct Journal {
+  int entries = 0;
+  std::ostringstream text;
+};
+struct Constant {
+  int value;
+  int operator()() const { return value; }
+};
+
+void partsThatAreHandedOut() {
+  void *desk, *shelf;
+  cudaMallocManaged(&desk, sizeof(Journal)); // @any
+  cudaMallocManaged(&shelf, sizeof(Tally));  // @any
+  Journal *journal = new (desk) Journal;
+  Tally *tally = new (shelf) Tally{0, Constant{1}};
+  std::ostream output(journal->text.rdbuf());
+  Constant *functor = tally->next.target<Constant>();
+  for (int round = 0; round < 2; ++round) {
+    output << round;
+    functor->value = round + 5;
+    bump<<<1, 1>>>(&journal->entries);
+    bump<<<1, 1>>>(&tally->total);
+    cudaDeviceSynchronize();
+  }
+  printf("%s %d\n", journal->text.str().c_str(), tally->next());
+}
+
+struct Timer {
+  ~Timer() {
+    cudaDeviceSynchronize();
+    puts("done");
+  }
+  int pass(int value) const { return value; }
+};
+__global__ void report(const int *counts, int old) {
+  printf("%d %d\n", old, *counts);
+}
+
+void temporaryOutlivesTheLaunch() {
+  int *counts;
+  cudaMallocManaged(&counts, BYTES); // @any
+  report<<<1, 1>>>(counts, Timer().pass(counts[0]++));
+  cudaDeviceSynchronize();
+}
+
 int main(int argc, char **argv) {
   SCENARIO(iteratorsInVariables);
   SCENARIO(checkpoints);
@@ -231,4 +328,9 @@ int main(int argc, char **argv) {
   SCENARIO(launchBetweenTwoSteps);
   SCENARIO(allocatedInTheSameStatement);
   SCENARIO(eachThreadHasItsOwn);
+  SCENARIO(supplierAllocatesASecondBuffer);
+  SCENARIO(shortStringGoesToAKernel);
+  SCENARIO(readThroughAStreamBuffer);
+  SCENARIO(partsThatAreHandedOut);
+  SCENARIO(temporaryOutlivesTheLaunch);
 }

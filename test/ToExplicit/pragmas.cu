@@ -131,6 +131,25 @@ void eachTurnHasItsBuffer() {
   show(same[0], 2);
 }
 
+int *fromAnotherThread(int count) {
+  int *blocks[2];
+#pragma omp parallel for num_threads(2)
+  for (int k = 0; k < 2; ++k)
+    cudaMallocManaged(&blocks[k], count * sizeof(int)); // @any
+  return blocks[1];
+}
+__global__ void mark(unsigned long where) { *(int *)where += 1; }
+
+// memshift::stayManaged would not hold for the other thread.
+void helperAllocatesInARegion() {
+  int *values = fromAnotherThread(N), *marks = fromAnotherThread(N);
+  bump<<<1, N>>>(values);
+  mark<<<1, 1>>>((unsigned long)marks);
+  cudaDeviceSynchronize();
+  show(values, N);
+  show(marks, 1);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(parallelLoops);
   SCENARIO(collapsedLoops);
@@ -141,4 +160,5 @@ int main(int argc, char **argv) {
   SCENARIO(nextToConditionals);
   SCENARIO(clausesNameThePointer);
   SCENARIO(eachTurnHasItsBuffer);
+  SCENARIO(helperAllocatesInARegion);
 }

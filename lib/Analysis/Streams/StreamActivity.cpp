@@ -172,6 +172,14 @@ private:
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return printsOnDevice(Pointers, O, ForeignCode::IsSilent);
                     }};
+  /// A function whose body cannot be read can name a kernel that prints.
+  const bool UnreadCodeMayPrint =
+      any_of(Facts.Prog.UnreadFunctions, [&](const UnreadFunction &Unread) {
+        return any_of(Facts.Prog.Functions, [&](const Function &F) {
+          return F.Runs == Function::Kernel && Prints.in(F.Body) &&
+                 Unread.reaches(F, Facts.Prog.nameOf(F));
+        });
+      });
   DenseMap<const Op *, Activity> Started;
   /// All that any part of the program starts.
   Activity Possible;
@@ -187,7 +195,9 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
       (Does == api::SideEffect::QueuesCallback && mayCallbackBlock(Facts)))
     return {.OnCreated = true, .OnDefault = true, .IsGated = true};
   if (mayQueueUnseenWork(Pointers, O))
-    return {.OnCreated = Facts.HasUnorderedStreams, .OnDefault = true};
+    return {.OnCreated = Facts.HasUnorderedStreams,
+            .OnDefault = true,
+            .HoldsOutput = Pointers.callsUnseenCode(O) && UnreadCodeMayPrint};
   if (!queuesWork(O))
     return {};
   const Stream &On = *O.stream();

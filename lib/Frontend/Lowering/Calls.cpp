@@ -212,8 +212,13 @@ static bool servesAllTypes(const clang::FunctionDecl *Decl, bool IsUsersCall) {
 Call FunctionLowering::makeCall(const CallSite &Site, const Expr *Callee) {
   Call Made{Callee};
   if (Site.IsVirtual) {
-    Made.Callee =
-        Pool.loadPointer(slot(Site.Arguments[0].Value, Expr::AnyOffset));
+    const Expr *Object = Site.Arguments[0].Value;
+    // A stream's constructor is described, and stores no table of methods.
+    if (classNameOf(Site.Callee) == "basic_streambuf")
+      Object =
+          Pool.make({.K = Expr::Select,
+                     .Operands = {Object, Pool.make({.K = Expr::Outside})}});
+    Made.Callee = Pool.loadPointer(slot(Object, Expr::AnyOffset));
     Made.Method = methodKey(cast<clang::CXXMethodDecl>(Site.Callee));
   } else if (!Callee) {
     // An algorithm is called on many buffers that have nothing else in common.

@@ -153,12 +153,8 @@ const Expr *FunctionLowering::searched(const CallSite &Site,
     Either.Operands.push_back(
         Pool.loadPointer(Pool.address(Unit.hiddenState(Site.Callee))));
   // A short string lies in its object, and a long one in the library's memory.
-  // Only the host writes those letters, so to read them takes no need.
-  if (Row.Name == "basic_string::*") {
-    if (Site.Arguments[0].Type->getPointeeType().isConstQualified())
-      Either.Operands.clear();
+  if (Row.Name == "basic_string::*")
     Either.Operands.push_back(Pool.make({.K = Expr::Outside}));
-  }
   return element(Pool.make(std::move(Either)), Pool.unknown(), Ctx.CharTy);
 }
 
@@ -552,7 +548,14 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
     return Pool.unknown();
   if (Row.Does == Role::Atomic)
     return Pool.make({.K = Expr::Outside});
-  return searched(Site, Row);
+  // A stream or a string returns itself.
+  if (Site.ResultType->getPointeeType()->isRecordType())
+    return searched(Site, Row);
+  // The result is no mere offset from the argument: in `k<<<1, 1>>>(strchr(s,
+  // ' '))`, the search must not be given the device's address.
+  const VariableId Found = Unit.newVariable(Variable::Local, Self);
+  emit(Assign{Pool.address(Found), searched(Site, Row)});
+  return result(Site, Found);
 }
 
 } // namespace memshift::lowering

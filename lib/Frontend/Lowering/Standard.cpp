@@ -111,6 +111,13 @@ const Expr *FunctionLowering::describeStandard(const CallSite &Site) {
     return nullptr;
   if (Class == "_Any_data" && Site.Callee->getNameAsString() == "_M_access")
     return functorStorage(Site);
+  // These hand out a part of the object that the model keeps elsewhere, or that
+  // other objects of the library may keep a pointer to.
+  if ((Class == "function" && Site.Callee->getNameAsString() == "target") ||
+      Site.Callee->getNameAsString() == "rdbuf")
+    emit(Escape{.Pointer = Site.Arguments.front().Value,
+                .Reason = unknownEffect(Site),
+                .IsShallow = true});
   // An iterator may point to a node, or to the head that lies in the container.
   // The value of a node must not seem to lie over what follows that head.
   if (Site.Callee->getNameAsString() == "_M_valptr")

@@ -64,14 +64,26 @@ static BufferSet allocatedUnder(Analysis &Facts, Span Argument) {
   return Found;
 }
 
+/// Whether At may run on another thread than its function. A mark holds only
+/// for the thread that evaluates it.
+static bool leavesThread(const Program &Prog, const Site &At) {
+  return (At.Operation->call() && At.Operation->call()->IsSpawned) ||
+         any_of(pathTo(*At.Statement, Prog.Functions[At.In].Body),
+                [](const Stmt *S) { return S->IsParallel; });
+}
+
 /// The argument whose mark covers Buffer and the fewest others, with all that
 /// it covers. Unset if no call that leads to the allocation can have one.
 static std::pair<Span, BufferSet> findMark(Analysis &Facts, BufferId Buffer) {
   std::pair<Span, BufferSet> Best;
+  const Site *Inner = Facts.Index.allocationOf(Buffer);
   for (const Site &At : helperCallsOf(Facts, Buffer)) {
+    if (leavesThread(Facts.Prog, *std::exchange(Inner, &At)))
+      break;
     const Function &F = Facts.Prog.Functions[At.In];
     const Span Argument = numberIn(*At.Operation->call());
-    if (!Argument || !F.isEditable() || F.Unit.IsC)
+    if (!Argument || !F.isEditable() || F.Unit.IsC ||
+        At.Operation->call()->IsSpawned)
       continue;
     BufferSet Covered = allocatedUnder(Facts, Argument);
     if (!Best.first || Covered.count() < Best.second.count())

@@ -62,8 +62,26 @@ static bool isThis(const CaptureOp &Capture) {
   return Capture.Name == "this" || Capture.Name == "*this";
 }
 
+/// Whether the lambda whose body opens at Brace has code that only the device's
+/// pass reads, as under `#ifdef __CUDA_ARCH__`. Its Mentions are not known.
+static bool hasDeviceOnlyCode(const Analysis &Facts, Location Brace) {
+  std::set<std::pair<Location, size_t>> OnHost;
+  std::set<std::pair<Location, size_t>> OnDevice;
+  for (const FunctionId Id : Facts.Index.functionsAt(Brace)) {
+    const Function &F = Facts.Prog.Functions[Id];
+    forEachOp(F.Body, [&](const Op &O) {
+      (F.Unit.IsDevicePass ? OnDevice : OnHost).emplace(O.Loc, O.What.index());
+    });
+  }
+  return !std::ranges::includes(OnHost, OnDevice);
+}
+
 StringRef LambdaWriter::obstacleTo(const Site &At) const {
   const CaptureOp &Capture = captureAt(At);
+  if (Capture.Obstacle.empty() &&
+      (isThis(Capture) || Capture.Opening.In == Spelling::MacroBody) &&
+      hasDeviceOnlyCode(Facts, Capture.Opening.Range.begin()))
+    return "is captured by a lambda whose body differs on the device";
   if (!Capture.Obstacle.empty() || Capture.Value.Text)
     return Capture.Obstacle;
   const Stmt *S = statementAround(Facts, *At.Statement);

@@ -101,18 +101,21 @@ bool PlaceFinder::mayAllocateUnclaimed(const Op &O) {
   FunctionSet Seen;
   for (SmallVector<const Op *> Work{&O}; !Work.empty();) {
     const Op &Next = *Work.pop_back_val();
-    if (!buffersOf(Facts.Uses.of(Next), BufferUse::Allocate)
-             .intersects(Buffers))
+    const BufferSet New =
+        buffersOf(Facts.Uses.of(Next), BufferUse::Allocate) & Buffers;
+    if (New.empty())
       continue;
     if (Next.as<Allocate>())
       return true;
     for (const FunctionId Callee : Facts.Pointers.callees(Next)) {
       const ArrayRef<Site> Body = Facts.Pointers.sitesIn(Callee);
-      const bool Claims = any_of(Body, [&](const Site &At) {
-        return At.Operation->as<Assign>() &&
-               !Facts.Uses.of(*At.Operation).empty();
-      });
-      if (!Claims && Seen.test_and_set(Callee))
+      BufferSet Unclaimed =
+          New & buffersOf(Facts.Uses.ofFunction(Callee), BufferUse::Allocate);
+      for (const Site &At : Body)
+        if (At.Operation->as<Assign>())
+          Unclaimed = Unclaimed -
+                      buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Touch);
+      if (!Unclaimed.empty() && Seen.test_and_set(Callee))
         append_range(Work, map_range(Body, std::mem_fn(&Site::Operation)));
     }
   }

@@ -172,8 +172,10 @@ bool TrackedWriter::evaluateAhead(const Op &Earlier, const Site &Work,
                                   const BufferSet &For) {
   const auto *Launched = Work.Operation->as<Launch>();
   const Stmt &S = *Work.Statement;
+  // What follows the launch is the destructor of a temporary.
   if (!Launched || &Earlier > Work.Operation || S.K != Stmt::Simple ||
-      S.IsMacro || S.Text.In != Spelling::File ||
+      Work.Operation != &S.Ops.back() || S.IsMacro ||
+      S.Text.In != Spelling::File ||
       Work.Operation->Loc != S.Text.Range.begin())
     return false;
   for (const auto [Text, Given] :
