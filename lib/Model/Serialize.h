@@ -12,6 +12,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/LEB128.h"
+#include <array>
 
 namespace memshift {
 namespace bytes {
@@ -31,14 +32,8 @@ public:
   explicit Writer(std::string &Bytes) : Bytes(Bytes) {}
 
   /// Adding 1 makes NoId a single byte.
-  void write(unsigned Value) { write(uint64_t(Value + 1)); }
-  void write(Number auto Value) {
-    // LEB128. LLVM's encoder makes a virtual call for each byte.
-    auto Rest = uint64_t(Value);
-    for (; Rest >= 0x80; Rest >>= 7)
-      Bytes += char(Rest | 0x80);
-    Bytes += char(Rest);
-  }
+  void write(unsigned Value) { append(Value + 1); }
+  void write(Number auto Value) { append(uint64_t(Value)); }
 
   void write(const std::string &Text) {
     write(Text.size());
@@ -68,6 +63,12 @@ public:
   }
 
 private:
+  void append(uint64_t Value) {
+    std::array<uint8_t, 10> Encoded{};
+    const unsigned Size = llvm::encodeULEB128(Value, Encoded.data());
+    Bytes.append(Encoded.begin(), Encoded.begin() + Size);
+  }
+
   std::string &Bytes;
   llvm::DenseMap<const Expr *, size_t> Numbers{{nullptr, 0}};
 };

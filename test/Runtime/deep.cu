@@ -293,6 +293,7 @@ static void deviceAddresses() {
   }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes copies.
 template <class Body> static __global__ void runBody(Body Run) { Run(); }
 
 static void captures() {

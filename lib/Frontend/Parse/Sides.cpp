@@ -45,8 +45,7 @@ bool dependsOnSide(const clang::Preprocessor &PP) {
     const auto [Entry, IsNew] = Known.try_emplace(Folder);
     if (IsNew)
       Entry->second =
-          Path.starts_with(ShimRoot) || Path.starts_with(Resources) ||
-          Path.contains("/include/memshift/") ||
+          Path.starts_with(Resources) || Path.contains("/include/memshift/") ||
           isToolkitFolder(Folder, PP.getFileManager().getVirtualFileSystem());
     return Entry->second;
   };
@@ -57,6 +56,7 @@ bool dependsOnSide(const clang::Preprocessor &PP) {
     const clang::SrcMgr::FileInfo &File = Entry.getFile();
     const clang::SrcMgr::ContentCache &Content = File.getContentCache();
     if (Content.OrigEntry &&
+        !Content.OrigEntry->getName().starts_with(ShimRoot) &&
         !(clang::SrcMgr::isSystem(File.getFileCharacteristic()) &&
           IsToolchains(Content.OrigEntry->getName())) &&
         namesSide(Content.getBufferDataIfLoaded().value_or("")))
