@@ -88,7 +88,7 @@ const Expr *HelperCopier::copy(FunctionId Helper) {
   DenseMap<VariableId, VariableId> Variables;
   for (const VariableId Local : Locals.lookup(Helper)) {
     Variables[Local] = Prog.Variables.size();
-    Prog.Variables.push_back(Variable(Prog.Variables[Local]));
+    Prog.Variables.push_back(Prog.Variables[Local]);
     Prog.Variables.back().Owner = Id;
   }
   DenseMap<const Expr *, const Expr *> Nodes;

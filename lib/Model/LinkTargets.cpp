@@ -32,7 +32,7 @@ public:
 
   /// Part is one target, or has been joined.
   TargetSet setOf(const TargetSet &Part) const {
-    const auto Found = find_if(
+    const auto *Found = find_if(
         Sets, [&](const TargetSet &Set) { return Set.anyCommon(Part); });
     return Found == Sets.end() ? Part : *Found;
   }

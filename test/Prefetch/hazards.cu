@@ -147,9 +147,12 @@ void besideCapture() {
 }
 
 // The first call's buffer is never used by the device.
-static void reserve(int **place) { cudaMallocManaged(place, Bytes); }
+static void reserve(int **place) { cudaMallocManaged(place, Bytes); } // @any
 
-void oneReportForAHelper() {
+// CHECK-LABEL: void onlyOneOfAHelpersBuffers
+// CHECK-NOT: prefetch{{.*}}spare
+// CHECK: memshift::prefetch{{(All)?}}(used
+void onlyOneOfAHelpersBuffers() {
   int *spare, *used;
   reserve(&spare);
   reserve(&used);
@@ -205,7 +208,7 @@ int main(int argc, char **argv) {
   SCENARIO(noStreamToName);
   SCENARIO(rowThatIsNeverRead);
   SCENARIO(besideCapture);
-  SCENARIO(oneReportForAHelper);
+  SCENARIO(onlyOneOfAHelpersBuffers);
   SCENARIO(launchInLambda);
   SCENARIO(fieldStartsAsZeros);
 }
