@@ -318,6 +318,21 @@ void temporaryOutlivesTheLaunch() {
   cudaDeviceSynchronize();
 }
 
+struct Ledger {
+  std::map<std::string, int> prices;
+  int total;
+};
+__global__ void charge(Ledger *ledger, int price) { ledger->total += price; }
+
+void keyIsATemporaryString() {
+  Ledger *ledger;
+  cudaMallocManaged(&ledger, sizeof(Ledger));
+  new (ledger) Ledger{{{"tea", 3}}, 1};
+  charge<<<1, 1>>>(ledger, ledger->prices["tea"]);
+  cudaDeviceSynchronize();
+  printf("%d\n", ledger->total);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(iteratorsInVariables);
   SCENARIO(checkpoints);
@@ -333,4 +348,5 @@ int main(int argc, char **argv) {
   SCENARIO(readThroughAStreamBuffer);
   SCENARIO(partsThatAreHandedOut);
   SCENARIO(temporaryOutlivesTheLaunch);
+  SCENARIO(keyIsATemporaryString);
 }

@@ -165,6 +165,16 @@ static bool hasInertSettings(Analysis &Facts, const Site &Work) {
          (L.On.IsDefault || IsKept(L.On.Value));
 }
 
+/// Whether O destroys a std::string, which no program can see.
+static bool destroysString(const Program &Prog, const Op &O) {
+  if (const auto *Happened = O.as<Event>())
+    return Happened->Name == "std::basic_string<char>::~basic_string";
+  const auto *Called = O.as<Call>();
+  return Called && Called->Callee->K == Expr::Function &&
+         Prog.Symbols[Called->Callee->Id].IsLibrary &&
+         Prog.Symbols[Called->Callee->Id].Name == "~allocator";
+}
+
 /// If Earlier is part of a number that a launch takes, as in `k<<<1, 1>>>(p,
 /// p->sizes["x"])`, gives that argument a statement of its own. The order of
 /// arguments is unspecified.
@@ -172,10 +182,12 @@ bool TrackedWriter::evaluateAhead(const Op &Earlier, const Site &Work,
                                   const BufferSet &For) {
   const auto *Launched = Work.Operation->as<Launch>();
   const Stmt &S = *Work.Statement;
-  // What follows the launch is the destructor of a temporary.
+  // The argument's temporaries would be destroyed before the launch.
+  const bool EndsTemporary =
+      !std::all_of(Work.Operation + 1, S.Ops.data() + S.Ops.size(),
+                   [&](const Op &O) { return destroysString(Facts.Prog, O); });
   if (!Launched || &Earlier > Work.Operation || S.K != Stmt::Simple ||
-      Work.Operation != &S.Ops.back() || S.IsMacro ||
-      S.Text.In != Spelling::File ||
+      EndsTemporary || S.IsMacro || S.Text.In != Spelling::File ||
       Work.Operation->Loc != S.Text.Range.begin())
     return false;
   for (const auto [Text, Given] :
