@@ -319,15 +319,15 @@ void temporaryOutlivesTheLaunch() {
 }
 
 struct Ledger {
-  std::map<std::string, int> prices;
+  std::map<std::string, float> prices;
   int total;
 };
-__global__ void charge(Ledger *ledger, int price) { ledger->total += price; }
+__global__ void charge(Ledger *ledger, float price) { ledger->total += price; }
 
 void keyIsATemporaryString() {
   Ledger *ledger;
   cudaMallocManaged(&ledger, sizeof(Ledger));
-  new (ledger) Ledger{{{"tea", 3}}, 1};
+  new (ledger) Ledger{{{"tea", 3.0f}}, 1};
   charge<<<1, 1>>>(ledger, ledger->prices["tea"]);
   cudaDeviceSynchronize();
   printf("%d\n", ledger->total);
