@@ -229,6 +229,7 @@ struct Block {
     cudaMallocManaged(&block, bytes); // @any
     return block;
   }
+  static void operator delete(void *block) { cudaFree(block); }
   int id;
 };
 

@@ -19,6 +19,7 @@ BROKEN = "does not build"
 STOPPED = "memshift failed"
 INVALID = "invalid original"
 GUARDED = "guarded"
+IN_OTHER = " in the other configuration"
 
 PROGRAM = re.compile(r"(?s)namespace p(\d+) \{\n.*?\} // namespace p\1\n")
 ERROR = re.compile(r"(?m)^(?:\./)?([\w.]+):(\d+):\d+: (?:fatal )?error: .*")
@@ -164,7 +165,7 @@ class Trial:
         before, after = self.folder / f"before-{turn}", self.folder / f"after-{turn}"
         shutil.copytree(self.folder / "original", before)
         shutil.copytree(self.folder / "rewritten", after)
-        where = " in the other configuration" * turn
+        where = IN_OTHER * turn
         guarded: set[int] = set()
         if turn:
             # A compiler gives up after a few errors, so the plain ones go first.
@@ -213,6 +214,20 @@ class Trial:
                 faults[number] = Fault(WRONG + where, detail)
         return faults
 
+    def retry_unguarded(
+        self, programs: list[Program], faults: dict[int, Fault]
+    ) -> None:
+        """A file has one #error for a condition, which went with its own program.
+
+        Another program that relied on it must get its own when it is alone.
+        """
+        alone = Trial(self.unit, self.tools, self.folder / "alone", Tally())
+        for program in programs:
+            fault = faults.get(program.number)
+            if fault and fault.kind in (WRONG + IN_OTHER, BROKEN + IN_OTHER):
+                del faults[program.number]
+                faults |= alone.judge([program])
+
     def judge_together(self, programs: list[Program]) -> dict[int, Fault]:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.unit.write(programs, self.folder / "original")
@@ -221,6 +236,8 @@ class Trial:
         faults: dict[int, Fault] = {}
         for turn in range(len(self.unit.configurations)):
             faults = self.compare(programs, turn) | faults
+        if len(programs) > 1 and any(x.kind == GUARDED for x in faults.values()):
+            self.retry_unguarded(programs, faults)
         # Debug and release builds must both work.
         if self.unit.switch != "NDEBUG":
             guarded = [x for x, fault in faults.items() if fault.kind == GUARDED]
