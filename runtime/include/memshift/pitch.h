@@ -17,12 +17,7 @@ extern "C++" {
 
 #include "detail/SuspendMacros.h"
 
-#if defined(__CUDACC__) || defined(__HIP__)
-#define MEMSHIFT_ACCESSOR                                                      \
-  __host__ __device__ __attribute__((__always_inline__)) inline
-#else
-#define MEMSHIFT_ACCESSOR __attribute__((__always_inline__)) inline
-#endif
+#define MEMSHIFT_ACCESSOR MEMSHIFT_HOST_DEVICE MEMSHIFT_ALWAYS_INLINE
 
 // The program may include this header inside extern "C".
 extern "C++" {
@@ -84,8 +79,8 @@ MEMSHIFT_ACCESSOR ptrdiff_t wideProduct(unsigned LeftFactor,
 #endif
 
 inline int narrowed(size_t RowSize) {
-  if (RowSize > __INT_MAX__) {
-    os::printToFile(os::StandardError,
+  if (RowSize >> 31 != 0) {
+    os::printToFile(os::standardError(),
                     "memshift: a kernel cannot take rows of 2 GiB or more\n");
     os::abortProcess();
   }

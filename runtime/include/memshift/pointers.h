@@ -34,7 +34,7 @@ extern "C++" {
 
 // The function is no template, which a local class could not have.
 #define MEMSHIFT_POINTERS(...)                                                 \
-  __attribute__((__unused__)) void memshiftListPointers(                       \
+  MEMSHIFT_MAYBE_UNUSED void memshiftListPointers(                             \
       ::memshift::detail::LayoutBuilder &MemshiftBuilder) {                    \
     MemshiftBuilder.list(__VA_ARGS__);                                         \
   }                                                                            \

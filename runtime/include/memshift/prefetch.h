@@ -51,7 +51,7 @@ MEMSHIFT_C_API void memshiftPrefetchAllOn(const volatile void *Pointer,
 
 /// Defined here, so that a program that does not call it, but links
 /// runtime.cpp, has no reference to the managed allocator.
-static __inline__ MemshiftStatus
+static __inline MemshiftStatus
 memshiftMallocManaged(void **Result, size_t Bytes, unsigned Flags) {
   const MemshiftStatus Outcome =
       MEMSHIFT_API(MallocManaged)(Result, Bytes, Flags);
@@ -60,13 +60,13 @@ memshiftMallocManaged(void **Result, size_t Bytes, unsigned Flags) {
   return Outcome;
 }
 
-static __inline__ void memshiftPrefetch(const volatile void *Pointer,
-                                        size_t Bytes, MemshiftStream Queue) {
+static __inline void memshiftPrefetch(const volatile void *Pointer,
+                                      size_t Bytes, MemshiftStream Queue) {
   memshiftPrefetchOn(Pointer, Bytes, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
 }
 
-static __inline__ void memshiftPrefetchAll(const volatile void *Pointer,
-                                           MemshiftStream Queue) {
+static __inline void memshiftPrefetchAll(const volatile void *Pointer,
+                                         MemshiftStream Queue) {
   memshiftPrefetchAllOn(Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
 }
 

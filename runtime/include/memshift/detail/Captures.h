@@ -34,8 +34,8 @@ public:
   CaptureLog(const CaptureLog &) = delete;
   CaptureLog &operator=(const CaptureLog &) = delete;
 
-  __attribute__((visibility("default"))) static CaptureLog *&current() {
-    static __thread CaptureLog *Innermost;
+  MEMSHIFT_VISIBLE static CaptureLog *&current() {
+    static thread_local CaptureLog *Innermost;
     return Innermost;
   }
   void stop() const { current() = Outer; }
@@ -60,7 +60,7 @@ template <class Object, Work Kind> struct CaptureHook {
 /// It has the layout of an Object. A lambda copies it straight from the
 /// program's variable, so no constructor runs that did not run before.
 template <class Object, Work Kind>
-struct __attribute__((may_alias)) Captured : CaptureHook<Object, Kind> {
+struct MEMSHIFT_MAY_ALIAS Captured : CaptureHook<Object, Kind> {
   Object Held;
 };
 

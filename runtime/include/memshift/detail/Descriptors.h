@@ -56,9 +56,7 @@ public:
   }
 
 private:
-  static uint64_t tick() {
-    return __atomic_add_fetch(&processState().KeptClock, 1, __ATOMIC_RELAXED);
-  }
+  static uint64_t tick() { return addAtomically(&processState().KeptClock, 1); }
 
   void *describe(const volatile void *Pointer) {
     if (const Allocation *Found = findAllocation(Pointer))

@@ -133,31 +133,29 @@ inline ProcessState &processState() {
 }
 
 /// A shared library may have its own copy. The epochs invalidate every copy.
-__attribute__((visibility("default"))) inline ThreadState &threadState() {
-  static __thread ThreadState State;
+MEMSHIFT_VISIBLE inline ThreadState &threadState() {
+  static thread_local ThreadState State;
   return State;
 }
 
-inline uint64_t currentEpoch() {
-  return __atomic_load_n(&processState().Epoch, __ATOMIC_ACQUIRE);
-}
+inline uint64_t currentEpoch() { return loadAcquire(&processState().Epoch); }
 
 inline uint64_t launchCacheEpoch() {
-  return __atomic_load_n(&processState().LaunchCacheEpoch, __ATOMIC_SEQ_CST);
+  return loadSequential(&processState().LaunchCacheEpoch);
 }
 
 inline void invalidateLaunchCaches() {
-  __atomic_add_fetch(&processState().LaunchCacheEpoch, 1, __ATOMIC_SEQ_CST);
+  addAtomically(&processState().LaunchCacheEpoch, 1);
 }
 
 /// Invalidates the host access caches and the launch caches of all threads.
 inline void invalidateCaches() {
   invalidateLaunchCaches();
-  __atomic_add_fetch(&processState().Epoch, 1, __ATOMIC_ACQ_REL);
+  addAtomically(&processState().Epoch, 1);
 }
 
 inline int knownDeviceCount() {
-  return __atomic_load_n(&processState().DeviceCount, __ATOMIC_RELAXED);
+  return loadAcquire(&processState().DeviceCount);
 }
 
 inline Status currentDevice(int &Device) {
@@ -165,7 +163,7 @@ inline Status currentDevice(int &Device) {
   if (knownDeviceCount() == 0) {
     int Devices = 0;
     MEMSHIFT_TRY(MEMSHIFT_API(GetDeviceCount)(&Devices));
-    __atomic_store_n(&processState().DeviceCount, Devices, __ATOMIC_RELAXED);
+    storeRelease(&processState().DeviceCount, Devices);
   }
   if (knownDeviceCount() != 1)
     MEMSHIFT_TRY(MEMSHIFT_API(GetDevice)(&Device));

@@ -20,11 +20,11 @@ inline size_t hintCapacity(int Device) {
   if (Device < 0)
     return 0;
   size_t *const Slot = Device < Remembered ? &Answers[Device] : nullptr;
-  if (const size_t Known = Slot ? __atomic_load_n(Slot, __ATOMIC_RELAXED) : 0)
+  if (const size_t Known = Slot ? loadAcquire(Slot) : 0)
     return Known - 1;
   size_t Bytes = 0;
   if (queryCapacity(Device, Bytes) && Slot)
-    __atomic_store_n(Slot, Bytes + 1, __ATOMIC_RELAXED);
+    storeRelease(Slot, Bytes + 1);
   return Bytes;
 }
 

@@ -48,17 +48,15 @@ struct HostCache {
   /// lookup.
   Range InBounds;
 
-  bool isCurrent() const {
-    return Clock && Epoch == __atomic_load_n(Clock, __ATOMIC_ACQUIRE);
-  }
+  bool isCurrent() const { return Clock && Epoch == loadAcquire(Clock); }
   HostAccessCache &of(Access Kind) {
     return Kind == Access::Read ? Readable : Writable;
   }
 };
 
 /// A shared library may have its own copy. The epoch invalidates every copy.
-__attribute__((visibility("default"))) inline HostCache &hostCache() {
-  static __thread HostCache Cache;
+MEMSHIFT_VISIBLE inline HostCache &hostCache() {
+  static thread_local HostCache Cache;
   return Cache;
 }
 
@@ -69,22 +67,19 @@ struct HostServices {
 };
 
 /// Services.h defines it.
-__attribute__((__visibility__("hidden"))) inline const HostServices *
-ownServices();
+MEMSHIFT_HIDDEN inline const HostServices *ownServices();
 
 /// Null if there has been no buffer yet. Its two forms are alike in effect, so
 /// the linker may keep either.
-__attribute__((noinline, __visibility__("hidden"))) inline const HostServices *
-findServices() {
+MEMSHIFT_NOINLINE MEMSHIFT_HIDDEN inline const HostServices *findServices() {
 #if defined(MEMSHIFT_RUNTIME_H) && defined(MEMSHIFT_API)
   return ownServices();
 #else
   SlotSearch Search = {
-      0, nullptr, nullptr,
-      __atomic_load_n(&MemshiftStateSlot.Services, __ATOMIC_ACQUIRE)};
-  if (!Search.Services)
-    os::forEachModule(SlotSearch::visitModule, &Search);
-  return Search.Services;
+      0, nullptr, {nullptr, loadAcquire(&os::ownSlot().Services)}};
+  if (!Search.Found.Services)
+    os::forEachSlot(Search);
+  return Search.Found.Services;
 #endif
 }
 
@@ -114,29 +109,50 @@ inline void needAddresses(uintptr_t Pointer, Range Wanted, Access Kind) {
     Found->Prepare(Thread, Pointer, Wanted, Kind);
 }
 
-/// Holds any integer argument times any element size.
-__extension__ using WideInteger = __int128;
-
-inline uintptr_t clampToAddress(WideInteger Address) {
-  if (Address < 0)
-    return 0;
-  return Address > MaxAddress ? MaxAddress : static_cast<uintptr_t>(Address);
+/// The address so many elements after Start, or before it, clamped.
+inline uintptr_t stepClamped(uintptr_t Start, bool IsBack, uint64_t Elements,
+                             size_t ElementBytes) {
+  const size_t Room = IsBack ? Start : MaxAddress - Start;
+  const size_t Distance = ElementBytes != 0 && Elements > Room / ElementBytes
+                              ? Room
+                              : Elements * ElementBytes;
+  return IsBack ? Start - Distance : Start + Distance;
 }
 
-inline void needElements(uintptr_t Pointer, size_t ElementBytes,
-                         WideInteger First, WideInteger Elements, Access Kind) {
+/// The addresses of elements that may lie far outside the address space.
+MEMSHIFT_NOINLINE inline Range farAddresses(uintptr_t Pointer,
+                                            size_t ElementBytes, int64_t First,
+                                            uint64_t Elements) {
+  const auto Index = static_cast<uint64_t>(First);
+  const uint64_t EndIndex = Index + Elements;
+  const bool HasWrapped = EndIndex < Index;
+  const uintptr_t Begin = stepClamped(
+      Pointer, First < 0, First < 0 ? 0 - Index : Index, ElementBytes);
+  if (First < 0 && !HasWrapped)
+    return Range{Begin, stepClamped(Pointer, true, 0 - EndIndex, ElementBytes)};
+  return Range{Begin, stepClamped(Pointer, false,
+                                  First >= 0 && HasWrapped ? MaxSize : EndIndex,
+                                  ElementBytes)};
+}
+
+template <class Offset, class Length>
+inline void needElements(uintptr_t Pointer, size_t ElementBytes, Offset First,
+                         Length Elements, Access Kind) {
+  const auto Index = static_cast<int64_t>(First);
+  const auto Total = static_cast<uint64_t>(Elements);
+  // A double keeps the sign of an integer of any type.
+  if (static_cast<int64_t>(Total) <= 0 && static_cast<double>(Elements) <= 0)
+    return;
   // As in pointer arithmetic, size_t(-1) is the element before the pointer. In
   // case it was meant as a huge index, the old contents are not discarded.
-  if (First > __INT64_MAX__) {
-    First = static_cast<int64_t>(First);
-    if (Kind == Access::Overwrite)
-      Kind = Access::Write;
-  }
-  if (Elements <= 0)
-    return;
-  const WideInteger Begin = Pointer + First * ElementBytes;
-  const WideInteger End = Begin + Elements * ElementBytes;
-  needAddresses(Pointer, Range{clampToAddress(Begin), clampToAddress(End)},
+  if (Kind == Access::Overwrite && Index < 0 && static_cast<double>(First) > 0)
+    Kind = Access::Write;
+  const auto IndexBits = static_cast<uint64_t>(Index);
+  const uintptr_t Begin = Pointer + IndexBits * ElementBytes;
+  const bool IsNear = (IndexBits | Total | ElementBytes) >> 31 == 0;
+  needAddresses(Pointer,
+                IsNear ? Range{Begin, Begin + Total * ElementBytes}
+                       : farAddresses(Pointer, ElementBytes, Index, Total),
                 Kind);
 }
 
@@ -165,9 +181,7 @@ template <Access Kind, class Element, class Offset, class Length>
 MEMSHIFT_HOST_DEVICE inline Element *
 needPart(Element *Pointer, size_t ElementBytes, Offset First, Length Elements) {
 #if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  needElements(addressOf(Pointer), ElementBytes,
-               static_cast<WideInteger>(First),
-               static_cast<WideInteger>(Elements), Kind);
+  needElements(addressOf(Pointer), ElementBytes, First, Elements, Kind);
 #else
   (void)ElementBytes;
   (void)First;

@@ -60,7 +60,7 @@ struct HostBlock {
     Memory = static_cast<char *>(Allocation) +
              (roundUp(Start + HostAlignment, Alignment) - Start);
     if (Alignment == HugePageBytes)
-      os::adviseMemory(Memory, roundUp(Bytes, HugePageBytes), os::UseHugePages);
+      os::preferHugePages(Memory, roundUp(Bytes, HugePageBytes));
     return true;
   }
 
@@ -70,12 +70,7 @@ struct HostBlock {
       return;
     IsCommitted = Part.bytes() == Bytes;
     Part.Begin -= Part.Begin % HugePageBytes;
-    parallelFor(Memory + Part.Begin, Part.bytes(),
-                [](char *ReachableParts, size_t Length) {
-                  // Before Linux 5.14 this fails, and the faults come.
-                  os::adviseMemory(ReachableParts, Length,
-                                   os::PopulateForWriting);
-                });
+    parallelFor(Memory + Part.Begin, Part.bytes(), os::populatePages);
   }
 
   /// Registers the block if that pays and works. It commits every page.
@@ -83,9 +78,7 @@ struct HostBlock {
     if (IsPinned || Bytes < PinnedFromBytes)
       return;
     size_t *Pinned = &processState().PinnedBytes;
-    IsPinned = __atomic_add_fetch(Pinned, Bytes, __ATOMIC_RELAXED) <=
-                   pinningBudget() &&
-               attempt([&] {
+    IsPinned = addAtomically(Pinned, Bytes) <= pinningBudget() && attempt([&] {
                  const RelaxedCapture Relaxed;
                  commit(Range{0, Bytes});
                  return MEMSHIFT_API(HostRegister)(
@@ -93,7 +86,7 @@ struct HostBlock {
                      MEMSHIFT_API(HostRegisterPortable));
                });
     if (!IsPinned)
-      __atomic_sub_fetch(Pinned, Bytes, __ATOMIC_RELAXED);
+      subtractAtomically(Pinned, Bytes);
   }
 
   /// A failure means that the registration or the vendor's runtime is gone.
@@ -108,7 +101,7 @@ struct HostBlock {
       return Succeeded;
     });
     IsPinned = false;
-    __atomic_sub_fetch(&processState().PinnedBytes, Bytes, __ATOMIC_RELAXED);
+    subtractAtomically(&processState().PinnedBytes, Bytes);
   }
 
   void dispose() {

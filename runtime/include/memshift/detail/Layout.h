@@ -69,7 +69,7 @@ template <class Object> struct Bare {
 template <class Object> struct Bare<const Object> : Bare<Object> {};
 template <class Object> struct Bare<volatile Object> : Bare<Object> {};
 template <class Object> struct Bare<const volatile Object> : Bare<Object> {};
-template <class Object> struct Bare<Object *__restrict__> : Bare<Object *> {};
+template <class Object> struct Bare<Object *__restrict> : Bare<Object *> {};
 template <class Object, size_t Bound>
 struct Bare<Object[Bound]> : Bare<Object> {};
 template <class Object, size_t Bound>
@@ -85,12 +85,11 @@ public:
     const size_t Stride = Marker::strideOf(static_cast<Object *>(nullptr), 0);
     if (Stride == 0)
       return nullptr;
-    void *Memory = nullptr;
-    if (os::allocateAligned(&Memory, 256, Stride) != 0)
-      Memory = nullptr;
-    LayoutBuilder Builder(requireMemory<char>(Memory), Stride);
+    const size_t Alignment = 256;
+    const Scratch Space(Stride + Alignment);
+    LayoutBuilder Builder(
+        Space.Memory + (0 - addressOf(Space.Memory)) % Alignment, Stride);
     Builder.add(reinterpret_cast<Object *>(Builder.Start));
-    os::freeHeap(Memory);
     if (Builder.Made.Fields.itemCount() == 0)
       return nullptr;
     Layout *Kept = newZeroed<Layout>();

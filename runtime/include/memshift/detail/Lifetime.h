@@ -34,12 +34,12 @@ struct ManagedScope {
   static const ManagedScope *ofThisThread() {
     const Lock Guard(&processState().Mutex);
     for (const ManagedScope *Each : processState().ManagedScopes)
-      if (Each->ThreadErrno == os::errorNumber())
+      if (Each->Owner == os::threadIdentity())
         return Each;
     return nullptr;
   }
 
-  const int *ThreadErrno = os::errorNumber();
+  uintptr_t Owner = os::threadIdentity();
   /// Through a pointer, only a program with such a scope refers to the call.
   Status (*Allocator)(void **, size_t, unsigned) = MEMSHIFT_API(MallocManaged);
 };

@@ -35,8 +35,7 @@ struct ManagedRangeTable {
 };
 
 /// Visible, so that the dynamic linker merges those of all shared libraries.
-__attribute__((visibility("default"))) inline ManagedRangeTable &
-allocationTable() {
+MEMSHIFT_VISIBLE inline ManagedRangeTable &allocationTable() {
   static ManagedRangeTable Table = {{}, nullptr};
   return Table;
 }

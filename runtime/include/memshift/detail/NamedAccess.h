@@ -35,10 +35,9 @@ struct NamedAccess {
 
 inline void prepareByName(const char *Name, Access Kind) {
   constexpr size_t CacheSize = 16;
-  static __thread NamedAccess Served[2][CacheSize];
-  const NamedAccess Wanted = {
-      hashOfName(Name), currentEpoch(),
-      __atomic_load_n(&processState().LastSerial, __ATOMIC_RELAXED)};
+  static thread_local NamedAccess Served[2][CacheSize];
+  const NamedAccess Wanted = {hashOfName(Name), currentEpoch(),
+                              loadAcquire(&processState().LastSerial)};
   NamedAccess &Known =
       Served[Kind == Access::Read][Wanted.NameHash % CacheSize];
   if (Known.NameHash == Wanted.NameHash && Known.Epoch == Wanted.Epoch &&

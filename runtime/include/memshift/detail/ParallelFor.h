@@ -47,27 +47,20 @@ inline void parallelFor(char *Memory, size_t Bytes, PageJob Job) {
   const size_t Cores = lesser(os::usableCores(), TaskLimit);
   const size_t Each = roundUp((Bytes + Cores - 1) / Cores, TaskBytes);
 
-  // The program's signals are for its own threads.
-  os::BitSet All;
-  os::BitSet Before;
-  os::addAllSignals(&All);
-  os::setSignalMask(os::ReplaceMask, &All, &Before);
   PageTask Tasks[TaskLimit];
   size_t Used = 0;
   for (size_t Begin = Each; Begin < Bytes; Begin += Each) {
     PageTask &Task = Tasks[Used++];
     Task = PageTask{Job, Memory + Begin, lesser(Each, Bytes - Begin),
                     os::Thread(), false};
-    Task.IsStarted =
-        os::startThread(&Task.Thread, nullptr, PageTask::perform, &Task) == 0;
+    Task.IsStarted = os::startThread(Task.Thread, PageTask::perform, &Task);
   }
-  os::setSignalMask(os::ReplaceMask, &Before, nullptr);
 
   Job(Memory, lesser(Each, Bytes));
   while (Used != 0) {
     PageTask &Task = Tasks[--Used];
     if (Task.IsStarted)
-      os::joinThread(Task.Thread, nullptr);
+      os::joinThread(Task.Thread);
     else
       PageTask::perform(&Task);
   }

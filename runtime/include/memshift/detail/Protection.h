@@ -18,49 +18,27 @@
 namespace memshift {
 namespace detail {
 
-inline os::SignalAction &earlierFaultAction() {
-  static os::SignalAction Action;
-  return Action;
-}
-
-inline void reportFault(int Signal, os::FaultInfo *Facts, void *Context) {
+inline void reportFault(uintptr_t Address) {
   // The fault is in the program's own code, so this thread holds no lock. If it
   // is not, waiting would hang.
-  os::Timestamp Deadline;
-  os::readClock(os::RealTimeClock, &Deadline);
-  ++Deadline.Seconds;
-  if (os::lockBefore(&processState().Mutex, &Deadline) == 0) {
-    Range Gap = {0, MaxAddress};
-    const Storage *Touched = storageAt(addressOf(Facts->Address), Gap);
-    os::unlockMutex(&processState().Mutex);
-    if (Touched && Touched->Sole.Place) {
-      os::flushFile(os::StandardOutput);
-      os::printToFile(
-          os::StandardError,
-          "memshift: the host touched byte %zu of %s without a hostRead "
-          "or hostWrite\n",
-          static_cast<size_t>(addressOf(Facts->Address) - Touched->start()),
-          Touched->Sole.Place->Description);
-      os::abortProcess();
-    }
-  }
-  const os::SignalAction &Earlier = earlierFaultAction();
-  if (Earlier.Flags & os::TakesInfo)
-    Earlier.Handler(Signal, Facts, Context);
-  else
-    os::setSignalAction(Signal, &Earlier,
-                        nullptr); // The access is tried again.
+  if (!os::lockWithinSecond(&processState().Mutex))
+    return;
+  Range Gap = {0, MaxAddress};
+  const Storage *Touched = storageAt(Address, Gap);
+  os::unlockMutex(&processState().Mutex);
+  if (!Touched || !Touched->Sole.Place)
+    return;
+  os::flushFile(os::standardOutput());
+  os::printToFile(os::standardError(),
+                  "memshift: the host touched byte %zu of %s without a "
+                  "hostRead or hostWrite\n",
+                  Address - Touched->start(), Touched->Sole.Place->Description);
+  os::abortProcess();
 }
 
 inline void watchForFaults() {
-  static const int Installed = [] {
-    os::SignalAction Action = {};
-    Action.Handler = reportFault;
-    Action.Flags = os::TakesInfo | os::MayNest | os::OnSignalStack;
-    return os::setSignalAction(os::SegmentationFault, &Action,
-                               &earlierFaultAction());
-  }();
-  (void)Installed;
+  static const bool IsWatching = (os::catchFaults<reportFault>(), true);
+  (void)IsWatching;
 }
 
 /// A write is lost unless the host has the only copy.

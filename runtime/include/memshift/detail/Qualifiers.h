@@ -7,6 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_QUALIFIERS_H
 #define MEMSHIFT_DETAIL_QUALIFIERS_H
 
+#include "os/Compiler.h"
+
 #include <stddef.h>
 
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -18,7 +20,7 @@
 #ifndef __cplusplus
 #define MEMSHIFT_C_API extern
 #elif defined(MEMSHIFT_EMIT_C_API)
-#define MEMSHIFT_C_API extern "C" __attribute__((used)) inline
+#define MEMSHIFT_C_API extern "C" MEMSHIFT_ALWAYS_EMIT inline
 #else
 #define MEMSHIFT_C_API extern "C" inline
 #endif

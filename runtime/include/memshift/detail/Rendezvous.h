@@ -15,53 +15,40 @@
 #include "Platform.h"
 #include "Slots.h"
 
-#ifdef MEMSHIFT_AMD
-#define MEMSHIFT_NOTE_TYPE (MEMSHIFT_NOTE_VERSION * 100 + 2)
-#else
-#define MEMSHIFT_NOTE_TYPE (MEMSHIFT_NOTE_VERSION * 100 + 1)
-#endif
-
-#define MEMSHIFT_QUOTE(Text) #Text
-#define MEMSHIFT_QUOTE_VALUE(Macro) MEMSHIFT_QUOTE(Macro)
-
 namespace memshift {
 namespace detail {
 
 /// Finds the state, or makes it of zeros, and fills this module's slot. It is
 /// on the heap, so that it outlives a library that is unloaded.
-__attribute__((noinline, __visibility__("hidden"))) inline void *
-joinSharedState(size_t Bytes) {
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  // clang-format off
-  __asm__(".pushsection .note.memshift, \"a\", @note\n"
-          ".balign 4\n"
-          ".long 9, 4, " MEMSHIFT_QUOTE_VALUE(MEMSHIFT_NOTE_TYPE) "\n"
-          ".asciz \"memshift\"\n"
-          ".balign 4\n"
-          ".long MemshiftStateSlot - .\n"
-          ".popsection");
-  // clang-format on
+MEMSHIFT_NOINLINE MEMSHIFT_HIDDEN inline void *joinSharedState(size_t Bytes) {
+#ifdef MEMSHIFT_AMD
+  constexpr unsigned Format = MEMSHIFT_NOTE_VERSION * 100 + 2;
+#else
+  constexpr unsigned Format = MEMSHIFT_NOTE_VERSION * 100 + 1;
 #endif
-  SlotSearch Search = {MEMSHIFT_NOTE_TYPE, nullptr, nullptr, nullptr};
-  os::forEachModule(SlotSearch::visitModule, &Search);
+  os::announceSlot<Format>();
+  SlotSearch Search = {Format, nullptr, {nullptr, nullptr}};
+  os::forEachSlot(Search);
   if (!Search.FirstSlot)
-    abortWith("share buffers between libraries",
-              "the linker has dropped the section .note.memshift");
-  if (!Search.State) {
+    abortWith("share buffers between libraries", os::NoSlotCause);
+  void *State = Search.Found.State;
+  if (!State) {
     void *Made = requireMemory<void>(os::allocateZeroed(1, Bytes));
-    if (__atomic_compare_exchange_n(&Search.FirstSlot->State, &Search.State,
-                                    Made, false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_ACQUIRE))
-      Search.State = Made;
+    if (compareExchange(&Search.FirstSlot->State, State, Made))
+      State = Made;
     else
       os::freeHeap(Made);
   }
-  __atomic_store_n(&MemshiftStateSlot.State, Search.State, __ATOMIC_RELEASE);
-  return Search.State;
+  storeRelease(&os::ownSlot().State, State);
+  return State;
 }
 
+#ifdef __linux__
+using os::MemshiftStateSlot;
+#endif
+
 inline void *sharedState(size_t Bytes) {
-  void *Known = __atomic_load_n(&MemshiftStateSlot.State, __ATOMIC_ACQUIRE);
+  void *Known = loadAcquire(&os::ownSlot().State);
   return Known ? Known : joinSharedState(Bytes);
 }
 

@@ -170,7 +170,7 @@ private:
   Status loadPiece(Piece Stale) {
     char *To = Host.Memory + Stale.Extent.Begin;
     if (Stale.Held.isFilled()) {
-      __builtin_memset(To, Stale.Held.FillByte, Stale.Extent.bytes());
+      os::fillBytes(To, Stale.Held.FillByte, Stale.Extent.bytes());
       return Succeeded;
     }
     MEMSHIFT_TRY(download(To, Stale.Extent, Stale.Held));
@@ -202,9 +202,9 @@ private:
       if (Each->Held.isFilled())
         MEMSHIFT_TRY(loadPiece(*Each));
       else
-        __builtin_memcpy(Host.Memory + Each->Extent.Begin,
-                         Image.Memory + (Each->Extent.Begin - Span.Begin),
-                         Each->Extent.bytes());
+        os::copyBytes(Host.Memory + Each->Extent.Begin,
+                      Image.Memory + (Each->Extent.Begin - Span.Begin),
+                      Each->Extent.bytes());
     }
     return Succeeded;
   }
@@ -233,7 +233,7 @@ private:
       return enqueueCopy(To, From, Part.bytes(), Job.Queue);
     }
     const Scratch Image(Part.bytes());
-    __builtin_memcpy(Image.Memory, From, Part.bytes());
+    os::copyBytes(Image.Memory, From, Part.bytes());
     return uploadImage(Job, Part, Image.Memory);
   }
 
@@ -305,14 +305,14 @@ private:
     Map.findStale(Span, deviceSide(Job.Target.Device), Lacking);
     size_t Done = Span.Begin;
     for (const Piece &Each : Lacking) {
-      __builtin_memcpy(InImage(Done), Host.Memory + Done,
-                       Each.Extent.Begin - Done);
-      __builtin_memset(InImage(Each.Extent.Begin), 0, Each.Extent.bytes());
+      os::copyBytes(InImage(Done), Host.Memory + Done,
+                    Each.Extent.Begin - Done);
+      os::fillBytes(InImage(Each.Extent.Begin), 0, Each.Extent.bytes());
       Done = Each.Extent.End;
     }
     for (const Piece *Each = First; Each <= Last; ++Each)
-      __builtin_memcpy(InImage(Each->Extent.Begin),
-                       Host.Memory + Each->Extent.Begin, Each->Extent.bytes());
+      os::copyBytes(InImage(Each->Extent.Begin),
+                    Host.Memory + Each->Extent.Begin, Each->Extent.bytes());
     return uploadImage(Job, Span, Image.Memory);
   }
 

@@ -19,7 +19,7 @@ namespace detail {
 
 inline bool isSwitchedOn(const char *Variable) {
   const char *Value = os::environmentValue(Variable);
-  return Value && *Value && __builtin_strcmp(Value, "0") != 0;
+  return Value && *Value && os::compareText(Value, "0") != 0;
 }
 
 inline bool isChecking() {
@@ -52,8 +52,8 @@ struct Traffic {
   size_t Copies;
 
   void record(size_t Moved) {
-    __atomic_add_fetch(&Bytes, Moved, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&Copies, 1, __ATOMIC_RELAXED);
+    addAtomically(&Bytes, Moved);
+    addAtomically(&Copies, 1);
   }
 };
 
@@ -68,13 +68,13 @@ struct Site {
 
 inline void printTrace() {
   const Lock Guard(&processState().Mutex);
-  os::flushFile(os::StandardOutput);
-  os::printToFile(os::StandardError, "memshift: %11s %14s %8s %14s %8s  %s\n",
+  os::flushFile(os::standardOutput());
+  os::printToFile(os::standardError(), "memshift: %11s %14s %8s %14s %8s  %s\n",
                   "allocations", "bytes up", "copies", "bytes down", "copies",
                   "buffer");
   for (const Site *Each : processState().Sites)
     os::printToFile(
-        os::StandardError, "memshift: %11zu %14zu %8zu %14zu %8zu  %s\n",
+        os::standardError(), "memshift: %11zu %14zu %8zu %14zu %8zu  %s\n",
         Each->Allocations, Each->Uploaded.Bytes, Each->Uploaded.Copies,
         Each->Downloaded.Bytes, Each->Downloaded.Copies, Each->Description);
 }
@@ -94,7 +94,7 @@ inline Site *noteAllocation(Origin From) {
   const Lock Guard(&processState().Mutex);
   Array<Site *> &Known = processState().Sites;
   for (Site *Each : Known) {
-    if (__builtin_strcmp(Each->Description, Text) == 0) {
+    if (os::compareText(Each->Description, Text) == 0) {
       ++Each->Allocations;
       return Each;
     }
@@ -102,7 +102,8 @@ inline Site *noteAllocation(Origin From) {
   if (Known.itemCount() == 0 && isTracing())
     os::callAtExit(printTrace);
   Site *Made = newZeroed<Site>();
-  Made->Description = requireMemory<char>(__builtin_strdup(Text));
+  Made->Description = requireMemory<char>(os::allocateHeap(sizeof(Text)));
+  os::printToText(Made->Description, sizeof(Text), "%s", Text);
   Made->Allocations = 1;
   Known.append(Made);
   return Made;

@@ -72,7 +72,7 @@ inline Status allocateInSlab(void *&Result, size_t Bytes, int Device,
     return Succeeded;
   MEMSHIFT_TRY(Owner->limitSegments());
   MEMSHIFT_TRY(Owner->prepareHost(Made->Extent, Access::Overwrite));
-  __builtin_memset(Result, 0, Made->Extent.bytes());
+  os::fillBytes(Result, 0, Made->Extent.bytes());
   return Succeeded;
 }
 

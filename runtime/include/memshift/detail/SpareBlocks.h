@@ -56,7 +56,7 @@ inline bool takeBlock(HostBlock &Result, size_t Bytes) {
     return Result.create(Bytes);
   if (takeSpareBlock(Result, Bytes)) {
     parallelFor(Result.Memory, Bytes, [](char *ReachableParts, size_t Length) {
-      __builtin_memset(ReachableParts, 0, Length);
+      os::fillBytes(ReachableParts, 0, Length);
     });
     return true;
   }
@@ -107,7 +107,7 @@ inline Status allocatePlain(void **Result, size_t Bytes) {
   if (!takeBlock(Block, Bytes))
     return raiseOutOfMemory();
   Block.tryToPin();
-  __builtin_memcpy(Block.Memory - sizeof(Block), &Block, sizeof(Block));
+  os::copyBytes(Block.Memory - sizeof(Block), &Block, sizeof(Block));
   *Result = Block.Memory;
   return Succeeded;
 }
@@ -117,7 +117,7 @@ inline void releasePlain(const volatile void *Pointer) {
     return;
   const char *Memory = static_cast<char *>(const_cast<void *>(Pointer));
   HostBlock Block;
-  __builtin_memcpy(&Block, Memory - sizeof(Block), sizeof(Block));
+  os::copyBytes(&Block, Memory - sizeof(Block), sizeof(Block));
   retireBlock(Block, /*IsIdle=*/false);
 }
 

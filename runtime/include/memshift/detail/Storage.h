@@ -53,9 +53,7 @@ struct Storage {
     }
   }
 
-  DeviceCopy *firstCopy() const {
-    return __atomic_load_n(&Copies, __ATOMIC_ACQUIRE);
-  }
+  DeviceCopy *firstCopy() const { return loadAcquire(&Copies); }
 
   DeviceCopy *findCopy(int Device) const {
     DeviceCopy *Found = firstCopy();
@@ -107,7 +105,7 @@ struct Storage {
     // A variable may have the same address on every device.
     removeNode(processState().DeviceCopies, Added->start());
     insertNode(processState().DeviceCopies, Added);
-    __atomic_store_n(&Copies, Added, __ATOMIC_RELEASE);
+    storeRelease(&Copies, Added);
     return Added;
   }
 
@@ -117,7 +115,7 @@ struct Storage {
       DeviceCopy **Link = &Copies;
       while (*Link != Removed)
         Link = &(*Link)->Next;
-      __atomic_store_n(Link, Removed->Next, __ATOMIC_RELEASE);
+      storeRelease(Link, Removed->Next);
       removeNode(processState().DeviceCopies, Removed->start());
     }
     const Status Result = Removed->dispose();

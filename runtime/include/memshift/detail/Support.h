@@ -19,8 +19,8 @@ namespace memshift {
 namespace detail {
 
 [[noreturn]] inline void abortWith(const char *Action, const char *Cause) {
-  os::flushFile(os::StandardOutput);
-  os::printToFile(os::StandardError, "memshift: cannot %s: %s\n", Action,
+  os::flushFile(os::standardOutput());
+  os::printToFile(os::standardError(), "memshift: cannot %s: %s\n", Action,
                   Cause);
   os::abortProcess();
 }
@@ -83,13 +83,13 @@ private:
 /// errno, which is put back at the end of the scope.
 class ErrnoGuard {
 public:
-  ErrnoGuard() : Saved(*os::errorNumber()) {}
-  ~ErrnoGuard() { *os::errorNumber() = Saved; }
+  ErrnoGuard() : Saved(os::saveErrors()) {}
+  ~ErrnoGuard() { os::restoreErrors(Saved); }
   ErrnoGuard(const ErrnoGuard &) = delete;
   ErrnoGuard &operator=(const ErrnoGuard &) = delete;
 
 private:
-  int Saved;
+  os::ErrorState Saved;
 };
 
 template <class Record> Record *requireMemory(void *Memory) {
@@ -145,7 +145,7 @@ public:
 private:
   void moveTail(size_t From, size_t To) {
     if (From != To && From != Used)
-      __builtin_memmove(Items + To, Items + From, (Used - From) * sizeof(Item));
+      os::moveBytes(Items + To, Items + From, (Used - From) * sizeof(Item));
     Used = Used - From + To;
   }
 

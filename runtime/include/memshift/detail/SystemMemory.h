@@ -26,25 +26,25 @@ constexpr size_t SystemAlignment = 256;
       MEMSHIFT_API(GetDeviceProperties)(&Facts, Device) == Succeeded;
   os::flushFile(nullptr);
   os::printToFile(
-      os::StandardError,
+      os::standardError(),
       "memshift: this program was built for machines whose kernels can use "
       "malloc memory (Grace Hopper, MI300A, Linux with HMM), but device %d "
       "(%s) ",
       Device, IsNamed ? Facts.name : "unknown");
   if (Answer == Succeeded)
-    os::printToFile(os::StandardError, "has no pageable memory access.\n");
+    os::printToFile(os::standardError(), "has no pageable memory access.\n");
   else
-    os::printToFile(os::StandardError, "does not say whether it can: %s.\n",
+    os::printToFile(os::standardError(), "does not say whether it can: %s.\n",
                     MEMSHIFT_API(GetErrorString)(Answer));
 #ifdef MEMSHIFT_AMD
-  os::printToFile(os::StandardError,
+  os::printToFile(os::standardError(),
                   "memshift: on an MI200 or MI300, try HSA_XNACK=1.\n");
 #endif
   os::printToFile(
-      os::StandardError,
+      os::standardError(),
       "memshift: to run it on any device, rewrite the original with "
       "--allocator=managed.\n");
-  os::flushFile(os::StandardError);
+  os::flushFile(os::standardError());
   os::exitWithoutHandlers(1);
 }
 
@@ -80,7 +80,7 @@ inline void requirePageableAccess() {
 
 /// A bit for each device that has been current in an allocation. The blocks
 /// have no records, since free() may release them. Devices from 64 share bits.
-__attribute__((visibility("default"))) inline uint64_t *allocatingDevices() {
+MEMSHIFT_VISIBLE inline uint64_t *allocatingDevices() {
   static uint64_t DeviceBits;
   return &DeviceBits;
 }
@@ -91,13 +91,15 @@ inline Status allocateSystem(void **Result, size_t Bytes) {
   if (!Result)
     return raiseInvalidValue();
   *Result = nullptr;
-  if (!__atomic_load_n(allocatingDevices(), __ATOMIC_RELAXED))
+  if (!loadAcquire(allocatingDevices()))
     requirePageableAccess();
   int Current = 0;
   MEMSHIFT_TRY(MEMSHIFT_API(GetDevice)(&Current));
-  __atomic_fetch_or(allocatingDevices(), systemBitOf(Current),
-                    __ATOMIC_RELAXED);
-  if (Bytes != 0 && os::allocateAligned(Result, SystemAlignment, Bytes) != 0)
+  uint64_t Known = 0;
+  while (!compareExchange(allocatingDevices(), Known,
+                          Known | systemBitOf(Current))) {
+  }
+  if (Bytes != 0 && os::allocateForProgram(Result, SystemAlignment, Bytes) != 0)
     return raiseOutOfMemory();
   return Succeeded;
 }
@@ -108,8 +110,7 @@ inline Status waitForAllocatingDevices() {
   MEMSHIFT_TRY(waitForCurrentDevice());
   int Current = 0;
   MEMSHIFT_TRY(MEMSHIFT_API(GetDevice)(&Current));
-  const uint64_t DeviceBits =
-      __atomic_load_n(allocatingDevices(), __ATOMIC_RELAXED);
+  const uint64_t DeviceBits = loadAcquire(allocatingDevices());
   const int Visible = visibleDevices();
   for (int Device = 0; Device < Visible; ++Device) {
     if (Device == Current || !(DeviceBits & systemBitOf(Device)))
@@ -125,7 +126,7 @@ inline Status releaseSystem(const volatile void *Pointer) {
   if (!Pointer)
     return MEMSHIFT_API(Free)(nullptr);
   MEMSHIFT_TRY(waitForAllocatingDevices());
-  os::freeHeap(const_cast<void *>(Pointer));
+  os::freeForProgram(const_cast<void *>(Pointer));
   return Succeeded;
 }
 

@@ -160,8 +160,8 @@ private:
       MEMSHIFT_TRY(To.Owner->prepareHost(To.inArena(Part), Access::Overwrite));
       To.Owner->expose();
     }
-    __builtin_memmove(To.Pointer + Part.Begin, From.Pointer + Part.Begin,
-                      Part.bytes());
+    os::moveBytes(To.Pointer + Part.Begin, From.Pointer + Part.Begin,
+                  Part.bytes());
     return Succeeded;
   }
 
@@ -248,7 +248,7 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
     MEMSHIFT_TRY(waitForStream(Queue));
     MEMSHIFT_TRY(To.Owner->prepareHost(Part, Access::Overwrite));
     To.Owner->expose();
-    __builtin_memset(To.Pointer, FillByte, Bytes);
+    os::fillBytes(To.Pointer, FillByte, Bytes);
     return Succeeded;
   }
   // If it were put off, the fill would wait for the kernels of other streams.

@@ -20,12 +20,12 @@ namespace detail {
 
 inline uintptr_t loadAddress(const char *Field) {
   uintptr_t Value = 0;
-  __builtin_memcpy(&Value, Field, sizeof(Value));
+  os::copyBytes(&Value, Field, sizeof(Value));
   return Value;
 }
 
 inline void storeAddress(char *Field, uintptr_t Value) {
-  __builtin_memcpy(Field, &Value, sizeof(Value));
+  os::copyBytes(Field, &Value, sizeof(Value));
 }
 
 /// The registry's mutex is held.

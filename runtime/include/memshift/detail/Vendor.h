@@ -117,8 +117,8 @@ inline void require(Status Result, const char *Action) {
 inline void exitOnFailure(Status Result, const char *FileName, int LineNumber) {
   if (Result == Succeeded)
     return;
-  os::printToFile(os::StandardError, "%s:%d: error: %s\n", FileName, LineNumber,
-                  MEMSHIFT_API(GetErrorString)(Result));
+  os::printToFile(os::standardError(), "%s:%d: error: %s\n", FileName,
+                  LineNumber, MEMSHIFT_API(GetErrorString)(Result));
   os::exitProcess(1);
 }
 
@@ -151,9 +151,9 @@ template <class Function> Status onHelperThread(Function Calls) {
     }
   } Task = {Calls, Succeeded};
   os::Thread Helper;
-  if (os::startThread(&Helper, nullptr, HelperTask::perform, &Task) != 0)
+  if (!os::startThread(Helper, HelperTask::perform, &Task))
     return Calls();
-  os::joinThread(Helper, nullptr);
+  os::joinThread(Helper);
   return Task.Result;
 }
 
