@@ -38,21 +38,24 @@ void fatal(const char *Format, ...) {
   _exit(134);
 }
 
-static int numberFromEnvironment(const char *Name, int Default, int Least,
-                                 int Most) {
+static long numberFromEnvironment(const char *Name, long Default, long Least,
+                                  long Most) {
   const char *Text = std::getenv(Name);
   if (!Text || !*Text)
     return Default;
   char *End = nullptr;
   long Value = std::strtol(Text, &End, 10);
   if (*End || Value < Least || Value > Most)
-    fatal("%s must be a number from %d to %d", Name, Least, Most);
-  return static_cast<int>(Value);
+    fatal("%s must be a number from %ld to %ld", Name, Least, Most);
+  return Value;
 }
 
 const Settings &settings() {
   static const Settings Chosen{
-      numberFromEnvironment("MEMSHIFT_SIM_DEVICES", 1, 1, MaxDevices),
+      static_cast<int>(
+          numberFromEnvironment("MEMSHIFT_SIM_DEVICES", 1, 1, MaxDevices)),
+      static_cast<std::size_t>(numberFromEnvironment(
+          "MEMSHIFT_SIM_DEVICE_BYTES", 16L << 30, 1, 128L << 30)),
       numberFromEnvironment("MEMSHIFT_SIM_CONCURRENT_MANAGED", 1, 0, 1) != 0,
       numberFromEnvironment("MEMSHIFT_SIM_MANAGED_WAITS", 1, 0, 1) != 0,
       numberFromEnvironment("MEMSHIFT_SIM_STRAY_WRITES", 0, 0, 1) != 0,

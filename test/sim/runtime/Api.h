@@ -70,7 +70,6 @@ struct PitchedPointer {
 
 inline constexpr int MaxDevices = 8;
 inline constexpr int HostDevice = -1;
-inline constexpr std::size_t DeviceCapacity = std::size_t{16} << 30;
 inline constexpr int Multiprocessors = 2;
 inline constexpr int MaxBlockThreads = 1024;
 inline constexpr int MultiprocessorThreads = 2048;
@@ -82,6 +81,7 @@ inline constexpr int MaxPitch = 0x7fffffff;
 
 struct Settings {
   int Devices;
+  std::size_t DeviceBytes;
   bool ConcurrentManaged;
   bool ManagedWaits;
   bool StrayWrites;

@@ -196,7 +196,8 @@ static char *findSpace(std::size_t Span) {
 Region *allocate(RegionKind Kind, std::size_t Bytes, int Device) {
   Memory &M = memory();
   bool OnDevice = Kind == RegionKind::Device;
-  if (Bytes > (OnDevice ? DeviceCapacity - M.InUse[Device] : ArenaBytes / 4))
+  if (Bytes >
+      (OnDevice ? settings().DeviceBytes - M.InUse[Device] : ArenaBytes / 4))
     return nullptr;
   std::size_t Span = wholePages(Bytes) + 2 * Slack;
   char *Start = findSpace(Span);

@@ -76,7 +76,7 @@ SIM_API(MallocPitch, (void **Result, size_t *Pitch, size_t Width, size_t Rows),
   if ((!Width || !Rows) && Call::current().isHip())
     return doMalloc(Result, 0);
   *Pitch = (Width + PitchAlignment - 1) / PitchAlignment * PitchAlignment;
-  if (Rows > DeviceCapacity)
+  if (Rows > settings().DeviceBytes)
     return MemoryAllocation;
   return doMalloc(Result, *Pitch * Rows);
 }
@@ -223,8 +223,8 @@ SIM_API(HostGetFlags, (unsigned *Flags, void *Pointer), (Flags, Pointer)) {
 }
 
 SIM_API(MemGetInfo, (size_t *Free, size_t *Total), (Free, Total)) {
-  *Free = DeviceCapacity - bytesInUse(currentDevice());
-  *Total = DeviceCapacity;
+  *Free = settings().DeviceBytes - bytesInUse(currentDevice());
+  *Total = settings().DeviceBytes;
   return Success;
 }
 

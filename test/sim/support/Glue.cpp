@@ -44,7 +44,7 @@ constexpr int Version = EITHER(CUDART_VERSION, HIP_VERSION);
 static Properties makeProperties() {
   Properties P = {};
   __builtin_strcpy(P.name, "memshift-sim");
-  P.totalGlobalMem = DeviceCapacity;
+  P.totalGlobalMem = settings().DeviceBytes;
   P.totalConstMem = 64 << 10;
   P.sharedMemPerBlock = EITHER(DefaultSharedBytes, 64 << 10);
   P.EITHER(sharedMemPerMultiprocessor, maxSharedMemoryPerMultiProcessor) =
