@@ -56,7 +56,8 @@ void Doubts::addLibrariesOf(FileId File, unsigned Index) {
   const TokenRange Code = B.Code;
   // As in `extern "C" void start_tracer();`.
   for (size_t At = 1; !IsActive && At < Code.size(); ++At)
-    if (isCalled(Code, At) && Names.functions(Code[At]).empty() &&
+    if (isIdentifier(Code[At]) && isCalled(Code, At) &&
+        Names.functions(Code[At]).empty() &&
         (isOperand(Code[At - 1]) || Code[At - 1] == "*") &&
         Code.drop_front(closerOf(Code, At + 1)).take_front(2) ==
             TokenRange{")", ";"} &&
