@@ -251,6 +251,7 @@ static constexpr Row Table[] = {
     identity("memshift::kept"),
     identity("memshift::*Kept"),
     {"memshift::writing", Role::Access, {}, Ignored},
+    {"memshift::onlyReading", Role::Access, {}, Ignored},
     generic("memshift::arguments", Role::List),
     {"ArgumentArray::*", Role::Access, {}, Ignored},
     identity("memshift::host*"),

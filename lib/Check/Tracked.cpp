@@ -192,6 +192,15 @@ Steps TrackedChecker::stepsOfDevice(Context &In, const Site &At) {
                                                 writes(needOf(*Called).How))
       Found.push_back(
           {Step::Kill, factsOf(objectsOf(In, *Called), {DeviceIsNotOwner})});
+  // The device does not come to own what `onlyReading("a")` names.
+  for (const Op &Other : At.Statement->Ops)
+    if (const auto *Called = Other.as<Event>();
+        Called && Called->Name == "memshift::onlyReading")
+      for (const Spelling &Name : Called->Text.Arguments)
+        Found.push_back(
+            {Step::Gen,
+             factsOf(Name ? ByName.lookup(Prog.text(Name.Range)) : ObjectSet(),
+                     {DeviceIsNotOwner})});
   for (const auto &[Objects, How] : Calls.deviceAccesses(In, O)) {
     Found.push_back(
         {Step::Gen, writes(How)

@@ -3,7 +3,7 @@
 // RUN: %sim --extended-lambda -I %runtime_include %s -o %t
 // RUN: %t | FileCheck %s
 // RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_CHECK=1 %t | FileCheck %s
-// CHECK: passed 19
+// CHECK: passed 22
 
 #include "Inputs/Harness.h"
 #include "Inputs/Structures.h"
@@ -69,6 +69,59 @@ static void hostRelinks() {
   Head->Next = Second->Next;
   OK(release(Second));
   EXPECT(deviceSum(Head) == 2 + 10);
+}
+
+static void smallEdits() {
+  Node *Head = listOf(40);
+  Node *Second = Head->Next;
+  EXPECT(deviceSum(Head) == 780);
+  const detail::ReachableSet *Known = detail::processState().CachedSets[0];
+  hostWrite(Second)->Value += 100;
+  EXPECT(deviceSum(Head) == 880);
+  EXPECT(detail::processState().CachedSets[0] == Known);
+  // An insertion visits the new node and its successor, and no others.
+  Node *Added = push(Second, 1000);
+  hostWrite(Head)->Next = Added;
+  EXPECT(deviceSum(Head) == 1880);
+  const auto WalkOf = [](Node *Each) {
+    return detail::lookUp(detail::addressOf(Each)).Found->Walk;
+  };
+  EXPECT(WalkOf(Second) == WalkOf(Added) &&
+         WalkOf(Second->Next) != WalkOf(Added));
+  // What is cut off stays with the host.
+  hostWrite(Added)->Next = nullptr;
+  hostWrite(Second)->Value = 7;
+  addToList<<<1, 1>>>(deepInout(Head), 2, 1);
+  Second->Value = 8;
+  EXPECT(hostSum(Head) == 1002 && deviceSum(Second) == 787);
+}
+
+static void sharedEdits() {
+  Node *Tail = listOf(20);
+  Node *First = push(Tail, 0);
+  Node *Second = push(Tail, 0);
+  Node *Apart = listOf(2);
+  EXPECT(deviceSum(First) == 190 && deviceSum(Second) == 190);
+  EXPECT(deviceSum(Apart) == 1);
+  Node *Added = push(Tail->Next, 5);
+  hostWrite(Tail)->Next = Added;
+  // This launch leaves Apart with the host, which goes on writing it.
+  hostWrite(Apart);
+  EXPECT(deviceSum(First) == 195 && deviceSum(Second) == 195);
+  Apart->Next = listOf(4);
+  EXPECT(deviceSum(Apart) == 6);
+}
+
+static void sparedByName() {
+  int **Rows = nullptr;
+  OK(allocate(&Rows, 2 * sizeof(int *), "rows"));
+  hostWrite(Rows);
+  OK(allocate(&Rows[0], 1 << 16, "scaled"));
+  OK(allocate(&Rows[1], 1 << 16, "kept"));
+  hostWrite(Rows[0])[0] = hostWrite(Rows[1])[0] = 3;
+  scaleRows<<<1, 1>>>(deepInout(Rows, onlyReading("kept", "rows")), 1, 1);
+  // MEMSHIFT_CHECK would stop these, were they stale.
+  EXPECT(Rows[1][0] == 3 && hostRead(Rows[0])[0] == 6);
 }
 
 static __global__ void append(Node *Head, Node *Added) {
@@ -322,13 +375,15 @@ static void managedCalls() {
 
 int main(int Argc, char **Argv) {
   return runScenarios(
-      Argc, Argv,
-      {SCENARIO(flatAndDeep), SCENARIO(interiorPointers),
-       SCENARIO(deviceAddresses), SCENARIO(rows), SCENARIO(threeLevels),
-       SCENARIO(cycle), SCENARIO(hostRelinks), SCENARIO(deviceRelinks),
-       SCENARIO(byValue), SCENARIO(copyConstructors), SCENARIO(foreignPointers),
-       SCENARIO(statements), SCENARIO(copiesOfHolders),
-       SCENARIO(throughDeviceMemory), SCENARIO(fillsOfHolders),
-       SCENARIO(knownHolderBehindVoid), SCENARIO(everyDevice),
-       SCENARIO(captures), SCENARIO(managedCalls)});
+      Argc, Argv, {SCENARIO(flatAndDeep),     SCENARIO(interiorPointers),
+                   SCENARIO(deviceAddresses), SCENARIO(rows),
+                   SCENARIO(threeLevels),     SCENARIO(cycle),
+                   SCENARIO(hostRelinks),     SCENARIO(deviceRelinks),
+                   SCENARIO(byValue),         SCENARIO(copyConstructors),
+                   SCENARIO(foreignPointers), SCENARIO(statements),
+                   SCENARIO(copiesOfHolders), SCENARIO(throughDeviceMemory),
+                   SCENARIO(fillsOfHolders),  SCENARIO(knownHolderBehindVoid),
+                   SCENARIO(everyDevice),     SCENARIO(captures),
+                   SCENARIO(managedCalls),    SCENARIO(smallEdits),
+                   SCENARIO(sharedEdits),     SCENARIO(sparedByName)});
 }

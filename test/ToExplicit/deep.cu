@@ -44,6 +44,25 @@ void onlyOneFieldIsWritten() {
   show(to, N);
 }
 
+__global__ void byPointer(Pair *pair) { pair->to[0] += pair->from[1]; }
+
+// CHECK: memshift::deepInout(held, memshift::onlyReading("held", "source"))
+void aSiblingIsOnlyRead() {
+  Pair *held;
+  int *source;
+  cudaMallocManaged(&held, sizeof(Pair));
+  cudaMallocManaged(&source, BYTES);
+  cudaMallocManaged(&held->to, BYTES);
+  ramp(source, N);
+  held->from = source;
+  for (int step = 0; step < 3; ++step) {
+    byPointer<<<1, 1>>>(held);
+    cudaDeviceSynchronize();
+    source[1] += held->to[0];
+  }
+  show(source, N);
+}
+
 __global__ void byTable(int **rows) {
   rows[blockIdx.x][threadIdx.x] += blockIdx.x;
 }
@@ -246,6 +265,7 @@ void virtualMethodsOfTheHost() {
 int main(int argc, char **argv) {
   SCENARIO(temporaryStruct);
   SCENARIO(onlyOneFieldIsWritten); // at most 3072 bytes
+  SCENARIO(aSiblingIsOnlyRead);
   SCENARIO(rowPointers);
   SCENARIO(rowsOfOneBlock);
   SCENARIO(longList); // at most 99 copies

@@ -417,6 +417,11 @@ const Expr *FunctionLowering::callKnown(const CallSite &Site,
       emit(Event{.K = Event::RuntimeCall,
                  .Value = Written.Value,
                  .Name = Row.Name.str()});
+  if (Unit.Facts.IsConverted && Row.Name == "memshift::onlyReading")
+    emit(Event{.K = Event::RuntimeCall,
+               .Value = Site.Arguments.front().Value,
+               .Text = textOf(Site, Known.From),
+               .Name = Row.Name.str()});
   switch (Row.Does) {
   case Role::Identity:
     return passOn(Site, Known);

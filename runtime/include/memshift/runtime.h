@@ -339,6 +339,28 @@ deepInout(Argument &&Value, detail::StreamChoice Queue = {},
                           Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
 }
 
+/// The names of the buffers that the kernel of a deepInout() does not write.
+template <class... Text>
+detail::BufferNames<sizeof...(Text)> onlyReading(const Text *...Names) {
+  return {{detail::hashOfName(Names)...}};
+}
+template <class Argument, size_t Slots>
+static inline detail::Passed<Argument>
+deepInout(Argument &&Value, detail::StreamChoice Queue,
+          const detail::BufferNames<Slots> &Spared,
+          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  Use.spare(Spared.Hashes);
+  return deepInout(static_cast<Argument &&>(Value), Queue,
+                   static_cast<detail::LaunchUse &&>(Use));
+}
+template <class Argument, size_t Slots>
+static inline detail::Passed<Argument>
+deepInout(Argument &&Value, const detail::BufferNames<Slots> &Spared,
+          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return deepInout(static_cast<Argument &&>(Value), {}, Spared,
+                   static_cast<detail::LaunchUse &&>(Use));
+}
+
 /// For a kernel that may store pointers too.
 template <class Argument>
 static inline detail::Passed<Argument>

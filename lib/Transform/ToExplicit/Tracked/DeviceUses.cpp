@@ -12,6 +12,36 @@
 using namespace llvm;
 
 namespace memshift::to_explicit {
+
+/// The buffers that the host may touch after the device has used them. None if
+/// another rewrite may have given their names to buffers of its own.
+static BufferSet findRevisited(Analysis &Facts, const DeepCopies &Given) {
+  if (is_contained(map_range(Facts.Pointers.roots(), std::mem_fn(&Root::K)),
+                   Root::External) ||
+      any_of(Facts.Sites, [](const Site &At) {
+        const auto *Made = At.Operation->as<Allocate>();
+        return Made && Made->Name.starts_with("memshift::allocate");
+      }))
+    return {};
+  // One more download of a table of pointers is not worth a word.
+  BufferSet Tables;
+  for (const BufferId Buffer : make_first_range(Given.Held))
+    Tables.set(Buffer);
+  BufferSet Found;
+  for (const Function &F : Facts.Prog.Functions)
+    if (F.takesHostAcquires())
+      forEachStmt(F.Body, [&](const Stmt &S) {
+        BufferSet Sent;
+        if (S.isLoop())
+          Sent = buffersOf(Facts.Uses.all(S), BufferUse::Device);
+        for (const Stmt &Child : S.Children) {
+          Found |= Sent & buffersOf(Facts.Uses.all(Child), BufferUse::Touch);
+          Sent |= buffersOf(Facts.Uses.all(Child), BufferUse::Device) - Tables;
+        }
+      });
+  return Found;
+}
+
 namespace {
 
 class ArgumentWriter {
@@ -38,6 +68,7 @@ private:
     std::string Type;
   };
 
+  std::set<std::string> namesOnlyRead(const ArgumentClosure &Value) const;
   /// What one argument needs as a whole. For is empty if that is nothing.
   Wrapped needOf(const Site &At, unsigned Index, const Spelling &Where);
   std::string streamOf(const Site &At, const Spelling &Where,
@@ -57,6 +88,8 @@ private:
   const Program &Prog;
   DenseMap<const Operand *, const ArgumentClosure *> Deep;
   std::map<Span, Wrapped> Wraps;
+  /// Those that are worth naming, if a kernel leaves them valid on the host.
+  const BufferSet Revisited = findRevisited(Facts, Out.Given);
   MayExecute Switches{
       Facts.Pointers, [this](const Op &O) {
         return (Facts.SwitchesDevice && O.is(Event::SetDevice)) ||
@@ -127,6 +160,18 @@ std::string ArgumentWriter::streamOf(const Site &At, const Spelling &Where,
   return AnyStream.str();
 }
 
+std::set<std::string>
+ArgumentWriter::namesOnlyRead(const ArgumentClosure &Value) const {
+  std::set<std::string> Found;
+  for (const BufferId Buffer : Value.Buffers &Revisited)
+    if (Out.Names.contains(Buffer))
+      Found.insert(Out.Names.at(Buffer));
+  for (const BufferId Buffer : Value.Written)
+    if (Out.Names.contains(Buffer))
+      Found.erase(Out.Names.at(Buffer));
+  return Found;
+}
+
 ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
                                                const Spelling &Where) {
   const Op &O = *At.Operation;
@@ -152,6 +197,8 @@ ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
     Found.Need = {O.as<Launch>() ? Facts.Uses.ofArgument(O, Index).How
                                  : Given.How,
                   std::move(Stream)};
+  if (Value)
+    Found.Need.OnlyRead = namesOnlyRead(*Value);
   // The deep calls take any type, as the pattern of a pack needs.
   Found.Need.IsDeep |= isPackPattern(Prog, Given.Text);
   if (Value && Found.In->Unit.IsC)

@@ -31,6 +31,9 @@ void DeviceNeed::join(const DeviceNeed &Other) {
     WrittenFields = Other.WrittenFields;
   else if (writes(Other.How) && WrittenFields != Other.WrittenFields)
     WrittenFields.clear();
+  std::erase_if(OnlyRead, [&](const std::string &Name) {
+    return !Other.OnlyRead.contains(Name);
+  });
   How = std::max(How, Other.How);
   if (Stream != Other.Stream)
     Stream = AnyStream;
@@ -59,6 +62,9 @@ std::pair<std::string, std::string> DeviceNeed::around(const Program &Prog,
                                   }),
                         ", ") +
              ')';
+  else if (Name == "deepInout" && !OnlyRead.empty())
+    Close += ", " + runtimeName(Prog, In, "onlyReading") + "(\"" +
+             llvm::join(OnlyRead, "\", \"") + "\")";
   return {runtimeName(Prog, In, Name) + '(', Close + ')'};
 }
 

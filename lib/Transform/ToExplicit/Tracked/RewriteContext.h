@@ -56,6 +56,9 @@ struct DeviceNeed {
   bool IsDeep = false;
   bool StoresPointers = false;
   std::vector<std::string> WrittenFields;
+  /// The names of the buffers that a deep value leads to, and that stay valid
+  /// on the host.
+  std::set<std::string> OnlyRead;
 
   static DeviceNeed of(const ArgumentClosure &Value, std::string Stream);
   /// Makes this serve Other as well.

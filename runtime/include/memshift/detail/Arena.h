@@ -21,6 +21,13 @@
 namespace memshift {
 namespace detail {
 
+/// A pointer that the host may have overwritten, with the value that it had.
+struct LoggedLink {
+  size_t Offset;
+  uintptr_t Old;
+  const PointerField *Field;
+};
+
 /// Mutex guards every field, except those that Storage gives to the registry's
 /// mutex.
 struct Arena : Replicas {
@@ -33,8 +40,10 @@ struct Arena : Replicas {
   /// The reference count: one for the registry, each open use and each
   /// ReachableSet.
   unsigned References;
-  /// Advances whenever a pointer that is stored in the arena may have changed.
+  /// Advances whenever a pointer that is stored in the arena may have changed,
+  /// unless that pointer is in LinkLog.
   uint64_t LinkVersion;
+  Array<LoggedLink> LinkLog;
   /// The number of the last Walk for which the host copy was loaded.
   uint64_t LoadedWalk;
 
@@ -74,9 +83,8 @@ struct Arena : Replicas {
     if (Kind != Access::Read) {
       if (!Slab && !isProtected())
         Host.commit(Part);
+      logLinks(Block);
       Map.assign(Block, Contents{HostSide, NoFillByte});
-      forEachPointerBearing(Block,
-                            [this](const Allocation &) { ++LinkVersion; });
     }
     return Succeeded;
   }
@@ -177,6 +185,28 @@ struct Arena : Replicas {
 
 private:
   static constexpr size_t ExactSlabMisses = 4;
+
+  /// Logs the pointers in Block, which the host is about to own. After a large
+  /// edit, or many, a new Walk costs less than the log.
+  void logLinks(Range Block) {
+    const size_t ByteLimit = 8192;
+    const size_t LinkLimit = 1024;
+    forEachPointerBearing(Block, [&](const Allocation &Bearer) {
+      if (Block.bytes() > ByteLimit || LinkLog.itemCount() > LinkLimit) {
+        LinkLog.dispose();
+        ++LinkVersion;
+        return;
+      }
+      expose();
+      Bearer.forEachPointer(Block, [&](size_t At, const PointerField &Field) {
+        // What the host owns is in the log, and another thread may be writing.
+        if (!Map.holdsFor(Range{At, At + sizeof(void *)}, [](Contents Held) {
+              return Held.isOnlyOn(HostSide);
+            }))
+          LinkLog.append(LoggedLink{At, loadAddress(Host.Memory + At), &Field});
+      });
+    });
+  }
 
   bool mayWidenSlabMiss() const {
     return Misses >= ExactSlabMisses && !hasOpenWrite() &&

@@ -28,6 +28,11 @@ template <size_t Slots> struct WrittenBuffers {
   const volatile void *Pointers[Slots + 1];
 };
 
+template <size_t Slots> struct BufferNames {
+  /// The last is 0.
+  uint64_t Hashes[Slots + 1];
+};
+
 Stream takeStream(Stream);
 
 /// A stream, anyStream or ahead(stream), as a parameter.

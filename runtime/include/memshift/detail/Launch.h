@@ -83,6 +83,10 @@ public:
       replayCachedUse();
   }
 
+  /// Tells that the launch writes no allocation with one of these names, as
+  /// hashes. The last is 0.
+  void spare(const uint64_t *Names) { SparedNames = Names; }
+
   /// Returns the device address.
   void *prepare(const volatile void *Pointer, Stream Target, Work Purpose) {
     LaunchCache &Known = threadState().Launches;
@@ -121,6 +125,8 @@ public:
     }
     OpenUse Added = {&Owner, Root,        nullptr,         nullptr,
                      0,      Wanted.Kind, Wanted.relinks()};
+    if (isSpared(Owner))
+      Added.Kind = Work::Reading;
     if (!Wanted.isDeep() || !holdsPointers(*Root, Wanted)) {
       open(Added);
       return Result;
@@ -129,6 +135,7 @@ public:
     for (ReachableParts &Each : Reached.PerArena) {
       Added.Owner = Each.Owner;
       Added.Shared = &Each;
+      Added.Kind = isSpared(*Each.Owner) ? Work::Reading : Wanted.Kind;
       // The last use to be closed drops the reference to the set.
       Added.Reached = &Each == &Reached.PerArena.last() ? &Reached : nullptr;
       open(Added);
@@ -191,6 +198,14 @@ private:
       Owner.claimFor(Device, Passed->Extent);
     Owner.Misses = 0;
     addToLaunchCache(*Passed, *Used);
+  }
+
+  /// A slab is never spared, since its allocations' turns would cut up its map.
+  bool isSpared(const Arena &Owner) const {
+    for (const uint64_t *Name = SparedNames; Name && *Name; ++Name)
+      if (!Owner.Slab && !Owner.Symbol && Owner.Sole.NameHash == *Name)
+        return true;
+    return false;
   }
 
   static bool holdsPointers(Allocation &Root, const Need &Wanted) {
@@ -284,6 +299,7 @@ private:
   OpenUse First;
   Array<OpenUse> Others;
   CachedUse Cached = {};
+  const uint64_t *SparedNames = nullptr;
   Stream Queue = nullptr;
   int Device = 0;
   bool IsOpen = false;

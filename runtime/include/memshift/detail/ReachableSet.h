@@ -9,6 +9,10 @@
 // kernels write other bytes, so it downloads only arenas in which a kernel may
 // have stored pointers (see Relinked).
 //
+// A set is kept for the next call. After an edit on the host, the Walk starts
+// from the logged pointers alone, and stops at what the set has. Only an edit
+// that cuts something off needs a Walk from the root.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_DETAIL_REACHABLESET_H
@@ -18,6 +22,20 @@
 
 namespace memshift {
 namespace detail {
+
+/// A binary search, for a Test that fails up to some item and holds from there.
+template <class Item, class Predicate>
+const Item *firstWhere(const Array<Item> &Items, Predicate Test) {
+  size_t Low = 0;
+  for (size_t High = Items.itemCount(); Low < High;) {
+    const size_t Middle = Low + (High - Low) / 2;
+    if (Test(Items[Middle]))
+      High = Middle;
+    else
+      Low = Middle + 1;
+  }
+  return Low < Items.itemCount() ? &Items[Low] : nullptr;
+}
 
 /// The allocations of one arena that a launch uses. The arena's mutex guards
 /// it.
@@ -30,13 +48,29 @@ struct ReachableParts {
   uint64_t ReadyVersion;
   Work ReadyFor;
   int ReadyOn;
+
+  bool contains(size_t Offset) const {
+    const Range *Found =
+        firstWhere(Parts, [=](const Range &Each) { return Each.End > Offset; });
+    return Found && Found->contains(Offset);
+  }
 };
 
 /// All that can be reached from an allocation, including it.
 struct ReachableSet {
   uint64_t RootSerial;
+  /// In the order of the arenas' addresses.
   Array<ReachableParts> PerArena;
   unsigned References;
+
+  bool contains(const Allocation &Member) const {
+    const ReachableParts *Found =
+        firstWhere(PerArena, [&](const ReachableParts &Each) {
+          return Each.Owner->start() >= Member.Owner->start();
+        });
+    return Found && Found->Owner == Member.Owner &&
+           Found->contains(Member.Extent.Begin);
+  }
 };
 
 inline void dropReference(ReachableSet &Kept) {
@@ -69,12 +103,40 @@ class Walk {
 public:
   ReachableSet *from(Allocation &Root) {
     visit(Root, Link{0, nullptr});
-    while (Pending.itemCount() != 0) {
-      const Link Next = Pending.takeLast();
-      if (Allocation *Target = lookUp(Next.Address).Found)
-        visit(*Target, Next);
+    followPending();
+    return collect(Root.Serial);
+  }
+
+  /// Returns Kept, or a new set that adds to it. Null if it cannot be updated.
+  ReachableSet *update(ReachableSet &Kept) {
+    Known = &Kept;
+    bool HasLog = false;
+    for (const ReachableParts &Each : Kept.PerArena) {
+      const Lock Guard(&Each.Owner->Mutex);
+      if (Each.LinkVersion != Each.Owner->LinkVersion)
+        return nullptr;
+      HasLog |= Each.Owner->LinkLog.itemCount() != 0;
     }
-    return collect(Root);
+    if (!HasLog)
+      return &Kept;
+    for (const ReachableParts &Each : Kept.PerArena)
+      takeLoggedLinks(Each);
+    followPending();
+    if (Replaced.itemCount() == 0 && Stops.itemCount() == 0)
+      return &Kept;
+    // Other sets may have the same pointers, which have now left the log.
+    for (const ReachableParts &Each : Kept.PerArena) {
+      const Lock Guard(&Each.Owner->Mutex);
+      ++Each.Owner->LinkVersion;
+      for (const Range &Part : Each.Parts)
+        Stops.append(Stop{Each.Owner, Part});
+    }
+    // A swap or an insertion leads to the old target by another way.
+    for (const uintptr_t Old : Replaced)
+      if (const Allocation *Target = lookUp(Old).Found)
+        if (Target->Walk != Serial)
+          return nullptr;
+    return collect(Kept.RootSerial);
   }
 
 private:
@@ -84,17 +146,51 @@ private:
   };
 
   struct Stop {
-    uintptr_t Address;
-    const Allocation *Reached;
+    Arena *Owner;
+    Range Extent;
+
+    uintptr_t start() const { return Owner->start() + Extent.Begin; }
   };
+
+  /// Moves the arena's logged pointers that lie in Reached to the worklist.
+  void takeLoggedLinks(const ReachableParts &Reached) {
+    Arena &Owner = *Reached.Owner;
+    const ArenaLock Guard(&Owner, ArenaLock::ForLaunch);
+    if (Owner.IsDestroyed)
+      return;
+    size_t Left = 0;
+    for (const LoggedLink &Each : Owner.LinkLog) {
+      if (!Reached.contains(Each.Offset)) {
+        Owner.LinkLog[Left++] = Each;
+        continue;
+      }
+      Owner.expose();
+      const uintptr_t Address = loadAddress(Owner.Host.Memory + Each.Offset);
+      if (Address != Each.Old)
+        Replaced.append(Each.Old);
+      // The same address may by now be that of a new allocation.
+      if (Address)
+        Pending.append(Link{Address, Each.Field->Target()});
+    }
+    Owner.LinkLog.eraseBetween(Left, Owner.LinkLog.itemCount());
+  }
+
+  void followPending() {
+    while (Pending.itemCount() != 0) {
+      const Link Next = Pending.takeLast();
+      if (Allocation *Target = lookUp(Next.Address).Found)
+        visit(*Target, Next);
+    }
+  }
 
   void visit(Allocation &Target, Link Followed) {
     Arena &Owner = arenaOf(Target);
     const ArenaLock Guard(&Owner);
     const bool IsViewNew = learnView(Target, Followed.Address, Followed.Shape);
-    const bool IsNew = Target.Walk != Serial;
+    const bool IsNew =
+        Target.Walk != Serial && !(Known && Known->contains(Target));
     if (IsNew)
-      Stops.append(Stop{startOf(Target), &Target});
+      Stops.append(Stop{&Owner, Target.Extent});
     Target.Walk = Serial;
     if (!Target.Views || !(IsNew || IsViewNew))
       return;
@@ -117,19 +213,19 @@ private:
   }
 
   static int compareStops(const void *Left, const void *Right) {
-    const uintptr_t First = static_cast<const Stop *>(Left)->Address;
-    const uintptr_t Second = static_cast<const Stop *>(Right)->Address;
+    const uintptr_t First = static_cast<const Stop *>(Left)->start();
+    const uintptr_t Second = static_cast<const Stop *>(Right)->start();
     return (First > Second) - (First < Second);
   }
 
-  ReachableSet *collect(const Allocation &Root) {
+  ReachableSet *collect(uint64_t RootSerial) {
     os::sortItems(Stops.begin(), Stops.itemCount(), sizeof(Stop), compareStops);
     ReachableSet *Made = newZeroed<ReachableSet>();
-    Made->RootSerial = Root.Serial;
+    Made->RootSerial = RootSerial;
     Made->References = 1;
     for (const Stop &Each : Stops) {
-      Arena &Owner = arenaOf(*Each.Reached);
-      const Range Extent = Each.Reached->Extent;
+      Arena &Owner = *Each.Owner;
+      const Range Extent = Each.Extent;
       if (Made->PerArena.itemCount() == 0 ||
           Made->PerArena.last().Owner != &Owner) {
         addReference(Owner);
@@ -150,20 +246,14 @@ private:
   /// The worklist. With recursion, a long list would overflow the stack.
   LocalArray<Link> Pending;
   LocalArray<Stop> Stops;
+  /// The set that is being updated, if any.
+  const ReachableSet *Known = nullptr;
+  /// The old values of its pointers that have changed.
+  LocalArray<uintptr_t> Replaced;
 };
 
-inline bool isCurrent(const ReachableSet &Known) {
-  for (const ReachableParts &Each : Known.PerArena) {
-    const Lock Guard(&Each.Owner->Mutex);
-    if (Each.LinkVersion != Each.Owner->LinkVersion)
-      return false;
-  }
-  return true;
-}
-
-/// The set that is reachable from Root, from a cache if no pointer in it has
-/// changed. The caller must bring the set to the device before it drops its
-/// reference: only then does the next host write advance LinkVersion.
+/// The set that is reachable from Root. The caller must bring it to the device
+/// before it drops its reference: only then is the next host write logged.
 inline ReachableSet &reachableFrom(Allocation &Root) {
   const Lock Guard(&processState().WalkMutex);
   ReachableSet **const Kept = processState().CachedSets;
@@ -171,12 +261,13 @@ inline ReachableSet &reachableFrom(Allocation &Root) {
   while (Position + 1 < CachedSetLimit && Kept[Position] &&
          Kept[Position]->RootSerial != Root.Serial)
     ++Position;
-  ReachableSet *Found = Kept[Position];
-  if (!Found || Found->RootSerial != Root.Serial || !isCurrent(*Found)) {
-    if (Found)
-      dropReference(*Found);
+  ReachableSet *const Old = Kept[Position];
+  ReachableSet *Found =
+      Old && Old->RootSerial == Root.Serial ? Walk().update(*Old) : nullptr;
+  if (!Found)
     Found = Walk().from(Root);
-  }
+  if (Old && Old != Found)
+    dropReference(*Old);
   // The cache is in most-recently-used order.
   for (; Position > 0; --Position)
     Kept[Position] = Kept[Position - 1];

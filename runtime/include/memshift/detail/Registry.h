@@ -149,6 +149,7 @@ inline void dropReference(Arena &Kept) {
     SlabAllocator::destroy(Kept.Slab);
   Kept.Sole.dropViews();
   Kept.Map.dispose();
+  Kept.LinkLog.dispose();
   os::destroyMutex(&Kept.Mutex);
   os::freeHeap(&Kept);
 }
