@@ -66,8 +66,8 @@ MEMSHIFT_C_API MemshiftStatus memshiftFillTracked(void *To, int Byte,
                                                   int IsBlocking);
 
 /// A copy of a kind that does not exist is left to the vendor, where it fails.
-static __inline__ int memshiftServesCopy(const void *To, const void *From,
-                                         MemshiftCopyKind Kind) {
+static __inline int memshiftServesCopy(const void *To, const void *From,
+                                       MemshiftCopyKind Kind) {
 #ifdef MEMSHIFT_HIP
   // The kind DeviceToDeviceNoCU, which older releases lack.
   if ((unsigned)Kind == 1024)
@@ -77,31 +77,30 @@ static __inline__ int memshiftServesCopy(const void *To, const void *From,
          (memshiftIsTracked(To) || memshiftIsTracked(From));
 }
 
-static __inline__ MemshiftStatus
+static __inline MemshiftStatus
 memshiftCopy(void *To, const void *From, size_t Bytes, MemshiftCopyKind Kind) {
   if (!memshiftServesCopy(To, From, Kind))
     return MEMSHIFT_API(Memcpy)(To, From, Bytes, Kind);
   return memshiftCopyTracked(To, From, Bytes, MEMSHIFT_DEFAULT_STREAM, 1);
 }
 
-static __inline__ MemshiftStatus memshiftCopyAsync(void *To, const void *From,
-                                                   size_t Bytes,
-                                                   MemshiftCopyKind Kind,
-                                                   MemshiftStream Queue) {
+static __inline MemshiftStatus memshiftCopyAsync(void *To, const void *From,
+                                                 size_t Bytes,
+                                                 MemshiftCopyKind Kind,
+                                                 MemshiftStream Queue) {
   if (!memshiftServesCopy(To, From, Kind))
     return MEMSHIFT_API(MemcpyAsync)(To, From, Bytes, Kind, Queue);
   return memshiftCopyTracked(To, From, Bytes,
                              Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
 }
 
-static __inline__ MemshiftStatus memshiftFill(void *To, int Byte,
-                                              size_t Bytes) {
+static __inline MemshiftStatus memshiftFill(void *To, int Byte, size_t Bytes) {
   if (!memshiftIsTracked(To))
     return MEMSHIFT_API(Memset)(To, Byte, Bytes);
   return memshiftFillTracked(To, Byte, Bytes, MEMSHIFT_DEFAULT_STREAM, 1);
 }
 
-static __inline__ MemshiftStatus
+static __inline MemshiftStatus
 memshiftFillAsync(void *To, int Byte, size_t Bytes, MemshiftStream Queue) {
   if (!memshiftIsTracked(To))
     return MEMSHIFT_API(MemsetAsync)(To, Byte, Bytes, Queue);
@@ -109,10 +108,10 @@ memshiftFillAsync(void *To, int Byte, size_t Bytes, MemshiftStream Queue) {
                              Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
 }
 
-static __inline__ MemshiftStatus
+static __inline MemshiftStatus
 memshiftStreamBeginCapture(MemshiftStream Queue, MemshiftCaptureMode Mode) {
   memshiftExpectCaptures();
-  return MEMSHIFT_API(StreamBeginCapture)(Queue, Mode);
+  return MEMSHIFT_STATUS(MEMSHIFT_NATIVE(StreamBeginCapture)(Queue, Mode));
 }
 
 #ifdef __cplusplus
@@ -475,8 +474,9 @@ inline Status graphInstantiateWithFlags(detail::GraphExec *Result,
                                         detail::Graph Source,
                                         unsigned long long Flags = 0) {
   return detail::inheritNeeds(
-      MEMSHIFT_API(GraphInstantiateWithFlags)(Result, Source, Flags), Result,
-      Source);
+      MEMSHIFT_STATUS(
+          MEMSHIFT_NATIVE(GraphInstantiateWithFlags)(Result, Source, Flags)),
+      Result, Source);
 }
 
 /// Replaces cudaGraphInstantiate.
@@ -496,8 +496,9 @@ inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
 static inline Status graphLaunch(detail::GraphExec Launched,
                                  MemshiftStream Queue) {
   return detail::launchGraph(
-      Launched, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM,
-      [=] { return MEMSHIFT_API(GraphLaunch)(Launched, Queue); });
+      Launched, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, [=] {
+        return MEMSHIFT_STATUS(MEMSHIFT_NATIVE(GraphLaunch)(Launched, Queue));
+      });
 }
 
 } // namespace memshift

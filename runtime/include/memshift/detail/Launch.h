@@ -102,7 +102,7 @@ public:
   }
 
   /// Returns the device address. All needs of one use have the same order.
-  __attribute__((noinline)) void *prepare(const Need &Wanted, Order When) {
+  MEMSHIFT_NOINLINE void *prepare(const Need &Wanted, Order When) {
     Allocation *Root = allocationFor(Wanted.Address);
     if (!Root)
       return reinterpret_cast<void *>(Wanted.Address);
@@ -182,7 +182,7 @@ private:
 
   /// Records a use that hit the cache, when the cache was invalidated before
   /// the launch, as by another argument: `k<<<g, b>>>(inout(a), *hostRead(a))`.
-  __attribute__((noinline)) void replayCachedUse() {
+  MEMSHIFT_NOINLINE void replayCachedUse() {
     Allocation *Passed = lookUp(Cached.Address).Found;
     if (!Passed || Passed->Serial != Cached.Serial)
       return;
@@ -287,7 +287,7 @@ private:
       dropReference(*Ended.Reached);
   }
 
-  __attribute__((noinline)) void finish() {
+  MEMSHIFT_NOINLINE void finish() {
     close(First);
     for (const OpenUse &Each : Others)
       close(Each);

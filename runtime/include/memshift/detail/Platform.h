@@ -13,16 +13,30 @@
 // compiler may meet the runtime in a header that CUDA files share with it.
 #if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__) ||                       \
     defined(__HIP_PLATFORM_HCC__) || defined(__HIP_PLATFORM_NVIDIA__) ||       \
+    defined(__HIP_PLATFORM_NVCC__) ||                                          \
     defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
 #include <hip/hip_runtime_api.h>
 #define MEMSHIFT_HIP
 #define MEMSHIFT_API(Name) hip##Name
-#ifndef __HIP_PLATFORM_NVIDIA__
+#if !defined(__HIP_PLATFORM_NVIDIA__) && !defined(__HIP_PLATFORM_NVCC__)
 #define MEMSHIFT_AMD
 #endif
 #elif __has_include(<cuda_runtime_api.h>)
 #include <cuda_runtime_api.h>
 #define MEMSHIFT_API(Name) cuda##Name
+#endif
+
+// HIP for NVIDIA cards wraps only some of CUDA's calls, so the others are made
+// directly, and their status is converted.
+#ifdef MEMSHIFT_AMD
+#define MEMSHIFT_NATIVE(Name) hip##Name
+#else
+#define MEMSHIFT_NATIVE(Name) cuda##Name
+#endif
+#if defined(MEMSHIFT_HIP) && !defined(MEMSHIFT_AMD)
+#define MEMSHIFT_STATUS(Native) hipCUDAErrorTohipError(Native)
+#else
+#define MEMSHIFT_STATUS(Native) (Native)
 #endif
 
 // What stream 0 means is chosen per translation unit. These are the macros by
@@ -39,11 +53,10 @@ typedef MEMSHIFT_API(Error_t) MemshiftStatus;
 typedef MEMSHIFT_API(Stream_t) MemshiftStream;
 #ifdef MEMSHIFT_HIP
 typedef hipMemcpyKind MemshiftCopyKind;
-typedef hipStreamCaptureMode MemshiftCaptureMode;
 #else
 typedef enum cudaMemcpyKind MemshiftCopyKind;
-typedef enum cudaStreamCaptureMode MemshiftCaptureMode;
 #endif
+typedef enum MEMSHIFT_NATIVE(StreamCaptureMode) MemshiftCaptureMode;
 #endif // MEMSHIFT_API
 
 #endif // MEMSHIFT_DETAIL_PLATFORM_H

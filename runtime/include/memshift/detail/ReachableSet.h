@@ -74,7 +74,7 @@ struct ReachableSet {
 };
 
 inline void dropReference(ReachableSet &Kept) {
-  if (__atomic_sub_fetch(&Kept.References, 1, __ATOMIC_ACQ_REL) != 0)
+  if (subtractAtomically(&Kept.References, 1) != 0)
     return;
   for (ReachableParts &Each : Kept.PerArena) {
     dropReference(*Each.Owner);
@@ -272,7 +272,7 @@ inline ReachableSet &reachableFrom(Allocation &Root) {
   for (; Position > 0; --Position)
     Kept[Position] = Kept[Position - 1];
   Kept[0] = Found;
-  __atomic_add_fetch(&Found->References, 1, __ATOMIC_RELAXED);
+  addAtomically(&Found->References, 1);
   return *Found;
 }
 

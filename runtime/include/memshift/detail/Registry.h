@@ -81,12 +81,11 @@ inline Arena *newArena(size_t Bytes, Contents Held, Origin From) {
 }
 
 inline uint64_t nextSerial() {
-  return __atomic_add_fetch(&processState().LastSerial, 1, __ATOMIC_RELAXED);
+  return addAtomically(&processState().LastSerial, 1);
 }
 
 inline void registerArena(Arena &Made) {
-  __atomic_store_n(&MemshiftStateSlot.Services, ownServices(),
-                   __ATOMIC_RELEASE);
+  os::publishServices(ownServices());
   Made.protect();
   {
     const Lock Guard(&processState().Mutex);
@@ -99,11 +98,11 @@ inline void registerArena(Arena &Made) {
 /// Memory of the stream-ordered pool that any stream may use at once.
 inline Status allocateFromPool(int Device, void *&Memory, size_t Bytes) {
   // Otherwise the pool gives its memory back at every wait.
-  uint64_t Threshold = __UINT64_MAX__;
+  uint64_t Threshold = MaxSize;
   MEMSHIFT_API(MemPool_t) Pool = nullptr;
   MEMSHIFT_TRY(MEMSHIFT_API(DeviceGetDefaultMemPool)(&Pool, Device));
   MEMSHIFT_TRY(MEMSHIFT_API(MemPoolSetAttribute)(
-      Pool, MEMSHIFT_API(MemPoolAttrReleaseThreshold), &Threshold));
+      Pool, MEMSHIFT_NATIVE(MemPoolAttrReleaseThreshold), &Threshold));
   Stream Queue = nullptr;
   MEMSHIFT_TRY(privateStream(Device, Queue));
   MEMSHIFT_TRY(MEMSHIFT_API(MallocAsync)(&Memory, Bytes, Queue));
@@ -138,12 +137,10 @@ inline Status createArena(Arena *&Made, size_t Bytes, int Device,
   return Succeeded;
 }
 
-inline void addReference(Arena &Kept) {
-  __atomic_add_fetch(&Kept.References, 1, __ATOMIC_RELAXED);
-}
+inline void addReference(Arena &Kept) { addAtomically(&Kept.References, 1); }
 
 inline void dropReference(Arena &Kept) {
-  if (__atomic_sub_fetch(&Kept.References, 1, __ATOMIC_ACQ_REL) != 0)
+  if (subtractAtomically(&Kept.References, 1) != 0)
     return;
   if (Kept.Slab)
     SlabAllocator::destroy(Kept.Slab);

@@ -43,10 +43,6 @@ MEMSHIFT_NOINLINE MEMSHIFT_HIDDEN inline void *joinSharedState(size_t Bytes) {
   return State;
 }
 
-#ifdef __linux__
-using os::MemshiftStateSlot;
-#endif
-
 inline void *sharedState(size_t Bytes) {
   void *Known = loadAcquire(&os::ownSlot().State);
   return Known ? Known : joinSharedState(Bytes);

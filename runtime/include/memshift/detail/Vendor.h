@@ -15,13 +15,6 @@
 #include "Platform.h"
 #include "Support.h"
 
-// For what HIP's NVIDIA back end does not wrap.
-#ifdef MEMSHIFT_AMD
-#define MEMSHIFT_NATIVE(Name) hip##Name
-#else
-#define MEMSHIFT_NATIVE(Name) cuda##Name
-#endif
-
 /// Returns the status of a call that failed.
 #define MEMSHIFT_TRY(Call)                                                     \
   do {                                                                         \
@@ -104,9 +97,10 @@ inline Status waitForStream(Stream Queue) {
 /// Also true of the legacy stream while a blocking stream is being captured:
 /// the query then fails, and sets the last error, but spoils nothing.
 inline bool mayBeCaptured(Stream Queue) {
-  auto Capture = MEMSHIFT_API(StreamCaptureStatusNone);
-  return MEMSHIFT_API(StreamIsCapturing)(Queue, &Capture) != Succeeded ||
-         Capture != MEMSHIFT_API(StreamCaptureStatusNone);
+  auto Capture = MEMSHIFT_NATIVE(StreamCaptureStatusNone);
+  return MEMSHIFT_NATIVE(StreamIsCapturing)(Queue, &Capture) !=
+             MEMSHIFT_NATIVE(Success) ||
+         Capture != MEMSHIFT_NATIVE(StreamCaptureStatusNone);
 }
 
 inline void require(Status Result, const char *Action) {
@@ -178,7 +172,7 @@ inline Status raiseOutOfMemory() {
 
 /// Whether memory that the runtime does not track is pageable or pinned.
 inline bool isHostMemory(const void *Pointer) {
-#ifdef MEMSHIFT_HIP
+#ifdef MEMSHIFT_AMD
   // Before HIP 6, pageable memory is an error.
   const bool WasPending = isErrorPending();
   hipPointerAttribute_t Facts;
@@ -195,7 +189,7 @@ inline bool isHostMemory(const void *Pointer) {
 #endif
 #else
   cudaPointerAttributes Facts;
-  return cudaPointerGetAttributes(&Facts, Pointer) == Succeeded &&
+  return cudaPointerGetAttributes(&Facts, Pointer) == cudaSuccess &&
          (Facts.type == cudaMemoryTypeHost ||
           Facts.type == cudaMemoryTypeUnregistered);
 #endif
@@ -222,12 +216,13 @@ inline Capture captureOf(Stream Queue) {
   Capture Found = {nullptr, 0};
   if (Queue == legacyStream() || Queue == unknownStream())
     return Found;
-  auto State = MEMSHIFT_API(StreamCaptureStatusNone);
+  auto State = MEMSHIFT_NATIVE(StreamCaptureStatusNone);
   // If the stream is unusable, the program's own call fails in the same way.
-  if (MEMSHIFT_API(StreamIsCapturing)(Queue, &State) != Succeeded ||
-      State == MEMSHIFT_API(StreamCaptureStatusNone))
+  if (MEMSHIFT_NATIVE(StreamIsCapturing)(Queue, &State) !=
+          MEMSHIFT_NATIVE(Success) ||
+      State == MEMSHIFT_NATIVE(StreamCaptureStatusNone))
     return Found;
-#ifdef MEMSHIFT_HIP
+#ifdef MEMSHIFT_AMD
   (void)hipStreamGetCaptureInfo_v2(Queue, &State, &Found.Serial,
                                    &Found.Recorded);
 #elif CUDART_VERSION < 12000
@@ -245,14 +240,14 @@ inline Capture captureOf(Stream Queue) {
 inline Status instantiateWithLog(GraphExec *Result, Graph Source,
                                  MEMSHIFT_API(GraphNode_t) * FailedNode,
                                  char *Log, size_t LogBytes) {
-#ifdef MEMSHIFT_HIP
+#ifdef MEMSHIFT_AMD
   return hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes);
 #else
   // From CUDA 12 the vendor's form ignores them too.
   (void)FailedNode;
   (void)Log;
   (void)LogBytes;
-  return cudaGraphInstantiateWithFlags(Result, Source, 0);
+  return MEMSHIFT_STATUS(cudaGraphInstantiateWithFlags(Result, Source, 0));
 #endif
 }
 
@@ -312,21 +307,21 @@ private:
 /// Whether any thread is capturing a blocking stream of the current device. Any
 /// use of the legacy stream would spoil that capture.
 inline bool isLegacyStreamBarred() {
-  const auto Ask = []() -> Status {
-    auto State = MEMSHIFT_API(StreamCaptureStatusNone);
-    return MEMSHIFT_API(StreamIsCapturing)(legacyStream(), &State);
+  auto Answer = MEMSHIFT_NATIVE(Success);
+  const auto Ask = [&]() -> Status {
+    auto State = MEMSHIFT_NATIVE(StreamCaptureStatusNone);
+    Answer = MEMSHIFT_NATIVE(StreamIsCapturing)(legacyStream(), &State);
+    return MEMSHIFT_STATUS(Answer);
   };
-  Status Answer = Succeeded;
   int Device = 0;
   if (!isErrorPending())
-    attempt([&] { return Answer = Ask(); });
+    attempt(Ask);
   else if (MEMSHIFT_API(GetDevice)(&Device) == Succeeded)
-    Answer = onHelperThread([&]() -> Status {
+    (void)onHelperThread([&]() -> Status {
       MEMSHIFT_TRY(MEMSHIFT_API(SetDevice)(Device));
       return Ask();
     });
-  return static_cast<int>(Answer) ==
-         static_cast<int>(MEMSHIFT_NATIVE(ErrorStreamCaptureImplicit));
+  return Answer == MEMSHIFT_NATIVE(ErrorStreamCaptureImplicit);
 }
 
 /// Waits for the current device as cudaFree does, which a capture allows.

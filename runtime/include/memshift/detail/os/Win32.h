@@ -6,8 +6,8 @@
 //
 // The functions of Linux.h, for MSVC, clang-cl and MinGW. A DLL may have a C
 // library of its own, so all that modules share comes from the system.
-// test/Runtime/Inputs/win32.cpp checks the types and constants against the real
-// headers.
+// test/Runtime/Inputs/cross/win32.cpp checks the types and constants against
+// the real headers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -280,7 +280,8 @@ inline size_t usableCores() { return 1; }
 /// The start of EXCEPTION_RECORD.
 struct FaultInfo {
   unsigned Code;
-  void *Others[4];
+  unsigned Flags;
+  void *Others[3];
   uintptr_t AccessKind;
   uintptr_t Address;
 };
