@@ -40,26 +40,43 @@ inline double startClock() {
 }
 
 /// Prints the result, and on standard error the time and the peak memory.
-inline int report(double start, unsigned long long result) {
-  const double elapsed = nowMs() - start;
+inline int report(double start, unsigned long long result,
+                  double end = nowMs()) {
   CHECK(cudaGetLastError());
   rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   printf("%llu\n", result);
-  fprintf(stderr, "%.4f ms %ld KiB\n", elapsed, usage.ru_maxrss);
+  fprintf(stderr, "%.4f ms %ld KiB\n", end - start, usage.ru_maxrss);
   return 0;
 }
+
+/// Times all rounds but the first, which leaves out what is done only once.
+struct SteadyClock {
+  double start = 0;
+  double end = 0;
+
+  void endRound() { (start == 0 ? start : end) = nowMs(); }
+  int report(unsigned long long result) const {
+    return ::report(start, result, end);
+  }
+};
 
 inline void fillWords(unsigned *words, int count, unsigned seed) {
   for (int i = 0; i < count; ++i)
     words[i] = (i + seed) * 2654435761u;
 }
 
-inline unsigned sumWords(const unsigned *words, int count) {
+inline unsigned sumWords(const unsigned *words, int count, int first = 0) {
   unsigned sum = 0;
   for (int i = 0; i < count; ++i)
-    sum += words[i] ^ i;
+    sum += words[i] ^ (first + i);
   return sum;
+}
+
+static __global__ void scramble(unsigned *words, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    words[i] = (words[i] ^ words[i] >> 13) * 2246822519u;
 }
 
 #endif // MEMSHIFT_TEST_BENCH_BENCH_H

@@ -38,4 +38,16 @@ template <class T> void download(T *to, const T *from, size_t count) {
   CHECK(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDeviceToHost));
 }
 
+template <class T>
+void uploadOn(cudaStream_t stream, T *to, const T *from, size_t count) {
+  CHECK(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyHostToDevice,
+                        stream));
+}
+
+template <class T>
+void downloadOn(cudaStream_t stream, T *to, const T *from, size_t count) {
+  CHECK(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDeviceToHost,
+                        stream));
+}
+
 #endif // MEMSHIFT_TEST_BENCH_TWIN_H

@@ -20,6 +20,8 @@ TWINS = ("malloc", "pinned")
 STYLES = ("auto", "tracked")
 # Each has buffers of 64 MiB and up, and copies for longer than its kernels run.
 TRANSFER_BOUND = ("image-filter", "pipeline", "vector-add")
+# These time their steady state, against a twin that an expert has tuned.
+SHAPES = ("accessor", "batches", "chunks", "edge-columns", "meshes", "slices")
 
 
 @dataclass
@@ -119,6 +121,9 @@ def measure(options: argparse.Namespace) -> None:
         for twin in TWINS:
             mean = statistics.geometric_mean(gains[twin][n] for n in TRANSFER_BOUND)
             print(f"Bound by transfers: {mean:.2f} times the {twin} twin")
+    if set(SHAPES) <= set(options.programs):
+        mean = statistics.geometric_mean(1 / gains["pinned"][n] for n in SHAPES)
+        print(f"Steady state: {mean:.2f} times as long as the pinned twin")
     print(f"\n{run(options.work / 'overhead').stdout}", end="")
 
 

@@ -6,9 +6,3 @@
 
 constexpr int count = (1 << 21) / SHRINK;
 constexpr int rounds = 128 / SHRINK;
-
-static __global__ void scramble(unsigned *words, int n) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n)
-    words[i] = (words[i] ^ words[i] >> 13) * 2246822519u;
-}
