@@ -8,9 +8,14 @@
 #include "Inputs/Harness.h"
 
 #include <cstdint>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <vector>
+#ifdef _WIN32
+#include <windows.h>
+
+#include <psapi.h>
+#else
+#include <sys/mman.h>
+#endif
 
 using namespace memshift;
 
@@ -29,8 +34,18 @@ static bool overlap(const void *Pointer, const void *Block, size_t Bytes) {
 }
 
 static bool isCommitted(void *Start, size_t Bytes) {
-  std::vector<unsigned char> Pages(Bytes / sysconf(_SC_PAGESIZE));
+  // No system has smaller pages.
+  std::vector<unsigned char> Pages(Bytes / 4096);
+#ifdef _WIN32
+  for (size_t Each = 0; Each < Pages.size(); ++Each) {
+    PSAPI_WORKING_SET_EX_INFORMATION Facts = {};
+    Facts.VirtualAddress = static_cast<char *>(Start) + Each * 4096;
+    EXPECT(QueryWorkingSetEx(GetCurrentProcess(), &Facts, sizeof(Facts)));
+    Pages[Each] = Facts.VirtualAttributes.Valid;
+  }
+#else
   EXPECT(mincore(Start, Bytes, Pages.data()) == 0);
+#endif
   for (const unsigned char Page : Pages)
     if (Page & 1)
       return true;

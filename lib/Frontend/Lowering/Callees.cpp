@@ -141,7 +141,7 @@ UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
     // What to-explicit has converted was managed.
     Allocates.Managed |=
         Facts.IsConverted &&
-        (IsAllocator || isHostCopyAllocator(Callee) ||
+        (IsAllocator || standsInFor(Callee) == "memshift::mallocHost" ||
          (outermostName(Callee).starts_with("memshift") &&
           llvm::StringRef(Callee->getNameAsString()).contains("lloc")));
     DoesMore |= isa<clang::CUDAKernelCallExpr>(S) ||
@@ -233,7 +233,7 @@ bool UnitLowering::isLibrary(const FunctionDecl *Decl) const {
         clang::DiagnosticsEngine::Error, "a skipped body is needed"));
   // These libraries are often found by -I, and not as the system's.
   const llvm::StringRef Name = Decl->getIdentifier() ? Decl->getName() : "";
-  if (isPortableHint(Decl) || isHostCopyAllocator(Decl) ||
+  if (isPortableHint(Decl) || !standsInFor(Decl).empty() ||
       descriptionOf(Decl) ||
       (!Decl->hasBody() && Decl->isExternC() &&
        (Name.starts_with("MPI_") || Name.starts_with("nccl") ||

@@ -44,12 +44,13 @@ static std::string tableName(const clang::FunctionDecl *Decl) {
 
 api::Match FunctionLowering::identify(const CallSite &Site) {
   std::string Name = tableName(Site.Callee);
-  // The checker takes a mirror for its variable, and the stand-in of
-  // --no-runtime for the runtime's call.
+  // The checker takes a mirror for its variable, and the stand-ins of
+  // --no-runtime for the runtime's calls.
   if (Unit.Facts.IsConverted && Name == "memshift::mirror")
     Name = "memshift::address";
-  else if (Unit.isHostCopyAllocator(Site.Callee))
-    Name = "memshift::mallocHost";
+  else if (const llvm::StringRef Real = Unit.standsInFor(Site.Callee);
+           !Real.empty())
+    Name = Real;
   const api::Match Known = api::lookUp(Name);
   if (!Known.Found)
     return {};

@@ -64,11 +64,15 @@ public:
     bool Explicit = false;
   };
   Helper allocationsOf(const clang::FunctionDecl *Decl);
-  /// Whether Decl is what `to-explicit --no-runtime` has just defined in place
-  /// of memshift::mallocHost.
-  bool isHostCopyAllocator(const clang::FunctionDecl *Decl) const {
-    return Facts.IsConverted && Decl->getIdentifier() &&
-           Decl->getName().starts_with("mallocHostCopy");
+  /// The runtime's call in whose place `to-explicit --no-runtime` has just
+  /// defined Decl, if there is one.
+  llvm::StringRef standsInFor(const clang::FunctionDecl *Decl) const {
+    if (!Facts.IsConverted || !Decl->getIdentifier())
+      return "";
+    if (Decl->getName().starts_with("mallocHostCopy"))
+      return "memshift::mallocHost";
+    return Decl->getName().starts_with("freeHostCopy") ? "memshift::freeHost"
+                                                       : "";
   }
   /// The user's classes among the template arguments of Decl and its class.
   llvm::SmallVector<const clang::CXXRecordDecl *, 2>

@@ -22,10 +22,22 @@ static constexpr StringLiteral AllocatorText = R"(
 /* Host memory that is zeroed and aligned as managed memory is. */
 static inline {1}Error_t {0}(void **pointer, size_t bytes) {{
   size_t padded = (bytes | 255) + 1;
+#ifdef _WIN32
+  *pointer = padded ? _aligned_malloc(padded, 256) : NULL;
+#else
   *pointer = padded ? aligned_alloc(256, padded) : NULL;
+#endif
   if (!*pointer) return {1}Malloc(pointer, (size_t)-1); /* Fails, and sets the last error. */
   memset(*pointer, 0, bytes);
   return {1}Success;
+})";
+static constexpr StringLiteral ReleaserText = R"(
+static inline void {0}(const volatile void *pointer) {{
+#ifdef _WIN32
+  _aligned_free((void *)pointer);
+#else
+  free((void *)pointer);
+#endif
 })";
 static constexpr StringLiteral CheckerText = R"(
 static inline void {0}({1}Error_t status) {{
@@ -145,7 +157,9 @@ std::string PlainWriter::helper(FunctionId In, FileId File,
       {OwnName.str() + (IsIncluded ? "In" + std::to_string(File) : "")});
   for (const StringRef Header : {"<stdio.h>", "<stdlib.h>", "<string.h>"})
     Edits.include(File, Header, For);
-  std::string Code = formatv(Definition.str().c_str(), Name, vendor("")).str();
+  std::string Code =
+      formatv(/*Validate=*/false, Definition.str().c_str(), Name, vendor(""))
+          .str();
   // Under -std=c99 the C library has this function, and does not declare it.
   if (Prog.Functions[In].Unit.IsC && Definition == AllocatorText)
     Code.insert(Code.find("  size_t padded"),
@@ -301,14 +315,9 @@ bool PlainWriter::writeFree(const Site &At, const Free &Freed) {
     return false;
   if (!Name || unqualified(Prog.text(Name.Range)) != Host)
     return fail(At.Operation->Loc, "is allocated or freed inside a macro");
-  const std::string Pointer = Prog.text(Name.Range).str();
-  std::string Release =
-      (isQualified() ? "free((void *)" : "free(") + Pointer + ')';
-  if (UseRuntime)
-    Release = helper(At.In, Name.Range.File, "freeHost", "", "") + '(' +
-              Pointer + ')';
-  else
-    Edits.include(Name.Range.File, "<stdlib.h>", For);
+  const std::string Release =
+      helper(At.In, Name.Range.File, "freeHost", "freeHostCopy", ReleaserText) +
+      '(' + Prog.text(Name.Range).str() + ')';
 
   renameToDevice(Name.Range);
   const StatusUse Form = formOf(Facts, At, Freed.Text);
