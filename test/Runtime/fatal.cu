@@ -4,7 +4,7 @@
 // RUN: not %t failedCheck 2>&1 | FileCheck %s
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t download 2>&1 | FileCheck %s --check-prefix=DOWNLOAD
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMemcpyAsync not --crash %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD
-// RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc:2 not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
+// RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_FAIL=cudaMalloc,cudaHostAlloc not --crash %t secondDevice 2>&1 | FileCheck %s --check-prefix=SECOND
 // RUN: %t coincidence
 // RUN: %t oneBased
 

@@ -3,8 +3,6 @@
 // RUN: %compare --spellings=default,tracked,no-runtime %s | FileCheck %s
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated tested \
 // RUN:   | FileCheck %s --check-prefix=FULL
-// RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/tracked/bin/simulated tested \
-// RUN:   | FileCheck %s --check-prefix=FULL
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated \
 // RUN:   assigned | FileCheck %s --check-prefix=FULL
 // RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated \

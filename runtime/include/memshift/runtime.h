@@ -38,7 +38,14 @@ MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
                                     int LineNumber);
 // NOLINTNEXTLINE(readability-identifier-naming)
 #define memshiftCheck(...) memshiftCheckAt((__VA_ARGS__), __FILE__, __LINE__)
+MEMSHIFT_C_API MemshiftStatus memshiftCheckRoomAt(MemshiftStatus Result,
+                                                  const char *FileName,
+                                                  int LineNumber);
+// NOLINTNEXTLINE(readability-identifier-naming)
+#define memshiftCheckRoom(...)                                                 \
+  memshiftCheckRoomAt((__VA_ARGS__), __FILE__, __LINE__)
 
+MEMSHIFT_C_API MemshiftStatus memshiftMallocDevice(void **Result, size_t Bytes);
 MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
                                                unsigned Flags);
 MEMSHIFT_C_API MemshiftStatus memshiftAllocatePooled(void **Result,
@@ -149,6 +156,13 @@ inline void check(Status Result, const char *FileName = __builtin_FILE(),
   memshiftCheckAt(Result, FileName, LineNumber);
 }
 
+/// Returns the status of a cudaMalloc. If the device is full, prints the remedy
+/// and exits.
+inline Status checkRoom(Status Result, const char *FileName = __builtin_FILE(),
+                        int LineNumber = __builtin_LINE()) {
+  return memshiftCheckRoomAt(Result, FileName, LineNumber);
+}
+
 //===----------------------------------------------------------------------===//
 // Tracked code. The program's pointer is the host copy. Any pointer into a
 // buffer, or to its end, stands for it; others pass through unchanged.
@@ -201,6 +215,15 @@ Status allocatePooled(Element **Result, size_t Bytes, const Letter *Name,
                       int LineNumber = __builtin_LINE()) {
   return allocatePooled(detail::eraseType(Result), Bytes, 1, Name, FileName,
                         LineNumber);
+}
+
+/// Replaces cudaMalloc. The memory is not tracked, but buffers make room for
+/// it.
+inline Status mallocDevice(void **Result, size_t Bytes) {
+  return memshiftMallocDevice(Result, Bytes);
+}
+template <class Element> Status mallocDevice(Element **Result, size_t Bytes) {
+  return mallocDevice(detail::eraseType(Result), Bytes);
 }
 
 /// Returns an argument for a call that allocates. Until the end of the full

@@ -24,6 +24,17 @@ MEMSHIFT_C_API void memshiftCheckAt(MemshiftStatus Result, const char *FileName,
   memshift::detail::exitOnFailure(Result, FileName, LineNumber);
 }
 
+MEMSHIFT_C_API MemshiftStatus memshiftCheckRoomAt(MemshiftStatus Result,
+                                                  const char *FileName,
+                                                  int LineNumber) {
+  return memshift::detail::exitIfFull(Result, FileName, LineNumber);
+}
+
+MEMSHIFT_C_API MemshiftStatus memshiftMallocDevice(void **Result,
+                                                   size_t Bytes) {
+  return memshift::detail::allocateUntracked(Result, Bytes);
+}
+
 MEMSHIFT_C_API MemshiftStatus memshiftAllocate(void **Result, size_t Bytes,
                                                unsigned /*Flags*/) {
   return memshift::detail::allocateTracked(
@@ -50,12 +61,15 @@ MEMSHIFT_C_API void memshiftExpectCaptures() {
 }
 
 MEMSHIFT_C_API void *memshiftIn(const volatile void *Pointer) {
+  // In C, nothing tells when the work has been queued.
+  (void)memshift::detail::deviceAddress(Pointer);
   return memshift::detail::LaunchUse().prepare(
       Pointer, memshift::detail::unknownStream(),
       memshift::detail::Work::Reading);
 }
 
 MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer) {
+  (void)memshift::detail::deviceAddress(Pointer);
   return memshift::detail::LaunchUse().prepare(
       Pointer, memshift::detail::unknownStream(),
       memshift::detail::Work::Writing);

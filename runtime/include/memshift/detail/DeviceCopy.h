@@ -14,12 +14,20 @@
 #ifndef MEMSHIFT_DETAIL_DEVICECOPY_H
 #define MEMSHIFT_DETAIL_DEVICECOPY_H
 
-#include "Globals.h"
+#include "Shortage.h"
 
 namespace memshift {
 namespace detail {
 
-enum class MemorySource { Allocator, Pool, Symbol };
+enum class MemorySource {
+  Allocator,
+  Pool,
+  Symbol,
+  /// The device has no room, and works on the host copy in place.
+  HostCopy,
+  /// The same, on other memory of the host.
+  Mapped
+};
 
 /// Unless a function says otherwise, the copy's device must be current.
 class DeviceCopy {
@@ -40,6 +48,34 @@ public:
   /// may wait for this copy in between, on behalf of another argument.
   void distrustWaits() { AreWaitsDistrusted = true; }
 
+  bool isInPlace() const { return Source == MemorySource::HostCopy; }
+
+  /// Notes that its address is held where the runtime cannot follow it: in a
+  /// graph, a descriptor, another device copy or a variable of the program's.
+  void keepAddress() { storeRelease(&IsAddressKept, 1); }
+  bool isAddressKept() const { return loadAcquire(&IsAddressKept) != 0; }
+
+  /// Notes that this thread's launch cache has it. A hit leaves no record that
+  /// another thread could read.
+  void noteCached() {
+    if (CachedBy && CachedBy != &threadState())
+      keepAddress();
+    CachedBy = &threadState();
+  }
+
+  /// Whether only queued work can have its address.
+  bool isMovable() const {
+    const ThreadState &Own = threadState();
+    return !isAddressKept() && OpenReads == 0 && OpenWrites == 0 &&
+           (!CachedBy || (CachedBy == &Own && Own.Launches.OpenHits == 0));
+  }
+
+  /// Whether to evict it would be safe, and would make room.
+  bool isIdle() const {
+    return isMovable() &&
+           (Source == MemorySource::Allocator || Source == MemorySource::Pool);
+  }
+
   /// A use is open from when it gets the address until it has been queued. It
   /// may be on any stream by then.
   void openUse(Work Kind) {
@@ -53,6 +89,9 @@ public:
   /// Notes a use that has been queued. If this fails, the caller must wait for
   /// the stream or note the use on the unknown stream.
   bool noteUse(Stream Queue, Work Kind) {
+    // A kernel can store any pointer that it is given.
+    if (loadAcquire(&processState().KernelsStorePointers))
+      keepAddress();
     if (Queue == legacyStream() || Queue == unknownStream()) {
       Work &Noted = Queue == legacyStream() ? OnLegacy : OnUnknown;
       Noted = greater(Noted, Kind);
@@ -152,6 +191,18 @@ public:
   }
 
   /// Any device may be current.
+  Status waitForAllWork() {
+    recallUses();
+    bool HasUses = OnLegacy != Work::Nothing || OnUnknown != Work::Nothing;
+    for (const StreamUse &Each : Uses)
+      HasUses |= Each.Kind != Work::Nothing;
+    if (!HasUses)
+      return waitForRefresh();
+    const DeviceScope Scope(Device);
+    return waitForDevice();
+  }
+
+  /// Any device may be current.
   Status download(char *To, Range Part) {
     const DeviceScope Scope(Device);
     recallUses();
@@ -199,6 +250,8 @@ private:
     if (Source == MemorySource::Allocator)
       return MEMSHIFT_API(Free)(Memory);
     const Status Waited = waitForCurrentDevice();
+    if (Source == MemorySource::Mapped)
+      MEMSHIFT_TRY(freeMapped(Memory));
     // cudaFree takes the pool's memory too.
     if (Source == MemorySource::Pool)
       MEMSHIFT_TRY(isLegacyStreamBarred()
@@ -298,6 +351,8 @@ private:
   bool AreWaitsDistrusted;
   unsigned OpenReads;
   unsigned OpenWrites;
+  int IsAddressKept;
+  const ThreadState *CachedBy;
 
   unsigned UsesSinceWait;
   Event Probe;

@@ -35,8 +35,8 @@ struct Stray {
   uintptr_t Home;
 };
 
-/// Mutexes are taken in this order: WalkMutex, SlabMutex, an arena's, Mutex.
-/// It begins as all zeros.
+/// Mutexes are taken in this order: WalkMutex, SlabMutex, an arena's,
+/// EvictionMutex, Mutex. It begins as all zeros.
 struct ProcessState {
   /// The registry's mutex. It guards the next eight fields, and part of each
   /// Storage.
@@ -71,7 +71,15 @@ struct ProcessState {
   HandleRecord *Graphs;
   HandleRecord *Executables;
 
+  /// Held by the one thread that evicts.
+  os::Mutex EvictionMutex;
+
   // Atomic.
+  int IsMemoryShort;
+  /// Set by the first kernel that may store pointers.
+  int KernelsStorePointers;
+  /// The clock of UseHistory.
+  uint64_t Admissions;
   int DeviceCount;
   size_t PinnedBytes;
   /// Advances to invalidate the HostAccessCache of every thread.
@@ -116,6 +124,8 @@ struct LaunchCache {
   LaunchCacheEntry Entries[LaunchCacheSize];
   unsigned Used;
   unsigned NextVictim;
+  /// The hits whose launch has yet to be queued.
+  unsigned OpenHits;
   /// A hash table from an address to the entry that last matched it.
   unsigned char Guesses[1024];
   /// A stream that an earlier argument of the current launch found not to be

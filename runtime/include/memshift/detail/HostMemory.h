@@ -7,8 +7,8 @@
 #ifndef MEMSHIFT_DETAIL_HOSTMEMORY_H
 #define MEMSHIFT_DETAIL_HOSTMEMORY_H
 
-#include "Globals.h"
 #include "ParallelFor.h"
+#include "Shortage.h"
 
 namespace memshift {
 namespace detail {
@@ -22,6 +22,12 @@ constexpr size_t PinnedFromBytes = size_t(1) << 20;
 
 /// Pinned pages cannot be swapped out: leave the system half of its memory.
 inline size_t pinningBudget() { return os::physicalBytes() / 2; }
+
+/// A block of this size may be a sparse table, of which managed memory would
+/// have committed only the pages that are touched.
+inline bool mayBeSparse(size_t Bytes) {
+  return Bytes > os::physicalBytes() / 8;
+}
 
 /// Zeroed memory. The byte after the last one belongs to the block too, so a
 /// pointer to the end is never also a pointer into something else.
@@ -59,14 +65,15 @@ struct HostBlock {
     const uintptr_t Start = addressOf(Allocation);
     Memory = static_cast<char *>(Allocation) +
              (roundUp(Start + HostAlignment, Alignment) - Start);
-    if (Alignment == HugePageBytes)
+    if (Alignment == HugePageBytes && !mayBeSparse(Bytes))
       os::preferHugePages(Memory, roundUp(Bytes, HugePageBytes));
     return true;
   }
 
   /// Gives Part its pages now, where that beats a fault at a time.
   void commit(Range Part) {
-    if (IsCommitted || Part.bytes() < 4 * TaskBytes)
+    if (IsCommitted || Part.bytes() < 4 * TaskBytes ||
+        mayBeSparse(Part.bytes()))
       return;
     IsCommitted = Part.bytes() == Bytes;
     Part.Begin -= Part.Begin % HugePageBytes;
@@ -80,13 +87,24 @@ struct HostBlock {
     size_t *Pinned = &processState().PinnedBytes;
     IsPinned = addAtomically(Pinned, Bytes) <= pinningBudget() && attempt([&] {
                  const RelaxedCapture Relaxed;
-                 commit(Range{0, Bytes});
-                 return MEMSHIFT_API(HostRegister)(
-                     Memory, roundUp(Bytes, os::pageBytes()),
-                     MEMSHIFT_API(HostRegisterPortable));
+                 return registerPages(0);
                });
     if (!IsPinned)
       subtractAtomically(Pinned, Bytes);
+  }
+
+  /// Registers the block, whatever the budget, and gives the address by which
+  /// the current device, Device, reaches it.
+  Status mapToDevice(int Device, void *&Result) {
+    const RelaxedCapture Relaxed;
+    return toleratingShortage(Device, [&]() -> Status {
+      if (!IsPinned) {
+        MEMSHIFT_TRY(registerPages(MEMSHIFT_API(HostRegisterMapped)));
+        IsPinned = true;
+        addAtomically(&processState().PinnedBytes, Bytes);
+      }
+      return MEMSHIFT_API(HostGetDevicePointer)(&Result, Memory, 0);
+    });
   }
 
   /// A failure means that the registration or the vendor's runtime is gone.
@@ -110,6 +128,16 @@ struct HostBlock {
       os::unmapMemory(Allocation, MappedBytes);
     else
       os::freeHeap(Allocation);
+  }
+
+private:
+  Status registerPages(unsigned Flags) {
+    if (mayBeSparse(Bytes))
+      os::preferHugePages(Memory, roundUp(Bytes, HugePageBytes));
+    commit(Range{0, Bytes});
+    return MEMSHIFT_API(HostRegister)(Memory, roundUp(Bytes, os::pageBytes()),
+                                      Flags |
+                                          MEMSHIFT_API(HostRegisterPortable));
   }
 };
 

@@ -46,15 +46,13 @@ inline int requireCurrentDevice() {
   return Device;
 }
 
-inline DeviceCopy &requireCopy(Arena &Owner, int Device) {
-  DeviceCopy *Found = nullptr;
-  require(Owner.copyOn(Device, Found), "allocate a buffer's device copy");
-  return *Found;
-}
-
+/// The address stays good for as long as the allocation lives.
 inline void *deviceAddress(const volatile void *Pointer) {
-  return allocationFor(addressOf(Pointer)) ? deviceAddressOf(Pointer)
-                                           : const_cast<void *>(Pointer);
+  const Allocation *Found = allocationFor(addressOf(Pointer));
+  if (!Found)
+    return const_cast<void *>(Pointer);
+  keepOnDevice(arenaOf(*Found));
+  return deviceAddressOf(Pointer);
 }
 
 /// When the work that takes an argument is queued.
@@ -77,6 +75,8 @@ public:
   ~LaunchUse() {
     if (HasAskedForCapture)
       threadState().Launches.Uncaptured = nullptr;
+    if (Cached.Serial != 0)
+      --threadState().Launches.OpenHits;
     if (IsOpen)
       finish();
     else if (Cached.Serial != 0 && Cached.Epoch != launchCacheEpoch())
@@ -97,12 +97,18 @@ public:
     if (!Found || (IsLegacy ? Found->OnLegacy : Found->OnAny) < Purpose ||
         (!IsLegacy && isCaptured(Known)))
       return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
+    ++Known.OpenHits;
     Cached = CachedUse{Address, Found->Serial, Known.Epoch, Purpose};
     return reinterpret_cast<void *>(Address + Found->Distance);
   }
 
   /// Returns the device address. All needs of one use have the same order.
   MEMSHIFT_NOINLINE void *prepare(const Need &Wanted, Order When) {
+    if (Wanted.Extent == Depth::Relinking) {
+      // All arguments of this launch will now come to DeviceCopy::noteUse.
+      storeRelease(&processState().KernelsStorePointers, 1);
+      invalidateLaunchCaches();
+    }
     Allocation *Root = allocationFor(Wanted.Address);
     if (!Root)
       return reinterpret_cast<void *>(Wanted.Address);
@@ -110,15 +116,16 @@ public:
     IsAhead = When.IsAhead;
     Device = requireCurrentDevice();
     Arena &Owner = arenaOf(*Root);
-    char *const Result =
-        requireCopy(Owner, Device).Memory + (Wanted.Address - Owner.start());
 
     const Capture Open = captureOf(Queue);
+    const RelaxedCapture Relaxed;
     if (Open.Recorded) {
       recordCaptured(Open, KeptNeed{Wanted, Root->Serial, Device, 0});
-      return Result;
+      // A buffer that is known to hold pointers is not used in place.
+      if (Wanted.isDeep() && isMemoryShort())
+        (void)holdsPointers(*Root, Wanted);
+      return deviceAddress(reinterpret_cast<void *>(Wanted.Address));
     }
-    const RelaxedCapture Relaxed;
     if (Wanted.Kind == Work::Writing && !IsInGate) {
       WriterGate::enter(Device);
       IsInGate = true;
@@ -129,9 +136,14 @@ public:
       Added.Kind = Work::Reading;
     if (!Wanted.isDeep() || !holdsPointers(*Root, Wanted)) {
       open(Added);
-      return Result;
+      return addressIn(Owner, Wanted.Address);
     }
     ReachableSet &Reached = reachableFrom(*Root);
+    // The translation of a pointer needs its target's copy, and cannot evict.
+    if (isMemoryShort())
+      for (const ReachableParts &Each : Reached.PerArena)
+        if (Each.Owner != &Owner)
+          keepOnDevice(*Each.Owner);
     for (ReachableParts &Each : Reached.PerArena) {
       Added.Owner = Each.Owner;
       Added.Shared = &Each;
@@ -140,7 +152,7 @@ public:
       Added.Reached = &Each == &Reached.PerArena.last() ? &Reached : nullptr;
       open(Added);
     }
-    return Result;
+    return addressIn(Owner, Wanted.Address);
   }
 
 private:
@@ -208,6 +220,12 @@ private:
     return false;
   }
 
+  /// A use of Owner is open, so its copy stays.
+  void *addressIn(Arena &Owner, uintptr_t Address) const {
+    const Lock Guard(&Owner.Mutex);
+    return Owner.findCopy(Device)->Memory + (Address - Owner.start());
+  }
+
   static bool holdsPointers(Allocation &Root, const Need &Wanted) {
     const ArenaLock Guard(&arenaOf(Root), ArenaLock::ForLaunch);
     learnView(Root, Wanted.Address, Wanted.Shape);
@@ -233,7 +251,10 @@ private:
 
   void bringToDevice(OpenUse &Added) const {
     Arena &Owner = *Added.Owner;
-    DeviceCopy &Used = requireCopy(Owner, Device);
+    Evictor Room(Device);
+    DeviceCopy *Admitted = nullptr;
+    require(Room.admit(Owner, Admitted), "allocate a buffer's device copy");
+    DeviceCopy &Used = *Admitted;
     ReachableParts *Shared = Added.Shared;
     const char *const Action = "bring a buffer to the device";
     if (Shared && Shared->ReadyFor >= Added.Kind && Shared->ReadyOn == Device &&

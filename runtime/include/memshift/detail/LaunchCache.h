@@ -40,9 +40,10 @@ inline const LaunchCacheEntry *findInLaunchCache(LaunchCache &Known,
 
 /// Caches an allocation that a launch has just used, if another such launch
 /// would change no record. Its arena is locked.
-inline void addToLaunchCache(const Allocation &Passed, const DeviceCopy &Used) {
+inline void addToLaunchCache(const Allocation &Passed, DeviceCopy &Used) {
   // A hit does not ask which device is current, so there must be only one.
-  if (knownDeviceCount() != 1 || isChecking())
+  // Nor does it protect the copy from eviction.
+  if (knownDeviceCount() != 1 || isChecking() || isMemoryShort())
     return;
   const Arena &Owner = arenaOf(Passed);
   const Sides Side = deviceSide(Used.Device);
@@ -64,6 +65,7 @@ inline void addToLaunchCache(const Allocation &Passed, const DeviceCopy &Used) {
     Added.Pointers = withoutStrays(Added.Pointers, Added.Pointers.Begin);
   }
 
+  Used.noteCached();
   LaunchCache &Known = threadState().Launches;
   const uint64_t Epoch = launchCacheEpoch();
   if (Known.Epoch != Epoch) {

@@ -106,7 +106,7 @@ inline Status releaseTracked(void *Pointer) {
   // on the others are waited for when the memory is freed or refreshed.
   int Device = 0;
   Status Waited = currentDevice(Device);
-  if (Waited == Succeeded && (Owner.Slab || !Owner.findCopy(Device)))
+  if (Waited == Succeeded && Owner.Slab)
     Waited = waitForCurrentDevice();
   {
     const Lock ReachGuard(&processState().WalkMutex);
@@ -114,6 +114,11 @@ inline Status releaseTracked(void *Pointer) {
     if (Owner.Slab && !releaseInSlab(*Freed))
       return Waited;
     withdraw(Owner);
+  }
+  if (Waited == Succeeded && !Owner.Slab) {
+    const Lock Guard(&Owner.Mutex);
+    if (!Owner.findCopy(Device))
+      Waited = waitForCurrentDevice();
   }
   MEMSHIFT_TRY(destroyArena(Owner));
   return Waited;

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_REGISTRY_H
 #define MEMSHIFT_DETAIL_REGISTRY_H
 
-#include "Arena.h"
+#include "Eviction.h"
 #include "SpareBlocks.h"
 
 namespace memshift {
@@ -109,17 +109,25 @@ inline Status allocateFromPool(int Device, void *&Memory, size_t Bytes) {
   return waitForStream(Queue);
 }
 
-/// Makes and registers an arena with a copy on the current device, Device. That
-/// comes first and at once: here its failure can be returned.
+/// Makes and registers an arena. Unless memory is short, its copy on the
+/// current device, Device, is made at once, so that no launch pays for that.
 inline Status createArena(Arena *&Made, size_t Bytes, int Device,
                           MemorySource Source, Origin From, bool IsSlab) {
   void *Memory = nullptr;
   const size_t DeviceBytes = Storage::deviceBytes(Bytes);
-  if (Source == MemorySource::Pool &&
-      !attempt([&] { return allocateFromPool(Device, Memory, DeviceBytes); }))
+  if (isMemoryShort() ||
+      (Source == MemorySource::Pool &&
+       !attempt([&] { return allocateFromPool(Device, Memory, DeviceBytes); })))
     Source = MemorySource::Allocator;
-  if (Source == MemorySource::Allocator)
-    MEMSHIFT_TRY(MEMSHIFT_API(Malloc)(&Memory, DeviceBytes));
+  if (Source == MemorySource::Allocator && !isMemoryShort()) {
+    const Status Tried = tryDeviceMalloc(Device, Memory, DeviceBytes);
+    if (Tried != Succeeded && Tried != OutOfMemory)
+      return Tried;
+    if (Tried == OutOfMemory) {
+      Memory = nullptr;
+      Evictor(Device).dropUnusedCopies();
+    }
+  }
   // In a slab, a fill byte would cut the map up wherever the host writes.
   Made = newArena(Bytes, Contents{HostSide, IsSlab ? NoFillByte : 0}, From);
   if (!Made) {
@@ -129,7 +137,7 @@ inline Status createArena(Arena *&Made, size_t Bytes, int Device,
   Made->HomeDevice = Device;
   if (IsSlab)
     Made->Slab = SlabAllocator::create(Bytes);
-  {
+  if (Memory) {
     const Lock Guard(&processState().Mutex);
     Made->addCopy(Device, Memory, Source);
   }
@@ -165,9 +173,11 @@ inline void unregisterArena(Arena &Leaving) {
     removeNode(processState().Arenas, Leaving.start());
     forgetStrays(Leaving.addresses());
     // With no handle left, a reset by code that was not rewritten does no harm.
-    if (!processState().Arenas)
+    if (!processState().Arenas) {
       for (int Device = 0; Device < DeviceLimit; ++Device)
         destroyPrivateStream(Device);
+      storeRelease(&processState().IsMemoryShort, 0);
+    }
   }
   invalidateCaches();
 }

@@ -106,7 +106,8 @@ inline Status allocatePlain(void **Result, size_t Bytes) {
   HostBlock Block;
   if (!takeBlock(Block, Bytes))
     return raiseOutOfMemory();
-  Block.tryToPin();
+  if (!mayBeSparse(Bytes))
+    Block.tryToPin();
   os::copyBytes(Block.Memory - sizeof(Block), &Block, sizeof(Block));
   *Result = Block.Memory;
   return Succeeded;

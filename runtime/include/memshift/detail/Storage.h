@@ -12,6 +12,7 @@
 #include "HostMemory.h"
 #include "Strays.h"
 #include "Treap.h"
+#include "Validity.h"
 
 namespace memshift {
 namespace detail {
@@ -19,7 +20,7 @@ namespace detail {
 /// The addresses of an arena's copies, without their coherence state. The
 /// registry's mutex guards the tree links and the adding of copies, so pointers
 /// into one arena can be translated while another is locked. Adding or freeing
-/// an allocation takes both mutexes.
+/// an allocation, or removing a copy, takes both mutexes.
 struct Storage {
   Storage *Lower;
   Storage *Higher;
@@ -31,6 +32,9 @@ struct Storage {
   SlabAllocator *Slab;
   Allocation Sole;
   size_t PointerBearingCount;
+  /// The devices that work on the host copy in place.
+  Sides InPlace;
+  UseHistory Turns;
 
   uintptr_t start() const { return addressOf(Host.Memory); }
   Range whole() const { return Range{0, Host.Bytes}; }
@@ -62,7 +66,8 @@ struct Storage {
     return Found;
   }
 
-  /// The copy on the current device, Device, made if there is none.
+  /// The copy on the current device, Device, made if there is none. Unlike
+  /// Evictor::admit, it evicts nothing. The arena is locked.
   Status copyOn(int Device, DeviceCopy *&Result) {
     Result = findCopy(Device);
     if (Result)
@@ -78,11 +83,41 @@ struct Storage {
       return Succeeded;
     const RelaxedCapture Relaxed;
     void *Memory = nullptr;
-    MEMSHIFT_TRY(Symbol
-                     ? MEMSHIFT_API(GetSymbolAddress)(&Memory, Symbol)
-                     : MEMSHIFT_API(Malloc)(&Memory, deviceBytes(Host.Bytes)));
-    Result = addCopy(Device, Memory,
-                     Symbol ? MemorySource::Symbol : MemorySource::Allocator);
+    MemorySource Source =
+        Symbol ? MemorySource::Symbol : MemorySource::Allocator;
+    Status Made =
+        Symbol ? MEMSHIFT_API(GetSymbolAddress)(&Memory, Symbol)
+               : tryDeviceMalloc(Device, Memory, deviceBytes(Host.Bytes));
+    if (!Symbol && Made == OutOfMemory) {
+      Source = MemorySource::Mapped;
+      Made = allocateMapped(Memory, deviceBytes(Host.Bytes));
+    }
+    MEMSHIFT_TRY(Made);
+    Result = addCopy(Device, Memory, Source);
+    return Succeeded;
+  }
+
+  /// Stored pointers differ between the sides, any allocation of a slab may
+  /// come to hold some, and a block from the heap shares its pages.
+  bool mayWorkInPlace() const {
+    return false;
+  }
+
+  /// Gives memory of its own to each copy that is in place, and leaves it with
+  /// undefined contents.
+  Status separateCopies() {
+    for (int Device = 0; InPlace != 0; ++Device) {
+      DeviceCopy *Shared = findCopy(Device);
+      if (!Shared || !Shared->isInPlace())
+        continue;
+      if (!Shared->isMovable())
+        abortWith("translate a buffer's pointers",
+                  "the device has no room for it, and already holds its host "
+                  "address");
+      const DeviceScope Scope(Device);
+      MEMSHIFT_TRY(removeCopy(Shared));
+      MEMSHIFT_TRY(copyOn(Device, Shared));
+    }
     return Succeeded;
   }
 
@@ -102,6 +137,8 @@ struct Storage {
     Added->Owner = this;
     if (Slab)
       Added->distrustWaits();
+    if (Added->isInPlace())
+      InPlace |= deviceSide(Device);
     // A variable may have the same address on every device.
     removeNode(processState().DeviceCopies, Added->start());
     insertNode(processState().DeviceCopies, Added);
@@ -109,14 +146,20 @@ struct Storage {
     return Added;
   }
 
+  /// The registry's mutex is held.
+  void unlinkCopy(const DeviceCopy &Removed) {
+    DeviceCopy **Link = &Copies;
+    while (*Link != &Removed)
+      Link = &(*Link)->Next;
+    storeRelease(Link, Removed.Next);
+    removeNode(processState().DeviceCopies, Removed.start());
+    InPlace &= ~deviceSide(Removed.Device);
+  }
+
   Status removeCopy(DeviceCopy *Removed) {
     {
       const Lock Guard(&processState().Mutex);
-      DeviceCopy **Link = &Copies;
-      while (*Link != Removed)
-        Link = &(*Link)->Next;
-      storeRelease(Link, Removed->Next);
-      removeNode(processState().DeviceCopies, Removed->start());
+      unlinkCopy(*Removed);
     }
     const Status Result = Removed->dispose();
     os::freeHeap(Removed);

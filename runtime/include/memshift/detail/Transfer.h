@@ -51,6 +51,7 @@ struct Operand {
                                   Allocated->Serial,
                                   Device,
                                   addressOf(OtherEnd)});
+    keepOnDevice(*Owner);
     return static_cast<char *>(deviceAddressOf(Pointer));
   }
 };
@@ -169,7 +170,7 @@ private:
     const char *Source = From.Pointer;
     DeviceCopy *SourceCopy = nullptr;
     if (From.Owner) {
-      MEMSHIFT_TRY(From.Owner->copyOn(Device, SourceCopy));
+      MEMSHIFT_TRY(Evictor(Device).admit(*From.Owner, SourceCopy));
       MEMSHIFT_TRY(From.Owner->prepareDevice(
           *SourceCopy, From.Owner->wholePointers(From.inArena(Part)), Queue));
       Source = SourceCopy->Memory + From.offset();
@@ -177,7 +178,7 @@ private:
     char *Target = To.Pointer;
     DeviceCopy *TargetCopy = nullptr;
     if (To.Owner) {
-      MEMSHIFT_TRY(To.Owner->copyOn(Device, TargetCopy));
+      MEMSHIFT_TRY(Evictor(Device).admit(*To.Owner, TargetCopy));
       MEMSHIFT_TRY(TargetCopy->followRefresh(Queue));
       Target = TargetCopy->Memory + To.offset();
     }
@@ -216,7 +217,7 @@ inline Status fillOnDevice(Arena &Owner, Range Part, int FillByte,
   int Device = 0;
   DeviceCopy *Filled = nullptr;
   MEMSHIFT_TRY(currentDevice(Device));
-  MEMSHIFT_TRY(Owner.copyOn(Device, Filled));
+  MEMSHIFT_TRY(Evictor(Device).admit(Owner, Filled));
   MEMSHIFT_TRY(Filled->followRefresh(Queue));
   MEMSHIFT_TRY(
       enqueueFill(Filled->Memory + Part.Begin, FillByte, Part.bytes(), Queue));
@@ -253,7 +254,8 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
   }
   // If it were put off, the fill would wait for the kernels of other streams.
   // It can fail where the program's would not: on another device's stream.
-  if (!IsBlocking &&
+  // A buffer with no copy is not worth an eviction.
+  if (!IsBlocking && (To.Owner->firstCopy() || !isMemoryShort()) &&
       attempt([&] { return fillOnDevice(*To.Owner, Part, FillByte, Queue); }))
     return Succeeded;
   // Whichever side needs the bytes first will write them.

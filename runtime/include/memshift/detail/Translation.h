@@ -44,6 +44,7 @@ inline uintptr_t translatedToDevice(uintptr_t Address, int Device) {
   DeviceCopy *Target = nullptr;
   require(Found->copyOnLocked(Device, Target),
           "allocate a buffer's device copy");
+  Target->keepAddress();
   return Target->start() + (Address - Found->start());
 }
 

@@ -77,6 +77,11 @@ int callAtExit(void (*Function)()) noexcept __asm__("atexit");
 enum : int { PageSizeKey = 30, PhysicalPagesKey = 85 };
 enum : int { NoAccess = 0, ReadAccess = 1, ReadWriteAccess = 3 };
 enum : int { PrivateAnonymous = 0x22 };
+#ifdef __powerpc64__
+enum : int { NoReserve = 0x40 };
+#else
+enum : int { NoReserve = 0x4000 };
+#endif
 enum : int { UseHugePages = 14, PopulateForWriting = 23 };
 
 long systemValue(int Key) noexcept __asm__("sysconf");
@@ -97,10 +102,11 @@ inline size_t physicalBytes() {
   return Pages < 0 ? 0 : static_cast<size_t>(Pages) * pageBytes();
 }
 
-/// Zeroed pages, or null.
+/// Zeroed pages, or null. As with managed memory, they may be more than the
+/// machine has.
 inline void *mapPages(size_t Bytes) {
-  void *Memory =
-      mapMemory(nullptr, Bytes, ReadWriteAccess, PrivateAnonymous, -1, 0);
+  void *Memory = mapMemory(nullptr, Bytes, ReadWriteAccess,
+                           PrivateAnonymous | NoReserve, -1, 0);
   return reinterpret_cast<uintptr_t>(Memory) == MaxAddress ? nullptr : Memory;
 }
 
@@ -141,6 +147,7 @@ enum : int { ReplaceMask = 2 };
 int lockMutex(Mutex *Taken) noexcept __asm__("pthread_mutex_lock");
 int lockBefore(Mutex *Taken, const Timestamp *Deadline) noexcept
     __asm__("pthread_mutex_timedlock");
+int lockIfFree(Mutex *Taken) noexcept __asm__("pthread_mutex_trylock");
 int unlockMutex(Mutex *Held) noexcept __asm__("pthread_mutex_unlock");
 int destroyMutex(Mutex *Unused) noexcept __asm__("pthread_mutex_destroy");
 int waitFor(Condition *Awaited, Mutex *Held) __asm__("pthread_cond_wait");
@@ -154,6 +161,8 @@ int setSignalMask(int How, const BitSet *Blocked, BitSet *Earlier) noexcept
 int readClock(int Clock, Timestamp *Result) noexcept __asm__("clock_gettime");
 int readAffinity(int Process, size_t Bytes, BitSet *Result) noexcept
     __asm__("sched_getaffinity");
+
+inline bool tryMutex(Mutex *Taken) { return lockIfFree(Taken) == 0; }
 
 inline bool lockWithinSecond(Mutex *Taken) {
   Timestamp Deadline;

@@ -244,9 +244,13 @@ inline void lockMutex(Mutex *Taken) { memshift_AcquireSRWLockExclusive(Taken); }
 inline void unlockMutex(Mutex *Held) { memshift_ReleaseSRWLockExclusive(Held); }
 inline void destroyMutex(Mutex *) {}
 
+inline bool tryMutex(Mutex *Taken) {
+  return memshift_TryAcquireSRWLockExclusive(Taken) != 0;
+}
+
 inline bool lockWithinSecond(Mutex *Taken) {
   for (int Tries = 0; Tries < 50; ++Tries) {
-    if (memshift_TryAcquireSRWLockExclusive(Taken))
+    if (tryMutex(Taken))
       return true;
     memshift_Sleep(20);
   }
