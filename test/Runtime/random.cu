@@ -209,6 +209,50 @@ private:
       touchOnHost(spanOf(Of, 4), below(3));
   }
 
+  /// Asks for a rectangle, which may stick out of the buffer, and gives its
+  /// rows.
+  std::vector<Span> askForRows(Memory &Of, int Kind) {
+    const int Pitch = (below(6) ? 512 : below(700)) * (below(8) ? 1 : -1);
+    const int First = 512 * (below(12) - 2) + (below(2) ? 0 : below(512));
+    const int Count = 1 + below(below(4) ? 4 : 300);
+    const int Rows = below(3) ? 40 : below(150);
+    if (Kind == 0)
+      memshift::hostReadRows(Of.Real, First, Count, Pitch, Rows);
+    else if (Kind == 1)
+      memshift::hostWriteRows(Of.Real, First, Count, Pitch, Rows);
+    else
+      memshift::hostOverwriteRows(Of.Real, First, Count, Pitch, Rows);
+    std::vector<Span> Found;
+    for (int Row = 0; Row < Rows; ++Row) {
+      const int Begin = std::max(First + Row * Pitch, 0);
+      const int End =
+          std::min(First + Row * Pitch + Count, int(Of.Shadow.size()));
+      if (Begin < End)
+        Found.push_back({&Of, Begin, End - Begin});
+    }
+    return Found;
+  }
+
+  /// As before a loop, all the needs come first, and the overwrites last.
+  void touchRowsOnHost() {
+    Memory &Of = anyTracked();
+    std::vector<Span> Asked[3];
+    for (int Kind = 0; Kind < 3; ++Kind) {
+      for (int Left = below(below(8) ? 3 : 8); Left > 0; --Left)
+        for (const Span &Row : askForRows(Of, Kind))
+          Asked[Kind].push_back(Row);
+      if (Kind < 2 && below(3) == 0)
+        touchOnHost(anySpan(Of), Kind);
+      for (const Span &Row : Asked[Kind])
+        if (Kind < 2)
+          compare(Row, Row.real());
+    }
+    for (int Kind = 1; Kind < 3; ++Kind)
+      for (const Span &Row : Asked[Kind])
+        for (int I = 0; I < Row.Count; I += Kind == 1 ? 3 : 1)
+          Row.real()[I] = Row.shadow()[I] = Step + I;
+  }
+
   void copy() {
     Span To, From;
     if (!pickPair(anyMemory(), anyMemory(), To, From))
@@ -275,6 +319,8 @@ private:
     const int Choice = below(100);
     if (Choice < 30)
       launch();
+    else if (Choice < 40)
+      touchRowsOnHost();
     else if (Choice < 52)
       touchOnHost(anySpan(anyTracked()), below(3));
     else if (Choice < 55)

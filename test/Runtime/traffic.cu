@@ -20,6 +20,9 @@
 // RUN: %{count} scatteredProbes 400000 30
 // RUN: %{count} stridedWrites 12000000 240
 // RUN: %{count} stridedOverwrites 12000000 240
+// RUN: %{count} edgesOfAGrid 4320000 111
+// RUN: %{count} columnThenCopy 4008000 8
+// RUN: %{count} everyColumn 4100000 60
 // RUN: %{count} fillsMoveNothing 4 1
 // RUN: %{count} copiesOnTheHost 0 0
 // RUN: %{count} copiesOnTheDevice 4000 1
@@ -147,6 +150,46 @@ static void stridedOverwrites() {
   expectAlternating(Values);
 }
 
+static void edgesOfAGrid() {
+  int *Grid = tracked(Large);
+  for (int Round = 0; Round < 10; ++Round) {
+    add<<<2, 32>>>(inout(Grid), Large, 1);
+    hostWrite(Grid, Count);
+    hostWrite(Grid, Large - Count, Count);
+    hostWriteRows(Grid, 0, 1, Bytes, Count);
+    hostOverwriteRows(Grid, Large - 1, 1, -Bytes, Count);
+    for (int I = 0; I < Count; ++I) {
+      ++Grid[I];
+      ++Grid[Large - Count + I];
+      ++Grid[I * Count];
+    }
+    for (int I = 0; I < Count; ++I)
+      Grid[I * Count + Count - 1] = -1;
+  }
+  hostRead(Grid);
+  EXPECT(Grid[0] == 30 && Grid[1] == 20 && Grid[5 * Count] == 20 &&
+         Grid[5 * Count + 1] == 10 && Grid[5 * Count - 1] == -1);
+}
+
+static void columnThenCopy() {
+  int *Grid = computed(Large, 1);
+  hostWriteRows(Grid, 7, 1, Bytes, Count);
+  for (int I = 0; I < Count; ++I)
+    Grid[I * Count + 7] += I;
+  OK(fill(Grid, 0, sizeof(int)));
+  add<<<2, 32>>>(inout(Grid), Large, 1);
+  hostRead(Grid);
+  EXPECT(Grid[0] == 1 && Grid[9 * Count + 7] == 11 && Grid[9 * Count] == 2);
+}
+
+static void everyColumn() {
+  const int *Grid = computed(Large, 3);
+  for (int X = 0; X < Count; ++X) {
+    hostReadRows(Grid, X, 1, Bytes, Count);
+    EXPECT(Grid[X] == 3 && Grid[Large - Count + X] == 3);
+  }
+}
+
 static void fillsMoveNothing() {
   int *Values = computed(Count, 1);
   OK(fill(Values, 1, Bytes));
@@ -204,15 +247,17 @@ static void manySmallFills() {
 }
 
 int main(int Argc, char **Argv) {
-  return runScenarios(Argc, Argv,
-                      {SCENARIO(freshZeros), SCENARIO(inputIsNeverDownloaded),
-                       SCENARIO(residentLoop), SCENARIO(probeOneElement),
-                       SCENARIO(patchOneElement), SCENARIO(addressMovesNothing),
-                       SCENARIO(emptyRanges), SCENARIO(clampedRanges),
-                       SCENARIO(overwrite), SCENARIO(overwriteInSequence),
-                       SCENARIO(scanByElement), SCENARIO(scatteredProbes),
-                       SCENARIO(stridedWrites), SCENARIO(stridedOverwrites),
-                       SCENARIO(fillsMoveNothing), SCENARIO(copiesOnTheHost),
-                       SCENARIO(copiesOnTheDevice), SCENARIO(copyOfMixedSource),
-                       SCENARIO(manySmallFills)});
+  return runScenarios(
+      Argc, Argv,
+      {SCENARIO(freshZeros),        SCENARIO(inputIsNeverDownloaded),
+       SCENARIO(residentLoop),      SCENARIO(probeOneElement),
+       SCENARIO(patchOneElement),   SCENARIO(addressMovesNothing),
+       SCENARIO(emptyRanges),       SCENARIO(clampedRanges),
+       SCENARIO(overwrite),         SCENARIO(overwriteInSequence),
+       SCENARIO(scanByElement),     SCENARIO(scatteredProbes),
+       SCENARIO(stridedWrites),     SCENARIO(stridedOverwrites),
+       SCENARIO(edgesOfAGrid),      SCENARIO(columnThenCopy),
+       SCENARIO(everyColumn),       SCENARIO(fillsMoveNothing),
+       SCENARIO(copiesOnTheHost),   SCENARIO(copiesOnTheDevice),
+       SCENARIO(copyOfMixedSource), SCENARIO(manySmallFills)});
 }

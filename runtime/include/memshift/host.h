@@ -36,6 +36,18 @@ MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
 MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
                                                 ptrdiff_t First,
                                                 ptrdiff_t Bytes);
+MEMSHIFT_C_API void *memshiftHostReadRows(const volatile void *Pointer,
+                                          ptrdiff_t First, ptrdiff_t Bytes,
+                                          ptrdiff_t RowPitch,
+                                          ptrdiff_t RowCount);
+MEMSHIFT_C_API void *memshiftHostWriteRows(const volatile void *Pointer,
+                                           ptrdiff_t First, ptrdiff_t Bytes,
+                                           ptrdiff_t RowPitch,
+                                           ptrdiff_t RowCount);
+MEMSHIFT_C_API void *memshiftHostOverwriteRows(const volatile void *Pointer,
+                                               ptrdiff_t First, ptrdiff_t Bytes,
+                                               ptrdiff_t RowPitch,
+                                               ptrdiff_t RowCount);
 
 #ifdef __cplusplus
 
@@ -75,6 +87,30 @@ MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
                                                 ptrdiff_t Bytes) {
   return memshift::detail::needPart<memshift::detail::Access::Overwrite>(
       const_cast<void *>(Pointer), 1, First, Bytes);
+}
+
+MEMSHIFT_C_API void *memshiftHostReadRows(const volatile void *Pointer,
+                                          ptrdiff_t First, ptrdiff_t Bytes,
+                                          ptrdiff_t RowPitch,
+                                          ptrdiff_t RowCount) {
+  return memshift::detail::needRows<memshift::detail::Access::Read>(
+      const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
+}
+
+MEMSHIFT_C_API void *memshiftHostWriteRows(const volatile void *Pointer,
+                                           ptrdiff_t First, ptrdiff_t Bytes,
+                                           ptrdiff_t RowPitch,
+                                           ptrdiff_t RowCount) {
+  return memshift::detail::needRows<memshift::detail::Access::Write>(
+      const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
+}
+
+MEMSHIFT_C_API void *memshiftHostOverwriteRows(const volatile void *Pointer,
+                                               ptrdiff_t First, ptrdiff_t Bytes,
+                                               ptrdiff_t RowPitch,
+                                               ptrdiff_t RowCount) {
+  return memshift::detail::needRows<memshift::detail::Access::Overwrite>(
+      const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
 }
 
 namespace memshift {
@@ -169,6 +205,39 @@ template <class Element, class Offset, class Length>
 MEMSHIFT_HOST_DEVICE inline Element *
 hostOverwriteBytes(Element *Pointer, Offset First, Length Bytes) {
   return detail::needPart<detail::Access::Overwrite>(Pointer, 1, First, Bytes);
+}
+
+/// The same three for a column or a rectangle. First and Elements give its
+/// first row, and each of the others is RowPitch bytes after the last.
+template <class Element, class Offset, class Length, class Step, class Number>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostReadRows(Element *Pointer, Offset First, Length Elements, Step RowPitch,
+             Number RowCount) {
+  return detail::needRows<detail::Access::Read>(Pointer, sizeof(Element), First,
+                                                Elements, RowPitch, RowCount);
+}
+template <class Element, class Offset, class Length, class Step, class Number>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostWriteRows(Element *Pointer, Offset First, Length Elements, Step RowPitch,
+              Number RowCount) {
+  return detail::needRows<detail::Access::Write>(
+      Pointer, sizeof(Element), First, Elements, RowPitch, RowCount);
+}
+template <class Element, class Offset, class Length, class Step, class Number>
+MEMSHIFT_HOST_DEVICE inline Element *
+hostOverwriteRows(Element *Pointer, Offset First, Length Elements,
+                  Step RowPitch, Number RowCount) {
+  return detail::needRows<detail::Access::Overwrite>(
+      Pointer, sizeof(Element), First, Elements, RowPitch, RowCount);
+}
+
+/// The turns of `for (i = 0; i < Distance; i += Step)`. If Step may lead back,
+/// that is more rows than any buffer has.
+MEMSHIFT_HOST_DEVICE constexpr long long turns(long long Distance,
+                                               long long Step) {
+  return Step <= 0 || Step >= detail::PitchLimit ? detail::Boundless
+         : Distance <= 0                         ? 0
+                                                 : (Distance - 1) / Step + 1;
 }
 
 /// Returns Pointer, which is an offset from From. If it has left the buffer of

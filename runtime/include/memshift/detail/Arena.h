@@ -265,13 +265,16 @@ private:
 class ArenaLock {
 public:
   /// Taking the lock invalidates the launch caches, except for a launch, which
-  /// does so itself if it changes anything.
-  enum Purpose { ForLaunch, ForOther };
+  /// does so itself if it changes anything. It also enters the patches in the
+  /// map, except for the host, which may add more, and for their upload.
+  enum Purpose { ForLaunch, ForUpload, ForHost, ForOther };
 
   explicit ArenaLock(Arena *Locked, Purpose Reason = ForOther)
       : Held(Locked), Guard(Locked ? &Locked->Mutex : nullptr) {
-    if (Reason == ForOther)
+    if (Reason == ForHost || Reason == ForOther)
       invalidateLaunchCaches();
+    if (Held && (Reason == ForLaunch || Reason == ForOther))
+      Held->settlePatches();
   }
   ~ArenaLock() {
     if (Held)

@@ -203,7 +203,7 @@ public:
   }
 
   /// Any device may be current.
-  Status download(char *To, Range Part) {
+  Status download(char *To, const Strided &Part) {
     const DeviceScope Scope(Device);
     recallUses();
     MEMSHIFT_TRY(waitForWritersOffLegacy());
@@ -214,7 +214,7 @@ public:
     const bool FollowsLegacy = OnLegacy == Work::Writing;
     if (!FollowsLegacy)
       MEMSHIFT_TRY(privateStream(Device, Queue));
-    MEMSHIFT_TRY(enqueueCopy(To, Memory + Part.Begin, Part.bytes(), Queue));
+    MEMSHIFT_TRY(enqueueRowCopy(To, Memory + Part.Start, Part, Queue));
     MEMSHIFT_TRY(waitForStream(Queue));
     if (FollowsLegacy)
       OnLegacy = Work::Nothing;

@@ -26,6 +26,7 @@ inline Arena &arenaOf(const DeviceCopy &Part) {
 /// Downloads the bytes that only Saved has. Its arena is locked.
 inline Status writeBack(const DeviceCopy &Saved) {
   Arena &Owner = arenaOf(Saved);
+  Owner.settlePatches();
   LocalArray<Piece> Stale;
   Owner.Map.findStale(Owner.whole(), HostSide, Stale);
   for (const Piece &Each : Stale)

@@ -51,7 +51,7 @@ inline HostAccessEntry prepareAddresses(Lookup Place, Range Wanted,
   const Range Part = {greater(Wanted.Begin, Start) - Base,
                       Wanted.End < Stop ? Wanted.End - Base : Extent.End};
 
-  const ArenaLock Guard(&Owner);
+  const ArenaLock Guard(&Owner, ArenaLock::ForHost);
   const char *const Action = "bring a buffer to the host";
   require(Owner.limitSegments(), Action);
   require(Owner.prepareHost(Part, Kind), Action);

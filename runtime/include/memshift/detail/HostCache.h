@@ -17,11 +17,17 @@
 
 #include "Qualifiers.h"
 #include "Slots.h"
+#include "Strided.h"
 
 namespace memshift {
 namespace detail {
 
 enum class Access { Read, Write, Overwrite };
+
+/// For a range that holds more than the host will write.
+inline Access keepingOldBytes(Access Kind) {
+  return Kind == Access::Overwrite ? Access::Write : Kind;
+}
 
 /// An access through a pointer in Pointers needs no work if all its bytes are
 /// in Usable.
@@ -64,6 +70,7 @@ struct HostServices {
   void (*Prepare)(HostCache &, uintptr_t Pointer, Range Wanted, Access Kind);
   void (*Derive)(HostCache &, uintptr_t Pointer, uintptr_t From);
   void (*PrepareAll)(const char *Name, Access Kind);
+  void (*PrepareRows)(uintptr_t Pointer, Strided Wanted, Access Kind);
 };
 
 /// Services.h defines it.
@@ -93,18 +100,25 @@ inline void noteDerived(uintptr_t Pointer, uintptr_t From) {
     Found->Derive(Thread, Pointer, From);
 }
 
+inline bool isReady(HostCache &Thread, uintptr_t Pointer, Range Wanted,
+                    Access Kind) {
+  if (!Thread.isCurrent())
+    return false;
+  const HostAccessCache &Known = Thread.of(Kind);
+  for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
+    const HostAccessEntry &Each = Known.Entries[Slot];
+    if (Pointer - Each.Pointers.Begin < Each.Pointers.bytes() &&
+        Wanted.Begin >= Each.Usable.Begin && Wanted.End <= Each.Usable.End)
+      return true;
+  }
+  return false;
+}
+
 /// Makes Wanted valid on the host, as far as it lies in Pointer's allocation.
 inline void needAddresses(uintptr_t Pointer, Range Wanted, Access Kind) {
   HostCache &Thread = hostCache();
-  if (Thread.isCurrent()) {
-    const HostAccessCache &Known = Thread.of(Kind);
-    for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
-      const HostAccessEntry &Each = Known.Entries[Slot];
-      if (Pointer - Each.Pointers.Begin < Each.Pointers.bytes() &&
-          Wanted.Begin >= Each.Usable.Begin && Wanted.End <= Each.Usable.End)
-        return;
-    }
-  }
+  if (isReady(Thread, Pointer, Wanted, Kind))
+    return;
   if (const HostServices *Found = findServices())
     Found->Prepare(Thread, Pointer, Wanted, Kind);
 }
@@ -156,6 +170,32 @@ inline void needElements(uintptr_t Pointer, size_t ElementBytes, Offset First,
                 Kind);
 }
 
+/// More bytes or rows than any buffer has. A double holds this exactly.
+constexpr long long Boundless = 1LL << 50;
+
+/// Doubles keep the signs of integers of any type, and cannot overflow here.
+MEMSHIFT_NOINLINE inline void needStrided(uintptr_t Pointer, double Start,
+                                          double RowBytes, double RowPitch,
+                                          double RowCount, Access Kind) {
+  const Range Everything = {0, MaxAddress};
+  if (RowBytes <= 0 || RowCount <= 0 ||
+      isReady(hostCache(), Pointer, Everything, Kind))
+    return;
+  const double Distance = greater(RowPitch, -RowPitch);
+  if (greater(Start, -Start) + RowBytes + (Distance + 1) * RowCount >=
+      static_cast<double>(Boundless))
+    return needAddresses(Pointer, Everything, keepingOldBytes(Kind));
+  if (RowPitch < 0)
+    Start += RowPitch * (RowCount - 1);
+  if (const HostServices *Found = findServices())
+    Found->PrepareRows(Pointer,
+                       Strided{static_cast<ptrdiff_t>(Start),
+                               static_cast<ptrdiff_t>(RowBytes),
+                               static_cast<ptrdiff_t>(Distance),
+                               static_cast<ptrdiff_t>(RowCount)},
+                       Kind);
+}
+
 // A function that both sides call may hold a host access, which does nothing on
 // the device.
 
@@ -186,6 +226,28 @@ needPart(Element *Pointer, size_t ElementBytes, Offset First, Length Elements) {
   (void)ElementBytes;
   (void)First;
   (void)Elements;
+#endif
+  return Pointer;
+}
+
+template <Access Kind, class Element, class Offset, class Length, class Step,
+          class Number>
+MEMSHIFT_HOST_DEVICE inline Element *
+needRows(Element *Pointer, size_t ElementBytes, Offset First, Length Elements,
+         Step RowPitch, Number RowCount) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  const auto Unit = static_cast<double>(ElementBytes);
+  // `-w * sizeof *p` is unsigned, and stands for a negative pitch.
+  needStrided(addressOf(Pointer), static_cast<double>(First) * Unit,
+              static_cast<double>(Elements) * Unit,
+              static_cast<double>(static_cast<int64_t>(RowPitch)),
+              static_cast<double>(RowCount), Kind);
+#else
+  (void)ElementBytes;
+  (void)First;
+  (void)Elements;
+  (void)RowPitch;
+  (void)RowCount;
 #endif
   return Pointer;
 }

@@ -227,7 +227,8 @@ private:
   }
 
   static bool holdsPointers(Allocation &Root, const Need &Wanted) {
-    const ArenaLock Guard(&arenaOf(Root), ArenaLock::ForLaunch);
+    const ArenaLock Guard(&arenaOf(Root), Wanted.Shape ? ArenaLock::ForLaunch
+                                                       : ArenaLock::ForUpload);
     learnView(Root, Wanted.Address, Wanted.Shape);
     return Root.Views != nullptr;
   }
@@ -236,7 +237,7 @@ private:
     Arena &Owner = *Added.Owner;
     addReference(Owner);
     {
-      const ArenaLock Guard(&Owner, ArenaLock::ForLaunch);
+      const ArenaLock Guard(&Owner, ArenaLock::ForUpload);
       // A pointer that the kernel never follows may lead to what another thread
       // has just freed.
       if (!Owner.IsDestroyed)
@@ -257,6 +258,7 @@ private:
     DeviceCopy &Used = *Admitted;
     ReachableParts *Shared = Added.Shared;
     const char *const Action = "bring a buffer to the device";
+    require(Owner.uploadPatches(Used, Queue), Action);
     if (Shared && Shared->ReadyFor >= Added.Kind && Shared->ReadyOn == Device &&
         Shared->ReadyVersion == Owner.Map.version()) {
       require(Used.followRefresh(Queue), Action);

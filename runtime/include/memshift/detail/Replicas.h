@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_DETAIL_REPLICAS_H
 #define MEMSHIFT_DETAIL_REPLICAS_H
 
+#include "Patches.h"
 #include "Protection.h"
 #include "Translation.h"
 
@@ -17,22 +18,78 @@ namespace detail {
 /// when.
 struct Replicas : Storage {
   Validity Map;
+  PatchList Patches;
   bool IsDestroyed;
 
-  /// Downloads the stale bytes of Part into the host copy, but leaves them
+  /// Downloads the stale bytes of Parts into the host copy, but leaves them
   /// marked as stale.
-  Status load(Range Part) {
+  Status load(RangeList Parts) {
+    Patches.enterIn(Map, Parts);
     LocalArray<Piece> Stale;
-    Map.findStale(Part, HostSide, Stale);
+    Map.findStale(Parts, HostSide, Stale);
     if (Stale.itemCount() == 0)
       return Succeeded;
     MEMSHIFT_TRY(waitForUploads());
     expose();
     if (Slab && Stale.itemCount() > SingleCopyLimit)
       return loadTogether(Stale);
+    LocalArray<StridedPiece> Columns;
+    if (PointerBearingCount == 0)
+      extractColumns(
+          Stale, [](Contents Held) { return !Held.isFilled(); }, Columns);
+    for (const StridedPiece &Each : Columns)
+      MEMSHIFT_TRY(loadRows(Each));
     for (const Piece &Each : Stale)
       MEMSHIFT_TRY(loadPiece(Each));
     return Succeeded;
+  }
+
+  /// Downloads rows that hold no pointers, and leaves them marked as stale.
+  Status loadRows(const StridedPiece &Stale) {
+    MEMSHIFT_TRY(waitForUploads());
+    traceDownload(Stale.Extent.bytes());
+    return preservingErrorAndCapture([&]() -> Status {
+      DeviceCopy *Valid = nullptr;
+      MEMSHIFT_TRY(findValidCopy(Stale.Held, Valid));
+      const DeviceScope Scope(Valid->Device);
+      noteTransfer(Stale.Extent);
+      return Valid->download(Host.Memory + Stale.Extent.Start, Stale.Extent);
+    });
+  }
+
+  /// Enters the patches in the map, which then tells all.
+  void settlePatches() {
+    if (Patches.itemCount() == 0)
+      return;
+    Patches.enterIn(Map, whole());
+    Patches.dispose();
+  }
+
+  /// As settlePatches, before a launch on Target's device. If that is the only
+  /// other side to hold the rows, an upload makes the map true as it is.
+  Status uploadPatches(DeviceCopy &Target, Stream Queue) {
+    const auto IsTargets = [&](Contents Held) {
+      return !Held.isFilled() &&
+             (Held.ValidOn & ~(HostSide | deviceSide(Target.Device))) == 0;
+    };
+    LocalArray<StridedPiece> Written;
+    for (const Patch &Each : Patches) {
+      if (!Each.IsWritten)
+        continue;
+      if (!Map.holdsFor(Each.Extent.hull(), IsTargets)) {
+        settlePatches();
+        return Succeeded;
+      }
+      Written.append(StridedPiece{Each.Extent, {HostSide, NoFillByte}});
+    }
+    Patches.dispose();
+    if (Written.itemCount() == 0)
+      return Succeeded;
+    Upload Job = {Target, Queue, false, Queue == unknownStream()};
+    MEMSHIFT_TRY(beginUpload(Job));
+    for (const StridedPiece &Each : Written)
+      MEMSHIFT_TRY(uploadRows(Job, Each));
+    return Target.endRefresh(Job.Queue, Job.ReadsHost, Job.MustFinish);
   }
 
   /// Notes that this thread launches a kernel that may write the arena.
@@ -121,15 +178,20 @@ protected:
   Status refresh(DeviceCopy &Target, RangeList Parts, Stream Queue) {
     const Sides Side = deviceSide(Target.Device);
     Upload Job = {Target, Queue, false, Queue == unknownStream()};
-    if (Job.MustFinish)
-      MEMSHIFT_TRY(privateStream(Target.Device, Job.Queue));
-    MEMSHIFT_TRY(Target.beginRefresh(Job.Queue));
+    MEMSHIFT_TRY(beginUpload(Job));
 
     LocalArray<Piece> Stale;
     Map.findStale(Parts, Side, Stale);
     if (Slab && Stale.itemCount() > SingleCopyLimit) {
       MEMSHIFT_TRY(uploadTogether(Job, Stale));
     } else {
+      LocalArray<StridedPiece> Columns;
+      if (PointerBearingCount == 0)
+        extractColumns(
+            Stale, [](Contents Held) { return Held.needsNoDownload(); },
+            Columns);
+      for (const StridedPiece &Each : Columns)
+        MEMSHIFT_TRY(uploadRows(Job, Each));
       for (const Piece &Each : Stale)
         MEMSHIFT_TRY(uploadPiece(Job, Each));
     }
@@ -154,6 +216,11 @@ private:
     }
   }
 
+  void noteTransfer(const Strided &Part) {
+    noteTransfer(Part.bytes() +
+                 static_cast<size_t>(Part.RowCount * RowCostBytes));
+  }
+
   /// Copies Part to To, from a device on which Held says that it is valid.
   Status download(char *To, Range Part, Contents Held) {
     traceDownload(Part.bytes());
@@ -163,7 +230,7 @@ private:
       const DeviceScope Scope(Valid->Device);
       if (To == Host.Memory + Part.Begin)
         noteTransfer(Part.bytes());
-      return Valid->download(To, Part);
+      return Valid->download(To, Strided::of(Part));
     });
   }
 
@@ -216,6 +283,26 @@ private:
     bool ReadsHost;
     bool MustFinish;
   };
+
+  static Status beginUpload(Upload &Job) {
+    if (Job.MustFinish)
+      MEMSHIFT_TRY(privateStream(Job.Target.Device, Job.Queue));
+    return Job.Target.beginRefresh(Job.Queue);
+  }
+
+  /// The rows hold no pointers, and are filled or valid on the host.
+  Status uploadRows(Upload &Job, const StridedPiece &Stale) {
+    const Strided &Part = Stale.Extent;
+    char *To = Job.Target.Memory + Part.Start;
+    if (Stale.Held.isFilled())
+      return enqueueRowFill(To, Stale.Held.FillByte, Part, Job.Queue);
+    expose();
+    traceUpload(Part.bytes());
+    noteTransfer(Part);
+    Job.ReadsHost = true;
+    Job.MustFinish |= isProtected();
+    return enqueueRowCopy(To, Host.Memory + Part.Start, Part, Job.Queue);
+  }
 
   /// Part of the host copy must be valid, or have just been loaded.
   Status uploadFromHost(Upload &Job, Range Part) {

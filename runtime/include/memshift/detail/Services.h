@@ -8,13 +8,14 @@
 #define MEMSHIFT_DETAIL_SERVICES_H
 
 #include "NamedAccess.h"
+#include "StridedAccess.h"
 
 namespace memshift {
 namespace detail {
 
 inline const HostServices *ownServices() {
   static const HostServices Table = {handleHostAccessMiss, handleDerived,
-                                     prepareByName};
+                                     prepareByName, handleStridedAccess};
   return &Table;
 }
 

@@ -18,7 +18,7 @@
 
 // The hundreds of a module's format, whose units are the vendor. Raise it
 // whenever a record that modules share changes.
-#define MEMSHIFT_NOTE_VERSION 4
+#define MEMSHIFT_NOTE_VERSION 5
 
 namespace memshift {
 namespace detail {

@@ -13,7 +13,7 @@
 #define MEMSHIFT_DETAIL_VENDOR_H
 
 #include "Platform.h"
-#include "Support.h"
+#include "Strided.h"
 
 /// Returns the status of a call that failed.
 #define MEMSHIFT_TRY(Call)                                                     \
@@ -33,6 +33,9 @@ extern "C" {
 hipError_t hipMemcpyAsync(void *, const void *, size_t, hipMemcpyKind,
                           hipStream_t);
 hipError_t hipMemsetAsync(void *, int, size_t, hipStream_t);
+hipError_t hipMemcpy2DAsync(void *, size_t, const void *, size_t, size_t,
+                            size_t, hipMemcpyKind, hipStream_t);
+hipError_t hipMemset2DAsync(void *, size_t, int, size_t, size_t, hipStream_t);
 hipError_t hipEventRecord(hipEvent_t, hipStream_t);
 hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus *);
 hipError_t hipStreamSynchronize(hipStream_t);
@@ -76,6 +79,25 @@ inline Status enqueueCopy(void *To, const void *From, size_t Bytes,
 
 inline Status enqueueFill(void *To, int Byte, size_t Bytes, Stream Queue) {
   return MEMSHIFT_API(MemsetAsync)(To, Byte, Bytes, Queue);
+}
+
+/// To and From are the first bytes of rows that lie as those of Shape do.
+inline Status enqueueRowCopy(void *To, const void *From, const Strided &Shape,
+                             Stream Queue) {
+  if (Shape.RowCount == 1)
+    return enqueueCopy(To, From, Shape.bytes(), Queue);
+  const auto Distance = static_cast<size_t>(Shape.RowPitch);
+  return MEMSHIFT_API(Memcpy2DAsync)(
+      To, Distance, From, Distance, static_cast<size_t>(Shape.RowBytes),
+      static_cast<size_t>(Shape.RowCount), MEMSHIFT_API(MemcpyDefault), Queue);
+}
+
+inline Status enqueueRowFill(void *To, int Byte, const Strided &Shape,
+                             Stream Queue) {
+  return MEMSHIFT_API(Memset2DAsync)(To, static_cast<size_t>(Shape.RowPitch),
+                                     Byte, static_cast<size_t>(Shape.RowBytes),
+                                     static_cast<size_t>(Shape.RowCount),
+                                     Queue);
 }
 
 inline Status enqueueWait(Event Marker, Stream Queue) {
