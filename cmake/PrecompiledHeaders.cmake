@@ -35,7 +35,8 @@ precompile(memshiftFrontend
 precompile(memshiftAnalysis
   HEADERS ${llvm} <Analysis/Analysis.h>
   USERS memshiftCheck memshiftDriver memshiftExplain memshiftLint
-    memshiftTransform memshiftVerify memshift memshift-mutate memshift-unit-tests)
+    memshiftServer memshiftTransform memshiftVerify memshift memshift-mutate
+    memshift-unit-tests)
 
 if(BUILD_TESTING)
   precompile(memshift-sim HEADERS ${llvm} <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)

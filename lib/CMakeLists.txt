@@ -33,6 +33,8 @@ add_layer(Lint
 add_layer(Verify Edit Frontend Model Report Support Transform)
 add_layer(Driver
   Analysis Build Edit Frontend Lint Model Report Settings Support Transform)
+add_layer(Server
+  Analysis Driver Edit Explain Frontend Lint Model Report Support Transform)
 
 target_include_directories(memshiftSupport PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(memshiftSupport SYSTEM PUBLIC

@@ -3,4 +3,4 @@ add_executable(memshift ${sources})
 target_compile_definitions(memshift PRIVATE
   MEMSHIFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(memshift PRIVATE
-  memshiftDriver memshiftExplain memshiftVerify)
+  memshiftDriver memshiftExplain memshiftServer memshiftVerify)

@@ -1,4 +1,4 @@
-//===- LintRun.h - Finds, filters, fixes and reports ------------*- C++ -*-===//
+//===- LintRun.h - Fixes and reports findings -------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //

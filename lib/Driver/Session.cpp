@@ -32,6 +32,21 @@ std::vector<UnreadFile> Session::unreadFiles() const {
   return Found;
 }
 
+std::vector<Diagnostic> Session::unreadFunctions() const {
+  std::vector<Diagnostic> Warnings;
+  // Each unit and each pass that reads a function rejects it.
+  std::set<Span> Told;
+  for (const UnreadFunction &F : Prog.UnreadFunctions)
+    if (Told.insert(F.Text).second &&
+        !(F.Loc && Chosen.excludes(Prog.Files[F.Loc.File].Path)))
+      Warnings.push_back({.Loc = F.Loc,
+                          .Message = "'" + F.Name +
+                                     "' counts as unseen code, since Clang "
+                                     "rejects its body: " +
+                                     F.Error});
+  return Warnings;
+}
+
 static Error checkNoNewErrors(const Program &Before, const Program &After) {
   StringMap<int> Allowed;
   for (const ToleratedError &Old : Before.Tolerated)
@@ -84,18 +99,8 @@ static void warnOfUnreadCode(const Session &Loaded) {
   Loaded.eraseProgress();
   for (const UnreadFile &File : Loaded.unreadFiles())
     printUnreadFile(File.Path, File.Errors, workingFolder(), errs());
-  std::vector<Diagnostic> Warnings;
-  // Each unit and each pass that reads a function rejects it.
-  std::set<Span> Told;
-  for (const UnreadFunction &F : Prog.UnreadFunctions)
-    if (Told.insert(F.Text).second &&
-        !(F.Loc && Loaded.Chosen.excludes(Prog.Files[F.Loc.File].Path)))
-      Warnings.push_back({.Loc = F.Loc,
-                          .Message = "'" + F.Name +
-                                     "' counts as unseen code, since Clang "
-                                     "rejects its body: " +
-                                     F.Error});
-  printWarnings(Warnings, SourceMap(Prog.Files, workingFolder()), errs());
+  printWarnings(Loaded.unreadFunctions(),
+                SourceMap(Prog.Files, workingFolder()), errs());
 }
 
 /// A generated source may lie outside the project, so the working folder is
@@ -120,6 +125,15 @@ static Expected<std::string> chooseCache(const std::string &Named) {
     return failure("cannot keep a cache in '" + Named +
                    "': " + Problem.message() + "; give --cache another folder");
   return Named;
+}
+
+Expected<std::shared_ptr<ParseContext>> SessionOptions::context() const {
+  if (Resident)
+    return Resident;
+  Expected<std::string> Folder = chooseCache(CacheFolder);
+  if (!Folder)
+    return Folder.takeError();
+  return std::make_shared<ParseContext>(Threads, *Folder);
 }
 
 /// Adds the jobs of each configuration after the first.
@@ -150,10 +164,8 @@ static Error addConfigurations(const SessionOptions &Options, Session &Loaded) {
 
 Expected<Session> Session::open(const SessionOptions &Options) {
   Session Loaded;
-  Expected<std::string> Folder = chooseCache(Options.CacheFolder);
-  if (!Folder)
-    return Folder.takeError();
-  Loaded.Context = std::make_shared<ParseContext>(Options.Threads, *Folder);
+  if (Error Err = Options.context().moveInto(Loaded.Context))
+    return Err;
   Expected<std::vector<CompileJob>> Jobs =
       planJobs(Options.Given, *Loaded.Context);
   if (!Jobs)
@@ -190,7 +202,8 @@ Expected<Session> Session::open(const SessionOptions &Options) {
   if (!IsParsed)
     if (Error Err = Parse())
       return Err;
-  warnOfUnreadCode(Loaded);
+  if (!Options.Resident)
+    warnOfUnreadCode(Loaded);
   return Loaded;
 }
 

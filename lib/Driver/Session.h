@@ -9,6 +9,7 @@
 
 #include "Frontend/Commands/CompileJob.h"
 #include "Frontend/Loader.h"
+#include "Report/Diagnostic.h"
 #include "Settings/Settings.h"
 
 namespace memshift {
@@ -36,6 +37,11 @@ struct SessionOptions {
   bool ReadsDebugBuild = true;
   /// Fail if a file that uses the GPU seems to lack its flags.
   bool NeedsAllFlags = true;
+  /// An editor's, which all its sessions share. With it, nothing is printed.
+  std::shared_ptr<ParseContext> Resident;
+
+  /// Resident, or else a new one.
+  llvm::Expected<std::shared_ptr<ParseContext>> context() const;
 };
 
 struct Session {
@@ -48,6 +54,8 @@ struct Session {
   void eraseProgress() const;
   /// The files that do not parse, less those that the settings exclude.
   std::vector<UnreadFile> unreadFiles() const;
+  /// A warning for each function whose body Clang rejects, likewise.
+  std::vector<Diagnostic> unreadFunctions() const;
   /// Makes a Session a ProgramLoader. Changed may bring no error that Prog
   /// lacks.
   llvm::Expected<Program> operator()(llvm::ArrayRef<RewrittenFile> Changed,

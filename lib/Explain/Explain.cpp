@@ -113,8 +113,9 @@ static bool meetsDevice(const Explanation &Buffer) {
          });
 }
 
-static std::vector<Explanation> describeAll(const Program &Prog, bool IsWhole) {
-  Analysis Facts(Prog, IsWhole);
+std::vector<Explanation> describeBuffers(Analysis &Facts,
+                                         const BufferSet &Wanted) {
+  const Program &Prog = Facts.Prog;
   Timelines Steps = traceBuffers(Facts);
   // A helper or a template allocates several buffers with one text.
   std::map<std::pair<Location, std::string>, SmallVector<BufferId, 1>> ByText;
@@ -136,11 +137,16 @@ static std::vector<Explanation> describeAll(const Program &Prog, bool IsWhole) {
           Step.IsSlight = false;
       if (Siblings.size() > 1)
         Entry.Holder = holderOf(Facts, Buffer, Siblings);
-      if (meetsDevice(Entry))
+      if (Wanted.test(Buffer) && meetsDevice(Entry))
         All.push_back(std::move(Entry));
     }
   }
   return All;
+}
+
+static std::vector<Explanation> describeAll(const Program &Prog, bool IsWhole) {
+  Analysis Facts(Prog, IsWhole);
+  return describeBuffers(Facts, Facts.Pointers.buffers());
 }
 
 /// Otherwise is the reason for the buffers that Reports leave out.

@@ -7,7 +7,7 @@
 #ifndef MEMSHIFT_EXPLAIN_EXPLAIN_H
 #define MEMSHIFT_EXPLAIN_EXPLAIN_H
 
-#include "Model/Program.h"
+#include "Analysis/Analysis.h"
 #include "Report/Explanation.h"
 #include "Transform/Common/Rewrite.h"
 
@@ -18,6 +18,10 @@ struct ExplainOptions {
   /// As for prefetch.
   int64_t MinBytes = 0;
 };
+
+/// All but the verdicts on each of Wanted that a device could use.
+std::vector<Explanation> describeBuffers(Analysis &Facts,
+                                         const BufferSet &Wanted);
 
 /// Explains the managed buffers, the device's, and the host's that meet the
 /// device. The program's TrackedMemory must be on managed memory.

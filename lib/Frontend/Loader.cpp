@@ -26,6 +26,7 @@ namespace {
 /// Gives the facts of units, from the cache where it has them.
 struct UnitReader {
   Expected<UnitFacts> read(const CompileJob &Job, Pass Side) const;
+  std::string nameOf(const CompileJob &Job, Pass Side) const;
   std::optional<Cache::Key> keyFor(const CompileJob &Job, Pass Side) const;
 
   ParseContext &Context;
@@ -47,13 +48,17 @@ ParseError firstError(Error Failure) {
   return First;
 }
 
-/// Names a unit within one run.
-static std::string nameOf(const CompileJob &Job, Pass Side) {
-  std::vector<StringRef> Parts{Job.File, Job.Link, Job.Directory,
-                               Side == Pass::Host ? "host" : "device"};
-  append_range(Parts, Job.Arguments);
-  append_range(Parts, Job.LastIncludes);
-  return join(Parts, StringRef("\0", 1));
+/// A text that only equal descriptions have.
+static std::string spell(const api::Descriptions &Described) {
+  std::map<std::string, std::vector<api::Argument>> Sorted;
+  for (const auto &[Function, Roles] : Described)
+    Sorted.emplace(Function, Roles);
+  return serialize(Sorted);
+}
+
+std::string UnitReader::nameOf(const CompileJob &Job, Pass Side) const {
+  return ParseContext::nameFor(Side == Pass::Host ? "host" : "device", Job) +
+         spell(Described);
 }
 
 std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
@@ -69,14 +74,7 @@ std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,
   // Otherwise a trial build and the result would displace each other.
   if (Files.hasOverlay())
     Name.add(Context.Parsed.describeOverlay(nameOf(Job, Side), Files));
-  std::vector<StringRef> Functions(Described.keys().begin(),
-                                   Described.keys().end());
-  sort(Functions);
-  for (const StringRef Function : Functions) {
-    const std::vector<api::Argument> &Roles = Described.at(Function);
-    Name.add(Function).add(std::string(Roles.begin(), Roles.end()));
-  }
-  return Name;
+  return Name.add(spell(Described));
 }
 
 Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
@@ -85,10 +83,10 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
   using Entry = std::pair<Program, bool>;
   Cache &Kept = Context.Kept;
   const std::string Known = nameOf(Job, Side);
-  if (const auto Bytes = Files.hasOverlay()
-                             ? Context.Parsed.find(Known, IsConverted, Files)
-                             : std::nullopt) {
-    Entry Stored = deserialize<Entry>(*Bytes, Kept.root()).value();
+  if (const auto Earlier = Context.Parsed.find(Known, IsConverted, Files)) {
+    if (!Earlier->Parsed.Errors.empty())
+      return make_error<ParseFailure>(Earlier->Parsed);
+    Entry Stored = deserialize<Entry>(Earlier->Facts, Kept.root()).value();
     return UnitFacts{std::move(Stored.first), Stored.second};
   }
   const std::optional<Cache::Key> Name = keyFor(Job, Side);
@@ -111,8 +109,14 @@ Expected<UnitFacts> UnitReader::read(const CompileJob &Job, Pass Side) const {
                       .Described = &Described};
               return makeLowering(CI, Log, Job.File, Side, Unit);
             });
-  if (!Parsed.Errors.empty())
+  // The parse may have stopped anywhere.
+  if (Context.IsCancelled)
+    return make_error<ParseFailure>(ParseResult());
+  if (!Parsed.Errors.empty()) {
+    Context.Parsed.add(
+        Known, {Files.record(Seen.Paths), IsConverted, "", Parsed}, Files);
     return make_error<ParseFailure>(Parsed);
+  }
   const std::string Bytes =
       serialize(Entry(std::move(Unit.Facts), Unit.DependsOnSide), Kept.root());
   if (Name)
@@ -183,7 +187,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   const bool IsRewritten = !Overlay.empty();
   if (!Context.Kept.isOn() && !IsRewritten)
     expectParses(Jobs, Context);
-  FileCache Files(Overlay);
+  FileCache Files(Overlay, Context.Unsaved);
   const UnitReader Reader{Context, Files, Wanted.IsConverted, Described};
   // For each job, the host's pass and then those of its architectures.
   std::vector<std::vector<Program>> Passes(Jobs.size());
@@ -193,7 +197,7 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
   // Of the errors in changed text, only the first is of use.
   std::atomic<size_t> LastWanted = Jobs.size();
   Context.forEach(Phase, Jobs.size(), [&](size_t Index) {
-    if (IsRewritten && Index > LastWanted)
+    if (Context.IsCancelled || (IsRewritten && Index > LastWanted))
       return;
     // Gives whether the device's passes are still to be read.
     auto Read = [&](const CompileJob &Job, Pass Side) {
@@ -216,14 +220,19 @@ Expected<Program> loadProgram(ArrayRef<CompileJob> Jobs, ParseContext &Context,
         if (!Read(Job, Pass::Device))
           return;
   });
+  if (Context.IsCancelled)
+    return failure("cancelled");
   ParseResult All;
   std::vector<UnreadFile> Unread;
   for (const auto [Job, One] : zip_equal(Jobs, Failed)) {
     append_range(All.Errors, One.Errors);
     All.Rendered += One.Rendered;
-    if (!One.Errors.empty())
-      Unread.push_back(
-          {Job.File, One.Rendered, One.SuggestsFlags && usesGpu(Job, Files)});
+    if (One.Errors.empty())
+      continue;
+    Unread.push_back(
+        {Job.File, One.Rendered, One.SuggestsFlags && usesGpu(Job, Files)});
+    if (!IsRewritten)
+      Context.FirstErrors[Job.File] = One.Errors.front();
   }
   // In all configurations, since no edit could be checked for the one.
   auto IsUnread = [&](const CompileJob &Job) {

@@ -56,9 +56,12 @@ static bool canBeFixed(const Finding &Found, const Program &Prog) {
   return !Result.Edits.empty() && Result.Conflicts.empty();
 }
 
-std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared) {
+std::vector<Finding> runRules(ArrayRef<const Rule *> Rules, Context &Shared,
+                              const std::atomic<bool> &IsCancelled) {
   std::vector<Finding> Findings;
   for (const Rule *Each : Rules) {
+    if (IsCancelled)
+      return {};
     const TimeTraceScope Timed(Each->Name);
     for (Finding &Found : Each->Check(Shared)) {
       Found.Rule = Each->Name;

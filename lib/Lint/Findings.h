@@ -8,6 +8,7 @@
 #define MEMSHIFT_LINT_FINDINGS_H
 
 #include "Lint/Rule.h"
+#include <atomic>
 
 namespace memshift::lint {
 
@@ -17,9 +18,10 @@ void sortAndMerge(std::vector<Finding> &Findings,
                   llvm::ArrayRef<SourceFile> Files);
 
 /// The findings of Rules, named, sorted and merged. One with no rule is a
-/// warning about the analysis itself.
+/// warning about the analysis itself. Once IsCancelled is set, there are none.
 std::vector<Finding> runRules(llvm::ArrayRef<const Rule *> Rules,
-                              Context &Shared);
+                              Context &Shared,
+                              const std::atomic<bool> &IsCancelled);
 
 } // namespace memshift::lint
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Crash.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 #include <atomic>
@@ -63,6 +64,21 @@ void exitOnCrash(int Status) {
   Action.sa_flags = SA_ONSTACK | SA_NODEFER;
   for (const int Signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
     sigaction(Signal, &Action, nullptr);
+}
+
+void recoverFromCrashes() {
+  CrashRecoveryContext::Enable();
+  // LLVM's handler would have no stack to run on after an overflow.
+  struct sigaction Action{};
+  sigaction(SIGSEGV, nullptr, &Action);
+  Action.sa_flags |= SA_ONSTACK;
+  sigaction(SIGSEGV, &Action, nullptr);
+}
+
+bool runRecoverably(function_ref<void()> Work) {
+  // A crash skips the destructors of the CrashContexts within.
+  const SaveAndRestore Restored(Current);
+  return CrashRecoveryContext().RunSafely(Work);
 }
 
 CrashContext::CrashContext(const Twine &Doing)

@@ -7,6 +7,7 @@
 #ifndef MEMSHIFT_SUPPORT_CRASH_H
 #define MEMSHIFT_SUPPORT_CRASH_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include <string>
@@ -16,6 +17,14 @@ namespace memshift {
 /// From now on, a crash on any thread prints that thread's CrashContext and a
 /// backtrace, and exits with Status. Comes after InitLLVM.
 void exitOnCrash(int Status);
+
+/// From now on, a crash within runRecoverably only ends that call. Comes after
+/// exitOnCrash.
+void recoverFromCrashes();
+
+/// Gives false if Work has crashed. What it was changing must not be used then,
+/// and what it had allocated is lost.
+bool runRecoverably(llvm::function_ref<void()> Work);
 
 /// What this thread is doing, as in "parsing 'main.cu'", until the end of the
 /// scope.

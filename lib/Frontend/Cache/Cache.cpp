@@ -122,7 +122,10 @@ std::optional<Cache::Hit> Cache::find(const Key &Name, FileCache &Files) const {
 
 void Cache::store(const Key &Name, const Dependencies &Seen, FileCache &Files,
                   StringRef Payload) {
-  if (!isOn())
+  // Otherwise each keystroke in an editor would leave an entry.
+  if (!isOn() || any_of(Seen.Paths.keys(), [&](StringRef Path) {
+        return Files.look(Path).IsUnsaved;
+      }))
     return;
   std::call_once(Prepared, [&] {
     if (!sys::fs::create_directories(Folder, /*IgnoreExisting=*/true,

@@ -22,11 +22,23 @@ std::string digestOf(StringRef Bytes) {
          utohexstr(Hash.low64, /*LowerCase=*/true, /*Width=*/16);
 }
 
-FileCache::FileCache(const StringMap<std::string> &Overlay)
-    : Root(workingFolder()) {
-  for (const auto &[Path, Text] : Overlay)
-    if (sys::fs::UniqueID Id; !sys::fs::getUniqueID(Path, Id))
-      Replaced[Id] = Text;
+/// For a file that is not on disk.
+static sys::fs::UniqueID inventId(StringRef RealPath) {
+  return {/*Device=*/UINT64_MAX - 1, xxh3_64bits(RealPath)};
+}
+
+FileCache::FileCache(const StringMap<std::string> &Overlay,
+                     const StringMap<std::string> &Unsaved)
+    : Root(workingFolder()), HasOverlay(!Overlay.empty()) {
+  for (const StringMap<std::string> *Texts : {&Unsaved, &Overlay})
+    for (const auto &[Path, Text] : *Texts) {
+      sys::fs::UniqueID Id;
+      if (sys::fs::getUniqueID(Path, Id)) {
+        Id = inventId(Path);
+        HasNewFiles = true;
+      }
+      Replaced[Id] = {Text, Texts == &Unsaved};
+    }
 }
 
 /// Opening a file is the quickest way to its real path, too.
@@ -45,22 +57,28 @@ static std::unique_ptr<MemoryBuffer> readFile(StringRef Path, uint64_t Size,
 }
 
 FileCache::Entry FileCache::read(StringRef Path) const {
-  sys::fs::file_status Status;
-  if (const std::error_code Problem = sys::fs::status(Path, Status))
+  sys::fs::file_status OnDisk;
+  const std::error_code Problem = sys::fs::status(Path, OnDisk);
+  if (Problem && !(HasNewFiles && Replaced.contains(inventId(realPath(Path)))))
     return {Problem};
-  Entry Found{vfs::Status::copyWithNewName(Status, Path)};
+  Entry Found{Problem ? vfs::Status(Path, inventId(realPath(Path)), {}, 0, 0, 0,
+                                    sys::fs::file_type::regular_file,
+                                    sys::fs::all_read)
+                      : vfs::Status::copyWithNewName(OnDisk, Path)};
   SmallString<256> Real;
-  if (is_regular_file(Status))
-    Found.Text = readFile(Path, Status.getSize(), Real);
+  if (is_regular_file(OnDisk))
+    Found.Text = readFile(Path, OnDisk.getSize(), Real);
   Found.RealPath = Real.empty() ? realPath(Path) : Real.str().str();
-  if (const auto Other = Replaced.find(Status.getUniqueID());
+  if (const auto Other = Replaced.find(Found.Status->getUniqueID());
       Other != Replaced.end()) {
-    Found.Text = MemoryBuffer::getMemBuffer(Other->second);
-    Found.Status =
-        vfs::Status::copyWithNewSize(*Found.Status, Other->second.size());
+    const auto &[Text, IsEditors] = Other->second;
+    Found.IsUnsaved =
+        IsEditors && (!Found.Text || Found.Text->getBuffer() != Text);
+    Found.Text = MemoryBuffer::getMemBuffer(Text);
+    Found.Status = vfs::Status::copyWithNewSize(*Found.Status, Text.size());
   }
   Found.State = Found.Text             ? digestOf(Found.Text->getBuffer())
-                : is_directory(Status) ? "folder"
+                : is_directory(OnDisk) ? "folder"
                                        : Opaque.str();
   Found.State += ' ' + displayPath(Found.RealPath, Root);
   return Found;

@@ -47,14 +47,19 @@ public:
     std::unique_ptr<llvm::MemoryBuffer> Text;
     /// Differs if the kind, the real path or the contents do.
     std::string State;
+    /// The contents are not those on disk, and no rewrite has made them.
+    bool IsUnsaved = false;
   };
 
-  /// Overlay maps paths to text that stands in for the file, under any name.
-  explicit FileCache(const llvm::StringMap<std::string> &Overlay = {});
+  /// Both map real paths to text that stands in for the file, under any name.
+  /// Overlay is what a rewrite has made. It hides Unsaved, which is an
+  /// editor's.
+  explicit FileCache(const llvm::StringMap<std::string> &Overlay = {},
+                     const llvm::StringMap<std::string> &Unsaved = {});
 
   /// Path is absolute.
   const Entry &look(llvm::StringRef Path);
-  bool hasOverlay() const { return !Replaced.empty(); }
+  bool hasOverlay() const { return HasOverlay; }
 
   Record record(const llvm::StringSet<> &Paths);
   bool agreesWith(const Record &Earlier);
@@ -69,7 +74,11 @@ private:
         llvm::function_ref<bool(llvm::StringRef, llvm::StringRef)> Visit) const;
 
   const std::string Root;
-  std::map<llvm::sys::fs::UniqueID, std::string> Replaced;
+  const bool HasOverlay;
+  /// With each text, whether it is from Unsaved.
+  std::map<llvm::sys::fs::UniqueID, std::pair<std::string, bool>> Replaced;
+  /// Some of those files are not on disk.
+  bool HasNewFiles = false;
   std::mutex Lock;
   llvm::StringMap<Entry> Entries;
   /// The digests of the records that have been found to hold.

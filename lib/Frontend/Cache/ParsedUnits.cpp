@@ -15,12 +15,12 @@ ParsedUnits::History ParsedUnits::versionsOf(StringRef Unit) {
   return Versions.lookup(Unit);
 }
 
-std::optional<std::string> ParsedUnits::find(StringRef Unit, bool IsConverted,
-                                             FileCache &Files) {
+std::shared_ptr<const ParsedUnits::Version>
+ParsedUnits::find(StringRef Unit, bool IsConverted, FileCache &Files) {
   for (const auto &Known : versionsOf(Unit))
     if (Known->IsConverted == IsConverted && Files.agreesWith(Known->Read))
-      return Known->Facts;
-  return std::nullopt;
+      return Known;
+  return nullptr;
 }
 
 void ParsedUnits::add(StringRef Unit, Version Added, const FileCache &Files) {

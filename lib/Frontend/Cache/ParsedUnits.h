@@ -8,24 +8,27 @@
 #define MEMSHIFT_FRONTEND_CACHE_PARSEDUNITS_H
 
 #include "Frontend/Cache/FileCache.h"
+#include "Frontend/Parse/Parser.h"
 #include <memory>
-#include <optional>
 
 namespace memshift {
 
-/// A rewrite loads its program many times, each with a few files changed. This
-/// spares the other units a parse, with or without a Cache. Thread-safe.
+/// A rewrite or an editor loads its program many times, each with a few files
+/// changed. This spares the other units a scan and a parse, with or without a
+/// Cache. Thread-safe.
 class ParsedUnits {
 public:
   struct Version {
     Record Read;
     bool IsConverted = false;
+    /// Serialized. Empty if Parsed has errors.
     std::string Facts;
+    ParseResult Parsed;
   };
 
-  /// The facts of a version of Unit whose files are as in Files.
-  std::optional<std::string> find(llvm::StringRef Unit, bool IsConverted,
-                                  FileCache &Files);
+  /// A version of Unit whose files are as in Files, or null.
+  std::shared_ptr<const Version> find(llvm::StringRef Unit, bool IsConverted,
+                                      FileCache &Files);
   /// A version that was read with no overlay takes the place of all others.
   void add(llvm::StringRef Unit, Version Added, const FileCache &Files);
   /// Tells apart the overlays that differ in a file which Unit includes.

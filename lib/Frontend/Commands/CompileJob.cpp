@@ -192,6 +192,16 @@ static SourceScan scanEntry(const SourceEntry &Entry, ParseContext &Context,
   return scanSource(Job, Context, Files);
 }
 
+std::vector<SourceScan> scanSources(ArrayRef<SourceEntry> Entries,
+                                    ParseContext &Context, FileCache &Files) {
+  std::vector<SourceScan> Scans(Entries.size());
+  Context.forEach("Scanning", Scans.size(), [&](size_t Index) {
+    if (!Context.IsCancelled)
+      Scans[Index] = scanEntry(Entries[Index], Context, Files);
+  });
+  return Scans;
+}
+
 static Expected<CompileJob> planJob(const SourceEntry &Entry,
                                     const SourceScan &Scan, bool ProgramIsHip) {
   Expected<std::string> Resources = clangResourceFolder();
@@ -284,15 +294,12 @@ Error checkReadsCopies(ArrayRef<std::string> Command, StringRef Folder,
 
 Expected<std::vector<CompileJob>> planJobs(const Inputs &Given,
                                            ParseContext &Context) {
-  Expected<std::vector<SourceEntry>> Entries = listSources(Given);
+  Expected<std::vector<SourceEntry>> Entries = listSources(Given, Context);
   if (!Entries)
     return Entries.takeError();
 
-  FileCache Files;
-  std::vector<SourceScan> Scans(Entries->size());
-  Context.forEach("Scanning", Scans.size(), [&](size_t Index) {
-    Scans[Index] = scanEntry((*Entries)[Index], Context, Files);
-  });
+  FileCache Files({}, Context.Unsaved);
+  const std::vector<SourceScan> Scans = scanSources(*Entries, Context, Files);
   StringSet<> Included;
   for (const auto &[Entry, Scan] : zip_equal(*Entries, Scans))
     for (const std::string &Name : Scan.Included)

@@ -9,6 +9,7 @@
 #include "Frontend/Commands/CompileCommands.h"
 #include "Frontend/Commands/Toolchain.h"
 #include "Frontend/Parse/Limits.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
@@ -214,14 +215,16 @@ withoutRepeats(std::vector<SourceEntry> Entries) {
   return Unique;
 }
 
-Expected<std::vector<SourceEntry>> listSources(const Inputs &Given) {
+Expected<std::vector<SourceEntry>> listSources(const Inputs &Given,
+                                               const ParseContext &Context) {
   if (Given.Paths.empty() && Given.BuildDirectory.empty())
     return failure("no input; name the program's source files or their "
                    "folder, or a build folder with -p");
   for (const std::string &Path : Given.Paths)
-    if (Error Err = checkReadable(
-            Path, "check the name, and put compiler flags after '--'"))
-      return Err;
+    if (!Context.Unsaved.contains(realPath(Path)))
+      if (Error Err = checkReadable(
+              Path, "check the name, and put compiler flags after '--'"))
+        return Err;
   std::vector<SourceEntry> Entries;
   if (Error Err = Given.BuildDirectory.empty() ? addPaths(Given, Entries)
                                                : addDatabase(Given, Entries))

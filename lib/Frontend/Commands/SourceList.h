@@ -9,6 +9,7 @@
 
 #include "Frontend/Commands/CompileJob.h"
 #include "Frontend/Commands/CompilerFlags.h"
+#include "Frontend/Commands/SourceScan.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 #include <optional>
@@ -31,8 +32,14 @@ struct SourceEntry {
 
 /// The files that the command line names, the sources in its folders, or the
 /// entries of compile_commands.json. Each file comes once, or once for each
-/// way in which the commands define the macros that it names.
-llvm::Expected<std::vector<SourceEntry>> listSources(const Inputs &Given);
+/// way in which the commands define the macros that it names. A file that is
+/// named need not be on disk if the editor has it.
+llvm::Expected<std::vector<SourceEntry>>
+listSources(const Inputs &Given, const ParseContext &Context);
+
+/// The scan of each entry. They are of no use if Context is cancelled.
+std::vector<SourceScan> scanSources(llvm::ArrayRef<SourceEntry> Entries,
+                                    ParseContext &Context, FileCache &Files);
 
 /// The language that the extension suggests, if it is that of a source file.
 std::optional<Language> languageOfName(llvm::StringRef Path);

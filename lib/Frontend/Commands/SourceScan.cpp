@@ -106,8 +106,9 @@ private:
 
 } // namespace
 
-SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
-                      FileCache &Files) {
+/// Sets Read to the files that the result rests on.
+static SourceScan scan(const CompileJob &Job, ParseContext &Context,
+                       FileCache &Files, Record &Read) {
   const CrashContext Doing("reading '" + Job.File + "'");
   // Errors are expected here, and real ones come again in the parse.
   IgnoringDiagConsumer Quiet;
@@ -120,6 +121,7 @@ SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
     if (auto Scan = deserialize<SourceScan>(Found->Payload)) {
       for (std::string &Path : Scan->Included)
         Path = joinPath(Kept.root(), Path);
+      Read = Found->Records.front();
       return std::move(*Scan);
     }
 
@@ -137,6 +139,20 @@ SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
   for (std::string &Path : Movable.Included)
     Path = displayPath(Path, Kept.root());
   Kept.store(Name, Seen, Files, serialize(Movable));
+  Read = Files.record(Seen.Paths);
+  return Scan;
+}
+
+SourceScan scanSource(const CompileJob &Job, ParseContext &Context,
+                      FileCache &Files) {
+  const std::string Name = ParseContext::nameFor("scan", Job);
+  if (const auto Earlier =
+          Context.Parsed.find(Name, /*IsConverted=*/false, Files))
+    return deserialize<SourceScan>(Earlier->Facts).value();
+  Record Read;
+  SourceScan Scan = scan(Job, Context, Files, Read);
+  Context.Parsed.add(Name, {.Read = std::move(Read), .Facts = serialize(Scan)},
+                     Files);
   return Scan;
 }
 

@@ -7,6 +7,7 @@
 #include "Frontend/Parse/ParseContext.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ThreadPool.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -31,6 +32,13 @@ void ParseContext::forEach(StringLiteral Phase, size_t Count,
   for (size_t Index = 0; Index < Count; ++Index)
     Pool.async(Run, Index);
   Pool.wait();
+}
+
+std::string ParseContext::nameFor(StringRef Kind, const CompileJob &Job) {
+  std::vector<StringRef> Parts{Kind, Job.File, Job.Link, Job.Directory};
+  append_range(Parts, Job.Arguments);
+  append_range(Parts, Job.LastIncludes);
+  return join(Parts, StringRef("\0", 1));
 }
 
 Cache::Key ParseContext::keyFor(StringLiteral Kind, const CompileJob &Job,

@@ -10,6 +10,7 @@
 #include "Frontend/Cache/ParsedUnits.h"
 #include "Frontend/Parse/Preambles.h"
 #include "Support/Progress.h"
+#include <atomic>
 
 namespace memshift {
 
@@ -25,6 +26,19 @@ struct ParseContext {
   /// For a result of Kind that comes from running Command on Job's file.
   Cache::Key keyFor(llvm::StringLiteral Kind, const CompileJob &Job,
                     const Invocation &Command, FileCache &Files) const;
+
+  /// Names a result of Kind for Job's file within one run.
+  static std::string nameFor(llvm::StringRef Kind, const CompileJob &Job);
+
+  /// An editor's texts, by real path. They stand in for the files, which need
+  /// not be on disk. Change them only between loads.
+  llvm::StringMap<std::string> Unsaved;
+  /// Set from any thread, it makes a load fail soon. Clear it only between
+  /// loads.
+  std::atomic<bool> IsCancelled = false;
+  /// By source, where it was last found not to parse. Rewritten text does not
+  /// count.
+  llvm::StringMap<ParseError> FirstErrors;
 
   const unsigned Threads;
   Cache Kept;

@@ -155,9 +155,10 @@ private:
 class GuardedConsumer : public MultiplexConsumer {
 public:
   GuardedConsumer(std::unique_ptr<ASTConsumer> Inner, Leniency &Lenient,
-                  FileCache &Files, Attempt &Out)
+                  FileCache &Files, Attempt &Out,
+                  const std::atomic<bool> &IsCancelled)
       : MultiplexConsumer(std::move(Inner)), Lenient(Lenient), Files(Files),
-        Out(Out) {}
+        Out(Out), IsCancelled(IsCancelled) {}
 
   void InitializeSema(Sema &Actions) override {
     Lenient.start(Actions);
@@ -170,7 +171,7 @@ public:
           Function && Function->isTemplateInstantiation())
         Lenient.Log.Instantiated.insert(
             Function->getTemplateInstantiationPattern());
-    return MultiplexConsumer::HandleTopLevelDecl(Group);
+    return MultiplexConsumer::HandleTopLevelDecl(Group) && !IsCancelled;
   }
 
   void HandleTagDeclDefinition(TagDecl *D) override {
@@ -211,6 +212,7 @@ private:
   Leniency &Lenient;
   FileCache &Files;
   Attempt &Out;
+  const std::atomic<bool> &IsCancelled;
 };
 
 /// Tries the quick way to read a file, and then the ways past its errors.
@@ -238,7 +240,8 @@ protected:
     Preprocessor &PP = Instance.getPreprocessor();
     addLastIncludes(Job, PP);
     auto Consumer = std::make_unique<GuardedConsumer>(
-        Owner.MakeConsumer(Instance, Lenient.Log), Lenient, Owner.Files, Out);
+        Owner.MakeConsumer(Instance, Lenient.Log), Lenient, Owner.Files, Out,
+        Owner.Context.IsCancelled);
     // The listener added last hears first, so the consumer's see its marks.
     watchSystemHeaders(PP);
     watchLimits(PP, [this](const Token &Tok) { Lenient.seeToken(Tok); });
@@ -302,9 +305,9 @@ ParseResult Parser::parse(const CompileJob &Job, const Remedies &Given,
   const bool HasShortcuts = !sideFlags(Job, Side).empty();
   Attempt Last = run(Job, /*IsQuick=*/HasShortcuts, Given);
   // Errors may be a shortcut's fault, so only a parse without any reports them.
-  if (HasShortcuts && !Last.Succeeded && !Last.Repaired)
+  if (HasShortcuts && !Last.Succeeded && !Last.Repaired && !Context.IsCancelled)
     Last = run(Job, /*IsQuick=*/false, Given);
-  if (Last.Succeeded)
+  if (Last.Succeeded || Context.IsCancelled)
     return {};
   if (Last.Repaired)
     return parse(Job, *Last.Repaired, MayReject);
@@ -335,8 +338,14 @@ ParseResult parse(const CompileJob &Job, Pass Side, ParseContext &Context,
                   FileCache &Files, Dependencies &Seen,
                   ConsumerFactory MakeConsumer) {
   const CrashContext Doing("parsing '" + Job.File + "'");
-  return Parser{Side, Context, Files, Seen, MakeConsumer}.parse(
-      Job, {}, /*MayReject=*/true);
+  const std::string Crash = "memshift crashed while parsing this file";
+  ParseResult Result{{{Job.File, 0, Crash}},
+                     Job.File + ": error: " + Crash + '\n'};
+  runRecoverably([&] {
+    Result = Parser{Side, Context, Files, Seen, MakeConsumer}.parse(
+        Job, {}, /*MayReject=*/true);
+  });
+  return Result;
 }
 
 } // namespace memshift

@@ -184,8 +184,8 @@ const Preambles::Client *Preambles::prepare(const Invocation &Command,
     return nullptr;
   const unsigned Uses = std::max(++Wanted->Uses, Wanted->Expected);
   // A cache is named for the sake of later runs.
-  const bool Pays =
-      HasRuntime ? Uses >= MinRuntimeUses : Kept.isOn() || Uses >= MinUses;
+  const bool Pays = HasRuntime ? Uses >= MinRuntimeUses
+                               : Kept.isOn() || ExpectsEdits || Uses >= MinUses;
   if (!Wanted->IsHeld && (!Pays || Held == MaxHeld))
     return nullptr;
   Held += !std::exchange(Wanted->IsHeld, true);

@@ -26,6 +26,8 @@ public:
 
   /// Tells of a parse to come. One prelude alone is not worth precompiling.
   void expect(const Invocation &Command);
+  /// Tells that any file may be parsed again and again.
+  void expectEdits() { ExpectsEdits = true; }
 
   /// Makes a parse with Instance and Disk, which come from Command, start from
   /// a precompiled prelude, if one pays and means the same.
@@ -49,6 +51,7 @@ private:
   std::map<std::pair<const Invocation *, bool>, std::unique_ptr<Client>>
       Clients;
   unsigned Held = 0;
+  bool ExpectsEdits = false;
 };
 
 } // namespace memshift
