@@ -100,6 +100,10 @@ struct Bindings {
   std::vector<NameTable> Tables;
   /// The fields that a derived class hides, by the Text and Size of their Expr.
   std::set<std::pair<std::string, uint64_t>> HiddenFields;
+  /// The user's private and protected fields, by the same. For each, the braces
+  /// of its class and the public method that only returns it, or "".
+  std::map<std::pair<std::string, uint64_t>, std::map<Span, std::string>>
+      PrivateFields;
   /// By the name in a function's definition: bit N is set if another overload
   /// accepts N arguments.
   std::map<Location, uint64_t> OverloadArities;

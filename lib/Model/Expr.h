@@ -112,7 +112,7 @@ struct Expr {
     Status,
   };
 
-  enum Flag : uint16_t {
+  enum Flag : uint32_t {
     IsPointer = 1,
     /// A Load or an Index that the source spells as the object, not as a
     /// pointer to it.
@@ -148,6 +148,8 @@ struct Expr {
     HasSize = 16384,
     /// An IsSize of an expression that is a pointer, as in `sizeof(p)`.
     IsPointerSize = 32768,
+    /// A Field or a Named that only a callee spells, as `n` in `v.size()`.
+    IsInlined = 65536,
   };
 
   /// The Value of a Field at no fixed place, such as a member of a union.
@@ -155,9 +157,12 @@ struct Expr {
 
   Kind K = Unknown;
   Stamp Stamped = Stamp::None;
-  uint16_t Flags = 0;
+  uint32_t Flags = 0;
   /// A SymbolId for a Function, and otherwise a VariableId.
   unsigned Id = NoId;
+  /// For a Field or an Index: the size of the object there, or of its elements
+  /// if it is an array. 0 if that is not known.
+  uint32_t ElementSize = 0;
   /// For a pointer, the size of its element or 0. For an integer, its own size.
   /// For a Field, a hash that tells it from others of its name.
   uint64_t Size = 0;

@@ -125,6 +125,7 @@ struct Induction {
   const Expr *First = nullptr;
   const Expr *Limit = nullptr;
   bool HasUnitStep = false;
+  const Expr *Step = nullptr;
 };
 
 /// The host reads the storage of a variable by its name, as in `h[0]`.
@@ -183,6 +184,9 @@ struct Stmt {
 
   Repetition Repeats = TestFirst;
   std::optional<Induction> Counter;
+  /// For a loop of the host with no Counter, the values that its variable
+  /// takes: it counts down by one, or goes by a Step whose sign is not known.
+  std::optional<Induction> Sweep;
   /// What is known where the test of an If or a Loop has held, and has failed.
   std::vector<Inequality> IfTrue;
   std::vector<Inequality> IfFalse;

@@ -23,6 +23,8 @@
 
 namespace memshift {
 
+struct StridedRange;
+
 struct BufferUse {
   enum Kind : uint8_t {
     /// By the side that runs the code.
@@ -88,6 +90,13 @@ struct BufferUse {
     Speculative,
   };
   Anticipation Evaluation = Anticipated;
+
+  /// A second bound of a Touch, which may be narrower than Part, and may be set
+  /// without it. It holds only if the device leaves alone what it loads.
+  std::shared_ptr<const StridedRange> Rows;
+  /// The Fields and Indexes that lead from Root into a large object, as in
+  /// `s->table[i]`. Their bases mean nothing.
+  llvm::SmallVector<const Expr *, 0> Path;
 
   /// Whether to serve it from here could move much more than it touches.
   bool isVague() const { return IsSparse && !Part; }

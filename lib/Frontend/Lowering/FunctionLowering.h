@@ -112,6 +112,9 @@ private:
   // Conditions.cpp
   std::optional<Induction> induction(const clang::ForStmt *For,
                                      llvm::ArrayRef<Op> Init);
+  /// For Stmt::Sweep.
+  std::optional<Induction> sweep(const clang::ForStmt *For,
+                                 llvm::ArrayRef<Op> Init);
   /// For Stmt::Condition.
   const Expr *condition(const clang::Expr *Test);
   const Expr *conditionPart(const clang::Expr *E);
@@ -420,6 +423,7 @@ private:
   std::optional<TrackedMemory> OnlyFor;
   /// The arguments of the function whose result is being written out.
   llvm::DenseMap<const clang::ValueDecl *, const Expr *> Inlined;
+  bool IsInlining = false;
   bool InImplicitCode = false;
   /// It is in the initializer of a __managed__ variable.
   bool IsLoaders = false;
