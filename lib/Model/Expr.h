@@ -172,9 +172,9 @@ struct Expr {
   /// Where the source spells a Load of a pointer, an Index, a Status, or a
   /// whole Condition.
   Spelling Where;
-  /// For an IsStatusTest, its Condition. For another Unknown, a value that only
-  /// lint may rely on: what `filter` took for IsTentative, or the Condition of
-  /// an `if` in the user's device code.
+  /// For an IsStatusTest, its Condition. For another Unknown, a value that
+  /// holds in this build alone: what `filter` took for IsTentative, or the
+  /// Condition of an `if` in the user's device code.
   const Expr *AsBuilt = nullptr;
 
   bool has(Flag F) const { return (Flags & F) != 0; }

@@ -254,6 +254,9 @@ struct Function {
   bool SharesText = false;
   /// It is a helper that allocates managed memory for its caller.
   bool AllocatesManaged = false;
+  /// For each template parameter that its body can name, a test that holds for
+  /// this instantiation's argument alone, such as `!Writes`. It may be empty.
+  std::vector<std::string> ArgumentTests;
 
   bool isMain() const { return K == Main; }
   bool isInitializer() const { return K == Initializer; }
