@@ -43,6 +43,9 @@ struct DataType {
   std::string Obstacle;
   /// For a record with no name of its own, the one that a typedef gives it.
   std::string Alias;
+  /// For a pointer to a class that its unit only declares, that class's Name.
+  /// The linker sets Pointee if another unit defines it.
+  std::string IncompletePointee;
 };
 
 } // namespace memshift

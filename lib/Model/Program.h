@@ -109,6 +109,9 @@ struct Variable {
   /// For a pointer or a reference, a hash of the type that it points to. For a
   /// record of the user's that is the Size of its Fields.
   uint64_t PointeeType = 0;
+  /// For an instance of a class template, a hash of its arguments, which
+  /// PointeeType leaves out.
+  uint64_t PointeeArguments = 0;
   /// That type is a record that holds pointers.
   bool PointsToRecord = false;
   bool PointsToConst = false;
@@ -365,6 +368,8 @@ struct Program {
   std::vector<LinkTarget> Targets;
   Bindings Names;
   std::vector<InactiveBranch> InactiveBranches;
+  /// The directives of the branches that only some of the parses left out.
+  std::set<Location> SkippedBySome;
   std::vector<ToleratedError> Tolerated;
   std::vector<UnreadFunction> UnreadFunctions;
   std::vector<UnreadFile> UnreadFiles;
