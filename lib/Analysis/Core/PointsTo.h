@@ -38,6 +38,9 @@ struct Cause {
   std::string Reason;
   /// The entry of the settings' `functions` that would make it known.
   std::string SuggestedConfig;
+  /// For an escape: nothing but a library's access to raw bytes causes it, as
+  /// in `fwrite(&record, sizeof record, 1, file)`.
+  bool IsOnlyAsBytes = false;
 };
 
 /// What the parameters of an Unreached root are taken to point to.
