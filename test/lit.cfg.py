@@ -97,7 +97,7 @@ for name, version in (("cuda12", "12.1"), ("cuda13", "13.0")):
     config.substitutions.append((f"%{name}_compile", command))
     config.substitutions.append((f"%{name}_path", words(toolkit)))
 
-for tool in ("bear", "dpkg-shlibdeps", "make", "nvcc", "pre-commit", "strace"):
+for tool in ("bear", "dpkg-shlibdeps", "make", "nvcc", "nvim", "pre-commit", "strace"):
     if shutil.which(tool):
         config.available_features.add(tool)
 
