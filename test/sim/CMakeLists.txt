@@ -1,4 +1,5 @@
 set(support_folder ${PROJECT_BINARY_DIR}/lib/memshift-sim)
+file(MAKE_DIRECTORY ${support_folder}/cache)
 
 add_library(memshift-sim-runtime STATIC
   runtime/Api.cpp

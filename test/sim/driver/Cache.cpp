@@ -72,14 +72,14 @@ static std::string keyOf(const Arguments &Words) {
 
 std::optional<CachedFile> compileOnce(const Toolchain &Tools, Arguments Words) {
   Words.insert(Words.begin(), Tools.clang());
-  std::string Folder = Tools.supportFile("cache");
+  std::string Folder = Tools.cacheFolder();
   std::string Stem = Folder + "/" + keyOf(Words);
   std::optional<CachedFile> Found = describe(Stem, Stem + ".d");
   if (Found && sys::fs::exists(Found->Path))
     return Found;
 
   SmallString<256> Output;
-  if (sys::fs::create_directory(Folder) ||
+  if (sys::fs::create_directories(Folder) ||
       sys::fs::createUniqueFile(Stem + "-%%%%%%%%.tmp", Output))
     return std::nullopt;
   std::string Rule = (Output + ".d").str();

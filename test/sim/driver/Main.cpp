@@ -389,6 +389,9 @@ Error Build::link(const Arguments &Objects, bool UsesHip) {
 }
 
 Error Build::run() {
+  if (!sys::fs::can_execute(Tools.clang()))
+    return createStringError("cannot find " + Tools.clang() +
+                             "; install the package clang-22");
   Expected<std::vector<Source>> Sources = readSources(Opts);
   if (!Sources)
     return Sources.takeError();

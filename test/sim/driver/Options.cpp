@@ -12,6 +12,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 
 #include <array>
@@ -172,25 +173,76 @@ bool Parser::parseLinkFlag() {
 
 /// Flags that only tune or place the real tools.
 bool Parser::parseIgnoredFlag() {
-  return is({"-G", "--device-debug", "-lineinfo", "--generate-line-info",
-             "-use_fast_math", "--use_fast_math", "-m64", "-res-usage",
-             "--resource-usage", "-forward-unknown-to-host-compiler",
-             "-forward-unknown-to-host-linker", "-Wno-deprecated-gpu-targets",
-             "-allow-unsupported-compiler", "--allow-unsupported-compiler",
-             "-restrict", "--restrict", "-munsafe-fp-atomics"}) ||
-         takes({"-ccbin",          "--compiler-bindir",
-                "-code",           "--gpu-code",
-                "-Xptxas",         "--ptxas-options",
-                "-Xcudafe",        "-Xnvlink",
-                "-Xfatbin",        "-maxrregcount",
-                "--maxrregcount",  "-cudart",
-                "--cudart",        "-fmad",
-                "--fmad",          "-ftz",
-                "--ftz",           "-prec-div",
-                "--prec-div",      "-prec-sqrt",
-                "--prec-sqrt",     "--machine",
-                "--threads",       "-diag-suppress",
-                "--diag-suppress", "--rocm-path"});
+  return is({"-G",
+             "--device-debug",
+             "-lineinfo",
+             "--generate-line-info",
+             "-use_fast_math",
+             "--use_fast_math",
+             "-m64",
+             "-res-usage",
+             "--resource-usage",
+             "-forward-unknown-to-host-compiler",
+             "-forward-unknown-to-host-linker",
+             "-Wno-deprecated-gpu-targets",
+             "-allow-unsupported-compiler",
+             "--allow-unsupported-compiler",
+             "-restrict",
+             "--restrict",
+             "-munsafe-fp-atomics",
+             "-keep",
+             "--keep",
+             "-save-temps",
+             "--save-temps",
+             "-src-in-ptx",
+             "--source-in-ptx",
+             "-dlto",
+             "--dlink-time-opt",
+             "-extra-device-vectorization",
+             "--extra-device-vectorization",
+             "--use-local-env",
+             "-forward-unknown-opts",
+             "--forward-unknown-opts",
+             "--forward-unknown-to-host-compiler",
+             "--Wno-deprecated-gpu-targets",
+             "--display-error-number"}) ||
+         takes({"-ccbin",
+                "--compiler-bindir",
+                "-code",
+                "--gpu-code",
+                "-Xptxas",
+                "--ptxas-options",
+                "-Xcudafe",
+                "-Xnvlink",
+                "-Xfatbin",
+                "-maxrregcount",
+                "--maxrregcount",
+                "-cudart",
+                "--cudart",
+                "-fmad",
+                "--fmad",
+                "-ftz",
+                "--ftz",
+                "-prec-div",
+                "--prec-div",
+                "-prec-sqrt",
+                "--prec-sqrt",
+                "--machine",
+                "--threads",
+                "-diag-suppress",
+                "--diag-suppress",
+                "--rocm-path",
+                "-keep-dir",
+                "--keep-dir",
+                "--split-compile",
+                "-split-compile",
+                "--nvlink-options",
+                "-Xarchive",
+                "--compress-mode",
+                "-dopt",
+                "--dopt",
+                "-static-global-template-stub",
+                "--static-global-template-stub"});
 }
 
 void Parser::addHostFlag(StringRef Flag) {
@@ -246,9 +298,12 @@ Expected<Options> Parser::run() {
                    "--device-link", "-lib", "--lib", "-run", "--run"})) {
       Problem = "the simulator lacks '" + Word + "'";
     } else if (is({"-Werror", "--Werror"}) && !Pending.empty() &&
-               Pending.front() == "all-warnings") {
+               Regex("^[a-z]+(-[a-z]+)+(,|$)|^reorder")
+                   .match(Pending.front())) {
+      // The other kinds are warnings of nvcc's own.
+      if (Pending.front() == "all-warnings")
+        addHostFlag("-Werror");
       Pending.pop_front();
-      addHostFlag("-Werror");
     } else if (takes({"-optf", "--options-file"})) {
       readOptionsFile();
     } else if (takes({"-o", "--output-file"})) {

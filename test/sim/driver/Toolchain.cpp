@@ -21,6 +21,12 @@ static std::string twoFoldersUp(StringRef Path) {
   return sys::path::parent_path(sys::path::parent_path(Path)).str();
 }
 
+static std::string userFolder(StringRef Name) {
+  SmallString<256> Path;
+  sys::path::cache_directory(Path);
+  return (Path + "/memshift/" + Name).str();
+}
+
 static Arguments rootsFromEnvironment(ArrayRef<StringRef> Variables,
                                       StringRef Compiler) {
   Arguments Roots;
@@ -54,7 +60,8 @@ Toolchain::Toolchain(const char *Argv0) {
   Support = Build + "/lib/memshift-sim";
 
   Arguments Roots = rootsFromEnvironment({"CUDA_PATH", "CUDA_HOME"}, "nvcc");
-  append_values(Roots, "/usr/local/cuda", Build + "/cuda", "/usr");
+  append_values(Roots, "/usr/local/cuda", Build + "/cuda", "/usr",
+                userFolder("cuda"));
   CudaHeaders = findHeaders(Roots, "cuda_runtime.h");
 
   Roots = rootsFromEnvironment({"HIP_PATH", "ROCM_PATH"}, "hipcc");
@@ -68,6 +75,12 @@ std::string Toolchain::supportFile(StringRef Name) const {
   return Support + "/" + Name.str();
 }
 
+/// A build folder comes with one, and an installed copy does not.
+std::string Toolchain::cacheFolder() const {
+  const std::string Own = supportFile("cache");
+  return sys::fs::exists(Own) ? Own : userFolder("sim");
+}
+
 bool Toolchain::hasHeaders(Dialect Api) const {
   return !(Api == Dialect::Hip ? HipHeaders : CudaHeaders).empty();
 }
@@ -79,7 +92,7 @@ Error Toolchain::requireHeaders(Dialect Api) const {
       Api == Dialect::Hip
           ? "cannot find hip/hip_runtime.h: install libamdhip64-dev, or set "
             "ROCM_PATH"
-          : "cannot find cuda_runtime.h: install the CUDA headers, or set "
+          : "cannot find cuda_runtime.h: run 'memshift headers', or set "
             "CUDA_PATH");
 }
 

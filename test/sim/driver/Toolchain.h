@@ -17,6 +17,7 @@ public:
 
   std::string clang() const;
   std::string supportFile(llvm::StringRef Name) const;
+  std::string cacheFolder() const;
   bool hasHeaders(Dialect Api) const;
   llvm::Error requireHeaders(Dialect Api) const;
 

@@ -17,6 +17,7 @@
 #include <atomic>
 #include <bit>
 #include <chrono>
+#include <optional>
 
 namespace memshift::sim {
 
@@ -26,6 +27,7 @@ using std::uint64_t;
 #define SITE __builtin_return_address(0)
 
 SIM_DEVICE(void, sim_yield, ()) { yieldThread(); }
+SIM_DEVICE(void, sim_exit, ()) { exitThread(); }
 SIM_DEVICE(void, sim_poll, ()) { pollThread(); }
 
 SIM_DEVICE(void, sim_fence, ()) {
@@ -90,9 +92,7 @@ SIM_DEVICE(unsigned, sim_match, (unsigned Mask, uint64_t Value)) {
 }
 
 /// \p Control packs a segment mask above the last lane, as PTX's `shfl` does.
-SIM_DEVICE(unsigned, sim_shuffle,
-           (int Mode, unsigned Mask, unsigned Value, int Operand,
-            int Control)) {
+static std::optional<int> shuffleSource(int Mode, int Operand, int Control) {
   enum : char { Index, Up, Down, Butterfly };
   int Lane = static_cast<int>(laneId());
   int Segment = Control >> 8 & 31;
@@ -103,8 +103,20 @@ SIM_DEVICE(unsigned, sim_shuffle,
                : Mode == Down ? Lane + Operand
                               : Lane ^ Operand;
   if (Mode == Up ? Source < Bound : Source > Bound)
-    Source = Lane;
-  return meetWarp({Mask, SITE, Value, uint64_t(Source), valueOfLane});
+    return std::nullopt;
+  return Source;
+}
+
+SIM_DEVICE(int, sim_shuffle_is_in_range, (int Mode, int Operand, int Control)) {
+  return shuffleSource(Mode, Operand, Control).has_value();
+}
+
+SIM_DEVICE(unsigned, sim_shuffle,
+           (int Mode, unsigned Mask, unsigned Value, int Operand,
+            int Control)) {
+  const uint64_t Source =
+      shuffleSource(Mode, Operand, Control).value_or(laneId());
+  return meetWarp({Mask, SITE, Value, Source, valueOfLane});
 }
 
 static uint64_t reduce(const Meeting &M, unsigned, uint64_t Operation) {

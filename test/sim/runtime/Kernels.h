@@ -50,6 +50,7 @@ void *gridWorkspace();
 void yieldThread();
 /// The same, but only now and then, for what may or may not be a spin loop.
 void pollThread();
+[[noreturn]] void exitThread();
 
 struct BarrierVotes {
   unsigned Yes;

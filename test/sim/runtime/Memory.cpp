@@ -16,6 +16,7 @@
 #include <map>
 #include <mutex>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace memshift::sim {
@@ -24,9 +25,19 @@ extern "C" {
 std::array<Window, WindowCount> MemshiftSimWindows;
 }
 
+std::size_t addressSpaceLimit() {
+  rlimit Limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &Limit);
+  return Limit.rlim_cur;
+}
+
 /// Addresses are reused only after the whole arena has been handed out, so a
 /// stale pointer finds nothing.
-constexpr std::size_t ArenaBytes = std::size_t{256} << 30;
+static std::size_t arenaBytes() {
+  static const std::size_t Bytes =
+      std::min(std::size_t{256} << 30, std::bit_floor(addressSpaceLimit() / 4));
+  return Bytes;
+}
 /// How far outside an allocation a read is forgiven.
 constexpr std::size_t Slack = 64 << 10;
 constexpr int Garbage = 0xCD;
@@ -71,7 +82,7 @@ struct KernelUse {
 
 struct Memory {
   Memory() {
-    ArenaBacking = mapTwice(Arena, ArenaBytes, PROT_NONE);
+    ArenaBacking = mapTwice(Arena, arenaBytes(), PROT_NONE);
     struct sigaction Action = {};
     Action.sa_sigaction = onFault;
     Action.sa_flags = SA_SIGINFO | SA_NODEFER;
@@ -111,7 +122,7 @@ bool Region::covers(const void *Pointer, std::size_t Bytes) const {
 }
 
 bool isReservedAddress(const void *Pointer) {
-  return address(Pointer) - address(memory().Arena) < ArenaBytes;
+  return address(Pointer) - address(memory().Arena) < arenaBytes();
 }
 
 static Region *regionAtOrBefore(const void *Pointer) {
@@ -175,7 +186,7 @@ static Region &insert(Region New) {
 static char *findSpace(std::size_t Span) {
   Memory &M = memory();
   for (int Laps = 0; Laps < 2;) {
-    if (M.NextOffset + Span > ArenaBytes) {
+    if (M.NextOffset + Span > arenaBytes()) {
       M.NextOffset = 0;
       ++Laps;
     }
@@ -197,7 +208,7 @@ Region *allocate(RegionKind Kind, std::size_t Bytes, int Device) {
   Memory &M = memory();
   bool OnDevice = Kind == RegionKind::Device;
   if (Bytes >
-      (OnDevice ? settings().DeviceBytes - M.InUse[Device] : ArenaBytes / 4))
+      (OnDevice ? settings().DeviceBytes - M.InUse[Device] : arenaBytes() / 2))
     return nullptr;
   std::size_t Span = wholePages(Bytes) + 2 * Slack;
   char *Start = findSpace(Span);

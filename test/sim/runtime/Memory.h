@@ -73,6 +73,8 @@ std::size_t bytesInUse(int Device);
 
 Region *findRegion(const void *Pointer);
 bool overlapsRegion(const void *Pointer, std::size_t Bytes);
+/// What `ulimit -v` allows. The simulator's reservations take under two thirds.
+std::size_t addressSpaceLimit();
 /// Whether only an allocation of ours can be, or has been, at this address.
 bool isReservedAddress(const void *Pointer);
 /// Whether this is the host's own memory, on a machine whose devices can use

@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <csetjmp>
 #include <cstring>
 #include <sys/mman.h>
 
@@ -27,9 +28,14 @@ std::array<unsigned, RegisterCount> MemshiftSimRegisters;
 alignas(PageSize) std::array<char, MaxSharedBytes> MemshiftSimDynamicShared;
 }
 
-constexpr std::size_t StackBytes = 1 << 20;
 constexpr std::size_t MaxFibers =
     std::size_t{Multiprocessors} * MultiprocessorThreads;
+
+static std::size_t stackBytes() {
+  static const std::size_t Bytes = std::min<std::size_t>(
+      1 << 20, std::bit_floor(addressSpaceLimit() / 8 / MaxFibers));
+  return Bytes;
+}
 
 namespace {
 enum class ThreadState : char { Ended, Ready, AtBarrier, InMeeting };
@@ -39,6 +45,11 @@ struct Thread {
   Fiber *Stack = nullptr;
   const WarpRequest *Request = nullptr;
   std::uint64_t Answer = 0;
+};
+
+struct Worker : Fiber {
+  /// Where it goes on after a thread that exits early.
+  std::jmp_buf Restart;
 };
 
 struct Block {
@@ -55,7 +66,7 @@ struct Block {
 
 struct Processor {
   Processor() {
-    void *Mapped = mmap(nullptr, MaxFibers * StackBytes, PROT_NONE,
+    void *Mapped = mmap(nullptr, MaxFibers * stackBytes(), PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (Mapped == MAP_FAILED)
       fatal("cannot reserve stacks for device threads");
@@ -93,7 +104,9 @@ static void becomeThread(unsigned Rank) {
 }
 
 [[noreturn]] static void runThreads() {
-  Fiber *Self = Cpu->CurrentFiber;
+  auto *const Self = static_cast<Worker *>(Cpu->CurrentFiber);
+  if (setjmp(Self->Restart))
+    --Cpu->CurrentBlock->Unfinished;
   for (;;) {
     Block &B = *Cpu->CurrentBlock;
     for (std::size_t Count = B.Threads.size(); B.Started < Count;) {
@@ -106,6 +119,10 @@ static void becomeThread(unsigned Rank) {
   }
 }
 
+void exitThread() {
+  std::longjmp(static_cast<Worker *>(Cpu->CurrentFiber)->Restart, 1);
+}
+
 static Fiber *takeFiber() {
   if (!Cpu->Idle.empty()) {
     Fiber *Reused = Cpu->Idle.back();
@@ -114,12 +131,12 @@ static Fiber *takeFiber() {
   }
   // A guard page comes first. Tops are staggered to spread over the cache.
   std::size_t Number = Cpu->FiberCount++;
-  char *Stack = Cpu->Stacks + Number * StackBytes + PageSize;
-  std::size_t Bytes = StackBytes - PageSize;
+  char *Stack = Cpu->Stacks + Number * stackBytes() + PageSize;
+  std::size_t Bytes = stackBytes() - PageSize;
   if (mprotect(Stack, Bytes, PROT_READ | PROT_WRITE) != 0)
     fatal("cannot allocate a stack for a device thread");
   adopt(RegionKind::Internal, Stack, Bytes);
-  auto *New = new Fiber;
+  auto *New = new Worker;
   New->prepare(Stack, Bytes - Number % 256 * 320, runThreads);
   return New;
 }
@@ -302,7 +319,7 @@ void *gridWorkspace() { return Cpu->Workspace; }
 
 bool isOnDeviceStack(const void *Pointer) {
   return Pointer >= Cpu->Stacks &&
-         Pointer < Cpu->Stacks + MaxFibers * StackBytes;
+         Pointer < Cpu->Stacks + MaxFibers * stackBytes();
 }
 
 void yieldThread() { suspend(ThreadState::Ready); }
