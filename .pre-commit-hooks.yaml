@@ -2,8 +2,8 @@
 - id: memshift-lint
   name: memshift lint
   description: Reports slow and wrong uses of GPU memory
-  entry: memshift lint
+  entry: scripts/pre-commit
   args: [.]
-  language: system
+  language: script
   pass_filenames: false
   files: \.(c|cc|cpp|cxx|cu|cuh|hip|h|hh|hpp|hxx|inl)$|(^|/)\.memshift\.yaml$

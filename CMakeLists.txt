@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(memshift VERSION 0.1.0 LANGUAGES NONE
+project(memshift VERSION 0.2.0 LANGUAGES NONE
   DESCRIPTION "Rewrites and checks the memory code of CUDA and HIP programs")
 
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -39,9 +39,11 @@ set(CMAKE_PCH_EPILOGUE "// NOLINTEND(llvm-include-order)")
 
 add_subdirectory(lib)
 add_subdirectory(tool)
+add_subdirectory(test/sim)
 include(cmake/Install.cmake)
+include(cmake/Archive.cmake)
 
-option(BUILD_TESTING "Build the simulator and the tests" ON)
+option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
   add_subdirectory(test)
 endif()

@@ -8,6 +8,11 @@ inputs:
   working-directory:
     description: The folder to run in
     default: .
+  archive:
+    description: >-
+      The path or URL of memshift's .tar.gz. Without one, and with no memshift
+      on PATH, the tool is built
+    default: ''
   upload-sarif:
     description: >-
       Send the findings to code scanning, which needs the permission
@@ -22,6 +27,8 @@ runs:
   steps:
     - id: find
       shell: bash
+      env:
+        MEMSHIFT_ARCHIVE: ${{ inputs.archive }}
       run: '"$GITHUB_ACTION_PATH/scripts/github-action" find'
     - id: cache
       if: steps.find.outputs.key != ''

@@ -44,6 +44,7 @@ ExternalProject_Add(memshift-tool
   CMAKE_GENERATOR "${generator}"
   CMAKE_CACHE_ARGS ${settings}
   BUILD_BYPRODUCTS "${tool}"
+  BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target memshift
   INSTALL_COMMAND ""
   USES_TERMINAL_BUILD ON
   EXCLUDE_FROM_ALL ON)

@@ -104,47 +104,6 @@ installed_cuda() {
       "Correct CUDA_PATH or CUDA_HOME, or unset them."
 }
 
-# Unpacking the package, unlike installing it, brings in no GPU driver.
-unpack_debian_cuda() {
-  local into=$1 package
-  update_package_lists
-  is_offered nvidia-cuda-dev ||
-    die "there is no CUDA toolkit, and no source for its headers. Do one of:" \
-      "  - set CUDA_PATH to a toolkit's folder;" \
-      "  - put micromamba on PATH;" \
-      "  - enable APT's non-free (Debian) or multiverse (Ubuntu) component."
-  say "Downloading nvidia-cuda-dev, which is large, for its headers"
-  mkdir -p "$into"
-  (cd "$into" &&
-    apt-get download nvidia-cuda-dev libcub-dev libthrust-dev libcu++-dev >&2)
-  for package in "$into"/*.deb; do
-    dpkg-deb --fsys-tarfile "$package" | tar -x -C "$into" ./usr/include
-  done
-}
-
-# Fills build/cuda. It appears last, so an install cut short is done again.
-install_cuda_headers() {
-  local staging=$build/cuda-download
-  rm -rf "$staging" "$build/cuda"
-  if have micromamba; then
-    conda_install "$staging" cuda-version=13.0 cuda-cudart-dev cuda-cccl \
-      "cuda-crt-dev_linux-$(uname -m | sed s/x86_//)" libcurand-dev
-    mkdir -p "$staging/toolkit"
-    cp -RL "$staging"/targets/*-linux/include "$staging/toolkit/include"
-    # The tests read these headers. The libraries themselves are far larger.
-    conda_install "$staging/libraries" --no-deps libcublas-dev=13 \
-      libcufft-dev=12 libcusolver-dev=12 libcusparse-dev=12
-    cp -RL "$staging"/libraries/targets/*-linux/include "$staging/toolkit"
-  else
-    unpack_debian_cuda "$staging"
-    mv "$staging/usr" "$staging/toolkit"
-  fi
-  # Clang takes a folder for a toolkit only if it has bin/.
-  mkdir "$staging/toolkit/bin"
-  mv "$staging/toolkit" "$build/cuda"
-  rm -rf "$staging"
-}
-
 # Exports CUDA_PATH. With MEMSHIFT_IGNORE_TOOLKIT=1, an installed toolkit is
 # passed over, as on a machine that has none.
 use_cuda_headers() {
@@ -154,7 +113,7 @@ use_cuda_headers() {
     found=$build/cuda
     if ! has_cuda_headers "$found"; then
       say "No CUDA toolkit to use; its headers are all that memshift needs"
-      install_cuda_headers
+      "$root/scripts/fetch-headers" "$found"
     fi
   fi
   export CUDA_PATH=$found
@@ -187,6 +146,28 @@ install_cuda_releases() {
   install_cuda_release 13.0 cuda-crt-dev
 }
 
+# unpack_archive FILE-OR-URL FOLDER
+# The folder appears last, so an unpacking that is cut short is done again.
+unpack_archive() {
+  local archive=$1 into=$2 staging
+  mkdir -p "$(dirname "$into")"
+  staging=$(mktemp -d "$into.XXXXXX")
+  if [[ $archive == *://* ]]; then
+    archive=$staging/archive.tar.gz
+    curl --fail --silent --show-error --location --output "$archive" "$1" ||
+      die "cannot download '$1'."
+  fi
+  mkdir "$staging/root"
+  if ! tar -xf "$archive" --strip-components=1 -C "$staging/root" ||
+    [ ! -x "$staging/root/bin/memshift" ]; then
+    rm -rf "$staging"
+    die "'$1' is not memshift's archive; name the .tar.gz of scripts/package."
+  fi
+  rm -rf "$into"
+  mv "$staging/root" "$into"
+  rm -rf "$staging"
+}
+
 # Installs what a build needs, and leaves build/compile_commands.json.
 configure() {
   install_packages clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev \
@@ -201,5 +182,6 @@ configure() {
 install_test_packages() {
   install_packages llvm-22-tools python3 libgtest-dev libamdhip64-dev \
     rocm-device-libs libomp-22-dev clang-tools-22 git patch \
+    libzstd-dev zlib1g-dev \
     bear dpkg-dev file make pre-commit strace
 }

@@ -1,4 +1,3 @@
-add_subdirectory(sim)
 add_subdirectory(fuzz)
 
 add_executable(memshift-mutate mutate/Mutate.cpp)

@@ -11,6 +11,7 @@
 
 #include "Verify/Verify.h"
 #include "Frontend/Commands/CompilerFlags.h"
+#include "Frontend/Commands/Toolchain.h"
 #include "Rewriting.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -38,7 +39,9 @@ private:
   CommandLine &Line;
   cl::opt<std::string> CompilerCommand{
       "compiler", cl::value_desc("COMMAND"),
-      cl::desc("Build with COMMAND (default: nvcc or hipcc)"), Line.Behaviour};
+      cl::desc("Build with COMMAND (default: nvcc or hipcc, or with no GPU the "
+               "simulator)"),
+      Line.Behaviour};
   cl::list<std::string> Arguments{
       "args", cl::value_desc("WORDS"),
       cl::desc("The program's arguments, quoted as for a shell"),
@@ -142,6 +145,15 @@ Expected<ExitStatus> VerifyFlags::use(const RewriteFlags &Flags,
                                       const Session &Loaded,
                                       const Rewrite &Result) {
   Options.Build.BuildDirectory = Flags.buildDirectory();
+  if (Options.Build.Compiler.empty() && !Result.Files.empty() &&
+      !hasGpuDriver()) {
+    if (Error Err =
+            findSimulator().moveInto(Options.Build.Compiler.emplace_back()))
+      return Err;
+    printNote("there is no GPU, so both programs run in the simulator, whose "
+              "times mean nothing",
+              errs());
+  }
   // The first configuration is the one that is built and run.
   const ArrayRef<CompileJob> Jobs =
       ArrayRef(Loaded.Jobs).take_while([](const CompileJob &Job) {

@@ -38,7 +38,7 @@ struct ToolkitKind {
 constexpr ToolkitKind Cuda = {
     "CUDA",        "cuda_runtime_api.h",       "vector_types.h",
     "--cuda-path", {"CUDA_PATH", "CUDA_HOME"}, Compiler::Nvcc,
-    "nvcc",        "/usr/local/cuda",          "install the CUDA toolkit"};
+    "nvcc",        "/usr/local/cuda",          "run 'memshift headers'"};
 constexpr ToolkitKind Hip = {"HIP",
                              "hip/hip_runtime_api.h",
                              "hip/hip_version.h",
@@ -107,7 +107,7 @@ static Expected<Toolkit> findToolkit(const CompilerFlags &Flags,
   if (ErrorOr<std::string> Driver = sys::findProgramByName(Kind.DriverName))
     Roots.push_back(rootOf(*Driver));
   append_values(Roots, Kind.UsualRoot.str(), "/usr",
-                joinPath(ownRoot(), Kind.Name.lower()));
+                joinPath(ownRoot(), Kind.Name.lower()), fetchedCudaFolder());
   for (const std::string &Root : Roots)
     if (std::optional<Toolkit> Found = toolkitAt(Root, Kind))
       return *Found;
@@ -140,9 +140,13 @@ static bool hasResources(StringRef Clang) {
       joinPath(clang::GetResourcesPath(Clang), "include/stddef.h"));
 }
 
-/// LLVM may lie elsewhere than on the machine that built this program. Debian
-/// keeps the library apart from the rest, in the system's folder.
+/// The archive brings Clang's headers. Otherwise LLVM may lie elsewhere than on
+/// the machine that built this program, and Debian keeps the library apart from
+/// the rest, in the system's folder.
 static std::string findClang() {
+  if (std::string Bundled = joinPath(ownRoot(), "lib/memshift/bin/clang");
+      hasResources(Bundled))
+    return Bundled;
   Dl_info Library;
   if (dladdr(reinterpret_cast<void *>(&clang::getClangFullVersion), &Library)) {
     StringRef Folder = sys::path::parent_path(Library.dli_fname);
@@ -203,6 +207,35 @@ Expected<std::string> clangResourceFolder() {
     return failure("Clang's own headers are missing from '" + Folder +
                    "'; install the package clang-22");
   return Folder;
+}
+
+bool hasGpuDriver() {
+  // NVIDIA's own, those of its Jetson boards, WSL's and AMD's.
+  return any_of(std::array{"/dev/nvidiactl", "/dev/nvgpu", "/dev/nvhost-ctrl",
+                           "/dev/dxg", "/dev/kfd"},
+                [](StringRef Device) { return sys::fs::exists(Device); });
+}
+
+Expected<std::string> findSimulator() {
+  std::string Path = joinPath(ownRoot(), "bin/memshift-sim");
+  if (!sys::fs::can_execute(Path))
+    return failure("there is no GPU, and the simulator is missing from '" +
+                   Path + "'; install memshift again, or give --compiler");
+  if (!sys::fs::can_execute(MEMSHIFT_CLANG_PATH))
+    return failure("there is no GPU, and the simulator needs the package "
+                   "clang-" CLANG_VERSION_MAJOR_STRING
+                   "; install it, or give --compiler");
+  return Path;
+}
+
+std::string fetchedCudaFolder() {
+  SmallString<256> Cache;
+  sys::path::cache_directory(Cache);
+  return joinPath(Cache, "memshift/cuda");
+}
+
+std::string fetchScript() {
+  return joinPath(ownRoot(), "share/memshift/scripts/fetch-headers");
 }
 
 std::string runtimeFolder() {

@@ -40,6 +40,15 @@ std::optional<unsigned> findGccVersion(const CompilerFlags &Flags);
 llvm::StringRef clangPath();
 llvm::Expected<std::string> clangResourceFolder();
 
+/// Whether this machine has a driver for NVIDIA's GPUs, or for AMD's.
+bool hasGpuDriver();
+/// Fails if the simulator, or the Clang that it runs, is not installed.
+llvm::Expected<std::string> findSimulator();
+
+/// Where `memshift headers` puts CUDA's, and the script that does so.
+std::string fetchedCudaFolder();
+std::string fetchScript();
+
 /// memshift's runtime, which is found from where this program lies.
 std::string runtimeFolder();
 std::string runtimeIncludeFolder();
