@@ -58,7 +58,7 @@ static std::string spell(const api::Descriptions &Described) {
 
 std::string UnitReader::nameOf(const CompileJob &Job, Pass Side) const {
   return ParseContext::nameFor(Side == Pass::Host ? "host" : "device", Job) +
-         spell(Described);
+         spell(Described) + (Context.isDraft(Job, Files) ? "draft" : "");
 }
 
 std::optional<Cache::Key> UnitReader::keyFor(const CompileJob &Job,

@@ -6,6 +6,7 @@
 
 #include "Server/Actions.h"
 #include "Driver/RewriteRun.h"
+#include "Frontend/Parse/ParseContext.h"
 #include "Server/Buffers.h"
 #include "Support/Failure.h"
 #include "Transform/Common/Selection.h"
@@ -14,6 +15,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -88,6 +90,7 @@ enum class Command : uint8_t { ToExplicit, Prefetch };
 /// the flags of each file, unlike lint.
 static Expected<Change> rewrite(const Project &Owner, Command Chosen,
                                 std::vector<std::string> Only) {
+  const SaveAndRestore Exact(Owner.Sources.Resident->AllowsDrafts, false);
   Expected<Session> Loaded = openForRewrite(Owner.Sources);
   if (!Loaded)
     return Loaded.takeError();

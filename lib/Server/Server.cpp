@@ -388,6 +388,7 @@ Expected<bool> serve(SessionOptions Sources, const LintOptions &Options) {
   if (Error Err = Sources.context().moveInto(Sources.Resident))
     return Err;
   Sources.Resident->Precompiled.expectEdits();
+  Sources.Resident->AllowsDrafts = true;
   // Clang is most likely to crash on half-typed text.
   recoverFromCrashes();
   return Server(Sources, Options).run();

@@ -29,6 +29,7 @@ void Workspace::close(const lsp::URIForFile &Uri) {
   if (Found == Editor.Open.end())
     return;
   Sources.Resident->Unsaved.erase(Found->first);
+  Sources.Resident->Precompiled.forget(Found->first);
   Homes.erase(Found->first);
   Editor.Open.erase(Found);
   ++Revision;

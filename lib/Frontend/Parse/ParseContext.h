@@ -30,9 +30,17 @@ struct ParseContext {
   /// Names a result of Kind for Job's file within one run.
   static std::string nameFor(llvm::StringRef Kind, const CompileJob &Job);
 
+  /// Whether Job's file gets a preamble of its own. See AllowsDrafts.
+  bool isDraft(const CompileJob &Job, FileCache &Files) const {
+    return AllowsDrafts && Files.look(Job.File).IsUnsaved;
+  }
+
   /// An editor's texts, by real path. They stand in for the files, which need
   /// not be on disk. Change them only between loads.
   llvm::StringMap<std::string> Unsaved;
+  /// While this is set, an unsaved source is parsed with its first system
+  /// headers precompiled. Leniency does not see those, so a rewrite clears it.
+  bool AllowsDrafts = false;
   /// Set from any thread, it makes a load fail soon. Clear it only between
   /// loads.
   std::atomic<bool> IsCancelled = false;

@@ -286,7 +286,8 @@ Attempt Parser::run(const CompileJob &Job, bool IsQuick,
     CompilerInstance Instance(Command->forFile(inputOf(Job)));
     auto Disk = makeSourceFileSystem(Files, Job.Directory, Given.Texts, Seen);
     if (IsQuick)
-      Context.Precompiled.use(*Command, Files, Instance, *Disk, Seen);
+      Context.Precompiled.use(*Command, Files, Instance, *Disk, Seen,
+                              Context.isDraft(Job, Files));
     Instance.setVirtualFileSystem(Disk);
     Instance.createDiagnostics(&Errors, /*ShouldOwnClient=*/false);
     Leniency Lenient(Instance, Given);

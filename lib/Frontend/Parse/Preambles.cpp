@@ -8,8 +8,11 @@
 #include "Frontend/Commands/Toolchain.h"
 #include "Frontend/Parse/RuntimeWatcher.h"
 #include "Frontend/Parse/Shims.h"
+#include "Frontend/Parse/Sides.h"
 #include "Frontend/Parse/SourceFileSystem.h"
 #include "Frontend/Parse/SystemHeaders.h"
+#include "Support/Paths.h"
+#include "Support/TextFile.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -20,7 +23,7 @@ using namespace llvm;
 
 namespace memshift {
 
-static constexpr StringLiteral EmptyPath = "/<memshift>/empty";
+static constexpr StringLiteral PreludePath = "/<memshift>/prelude";
 static constexpr StringLiteral PrecompiledPath = "/<memshift>/prelude.pch";
 
 /// Precompiling takes longer than a parse, and other threads wait for it.
@@ -32,6 +35,8 @@ static constexpr unsigned MaxHeld = 32;
 
 struct Preambles::Prelude {
   std::shared_ptr<clang::CompilerInvocation> Settings;
+  /// The #includes that follow those of Settings. Only a Draft has any.
+  std::string Text;
   unsigned Expected = 0;
   unsigned Uses = 0;
   bool IsHeld = false;
@@ -52,14 +57,25 @@ struct Preambles::Client {
   std::optional<Record> Unhidden;
 };
 
+/// The prelude of one file that is being edited.
+struct Preambles::Draft {
+  Prelude Own;
+  Client User;
+};
+
 namespace {
 
 class PrecompileAction : public clang::ASTFrontendAction {
 public:
   std::shared_ptr<clang::PCHBuffer> Output =
       std::make_shared<clang::PCHBuffer>();
+  bool DependsOnSide = false;
 
 private:
+  void EndSourceFileAction() override {
+    DependsOnSide = dependsOnSide(getCompilerInstance().getPreprocessor());
+  }
+
   clang::TranslationUnitKind getTranslationUnitKind() override {
     return clang::TU_Prefix;
   }
@@ -97,7 +113,7 @@ Preambles::Client &Preambles::clientFor(const Invocation &Command,
     return *Found;
 
   // Whatever is particular to some files goes, so that more share a prelude.
-  auto Settings = Command.forFile(EmptyPath);
+  auto Settings = Command.forFile(PreludePath);
   Settings->getFrontendOpts().ProgramAction = clang::frontend::GeneratePCH;
   Settings->getLangOpts().PCHInstantiateTemplates = true;
   Settings->getLangOpts().CompilingPCH = true;
@@ -137,7 +153,8 @@ void Preambles::obtain(Prelude &Wanted, FileCache &Files) {
   Cache::Key Name = Kept.key("prelude");
   for (const std::string &Argument : Wanted.Settings->getCC1CommandLine())
     Name.add(Argument);
-  if (std::optional<Cache::Hit> Found = Kept.find(Name, Files)) {
+  const bool IsDraft = !Wanted.Text.empty();
+  if (auto Found = IsDraft ? std::nullopt : Kept.find(Name, Files)) {
     Wanted.Precompiled = std::move(*Found);
     return;
   }
@@ -145,20 +162,25 @@ void Preambles::obtain(Prelude &Wanted, FileCache &Files) {
   Dependencies Seen;
   const Repairs None;
   auto Disk = makeSourceFileSystem(Files, Kept.root(), None, Seen);
-  addFile(*Disk, EmptyPath, "");
+  addFile(*Disk, PreludePath, Wanted.Text);
   clang::CompilerInstance Instance(Wanted.Settings);
   Instance.setVirtualFileSystem(Disk);
   // This one counts the errors and prints nothing.
   Instance.createDiagnostics(new clang::DiagnosticConsumer);
   PrecompileAction Action;
-  if (!Instance.ExecuteAction(Action) || !Action.Output->IsComplete)
+  // A parse looks for tests of the side only in the headers that it reads
+  // itself.
+  if (!Instance.ExecuteAction(Action) || !Action.Output->IsComplete ||
+      (IsDraft && Action.DependsOnSide))
     return;
   Cache::Hit &Made = Wanted.Precompiled;
   Made.File = MemoryBuffer::getMemBufferCopy(
       {Action.Output->Data.data(), Action.Output->Data.size()});
   Made.Payload = Made.File->getBuffer();
   Made.Records = {Files.record(Seen.Paths)};
-  Kept.store(Name, {.Inherited = {&Made.Records.front()}}, Files, Made.Payload);
+  if (!IsDraft)
+    Kept.store(Name, {.Inherited = {&Made.Records.front()}}, Files,
+               Made.Payload);
 }
 
 /// Whether an #include could find a file in Folder in place of Header.
@@ -190,9 +212,68 @@ const Preambles::Client *Preambles::prepare(const Invocation &Command,
     return nullptr;
   Held += !std::exchange(Wanted->IsHeld, true);
   Guard.unlock();
+  return obtainFor(User, Files, Directory);
+}
 
-  std::call_once(Wanted->Obtained, [&] { obtain(*Wanted, Files); });
-  const Cache::Hit &Precompiled = Wanted->Precompiled;
+/// The lines such as `#include <vector>` that Text starts with, up to the first
+/// whose header IsUsers.
+static std::string leadingIncludes(StringRef Text,
+                                   function_ref<bool(StringRef)> IsUsers) {
+  std::string Lines;
+  Text.consume_front(ByteOrderMark);
+  for (StringRef Name;;) {
+    Text = Text.ltrim();
+    if (Text.starts_with("//") || Text.starts_with("/*")) {
+      Text = Text.drop_front(2).split(Text[1] == '/' ? "\n" : "*/").second;
+      continue;
+    }
+    if (!Text.consume_front("#include <"))
+      return Lines;
+    std::tie(Name, Text) = Text.split('>');
+    if (Name.contains('\n') || IsUsers(Name))
+      return Lines;
+    Lines += "#include <" + Name.str() + ">\n";
+  }
+}
+
+const Preambles::Client *Preambles::prepareDraft(const Invocation &Command,
+                                                 const FileCache::Entry &Source,
+                                                 FileCache &Files,
+                                                 StringRef Directory) {
+  std::unique_lock Guard(Lock);
+  const Client &Common = clientFor(Command, /*HasRuntime=*/false);
+  // The user's `-include` would have to come first.
+  if (!Common.Shared ||
+      Command.Settings->getPreprocessorOpts().Includes.size() > 1)
+    return nullptr;
+  const std::string Lines =
+      leadingIncludes(Source.Text->getBuffer(), [&](StringRef Name) {
+        return any_of(Common.UserFolders, [&](StringRef Folder) {
+          return bool(
+              Files.look(joinPath(joinPath(Directory, Folder), Name)).Text);
+        });
+      });
+  std::unique_ptr<Draft> &Known = Drafts[Source.RealPath][&Command];
+  if (!Known || Known->Own.Text != Lines) {
+    Known = std::make_unique<Draft>();
+    Known->Own.Settings =
+        std::make_shared<clang::CompilerInvocation>(*Common.Shared->Settings);
+    Known->Own.Text = Lines;
+    Known->User.Shared = &Known->Own;
+    Known->User.UserFolders = Common.UserFolders;
+    // These lines may be what the user is typing.
+    return nullptr;
+  }
+  Guard.unlock();
+  return Lines.empty() ? nullptr : obtainFor(Known->User, Files, Directory);
+}
+
+void Preambles::forget(StringRef Path) { Drafts.erase(Path); }
+
+const Preambles::Client *Preambles::obtainFor(Client &User, FileCache &Files,
+                                              StringRef Directory) {
+  std::call_once(User.Shared->Obtained, [&] { obtain(*User.Shared, Files); });
+  const Cache::Hit &Precompiled = User.Shared->Precompiled;
   if (Precompiled.Payload.empty())
     return nullptr;
   std::call_once(User.Checked, [&] {
@@ -211,22 +292,22 @@ const Preambles::Client *Preambles::prepare(const Invocation &Command,
 
 /// HIP's prelude lacks the vendor's header, on which the user's macros bear.
 static bool mayPrecompileRuntime(const clang::CompilerInstance &Instance,
-                                 FileCache &Files) {
-  const auto &Text =
-      Files.look(Instance.getFrontendOpts().Inputs.front().getFile()).Text;
-  return !Instance.getLangOpts().HIP && Text &&
-         Text->getBuffer().contains("#include <memshift/runtime.h>");
+                                 const FileCache::Entry &Source) {
+  return !Instance.getLangOpts().HIP && Source.Text &&
+         Source.Text->getBuffer().contains("#include <memshift/runtime.h>");
 }
 
 void Preambles::use(const Invocation &Command, FileCache &Files,
                     clang::CompilerInstance &Instance,
-                    vfs::OverlayFileSystem &Disk, Dependencies &Seen) {
+                    vfs::OverlayFileSystem &Disk, Dependencies &Seen,
+                    bool IsDraft) {
   const std::string Directory = Disk.getCurrentWorkingDirectory().get();
+  const FileCache::Entry &Source =
+      Files.look(Instance.getFrontendOpts().Inputs.front().getFile());
   const Client *User =
-      mayPrecompileRuntime(Instance, Files)
-          ? prepare(Command, /*HasRuntime=*/true, Files, Directory)
-          : nullptr;
-  if (User) {
+      IsDraft ? prepareDraft(Command, Source, Files, Directory) : nullptr;
+  if (!User && mayPrecompileRuntime(Instance, Source) &&
+      (User = prepare(Command, /*HasRuntime=*/true, Files, Directory))) {
     Prelude &Shared = *User->Shared;
     std::call_once(Shared.Lexed, [&] {
       const std::string Folder = runtimeIncludeFolder();
@@ -236,13 +317,13 @@ void Preambles::use(const Invocation &Command, FileCache &Files,
             addWords(Files.look(Header).Text->getBuffer(), Shared.RuntimeWords);
     });
     watchRuntime(Instance, Shared.RuntimeWords);
-  } else {
-    User = prepare(Command, /*HasRuntime=*/false, Files, Directory);
   }
+  if (!User)
+    User = prepare(Command, /*HasRuntime=*/false, Files, Directory);
   if (!User)
     return;
   const Cache::Hit &Precompiled = User->Shared->Precompiled;
-  addFile(Disk, EmptyPath, "");
+  addFile(Disk, PreludePath, User->Shared->Text);
   addFile(Disk, PrecompiledPath, Precompiled.Payload);
   Instance.getPreprocessorOpts().ImplicitPCHInclude = PrecompiledPath;
   append_range(Seen.Inherited, make_pointer_range(Precompiled.Records));

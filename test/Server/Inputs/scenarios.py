@@ -83,6 +83,12 @@ def findings() -> None:
     editor.put(main, good)
     expect(shown(editor, main), ["double-free @cudaFree"])
 
+    # From the second edit on, the first headers are precompiled.
+    for name in ("vector", "vector", "utility"):
+        editor.put(main, f"// Top.\n#include <{name}>\nstd::vector<int> v;\n{good}")
+        expect(shown(editor, main)[0].startswith(unread), name != "vector")
+    editor.put(main, good)
+
     settings = HERE / ".memshift.yaml"
     for text, wanted in (("rules: 3\n", 1), ("rules: {double-free: false}\n", 0)):
         settings.write_text(text)
