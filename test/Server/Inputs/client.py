@@ -101,8 +101,8 @@ class Client:
         is_open = path in self.texts
         self.texts[path] = self.text_of(path) if text is None else text
         self.versions[path] = self.versions.get(path, 0) + 1
-        name = {"uri": path.as_uri(), "version": self.versions[path]}
-        whole = {"text": self.texts[path]}
+        name: Json = {"uri": path.as_uri(), "version": self.versions[path]}
+        whole: Json = {"text": self.texts[path]}
         if is_open:
             self.notify(
                 "textDocument/didChange", textDocument=name, contentChanges=[whole]
@@ -117,8 +117,12 @@ class Client:
 
     def wait_for(self, path: Path) -> None:
         """Returns when the diagnostics for the file's present text have come."""
-        version = self.versions[path]
-        self.read_until(lambda: self.published.get(path, {}).get("version") == version)
+
+        def has_come() -> bool:
+            version: int | None = self.published.get(path, {}).get("version")
+            return version == self.versions[path]
+
+        self.read_until(has_come)
 
     def diagnostics(self, path: Path) -> Json:
         # The server publishes all that is due before it answers a request.

@@ -41,7 +41,7 @@ def replace(editor: Client, path: Path, old: str, new: str) -> None:
 
 def hover(editor: Client, path: Path, before: str) -> str:
     result = editor.call("textDocument/hover", **editor.cursor(path, before))
-    return result["contents"]["value"] if result else ""
+    return str(result["contents"]["value"]) if result else ""
 
 
 def actions(editor: Client, path: Path, before: str) -> dict[str, Json]:
