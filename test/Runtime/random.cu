@@ -168,7 +168,14 @@ private:
     Stream Queue = anyQueue();
     const int Salt = below(256);
     orderAfterConflicts(To, From, Queue);
-    if (below(5) == 0)
+    // A range may be wider than what the kernel uses.
+    const int Slack = below(2) ? 0 : below(3000);
+    if (below(2))
+      mix<<<1, 8, 0, Queue>>>(
+          memshift::inout(To.real(), -Slack, To.Count + Slack, Queue),
+          memshift::in(From.real(), 0, To.Count + Slack, Queue), To.Count,
+          Salt + 256 * (below(8) ? 0 : *memshift::hostRead(To.real(), 1)));
+    else if (below(5) == 0)
       mix<<<1, 8, 0, Queue>>>(memshift::inout(To.real(), memshift::anyStream),
                               memshift::in(From.real(), memshift::anyStream),
                               To.Count, Salt);

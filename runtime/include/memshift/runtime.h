@@ -321,6 +321,48 @@ static inline Element *inout(Element *Pointer, detail::Order When,
                   detail::StreamChoice(When).resolve(MEMSHIFT_DEFAULT_STREAM)));
 }
 
+/// The same two for a kernel that stays within Elements elements, from
+/// Pointer[First] on. Only those move or become stale, and work on other parts
+/// of the buffer is not waited for. A count below 1 stands for the whole
+/// buffer.
+template <class Element, class Offset, class Length>
+static inline Element *in(Element *Pointer, Offset First, Length Elements,
+                          detail::StreamChoice Queue = {},
+                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(Use.prepare(
+      Pointer, Queue.streamFor(MEMSHIFT_DEFAULT_STREAM), detail::Work::Reading,
+      detail::addressesOf(Pointer, static_cast<long long>(First),
+                          static_cast<long long>(Elements))));
+}
+template <class Element, class Offset, class Length>
+static inline Element *inout(Element *Pointer, Offset First, Length Elements,
+                             detail::StreamChoice Queue = {},
+                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+  return static_cast<Element *>(Use.prepare(
+      Pointer, Queue.streamFor(MEMSHIFT_DEFAULT_STREAM), detail::Work::Writing,
+      detail::addressesOf(Pointer, static_cast<long long>(First),
+                          static_cast<long long>(Elements))));
+}
+
+/// A count that holds only if the kernel's arithmetic does not wrap.
+template <class Length>
+constexpr long long provided(bool Holds, Length Elements) {
+  return Holds ? static_cast<long long>(Elements) : 0;
+}
+
+/// The lesser of two counts, of any types.
+template <class Length, class Limit>
+constexpr long long least(Length Elements, Limit Most) {
+  return static_cast<long long>(Elements) < static_cast<long long>(Most)
+             ? static_cast<long long>(Elements)
+             : static_cast<long long>(Most);
+}
+
+/// Tells a template's instantiations apart, where only some of them write.
+template <class Left, class Right> constexpr bool isSame() {
+  return detail::Same<Left, Right>::Holds;
+}
+
 /// The device address alone, for a kernel that never dereferences it.
 template <class Element> Element *address(Element *Pointer) {
   return static_cast<Element *>(memshiftAddress(Pointer));

@@ -84,11 +84,12 @@ Counters &counters() {
                "  \"bytes_prefetched\": %zu,\n"
                "  \"managed_allocations\": %zu,\n"
                "  \"host_pages_touched_by_kernels\": %zu,\n"
+               "  \"bytes_between_devices\": %zu,\n"
                "  \"injected_failures\": %zu\n}\n",
                C.BytesCopied, C.Copies, C.PagesFaultedToDevice,
                C.PagesFaultedToHost, C.Prefetches, C.BytesPrefetched,
                C.ManagedAllocations, C.HostPagesTouchedByKernels,
-               C.InjectedFailures);
+               C.BytesBetweenDevices, C.InjectedFailures);
   std::fclose(File);
 }
 

@@ -91,6 +91,7 @@ const Settings &settings();
 
 struct Counters {
   std::size_t BytesCopied;
+  std::size_t BytesBetweenDevices;
   std::size_t Copies;
   std::size_t PagesFaultedToDevice;
   std::size_t PagesFaultedToHost;

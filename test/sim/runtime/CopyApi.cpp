@@ -151,8 +151,12 @@ static void transfer(const Copy &C, int Device) {
 }
 
 static void count(const Copy &C) {
-  if (isOnDevice(describePointer(C.To.Begin).Type) ==
-      isOnDevice(describePointer(C.From.Begin).Type))
+  const PointerInfo To = describePointer(C.To.Begin);
+  const PointerInfo From = describePointer(C.From.Begin);
+  if (To.Type == MemoryType::Device && From.Type == MemoryType::Device &&
+      To.Device != From.Device)
+    counters().BytesBetweenDevices += C.bytes();
+  if (isOnDevice(To.Type) == isOnDevice(From.Type))
     return;
   ++counters().Copies;
   counters().BytesCopied += C.bytes();

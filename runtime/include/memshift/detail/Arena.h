@@ -46,6 +46,9 @@ struct Arena : Replicas {
   Array<LoggedLink> LinkLog;
   /// The number of the last Walk for which the host copy was loaded.
   uint64_t LoadedWalk;
+  /// What the last launches have used, and the map's version after them.
+  Range Swept;
+  uint64_t SweptVersion;
 
   /// Widens Part to whole pointers, since half of one cannot be translated.
   Range wholePointers(Range Part) const {
@@ -67,8 +70,6 @@ struct Arena : Replicas {
 
   /// Makes Part of the host copy valid for an access. Part is not empty.
   Status prepareHost(Range Part, Access Kind) {
-    if (Kind != Access::Read)
-      MEMSHIFT_TRY(waitForUploads());
     if (Map.holdsFor(Part, [=](Contents Held) { return allows(Held, Kind); }))
       return Succeeded;
 
@@ -81,6 +82,7 @@ struct Arena : Replicas {
       MEMSHIFT_TRY(fetch(Block));
     }
     if (Kind != Access::Read) {
+      MEMSHIFT_TRY(waitForUploads(Block));
       if (!Slab && !isProtected())
         Host.commit(Part);
       logLinks(Block);
@@ -95,13 +97,33 @@ struct Arena : Replicas {
 
   /// Brings Parts of Target, on the current device, up to date for what is
   /// queued next on Queue.
-  Status prepareDevice(DeviceCopy &Target, RangeList Parts, Stream Queue) {
+  Status prepareDevice(DeviceCopy &Target, RangeList Parts, Stream Queue,
+                       Work Kind = Work::Reading) {
     const Sides Side = deviceSide(Target.Device);
     const bool IsComplete = !Slab && (Map.completeSides() & Side);
     if (!IsComplete &&
         !Map.holdsForAll(Parts, [=](Contents Held) { return Held.isOn(Side); }))
       MEMSHIFT_TRY(refresh(Target, Parts, Queue));
-    return Target.followRefresh(Queue);
+    return followTransfers(Target, Parts.hull(), Kind, Queue);
+  }
+
+  /// Where launches go through small parts in order, with nothing in between,
+  /// uploads a sixteenth of the way so far beyond Part. A copy for each row
+  /// would cost more than the launches do.
+  Status readAhead(DeviceCopy &Target, Range Part, Stream Queue) {
+    const size_t SmallBytes = size_t(256) << 10;
+    const bool Continues = SweptVersion == Map.version() &&
+                           Part.bytes() < SmallBytes && !firstCopy()->Next &&
+                           Part.Begin >= Swept.Begin &&
+                           Part.Begin <= Swept.End + Part.bytes();
+    Swept = Continues ? Swept.joinedWith(Part) : Part;
+    const Sides Side = deviceSide(Target.Device);
+    const size_t Ahead = Swept.bytes() / 16;
+    if (Ahead <= Part.bytes() ||
+        Map.holdsFor(Part, [=](Contents Held) { return Held.isOn(Side); }))
+      return Succeeded;
+    return refresh(
+        Target, Range{Part.Begin, lesser(Part.End + Ahead, Host.Bytes)}, Queue);
   }
 
   /// Makes the other copies of Parts stale wherever Device's is up to date.
@@ -178,7 +200,9 @@ struct Arena : Replicas {
         (Slab && !mayWidenSlabMiss()))
       return Succeeded;
     MEMSHIFT_TRY(fetch(whole()));
+    MEMSHIFT_TRY(waitForUploads());
     Map.assign(whole(), Contents{Map.completeSides(), NoFillByte});
+    invalidateLaunchCaches();
     ++LinkVersion;
     return Succeeded;
   }

@@ -33,6 +33,13 @@ template <size_t Slots> struct BufferNames {
   uint64_t Hashes[Slots + 1];
 };
 
+template <class Left, class Right> struct Same {
+  static constexpr bool Holds = false;
+};
+template <class Type> struct Same<Type, Type> {
+  static constexpr bool Holds = true;
+};
+
 Stream takeStream(Stream);
 
 /// A stream, anyStream or ahead(stream), as a parameter.
@@ -50,6 +57,10 @@ public:
   Order resolve(Stream Zero) const {
     return Order{When.Queue ? When.Queue : Zero, When.IsAhead};
   }
+  /// For a use that is taken to be in its launch's full expression.
+  Stream streamFor(Stream Zero) const {
+    return When.IsAhead ? unknownStream() : resolve(Zero).Queue;
+  }
 
 private:
   Order When;
@@ -66,7 +77,8 @@ inline void prepareObject(void *Object, const Layout *Shape, Work Kind,
     return;
   for (const PointerField &Field : Shape->Fields) {
     char *Place = static_cast<char *>(Object) + Field.Offset;
-    const Need Wanted = {loadAddress(Place), Kind, Extent, Field.Target()};
+    const Need Wanted = {loadAddress(Place), Kind, Extent, Field.Target(),
+                         everything()};
     storeAddress(Place, addressOf(Use.prepare(Wanted, When)));
   }
 }

@@ -7,13 +7,14 @@
 // Two kinds of work touch a device copy. A *use* is the program's own: a
 // kernel, a copy or a fill. Uses are ordered among themselves only as the
 // program orders them. A *refresh* is the runtime's: it brings stale bytes up
-// to date, after every earlier use and before every later one.
+// to date, after every earlier use of them and before every later one.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef MEMSHIFT_DETAIL_DEVICECOPY_H
 #define MEMSHIFT_DETAIL_DEVICECOPY_H
 
+#include "PendingWork.h"
 #include "Shortage.h"
 
 namespace memshift {
@@ -78,65 +79,89 @@ public:
 
   /// A use is open from when it gets the address until it has been queued. It
   /// may be on any stream by then.
-  void openUse(Work Kind) {
+  void openUse(Work Kind, Range Part) {
     ++(Kind == Work::Writing ? OpenWrites : OpenReads);
+    Open.add(Part, Kind);
   }
   void closeUse(Work Kind) {
     --(Kind == Work::Writing ? OpenWrites : OpenReads);
+    if (OpenReads == 0 && OpenWrites == 0)
+      Open = Footprint();
   }
   bool hasOpenWrite() const { return OpenWrites != 0; }
 
   /// Notes a use that has been queued. If this fails, the caller must wait for
   /// the stream or note the use on the unknown stream.
-  bool noteUse(Stream Queue, Work Kind) {
+  bool noteUse(Stream Queue, Work Kind, Range Part) {
     // A kernel can store any pointer that it is given.
     if (loadAcquire(&processState().KernelsStorePointers))
       keepAddress();
-    if (Queue == legacyStream() || Queue == unknownStream()) {
-      Work &Noted = Queue == legacyStream() ? OnLegacy : OnUnknown;
-      Noted = greater(Noted, Kind);
-      Work &Ever = Queue == legacyStream() ? EverOnLegacy : EverOnUnknown;
-      Ever = greater(Ever, Kind);
+    // Another device may need this part while later kernels run here.
+    const bool MayBeFetched =
+        knownDeviceCount() != 1 && !Part.equals(everything());
+    if (Queue == unknownStream() ||
+        (Queue == legacyStream() && !MayBeFetched)) {
+      (Queue == legacyStream() ? OnLegacy : OnUnknown).add(Part, Kind);
+      (Queue == legacyStream() ? EverOnLegacy : EverOnUnknown).add(Part, Kind);
       return true;
     }
-    if (OnUnknown >= Kind || isLaunchBound(Queue))
-      return noteUse(unknownStream(), Kind);
-    StreamUse *Slot = slotFor(Queue);
-    if (!Slot || !attempt([&] { return moveEvent(*Slot); }))
-      return false;
-    Slot->Kind = greater(Slot->Kind, Kind);
-    return true;
+    if (OnUnknown.throughout(Part) >= Kind || isLaunchBound(Queue))
+      return noteUse(unknownStream(), Kind, Part);
+    return Uses.record(Queue, Part, Kind) != nullptr;
   }
 
-  // The strongest access that a new use can make with no event and no change to
-  // these records, on any stream and on the legacy stream.
-  Work coveredOnAny() const { return IsRefreshing ? Work::Nothing : OnUnknown; }
-  Work coveredOnLegacy() const {
-    return IsRefreshing && !IsLegacyAfterRefresh ? Work::Nothing
-                                                 : greater(OnLegacy, OnUnknown);
+  // The strongest access that a new use of Part can make with no event and no
+  // change to these records, on any stream and on the legacy stream.
+  Work coveredOnAny(Range Part) const {
+    return Refreshes.isOn(Part) ? Work::Nothing : OnUnknown.throughout(Part);
+  }
+  Work coveredOnLegacy(Range Part) const {
+    for (const Pending &Each : Refreshes)
+      if (Each.isOn(Part) && !Each.PrecedesLegacy)
+        return Work::Nothing;
+    return greater(OnLegacy.throughout(Part), OnUnknown.throughout(Part));
   }
 
-  /// Orders what is queued next on Queue after the last refresh.
-  Status followRefresh(Stream Queue) {
-    if (!IsRefreshing || (Queue == legacyStream() && IsLegacyAfterRefresh))
-      return Succeeded;
+  /// Orders what is queued next on Queue after the refreshes of Part.
+  Status followRefreshes(Stream Queue, Range Part) {
     if (Queue == unknownStream())
-      return waitForRefresh();
-    MEMSHIFT_TRY(enqueueWait(Refreshed, Queue));
-    IsLegacyAfterRefresh |= Queue == legacyStream();
+      return waitForRefreshes(Part);
+    for (Pending &Each : Refreshes) {
+      if (!Each.isOn(Part) || (Queue == legacyStream() && Each.PrecedesLegacy))
+        continue;
+      MEMSHIFT_TRY(enqueueWait(Each.Done, Queue));
+      Each.PrecedesLegacy |= Queue == legacyStream();
+    }
     return Succeeded;
   }
 
-  /// Orders what is queued next on Queue after all work on this copy.
-  Status beginRefresh(Stream Queue) {
+  /// Whether a refresh may still be reading Part of the copy on Side.
+  bool isReading(Sides Side, Range Part) const {
+    for (const Pending &Each : Refreshes)
+      if (Each.isOn(Part) && (Each.Sources & Side))
+        return true;
+    return false;
+  }
+
+  /// Orders what is queued next on Queue after those reads. Any device may be
+  /// current.
+  Status followReads(Sides Side, Range Part, Stream Queue) {
+    for (Pending &Each : Refreshes)
+      if (Each.isOn(Part) && (Each.Sources & Side))
+        MEMSHIFT_TRY(Queue == unknownStream() ? PendingList::finish(Each)
+                                              : enqueueWait(Each.Done, Queue));
+    return Succeeded;
+  }
+
+  /// Orders what is queued next on Queue after all work on Part.
+  Status beginRefresh(Stream Queue, Range Part) {
     recallUses();
-    if (OnUnknown != Work::Nothing || OpenReads || OpenWrites)
+    if (OnUnknown.within(Part) != Work::Nothing ||
+        Open.within(Part) != Work::Nothing)
       return waitForDevice();
-    MEMSHIFT_TRY(followRefresh(Queue));
-    for (const StreamUse &Each : Uses)
-      if (Each.Kind != Work::Nothing)
-        MEMSHIFT_TRY(enqueueWait(Each.Done, Queue));
-    if (OnLegacy == Work::Nothing || Queue == legacyStream())
+    MEMSHIFT_TRY(followRefreshes(Queue, Part));
+    MEMSHIFT_TRY(Uses.precede(Queue, Part));
+    if (OnLegacy.within(Part) == Work::Nothing || Queue == legacyStream())
       return Succeeded;
     if (isLegacyStreamBarred())
       return waitForDevice();
@@ -145,47 +170,43 @@ public:
     return waitForStream(legacyStream());
   }
 
-  Status endRefresh(Stream Queue, bool ReadsHost, bool MustFinish) {
-    if (MustFinish ||
-        !attempt([&] { return enqueueEvent(Refreshed, Queue); })) {
-      MEMSHIFT_TRY(waitForStream(Queue));
-      IsRefreshing = IsUploading = false;
-    } else {
-      IsRefreshing = true;
-      IsUploading |= ReadsHost;
-      IsLegacyAfterRefresh = Queue == legacyStream();
-    }
-    // The refresh follows all earlier uses, so a wait for it covers them.
-    forgetUses();
+  /// Sources are the copies that the refresh reads.
+  Status endRefresh(Stream Queue, Range Part, Sides Sources, bool MustFinish) {
+    // The refresh follows the earlier work, so a wait for it covers that.
+    Sources |= Refreshes.forget(Part);
+    forgetUses(Part);
+    Pending *Added =
+        MustFinish ? nullptr : Refreshes.record(Queue, Part, Work::Writing);
+    if (!Added)
+      return waitForStream(Queue);
+    Added->Sources |= Sources;
     return Succeeded;
   }
 
-  bool mayHaveWriters() const {
-    for (const StreamUse &Each : Uses)
-      if (Each.Kind == Work::Writing)
-        return true;
-    return OnLegacy == Work::Writing || OnUnknown == Work::Writing;
+  /// Orders what is queued next on Queue after all that writes Part. Queue is
+  /// of another device, which is current.
+  Status lend(Stream Queue, Range Part) {
+    recallUses();
+    if (hasWritersWithNoEvent(Part))
+      return waitForWriters(Part);
+    MEMSHIFT_TRY(Refreshes.precede(Queue, Part));
+    return Uses.precede(Queue, Part, Work::Writing);
   }
 
-  /// Whether a refresh may still be reading the host copy.
-  bool isUploading() const { return IsUploading; }
-
-  /// Any device may be current.
-  Status waitForRefresh() {
-    if (IsRefreshing)
-      MEMSHIFT_TRY(MEMSHIFT_API(EventSynchronize)(Refreshed));
-    IsRefreshing = IsUploading = false;
-    return Succeeded;
+  bool mayHaveWriters(Range Part) const {
+    return Uses.isOn(Part, Work::Writing) ||
+           greater(OnLegacy.within(Part), OnUnknown.within(Part)) ==
+               Work::Writing;
   }
 
   /// Any device may be current.
-  Status waitForWriters() {
+  Status waitForWriters(Range Part) {
     const DeviceScope Scope(Device);
-    MEMSHIFT_TRY(waitForWritersOffLegacy());
-    if (OnLegacy == Work::Writing) {
+    MEMSHIFT_TRY(waitForWritersOffLegacy(Part));
+    if (OnLegacy.within(Part) == Work::Writing) {
       MEMSHIFT_TRY(isLegacyStreamBarred() ? waitForDevice()
                                           : waitForStream(legacyStream()));
-      OnLegacy = Work::Nothing;
+      OnLegacy = Footprint();
     }
     return Succeeded;
   }
@@ -193,11 +214,10 @@ public:
   /// Any device may be current.
   Status waitForAllWork() {
     recallUses();
-    bool HasUses = OnLegacy != Work::Nothing || OnUnknown != Work::Nothing;
-    for (const StreamUse &Each : Uses)
-      HasUses |= Each.Kind != Work::Nothing;
-    if (!HasUses)
-      return waitForRefresh();
+    const Range All = everything();
+    if (!Uses.isOn(All) && OnLegacy.within(All) == Work::Nothing &&
+        OnUnknown.within(All) == Work::Nothing)
+      return waitForRefreshes(All);
     const DeviceScope Scope(Device);
     return waitForDevice();
   }
@@ -206,45 +226,35 @@ public:
   Status download(char *To, const Strided &Part) {
     const DeviceScope Scope(Device);
     recallUses();
-    MEMSHIFT_TRY(waitForWritersOffLegacy());
-    if (OnLegacy == Work::Writing && isLegacyStreamBarred())
+    MEMSHIFT_TRY(waitForWritersOffLegacy(Part.hull()));
+    if (OnLegacy.within(Part.hull()) == Work::Writing && isLegacyStreamBarred())
       MEMSHIFT_TRY(waitForDevice());
     // Right behind a kernel, one wait serves for the kernel and the copy.
     Stream Queue = legacyStream();
-    const bool FollowsLegacy = OnLegacy == Work::Writing;
+    const bool FollowsLegacy = OnLegacy.within(Part.hull()) == Work::Writing;
     if (!FollowsLegacy)
       MEMSHIFT_TRY(privateStream(Device, Queue));
     MEMSHIFT_TRY(enqueueRowCopy(To, Memory + Part.Start, Part, Queue));
     MEMSHIFT_TRY(waitForStream(Queue));
     if (FollowsLegacy)
-      OnLegacy = Work::Nothing;
+      OnLegacy = Footprint();
     return Succeeded;
   }
 
   /// Waits as cudaFree does. Any device may be current.
   Status dispose() {
     const DeviceScope Scope(Device);
-    const Status Waited = waitForRefresh();
-    for (const StreamUse &Each : Uses)
-      destroyEvent(Each.Done);
-    Uses.dispose();
-    destroyEvent(Refreshed);
-    destroyEvent(LegacyDone);
-    destroyEvent(Probe);
+    const Status Waited = waitForRefreshes(everything());
+    Uses.destroy();
+    Refreshes.destroy();
+    PendingList::destroyEvent(LegacyDone);
+    PendingList::destroyEvent(Probe);
     MEMSHIFT_TRY(freeMemory());
     return Waited;
   }
 
 private:
-  /// The last use on one stream. The stream may have been destroyed since, so
-  /// its handle is only compared.
-  struct StreamUse {
-    Stream Queue;
-    /// Tells the per-thread streams apart, which share a handle.
-    const ThreadState *Thread;
-    Event Done;
-    Work Kind;
-  };
+  Status waitForRefreshes(Range Part) { return Refreshes.waitFor(Part); }
 
   Status freeMemory() const {
     if (Source == MemorySource::Allocator)
@@ -271,7 +281,7 @@ private:
       return false;
     const RelaxedCapture Relaxed;
     return attempt([&] { return MEMSHIFT_API(EventQuery)(Probe); }) &&
-           attempt([&] { return waitForRefresh(); });
+           attempt([&] { return waitForRefreshes(everything()); });
   }
 
   void recallUses() {
@@ -281,73 +291,41 @@ private:
     OnUnknown = EverOnUnknown;
   }
 
-  static void destroyEvent(Event Marker) {
-    if (Marker)
-      (void)MEMSHIFT_API(EventDestroy)(Marker);
-  }
-
-  /// Records the slot's event again, after a wait for its last record: a new
-  /// stream can have the handle of a destroyed one whose work still runs.
-  static Status moveEvent(StreamUse &Slot) {
-    if (Slot.Kind != Work::Nothing)
-      MEMSHIFT_TRY(enqueueWait(Slot.Done, Slot.Queue));
-    return enqueueEvent(Slot.Done, Slot.Queue);
-  }
-
-  StreamUse *slotFor(Stream Queue) {
-    const size_t SlotLimit = 64;
-    const ThreadState *Thread =
-        Queue == MEMSHIFT_API(StreamPerThread) ? &threadState() : nullptr;
-    StreamUse *Spare = nullptr;
-    for (StreamUse &Each : Uses) {
-      if (Each.Queue == Queue && Each.Thread == Thread)
-        return &Each;
-      if (Each.Kind == Work::Nothing)
-        Spare = &Each;
-    }
-    if (!Spare) {
-      if (Uses.itemCount() == SlotLimit)
-        return nullptr;
-      Uses.insertAt(0, StreamUse());
-      Spare = Uses.begin();
-    }
-    Spare->Queue = Queue;
-    Spare->Thread = Thread;
-    return Spare;
-  }
-
-  void forgetUses() {
-    OnLegacy = OnUnknown = Work::Nothing;
+  void forgetUses(Range Part) {
+    OnLegacy.forget(Part);
+    OnUnknown.forget(Part);
+    Uses.forget(Part);
     UsesSinceWait = 0;
-    for (StreamUse &Each : Uses)
-      Each.Kind = Work::Nothing;
   }
 
   Status waitForDevice() {
     MEMSHIFT_TRY(waitForCurrentDevice());
-    forgetUses();
+    forgetUses(everything());
     // A refresh for cudaMemcpyAsync can be on a stream of another device.
-    return waitForRefresh();
+    return waitForRefreshes(everything());
   }
 
-  Status waitForWritersOffLegacy() {
+  bool hasWritersWithNoEvent(Range Part) const {
+    return OnLegacy.within(Part) == Work::Writing ||
+           OnUnknown.within(Part) == Work::Writing ||
+           Open.within(Part) == Work::Writing;
+  }
+
+  Status waitForWritersOffLegacy(Range Part) {
     UsesSinceWait = 0;
-    if (OnUnknown == Work::Writing || OpenWrites)
+    if (greater(OnUnknown.within(Part), Open.within(Part)) == Work::Writing)
       return waitForDevice();
-    for (StreamUse &Each : Uses) {
-      if (Each.Kind != Work::Writing)
-        continue;
-      MEMSHIFT_TRY(MEMSHIFT_API(EventSynchronize)(Each.Done));
-      Each.Kind = Work::Nothing;
-    }
-    return waitForRefresh();
+    MEMSHIFT_TRY(Uses.waitFor(Part, Work::Writing));
+    return waitForRefreshes(Part);
   }
 
-  Array<StreamUse> Uses;
-  Work OnLegacy;
-  Work OnUnknown;
-  Work EverOnLegacy;
-  Work EverOnUnknown;
+  PendingList Uses;
+  PendingList Refreshes;
+  Footprint OnLegacy;
+  Footprint OnUnknown;
+  Footprint EverOnLegacy;
+  Footprint EverOnUnknown;
+  Footprint Open;
   bool AreWaitsDistrusted;
   unsigned OpenReads;
   unsigned OpenWrites;
@@ -359,10 +337,6 @@ private:
   bool IsProbing;
 
   Event LegacyDone;
-  Event Refreshed;
-  bool IsRefreshing;
-  bool IsUploading;
-  bool IsLegacyAfterRefresh;
 };
 
 } // namespace detail

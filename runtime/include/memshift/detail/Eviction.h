@@ -41,6 +41,7 @@ inline void *evict(DeviceCopy &Victim) {
   const char *const Action = "make room on the device";
   Arena &Owner = arenaOf(Victim);
   require(Victim.waitForAllWork(), Action);
+  require(Owner.waitForReads(deviceSide(Victim.Device)), Action);
   require(writeBack(Victim), Action);
   {
     const Lock Guard(&processState().Mutex);

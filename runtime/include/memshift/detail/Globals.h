@@ -109,6 +109,8 @@ enum class Work { Nothing, Reading, Writing };
 /// An allocation for which another launch would change no record.
 struct LaunchCacheEntry {
   Range Pointers;
+  /// See Need::Within.
+  Range Within;
   /// The device address minus the host address.
   uintptr_t Distance;
   uint64_t Serial;

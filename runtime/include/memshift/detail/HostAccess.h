@@ -56,7 +56,7 @@ inline HostAccessEntry prepareAddresses(Lookup Place, Range Wanted,
   require(Owner.limitSegments(), Action);
   require(Owner.prepareHost(Part, Kind), Action);
   // Also without a download: this may be the only wait that the program has.
-  require(Owner.waitForWriters(), Action);
+  require(Owner.waitForWriters(Part), Action);
   const auto IsReady = [=](Contents Held) { return Arena::allows(Held, Kind); };
   const Range Ready = Owner.Map.runAround(Part.Begin, IsReady);
   // One entry then serves every allocation of a slab.

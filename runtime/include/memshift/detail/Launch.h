@@ -88,17 +88,18 @@ public:
   void spare(const uint64_t *Names) { SparedNames = Names; }
 
   /// Returns the device address.
-  void *prepare(const volatile void *Pointer, Stream Target, Work Purpose) {
+  void *prepare(const volatile void *Pointer, Stream Target, Work Purpose,
+                Range Within = everything()) {
     LaunchCache &Known = threadState().Launches;
     const uintptr_t Address = addressOf(Pointer);
-    const LaunchCacheEntry *Found = findInLaunchCache(Known, Address);
     Queue = canonicalStream(Target);
     const bool IsLegacy = Queue == legacyStream();
-    if (!Found || (IsLegacy ? Found->OnLegacy : Found->OnAny) < Purpose ||
-        (!IsLegacy && isCaptured(Known)))
-      return prepare(flatNeed(Pointer, Purpose), Order{Target, false});
+    const LaunchCacheEntry *Found =
+        findInLaunchCache(Known, Address, Within, Purpose, IsLegacy);
+    if (!Found || (!IsLegacy && isCaptured(Known)))
+      return prepare(flatNeed(Pointer, Purpose, Within), Order{Target, false});
     ++Known.OpenHits;
-    Cached = CachedUse{Address, Found->Serial, Known.Epoch, Purpose};
+    Cached = CachedUse{Address, Within, Found->Serial, Known.Epoch, Purpose};
     return reinterpret_cast<void *>(Address + Found->Distance);
   }
 
@@ -130,8 +131,9 @@ public:
       WriterGate::enter(Device);
       IsInGate = true;
     }
-    OpenUse Added = {&Owner, Root,        nullptr,         nullptr,
-                     0,      Wanted.Kind, Wanted.relinks()};
+    OpenUse Added = {&Owner,      Root,        nullptr,          nullptr,
+                     0,           Wanted.Kind, Wanted.relinks(), Wanted.Within,
+                     Root->Extent};
     if (isSpared(Owner))
       Added.Kind = Work::Reading;
     if (!Wanted.isDeep() || !holdsPointers(*Root, Wanted)) {
@@ -166,15 +168,22 @@ private:
     uint64_t MapVersion;
     Work Kind;
     bool Relinks;
+    Range Within;
+    /// The offsets of Only that are within that.
+    Range Part;
 
     RangeList parts() const {
-      return Shared ? RangeList(Shared->Parts) : RangeList(Only->Extent);
+      return Shared ? RangeList(Shared->Parts) : RangeList(Part);
+    }
+    Range extent() const {
+      return Shared ? everything() : Owner->extentOf(Part);
     }
   };
 
   /// A use that hit the launch cache.
   struct CachedUse {
     uintptr_t Address;
+    Range Within;
     uint64_t Serial;
     uint64_t Epoch;
     Work Kind;
@@ -203,13 +212,14 @@ private:
     DeviceCopy *Used = Owner.findCopy(Device);
     if (!Used)
       return;
+    const Range Part = partWithin(*Passed, Cached.Within);
     // The cache tells only the legacy stream from all others.
     Used->noteUse(Queue == legacyStream() ? Queue : unknownStream(),
-                  Cached.Kind);
+                  Cached.Kind, Owner.extentOf(Part));
     if (Cached.Kind == Work::Writing)
-      Owner.claimFor(Device, Passed->Extent);
+      Owner.claimFor(Device, Part);
     Owner.Misses = 0;
-    addToLaunchCache(*Passed, *Used);
+    addToLaunchCache(*Passed, Cached.Within, *Used);
   }
 
   /// A slab is never spared, since its allocations' turns would cut up its map.
@@ -259,11 +269,19 @@ private:
     ReachableParts *Shared = Added.Shared;
     const char *const Action = "bring a buffer to the device";
     require(Owner.uploadPatches(Used, Queue), Action);
+    if (!Shared)
+      Added.Part = partWithin(*Added.Only, Added.Within);
+    if (!Added.Part.equals(Added.Only->Extent)) {
+      require(Owner.limitSegments(), Action);
+      require(Owner.readAhead(Used, Added.Part, Queue), Action);
+    }
     if (Shared && Shared->ReadyFor >= Added.Kind && Shared->ReadyOn == Device &&
         Shared->ReadyVersion == Owner.Map.version()) {
-      require(Used.followRefresh(Queue), Action);
+      require(Owner.followTransfers(Used, everything(), Added.Kind, Queue),
+              Action);
     } else {
-      require(Owner.prepareDevice(Used, Added.parts(), Queue), Action);
+      require(Owner.prepareDevice(Used, Added.parts(), Queue, Added.Kind),
+              Action);
       if (Added.Kind == Work::Writing)
         Owner.claimFor(Device, Added.parts());
       if (Shared) {
@@ -277,9 +295,9 @@ private:
     // A later argument's Walk may download the arena before the launch.
     if (Added.Relinks)
       Used.distrustWaits();
-    Added.MapVersion = Owner.Map.version();
+    Added.MapVersion = Owner.SweptVersion = Owner.Map.version();
     Owner.Misses = 0;
-    Used.openUse(Added.Kind);
+    Used.openUse(Added.Kind, Added.extent());
   }
 
   void close(const OpenUse &Ended) const {
@@ -293,8 +311,8 @@ private:
         // launch.
         const bool IsLate =
             (IsAhead || Owner.Symbol) && Queue != legacyStream();
-        if (IsLate || !Used->noteUse(Queue, Ended.Kind))
-          Used->noteUse(unknownStream(), Ended.Kind);
+        if (IsLate || !Used->noteUse(Queue, Ended.Kind, Ended.extent()))
+          Used->noteUse(unknownStream(), Ended.Kind, Ended.extent());
         // Another argument may have read the arena on the host.
         if (Ended.Kind == Work::Writing &&
             Ended.MapVersion != Owner.Map.version())
@@ -302,7 +320,7 @@ private:
         if (Ended.Relinks)
           Owner.noteRelinking(Ended.parts());
         if (!Ended.Shared && Ended.Only->Serial != 0)
-          addToLaunchCache(*Ended.Only, *Used);
+          addToLaunchCache(*Ended.Only, Ended.Within, *Used);
       }
     }
     dropReference(Owner);

@@ -20,13 +20,18 @@ namespace memshift {
 namespace detail {
 
 inline const LaunchCacheEntry *findInLaunchCache(LaunchCache &Known,
-                                                 uintptr_t Address) {
+                                                 uintptr_t Address,
+                                                 Range Within, Work Kind,
+                                                 bool IsLegacy) {
   if (Known.Epoch != launchCacheEpoch())
     return nullptr;
   const auto Serves = [&](unsigned Slot) {
-    return Known.Entries[Slot].Pointers.contains(Address);
+    const LaunchCacheEntry &Each = Known.Entries[Slot];
+    return Each.Pointers.contains(Address) && Each.Within.covers(Within) &&
+           (IsLegacy ? Each.OnLegacy : Each.OnAny) >= Kind;
   };
-  unsigned char &Guess = Known.Guesses[Address * 0x9E3779B97F4A7C15U >> 54];
+  unsigned char &Guess =
+      Known.Guesses[(Address + Within.Begin) * 0x9E3779B97F4A7C15U >> 54];
   if (Guess < Known.Used && Serves(Guess))
     return &Known.Entries[Guess];
   for (unsigned Slot = 0; Slot < Known.Used; ++Slot) {
@@ -38,9 +43,24 @@ inline const LaunchCacheEntry *findInLaunchCache(LaunchCache &Known,
   return nullptr;
 }
 
+/// The offsets of an allocation that lie within those host addresses. Ranges
+/// would cut up a slab's map, and may cut a pointer in two. Its arena is
+/// locked.
+inline Range partWithin(const Allocation &Passed, Range Within) {
+  const Arena &Owner = arenaOf(Passed);
+  if (Owner.Slab || Owner.PointerBearingCount != 0)
+    return Passed.Extent;
+  const auto OffsetOf = [&](uintptr_t Address) {
+    return lesser(greater(Address, Owner.start()) - Owner.start(),
+                  Passed.Extent.End);
+  };
+  return Range{OffsetOf(Within.Begin), OffsetOf(Within.End)};
+}
+
 /// Caches an allocation that a launch has just used, if another such launch
 /// would change no record. Its arena is locked.
-inline void addToLaunchCache(const Allocation &Passed, DeviceCopy &Used) {
+inline void addToLaunchCache(const Allocation &Passed, Range Within,
+                             DeviceCopy &Used) {
   // A hit does not ask which device is current, so there must be only one.
   // Nor does it protect the copy from eviction.
   if (knownDeviceCount() != 1 || isChecking() || isMemoryShort())
@@ -48,16 +68,19 @@ inline void addToLaunchCache(const Allocation &Passed, DeviceCopy &Used) {
   const Arena &Owner = arenaOf(Passed);
   const Sides Side = deviceSide(Used.Device);
   Work Limit = Work::Writing;
-  Owner.Map.holdsFor(Passed.Extent, [&](Contents Held) {
+  const Range Part = partWithin(Passed, Within);
+  Owner.Map.holdsFor(Part, [&](Contents Held) {
     if (!Held.isOnlyOn(Side))
       Limit = Held.isOn(Side) ? Work::Reading : Work::Nothing;
     return Limit != Work::Nothing;
   });
-  LaunchCacheEntry Added = {{startOf(Passed), startOf(Passed) + Passed.Bytes},
-                            Used.start() - Owner.start(),
-                            Passed.Serial,
-                            lesser(Limit, Used.coveredOnLegacy()),
-                            lesser(Limit, Used.coveredOnAny())};
+  LaunchCacheEntry Added = {
+      {startOf(Passed), startOf(Passed) + Passed.Bytes},
+      Part.equals(Passed.Extent) ? everything() : Within,
+      Used.start() - Owner.start(),
+      Passed.Serial,
+      lesser(Limit, Used.coveredOnLegacy(Owner.extentOf(Part))),
+      lesser(Limit, Used.coveredOnAny(Owner.extentOf(Part)))};
   if (Added.OnLegacy == Work::Nothing)
     return;
   {
@@ -73,7 +96,9 @@ inline void addToLaunchCache(const Allocation &Passed, DeviceCopy &Used) {
     Known.Used = 0;
   }
   unsigned Slot = 0;
-  while (Slot < Known.Used && Known.Entries[Slot].Serial != Added.Serial)
+  while (Slot < Known.Used &&
+         (Known.Entries[Slot].Serial != Added.Serial ||
+          !Known.Entries[Slot].Within.equals(Added.Within)))
     ++Slot;
   if (Slot == LaunchCacheSize)
     Slot = Known.NextVictim++ % LaunchCacheSize;

@@ -35,6 +35,8 @@ struct Need {
   Depth Extent;
   /// The layout of what is at Address, if it has pointers and the need is deep.
   const Layout *Shape;
+  /// The host addresses that the work stays within.
+  Range Within;
 
   bool isDeep() const {
     return Extent == Depth::Deep || Extent == Depth::Relinking;
@@ -44,12 +46,29 @@ struct Need {
   }
   bool equals(const Need &Other) const {
     return Address == Other.Address && Kind == Other.Kind &&
-           Extent == Other.Extent && Shape == Other.Shape;
+           Extent == Other.Extent && Shape == Other.Shape &&
+           Within.equals(Other.Within);
   }
 };
 
-inline Need flatNeed(const volatile void *Pointer, Work Kind) {
-  return Need{addressOf(Pointer), Kind, Depth::Flat, nullptr};
+inline Need flatNeed(const volatile void *Pointer, Work Kind,
+                     Range Within = everything()) {
+  return Need{addressOf(Pointer), Kind, Depth::Flat, nullptr, Within};
+}
+
+/// The addresses of Elements elements, from Pointer[First] on. A count below 1,
+/// or a range that no buffer could hold, stands for all addresses.
+template <class Element>
+Range addressesOf(Element *Pointer, int64_t First, int64_t Elements) {
+  const auto Bytes = static_cast<int64_t>(sizeof(Element));
+  const int64_t Limit = (int64_t(1) << 48) / Bytes;
+  if (Elements < 1 || Elements > Limit || First < -Limit || First > Limit)
+    return everything();
+  const int64_t Begin =
+      static_cast<int64_t>(addressOf(Pointer)) + First * Bytes;
+  return Range{
+      static_cast<size_t>(greater(Begin, int64_t(0))),
+      static_cast<size_t>(greater(Begin + Elements * Bytes, int64_t(0)))};
 }
 
 struct KeptNeed {

@@ -29,7 +29,7 @@ struct Replicas : Storage {
     Map.findStale(Parts, HostSide, Stale);
     if (Stale.itemCount() == 0)
       return Succeeded;
-    MEMSHIFT_TRY(waitForUploads());
+    MEMSHIFT_TRY(waitForUploads(hullOf(Stale)));
     expose();
     if (Slab && Stale.itemCount() > SingleCopyLimit)
       return loadTogether(Stale);
@@ -46,7 +46,7 @@ struct Replicas : Storage {
 
   /// Downloads rows that hold no pointers, and leaves them marked as stale.
   Status loadRows(const StridedPiece &Stale) {
-    MEMSHIFT_TRY(waitForUploads());
+    MEMSHIFT_TRY(waitForUploads(Stale.Extent.hull()));
     traceDownload(Stale.Extent.bytes());
     return preservingErrorAndCapture([&]() -> Status {
       DeviceCopy *Valid = nullptr;
@@ -85,11 +85,11 @@ struct Replicas : Storage {
     Patches.dispose();
     if (Written.itemCount() == 0)
       return Succeeded;
-    Upload Job = {Target, Queue, false, Queue == unknownStream()};
+    Upload Job = {Target, Queue, everything(), 0, Queue == unknownStream()};
     MEMSHIFT_TRY(beginUpload(Job));
     for (const StridedPiece &Each : Written)
       MEMSHIFT_TRY(uploadRows(Job, Each));
-    return Target.endRefresh(Job.Queue, Job.ReadsHost, Job.MustFinish);
+    return endUpload(Job);
   }
 
   /// Notes that this thread launches a kernel that may write the arena.
@@ -98,19 +98,15 @@ struct Replicas : Storage {
     WritingThread = &threadState();
   }
 
-  Status waitForUploads() {
-    for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
-      if (Each->isUploading())
-        MEMSHIFT_TRY(
-            preservingErrorAndCapture([=] { return Each->waitForRefresh(); }));
-    return Succeeded;
+  Status waitForUploads(Range Part = everything()) {
+    return waitForReads(HostSide, Part);
   }
 
-  Status waitForWriters() {
+  Status waitForWriters(Range Part = everything()) {
     for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
-      if (Each->mayHaveWriters())
-        MEMSHIFT_TRY(
-            preservingErrorAndCapture([=] { return Each->waitForWriters(); }));
+      if (Each->mayHaveWriters(Part))
+        MEMSHIFT_TRY(preservingErrorAndCapture(
+            [=] { return Each->waitForWriters(Part); }));
     return Succeeded;
   }
 
@@ -177,11 +173,12 @@ protected:
   /// Brings the stale pieces of Parts to Target, on the current device.
   Status refresh(DeviceCopy &Target, RangeList Parts, Stream Queue) {
     const Sides Side = deviceSide(Target.Device);
-    Upload Job = {Target, Queue, false, Queue == unknownStream()};
-    MEMSHIFT_TRY(beginUpload(Job));
-
     LocalArray<Piece> Stale;
     Map.findStale(Parts, Side, Stale);
+    const bool IsWhole = extentOf(Parts.hull()).equals(everything());
+    Upload Job = {Target, Queue, IsWhole ? everything() : hullOf(Stale), 0,
+                  Queue == unknownStream()};
+    MEMSHIFT_TRY(beginUpload(Job));
     if (Slab && Stale.itemCount() > SingleCopyLimit) {
       MEMSHIFT_TRY(uploadTogether(Job, Stale));
     } else {
@@ -195,7 +192,7 @@ protected:
       for (const Piece &Each : Stale)
         MEMSHIFT_TRY(uploadPiece(Job, Each));
     }
-    MEMSHIFT_TRY(Target.endRefresh(Job.Queue, Job.ReadsHost, Job.MustFinish));
+    MEMSHIFT_TRY(endUpload(Job));
     Map.markValid(Parts, Side);
     invalidateCaches();
     return Succeeded;
@@ -280,14 +277,27 @@ private:
   struct Upload {
     DeviceCopy &Target;
     Stream Queue;
-    bool ReadsHost;
+    Range Extent;
+    /// The copies that it reads after the call that queues it has returned.
+    Sides Sources;
     bool MustFinish;
   };
 
-  static Status beginUpload(Upload &Job) {
+  Status beginUpload(Upload &Job) {
     if (Job.MustFinish)
       MEMSHIFT_TRY(privateStream(Job.Target.Device, Job.Queue));
-    return Job.Target.beginRefresh(Job.Queue);
+    MEMSHIFT_TRY(Job.Target.beginRefresh(Job.Queue, Job.Extent));
+    return followReads(deviceSide(Job.Target.Device), Job.Extent, Job.Queue);
+  }
+
+  static Status endUpload(const Upload &Job) {
+    return Job.Target.endRefresh(Job.Queue, Job.Extent, Job.Sources,
+                                 Job.MustFinish);
+  }
+
+  /// Pieces ascend, and there is one at least.
+  static Range hullOf(const Array<Piece> &Pieces) {
+    return Range{Pieces[0].Extent.Begin, Pieces.last().Extent.End};
   }
 
   /// The rows hold no pointers, and are filled or valid on the host.
@@ -299,7 +309,7 @@ private:
     expose();
     traceUpload(Part.bytes());
     noteTransfer(Part);
-    Job.ReadsHost = true;
+    Job.Sources |= HostSide;
     Job.MustFinish |= isProtected();
     return enqueueRowCopy(To, Host.Memory + Part.Start, Part, Job.Queue);
   }
@@ -315,7 +325,7 @@ private:
     if (!HasPointers) {
       traceUpload(Part.bytes());
       noteTransfer(Part.bytes());
-      Job.ReadsHost = true;
+      Job.Sources |= HostSide;
       Job.MustFinish |= isProtected();
       return enqueueCopy(To, From, Part.bytes(), Job.Queue);
     }
@@ -349,9 +359,8 @@ private:
     }
     DeviceCopy *Valid = nullptr;
     MEMSHIFT_TRY(findValidCopy(Stale.Held, Valid));
-    MEMSHIFT_TRY(Valid->waitForWriters());
-    // Later writes on the source device are not ordered after this read.
-    Job.MustFinish = true;
+    MEMSHIFT_TRY(Valid->lend(Job.Queue, Part));
+    Job.Sources |= deviceSide(Valid->Device);
     return enqueueCopy(To, Valid->Memory + Part.Begin, Part.bytes(), Job.Queue);
   }
 

@@ -99,9 +99,7 @@ struct Storage {
 
   /// Stored pointers differ between the sides, any allocation of a slab may
   /// come to hold some, and a block from the heap shares its pages.
-  bool mayWorkInPlace() const {
-    return false;
-  }
+  bool mayWorkInPlace() const { return false; }
 
   /// Gives memory of its own to each copy that is in place, and leaves it with
   /// undefined contents.
@@ -156,7 +154,38 @@ struct Storage {
     InPlace &= ~deviceSide(Removed.Device);
   }
 
+  /// The extent by which work on Part is recorded. A slab's transfers also
+  /// move the gaps between its allocations.
+  Range extentOf(Range Part) const {
+    return Slab || Part.covers(whole()) ? everything() : Part;
+  }
+
+  /// Orders what is queued next on Queue after the refreshes that read Part of
+  /// the copy on Side. With unknownStream(), waits for them.
+  Status followReads(Sides Side, Range Part, Stream Queue) {
+    for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
+      if (Each->isReading(Side, Part))
+        MEMSHIFT_TRY(preservingErrorAndCapture(
+            [=] { return Each->followReads(Side, Part, Queue); }));
+    return Succeeded;
+  }
+
+  /// Orders a use of Part of Target, on Queue, after the runtime's transfers.
+  Status followTransfers(DeviceCopy &Target, Range Part, Work Kind,
+                         Stream Queue) {
+    MEMSHIFT_TRY(Target.followRefreshes(Queue, Part));
+    return Kind == Work::Writing
+               ? followReads(deviceSide(Target.Device), Part, Queue)
+               : Succeeded;
+  }
+
+  Status waitForReads(Sides Side, Range Part = everything()) {
+    return followReads(Side, Part, unknownStream());
+  }
+
   Status removeCopy(DeviceCopy *Removed) {
+    // A failure here shows again when the copy is freed.
+    (void)waitForReads(deviceSide(Removed->Device));
     {
       const Lock Guard(&processState().Mutex);
       unlinkCopy(*Removed);

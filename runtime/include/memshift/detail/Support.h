@@ -59,7 +59,24 @@ struct Range {
   size_t bytes() const { return End - Begin; }
   bool isEmpty() const { return Begin >= End; }
   bool contains(size_t Place) const { return Place - Begin < End - Begin; }
+  bool equals(Range Other) const {
+    return Begin == Other.Begin && End == Other.End;
+  }
+  bool covers(Range Other) const {
+    return Other.isEmpty() || (Begin <= Other.Begin && Other.End <= End);
+  }
+  bool overlaps(Range Other) const {
+    return greater(Begin, Other.Begin) < lesser(End, Other.End);
+  }
+  /// The least range that covers both.
+  Range joinedWith(Range Other) const {
+    if (isEmpty() || Other.isEmpty())
+      return isEmpty() ? Other : *this;
+    return Range{lesser(Begin, Other.Begin), greater(End, Other.End)};
+  }
 };
+
+inline Range everything() { return Range{0, MaxSize}; }
 
 /// Holds a mutex, if given one, until the end of the scope.
 class Lock {
@@ -170,6 +187,9 @@ public:
 
   const Range *begin() const { return First; }
   const Range *end() const { return Last; }
+  Range hull() const {
+    return First == Last ? Range{0, 0} : Range{First->Begin, Last[-1].End};
+  }
 
 private:
   const Range *First;

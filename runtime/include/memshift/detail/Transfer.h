@@ -47,7 +47,8 @@ struct Operand {
     require(currentDevice(Device), "find the current device");
     const Depth Extent =
         Kind == Work::Writing ? Depth::FlatRelinking : Depth::Flat;
-    recordCaptured(Open, KeptNeed{{addressOf(Pointer), Kind, Extent, nullptr},
+    recordCaptured(Open, KeptNeed{{addressOf(Pointer), Kind, Extent, nullptr,
+                                   everything()},
                                   Allocated->Serial,
                                   Device,
                                   addressOf(OtherEnd)});
@@ -56,8 +57,11 @@ struct Operand {
   }
 };
 
-inline Status noteUseOrWait(DeviceCopy &Used, Stream Queue, Work Kind) {
-  return Used.noteUse(Queue, Kind) ? Succeeded : waitForStream(Queue);
+inline Status noteUseOrWait(DeviceCopy &Used, Stream Queue, Work Kind,
+                            Range Part) {
+  return Used.noteUse(Queue, Kind, Used.Owner->extentOf(Part))
+             ? Succeeded
+             : waitForStream(Queue);
 }
 
 /// Copies each piece of the source on the side where it already is.
@@ -179,7 +183,8 @@ private:
     DeviceCopy *TargetCopy = nullptr;
     if (To.Owner) {
       MEMSHIFT_TRY(Evictor(Device).admit(*To.Owner, TargetCopy));
-      MEMSHIFT_TRY(TargetCopy->followRefresh(Queue));
+      MEMSHIFT_TRY(To.Owner->followTransfers(*TargetCopy, To.inArena(Part),
+                                             Work::Writing, Queue));
       Target = TargetCopy->Memory + To.offset();
     }
 
@@ -198,8 +203,10 @@ private:
     if (IsBlocking)
       return waitForStream(Queue);
     if (SourceCopy)
-      MEMSHIFT_TRY(noteUseOrWait(*SourceCopy, Queue, Work::Reading));
-    return TargetCopy ? noteUseOrWait(*TargetCopy, Queue, Work::Writing)
+      MEMSHIFT_TRY(
+          noteUseOrWait(*SourceCopy, Queue, Work::Reading, From.inArena(Part)));
+    return TargetCopy ? noteUseOrWait(*TargetCopy, Queue, Work::Writing,
+                                      To.inArena(Part))
                       : Succeeded;
   }
 
@@ -218,11 +225,11 @@ inline Status fillOnDevice(Arena &Owner, Range Part, int FillByte,
   DeviceCopy *Filled = nullptr;
   MEMSHIFT_TRY(currentDevice(Device));
   MEMSHIFT_TRY(Evictor(Device).admit(Owner, Filled));
-  MEMSHIFT_TRY(Filled->followRefresh(Queue));
+  MEMSHIFT_TRY(Owner.followTransfers(*Filled, Part, Work::Writing, Queue));
   MEMSHIFT_TRY(
       enqueueFill(Filled->Memory + Part.Begin, FillByte, Part.bytes(), Queue));
   Owner.replace(Part, Contents{deviceSide(Device), FillByte});
-  return noteUseOrWait(*Filled, Queue, Work::Writing);
+  return noteUseOrWait(*Filled, Queue, Work::Writing, Part);
 }
 
 /// Target is tracked.
