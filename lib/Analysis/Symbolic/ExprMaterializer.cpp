@@ -27,7 +27,10 @@ bool ExprMaterializer::mentions(const Expr *E) const {
     if (S.Counter && (Holds(S.Counter->First) || Holds(S.Counter->Limit)))
       return true;
     return any_of(S.Ops, [&](const Op &O) {
+      const auto *Launched = O.as<Launch>();
       return any_of(O.pointers(), Holds) ||
+             (Launched && (any_of(Launched->Grid, Holds) ||
+                           any_of(Launched->Block, Holds))) ||
              std::visit(
                  [&](const auto &What) {
                    if constexpr (requires { What.Bytes; })
@@ -408,7 +411,7 @@ std::optional<std::string> ExprMaterializer::factor(const Expr *E) {
   if (Parts.size() == 1)
     return '(' + E->Text + ')' + Parts[0];
   const bool Divides = E->Text == "/" || E->Text == "%";
-  if (Divides && constantValue(E->Operands[1]).value_or(0) <= 0)
+  if (Divides && !MayDivide && constantValue(E->Operands[1]).value_or(0) <= 0)
     return std::nullopt;
   return '(' + Parts[0] + ' ' + E->Text + ' ' + Parts[1] + ')';
 }

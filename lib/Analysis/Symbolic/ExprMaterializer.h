@@ -25,6 +25,8 @@ public:
   bool canRepeat(Span Text) const;
   /// Lets the text read through a pointer that has no initializer.
   void takeAsSet(VariableId Var) { Set.set(Var); }
+  /// Lets the text divide by a variable, as the statement here does itself.
+  void allowDivision() { MayDivide = true; }
   /// Names these variables by the objects that stand in for them.
   void rename(const std::map<VariableId, std::string> &Names) {
     Renamed = &Names;
@@ -77,6 +79,7 @@ private:
   const Location At;
   std::vector<std::string> Guards;
   IdSet Set;
+  bool MayDivide = false;
   const std::map<VariableId, std::string> *Renamed = nullptr;
 };
 

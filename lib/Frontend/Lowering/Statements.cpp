@@ -6,6 +6,7 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Statuses.h"
+#include "Frontend/Lowering/TemplateArguments.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
@@ -57,6 +58,8 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
   Out.IsTemplate = Decl->isTemplateInstantiation();
   if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
     Out.Text = Sources.cover(Decl->getSourceRange());
+  if (Out.Text && Out.IsTemplate && Out.Runs == Function::Host)
+    Out.ArgumentTests = argumentTestsOf(Decl);
   const clang::SourceManager &SM = Ctx.getSourceManager();
   Out.IsExternal = Out.Text && !Out.isMain() &&
                    (Decl->isExternallyVisible() ||

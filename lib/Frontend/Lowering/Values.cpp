@@ -60,6 +60,10 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
   if (!Value || expandsFrom(Bare, "__COUNTER__") ||
       expandsFrom(Bare, "__LINE__"))
     return nullptr;
+  // The name does not spell what is left of it in `(char)N`.
+  if (Unit.sizeOf(E->getType()) < Unit.sizeOf(Bare->getType()) &&
+      !E->getType()->isBooleanType() && fold(Bare, Ctx) != Value)
+    return nullptr;
 
   const std::string Spelled = Name ? Name->getNameInfo().getAsString() : "";
   if (Spelled.ends_with("ConcurrentManagedAccess") ||
@@ -349,6 +353,16 @@ const Expr *FunctionLowering::castValue(const clang::CastExpr *E) {
                            Unit.sizeOf(From->getType()) == 4 &&
                            From->getType()->isUnsignedIntegerType();
     const int64_t Constant = constantValue(Operand).value_or(-1);
+    // `(long)(unsigned)i` is not negative where `i` is.
+    if (Size > 4 && Constant < 0 && Operand->K != Expr::Unknown &&
+        !Operand->has(Expr::IsUnsigned) && Unit.sizeOf(From->getType()) == 4 &&
+        From->getType()->isUnsignedIntegerType())
+      return Pool.make({.K = Expr::Opaque,
+                        .Flags = uint16_t(Expr::IsUnsigned |
+                                          (Operand->Flags & Expr::IsTentative)),
+                        .Size = 4,
+                        .Text = "unsigned",
+                        .Operands = {Operand}});
     if (Operand->K == Expr::Unknown ||
         (Size >= Unit.sizeOf(From->getType()) && !GainsSign) ||
         (Operand->K == Expr::Literal && Constant >= 0 && Constant <= INT32_MAX))

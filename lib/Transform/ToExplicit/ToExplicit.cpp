@@ -15,6 +15,7 @@
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/ManagedCalls.h"
 #include "Transform/ToExplicit/Plain/Plain.h"
+#include "Transform/ToExplicit/Ranges/KernelRanges.h"
 #include "Transform/ToExplicit/SideEffects.h"
 #include "Transform/ToExplicit/Tracked/Tracked.h"
 #include "llvm/ADT/STLExtras.h"
@@ -66,12 +67,14 @@ private:
   bool emit(EditSet &Edits);
   void keepLastErrors();
   void leaveToRuntime();
+  void trackParts();
   void spreadRefusals();
   void notPlain(const BufferSet &Buffers, const Cause &Why);
 
   const ToExplicitOptions &Options;
   const std::vector<Race> Races = findRaces(Facts);
   const DeepCopies Given = findDeepCopies(Facts);
+  const KernelRanges Ranges = findKernelRanges(Facts);
   const std::vector<ThreadUse> Threads = findThreadUses(Facts);
   const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
@@ -172,6 +175,18 @@ void Converter::leaveToRuntime() {
       // An OpenMP clause such as `shared(x)` would not name `d_x`.
       notPlain(Shared.GivenToDevice & Facts.TouchedByHost,
                {Shared.Loc, "goes to the device in a parallel region"});
+}
+
+/// Only the runtime sends a chunk up while the kernels on others run.
+void Converter::trackParts() {
+  for (const auto &[At, Buffers] : Ranges.Gainful)
+    for (const BufferId Buffer : Buffers &Facts.TouchedByHost)
+      if (!NotPlain.contains(Buffer) && !Refused.contains(Buffer)) {
+        Wasteful.set(Buffer);
+        notPlain(setOf(Buffer),
+                 {Facts.Pointers.locate(At),
+                  "would be copied whole for a kernel that uses a part"});
+      }
 }
 
 void Converter::spreadRefusals() {
@@ -283,7 +298,8 @@ bool Converter::emit(EditSet &Edits) {
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
   Refused.merge(removeHints(Facts, Activities, Converted, Edits));
-  RewriteContext Calls{Facts, Given, Activities, Tracked, Recorded, Edits};
+  RewriteContext Calls{Facts,   Given,    Ranges, Activities,
+                       Tracked, Recorded, Edits};
   writeTracked(Calls, Options.UsesPool);
   writeManagedCalls(StayManaged, Edits);
   Refused.merge(Calls.Failed);
@@ -324,6 +340,8 @@ void Converter::checkLegality() {
   for (const HiddenUse &Use : Hidden)
     if (Use.MustBuild)
       refuse(Refused, Use.Buffers, "inactive-branch", Use.cause());
+  if (Options.Spelling == Style::Auto && !Options.PrefersPlain)
+    trackParts();
 }
 
 Expected<Rewrite> toExplicit(const Program &Prog,

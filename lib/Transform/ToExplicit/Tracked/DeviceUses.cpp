@@ -7,6 +7,7 @@
 #include "Edit/Layout.h"
 #include "Transform/ToExplicit/Text.h"
 #include "Transform/ToExplicit/Tracked/RewriteContext.h"
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -66,6 +67,8 @@ private:
     bool IsPure = false;
     /// The record to make of it, which the runtime would not see otherwise.
     std::string Type;
+    /// What each body that has the text needs for itself.
+    SmallVector<std::pair<const Function *, DeviceNeed>, 1> ByBody;
   };
 
   std::set<std::string> namesOnlyRead(const ArgumentClosure &Value) const;
@@ -76,6 +79,7 @@ private:
   bool mayChangeStream(const Site &At) const;
   void checkSwitches(const Site &At, Location From, const BufferSet &For);
   void add(const Site &At, Span Where, const Wrapped &Argument);
+  bool writeChoice(Span Where, const Wrapped &Argument);
   void translate(const Site &At, unsigned Index);
   void writeArray(const Site &At, const Launch &L);
   void writeDescriptor(const Site &At, const Operand &Given);
@@ -105,6 +109,10 @@ static bool isPackPattern(const Program &Prog, const Spelling &Text) {
                      .substr(Text.Range.End)
                      .ltrim()
                      .starts_with("...");
+}
+
+static bool canRepeat(StringRef Text) {
+  return Text.find_first_of("(+-{=") == StringRef::npos;
 }
 
 /// The operations of its statement that come before At's.
@@ -205,9 +213,9 @@ ArgumentWriter::Wrapped ArgumentWriter::needOf(const Site &At, unsigned Index,
     Out.fail(At, Found.For, "is reached through other memory from a C file");
   if (Given.IsImplicit)
     Found.Type = Prog.Types[Given.Type].Name;
-  Found.IsPure =
-      Given.Text && !Given.IsImplicit && !isPackPattern(Prog, Given.Text) &&
-      Prog.text(Given.Text.Range).find_first_of("(+-{=") == StringRef::npos;
+  Found.IsPure = Given.Text && !Given.IsImplicit &&
+                 !isPackPattern(Prog, Given.Text) &&
+                 canRepeat(Prog.text(Given.Text.Range));
   return Found;
 }
 
@@ -218,6 +226,40 @@ void ArgumentWriter::add(const Site &At, Span Where, const Wrapped &Argument) {
              "becomes another type in each instantiation of this launch");
   Entry->second.Need.join(Argument.Need);
   Entry->second.For |= Argument.For;
+  Entry->second.ByBody.emplace_back(Argument.In, Argument.Need);
+}
+
+/// Where a template's argument tells the instantiations that only read from
+/// those that write, writes `(!Writes ? in(p) : inout(p))`.
+bool ArgumentWriter::writeChoice(Span Where, const Wrapped &Argument) {
+  const DeviceNeed &Joined = Argument.Need;
+  if (!writes(Joined.How) || Joined.IsDeep || Argument.IsConverted ||
+      Argument.Way != Operand::Direct || !canRepeat(Prog.text(Where)) ||
+      Facts.areSmall(Argument.For) ||
+      !Argument.For.intersects(Facts.TouchedByHost))
+    return false;
+  for (size_t Index = 0; Index < Argument.In->ArgumentTests.size(); ++Index) {
+    // The readers come first.
+    std::array<std::set<std::string>, 2> Tests;
+    std::array<DeviceNeed, 2> Needs;
+    for (DeviceNeed &Need : Needs)
+      Need.Stream = Joined.Stream;
+    for (const auto &[Body, Need] : Argument.ByBody) {
+      const std::vector<std::string> &Own = Body->ArgumentTests;
+      Tests[writes(Need.How)].insert(Index < Own.size() ? Own[Index] : "");
+      Needs[writes(Need.How)].join(Need);
+    }
+    if (Tests[0].empty() || Tests[0].contains("") ||
+        set_intersects(Tests[0], Tests[1]))
+      continue;
+    const auto [Open, Close] = Needs[0].around(Prog, *Argument.In, "");
+    Out.Edits.wrap(Where, '(' + join(Tests[0], " || ") + " ? " + Open,
+                   Close + " : " +
+                       Needs[1].call(Prog, *Argument.In, Out.text(Where)) + ')',
+                   Argument.For);
+    return true;
+  }
+  return false;
 }
 
 void ArgumentWriter::translate(const Site &At, unsigned Index) {
@@ -249,6 +291,7 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
     Part.Way =
         Base->has(Expr::IsReference) ? Operand::Referred : Operand::Direct;
     Part.IsConverted = Base->has(Expr::IsConverted);
+    Part.Need.Part = Out.Ranges.Texts.lookup(&Given);
     if (servesOnlyDevice(Facts, Base))
       add(At, Base->Where.Range, Part);
     else
@@ -408,6 +451,9 @@ void ArgumentWriter::run() {
   for (const auto &[Where, Argument] : Wraps) {
     if (Argument.For.empty())
       continue;
+    includeRuntime(Where.File, Argument.For, Out.Edits);
+    if (writeChoice(Where, Argument))
+      continue;
     const auto [Open, Close] = Argument.Need.around(
         Prog, *Argument.In, Argument.IsPure ? Out.text(Where) : "");
     // A unary plus turns an object into the pointer that it converts to.
@@ -421,7 +467,6 @@ void ArgumentWriter::run() {
     else
       Out.Edits.wrap(Where, Open + (Argument.IsConverted ? "+" : ""), Close,
                      Argument.For);
-    includeRuntime(Where.File, Argument.For, Out.Edits);
   }
 }
 

@@ -34,6 +34,10 @@ void DeviceNeed::join(const DeviceNeed &Other) {
   std::erase_if(OnlyRead, [&](const std::string &Name) {
     return !Other.OnlyRead.contains(Name);
   });
+  if (How == Mode::None)
+    Part = Other.Part;
+  else if (Other.How != Mode::None && Part != Other.Part)
+    Part.clear();
   How = std::max(How, Other.How);
   if (Stream != Other.Stream)
     Stream = AnyStream;
@@ -52,8 +56,10 @@ std::pair<std::string, std::string> DeviceNeed::around(const Program &Prog,
            : writes(How) && !ListsFields ? "deepInout"
                                          : "deepIn";
   std::string Close;
+  if (!Part.empty() && How != Mode::None && !IsDeep)
+    Close = ", " + Part;
   if (!Stream.empty() && How != Mode::None && !In.Unit.IsC)
-    Close = ", " + Stream;
+    Close += ", " + Stream;
   if (ListsFields)
     Close += ", " + runtimeName(Prog, In, "writing") + '(' +
              llvm::join(map_range(WrittenFields,

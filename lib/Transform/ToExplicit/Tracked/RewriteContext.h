@@ -10,6 +10,7 @@
 #include "Edit/Edit.h"
 #include "Transform/ToExplicit/DeepCopy.h"
 #include "Transform/ToExplicit/Legality.h"
+#include "Transform/ToExplicit/Ranges/KernelRanges.h"
 
 namespace memshift {
 class StreamActivity;
@@ -21,6 +22,7 @@ namespace memshift::to_explicit {
 struct RewriteContext {
   Analysis &Facts;
   const DeepCopies &Given;
+  const KernelRanges &Ranges;
   const StreamActivity &Activities;
   const BufferSet &Buffers;
   /// Those that a kernel uses while its stream may be captured.
@@ -59,6 +61,8 @@ struct DeviceNeed {
   /// The names of the buffers that a deep value leads to, and that stay valid
   /// on the host.
   std::set<std::string> OnlyRead;
+  /// "first, count", or empty for the whole buffer.
+  std::string Part;
 
   static DeviceNeed of(const ArgumentClosure &Value, std::string Stream);
   /// Makes this serve Other as well.
