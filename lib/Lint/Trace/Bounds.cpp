@@ -178,9 +178,16 @@ bool lacksSizeof(const Block &B, const Overrun &Found, int64_t ElementSize) {
   const Allocate &Made = *B.Allocation->Source->as<Allocate>();
   if (Made.ElementSize)
     ElementSize = Made.ElementSize;
+  // In `cudaMalloc(&p, n * 4)` the size of a float is written out.
+  const bool IsMultiplied =
+      Made.Bytes && Made.Bytes->K == Expr::Multiply &&
+      any_of(Made.Bytes->Operands, [&](const Expr *Factor) {
+        return Factor->K == Expr::Literal && Factor->Value == ElementSize;
+      });
   return B.Bytes->has(Expr::IsPointerSize) ||
-         (!isScaled(B.Bytes) && !Made.Name.starts_with("operator") &&
-          ElementSize > 1 && Found.Reach / ElementSize <= Found.Size &&
+         (!isScaled(B.Bytes) && !IsMultiplied &&
+          !Made.Name.starts_with("operator") && ElementSize > 1 &&
+          Found.Reach / ElementSize <= Found.Size &&
           Found.Reach / 2 >= Found.Size);
 }
 

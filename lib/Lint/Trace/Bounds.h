@@ -26,7 +26,7 @@ std::optional<Overrun> overrunOf(const Use &U);
 /// that of an element. ElementSize is for an allocation that has no type.
 bool lacksSizeof(const Block &B, const Overrun &Found, int64_t ElementSize);
 
-/// "256 bytes of a block of 128"
+/// "256 bytes into a block of 128"
 std::string describe(const Overrun &Found);
 
 } // namespace memshift::lint

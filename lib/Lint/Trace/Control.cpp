@@ -55,10 +55,16 @@ Value Interpreter::call(FunctionId F, ArrayRef<Value> Arguments,
                         const ContextPoint *Caller) {
   const Function &Callee = Prog.Functions[F];
   const Guard *Before = Now->Under;
+  const unsigned Start = ++Clock;
+  // A caller that takes the result may stop when the callee leaves early.
+  Meeting Returns{/*IsReturn=*/true};
+  if (const Stmt *From = Here.At.Statement;
+      From && From->K == Stmt::Simple && Here.At.Operation == &From->Ops.back())
+    Returns.Start = Start;
   const SaveAndRestore Outer(Here, {.Function = F,
                                     .Caller = Caller,
-                                    .Start = ++Clock,
-                                    .Returned = {Scopes.size() + 1}});
+                                    .Start = Start,
+                                    .Returned = {Scopes.size() + 1, Returns}});
   Stack.push_back(F);
   Budget.enter(F);
   Value Result;
@@ -69,7 +75,7 @@ Value Interpreter::call(FunctionId F, ArrayRef<Value> Arguments,
       set(Callee.Result, {.Number = Values.Zero});
     if (!countOwners(Callee))
       run(Callee.Body);
-    join(Now, std::move(Here.Returned.Arrived), /*AreReturns=*/true);
+    join(Now, std::move(Here.Returned.Arrived), Here.Returned.Where);
     if (Now && Callee.Result != NoId)
       if (const Slot *Given = Now->peek(name(Callee.Result)).find(0))
         Result = Given->Holds;
@@ -84,9 +90,9 @@ Value Interpreter::call(FunctionId F, ArrayRef<Value> Arguments,
   return Result;
 }
 
-void Interpreter::join(Reached &Into, Reached From, bool AreReturns) {
+void Interpreter::join(Reached &Into, Reached From, Meeting Where) {
   if (Into && From)
-    Into->join(*From, Values, AreReturns);
+    Into->join(*From, Values, Where);
   else if (From)
     Into = std::move(From);
 }
@@ -152,7 +158,7 @@ void Interpreter::jump(Target &To, const Stmt &S) {
   if (Now)
     Now->Result = Result;
   ++Here.Jumps;
-  join(To.Arrived, std::exchange(Now, std::nullopt), S.K == Stmt::Return);
+  join(To.Arrived, std::exchange(Now, std::nullopt), To.Where);
 }
 
 /// Lowering gives a conditional destructor to every object that may be a
@@ -161,6 +167,12 @@ void Interpreter::runOps(const Stmt &S) {
   const bool HasChoice = any_of(S.Ops, [](const Op &O) {
     return O.IsConditional && !(O.as<Call>() && O.call()->IsDestructor);
   });
+  // A static object is made the first time that its declaration is reached.
+  const bool MakesStatic =
+      any_of(S.Ops, [&](const Op &O) { return runsAtExit(Prog, O); });
+  if (MakesStatic &&
+      is_contained(map_range(AtExit, std::mem_fn(&Site::Statement)), &S))
+    return;
   SmallDenseSet<unsigned> Destroyed;
   Here.Results.clear();
   for (const Op &O : S.Ops) {
@@ -168,9 +180,10 @@ void Interpreter::runOps(const Stmt &S) {
     if (!Now)
       return;
     if (runsAtExit(Prog, O)) {
-      if (Prog.Functions[Here.Function].isInitializer())
-        AtExit.push_back(Here.At);
-    } else if (!O.IsConditional) {
+      AtExit.push_back(Here.At);
+    } else if (!O.IsConditional ||
+               (MakesStatic && !(O.as<Call>() && O.call()->IsDestructor) &&
+                !Prog.Functions[Here.Function].isInitializer())) {
       apply(O);
     } else if (!O.as<Call>() || !O.call()->IsDestructor) {
       perhaps(Here.Start, [&] { apply(O); });
@@ -260,9 +273,10 @@ void Interpreter::runSwitch(const Stmt &S) {
 }
 
 void Interpreter::runBody(const Stmt &Loop) {
-  const SaveAndRestore Continues(Here.Continued, {Scopes.size()});
+  const SaveAndRestore Continues(Here.Continued,
+                                 {Scopes.size(), {.Start = ++Clock}});
   runIn(nullptr, [&] { run(Loop.Children[Stmt::Body]); });
-  join(Now, std::move(Here.Continued.Arrived));
+  join(Now, std::move(Here.Continued.Arrived), Here.Continued.Where);
   run(Loop.Children[Stmt::Step]);
 }
 
@@ -314,6 +328,17 @@ void Interpreter::noteSeries(const Stmt &Loop, size_t FirstBlock,
   }
 }
 
+/// The amount that the loop's step adds to what its one test bounds, or null.
+static const Expr *strideOf(const Stmt &Loop) {
+  const ArrayRef<Op> Step = Loop.Children[Stmt::Step].Ops;
+  const auto *Next = Step.empty() ? nullptr : Step.back().as<Assign>();
+  if (Loop.IfTrue.size() != 1 || !Next || !Next->Value ||
+      Next->Value->K != Expr::Add ||
+      keyOf(Next->Value->base()) != keyOf(Loop.IfTrue.front().Less))
+    return nullptr;
+  return Next->Value->Operands[1];
+}
+
 void Interpreter::runTurns(const Stmt &S) {
   const SaveAndRestore Nested(Repeats, Repeats * (RealTurns + 1));
   const unsigned Start = ++Clock;
@@ -338,26 +363,52 @@ void Interpreter::runTurns(const Stmt &S) {
   noteSeries(S, FirstBlock, Turns);
   if (!passTest(S, /*IsFirst=*/false, Always))
     return;
+  const std::optional<int64_t> Counter =
+      strideOf(S) ? constantValue(number(S.IfTrue.front().Less)) : std::nullopt;
   Now->widen(Before, Values, Start);
+  const Guard *Sure = Now->Under;
   guess(Always);
   Before = *Now;
   runBody(S);
-  if (Now)
-    Now->widen(Before, Values, Start);
+  if (!Now)
+    return;
+  Now->widen(Before, Values, Start);
+  if (Counter)
+    runLastTurn(S, Sure, *Counter);
 }
 
-/// The variable of `for (i = first; i < n; i += blockDim.x * gridDim.x)`, or of
-/// a loop that counts by one, if that takes all its values. Otherwise NoId.
+/// A loop over chunks goes wrong in its last turn, of which only the uses are
+/// kept. Earlier is the counter in any other turn.
+void Interpreter::runLastTurn(const Stmt &S, const Guard *Under,
+                              int64_t Earlier) {
+  const Stmt &Body = S.Children[Stmt::Body];
+  const VariableId Var = S.IfTrue.front().Less->loadedVariable();
+  const auto Limit = constantValue(number(S.IfTrue.front().Greater));
+  const auto Step = constantValue(number(strideOf(S)));
+  if (Var == NoId || Earlier < 0 || Limit <= Earlier || Step <= 0 ||
+      mayLeave(Body) || Facts.Mods.in(Body).Direct.contains(Var) ||
+      !anyStmt(
+          Body,
+          [](const Stmt &Part) {
+            return any_of(Part.Ops, [](const Op &O) {
+              return O.as<Transfer>() || O.as<Launch>();
+            });
+          }))
+    return;
+  const SaveAndRestore Kept(Now);
+  Now->Under = Under;
+  set(Var, {.Number =
+                Values.literal(*Limit - 1 - ((*Limit - 1 - Earlier) % *Step))});
+  runBody(S);
+}
+
 VariableId Interpreter::sweptBy(const Stmt &Loop) {
   if (mayLeave(Loop.Children[Stmt::Body]) || Loop.IfTrue.size() != 1)
     return NoId;
   if (Loop.Counter)
     return Loop.Counter->HasUnitStep ? Loop.Counter->Var : NoId;
   const Expr *Own = Loop.IfTrue.front().Less;
-  const ArrayRef<Op> Step = Loop.Children[Stmt::Step].Ops;
-  const auto *Next = Step.empty() ? nullptr : Step.back().as<Assign>();
-  if (!Kernel || !Next || !Next->Value || Next->Value->K != Expr::Add ||
-      keyOf(Next->Value->base()) != keyOf(Own))
+  if (!Kernel || !strideOf(Loop))
     return NoId;
   auto Of = [&](Coordinate::Kind K) {
     return Kernel->Coordinates[Coordinate{K, 0}.encode()];
@@ -366,7 +417,7 @@ VariableId Interpreter::sweptBy(const Stmt &Loop) {
     return Values.apply(Expr::Multiply, Of(K), Of(Coordinate::BlockSize));
   };
   const Expr *First = number(Own);
-  const Expr *Stride = number(Next->Value->Operands[1]);
+  const Expr *Stride = number(strideOf(Loop));
   // HIP multiplies the two sizes by a call.
   const bool SweepsGrid =
       areEqual(First,

@@ -7,7 +7,8 @@
 // Runs each root, and the functions and kernels that it calls, on one state
 // that forks at a branch and is joined after it. Unlike a Flow it seeks no
 // fixed point: a loop makes its first turns with their real values, so that
-// what they do is known to happen, and then one that stands for all the rest.
+// what they do is known to happen, then one that stands for all the rest, and
+// the last if its counter is known.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,6 +34,7 @@ private:
   /// Where a jump leads, with the paths that have taken it.
   struct Target {
     size_t Scopes = 0;
+    Meeting Where;
     Reached Arrived;
   };
   struct Scope {
@@ -81,6 +83,7 @@ private:
   void runSwitch(const Stmt &S);
   void runLoop(const Stmt &S);
   void runTurns(const Stmt &S);
+  void runLastTurn(const Stmt &S, const Guard *Under, int64_t Earlier);
   void runAnyTurn(const Stmt &S);
   VariableId sweptBy(const Stmt &Loop);
   void runBody(const Stmt &Loop);
@@ -89,7 +92,7 @@ private:
                   std::optional<unsigned> Turns);
   void jump(Target &To, const Stmt &S);
   void perhaps(unsigned Doubt, llvm::function_ref<void()> Body);
-  void join(Reached &Into, Reached From, bool AreReturns = false);
+  void join(Reached &Into, Reached From, Meeting Where = {});
   void guess(unsigned Doubt) {
     Now->Under = Values.assume(nullptr, true, Now->Under, Doubt);
   }
@@ -164,7 +167,7 @@ private:
   llvm::SmallVector<FunctionId> Stack;
   /// Those that threads start with.
   llvm::SetVector<FunctionId> Spawned;
-  /// The destructors of globals.
+  /// The destructors of globals and of static locals.
   std::vector<Site> AtExit;
   unsigned Clock = 0;
   unsigned RootStart = 0;

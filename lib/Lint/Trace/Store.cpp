@@ -61,10 +61,8 @@ namespace {
 
 class Joiner {
 public:
-  Joiner(const State &Left, const State &Right, Numbers &Values,
-         bool AreReturns)
-      : Left(Left.Under), Right(Right.Under), Values(Values),
-        AreReturns(AreReturns) {}
+  Joiner(const State &Left, const State &Right, Numbers &Values, Meeting Where)
+      : Left(Left.Under), Right(Right.Under), Values(Values), Where(Where) {}
 
   void operator()(Contents &Ours, const Contents &Theirs);
 
@@ -73,18 +71,20 @@ public:
   SmallVector<Block *> Disputed;
 
 private:
-  Lifetime joinLives(const Lifetime &Ours, const Lifetime &Theirs) const;
+  Lifetime joinLives(const Block &Of, const Lifetime &Ours,
+                     const Lifetime &Theirs) const;
   void joinSlots(Contents &Ours, const Contents &Theirs);
 
   const Guard *const Left;
   const Guard *const Right;
   Numbers &Values;
-  const bool AreReturns;
+  const Meeting Where;
 };
 
 } // namespace
 
-Lifetime Joiner::joinLives(const Lifetime &Ours, const Lifetime &Theirs) const {
+Lifetime Joiner::joinLives(const Block &Of, const Lifetime &Ours,
+                           const Lifetime &Theirs) const {
   Lifetime Joined = Ours;
   Joined.IsPartial |= Theirs.IsPartial;
   if (Ours.K == Theirs.K && Ours.If == Theirs.If)
@@ -94,11 +94,16 @@ Lifetime Joiner::joinLives(const Lifetime &Ours, const Lifetime &Theirs) const {
   const Lifetime &Other = IsOursEnded ? Theirs : Ours;
   auto IsFree = [](const Guard &G) { return G.Value && !isLost(G.Value); };
   if (Ended.K != Lifetime::Ended || Other.K != Lifetime::Live ||
-      Joined.IsPartial || Left == Right || !allSince(Left, Right, IsFree) ||
-      !allSince(Right, Left, IsFree))
+      Joined.IsPartial || Left == Right)
     return {Lifetime::Unknown};
+  // A test that the run cannot follow may be one of ownership, unless it makes
+  // the code that has just allocated the block leave early.
+  if (!allSince(Left, Right, IsFree) || !allSince(Right, Left, IsFree))
+    return Where.Start && Of.K == Block::Allocated && Of.Born > Where.Start
+               ? Lifetime{Lifetime::Either, Ended.End}
+               : Lifetime{Lifetime::Unknown};
   return {Lifetime::Either, Ended.End,
-          AreReturns ? nullptr : (IsOursEnded ? Left : Right), Ended.Time};
+          Where.IsReturn ? nullptr : (IsOursEnded ? Left : Right), Ended.Time};
 }
 
 void Joiner::joinSlots(Contents &Ours, const Contents &Theirs) {
@@ -138,12 +143,12 @@ void Joiner::operator()(Contents &Ours, const Contents &Theirs) {
   }
   Ours.Of = Of;
   Ours.Exposures = std::min(Ours.Exposures, Theirs.Exposures);
-  Ours.Life = joinLives(Ours.Life, Theirs.Life);
+  Ours.Life = joinLives(*Of, Ours.Life, Theirs.Life);
   joinSlots(Ours, Theirs);
 }
 
-void State::join(const State &Other, Numbers &Values, bool AreReturns) {
-  Joiner Join(*this, Other, Values, AreReturns);
+void State::join(const State &Other, Numbers &Values, Meeting Where) {
+  Joiner Join(*this, Other, Values, Where);
   Memory.join(Other.Memory, std::ref(Join));
   for (Block *B : Join.Disputed)
     if (B && peek(*B).Life.K == Lifetime::Either)

@@ -74,6 +74,13 @@ struct Contents {
   bool operator==(const Contents &) const = default;
 };
 
+/// Where two paths are joined.
+struct Meeting {
+  bool IsReturn = false;
+  /// At the end of a call or of a loop's turn, the time when that began.
+  std::optional<unsigned> Start;
+};
+
 struct State {
   PersistentMap<Contents> Memory;
   const Guard *Under = nullptr;
@@ -88,9 +95,8 @@ struct State {
   /// The reference is good until the state is next copied.
   Contents &edit(Block &B);
 
-  /// Keeps what holds on both paths. AreReturns if they meet at the end of a
-  /// function.
-  void join(const State &Other, Numbers &Values, bool AreReturns = false);
+  /// Keeps what holds on both paths.
+  void join(const State &Other, Numbers &Values, Meeting Where = {});
   /// Generalises what a turn of a loop has changed since Earlier, so that this
   /// stands for any later turn. The loop began at the time Start.
   void widen(const State &Earlier, Numbers &Values, unsigned Start);

@@ -266,3 +266,31 @@ void mixedList() {
     // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}host memory{{.*}}[mismatched-free]
     cudaFree(item);
 }
+
+static bool convergesAt(float limit) {
+  float *scratch, error;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}'scratch'{{.*}}[memory-leak]
+  cudaMalloc(&scratch, 256);
+  cudaMemcpy(&error, scratch, sizeof error, cudaMemcpyDeviceToHost);
+  if (error > limit)
+    return false;
+  cudaFree(scratch);
+  return true;
+}
+
+static bool passes() {
+  float *scratch = make(), error;
+  cudaMemcpy(&error, scratch, sizeof error, cudaMemcpyDeviceToHost);
+  if (error > 1)
+    return false;
+  cudaFree(scratch);
+  return true;
+}
+
+void leavesEarly() {
+  for (int turn = 0; turn < 100; ++turn) {
+    convergesAt(1);
+    if (!passes())
+      exit(1);
+  }
+}

@@ -95,3 +95,14 @@ void grids(const char *text, int chosen, const bool *mask) {
   if (n % 64 == 0)
     unguarded<<<(n + 63) / 64, 64>>>(p);
 }
+
+void chunks(float *host) {
+  int n = 4000, chunk = 1024;
+  float *p = make(n);
+  for (int first = 0; first < n; first += chunk) {
+    const int count = n - first < chunk ? n - first : chunk;
+    (void)hipMemset(p + first, 0, count * sizeof(float));
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}16384 bytes into a block of 16000{{.*}}[size-mismatch]
+    (void)hipMemcpy(host, p + first, chunk * sizeof(float), hipMemcpyDefault);
+  }
+}
