@@ -40,6 +40,7 @@ extern const Command PitchCommand;
 extern const Command PrefetchCommand;
 extern const Command RulesCommand;
 extern const Command RuntimeCommand;
+extern const Command HeadersCommand;
 extern const Command ServerCommand;
 extern const Command ToExplicitCommand;
 extern const Command ToManagedCommand;

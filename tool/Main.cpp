@@ -23,11 +23,10 @@ using namespace llvm;
 using namespace memshift;
 
 static constexpr const Command *Commands[] = {
-    &ToExplicitCommand,  &ToManagedCommand, &PrefetchCommand,
-    &PitchCommand,       &ExplainCommand,   &VerifyCommand,
-    &LintCommand,        &ServerCommand,    &RulesCommand,
-    &ConfigCommand,      &RuntimeCommand,   &CMakeSelectCommand,
-    &CMakeCompileCommand};
+    &ToExplicitCommand,  &ToManagedCommand,   &PrefetchCommand, &PitchCommand,
+    &ExplainCommand,     &VerifyCommand,      &LintCommand,     &ServerCommand,
+    &RulesCommand,       &ConfigCommand,      &RuntimeCommand,  &HeadersCommand,
+    &CMakeSelectCommand, &CMakeCompileCommand};
 
 static void printHelp(raw_ostream &OS) {
   OS << R"(memshift rewrites and checks the memory code of CUDA and HIP programs.
