@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Ranges/Evaluator.h"
+#include "Transform/ToExplicit/Ranges/OtherBuilds.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -51,7 +52,61 @@ static bool fits(Number &Value, int64_t Low, int64_t High, const Frame &Here) {
 
 Evaluator::Evaluator(Analysis &Facts, const Site &Launched, bool IsGeneric)
     : Facts(Facts), At(Launched), IsGeneric(IsGeneric),
-      InStatement(Facts.Mods.in(Launched.Statement->Ops)) {}
+      InStatement(Facts.Mods.in(Launched.Statement->Ops)) {
+  auto IsTemporary = [](const Variable *V) {
+    return V && V->isAutomatic() && V->Name.empty();
+  };
+  CanRepeat =
+      At.Operation->call()->IsPure &&
+      buffersOf(Facts.Uses.all(*At.Statement), BufferUse::Touch).empty() &&
+      all_of(make_first_range(InStatement.Direct),
+             [&](VariableId Id) {
+               return IsTemporary(&Facts.Prog.Variables[Id]);
+             }) &&
+      all_of(membersOf(InStatement.Indirect), [&](CellId Cell) {
+        return IsTemporary(Facts.Pointers.variableOf(Cell));
+      });
+}
+
+/// Where the model cannot spell a value of the host's, as for `counts[device]`
+/// of a vector, makes Value a load that stands for its Text.
+void Evaluator::quote(StringRef Text, Number &Value) {
+  const bool IsNameless = Value.P.anyFactor([&](const Expr *Factor) {
+    return anyPart(Factor, [&](const Expr *Part) {
+      return Part->has(Expr::IsPrivate) ||
+             (Part->K == Expr::Address &&
+              Facts.Prog.Variables[Part->Id].Name.empty());
+    });
+  });
+  if (!CanRepeat || Text.empty() || Text.contains('\n') ||
+      !(IsNameless || hasSymbols(Value.P)))
+    return;
+  ExprPool &Pool = Facts.Uses.pool();
+  Value = {{*Polynomial::of(
+      Pool.make({.K = Expr::Load,
+                 .Size = 8,
+                 .Text = Text.str(),
+                 .Operands = {Pool.make({.K = Expr::Null})}}))}};
+}
+
+StringRef Evaluator::textOfArgument(VariableId Parameter) const {
+  const Program &Prog = Facts.Prog;
+  const Call &C = *At.Operation->call();
+  const std::vector<VariableId> &All =
+      Prog.Functions[Prog.Variables[Parameter].Owner].Parameters;
+  const size_t Index = find(All, Parameter) - All.begin();
+  if (Index >= C.Spelled.size() || !C.Spelled[Index] ||
+      C.Spelled[Index].In == Spelling::MacroBody)
+    return "";
+  // The elements of a pack have one text.
+  const Span Text = C.Spelled[Index].Range;
+  return StringRef(Prog.Files[Text.File].Text)
+                 .substr(Text.End)
+                 .ltrim()
+                 .starts_with("...")
+             ? ""
+             : Prog.text(Text);
+}
 
 bool Evaluator::isFollowed(VariableId Var, const Frame &Here) const {
   return Var != NoId && Facts.Prog.Variables[Var].isAutomatic() &&
@@ -224,6 +279,21 @@ Number Evaluator::number(const Expr *E, Frame &Here) {
                                  : division(E, Here);
 }
 
+/// The `i` of `p + i` or `p[i]`, or nothing.
+static StringRef textOfIndex(const Program &Prog, const Expr *Moved) {
+  const Spelling &Whole = Moved->Where;
+  const Spelling &Base = Moved->base()->Where;
+  if (!Whole || !Base || Whole.In == Spelling::MacroBody ||
+      Base.In != Whole.In || Base.Range.begin() != Whole.Range.begin() ||
+      Base.Range.End >= Whole.Range.End)
+    return "";
+  StringRef Rest =
+      Prog.text({Whole.Range.File, Base.Range.End, Whole.Range.End}).ltrim();
+  const bool IsIndex = Rest.consume_front("+") ||
+                       (Rest.consume_front("[") && Rest.consume_back("]"));
+  return IsIndex ? Rest.trim() : "";
+}
+
 Address Evaluator::address(const Expr *E, Frame &Here) {
   if (!E->isDerived()) {
     if (Here.In == NoId) {
@@ -245,9 +315,11 @@ Address Evaluator::address(const Expr *E, Frame &Here) {
     Found.Offset.P = Found.Offset.P + E->Value;
     return Found;
   }
-  const Number Index = E->K == Expr::Index && isInt<24>(E->Value)
-                           ? exact(E->Operands[1], Here)
-                           : unknown(Facts.Uses.pool().unknown(), Here);
+  if (E->K != Expr::Index || !isInt<24>(E->Value))
+    return {};
+  Number Index = exact(E->Operands[1], Here);
+  if (Here.In == NoId)
+    quote(textOfIndex(Facts.Prog, E), Index);
   Found.Offset.P = Found.Offset.P + Index.P * E->Value;
   addConditions(Index.If, Found.Offset.If);
   return Found;
@@ -255,8 +327,9 @@ Address Evaluator::address(const Expr *E, Frame &Here) {
 
 void Evaluator::assign(VariableId Var, const Expr *E, Frame &From,
                        Frame &Into) {
-  const bool IsKnown = E && isFollowed(Var, Into) &&
-                       (E->K != Expr::Unknown || E->AsBuilt != nullptr);
+  const bool IsKnown =
+      E && isFollowed(Var, Into) &&
+      (E->K != Expr::Unknown || E->AsBuilt != nullptr || From.In == NoId);
   const bool IsPointer = IsKnown && (E->isDerived() || E->has(Expr::IsPointer));
   if (IsPointer) {
     Into.Addresses[Var] = address(E, From);
@@ -268,6 +341,8 @@ void Evaluator::assign(VariableId Var, const Expr *E, Frame &From,
     return;
   }
   Number Value = number(E, From);
+  if (From.In == NoId)
+    quote(textOfArgument(Var), Value);
   // The model gives `i += step` no sign, although it may be unsigned and wrap.
   if (E->Operands.size() == 2 && E->base()->loadedVariable() == Var &&
       E->Size == 4)

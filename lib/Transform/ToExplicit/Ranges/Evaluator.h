@@ -71,6 +71,8 @@ public:
 private:
   Number number(const Expr *E, Frame &Here);
   Number load(const Expr *E, Frame &Here);
+  void quote(llvm::StringRef Text, Number &Value);
+  llvm::StringRef textOfArgument(VariableId Parameter) const;
   Number hostValue(const Expr *E, Frame &Here);
   Number arithmetic(const Expr *E, Frame &Here);
   Number division(const Expr *E, Frame &Here);
@@ -82,6 +84,8 @@ private:
   const bool IsGeneric;
   /// What the launch's statement assigns, in an order that is not specified.
   const ModSet InStatement;
+  /// Its arguments can be evaluated again, and read no buffer.
+  bool CanRepeat = false;
   unsigned Symbols = 0;
 };
 

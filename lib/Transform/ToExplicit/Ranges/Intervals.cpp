@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/Ranges/Intervals.h"
 #include "Transform/Configurations/OtherCode.h"
+#include "Transform/ToExplicit/Ranges/OtherBuilds.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 #include <cmath>
@@ -40,33 +41,6 @@ static Interval valuesOfType(const Expr *E) {
   if (E->Size == 0 || E->Size > 4)
     return WideValues;
   return E->has(Expr::IsUnsigned) && E->Size == 4 ? UnsignedValues : IntValues;
-}
-
-bool hasOneBuild(const Program &Prog) {
-  return Prog.InactiveBranches.empty() &&
-         all_of(Prog.Configurable,
-                [](StringRef Name) { return Name == "__FILE__"; });
-}
-
-std::optional<int64_t> settledValue(const Program &Prog, const Expr *Named,
-                                    bool IsGeneric) {
-  if (Prog.isConfigurable(
-          StringRef(Named->Text).substr(Named->Text.rfind(':') + 1)))
-    return std::nullopt;
-  // With no variable and no macro behind it, it may be a template's parameter.
-  const bool IsDefined = Named->Id != NoId || Prog.Macros.contains(Named->Text);
-  const bool MayVary =
-      IsDefined ? anyPart(Named->base(),
-                          [&](const Expr *Part) {
-                            if (Part->K == Expr::Named)
-                              return !settledValue(Prog, Part, IsGeneric);
-                            return (Part->K == Expr::Unknown ||
-                                    Part->has(Expr::IsSize) ||
-                                    Part->has(Expr::HasSize)) &&
-                                   (IsGeneric || !hasOneBuild(Prog));
-                          })
-                : IsGeneric;
-  return MayVary ? std::nullopt : std::optional(Named->Value);
 }
 
 Interval Intervals::of(const Polynomial &P) {

@@ -24,14 +24,6 @@ struct Interval {
 inline constexpr Interval IntValues{INT32_MIN, INT32_MAX};
 inline constexpr Interval UnsignedValues{0, UINT32_MAX};
 
-/// Whether no macro or `#if` gives the program another build.
-bool hasOneBuild(const Program &Prog);
-
-/// The value of a Named that no other build, and with IsGeneric no other
-/// instantiation, changes.
-std::optional<int64_t> settledValue(const Program &Prog, const Expr *Named,
-                                    bool IsGeneric);
-
 /// Bounds the host's integers at a launch, in every build: by their types, by
 /// constants, by definitions, and by the loops that count them. blockDim and
 /// gridDim are those of a launch that succeeds.

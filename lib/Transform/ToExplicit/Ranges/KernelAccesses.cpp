@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Ranges/KernelAccesses.h"
+#include "Transform/ToExplicit/Ranges/OtherBuilds.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -21,17 +21,6 @@ namespace memshift::to_explicit {
 static constexpr unsigned MaxSteps = 4000;
 static constexpr unsigned MaxCallDepth = 6;
 static constexpr size_t MaxAccesses = 64;
-
-/// The rest of the line that declares Meant.
-static StringRef definitionOf(const Program &Prog, const Entity &Meant) {
-  if (!Meant.Loc)
-    return "";
-  const StringRef File = Prog.Files[Meant.Loc.File].Text;
-  const size_t Begin = Meant.K == Entity::Macro
-                           ? Meant.Loc.Offset + Meant.Name.size()
-                           : File.rfind('\n', Meant.Loc.Offset) + 1;
-  return File.slice(Begin, File.find('\n', Begin));
-}
 
 /// Whether S never reaches its end, as the body of `if (i >= n) return;`.
 static bool jumpsAway(const Stmt &S) {
@@ -58,8 +47,6 @@ public:
   std::vector<std::vector<KernelAccess>> run(Frame &Host);
 
 private:
-  bool isSettled(Span Text);
-  bool areSettled(const FunctionSet &Functions);
   void call(const Op &O, FunctionId Callee, Frame &Caller);
   void apply(const Op &O, Frame &Here);
   void add(const Op &O, const Access &Touched, Frame &Here);
@@ -79,8 +66,6 @@ private:
   std::vector<std::vector<KernelAccess>> Found;
   /// Those that are used in a way that is not among Found.
   BufferSet Lost;
-  /// Another build may give another value to a number that the code names.
-  bool HasSettings = false;
   /// What holds at each `case` of the innermost switch.
   const Frame *AtCase = nullptr;
   unsigned Steps = 0;
@@ -88,53 +73,6 @@ private:
 };
 
 } // namespace
-
-/// Whether other builds differ in Text only by numbers, whose values are not
-/// relied on, and by floating-point types, which index nothing.
-bool Walker::isSettled(Span Text) {
-  const auto HasDirective = [](StringRef Line) {
-    Line = Line.ltrim();
-    return Line.consume_front("#") && !Line.ltrim().starts_with("pragma");
-  };
-  const auto IsHarmless = [&](const Reference &Use) {
-    const Entity &Meant = Prog.Names.Entities[Use.Target];
-    if (!Prog.isConfigurable(Meant.Name))
-      return true;
-    const StringRef Definition = definitionOf(Prog, Meant);
-    const StringRef Body = Definition.trim();
-    const bool IsNumber =
-        Meant.K == Entity::Value ||
-        (Meant.K == Entity::Macro && !Body.empty() && isDigit(Body.front()));
-    HasSettings |= IsNumber;
-    return IsNumber || (!Definition.contains('(') &&
-                        (Body.contains("float") || Body.contains("double")));
-  };
-  return none_of(split(Prog.text(Text), '\n'), HasDirective) &&
-         none_of(Prog.InactiveBranches,
-                 [&](const InactiveBranch &Branch) {
-                   return Text.contains(Branch.Loc);
-                 }) &&
-         all_of(Prog.Names.referencesIn(Text), IsHarmless);
-}
-
-bool Walker::areSettled(const FunctionSet &Functions) {
-  bool HasTemplates = false;
-  for (const FunctionId Id : Functions) {
-    const Function &F = Prog.Functions[Id];
-    if (!F.Text)
-      continue;
-    HasTemplates |= F.IsTemplate;
-    const StringRef Name = Prog.nameOf(F);
-    if (!isSettled(F.Text) ||
-        any_of(Prog.InactiveBranches, [&](const InactiveBranch &Branch) {
-          return Branch.mentions(Name.substr(Name.rfind(':') + 1));
-        }))
-      return false;
-  }
-  // A setting may choose another instantiation.
-  return !HasTemplates || !(HasSettings || (Prog.Functions[At.In].IsTemplate &&
-                                            !hasOneBuild(Prog)));
-}
 
 void Walker::add(const Op &O, const Access &Touched, Frame &Here) {
   Frame Tested = Here;
@@ -319,15 +257,7 @@ void Walker::walk(const Stmt &S, Frame &Here) {
 std::vector<std::vector<KernelAccess>> Walker::run(Frame &Host) {
   const Op &O = *At.Operation;
   const ArrayRef<FunctionId> Kernels = Facts.Pointers.callees(O);
-  // The model has the result of `divideUp(n, 256)` in place of its call.
-  SmallVector<FunctionId> Called;
-  for (const Op &Other : At.Statement->Ops)
-    append_range(Called, Facts.Pointers.callees(Other));
-  const Stmt *Spelled = At.Statement;
-  while (Spelled && !Spelled->Text)
-    Spelled = Facts.Values.parentOf(*Spelled);
-  if (Kernels.empty() || !Spelled || !isSettled(Spelled->Text.Range) ||
-      !areSettled(Facts.Pointers.closure(Called)))
+  if (Kernels.empty() || !isAlikeInAllBuilds(Facts, At))
     return {};
 
   for (const unsigned Axis : {0U, 1U, 2U})

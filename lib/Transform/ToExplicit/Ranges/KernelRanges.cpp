@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/Ranges/KernelRanges.h"
 #include "Transform/ToExplicit/Ranges/KernelAccesses.h"
+#include "Transform/ToExplicit/Ranges/OtherBuilds.h"
 #include "Transform/ToExplicit/Ranges/RangeText.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>

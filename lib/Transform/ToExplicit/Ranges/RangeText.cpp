@@ -17,6 +17,11 @@ using namespace llvm;
 
 namespace memshift::to_explicit {
 
+/// See Evaluator::quote.
+static bool isQuoted(const Expr *E) {
+  return E->K == Expr::Load && !E->Text.empty();
+}
+
 RangeText::RangeText(Analysis &Facts, FunctionId In, Location At,
                      Intervals &Limits)
     : Prog(Facts.Prog), In(Prog.Functions[In]), Names(Facts, In, At),
@@ -25,6 +30,8 @@ RangeText::RangeText(Analysis &Facts, FunctionId In, Location At,
 }
 
 std::optional<std::string> RangeText::factor(const Expr *E) {
+  if (isQuoted(E))
+    return "(long long)" + asOperand(E->Text);
   return Names.integer(*Polynomial::of(E));
 }
 
@@ -72,12 +79,15 @@ std::string RangeText::sum(const Polynomial &P, bool KeepsSign) {
     for (const ExprKey Factor : Factors) {
       const bool IsCast =
           (Parts.empty() && StartsNarrow) ||
-          (KeepsSign && (Factor.Node->Size == 8 ||
-                         (IsOneFactor && Factor.Node->has(Expr::IsUnsigned))));
+          (KeepsSign && !isQuoted(Factor.Node) &&
+           (Factor.Node->Size == 8 ||
+            (IsOneFactor && Factor.Node->has(Expr::IsUnsigned))));
       const std::string Text = *factor(Factor.Node);
       Parts.push_back(
           (IsCast ? "(long long)" : "") +
-          (IsOneFactor && !IsCast && !KeepsSign ? Text : asOperand(Text)));
+          (isQuoted(Factor.Node) || (IsOneFactor && !IsCast && !KeepsSign)
+               ? Text
+               : asOperand(Text)));
     }
     if (!Sum.empty())
       Sum += Coefficient < 0 ? " - " : " + ";
