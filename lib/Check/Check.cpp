@@ -35,6 +35,7 @@ static std::vector<Fault> checkRules(const Change &Made, Goal Wanted,
   switch (Wanted) {
   case Goal::ToExplicit:
     checkTracked(Checked);
+    checkLambdas(Checked);
     checkPlain(Checked);
     break;
   case Goal::ToManaged:

@@ -20,6 +20,10 @@ namespace memshift::check {
 /// gets the address that the runtime gives.
 void checkTracked(Result &Checked);
 
+/// A lambda on the device uses tracked buffers as the marks on its captures
+/// allow. Comes straight after checkTracked, whose objects it takes.
+void checkLambdas(Result &Checked);
+
 /// Each side uses its own copy of a plain buffer, and that copy is up to date.
 void checkPlain(Result &Checked);
 

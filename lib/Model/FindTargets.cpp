@@ -10,10 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Model/Targets.h"
-#include "Support/Paths.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Path.h"
+#include <functional>
 
 using namespace llvm;
 
@@ -21,8 +21,6 @@ namespace memshift {
 namespace {
 
 using ObjectSet = std::set<unsigned>;
-/// The lengths of the common folders of two objects, and of their sources.
-using Closeness = std::pair<size_t, size_t>;
 
 /// An object's use of a name that it has no strong definition of.
 struct Import {
@@ -37,8 +35,8 @@ struct SymbolTable {
   bool HasMain = false;
   /// Its initializer may have effects on a program that never names it.
   bool RunsAtStart = false;
-  /// How close it lies to the nearest `main`.
-  Closeness ClosestMain;
+  /// The text of each class that it defines, by the class's qualified name.
+  StringMap<StringRef> Classes;
 };
 
 struct Definition {
@@ -63,7 +61,8 @@ public:
 
 private:
   void read(unsigned Index, Program &Unit);
-  Closeness closeness(unsigned First, unsigned Second) const;
+  bool isInSameTarget(unsigned First, unsigned Second) const;
+  bool disagree(unsigned User, unsigned Definer) const;
   SmallVector<unsigned> choose(ArrayRef<Definition> Candidates, unsigned Main,
                                const ObjectSet *Stated) const;
   Closure close(ObjectSet Seeds, unsigned Main,
@@ -106,10 +105,16 @@ TargetFinder::TargetFinder(MutableArrayRef<ObjectFile> Objects,
     for (Program &Unit : Objects[Index].Passes)
       read(Index, Unit);
   }
-  for (const auto &[Main, Own] : Tables)
-    if (Own.HasMain)
-      for (auto &[Index, Table] : Tables)
-        Table.ClosestMain = std::max(Table.ClosestMain, closeness(Index, Main));
+}
+
+/// The start of the definition, up to the end of the first class in it. Empty
+/// if Named is first declared by `struct Part;`.
+static StringRef classAt(const Program &Unit, const Entity &Named) {
+  const StringRef Text = StringRef(Unit.Files[Named.Loc.File].Text)
+                             .substr(Named.Loc.Offset + Named.Name.size())
+                             .ltrim();
+  return Text.starts_with("{") || Text.starts_with(":") ? Text.split("};").first
+                                                        : "";
 }
 
 void TargetFinder::read(unsigned Index, Program &Unit) {
@@ -131,6 +136,10 @@ void TargetFinder::read(unsigned Index, Program &Unit) {
         Table.RunsAtStart |= !initializedBy(O, Unit);
       });
   }
+  for (const Entity &Named : Unit.Names.Entities)
+    if (Named.K == Entity::Type && Named.Loc && !Named.QualifiedName.empty())
+      if (const StringRef Text = classAt(Unit, Named); !Text.empty())
+        Table.Classes[Named.QualifiedName] = Text;
   for (auto [S, Body] : zip_equal(Unit.Symbols, Bodies))
     if (!Body || !Body->IsStrong)
       Table.Imports.push_back({S.Key, &S.MayBeUnseen, Body != nullptr});
@@ -142,15 +151,38 @@ void TargetFinder::read(unsigned Index, Program &Unit) {
   }
 }
 
-Closeness TargetFinder::closeness(unsigned First, unsigned Second) const {
-  auto Common = [](StringRef One, StringRef Other) {
-    return commonFolder(sys::path::parent_path(One), Other).size();
-  };
-  Closeness Found{0, Common(Objects[First].Path, Objects[Second].Path)};
-  for (const StringRef One : Objects[First].Outputs)
-    for (const StringRef Other : Objects[Second].Outputs)
-      Found.first = std::max(Found.first, Common(One, Other));
-  return Found;
+/// CMake and Meson put the objects of the target `app` under `app.dir` and
+/// `app.p`. Any other folder says nothing about what is linked.
+static StringRef targetFolderOf(StringRef Output) {
+  while (!Output.empty() && !Output.ends_with(".dir") &&
+         !Output.ends_with(".p"))
+    Output = sys::path::parent_path(Output);
+  return Output;
+}
+
+bool TargetFinder::isInSameTarget(unsigned First, unsigned Second) const {
+  return any_of(Objects[First].Outputs, [&](StringRef One) {
+    const StringRef Folder = targetFolderOf(One);
+    return !Folder.empty() &&
+           is_contained(map_range(Objects[Second].Outputs, targetFolderOf),
+                        Folder);
+  });
+}
+
+/// Whether Definer has a symbol that User needs, but for another class of that
+/// name, as each program may have its own `Part::last`. None links both.
+bool TargetFinder::disagree(unsigned User, unsigned Definer) const {
+  const SymbolTable &Theirs = Tables.at(Definer);
+  return any_of(Tables.at(User).Classes, [&](const auto &Own) {
+    const StringRef Other = Theirs.Classes.lookup(Own.first());
+    const StringRef Name =
+        Own.first().substr(Own.first().find_last_of(':') + 1);
+    return !Other.empty() && Other != Own.second &&
+           any_of(Tables.at(User).Imports, [&](const Import &Used) {
+             return Used.Key.contains(Name) &&
+                    is_contained(Theirs.StrongKeys, Used.Key);
+           });
+  });
 }
 
 /// The Candidates that the program of Main may link.
@@ -158,7 +190,6 @@ SmallVector<unsigned> TargetFinder::choose(ArrayRef<Definition> Candidates,
                                            unsigned Main,
                                            const ObjectSet *Stated) const {
   SmallVector<unsigned> Chosen;
-  Closeness Closest;
   for (const auto &[Object, IsIncluded] : Candidates) {
     if (Object == Main)
       return {Main};
@@ -166,13 +197,10 @@ SmallVector<unsigned> TargetFinder::choose(ArrayRef<Definition> Candidates,
                : Tables.at(Object).HasMain && !IsIncluded)
       continue;
     Chosen.push_back(Object);
-    Closest = std::max(Closest, closeness(Object, Main));
   }
-  // Of a/util.cu and b/util.cu, a/main.cu takes the first if b has a `main`.
-  erase_if(Chosen, [&](unsigned Object) {
-    return !Stated && closeness(Object, Main) <
-                          std::min(Closest, Tables.at(Object).ClosestMain);
-  });
+  auto IsOwn = [&](unsigned Object) { return isInSameTarget(Main, Object); };
+  if (!Stated && any_of(Chosen, IsOwn))
+    erase_if(Chosen, std::not_fn(IsOwn));
   return Chosen;
 }
 
@@ -180,8 +208,9 @@ Closure TargetFinder::close(ObjectSet Seeds, unsigned Main,
                             const ObjectSet *Stated) const {
   SmallVector<unsigned> Work(Seeds.begin(), Seeds.end());
   Closure Pulled{std::move(Seeds)};
-  while (!Work.empty())
-    for (const Import &Used : Tables.at(Work.pop_back_val()).Imports) {
+  while (!Work.empty()) {
+    const unsigned User = Work.pop_back_val();
+    for (const Import &Used : Tables.at(User).Imports) {
       SmallVector<unsigned> Chosen =
           choose(Strong.lookup(Used.Key), Main, Stated);
       if (Chosen.empty() && !Used.HasWeakDefinition) {
@@ -190,10 +219,16 @@ Closure TargetFinder::close(ObjectSet Seeds, unsigned Main,
             (Strong.contains(Used.Key) || Weak.contains(Used.Key)))
           Pulled.Unresolved.push_back(&Used);
       }
+      auto IsForeign = [&](unsigned Object) {
+        return disagree(User, Object) || disagree(Main, Object);
+      };
+      if (Chosen.size() > 1 && !all_of(Chosen, IsForeign))
+        erase_if(Chosen, IsForeign);
       for (const unsigned Object : Chosen)
         if (Pulled.Objects.insert(Object).second)
           Work.push_back(Object);
     }
+  }
   return Pulled;
 }
 

@@ -183,6 +183,22 @@ void readInArgument() {
     add<<<1, N>>>(sound, sound[sound[0] % N] + 1);
 }
 
+template <typename Body> __global__ void each(Body body) { body(threadIdx.x); }
+
+// PLANT: memshift::captureInout(sums) => memshift::captureIn(sums)
+// CHECK-DAG: terms: tracked
+// CHECK-DAG: sums: left alone: it would be used by the device here through a capture
+void wrongCaptureMark() {
+  int *terms, *sums;
+  cudaMallocManaged(&terms, BYTES);
+  cudaMallocManaged(&sums, BYTES);
+  ramp(terms, N);
+  ramp(sums, N);
+  each<<<1, N>>>([=] __device__(int i) { sums[i] += terms[i]; });
+  cudaDeviceSynchronize();
+  show(sums, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(waitInCapture);
   SCENARIO(waitInCallback);
@@ -195,4 +211,5 @@ int main(int argc, char **argv) {
   SCENARIO(readInHandler);
   SCENARIO(deepInForInout);
   SCENARIO(droppedVariable);
+  SCENARIO(wrongCaptureMark);
 }

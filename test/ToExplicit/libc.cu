@@ -268,6 +268,17 @@ void launchOnWhatASearchFinds() {
   puts(text);
 }
 
+void generatorUpdatesItsState() {
+  int *state;
+  cudaMallocManaged(&state, BYTES); // @converted
+  for (int round = 0; round < 2; ++round) {
+    bump<<<1, N>>>(state);
+    cudaDeviceSynchronize();
+    printf("%ld\n", nrand48((unsigned short *)state));
+  }
+  show(state, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(memsetReplacesAll); // at most 2048 bytes
   SCENARIO(memsetReplacesHalf);
@@ -286,4 +297,5 @@ int main(int argc, char **argv) {
   SCENARIO(numbersBesideAPointer);
   SCENARIO(copyOfTheRestOfARecord);
   SCENARIO(launchOnWhatASearchFinds);
+  SCENARIO(generatorUpdatesItsState);
 }

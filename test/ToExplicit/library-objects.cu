@@ -334,6 +334,30 @@ void keyIsATemporaryString() {
   printf("%d\n", ledger->total);
 }
 
+int *ahead;
+struct Slot {
+  static void *operator new(size_t) {
+    static int first[Capacity];
+    int *const block = ahead ? ahead : first;
+    cudaMallocManaged(&ahead, BYTES); // @tracked
+    return block;
+  }
+  int id;
+};
+
+void supplierAllocatesAhead() {
+  new Slot();
+  bump<<<1, N>>>(ahead);
+  cudaDeviceSynchronize();
+  const __gnu_cxx::__normal_iterator<int *, Slot> first(ahead);
+  std::reverse(first, first + 4);
+  new Slot();
+  ahead[3] = 70;
+  bump<<<1, N>>>(ahead);
+  cudaDeviceSynchronize();
+  show(ahead, N);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(iteratorsInVariables);
   SCENARIO(checkpoints);
@@ -350,4 +374,5 @@ int main(int argc, char **argv) {
   SCENARIO(partsThatAreHandedOut);
   SCENARIO(temporaryOutlivesTheLaunch);
   SCENARIO(keyIsATemporaryString);
+  SCENARIO(supplierAllocatesAhead);
 }

@@ -370,6 +370,29 @@ void libraryComparesTwins() {
   free(data);
 }
 
+#define CHECK_IDLE(call, stream)                                               \
+  do {                                                                         \
+    if ((call) != cudaSuccess || cudaStreamQuery(stream) != cudaSuccess)       \
+      exit(1);                                                                 \
+  } while (0)
+
+// A stream that is busy is no failure of the copy.
+// CHECK-LABEL: void checkQueriesAStream()
+// CHECK: CHECK_IDLE(
+void checkQueriesAStream() {
+  int *data = (int *)calloc(BYTES, 1);
+  int *d_data;
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  cudaMalloc(&d_data, BYTES); // @any
+  CHECK_IDLE(cudaMemcpy(d_data, data, BYTES, cudaMemcpyHostToDevice), stream);
+  bump<<<1, N>>>(d_data);
+  cudaMemcpy(data, d_data, BYTES, cudaMemcpyDeviceToHost);
+  show(data, N);
+  cudaFree(d_data);
+  free(data);
+}
+
 int main(int argc, char **argv) {
   SCENARIO(successSkipsTheWait);
   SCENARIO(readByAnotherName);
@@ -385,4 +408,5 @@ int main(int argc, char **argv) {
   SCENARIO(checksWithEffects);
   SCENARIO(checkMaySkipItsCall);
   SCENARIO(libraryComparesTwins);
+  SCENARIO(checkQueriesAStream);
 }

@@ -110,8 +110,14 @@ void PointsTo::exposeExternals(const std::map<FileId, Cause> &ByFile) {
                              "is within reach of other files through '" +
                                  Name.str() + "'" + Found->second.Reason}});
   };
+  // Each file that includes a header has its static variables, with the edits.
+  auto IsInHeader = [&](const Variable &V) {
+    return V.Scope && V.Owner == NoId && !V.Key.empty() &&
+           V.Kind != Variable::Member &&
+           !Prog.Configurations.contains(Prog.Files[V.Scope.File].Path);
+  };
   for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.IsExternal)
+    if (V.IsExternal || IsInHeader(V))
       Expose(Id, V.Name, V.Loc ? V.Loc : V.Declaration.begin());
   for (const Function &F : Prog.Functions)
     if (F.IsExternal)

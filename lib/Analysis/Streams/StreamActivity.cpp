@@ -10,6 +10,7 @@
 #include "Analysis/Streams/StreamIdentity.h"
 #include "Analysis/Streams/SyncEffect.h"
 #include "Api/Effects.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -139,6 +140,36 @@ static bool mayCallbackBlock(const Analysis &Facts) {
   });
 }
 
+static bool callsMissingBody(const Program &Prog, const Op &O) {
+  if (!O.call() || O.call()->Callee->K != Expr::Function)
+    return false;
+  const Symbol &Callee = Prog.Symbols[O.call()->Callee->Id];
+  return Callee.Bodies.empty() && !Callee.IsLibrary;
+}
+
+/// Whether code that cannot be read may print on the device, by its own
+/// `printf` or by a function that Prints.
+static bool unreadCodeMayPrint(const Program &Prog, MayExecute &Prints) {
+  auto MayPrint = [&](const UnreadFunction &Unread) {
+    // These are what __global__ and __device__ expand to.
+    const bool HasDeviceCode =
+        Unread.Names.contains("global") || Unread.Names.contains("device");
+    return (HasDeviceCode && Unread.Names.contains("printf")) ||
+           any_of(Prog.Functions, [&](const Function &F) {
+             return F.Runs != Function::Host && Prints.in(F.Body) &&
+                    Unread.reaches(F, Prog.nameOf(F));
+           });
+  };
+  auto HasKernel = [](const UnreadFile &File) {
+    const auto Contents = MemoryBuffer::getFile(File.Path);
+    const StringRef Text = Contents ? (*Contents)->getBuffer() : "";
+    return Text.contains("<<<") || Text.contains("__global__") ||
+           Text.contains("__device__");
+  };
+  return any_of(Prog.UnreadFunctions, MayPrint) ||
+         any_of(Prog.UnreadFiles, HasKernel);
+}
+
 class StreamActivity::Solver : public Flow<Activity> {
 public:
   Solver(Analysis &Facts, const BufferSet &Polled, StreamActivity &Out)
@@ -169,17 +200,13 @@ private:
   StreamActivity &Out;
   StreamIdentity Streams;
   const FunctionSet Spinners;
+  MayExecute CallsUnseen{Facts.Pointers, [this](const Op &O) {
+                           return callsMissingBody(Prog, O);
+                         }};
   MayExecute Prints{Facts.Pointers, [this](const Op &O) {
                       return printsOnDevice(Pointers, O, ForeignCode::IsSilent);
                     }};
-  /// A function whose body cannot be read can name a kernel that prints.
-  const bool UnreadCodeMayPrint =
-      any_of(Facts.Prog.UnreadFunctions, [&](const UnreadFunction &Unread) {
-        return any_of(Facts.Prog.Functions, [&](const Function &F) {
-          return F.Runs == Function::Kernel && Prints.in(F.Body) &&
-                 Unread.reaches(F, Facts.Prog.nameOf(F));
-        });
-      });
+  const bool UnreadCodeMayPrint = unreadCodeMayPrint(Facts.Prog, Prints);
   DenseMap<const Op *, Activity> Started;
   /// All that any part of the program starts.
   Activity Possible;
@@ -201,13 +228,14 @@ Activity StreamActivity::Solver::startedBy(const Site &At) {
   if (!queuesWork(O))
     return {};
   const Stream &On = *O.stream();
-  return {.OnCreated = !On.IsDefault,
-          .OnDefault = Streams.mayBeDefault(On, {At}),
-          .IsGated =
-              O.as<Launch>() &&
-              (Pointers.closure(Pointers.callees(O)).intersects(Spinners) ||
-               mayAwaitLaunch(Facts, At)),
-          .HoldsOutput = O.as<Launch>() && Prints.in(O)};
+  return {
+      .OnCreated = !On.IsDefault,
+      .OnDefault = Streams.mayBeDefault(On, {At}),
+      .IsGated = O.as<Launch>() &&
+                 (Pointers.closure(Pointers.callees(O)).intersects(Spinners) ||
+                  mayAwaitLaunch(Facts, At)),
+      .HoldsOutput = O.as<Launch>() && (Prints.in(O) || (UnreadCodeMayPrint &&
+                                                         CallsUnseen.in(O)))};
 }
 
 Activity StreamActivity::Solver::startedIn(const FunctionSet &Functions) {

@@ -17,6 +17,17 @@ static unsigned distance(unsigned Offset, unsigned Begin, unsigned End) {
   return Offset < Begin ? Begin - Offset : Offset - std::min(Offset, End);
 }
 
+const EditSet::Placed &nearestEdit(const Program &Prog,
+                                   const EditSet::Applied &Result,
+                                   const ParseError &Failed) {
+  return *std::ranges::min_element(
+      Result.Edits, {}, [&](const EditSet::Placed &Edit) {
+        return Prog.Files[Edit.Old.File].Path == Failed.Path
+                   ? distance(Failed.Offset, Edit.Begin, Edit.End)
+                   : UINT_MAX;
+      });
+}
+
 /// Blames the edit nearest to the First error. The others may follow from it.
 Rejections EditValidator::blameParse(const EditSet::Applied &Result,
                                      const ParseError &First) {
@@ -28,12 +39,7 @@ Rejections EditValidator::blameParse(const EditSet::Applied &Result,
           [&](const SourceFile &File) { return File.Path == First.Path; }) &&
       !std::exchange(IncludeFirst, true))
     return {};
-  const EditSet::Placed &Culprit = *std::ranges::min_element(
-      Result.Edits, {}, [&](const EditSet::Placed &Edit) {
-        return Prog.Files[Edit.Old.File].Path == First.Path
-                   ? distance(First.Offset, Edit.Begin, Edit.End)
-                   : UINT_MAX;
-      });
+  const EditSet::Placed &Culprit = nearestEdit(Prog, Result, First);
   return {{Culprit.For,
            {Culprit.Old, "would need an edit that does not compile (" +
                              First.Message + ')'}}};

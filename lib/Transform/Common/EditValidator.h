@@ -14,6 +14,11 @@
 
 namespace memshift {
 
+/// The likely cause of an error in the text of Result, which has some edits.
+const EditSet::Placed &nearestEdit(const Program &Prog,
+                                   const EditSet::Applied &Result,
+                                   const ParseError &Failed);
+
 class EditValidator {
 public:
   EditValidator(const Analysis &Facts, ProgramLoader Load, check::Goal Wanted)

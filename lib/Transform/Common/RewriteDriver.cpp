@@ -7,6 +7,8 @@
 #include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/EditValidator.h"
 #include "Transform/Common/Selection.h"
+#include "Transform/Common/SharedText.h"
+#include "Transform/Configurations/BrokenBuilds.h"
 #include "llvm/Support/TimeProfiler.h"
 #include <cassert>
 
@@ -66,30 +68,21 @@ PlannedBuild RewriteDriver::planned(const EditSet &Edits) {
           .Trackable = Trackable};
 }
 
-static size_t countErrors(const Program &Prog) {
-  return Prog.Tolerated.size() + Prog.UnreadFunctions.size() +
-         Prog.UnreadFiles.size();
-}
-
 TrialResults RewriteDriver::runTrials(const EditSet &Edits,
                                       ProgramLoader Load) {
   const TimeTraceScope Timed("Other builds");
   return tryOtherBuilds(
-      planned(Edits), [&](ArrayRef<RewrittenFile> Files,
-                          function_ref<void(const PlannedBuild &)> Compare) {
-        // The branch may need a header or a flag that this build lacks.
-        const std::optional<Program> Other =
-            expectedToOptional(Load(Files, {Prog.Tracks}));
-        if (!Other || countErrors(*Other) > countErrors(Prog))
-          return;
+      planned(Edits), Load,
+      [&](const Program &Other,
+          function_ref<void(const PlannedBuild &)> Compare) {
         // No buffer starts in a better form than it has here.
-        const std::unique_ptr<RewriteDriver> Theirs = forBuild(*Other);
+        const std::unique_ptr<RewriteDriver> Theirs = forBuild(Other);
         Theirs->Chosen =
             Theirs->Candidates -
             counterparts(Candidates - Converted, Facts, Theirs->Facts);
         Theirs->checkLegality();
         Theirs->track(counterparts(Tracked, Facts, Theirs->Facts), {});
-        Compare(Theirs->planned(Theirs->plan(EditSet(*Other))));
+        Compare(Theirs->planned(Theirs->plan(EditSet(Other))));
       });
 }
 
@@ -121,6 +114,15 @@ bool RewriteDriver::settleOtherBuilds(EditSet &Edits, ProgramLoader Load,
   return true;
 }
 
+std::optional<Rejections>
+RewriteDriver::rejectForUnreadCode(const EditSet &Edits, ProgramLoader Load) {
+  const EditSet::Applied Made = Edits.apply();
+  Rejections Faults = findSharedEdits(Facts, Made);
+  if (Faults.empty() && !Sources && Made.Conflicts.empty())
+    Faults = findBrokenBuilds(Facts, Made, Load);
+  return Faults.empty() ? std::nullopt : std::optional(std::move(Faults));
+}
+
 Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
   std::optional<TrialResults> Tried;
   for (EditValidator Validator(Facts, Load, Wanted);;) {
@@ -128,7 +130,9 @@ Error RewriteDriver::writeUntilAccepted(ProgramLoader Load) {
     assert(Chosen.contains(Converted) && "a skipped buffer has edits");
     if (Sources && !settleOtherBuilds(Edits, Load, Tried))
       continue;
-    const std::optional<Rejections> Faults = Validator.accept(Edits, Out);
+    std::optional<Rejections> Faults = rejectForUnreadCode(Edits, Load);
+    if (!Faults)
+      Faults = Validator.accept(Edits, Out);
     if (!Faults)
       return Out.Files.empty() ? Error::success()
                                : extend(Validator.result(), Load);

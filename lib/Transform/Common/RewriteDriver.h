@@ -106,6 +106,9 @@ private:
   /// keeps what trials have shown of the earlier ones.
   bool settleOtherBuilds(EditSet &Edits, ProgramLoader Load,
                          std::optional<TrialResults> &Tried);
+  /// Blames the edits that may break code which this build's parse lacks.
+  std::optional<Rejections> rejectForUnreadCode(const EditSet &Edits,
+                                                ProgramLoader Load);
   llvm::Error writeUntilAccepted(ProgramLoader Load);
   void report();
 

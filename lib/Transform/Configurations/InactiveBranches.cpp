@@ -11,6 +11,7 @@
 #include "Transform/Configurations/Mentions.h"
 #include "Transform/Configurations/Mixtures.h"
 #include "Transform/Configurations/NameIndex.h"
+#include "Transform/Configurations/References.h"
 #include "Transform/Configurations/Syntax.h"
 #include "Transform/Configurations/Templates.h"
 #include "llvm/ADT/STLExtras.h"
@@ -27,11 +28,12 @@ class Judge {
 public:
   Judge(Analysis &Facts, const Outlines &Sources)
       : Facts(Facts), Names(Facts, Sources), Generic(Facts, Sources, Names),
-        Calls(Facts, Names, Generic), Open(Facts, Sources, Names, Calls) {}
+        Calls(Facts, Names, Generic), Open(Facts, Sources, Names, Calls),
+        Bound(Facts, Sources) {}
 
   void add(const Variant &V, HiddenUse &To) {
     To.Buffers |= affectedBy(V);
-    To.Doubted |= Open.about(V);
+    To.Doubted |= Open.about(V) | Bound.boundBy(V);
     To.CallsUnknownLibrary |= Open.callsUnknownLibrary(V);
   }
 
@@ -69,6 +71,7 @@ private:
   const Templates Generic;
   CallEffects Calls;
   Doubts Open;
+  const References Bound;
   /// Those around the Variant that is being judged.
   std::vector<FunctionId> Around;
 };

@@ -169,6 +169,15 @@ BufferSet plannedOtherwise(const PlannedBuild &Ours,
   return Found;
 }
 
+BufferSet withSpareEdits(const PlannedBuild &Ours, const PlannedBuild &Theirs) {
+  const Pieces Needed = piecesOf(Theirs);
+  BufferSet Found;
+  for (const auto &[Part, For] : piecesOf(Ours))
+    if (!Needed.contains(Part) && !isInactive(Theirs.Facts.Prog, Part))
+      Found |= For;
+  return Found;
+}
+
 /// What the host touches in text that Other lacks.
 static BufferSet touchedOnlyBy(Analysis &Facts, const Program &Other) {
   BufferSet Found;

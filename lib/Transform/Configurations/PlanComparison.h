@@ -40,6 +40,10 @@ FileId counterpart(FileId File, const Program &From, const Program &To);
 BufferSet plannedOtherwise(const PlannedBuild &Ours,
                            const PlannedBuild &Theirs);
 
+/// The buffers for which Ours edits text that both builds compile, where Theirs
+/// needs no such edit.
+BufferSet withSpareEdits(const PlannedBuild &Ours, const PlannedBuild &Theirs);
+
 /// Proves that Ours suits Theirs: it has each edit that Theirs needs, and its
 /// others do no harm there. Gives nothing if there is no proof, and otherwise
 /// the buffers that must become tracked before it can be finished.

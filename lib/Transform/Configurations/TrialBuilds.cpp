@@ -6,10 +6,10 @@
 
 #include "Transform/Configurations/TrialBuilds.h"
 #include "Api/Origin.h"
+#include "Transform/Configurations/Forcing.h"
 #include "Transform/Configurations/Mixtures.h"
 #include "Transform/Configurations/NameIndex.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include <algorithm>
@@ -27,16 +27,6 @@ constexpr size_t MinParses = 12;
 constexpr size_t ParsesPerFailure = 3;
 /// To analyse this many units costs about as much as to parse one.
 constexpr size_t UnitsPerParse = 8;
-
-/// The conditions that a trial forces.
-struct Forcing {
-  Assignment Everywhere;
-  /// Outside functions these are left to their tokens, because a header that
-  /// they include is missing.
-  Assignment InBodies;
-
-  auto operator<=>(const Forcing &) const = default;
-};
 
 /// The inactive branches that the same conditions lead to.
 struct Group {
@@ -61,7 +51,7 @@ enum class Outcome : uint8_t {
 
 class Trials {
 public:
-  Trials(const PlannedBuild &Ours, TrialPlanner Plan);
+  Trials(const PlannedBuild &Ours, ProgramLoader Load, TrialPlanner Plan);
   TrialResults run();
 
 private:
@@ -72,7 +62,7 @@ private:
   bool isSuspect(const HiddenUse &Use) const {
     return !Ours.GuardedIn(Use).empty();
   }
-  std::vector<RewrittenFile> force(const Forcing &Forced) const;
+  bool compiles(const Forcing &Forced) const;
   bool pay(const Forcing &Forced);
   bool callsStubs(const PlannedBuild &Theirs, const Assignment &Values) const;
   bool isKnown(const HiddenUse &Use, const PlannedBuild &Theirs,
@@ -91,6 +81,7 @@ private:
   const PlannedBuild &Ours;
   const Program &Prog = Ours.Facts.Prog;
   const Outlines &Sources = Ours.Sources;
+  ProgramLoader Load;
   TrialPlanner Plan;
   size_t Units = 1;
   /// How many more units may be parsed.
@@ -106,8 +97,8 @@ private:
 
 } // namespace
 
-Trials::Trials(const PlannedBuild &Ours, TrialPlanner Plan)
-    : Ours(Ours), Plan(Plan) {
+Trials::Trials(const PlannedBuild &Ours, ProgramLoader Load, TrialPlanner Plan)
+    : Ours(Ours), Load(Load), Plan(Plan) {
   for (const Function &F : Prog.Functions)
     Units = std::max<size_t>(Units, F.Unit.Index + 1);
   append_range(Out.Remaining, Ours.Hidden);
@@ -139,21 +130,6 @@ static bool isIdle(const Outline::Branch &B, const StringSet<> &Mentioned) {
          (B.Directives.empty() || !B.Macros.empty()) &&
          none_of(B.Macros, [&](const Outline::Macro &Defined) {
            return Mentioned.contains(Defined.Name);
-         });
-}
-
-/// No forced condition makes the build of another compiler or a release build.
-/// Nor does it give a value to a macro that loses its default.
-static bool canForce(const Outlines &Sources, FileId File, unsigned Index,
-                     const Assignment &Values) {
-  return none_of(make_first_range(Values),
-                 [](StringRef Condition) {
-                   return any_of(split(Condition, ' '), [](StringRef Word) {
-                     return Word.starts_with("__") || Word == "NDEBUG";
-                   });
-                 }) &&
-         none_of(Sources.armsUpTo(File, Index), [&](unsigned Arm) {
-           return Sources.Files[File].Branches[Arm].fallback();
          });
 }
 
@@ -207,44 +183,11 @@ std::vector<Group> Trials::findGroups() const {
   return Groups;
 }
 
-/// Forces each directive that tests one of the conditions, since one flag often
-/// rules a declaration in one place and its use in another. All text keeps its
-/// offset.
-std::vector<RewrittenFile> Trials::force(const Forcing &Forced) const {
-  std::vector<RewrittenFile> Files;
-  for (const auto [File, Parts] : enumerate(Sources.Files)) {
-    std::string Text = Parts.Text.str();
-    for (const Outline::Branch &B : Parts.Branches) {
-      const auto Test = conditionOf(B);
-      if (!Test)
-        continue;
-      const Assignment &Values = Forced.InBodies.contains(Test->first) &&
-                                         isInBody({FileId(File), B.Directive})
-                                     ? Forced.InBodies
-                                     : Forced.Everywhere;
-      const auto Value = Values.find(Test->first);
-      if (Value == Values.end())
-        continue;
-      for (char &Letter :
-           MutableArrayRef(Text.data(), B.Begin).drop_front(B.Directive))
-        Letter = Letter == '\n' ? Letter : ' ';
-      // This fits in any directive. After `#if 1`, no build has the rest.
-      const std::string Directive =
-          std::string(B.Condition[0].starts_with("el") ? "#elif" : "#if") +
-          (Value->second == Test->second ? " 2" : "!2");
-      Text.replace(B.Directive, Directive.size(), Directive);
-    }
-    if (Text != Parts.Text)
-      Files.push_back({FileId(File), std::move(Text)});
-  }
-  return Files;
-}
-
 /// Takes the cost of a trial from the Budget. Only the units that include a
 /// changed file are parsed again, and each is taken to include every header.
 bool Trials::pay(const Forcing &Forced) {
   size_t Cost = 0;
-  for (const RewrittenFile &Changed : force(Forced))
+  for (const RewrittenFile &Changed : force(Ours.Facts, Sources, Forced))
     Cost += is_contained({".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"},
                          sys::path::extension(Prog.Files[Changed.File].Path))
                 ? 1
@@ -340,16 +283,20 @@ void Trials::plan(const Forcing &Forced,
         return std::ranges::includes(Forced.Everywhere, Values);
       }))
     return;
-  bool IsParsed = false;
-  Plan(force(Forced), [&](const PlannedBuild &Theirs) {
-    IsParsed = true;
-    Compare(Theirs);
-  });
-  if (IsParsed)
-    return;
+  // The branch may need a header or a flag that this build lacks.
+  if (const std::optional<Program> Other =
+          loadOtherBuild(Prog, Load, force(Ours.Facts, Sources, Forced)))
+    return Plan(*Other, Compare);
   Budget -= std::min(Budget, ParsesPerFailure);
   if (Forced.InBodies.empty())
     Unparsed.push_back(Forced.Everywhere);
+}
+
+bool Trials::compiles(const Forcing &Forced) const {
+  return loadOtherBuild(
+             Prog, Load,
+             withEdits(Prog, force(Ours.Facts, Sources, Forced), Ours.Edits))
+      .has_value();
 }
 
 Outcome Trials::attempt(const Forcing &Forced, BufferSet &ToTrack) {
@@ -357,12 +304,14 @@ Outcome Trials::attempt(const Forcing &Forced, BufferSet &ToTrack) {
   plan(Forced, [&](const PlannedBuild &Theirs) {
     const std::optional<BufferSet> Provided = proveSuitable(Ours, Theirs);
     // With `#ifdef A p = x; #endif`, a branch that writes `*p` becomes a
-    // suspect.
+    // suspect. Edits that are yet to become tracked get another trial.
     if (!Provided || callsStubs(Theirs, Forced.InBodies) ||
-        any_of(Theirs.Hidden, [&](const HiddenUse &Use) {
-          return !Theirs.GuardedIn(Use).empty() &&
-                 !isKnown(Use, Theirs, Forced);
-        })) {
+        any_of(Theirs.Hidden,
+               [&](const HiddenUse &Use) {
+                 return !Theirs.GuardedIn(Use).empty() &&
+                        !isKnown(Use, Theirs, Forced);
+               }) ||
+        (Provided->empty() && !compiles(Forced))) {
       Found = Outcome::Unsuited;
       return;
     }
@@ -456,9 +405,12 @@ void Trials::examine(const Group &G) {
       Out.Remaining[Index].Doubted.clear();
       Out.Remaining[Index].CallsUnknownLibrary = false;
     }
-    Out.Remaining.push_back({.Build = G.First,
-                             .Buffers = plannedOtherwise(Ours, Theirs),
-                             .WasTried = true});
+    BufferSet Found = plannedOtherwise(Ours, Theirs);
+    if (const BufferSet Extra = withSpareEdits(Ours, Theirs);
+        !Found.contains(Extra) && !compiles(Forced))
+      Found |= Extra;
+    Out.Remaining.push_back(
+        {.Build = G.First, .Buffers = Found, .WasTried = true});
   });
 }
 
@@ -549,10 +501,11 @@ TrialResults Trials::run() {
   return std::move(Out);
 }
 
-TrialResults tryOtherBuilds(const PlannedBuild &Ours, TrialPlanner Plan) {
+TrialResults tryOtherBuilds(const PlannedBuild &Ours, ProgramLoader Load,
+                            TrialPlanner Plan) {
   if (Ours.Facts.Prog.InactiveBranches.empty() && Ours.Hidden.empty())
     return {};
-  return Trials(Ours, Plan).run();
+  return Trials(Ours, Load, Plan).run();
 }
 
 } // namespace memshift

@@ -8,10 +8,10 @@
 // parsed with the conditions forced that lead to it, and planned again.
 //
 // A suspect, which is a branch whose tokens bear on a converted buffer, is
-// cleared if the edits are proved to suit that plan. They must also suit it in
-// each combination with the suspects cleared before. Any other branch is held
-// against the buffers whose plan differs. Where no trial can be made, a suspect
-// stays one, and the Doubts about any branch count against it.
+// cleared if the edits are proved to suit that plan, and compile in that build.
+// So they must in each combination with the suspects cleared before. Any other
+// branch is held against the buffers whose plan differs. Where no trial can be
+// made, a suspect stays one, and the Doubts about any branch count against it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,14 +19,14 @@
 #define MEMSHIFT_TRANSFORM_CONFIGURATIONS_TRIALBUILDS_H
 
 #include "Transform/Common/Refusals.h"
+#include "Transform/Common/Rewrite.h"
 #include "Transform/Configurations/PlanComparison.h"
 
 namespace memshift {
 
-/// Plans the same rewrite for the program with Files in place of the originals,
-/// and gives that to Compare. Does nothing if the program does not parse.
+/// Plans the same rewrite for the Other build, and gives that to Compare.
 using TrialPlanner = llvm::function_ref<void(
-    llvm::ArrayRef<RewrittenFile> Files,
+    const Program &Other,
     llvm::function_ref<void(const PlannedBuild &)> Compare)>;
 
 struct TrialResults {
@@ -40,7 +40,8 @@ struct TrialResults {
   size_t Stopped = 0;
 };
 
-TrialResults tryOtherBuilds(const PlannedBuild &Ours, TrialPlanner Plan);
+TrialResults tryOtherBuilds(const PlannedBuild &Ours, ProgramLoader Load,
+                            TrialPlanner Plan);
 
 } // namespace memshift
 

@@ -75,6 +75,27 @@ const BufferSet &HintContext::varying() {
   return *Varying;
 }
 
+bool HintContext::mayBeOnDevice(VariableId Object) {
+  const Program &Prog = Facts.Prog;
+  const auto Made = Facts.Allocations.find(Object);
+  if (Made == Facts.Allocations.end())
+    return false;
+  const Spelling &Callee = Made->second.Operation->text()->Callee;
+  if (Callee && Prog.isConfigurable(Prog.text(Callee.Range)))
+    return true;
+  auto AllocatesOnDevice = [](const Op &O) {
+    return O.as<Allocate>() && O.as<Allocate>()->Kind == Memory::Device;
+  };
+  auto NamesAllocator = [](const InactiveBranch &Branch) {
+    return any_of(Branch.Identifiers, [](StringRef Word) {
+      return Word.contains("Malloc") || Word.contains("MemAlloc");
+    });
+  };
+  return varying().test(Object) &&
+         (any_of(Prog.InactiveBranches, NamesAllocator) ||
+          Facts.hasOp(AllocatesOnDevice));
+}
+
 /// Whether the use may not follow.
 bool Worder::isSpeculative() const {
   const Stmt &S = *Need.At;
@@ -147,7 +168,9 @@ bool Worder::canRead(const Expr *E) {
     if (Part->K == Expr::Load)
       for (const CellId Cell : Facts.Pointers.targets(Part->base())) {
         const Variable *V = Facts.Pointers.variableOf(Cell);
-        if (V && V->Space == Memory::Device)
+        if (V && (V->Space == Memory::Device ||
+                  (U.K == BufferUse::Device &&
+                   Shared.mayBeOnDevice(Facts.Pointers.objectOf(Cell)))))
           return true;
         Out.ReadsManaged |= V && V->Space == Memory::Managed;
       }

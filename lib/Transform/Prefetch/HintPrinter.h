@@ -18,6 +18,8 @@ public:
 
   /// The buffers on which an inactive branch bears.
   const BufferSet &varying();
+  /// Whether Object is a buffer that another build may get from `cudaMalloc`.
+  bool mayBeOnDevice(VariableId Object);
 
   Analysis &Facts;
 

@@ -17,6 +17,7 @@
 #include "Transform/ToExplicit/Tracked/AcquirePlacement.h"
 #include "Transform/ToExplicit/Tracked/RewriteContext.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -66,6 +67,9 @@ public:
   /// Whether those that were added serve U too. Without an Operation, At is the
   /// start of its statement.
   bool serves(const Site &At, const BufferUse &U);
+  /// Has each supplier that keeps a new block claim all blocks of that name.
+  void claimKeptBlocks();
+  /// Comes last, as it may change the names.
   void write();
 
 private:
@@ -77,6 +81,7 @@ private:
 
   void noteConcurrent(ArrayRef<FunctionId> Entries);
   BufferSet namesakesOf(const BufferSet &Buffers) const;
+  void makeNamesUnique();
   bool isServedAt(const Stmt &S, const BufferSet &Buffers, Mode How) const;
   /// Whether a need before another statement still holds at the start of At's.
   bool isServedEarlier(const Site &At, const BufferSet &Buffers, Mode How);
@@ -240,6 +245,78 @@ bool NamedAcquireWriter::add(const UnplacedAcquire &Need) {
   return true;
 }
 
+/// The buffers whose pointers a call of F may store where its caller finds them
+/// other than by the result.
+static BufferSet keptBy(Analysis &Facts, FunctionId F) {
+  const PointsTo &Pointers = Facts.Pointers;
+  const FunctionSet Own = Pointers.closure(F);
+  auto Outlives = [&](CellId Cell) {
+    const Variable *V = Pointers.variableOf(Cell);
+    return !V || !V->isAutomatic() || V->Owner == NoId || !Own.test(V->Owner);
+  };
+  BufferSet Kept;
+  for (const FunctionId Id : Own)
+    for (const Site &At : Pointers.sitesIn(Id)) {
+      const auto *Made = At.Operation->as<Allocate>();
+      const auto *Stored = At.Operation->as<Assign>();
+      if (Made && any_of(Pointers.targets(Made->Target), Outlives))
+        Kept.set(Made->Object);
+      if (Stored && Stored->Value &&
+          any_of(Pointers.targets(Stored->Target), Outlives))
+        Kept |= Pointers.buffers(Stored->Value);
+    }
+  return Kept;
+}
+
+/// A supplier's return claims the one block that it gives. With `old = next;
+/// cudaMallocManaged(&next, n); return old;` that is not the new one.
+void NamedAcquireWriter::claimKeptBlocks() {
+  BufferSet Named;
+  for (const Acquire &Need : make_second_range(Needs))
+    Named |= Need.For;
+  Named = namesakesOf(Named);
+  Facts.forEach<Assign>([&](const Site &At, const Assign &) {
+    BufferSet New =
+        Named & buffersOf(Facts.Uses.of(*At.Operation), BufferUse::Touch) &
+        buffersOf(Facts.Uses.ofFunction(At.In), BufferUse::Allocate);
+    if (!New.empty())
+      New = New & keptBy(Facts, At.In);
+    if (!New.empty() && !add({At, {.How = Mode::Write, .Buffers = New}}))
+      Out.fail(At, New, "is allocated for later use, where no copy can be put");
+  });
+}
+
+/// A module that was rewritten apart may have a buffer of the same name, which
+/// its own thread is giving to the device.
+void NamedAcquireWriter::makeNamesUnique() {
+  if (!Facts.Pointers.hasOtherFiles() && !Facts.HasOpaqueCalls &&
+      any_of(Facts.Pointers.roots(),
+             [](const Root &Start) { return Start.K == Root::Main; }))
+    return;
+  std::map<std::string, std::string> Suffixes;
+  for (const auto &[Before, Name] : make_first_range(Needs))
+    Suffixes.try_emplace(Name);
+  for (auto &[Buffer, Name] : Out.Names) {
+    const auto Found = Suffixes.find(Name);
+    if (Found == Suffixes.end())
+      continue;
+    if (Found->second.empty()) {
+      const Location Loc = Out.Prog.Variables[Buffer].Loc;
+      const SourceFile &File = Out.Prog.Files[Loc.File];
+      Found->second =
+          '@' +
+          sys::path::filename(File.Path)
+              .take_until(
+                  [](char Letter) { return Letter == '"' || Letter == '\\'; })
+              .str() +
+          ':' +
+          std::to_string(
+              StringRef(File.Text).take_front(Loc.Offset).count('\n') + 1);
+    }
+    Name += Found->second;
+  }
+}
+
 bool NamedAcquireWriter::isServedAt(const Stmt &S, const BufferSet &Buffers,
                                     Mode How) const {
   return all_of(membersOf(Buffers), [&](BufferId Buffer) {
@@ -281,10 +358,13 @@ bool NamedAcquireWriter::serves(const Site &At, const BufferUse &U) {
 }
 
 void NamedAcquireWriter::write() {
-  for (const auto &[Key, Need] : Needs) {
-    const auto &[Before, Name] = Key;
-    if (isServedEarlier({Need.In, Before}, Need.For, Need.How))
-      continue;
+  std::vector<std::pair<const Stmt *, Acquire>> Kept;
+  for (const auto &[Key, Need] : Needs)
+    if (!isServedEarlier({Need.In, Key.first}, Need.For, Need.How))
+      Kept.emplace_back(Key.first, Need);
+  makeNamesUnique();
+  for (const auto &[Before, Need] : Kept) {
+    const std::string &Name = Out.Names.at(Need.For.find_first());
     Out.Edits.insertBefore(
         *Before,
         runtimeName(Out.Prog, Out.Prog.Functions[Need.In],
@@ -303,13 +383,14 @@ void writeNamedNeeds(RewriteContext &Out, AcquirePlacement &Placed) {
     if (!Writer.add(Need))
       Out.fail(Need.At, Need.What.Buffers,
                "is used on the host at a place where no copy can be put");
-  Writer.write();
+  Writer.claimKeptBlocks();
   erase_if(Placed.Needs, [&](const HostAcquire &Need) {
     return Writer.serves({Need.In, Need.Before}, Need.What);
   });
   erase_if(Placed.InlineAcquires, [&](const InlineAcquire &Need) {
     return Writer.serves(Need.At, Need.What);
   });
+  Writer.write();
 }
 
 } // namespace memshift::to_explicit

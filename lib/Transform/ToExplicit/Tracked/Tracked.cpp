@@ -75,10 +75,18 @@ void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
       Text.Callee.In != Spelling::MacroBody &&
       Prog.text(Text.Callee.Range).ends_with("MallocManaged") &&
       Arguments.back().In == Text.Callee.In &&
-      Name.find_first_of("\"\\\n") == std::string::npos) {
-    Out.Edits.wrap(Arguments.back().Range, "", ", \"" + Name + '"', For);
+      Name.find_first_of("\"\\\n") == std::string::npos)
     Out.Names[Made.Object] = Name;
-  }
+}
+
+/// Comes after the host's needs, which settle the names.
+static void writeNames(RewriteContext &Out) {
+  for (const auto &[Buffer, Name] : Out.Names)
+    Out.Edits.wrap(Out.Facts.Allocations.at(Buffer)
+                       .Operation->text()
+                       ->Arguments.back()
+                       .Range,
+                   "", ", \"" + Name + '"', setOf(Buffer));
 }
 
 void TrackedWriter::writeEvent(const Site &At, const Event &E) {
@@ -268,6 +276,7 @@ void writeTracked(RewriteContext &Out, bool UsesPool) {
   writeHostNeeds(Out);
   writeDerivedPointers(Out);
   writeMirrors(Out);
+  writeNames(Out);
 }
 
 } // namespace memshift::to_explicit
