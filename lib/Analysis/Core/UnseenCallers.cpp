@@ -111,14 +111,23 @@ void PointsTo::exposeExternals(const std::map<FileId, Cause> &ByFile) {
                                  Name.str() + "'" + Found->second.Reason}});
   };
   // Each file that includes a header has its static variables, with the edits.
-  auto IsInHeader = [&](const Variable &V) {
-    return V.Scope && V.Owner == NoId && !V.Key.empty() &&
-           V.Kind != Variable::Member &&
-           !Prog.Configurations.contains(Prog.Files[V.Scope.File].Path);
+  // It may also instantiate a template, whose calls then go to its own code.
+  auto IsInHeader = [&](VariableId Id) {
+    const Variable &V = Prog.Variables[Id];
+    if (!V.Loc || Prog.Configurations.contains(Prog.Files[V.Loc.File].Path))
+      return false;
+    if (V.Owner != NoId)
+      return V.Kind == Variable::Allocated &&
+             Prog.Functions[V.Owner].IsTemplate;
+    return V.Scope && !V.Key.empty() && V.Kind != Variable::Member &&
+           (Buffers.test(Id) || !contents(widen(only(Id))).empty());
   };
   for (const auto [Id, V] : enumerate(Prog.Variables))
-    if (V.IsExternal || IsInHeader(V))
-      Expose(Id, V.Name, V.Loc ? V.Loc : V.Declaration.begin());
+    if (V.IsExternal || IsInHeader(Id))
+      Expose(Id,
+             V.Owner == NoId ? StringRef(V.Name)
+                             : Prog.nameOf(Prog.Functions[V.Owner]),
+             V.Loc ? V.Loc : V.Declaration.begin());
   for (const Function &F : Prog.Functions)
     if (F.IsExternal)
       Expose(objectOfSymbol(F.Symbol), Prog.nameOf(F), F.Text.begin());

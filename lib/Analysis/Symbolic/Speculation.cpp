@@ -18,6 +18,15 @@ static const Expr *objectAt(const Expr *Address) {
   return Address;
 }
 
+bool isCompiledTwice(const Analysis &Facts, FunctionId F) {
+  const Function &Own = Facts.Prog.Functions[F];
+  return Own.SharesText && Own.Text &&
+         any_of(Facts.Index.functionsAt(Own.Text.begin()), [&](FunctionId Id) {
+           const Function &Other = Facts.Prog.Functions[Id];
+           return Other.Text == Own.Text && Other.Unit.Index != Own.Unit.Index;
+         });
+}
+
 void Speculation::anticipate(const Expr *E) {
   if (!E || E->K == Expr::Select || E->K == Expr::Named)
     return;
@@ -148,7 +157,8 @@ bool Speculation::isDereferenceable(const Expr *Address) {
   } else if (const VariableId Var = Address->loadedVariable(); Var != NoId) {
     const Variable &V = Facts.Prog.Variables[Var];
     if (V.Name == "this" ||
-        (Facts.Values.isAtStart(Address) && !mayDangle(Address)))
+        (Facts.Values.isAtStart(Address) && !mayDangle(Address) &&
+         !isCompiledTwice(Facts, In)))
       return true;
   } else if (Address->K == Expr::Load && Address->base()->Text == "this") {
     // A lambda has captured it.

@@ -12,6 +12,10 @@
 
 namespace memshift {
 
+/// Whether another configuration or program has its own body for the text of F.
+/// That gets F's edits too, so they cannot rely on the values in F.
+bool isCompiledTwice(const Analysis &Facts, FunctionId F);
+
 /// Tells whether an expression that a statement might not evaluate can be
 /// evaluated before it. `rows[k]` cannot, if a test inside keeps a sentinel out
 /// of `k`. Null pointers are left to the guards of ExprMaterializer.

@@ -9,6 +9,7 @@
 #include "Frontend/Commands/CompileCommands.h"
 #include "Frontend/Commands/Toolchain.h"
 #include "Frontend/Parse/Limits.h"
+#include "Frontend/Parse/Outline.h"
 #include "Frontend/Parse/ParseContext.h"
 #include "Support/Failure.h"
 #include "Support/Paths.h"
@@ -192,6 +193,43 @@ static std::vector<StringRef> macroFlagsOf(const SourceEntry &Entry) {
   return Found;
 }
 
+/// Adds Path, and what it includes in any branch from its own folder or from
+/// those that Flags name.
+static void addHeaders(const std::string &Path, const CompilerFlags &Flags,
+                       std::set<std::string> &Found) {
+  const auto File = MemoryBuffer::getFile(Path);
+  if (!File || !Found.insert(realPath(Path)).second)
+    return;
+  SmallVector<StringRef> Folders{sys::path::parent_path(Path)};
+  for (const IncludeFolder &Folder : Flags.Includes)
+    if (Folder.Flag != "-isystem")
+      Folders.push_back(Folder.Path);
+  auto Add = [&](StringRef Name, ArrayRef<StringRef> Among) {
+    for (const StringRef Folder : Among)
+      if (const std::string Header = joinPath(Folder, Name);
+          sys::fs::is_regular_file(Header))
+        return addHeaders(Header, Flags, Found);
+  };
+  const std::string Text = (*File)->getBuffer().str();
+  const Outline Parts(Text);
+  for (const Outline::Branch &B : Parts.Branches) {
+    for (const StringRef Name : B.Includes)
+      Add(Name, Folders);
+    for (const StringRef Name : B.AngledIncludes)
+      Add(Name, ArrayRef(Folders).drop_front());
+  }
+}
+
+static bool findSameHeaders(const SourceEntry &One, const SourceEntry &Other) {
+  if (One.Flags.Includes == Other.Flags.Includes)
+    return true;
+  std::set<std::string> First;
+  std::set<std::string> Second;
+  addHeaders(One.Path, One.Flags, First);
+  addHeaders(Other.Path, Other.Flags, Second);
+  return First == Second;
+}
+
 static std::vector<SourceEntry>
 withoutRepeats(std::vector<SourceEntry> Entries) {
   StringMap<SmallVector<size_t, 1>> Seen;
@@ -199,7 +237,8 @@ withoutRepeats(std::vector<SourceEntry> Entries) {
   for (SourceEntry &Entry : Entries) {
     SmallVector<size_t, 1> &Earlier = Seen[realPath(Entry.Path)];
     const auto *Same = find_if(Earlier, [&](size_t Index) {
-      return macroFlagsOf(Unique[Index]) == macroFlagsOf(Entry);
+      return macroFlagsOf(Unique[Index]) == macroFlagsOf(Entry) &&
+             findSameHeaders(Unique[Index], Entry);
     });
     if (Same == Earlier.end()) {
       Earlier.push_back(Unique.size());

@@ -34,7 +34,10 @@ private:
   }
   /// No #error stops another build, so a hoist then trusts no count, pointer or
   /// stream.
-  bool variesByBuild() const { return Shared.varying().intersects(U.Buffers); }
+  bool variesByBuild() const {
+    return isCompiledTwice(Facts, Need.In) ||
+           Shared.varying().intersects(U.Buffers);
+  }
   bool isSpeculative() const;
   bool mayTrap(const Expr *Load) const;
   bool canRead(const Expr *E);
@@ -75,7 +78,7 @@ const BufferSet &HintContext::varying() {
   return *Varying;
 }
 
-bool HintContext::mayBeOnDevice(VariableId Object) {
+bool HintContext::mayBeOnDevice(VariableId Object, FunctionId In) {
   const Program &Prog = Facts.Prog;
   const auto Made = Facts.Allocations.find(Object);
   if (Made == Facts.Allocations.end())
@@ -91,7 +94,7 @@ bool HintContext::mayBeOnDevice(VariableId Object) {
       return Word.contains("Malloc") || Word.contains("MemAlloc");
     });
   };
-  return varying().test(Object) &&
+  return (isCompiledTwice(Facts, In) || varying().test(Object)) &&
          (any_of(Prog.InactiveBranches, NamesAllocator) ||
           Facts.hasOp(AllocatesOnDevice));
 }
@@ -168,9 +171,10 @@ bool Worder::canRead(const Expr *E) {
     if (Part->K == Expr::Load)
       for (const CellId Cell : Facts.Pointers.targets(Part->base())) {
         const Variable *V = Facts.Pointers.variableOf(Cell);
-        if (V && (V->Space == Memory::Device ||
-                  (U.K == BufferUse::Device &&
-                   Shared.mayBeOnDevice(Facts.Pointers.objectOf(Cell)))))
+        if (V &&
+            (V->Space == Memory::Device ||
+             (U.K == BufferUse::Device &&
+              Shared.mayBeOnDevice(Facts.Pointers.objectOf(Cell), Need.In))))
           return true;
         Out.ReadsManaged |= V && V->Space == Memory::Managed;
       }

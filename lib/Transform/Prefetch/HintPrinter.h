@@ -18,8 +18,9 @@ public:
 
   /// The buffers on which an inactive branch bears.
   const BufferSet &varying();
-  /// Whether Object is a buffer that another build may get from `cudaMalloc`.
-  bool mayBeOnDevice(VariableId Object);
+  /// Whether Object is a buffer in whose place another build of In may have
+  /// memory from `cudaMalloc`.
+  bool mayBeOnDevice(VariableId Object, FunctionId In);
 
   Analysis &Facts;
 

@@ -30,6 +30,7 @@ public:
     findCallbacks();
     findCustomizations();
     findUneditable();
+    findTextOfBothSides();
     findCollectives(Threads);
     for (const ThreadUse &Shared : Threads)
       refuse(
@@ -58,6 +59,7 @@ private:
   void findCollectives(ArrayRef<ThreadUse> Threads);
   BufferSet exposedToJumps(FunctionId Target);
   void findUneditable();
+  void findTextOfBothSides();
 
   Analysis &Facts;
   const Program &Prog;
@@ -292,6 +294,40 @@ void ObstacleFinder::findUneditable() {
               : "is used by the runtime in code that is not the program's own");
     }
   }
+}
+
+/// A macro may make `RUN(step)(x)` a launch in one configuration and a call in
+/// another, or a variable __managed__ in only one.
+void ObstacleFinder::findTextOfBothSides() {
+  std::map<Span, BufferSet> ForDevice;
+  for (const Site &At : Facts.Sites)
+    if (Prog.Functions[At.In].SharesText &&
+        (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>()))
+      for (const Operand &Given : At.Operation->operands())
+        if (Given.Text && Given.Text.In != Spelling::MacroBody)
+          ForDevice[Given.Text.Range] |= Pointers.buffersIn(
+              Pointers.reachable(Pointers.targets(Given.Pointer)));
+  Facts.forEach<Call>([&](const Site &At, const Call &C) {
+    for (const Spelling &Text : C.Spelled)
+      if (const auto Same = ForDevice.find(Text.Range);
+          Same != ForDevice.end() &&
+          none_of(At.Statement->Ops, [](const Op &O) {
+            return O.as<Launch>() || O.as<LibraryCall>();
+          }))
+        add(Same->second, "cannot-edit", At,
+            "is passed by text that another configuration gives to the device");
+  });
+
+  std::map<Location, BufferSet> Managed;
+  for (const BufferId Buffer : Pointers.buffers())
+    if (const Variable &V = Prog.Variables[Buffer];
+        V.Kind == Variable::DeviceGlobal && V.Loc)
+      Managed[V.Loc].set(Buffer);
+  for (const Variable &V : Prog.Variables)
+    if (const auto Same = Managed.find(V.Loc);
+        Same != Managed.end() && !V.Key.empty() && V.Space != Memory::Managed)
+      refuse(Found, Same->second, "cannot-edit",
+             {V.Loc, "is not __managed__ in every configuration"});
 }
 
 Refusals findObstacles(Analysis &Facts, ArrayRef<Race> Races,
