@@ -24,6 +24,8 @@ void Bindings::append(Bindings Unit) {
   append_range(References, Unit.References);
   append_range(Scopes, Unit.Scopes);
   HiddenFields.merge(Unit.HiddenFields);
+  for (auto &[Field, Classes] : Unit.PrivateFields)
+    PrivateFields[Field].merge(Classes);
   LayoutUses.merge(Unit.LayoutUses);
   for (const auto &[Loc, Arities] : Unit.OverloadArities)
     OverloadArities[Loc] |= Arities;

@@ -20,7 +20,8 @@ bool ExprMaterializer::mentions(const Expr *E) const {
   auto Holds = [&](const Expr *Whole) {
     return Whole && anyPart(Whole, [&](const Expr *Part) {
              return Part->K == E->K && Part->Text == E->Text &&
-                    Part->Value == E->Value && Part->Size == E->Size;
+                    Part->Value == E->Value && Part->Size == E->Size &&
+                    !Part->has(Expr::IsInlined);
            });
   };
   return anyStmt(Facts.Prog.Functions[In].Body, [&](const Stmt &S) {
@@ -266,6 +267,11 @@ ExprMaterializer::dereferenceable(const Expr *E) {
   return Found;
 }
 
+/// Text, so that `.`, `->` or a subscript can follow.
+static std::string asPostfix(const std::string &Text) {
+  return Text.starts_with('*') ? '(' + Text + ')' : Text;
+}
+
 /// Whether Var is a parameter that is of another class in another instantiation
 /// of In, as the functor of a loop helper is.
 static bool variesInClass(const Analysis &Facts, FunctionId In,
@@ -284,6 +290,32 @@ static bool variesInClass(const Analysis &Facts, FunctionId In,
          });
 }
 
+std::optional<ExprMaterializer::Place>
+ExprMaterializer::placeByGetter(const Expr *Field) {
+  const auto &Known = Facts.Prog.Names.PrivateFields;
+  const auto Classes = Known.find({Field->Text, Field->Size});
+  const Expr *Object = Field->base();
+  const bool IsOfBase = Object->K == Expr::Field && Object->Text.empty();
+  if (!MayUseGetters || Classes == Known.end() ||
+      variesInClass(Facts, In, Object->loadedVariable()) ||
+      (IsOfBase && Facts.Prog.Names.HiddenFields.contains(Classes->first)))
+    return std::nullopt;
+  const std::optional<Place> Base = dereferenceable(Object);
+  if (!Base)
+    return std::nullopt;
+  // A derived class may have a method of the same name.
+  std::string Name = Classes->second.begin()->second;
+  const bool IsAdded = Name.empty() || IsOfBase ||
+                       Facts.Prog.Macros.contains(Name) ||
+                       !all_equal(make_second_range(Classes->second));
+  if (IsAdded)
+    Name = addedGetterOf(Field->Text);
+  Getters.emplace_back(Field, IsAdded);
+  return Place{asPostfix(Base->Text) + (Base->IsObject ? "." : "->") + Name +
+                   "()",
+               /*IsObject=*/true, /*IsResult=*/!IsAdded};
+}
+
 std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
   if (E->K == Expr::Address && Renamed && Renamed->contains(E->Id))
     return Place{Renamed->at(E->Id), !Facts.Prog.Variables[E->Id].IsArray};
@@ -296,17 +328,17 @@ std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
     const std::optional<Place> Found = dereferenceable(Vector);
     if (!Found)
       return std::nullopt;
-    return Place{
-        (Found->Text.starts_with('*') ? '(' + Found->Text + ')' : Found->Text) +
-        (Found->IsObject ? ".data()" : "->data()")};
+    return Place{asPostfix(Found->Text) +
+                 (Found->IsObject ? ".data()" : "->data()")};
   }
   if (E->K == Expr::Address) {
     const std::optional<std::string> Name = variable(E->Id);
     return Name ? std::optional(Place{*Name, true}) : std::nullopt;
   }
-  if (E->has(Expr::IsElements) ||
-      (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E))))
+  if (E->has(Expr::IsElements))
     return std::nullopt;
+  if (E->has(Expr::IsPrivate) && (E->Text.empty() || !mentions(E)))
+    return placeByGetter(E);
   if (E->K == Expr::Field &&
       variesInClass(Facts, In, E->base()->loadedVariable()) && !mentions(E))
     return std::nullopt;
@@ -330,8 +362,7 @@ std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
   std::optional<Place> Base = dereferenceable(E->base());
   if (!Base)
     return std::nullopt;
-  const std::string Postfix =
-      Base->Text.starts_with('*') ? '(' + Base->Text + ')' : Base->Text;
+  const std::string Postfix = asPostfix(Base->Text);
   if (E->K == Expr::Load)
     return Place{Base->IsObject ? Base->Text : '*' + Base->Text,
                  E->has(Expr::IsReference)};
@@ -359,7 +390,7 @@ std::optional<ExprMaterializer::Place> ExprMaterializer::place(const Expr *E) {
 
 std::optional<std::string> ExprMaterializer::pointer(const Expr *E) {
   const std::optional<Place> Found = place(E);
-  if (!Found)
+  if (!Found || Found->IsResult)
     return std::nullopt;
   return Found->IsObject ? '&' + Found->Text : Found->Text;
 }

@@ -31,6 +31,8 @@ public:
   void rename(const std::map<VariableId, std::string> &Names) {
     Renamed = &Names;
   }
+  /// Lets the text reach a private field by a method of its class.
+  void allowGetters() { MayUseGetters = true; }
   std::optional<std::string> pointer(const Expr *E);
   /// With KeepSign, a negative value comes out negative even from unsigned
   /// parts.
@@ -50,12 +52,19 @@ public:
 
   /// The pointers that must not be null for the text so far to be evaluated.
   const std::vector<std::string> &guards() const { return Guards; }
+  /// The Fields that the text so far reaches by a method, each with whether its
+  /// class must be given that method. See addedGetterOf.
+  llvm::ArrayRef<std::pair<const Expr *, bool>> getters() const {
+    return Getters;
+  }
 
 private:
   /// An address: Text itself, or `&Text` if IsObject.
   struct Place {
     std::string Text;
     bool IsObject = false;
+    /// Text may be a copy of the object.
+    bool IsResult = false;
   };
 
   bool isInScope(VariableId Var) const;
@@ -68,6 +77,7 @@ private:
   /// Tells the checker of the result what a name that is given out means.
   bool mean(const Entity *Meant) const;
   std::optional<Place> place(const Expr *E);
+  std::optional<Place> placeByGetter(const Expr *Field);
   std::optional<Place> dereferenceable(const Expr *E);
   std::optional<std::string> factor(const Expr *E);
   bool isSet(VariableId Var) const;
@@ -78,10 +88,17 @@ private:
   const FunctionId In;
   const Location At;
   std::vector<std::string> Guards;
+  bool MayUseGetters = false;
+  llvm::SmallVector<std::pair<const Expr *, bool>, 2> Getters;
   IdSet Set;
   bool MayDivide = false;
   const std::map<VariableId, std::string> *Renamed = nullptr;
 };
+
+/// The name of the method that is added for a private field with no getter.
+inline std::string addedGetterOf(llvm::StringRef Field) {
+  return "memshift_" + Field.str();
+}
 
 /// The text to write for the field Name where the source names another field of
 /// its class: `this->Name` if a local would hide it.

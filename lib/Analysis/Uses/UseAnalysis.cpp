@@ -6,6 +6,7 @@
 
 #include "Analysis/Uses/UseAnalysis.h"
 #include "Analysis/Uses/KernelFootprint.h"
+#include "Analysis/Uses/StridedRange.h"
 #include "Analysis/Uses/UseList.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -107,6 +108,8 @@ bool UseAnalysis::summarize(FunctionId Id, bool IsRecursive) {
     }
     Adder.add(std::move(U));
   }
+  if (!F.Text && !IsRecursive)
+    boundByIterators(Out.Uses, Id, Pointers, *this);
 
   const Expr *Result =
       F.Result == NoId ? nullptr : Pool.loadPointer(Pool.address(F.Result));
@@ -155,10 +158,17 @@ const Expr *UseAnalysis::somewhereIn(const Expr *Pointer) {
 void UseAnalysis::addAt(BufferUse U, const Expr *Pointer, UseList &Into) const {
   const auto [Base, Offset] = displacementOf(Pointer);
   std::optional<Range> &Bytes = Footprints::likelyRange(U);
-  if (Bytes && Offset)
-    Bytes->First = Bytes->First + *Offset;
-  else if (Base != Pointer)
+  if (!Offset)
     forgetPart(U);
+  if (Bytes)
+    Bytes->First = Bytes->First + *Offset;
+  if (U.Rows && Base != Pointer) {
+    StridedRange Moved = *U.Rows;
+    Moved.Row.First = Moved.Row.First + *Offset;
+    setRows(U, std::move(Moved));
+  }
+  if (U.K == BufferUse::Touch)
+    extendPath(U, Pointer);
   Pointer = Base;
   if (Pointer->K == Expr::Select) {
     makeUncertain(U);
@@ -171,9 +181,16 @@ void UseAnalysis::addAt(BufferUse U, const Expr *Pointer, UseList &Into) const {
   U.Root = Pointer;
   if (U.Buffers.empty())
     return;
-  if (!Bytes)
+  if (!Bytes && !U.Rows)
     forgetPart(U);
   Into.push_back(std::move(U));
+}
+
+/// Whether Field is a member of the object whose method O calls by its name.
+static bool isOfReceiver(const Program &Prog, const Expr *Field, const Op &O) {
+  const VariableId Var = Field->base()->loadedVariable();
+  return Var != NoId && Prog.Variables[Var].Name == "this" &&
+         O.call()->Callee->K == Expr::Function;
 }
 
 const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
@@ -201,7 +218,7 @@ const Expr *UseAnalysis::bind(const Expr *E, const Op &O, FunctionId Callee) {
         }
     // The caller's file may not know the record.
     if (Part->K == Expr::Field && !Part->Text.empty() &&
-        UnitOf.at(&O) != F.Unit.Index) {
+        UnitOf.at(&O) != F.Unit.Index && !isOfReceiver(Prog, Part, O)) {
       Expr Hidden = *Part;
       Hidden.Flags |= Expr::IsPrivate;
       Hidden.Operands = {bind(Part->base(), O, Callee)};
@@ -251,8 +268,11 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
     if (U.K == BufferUse::Touch && U.IsUnserved && !O.call()->Storage.empty() &&
         addAtStorage(U, O, Callee, Into))
       continue;
+    auto Bind = [&](const Expr *Part) { return bind(Part, O, Callee); };
+    if (U.Rows)
+      setRows(U, U.Rows->rewrite(Pool, Bind));
+    transform(U.Path, U.Path.begin(), Bind);
     if (std::optional<Range> &Bytes = Footprints::likelyRange(U)) {
-      auto Bind = [&](const Expr *Factor) { return bind(Factor, O, Callee); };
       const std::optional<Polynomial> First = Bytes->First.rewrite(Bind);
       const std::optional<Polynomial> Count = Bytes->Count.rewrite(Bind);
       Bytes =

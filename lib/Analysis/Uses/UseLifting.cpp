@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Uses/KernelFootprint.h"
+#include "Analysis/Uses/StridedRange.h"
 #include "Analysis/Uses/UseList.h"
 #include <set>
 
@@ -112,6 +113,14 @@ UseAnalysis::Candidates UseAnalysis::origins(const Expr *Pointer,
   return Found;
 }
 
+/// Forgets the Part of U, and leaves it Rows for a bound if those are given.
+static void narrowToRows(BufferUse &U, std::optional<StridedRange> Rows) {
+  auto Path = std::move(U.Path);
+  forgetPart(U);
+  U.Path = std::move(Path);
+  setRows(U, std::move(Rows));
+}
+
 /// Restates U, which holds somewhere in Region, for the start of Region.
 void UseAnalysis::lift(const BufferUse &U, const ModSet &Region,
                        UseAdder &Into) {
@@ -140,15 +149,45 @@ void UseAnalysis::lift(const BufferUse &U, const ModSet &Region,
     P = Inlined.value_or(P);
     return !P.anyFactor(Varies);
   };
+  auto RestateRows = [&](const StridedRange &Rows) {
+    auto Varies = [&](const Expr *Factor) {
+      return !isInvariantOnHost(Factor, Region, Pointers, Mods);
+    };
+    if (!Rows.anyFactor(Varies))
+      return std::optional(Rows);
+    std::optional<StridedRange> Inlined =
+        Rows.rewrite(Pool, [&](const Expr *Factor) {
+          return Varies(Factor) ? inlineDefinitions(Factor, Region) : Factor;
+        });
+    return Inlined && !Inlined->anyFactor(Varies) ? Inlined : std::nullopt;
+  };
+  auto RestateStep = [&](const Expr *Step) {
+    if (Step->K != Expr::Index || Mods.isInvariant(Step->Operands[1], Region))
+      return Step;
+    Expr New = *Step;
+    New.Operands[1] = inlineDefinitions(Step->Operands[1], Region);
+    if (!Mods.isInvariant(New.Operands[1], Region))
+      New.Operands[1] = Pool.unknown();
+    return Pool.make(std::move(New));
+  };
   for (BufferUse &Lifted : Traced) {
     if (Lifted.Queue && !Mods.isInvariant(Lifted.Queue, Region)) {
       Lifted.Queue = inlineDefinitions(Lifted.Queue, Region);
       if (!Mods.isInvariant(Lifted.Queue, Region))
         Lifted.Queue = Pool.unknown();
     }
+    if (Lifted.Rows)
+      setRows(Lifted, RestateRows(*Lifted.Rows));
     if (std::optional<Range> &Bytes = Footprints::likelyRange(Lifted);
-        Bytes && !(Restate(Bytes->First) && Restate(Bytes->Count)))
-      forgetPart(Lifted);
+        Bytes && !(Restate(Bytes->First) && Restate(Bytes->Count))) {
+      std::optional<StridedRange> Rows;
+      if (Lifted.Rows)
+        Rows = *Lifted.Rows;
+      else if (Lifted.K == BufferUse::Touch)
+        Rows = RestateRows(StridedRange::of(Lifted));
+      narrowToRows(Lifted, std::move(Rows));
+    }
+    transform(Lifted.Path, Lifted.Path.begin(), RestateStep);
     Into.add(std::move(Lifted));
   }
 }
@@ -184,12 +223,15 @@ struct UseAnalysis::LoopShape {
   /// It makes a turn for every value of the counter, unless the program stops.
   bool RunsToEnd = false;
   bool MayStop = false;
+  /// Set for a Sweep too.
+  std::optional<CounterValues> Values;
 };
 
 UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
   const Stmt &Body = Loop.Children[Stmt::Body];
   const ModSet &InBody = Mods.in(Body);
-  const std::optional<Induction> &Counter = Loop.Counter;
+  const std::optional<Induction> &Counter =
+      Loop.Counter ? Loop.Counter : Loop.Sweep;
   const bool IsCounted = Counter && !InBody.Direct.contains(Counter->Var) &&
                          !Mods.changesIndirectly(InBody, Counter->Var) &&
                          !mayEnter(Body);
@@ -198,14 +240,53 @@ UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
   if (!First || !Limit)
     return {Loop};
   const Polynomial Turns = *Limit - *First;
+  const std::optional<Polynomial> Step = Polynomial::of(Counter->Step);
+  const bool MayStop = mayStop(Body);
+  CounterValues Values{
+      .Counter = keyOf(Pool.loadPointer(Pool.address(Counter->Var))),
+      .First = *First,
+      .Span = Turns,
+      .Step = Step.value_or(1),
+      .HasPositiveStep = Loop.Counter || Counter->HasUnitStep,
+      .AreAllTaken = Step && !mayLeave(Body) && !(ObservesStops && MayStop)};
+  // The limit of a loop that may end early can stand for "none".
+  if (!Loop.Counter)
+    return {.Loop = Loop,
+            .Values = Values.AreAllTaken && !MayStop ? std::optional(Values)
+                                                     : std::nullopt};
+  const uint64_t WrappingSize = sizeOfWrappingCounter(Loop, *First);
+  Values.AreAllTaken &= WrappingSize == 0;
   return {.Loop = Loop,
           .First = First,
           .Turns = Turns,
-          .Counter = keyOf(Pool.loadPointer(Pool.address(Counter->Var))),
+          .Counter = Values.Counter,
           .IsFew = Turns.constant().value_or(SparseTurns + 1) <= SparseTurns,
           .MakesATurn = Turns.constant() && fixedValue(Prog, Turns) > 0,
           .RunsToEnd = Counter->HasUnitStep && !mayLeave(Body),
-          .MayStop = mayStop(Body)};
+          .MayStop = MayStop,
+          .Values = WrappingSize == 4 && Loop.IfTrue.empty()
+                        ? std::nullopt
+                        : std::optional(Values)};
+}
+
+/// The Rows of U over all the turns of a loop. Makes its Path lead to the
+/// first.
+static std::optional<StridedRange> repeatRows(BufferUse &U, const Stmt &Loop,
+                                              const CounterValues &Values,
+                                              ExprPool &Pool) {
+  if (U.K != BufferUse::Touch || (!U.Rows && !U.Part))
+    return std::nullopt;
+  const StridedRange Turn = U.Rows ? *U.Rows : StridedRange::of(U);
+  std::optional<StridedRange> All = repeat(Turn, Values);
+  // A row that is not used may lie outside the buffer.
+  if (All && All->IsSure && Turn.isFlat() && !All->isFlat())
+    for (const Expr *&Step : U.Path)
+      Step = Pool.rewrite(Step, [&](const Expr *Part) -> const Expr * {
+        if (keyOf(Part) != Values.Counter)
+          return nullptr;
+        return Loop.Counter ? Loop.Counter->First : Loop.Sweep->First;
+      });
+  return All;
 }
 
 /// Turns a use by one turn of a loop's body into that of all its turns.
@@ -243,7 +324,7 @@ void UseAnalysis::widen(BufferUse &U, const LoopShape &Shape) {
   U.MayBeEmpty |= Shape.Turns->mayBeNegative() && Stride.mayBeNegative();
   if (!Shape.RunsToEnd || !IsDense || U.MayBeEmpty ||
       (ObservesStops && Shape.MayStop))
-    U.How = keepingOldBytes(U.How);
+    keepOldBytes(U);
 }
 
 /// A call that uses a vector's elements may also move them. So only the changes
@@ -266,7 +347,7 @@ UseList UseAnalysis::own(const Stmt &S) {
       if (MayHaveStopped)
         U.Evaluation = BufferUse::Speculative;
       if (MayBeCut)
-        U.How = keepingOldBytes(U.How);
+        keepOldBytes(U);
       if (U.Root)
         U.Root = asCaptured(U.Root);
       if (!Region)
@@ -300,6 +381,18 @@ const UseList &UseAnalysis::all(const Stmt &S) {
   bool MaySkip = !IsSequence && S.K != Stmt::Loop;
   bool MayHaveStopped = false;
   std::optional<LoopShape> Shape;
+  auto Widen = [&](BufferUse &U, const LoopShape &Shape) {
+    if (!Shape.Values)
+      return widen(U, Shape);
+    std::optional<StridedRange> Rows = repeatRows(U, S, *Shape.Values, Pool);
+    const bool HadRows = bool(U.Rows);
+    auto Path = U.Path;
+    widen(U, Shape);
+    if (!HadRows && (!Rows || (Rows->isFlat() && U.Part && Shape.Turns)))
+      return;
+    U.Path = std::move(Path);
+    setRows(U, std::move(Rows));
+  };
   for (const auto [Index, Child] : enumerate(S.Children)) {
     for (BufferUse U : all(Child)) {
       if (MaySkip)
@@ -314,9 +407,11 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       if (ObservesStops && (MayHaveStopped || any_of(S.Ops, [&](const Op &O) {
                               return mayStop(O);
                             })))
-        U.How = keepingOldBytes(U.How);
+        keepOldBytes(U);
       if (S.isLoop() && Index == Stmt::Body) {
-        widen(U, Shape ? *Shape : Shape.emplace(shapeOf(S)));
+        if (!Shape)
+          Shape.emplace(shapeOf(S));
+        Widen(U, *Shape);
       } else if (S.isLoop() && Index != Stmt::Init) {
         makeUncertain(U);
         U.IsSparse = U.IsConditional = false;

@@ -6,6 +6,7 @@
 
 #include "Analysis/Uses/UseList.h"
 #include "Analysis/Uses/KernelFootprint.h"
+#include "Analysis/Uses/StridedRange.h"
 
 using namespace llvm;
 
@@ -52,9 +53,18 @@ void Barrier::add(const UseList &Uses) {
     }
 }
 
+void keepOldBytes(BufferUse &U) {
+  U.How = keepingOldBytes(U.How);
+  if (U.Rows && U.Rows->IsSure) {
+    StridedRange Unsure = *U.Rows;
+    Unsure.IsSure = false;
+    setRows(U, std::move(Unsure));
+  }
+}
+
 void makeUncertain(BufferUse &U) {
   U.IsCertain = false;
-  U.How = keepingOldBytes(U.How);
+  keepOldBytes(U);
 }
 
 void makeConditional(BufferUse &U) {
@@ -64,6 +74,8 @@ void makeConditional(BufferUse &U) {
 }
 
 void forgetPart(BufferUse &U) {
+  U.Rows.reset();
+  U.Path.clear();
   makeUncertain(U);
   Footprints::likelyRange(U).reset();
 }
@@ -78,13 +90,14 @@ void UseAdder::add(BufferUse U) {
   const auto Near =
       map_range(ByBuffer[U.Buffers.find_first()],
                 [&](unsigned Index) -> BufferUse & { return Into[Index]; });
-  if (!U.Root || !Footprints::likelyRange(U))
+  if (!U.Root || (!Footprints::likelyRange(U) && !U.Rows))
     forgetPart(U);
   auto IsAlike = [&](const BufferUse &Other) {
     return Other.K == U.K && Other.Buffers == U.Buffers &&
            Other.IsUnserved == U.IsUnserved && Other.IsCallers == U.IsCallers &&
            Other.IsKernel == U.IsKernel &&
            Other.IsInDestructor == U.IsInDestructor && Other.Order == U.Order &&
+           bool(Other.Rows) == bool(U.Rows) &&
            keyOf(Other.Root) == keyOf(U.Root) &&
            keyOf(Other.Queue) == keyOf(U.Queue);
   };
@@ -95,7 +108,9 @@ void UseAdder::add(BufferUse U) {
   for (BufferUse &Other : Near)
     if (Other.How == U.How && Other.Claimed == U.Claimed &&
         Footprints::likelyRange(Other) == Footprints::likelyRange(U) &&
-        IsAlike(Other)) {
+        IsAlike(Other) && (!U.Rows || *Other.Rows == *U.Rows)) {
+      if (!equal(map_range(Other.Path, keyOf), map_range(U.Path, keyOf)))
+        Other.Path.clear();
       // It stands for a plain store only while it stands for nothing else.
       Other.IsStore &= U.IsStore;
       Other.IsConditional &= U.IsConditional;

@@ -14,8 +14,11 @@ namespace memshift {
 /// The most bytes that count as a few elements.
 inline constexpr int64_t SparseBytes = 256;
 
+/// For a use that may not reach every byte after all.
+void keepOldBytes(BufferUse &U);
 void makeUncertain(BufferUse &U);
 void makeConditional(BufferUse &U);
+/// With its Rows and its Path.
 void forgetPart(BufferUse &U);
 
 /// Adds U, unless it only repeats a use that is there.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/Bindings.h"
+#include "Frontend/Lowering/Getters.h"
 #include "Frontend/Lowering/LayoutUses.h"
 #include "Frontend/Lowering/UnitLowering.h"
 #include "clang/AST/DeclTemplate.h"
@@ -421,6 +422,7 @@ bool ScopeFinder::TraverseDecl(const Decl *D) {
     open(Text, tableOf(Class));
   }
 
+  notePrivateField(D, Unit.Sources, Unit.Out);
   // The pattern of a template hides what each of its instances does.
   if (const auto *Field = dyn_cast<clang::FieldDecl>(D))
     if (const auto *Derived = dyn_cast<CXXRecordDecl>(Field->getParent()))

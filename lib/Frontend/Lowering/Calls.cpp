@@ -176,7 +176,11 @@ const Expr *FunctionLowering::inlineIndex(const CallSite &Site) {
        zip(Definition->parameters(),
            llvm::drop_begin(Site.Arguments, Site.HasObject)))
     Inlined[Parameter] = Argument.Value;
-  return tentative(peek(Return->getRetValue()));
+  const SaveAndRestore Inside(IsInlining, true);
+  const Expr *Value = peek(Return->getRetValue());
+  const bool MayRunOnHost =
+      Out.Runs == Function::Host || Out.Runs == Function::HostAndDevice;
+  return MayRunOnHost && !callsSettable(Site.Source) ? Value : tentative(Value);
 }
 
 /// Whether Decl only returns a parameter. The standard algorithms send both

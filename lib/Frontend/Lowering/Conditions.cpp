@@ -32,58 +32,117 @@ static const Expr *firstValue(VariableId Var, llvm::ArrayRef<Op> Init) {
   return Last ? Last->Value : nullptr;
 }
 
-std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
-                                                     llvm::ArrayRef<Op> Init) {
+namespace {
+
+/// `for (...; Var Relation Limit; Var += Amount)`, or with `-=`.
+struct LoopHead {
+  const clang::BinaryOperator *Test = nullptr;
+  const clang::VarDecl *Var = nullptr;
+  /// Null for `++` and `--`.
+  const clang::Expr *Amount = nullptr;
+  bool GoesDown = false;
+};
+
+} // namespace
+
+static const clang::VarDecl *variableOf(const clang::Expr *E) {
+  const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
+  return Name ? dyn_cast<clang::VarDecl>(Name->getDecl()) : nullptr;
+}
+
+static std::optional<LoopHead> headOf(const clang::ForStmt *For,
+                                      const UnitLowering &Unit) {
   const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
       For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
-  if (!Test || !For->getInc() || !For->getInit() || !isPure(Test) ||
-      (Out.Runs == Function::Host && isFromOpenMacro(Test)))
-    return std::nullopt;
-  auto VariableOf = [](const clang::Expr *E) {
-    const auto *Name = dyn_cast<clang::DeclRefExpr>(E->IgnoreParenImpCasts());
-    return Name ? dyn_cast<clang::VarDecl>(Name->getDecl()) : nullptr;
-  };
-  const clang::VarDecl *Var = VariableOf(Test->getLHS());
+  const clang::VarDecl *Var = Test ? variableOf(Test->getLHS()) : nullptr;
   // A narrow counter may wrap before it reaches its limit.
-  if (!Var || !Var->getType()->isIntegerType() ||
+  if (!Var || !For->getInit() || !Var->getType()->isIntegerType() ||
       Unit.sizeOf(Var->getType()) < 4 ||
       !Test->getRHS()->getType()->isIntegerType())
     return std::nullopt;
+  if (const auto *Unary =
+          dyn_cast_if_present<clang::UnaryOperator>(For->getInc());
+      Unary && Unary->isIncrementDecrementOp() &&
+      variableOf(Unary->getSubExpr()) == Var)
+    return LoopHead{Test, Var, nullptr, Unary->isDecrementOp()};
+  if (const auto *Add =
+          dyn_cast_if_present<clang::BinaryOperator>(For->getInc());
+      Add && Add->getOpcode() == clang::BO_AddAssign &&
+      variableOf(Add->getLHS()) == Var)
+    return LoopHead{Test, Var, Add->getRHS()};
+  return std::nullopt;
+}
 
-  std::optional<llvm::APSInt> Step;
+static const Expr *plusOne(const Expr *Value, ExprPool &Pool) {
+  return Pool.make({.K = Expr::Add, .Operands = {Value, Pool.literal(1)}});
+}
+
+std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
+                                                     llvm::ArrayRef<Op> Init) {
+  const std::optional<LoopHead> Head = headOf(For, Unit);
+  if (!Head || Head->GoesDown || !isPure(Head->Test) ||
+      (Out.Runs == Function::Host && isFromOpenMacro(Head->Test)))
+    return std::nullopt;
+  const std::optional<llvm::APSInt> Step =
+      Head->Amount ? Head->Amount->getIntegerConstantExpr(Ctx)
+                   : llvm::APSInt::get(1);
+  const Expr *Amount = Head->Amount ? peek(Head->Amount) : Pool.literal(1);
   // Another build may give a named step another value.
-  bool IsNamed = false;
-  if (const auto *Unary = dyn_cast<clang::UnaryOperator>(For->getInc())) {
-    if (Unary->isIncrementOp() && VariableOf(Unary->getSubExpr()) == Var)
-      Step = llvm::APSInt::get(1);
-  } else if (const auto *Add = dyn_cast<clang::BinaryOperator>(For->getInc())) {
-    if (Add->getOpcode() == clang::BO_AddAssign &&
-        VariableOf(Add->getLHS()) == Var) {
-      Step = Add->getRHS()->getIntegerConstantExpr(Ctx);
-      const Expr *Amount = peek(Add->getRHS());
-      IsNamed = Amount->K != Expr::Literal ||
-                (Out.Runs == Function::Host && Amount->has(Expr::IsTentative));
-    }
-  }
-  const clang::BinaryOperatorKind Relation = Test->getOpcode();
+  const bool IsNamed =
+      Amount->K != Expr::Literal ||
+      (Out.Runs == Function::Host && Amount->has(Expr::IsTentative));
+  const clang::BinaryOperatorKind Relation = Head->Test->getOpcode();
   if (!Step || !Step->isStrictlyPositive() ||
       (Relation != clang::BO_LT && Relation != clang::BO_LE &&
        Relation != clang::BO_NE))
     return std::nullopt;
 
-  const VariableId Id = Unit.variable(Var, In);
+  const VariableId Id = Unit.variable(Head->Var, In);
   Induction Counter{.Var = Id,
                     .First = firstValue(Id, Init),
-                    .HasUnitStep = Step->isOne() && !IsNamed};
+                    .HasUnitStep = Step->isOne() && !IsNamed,
+                    .Step = Amount};
   if (!Counter.First)
     return std::nullopt;
-  collect(Stmt::Simple, [&] { Counter.Limit = value(Test->getRHS()); });
-  if (isFromOpenMacro(Test))
+  collect(Stmt::Simple, [&] { Counter.Limit = value(Head->Test->getRHS()); });
+  if (isFromOpenMacro(Head->Test))
     Counter.Limit = tentative(Counter.Limit);
   if (Relation == clang::BO_LE)
-    Counter.Limit = Pool.make(
-        {.K = Expr::Add, .Operands = {Counter.Limit, Pool.literal(1)}});
+    Counter.Limit = plusOne(Counter.Limit, Pool);
   return Counter;
+}
+
+std::optional<Induction> FunctionLowering::sweep(const clang::ForStmt *For,
+                                                 llvm::ArrayRef<Op> Init) {
+  const std::optional<LoopHead> Head = headOf(For, Unit);
+  if (!Head || Out.Runs != Function::Host || !isPure(Head->Test) ||
+      isFromOpenMacro(Head->Test) ||
+      (Head->Amount && !Head->Amount->getType()->isIntegerType()))
+    return std::nullopt;
+  const VariableId Id = Unit.variable(Head->Var, In);
+  const Expr *Start = firstValue(Id, Init);
+  const bool IsSigned = Head->Var->getType()->isSignedIntegerType();
+  // A test with no sign takes a negative counter for a large one.
+  if (!Start ||
+      (IsSigned && !Head->Test->getLHS()->getType()->isSignedIntegerType()))
+    return std::nullopt;
+  const Expr *End = peek(Head->Test->getRHS());
+  const clang::BinaryOperatorKind Relation = Head->Test->getOpcode();
+  if (Head->Amount && (Relation == clang::BO_LT || Relation == clang::BO_LE))
+    return Induction{.Var = Id,
+                     .First = Start,
+                     .Limit =
+                         Relation == clang::BO_LE ? plusOne(End, Pool) : End,
+                     .Step = peek(Head->Amount)};
+  if (Head->GoesDown &&
+      (Relation == clang::BO_GT || (Relation == clang::BO_GE && IsSigned)))
+    return Induction{.Var = Id,
+                     .First =
+                         Relation == clang::BO_GT ? plusOne(End, Pool) : End,
+                     .Limit = plusOne(Start, Pool),
+                     .HasUnitStep = true,
+                     .Step = Pool.literal(1)};
+  return std::nullopt;
 }
 
 /// The kind of a logical operator or a comparison, or else Unknown.

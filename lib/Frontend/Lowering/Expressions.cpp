@@ -47,6 +47,13 @@ static bool isOverlaid(const clang::Expr *E) {
                    (!Member->isArrow() && isOverlaid(Member->getBase())));
 }
 
+/// For Expr::ElementSize.
+static uint32_t elementSizeOf(QualType T, const UnitLowering &Unit) {
+  const clang::ArrayType *Array = Unit.Ctx.getAsArrayType(T);
+  const uint64_t Size = Unit.sizeOf(Array ? Array->getElementType() : T);
+  return Size <= UINT32_MAX ? Size : 0;
+}
+
 const Expr *FunctionLowering::temporary() {
   return Pool.address(Unit.newVariable(Variable::Local, Self));
 }
@@ -62,6 +69,7 @@ const Expr *FunctionLowering::member(const Expr *Object,
                                      const clang::FieldDecl *Field) {
   const clang::RecordDecl *Record = Field->getParent();
   Expr Part{.K = Expr::Field,
+            .ElementSize = elementSizeOf(Field->getType(), Unit),
             .Size = recordHash(Record),
             .Value = int64_t(Ctx.getFieldOffset(Field) / 8),
             .Text = Field->getName().str(),
@@ -86,6 +94,8 @@ const Expr *FunctionLowering::member(const Expr *Object,
   }
   if (Field->getType()->isArrayType())
     Part.Flags |= Expr::IsArray;
+  if (IsInlining)
+    Part.Flags |= Expr::IsInlined;
   if (Record->isUnion()) {
     // Another member may have put a pointer there.
     const auto Slots = Unit.pointerSlots(Ctx.getCanonicalTagType(Record));
@@ -114,6 +124,7 @@ const Expr *FunctionLowering::element(const Expr *Base, const Expr *Index,
     Base = slot(Base, Expr::AnyOffset);
   return Pool.make({.K = Expr::Index,
                     .Flags = uint16_t(T->isArrayType() ? Expr::IsArray : 0),
+                    .ElementSize = elementSizeOf(T, Unit),
                     .Value = Size,
                     .Operands = {Base, Size ? Index : Pool.unknown()}});
 }

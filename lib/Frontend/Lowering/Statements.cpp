@@ -420,8 +420,11 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
 
   if (Out.Text && !Ranged && !isa<clang::DoStmt>(S))
     assume(Test, true, Loop.IfTrue);
-  if (const auto *For = dyn_cast<clang::ForStmt>(S))
+  if (const auto *For = dyn_cast<clang::ForStmt>(S)) {
     Loop.Counter = induction(For, Loop.Children[Stmt::Init].Ops);
+    if (!Loop.Counter)
+      Loop.Sweep = sweep(For, Loop.Children[Stmt::Init].Ops);
+  }
   return Loop;
 }
 

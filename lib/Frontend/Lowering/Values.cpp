@@ -75,6 +75,8 @@ const Expr *FunctionLowering::namedConstant(const clang::Expr *E) {
              .Text = Macro.str()};
   if (Bare->getType()->isUnsignedIntegerType())
     Named.Flags = Expr::IsUnsigned;
+  if (IsInlining)
+    Named.Flags |= Expr::IsInlined;
   const clang::Expr *Definition = Name ? nullptr : Bare->IgnoreParens();
   if (Parameter)
     Named.Text = Parameter->getParameter()->getNameAsString();

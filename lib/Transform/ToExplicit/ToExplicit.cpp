@@ -88,6 +88,9 @@ private:
   BufferSet Wasteful;
   /// The Wasteful buffers that cannot be tracked, and so are plain after all.
   BufferSet MayWaste;
+  /// As in RewriteContext.
+  BufferSet Refined;
+  BufferSet Simple;
   ManagedCalls StayManaged;
   BufferSet Plain;
   std::vector<PlainPlan> Plans;
@@ -108,6 +111,8 @@ Error Converter::demote(const Rejections &Faults) {
   for (const auto &[Buffers, Why] : Faults)
     if (Buffers.intersects(Plain) && Options.Spelling == Style::Auto)
       notPlain(Buffers & Plain, Why);
+    else if (Buffers.intersects(Refined))
+      Simple |= Buffers;
     else
       refuse(Refused, Buffers, "cannot-edit", Why);
   return Error::success();
@@ -292,19 +297,29 @@ bool Converter::agreeAcrossInstantiations() {
 }
 
 bool Converter::emit(EditSet &Edits) {
-  const size_t Before = NotPlain.size() + Refused.size();
+  auto Demotions = [&] {
+    return NotPlain.size() + Refused.size() + Simple.count();
+  };
+  const size_t Before = Demotions();
   for (const PlainPlan &Plan : Plans)
     if (const auto Failure =
             writePlain(Facts, Plan, Plain, !Options.NoRuntime, Checks, Edits))
       notPlain(Plan.Owned.Buffers, *Failure);
   Refused.merge(removeHints(Facts, Activities, Converted, Edits));
   RewriteContext Calls{Facts,   Given,    Ranges, Activities,
-                       Tracked, Recorded, Edits};
+                       Tracked, Recorded, Edits,  Simple};
   writeTracked(Calls, Options.UsesPool);
   writeManagedCalls(StayManaged, Edits);
+  Refined = Calls.Refined - Simple;
+  for (const BufferId Buffer : Refined)
+    if (Calls.Failed.erase(Buffer))
+      Simple.set(Buffer);
   Refused.merge(Calls.Failed);
+  for (const BufferId Buffer : Calls.Bounding &Trackable)
+    track(setOf(Buffer), {Prog.Variables[Buffer].Loc,
+                          "holds the bound of a loop over a tracked buffer"});
   removeUnusedVariables(Facts, Edits);
-  return NotPlain.size() + Refused.size() == Before;
+  return Demotions() == Before;
 }
 
 void Converter::warn() {

@@ -22,6 +22,7 @@ PRELUDE = """\
 #include <cstdlib>
 #include <cstring>
 #include <cuda_runtime.h>
+#include <numeric>
 #define CHECK(call) do { if ((call) != cudaSuccess) abort(); } while (0)
 #define EACH(i, n) for (int i = threadIdx.x; i < (n); i += blockDim.x)
 #define CELLS for (int y = 0; y < h; ++y) EACH(x, w)

@@ -46,6 +46,15 @@ void halves(T *p, int n) { if (n > 8) halves(p + n / 2, n / 2); *p += n; }
 void sweep(T *p, T *q, int n) { for (int i = 0; i < n; ++i) p[i] = q[n - 1 - i] + 1; }
 struct Later { T *p; ~Later() { note(p[5]++); } };
 struct View { T *p; int n; T &operator[](int i) { return p[i]; } };
+class Cells { T *p; int n, w; public: Cells(T *p, int n) : p(p), n(n), w(64) {}
+  int size() const { return n; } T &operator[](int i) { return p[i]; }
+  T get(int y, int x) const { return p[y * w + x]; } };
+struct Tile { T count; T cells[20][64]; T tail[40]; };
+int place(int y, int x, int w) { return y * w + x; }
+void border(T *p, int w, int h) {
+  for (int y = 0; y < h; ++y) { T *row = p + y * w; row[0] += y; row[w - 1] = sum; } }
+T head(const T *p, const T *n) { T s = 0; for (T i = 0; i < *n % 32; ++i) s += p[i];
+  return s; }
 __global__ void shift(View v) { EACH(i, v.n) v.p[i] += i; }
 template <class F> void visit(T *p, int n, F f) { while (n--) f(p[n]); }
 void start(T *p, cudaStream_t s) { poke<<<1, 2, 0, s>>>(p + 1, p[0]); }
@@ -123,6 +132,26 @@ visit($p, $m, [](T &x) { x += sum; }); @ !View{$p, $m}[$I] += 1; @ TWICE($p[step
 { int $i = 0; while ($i < $m) $p[$i++] = sum; } @ TWICE(note($V));
 for (int $i = 0; $i < $m; $p[$i++] = sum) continue; @ $p[$k] = $p[$k] / 2 + $p[$m - 2];
 for (int $i = 0; $i < $m / 2; ++$i) { $p[2 * $i] = sum; if (k & 1) $p[2 * $i + 1] = 1; }
+for (int $i = 0; $i < $m / 64; ++$i) $p[$i * 64 + $k] = $V; @ border($p, 64 + k, $m / 88);
+for (int $i = 0; $i < $m / 88; ++$i) note($p[place($i, k, 64 + k)]);
+for (int $i = $m / 64 - 1; $i >= 0; --$i) $p[$i * 64 + $k] += $p[$i * 64 + k];
+for (int $i = k; $i < $m; $i += 64 + k) $p[$i] = sum;
+for (int $i = $k; $i < $m; $i += 70) if ($C) $p[$i] = $i;
+for (int $i = 0; $i < $m / 64; ++$i) $p[$m - 1 - $i * (k & 1 ? 64 : 1)] = $i;
+for (int $i = 1; $i < $m / 64; ++$i) for (int j = 3; j < k; ++j) $p[$i * 64 - j] = j;
+for (int $i = 0; $i < $m / 64; ++$i) { $p[$i * 64] = sum; if ($C) $J; }
+{ T (*$i)[64] = (T (*)[64])$p; for (int j = 1; j < $m / 64; ++j) $i[j][k] = sum; }
+if ($m >= 1400) { Tile *$i = (Tile *)$p; $i->count += 1;
+  for (int j = 0; j < 20; ++j) $i->cells[j][$k] = $i->tail[j]; }
+if ($m >= 1400) { Tile *$i = (Tile *)$p;
+  for (T j = 0; j < $i->count % 40; ++j) $i->tail[j] = $i->cells[k / 2][j]; }
+for (T $i = 0; $i < $b[$k] % 32; ++$i) $a[$i] = sum; @ note(head($a, $b + $I));
+for (T $i = $b[0] % 8; $i < $b[1] % 32; ++$i) $p[$i] += 1;
+!{ Cells $i($p, $m); for (int j = 0; j < $i.size() - k; ++j) $i[j] = sum + j; }
+!{ Cells $i($p, $m); for (int j = 0; j < $i.size() / 64; ++j) note($i.get(j, k)); }
+note(std::accumulate($p + $k, $p + 32, sum)); @ std::iota($p + k, $p + 30, sum);
+std::transform($a, $a + k, $p + $k, [](T x) { return x / 3; }); @ std::copy_n($a, k, $b);
+std::for_each($p, $p + k, [](T &x) { x += (&x)[15]; }); @ std::reverse($p + k, $p + 40);
 """)
 DEVICE = table("""
 set$G($p, $m, $V) @ bump$G($p, $m, $V) @ bump$G($p, $m, 1) @ odd$G($p, $m)

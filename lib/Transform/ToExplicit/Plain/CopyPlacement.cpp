@@ -199,8 +199,11 @@ CopyPlacer::Decision CopyPlacer::decide(const CopyRequirement &D,
       if (writes(P.How))
         Move(PlacedCopy::Upload, P.Text, /*IsAfter=*/true);
     }
-    if (D.IsInSweep && !(Made.Before.empty() && Made.After.empty()))
+    const bool Moves = !Made.Before.empty() || !Made.After.empty();
+    if (Moves && D.IsInSweep)
       Made.Waste = "would move one element at a time";
+    else if (Moves && D.HasCoarsePieces && D.IsInLoop)
+      Made.Waste = "would move a large record where only a part is used";
     Now.IsZero &= !D.Writes;
     return Made;
   }

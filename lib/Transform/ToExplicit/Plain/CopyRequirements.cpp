@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transform/ToExplicit/Plain/CopyRequirements.h"
+#include "Analysis/Uses/StridedRange.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr double TurnsPerLoop = 8;
 /// The most that moves as a piece of a buffer whose size is not known.
 constexpr int64_t MaxPieceBytes = 64 << 10;
+/// The largest record that is worth moving for one of its fields.
+constexpr uint64_t MaxRecordBytes = 4096;
 constexpr size_t MaxPieces = 8;
 constexpr int64_t MaxGapBytes = 256;
 
@@ -288,11 +291,16 @@ RequirementFinder::Coverage
 RequirementFinder::coverageOf(const BufferUse &U) const {
   if (Facts.areSmall(Owned.Buffers))
     return {.IsMost = true};
-  if (!U.Part)
+  const bool HasRows = U.Rows && !U.Rows->hasAddress() &&
+                       (U.Rows->isFlat() ? !U.Part : U.Rows->hasWideGaps());
+  if (!U.Part && !HasRows)
     return {!U.IsSparse, U.IsSparse};
+  if (HasRows && U.Rows->Step != 1)
+    return {};
   const std::optional<Polynomial> Given = Polynomial::of(Size);
   const std::optional<Polynomial> Bytes = Given ? expand(*Given) : std::nullopt;
-  const std::optional<Polynomial> Count = expand(U.Part->Count);
+  const std::optional<Polynomial> Count =
+      expand(HasRows ? U.Rows->Row.Count * U.Rows->Span : U.Part->Count);
   if (!Bytes || !Count)
     return {.IsLittle = U.IsSparse};
   if (Bytes->constant() && Count->constant()) {
@@ -314,7 +322,10 @@ void RequirementFinder::findPieces(const UseList &Uses,
   for (const BufferUse &U : Uses) {
     const std::optional<int64_t> Count =
         U.Part ? U.Part->Count.constant() : std::nullopt;
-    if (!Count || *Count <= 0 || U.Root->loadedVariable() != Owned.Var ||
+    // The range around a column is mostly gaps.
+    if (!Count || *Count <= 0 ||
+        (U.Rows && !U.Rows->isFlat() && U.Rows->hasWideGaps()) ||
+        U.Root->loadedVariable() != Owned.Var ||
         (!Bytes && *Count > MaxPieceBytes))
       return;
     SeemsWhole = SeemsWhole | coverageOf(U).IsMost;
@@ -341,6 +352,7 @@ void RequirementFinder::findPieces(const UseList &Uses,
         (!Text->IsExact && !holdsWholeElements(int64_t(U.Root->Size))))
       return D.Pieces.clear();
     D.Pieces.push_back({*Text, Text->IsExact ? U.How : keepingOldBytes(U.How)});
+    D.HasCoarsePieces |= !Text->IsExact && U.Root->Size > MaxRecordBytes;
   }
   D.Pieces = SeemsWhole.choose({}, D.Pieces);
 }

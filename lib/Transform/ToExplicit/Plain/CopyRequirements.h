@@ -28,6 +28,8 @@ struct CopyRequirement {
   };
   /// If the host uses only these few elements, they can move on their own.
   std::vector<Piece> Pieces;
+  /// One is a large record, of which only a part is used.
+  bool HasCoarsePieces = false;
   /// It seems to use little of the buffer, but cannot be served in pieces.
   Estimate<bool> IsSurelyPartial;
   Estimate<bool> IsPerhapsPartial;

@@ -6,6 +6,9 @@
 
 #include "Transform/ToExplicit/Tracked/AcquirePlacement.h"
 #include "Analysis/Symbolic/Speculation.h"
+#include "Analysis/Uses/StridedRange.h"
+#include "Analysis/Uses/UseList.h"
+#include "Transform/ToExplicit/Tracked/RowsText.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -22,8 +25,8 @@ constexpr int64_t MaxMeantTurns = 1 << 24;
 
 class Placer {
 public:
-  Placer(Analysis &Facts, const BufferSet &Wanted)
-      : Facts(Facts), Wanted(Wanted) {}
+  Placer(Analysis &Facts, const BufferSet &Wanted, const BufferSet &Simple)
+      : Facts(Facts), Wanted(Wanted), Simple(Simple) {}
 
   AcquirePlacement run() {
     for (const auto [Id, F] : enumerate(Facts.Prog.Functions))
@@ -52,6 +55,11 @@ private:
   BufferSet hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                   Policy When);
   bool wrap(const Stmt &S, const BufferSet &Open, bool MayFail);
+  ExprMaterializer namesBefore(const Stmt &S) const;
+  bool makeSafe(const Stmt &S, BufferUse &U, Speculation &Early) const;
+  void chooseRange(const Stmt &S, BufferUse &U, ExprMaterializer Names);
+  UseList boundsOf(const BufferUse &U) const;
+  bool canReadBounds(const Stmt &S, const BufferUse &U);
   std::optional<Polynomial> turnsOf(const Stmt &S) const;
   BufferSet searchedIn(const Stmt &S) const;
   bool mayHaveOpenLimit(const Stmt &S, const BufferUse &U) const;
@@ -65,6 +73,7 @@ private:
 
   Analysis &Facts;
   const BufferSet &Wanted;
+  const BufferSet &Simple;
   AcquirePlacement Out;
   MayExecute EndsCapture{Facts.Pointers,
                          [](const Op &O) { return O.is(Event::EndCapture); }};
@@ -100,7 +109,7 @@ UseList Placer::hostUses(const UseList &Uses, const BufferSet &Open) const {
     if (!U.Buffers.intersects(Facts.WrittenByDevice) && !Facts.ClaimsWrites) {
       if (!writes(U.How))
         continue;
-      U.How = Mode::Write;
+      keepOldBytes(U);
     }
     Found.push_back(std::move(U));
   }
@@ -137,13 +146,17 @@ bool Placer::absorb(HostAcquire &Earlier, const Stmt &S, const BufferUse &U,
   BufferUse &Old = Earlier.What;
   if (keyOf(Old.Root) != keyOf(U.Root) || (writes(U.How) && !writes(Old.How)))
     return false;
+  if (Old.Rows)
+    return (U.Rows || U.Part) &&
+           Old.Rows->covers(U.Rows ? *U.Rows : StridedRange::of(U)) &&
+           (Old.How != Mode::Overwrite || U.How == Mode::Overwrite);
   const std::optional<Range> Hull =
       Old.Part && U.Part ? Old.Part->hull(*U.Part) : std::nullopt;
   // An overwrite leaves its bytes undefined until its own statement has run.
   if (!Old.Part || Hull == Old.Part)
     return Old.How != Mode::Overwrite || U.How == Mode::Overwrite ||
            Earlier.Before != &S;
-  if (!MayGrow || writes(Old.How) != writes(U.How))
+  if (!MayGrow || U.Rows || writes(Old.How) != writes(U.How))
     return false;
 
   const bool IsSmall =
@@ -161,6 +174,22 @@ bool Placer::absorb(HostAcquire &Earlier, const Stmt &S, const BufferUse &U,
   return true;
 }
 
+/// A getter is worth its call, or its edit, if it takes a need out of a loop
+/// that would have one for each element.
+ExprMaterializer Placer::namesBefore(const Stmt &S) const {
+  ExprMaterializer Names(Facts, Current, S.Text.Range.begin());
+  if (!S.isLoop() || Facts.Prog.Names.PrivateFields.empty() ||
+      Facts.Prog.Functions[Current].Runs != Function::Host ||
+      buffersOf(Facts.Uses.all(S), BufferUse::Touch).intersects(Simple))
+    return Names;
+  forEachOp(S, [&](const Op &O) {
+    for (const BufferUse &U : Facts.Uses.of(O))
+      if (U.K == BufferUse::Touch && U.IsSparse && U.Buffers.intersects(Wanted))
+        Names.allowGetters();
+  });
+  return Names;
+}
+
 /// The turns of a counted loop, if they can be told before it.
 std::optional<Polynomial> Placer::turnsOf(const Stmt &S) const {
   if (!S.isLoop() || !S.Counter)
@@ -173,8 +202,7 @@ std::optional<Polynomial> Placer::turnsOf(const Stmt &S) const {
   const bool Varies = Turns.anyFactor([&](const Expr *Factor) {
     return !Facts.Mods.isInvariant(Factor, Facts.Mods.in(S));
   });
-  ExprMaterializer Names(Facts, Current, S.Text.Range.begin());
-  if (Varies || !Names.integer(Turns, /*KeepSign=*/true))
+  if (Varies || !namesBefore(S).integer(Turns, /*KeepSign=*/true))
     return std::nullopt;
   return Turns;
 }
@@ -210,8 +238,8 @@ BufferSet Placer::searchedIn(const Stmt &S) const {
 /// Whether U's range may come from a limit such as -1 or INT_MAX. A count that
 /// is worked out from one overflows, and may then ask for nothing.
 bool Placer::mayHaveOpenLimit(const Stmt &S, const BufferUse &U) const {
-  if (!U.Part || U.IsCertain || U.How == Mode::Overwrite ||
-      (U.IsSparse && U.Part->Count.constant() > 0) ||
+  if ((!U.Part && !U.Rows) || U.IsCertain || U.How == Mode::Overwrite ||
+      (U.IsSparse && U.Part && U.Part->Count.constant() > 0) ||
       !U.Buffers.intersects(Searched))
     return false;
   FunctionSet Called;
@@ -239,46 +267,124 @@ void Placer::addNeed(const Stmt &S, BufferUse U) {
   Out.Needs.push_back({Current, &S, std::move(U)});
 }
 
+/// Drops the ranges of U that could trap before S. False if its Root could.
+bool Placer::makeSafe(const Stmt &S, BufferUse &U, Speculation &Early) const {
+  if (U.Evaluation == BufferUse::Anticipated)
+    return true;
+  const bool IsRootSafe = Early.isSafe(U.Root);
+  const bool IsPartSafe = !U.Part || Early.isSafe(*U.Part);
+  const bool AreRowsSafe = !U.Rows || !U.Rows->anyFactor([&](const Expr *E) {
+    return !Early.isSafe(E);
+  });
+  if (!(IsRootSafe && IsPartSafe && AreRowsSafe) &&
+      U.Evaluation == BufferUse::IfLoopTurns && turnsOf(S))
+    return true;
+  U.Evaluation = BufferUse::Anticipated;
+  if (!IsPartSafe)
+    U.Part.reset();
+  if (!AreRowsSafe)
+    setRows(U, std::nullopt);
+  return IsRootSafe;
+}
+
+/// The reads of buffers that the Rows of U make, the innermost first.
+UseList Placer::boundsOf(const BufferUse &U) const {
+  UseList Found;
+  auto Add = [&](const Expr *Load) {
+    if (Load->K != Expr::Load || Load->has(Expr::IsPointer))
+      return false;
+    const auto [Base, Offset] = displacementOf(Load->base());
+    BufferUse Read{.How = Mode::Read,
+                   .Buffers = Facts.Pointers.buffers(Load->base()),
+                   .Root = Base,
+                   .Source = U.Source,
+                   .IsSparse = true,
+                   .Evaluation = U.Evaluation};
+    if (Offset)
+      Read.Part = Range{*Offset, int64_t(Load->Size)};
+    extendPath(Read, Load->base());
+    Found.insert(Found.begin(), std::move(Read));
+    return false;
+  };
+  if (U.Rows)
+    U.Rows->anyFactor([&](const Expr *Factor) { return anyPart(Factor, Add); });
+  return hostUses(Found, Facts.Pointers.buffers());
+}
+
+/// Whether the bounds of U have before S the values that they have in it.
+bool Placer::canReadBounds(const Stmt &S, const BufferUse &U) {
+  const UseList Bounds = boundsOf(U);
+  if (Bounds.empty())
+    return true;
+  const Barrier Device(Facts.Uses.all(S));
+  if (any_of(Bounds, [&](const BufferUse &Read) { return Device.stops(Read); }))
+    return false;
+  const BufferSet Untracked = buffersOf(Bounds, BufferUse::Touch) - Wanted;
+  Out.Bounding |= Untracked;
+  return Untracked.empty();
+}
+
+/// Leaves U the narrowest range that Names can spell, and the mode to suit it.
+void Placer::chooseRange(const Stmt &S, BufferUse &U, ExprMaterializer Names) {
+  const Function &F = Facts.Prog.Functions[Current];
+  const bool IsSmall = Facts.areSmall(U.Buffers);
+  const auto Text = ExprMaterializer(Names).range(U);
+  // A need around the access itself is as narrow, and easier to read.
+  const bool IsOneAccess = U.IsSparse && U.IsUnserved && !S.isLoop();
+  // A Part counts whole elements, even for one field of a large record.
+  const bool WantsMember = !IsOneAccess && !U.Rows && U.Part &&
+                           !U.Path.empty() &&
+                           (!Text || U.Root->Size > MaxGapBytes);
+  if (WantsMember)
+    setRows(U, StridedRange::of(U));
+  else if (U.Rows && U.Rows->isFlat() && (Text || IsOneAccess))
+    U.Rows.reset();
+  const auto Rows = U.Rows && !IsSmall && !U.Buffers.intersects(Simple)
+                        ? spellRows(U, Names, Facts.Uses.pool(), F.Unit.IsC)
+                        : std::nullopt;
+  if (!Rows || (WantsMember && Rows->IsRoot) || !canReadBounds(S, U))
+    U.Rows.reset();
+  if (!Text || (IsSmall && U.How != Mode::Overwrite))
+    U.Part.reset();
+
+  const bool Discards = U.Rows
+                            ? U.Rows->IsSure && U.IsStore && Rows->Row.IsExact
+                            : U.How == Mode::Overwrite && Text && Text->IsExact;
+  // Text that is shared gets the needs of all that share it.
+  U.How =
+      Discards && !U.MayBeEmpty && !F.SharesText && S.Text.In == Spelling::File
+          ? Mode::Overwrite
+          : keepingOldBytes(U.How);
+}
+
 /// Puts Uses before S, and gives the buffers for which that was not done.
 BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
                         Policy When) {
+  if (Uses.empty())
+    return {};
   const Function &F = Facts.Prog.Functions[Current];
   const bool IsElseIf = S.K == Stmt::If && S.IsBare && When != Always;
   // Before the end of a capture, the runtime could not wait for the device.
-  const bool HasPlace = !Uses.empty() && !EndsCapture.in(S) && S.Text &&
-                        F.takesHostAcquires() && !mayEnter(S) && !IsElseIf;
+  const bool HasPlace = !EndsCapture.in(S) && S.Text && F.takesHostAcquires() &&
+                        !mayEnter(S) && !IsElseIf;
+  const ExprMaterializer Names = namesBefore(S);
   BufferSet Stuck;
   Speculation Early(Facts, Current, S);
   for (BufferUse &U : Uses) {
     if (mayHaveOpenLimit(S, U))
-      U.Part.reset();
-    ExprMaterializer Names(Facts, Current, S.Text.Range.begin());
-    bool IsNamed = HasPlace && U.Root && Names.pointer(U.Root);
-    if (IsNamed && U.Evaluation != BufferUse::Anticipated) {
-      const bool IsRootSafe = Early.isSafe(U.Root);
-      const bool IsPartSafe = !U.Part || Early.isSafe(*U.Part);
-      if (IsRootSafe && IsPartSafe) {
-        U.Evaluation = BufferUse::Anticipated;
-      } else if (U.Evaluation != BufferUse::IfLoopTurns || !turnsOf(S)) {
-        IsNamed = IsRootSafe;
-        U.Evaluation = BufferUse::Anticipated;
-        U.Part.reset();
-      }
+      forgetPart(U);
+    if (!HasPlace || !U.Root || Device.stops(U) ||
+        !ExprMaterializer(Names).pointer(U.Root) || !makeSafe(S, U, Early)) {
+      Stuck |= U.Buffers;
+      continue;
     }
-    const bool IsSmall = Facts.areSmall(U.Buffers);
-    const auto Text = IsNamed ? Names.range(U) : std::nullopt;
-    if (!Text || (IsSmall && U.How != Mode::Overwrite))
-      U.Part.reset();
-    // Text that is shared gets the needs of all that share it.
-    if (!Text || !Text->IsExact || U.MayBeEmpty || F.SharesText ||
-        S.Text.In != Spelling::File)
-      U.How = keepingOldBytes(U.How);
-    // A range counts whole elements, even for one field of a large record.
-    const bool IsCoarse = U.IsSparse && U.Root && U.Root->Size > MaxGapBytes;
-    const bool IsCheap = IsSmall || (U.IsSparse && U.Part && !IsCoarse);
-    const bool IsWorthIt = IsCheap || (!U.isVague() && !IsCoarse &&
-                                       (!U.IsConditional || U.IsUnserved));
-    if (!IsNamed || Device.stops(U) || (When == IfWorthIt && !IsWorthIt))
+    chooseRange(S, U, Names);
+    const bool IsCoarse =
+        !U.Rows && (U.isVague() || (U.IsSparse && U.Root->Size > MaxGapBytes));
+    const bool IsWorthIt =
+        Facts.areSmall(U.Buffers) ||
+        (!IsCoarse && (U.IsSparse || !U.IsConditional || U.IsUnserved));
+    if (When == IfWorthIt && !IsWorthIt)
       Stuck |= U.Buffers;
   }
   // A buffer's needs go here together or not at all.
@@ -287,13 +393,16 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
     for (const BufferUse &U : Uses)
       Grew |= U.Buffers.intersects(Stuck) && (Stuck |= U.Buffers);
   }
+  erase_if(Uses,
+           [&](const BufferUse &U) { return U.Buffers.intersects(Stuck); });
   std::ranges::stable_sort(Uses, [](const BufferUse &A, const BufferUse &B) {
     return std::pair(A.How == Mode::Overwrite, !writes(A.How)) <
            std::pair(B.How == Mode::Overwrite, !writes(B.How));
   });
-  for (BufferUse &U : Uses)
-    if (!U.Buffers.intersects(Stuck))
-      addNeed(S, std::move(U));
+  for (BufferUse &U : Uses) {
+    hoist(S, boundsOf(U), Barrier(), Always);
+    addNeed(S, std::move(U));
+  }
   return Stuck;
 }
 
@@ -397,7 +506,7 @@ void Placer::visitOps(const Stmt &S, const BufferSet &Open) {
   });
   for (BufferUse &U : Uses)
     if (U.Buffers.intersects(InCallees))
-      U.How = keepingOldBytes(U.How);
+      keepOldBytes(U);
   const BufferSet Stuck = hoist(S, Uses, Device, IfWorthIt);
   if (!Stuck.empty() && !wrap(S, Stuck, /*MayFail=*/true))
     wrap(S, hoist(S, hostUses(Uses, Stuck), Device, Always), /*MayFail=*/false);
@@ -414,6 +523,7 @@ void Placer::forgetAcross(const Stmt &S) {
   erase_if(Active, [&](size_t I) {
     const BufferUse &U = Out.Needs[I].What;
     return mayEnter(S) || Device.stops(U) || Varies(U.Root) ||
+           (U.Rows && U.Rows->anyFactor(Varies)) ||
            (U.Part && (U.Part->First.anyFactor(Varies) ||
                        U.Part->Count.anyFactor(Varies)));
   });
@@ -440,8 +550,10 @@ void Placer::visit(const Stmt &S, const BufferSet &Outside) {
   }
 }
 
-AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers) {
-  return Buffers.empty() ? AcquirePlacement() : Placer(Facts, Buffers).run();
+AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers,
+                                   const BufferSet &Simple) {
+  return Buffers.empty() ? AcquirePlacement()
+                         : Placer(Facts, Buffers, Simple).run();
 }
 
 } // namespace memshift

@@ -21,7 +21,7 @@ namespace memshift {
 struct HostAcquire {
   FunctionId In = NoId;
   const Stmt *Before = nullptr;
-  /// Its Root and Part can be named there.
+  /// Its Root can be named there. So can its Rows if set, and else its Part.
   BufferUse What;
   /// If set, they may be evaluated only if this count of turns is positive.
   std::optional<Polynomial> Turns;
@@ -48,9 +48,14 @@ struct AcquirePlacement {
   std::vector<HostAcquire> Needs;
   std::vector<InlineAcquire> InlineAcquires;
   std::vector<UnplacedAcquire> Unplaced;
+  /// Other buffers that hold the bound of a range. It could be read ahead of
+  /// its loop if they were tracked.
+  BufferSet Bounding;
 };
 
-AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers);
+/// The needs of Simple have no Rows, and call no getter.
+AcquirePlacement placeHostAcquires(Analysis &Facts, const BufferSet &Buffers,
+                                   const BufferSet &Simple);
 
 } // namespace memshift
 

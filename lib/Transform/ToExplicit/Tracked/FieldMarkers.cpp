@@ -1,12 +1,14 @@
-//===- FieldMarkers.cpp - Tells the runtime which fields are pointers -----===//
+//===- FieldMarkers.cpp - What is added to the user's classes -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Edit/Layout.h"
 #include "Transform/ToExplicit/Tracked/RewriteContext.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -22,30 +24,42 @@ struct Marker {
 
 } // namespace
 
+/// Puts Members at the end of a class, after Label if that is given.
+static void appendMembers(RewriteContext &Out, Span Body, StringRef Label,
+                          ArrayRef<std::string> Members, const BufferSet &For) {
+  const Layout Text(Out.Prog.Files[Body.File].Text);
+  const unsigned Close = Body.End - 1;
+  if (!Text.startsLine(Close))
+    return Out.Edits.replace(
+        {Body.File, Close, Close},
+        (Label + (Label.empty() ? "" : " ") + join(Members, " ") + " ").str(),
+        For);
+  // They line up with the last line that is no label and no directive.
+  size_t Line = Text.lineStart(Close);
+  while (Line > Body.Begin &&
+         Text.indentation(Line).size() <= Text.indentation(Close).size())
+    Line = Text.lineStart(Line - 1);
+  SmallVector<std::string> Lines;
+  if (!Label.empty())
+    Lines.push_back((Text.indentation(Close) + Label).str());
+  for (const std::string &Member : Members)
+    Lines.push_back(Text.indentation(Line).str() + Member);
+  Out.Edits.insertLines({Body.File, unsigned(Text.lineStart(Close))},
+                        join(Lines, "\n"), For);
+}
+
 static void write(RewriteContext &Out, Marker &Needed) {
   const Span Body = Needed.Record->Body;
   std::ranges::sort(Needed.Members);
   const std::string Call = "MEMSHIFT_POINTERS(" +
                            join(make_second_range(Needed.Members), ", ") + ");";
   const StringRef File = Out.Prog.Files[Body.File].Text;
-  const Layout Text(File);
-  const unsigned Close = Body.End - 1;
   if (Out.Prog.text(Body).contains("MEMSHIFT_POINTERS("))
     return refuse(
         Out.Failed, Needed.For, "cannot-edit",
         {Body.begin(),
          "is held by a record that has been marked for other buffers"});
-  if (Text.startsLine(Close)) {
-    // It lines up with the last line that is no label and no directive.
-    size_t Line = Text.lineStart(Close);
-    while (Line > Body.Begin &&
-           Text.indentation(Line).size() <= Text.indentation(Close).size())
-      Line = Text.lineStart(Line - 1);
-    Out.Edits.insertLines({Body.File, unsigned(Text.lineStart(Close))},
-                          Text.indentation(Line).str() + Call, Needed.For);
-  } else {
-    Out.Edits.replace({Body.File, Close, Close}, Call + ' ', Needed.For);
-  }
+  appendMembers(Out, Body, "", Call, Needed.For);
   // A struct that only a typedef names can have no methods.
   if (!Needed.Record->Alias.empty()) {
     const unsigned Keyword = File.take_front(Body.Begin).rtrim().size();
@@ -75,6 +89,25 @@ void writeMarkers(RewriteContext &Out) {
     Add(Lent.Value);
   for (Marker &Needed : make_second_range(Markers))
     write(Out, Needed);
+}
+
+void writeGetters(RewriteContext &Out) {
+  std::map<Span, std::pair<std::vector<std::string>, BufferSet>> ByClass;
+  for (const auto &[Field, For] : Out.AddedGetters)
+    for (const Span Body :
+         make_first_range(Out.Prog.Names.PrivateFields.at(Field))) {
+      const std::string &Name = Field.first;
+      auto &[Methods, Buffers] = ByClass[Body];
+      // An earlier rewrite may have added it.
+      if (!Out.Prog.text(Body).contains('&' + addedGetterOf(Name) + '('))
+        Methods.push_back(
+            formatv("const decltype({0}) &{1}() const {{ return {0}; }", Name,
+                    addedGetterOf(Name)));
+      Buffers |= For;
+    }
+  for (const auto &[Body, Added] : ByClass)
+    if (!Added.first.empty())
+      appendMembers(Out, Body, "public:", Added.first, Added.second);
 }
 
 } // namespace memshift::to_explicit

@@ -7,6 +7,7 @@
 #include "Transform/ToExplicit/Text.h"
 #include "Transform/ToExplicit/Tracked/AcquirePlacement.h"
 #include "Transform/ToExplicit/Tracked/RewriteContext.h"
+#include "Transform/ToExplicit/Tracked/RowsText.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -19,41 +20,56 @@ static StringRef needName(Mode How) {
   return writes(How) ? "hostWrite" : "hostRead";
 }
 
+static std::string callFor(RewriteContext &Out, const Function &F,
+                           const BufferUse &U, ExprMaterializer &Names) {
+  const bool IsC = F.Unit.IsC;
+  RowsText Text = U.Rows ? *spellRows(U, Names, Out.Facts.Uses.pool(), IsC)
+                         : RowsText{.Pointer = *Names.pointer(U.Root)};
+  std::optional<ExprMaterializer::RangeText> Part =
+      U.Rows ? Text.Row : Names.range(U);
+  std::string Name = needName(U.How).str();
+  SmallVector<std::string, 5> Arguments{Text.Pointer};
+  if (Part) {
+    if (IsC && !Part->IsInBytes)
+      for (std::string *Count : {&Part->First, &Part->Count})
+        *Count = *Count == "0" ? *Count : inBytes(*Count, Text.Pointer);
+    const bool HasRows = !Text.Rows.empty();
+    if (HasRows || IsC || Part->IsInBytes)
+      Name += HasRows ? "Rows" : "Bytes";
+    if (HasRows || IsC || Part->First != "0")
+      Arguments.push_back(Part->First);
+    Arguments.push_back(Part->Count);
+    if (HasRows)
+      append_values(Arguments, Text.Pitch, Text.Rows);
+  }
+  return runtimeName(Out.Prog, F, Name) + '(' + join(Arguments, ", ") + ')';
+}
+
 static void write(RewriteContext &Out, const HostAcquire &Need) {
-  const Program &Prog = Out.Prog;
-  const Function &F = Prog.Functions[Need.In];
+  const Function &F = Out.Prog.Functions[Need.In];
   const BufferUse &U = Need.What;
   ExprMaterializer Names(Out.Facts, Need.In, Need.Before->Text.Range.begin());
   Names.rename(Out.Mirrors);
+  Names.allowGetters();
   std::vector<std::string> Guards;
   if (Need.Turns) {
-    ExprMaterializer Counter = Names;
-    const std::string Turns = *Counter.integer(*Need.Turns, /*KeepSign=*/true);
-    Guards = Counter.guards();
+    const std::string Turns = *Names.integer(*Need.Turns, /*KeepSign=*/true);
+    Guards = Names.guards();
     Guards.push_back(asOperand(Turns) + " > 0");
   }
-  const std::string Pointer = *Names.pointer(U.Root);
   Out.Roots.push_back(U.Root);
-  std::string Name = needName(U.How).str();
-  std::string Arguments = Pointer;
-  if (std::optional<ExprMaterializer::RangeText> Part = Names.range(U)) {
-    if (F.Unit.IsC && !Part->IsInBytes)
-      for (std::string *Count : {&Part->First, &Part->Count})
-        *Count = *Count == "0" ? *Count : inBytes(*Count, Pointer);
-    if (F.Unit.IsC || Part->IsInBytes)
-      Name += "Bytes";
-    if (F.Unit.IsC || Part->First != "0")
-      Arguments += ", " + Part->First;
-    Arguments += ", " + Part->Count;
-  }
+  const std::string Call = callFor(Out, F, U, Names);
+  for (const auto &[Field, IsAdded] : Names.getters())
+    if (IsAdded)
+      Out.AddedGetters[{Field->Text, Field->Size}] |= U.Buffers;
+  if (U.Rows || !Names.getters().empty())
+    Out.Refined |= U.Buffers;
   for (const std::string &NotNull : Names.guards())
     if (!is_contained(Guards, NotNull))
       Guards.push_back(NotNull);
   const std::string Guard =
       Guards.empty() ? "" : "if (" + join(Guards, " && ") + ") ";
-  Out.Edits.insertBefore(
-      *Need.Before, Guard + runtimeName(Prog, F, Name) + '(' + Arguments + ");",
-      U.Buffers);
+  Out.Edits.insertBefore(*Need.Before, Guard + Call + ';', U.Buffers);
   includeHostRuntime(F, Need.Before->Text.Range.File, U.Buffers, Out.Edits);
 }
 
@@ -115,12 +131,15 @@ static void checkAnnounced(RewriteContext &Out,
 }
 
 void writeHostNeeds(RewriteContext &Out) {
-  AcquirePlacement Placed = placeHostAcquires(Out.Facts, Out.Buffers);
+  AcquirePlacement Placed =
+      placeHostAcquires(Out.Facts, Out.Buffers, Out.Simple);
+  Out.Bounding = Placed.Bounding;
   writeNamedNeeds(Out, Placed);
   for (const HostAcquire &Need : Placed.Needs)
     write(Out, Need);
   for (const InlineAcquire &Need : Placed.InlineAcquires)
     write(Out, Need);
+  writeGetters(Out);
   checkAnnounced(Out, Placed);
 }
 

@@ -28,6 +28,8 @@ struct RewriteContext {
   /// Those that a kernel uses while its stream may be captured.
   const BufferSet &Recorded;
   EditSet &Edits;
+  /// Those whose host needs have failed in a Refined form.
+  const BufferSet &Simple;
 
   const Program &Prog = Facts.Prog;
   /// The buffers for which an edit could not be made.
@@ -41,6 +43,12 @@ struct RewriteContext {
   std::vector<std::pair<Site, BufferSet>> Announced;
   /// The pointers by which the host's needs find their buffers.
   std::vector<const Expr *> Roots;
+  /// The buffers with a host need for rows or a member, or through a getter.
+  BufferSet Refined;
+  /// As in AcquirePlacement.
+  BufferSet Bounding;
+  /// The private fields whose classes need a method to give them.
+  std::map<std::pair<std::string, uint64_t>, BufferSet> AddedGetters;
 
   void fail(const Site &At, const BufferSet &For, llvm::StringRef Reason) {
     refuse(Failed, For, "cannot-edit",
@@ -92,6 +100,7 @@ void writeLambdas(RewriteContext &Out);
 
 // FieldMarkers.cpp
 void writeMarkers(RewriteContext &Out);
+void writeGetters(RewriteContext &Out);
 
 // HostAcquires.cpp
 void writeHostNeeds(RewriteContext &Out);
