@@ -195,6 +195,27 @@ void boundInABuffer() {
   printf("%d\n", sum);
 }
 
+struct List {
+  int *items;
+  int count;
+};
+
+__global__ void append(List *list) { list->items[list->count++] = 4; }
+
+void boundBesideThePointer() {
+  List *list;
+  cudaMallocManaged(&list, sizeof *list);
+  cudaMallocManaged(&list->items, CELLS * sizeof(int));
+  int sum = 0;
+  for (int t = 0; t < STEPS; ++t) {
+    append<<<1, 1>>>(list);
+    cudaDeviceSynchronize();
+    for (int i = 0; i < list->count; ++i)
+      sum += list->items[i]++;
+  }
+  printf("%d\n", sum);
+}
+
 __global__ void grow(int *count) { *count += *count < 40; }
 
 int drain(const int *queue, int *count) {
@@ -344,6 +365,7 @@ int main(int argc, char **argv) {
   SCENARIO(oddStrides);
   SCENARIO(membersOfALargeRecord); // at most 42000 bytes
   SCENARIO(boundInABuffer);        // at most 100 bytes
+  SCENARIO(boundBesideThePointer); // at most 300 bytes
   SCENARIO(boundThatChanges);
   SCENARIO(algorithms); // at most 38000 bytes
   SCENARIO(algorithmsThatGoFurther);

@@ -58,7 +58,6 @@ private:
   ExprMaterializer namesBefore(const Stmt &S) const;
   bool makeSafe(const Stmt &S, BufferUse &U, Speculation &Early) const;
   void chooseRange(const Stmt &S, BufferUse &U, ExprMaterializer Names);
-  UseList boundsOf(const BufferUse &U) const;
   bool canReadBounds(const Stmt &S, const BufferUse &U);
   std::optional<Polynomial> turnsOf(const Stmt &S) const;
   BufferSet searchedIn(const Stmt &S) const;
@@ -91,6 +90,8 @@ private:
   BufferSet Searched;
 
   FunctionId Current = NoId;
+  /// The buffers whose needs were not put around the statement being visited.
+  BufferSet Unserved;
   /// The needs that have run on every path to here, and still hold.
   std::vector<size_t> Active;
   /// The needs from here on are in the block that is being visited.
@@ -287,41 +288,60 @@ bool Placer::makeSafe(const Stmt &S, BufferUse &U, Speculation &Early) const {
   return IsRootSafe;
 }
 
-/// The reads of buffers that the Rows of U make, the innermost first.
-UseList Placer::boundsOf(const BufferUse &U) const {
-  UseList Found;
-  auto Add = [&](const Expr *Load) {
-    if (Load->K != Expr::Load || Load->has(Expr::IsPointer))
-      return false;
-    const auto [Base, Offset] = displacementOf(Load->base());
-    BufferUse Read{.How = Mode::Read,
-                   .Buffers = Facts.Pointers.buffers(Load->base()),
-                   .Root = Base,
-                   .Source = U.Source,
-                   .IsSparse = true,
-                   .Evaluation = U.Evaluation};
-    if (Offset)
-      Read.Part = Range{*Offset, int64_t(Load->Size)};
-    extendPath(Read, Load->base());
-    Found.insert(Found.begin(), std::move(Read));
-    return false;
-  };
-  if (U.Rows)
-    U.Rows->anyFactor([&](const Expr *Factor) { return anyPart(Factor, Add); });
-  return hostUses(Found, Facts.Pointers.buffers());
+/// Adds the outermost loads in E that may read a buffer.
+static void addLoads(const Expr *E, const BufferUse &For,
+                     const PointsTo &Pointers, UseList &Into) {
+  if (E->K == Expr::Named)
+    return;
+  if (E->K != Expr::Load || Pointers.buffers(E->base()).empty()) {
+    for (const Expr *Operand : E->Operands)
+      addLoads(Operand, For, Pointers, Into);
+    return;
+  }
+  const auto [Base, Offset] = displacementOf(E->base());
+  BufferUse Read{.How = Mode::Read,
+                 .Buffers = Pointers.buffers(E->base()),
+                 .Root = Base,
+                 .Source = For.Source,
+                 .IsSparse = true,
+                 .Evaluation = For.Evaluation};
+  if (Offset)
+    Read.Part = Range{
+        *Offset, int64_t(E->has(Expr::IsPointer) ? sizeof(void *) : E->Size)};
+  extendPath(Read, E->base());
+  Into.push_back(std::move(Read));
 }
 
-/// Whether the bounds of U have before S the values that they have in it.
-bool Placer::canReadBounds(const Stmt &S, const BufferUse &U) {
-  const UseList Bounds = boundsOf(U);
-  if (Bounds.empty())
-    return true;
-  const Barrier Device(Facts.Uses.all(S));
-  if (any_of(Bounds, [&](const BufferUse &Read) { return Device.stops(Read); }))
+/// What the need for U itself reads, as `hostRead(q->items, q->count)` does.
+static UseList readsOf(const BufferUse &U, const PointsTo &Pointers) {
+  UseList Found;
+  auto Add = [&](const Expr *E) {
+    addLoads(E, U, Pointers, Found);
     return false;
-  const BufferSet Untracked = buffersOf(Bounds, BufferUse::Touch) - Wanted;
-  Out.Bounding |= Untracked;
-  return Untracked.empty();
+  };
+  Add(U.Root);
+  if (U.Rows || U.Part)
+    (U.Rows ? *U.Rows : StridedRange::of(U)).anyFactor(Add);
+  return Found;
+}
+
+/// Whether the numbers that the Rows of U load from buffers can be read before
+/// S, and have there the values that they have in it.
+bool Placer::canReadBounds(const Stmt &S, const BufferUse &U) {
+  BufferUse Read{.How = Mode::Read};
+  U.Rows->anyFactor([&](const Expr *Factor) {
+    return anyPart(Factor, [&](const Expr *Part) {
+      if (Part->K == Expr::Load && !Part->has(Expr::IsPointer))
+        Read.Buffers |= Facts.Pointers.buffers(Part->base());
+      return false;
+    });
+  });
+  if (hostUses({Read}, Read.Buffers).empty())
+    return true;
+  if (Barrier(Facts.Uses.all(S)).stops(Read))
+    return false;
+  Out.Bounding |= Read.Buffers - Wanted;
+  return Wanted.contains(Read.Buffers);
 }
 
 /// Leaves U the narrowest range that Names can spell, and the mode to suit it.
@@ -400,7 +420,7 @@ BufferSet Placer::hoist(const Stmt &S, UseList Uses, const Barrier &Device,
            std::pair(B.How == Mode::Overwrite, !writes(B.How));
   });
   for (BufferUse &U : Uses) {
-    hoist(S, boundsOf(U), Barrier(), Always);
+    hoist(S, hostUses(readsOf(U, Facts.Pointers), Unserved), Barrier(), Always);
     addNeed(S, std::move(U));
   }
   return Stuck;
@@ -533,6 +553,7 @@ void Placer::visit(const Stmt &S, const BufferSet &Outside) {
   const UseList &All = Facts.Uses.all(S);
   // Nothing can be put inside a macro, and nothing should be in a loop.
   std::optional<BufferSet> Left;
+  Unserved = Outside;
   if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel))
     Left = hoist(S, hostUses(All, Outside), Barrier(All), IfWorthIt);
   const BufferSet &Open = Left ? *Left : Outside;
