@@ -28,6 +28,24 @@ static bool jumpsAway(const Stmt &S) {
          (S.K == Stmt::Block && any_of(S.Children, jumpsAway));
 }
 
+/// The value of a test that has only constants, none of them negative.
+static std::optional<int64_t> outcomeOf(const Expr *Test) {
+  if (Test->K == Expr::Literal || Test->K == Expr::Named)
+    return Test->Value >= 0 ? std::optional(Test->Value) : std::nullopt;
+  if (!is_contained({Expr::Not, Expr::And, Expr::Equal, Expr::NotEqual},
+                    Test->K))
+    return std::nullopt;
+  const std::optional<int64_t> Left = outcomeOf(Test->Operands.front());
+  const std::optional<int64_t> Right = outcomeOf(Test->Operands.back());
+  if (Test->K == Expr::And && (Left == 0 || Right == 0))
+    return 0;
+  if (!Left || !Right)
+    return std::nullopt;
+  if (Test->K == Expr::Not || Test->K == Expr::And)
+    return Test->K == Expr::And || *Left == 0;
+  return (Left == Right) == (Test->K == Expr::Equal);
+}
+
 static bool readsAny(const Expr *E, const ModSet &Changed) {
   return anyPart(E, [&](const Expr *Part) {
     return Changed.Direct.contains(Part->loadedVariable()) ||
@@ -68,6 +86,8 @@ private:
   BufferSet Lost;
   /// What holds at each `case` of the innermost switch.
   const Frame *AtCase = nullptr;
+  /// The walk is in an arm that this instantiation never takes.
+  bool IsDead = false;
   unsigned Steps = 0;
   unsigned Depth = 0;
 };
@@ -83,7 +103,8 @@ void Walker::add(const Op &O, const Access &Touched, Frame &Here) {
       Found[Place.Argument].size() == MaxAccesses)
     return loseTrackOf(Facts.Pointers.buffers(Touched.Pointer));
   const Number Bytes = Values.exact(Touched.Bytes, Tested);
-  Found[Place.Argument].push_back({Place, Bytes, std::move(Tested.Known)});
+  Found[Place.Argument].push_back(
+      {Place, Bytes, std::move(Tested.Known), writes(Touched.How) && !IsDead});
 }
 
 void Walker::call(const Op &O, FunctionId Callee, Frame &Caller) {
@@ -143,8 +164,15 @@ void Walker::walkIf(const Stmt &If, Frame &Here) {
   std::array<Frame, 2> Arms{Here, Here};
   assume(If.IfTrue, If, Arms[0]);
   assume(If.IfFalse, If, Arms[1]);
-  for (const auto [Child, Arm] : zip(If.Children, Arms))
-    walk(Child, Arm);
+  const std::optional<int64_t> Outcome =
+      If.Condition->AsBuilt && hasOneBuild(Prog)
+          ? outcomeOf(If.Condition->AsBuilt)
+          : std::nullopt;
+  for (const auto [Index, Child] : enumerate(If.Children)) {
+    const SaveAndRestore Skipped(
+        IsDead, IsDead || (Outcome && (*Outcome == 0) == (Index == 0)));
+    walk(Child, Arms[Index]);
+  }
   for (const auto [Index, Child] : enumerate(If.Children))
     if (jumpsAway(Child)) {
       Here = std::move(Arms[1 - Index]);

@@ -16,6 +16,8 @@ struct KernelAccess {
   Address Place;
   Provided Bytes;
   Bounds Known;
+  /// False too under `if (Writes)`, in an instantiation where that fails.
+  bool MayWrite = false;
 };
 
 /// By argument, all the accesses that the launch can make through it, in this

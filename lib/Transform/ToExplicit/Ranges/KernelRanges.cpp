@@ -44,6 +44,10 @@ public:
 
   /// The text is empty if there is no proof.
   std::pair<std::string, Share> rangeOf(unsigned Argument);
+  bool onlyReads(unsigned Argument) const {
+    return !Accesses.empty() && !Accesses[Argument].empty() &&
+           none_of(Accesses[Argument], std::mem_fn(&KernelAccess::MayWrite));
+  }
 
 private:
   bool restate(Polynomial &P, Conditions &If, RangeText &Text);
@@ -283,7 +287,11 @@ KernelRanges findKernelRanges(Analysis &Facts) {
         continue;
       if (!Finder)
         Finder.emplace(Facts, At);
+      if (Finder->onlyReads(Index))
+        Found.OnlyRead.insert(&Given);
       auto [Text, Extent] = Finder->rangeOf(Index);
+      if (Extent == Share::Chunk && (!L.On.IsDefault || Facts.SwitchesDevice))
+        Found.Chunked |= Buffers;
       if (Extent == Share::Whole)
         continue;
       Found.Texts[&Given] = std::move(Text);

@@ -67,6 +67,8 @@ private:
     bool IsPure = false;
     /// The record to make of it, which the runtime would not see otherwise.
     std::string Type;
+    /// The writes that Need allows for are in arms that are never taken.
+    bool OnlyReads = false;
     /// What each body that has the text needs for itself.
     SmallVector<std::pair<const Function *, DeviceNeed>, 1> ByBody;
   };
@@ -226,7 +228,10 @@ void ArgumentWriter::add(const Site &At, Span Where, const Wrapped &Argument) {
              "becomes another type in each instantiation of this launch");
   Entry->second.Need.join(Argument.Need);
   Entry->second.For |= Argument.For;
-  Entry->second.ByBody.emplace_back(Argument.In, Argument.Need);
+  DeviceNeed &Own =
+      Entry->second.ByBody.emplace_back(Argument.In, Argument.Need).second;
+  if (Argument.OnlyReads)
+    Own.How = std::min(Own.How, Mode::Read);
 }
 
 /// Where a template's argument tells the instantiations that only read from
@@ -249,7 +254,7 @@ bool ArgumentWriter::writeChoice(Span Where, const Wrapped &Argument) {
       Tests[writes(Need.How)].insert(Index < Own.size() ? Own[Index] : "");
       Needs[writes(Need.How)].join(Need);
     }
-    if (Tests[0].empty() || Tests[0].contains("") ||
+    if (Tests[0].empty() || Tests[1].empty() || Tests[0].contains("") ||
         set_intersects(Tests[0], Tests[1]))
       continue;
     const auto [Open, Close] = Needs[0].around(Prog, *Argument.In, "");
@@ -292,6 +297,7 @@ void ArgumentWriter::translate(const Site &At, unsigned Index) {
         Base->has(Expr::IsReference) ? Operand::Referred : Operand::Direct;
     Part.IsConverted = Base->has(Expr::IsConverted);
     Part.Need.Part = Out.Ranges.Texts.lookup(&Given);
+    Part.OnlyReads = Out.Ranges.OnlyRead.contains(&Given);
     if (servesOnlyDevice(Facts, Base))
       add(At, Base->Where.Range, Part);
     else
