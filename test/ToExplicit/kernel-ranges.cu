@@ -274,7 +274,7 @@ void instantiations() {
 }
 
 template <bool Writes> __global__ void visit(int *p, int *sum) {
-  if (Writes)
+  if constexpr (Writes)
     p[threadIdx.x] += 1;
   else
     atomicAdd(sum, p[threadIdx.x]);
