@@ -69,6 +69,19 @@ __global__ void wrap(T *p, const T *q, int w, int h) {
   CELLS if (y < h - 1) p[y * w + x] = q[y * w + x + 3] + 1; }
 __global__ void flip(T *p, T *q, int w, int h) {
   CELLS { int i = (h - 1 - y) * w + x; p[i] += q[y * w + (w - 1 - x)]; } }
+__global__ void stretch(T *p, int lo, int hi) {
+  for (int i = lo + threadIdx.x; i < hi; i += blockDim.x) p[i] = p[i] * 5 + i; }
+__global__ void halo(T *p, const T *q, int lo, int hi, int n) {
+  int i = lo + blockIdx.x * blockDim.x + threadIdx.x; if (i >= hi) return;
+  p[i] += (i > 0 ? q[i - 1] : 0) ^ (i + 1 < n ? q[i + 1] : 0); }
+__global__ void tile(T *p, size_t at) { p[at + blockIdx.x * blockDim.x + threadIdx.x] *= 7; }
+__global__ void modular(T *p, T lo, T hi) { T i = lo + threadIdx.x; if (i < hi) p[i] += 3; }
+__global__ void behind(T *p, int n, int by) {
+  if (!threadIdx.x) for (int i = n - 1; i >= 0; --i) p[i * by] += i + 1; }
+template <bool W> __global__ void maybe(T *p, T *q, int n) {
+  EACH(i, n) if (W) p[i] += 11; else atomicAdd(q, p[i]); }
+template <bool W> void perhaps(T *p, T *q, int n, cudaStream_t s) {
+  maybe<W><<<1, 2, 0, s>>>(p, q, n); }
 void obtain(T **p, int n) { cudaMallocManaged(p, n * sizeof(T)); }
 """)
 INDICES = table("0 @ 1 @ $k @ $K @ k @ k + 1 @ $t @ $t + k @ sum % 32 @ !$b[2] % 32")
@@ -162,6 +175,10 @@ cudaMemsetAsync($p, $K, $m * sizeof(T), $s)
 cudaMemcpyAsync($a + $I, $b, 32, cudaMemcpyDefault, $s)
 choose$G($a, $b, k & 1) @ blend$G($p, $p, $m) @ bump$G($p + $m - 8, 8, 1)
 start($p, $s) @ !shift$G(View{$p, $m}) @ bump$G($p, $p[$I] % 32, $p[$m - 1])
+stretch$G($p, k, $m - $K) @ stretch$G($p + $m / 2, -k, 8) @ behind$G($p + 32, k, k % 3 - 1)
+halo<<<3, 4, 0, $s>>>($a, $b, k, k + $K, $n) @ tile<<<2, 4, 0, $s>>>($p + 8, k - 8)
+modular<<<1, 16, 0, $s>>>($p + k, k - 12, $K) @ perhaps<true>($a, $b, $n, $s)
+perhaps<false>($a + k, $b, 32, $s)
 """)
 COPIES = table("""
 cudaMemset($p, $K, $m * sizeof(T)); @ CHECK(cudaMemset($p + $I, 3, 18));
@@ -196,6 +213,12 @@ $D; after($s, side); blend<<<1, 2, 0, side>>>($a, $b, $n); cudaStreamSynchronize
 bump$G($p, 32, 8); set<<<1, 2, 0, side>>>($p + 32, $m - 32, k); cudaDeviceSynchronize();
 fold$G($a, $b, $n); fold<<<1, 2, 0, side>>>($a + 1, $b, $n); cudaDeviceSynchronize();
 cudaMemsetAsync($p + $k, 5, 40, side); after(side, $s); odd$G($p, $m); $W;
+for (int $i = 0; $i < 4; ++$i) bump<<<1, 2, 0, $i & 1 ? side : $s>>>($p + $i * 16, 16, $i);
+  cudaStreamSynchronize(side); note($p[16 + $K % 16]); $W;
+for (int $i = 0; $i < 2; ++$i) halo<<<8, 4, 0, $i ? side : $s>>>($a, $b, $i * 32,
+  $i * 32 + 32, $n); $W; $a[$k] += 1; cudaStreamSynchronize(side);
+stretch<<<1, 2, 0, side>>>($p, 32, $m); for (int $i = 0; $i < 32; ++$i) $p[$i] += sum;
+  stretch$G($p, 0, 32); cudaDeviceSynchronize();
 """)
 CONTROL = table("""
 if ($C) $S @ if ($C) { $B } @ if ($C) { $B } else $S @ { $B }
