@@ -174,7 +174,25 @@ void sizeIsShadowed() {
   show(a, N);
 }
 
+#define EACH_ARRAY(APPLY) APPLY(left) APPLY(right)
+#define MAKE_ARRAY(name)                                                       \
+  cudaMallocManaged(&pair.name, BYTES);                                        \
+  ramp(pair.name, N);
+#define BUMP_ARRAY(name) bump<<<1, N>>>(pair.name);
+#define SHOW_ARRAY(name) show(pair.name, N);
+
+void fieldIsAnArgument() {
+  struct {
+    int *left, *right;
+  } pair;
+  EACH_ARRAY(MAKE_ARRAY) // @tracked
+  EACH_ARRAY(BUMP_ARRAY)
+  cudaDeviceSynchronize();
+  EACH_ARRAY(SHOW_ARRAY)
+}
+
 int main(int argc, char **argv) {
+  SCENARIO(fieldIsAnArgument);
   SCENARIO(accesses);
   SCENARIO(argumentIsStringified);
   SCENARIO(allocationAndRelease);

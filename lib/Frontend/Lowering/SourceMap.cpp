@@ -194,6 +194,35 @@ Location SourceMap::locate(SourceLocation Loc) const {
   return fileLocation(SM.getFileLoc(Loc));
 }
 
+/// Whether Token is an argument that a list in a macro gives to whichever macro
+/// it is told to, as `u` is in `#define FIELDS(X) X(u) X(v)`.
+static bool isListed(const clang::SourceManager &SM, SourceLocation Token) {
+  const SourceLocation Parameter =
+      SM.getImmediateExpansionRange(Token).getBegin();
+  const SourceLocation Item = SM.getImmediateSpellingLoc(Token);
+  return Item.isMacroID() && SM.isMacroBodyExpansion(Item) &&
+         SM.isMacroArgExpansion(
+             SM.getImmediateExpansionRange(Parameter).getBegin());
+}
+
+/// What a macro's body has for Token, where that is the first or last token of
+/// an argument, or is pasted: the `f` of `s.f`, or an end of `d_##f`.
+static SourceLocation placeInBody(const clang::SourceManager &SM,
+                                  const clang::LangOptions &Lang,
+                                  SourceLocation Token, bool IsLast) {
+  const SourceLocation Spelled = SM.getSpellingLoc(Token);
+  if (!Token.isMacroID() ||
+      (!SM.isMacroArgExpansion(Token) && !SM.isWrittenInScratchSpace(Spelled)))
+    return Token;
+  const int Length = int(Lexer::MeasureTokenLength(Spelled, SM, Lang));
+  if (IsLast
+          ? !SM.isAtEndOfImmediateMacroExpansion(Token.getLocWithOffset(Length))
+          : !SM.isAtStartOfImmediateMacroExpansion(Token))
+    return {};
+  const CharSourceRange Body = SM.getImmediateExpansionRange(Token);
+  return IsLast ? Body.getEnd() : Body.getBegin();
+}
+
 Spelling SourceMap::spell(SourceRange Tokens) const {
   if (Tokens.isInvalid() || !isUserCode(Tokens.getBegin()))
     return {};
@@ -207,10 +236,15 @@ Spelling SourceMap::spell(SourceRange Tokens) const {
   SourceLocation End = Tokens.getEnd();
   while (SM.isMacroArgExpansion(Begin) && SM.isMacroArgExpansion(End) &&
          SM.getImmediateExpansionRange(Begin).getBegin() ==
-             SM.getImmediateExpansionRange(End).getBegin()) {
+             SM.getImmediateExpansionRange(End).getBegin() &&
+         !(isListed(SM, Begin) &&
+           placeInBody(SM, Lang, Begin, /*IsLast=*/false).isValid() &&
+           placeInBody(SM, Lang, End, /*IsLast=*/true).isValid())) {
     Begin = SM.getImmediateSpellingLoc(Begin);
     End = SM.getImmediateSpellingLoc(End);
   }
+  Begin = placeInBody(SM, Lang, Begin, /*IsLast=*/false);
+  End = placeInBody(SM, Lang, End, /*IsLast=*/true);
   if (!Begin.isMacroID() || SM.getFileID(Begin) != SM.getFileID(End))
     return {};
   return {spanOf(CharSourceRange::getTokenRange(SM.getSpellingLoc(Begin),
