@@ -112,7 +112,29 @@ void anotherInstanceIsDense() {
   printf("%ld\n", cells[0]);
 }
 
+__global__ void fillUntyped(int *cells, int w, int h) {
+  const int x = X, y = Y;
+  if (x < w && y < h)
+    cells[y * w + x] = x - y;
+}
+
+void heldWithNoType() {
+  const int w = opaque(67), h = opaque(4);
+  void *a;
+  char *b;
+  cudaMalloc(&a, w * h * sizeof(int));
+  cudaMalloc(&b, w * h * sizeof(int));
+  fillUntyped<<<TILES(w, h), TILE>>>(static_cast<int *>(a), w, h);
+  fillUntyped<<<TILES(w, h), TILE>>>((int *)b, w, h);
+  std::vector<int> host(w * h);
+  cudaMemcpy(host.data(), a, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+  cudaMemcpy(host.data(), b, w * h * sizeof(int), cudaMemcpyDeviceToHost);
+  show(host);
+}
+
 int main(int argc, char **argv) {
+  SCENARIO(heldWithNoType);
   SCENARIO(widerThanAnElement);
   SCENARIO(fromAField);
   SCENARIO(rowsByAnotherName);

@@ -158,7 +158,9 @@ static void writeAllocation(RewriteContext &Out, BufferId Buffer,
         "is allocated by a call that cannot be given its width and height");
   const Span Size = Made.Text.Arguments[1].Range;
   const std::string RowBytes =
-      inBytes(*Width, std::string(Made.Dimensions, '*') + *Name);
+      Array.ElementText.empty()
+          ? inBytes(*Width, std::string(Made.Dimensions, '*') + *Name)
+          : asOperand(*Width) + " * " + Array.ElementText;
   const std::string Leading =
       (Pitch.starts_with("*") ? Pitch.substr(1).str() : '&' + Pitch.str()) +
       ", " + RowBytes + ", ";

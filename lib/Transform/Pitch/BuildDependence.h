@@ -35,6 +35,10 @@ public:
                    const Expr *Pointer = nullptr) const;
   /// The same for a subscript in F, and for the tests around it.
   bool affectsSubscript(FunctionId F, Span Text) const;
+  /// Whether the functions that are Users may take Buffer for another type.
+  bool affectsElements(BufferId Buffer, const FunctionSet &Users) const {
+    return Sizes.mayRetype(Buffer, Users);
+  }
   /// Whether Width and the bounds in the type of Rows, as in `float
   /// (*Rows)[N]`, depend on the same settings of the build. Rows may be NoId.
   bool variesAlike(const Polynomial &Width, VariableId Rows) const;

@@ -454,6 +454,31 @@ void Shapes::findSlices(Shape &Array, ArrayRef<const Subscript *> Own,
   }
 }
 
+/// The elements of a `void *` or a `char *` are those that all its subscripts
+/// step by, if every build has that type.
+void Shapes::findElement(BufferId Buffer, Shape &Array,
+                         ArrayRef<const Subscript *> Own) const {
+  const Expr &First = *Own.front()->Node;
+  FunctionSet Users;
+  for (const Subscript *Step : Own) {
+    if (Step->Node->Value != First.Value || Step->Node->has(Expr::IsArray))
+      return;
+    Users.set(Step->When.At.In);
+  }
+  if (First.Value == Array.Element || Builds.affectsElements(Buffer, Users))
+    return;
+  Array.Element = First.Value;
+  const VariableId Var = First.base()->loadedVariable();
+  StringRef Type = Var == NoId ? StringRef()
+                               : StringRef(Facts.Prog.Variables[Var].Declarator)
+                                     .split('*')
+                                     .first.trim();
+  Type.consume_front("const ");
+  Array.ElementText = Type.empty()
+                          ? "sizeof(char[" + std::to_string(First.Value) + "])"
+                          : ("sizeof(" + Type + ")").str();
+}
+
 void Shapes::infer(BufferId Buffer) {
   const ContextPoint &When = Allocated.at(Buffer).front();
   const Allocate &Made = *When.At.Operation->as<Allocate>();
@@ -470,6 +495,8 @@ void Shapes::infer(BufferId Buffer) {
       Own.push_back(&Step);
   Shape Best{.Element = Made.ElementSize,
              .Stated = statedWidth(Facts.Prog, Loc)};
+  if (Best.Element <= 1 && Made.Dimensions == 0 && !Own.empty())
+    findElement(Buffer, Best, Own);
   if (Best.Element == 0 || Own.empty()) {
     Flat[Buffer] = {Loc, Own.empty() ? "is not indexed by any kernel"
                                      : "has elements of no known size"};

@@ -28,6 +28,8 @@ struct Shape {
   std::string Stated;
   /// For a volume, the rows of a slice and the slices, which make up Height.
   std::optional<std::pair<Polynomial, Polynomial>> Slices;
+  /// The text of Element, where the allocation's pointer is to `void` or bytes.
+  std::string ElementText;
 };
 
 /// A subscript as `Row * Width + Column`, in the terms of its own function.
@@ -81,6 +83,8 @@ public:
 private:
   ContextPoint adopt(const ContextPoint &When);
   void infer(BufferId Buffer);
+  void findElement(BufferId Buffer, Shape &Array,
+                   llvm::ArrayRef<const Subscript *> Own) const;
   void findSlices(Shape &Array, llvm::ArrayRef<const Subscript *> Own,
                   const ContextPoint &When);
   void factorsOf(const Expr *E, const ContextPoint &When,

@@ -224,6 +224,17 @@ TypeSizes::Types TypeSizes::ofElements(const Expr *Address) const {
              : Types();
 }
 
+bool TypeSizes::mayRetype(BufferId Buffer, const FunctionSet &Users) const {
+  return any_of(Facts.Pointers.holders(Buffer),
+                [&](VariableId Holder) {
+                  return !ofElements(Facts.Uses.pool().address(Holder)).empty();
+                }) ||
+         any_of(Users, [&](FunctionId F) {
+           return !Prog.Functions[F].Text ||
+                  !namedIn(Prog.Functions[F].Text).empty();
+         });
+}
+
 bool TypeSizes::reaches(const Site &At) const {
   const Launch &L = *At.Operation->as<Launch>();
   auto IsReached = [&](const Expr *Value, Span Text = {}) {

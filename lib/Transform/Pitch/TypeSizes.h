@@ -34,6 +34,9 @@ public:
   Types in(const Expr *Value, Span Text) const;
   /// Those that the pointer at Address is declared to point to.
   Types ofElements(const Expr *Address) const;
+  /// Whether a pointer to Buffer is declared with such a type, or one of Users
+  /// names one.
+  bool mayRetype(BufferId Buffer, const FunctionSet &Users) const;
   /// Whether such a size goes into the shape or the arguments of the launch.
   bool reaches(const Site &At) const;
 
