@@ -6,7 +6,6 @@
 
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/ThrustSystems.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
 using memshift::api::Role;
@@ -389,13 +388,21 @@ void FunctionLowering::describe(const CallSite &Site) {
 
 const Expr *FunctionLowering::callLibrary(const CallSite &Site,
                                           const api::Row &Row) {
-  // to-managed and pitch do not follow a pointer into an iterator or a
-  // descriptor.
+  // to-managed and pitch do not follow a pointer into an iterator, a functor or
+  // a descriptor.
   if (llvm::is_contained({Role::Algorithm, Role::Adaptor, Role::Describe},
                          Row.Does)) {
-    const llvm::SaveAndRestore<std::optional<TrackedMemory>> Only(
-        OnlyFor, TrackedMemory::Explicit);
-    callUnseenLibrary(Site);
+    auto Expose = [&](const Expr *Pointer) {
+      emitFor(TrackedMemory::Explicit, Escape{Pointer, unknownEffect(Site)});
+    };
+    for (const clang::CXXRecordDecl *Class : Unit.userClassesIn(Site.Callee))
+      for (const clang::FunctionDecl *Method : usedMethods(Class))
+        Expose(Unit.function(Method));
+    for (const CallSite::Argument &Argument : Site.Arguments)
+      if (Unit.isPointer(Argument.Type) &&
+          (Row.Does != Role::Algorithm || !Argument.Type->isPointerType() ||
+           isObject(Argument.Source)))
+        Expose(Argument.Value);
   }
   switch (Row.Does) {
   case Role::Algorithm:
