@@ -204,6 +204,12 @@ const Expr *ValueNumbering::load(const Expr *E, const ContextPoint &When) {
   Q.Load.Operands = {of(E->base(), When)};
   Q.From = Place(Q.Load.base());
   Q.Cells = Pointers.targets(Q.Load.base());
+  // A store through `a->p` does not change `b->q`, although both may be null.
+  static const Expr Null{.K = Expr::Null};
+  if (isSound() && Q.Cells.count() > 1)
+    for (const CellId Cell : CellSet(Q.Cells))
+      if (Pointers.objects(&Null).test(Pointers.objectOf(Cell)))
+        Q.Cells.reset(Cell);
   // A kernel may write such memory while the host runs.
   bool IsShared = false;
   for (const CellId Cell : Q.Cells)

@@ -175,8 +175,7 @@ std::string AllocationWriter::arrayLength(const Site &At,
   const Allocate &Made = *At.Operation->as<Allocate>();
   const FileId File = Made.Text.Whole.Range.File;
   Edits.include(File, "<new>", For);
-  if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_ARRAY_DEFINED"))
-    Edits.define(File, formatv(ArrayStandIn, call("")), For);
+  defineStandIn(Out, File, ArrayStandIn, For);
   const auto [Open, Close] = padding(At, Made.CountText, For);
   return Open + Made.CountText + Close;
 }
@@ -364,9 +363,7 @@ void AllocationWriter::replaceInPlace(const Site &At, const Merge *M,
                          "newManagedArray<" + Made.TypeText + ">(" +
                              arrayLength(At, For) + ')',
                          For);
-  const FileId File = Made.Text.Whole.Range.File;
-  if (!StringRef(Prog.Files[File].Text).contains("NEW_MANAGED_DEFINED"))
-    Edits.define(File, formatv(StandIn, call("")), For);
+  defineStandIn(Out, Made.Text.Whole.Range.File, StandIn, For);
   const std::string Call = "newManaged(" + sizeOf(At, For) + ')';
   Edits.replace(Made.Text.Whole.Range,
                 Made.TypeText.empty()
@@ -443,7 +440,8 @@ void AllocationWriter::requireSystemMemory(FunctionId Id) {
 void AllocationWriter::run() {
   for (const BufferId Buffer : Planned.Changed.Managed) {
     const Merge *M = Planned.mergeOf(Buffer);
-    if ((M && M->Allocated != Buffer) || stays(Buffer))
+    if ((M && M->Allocated != Buffer) || stays(Buffer) ||
+        Planned.Borrows.contains(Buffer))
       continue;
     BufferSet For = M ? M->buffers() : BufferSet();
     For.set(Buffer);
@@ -451,7 +449,9 @@ void AllocationWriter::run() {
     const Allocate &Made = allocationOf(Facts, Buffer);
     if (!Made.ReturnsPointer && M)
       takeOverCheck(At, *M);
-    if (!Made.ReturnsPointer)
+    if (Planned.Lenders.test(Buffer) && Made.Kind == Memory::Host)
+      writeLender(Out, At, For);
+    else if (!Made.ReturnsPointer)
       renameAllocator(At, For);
     else if (!replaceByStatement(At, M, For))
       replaceInPlace(At, M, For);

@@ -6,9 +6,9 @@
 
 #include "Transform/ToManaged/BufferCoalescing.h"
 #include "Analysis/Dataflow/PersistentMap.h"
-#include "Analysis/Dataflow/SoundFlow.h"
 #include "Transform/ToManaged/Plan.h"
 #include "Transform/ToManaged/Staleness.h"
+#include "Transform/ToManaged/TwinFlow.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -29,6 +29,9 @@ struct Side {
   /// The value of its newest block. Null if that differs from path to path.
   const Expr *Block = nullptr;
 
+  bool isNewest(const PlacedUse &Used) const {
+    return Block && Block == Used.Block;
+  }
   void join(const Side &Other) {
     if (Other.MayBeLive && MayBeLive) {
       Holds.join(Other.Holds);
@@ -82,12 +85,12 @@ struct Pairs {
   bool operator==(const Pairs &) const = default;
 };
 
-class CoalescingFlow : public SoundFlow<Pairs> {
+class CoalescingFlow : public TwinFlow<Pairs> {
 public:
   /// With no candidates, it only finds the ends of copies.
   CoalescingFlow(Analysis &Facts, SoundValueNumbering &Proven,
                  std::vector<Twins> Candidates)
-      : SoundFlow(Facts, Proven), Out{std::move(Candidates)} {
+      : TwinFlow(Facts, Proven), Out{std::move(Candidates)} {
     for (const auto [Index, T] : enumerate(Out.Candidates))
       for (const BufferId Buffer : {T.Host, T.Device})
         ByBuffer[Buffer].set(Index);
@@ -96,50 +99,30 @@ public:
   Pairings find();
 
 private:
-  /// A use, in terms of values.
-  struct Seen {
-    BufferSet Buffers;
-    /// From the start of the allocation.
-    std::optional<Range> Part;
-    /// Null unless the allocation that gave it is known.
-    const Expr *Block = nullptr;
-
-    bool isOfNewest(const Side &Some) const {
-      return Block && Block == Some.Block;
-    }
-  };
-
-  bool follows(const Op &Call, const Pairs &) override {
-    return Steers.in(Call);
-  }
   void giveUp(const Site &At, Pairs &Now) override;
   void transfer(const Site &At, Pairs &Now) override;
-  void arrive(const Stmt &S, Pairs &Now) override;
   void expire(Pairs &Now, ValueFilter IsRenewed) override;
-  bool matters(const Stmt &Loop) override {
-    return !Loop.isLoop() || Steers.in(Loop);
+  void apply(const UseList &Uses, const ContextPoint &When, Location Loc,
+             Pairs &Now) override {
+    apply(Uses, When, Loc, Now, /*Except=*/NoId);
   }
 
-  bool steers(const Op &O);
-  Seen see(const BufferUse &U, const ContextPoint &When);
   IdSet candidatesWith(const BufferSet &Buffers) const;
   void apply(const UseList &Uses, const ContextPoint &When, Location Loc,
-             Pairs &Now, unsigned Except = NoId);
+             Pairs &Now, unsigned Except);
   void copy(const ContextPoint &When, Pairs &Now);
   void allocate(Twins &T, Pair &P, bool IsDevice, const ContextPoint &When);
   void access(Twins &T, Pair &P, bool IsDevice, const BufferUse &U,
-              const Seen &Used, Location Loc);
+              const PlacedUse &Used, Location Loc);
   void checkAlive(Twins &T, const Pair &P, bool IsDevice, Location Loc);
-  void checkUsable(Twins &T, const Pair &P, bool IsDevice, const Seen &Used,
-                   Location Loc);
+  void checkUsable(Twins &T, const Pair &P, bool IsDevice,
+                   const PlacedUse &Used, Location Loc);
   void checkNotKept(FunctionId Root, const Pairs &Exit);
   void checkRead(Twins &T, const Side &Own, bool IsDevice,
                  const std::optional<Range> &Part, Location Loc);
 
   Pairings Out;
   DenseMap<BufferId, IdSet> ByBuffer;
-
-  MayExecute Steers{Facts.Pointers, [this](const Op &O) { return steers(O); }};
 };
 
 } // namespace
@@ -157,32 +140,6 @@ static BufferId sideOf(const Twins &T, bool IsDevice) {
   return IsDevice ? T.Device : T.Host;
 }
 
-/// Whether Count is no less than the size of an allocation. Narrowing to 32
-/// bits can only have made a valid size smaller, so `n * 4` covers `int(n *
-/// 4)`.
-static bool covers(const Polynomial &Count, Polynomial Bytes) {
-  ExprPool Pool;
-  auto Widen = [&](const Expr *Factor) {
-    if (Factor->K != Expr::Opaque || Factor->Operands.empty())
-      return Factor;
-    if (Factor->Operands.size() == 1)
-      return Factor->base();
-    if (Factor->Text != "+" && Factor->Text != "*")
-      return Factor;
-    return Pool.make({.K = Factor->Text == "+" ? Expr::Add : Expr::Multiply,
-                      .Operands = Factor->Operands});
-  };
-  while ((Count - Bytes).literal().value_or(-1) < 0) {
-    const std::optional<Polynomial> Wider = Bytes.rewrite(Widen);
-    if (!Wider || *Wider == Bytes ||
-        any_of(make_second_range(Bytes.terms()),
-               [](int64_t Coefficient) { return Coefficient < 0; }))
-      return false;
-    Bytes = *Wider;
-  }
-  return true;
-}
-
 /// Unset if Part is all that the two have in common.
 static std::optional<Range> unlessAll(const Range &Part, const Pair &P) {
   const bool IsAll =
@@ -190,46 +147,6 @@ static std::optional<Range> unlessAll(const Range &Part, const Pair &P) {
         return Some.MayBeLive && Some.Bytes && covers(Part.Count, *Some.Bytes);
       });
   return IsAll ? std::nullopt : std::optional(Part);
-}
-
-bool CoalescingFlow::steers(const Op &O) {
-  return O.is(Event::ResetDevice) || O.is(Event::BeginCapture) ||
-         O.is(Event::EndCapture) || O.as<Transfer>() ||
-         (!O.as<Call>() &&
-          !buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch).empty());
-}
-
-CoalescingFlow::Seen CoalescingFlow::see(const BufferUse &U,
-                                         const ContextPoint &When) {
-  Seen Used{U.Buffers};
-  if (!U.Root)
-    return Used;
-  auto [Base, Offset] = displacementOf(Values.of(U.Root, When));
-  if (Values.allocationOf(Base)) {
-    Used.Buffers &= Pointers.buffers(Base);
-    Used.Block = Base;
-  } else if (Pointers.mayBeUnseen(U.Root)) {
-    return Used;
-  } else {
-    Offset =
-        Values.isAtStart(U.Root) ? std::optional(Polynomial()) : std::nullopt;
-    // It may be memory of another kind, which leaves the buffer as it was.
-    for (const CellId Cell : Pointers.targets(U.Root))
-      if (Pointers.variableOf(Cell) && !U.Buffers.test(Pointers.objectOf(Cell)))
-        Used.Buffers.set(Pointers.objectOf(Cell));
-  }
-  const auto First = U.Part && Offset && !U.IsKernel
-                         ? Values.of(U.Part->First, When)
-                         : std::nullopt;
-  if (!First)
-    return Used;
-  // A copy's own expression still shows where its arithmetic may wrap.
-  const auto *Moved = U.Source->as<Transfer>();
-  if (const auto Count = Moved && U.Source == When.At.Operation
-                             ? Polynomial::of(Values.of(Moved->Bytes, When))
-                             : Values.of(U.Part->Count, When))
-    Used.Part = Range{*First + *Offset, *Count};
-  return Used;
 }
 
 void CoalescingFlow::checkAlive(Twins &T, const Pair &P, bool IsDevice,
@@ -243,9 +160,9 @@ void CoalescingFlow::checkAlive(Twins &T, const Pair &P, bool IsDevice,
 }
 
 void CoalescingFlow::checkUsable(Twins &T, const Pair &P, bool IsDevice,
-                                 const Seen &Used, Location Loc) {
+                                 const PlacedUse &Used, Location Loc) {
   checkAlive(T, P, IsDevice, Loc);
-  if (P.MayKeepOlder[IsDevice] && !Used.isOfNewest(P.Sides[IsDevice]))
+  if (P.MayKeepOlder[IsDevice] && !P.Sides[IsDevice].isNewest(Used))
     fail(T, Loc, Several);
 }
 
@@ -258,17 +175,14 @@ void CoalescingFlow::checkRead(Twins &T, const Side &Own, bool IsDevice,
 }
 
 void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
-                            const BufferUse &U, const Seen &Used,
+                            const BufferUse &U, const PlacedUse &Used,
                             Location Loc) {
   Side &Own = P.Sides[IsDevice];
   Side &Other = P.Sides[!IsDevice];
   checkUsable(T, P, IsDevice, Used, Loc);
   if (Own.MayNotFit)
     fail(T, Loc, Unequal);
-  const auto *Moved = U.Source->as<Transfer>();
-  if (IsDevice ? U.K == BufferUse::Touch
-               : U.K == BufferUse::Device && (!Moved || !Moved->Blocks ||
-                                              !Facts.defaultStreamOrdersAll()))
+  if (IsDevice ? U.K == BufferUse::Touch : mayLag(Facts, U))
     fail(T, Loc, "has a twin that the device also uses in another way");
 
   const std::optional<Range> Part =
@@ -284,6 +198,7 @@ void CoalescingFlow::access(Twins &T, Pair &P, bool IsDevice,
   }
   if (!writes(U.How))
     return;
+  const auto *Moved = U.Source->as<Transfer>();
   const bool Zeroes = Moved && Moved->Bytes && Moved->Filler &&
                       Moved->Name.starts_with("Memset") &&
                       Moved->Filler->K == Expr::Literal &&
@@ -363,13 +278,8 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
                            Location Loc, Pairs &Now, unsigned Except) {
   if (Out.Candidates.empty())
     return;
-  // The uses of a loop or a call are in no order, so any read may come first.
-  UseList Ordered = Uses;
-  std::ranges::stable_partition(Ordered, [](const BufferUse &U) {
-    return U.K == BufferUse::Touch && U.How != Mode::Overwrite && !U.IsStore;
-  });
-  for (const BufferUse &U : Ordered) {
-    const Seen Used = see(U, When);
+  for (const BufferUse &U : readsFirst(Uses)) {
+    const PlacedUse Used = see(U, When);
     const Location Where = U.Source->Loc ? U.Source->Loc : Loc;
     for (const unsigned Index : candidatesWith(Used.Buffers))
       for (const bool IsDevice : {false, true}) {
@@ -392,7 +302,7 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
                  "be another's");
           T.CanEndWithHost &= IsDevice || !P.MayBeReset;
           Side &Own = P.Sides[IsDevice];
-          P.MayKeepOlder[IsDevice] |= Own.MayBeLive && !Used.isOfNewest(Own);
+          P.MayKeepOlder[IsDevice] |= Own.MayBeLive && !Own.isNewest(Used);
           Own.MayBeLive = false;
           Own.MayBeFreed = true;
           if (!P.Sides[!IsDevice].MayBeLive)
@@ -407,22 +317,11 @@ void CoalescingFlow::apply(const UseList &Uses, const ContextPoint &When,
 void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
   const Op &O = *When.At.Operation;
   const UseList &Uses = Facts.Uses.of(O);
-  const Transfer &Moved = *O.as<Transfer>();
+  const auto [To, From] =
+      placeCopy(Facts, Values, When).value_or(std::array<PlacedUse, 2>());
   std::pair<BufferId, BufferId> Ends{NoId, NoId};
-  Seen To;
-  Seen From;
-  // In `c ? twin : array`, the array has no use to show for it.
-  const bool HasChoice = any_of(Moved.Operands, [](const Operand &End) {
-    return basesOf(End.Pointer).size() > 1;
-  });
-  if (!HasChoice && Uses.size() == 2 && Moved.Operands.size() == 2 &&
-      writes(Uses[0].How) && !writes(Uses[1].How)) {
-    To = see(Uses[0], When);
-    From = see(Uses[1], When);
-    if (To.Buffers.count() == 1 && From.Buffers.count() == 1 && To.Part &&
-        To.Part == From.Part)
-      Ends = {To.Buffers.find_first(), From.Buffers.find_first()};
-  }
+  if (To.Buffers.count() == 1 && From.Buffers.count() == 1)
+    Ends = {To.Buffers.find_first(), From.Buffers.find_first()};
   const std::optional<Range> &Part = To.Part;
   Out.Ends[&O].insert(Ends);
 
@@ -474,13 +373,6 @@ void CoalescingFlow::copy(const ContextPoint &When, Pairs &Now) {
     T.Copies.push_back(When.At);
 }
 
-/// A loop that only touches is taken as a whole, so that its stores add up.
-void CoalescingFlow::arrive(const Stmt &S, Pairs &Now) {
-  if (S.isLoop() && !Steers.in(S))
-    apply(Facts.Uses.all(S), pointOf({current(), &S}), S.Text.Range.begin(),
-          Now);
-}
-
 void CoalescingFlow::expire(Pairs &Now, ValueFilter IsRenewed) {
   for (const unsigned Index : Now.Live) {
     Pair Kept = Now.All.lookup(Index);
@@ -511,14 +403,9 @@ void CoalescingFlow::giveUp(const Site &At, Pairs &Now) {
 
 void CoalescingFlow::transfer(const Site &At, Pairs &Now) {
   const Op &O = *At.Operation;
-  // A library that is given both would read and write one block at once.
   if (O.as<LibraryCall>())
-    for (const unsigned Index :
-         candidatesWith(buffersOf(Facts.Uses.of(O), BufferUse::Device)))
-      if (Twins &T = Out.Candidates[Index];
-          buffersOf(Facts.Uses.of(O), BufferUse::Device).test(T.Device) &&
-          buffersOf(Facts.Uses.own(*At.Statement), BufferUse::Touch)
-              .test(T.Host))
+    for (Twins &T : Out.Candidates)
+      if (givesLibraryBoth(Facts, At, setOf(T.Host), setOf(T.Device)))
         fail(T, O.Loc, "is passed to a library together with its twin");
   if (O.as<Transfer>())
     copy(pointOf(At), Now);
@@ -581,7 +468,9 @@ Pairings findTwins(Analysis &Facts, SoundValueNumbering &Proven) {
   std::ranges::stable_sort(Candidates, std::greater(), [&](const Twins &T) {
     return Counts.at({T.Host, T.Device});
   });
-  return CoalescingFlow(Facts, Proven, std::move(Candidates)).find();
+  Pairings Found = CoalescingFlow(Facts, Proven, std::move(Candidates)).find();
+  coalesceFields(Facts, Proven, Found);
+  return Found;
 }
 
 } // namespace memshift

@@ -43,6 +43,11 @@ struct Pairings {
 
 Pairings findTwins(Analysis &Facts, SoundValueNumbering &Proven);
 
+/// Proves the twins that are many pairs of blocks, each in two fields of a
+/// record.
+void coalesceFields(Analysis &Facts, SoundValueNumbering &Proven,
+                    Pairings &Paired);
+
 } // namespace memshift
 
 #endif // MEMSHIFT_TRANSFORM_TOMANAGED_BUFFERCOALESCING_H

@@ -37,6 +37,8 @@ static void writeRemoval(RewriteContext &Out, const Site &At) {
        buffersOtherThan(Out.Facts.Uses.of(O), BufferUse::Touch))
     if (const Merge *M = Out.Planned.mergeOf(Buffer))
       For |= M->buffers();
+    else if (Out.Planned.Borrows.contains(Buffer))
+      For.set(Buffer);
   const bool IsHosts = Freed && Freed->Takes == Memory::Host;
   if (!Text.Whole || !Text.IsPure || Text.Whole.In == Spelling::MacroBody ||
       (IsHosts && formOf(Out.Facts, At, Text).K != StatusUse::Bare))

@@ -8,6 +8,7 @@
 #include "Analysis/Streams/SpinLoops.h"
 #include "Api/Effects.h"
 #include "Transform/Common/Selection.h"
+#include "Transform/Common/StatusUse.h"
 
 using namespace llvm;
 
@@ -89,7 +90,8 @@ static std::optional<Cause> findGate(Analysis &Facts) {
                        "host, which then must not wait for them"};
 }
 
-std::optional<Cause> findConcurrency(Analysis &Facts) {
+/// Whether the device is driven in a way that one thread's order does not show.
+static std::optional<Cause> findConcurrency(Analysis &Facts) {
   const PointsTo &Pointers = Facts.Pointers;
   auto Queues = [](const Op &O) {
     return O.as<Launch>() || O.as<LibraryCall>() || O.as<Transfer>();
@@ -132,9 +134,11 @@ std::optional<Cause> findConcurrency(Analysis &Facts) {
   return findGate(Facts);
 }
 
-/// Why the memory of a host buffer cannot come from the managed allocator.
-std::optional<Cause>
-Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
+/// Why the memory of a host buffer cannot come from the managed allocator. The
+/// frees of Borrower, which may be NoId, are to go.
+std::optional<Cause> Legality::whyNotReallocated(BufferId Buffer,
+                                                 const BufferSet &Family,
+                                                 BufferId Borrower) const {
   const PointsTo &Pointers = Facts.Pointers;
   const Site &At = Facts.Allocations.at(Buffer);
   const Allocate &Made = allocationOf(Facts, Buffer);
@@ -154,7 +158,10 @@ Legality::whyNotReallocated(BufferId Buffer, const BufferSet &Family) const {
   std::optional<Cause> Found;
   Facts.forEachOn<Free>(setOf(Buffer), [&](const Site &Freeing,
                                            const Free &Freed) {
-    if (Found || !Pointers.buffers(Freed.Pointer).test(Buffer))
+    // After `card = table; cudaMalloc(&card.rows, n)`, one field has held both.
+    const BufferSet &Held = Pointers.buffers(Freed.Pointer);
+    if (Found || !Held.test(Buffer) ||
+        (Freed.Takes == Memory::Device && Held.test(Borrower)))
       return;
     auto FreesOthers = [&](const Free *Same) {
       return any_of(membersOf(Pointers.targets(Same->Pointer)),
@@ -185,7 +192,9 @@ void Legality::keepApart(const UseList &Uses,
         UsedAnyTime[Buffer] = Explain(U);
 }
 
-Legality::Legality(Analysis &Facts) : Facts(Facts) {
+Legality::Legality(Analysis &Facts, SoundValueNumbering &Proven)
+    : Facts(Facts), Concurrency(findConcurrency(Facts)),
+      Independent(findIndependentMemory(Facts, Proven)) {
   const PointsTo &Pointers = Facts.Pointers;
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
@@ -218,36 +227,87 @@ Legality::Legality(Analysis &Facts) : Facts(Facts) {
       });
 }
 
-std::optional<Cause> Legality::whyNotMerged(const Twins &Pair) const {
+std::optional<Cause> Legality::whyNotShared(const BufferSet &Hosts,
+                                            BufferId Device, bool Lends) const {
   const PointsTo &Pointers = Facts.Pointers;
-  if (const Cause *Why = Pointers.escapeOf(Pair.Device))
+  const BufferSet Family = familyOf(Facts, Hosts);
+  for (const BufferId Buffer : Family) {
+    if (Independent.Always.contains(Buffer))
+      return Independent.Always.at(Buffer);
+    if (!Lends && Independent.BeforeOutput.contains(Buffer))
+      return Independent.BeforeOutput.at(Buffer);
+  }
+  if (const Cause *Why = Pointers.escapeOf(Device))
     return *Why;
-  if (std::optional<Cause> Why = findHostRecovery(Facts, Pair))
-    return Why;
-  const BufferSet Family = sharingText(Facts, Pair.Host);
   for (const BufferId Buffer : Family)
-    if (std::optional<Cause> Why = whyNotReallocated(Buffer, Family))
+    if (std::optional<Cause> Why =
+            whyNotReallocated(Buffer, Family, Lends ? Device : NoId))
       return Why;
-  if (Family.count() > 1 && AgainstSharing)
+  if (Family != Hosts && AgainstSharing)
     return AgainstSharing;
-  for (const Site &At : Facts.Index.sitesOn(setOf(Pair.Device))) {
+  for (const Site &At : Facts.Index.sitesOn(setOf(Device))) {
     if (const auto *Compared = At.Operation->as<Compare>();
         Compared && !Compared->isNullTest()) {
       const BufferSet Met =
           Pointers.buffers(Compared->Left) | Pointers.buffers(Compared->Right);
-      if (Met.test(Pair.Host) && Met.test(Pair.Device))
+      if (Met.intersects(Hosts) && Met.test(Device))
         return Cause{Pointers.locate(At), "is compared with its twin"};
     }
     const auto *Freed = At.Operation->as<Free>();
-    if (Freed && Pointers.buffers(Freed->Pointer).test(Pair.Device) &&
+    if (Freed && Pointers.buffers(Freed->Pointer).test(Device) &&
         !Freed->Call.Whole)
       return Cause{Pointers.locate(At),
                    "is freed by a call that cannot be edited"};
   }
-  for (const BufferId Buffer : Family | setOf(Pair.Device))
+  for (const BufferId Buffer : Family | setOf(Device))
     if (const auto Found = UsedAnyTime.find(Buffer); Found != UsedAnyTime.end())
       return Found->second;
+  return Concurrency;
+}
+
+std::optional<Cause> Legality::whyNotMerged(const Twins &Pair) const {
+  if (std::optional<Cause> Why =
+          whyNotShared(setOf(Pair.Host), Pair.Device, /*Lends=*/false))
+    return Why;
+  return findHostRecovery(Facts, Pair);
+}
+
+/// A status of the device's allocation that the program tests is still there to
+/// test. Any other sign of its failure would be gone.
+std::optional<Cause> Legality::whyFailureIsLost(const Borrow &B) const {
+  auto IsIgnored = [&](const Site &At) {
+    return formOf(Facts, At, *At.Operation->text()).K == StatusUse::Bare;
+  };
+  const Site &Made = Facts.Allocations.at(B.Device);
+  const bool AsksForErrors =
+      Facts.hasOp([](const Op &O) { return O.is(Event::GetLastError); });
+  // An upload from a null pointer fails, and leaves a block that can be
+  // written.
+  const bool MayLendNull =
+      B.IsWritten &&
+      any_of(Facts.Pointers.contents(Facts.Pointers.targets(B.Lender->base())),
+             [&](CellId Cell) { return !Facts.Pointers.variableOf(Cell); });
+  if (isTestedForNull(Facts, setOf(B.Device)) ||
+      (IsIgnored(Made) && (!IsIgnored(B.FirstCopy) ||
+                           (B.TrustsUpload && (AsksForErrors || MayLendNull)))))
+    return Cause{Facts.Pointers.locate(Made),
+                 "has an allocation whose failure shows other than by its "
+                 "status"};
   return std::nullopt;
+}
+
+std::optional<Cause> Legality::whyNotMerged(const Borrow &B) const {
+  if (std::optional<Cause> Why =
+          whyNotShared(B.Hosts, B.Device, /*Lends=*/true))
+    return Why;
+  return whyFailureIsLost(B);
+}
+
+BufferSet familyOf(const Analysis &Facts, const BufferSet &Hosts) {
+  BufferSet Family;
+  for (const BufferId Host : Hosts)
+    Family |= sharingText(Facts, Host);
+  return Family;
 }
 
 } // namespace memshift::to_managed

@@ -15,20 +15,29 @@ namespace memshift::to_managed {
 /// that buffer's operations.
 class Legality {
 public:
-  explicit Legality(Analysis &Facts);
+  Legality(Analysis &Facts, SoundValueNumbering &Proven);
 
   /// Why a buffer must stay what it is.
   std::optional<Cause> whyNotManaged(BufferId Buffer) const;
   /// Why the two must stay apart although their contents agree.
   std::optional<Cause> whyNotMerged(const Twins &Pair) const;
+  std::optional<Cause> whyNotMerged(const Borrow &B) const;
 
 private:
+  /// Both of those ask this. With Lends, the host keeps its allocations.
+  std::optional<Cause> whyNotShared(const BufferSet &Hosts, BufferId Device,
+                                    bool Lends) const;
+  std::optional<Cause> whyFailureIsLost(const Borrow &B) const;
   std::optional<Cause> whyNotReallocated(BufferId Buffer,
-                                         const BufferSet &Family) const;
+                                         const BufferSet &Family,
+                                         BufferId Borrower) const;
   void keepApart(const UseList &Uses,
                  llvm::function_ref<Cause(const BufferUse &)> Explain);
 
   Analysis &Facts;
+  /// Why no twins merge.
+  const std::optional<Cause> Concurrency;
+  const IndependentMemory Independent;
   bool SomeCallNeedsDevice = false;
   /// The buffers that are used at moments which the flows do not know.
   std::map<BufferId, Cause> UsedAnyTime;
@@ -38,8 +47,8 @@ private:
   std::map<Span, llvm::SmallVector<const Free *, 1>> FreesByText;
 };
 
-/// Whether the device is driven in a way that one thread's order does not show.
-std::optional<Cause> findConcurrency(Analysis &Facts);
+/// Hosts, and the buffers that share an allocating call with one.
+BufferSet familyOf(const Analysis &Facts, const BufferSet &Hosts);
 
 } // namespace memshift::to_managed
 

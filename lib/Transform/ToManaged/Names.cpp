@@ -44,9 +44,9 @@ private:
                    function_ref<bool(const Expr *)> IsLoad) const;
   bool canRename(VariableId Old, VariableId New) const;
 
-  std::optional<std::string> firstAt(const Merge &M, VariableId &Var) const;
+  std::optional<std::string> firstAt(const Merge &M, const Expr *&First) const;
   void dropAllocation(const Merge &M);
-  void writeAlias(const Merge &M, StringRef First);
+  void writeAlias(const Merge &M, const Expr *First, StringRef Text);
   bool unify(const Merge &M, VariableId First);
   bool unifyMembers(const Merge &M);
   void unifyParameters();
@@ -253,7 +253,7 @@ bool NameWriter::canRename(VariableId Old, VariableId New) const {
 
 /// The first twin's pointer, as it can be named where the second is allocated.
 std::optional<std::string> NameWriter::firstAt(const Merge &M,
-                                               VariableId &Var) const {
+                                               const Expr *&First) const {
   const Site &At = Facts.Allocations.at(M.dropped());
   ExprMaterializer Names(Facts, At.In, At.Operation->Loc);
   auto IsFirst = [&](const Expr *Pointer) {
@@ -266,7 +266,7 @@ std::optional<std::string> NameWriter::firstAt(const Merge &M,
          (Prog.Variables[Id].Kind == Variable::Parameter &&
           holdsOnly(Id, M.Allocated) && isSetOnlyBy(Id, nullptr) &&
           isNeverNull(Id)))) {
-      Var = Id;
+      First = valueOf(Id);
       return Prog.Variables[Id].Name;
     }
   // Else a field, as that allocation or a copy beside this one names it.
@@ -278,8 +278,10 @@ std::optional<std::string> NameWriter::firstAt(const Merge &M,
       Candidates.push_back(basesOf(End).front());
   for (const Expr *Pointer : Candidates)
     if (std::optional<std::string> Text = Names.pointer(Pointer);
-        Text && IsFirst(Pointer))
+        Text && IsFirst(Pointer)) {
+      First = Pointer;
       return Text;
+    }
   return std::nullopt;
 }
 
@@ -293,7 +295,7 @@ void NameWriter::dropAllocation(const Merge &M) {
     Out.Remover.remove(At.In, *At.Statement, M.buffers());
 }
 
-void NameWriter::writeAlias(const Merge &M, StringRef First) {
+void NameWriter::writeAlias(const Merge &M, const Expr *First, StringRef Text) {
   const Site &At = Facts.Allocations.at(M.dropped());
   const Allocate &Made = allocationOf(Facts, M.dropped());
   const BufferSet For = M.buffers();
@@ -301,41 +303,17 @@ void NameWriter::writeAlias(const Merge &M, StringRef First) {
   if (Made.ReturnsPointer)
     return Edits.replace(Made.Text.Whole.Range,
                          Made.TypeText.empty()
-                             ? First.str()
-                             : ("(" + Made.TypeText + " *)" + First).str(),
+                             ? Text.str()
+                             : ("(" + Made.TypeText + " *)" + Text).str(),
                          For);
 
   const StatusUse Form = formOf(Facts, At, Made.Text);
-  const std::optional<std::string> Second =
-      ExprMaterializer(Facts, At.In, At.Operation->Loc)
-          .pointer(Facts.Uses.pool().loadPointer(Made.Target));
-  if (!Second || !Form.isWholeStatement())
+  const std::optional<std::string> Alias = aliasFor(Facts, At, First, Text);
+  if (!Alias || !Form.isWholeStatement())
     return Out.fail(For, At,
                     "is allocated by a statement that cannot be made to take "
                     "its twin's pointer");
-  std::string Cast;
-  if (Made.Target->K == Expr::Address) {
-    const Variable &V = Prog.Variables[Made.Target->Id];
-    const bool IsSameType =
-        any_of(Facts.Pointers.holders(M.Allocated), [&](VariableId Id) {
-          return Prog.Variables[Id].Name == First &&
-                 Prog.Variables[Id].Declarator == V.Declarator;
-        });
-    // The user's own spelling keeps a macro or a typedef.
-    const StringRef Spelled =
-        V.IsDeclaredAlone && V.isAutomatic()
-            ? Prog.text({V.Loc.File, V.Declaration.Begin, V.Loc.Offset}).trim()
-            : "";
-    const auto [Before, After] = StringRef(V.Declarator).split('@');
-    if (!IsSameType)
-      Cast =
-          '(' +
-          (Spelled.ends_with("*") && After.empty() ? Spelled : Before + After)
-              .str() +
-          ')';
-  }
-  Edits.replace(Form.Statement->Text.Range,
-                *Second + " = " + Cast + First.str() + ';', For);
+  Edits.replace(Form.Statement->Text.Range, *Alias, For);
 }
 
 /// Whether to drop the allocation at At loses nothing else of its statement.
@@ -497,8 +475,9 @@ void NameWriter::run() {
   for (const Merge &M : Out.Planned.Merges) {
     const Site &At = Facts.Allocations.at(M.dropped());
     const CallText &Text = *At.Operation->text();
-    VariableId Var = NoId;
-    const std::optional<std::string> First = firstAt(M, Var);
+    const Expr *Pointer = nullptr;
+    const std::optional<std::string> First = firstAt(M, Pointer);
+    const VariableId Var = First ? Pointer->loadedVariable() : NoId;
     if (!First || !Text.Whole || !Text.IsPure ||
         Text.Whole.In == Spelling::MacroBody)
       Out.fail(
@@ -507,7 +486,7 @@ void NameWriter::run() {
     else if (!M.KeepsAlias && (unify(M, Var) || unifyMembers(M)))
       dropAllocation(M);
     else
-      writeAlias(M, *First);
+      writeAlias(M, Pointer, *First);
     if (Var != NoId)
       Needed.insert(Var);
   }

@@ -8,6 +8,7 @@
 #define MEMSHIFT_TRANSFORM_TOMANAGED_PLAN_H
 
 #include "Transform/Common/Removal.h"
+#include "Transform/ToManaged/Borrowing.h"
 #include "Transform/ToManaged/BufferCoalescing.h"
 #include "Transform/ToManaged/SyncInsertion.h"
 #include "Transform/ToManaged/ToManaged.h"
@@ -38,6 +39,10 @@ struct Plan {
   /// The device buffers that become managed, and those of the tracked runtime.
   BufferSet Converted;
   std::vector<Merge> Merges;
+  /// By the device buffer.
+  std::map<BufferId, const Borrow *> Borrows;
+  /// Their hosts, and the buffers that share an allocating call with those.
+  BufferSet Lenders;
   /// Its Managed also has the host buffers that share an allocating call with a
   /// twin.
   Conversion Changed;
@@ -80,8 +85,13 @@ inline bool isTracked(const Analysis &Facts, BufferId Buffer) {
 
 // Startup.cpp
 /// The host buffers that must not come from the GPU's runtime, and why.
-std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
-                                                SoundValueNumbering &Proven);
+struct IndependentMemory {
+  std::map<BufferId, Cause> Always;
+  /// These may, if they come from malloc where there is no GPU.
+  std::map<BufferId, Cause> BeforeOutput;
+};
+IndependentMemory findIndependentMemory(Analysis &Facts,
+                                        SoundValueNumbering &Proven);
 
 // Sizes.cpp
 /// Whether a null pointer to one of these would change more than a release.
@@ -109,6 +119,19 @@ std::optional<Cause> findRecovery(Analysis &Facts, BufferId Buffer);
 /// The pointer that takes what a host allocation gives, or null.
 const Expr *holderOf(const Analysis &Facts, BufferId Buffer);
 void writeAllocations(RewriteContext &Out);
+
+// BorrowEdits.cpp
+/// StandIn starts with its #ifndef, and has {0} for the vendor's prefix.
+void defineStandIn(RewriteContext &Out, FileId File, const char *StandIn,
+                   const BufferSet &For);
+/// The statement that gives the target of the allocation at At the pointer
+/// Twin, which is a Load.
+std::optional<std::string> aliasFor(Analysis &Facts, const Site &At,
+                                    const Expr *Twin, llvm::StringRef TwinText);
+/// Makes the allocation of a pageable block among the Lenders a managed one.
+void writeLender(RewriteContext &Out, const Site &At, const BufferSet &For);
+/// Takes the place of the device buffer's allocation.
+void writeBorrow(RewriteContext &Out, const Borrow &B);
 
 // Copies.cpp
 void writeCopiesAndWaits(RewriteContext &Out);

@@ -67,7 +67,7 @@ class StartupFlow : public SoundFlow<Startup> {
 public:
   StartupFlow(Analysis &Facts, SoundValueNumbering &Proven);
 
-  std::map<BufferId, Cause> find();
+  IndependentMemory find();
 
 private:
   bool follows(const Op &Call, const Startup &Now) override {
@@ -98,7 +98,7 @@ private:
   bool reachesDevice(BufferId Buffer, const ContextPoint &When);
   void keep(const BufferSet &Buffers, Location Loc, StringRef Reason) {
     for (const BufferId Buffer : Buffers)
-      Found.try_emplace(Buffer, Cause{Loc, Reason.str()});
+      Found.Always.try_emplace(Buffer, Cause{Loc, Reason.str()});
   }
 
   bool Forks = false;
@@ -120,7 +120,7 @@ private:
       }};
   /// The first output after each buffer's allocation.
   std::map<BufferId, Location> Outputs;
-  std::map<BufferId, Cause> Found;
+  IndependentMemory Found;
 };
 
 } // namespace
@@ -321,7 +321,7 @@ void StartupFlow::transfer(const Site &At, Startup &Now) {
   }
   for (const BufferId Buffer :
        buffersOf(Uses, BufferUse::Touch) & Now.Unproven.Buffers)
-    if (!Found.contains(Buffer) && !reachesDevice(Buffer, pointOf(At)))
+    if (!Found.Always.contains(Buffer) && !reachesDevice(Buffer, pointOf(At)))
       keep(setOf(Buffer), Pointers.locate(At),
            "has a twin that is used here on a path that needs no GPU");
   if (const BufferSet Freed = buffersOf(Uses, BufferUse::Free);
@@ -337,19 +337,20 @@ void StartupFlow::depart(const Stmt &S, Startup &Now) {
   // With no GPU the program ends here, and a merged one at the allocation.
   for (const BufferId Buffer :
        Now.Unproven.BeforeOutput | Now.Trusting.BeforeOutput)
-    keep(setOf(Buffer), Outputs.at(Buffer),
-         "has a twin that is allocated before this output, which the program "
-         "writes even with no GPU");
+    Found.BeforeOutput.try_emplace(
+        Buffer, Cause{Outputs.at(Buffer), "has a twin that is allocated before "
+                                          "this output, which the program "
+                                          "writes even with no GPU"});
   Now.Unproven = Now.Trusting = {};
 }
 
-std::map<BufferId, Cause> StartupFlow::find() {
+IndependentMemory StartupFlow::find() {
   runRoots({}, [](const Startup &) { return Startup(); });
   return std::move(Found);
 }
 
-std::map<BufferId, Cause> findIndependentMemory(Analysis &Facts,
-                                                SoundValueNumbering &Proven) {
+IndependentMemory findIndependentMemory(Analysis &Facts,
+                                        SoundValueNumbering &Proven) {
   return StartupFlow(Facts, Proven).find();
 }
 

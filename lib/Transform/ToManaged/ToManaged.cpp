@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // A device buffer's forms, from the best down, are: one block and one name with
-// its host twin, one block with two names, a managed block of its own, and
-// refused.
+// its host twin, one block with two names, a block that it borrows from the
+// host, a managed block of its own, and refused.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,6 +47,11 @@ private:
   void describe(BufferId Buffer, BufferReport &Entry) override;
 
   std::optional<Merge> mergeFor(Twins &Pair) const;
+  std::optional<Cause> whyHidden(const BufferSet &Buffers) const;
+  void addBorrows();
+  /// Whether the plan leaves O nothing to do. For gets the buffers whose merges
+  /// bear on that.
+  bool isRedundant(const Op &O, BufferSet &For);
   /// These two give false if they have demoted a buffer.
   bool plan();
   bool findRemovals();
@@ -57,11 +62,19 @@ private:
     return Buffers.test(M.Pair->Device) ||
            sharingText(Facts, M.Pair->Host).intersects(Buffers);
   }
+  bool involves(const Borrow &B, const BufferSet &Buffers) const {
+    return Buffers.test(B.Device) ||
+           familyOf(Facts, B.Hosts).intersects(Buffers);
+  }
 
   const ToManagedOptions &Options;
   SoundValueNumbering Proven{Prog, Facts.Pointers, Facts.Mods};
   Pairings Paired = findTwins(Facts, Proven);
   std::set<const Twins *> Aliased;
+  /// They are proved when one is first wanted.
+  std::vector<Borrow> Borrows = findLenders(Facts, Proven);
+  bool AreBorrowsProved = false;
+  const Legality Legal{Facts, Proven};
   Plan Planned;
 };
 
@@ -87,6 +100,13 @@ std::unique_ptr<RewriteDriver> Converter::forBuild(const Program &Other) const {
   for (Twins &Pair : Theirs->Paired.Candidates)
     if (Separate.test(Pair.Device))
       Pair.Failure.emplace();
+  BufferSet Borrowers;
+  for (const BufferId Device : make_first_range(Planned.Borrows))
+    Borrowers.set(Device);
+  Borrowers = counterparts(Borrowers, Facts, Theirs->Facts);
+  for (Borrow &B : Theirs->Borrows)
+    if (Separate.test(B.Device) && !Borrowers.test(B.Device))
+      B.Failure.emplace();
   return Theirs;
 }
 
@@ -124,6 +144,67 @@ std::optional<Merge> Converter::mergeFor(Twins &Pair) const {
   return M;
 }
 
+void Converter::addBorrows() {
+  for (const Borrow &B : Borrows) {
+    const BufferSet Family = familyOf(Facts, B.Hosts);
+    if (!Planned.Converted.test(B.Device) || Planned.mergeOf(B.Device) ||
+        (Family - Planned.Lenders).intersects(Planned.Changed.Managed))
+      continue;
+    if (!std::exchange(AreBorrowsProved, true)) {
+      proveBorrows(Facts, Proven, Borrows);
+      for (Borrow &Proved : Borrows) {
+        if (!Proved.Failure)
+          Proved.Failure = Legal.whyNotMerged(Proved);
+        if (!Proved.Failure)
+          Proved.Failure = whyHidden(Proved.buffers());
+      }
+    }
+    if (B.Failure)
+      continue;
+    Planned.Borrows[B.Device] = &B;
+    Planned.Lenders |= Family;
+    Planned.Changed.Managed |= Family;
+  }
+}
+
+bool Converter::isRedundant(const Op &O, BufferSet &For) {
+  const BufferSet Used = buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch);
+  BufferSet Rest = Used;
+  for (const BufferId Buffer : Used) {
+    const auto Found = Planned.Borrows.find(Buffer);
+    if (Found == Planned.Borrows.end())
+      continue;
+    const Borrow &B = *Found->second;
+    if (O.as<Allocate>() || B.Copies.contains(&O) ||
+        (O.as<Free>() && O.as<Free>()->Takes == Memory::Device)) {
+      For.set(Buffer);
+      Rest.intersectWithComplement(B.buffers());
+      if (O.as<Transfer>())
+        return true;
+    }
+  }
+  bool IsAll = true;
+  if (O.as<Transfer>()) {
+    const auto Found = Paired.Ends.find(&O);
+    if (Found == Paired.Ends.end())
+      return true;
+    for (const auto &[To, From] : Found->second)
+      if (const Merge *M = To == NoId ? nullptr : Planned.mergeOf(To);
+          M && M->buffers().test(From))
+        For |= M->buffers();
+      else
+        IsAll = false;
+    return IsAll;
+  }
+  for (const BufferId Buffer : Rest)
+    if (const Merge *M = Planned.mergeOf(Buffer);
+        M && Buffer != (O.as<Free>() ? M->Freed : M->Allocated))
+      For |= M->buffers();
+    else
+      IsAll = false;
+  return IsAll && !Facts.Uses.of(O).empty();
+}
+
 /// A call is deleted only if it is redundant in every instantiation and every
 /// calling context.
 bool Converter::findRemovals() {
@@ -135,43 +216,18 @@ bool Converter::findRemovals() {
         (O.as<Free>() || O.as<Transfer>() || O.as<Allocate>()))
       ByText[Text->Whole.Range].push_back(&O);
   }
-  // Whether the merges leave O nothing to do. For gets those merges' buffers.
-  auto IsRedundant = [&](const Op &O, BufferSet &For) {
-    bool IsAll = true;
-    if (O.as<Transfer>()) {
-      const auto Found = Paired.Ends.find(&O);
-      for (const auto &[To, From] :
-           Found == Paired.Ends.end()
-               ? std::set<std::pair<BufferId, BufferId>>()
-               : Found->second)
-        if (const Merge *M = To == NoId ? nullptr : Planned.mergeOf(To);
-            M && M->buffers().test(From))
-          For |= M->buffers();
-        else
-          IsAll = false;
-      return IsAll;
-    }
-    for (const BufferId Buffer :
-         buffersOtherThan(Facts.Uses.of(O), BufferUse::Touch))
-      if (const Merge *M = Planned.mergeOf(Buffer);
-          M && Buffer != (O.as<Free>() ? M->Freed : M->Allocated))
-        For |= M->buffers();
-      else
-        IsAll = false;
-    return IsAll && !Facts.Uses.of(O).empty();
-  };
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
     BufferSet For;
     if (!O.as<Free>() && !O.as<Transfer>() && !O.as<Allocate>())
       continue;
-    bool IsAll = IsRedundant(O, For);
+    bool IsAll = isRedundant(O, For);
     if (For.empty())
       continue;
     const CallText &Text = O.as<Free>() ? O.as<Free>()->Call : *O.text();
     for (const Op *Other : ByText[Text.Whole.Range]) {
       BufferSet Others;
-      IsAll &= IsRedundant(*Other, Others);
+      IsAll &= isRedundant(*Other, Others);
     }
     if (!IsAll) {
       demoteBuffers(For,
@@ -214,6 +270,7 @@ bool Converter::plan() {
         if (M->Allocated == Pair.Host)
           Planned.Changed.Managed |= sharingText(Facts, Pair.Host);
       }
+  addBorrows();
   if (!findRemovals())
     return false;
   // A check that to-explicit added is not the program's own.
@@ -236,6 +293,11 @@ void Converter::demoteBuffers(const BufferSet &Buffers, const Cause &Why,
       if (!MayKeepAlias || !Aliased.insert(&Pair).second)
         Pair.Failure = Why;
     }
+  for (Borrow &B : Borrows)
+    if (Planned.Borrows.contains(B.Device) && involves(B, Buffers)) {
+      WasMerged = true;
+      B.Failure = Why;
+    }
   if (!WasMerged)
     refuse(Refused, Buffers.intersects(Converted) ? Buffers : Converted,
            NeedsDeviceMemory, Why);
@@ -247,6 +309,9 @@ BufferSet Converter::guardedIn(const HiddenUse &Use) const {
   for (const Merge &M : Planned.Merges)
     if (involves(M, Use.Buffers))
       Found |= M.buffers();
+  for (const auto &[Device, B] : Planned.Borrows)
+    if (involves(*B, Use.Buffers))
+      Found.set(Device);
   return Found & Converted;
 }
 
@@ -344,7 +409,8 @@ void Converter::describe(BufferId Buffer, BufferReport &Entry) {
   if (describeRefusal(Buffer, Entry, "stays in device memory"))
     return;
   Entry.Result = Verdict::Converted;
-  Entry.Style = Planned.mergeOf(Buffer) || isTracked(Facts, Buffer)
+  Entry.Style = Planned.mergeOf(Buffer) || Planned.Borrows.contains(Buffer) ||
+                        isTracked(Facts, Buffer)
                     ? "merged"
                     : "separate";
   if (Entry.Style == "merged")
@@ -362,42 +428,43 @@ void Converter::describe(BufferId Buffer, BufferReport &Entry) {
     Entry.Reason = "it is never copied, so it has no twin";
     return;
   }
-  const Cause Why =
-      Pair == Paired.Candidates.end()
-          ? Cause{Facts.Pointers.locate(*Copy),
-                  "is not copied place for place to or from one host "
-                  "block of its own: the other end is a vector, an "
-                  "array, a scalar, device memory or one of several"}
-          : Pair->Failure.value_or(
-                Cause{Prog.Variables[Pair->Host].Loc,
-                      "has a twin that is merged with another buffer"});
+  const auto Borrowed = find_if(Borrows, [&](const Borrow &B) {
+    return B.Device == Buffer && B.Failure;
+  });
+  Cause Why{Facts.Pointers.locate(*Copy),
+            "is not copied place for place to or from one host block of its "
+            "own: the other end is a vector, an array, a scalar, device memory "
+            "or one of several"};
+  if (Borrowed != Borrows.end() && Borrowed->Hosts.count() > 1)
+    Why = *Borrowed->Failure;
+  else if (Pair != Paired.Candidates.end())
+    Why = Pair->Failure.value_or(
+        Cause{Prog.Variables[Pair->Host].Loc,
+              "has a twin that is merged with another buffer"});
   Entry.Reason = "it " + Why.Reason;
   Out.Warnings.push_back(
       noteOn(Entry, Why.Loc, {"copy-kept", "keeps its copies"}, Entry.Reason));
 }
 
+/// Why a branch that must keep compiling forbids a merge of Buffers.
+std::optional<Cause> Converter::whyHidden(const BufferSet &Buffers) const {
+  for (const HiddenUse &Use : Hidden)
+    if ((Options.Strict || Use.MustBuild ||
+         Use.Build.K == OtherBuild::Assertion) &&
+        Use.Buffers.intersects(Buffers))
+      return Use.cause();
+  return std::nullopt;
+}
+
 void Converter::checkLegality() {
-  const Legality Legal(Facts);
   for (const BufferId Buffer : Chosen)
     if (const std::optional<Cause> Why = Legal.whyNotManaged(Buffer))
       refuse(Refused, setOf(Buffer), NeedsDeviceMemory, *Why);
-  const std::optional<Cause> Concurrency = findConcurrency(Facts);
-  const std::map<BufferId, Cause> Independent =
-      findIndependentMemory(Facts, Proven);
   for (Twins &Pair : Paired.Candidates) {
-    for (const BufferId Buffer : sharingText(Facts, Pair.Host))
-      if (!Pair.Failure && Independent.contains(Buffer))
-        Pair.Failure = Independent.at(Buffer);
     if (!Pair.Failure)
       Pair.Failure = Legal.whyNotMerged(Pair);
     if (!Pair.Failure)
-      Pair.Failure = Concurrency;
-    for (const HiddenUse &Use : Hidden)
-      if (!Pair.Failure &&
-          (Options.Strict || Use.MustBuild ||
-           Use.Build.K == OtherBuild::Assertion) &&
-          (Use.Buffers.test(Pair.Host) || Use.Buffers.test(Pair.Device)))
-        Pair.Failure = Use.cause();
+      Pair.Failure = whyHidden(setOf(Pair.Host) | setOf(Pair.Device));
   }
 }
 
@@ -406,6 +473,8 @@ bool Converter::write(EditSet &Edits) {
     return false;
   RewriteContext Try{Facts, Proven, Planned, Edits, {Facts, Edits}};
   writeAllocations(Try);
+  for (const Borrow *B : make_second_range(Planned.Borrows))
+    writeBorrow(Try, *B);
   writeCopiesAndWaits(Try);
   writeUntracking(Try);
   writeNames(Try);
@@ -419,14 +488,17 @@ bool Converter::write(EditSet &Edits) {
 
 std::vector<BufferReport> Converter::hostTwins() const {
   std::vector<BufferReport> Reports;
+  auto Add = [&](const BufferSet &Hosts, BufferId Device) {
+    forEachReport(Facts, Hosts, Reports, [&](BufferId, BufferReport &Entry) {
+      Entry.Result = Verdict::Converted;
+      Entry.Style = "merged";
+      Entry.Reason = "it is the twin of '" + nameOf(Facts, Device) + "'";
+    });
+  };
   for (const Merge &M : Planned.Merges)
-    forEachReport(Facts, setOf(M.Pair->Host), Reports,
-                  [&](BufferId, BufferReport &Entry) {
-                    Entry.Result = Verdict::Converted;
-                    Entry.Style = "merged";
-                    Entry.Reason = "it is the twin of '" +
-                                   nameOf(Facts, M.Pair->Device) + "'";
-                  });
+    Add(setOf(M.Pair->Host), M.Pair->Device);
+  for (const auto &[Device, B] : Planned.Borrows)
+    Add(B->Hosts, Device);
   return Reports;
 }
 
