@@ -57,6 +57,17 @@ int main() {
            __half2float(__float2half(3 / two)), __fadd_ru(two / 2, 1e-20f));
   });
 
+  // CHECK: lane 5, not a number
+  run<<<1, 6>>>([=] __device__() {
+    unsigned lane = 0, seen = 0;
+    asm("mov.u32 %0, %laneid;" : "=r"(lane));
+    __stcs(&seen, lane);
+    if (__ldca(&seen) == 5)
+      printf("lane %u, ", seen);
+  });
+  cudaDeviceSynchronize();
+  puts(isnan(sqrtf(-two)) ? "not a number" : "a number");
+
   // CHECK-COUNT-3: x 5
 #pragma omp parallel num_threads(3)
   {

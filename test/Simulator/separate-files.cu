@@ -17,11 +17,13 @@
 // MISSING: error: 'missing.cu': No such file or directory
 
 //--- library.cu
+static __global__ void unused() {}
 __device__ int factor;
 __managed__ int calls;
 __device__ int scale(int value) { return ++calls, value * factor; }
 
 //--- kernel.cu
+static __global__ void unused() {}
 extern __device__ int factor;
 extern __managed__ int calls;
 __device__ int scale(int value);

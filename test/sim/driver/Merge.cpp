@@ -338,8 +338,9 @@ Expected<std::unique_ptr<Module>> Merger::run(std::unique_ptr<Module> Host) {
   renameSymbols();
   optimize();
   for (Function &F : *M)
-    if (!F.isDeclaration() && F.getCallingConv() != CallingConv::PTX_Kernel) {
-      if (F.hasExternalLinkage())
+    if (!F.isDeclaration()) {
+      if (F.hasExternalLinkage() &&
+          F.getCallingConv() != CallingConv::PTX_Kernel)
         makeLocalWithFallback(F);
       F.setLinkage(GlobalValue::InternalLinkage);
     }

@@ -109,6 +109,21 @@ static void renameCompilerMacros(std::string &Text, StringRef Code) {
         Text[At + 1] = 'S';
 }
 
+/// nvcc takes `%laneid` in an asm statement, where Clang needs `%%laneid`. The
+/// space before it makes room.
+static void escapeRegisters(std::string &Text, StringRef Code) {
+  for (size_t At = 0; (At = Code.find("asm", At)) != StringRef::npos; ++At) {
+    const StringRef Name = Code.substr(At).take_while(isWordCharacter);
+    if (Name.trim('_') != "asm" || (At && isAlnum(Code[At - 1])))
+      continue;
+    const size_t End = std::min(Code.find(';', At), Code.size());
+    for (size_t Next = At; Next + 3 < End; ++Next)
+      if (Code[Next] == '"' && Text[Next] == ' ' && Text[Next + 1] == '%' &&
+          isAlpha(Text[Next + 2]) && isAlpha(Text[Next + 3]))
+        Text[Next] = '%';
+  }
+}
+
 Arguments compilerMacros(const Source &S) {
   auto Define = [](StringRef Name, const Twine &Value) {
     return ("-D_S" + Name + "__=" + Value).str();
@@ -193,8 +208,10 @@ static Error survey(const std::string &Path, const Options &Opts,
   SmallVector<StringRef> Includes = includesOf(Text, Code);
   std::string Repaired = Text.str();
   joinChevrons(Repaired, Code);
-  if (!isVendors(Real))
+  if (!isVendors(Real)) {
     renameCompilerMacros(Repaired, Code);
+    escapeRegisters(Repaired, Code);
+  }
   if (Repaired != Text)
     Found.Repairs[Path] = Repaired;
 

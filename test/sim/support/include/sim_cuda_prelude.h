@@ -38,7 +38,26 @@ __cudaPushCallConfiguration(dim3, dim3, size_t, void *);
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("managed")))
 
+#include <math.h>
 #include <stdio.h>
+
+// Clang lacks these, or has them for fewer types. The hints mean nothing here.
+template <typename T> struct __sim_same {
+  typedef T type;
+};
+#define SIM_HINTED(Load, Store)                                                \
+  template <typename T, int = 0> __device__ T Load(const T *From) {            \
+    return *From;                                                              \
+  }                                                                            \
+  template <typename T>                                                        \
+  __device__ void Store(T *To, typename __sim_same<T>::type Value) {           \
+    *To = Value;                                                               \
+  }
+SIM_HINTED(__ldca, __stwb)
+SIM_HINTED(__ldcg, __stcg)
+SIM_HINTED(__ldcs, __stcs)
+SIM_HINTED(__ldcv, __stwt)
+#undef SIM_HINTED
 
 // nvcc's min and max serve the host too. Templates yield to a user's own.
 #define SIM_ARITHMETIC_PAIR                                                    \
