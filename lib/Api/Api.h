@@ -73,10 +73,6 @@ enum Argument : uint8_t {
   Cursor,
   /// The record that gives a Launch its sizes and its stream.
   Config,
-  /// Like Written, from this call until one that is given a Request ends it.
-  Received,
-  /// Requests that the call may complete.
-  Request,
   /// The enumerator of the attribute that is set.
   Attribute,
 };

@@ -135,8 +135,6 @@ struct Access {
   bool IsUpdate = false;
   /// It is atomic arithmetic that may use a floating-point instruction.
   bool IsFloatAtomic = false;
-  /// It is a Write that goes on after its call returns, as MPI_Irecv's does.
-  bool IsLasting = false;
 };
 
 /// An argument of work for the device.
