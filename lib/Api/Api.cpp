@@ -240,6 +240,7 @@ static constexpr Row Table[] = {
     // The runtime of an earlier rewrite, which lets other pointers through.
     allocator("memshift::allocate*", Memory::Host, {Subject, Extent, Ignored, Ignored, Ignored}),
     allocator("memshift::mallocHost", Memory::Host),
+    allocator("memshift::mallocDevice", Memory::Device),
     {"memshift::release", Role::Free, {Subject}},
     identity("memshift::in"),
     identity("memshift::inout"),
@@ -266,6 +267,8 @@ static constexpr Row Table[] = {
     allocator("memshift::mallocManaged", Memory::Managed),
     hint("memshift::prefetch", Hint::Prefetch, {Subject, Extent, OnStream}),
     hint("memshift::prefetchAll", Hint::Prefetch, {Subject, OnStream}),
+    hint("memshift::prefetchOnce", Hint::Prefetch, {Subject, Extent, OnStream}),
+    hint("memshift::prefetchAllOnce", Hint::Prefetch, {Subject, OnStream}),
     hint("memshift::prefetchToHost", Hint::Prefetch, {Subject, Extent}),
     hint("memshift::prefetchAllToHost", Hint::Prefetch, {Subject}),
     hint("memshift::advise*", Hint::Advice, {Subject, Extent}),

@@ -92,7 +92,7 @@ void unnamedStream() {
 
 // CHECK-LABEL: void barrierInLoop
 // CHECK: announce<<<
-// CHECK-NEXT: memshift::prefetch(x, Bytes);
+// CHECK-NEXT: memshift::prefetchOnce(x, Bytes);
 void barrierInLoop() {
   int *x;
   cudaMallocManaged(&x, Bytes);

@@ -229,6 +229,39 @@ void pendingError() {
   cudaDeviceSynchronize();
 }
 
+// The loop allocates, so no prefetch can go before it. None may go in it.
+void perParticle() {
+  int *vault = nullptr;
+  int sum = 0;
+  for (int cycle = 0; cycle < 2; ++cycle) {
+    for (int particle = 0, count = opaque(64); particle < count; ++particle) {
+      if (!vault)
+        cudaMallocManaged(&vault, Bytes);
+      for (int i = 0; i < count; ++i)
+        sum += vault[particle * count + i];
+    }
+    bump<<<1, 32>>>(vault, Count);
+    cudaDeviceSynchronize();
+  }
+  printf("%d\n", sum);
+}
+
+// CHECK-LABEL: void neverOnHost
+// CHECK: cudaMallocManaged(&chunks[c], Bytes);
+// CHECK-NEXT: memshift::prefetch(chunks[c], Bytes);
+// CHECK-NOT: memshift::
+// CHECK: printf
+void neverOnHost() {
+  int *chunks[3];
+  for (int c = 0; c < 3; ++c)
+    cudaMallocManaged(&chunks[c], Bytes);
+  for (int step = 0; step < 20; ++step)
+    for (int c = 0; c < 3; ++c)
+      if (opaque(step + c) % 2)
+        bump<<<1, 32>>>(chunks[c], Count);
+  printf("%d\n", int(cudaDeviceSynchronize()));
+}
+
 int main(int argc, char **argv) {
   SCENARIO(loopOfLaunches);   // at most 2 prefetches, 0 host faults
   SCENARIO(swapped);          // at most 3 prefetches, 0 host faults
@@ -246,6 +279,8 @@ int main(int argc, char **argv) {
   SCENARIO(blocksOnEachStep); // at most 3 prefetches
   SCENARIO(moreBlocksLater);  // at most 5 prefetches
   SCENARIO(pendingError);     // at most 32 device faults
+  SCENARIO(perParticle);      // at most 2 prefetches
+  SCENARIO(neverOnHost);      // at most 3 prefetches
 }
 
 // CHECK-LABEL: == prefetch-no-runtime

@@ -23,7 +23,8 @@ struct PageNeed {
   FunctionId In = NoId;
   const Stmt *At = nullptr;
   bool IsAfter = false;
-  /// To the device unless it is a Touch. It holds at the start of At.
+  /// To the device unless it is a Touch. It holds at the start of At. If its
+  /// Source is an allocation, it is for all that that gives.
   BufferUse What;
   /// Each time that it runs, it is for all of its allocation.
   bool IsWhole = false;
@@ -31,6 +32,8 @@ struct PageNeed {
   bool IsAllocated = false;
   /// The default stream will do if that of the use cannot be named.
   bool MayUseDefaultStream = false;
+  /// A loop repeats it, and the buffers are not Returning.
+  bool IsOnce = false;
 
   /// Whether the use is an operation of the statement that follows the place.
   bool isAtUse() const;
@@ -90,6 +93,8 @@ struct Migrations {
   /// What the host does with buffers after a device has had them.
   BufferSet Rewritten;
   BufferSet Probed;
+  /// The buffers that may go to a device again after the host has taken them.
+  BufferSet Returning;
 };
 
 /// Whether the text for a need can be written.

@@ -64,6 +64,12 @@ Migrations PageFlow::find(MoveObserver Observer) {
     else if (Prog.Functions[Start.F].isEditable() &&
              Pointers.callers(Start.F).empty())
       run(Start.F, Open);
+  // The flow does not see what comes between the calls from unseen code.
+  Out.Returning |= Escaped;
+  for (const Root &Start : Pointers.roots())
+    if (Start.K != Root::Initializer && Start.K != Root::Main)
+      Out.Returning |=
+          buffersOf(Facts.Uses.ofFunction(Start.F), BufferUse::Touch);
   Out.Small = Out.UsedByDevice - Large;
   return std::move(Out);
 }
@@ -233,6 +239,8 @@ void PageFlow::move(ArrayRef<BufferUse> Uses, const ContextPoint &When,
     for (const Expr *Block :
          IsDevice ? ArrayRef(Used.Blocks) : ArrayRef<const Expr *>()) {
       BlockResidency &Has = Now.Blocks[Block];
+      if (Has.MayBeBack)
+        Out.Returning.set(Block->Id);
       Has.takeTo(/*IsDevice=*/true);
       Has.IsHintedBack = Has.MayBeBack = false;
       Has.IsSent = Has.MayHaveMetDevice = true;

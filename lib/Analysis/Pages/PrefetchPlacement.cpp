@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Pages/HotLoops.h"
 #include "Analysis/Pages/PageFlow.h"
 #include "Analysis/Pages/PrefetchHazards.h"
 #include "Analysis/Streams/SyncEffect.h"
@@ -14,9 +15,6 @@ using namespace llvm;
 
 namespace memshift {
 namespace {
-
-/// A loop of more turns gets no prefetch to the host on each of them.
-constexpr int64_t FewTurns = 32;
 
 /// Serves each use at the first statement that can, from the outside in. What
 /// is served there is resident when the flow comes to the inner statements.
@@ -30,6 +28,8 @@ public:
     if (CanSpell)
       Hazards.emplace(Facts);
   }
+
+  Migrations place();
 
 private:
   void before(const Stmt &S, PageResidency &Now) override;
@@ -53,6 +53,7 @@ private:
 
   Speller CanSpell;
   std::optional<PrefetchHazards> Hazards;
+  HotLoops Hot{Facts};
   MayExecute BeginsCapture{
       Facts.Pointers, [](const Op &O) { return O.is(Event::BeginCapture); }};
   MayExecute EndsCapture{Facts.Pointers,
@@ -123,6 +124,7 @@ void PrefetchPlacer::add(PageNeed Need, std::vector<PageNeed> &Into) {
         keyOf(Other.What.Root) == keyOf(Need.What.Root)) {
       Other.IsWhole &= Need.IsWhole;
       Other.IsAllocated &= Need.IsAllocated;
+      Other.IsOnce |= Need.IsOnce;
       return;
     }
   Positions.push_back(Into.size());
@@ -143,7 +145,10 @@ BufferSet PrefetchPlacer::serve(const Stmt &S, UseList Uses, PageResidency &Now,
       return Now.Blocks.at(Block).MayBeAbsent;
     });
     Needs.push_back({current(), &S, IsAfter, U, Used.IsWhole, IsAllocated});
-    if (!canPlace(Needs.back()))
+    Needs.back().IsOnce =
+        CanSpell && U.K == BufferUse::Device && Hot.repeats(Used.Made, When);
+    if (!canPlace(Needs.back()) ||
+        (U.K == BufferUse::Touch && Hot.runsPerElement(Needs.back(), When)))
       Stuck |= U.Buffers;
   }
   if (!CanSpell)
@@ -265,10 +270,7 @@ void PrefetchPlacer::serveHost(const Stmt &S, const UseList &All,
   });
   serve(S, Reads, Now);
 
-  const std::optional<int64_t> Turns =
-      S.Counter ? Facts.Values.constant(S.Counter->Limit, startOf(S))
-                : std::nullopt;
-  if (S.IsParallel || (S.isLoop() && Turns.value_or(FewTurns + 1) > FewTurns))
+  if (Hot.hasManyTurns(S, startOf(S)))
     for (const BufferId Buffer : buffersOf(Uses, BufferUse::Touch))
       Now.Served.try_emplace(Buffer, &S);
 }
@@ -326,6 +328,9 @@ void PrefetchPlacer::before(const Stmt &S, PageResidency &Now) {
 
 void PrefetchPlacer::after(const Stmt &S, PageResidency &Now) {
   PageFlow::after(S, Now);
+  for (const Op &O : S.Ops)
+    if (const auto *Allocated = O.as<Allocate>())
+      Hot.setHome(Allocated->Object, Now.Device);
   std::erase_if(Now.Served,
                 [&](const auto &Entry) { return Entry.second == &S; });
   if (const auto Found = Returns.find(&S); Found != Returns.end())
@@ -344,6 +349,14 @@ void PrefetchPlacer::launching(const Site &At, const BufferUse &U,
         Out.Unserved);
 }
 
+Migrations PrefetchPlacer::place() {
+  Migrations Placed = find();
+  for (PageNeed &Need : Placed.Needs)
+    Need.IsOnce &= !Need.What.Buffers.intersects(Placed.Returning);
+  Hot.sendAtAllocation(Placed, [&](PageNeed &Need) { return canPlace(Need); });
+  return Placed;
+}
+
 Migrations findMigrations(Analysis &Facts, int64_t MinBytes,
                           MoveObserver OnMove) {
   const TimeTraceScope Timed("Migration");
@@ -353,7 +366,7 @@ Migrations findMigrations(Analysis &Facts, int64_t MinBytes,
 Migrations placePrefetches(Analysis &Facts, int64_t MinBytes,
                            Speller CanSpell) {
   const TimeTraceScope Timed("PrefetchPlacement");
-  return PrefetchPlacer(Facts, MinBytes, CanSpell).find();
+  return PrefetchPlacer(Facts, MinBytes, CanSpell).place();
 }
 
 } // namespace memshift

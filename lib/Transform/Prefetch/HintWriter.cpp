@@ -25,6 +25,32 @@ static bool canRecord(const Analysis &Facts, const BufferSet &Buffers) {
   });
 }
 
+/// The arguments of a hint for all that Made has just allocated.
+static std::optional<Wording> wordAllocation(Analysis &Facts,
+                                             const Site &Made) {
+  const Allocate &Allocated = *Made.Operation->as<Allocate>();
+  const StatusUse Form = formOf(Facts, Made, Allocated.Text);
+  if (Form.K == StatusUse::Nested ||
+      !Facts.Prog.Functions[Made.In].isEditable() || !Allocated.Text.IsPure ||
+      Allocated.Text.Arguments.size() < 2 || !Allocated.Text.Arguments[1])
+    return std::nullopt;
+  const std::optional<std::string> Pointer =
+      ExprMaterializer(Facts, Made.In, Form.Statement->Text.Range.begin())
+          .pointer(Facts.Uses.pool().loadPointer(Allocated.Target));
+  if (!Pointer)
+    return std::nullopt;
+  return Wording{.Pointer = *Pointer,
+                 .Bytes =
+                     Facts.Prog.text(Allocated.Text.Arguments[1].Range).str()};
+}
+
+static std::optional<Wording> wordNeed(HintContext &Shared,
+                                       const PageNeed &Need, bool HasRuntime) {
+  if (!Need.What.Source->as<Allocate>())
+    return word(Shared, Need, HasRuntime);
+  return wordAllocation(Shared.Facts, {Need.In, Need.At, Need.What.Source});
+}
+
 bool canWrite(HintContext &Shared, const PageNeed &Need, bool HasRuntime) {
   const Analysis &Facts = Shared.Facts;
   // The build may have no header of the vendor's for that file.
@@ -33,7 +59,8 @@ bool canWrite(HintContext &Shared, const PageNeed &Need, bool HasRuntime) {
   // An argument that a macro prints must stay as it is.
   return !(Need.At->Text.In == Spelling::MacroArgument &&
            Facts.Prog.isStringified(Need.At->Text.Range.begin())) &&
-         word(Shared, Need, HasRuntime && canRecord(Facts, Need.What.Buffers));
+         wordNeed(Shared, Need,
+                  HasRuntime && canRecord(Facts, Need.What.Buffers));
 }
 
 std::string HintWriter::callee(StringRef Name, FunctionId In,
@@ -50,11 +77,12 @@ std::string HintWriter::callee(StringRef Name, FunctionId In,
 bool HintWriter::write(const PageNeed &Need) {
   if (!canWrite(Shared, Need, HasRuntime))
     return false;
-  Wording Text = *word(Shared, Need, HasRuntime);
+  Wording Text = *wordNeed(Shared, Need, HasRuntime);
   const BufferSet &For = Need.What.Buffers;
   const bool IsToHost = Need.What.K == BufferUse::Touch;
   std::string Arguments = Text.Pointer;
-  if (Text.Bytes.empty())
+  const bool IsOnce = Need.IsOnce && HasRuntime && canRecord(Facts, For);
+  if (Text.Bytes.empty() || IsOnce)
     for (const BufferId Buffer : For) {
       const Site &Made = Facts.Allocations.at(Buffer);
       const Span Name = Made.Operation->text()->Callee.Range;
@@ -66,7 +94,7 @@ bool HintWriter::write(const PageNeed &Need) {
         Edits.include(Name.File, "<memshift/prefetch.h>", For);
       }
     }
-  else
+  if (!Text.Bytes.empty())
     Arguments += ", " + Text.Bytes;
   const bool HasDefaults =
       HasRuntime && !Facts.Prog.Functions[Need.In].Unit.IsC;
@@ -78,7 +106,7 @@ bool HintWriter::write(const PageNeed &Need) {
                        callee("canPrefetch", Need.In, For) + "()");
   const std::string Name = std::string("prefetch") +
                            (Text.Bytes.empty() ? "All" : "") +
-                           (IsToHost ? "ToHost" : "");
+                           (IsToHost ? "ToHost" : "") + (IsOnce ? "Once" : "");
   const std::string Statement =
       (Text.Guards.empty() ? "" : "if (" + join(Text.Guards, " && ") + ") ") +
       callee(Name, Need.In, For) + '(' + Arguments + ");";
@@ -93,23 +121,14 @@ bool HintWriter::advise(BufferId Buffer, Advice Given) {
   static constexpr StringLiteral Names[] = {
       "adviseReadMostly", "advisePreferDevice", "adviseAccessedByHost"};
   const Site &Made = Facts.Allocations.at(Buffer);
-  const Allocate &Allocated = *Made.Operation->as<Allocate>();
-  const StatusUse Form = formOf(Facts, Made, Allocated.Text);
-  if (Form.K == StatusUse::Nested ||
-      !Facts.Prog.Functions[Made.In].isEditable() || !Allocated.Text.IsPure ||
-      Allocated.Text.Arguments.size() < 2 || !Allocated.Text.Arguments[1])
-    return false;
-  const std::optional<std::string> Pointer =
-      ExprMaterializer(Facts, Made.In, Form.Statement->Text.Range.begin())
-          .pointer(Facts.Uses.pool().loadPointer(Allocated.Target));
-  if (!Pointer)
+  const std::optional<Wording> Text = wordAllocation(Facts, Made);
+  if (!Text)
     return false;
   const BufferSet For = setOf(Buffer);
-  Edits.insertAfter(
-      *Form.Statement,
-      callee(Names[unsigned(Given)], Made.In, For) + '(' + *Pointer + ", " +
-          Facts.Prog.text(Allocated.Text.Arguments[1].Range).str() + ");",
-      For);
+  Edits.insertAfter(*formOf(Facts, Made, *Made.Operation->text()).Statement,
+                    callee(Names[unsigned(Given)], Made.In, For) + '(' +
+                        Text->Pointer + ", " + Text->Bytes + ");",
+                    For);
   return true;
 }
 

@@ -42,12 +42,13 @@ MEMSHIFT_C_API void memshiftAdvisePreferDevice(const volatile void *Pointer,
 MEMSHIFT_C_API void memshiftAdviseAccessedByHost(const volatile void *Pointer,
                                                  size_t Bytes);
 
-// These three only serve the three after them.
+// These only serve the functions after them.
 MEMSHIFT_C_API void memshiftRecordManaged(const void *Pointer, size_t Bytes);
 MEMSHIFT_C_API void memshiftPrefetchOn(const volatile void *Pointer,
-                                       size_t Bytes, MemshiftStream Queue);
+                                       size_t Bytes, MemshiftStream Queue,
+                                       int IsOnce);
 MEMSHIFT_C_API void memshiftPrefetchAllOn(const volatile void *Pointer,
-                                          MemshiftStream Queue);
+                                          MemshiftStream Queue, int IsOnce);
 
 /// Defined here, so that a program that does not call it, but links
 /// runtime.cpp, has no reference to the managed allocator.
@@ -62,12 +63,24 @@ memshiftMallocManaged(void **Result, size_t Bytes, unsigned Flags) {
 
 static __inline void memshiftPrefetch(const volatile void *Pointer,
                                       size_t Bytes, MemshiftStream Queue) {
-  memshiftPrefetchOn(Pointer, Bytes, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
+  memshiftPrefetchOn(Pointer, Bytes, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM,
+                     0);
 }
 
 static __inline void memshiftPrefetchAll(const volatile void *Pointer,
                                          MemshiftStream Queue) {
-  memshiftPrefetchAllOn(Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM);
+  memshiftPrefetchAllOn(Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 0);
+}
+
+static __inline void memshiftPrefetchOnce(const volatile void *Pointer,
+                                          size_t Bytes, MemshiftStream Queue) {
+  memshiftPrefetchOn(Pointer, Bytes, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM,
+                     1);
+}
+
+static __inline void memshiftPrefetchAllOnce(const volatile void *Pointer,
+                                             MemshiftStream Queue) {
+  memshiftPrefetchAllOn(Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, 1);
 }
 
 #ifdef __cplusplus
@@ -103,6 +116,18 @@ static inline void prefetch(const volatile void *Pointer, size_t Bytes,
 static inline void prefetchAll(const volatile void *Pointer,
                                MemshiftStream Queue = nullptr) {
   memshiftPrefetchAll(Pointer, Queue);
+}
+
+/// As prefetch(), unless such a call has sent the range to that device already.
+static inline void prefetchOnce(const volatile void *Pointer, size_t Bytes,
+                                MemshiftStream Queue = nullptr) {
+  memshiftPrefetchOnce(Pointer, Bytes, Queue);
+}
+
+/// The same for all of the recorded allocation that holds the pointer.
+static inline void prefetchAllOnce(const volatile void *Pointer,
+                                   MemshiftStream Queue = nullptr) {
+  memshiftPrefetchAllOnce(Pointer, Queue);
 }
 
 /// Moves the range to the host. It waits for that, and for no other work.

@@ -1,7 +1,8 @@
 """Checks every rewrite on many random programs, in the simulator.
 
-There are two generators. `shapes` varies how a program is put together, and
-`statements` what one kind of program does. What fails keeps its folder.
+There are three generators. `shapes` varies how a program is put together, and
+`statements` what one kind of program does. `loops` has few programs, and counts the
+prefetches in their hot loops. What fails keeps its folder.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import loops
 import shapes
 import unit
 from generate import program
@@ -36,19 +38,16 @@ TURNS = [
 ]
 
 
-def check_statements(request: Request, seeds: range) -> Result:
-    """Gives a batch to compare.py, which checks more than the output."""
-    number = seeds.start // BATCH
-    memory, spellings = TURNS[number % len(TURNS)]
-    non_blocking = number % 2 == 1
-    folder = request.work / f"statements-{seeds.start}"
+def compare(
+    request: Request, folder: Path, text: str, spellings: str, result: Result
+) -> subprocess.CompletedProcess[str]:
+    """Gives a program to compare.py, which checks more than the output."""
     folder.mkdir(parents=True, exist_ok=True)
     # The buffers are small, so that the simulator is quick.
     (folder / ".memshift.yaml").write_text("min-bytes: 1KiB\n")
     source = folder / "random.cu"
-    source.write_text(program(memory, seeds, non_blocking))
+    source.write_text(text)
     tools = request.tools
-    result = Result(len(seeds))
     with result.tally.timing("comparing"):
         done = subprocess.run(
             [
@@ -65,6 +64,29 @@ def check_statements(request: Request, seeds: range) -> Result:
         )
     if done.returncode == 0:
         shutil.rmtree(folder)
+    return done
+
+
+def check_loops(request: Request, seeds: range) -> Result:
+    seeds = range(seeds.start, min(seeds.stop, len(loops.ROWS)), seeds.step)
+    result = Result(len(seeds))
+    if seeds:
+        folder = request.work / f"loops-{seeds.start}"
+        done = compare(request, folder, loops.program(seeds), "prefetch", result)
+        if done.returncode != 0:
+            result.failures.append(f"loops: {folder}\n{done.stderr}")
+    return result
+
+
+def check_statements(request: Request, seeds: range) -> Result:
+    number = seeds.start // BATCH
+    memory, spellings = TURNS[number % len(TURNS)]
+    non_blocking = number % 2 == 1
+    folder = request.work / f"statements-{seeds.start}"
+    result = Result(len(seeds))
+    text = program(memory, seeds, non_blocking)
+    done = compare(request, folder, text, spellings, result)
+    if done.returncode == 0:
         return result
     half = len(seeds) // 2
     for part in (seeds[:half], seeds[half:]) if half else ():
@@ -85,6 +107,7 @@ def check_statements(request: Request, seeds: range) -> Result:
 GENERATORS = {
     "shapes": (shapes.check, unit.SIZE),
     "statements": (check_statements, BATCH),
+    "loops": (check_loops, len(loops.ROWS)),
 }
 
 

@@ -46,15 +46,16 @@ MEMSHIFT_C_API void memshiftRecordManaged(const void *Pointer, size_t Bytes) {
 }
 
 MEMSHIFT_C_API void memshiftPrefetchOn(const volatile void *Pointer,
-                                       size_t Bytes, MemshiftStream Queue) {
+                                       size_t Bytes, MemshiftStream Queue,
+                                       int IsOnce) {
   memshift::detail::hintDeviceUse(
-      memshift::detail::clampedRange(Pointer, Bytes), Queue);
+      memshift::detail::clampedRange(Pointer, Bytes), Queue, IsOnce != 0);
 }
 
 MEMSHIFT_C_API void memshiftPrefetchAllOn(const volatile void *Pointer,
-                                          MemshiftStream Queue) {
+                                          MemshiftStream Queue, int IsOnce) {
   memshift::detail::hintDeviceUse(memshift::detail::allocationAround(Pointer),
-                                  Queue);
+                                  Queue, IsOnce != 0);
 }
 
 #endif // MEMSHIFT_DETAIL_HINTINTERFACE_H

@@ -8,6 +8,7 @@
 #define MEMSHIFT_DETAIL_HINTS_H
 
 #include "HintCalls.h"
+#include "ManagedRanges.h"
 
 namespace memshift {
 namespace detail {
@@ -51,7 +52,7 @@ inline bool deviceTakesHints() {
   return Takes;
 }
 
-inline void hintDeviceUse(Range Addresses, Stream Given) {
+inline void hintDeviceUse(Range Addresses, Stream Given, bool IsOnce) {
   if (Addresses.isEmpty())
     return;
   quietly([&] {
@@ -59,7 +60,8 @@ inline void hintDeviceUse(Range Addresses, Stream Given) {
     if (mayBeCaptured(Queue))
       return;
     const int Device = deviceOfStream(Queue);
-    if (takesHint(Addresses, Device))
+    if ((!IsOnce || noteSent(Addresses, Device)) &&
+        takesHint(Addresses, Device))
       enqueuePrefetch(Addresses, Device, Queue);
   });
 }

@@ -22,6 +22,9 @@ namespace detail {
 
 struct ManagedRange {
   Range Addresses;
+  /// What prefetchOnce has sent, and to which device.
+  Range Sent;
+  int SentTo;
   ManagedRange *Lower;
   ManagedRange *Higher;
 
@@ -64,7 +67,7 @@ inline void recordAllocation(const void *Pointer, size_t Bytes) {
   // Without a record, only hints are lost.
   if (auto *Added =
           static_cast<ManagedRange *>(os::allocateHeap(sizeof(ManagedRange)))) {
-    Added->Addresses = Addresses;
+    *Added = ManagedRange{Addresses, Range{0, 0}, 0, nullptr, nullptr};
     insertNode(Table.Root, Added);
   }
 }
@@ -77,6 +80,23 @@ inline Range allocationAround(const volatile void *Pointer) {
   const ManagedRange *Found =
       findOverlap(Table.Root, Range{Address, Address + 1});
   return Found ? Found->Addresses : Range{0, 0};
+}
+
+/// Returns false if Addresses have been sent to Device before.
+inline bool noteSent(Range Addresses, int Device) {
+  ManagedRangeTable &Table = allocationTable();
+  const Lock Guard(&Table.Mutex);
+  ManagedRange *Found = findOverlap(Table.Root, Addresses);
+  if (!Found)
+    return true;
+  const Range Old = Found->Sent;
+  const bool Adjoins = Found->SentTo == Device && Addresses.Begin <= Old.End &&
+                       Old.Begin <= Addresses.End;
+  Found->SentTo = Device;
+  Found->Sent = Adjoins ? Range{lesser(Old.Begin, Addresses.Begin),
+                                greater(Old.End, Addresses.End)}
+                        : Addresses;
+  return !Adjoins || Found->Sent.bytes() != Old.bytes();
 }
 
 /// Empty for a size that was negative before it became a size_t.

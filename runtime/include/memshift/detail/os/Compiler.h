@@ -16,7 +16,7 @@
 #define MEMSHIFT_ALWAYS_INLINE __forceinline
 #define MEMSHIFT_ALWAYS_EMIT __declspec(dllexport)
 #else
-#define MEMSHIFT_NOINLINE __attribute__((__noinline__))
+#define MEMSHIFT_NOINLINE __attribute__((noinline))
 #define MEMSHIFT_ALWAYS_INLINE __attribute__((__always_inline__)) inline
 #define MEMSHIFT_ALWAYS_EMIT __attribute__((__used__))
 #endif
