@@ -150,7 +150,7 @@ struct Expr {
     IsPointerSize = 32768,
     /// A Field or a Named that only a callee spells, as `n` in `v.size()`.
     IsInlined = 65536,
-    /// A Field that is the head of a std::list's or a std::map's links.
+    /// A Field that is the head of the links of a std::map or a std::set.
     IsHead = 131072,
     /// A Cast of such a link to its node, which the head is not.
     IsNode = 262144,
