@@ -39,4 +39,12 @@ StringRef rolesOfAlgorithm(StringRef Name, size_t Parameters) {
   return Roles.size() <= Parameters ? Roles : "";
 }
 
+StringRef rolesOfVectorMethod(StringRef Name, size_t Parameters) {
+  const StringRef Roles = StringSwitch<StringRef>(Name)
+                              .Cases({"vector", "assign"}, "fl")
+                              .Case("insert", ".fl")
+                              .Default("");
+  return Roles.size() < Parameters ? Roles : "";
+}
+
 } // namespace memshift::api

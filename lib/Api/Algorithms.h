@@ -18,7 +18,10 @@ namespace memshift::api {
 ///   m      a place in it
 ///   o      the first of another range, which is no longer
 ///   F, O   as f and o, and every element gets a value
+///   .      anything else
 llvm::StringRef rolesOfAlgorithm(llvm::StringRef Name, size_t Parameters);
+/// The same for a method of std::vector, whose object is its last parameter.
+llvm::StringRef rolesOfVectorMethod(llvm::StringRef Name, size_t Parameters);
 
 } // namespace memshift::api
 

@@ -225,7 +225,8 @@ void pointerThatNoKernelFollows() {
   ramp(a, N);
   countUp<<<1, 1>>>(counted);
   cudaDeviceSynchronize();
-  show(counted->data, counted->count);
+  const int count = counted->count;
+  show(counted->data, count);
 }
 
 void holderIsCopiedByTheRuntime() {

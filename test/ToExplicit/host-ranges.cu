@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <vector>
 
 // A grid has 32768 bytes. The limits allow for it to come down once.
 constexpr int W = 128, H = 64, CELLS = W * H, STEPS = 4;
@@ -74,6 +75,31 @@ void otherLoops() {
       g[y * w + 9] += y;
     for (int y = 0; y < H; ++y)
       g[(H - 1 - y) * w + 20] -= y;
+  }
+  digest(g);
+}
+
+struct Window {
+  int *first;
+  int length;
+  int *begin() const { return first; }
+  int *end() const { return first + length; }
+};
+
+void steppedPointers() {
+  int *g, w = opaque(W), sum = 0;
+  cudaMallocManaged(&g, CELLS * sizeof *g);
+  for (int t = 0; t < STEPS; ++t) {
+    STEP(g);
+    for (int *p = g + 3; p < g + CELLS; p += w)
+      *p = t;
+    for (int *p = g; p != g + 2; ++p)
+      p[1] += *p;
+    const Window read{g + 50, 10}, written{g + 70, t};
+    for (int x : read)
+      sum += x;
+    for (int &x : written)
+      x = sum;
   }
   digest(g);
 }
@@ -265,6 +291,10 @@ void algorithms() {
               [](const int &a, const int &b) { return a > b; });
     std::copy(g + 300, g + 310, g + 400);
     std::transform(g + 500, g + 520, g + 500, [](int x) { return x / 2; });
+    std::vector<int> kept(g + 700, g + 710);
+    kept.insert(kept.end(), g + 720, g + 730);
+    std::copy(g + 740, g + 745, kept.begin());
+    sum += std::accumulate(kept.begin(), kept.end(), 0);
     std::copy_if(g, g + 16, g + 600, [](int x) { return x % 2; });
   }
   digest(g);
@@ -357,10 +387,11 @@ void gettersThatMislead() {
 }
 
 int main(int argc, char **argv) {
-  SCENARIO(edgeColumns);   // at most 36000 bytes, 20 copies
-  SCENARIO(rectangle);     // at most 36000 bytes, 20 copies
-  SCENARIO(otherLoops);    // at most 38000 bytes, 30 copies
-  SCENARIO(pointerToRows); // at most 34000 bytes, 10 copies
+  SCENARIO(edgeColumns);     // at most 36000 bytes, 20 copies
+  SCENARIO(rectangle);       // at most 36000 bytes, 20 copies
+  SCENARIO(otherLoops);      // at most 38000 bytes, 30 copies
+  SCENARIO(steppedPointers); // at most 35000 bytes
+  SCENARIO(pointerToRows);   // at most 34000 bytes, 10 copies
   SCENARIO(rowsThatAreSkipped);
   SCENARIO(oddStrides);
   SCENARIO(membersOfALargeRecord); // at most 42000 bytes

@@ -33,23 +33,30 @@ bool StridedRange::anyFactor(function_ref<bool(const Expr *)> Predicate) const {
                 [&](const Polynomial *P) { return P->anyFactor(Predicate); });
 }
 
-/// E, with the arithmetic on pointers restated as arithmetic on addresses.
+/// E, with the arithmetic on pointers restated as arithmetic on addresses. A
+/// member or a row stays whole: its offset may differ in another build.
 static const Expr *asNumber(const Expr *E, ExprPool &Pool) {
-  if (E->K == Expr::Address)
-    return Pool.make({.K = Expr::Opaque,
-                      .Flags = Expr::IsPointer,
-                      .Text = "&",
-                      .Operands = {E}});
-  if (!E->isDerived())
+  if (E->K == Expr::Cast)
+    return asNumber(E->base(), Pool);
+  if (E->K == Expr::Index && !E->has(Expr::IsArray)) {
+    const Expr *Offset =
+        Pool.make({.K = Expr::Multiply,
+                   .Operands = {E->Operands[1], Pool.literal(E->Value)}});
+    return Pool.make(
+        {.K = Expr::Add, .Operands = {asNumber(E->base(), Pool), Offset}});
+  }
+  if (E->K != Expr::Address && !E->isDerived())
     return E;
-  const Expr *Offset = Pool.literal(E->K == Expr::Cast ? 0 : E->Value);
-  if (E->K == Expr::Index)
-    Offset =
-        Pool.make({.K = Expr::Multiply, .Operands = {E->Operands[1], Offset}});
-  else if (E->Value == Expr::AnyOffset)
+  if (E->K == Expr::Field && E->Value == Expr::AnyOffset)
     return Pool.unknown();
-  return Pool.make(
-      {.K = Expr::Add, .Operands = {asNumber(E->base(), Pool), Offset}});
+  return Pool.make({.K = Expr::Opaque,
+                    .Flags = Expr::IsPointer,
+                    .Text = "&",
+                    .Operands = {E}});
+}
+
+std::optional<Polynomial> numberOf(const Expr *E, ExprPool &Pool) {
+  return Polynomial::of(asNumber(E, Pool));
 }
 
 std::optional<StridedRange>
@@ -115,6 +122,11 @@ std::optional<StridedRange> repeat(StridedRange Turn,
                             Values.Step, Turn.IsSure};
   if (Turn.isFlat() && Column.hasWideGaps())
     return Column;
+  if (Values.IsCursor && Turn.isFlat()) {
+    Turn.IsSure &= Turn.Row.Count == Values.Step;
+    Turn.Row.Count = Turn.Row.Count + Values.Span - Values.Step;
+    return Turn;
+  }
   // A longer step takes some of the values that a step of one would.
   Turn.IsSure &= Values.Step == 1;
   if (Values.HasPositiveStep &&

@@ -50,6 +50,9 @@ struct StridedRange {
   bool hasAddress() const;
 };
 
+/// The value of an integer, or the address that a pointer holds.
+std::optional<Polynomial> numberOf(const Expr *E, ExprPool &Pool);
+
 /// The values of a loop's counter: `for (i = First; i < First + Span; i +=
 /// Step)`.
 struct CounterValues {
@@ -58,6 +61,8 @@ struct CounterValues {
   Polynomial Span;
   Polynomial Step = 1;
   bool HasPositiveStep = true;
+  /// The counter is a pointer that goes through Span one element at a time.
+  bool IsCursor = false;
   /// The loop makes a whole turn for each of them.
   bool AreAllTaken = false;
 };

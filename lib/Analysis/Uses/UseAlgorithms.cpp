@@ -59,15 +59,28 @@ static CallbackEffects effectsOfCallbacks(FunctionId Algorithm,
   return Found;
 }
 
+static StringRef rolesOf(const Program &Prog, const Function &F) {
+  const StringRef Key = Prog.Symbols[F.Symbol].Key;
+  if (Key.starts_with("c:@N@std@S@vector>"))
+    return api::rolesOfVectorMethod(Prog.nameOf(F), F.Parameters.size());
+  return Key.starts_with("c:@N@std@F@")
+             ? api::rolesOfAlgorithm(Prog.nameOf(F), F.Parameters.size())
+             : "";
+}
+
 void boundByIterators(UseList &Uses, FunctionId Id, const PointsTo &Pointers,
                       UseAnalysis &Callees) {
   const Program &Prog = Pointers.program();
   const Function &F = Prog.Functions[Id];
-  if (Uses.empty() || !Prog.Symbols[F.Symbol].Key.starts_with("c:@N@std@F@"))
-    return;
-  const StringRef Roles =
-      api::rolesOfAlgorithm(Prog.nameOf(F), F.Parameters.size());
+  const StringRef Roles = Uses.empty() ? "" : rolesOf(Prog, F);
   if (Roles.empty())
+    return;
+  const size_t First = Roles.find_first_of("fF");
+  const size_t Last = Roles.find('l');
+  // An overload may take a count, a value or a policy in those places.
+  if (Last != StringRef::npos &&
+      Prog.Variables[F.Parameters[First]].PointeeType !=
+          Prog.Variables[F.Parameters[Last]].PointeeType)
     return;
   ExprPool &Pool = Callees.pool();
   auto ValueOf = [&](size_t Index) {
@@ -78,15 +91,14 @@ void boundByIterators(UseList &Uses, FunctionId Id, const PointsTo &Pointers,
            F.Parameters.begin();
   };
   const auto Leading =
-      find_if(Uses, [&](const BufferUse &U) { return IndexOf(U) == 0; });
+      find_if(Uses, [&](const BufferUse &U) { return IndexOf(U) == First; });
 
   for (BufferUse &U : Uses) {
     const size_t Index = IndexOf(U);
     if (U.K != BufferUse::Touch || Index >= Roles.size() ||
-        Roles[Index] == 'n' || U.Root->Size == 0)
+        StringRef("n.").contains(Roles[Index]) || U.Root->Size == 0)
       continue;
     const bool IsInFirstRange = StringRef("fFml").contains(Roles[Index]);
-    const size_t Last = Roles.find('l');
     // The distance in bytes is another range's only if their elements are
     // alike.
     if (Last != StringRef::npos && !IsInFirstRange &&
@@ -96,10 +108,10 @@ void boundByIterators(UseList &Uses, FunctionId Id, const PointsTo &Pointers,
         effectsOfCallbacks(Id, U.Buffers, Pointers, Callees);
     if (Others.Strays)
       continue;
-    const Range Bytes{IsInFirstRange ? ValueOf(0) - ValueOf(Index) : 0,
+    const Range Bytes{IsInFirstRange ? ValueOf(First) - ValueOf(Index) : 0,
                       Last == StringRef::npos
                           ? ValueOf(Roles.find('n')) * int64_t(U.Root->Size)
-                          : ValueOf(Last) - ValueOf(0)};
+                          : ValueOf(Last) - ValueOf(First)};
     U.Path.clear();
     setRows(U, StridedRange{.Row = Bytes,
                             .IsSure = StringRef("FO").contains(Roles[Index]) &&

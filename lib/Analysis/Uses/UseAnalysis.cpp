@@ -265,8 +265,12 @@ void UseAnalysis::addCall(const Op &O, FunctionId Callee, UseList &Into) {
       U.Queue = bind(U.Queue, O, Callee);
     if (U.Queue && U.Queue->K == Expr::Null)
       U.Queue = nullptr;
+    // As the source of `std::copy(p, p + n, v.begin())` is.
+    const bool IsByIterator =
+        U.Rows && is_contained(Prog.Functions[Callee].Parameters,
+                               U.Root->loadedVariable());
     if (U.K == BufferUse::Touch && U.IsUnserved && !O.call()->Storage.empty() &&
-        addAtStorage(U, O, Callee, Into))
+        !IsByIterator && addAtStorage(U, O, Callee, Into))
       continue;
     auto Bind = [&](const Expr *Part) { return bind(Part, O, Callee); };
     if (U.Rows)

@@ -227,6 +227,10 @@ struct UseAnalysis::LoopShape {
   std::optional<CounterValues> Values;
 };
 
+static bool countsByPointer(const Program &Prog, const Stmt &Loop) {
+  return Loop.Sweep && Prog.Variables[Loop.Sweep->Var].PointeeType != 0;
+}
+
 UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
   const Stmt &Body = Loop.Children[Stmt::Body];
   const ModSet &InBody = Mods.in(Body);
@@ -235,8 +239,8 @@ UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
   const bool IsCounted = Counter && !InBody.Direct.contains(Counter->Var) &&
                          !Mods.changesIndirectly(InBody, Counter->Var) &&
                          !mayEnter(Body);
-  const auto First = IsCounted ? Polynomial::of(Counter->First) : std::nullopt;
-  const auto Limit = IsCounted ? Polynomial::of(Counter->Limit) : std::nullopt;
+  const auto First = IsCounted ? numberOf(Counter->First, Pool) : std::nullopt;
+  const auto Limit = IsCounted ? numberOf(Counter->Limit, Pool) : std::nullopt;
   if (!First || !Limit)
     return {Loop};
   const Polynomial Turns = *Limit - *First;
@@ -248,6 +252,7 @@ UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
       .Span = Turns,
       .Step = Step.value_or(1),
       .HasPositiveStep = Loop.Counter || Counter->HasUnitStep,
+      .IsCursor = Counter->HasUnitStep && countsByPointer(Prog, Loop),
       .AreAllTaken = Step && !mayLeave(Body) && !(ObservesStops && MayStop)};
   // The limit of a loop that may end early can stand for "none".
   if (!Loop.Counter)
@@ -380,9 +385,30 @@ const UseList &UseAnalysis::all(const Stmt &S) {
       S.K == Stmt::Block || (S.K == Stmt::Loop && !S.isLoop());
   bool MaySkip = !IsSequence && S.K != Stmt::Loop;
   bool MayHaveStopped = false;
-  std::optional<LoopShape> Shape;
-  auto Widen = [&](BufferUse &U, const LoopShape &Shape) {
-    if (!Shape.Values)
+  std::optional<LoopShape> Cached;
+  // A use through the pointer that a loop steps is one at an offset from its
+  // first value. The variable of a range-based loop stands for that pointer.
+  auto Rebase = [&](BufferUse &U, const CounterValues &Values) {
+    if (!U.Root || (!U.Part && !U.Rows) ||
+        keyOf(inlineDefinitions(U.Root, Mods.in(S.Children[Stmt::Test]))) !=
+            Values.Counter)
+      return false;
+    StridedRange Turn = U.Rows ? *U.Rows : StridedRange::of(U);
+    Turn.Row.First =
+        Turn.Row.First + *Polynomial::of(Values.Counter.Node) - Values.First;
+    BufferUse Moved = U;
+    forgetPart(Moved);
+    setRows(Moved, std::move(Turn));
+    UseList Based;
+    addAt(Moved, S.Sweep->First, Based);
+    if (Based.size() == 1)
+      U = std::move(Based.front());
+    return Based.size() == 1;
+  };
+  auto Widen = [&](BufferUse &U) {
+    const LoopShape &Shape = Cached ? *Cached : Cached.emplace(shapeOf(S));
+    if (!Shape.Values ||
+        (countsByPointer(Prog, S) && !Rebase(U, *Shape.Values)))
       return widen(U, Shape);
     std::optional<StridedRange> Rows = repeatRows(U, S, *Shape.Values, Pool);
     const bool HadRows = bool(U.Rows);
@@ -409,10 +435,12 @@ const UseList &UseAnalysis::all(const Stmt &S) {
                             })))
         keepOldBytes(U);
       if (S.isLoop() && Index == Stmt::Body) {
-        if (!Shape)
-          Shape.emplace(shapeOf(S));
-        Widen(U, *Shape);
+        Widen(U);
       } else if (S.isLoop() && Index != Stmt::Init) {
+        // A range-based loop copies its element in its test.
+        if (Index == Stmt::Test && countsByPointer(Prog, S) && U.Root &&
+            U.Root->loadedVariable() == S.Sweep->Var)
+          Widen(U);
         makeUncertain(U);
         U.IsSparse = U.IsConditional = false;
       }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Frontend/Lowering/Conditions.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Statuses.h"
 
@@ -34,7 +35,7 @@ static const Expr *firstValue(VariableId Var, llvm::ArrayRef<Op> Init) {
 
 namespace {
 
-/// `for (...; Var Relation Limit; Var += Amount)`, or with `-=`.
+/// `for (...; Var < Limit; Var += Amount)`, with any operator for the `<`.
 struct LoopHead {
   const clang::BinaryOperator *Test = nullptr;
   const clang::VarDecl *Var = nullptr;
@@ -55,10 +56,14 @@ static std::optional<LoopHead> headOf(const clang::ForStmt *For,
   const auto *Test = dyn_cast_if_present<clang::BinaryOperator>(
       For->getCond() ? For->getCond()->IgnoreParens() : nullptr);
   const clang::VarDecl *Var = Test ? variableOf(Test->getLHS()) : nullptr;
+  if (!Var || !For->getInit())
+    return std::nullopt;
+  const clang::QualType T = Var->getType();
+  const clang::QualType Limit = Test->getRHS()->getType();
   // A narrow counter may wrap before it reaches its limit.
-  if (!Var || !For->getInit() || !Var->getType()->isIntegerType() ||
-      Unit.sizeOf(Var->getType()) < 4 ||
-      !Test->getRHS()->getType()->isIntegerType())
+  if (T->isPointerType() ? !Limit->isPointerType()
+                         : !T->isIntegerType() || Unit.sizeOf(T) < 4 ||
+                               !Limit->isIntegerType())
     return std::nullopt;
   if (const auto *Unary =
           dyn_cast_if_present<clang::UnaryOperator>(For->getInc());
@@ -80,7 +85,8 @@ static const Expr *plusOne(const Expr *Value, ExprPool &Pool) {
 std::optional<Induction> FunctionLowering::induction(const clang::ForStmt *For,
                                                      llvm::ArrayRef<Op> Init) {
   const std::optional<LoopHead> Head = headOf(For, Unit);
-  if (!Head || Head->GoesDown || !isPure(Head->Test) ||
+  if (!Head || Head->GoesDown || Head->Var->getType()->isPointerType() ||
+      !isPure(Head->Test) ||
       (Out.Runs == Function::Host && isFromOpenMacro(Head->Test)))
     return std::nullopt;
   const std::optional<llvm::APSInt> Step =
@@ -128,6 +134,17 @@ std::optional<Induction> FunctionLowering::sweep(const clang::ForStmt *For,
     return std::nullopt;
   const Expr *End = peek(Head->Test->getRHS());
   const clang::BinaryOperatorKind Relation = Head->Test->getOpcode();
+  if (const clang::QualType Element = Head->Var->getType()->getPointeeType();
+      !Element.isNull()) {
+    const auto Size = int64_t(Unit.sizeOf(Element));
+    if (Head->GoesDown || Size == 0 ||
+        (Relation != clang::BO_LT && Relation != clang::BO_NE))
+      return std::nullopt;
+    const Expr *Amount = Head->Amount ? peek(Head->Amount) : Pool.literal(1);
+    return Induction{Id, Start, End, /*HasUnitStep=*/!Head->Amount,
+                     Pool.make({.K = Expr::Multiply,
+                                .Operands = {Amount, Pool.literal(Size)}})};
+  }
   if (Head->Amount && (Relation == clang::BO_LT || Relation == clang::BO_LE))
     return Induction{.Var = Id,
                      .First = Start,
@@ -143,6 +160,21 @@ std::optional<Induction> FunctionLowering::sweep(const clang::ForStmt *For,
                      .HasUnitStep = true,
                      .Step = Pool.literal(1)};
   return std::nullopt;
+}
+
+std::optional<Induction> sweepOfRange(const Stmt &Loop, ExprPool &Pool) {
+  const std::vector<Op> &Test = Loop.Children[Stmt::Test].Ops;
+  const std::vector<Op> &Step = Loop.Children[Stmt::Step].Ops;
+  const auto *Ends = Test.empty() ? nullptr : Test.front().as<Compare>();
+  const auto *Moved = Step.empty() ? nullptr : Step.front().as<Assign>();
+  if (!Ends || !Moved || Moved->Value->K != Expr::Index)
+    return std::nullopt;
+  const VariableId Var = Ends->Left->loadedVariable();
+  const Expr *First = firstValue(Var, Loop.Children[Stmt::Init].Ops);
+  if (!First || Moved->Value->Value == 0)
+    return std::nullopt;
+  return Induction{Var, First, Ends->Right, /*HasUnitStep=*/true,
+                   Pool.literal(Moved->Value->Value)};
 }
 
 /// The kind of a logical operator or a comparison, or else Unknown.

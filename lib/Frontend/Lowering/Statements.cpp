@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Frontend/Lowering/Conditions.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Statuses.h"
 #include "Frontend/Lowering/TemplateArguments.h"
@@ -424,6 +425,8 @@ Stmt FunctionLowering::loop(const clang::Stmt *S, const clang::Stmt *Init,
     Loop.Counter = induction(For, Loop.Children[Stmt::Init].Ops);
     if (!Loop.Counter)
       Loop.Sweep = sweep(For, Loop.Children[Stmt::Init].Ops);
+  } else if (Ranged && Out.Runs == Function::Host) {
+    Loop.Sweep = sweepOfRange(Loop, Pool);
   }
   return Loop;
 }

@@ -427,7 +427,14 @@ const Expr *FunctionLowering::binaryValue(const clang::BinaryOperator *E) {
   if (T->isPointerType()) {
     if (IsRightPointer)
       std::swap(Left, Right);
-    Right = offset(IsRightPointer ? E->getLHS() : E->getRHS(), Right);
+    const clang::Expr *Distance = IsRightPointer ? E->getLHS() : E->getRHS();
+    Right = offset(Distance, Right);
+    // `std::end` and a range-based loop add the length of an array, which
+    // another build may change.
+    if (Right->K == Expr::Literal &&
+        (isa<clang::SubstNonTypeTemplateParmExpr>(Distance->IgnoreImpCasts()) ||
+         (InImplicitCode && !IsInlining)))
+      Right = tentative(Right);
     if (Subtracts)
       Right = Pool.make(
           {.K = Expr::Subtract, .Operands = {Pool.literal(0), Right}});

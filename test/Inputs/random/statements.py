@@ -162,6 +162,8 @@ for (T $i = 0; $i < $b[$k] % 32; ++$i) $a[$i] = sum; @ note(head($a, $b + $I));
 for (T $i = $b[0] % 8; $i < $b[1] % 32; ++$i) $p[$i] += 1;
 !{ Cells $i($p, $m); for (int j = 0; j < $i.size() - k; ++j) $i[j] = sum + j; }
 !{ Cells $i($p, $m); for (int j = 0; j < $i.size() / 64; ++j) note($i.get(j, k)); }
+for (T *$i = $p + k; $i < $p + $m - 88; $i += 64 + k) *$i = sum;
+for (T *$i = $p + k; $i < $p + 20; ++$i) $i[1] = *$i + 1;
 note(std::accumulate($p + $k, $p + 32, sum)); @ std::iota($p + k, $p + 30, sum);
 std::transform($a, $a + k, $p + $k, [](T x) { return x / 3; }); @ std::copy_n($a, k, $b);
 std::for_each($p, $p + k, [](T &x) { x += (&x)[15]; }); @ std::reverse($p + k, $p + 40);

@@ -8,6 +8,7 @@
 #include "Analysis/Uses/StridedRange.h"
 #include "Transform/Common/RuntimeText.h"
 #include "llvm/ADT/STLExtras.h"
+#include <numeric>
 
 using namespace llvm;
 
@@ -88,13 +89,20 @@ static bool spellStride(const BufferUse &U, ArrayRef<Anchor> Outer,
   const auto Array = spell(*Unit, U, Names);
   const auto Stride =
       Names.integer(*Rows.Stride.divide(Unit->ElementSize), /*KeepSign=*/true);
-  const auto Span = Names.integer(Rows.Span, /*KeepSign=*/true);
-  const auto Step = Names.integer(Rows.Step, /*KeepSign=*/true);
+  // A stepped pointer has these two in bytes, which could overflow an int.
+  int64_t Common = 0;
+  for (const Polynomial *P : {&Rows.Span, &Rows.Step})
+    for (const int64_t Coefficient : make_second_range(P->terms()))
+      Common = std::gcd(Common, Coefficient);
+  if (Common <= 0)
+    return false;
+  const auto Span = Names.integer(*Rows.Span.divide(Common), /*KeepSign=*/true);
+  const auto Step = Names.integer(*Rows.Step.divide(Common), /*KeepSign=*/true);
   if (!Array || !Stride || !Span || !Step)
     return false;
   Text.Pitch = inBytes(*Stride, *Array);
   Text.Rows =
-      Rows.Step == 1 ? *Span : "memshift::turns(" + *Span + ", " + *Step + ')';
+      *Step == "1" ? *Span : "memshift::turns(" + *Span + ", " + *Step + ')';
   return true;
 }
 
@@ -114,7 +122,9 @@ static std::optional<RowsText> spellFrom(ArrayRef<Anchor> Anchors,
           From.ElementSize);
   if (!Elements)
     return std::nullopt;
-  const auto First = Names.integer(Elements->First, /*KeepSign=*/true);
+  // For rows that begin 2^32 elements too late, the runtime takes the buffer.
+  const bool MayWrap = Elements->First.mayWrap() && !Rounded.isFlat();
+  const auto First = Names.integer(Elements->First, /*KeepSign=*/!MayWrap);
   const auto Count = Names.integer(Elements->Count, /*KeepSign=*/true);
   if (!First || !Count)
     return std::nullopt;
