@@ -100,6 +100,22 @@ void halos() {
   show(a, N);
 }
 
+void chunksReadInTurn() {
+  int *a = fresh();
+  const int chunk = opaque(64);
+  cudaStream_t streams[4];
+  for (int c = 0; c < 4; ++c) {
+    cudaStreamCreate(&streams[c]);
+    guarded<<<1, 64, 0, streams[c]>>>(a + c * chunk, chunk);
+  }
+  for (int c = 0; c < 4; ++c) {
+    // CHECK:      cudaStreamSynchronize(streams[c]);
+    // CHECK-NEXT: memshift::hostRead(a, {{.*}}, chunk);
+    cudaStreamSynchronize(streams[c]);
+    show(a + c * chunk, chunk);
+  }
+}
+
 // Each of these goes where its tests, read as mathematics, say that it cannot.
 
 __global__ void wrapsPastItsEnd(int *p, unsigned lo, unsigned hi) {
@@ -301,6 +317,7 @@ int main(int argc, char **argv) {
   SCENARIO(proved); // at most 256 bytes
   SCENARIO(wholeAsBefore);
   SCENARIO(halos); // at most 3080 bytes
+  SCENARIO(chunksReadInTurn); // at most 2048 bytes
   SCENARIO(integers);
   SCENARIO(flow);
   SCENARIO(instantiations);

@@ -549,12 +549,30 @@ void Placer::forgetAcross(const Stmt &S) {
   });
 }
 
+/// Whether each turn of S waits for another stream, event or device. A need
+/// before it would wait for them all, where the program goes on with the first.
+static bool waitsInTurn(Analysis &Facts, const Stmt &S) {
+  bool Found = false;
+  bool SetsDevice = false;
+  if (S.isLoop() && !S.IsMacro && !S.IsParallel)
+    forEachOp(S, [&](const Op &O) {
+      const Expr *Handle = O.is(Event::WaitForEvent)    ? O.as<Event>()->Value
+                           : O.is(Event::WaitForStream) ? O.stream()->Value
+                                                        : nullptr;
+      SetsDevice |= O.is(Event::SetDevice);
+      Found |= (Handle && !Facts.Mods.isInvariant(Handle, Facts.Mods.in(S))) ||
+               (SetsDevice && O.is(Event::WaitForDevice));
+    });
+  return Found;
+}
+
 void Placer::visit(const Stmt &S, const BufferSet &Outside) {
   const UseList &All = Facts.Uses.all(S);
   // Nothing can be put inside a macro, and nothing should be in a loop.
   std::optional<BufferSet> Left;
   Unserved = Outside;
-  if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel))
+  if (!S.Children.empty() && (S.isLoop() || S.IsMacro || S.IsParallel) &&
+      (All.empty() || !waitsInTurn(Facts, S)))
     Left = hoist(S, hostUses(All, Outside), Barrier(All), IfWorthIt);
   const BufferSet &Open = Left ? *Left : Outside;
   if (!S.Ops.empty())
