@@ -215,8 +215,8 @@ $D; after($s, side); blend<<<1, 2, 0, side>>>($a, $b, $n); cudaStreamSynchronize
 bump$G($p, 32, 8); set<<<1, 2, 0, side>>>($p + 32, $m - 32, k); cudaDeviceSynchronize();
 fold$G($a, $b, $n); fold<<<1, 2, 0, side>>>($a + 1, $b, $n); cudaDeviceSynchronize();
 cudaMemsetAsync($p + $k, 5, 40, side); after(side, $s); odd$G($p, $m); $W;
-for (int $i = 0; $i < 4; ++$i) bump<<<1, 2, 0, $i & 1 ? side : $s>>>($p + $i * 16, 16, $i);
-  cudaStreamSynchronize(side); note($p[16 + $K % 16]); $W;
+for (int $i = 0; $i < 4; ++$i) bump<<<1, 2, 0, $i & 1 ? side : $s>>>($p + $i * 12, 12, $i);
+  cudaStreamSynchronize(side); note($p[12 + $K % 12]); $W;
 for (int $i = 0; $i < 2; ++$i) halo<<<8, 4, 0, $i ? side : $s>>>($a, $b, $i * 32,
   $i * 32 + 32, $n); $W; $a[$k] += 1; cudaStreamSynchronize(side);
 stretch<<<1, 2, 0, side>>>($p, 32, $m); for (int $i = 0; $i < 32; ++$i) $p[$i] += sum;
