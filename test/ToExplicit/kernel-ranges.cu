@@ -277,6 +277,20 @@ void flow() {
   TRY((eitherPointer<<<1, 1>>>(a + at, n)))
 }
 
+__global__ void twoPlaces(int *p, int n) {
+  for (int i = 0; i < n; ++i)
+    p[i] += 5, p[i + 32] += 1;
+}
+
+#define LESSER(a, b) a < b ? a : b
+
+void countFromAMacro() {
+  int *a = fresh();
+  const int at = opaque(128), n = opaque(8);
+  twoPlaces<<<1, 1>>>(a + at, LESSER(n, N - at));
+  finish(a);
+}
+
 template <int Reach> __global__ void reaching(int *p) { p[Reach] += 5; }
 template <int Reach> void reach(int *a, int at) {
   reaching<Reach><<<1, 1>>>(a + at);
@@ -320,6 +334,7 @@ int main(int argc, char **argv) {
   SCENARIO(chunksReadInTurn); // at most 2048 bytes
   SCENARIO(integers);
   SCENARIO(flow);
+  SCENARIO(countFromAMacro);
   SCENARIO(instantiations);
   SCENARIO(instantiationThatOnlyReads); // at most 2060 bytes
 }

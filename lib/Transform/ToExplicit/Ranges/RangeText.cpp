@@ -30,8 +30,9 @@ RangeText::RangeText(Analysis &Facts, FunctionId In, Location At,
 }
 
 std::optional<std::string> RangeText::factor(const Expr *E) {
+  // What looks like a name or a call may be a macro with no parentheses.
   if (isQuoted(E))
-    return "(long long)" + asOperand(E->Text);
+    return "(long long)(" + E->Text + ')';
   return Names.integer(*Polynomial::of(E));
 }
 
