@@ -160,6 +160,22 @@ void oddStrides() {
   digest(g);
 }
 
+void boundsThatWrap() {
+  int *g, w = opaque(W), minusOne = opaque(-1);
+  cudaMallocManaged(&g, CELLS * sizeof *g);
+  const size_t first = opaque(0);
+  STEP(g);
+  for (size_t y = 5; y > first - 1; --y)
+    g[y * w] = 0;
+  STEP(g);
+  for (unsigned y = 50; y > minusOne; --y)
+    g[y + 1] = 0;
+  STEP(g);
+  for (unsigned i = minusOne; i < CELLS; i += w)
+    g[i + 4] = 0;
+  digest(g);
+}
+
 struct Table {
   int hits;
   int cells[H][W];
@@ -394,6 +410,7 @@ int main(int argc, char **argv) {
   SCENARIO(pointerToRows);   // at most 34000 bytes, 10 copies
   SCENARIO(rowsThatAreSkipped);
   SCENARIO(oddStrides);
+  SCENARIO(boundsThatWrap);
   SCENARIO(membersOfALargeRecord); // at most 42000 bytes
   SCENARIO(boundInABuffer);        // at most 100 bytes
   SCENARIO(boundBesideThePointer); // at most 300 bytes

@@ -202,7 +202,8 @@ static uint64_t sizeOfWrappingCounter(const Stmt &Loop,
       !Loop.IfTrue.empty() && Loop.IfTrue.front().IsUnsigned;
   for (const Op &O : Loop.Children[Stmt::Step].Ops)
     if (const auto *Step = O.as<Assign>();
-        Step && Step->Value && Step->Value->K == Expr::Add)
+        Step && Step->Value &&
+        (Step->Value->K == Expr::Add || Step->Value->K == Expr::Subtract))
       if (const Expr *Counter = Step->Value->base();
           ComparesUnsigned ||
           (Loop.IfTrue.empty() && Counter->has(Expr::IsUnsigned)))
@@ -255,12 +256,17 @@ UseAnalysis::LoopShape UseAnalysis::shapeOf(const Stmt &Loop) {
       .IsCursor = Counter->HasUnitStep && countsByPointer(Prog, Loop),
       .AreAllTaken = Step && !mayLeave(Body) && !(ObservesStops && MayStop)};
   // The limit of a loop that may end early can stand for "none".
-  if (!Loop.Counter)
-    return {.Loop = Loop,
-            .Values = Values.AreAllTaken && !MayStop ? std::optional(Values)
-                                                     : std::nullopt};
-  const uint64_t WrappingSize = sizeOfWrappingCounter(Loop, *First);
+  if (!Loop.Counter && (!Values.AreAllTaken || MayStop))
+    return {Loop};
+  // A loop that goes down compares with one less than its least value, and with
+  // no sign `y > first - 1` fails at once if `first` is 0.
+  const bool GoesDown =
+      !Loop.Counter && Counter->HasUnitStep && !Values.IsCursor;
+  const uint64_t WrappingSize =
+      sizeOfWrappingCounter(Loop, GoesDown ? *First - 1 : *First);
   Values.AreAllTaken &= WrappingSize == 0;
+  if (!Loop.Counter)
+    return {.Loop = Loop, .Values = Values};
   return {.Loop = Loop,
           .First = First,
           .Turns = Turns,
