@@ -199,15 +199,21 @@ static Expr::Kind kindOf(clang::BinaryOperatorKind Operator) {
   }
 }
 
+static bool isCastToBool(const clang::Expr *E) {
+  return isa<clang::ExplicitCastExpr>(E) && E->getType()->isBooleanType();
+}
+
 const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
+  auto Negate = [&](const Expr *Part) {
+    return Pool.make({.K = Expr::Not, .Operands = {Part}});
+  };
   const clang::Expr *Bare = E->IgnoreParenImpCasts();
   if (const auto *Called = dyn_cast<clang::CallExpr>(Bare);
       Called && Called->getBuiltinCallee() && Called->getNumArgs() == 2 &&
       Called->getDirectCallee()->getName() == "__builtin_expect")
     return conditionPart(Called->getArg(0));
-  if (const auto *Cast = dyn_cast<clang::ExplicitCastExpr>(Bare);
-      Cast && Cast->getType()->isBooleanType())
-    return conditionPart(Cast->getSubExpr());
+  if (isCastToBool(Bare))
+    return conditionPart(cast<clang::CastExpr>(Bare)->getSubExpr());
   // `failed(status)` is `status && unknown`, and `succeeded(status)` is the
   // opposite.
   if (const auto *Called = dyn_cast<clang::CallExpr>(Bare);
@@ -219,22 +225,25 @@ const Expr *FunctionLowering::conditionPart(const clang::Expr *E) {
         const Expr *Fails = Pool.make(
             {.K = Expr::And,
              .Operands = {conditionPart(Called->getArg(0)), Pool.unknown()}});
-        return *Verdict ? Pool.make({.K = Expr::Not, .Operands = {Fails}})
-                        : Fails;
+        return *Verdict ? Negate(Fails) : Fails;
       }
   if (const auto *Not = dyn_cast<clang::UnaryOperator>(Bare);
       Not && Not->getOpcode() == clang::UO_LNot)
-    return Pool.make(
-        {.K = Expr::Not, .Operands = {conditionPart(Not->getSubExpr())}});
+    return Negate(conditionPart(Not->getSubExpr()));
   if (const auto *Binary = dyn_cast<clang::BinaryOperator>(Bare);
       Binary && kindOf(Binary->getOpcode()) != Expr::Unknown) {
     // As in `assert(test && "message")`.
     if (Binary->getOpcode() == clang::BO_LAnd &&
         isa<clang::StringLiteral>(Binary->getRHS()->IgnoreParenImpCasts()))
       return conditionPart(Binary->getLHS());
-    Expr Made{.K = kindOf(Binary->getOpcode()),
-              .Operands = {conditionPart(Binary->getLHS()),
-                           conditionPart(Binary->getRHS())}};
+    Expr Made{.K = kindOf(Binary->getOpcode())};
+    for (const clang::Expr *Side : {Binary->getLHS(), Binary->getRHS()}) {
+      const Expr *Part = conditionPart(Side);
+      // `(bool)mode == true` compares `!!mode`.
+      if (Binary->isComparisonOp() && isCastToBool(Side->IgnoreParenImpCasts()))
+        Part = Negate(Negate(Part));
+      Made.Operands.push_back(Part);
+    }
     if (llvm::is_contained({clang::BO_GT, clang::BO_GE}, Binary->getOpcode()))
       std::swap(Made.Operands[0], Made.Operands[1]);
     return Pool.make(std::move(Made));
