@@ -223,6 +223,25 @@ void sizeIsTooLarge() {
   report(d_values);
 }
 
+static void bumpOnDevice(int *values) {
+  int *d_values;
+  MUST(cudaMalloc(&d_values, BYTES)); // @merged
+  MUST(cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice));
+  bump<<<1, N>>>(d_values);
+  MUST(cudaMemcpy(values, d_values, BYTES, cudaMemcpyDeviceToHost));
+  MUST(cudaFree(d_values));
+}
+
+void lenderFailsAtFirst() {
+  int *values = (int *)calloc(size_t(opaque(1)) << 50, 1);
+  if (!values)
+    values = (int *)calloc(BYTES, 1);
+  bumpOnDevice(values);
+  show(values, N);
+  free(values);
+  printf("%d\n", cudaGetLastError());
+}
+
 int main(int argc, char **argv) {
   SCENARIO(constParameter);
   SCENARIO(helperCalledTwice);
@@ -235,4 +254,5 @@ int main(int argc, char **argv) {
   SCENARIO(lenderIsSmaller);
   SCENARIO(lenderIsNull);
   SCENARIO(sizeIsTooLarge);
+  SCENARIO(lenderFailsAtFirst);
 }

@@ -28,7 +28,10 @@ static inline void *mallocShared(size_t bytes) {{
   if ({0}MallocManaged(&memory, bytes ? bytes : 1, {0}MemAttachGlobal) ==
       {0}Success)
     return memory;
-  return {0}MemGetInfo(&available, &total) == {0}Success ? NULL : malloc(bytes);
+  if ({0}MemGetInfo(&available, &total) != {0}Success)
+    return malloc(bytes);
+  (void){0}GetLastError(); /* A malloc that fails leaves no error. */
+  return NULL;
 }
 #endif)";
 
