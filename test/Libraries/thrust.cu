@@ -82,10 +82,44 @@ static void bothEnds() {
   EXPECT(to[9] == 27 && middle[10] == 30);
 }
 
+static int *ramped() {
+  int *made;
+  cudaMallocManaged(&made, N * sizeof(int));
+  for (int i = 0; i < N; ++i)
+    made[i] = i;
+  return made;
+}
+
+static void operatorsOfIterators() {
+  int *shifted = ramped(), *stepped = ramped(), *indexed = ramped();
+  const thrust::device_ptr<int> first(shifted);
+  thrust::sequence(first + 4, first + 8, 100);
+  EXPECT(shifted[3] == 3 && shifted[5] == 101);
+
+  thrust::device_ptr<int> next(stepped);
+  next += 2;
+  thrust::copy_n(first + 4, 2, ++next);
+  EXPECT(stepped[2] == 2 && stepped[4] == 101);
+
+  const thrust::device_ptr<int> cells(indexed);
+  auto cell = cells[2];
+  indexed[2] = 40;
+  cell += 2;
+  *cells = cells[9];
+  EXPECT(indexed[2] == 42 && indexed[0] == 9);
+  indexed[7] = 70;
+  const int most = *thrust::max_element(cells + 1, cells + N);
+  EXPECT(most == 70);
+
+  cells[1] = 11;
+  EXPECT(thrust::get<0>(thrust::make_tuple(indexed[1], 0)) == 11);
+}
+
 int main() {
   derivedPolicies();
   streams();
   functors();
   bothEnds();
+  operatorsOfIterators();
   return finish();
 }

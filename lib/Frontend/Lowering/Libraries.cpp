@@ -344,7 +344,10 @@ void FunctionLowering::adapt(const CallSite &Site, const Expr *Result,
       continue;
     const QualType T = Argument.Type.getNonReferenceType();
     const TypeId Type = Unit.typeOf(T);
-    if (Type != NoId && Unit.Facts.Types[Type].K == DataType::OpaqueWrapper) {
+    // `first + n` takes its iterator by a base class that has no fields.
+    const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+    if (Type != NoId ? Unit.Facts.Types[Type].K == DataType::OpaqueWrapper
+                     : Class && Class->hasDefinition() && Class->isEmpty()) {
       emit(Assign{Slot,
                   Pool.loadPointer(slot(Argument.Value, Expr::AnyOffset))});
     } else if (Lends && Argument.Type->isPointerType() &&
@@ -358,6 +361,8 @@ void FunctionLowering::adapt(const CallSite &Site, const Expr *Result,
       lend({{Value, Mode::None, Type, spell(Argument.Source)}, {Slot}});
     } else if (Lends && Type != NoId) {
       emit(Escape{Argument.Value, unknownEffect(Site)});
+    } else if (Lends && Argument.Type->isReferenceType()) {
+      touch(Argument.Value, T, Mode::Read, Argument.Source);
     }
   }
   if (Lends)

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frontend/Lowering/FunctionLowering.h"
+#include "Frontend/Lowering/ThrustSystems.h"
 #include "llvm/Support/Regex.h"
 
 using clang::QualType;
@@ -94,6 +95,56 @@ void FunctionLowering::useAtomic(const CallSite &Site, QualType T) {
 
 const Expr *FunctionLowering::describeStandard(const CallSite &Site) {
   const llvm::StringRef Class = classNameOf(Site.Callee);
+  const clang::OverloadedOperatorKind Operator =
+      Site.Callee->getOverloadedOperator();
+  const bool IsThrustOperator = Out.Runs == Function::Host &&
+                                outermostName(Site.Callee) == "thrust" &&
+                                (Operator != clang::OO_None ||
+                                 isa<clang::CXXConversionDecl>(Site.Callee));
+  auto FirstIfReturned = [&] {
+    return Site.ResultType->isReferenceType() ? Site.Arguments.front().Value
+                                              : Pool.unknown();
+  };
+  // Thrust's iterators have their operators in a base class with no fields, so
+  // its type does not show the pointers that those use.
+  if (IsThrustOperator && Class == "iterator_facade") {
+    const bool GivesElement =
+        Operator == clang::OO_Star || Operator == clang::OO_Subscript;
+    if (outermostName(valueTypeOf(Site.Callee)->getAsCXXRecordDecl()) !=
+            "thrust" ||
+        (GivesElement && !isDeviceReference(Site.ResultType))) {
+      emit(Escape{
+          Pool.loadPointer(slot(Site.Arguments.front().Value, Expr::AnyOffset)),
+          unknownEffect(Site)});
+      return nullptr;
+    }
+    if (Site.Destination)
+      adapt(Site, Site.Destination, /*Lends=*/false);
+    return FirstIfReturned();
+  }
+  // `first[i] = x` and `x = *first` are done by the device.
+  if (IsThrustOperator && Operator != clang::OO_Amp &&
+      any_of(Site.Arguments, [](const CallSite::Argument &Argument) {
+        return isDeviceReference(Argument.Type);
+      })) {
+    for (const clang::CXXRecordDecl *Element : Unit.userClassesIn(Site.Callee))
+      for (const clang::FunctionDecl *Method : usedMethods(Element))
+        emit(Escape{Unit.function(Method), unknownEffect(Site)});
+    LibraryCall Work{.Blocks = true};
+    for (const auto [Index, Argument] : enumerate(Site.Arguments)) {
+      const bool IsWritten =
+          Index == 0 && Site.HasObject && Operator != clang::OO_None;
+      if (isDeviceReference(Argument.Type))
+        Work.Operands.push_back(
+            {Argument.Value, IsWritten ? Mode::Write : Mode::Read,
+             Unit.typeOf(Argument.Type.getNonReferenceType())});
+      else
+        give(Site, Argument, api::Used, Work);
+    }
+    finish(Site, std::move(Work));
+    emit(Unit.effectsOf(Site.Callee));
+    return FirstIfReturned();
+  }
   if (!Site.HasObject || Class.empty())
     return nullptr;
   if (outermostName(Site.Callee) == "cuda") {

@@ -185,9 +185,17 @@ SmallVector<const FunctionDecl *> overridesFor(const ThrustPolicy &Policy,
   return Found;
 }
 
+static bool isDeviceIterator(const CXXRecordDecl *Class) {
+  return sideOf(argumentOfBase(Class, "iterator_facade", 2)) == Memory::Device;
+}
+
 bool isDeviceIterator(clang::QualType T) {
-  return sideOf(argumentOfBase(T->getAsCXXRecordDecl(), "iterator_facade",
-                               2)) == Memory::Device;
+  return isDeviceIterator(T->getAsCXXRecordDecl());
+}
+
+bool isDeviceReference(clang::QualType T) {
+  return isDeviceIterator(argumentOfBase(
+      T.getNonReferenceType()->getAsCXXRecordDecl(), "reference", 1));
 }
 
 } // namespace memshift::lowering

@@ -46,6 +46,8 @@ impliedOperators(const clang::CXXRecordDecl *Class, const SourceMap &Sources);
 
 /// Whether T is one of Thrust's iterators, and is for the device alone.
 bool isDeviceIterator(clang::QualType T);
+/// Whether T is what `*first` gives for such an iterator, or a base of that.
+bool isDeviceReference(clang::QualType T);
 
 } // namespace memshift::lowering
 
