@@ -290,8 +290,6 @@ KernelRanges findKernelRanges(Analysis &Facts) {
       if (Finder->onlyReads(Index))
         Found.OnlyRead.insert(&Given);
       auto [Text, Extent] = Finder->rangeOf(Index);
-      if (Extent == Share::Chunk && (!L.On.IsDefault || Facts.SwitchesDevice))
-        Found.Chunked |= Buffers;
       if (Extent == Share::Whole)
         continue;
       Found.Texts[&Given] = std::move(Text);

@@ -18,8 +18,6 @@ struct KernelRanges {
   llvm::DenseMap<const Operand *, std::string> Texts;
   /// Those through which their instantiation of the kernel only reads.
   llvm::DenseSet<const Operand *> OnlyRead;
-  /// The buffers whose chunks may be in use on several streams or devices.
-  BufferSet Chunked;
   /// The launches whose ranges gain enough to be worth the runtime.
   std::vector<std::pair<Site, BufferSet>> Gainful;
 };
