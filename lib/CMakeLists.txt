@@ -26,7 +26,8 @@ add_layer(Frontend Api Edit Model Support)
 add_layer(Build Edit Frontend Support)
 add_layer(Analysis Api Model Support)
 add_layer(Check Analysis Edit Model)
-add_layer(Transform Analysis Api Check Edit Frontend Model Report Settings)
+add_layer(Transform
+  Analysis Api Check Edit Frontend Model Report Settings Support)
 add_layer(Explain Analysis Model Report Transform)
 add_layer(Lint
   Analysis Api Check Edit Frontend Model Report Settings Support Transform)

@@ -221,7 +221,9 @@ static constexpr Row Table[] = {
     algorithm("thrust::*sort_by_key"),
     algorithm("thrust::*partition"),
 
-    // A call that returns before it is done with its buffer has no row.
+    // A send may read on after it returns, since a later download brings the
+    // same bytes. A call that writes after it returns has no row.
+    message("MPI_I{,s,r,b}send"),
     message("MPI_Send"), message("MPI_Ssend"), message("MPI_Rsend"), message("MPI_Bsend"),
     message("MPI_Recv"), message("MPI_Sendrecv*"), message("MPI_Bcast"),
     message("MPI_Reduce"), message("MPI_Reduce_scatter"), message("MPI_Allreduce"),

@@ -108,6 +108,8 @@ CellSet Contexts::targets(const Context &In, const Expr *Pointer) const {
     return contents(In, targets(In, Pointer->base()));
   if (Pointer->K == Expr::Field)
     return Pointers.shift(targets(In, Pointer->base()), Pointer->Value);
+  if (Pointer->has(Expr::IsNode))
+    return targets(In, Pointer->base()) & Pointers.targets(Pointer);
   if (Pointer->isDerived())
     return targets(In, Pointer->base());
   if (Pointer->K != Expr::Select)

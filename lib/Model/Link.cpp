@@ -263,15 +263,33 @@ void Linker::dropIdleBodies() {
   }
 }
 
+/// Gives each pointer to a class that its unit only declares the definition of
+/// another unit, unless two definitions have that name.
+static void completePointees(std::vector<DataType> &Types) {
+  StringMap<TypeId> Defined;
+  for (const auto [Id, T] : enumerate(Types))
+    if (T.K == DataType::Record && T.Body)
+      if (TypeId &First = Defined.try_emplace(T.Name, Id).first->second;
+          First != NoId && Types[First].Body != T.Body)
+        First = NoId;
+  for (DataType &T : Types)
+    if (const auto Found = Defined.find(T.IncompletePointee);
+        Found != Defined.end())
+      T.Pointee = Found->second;
+}
+
 Program Linker::finish() {
   Linked.Names.finish();
   dropIdleHandlers();
   if (Linked.Tracks == TrackedMemory::Managed)
     copyHelpers(Linked);
   dropIdleBodies();
+  completePointees(Linked.Types);
   for (auto &[Text, Entry] : Skipped)
     if (Entry.second >= Readers[Text.File])
       Linked.InactiveBranches.push_back(std::move(Entry.first));
+    else
+      Linked.SkippedBySome.insert(Entry.first.Loc);
   for (const InactiveBranch &Branch : Linked.InactiveBranches)
     if (!Branch.IsAssertion) {
       assumeWritesIn(Branch);

@@ -104,6 +104,7 @@ void others(hiprandGenerator_st *generator, int plan) {
   cudaDeviceSynchronize();
   MPI_Allreduce(waves, noise, N, 0, 0, 0);
   int request;
+  MPI_Isend(noise, N, 0, 0, 0, 0, &request);
   MPI_Irecv(late, N, 0, 0, 0, 0, &request);
 }
 

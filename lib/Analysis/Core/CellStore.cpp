@@ -113,6 +113,21 @@ SharedSet &CellStore::withoutNumbers(SharedSet &From, Member Least) {
   return intern(Found);
 }
 
+SharedSet &CellStore::noteHeads(SharedSet &Places) {
+  // Another call of the same allocator may put a node at the start.
+  for (const CellId Id : Places)
+    Cells[Id].IsHead |= Cells[Id].Offset > 0;
+  return Places;
+}
+
+SharedSet &CellStore::withoutHeads(SharedSet &From) {
+  CellSet Found;
+  for (const CellId Id : From)
+    if (!Cells[Id].IsHead)
+      Found.set(Id);
+  return intern(Found);
+}
+
 const IdSet &CellStore::objectsOf(SharedSet &From) {
   if (!From.Objects) {
     From.Objects.emplace();

@@ -47,6 +47,8 @@ public:
     CellSet Contents;
     SharedSet *Alone = nullptr;
     Member Begins = Unknown;
+    /// It is the head of a std::map or a std::set, and so none of the nodes.
+    bool IsHead = false;
   };
 
   /// The objects after the program's variables have one cell each.
@@ -80,6 +82,9 @@ public:
   /// From, less the cells that hold no pointer and begin at least a Least. An
   /// untyped use of those stays in that member, and so meets no pointer.
   SharedSet &withoutNumbers(SharedSet &From, Member Least);
+  /// Gives Places.
+  SharedSet &noteHeads(SharedSet &Places);
+  SharedSet &withoutHeads(SharedSet &From);
   const IdSet &objectsOf(SharedSet &From);
 
   /// What From holds, with the cells that it may alias.

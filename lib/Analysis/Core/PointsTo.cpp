@@ -80,6 +80,12 @@ SharedSet &PointsTo::only(VariableId Object, int64_t Offset) const {
   return Cells->only(cell(Object, Offset));
 }
 
+/// Whether Bytes is all that a copy from or to its base may reach.
+static bool isReachOfCopy(const Expr *Bytes) {
+  return Bytes->K == Expr::Field && Bytes->Value == Expr::AnyOffset &&
+         Bytes->has(Expr::IsArray) && !Bytes->Size;
+}
+
 SharedSet &PointsTo::valueOf(const Expr *E) const {
   switch (E->K) {
   case Expr::Null:
@@ -101,6 +107,8 @@ SharedSet &PointsTo::valueOf(const Expr *E) const {
     return Found;
   }
   case Expr::Cast:
+    if (E->has(Expr::IsNode))
+      return Cells->withoutHeads(valueOf(E->base()));
     if (E->has(Expr::IsArray))
       Cells->noteMember(placesOf(E->base()),
                         E->base()->K == Expr::Index ||
@@ -119,10 +127,12 @@ SharedSet &PointsTo::valueOf(const Expr *E) const {
   case Expr::Field:
     // A copy from one number on, unlike one of an array, may be of the rest of
     // a record. A member of a union has a name.
-    if (E->Value == Expr::AnyOffset && E->has(Expr::IsArray) && !E->Size)
+    if (isReachOfCopy(E))
       return Cells->shift(
           Cells->withoutNumbers(valueOf(E->base()), CellStore::Numbers),
           E->Value);
+    if (E->has(Expr::IsHead))
+      return Cells->noteHeads(Cells->shift(valueOf(E->base()), E->Value));
     return Cells->shift(valueOf(E->base()), E->Value);
   default:
     return Cells->none();
@@ -467,11 +477,25 @@ void PointsTo::applyEscape(const Site &At, const Escape &E) {
 }
 
 void PointsTo::apply(const Site &At) {
+  // Each pointer keeps its offset if the copy starts where an object does.
+  auto CopyBytes = [&](SharedSet &To, const CellSet &From) {
+    for (const CellId Start : From)
+      for (const CellId Held : filled(setOf(Start)))
+        store(At,
+              Cells->shift(To, offsetOf(Start) == 0 ? offsetOf(Held)
+                                                    : Expr::AnyOffset),
+              Cells->intern((*Cells)[Held].Contents));
+  };
   std::visit(Overloaded{
                  [&](const Assign &A) {
-                   if (SharedSet &Value =
-                           A.Value ? valueOf(A.Value) : Cells->none();
-                       !Value.empty())
+                   if (A.Value && A.Value->K == Expr::Load &&
+                       isReachOfCopy(A.Target) &&
+                       isReachOfCopy(A.Value->base()))
+                     CopyBytes(placesOf(A.Target->base()),
+                               targets(A.Value->base()->base()));
+                   else if (SharedSet &Value =
+                                A.Value ? valueOf(A.Value) : Cells->none();
+                            !Value.empty())
                      store(At, placesOf(A.Target), Value);
                  },
                  [&](const Access &A) {

@@ -184,6 +184,34 @@ DenseMap<uint64_t, CellSet> PointsTo::objectsByType() const {
   return Objects;
 }
 
+namespace {
+
+/// Tells the instances of a class template apart, as objectsByType does not. A
+/// method of `Array<int>` must not be given an `Array<Cell>`.
+class Instances {
+public:
+  Instances(const Program &Prog, const PointsTo &Pointers) {
+    for (const auto [Id, V] : enumerate(Prog.Variables))
+      if (V.PointeeArguments) {
+        const CellSet &Known = Pointers.contents(setOf(Pointers.cell(Id)));
+        OfTemplate[V.PointeeType] |= Known;
+        OfInstance[V.PointeeArguments] |= Known;
+      }
+  }
+
+  /// The objects that are known only as other instances than Parameter's.
+  CellSet otherThan(const Variable &Parameter) const {
+    return OfTemplate.lookup(Parameter.PointeeType) -
+           OfInstance.lookup(Parameter.PointeeArguments);
+  }
+
+private:
+  DenseMap<uint64_t, CellSet> OfTemplate;
+  DenseMap<uint64_t, CellSet> OfInstance;
+};
+
+} // namespace
+
 /// Whether a future caller of F may give it Object for a parameter such as
 /// `float *`. Nearly every buffer has such a type, and a buffer that one
 /// variable owns is its owner's to copy. So that kind counts only if F uses the
@@ -261,6 +289,7 @@ void PointsTo::bindUnreached() {
     return O.as<Free>() && O.as<Free>()->Takes != Memory::Device;
   });
   const DenseMap<uint64_t, CellSet> Objects = objectsByType();
+  const Instances Templates(Prog, *this);
   const IdSet Undefined = findUndefined(Prog, *this);
   const MayExecute CannotLink(*this, [&](const Op &O) {
     return O.call() && O.call()->Callee->K == Expr::Function &&
@@ -274,7 +303,8 @@ void PointsTo::bindUnreached() {
     for (const VariableId Id : F.Parameters) {
       const Variable &Parameter = Prog.Variables[Id];
       CellSet &Given = Unbound[R.F][Id];
-      for (const CellId Cell : Objects.lookup(Parameter.PointeeType))
+      for (const CellId Cell : Objects.lookup(Parameter.PointeeType) -
+                                   Templates.otherThan(Parameter))
         if (Parameter.PointsToRecord
                 ? variableOf(Cell) != nullptr
                 : Prog.Tracks == TrackedMemory::Managed && !Frees.in(R.F) &&

@@ -104,6 +104,16 @@ bool UnitLowering::buildsManaged(const clang::Stmt *S) {
          });
 }
 
+/// Whether S is a block such as `{ free(message); exit(1); }`, which handles a
+/// failure and says nothing of what its function is for.
+static bool endsProgram(const clang::Stmt *S) {
+  const auto *Block = dyn_cast<clang::CompoundStmt>(S);
+  const auto *Last = llvm::dyn_cast_if_present<clang::CallExpr>(
+      Block ? Block->body_back() : nullptr);
+  return Last && Last->getDirectCallee() &&
+         Last->getDirectCallee()->isNoReturn();
+}
+
 UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
   if (isLibrary(Decl) || !Decl->hasBody())
     return {};
@@ -121,7 +131,7 @@ UnitLowering::Helper UnitLowering::allocationsOf(const FunctionDecl *Decl) {
     Allocates.Managed |= buildsManaged(Decl->getBody());
   while (!Work.empty()) {
     const clang::Stmt *S = Work.pop_back_val();
-    if (!S)
+    if (!S || (S != Decl->getBody() && endsProgram(S)))
       continue;
     append_range(Work, S->children());
     Allocates.Explicit |= isa<clang::CXXNewExpr>(S);

@@ -7,6 +7,7 @@
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
+#include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using clang::QualType;
@@ -47,6 +48,23 @@ const Expr *FunctionLowering::spill(const Expr *Value, size_t Since,
   return Pool.loadPointer(Saved);
 }
 
+/// The `p` of `printf("%lx", (uintptr_t)p)`, if Argument is such a cast.
+static const clang::Expr *addressPrintedBy(const clang::FunctionDecl *Callee,
+                                           const clang::Expr *Argument) {
+  const auto *Cast = dyn_cast<clang::CastExpr>(Argument->IgnoreParenImpCasts());
+  while (Cast && Cast->getCastKind() != clang::CK_PointerToIntegral &&
+         Cast->getType()->isIntegerType())
+    Cast = dyn_cast<clang::CastExpr>(Cast->getSubExpr()->IgnoreParens());
+  unsigned Format = 0;
+  bool HasList = false;
+  return Cast && Cast->getCastKind() == clang::CK_PointerToIntegral && Callee &&
+                 Callee->getBuiltinID() != 0 &&
+                 Callee->getASTContext().BuiltinInfo.isPrintfLike(
+                     Callee->getBuiltinID(), Format, HasList)
+             ? Cast->getSubExpr()
+             : nullptr;
+}
+
 void FunctionLowering::addArguments(
     CallSite &Site, const clang::FunctionProtoType *Prototype,
     llvm::ArrayRef<const clang::Expr *> Arguments, bool IsOrdered) {
@@ -64,7 +82,11 @@ void FunctionLowering::addArguments(
       T = Argument->getType();
     if (T->isRecordType())
       T = Ctx.getLValueReferenceType(T.withConst());
-    const Expr *Value = evaluate(Argument);
+    const clang::Expr *Printed = Site.Arguments.size() >= Site.Declared
+                                     ? addressPrintedBy(Site.Callee, Argument)
+                                     : nullptr;
+    const Expr *Value =
+        Printed ? exposePrinted(evaluate(Printed)) : evaluate(Argument);
     Site.Arguments.push_back(
         {Value, T, Argument,
          Argument->isPRValue() ? Originals.lookup(Value) : nullptr});

@@ -52,9 +52,17 @@ void FunctionLowering::checkReinterpretation(const clang::CastExpr *E,
   bool LosesPointers = false;
   if (From->isVoidType()) {
     // An allocator's result holds nothing yet, whatever its other callers
-    // store.
-    LosesPointers = Unit.pointerSlots(To).empty() &&
-                    !isa<clang::CallExpr>(E->getSubExpr()->IgnoreParens());
+    // store. One that is given a `void *` may have copied that.
+    const auto *Called =
+        dyn_cast<clang::CallExpr>(E->getSubExpr()->IgnoreParens());
+    const clang::FunctionDecl *Callee =
+        Called ? Called->getDirectCallee() : nullptr;
+    const bool MayCopy =
+        Callee && !Unit.isLibrary(Callee) &&
+        any_of(Callee->parameters(), [](const clang::ParmVarDecl *Parameter) {
+          return Parameter->getType()->isVoidPointerType();
+        });
+    LosesPointers = Unit.pointerSlots(To).empty() && (!Called || MayCopy);
   } else if (IsBytes(From)) {
     // A routine that copies or swaps any object goes by words.
     LosesPointers = Unit.pointerSlots(To).empty() && !To->isFloatingType();
@@ -186,6 +194,43 @@ void FunctionLowering::exposeBytes(const Expr *To, QualType ToType,
   exposeCopied(From);
   if (ToType->isIncompleteType() || !Unit.pointerSlots(ToType).empty())
     emit(Assign{reachOfCopy(Pool, To), forgePointer()});
+}
+
+const Expr *FunctionLowering::exposePrinted(const Expr *Pointer) {
+  emit(Escape{.Pointer = Pointer,
+              .Reason = "has its address printed, and the program makes "
+                        "pointers from numbers or text",
+              .IsPrinted = true});
+  return Pool.unknown();
+}
+
+bool FunctionLowering::isNewBlock(const clang::Expr *E) const {
+  const auto *Name = dyn_cast_if_present<clang::DeclRefExpr>(
+      E ? E->IgnoreParenImpCasts() : nullptr);
+  const auto *Var = Name ? dyn_cast<clang::VarDecl>(Name->getDecl()) : nullptr;
+  const auto *Owner = Var && Var->isLocalVarDecl()
+                          ? dyn_cast<clang::FunctionDecl>(Var->getDeclContext())
+                          : nullptr;
+  return Owner && Out.isEditable() && Var->getType()->isVoidPointerType() &&
+         Owner->getReturnType()->isVoidPointerType();
+}
+
+void FunctionLowering::moveBlock(const Expr *To, const Expr *From) {
+  {
+    const SaveAndRestore<std::optional<TrackedMemory>> Only(
+        OnlyFor, TrackedMemory::Explicit);
+    exposeCopied(From);
+    emit(Assign{reachOfCopy(Pool, To), Pool.make({.K = Expr::Outside})});
+  }
+  const Expr *Bytes = reachOfCopy(Pool, From);
+  emitFor(TrackedMemory::Managed,
+          Assign{reachOfCopy(Pool, To), Pool.loadPointer(Bytes)});
+  // The caller may take the new block for numbers. Like printed addresses,
+  // those matter only if they become pointers again.
+  emitFor(TrackedMemory::Managed, Escape{.Pointer = Bytes,
+                                         .Reason = "is copied as bytes",
+                                         .IsPrinted = true,
+                                         .HeldBytes = WholeObject});
 }
 
 void FunctionLowering::exposeOverrun(const Expr *From,

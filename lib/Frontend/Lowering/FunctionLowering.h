@@ -149,6 +149,8 @@ private:
   void store(const Expr *To, clang::QualType T, const Expr *Value);
   void touch(const Expr *Pointer, clang::QualType T, Mode How,
              const clang::Expr *Text = nullptr);
+
+  // Casts.cpp
   const Expr *changeType(const clang::CastExpr *E, const Expr *Object);
   /// Where the last base on the path of E lies in Class, or AnyOffset.
   int64_t baseOffset(const clang::CastExpr *E,
@@ -230,6 +232,13 @@ private:
   void exposeCopied(const Expr *From);
   /// For a copy that does not keep the type of what it copies.
   void exposeBytes(const Expr *To, clang::QualType ToType, const Expr *From);
+  /// Gives the unknown number that Pointer is printed as.
+  const Expr *exposePrinted(const Expr *Pointer);
+  /// Whether E is a local `void *` of a host function that returns one, as in
+  /// the user's own realloc.
+  bool isNewBlock(const clang::Expr *E) const;
+  /// An untyped copy to such a block, in which each pointer keeps its offset.
+  void moveBlock(const Expr *To, const Expr *From);
   /// For a copy of Bytes bytes from Source, which has the value From and points
   /// to a T. That may be the first part of something larger.
   void exposeOverrun(const Expr *From, const clang::Expr *Source,
@@ -297,6 +306,9 @@ private:
   /// The result of a call that walks or relinks the nodes of a standard list or
   /// tree. Null for any other call.
   const Expr *linkNodes(const CallSite &Site);
+  /// Whether T holds the links of a tree's node, or of its head. A list's head
+  /// is at the start of the list, where an arena may put nodes too.
+  static bool isTreeLinks(clang::QualType T);
 
   // Standard.cpp
   /// The result of a call to a part of the C++ library that is described. Null

@@ -134,6 +134,9 @@ void FunctionLowering::copyBytes(const CallSite::Argument &To,
           From.Source ? From.Source->IgnoreParenCasts() : nullptr);
       Letters && classNameOf(Letters->getDirectCallee()) == "basic_string")
     return exposeBytes(To.Value, ToType, Pool.unknown());
+  if (!CannotFollow && isNewBlock(To.Source) &&
+      pointeeOf(From.Source, From.Type)->isVoidType())
+    return moveBlock(To.Value, From.Value);
   if (ToType->isVoidType() || ToType->isCharType() ||
       !Ctx.hasSameUnqualifiedType(ToType, pointeeOf(From.Source, From.Type)))
     return exposeBytes(To.Value, ToType, From.Value);
@@ -167,10 +170,6 @@ void FunctionLowering::accessArguments(const CallSite &Site,
     if (!Unit.isPointer(Argument.Type) || Argument.Value->K == Expr::Unknown)
       continue;
     const QualType T = pointeeOf(Argument.Source, Argument.Type);
-    const Escape Printed{.Pointer = Argument.Value,
-                         .Reason = "has its address printed, and the program "
-                                   "makes pointers from numbers or text",
-                         .IsPrinted = true};
     if ((Role == api::Written && !Unit.pointerSlots(T).empty()) ||
         (Role == api::Used && T->isPointerType() && !T.isConstQualified()))
       forgePointer();
@@ -188,7 +187,7 @@ void FunctionLowering::accessArguments(const CallSite &Site,
     } else if (Role == api::Used) {
       // A stream prints the address in a `void *`, and reads nothing.
       if (Argument.Type->isVoidPointerType())
-        emit(Printed);
+        exposePrinted(Argument.Value);
       else
         assumeUsed(Argument);
     } else if (Role == api::Read || Role == api::Written ||
@@ -196,15 +195,19 @@ void FunctionLowering::accessArguments(const CallSite &Site,
       // printf reads a string, but of any other pointer only the address.
       if (Role == api::Read && I >= Site.Declared && !T->isAnyCharacterType() &&
           !Argument.Type->getPointeeType()->isAnyCharacterType()) {
-        emit(Printed);
+        exposePrinted(Argument.Value);
         continue;
       }
       Access Touched{Argument.Value, modeOf(Role), Bytes};
       const bool MovesPointers =
           Row.Does == Role::Copy || Role == api::Overwritten ||
           llvm::is_contained(Row.Arguments, api::Comparator);
+      // `strncpy((char *)option->value, text, n)` reads no pointer.
+      const bool WritesText = Role == api::Written && T->isVoidType() &&
+                              Argument.Type->getPointeeType()->isCharType();
       if (T->isVoidType() || !Unit.pointerSlots(T).empty())
-        Touched.Holds = MovesPointers ? Access::Objects : Access::Raw;
+        Touched.Holds =
+            MovesPointers || WritesText ? Access::Objects : Access::Raw;
       if (const uint64_t One = Unit.sizeOf(Argument.Type->getPointeeType());
           One && (Row.Does == Role::Element || Row.Does == Role::Atomic))
         Touched.Bytes = Pool.literal(int64_t(One));

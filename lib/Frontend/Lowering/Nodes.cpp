@@ -16,6 +16,11 @@
 
 namespace memshift::lowering {
 
+bool FunctionLowering::isTreeLinks(clang::QualType T) {
+  const clang::CXXRecordDecl *Class = T->getAsCXXRecordDecl();
+  return Class && Class->getName() == "_Rb_tree_node_base";
+}
+
 const Expr *FunctionLowering::linkNodes(const CallSite &Site) {
   if (!isStandard(Site.Callee) || Site.Arguments.empty())
     return nullptr;

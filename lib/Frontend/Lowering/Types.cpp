@@ -82,12 +82,17 @@ void UnitLowering::notePointee(QualType Pointee, Variable &V) const {
   if (Pointee.isNull() || Pointee->isDependentType())
     return;
   const clang::RecordDecl *Record = Pointee->getAsRecordDecl();
-  V.PointeeType =
-      Record && Sources.isUserCode(Record->getLocation())
-          ? recordHash(Record)
-          : llvm::xxh3_64bits(
-                Pointee.getCanonicalType().getUnqualifiedType().getAsString());
+  auto HashOfName = [&] {
+    return llvm::xxh3_64bits(
+        Pointee.getCanonicalType().getUnqualifiedType().getAsString());
+  };
+  const bool IsUsers = Record && Sources.isUserCode(Record->getLocation());
+  V.PointeeType = IsUsers ? recordHash(Record) : HashOfName();
   const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Record);
+  if (Class && IsUsers &&
+      (isa<clang::ClassTemplateSpecializationDecl>(Class) ||
+       Class->getInstantiatedFromMemberClass()))
+    V.PointeeArguments = HashOfName();
   V.PointsToConst = Pointee.isConstQualified();
   V.PointsToRecord =
       Record && !(Class && Class->isLambda()) && !pointerSlots(Pointee).empty();
@@ -170,8 +175,13 @@ TypeId UnitLowering::typeOf(QualType T) {
   const clang::RecordDecl *Record = T->getAsRecordDecl();
   const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Record);
   if (!Record) {
-    if (!T->getPointeeType().isNull())
-      Made.Pointee = typeOf(T->getPointeeType());
+    const QualType Pointee = T->getPointeeType();
+    if (!Pointee.isNull())
+      Made.Pointee = typeOf(Pointee);
+    if (!Pointee.isNull() && Pointee->isRecordType() &&
+        Pointee->isIncompleteType())
+      Made.IncompletePointee =
+          Pointee.getUnqualifiedType().getAsString(Ctx.getPrintingPolicy());
   } else if (Class && Class->isLambda()) {
     Made.K = DataType::Lambda;
     addMembers(Class, 0, Made);

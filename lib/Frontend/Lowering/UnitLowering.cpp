@@ -122,6 +122,10 @@ public:
       V->Reads.push_back(Unit.Sources.locate(E->getMemberLoc()));
       V->IsReassigned |= Targets.contains(E);
     }
+    // The unit that launches this code may only declare the class.
+    if (const clang::Expr *Base = E->getBase()->IgnoreParenImpCasts();
+        Runs != Function::Host && !Base->isInstantiationDependent())
+      Unit.typeOf(QualType(Base->getType()->getPointeeOrArrayElementType(), 0));
     return true;
   }
 
@@ -539,7 +543,11 @@ const Expr *UnitLowering::function(const FunctionDecl *Decl, Context In) {
   if (!isLibrary(Decl) && !Allocates.Managed && !Allocates.Explicit)
     In = 0;
   // Copies of a function that calls `new` would only slow lint down.
-  const bool ServesOneKind = In != 0 && Allocates.Managed != Allocates.Explicit;
+  // But with one body for `void *xmalloc(size_t)`, every type would seem to lie
+  // in one object, and each read of a string to meet pointers.
+  const bool ServesOneKind =
+      In != 0 && Allocates.Managed != Allocates.Explicit &&
+      !(Allocates.Explicit && Decl->getReturnType()->isVoidPointerType());
   const unsigned Original = ServesOneKind ? function(Decl)->Id : NoId;
   auto [Entry, IsNew] =
       Symbols.try_emplace({Decl->getCanonicalDecl(), In}, Facts.Symbols.size());

@@ -443,6 +443,15 @@ MacroTable Finder::definitionsOf(const FileView &View,
   return Own;
 }
 
+/// Whether Condition asks if __CUDA_ARCH__ is defined, and compares nothing.
+static bool testsSide(TokenRange Condition) {
+  return is_contained(Condition, "__CUDA_ARCH__") &&
+         all_of(Condition, [](StringRef Word) {
+           return isIdentifier(Word) ||
+                  is_contained({"(", ")", "!", "&&", "||"}, Word);
+         });
+}
+
 void Finder::visitBranch(FileId File, unsigned Index) {
   const FileView &View = Views[File];
   Outline::Branch B = View.Parts.Branches[Index];
@@ -452,6 +461,12 @@ void Finder::visitBranch(FileId File, unsigned Index) {
   };
   if (B.IsImplicit && (View.Parts.isIncludeGuard(First, Sources.Mentioned) ||
                        none_of(seq(B.First, Index), IsTaken)))
+    return;
+  // The host's pass or the device's has read this empty #else.
+  if (B.IsImplicit && First.End == B.Directive && testsSide(First.Condition) &&
+      Prog.SkippedBySome.contains({File, First.Directive}) &&
+      !Prog.SkippedBySome.contains(
+          {File, View.Parts.Branches[First.Parent].Directive}))
     return;
   Variant V{
       {{File, B.IsImplicit ? First.Directive : B.Directive},

@@ -53,6 +53,8 @@ int ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
 
 int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, int datatype,
                   int op, int comm);
+int MPI_Isend(const void *buf, int count, int datatype, int dest, int tag,
+              int comm, int *request);
 int MPI_Irecv(void *buf, int count, int datatype, int source, int tag, int comm,
               int *request);
 }

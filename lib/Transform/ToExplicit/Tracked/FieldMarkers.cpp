@@ -6,9 +6,11 @@
 
 #include "Analysis/Symbolic/ExprMaterializer.h"
 #include "Edit/Layout.h"
+#include "Support/Paths.h"
 #include "Transform/ToExplicit/Tracked/RewriteContext.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -69,6 +71,59 @@ static void write(RewriteContext &Out, Marker &Needed) {
   Out.Edits.include(Body.File, "<memshift/pointers.h>", Needed.For);
 }
 
+/// The marked classes that Root leads to past a pointer to a class which its
+/// unit only declares. That unit may lack the definition of any of them.
+static std::set<Span> findUndefined(const Program &Prog, TypeId Root,
+                                    const std::map<Span, Marker> &Markers) {
+  std::set<Span> Found;
+  std::set<std::pair<TypeId, bool>> Seen;
+  for (SmallVector<std::pair<TypeId, bool>> Work{{Root, false}};
+       !Work.empty();) {
+    const auto [Type, IsPast] = Work.pop_back_val();
+    if (Type == NoId || !Seen.emplace(Type, IsPast).second)
+      continue;
+    const DataType &T = Prog.Types[Type];
+    const auto Marked = Markers.find(T.Body);
+    if (IsPast && Marked != Markers.end())
+      Found.insert(T.Body);
+    Work.emplace_back(T.Pointee, IsPast || !T.IncompletePointee.empty());
+    for (const DataType::Member &Part : T.Members)
+      if (T.K == DataType::Lambda ||
+          (Marked != Markers.end() &&
+           is_contained(make_second_range(Marked->second.Members), Part.Text)))
+        Work.emplace_back(Part.Type, IsPast);
+  }
+  return Found;
+}
+
+/// The runtime finds a marker only where its class is defined.
+static void includeDefinitions(RewriteContext &Out,
+                               const ArgumentClosure &Value,
+                               const std::map<Span, Marker> &Markers) {
+  const Program &Prog = Out.Prog;
+  const TypeId Root = Value.Given ? Value.Given->Type
+                                  : Prog.Variables[Value.Variable].Managed.Type;
+  const FileId File = Out.Facts.Pointers.locate(Value.At).File;
+  for (const Span Body : findUndefined(Prog, Root, Markers)) {
+    const StringRef Header = Prog.Files[Body.File].Path;
+    const BufferSet For = Markers.at(Body).For | (Value.Buffers & Out.Buffers);
+    if (Body.File == File)
+      continue;
+    if (!sys::path::extension(Header).contains_insensitive('h') ||
+        Header.ends_with(".hip"))
+      Out.fail(Value.At, For,
+               "is held by '" + Markers.at(Body).Record->Name +
+                   "', which this file only declares and no header defines");
+    else
+      Out.Edits.include(File,
+                        '"' +
+                            relativePath(Header, sys::path::parent_path(
+                                                     Prog.Files[File].Path)) +
+                            '"',
+                        For);
+  }
+}
+
 void writeMarkers(RewriteContext &Out) {
   std::map<Span, Marker> Markers;
   auto Add = [&](const ArgumentClosure &Value) {
@@ -89,6 +144,9 @@ void writeMarkers(RewriteContext &Out) {
     Add(Lent.Value);
   for (Marker &Needed : make_second_range(Markers))
     write(Out, Needed);
+  for (const ArgumentClosure &Value : Out.Given.Closures)
+    if (Value.Buffers.intersects(Out.Buffers))
+      includeDefinitions(Out, Value, Markers);
 }
 
 void writeGetters(RewriteContext &Out) {

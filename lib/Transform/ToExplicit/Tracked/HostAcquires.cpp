@@ -137,6 +137,10 @@ void writeHostNeeds(RewriteContext &Out) {
   writeNamedNeeds(Out, Placed);
   for (const HostAcquire &Need : Placed.Needs)
     write(Out, Need);
+  // In a macro, one expansion may read `a->p` and another use what that points
+  // to. The call around the object must be the inner one.
+  std::ranges::stable_partition(Placed.InlineAcquires,
+                                &InlineAcquire::IsObject);
   for (const InlineAcquire &Need : Placed.InlineAcquires)
     write(Out, Need);
   writeGetters(Out);

@@ -169,6 +169,10 @@ bool PlaceFinder::cover(const Site &At) {
     Inner = S;
   }
   const ArrayRef<Site> Callers = Facts.Pointers.callers(At.In);
+  // A constructor's initializers are left to its callers, future ones too.
+  if (Callers.empty() && !Facts.Pointers.isReached(At.In) &&
+      At.Statement->IsInitializerList)
+    return true;
   return !Callers.empty() && !Facts.Pointers.outsideCallOf(At.In) &&
          all_of(Callers, [&](const Site &Caller) {
            return Caller.Operation->as<Launch>() || cover(Caller);

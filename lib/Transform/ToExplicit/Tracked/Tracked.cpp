@@ -28,6 +28,11 @@ public:
   void run();
 
 private:
+  /// A call in a header that C includes too must have the C spelling.
+  const Function &spellerOf(const Site &At, const CallText &Text) const {
+    const auto Found = CallsInC.find(Text.Callee.Range);
+    return Prog.Functions[Found == CallsInC.end() ? At.In : Found->second];
+  }
   void rename(const Site &At, const CallText &Text, StringRef Name,
               const BufferSet &For);
   void writeAllocation(const Site &At, const Allocate &Made,
@@ -46,6 +51,8 @@ private:
   /// The variable that takes the place of each argument of evaluateAhead.
   std::map<Span, std::string> Saved;
   std::set<std::string> SavedNames;
+  /// By the text of the callee, a function of a C file that makes the call.
+  std::map<Span, FunctionId> CallsInC;
 };
 
 } // namespace
@@ -57,7 +64,7 @@ void TrackedWriter::rename(const Site &At, const CallText &Text, StringRef Name,
         At, For,
         "is used by a call whose name is not spelled in the program's files");
   Out.Edits.replace(Text.Callee.Range,
-                    runtimeName(Prog, Prog.Functions[At.In], Name), For);
+                    runtimeName(Prog, spellerOf(At, Text), Name), For);
   includeRuntime(Text.Callee.Range.File, For, Out.Edits);
 }
 
@@ -71,7 +78,7 @@ void TrackedWriter::writeAllocation(const Site &At, const Allocate &Made,
   // A macro's parameter is none.
   const std::vector<Spelling> &Arguments = Text.Arguments;
   const std::string Name = targetOf(Facts, Made.Object);
-  if (!Prog.Functions[At.In].Unit.IsC && Text.Callee && Arguments.back() &&
+  if (!spellerOf(At, Text).Unit.IsC && Text.Callee && Arguments.back() &&
       Text.Callee.In != Spelling::MacroBody &&
       Prog.text(Text.Callee.Range).ends_with("MallocManaged") &&
       Arguments.back().In == Text.Callee.In &&
@@ -242,6 +249,10 @@ void TrackedWriter::checkStatement(const Site &At) {
 }
 
 void TrackedWriter::run() {
+  for (const Site &At : Facts.Sites)
+    if (const CallText *Text = At.Operation->text();
+        Text && Text->Callee && Prog.Functions[At.In].Unit.IsC)
+      CallsInC.try_emplace(Text->Callee.Range, At.In);
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;
     if (const auto *Happened = O.as<Event>()) {
