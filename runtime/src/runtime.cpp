@@ -1,4 +1,4 @@
-//===- runtime.cpp - The runtime, for C to link with ----------------------===//
+//===- runtime.cpp - The runtime as a library -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //

@@ -11,9 +11,21 @@
 // CHECK: second finds it: 1
 // CHECK: after the first has gone: 1
 //
+// No symbol can be bound to that of another release or vendor.
+//
+// RUN: %{cxx} -DLIBRARY -shared -fPIC -o visible.so
+// RUN: llvm-readelf --dyn-syms visible.so | grep -i memshift | grep -v visible.so > symbols
+// RUN: grep 'memshift_v[0-9]*_hip' symbols
+//
+// With the library, a file reads and holds none of the slow paths.
+//
+// RUN: %{cxx} -DLIBRARY -DMEMSHIFT_HIP_LIBRARY -include memshift/prefetch.h -include memshift/system.h -MD -c -o thin.o
+// RUN: not grep 'Globals.h\|Vendor.h' thin.d
+// RUN: llvm-nm -u thin.o | grep mirrorOf
+//
 // A runtime whose records may differ is not joined.
 //
-// RUN: cp -r %runtime_include other && sed -i 's/define MEMSHIFT_NOTE_VERSION /&9/' other/memshift/detail/Slots.h
+// RUN: cp -r %runtime_include other && sed -i 's/define MEMSHIFT_VERSION /&9/' other/memshift/detail/Version.h
 // RUN: %{library} -iquote other -o other.so
 // RUN: not --crash ./program ./first.so ./other.so 2>&1 | FileCheck %s --check-prefix=OTHER
 // OTHER: memshift: cannot share buffers between libraries: they have runtimes of different releases or vendors

@@ -24,96 +24,98 @@ extern "C++" {
 
 // C. Each function is its C++ namesake below.
 
-MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
-                                     const volatile void *From);
+MEMSHIFT_HOST_C_API void *memshiftDerived(const volatile void *Pointer,
+                                          const volatile void *From);
 
-MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer);
-MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer);
-MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes);
-MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
-                                            ptrdiff_t First, ptrdiff_t Bytes);
-MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
+MEMSHIFT_HOST_C_API void *memshiftHostRead(const volatile void *Pointer);
+MEMSHIFT_HOST_C_API void *memshiftHostWrite(const volatile void *Pointer);
+MEMSHIFT_HOST_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
                                                 ptrdiff_t First,
                                                 ptrdiff_t Bytes);
-MEMSHIFT_C_API void *memshiftHostReadRows(const volatile void *Pointer,
-                                          ptrdiff_t First, ptrdiff_t Bytes,
-                                          ptrdiff_t RowPitch,
-                                          ptrdiff_t RowCount);
-MEMSHIFT_C_API void *memshiftHostWriteRows(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes,
-                                           ptrdiff_t RowPitch,
-                                           ptrdiff_t RowCount);
-MEMSHIFT_C_API void *memshiftHostOverwriteRows(const volatile void *Pointer,
+MEMSHIFT_HOST_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
+                                                 ptrdiff_t First,
+                                                 ptrdiff_t Bytes);
+MEMSHIFT_HOST_C_API void *
+memshiftHostOverwriteBytes(const volatile void *Pointer, ptrdiff_t First,
+                           ptrdiff_t Bytes);
+MEMSHIFT_HOST_C_API void *memshiftHostReadRows(const volatile void *Pointer,
                                                ptrdiff_t First, ptrdiff_t Bytes,
                                                ptrdiff_t RowPitch,
                                                ptrdiff_t RowCount);
+MEMSHIFT_HOST_C_API void *
+memshiftHostWriteRows(const volatile void *Pointer, ptrdiff_t First,
+                      ptrdiff_t Bytes, ptrdiff_t RowPitch, ptrdiff_t RowCount);
+MEMSHIFT_HOST_C_API void *
+memshiftHostOverwriteRows(const volatile void *Pointer, ptrdiff_t First,
+                          ptrdiff_t Bytes, ptrdiff_t RowPitch,
+                          ptrdiff_t RowCount);
 
 #ifdef __cplusplus
 
 #include "detail/HostCache.h"
 
-MEMSHIFT_C_API void *memshiftDerived(const volatile void *Pointer,
-                                     const volatile void *From) {
+MEMSHIFT_HOST_C_API void *memshiftDerived(const volatile void *Pointer,
+                                          const volatile void *From) {
   memshift::detail::noteDerived(memshift::detail::addressOf(Pointer),
                                 memshift::detail::addressOf(From));
   return const_cast<void *>(Pointer);
 }
 
-MEMSHIFT_C_API void *memshiftHostRead(const volatile void *Pointer) {
+MEMSHIFT_HOST_C_API void *memshiftHostRead(const volatile void *Pointer) {
   return memshift::detail::needWhole<memshift::detail::Access::Read>(
       const_cast<void *>(Pointer));
 }
 
-MEMSHIFT_C_API void *memshiftHostWrite(const volatile void *Pointer) {
+MEMSHIFT_HOST_C_API void *memshiftHostWrite(const volatile void *Pointer) {
   return memshift::detail::needWhole<memshift::detail::Access::Write>(
       const_cast<void *>(Pointer));
 }
 
-MEMSHIFT_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes) {
+MEMSHIFT_HOST_C_API void *memshiftHostReadBytes(const volatile void *Pointer,
+                                                ptrdiff_t First,
+                                                ptrdiff_t Bytes) {
   return memshift::detail::needPart<memshift::detail::Access::Read>(
       const_cast<void *>(Pointer), 1, First, Bytes);
 }
 
-MEMSHIFT_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
-                                            ptrdiff_t First, ptrdiff_t Bytes) {
+MEMSHIFT_HOST_C_API void *memshiftHostWriteBytes(const volatile void *Pointer,
+                                                 ptrdiff_t First,
+                                                 ptrdiff_t Bytes) {
   return memshift::detail::needPart<memshift::detail::Access::Write>(
       const_cast<void *>(Pointer), 1, First, Bytes);
 }
 
-MEMSHIFT_C_API void *memshiftHostOverwriteBytes(const volatile void *Pointer,
-                                                ptrdiff_t First,
-                                                ptrdiff_t Bytes) {
+MEMSHIFT_HOST_C_API void *
+memshiftHostOverwriteBytes(const volatile void *Pointer, ptrdiff_t First,
+                           ptrdiff_t Bytes) {
   return memshift::detail::needPart<memshift::detail::Access::Overwrite>(
       const_cast<void *>(Pointer), 1, First, Bytes);
 }
 
-MEMSHIFT_C_API void *memshiftHostReadRows(const volatile void *Pointer,
-                                          ptrdiff_t First, ptrdiff_t Bytes,
-                                          ptrdiff_t RowPitch,
-                                          ptrdiff_t RowCount) {
+MEMSHIFT_HOST_C_API void *memshiftHostReadRows(const volatile void *Pointer,
+                                               ptrdiff_t First, ptrdiff_t Bytes,
+                                               ptrdiff_t RowPitch,
+                                               ptrdiff_t RowCount) {
   return memshift::detail::needRows<memshift::detail::Access::Read>(
       const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
 }
 
-MEMSHIFT_C_API void *memshiftHostWriteRows(const volatile void *Pointer,
-                                           ptrdiff_t First, ptrdiff_t Bytes,
-                                           ptrdiff_t RowPitch,
-                                           ptrdiff_t RowCount) {
+MEMSHIFT_HOST_C_API void *
+memshiftHostWriteRows(const volatile void *Pointer, ptrdiff_t First,
+                      ptrdiff_t Bytes, ptrdiff_t RowPitch, ptrdiff_t RowCount) {
   return memshift::detail::needRows<memshift::detail::Access::Write>(
       const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
 }
 
-MEMSHIFT_C_API void *memshiftHostOverwriteRows(const volatile void *Pointer,
-                                               ptrdiff_t First, ptrdiff_t Bytes,
-                                               ptrdiff_t RowPitch,
-                                               ptrdiff_t RowCount) {
+MEMSHIFT_HOST_C_API void *
+memshiftHostOverwriteRows(const volatile void *Pointer, ptrdiff_t First,
+                          ptrdiff_t Bytes, ptrdiff_t RowPitch,
+                          ptrdiff_t RowCount) {
   return memshift::detail::needRows<memshift::detail::Access::Overwrite>(
       const_cast<void *>(Pointer), 1, First, Bytes, RowPitch, RowCount);
 }
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 
 // Host accesses cover the whole buffer, or a range that is counted from Pointer
 // and clamped to the buffer. They return Pointer.
@@ -273,7 +275,7 @@ MEMSHIFT_HOST_DEVICE inline Element *derivedBy(Element *Pointer,
   return derived(Pointer, Pointer - Elements);
 }
 
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 } // extern "C++"
 #endif // __cplusplus

@@ -23,7 +23,7 @@ extern "C++" {
 extern "C++" {
 #include "detail/Os.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 
 namespace detail {
 // <type_traits> would give a program that uses namespace std the names rank and
@@ -371,7 +371,7 @@ static inline MemshiftStatus fillRowsAsync(void *To, size_t ToPitch, int Byte,
                         });
 }
 
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 } // extern "C++"
 
 #undef MEMSHIFT_ACCESSOR

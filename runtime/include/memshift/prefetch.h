@@ -85,9 +85,13 @@ static __inline void memshiftPrefetchAllOnce(const volatile void *Pointer,
 
 #ifdef __cplusplus
 
-#include "detail/HintInterface.h"
+#include "detail/Support.h"
 
-namespace memshift {
+#ifndef MEMSHIFT_USES_LIBRARY
+#include "detail/HintInterface.h"
+#endif
+
+MEMSHIFT_BEGIN_NAMESPACE
 
 /// Replaces cudaMallocManaged, and records the size.
 static inline MemshiftStatus
@@ -155,7 +159,7 @@ inline void adviseAccessedByHost(const volatile void *Pointer, size_t Bytes) {
   memshiftAdviseAccessedByHost(Pointer, Bytes);
 }
 
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // __cplusplus
 #endif // MEMSHIFT_API

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // The runtime of programs that memshift has rewritten, for C and C++, CUDA and
-// HIP. C++ needs this header alone; C also links runtime/src/runtime.cpp. See
-// docs/runtime.md.
+// HIP. C++ needs this header alone; C also links runtime/src/runtime.cpp, and
+// C++ compiles faster if it does. See docs/runtime.md.
 //
 // What depends on the meaning of stream 0 in the including file is static.
 //
@@ -124,12 +124,16 @@ memshiftStreamBeginCapture(MemshiftStream Queue, MemshiftCaptureMode Mode) {
 #ifdef __cplusplus
 
 #include "detail/Arguments.h"
+
+#ifndef MEMSHIFT_USES_LIBRARY
+#include "detail/ArgumentUse.h"
 #include "detail/CInterface.h"
 #include "detail/Descriptors.h"
 #include "detail/Graphs.h"
 #include "detail/Services.h"
+#endif
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 
 /// cudaError_t or hipError_t.
 using Status = MemshiftStatus;
@@ -282,19 +286,19 @@ inline detail::Order ahead(MemshiftStream Queue) { return {Queue, true}; }
 /// up to date there. The launch is in the same full expression.
 template <class Element>
 static inline Element *in(Element *Pointer, MemshiftStream Queue = nullptr,
-                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+                          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(Use.prepare(
       Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, detail::Work::Reading));
 }
 template <class Element>
 Element *in(Element *Pointer, AnyStream,
-            detail::LaunchUse &&Use = detail::LaunchUse()) {
+            detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(
       Use.prepare(Pointer, detail::unknownStream(), detail::Work::Reading));
 }
 template <class Element>
 static inline Element *in(Element *Pointer, detail::Order When,
-                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+                          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(
       Use.prepare(detail::flatNeed(Pointer, detail::Work::Reading),
                   detail::StreamChoice(When).resolve(MEMSHIFT_DEFAULT_STREAM)));
@@ -302,20 +306,22 @@ static inline Element *in(Element *Pointer, detail::Order When,
 
 /// The same for a kernel that may write it. All other copies become stale.
 template <class Element>
-static inline Element *inout(Element *Pointer, MemshiftStream Queue = nullptr,
-                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+static inline Element *
+inout(Element *Pointer, MemshiftStream Queue = nullptr,
+      detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(Use.prepare(
       Pointer, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, detail::Work::Writing));
 }
 template <class Element>
 Element *inout(Element *Pointer, AnyStream,
-               detail::LaunchUse &&Use = detail::LaunchUse()) {
+               detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(
       Use.prepare(Pointer, detail::unknownStream(), detail::Work::Writing));
 }
 template <class Element>
-static inline Element *inout(Element *Pointer, detail::Order When,
-                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+static inline Element *
+inout(Element *Pointer, detail::Order When,
+      detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(
       Use.prepare(detail::flatNeed(Pointer, detail::Work::Writing),
                   detail::StreamChoice(When).resolve(MEMSHIFT_DEFAULT_STREAM)));
@@ -328,16 +334,17 @@ static inline Element *inout(Element *Pointer, detail::Order When,
 template <class Element, class Offset, class Length>
 static inline Element *in(Element *Pointer, Offset First, Length Elements,
                           detail::StreamChoice Queue = {},
-                          detail::LaunchUse &&Use = detail::LaunchUse()) {
+                          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(Use.prepare(
       Pointer, Queue.streamFor(MEMSHIFT_DEFAULT_STREAM), detail::Work::Reading,
       detail::addressesOf(Pointer, static_cast<long long>(First),
                           static_cast<long long>(Elements))));
 }
 template <class Element, class Offset, class Length>
-static inline Element *inout(Element *Pointer, Offset First, Length Elements,
-                             detail::StreamChoice Queue = {},
-                             detail::LaunchUse &&Use = detail::LaunchUse()) {
+static inline Element *
+inout(Element *Pointer, Offset First, Length Elements,
+      detail::StreamChoice Queue = {},
+      detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return static_cast<Element *>(Use.prepare(
       Pointer, Queue.streamFor(MEMSHIFT_DEFAULT_STREAM), detail::Work::Writing,
       detail::addressesOf(Pointer, static_cast<long long>(First),
@@ -387,7 +394,7 @@ arguments(const Argument &...Values) {
 template <class Argument>
 static inline detail::Passed<Argument>
 deepIn(Argument &&Value, detail::StreamChoice Queue = {},
-       detail::LaunchUse &&Use = detail::LaunchUse()) {
+       detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return detail::passDeep(static_cast<Argument &&>(Value),
                           detail::Work::Reading, detail::Depth::Deep,
                           Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
@@ -397,7 +404,7 @@ deepIn(Argument &&Value, detail::StreamChoice Queue = {},
 template <class Argument>
 static inline detail::Passed<Argument>
 deepInout(Argument &&Value, detail::StreamChoice Queue = {},
-          detail::LaunchUse &&Use = detail::LaunchUse()) {
+          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return detail::passDeep(static_cast<Argument &&>(Value),
                           detail::Work::Writing, detail::Depth::Deep,
                           Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
@@ -412,24 +419,24 @@ template <class Argument, size_t Slots>
 static inline detail::Passed<Argument>
 deepInout(Argument &&Value, detail::StreamChoice Queue,
           const detail::BufferNames<Slots> &Spared,
-          detail::LaunchUse &&Use = detail::LaunchUse()) {
+          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   Use.spare(Spared.Hashes);
   return deepInout(static_cast<Argument &&>(Value), Queue,
-                   static_cast<detail::LaunchUse &&>(Use));
+                   static_cast<detail::ArgumentUse &&>(Use));
 }
 template <class Argument, size_t Slots>
 static inline detail::Passed<Argument>
 deepInout(Argument &&Value, const detail::BufferNames<Slots> &Spared,
-          detail::LaunchUse &&Use = detail::LaunchUse()) {
+          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return deepInout(static_cast<Argument &&>(Value), {}, Spared,
-                   static_cast<detail::LaunchUse &&>(Use));
+                   static_cast<detail::ArgumentUse &&>(Use));
 }
 
 /// For a kernel that may store pointers too.
 template <class Argument>
 static inline detail::Passed<Argument>
 deepRelink(Argument &&Value, detail::StreamChoice Queue = {},
-           detail::LaunchUse &&Use = detail::LaunchUse()) {
+           detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return detail::passDeep(static_cast<Argument &&>(Value),
                           detail::Work::Writing, detail::Depth::Relinking,
                           Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
@@ -444,14 +451,14 @@ template <class Argument, size_t Slots>
 static inline detail::Passed<Argument>
 deepIn(Argument &&Value, detail::StreamChoice Queue,
        const detail::WrittenBuffers<Slots> &Written,
-       detail::LaunchUse &&Use = detail::LaunchUse()) {
+       detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return detail::passWriting(static_cast<Argument &&>(Value), Written,
                              Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
 }
 template <class Argument, size_t Slots>
 static inline detail::Passed<Argument>
 deepIn(Argument &&Value, const detail::WrittenBuffers<Slots> &Written,
-       detail::LaunchUse &&Use = detail::LaunchUse()) {
+       detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   return detail::passWriting(static_cast<Argument &&>(Value), Written,
                              {MEMSHIFT_DEFAULT_STREAM, false}, Use);
 }
@@ -512,7 +519,7 @@ Element *kept(Element *Pointer, Opaque *Descriptor) {
 template <class Handle>
 static inline Handle inKept(Handle Descriptor,
                             detail::StreamChoice Queue = anyStream,
-                            detail::LaunchUse &&Use = detail::LaunchUse()) {
+                            detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   detail::prepareKept(detail::addressOf(Descriptor), detail::Work::Reading,
                       Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
   return Descriptor;
@@ -520,9 +527,9 @@ static inline Handle inKept(Handle Descriptor,
 
 /// The same as inout().
 template <class Handle>
-static inline Handle inoutKept(Handle Descriptor,
-                               detail::StreamChoice Queue = anyStream,
-                               detail::LaunchUse &&Use = detail::LaunchUse()) {
+static inline Handle
+inoutKept(Handle Descriptor, detail::StreamChoice Queue = anyStream,
+          detail::ArgumentUse &&Use = detail::ArgumentUse()) {
   detail::prepareKept(detail::addressOf(Descriptor), detail::Work::Writing,
                       Queue.resolve(MEMSHIFT_DEFAULT_STREAM), Use);
   return Descriptor;
@@ -561,12 +568,14 @@ inline Status graphInstantiate(detail::GraphExec *Result, detail::Graph Source,
 static inline Status graphLaunch(detail::GraphExec Launched,
                                  MemshiftStream Queue) {
   return detail::launchGraph(
-      Launched, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM, [=] {
-        return MEMSHIFT_STATUS(MEMSHIFT_NATIVE(GraphLaunch)(Launched, Queue));
+      Launched, Queue ? Queue : MEMSHIFT_DEFAULT_STREAM,
+      [](detail::GraphExec Executable, MemshiftStream Target) {
+        return MEMSHIFT_STATUS(
+            MEMSHIFT_NATIVE(GraphLaunch)(Executable, Target));
       });
 }
 
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // __cplusplus
 #endif // MEMSHIFT_API

@@ -34,6 +34,9 @@ MEMSHIFT_C_API MemshiftStatus memshiftFreeSystem(const volatile void *Pointer);
 
 #ifdef __cplusplus
 
+#include "detail/Support.h"
+
+#ifndef MEMSHIFT_USES_LIBRARY
 #include "detail/SystemMemory.h"
 
 MEMSHIFT_C_API void memshiftRequireSystemMemory() {
@@ -48,8 +51,9 @@ MEMSHIFT_C_API MemshiftStatus memshiftMallocSystem(void **Result,
 MEMSHIFT_C_API MemshiftStatus memshiftFreeSystem(const volatile void *Pointer) {
   return memshift::detail::releaseSystem(Pointer);
 }
+#endif // MEMSHIFT_USES_LIBRARY
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 
 /// Ends the program with a message if a visible device cannot use memory from
 /// malloc.
@@ -70,7 +74,7 @@ inline MemshiftStatus freeSystem(const volatile void *Pointer) {
   return memshiftFreeSystem(Pointer);
 }
 
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // __cplusplus
 #endif // MEMSHIFT_API

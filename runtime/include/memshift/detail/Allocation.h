@@ -18,7 +18,7 @@
 #include "Layout.h"
 #include "Sites.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// A way in which device code sees an allocation: as an array of a type, one of
@@ -154,6 +154,6 @@ struct SlabAllocator {
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_ALLOCATION_H

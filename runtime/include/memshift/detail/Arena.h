@@ -18,7 +18,7 @@
 
 #include "Replicas.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// A pointer that the host may have overwritten, with the value that it had.
@@ -313,6 +313,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_ARENA_H

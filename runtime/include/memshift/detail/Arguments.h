@@ -8,9 +8,8 @@
 #define MEMSHIFT_DETAIL_ARGUMENTS_H
 
 #include "Captures.h"
-#include "Launch.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 
 /// In place of a stream: some stream of the current device.
 enum AnyStream { anyStream = 1 }; // NOLINT(readability-identifier-naming)
@@ -71,39 +70,19 @@ template <class Argument>
 using Passed = decltype(decayed(someValue<Argument>()));
 
 /// Readies all that the pointers in an object lead to, and translates them.
-inline void prepareObject(void *Object, const Layout *Shape, Work Kind,
-                          Depth Extent, Order When, LaunchUse &Use) {
-  if (!Shape)
-    return;
-  for (const PointerField &Field : Shape->Fields) {
-    char *Place = static_cast<char *>(Object) + Field.Offset;
-    const Need Wanted = {loadAddress(Place), Kind, Extent, Field.Target(),
-                         everything()};
-    storeAddress(Place, addressOf(Use.prepare(Wanted, When)));
-  }
-}
+MEMSHIFT_ENTRY void prepareObject(void *Object, const Layout *Shape, Work Kind,
+                                  Depth Extent, Order When, ArgumentUse &Use);
 
 /// The same for those of the Copies that are part of the object at Whole.
-inline void prepareCaptures(const Array<CopiedCapture> &Copies, Range Whole,
-                            Work Kind, Depth Extent, Order When,
-                            LaunchUse &Use) {
-  for (const CopiedCapture &Each : Copies) {
-    if (!Each.Shape || !Whole.contains(Each.Place.Begin))
-      continue;
-    const bool IsRead = Each.Kind == Work::Reading;
-    for (size_t Place = Each.Place.Begin; Place < Each.Place.End;
-         Place += Each.Shape->Stride)
-      prepareObject(reinterpret_cast<void *>(Place), Each.Shape,
-                    IsRead ? Work::Reading : Kind,
-                    IsRead ? Depth::Deep : Extent, When, Use);
-  }
-}
+MEMSHIFT_ENTRY void prepareCaptures(const Array<CopiedCapture> &Copies,
+                                    Range Whole, Work Kind, Depth Extent,
+                                    Order When, ArgumentUse &Use);
 
 /// The copy is made as the launch would have made it, from host addresses, and
 /// becomes the kernel's parameter.
 template <class Argument>
 Passed<Argument> passDeep(Argument &&Value, Work Kind, Depth Extent, Order When,
-                          LaunchUse &Use) {
+                          ArgumentUse &Use) {
   using Object = Passed<Argument>;
   CaptureLog Log;
   Object Translated(static_cast<Argument &&>(Value));
@@ -120,7 +99,7 @@ Passed<Argument> passDeep(Argument &&Value, Work Kind, Depth Extent, Order When,
 template <class Argument, size_t Slots>
 Passed<Argument> passWriting(Argument &&Value,
                              const WrittenBuffers<Slots> &Written, Order When,
-                             LaunchUse &Use) {
+                             ArgumentUse &Use) {
   for (const volatile void *Pointer : Written.Pointers)
     if (Pointer)
       Use.prepare(flatNeed(Pointer, Work::Writing), When);
@@ -129,6 +108,6 @@ Passed<Argument> passWriting(Argument &&Value,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_ARGUMENTS_H

@@ -13,10 +13,9 @@
 #ifndef MEMSHIFT_DETAIL_CAPTURES_H
 #define MEMSHIFT_DETAIL_CAPTURES_H
 
-#include "Globals.h"
-#include "Layout.h"
+#include "Entries.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 struct CopiedCapture {
@@ -72,6 +71,6 @@ Captured<Object, Kind> &asCaptured(Object &Value) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_CAPTURES_H

@@ -17,18 +17,8 @@
 #include "PendingWork.h"
 #include "Shortage.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
-
-enum class MemorySource {
-  Allocator,
-  Pool,
-  Symbol,
-  /// The device has no room, and works on the host copy in place.
-  HostCopy,
-  /// The same, on other memory of the host.
-  Mapped
-};
 
 /// Unless a function says otherwise, the copy's device must be current.
 class DeviceCopy {
@@ -340,6 +330,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_DEVICECOPY_H

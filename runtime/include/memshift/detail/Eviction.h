@@ -16,7 +16,7 @@
 
 #include "Arena.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline Arena &arenaOf(const DeviceCopy &Part) {
@@ -264,6 +264,6 @@ inline Status allocateUntracked(void **Result, size_t Bytes) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_EVICTION_H

@@ -7,18 +7,18 @@
 #ifndef MEMSHIFT_DETAIL_GLOBALS_H
 #define MEMSHIFT_DETAIL_GLOBALS_H
 
+#include "Entries.h"
 #include "HostCache.h"
 #include "Rendezvous.h"
 #include "Vendor.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 struct Arena;
 class DeviceCopy;
 struct HandleRecord;
 struct HostBlock;
-struct ManagedScope;
 struct ReachableSet;
 struct Site;
 struct Storage;
@@ -101,10 +101,6 @@ struct ProcessState {
   unsigned GateThreads;
   int GateDevice;
 };
-
-/// What unfinished work may be doing to a copy. Each value includes the earlier
-/// ones.
-enum class Work { Nothing, Reading, Writing };
 
 /// An allocation for which another launch would change no record.
 struct LaunchCacheEntry {
@@ -225,6 +221,6 @@ inline Status privateStream(int Device, Stream &Queue) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_GLOBALS_H

@@ -9,10 +9,23 @@
 
 #include "Launch.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
-/// Gives a new executable graph the needs of its source, if Made succeeded.
+inline Status instantiateWithLog(GraphExec *Result, Graph Source,
+                                 MEMSHIFT_API(GraphNode_t) * FailedNode,
+                                 char *Log, size_t LogBytes) {
+#ifdef MEMSHIFT_AMD
+  return hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes);
+#else
+  // From CUDA 12 the vendor's form ignores them too.
+  (void)FailedNode;
+  (void)Log;
+  (void)LogBytes;
+  return MEMSHIFT_STATUS(cudaGraphInstantiateWithFlags(Result, Source, 0));
+#endif
+}
+
 inline Status inheritNeeds(Status Made, const GraphExec *Result, Graph Source) {
   if (Made != Succeeded)
     return Made;
@@ -57,13 +70,12 @@ inline bool passViewsOn(const KeptNeed &End) {
   return HasLearnt;
 }
 
-/// Readies what the graph uses around Launch, which queues it on Queue.
-template <class Function>
-Status launchGraph(GraphExec Launched, Stream Queue, Function Launch) {
+inline Status launchGraph(GraphExec Launched, Stream Queue,
+                          GraphLauncher Launch) {
   LocalArray<KeptNeed> Needs;
   collectNeeds(processState().Executables, addressOf(Launched), Needs);
   if (Needs.itemCount() == 0)
-    return Launch();
+    return Launch(Launched, Queue);
   for (const KeptNeed &Each : Needs)
     if (Each.Device != Needs[0].Device)
       abortWith("launch a graph", "it uses buffers on several devices");
@@ -82,10 +94,10 @@ Status launchGraph(GraphExec Launched, Stream Queue, Function Launch) {
   for (const KeptNeed &Each : Needs)
     if (Each.Partner)
       Use.prepare(Each.Wanted, Order{Queue, false});
-  return Launch();
+  return Launch(Launched, Queue);
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_GRAPHS_H

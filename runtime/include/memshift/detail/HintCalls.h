@@ -14,7 +14,7 @@
 
 #include "Vendor.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 using Advice = MEMSHIFT_NATIVE(MemoryAdvise);
@@ -108,6 +108,6 @@ inline bool queryCapacity(int Device, size_t &Bytes) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_HINTCALLS_H

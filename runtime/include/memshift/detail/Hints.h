@@ -10,7 +10,7 @@
 #include "HintCalls.h"
 #include "ManagedRanges.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The most bytes worth a hint on the device: 0 if it takes no hints.
@@ -96,6 +96,6 @@ inline void hintPolicy(Range Addresses, Advice Kind) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_HINTS_H

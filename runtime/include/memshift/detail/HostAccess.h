@@ -13,7 +13,7 @@
 
 #include "Registry.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline void addToHostAccessCache(HostAccessCache &Known,
@@ -127,6 +127,6 @@ inline void handleDerived(HostCache &Thread, uintptr_t Pointer,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_HOSTACCESS_H

@@ -19,7 +19,7 @@
 #include "Slots.h"
 #include "Strided.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 enum class Access { Read, Write, Overwrite };
@@ -73,8 +73,10 @@ struct HostServices {
   void (*PrepareRows)(uintptr_t Pointer, Strided Wanted, Access Kind);
 };
 
+#if defined(MEMSHIFT_RUNTIME_H) && defined(MEMSHIFT_API)
 /// Services.h defines it.
-MEMSHIFT_HIDDEN inline const HostServices *ownServices();
+MEMSHIFT_HIDDEN MEMSHIFT_ENTRY const HostServices *ownServices();
+#endif
 
 /// Null if there has been no buffer yet. Its two forms are alike in effect, so
 /// the linker may keep either.
@@ -253,6 +255,6 @@ needRows(Element *Pointer, size_t ElementBytes, Offset First, Length Elements,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_HOSTCACHE_H

@@ -10,7 +10,7 @@
 #include "ParallelFor.h"
 #include "Shortage.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 constexpr size_t HostAlignment = 256;
@@ -142,6 +142,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_HOSTMEMORY_H

@@ -11,7 +11,7 @@
 #include "Needs.h"
 #include "ReachableSet.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Lets threads launch kernels that write tracked arenas on one device at a
@@ -54,14 +54,6 @@ inline void *deviceAddress(const volatile void *Pointer) {
   keepOnDevice(arenaOf(*Found));
   return deviceAddressOf(Pointer);
 }
-
-/// When the work that takes an argument is queued.
-struct Order {
-  Stream Queue;
-  /// True if the launch comes after the end of the full expression. An event
-  /// that is recorded there would precede the launch.
-  bool IsAhead;
-};
 
 /// One argument of a launch. As a default argument it lives until the end of
 /// the full expression, so its destructor runs after the launch.
@@ -350,6 +342,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_LAUNCH_H

@@ -16,7 +16,7 @@
 
 #include "Registry.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline const LaunchCacheEntry *findInLaunchCache(LaunchCache &Known,
@@ -107,6 +107,6 @@ inline void addToLaunchCache(const Allocation &Passed, Range Within,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_LAUNCHCACHE_H

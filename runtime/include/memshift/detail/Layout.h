@@ -14,7 +14,7 @@
 
 #include "Support.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 struct Layout;
@@ -141,6 +141,6 @@ template <class Object> const Layout *layoutOf() {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_LAYOUT_H

@@ -10,39 +10,30 @@
 #include "HostAccess.h"
 #include "Slabs.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
-/// While it lives, its thread's allocations are managed, and not tracked. The
-/// allocator may be in another module, with thread-local variables of its own.
-struct ManagedScope {
-  ManagedScope() {
-    const Lock Guard(&processState().Mutex);
-    processState().ManagedScopes.append(this);
-  }
-  ~ManagedScope() {
-    const Lock Guard(&processState().Mutex);
-    Array<const ManagedScope *> &All = processState().ManagedScopes;
-    size_t Position = 0;
-    while (All[Position] != this)
-      ++Position;
-    All.eraseBetween(Position, Position + 1);
-  }
-  ManagedScope(const ManagedScope &) = delete;
-  ManagedScope &operator=(const ManagedScope &) = delete;
+inline void ManagedScope::enter() {
+  const Lock Guard(&processState().Mutex);
+  processState().ManagedScopes.append(this);
+}
 
-  static const ManagedScope *ofThisThread() {
-    const Lock Guard(&processState().Mutex);
-    for (const ManagedScope *Each : processState().ManagedScopes)
-      if (Each->Owner == os::threadIdentity())
-        return Each;
-    return nullptr;
-  }
+inline void ManagedScope::leave() {
+  const Lock Guard(&processState().Mutex);
+  Array<const ManagedScope *> &All = processState().ManagedScopes;
+  size_t Position = 0;
+  while (All[Position] != this)
+    ++Position;
+  All.eraseBetween(Position, Position + 1);
+}
 
-  uintptr_t Owner = os::threadIdentity();
-  /// Through a pointer, only a program with such a scope refers to the call.
-  Status (*Allocator)(void **, size_t, unsigned) = MEMSHIFT_API(MallocManaged);
-};
+inline const ManagedScope *scopeOfThisThread() {
+  const Lock Guard(&processState().Mutex);
+  for (const ManagedScope *Each : processState().ManagedScopes)
+    if (Each->Owner == os::threadIdentity())
+      return Each;
+  return nullptr;
+}
 
 inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
                               Origin From) {
@@ -50,7 +41,7 @@ inline Status allocateTracked(void **Result, size_t Bytes, MemorySource Source,
     return raiseInvalidValue();
   // The pointer may be a member of another buffer.
   needElements(addressOf(Result), sizeof(void *), 0, 1, Access::Overwrite);
-  if (const ManagedScope *Scope = ManagedScope::ofThisThread())
+  if (const ManagedScope *Scope = scopeOfThisThread())
     return Scope->Allocator(Result, Bytes, MEMSHIFT_API(MemAttachGlobal));
   *Result = nullptr;
   int Device = 0;
@@ -206,6 +197,6 @@ inline Status resetDevice() {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_LIFETIME_H

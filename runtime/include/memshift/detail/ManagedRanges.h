@@ -17,7 +17,7 @@
 #include "Support.h"
 #include "Treap.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 struct ManagedRange {
@@ -110,6 +110,6 @@ inline Range clampedRange(const volatile void *Pointer, size_t Bytes) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_MANAGEDRANGES_H

@@ -9,7 +9,7 @@
 
 #include "HostAccess.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Adds the start of each allocation of that name in the tree at Node, less the
@@ -55,6 +55,6 @@ inline void prepareByName(const char *Name, Access Kind) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_NAMEDACCESS_H

@@ -14,77 +14,13 @@
 
 #include "Registry.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
-enum class Depth {
-  /// The allocation alone.
-  Flat,
-  /// The same, and the work may store pointers.
-  FlatRelinking,
-  /// The allocation and all that it leads to.
-  Deep,
-  /// The same, and the work may store pointers.
-  Relinking
-};
-
-/// What device work asks of the runtime for one pointer.
-struct Need {
-  uintptr_t Address;
-  Work Kind;
-  Depth Extent;
-  /// The layout of what is at Address, if it has pointers and the need is deep.
-  const Layout *Shape;
-  /// The host addresses that the work stays within.
-  Range Within;
-
-  bool isDeep() const {
-    return Extent == Depth::Deep || Extent == Depth::Relinking;
-  }
-  bool relinks() const {
-    return Extent == Depth::FlatRelinking || Extent == Depth::Relinking;
-  }
-  bool equals(const Need &Other) const {
-    return Address == Other.Address && Kind == Other.Kind &&
-           Extent == Other.Extent && Shape == Other.Shape &&
-           Within.equals(Other.Within);
-  }
-};
-
-inline Need flatNeed(const volatile void *Pointer, Work Kind,
-                     Range Within = everything()) {
-  return Need{addressOf(Pointer), Kind, Depth::Flat, nullptr, Within};
+inline bool hasLapsed(const KeptNeed &Kept) {
+  const Allocation *Found = lookUp(Kept.Wanted.Address).Found;
+  return !Found || Found->Serial != Kept.Serial;
 }
-
-/// The addresses of Elements elements, from Pointer[First] on. A count below 1,
-/// or a range that no buffer could hold, stands for all addresses.
-template <class Element>
-Range addressesOf(Element *Pointer, int64_t First, int64_t Elements) {
-  const auto Bytes = static_cast<int64_t>(sizeof(Element));
-  const int64_t Limit = (int64_t(1) << 48) / Bytes;
-  if (Elements < 1 || Elements > Limit || First < -Limit || First > Limit)
-    return everything();
-  const int64_t Begin =
-      static_cast<int64_t>(addressOf(Pointer)) + First * Bytes;
-  return Range{
-      static_cast<size_t>(greater(Begin, int64_t(0))),
-      static_cast<size_t>(greater(Begin + Elements * Bytes, int64_t(0)))};
-}
-
-struct KeptNeed {
-  Need Wanted;
-  /// The allocation's Serial. The need expires when the allocation is freed.
-  uint64_t Serial;
-  /// The device whose address was handed out.
-  int Device;
-  /// For a captured copy, the address of its other end.
-  uintptr_t Partner;
-
-  bool hasLapsed() const {
-    const Allocation *Found = lookUp(Wanted.Address).Found;
-    return !Found || Found->Serial != Serial;
-  }
-};
 
 /// The needs of one descriptor or graph. The runtime does not see a handle
 /// being destroyed, so the record stays until the handle's value is reused.
@@ -143,7 +79,7 @@ inline void collectNeeds(HandleRecord *const &Table, uintptr_t Handle,
     return;
   size_t Live = 0;
   for (const KeptNeed &Each : Found->Needs) {
-    if (Each.hasLapsed())
+    if (hasLapsed(Each))
       continue;
     Result.append(Each);
     Found->Needs[Live++] = Each;
@@ -162,6 +98,6 @@ inline void recordCaptured(Capture Open, const KeptNeed &Added) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_NEEDS_H

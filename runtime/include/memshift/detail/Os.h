@@ -20,7 +20,7 @@
 #include "os/Atomics.h"
 #include "os/Compiler.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 using size_t = decltype(sizeof(char));
@@ -43,7 +43,7 @@ struct ModuleSlot {
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #if defined(__linux__) &&                                                      \
     (defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__))

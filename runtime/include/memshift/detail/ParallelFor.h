@@ -15,7 +15,7 @@
 
 #include "Support.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 using PageJob = void (*)(char *Memory, size_t Bytes);
@@ -67,6 +67,6 @@ inline void parallelFor(char *Memory, size_t Bytes, PageJob Job) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_PARALLELFOR_H

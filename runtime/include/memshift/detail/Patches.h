@@ -18,7 +18,7 @@
 #include "Strided.h"
 #include "Validity.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Rows that are up to date on the host, whatever the map says.
@@ -136,6 +136,6 @@ void extractColumns(Array<Piece> &Pieces, Predicate Test,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_PATCHES_H

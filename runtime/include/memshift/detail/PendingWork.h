@@ -16,7 +16,7 @@
 #include "Globals.h"
 #include "Validity.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The hull of work that has no event of its own.
@@ -188,6 +188,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_PENDINGWORK_H

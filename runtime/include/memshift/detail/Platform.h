@@ -26,6 +26,19 @@
 #define MEMSHIFT_API(Name) cuda##Name
 #endif
 
+// With the library for this vendor, the slow paths are declared and not
+// defined.
+#if !defined(MEMSHIFT_EMIT_C_API) && defined(__cplusplus) &&                   \
+    (defined(MEMSHIFT_HIP) ? defined(MEMSHIFT_HIP_LIBRARY)                     \
+                           : defined(MEMSHIFT_CUDA_LIBRARY))
+#define MEMSHIFT_USES_LIBRARY
+#define MEMSHIFT_ENTRY
+#define MEMSHIFT_C_API extern "C"
+#else
+#define MEMSHIFT_ENTRY MEMSHIFT_DEFINED
+#define MEMSHIFT_C_API MEMSHIFT_HOST_C_API
+#endif
+
 // HIP for NVIDIA cards wraps only some of CUDA's calls, so the others are made
 // directly, and their status is converted.
 #ifdef MEMSHIFT_AMD

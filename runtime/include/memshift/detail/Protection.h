@@ -15,7 +15,7 @@
 #include "Storage.h"
 #include "Validity.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline void reportFault(uintptr_t Address) {
@@ -74,6 +74,6 @@ inline void protectPages(const HostBlock &Host, const Validity &Map) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_PROTECTION_H

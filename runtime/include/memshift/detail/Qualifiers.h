@@ -17,12 +17,18 @@
 #define MEMSHIFT_HOST_DEVICE
 #endif
 
-#ifndef __cplusplus
-#define MEMSHIFT_C_API extern
-#elif defined(MEMSHIFT_EMIT_C_API)
-#define MEMSHIFT_C_API extern "C" MEMSHIFT_ALWAYS_EMIT inline
+// runtime/src/runtime.cpp emits the functions that other files only declare.
+#ifdef MEMSHIFT_EMIT_C_API
+#define MEMSHIFT_DEFINED MEMSHIFT_ALWAYS_EMIT inline
 #else
-#define MEMSHIFT_C_API extern "C" inline
+#define MEMSHIFT_DEFINED inline
+#endif
+
+// C's names carry no version, so a module must not call another's copy.
+#ifdef __cplusplus
+#define MEMSHIFT_HOST_C_API extern "C" MEMSHIFT_PROTECTED MEMSHIFT_DEFINED
+#else
+#define MEMSHIFT_HOST_C_API extern
 #endif
 
 #endif // MEMSHIFT_DETAIL_QUALIFIERS_H

@@ -20,7 +20,7 @@
 
 #include "Registry.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// A binary search, for a Test that fails up to some item and holds from there.
@@ -277,6 +277,6 @@ inline ReachableSet &reachableFrom(Allocation &Root) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_REACHABLESET_H

@@ -10,7 +10,7 @@
 #include "Eviction.h"
 #include "SpareBlocks.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline Arena &arenaOf(const Allocation &Part) {
@@ -216,6 +216,6 @@ inline Arena *arenaAfter(uintptr_t Address) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_REGISTRY_H

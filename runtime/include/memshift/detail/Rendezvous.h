@@ -15,16 +15,16 @@
 #include "Platform.h"
 #include "Slots.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Finds the state, or makes it of zeros, and fills this module's slot. It is
 /// on the heap, so that it outlives a library that is unloaded.
 MEMSHIFT_NOINLINE MEMSHIFT_HIDDEN inline void *joinSharedState(size_t Bytes) {
 #ifdef MEMSHIFT_AMD
-  constexpr unsigned Format = MEMSHIFT_NOTE_VERSION * 100 + 2;
+  constexpr unsigned Format = MEMSHIFT_VERSION * 100 + 2;
 #else
-  constexpr unsigned Format = MEMSHIFT_NOTE_VERSION * 100 + 1;
+  constexpr unsigned Format = MEMSHIFT_VERSION * 100 + 1;
 #endif
   os::announceSlot<Format>();
   SlotSearch Search = {Format, nullptr, {nullptr, nullptr}};
@@ -49,6 +49,6 @@ inline void *sharedState(size_t Bytes) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_RENDEZVOUS_H

@@ -11,7 +11,7 @@
 #include "Protection.h"
 #include "Translation.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The transfers between an arena's copies. Arena decides which bytes move, and
@@ -421,6 +421,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_REPLICAS_H

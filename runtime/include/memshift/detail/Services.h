@@ -10,7 +10,7 @@
 #include "NamedAccess.h"
 #include "StridedAccess.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline const HostServices *ownServices() {
@@ -20,6 +20,6 @@ inline const HostServices *ownServices() {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SERVICES_H

@@ -9,7 +9,7 @@
 
 #include "Globals.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 constexpr Status OutOfMemory = MEMSHIFT_API(ErrorMemoryAllocation);
@@ -106,6 +106,6 @@ struct UseHistory {
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SHORTAGE_H

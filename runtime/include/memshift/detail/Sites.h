@@ -14,7 +14,7 @@
 
 #include "Globals.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline bool isSwitchedOn(const char *Variable) {
@@ -30,21 +30,6 @@ inline bool isChecking() {
 inline bool isTracing() {
   static const bool IsOn = isSwitchedOn("MEMSHIFT_TRACE");
   return IsOn;
-}
-
-/// What the caller says of an allocation. Name and FileName may be null.
-struct Origin {
-  const char *Name;
-  const char *FileName;
-  int LineNumber;
-};
-
-/// FNV-1a, or 0 for no name. The text itself may go with its library.
-inline uint64_t hashOfName(const char *Name) {
-  uint64_t Hash = Name ? 0xCBF29CE484222325U : 0;
-  for (; Name && *Name; ++Name)
-    Hash = (Hash ^ static_cast<unsigned char>(*Name)) * 0x100000001B3U;
-  return Hash;
 }
 
 struct Traffic {
@@ -110,6 +95,6 @@ inline Site *noteAllocation(Origin From) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SITES_H

@@ -15,7 +15,7 @@
 
 #include "Registry.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline bool isSmall(size_t Bytes) {
@@ -102,6 +102,6 @@ inline bool releaseInSlab(Allocation &Freed) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SLABS_H

@@ -16,22 +16,19 @@
 
 #include "Support.h"
 
-// The hundreds of a module's format, whose units are the vendor. Raise it
-// whenever a record that modules share changes.
-#define MEMSHIFT_NOTE_VERSION 5
-
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// What the slots of all modules hold.
 struct SlotSearch {
-  /// The format that all modules must have, or 0 if any vendor will do.
+  /// The format that all modules must have, or 0 if any vendor will do. Its
+  /// hundreds are the version, and its units the vendor.
   unsigned Format;
   ModuleSlot *FirstSlot;
   ModuleSlot Found;
 
   void operator()(unsigned ItsFormat, ModuleSlot &Slot) {
-    if (Format ? ItsFormat != Format : ItsFormat / 100 != MEMSHIFT_NOTE_VERSION)
+    if (Format ? ItsFormat != Format : ItsFormat / 100 != MEMSHIFT_VERSION)
       abortWith("share buffers between libraries",
                 "they have runtimes of different releases or vendors");
     if (!FirstSlot)
@@ -44,6 +41,6 @@ struct SlotSearch {
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SLOTS_H

@@ -14,7 +14,7 @@
 
 #include "HostMemory.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 constexpr size_t SpareBlockLimit = 16;
@@ -123,6 +123,6 @@ inline void releasePlain(const volatile void *Pointer) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SPAREBLOCKS_H

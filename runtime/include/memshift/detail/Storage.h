@@ -14,7 +14,7 @@
 #include "Treap.h"
 #include "Validity.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The addresses of an arena's copies, without their coherence state. The
@@ -231,6 +231,6 @@ inline DeviceCopy *deviceCopyAt(uintptr_t Address) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_STORAGE_H

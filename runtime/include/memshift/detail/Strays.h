@@ -16,7 +16,7 @@
 
 #include "Globals.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The position of the first stray from Address on.
@@ -84,6 +84,6 @@ inline void rejectStray(uintptr_t Address) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_STRAYS_H

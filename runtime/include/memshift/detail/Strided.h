@@ -9,7 +9,7 @@
 
 #include "Support.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// The vendors' 2D copies take no pitch from here on.
@@ -91,6 +91,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_STRIDED_H

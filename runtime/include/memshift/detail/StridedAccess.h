@@ -9,7 +9,7 @@
 
 #include "HostAccess.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Makes Whole, which lies in one piece with these contents, a patch. Leaves
@@ -105,6 +105,6 @@ inline void handleStridedAccess(uintptr_t Pointer, Strided Wanted,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_STRIDEDACCESS_H

@@ -15,7 +15,7 @@
 
 #include "Os.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 [[noreturn]] inline void abortWith(const char *Action, const char *Cause) {
@@ -197,6 +197,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SUPPORT_H

@@ -9,7 +9,7 @@
 
 #include "Globals.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// What cudaMalloc promises, and vector loads rely on.
@@ -131,6 +131,6 @@ inline Status releaseSystem(const volatile void *Pointer) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_SYSTEMMEMORY_H

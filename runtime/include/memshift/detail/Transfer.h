@@ -9,7 +9,7 @@
 
 #include "Needs.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// One end of a copy or fill.
@@ -272,6 +272,6 @@ inline Status fillTracked(void *Target, int Byte, size_t Bytes, Stream Chosen,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_TRANSFER_H

@@ -15,7 +15,7 @@
 
 #include "Os.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Node> uint64_t priorityOf(const Node &Entry) {
@@ -76,6 +76,6 @@ template <class Node> Node *removeNode(Node *&Root, uintptr_t Start) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_TREAP_H

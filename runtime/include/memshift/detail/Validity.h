@@ -9,7 +9,7 @@
 
 #include "Support.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// A set of an arena's copies.
@@ -231,6 +231,6 @@ private:
 };
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_VALIDITY_H

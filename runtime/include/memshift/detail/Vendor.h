@@ -12,8 +12,8 @@
 #ifndef MEMSHIFT_DETAIL_VENDOR_H
 #define MEMSHIFT_DETAIL_VENDOR_H
 
-#include "Platform.h"
 #include "Strided.h"
+#include "VendorTypes.h"
 
 /// Returns the status of a call that failed.
 #define MEMSHIFT_TRY(Call)                                                     \
@@ -43,17 +43,8 @@ hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned);
 }
 #endif
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
-
-using Status = MemshiftStatus;
-using Stream = MemshiftStream;
-using Event = MEMSHIFT_API(Event_t);
-using CaptureMode = MEMSHIFT_NATIVE(StreamCaptureMode);
-using Graph = MEMSHIFT_API(Graph_t);
-using GraphExec = MEMSHIFT_API(GraphExec_t);
-
-constexpr Status Succeeded = MEMSHIFT_API(Success);
 
 inline Stream legacyStream() {
 #ifdef MEMSHIFT_AMD
@@ -62,9 +53,6 @@ inline Stream legacyStream() {
   return cudaStreamLegacy;
 #endif
 }
-
-/// Stands for whichever stream of the current device the work goes to.
-inline Stream unknownStream() { return reinterpret_cast<Stream>(MaxAddress); }
 
 /// Gives the legacy stream one spelling. Both vendors call it 0 or 1.
 inline Stream canonicalStream(Stream Queue) {
@@ -259,20 +247,6 @@ inline Capture captureOf(Stream Queue) {
   return Found;
 }
 
-inline Status instantiateWithLog(GraphExec *Result, Graph Source,
-                                 MEMSHIFT_API(GraphNode_t) * FailedNode,
-                                 char *Log, size_t LogBytes) {
-#ifdef MEMSHIFT_AMD
-  return hipGraphInstantiate(Result, Source, FailedNode, Log, LogBytes);
-#else
-  // From CUDA 12 the vendor's form ignores them too.
-  (void)FailedNode;
-  (void)Log;
-  (void)LogBytes;
-  return MEMSHIFT_STATUS(cudaGraphInstantiateWithFlags(Result, Source, 0));
-#endif
-}
-
 /// In the default mode, a capture in any thread is spoiled by calls that have
 /// nothing to do with its streams. Until the end of the scope, it is not.
 class RelaxedCapture {
@@ -355,7 +329,7 @@ inline Status waitByFreeing() {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #ifdef __HIP_STREAM_PER_THREAD
 #pragma pop_macro("__HIP_API_SPT")

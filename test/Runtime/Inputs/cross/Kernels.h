@@ -1,6 +1,6 @@
 // Lets a host compiler take a test's kernels. scripts/cross writes
-// `Grid(b, t), f` for `f<<<b, t>>>`. One thread does the work, so a kernel must
-// suit any grid.
+// `launchWith(b, t), f` for `f<<<b, t>>>`. One thread does the work, so a
+// kernel must suit any grid.
 
 #ifndef MEMSHIFT_TEST_RUNTIME_CROSS_KERNELS_H
 #define MEMSHIFT_TEST_RUNTIME_CROSS_KERNELS_H
@@ -10,8 +10,6 @@
 constexpr uint3 threadIdx = {0, 0, 0}, blockIdx = {0, 0, 0};
 constexpr uint3 blockDim = {1, 1, 1}, gridDim = {1, 1, 1};
 
-struct Grid {
-  Grid(dim3, dim3, size_t = 0, cudaStream_t = nullptr) {}
-};
+inline void launchWith(dim3, dim3, size_t = 0, cudaStream_t = nullptr) {}
 
 #endif // MEMSHIFT_TEST_RUNTIME_CROSS_KERNELS_H

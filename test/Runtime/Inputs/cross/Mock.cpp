@@ -77,6 +77,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Facts, int) {
   *Facts = {};
   return give(&Facts->totalGlobalMem, size_t(1) << 32);
 }
+cudaError_t cudaMemGetInfo(size_t *Unused, size_t *Total) {
+  return give(Unused, *Total = size_t(1) << 32);
+}
 cudaError_t cudaDeviceReset() {
   const std::lock_guard<std::mutex> Guard(Mutex);
   Blocks.clear();
@@ -106,6 +109,7 @@ cudaError_t cudaFree(void *Start) {
   Blocks.erase(Found);
   return cudaSuccess;
 }
+cudaError_t cudaFreeHost(void *Start) { return cudaFree(Start); }
 cudaError_t cudaHostRegister(void *Start, size_t Bytes, unsigned) {
   return note(Start, {Bytes, cudaMemoryTypeHost, nullptr});
 }
@@ -141,12 +145,23 @@ cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,
             static_cast<const char *>(From) + Row * FromPitch, RowBytes);
   return cudaSuccess;
 }
+cudaError_t cudaMemcpy2DAsync(void *To, size_t ToPitch, const void *From,
+                              size_t FromPitch, size_t RowBytes, size_t Rows,
+                              cudaMemcpyKind Kind, cudaStream_t) {
+  return cudaMemcpy2D(To, ToPitch, From, FromPitch, RowBytes, Rows, Kind);
+}
 cudaError_t cudaMemset(void *To, int Byte, size_t Bytes) {
   memset(To, Byte, Bytes);
   return cudaSuccess;
 }
 cudaError_t cudaMemsetAsync(void *To, int Byte, size_t Bytes, cudaStream_t) {
   return cudaMemset(To, Byte, Bytes);
+}
+cudaError_t cudaMemset2DAsync(void *To, size_t Pitch, int Byte, size_t RowBytes,
+                              size_t Rows, cudaStream_t) {
+  for (size_t Row = 0; Row < Rows; ++Row)
+    memset(static_cast<char *>(To) + Row * Pitch, Byte, RowBytes);
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t *Made) { return create(Made); }
@@ -185,11 +200,10 @@ FAILS(cudaFreeAsync)
 FAILS(cudaGetSymbolAddress)
 FAILS(cudaGraphInstantiateWithFlags)
 FAILS(cudaGraphLaunch)
+FAILS(cudaHostGetDevicePointer)
 FAILS(cudaMallocAsync)
 FAILS(cudaMemPoolSetAttribute)
-FAILS(cudaMemcpy2DAsync)
 FAILS(cudaMemset2D)
-FAILS(cudaMemset2DAsync)
 FAILS(cudaStreamBeginCapture)
 FAILS(cudaStreamGetCaptureInfo)
 FAILS(cudaStreamGetDevice)

@@ -11,6 +11,8 @@
 #ifndef MEMSHIFT_DETAIL_OS_ATOMICS_H
 #define MEMSHIFT_DETAIL_OS_ATOMICS_H
 
+#include "../Version.h"
+
 #ifdef _MSC_VER
 extern "C" {
 void _ReadWriteBarrier();
@@ -22,7 +24,7 @@ long long _InterlockedCompareExchange64(volatile long long *, long long,
 #pragma intrinsic(_InterlockedCompareExchange64)
 #endif
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 /// Keeps a parameter out of template argument deduction.
@@ -115,6 +117,6 @@ Number subtractAtomically(Number *Place,
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_OS_ATOMICS_H

@@ -34,9 +34,11 @@
 #ifdef _WIN32
 #define MEMSHIFT_VISIBLE
 #define MEMSHIFT_HIDDEN
+#define MEMSHIFT_PROTECTED
 #else
 #define MEMSHIFT_VISIBLE __attribute__((__visibility__("default")))
 #define MEMSHIFT_HIDDEN __attribute__((__visibility__("hidden")))
+#define MEMSHIFT_PROTECTED __attribute__((__visibility__("protected")))
 #endif
 
 #endif // MEMSHIFT_DETAIL_OS_COMPILER_H

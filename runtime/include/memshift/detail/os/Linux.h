@@ -12,7 +12,7 @@
 #ifndef MEMSHIFT_DETAIL_OS_LINUX_H
 #define MEMSHIFT_DETAIL_OS_LINUX_H
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 namespace os {
 
@@ -341,6 +341,6 @@ template <class Visitor> void forEachSlot(Visitor &Visit) {
 
 } // namespace os
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_OS_LINUX_H

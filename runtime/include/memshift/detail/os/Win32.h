@@ -28,7 +28,7 @@
   Result memshift_##Name Parameters __asm__(#Name)
 #endif
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 namespace os {
 
@@ -375,7 +375,7 @@ template <class Visitor> void forEachSlot(Visitor &Visit) {
 
 } // namespace os
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #undef MEMSHIFT_IMPORT
 
