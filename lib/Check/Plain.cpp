@@ -67,7 +67,8 @@ void PlainChecker::findBuffers(const Function &F) {
             Zeroed.set(Checked.pointers().objectOf(Cell));
     } else if (Made->Name == "memshift::mallocHost") {
       Host = &O;
-    } else if (Made->Kind == Memory::Device) {
+    } else if (Made->Kind == Memory::Device &&
+               Made->Name != "memshift::mallocDevice") {
       DeviceCopies.set(Made->Object);
       (Host ? Twinned : Alone).set(Made->Object);
       Checked.addObject(Made->Object, Host ? *Host : O);

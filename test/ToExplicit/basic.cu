@@ -9,7 +9,7 @@
 // CHECK: #include <memshift/runtime.h>
 // CHECK-LABEL: void roundTrip()
 // CHECK: memshift::mallocHost(&values, BYTES)
-// CHECK-NEXT: cudaMalloc(&d_values, BYTES)
+// CHECK-NEXT: memshift::checkRoom(cudaMalloc(&d_values, BYTES))
 // CHECK-NEXT: ramp(values, N);
 // CHECK-NEXT: cudaMemcpy(d_values, values, BYTES, cudaMemcpyHostToDevice)
 // CHECK-NEXT: bump<<<1, N>>>(d_values);

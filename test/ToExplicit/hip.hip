@@ -17,7 +17,7 @@ template <typename T, int Factor> __global__ void scale(T *values) {
 }
 
 // CHECK-LABEL: void launchMacro()
-// CHECK: HIP_CHECK(hipMalloc(&d_a, BYTES));
+// CHECK: HIP_CHECK(memshift::checkRoom(hipMalloc(&d_a, BYTES)));
 // CHECK: HIP_CHECK(hipMemcpy(d_a, a, BYTES, hipMemcpyHostToDevice));
 // CHECK-NEXT: hipLaunchKernelGGL(bump, dim3(1), dim3(N), 0, 0, d_a);
 void launchMacro() {

@@ -1,13 +1,13 @@
 // Check macros and tested statuses, also when an allocation or a copy fails.
 //
 // RUN: %compare --spellings=default,tracked,no-runtime %s | FileCheck %s
-// RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated tested \
-// RUN:   | FileCheck %s --check-prefix=FULL
-// RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated \
-// RUN:   assigned | FileCheck %s --check-prefix=FULL
-// RUN: env MEMSHIFT_SIM_FAIL=cudaMalloc %t.work/default/bin/simulated \
-// RUN:   nullTest | FileCheck %s --check-prefix=FULL
-// FULL: no memory
+//
+// The original would have gone on where the device is full, so it gets no status.
+// RUN: for run in default/tested default/assigned no-runtime/nullTest; do \
+// RUN:   ! env MEMSHIFT_SIM_FAIL=cudaMalloc $(dirname %t.work/$run)/bin/simulated \
+// RUN:     $(basename $run) 2>&1 || exit 1; \
+// RUN: done | FileCheck %s --check-prefix=FULL
+// FULL-COUNT-3: out of device memory; {{.*}} --style=tracked
 //
 // A failed copy is never silent, even where the program checks nothing.
 // RUN: for spelling in default tracked no-runtime; do \
@@ -34,7 +34,7 @@ void verify(cudaError_t status) {
 
 // CHECK-LABEL: void macro()
 // CHECK: MUST(memshift::mallocHost(&a, BYTES));
-// CHECK-NEXT: MUST(cudaMalloc(&d_a, BYTES));
+// CHECK-NEXT: MUST(memshift::checkRoom(cudaMalloc(&d_a, BYTES)));
 // CHECK: MUST(cudaMemcpy(d_a, a, BYTES, cudaMemcpyHostToDevice));
 // CHECK: MUST(cudaFree(d_a));
 void macro() {

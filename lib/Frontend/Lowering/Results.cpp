@@ -129,6 +129,12 @@ ResultUse FunctionLowering::resultUse(const clang::Expr *E, Spelling Whole) {
         Outer->getNumArgs() == 0 || Outer->getArg(0) != Top ||
         (Name ? Name->hasExplicitTemplateArgs() : !isPlainName(Callee)))
       return {};
+    // It hands the status on, and goes wherever the allocation does.
+    if (Name &&
+        Name->getDecl()->getQualifiedNameAsString() == "memshift::checkRoom")
+      if (const ResultUse Use = resultUse(Outer, spell(Outer));
+          Use.K == ResultUse::Passed)
+        return Use;
     const Span Text = TextOf(Callee->getSourceRange());
     return Text ? Spelled(Outer, {.K = ResultUse::Passed, .Name = Text})
                 : ResultUse();

@@ -60,13 +60,16 @@ FileId counterpart(FileId File, const Program &From, const Program &To) {
 static Pieces piecesOf(const PlannedBuild &Build) {
   Pieces Found;
   for (const EditSet::Placed &Edit : Build.Edits.Edits) {
+    const StringRef Text = std::ranges::find(Build.Edits.Files, Edit.Old.File,
+                                             &RewrittenFile::File)
+                               ->Text;
+    // A cudaMalloc that evicts nothing still works, or says that it failed.
+    if (Text.slice(Edit.Begin, Edit.End).ends_with_insensitive("mallocDevice"))
+      continue;
     Piece Part = pieceAt(Build.Facts.Prog, Edit.Old);
     Part.End = Edit.OldEnd;
     if (Part.Begin != Part.End)
       Found[Part] |= Edit.For;
-    const StringRef Text = std::ranges::find(Build.Edits.Files, Edit.Old.File,
-                                             &RewrittenFile::File)
-                               ->Text;
     for (const StringRef Line : split(Text.slice(Edit.Begin, Edit.End), '\n'))
       if (Part.Text = Line.trim();
           !Part.Text.empty() && !Part.Text.starts_with("#include"))

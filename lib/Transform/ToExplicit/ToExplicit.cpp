@@ -12,6 +12,7 @@
 #include "Transform/Common/Removal.h"
 #include "Transform/Common/RewriteDriver.h"
 #include "Transform/Common/Selection.h"
+#include "Transform/ToExplicit/Capacity.h"
 #include "Transform/ToExplicit/Hints.h"
 #include "Transform/ToExplicit/ManagedCalls.h"
 #include "Transform/ToExplicit/Plain/Plain.h"
@@ -79,6 +80,7 @@ private:
   const StreamActivity Activities{Facts, polledIn(Races)};
   CheckFinder Checks{Facts};
   Slicer Slices{Facts};
+  Capacity Sizes{Facts};
   /// The buffers that kernels use while their stream may be captured.
   BufferSet Recorded;
 
@@ -255,6 +257,8 @@ bool Converter::chooseStyles() {
                Copies.Failure ? *Copies.Failure : *Copies.Waste);
       continue;
     }
+    Plan.MayNotFit = any_of(
+        Plan.Allocations, [&](const Site &At) { return Sizes.mayNotFit(At); });
     Plain |= Plan.Owned.Buffers;
     Plans.push_back(std::move(Plan));
   }
@@ -309,6 +313,7 @@ bool Converter::emit(EditSet &Edits) {
   RewriteContext Calls{Facts,   Given,    Ranges, Activities,
                        Tracked, Recorded, Edits,  Simple};
   writeTracked(Calls, Options.UsesPool);
+  Sizes.writeOwnAllocations(Tracked, Edits);
   writeManagedCalls(StayManaged, Edits);
   Refined = Calls.Refined - Simple;
   for (const BufferId Buffer : Refined)
@@ -351,6 +356,8 @@ void Converter::checkLegality() {
   refuseGatedUses(Facts, Activities, Refused);
   refuseFlushingUses(Facts, Activities, Refused);
   leaveToRuntime();
+  for (const auto &[Buffer, Why] : Sizes.findOversized(Refused))
+    notPlain(setOf(Buffer), Why);
   keepLastErrors();
   for (const HiddenUse &Use : Hidden)
     if (Use.MustBuild)

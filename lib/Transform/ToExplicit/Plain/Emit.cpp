@@ -45,6 +45,12 @@ static inline void {0}({1}Error_t status) {{
   fprintf(stderr, "copy failed: %s\n", {1}GetErrorString(status));
   exit(EXIT_FAILURE);
 })";
+static constexpr StringLiteral RoomCheckerText = R"(
+static inline {1}Error_t {0}({1}Error_t status) {{
+  if (status != {1}ErrorMemoryAllocation) return status;
+  fputs("out of device memory; for data that may not fit, convert with --style=tracked\n", stderr);
+  exit(EXIT_FAILURE);
+})";
 
 namespace {
 
@@ -71,6 +77,8 @@ private:
   bool isSpelledOut(const Site &At, const CallText &Call, StringRef Name);
   bool canNameSize(const Point &Where) const;
   std::string checked(FunctionId In, FileId File, const std::string &Call);
+  std::string mallocCall(FunctionId In, FileId File,
+                         const std::string &Arguments);
   std::string helper(FunctionId In, FileId File, StringRef RuntimeName,
                      StringRef OwnName, StringRef Definition);
   /// Scope is the function that declares it, if one does.
@@ -181,6 +189,17 @@ std::string PlainWriter::checked(FunctionId In, FileId File,
          ");";
 }
 
+/// The original would not have failed where the device is full, so the program
+/// must not get that status.
+std::string PlainWriter::mallocCall(FunctionId In, FileId File,
+                                    const std::string &Arguments) {
+  const std::string Call = vendor("Malloc") + '(' + Arguments + ')';
+  return Plan.MayNotFit
+             ? helper(In, File, "checkRoom", "checkRoom", RoomCheckerText) +
+                   '(' + Call + ')'
+             : Call;
+}
+
 bool PlainWriter::isSpelledOut(const Site &At, const CallText &Call,
                                StringRef Name) {
   const bool IsSpelled =
@@ -263,9 +282,9 @@ bool PlainWriter::writeAllocation(const Site &At) {
                                        Call.Arguments[1].Range.Begin})
                                 .str();
   auto OnDevice = [&](const std::string &Count) {
-    return vendor("Malloc") + '(' +
-           std::string(Target).replace(NameAt, Host.size(), Device) +
-           (Plan.HasTwin ? ", " : Comma) + Count + ')';
+    return mallocCall(At.In, Whole.File,
+                      std::string(Target).replace(NameAt, Host.size(), Device) +
+                          (Plan.HasTwin ? ", " : Comma) + Count);
   };
   if (!Plan.HasTwin) {
     Edits.replace(Whole, OnDevice(FirstBytes), For);
@@ -419,8 +438,9 @@ bool PlainWriter::writeDeviceOnly() {
   const std::string Bytes = argument(Text, 1);
   if (Text.Arguments.size() > 2)
     Edits.noteDropped(Text.Arguments[2].Range, For);
-  Edits.replace(Text.Whole.Range,
-                vendor("Malloc") + '(' + Target + ", " + Bytes + ')', For);
+  Edits.replace(
+      Text.Whole.Range,
+      mallocCall(First.In, Text.Whole.Range.File, Target + ", " + Bytes), For);
   Edits.insertAfter(
       *FirstForm.Statement,
       checked(First.In, Text.Whole.Range.File,

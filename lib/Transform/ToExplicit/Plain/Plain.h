@@ -22,6 +22,8 @@ struct PlainPlan {
   bool HasTwin = false;
   /// Work on a created stream uses it.
   bool IsOnStream = false;
+  /// Its cudaMalloc is to say what to do if the device is full.
+  bool MayNotFit = false;
   std::vector<Site> Allocations;
   /// The assignments of null to the variable.
   std::vector<Site> Resets;

@@ -31,6 +31,8 @@ private:
     Site At;
     DeviceNeed Need;
     BufferSet For;
+    /// The address outlives the statement, so its copy must not be evicted.
+    bool IsKept = false;
   };
 
   /// Each of these gives what is wrong, or "".
@@ -128,7 +130,7 @@ std::string IteratorWriter::write(const CapturedPointer &Lent,
         return Prog.Variables[Id].Owner == At.In &&
                !Prog.Variables[Id].Name.empty();
       });
-  Replacement Made{At, {}, For};
+  Replacement Made{At, {}, For, IsKept};
   std::string Wrong;
   for (const Stmt &Next :
        ArrayRef(At.Statement,
@@ -168,8 +170,12 @@ void IteratorWriter::run() {
   }
 
   for (const auto &[Where, Made] : Replacements) {
-    const auto [Open, Close] =
-        Made.Need.around(Prog, Prog.Functions[Made.At.In], "");
+    const Function &F = Prog.Functions[Made.At.In];
+    auto [Open, Close] = Made.Need.around(Prog, F, "");
+    if (Made.IsKept && Made.Need.How != Mode::None) {
+      Open = runtimeName(Prog, F, "address") + '(' + Open;
+      Close += ')';
+    }
     Out.Edits.wrap(Where, Open, Close, Made.For);
     includeRuntime(Where.File, Made.For, Out.Edits);
   }

@@ -76,6 +76,7 @@ MEMSHIFT_C_API void *memshiftInout(const volatile void *Pointer) {
 }
 
 MEMSHIFT_C_API void *memshiftAddress(const volatile void *Pointer) {
+  memshift::detail::keepDeviceAddress(Pointer);
   return memshift::detail::deviceAddress(Pointer);
 }
 

@@ -70,6 +70,13 @@ inline void *hostAddressOf(const volatile void *Pointer) {
   return reinterpret_cast<void *>(translatedToHost(addressOf(Pointer)));
 }
 
+/// If Pointer is a device address, its copy is never evicted.
+inline void keepDeviceAddress(const volatile void *Pointer) {
+  const Lock Guard(&processState().Mutex);
+  if (DeviceCopy *Found = deviceCopyAt(addressOf(Pointer)))
+    Found->keepAddress();
+}
+
 inline void *deviceAddressOf(const volatile void *Pointer) {
   int Device = 0;
   require(currentDevice(Device), "find the current device");
