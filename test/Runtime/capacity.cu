@@ -144,6 +144,7 @@ static void largerThanDevice() {
   int *Sum = Device.tile(0);
   add<<<2, 32>>>(inout(Large), 4 * Count, 1);
   EXPECT(allAre(Large, 4 * Count, 2));
+  EXPECT(detail::arenaOf(*detail::findAllocation(Large)).InPlace != 0);
   // The kernel reads the very bytes that the host is about to write.
   accumulate(Sum, Large, Count, nonBlockingStream());
   *hostWrite(Large, 1) = 7;

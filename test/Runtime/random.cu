@@ -5,6 +5,8 @@
 // RUN: %sim -I %runtime_include %s -o %t
 // RUN: %t 1 12 | FileCheck %s
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t 101 12 | FileCheck %s
+// RUN: env MEMSHIFT_SIM_DEVICES=2 MEMSHIFT_SIM_DEVICE_BYTES=75000 %t 301 3 \
+// RUN:   | FileCheck %s
 // RUN: %sim -I %runtime_include --default-stream per-thread %s -o %t.per-thread
 // RUN: env MEMSHIFT_SIM_DEVICES=2 %t.per-thread 201 6 | FileCheck %s
 // CHECK: all seeds agree

@@ -161,6 +161,7 @@ struct Arena : Replicas {
     });
     MEMSHIFT_TRY(fetch(Part));
     MEMSHIFT_TRY(waitForUploads());
+    MEMSHIFT_TRY(separateCopies());
     invalidateLaunchCaches();
     PointerBearingCount += !Bearer.Views;
     Bearer.addView(Shape, Phase);

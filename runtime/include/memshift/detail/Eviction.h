@@ -165,6 +165,7 @@ private:
       Source = MemorySource::HostCopy;
     // MEMSHIFT_CHECK cannot protect pages that a device uses.
     Owner.expose();
+    Owner.settlePatches();
     {
       const Lock Guard(&processState().Mutex);
       // The translation of a pointer to Owner may have made a copy meanwhile.

@@ -30,6 +30,7 @@ struct Replicas : Storage {
     if (Stale.itemCount() == 0)
       return Succeeded;
     MEMSHIFT_TRY(waitForUploads(hullOf(Stale)));
+    dropThoseOn(InPlace, Stale);
     expose();
     if (Slab && Stale.itemCount() > SingleCopyLimit)
       return loadTogether(Stale);
@@ -98,7 +99,12 @@ struct Replicas : Storage {
     WritingThread = &threadState();
   }
 
+  /// Waits for the device work that may be using Part of the host copy.
   Status waitForUploads(Range Part = everything()) {
+    for (DeviceCopy *Each = firstCopy(); Each; Each = Each->Next)
+      if (Each->isInPlace())
+        MEMSHIFT_TRY(
+            preservingErrorAndCapture([=] { return Each->waitForAllWork(); }));
     return waitForReads(HostSide, Part);
   }
 
@@ -119,7 +125,9 @@ struct Replicas : Storage {
       Sole.Place->Downloaded.record(Bytes);
   }
 
-  bool isProtected() const { return Sole.Place && !Slab && isChecking(); }
+  bool isProtected() const {
+    return Sole.Place && !Slab && !InPlace && isChecking();
+  }
 
   /// Lets the runtime touch all of the host copy, until protect().
   void expose() {
@@ -178,6 +186,12 @@ protected:
     const bool IsWhole = extentOf(Parts.hull()).equals(everything());
     Upload Job = {Target, Queue, IsWhole ? everything() : hullOf(Stale), 0,
                   Queue == unknownStream()};
+    if (Target.isInPlace()) {
+      // Another device may be working on the same memory.
+      if (InPlace != Side)
+        MEMSHIFT_TRY(waitForUploads());
+      dropThoseOn(HostSide | InPlace, Stale);
+    }
     MEMSHIFT_TRY(beginUpload(Job));
     if (Slab && Stale.itemCount() > SingleCopyLimit) {
       MEMSHIFT_TRY(uploadTogether(Job, Stale));
@@ -293,6 +307,14 @@ private:
   static Status endUpload(const Upload &Job) {
     return Job.Target.endRefresh(Job.Queue, Job.Extent, Job.Sources,
                                  Job.MustFinish);
+  }
+
+  static void dropThoseOn(Sides Holders, Array<Piece> &Pieces) {
+    size_t Kept = 0;
+    for (const Piece &Each : Pieces)
+      if (!Each.Held.isOn(Holders))
+        Pieces[Kept++] = Each;
+    Pieces.eraseBetween(Kept, Pieces.itemCount());
   }
 
   /// Pieces ascend, and there is one at least.

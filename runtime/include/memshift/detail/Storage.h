@@ -99,7 +99,9 @@ struct Storage {
 
   /// Stored pointers differ between the sides, any allocation of a slab may
   /// come to hold some, and a block from the heap shares its pages.
-  bool mayWorkInPlace() const { return false; }
+  bool mayWorkInPlace() const {
+    return PointerBearingCount == 0 && !Slab && Host.MappedBytes != 0;
+  }
 
   /// Gives memory of its own to each copy that is in place, and leaves it with
   /// undefined contents.
