@@ -38,6 +38,10 @@ static Expected<ExitStatus> run(CommandLine &Line) {
                      cl::desc("Take device memory from the stream-ordered "
                               "pool, for programs that allocate in loops"),
                      Line.Behaviour);
+  cl::opt<bool> NoPageableAccess(
+      "no-pageable-access",
+      cl::desc("Promise that no kernel uses memory from malloc or new"),
+      Line.Behaviour);
   if (Error Err = Flags.parse())
     return Err;
   if (NoRuntime && Spelling == Style::Tracked)
@@ -50,9 +54,9 @@ static Expected<ExitStatus> run(CommandLine &Line) {
     return failure("--pool needs tracked code; leave out --pitch, --no-runtime "
                    "and --style=plain");
 
-  const ToExplicitOptions Options{Flags.options(NoRuntime),
-                                  NoRuntime ? Style::Plain : Spelling,
-                                  /*PrefersPlain=*/Pitch, Pool};
+  const ToExplicitOptions Options{
+      Flags.options(NoRuntime), NoRuntime ? Style::Plain : Spelling,
+      /*PrefersPlain=*/Pitch, Pool, NoPageableAccess};
   return runRewrite(
       Flags, {"convert", "converted"},
       [&](const Session &Loaded) -> Expected<Rewrite> {

@@ -20,6 +20,8 @@ struct Work {
   /// The places that it takes pointers from, and puts pointers in.
   CellSet Loaded;
   CellSet Stored;
+  /// Those of both that its own code uses, and not only an inactive branch.
+  CellSet UsedByThisBuild;
   BufferSet Written;
   /// The __managed__ variables that it names.
   BufferSet Named;
@@ -27,12 +29,19 @@ struct Work {
   CellSet Covered;
   /// Why a walk stopped, by the object that it stopped in.
   std::map<VariableId, std::string> Stops;
+  /// The objects in which one stopped at a class of the program's own.
+  IdSet HaveOwnStops;
 };
 
 class DeepCopyFinder {
 public:
-  explicit DeepCopyFinder(Analysis &Facts)
-      : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers) {}
+  DeepCopyFinder(Analysis &Facts, bool NoPageableAccess)
+      : Facts(Facts), Prog(Facts.Prog), Pointers(Facts.Pointers),
+        NoPageableAccess(NoPageableAccess) {
+    for (const InactiveBranch &Branch : Prog.InactiveBranches)
+      if (!Branch.IsAssertion)
+        InactiveBranches.insert(Branch.Loc);
+  }
 
   DeepCopies run();
 
@@ -62,6 +71,8 @@ private:
   void walkCaptures(const CellSet &Places, TypeId Type, Trail &Along);
   void checkHolders(const Trail &Along);
   void findWrittenFields(ArgumentClosure &Found, const CellSet &Object) const;
+  bool isPageable(VariableId Object) const;
+  bool isContainersLink(CellId Cell, const Work &By) const;
   void checkCoverage(const Work &By, const CellSet &Roots);
   void findHostFunctions();
   std::string nameOf(TypeId Type) const;
@@ -74,6 +85,10 @@ private:
   Analysis &Facts;
   const Program &Prog;
   const PointsTo &Pointers;
+  const bool NoPageableAccess;
+  /// An operation at one of these stands for what the branch may do.
+  std::set<Location> InactiveBranches;
+  FunctionSet RunByDevice;
   DeepCopies Out;
   std::map<VariableId, Site> Captures;
   std::map<VariableId, CapturedPointer> CapturedPointers;
@@ -109,13 +124,18 @@ Work DeepCopyFinder::describe(const Site &At) {
   for (const BufferUse &U : Facts.Uses.of(O))
     if (writes(U.How))
       By.Written |= U.Buffers;
+  Work Assumed;
   for (const FunctionId Id : Pointers.closure(Pointers.callees(O)))
-    forEachOp(Prog.Functions[Id].Body,
-              [&](const Op &Inner) { noteAccess(Inner, By); });
+    forEachOp(Prog.Functions[Id].Body, [&](const Op &Inner) {
+      noteAccess(Inner, InactiveBranches.contains(Inner.Loc) ? Assumed : By);
+    });
   // A library follows every pointer that it can.
   if (O.as<LibraryCall>())
     for (const Operand &Given : O.operands())
       By.Loaded |= Pointers.widen(Pointers.targets(Given.Pointer));
+  By.UsedByThisBuild = By.Loaded | By.Stored;
+  By.Loaded |= Assumed.Loaded;
+  By.Named |= Assumed.Named;
   return By;
 }
 
@@ -210,8 +230,11 @@ bool DeepCopyFinder::walk(const CellSet &Places, TypeId Type, Trail &Along) {
     for (const CellId Place : Places)
       IsUsed |= follow(Place, Type, Along);
   } else if (!T.Obstacle.empty()) {
-    for (const CellId Place : Places)
+    for (const CellId Place : Places) {
       Along.By.Stops.try_emplace(Pointers.objectOf(Place), T.Obstacle);
+      if (T.Body)
+        Along.By.HaveOwnStops.set(Pointers.objectOf(Place));
+    }
   } else {
     for (const auto [Index, Part] : enumerate(T.Members))
       if (walk(Pointers.shift(Places, Part.Offset), Part.Type, Along)) {
@@ -270,13 +293,35 @@ void DeepCopyFinder::fill(ArgumentClosure &Found, const CellSet &Cells,
     findWrittenFields(Found, Cells);
 }
 
+/// Whether Object is from the host's malloc or new, and not from the device's.
+bool DeepCopyFinder::isPageable(VariableId Object) const {
+  const Variable &V = Prog.Variables[Object];
+  return V.Kind == Variable::Allocated && V.Space == Memory::Host &&
+         V.Owner != NoId && !RunByDevice.test(V.Owner);
+}
+
+/// Whether Cell lies in a library's class and leads to no buffer but its own,
+/// as the head of a std::map does. No build follows that on the device.
+bool DeepCopyFinder::isContainersLink(CellId Cell, const Work &By) const {
+  const VariableId Object = Pointers.objectOf(Cell);
+  return By.Stops.contains(Object) && !By.HaveOwnStops.test(Object) &&
+         (Pointers.buffersIn(Pointers.contents(setOf(Cell))) - setOf(Object))
+             .empty();
+}
+
 void DeepCopyFinder::checkCoverage(const Work &By, const CellSet &Roots) {
   const CellSet Used = By.Loaded | By.Stored;
   for (const CellId Cell :
        Pointers.filled(Pointers.reachable(Roots)) - By.Covered) {
-    if (!Pointers.overlaps(Used, Cell))
+    if (!Pointers.overlaps(Used, Cell) ||
+        (!Pointers.overlaps(By.UsedByThisBuild, Cell) &&
+         isContainersLink(Cell, By)))
       continue;
     const VariableId Object = Pointers.objectOf(Cell);
+    const Variable *Holder = Pointers.variableOf(Cell);
+    const bool IsPageable = Holder && isPageable(Object);
+    if (IsPageable && NoPageableAccess)
+      continue;
     BufferSet Lost =
         Pointers.buffersIn(Pointers.reachable(Pointers.contents(setOf(Cell))));
     for (const VariableId Token : Pointers.capturesIn(setOf(Cell)))
@@ -285,10 +330,12 @@ void DeepCopyFinder::checkCoverage(const Work &By, const CellSet &Roots) {
         Lost.intersectWithComplement(Pointers.buffersIn(Pointers.reachable(
             Pointers.targets(Lent->second.Value.Given->Pointer))));
     const auto Stop = By.Stops.find(Object);
-    const Variable *Holder = Pointers.variableOf(Cell);
     obstruct(Lost, By.At,
              Stop != By.Stops.end()
                  ? "reaches the device inside " + Stop->second
+             : IsPageable
+                 ? "has its address stored in memory from malloc or new that a "
+                   "kernel may use; if none does, pass --no-pageable-access"
              : Holder && !Pointers.buffers().test(Object) &&
                      Holder->Kind == Variable::Allocated
                  ? "has its address stored in memory that the device uses, and "
@@ -344,6 +391,14 @@ void DeepCopyFinder::findHostFunctions() {
 DeepCopies DeepCopyFinder::run() {
   Facts.forEach<CaptureOp>(
       [&](const Site &At, const CaptureOp &L) { Captures[L.Token] = At; });
+  SmallVector<FunctionId> OnDevice;
+  for (const auto [Id, F] : enumerate(Prog.Functions))
+    if (F.Runs == Function::Kernel || F.Runs == Function::Device)
+      OnDevice.push_back(Id);
+  Facts.forEach<Launch>([&](const Site &At, const Launch &) {
+    append_range(OnDevice, Pointers.callees(*At.Operation));
+  });
+  RunByDevice = Pointers.closure(OnDevice);
   for (const Site &At : Facts.Sites)
     if (At.Operation->as<Launch>() || At.Operation->as<LibraryCall>())
       visit(At);
@@ -354,9 +409,9 @@ DeepCopies DeepCopyFinder::run() {
   return std::move(Out);
 }
 
-DeepCopies findDeepCopies(Analysis &Facts) {
+DeepCopies findDeepCopies(Analysis &Facts, bool NoPageableAccess) {
   const TimeTraceScope Timed("DeepCopy");
-  return DeepCopyFinder(Facts).run();
+  return DeepCopyFinder(Facts, NoPageableAccess).run();
 }
 
 } // namespace memshift

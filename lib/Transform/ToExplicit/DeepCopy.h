@@ -61,7 +61,8 @@ struct DeepCopies {
   IdSet RunByHost;
 };
 
-DeepCopies findDeepCopies(Analysis &Facts);
+/// With NoPageableAccess, the device is taken not to use the host's heap.
+DeepCopies findDeepCopies(Analysis &Facts, bool NoPageableAccess);
 
 } // namespace memshift
 

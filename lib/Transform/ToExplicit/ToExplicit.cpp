@@ -74,7 +74,7 @@ private:
 
   const ToExplicitOptions &Options;
   const std::vector<Race> Races = findRaces(Facts);
-  const DeepCopies Given = findDeepCopies(Facts);
+  const DeepCopies Given = findDeepCopies(Facts, Options.NoPageableAccess);
   const KernelRanges Ranges = findKernelRanges(Facts);
   const std::vector<ThreadUse> Threads = findThreadUses(Facts);
   const StreamActivity Activities{Facts, polledIn(Races)};

@@ -28,6 +28,8 @@ struct ToExplicitOptions : RewriteOptions {
   bool PrefersPlain = false;
   /// Device memory comes from the stream-ordered pool.
   bool UsesPool = false;
+  /// The user promises that no kernel uses memory from malloc or new.
+  bool NoPageableAccess = false;
 };
 
 /// Fails if an entry of Only or Skip names no buffer.
