@@ -16,6 +16,7 @@
 // RUN: %{cxx} -DLIBRARY -shared -fPIC -o visible.so
 // RUN: llvm-readelf --dyn-syms visible.so | grep -i memshift | grep -v visible.so > symbols
 // RUN: grep 'memshift_v[0-9]*_hip' symbols
+// RUN: not grep -v 'memshift_v[0-9]*_hip\|PROTECTED' symbols
 //
 // With the library, a file reads and holds none of the slow paths.
 //

@@ -15,7 +15,7 @@
 
 #include "Storage.h"
 
-namespace memshift {
+MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
 inline uintptr_t loadAddress(const char *Field) {
@@ -86,6 +86,6 @@ inline void *deviceAddressOf(const volatile void *Pointer) {
 }
 
 } // namespace detail
-} // namespace memshift
+MEMSHIFT_END_NAMESPACE
 
 #endif // MEMSHIFT_DETAIL_TRANSLATION_H
