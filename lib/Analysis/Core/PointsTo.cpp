@@ -310,15 +310,18 @@ void PointsTo::store(const Site &At, SharedSet &Into, SharedSet &Value) {
 void PointsTo::escape(SharedSet &From, const Exposure &How) {
   if (From.HasEscaped)
     return;
-  From.HasEscaped = How.IsDeep;
+  From.HasEscaped = How.IsDeep && !How.Why.IsOnlyAsBytes;
   for (const VariableId Object : Cells->objectsOf(Cells->withoutLabels(From))) {
     if (Object >= Outside)
       continue;
     auto [Entry, IsNew] = Escaped.try_emplace(Object, How);
+    const bool WasOnlyAsBytes = Entry->second.Why.IsOnlyAsBytes;
     if (IsNew || (How.IsDeep && !Entry->second.IsDeep)) {
       Entry->second = How;
       Changed = true;
     }
+    Entry->second.Why.IsOnlyAsBytes = WasOnlyAsBytes && How.Why.IsOnlyAsBytes;
+    Changed |= WasOnlyAsBytes && !How.Why.IsOnlyAsBytes;
   }
 }
 
@@ -352,7 +355,9 @@ void PointsTo::checkPunning(const Site &At, const Access &A) {
   SharedSet &Places = placesOf(A.Pointer);
   auto Escape = [&](SharedSet &Read) {
     if (!Read.empty())
-      escape(Read, {At, {{}, "has its address read as plain bytes"}});
+      escape(Read, {At,
+                    {.Reason = "has its address read as plain bytes",
+                     .IsOnlyAsBytes = A.Holds == Access::Raw}});
   };
   if (A.Holds == Access::Raw)
     return Escape(Cells->load(Cells->shift(

@@ -143,7 +143,9 @@ std::optional<Cause> Legality::whyNotReallocated(BufferId Buffer,
   const Site &At = Facts.Allocations.at(Buffer);
   const Allocate &Made = allocationOf(Facts, Buffer);
   const Function &In = Facts.Prog.Functions[At.In];
-  if (const Cause *Why = Pointers.escapeOf(Buffer))
+  // A loan leaves the layout of each record as it is in a file.
+  if (const Cause *Why = Pointers.escapeOf(Buffer);
+      Why && (Borrower == NoId || !OnlyWrittenOut.test(Buffer)))
     return Cause{Why->Loc, "has a twin that " + Why->Reason};
   if (!In.isEditable() || !Made.Text.Whole || Made.SizeText.empty() ||
       Made.Alignment > MaxAlignment)
@@ -194,7 +196,8 @@ void Legality::keepApart(const UseList &Uses,
 
 Legality::Legality(Analysis &Facts, SoundValueNumbering &Proven)
     : Facts(Facts), Concurrency(findConcurrency(Facts)),
-      Independent(findIndependentMemory(Facts, Proven)) {
+      Independent(findIndependentMemory(Facts, Proven)),
+      OnlyWrittenOut(findOnlyWrittenOut(Facts, Proven)) {
   const PointsTo &Pointers = Facts.Pointers;
   for (const Site &At : Facts.Sites) {
     const Op &O = *At.Operation;

@@ -38,6 +38,7 @@ private:
   /// Why no twins merge.
   const std::optional<Cause> Concurrency;
   const IndependentMemory Independent;
+  const BufferSet OnlyWrittenOut;
   bool SomeCallNeedsDevice = false;
   /// The buffers that are used at moments which the flows do not know.
   std::map<BufferId, Cause> UsedAnyTime;

@@ -93,6 +93,10 @@ struct IndependentMemory {
 IndependentMemory findIndependentMemory(Analysis &Facts,
                                         SoundValueNumbering &Proven);
 
+// WrittenAddresses.cpp
+/// The buffers that escape only into output which the run does not read back.
+BufferSet findOnlyWrittenOut(Analysis &Facts, SoundValueNumbering &Proven);
+
 // Sizes.cpp
 /// Whether a null pointer to one of these would change more than a release.
 bool isTestedForNull(Analysis &Facts, const BufferSet &Buffers);
