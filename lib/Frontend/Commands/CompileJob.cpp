@@ -133,6 +133,7 @@ static void addHipFlags(const CompilerFlags &Flags, const Toolkit &Hip,
                     (Flags.HipArch.empty() ? "gfx90a" : Flags.HipArch));
   // Headers before ROCm 7 need this macro, which Clang no longer defines.
   Arguments.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
+  append_values(Arguments, "-isystem", (ShimRoot + "rocm").str());
 }
 
 static Error addToolkit(const CompilerFlags &Flags, Language Lang, bool UsesHip,

@@ -161,6 +161,20 @@ cudaError_t cudaThreadGetCacheConfig(enum cudaFuncCache *config);
 #endif
 )cpp";
 
+/// ROCm 5 leaves these for Clang to declare, which it no longer does.
+static constexpr StringLiteral HipHalf = R"cpp(
+#pragma once
+#if __has_include(<hip/hip_version.h>)
+#include <hip/hip_version.h>
+#endif
+#if HIP_VERSION_MAJOR < 6
+typedef _Float16 __2f16 __attribute__((ext_vector_type(2)));
+extern "C" __attribute__((device)) _Float16 __llvm_amdgcn_rcp_f16(_Float16);
+extern "C" __attribute__((device)) __2f16 __llvm_amdgcn_rcp_2f16(__2f16);
+#endif
+#include_next <hip/amd_detail/amd_hip_fp16.h>
+)cpp";
+
 /// Clang's omp.h is in a package that conflicts with other versions of itself,
 /// and GCC's does not parse. This is the part that host code calls.
 static constexpr StringLiteral OpenMp = R"cpp(
@@ -211,6 +225,7 @@ IntrusiveRefCntPtr<vfs::FileSystem> makeShimFileSystem() {
                          "cublas_v2.h", "cufft.h", "cusparse.h"})
     Add(ShimFolder + "/" + Name,
         Before + Name + After.take_front(After.find("#if")));
+  Add(ShimRoot + "rocm/hip/amd_detail/amd_hip_fp16.h", HipHalf);
   // Clang's prelude includes this header of cuRAND's, which is optional.
   Add(FallbackFolder + "/curand_mtgp32_kernel.h", "");
   Add(FallbackFolder + "/omp.h", OpenMp);
