@@ -93,6 +93,44 @@ void copiedAndMoved() {
   printf("%d %d %d\n", second.back(), third[5], third.at(9));
 }
 
+template <typename T> struct Hooked : Allocator<T> {
+  template <typename U> struct rebind {
+    using other = Hooked<U>;
+  };
+  template <typename U, typename... Parts>
+  void construct(U *place, Parts &&...parts) {
+    ::new (place) U(std::forward<Parts>(parts)...);
+  }
+  template <typename U> void destroy(U *place) { place->~U(); }
+};
+
+// CHECK-NOT:  memshift::{{.*}}place
+// CHECK:      memshift::hostWrite(hooked.data());
+// CHECK-NEXT: hooked.push_back(hooked[3]);
+void allocatorConstructs() {
+  std::vector<int, Hooked<int>> hooked(8, 2);
+  bump<<<1, 8>>>(hooked.data());
+  cudaDeviceSynchronize();
+  hooked.push_back(hooked[3]);
+  bump<<<1, 9>>>(hooked.data());
+  cudaDeviceSynchronize();
+  show(hooked.data(), 9);
+}
+
+template <typename... Rows> int secondsAfterBump(int *first, Rows *...rows) {
+  bump<<<1, N>>>(first);
+  cudaDeviceSynchronize();
+  return (rows[1] + ...);
+}
+
+void pointersInAPack() {
+  int *a, *b;
+  cudaMallocManaged(&a, BYTES); // @tracked
+  cudaMallocManaged(&b, BYTES); // @tracked
+  printf("%d\n", secondsAfterBump(a, a, b));
+  printf("%d\n", secondsAfterBump(b, b));
+}
+
 struct Field {
   Vector values;
   explicit Field(int count) : values(count, 1) {}
@@ -186,6 +224,8 @@ int main(int argc, char **argv) {
   SCENARIO(placementNew);
   SCENARIO(growsBetweenLaunches);
   SCENARIO(copiedAndMoved);
+  SCENARIO(allocatorConstructs);
+  SCENARIO(pointersInAPack);
   SCENARIO(insideAClass);
   SCENARIO(iterators);
   SCENARIO(iteratorsOfAlgorithms);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Frontend/Lowering/Allocators.h"
 #include "Frontend/Lowering/Conditions.h"
 #include "Frontend/Lowering/FunctionLowering.h"
 #include "Frontend/Lowering/Statuses.h"
@@ -57,7 +58,8 @@ Function FunctionLowering::lower(const clang::FunctionDecl *Decl) {
                     !clang::isLambdaCallOperator(Decl);
   Out.AllocatesManaged = Unit.allocationsOf(Decl).Managed;
   Out.IsTemplate = Decl->isTemplateInstantiation();
-  if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit())
+  if (!Unit.isLibrary(Decl) && !Decl->isDefaulted() && !Decl->isImplicit() &&
+      !isElementHook(Decl, Sources))
     Out.Text = Sources.cover(Decl->getSourceRange());
   if (Out.Text && Out.IsTemplate && Out.Runs == Function::Host)
     Out.ArgumentTests = argumentTestsOf(Decl);
@@ -164,8 +166,11 @@ void FunctionLowering::lowerParameters(const clang::FunctionDecl *Decl) {
     Out.Parameters.push_back(Id);
     return Pool.address(Id);
   };
-  for (const clang::ParmVarDecl *Parameter : Decl->parameters())
+  for (const clang::ParmVarDecl *Parameter : Decl->parameters()) {
     Add(Unit.variable(Parameter, In));
+    if (isFromPack(Parameter, Decl))
+      Unit.Facts.Variables[Out.Parameters.back()].Name.clear();
+  }
 
   ReturnType = Decl->getReturnType();
   auto AddImplicit = [&](clang::QualType Pointee) {

@@ -93,4 +93,13 @@ std::vector<std::string> argumentTestsOf(const FunctionDecl *Decl) {
   return Tests;
 }
 
+bool isFromPack(const ParmVarDecl *Parameter, const FunctionDecl *Decl) {
+  const FunctionDecl *Pattern = Decl->getTemplateInstantiationPattern();
+  return Pattern &&
+         llvm::any_of(Pattern->parameters(), [&](const ParmVarDecl *Written) {
+           return Written->isParameterPack() &&
+                  Written->getDeclName() == Parameter->getDeclName();
+         });
+}
+
 } // namespace memshift::lowering
