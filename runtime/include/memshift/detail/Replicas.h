@@ -342,8 +342,10 @@ private:
     const char *From = Host.Memory + Part.Begin;
     expose();
     bool HasPointers = false;
-    forEachPointerBearing(Part,
-                          [&](const Allocation &) { HasPointers = true; });
+    forEachPointerBearing(Part, [&](const Allocation &Bearer) {
+      Bearer.forEachPointer(
+          Part, [&](size_t, const PointerField &) { HasPointers = true; });
+    });
     if (!HasPointers) {
       traceUpload(Part.bytes());
       noteTransfer(Part.bytes());
