@@ -9,6 +9,7 @@
 
 #include "Arguments.h"
 #include "Launch.h"
+#include "Temporaries.h"
 
 MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {

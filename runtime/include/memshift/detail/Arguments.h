@@ -8,6 +8,7 @@
 #define MEMSHIFT_DETAIL_ARGUMENTS_H
 
 #include "Captures.h"
+#include "Temporaries.h"
 
 MEMSHIFT_BEGIN_NAMESPACE
 

@@ -8,6 +8,7 @@
 #define MEMSHIFT_DETAIL_DESCRIPTORS_H
 
 #include "Launch.h"
+#include "Temporaries.h"
 
 MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {

@@ -17,6 +17,7 @@ namespace detail {
 
 struct Arena;
 class DeviceCopy;
+struct ManagedScope;
 struct HandleRecord;
 struct HostBlock;
 struct ReachableSet;

@@ -9,6 +9,7 @@
 
 #include "HostAccess.h"
 #include "Slabs.h"
+#include "Temporaries.h"
 
 MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
