@@ -181,6 +181,18 @@ std::string AllocationWriter::arrayLength(const Site &At,
 }
 
 /// For a call that stores its pointer and returns a status.
+/// to-explicit puts this around a cudaMalloc. Managed memory needs no room.
+static void dropRoomCheck(const Program &Prog, Span Call, const BufferSet &For,
+                          EditSet &Edits) {
+  const StringRef File = Prog.Files[Call.File].Text;
+  for (const StringRef Open : {"memshift::checkRoom(", "memshiftCheckRoom("})
+    if (File.take_front(Call.Begin).ends_with(Open) && File[Call.End] == ')') {
+      Edits.replace({Call.File, Call.Begin - unsigned(Open.size()), Call.Begin},
+                    "", For);
+      Edits.replace({Call.File, Call.End, Call.End + 1}, "", For);
+    }
+}
+
 void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
   const Allocate &Made = *At.Operation->as<Allocate>();
   const Function &In = Prog.Functions[At.In];
@@ -201,6 +213,8 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
        })))
     return Out.fail(For, At, "is allocated by a call that cannot be edited");
   Edits.replace(Made.Text.Callee.Range, allocator(In, For), For);
+  if (Made.Text.Whole)
+    dropRoomCheck(Prog, Made.Text.Whole.Range, For, Edits);
   const Spelling &Bytes = Arguments[IsAligned ? 2 : 1];
   const Span Size = Bytes.Range;
   if (const auto [Open, Close] = padding(At, Bytes ? Prog.text(Size) : "", For);
