@@ -138,7 +138,9 @@ static void nothingToHint() {
 }
 
 static void tooLarge() {
-  constexpr size_t Capacity = memshift::sim::DeviceCapacity;
+  size_t Unused = 0;
+  size_t Capacity = 0;
+  OK(GPU(MemGetInfo)(&Unused, &Capacity));
   int *Data = recorded(Capacity + 1);
   forget();
   hintRange(Data, Capacity + 1);

@@ -80,10 +80,20 @@ static std::string remedyFor(const Outlines &Sources, const OtherBuild &Build) {
   return "--configuration=" + (Quote + Flags) + Quote;
 }
 
+static std::string firstNames(const Analysis &Facts, const BufferSet &Buffers) {
+  constexpr size_t MaxNames = 8;
+  std::string All = quotedNames(Facts, Buffers);
+  const SmallVector<StringRef> Names = to_vector(split(All, "', "));
+  if (Names.size() <= MaxNames)
+    return All;
+  return join(ArrayRef(Names).take_front(MaxNames / 2), "', ") + "' and " +
+         utostr(Names.size() - (MaxNames / 2)) + " more";
+}
+
 void stopOtherBuild(const Analysis &Facts, const Outlines &Sources,
                     const HiddenUse &Guard, EditSet &Edits) {
   std::string Stop = "#error \"memshift converted " +
-                     quotedNames(Facts, Guard.Buffers) +
+                     firstNames(Facts, Guard.Buffers) +
                      " without this branch; run it on the original with " +
                      remedyFor(Sources, Guard.Build) + '"';
   if (!Guard.OnlyIf.empty())
