@@ -215,6 +215,7 @@ static void threads() {
   SmallDevice Device(4);
   const std::vector<int *> Tiles = Device.tiles(9);
   std::vector<std::thread> Workers;
+  Workers.reserve(3);
   for (int First = 0; First < 3; ++First)
     Workers.emplace_back([&, First] {
       Stream Queue = nonBlockingStream();

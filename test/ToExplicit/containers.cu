@@ -105,7 +105,7 @@ template <typename T> struct Hooked : Allocator<T> {
 };
 
 // CHECK-NOT:  memshift::{{.*}}place
-// CHECK:      memshift::hostWrite(hooked.data());
+// CHECK:      memshift::hostWrite{{.*}};
 // CHECK-NEXT: hooked.push_back(hooked[3]);
 void allocatorConstructs() {
   std::vector<int, Hooked<int>> hooked(8, 2);

@@ -388,6 +388,7 @@ private:
 
 struct Halved : Store<int> {
   using Store::Store;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   int size() const { return 1; }
   int length() const { return Store::size(); }
 };

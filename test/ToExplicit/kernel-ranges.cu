@@ -330,7 +330,7 @@ void instantiationThatOnlyReads() {
 int main(int argc, char **argv) {
   SCENARIO(proved); // at most 256 bytes
   SCENARIO(wholeAsBefore);
-  SCENARIO(halos); // at most 3080 bytes
+  SCENARIO(halos);            // at most 3080 bytes
   SCENARIO(chunksReadInTurn); // at most 2048 bytes
   SCENARIO(integers);
   SCENARIO(flow);

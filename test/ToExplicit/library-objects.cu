@@ -336,6 +336,7 @@ void keyIsATemporaryString() {
 
 int *ahead;
 struct Slot {
+  // NOLINTNEXTLINE(misc-new-delete-overloads)
   static void *operator new(size_t) {
     static int first[Capacity];
     int *const block = ahead ? ahead : first;

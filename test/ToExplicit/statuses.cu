@@ -2,7 +2,8 @@
 //
 // RUN: %compare --spellings=default,tracked,no-runtime %s | FileCheck %s
 //
-// The original would have gone on where the device is full, so it gets no status.
+// The original would have gone on where the device is full, so it gets no
+// status.
 // RUN: for run in default/tested default/assigned no-runtime/nullTest; do \
 // RUN:   ! env MEMSHIFT_SIM_FAIL=cudaMalloc $(dirname %t.work/$run)/bin/simulated \
 // RUN:     $(basename $run) 2>&1 || exit 1; \

@@ -118,8 +118,8 @@ std::optional<StridedRange> repeat(StridedRange Turn,
   }
   Turn.Row.First = Distance * Values.First + Rest;
   Turn.IsSure &= Values.AreAllTaken;
-  const StridedRange Column{Turn.Row, Distance * Values.Step, Values.Span,
-                            Values.Step, Turn.IsSure};
+  StridedRange Column{Turn.Row, Distance * Values.Step, Values.Span,
+                      Values.Step, Turn.IsSure};
   if (Turn.isFlat() && Column.hasWideGaps())
     return Column;
   if (Values.IsCursor && Turn.isFlat()) {

@@ -19,9 +19,11 @@ HOLDERS = [
         "for (int r = 0; r < job.count; ++r) { Rod *rod = &job.rods[r];",
     ),
     (
-        "Rod *rods = new Rod[job.count];\n"
-        "  for (int r = 0; r < job.count; ++r)\n"
-        "    rods[r].link = r + 1 < job.count ? &rods[r + 1] : nullptr;",
+        (
+            "Rod *rods = new Rod[job.count];\n"
+            "  for (int r = 0; r < job.count; ++r)\n"
+            "    rods[r].link = r + 1 < job.count ? &rods[r + 1] : nullptr;"
+        ),
         "for (Rod *rod = job.rods; rod; rod = rod->link) {",
     ),
     (
@@ -30,8 +32,10 @@ HOLDERS = [
     ),
 ]
 ALLOCATIONS = [
-    "cudaMallocManaged(&rod->a, rod->n * sizeof(int));"
-    " cudaMallocManaged(&rod->b, rod->n * sizeof(int));",
+    (
+        "cudaMallocManaged(&rod->a, rod->n * sizeof(int));"
+        " cudaMallocManaged(&rod->b, rod->n * sizeof(int));"
+    ),
     "reserve(&rod->a, rod->n); reserve(&rod->b, rod->n);",
 ]
 STARTS = ["", "for (int i = 0; i < rod->n; ++i) rod->a[i] = i;"]
@@ -40,8 +44,10 @@ ROUTES = ["forth(rod); back(rod);", "if (job.mode == 1) forth(rod); else back(ro
 # The end reads all of an array, a few elements in each of many calls, or a copy.
 ENDS = [
     "show(rod->a, rod->n);",
-    "if (job.mode == 2) sum += total(rod, 0, rod->n);"
-    " for (int i = 0; i < rod->n; i += 64) sum += total(rod, i, opaque(64));",
+    (
+        "if (job.mode == 2) sum += total(rod, 0, rod->n);"
+        " for (int i = 0; i < rod->n; i += 64) sum += total(rod, i, opaque(64));"
+    ),
     "cudaMemcpy(&sum, rod->b, sizeof sum, cudaMemcpyDefault);",
 ]
 ROWS = list(product(HOLDERS, ALLOCATIONS, STARTS, ROUTES, ENDS))

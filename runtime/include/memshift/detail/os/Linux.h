@@ -106,7 +106,7 @@ inline size_t physicalBytes() {
 /// machine has.
 inline void *mapPages(size_t Bytes) {
   void *Memory = mapMemory(nullptr, Bytes, ReadWriteAccess,
-                           PrivateAnonymous | NoReserve, -1, 0);
+                           int{PrivateAnonymous} | NoReserve, -1, 0);
   return reinterpret_cast<uintptr_t>(Memory) == MaxAddress ? nullptr : Memory;
 }
 
