@@ -79,6 +79,9 @@ Rejections findSharedEdits(const Analysis &Facts,
   const Outlines Sources(Prog);
   Rejections Faults;
   for (const EditSet::Placed &Edit : Made.Edits) {
+    // An edit for no buffer, such as a hint's upgrade, suits any user.
+    if (Edit.For.empty())
+      continue;
     const std::string &Path = Prog.Files[Edit.Old.File].Path;
     const StringRef Macro =
         macroAt(Sources.Files[Edit.Old.File], Edit.Old.Offset);

@@ -70,7 +70,7 @@ static SmallVector<Anchor> anchorsOf(const BufferUse &U, ExprPool &Pool) {
 
 static std::optional<std::string> spell(const Anchor &From, const BufferUse &U,
                                         ExprMaterializer &Names) {
-  const std::optional<std::string> Text = Names.pointer(From.Address);
+  std::optional<std::string> Text = Names.pointer(From.Address);
   // An array decays.
   if (Text && From.IsIndexed && From.Address != U.Root)
     return Text->substr(1);

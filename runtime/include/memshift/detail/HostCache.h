@@ -154,6 +154,7 @@ MEMSHIFT_NOINLINE inline Range farAddresses(uintptr_t Pointer,
 template <class Offset, class Length>
 inline void needElements(uintptr_t Pointer, size_t ElementBytes, Offset First,
                          Length Elements, Access Kind) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number.
   const auto Index = static_cast<int64_t>(First);
   const auto Total = static_cast<uint64_t>(Elements);
   // A double keeps the sign of an integer of any type.
