@@ -90,9 +90,11 @@ static Finding describe(Context &Shared, ArrayRef<ColdUse> Cold) {
     for (const PageNeed &Need : Shared.prefetches().Needs)
       if (Need.What.K == BufferUse::Device &&
           Need.What.Buffers.intersects(Buffers) &&
-          any_of(Uses, [&](const ColdUse &Use) {
-            return leadsTo(Shared.Facts, Need, Use.At.Operation);
-          }))
+          // A prefetch at the allocation serves every launch.
+          ((Need.What.Source && Need.What.Source->as<Allocate>()) ||
+           any_of(Uses, [&](const ColdUse &Use) {
+             return leadsTo(Shared.Facts, Need, Use.At.Operation);
+           })))
         prefetch::HintWriter(Shared.Hints, /*HasRuntime=*/true, Edits)
             .write(Need);
   };
