@@ -105,6 +105,7 @@ template <typename T> struct Hooked : Allocator<T> {
 };
 
 // CHECK-NOT:  memshift::{{.*}}place
+// CHECK:      void allocatorConstructs() {
 // CHECK:      memshift::hostWrite{{.*}};
 // CHECK-NEXT: hooked.push_back(hooked[3]);
 void allocatorConstructs() {

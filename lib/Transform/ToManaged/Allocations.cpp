@@ -232,6 +232,13 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
                 For);
 }
 
+/// to-explicit's check for room is no part of the program's own.
+static bool isUnchecked(const StatusUse &Form) {
+  return Form.K == StatusUse::Bare ||
+         is_contained({"memshift::checkRoom(", "memshiftCheckRoom("},
+                      Form.Prefix);
+}
+
 /// Gives a call whose status is ignored the check of the allocation that goes.
 void AllocationWriter::takeOverCheck(const Site &At, const Merge &M) {
   const Site &Gone = Facts.Allocations.at(M.dropped());
@@ -239,7 +246,7 @@ void AllocationWriter::takeOverCheck(const Site &At, const Merge &M) {
   const StatusUse Own = formOf(Facts, At, Text);
   const StatusUse Theirs = formOf(Facts, Gone, *Gone.Operation->text());
   if (allocationOf(Facts, M.dropped()).ReturnsPointer ||
-      Own.K != StatusUse::Bare || Theirs.K == StatusUse::Bare)
+      Own.K != StatusUse::Bare || isUnchecked(Theirs))
     return;
   if (Theirs.K == StatusUse::Checked && Theirs.IsReusable &&
       Theirs.Suffix == ");" && Own.Prefix.empty())
@@ -260,7 +267,7 @@ std::optional<std::string> AllocationWriter::checked(const std::string &Call,
   const Site &Device = Facts.Allocations.at(M->Pair->Device);
   const CallText &Text = *Device.Operation->text();
   const StatusUse Form = formOf(Facts, Device, Text);
-  if (Form.K == StatusUse::Bare)
+  if (isUnchecked(Form))
     return Bare;
   if (Form.K == StatusUse::Checked && (Form.IsReusable || Device.In == At.In))
     return Form.around(Call);
