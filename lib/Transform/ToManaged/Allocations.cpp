@@ -181,11 +181,14 @@ std::string AllocationWriter::arrayLength(const Site &At,
 }
 
 /// For a call that stores its pointer and returns a status.
-/// to-explicit puts this around a cudaMalloc. Managed memory needs no room.
+/// to-explicit puts these around a cudaMalloc. Managed memory needs no room.
+static constexpr std::array<StringLiteral, 2> RoomChecks = {
+    "memshift::checkRoom(", "memshiftCheckRoom("};
+
 static void dropRoomCheck(const Program &Prog, Span Call, const BufferSet &For,
                           EditSet &Edits) {
   const StringRef File = Prog.Files[Call.File].Text;
-  for (const StringRef Open : {"memshift::checkRoom(", "memshiftCheckRoom("})
+  for (const StringRef Open : RoomChecks)
     if (File.take_front(Call.Begin).ends_with(Open) && File[Call.End] == ')') {
       Edits.replace({Call.File, Call.Begin - unsigned(Open.size()), Call.Begin},
                     "", For);
@@ -234,9 +237,7 @@ void AllocationWriter::renameAllocator(const Site &At, const BufferSet &For) {
 
 /// to-explicit's check for room is no part of the program's own.
 static bool isUnchecked(const StatusUse &Form) {
-  return Form.K == StatusUse::Bare ||
-         is_contained({"memshift::checkRoom(", "memshiftCheckRoom("},
-                      Form.Prefix);
+  return Form.K == StatusUse::Bare || is_contained(RoomChecks, Form.Prefix);
 }
 
 /// Gives a call whose status is ignored the check of the allocation that goes.

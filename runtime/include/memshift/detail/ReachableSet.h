@@ -23,20 +23,6 @@
 MEMSHIFT_BEGIN_NAMESPACE
 namespace detail {
 
-/// A binary search, for a Test that fails up to some item and holds from there.
-template <class Item, class Predicate>
-const Item *firstWhere(const Array<Item> &Items, Predicate Test) {
-  size_t Low = 0;
-  for (size_t High = Items.itemCount(); Low < High;) {
-    const size_t Middle = Low + (High - Low) / 2;
-    if (Test(Items[Middle]))
-      High = Middle;
-    else
-      Low = Middle + 1;
-  }
-  return Low < Items.itemCount() ? &Items[Low] : nullptr;
-}
-
 /// The allocations of one arena that a launch uses. The arena's mutex guards
 /// it.
 struct ReachableParts {
@@ -50,9 +36,9 @@ struct ReachableParts {
   int ReadyOn;
 
   bool contains(size_t Offset) const {
-    const Range *Found =
-        firstWhere(Parts, [=](const Range &Each) { return Each.End > Offset; });
-    return Found && Found->contains(Offset);
+    const size_t At =
+        Parts.firstWhere([=](const Range &Each) { return Each.End > Offset; });
+    return At < Parts.itemCount() && Parts[At].contains(Offset);
   }
 };
 
@@ -64,12 +50,11 @@ struct ReachableSet {
   unsigned References;
 
   bool contains(const Allocation &Member) const {
-    const ReachableParts *Found =
-        firstWhere(PerArena, [&](const ReachableParts &Each) {
-          return Each.Owner->start() >= Member.Owner->start();
-        });
-    return Found && Found->Owner == Member.Owner &&
-           Found->contains(Member.Extent.Begin);
+    const size_t At = PerArena.firstWhere([&](const ReachableParts &Each) {
+      return Each.Owner->start() >= Member.Owner->start();
+    });
+    return At < PerArena.itemCount() && PerArena[At].Owner == Member.Owner &&
+           PerArena[At].contains(Member.Extent.Begin);
   }
 };
 

@@ -152,6 +152,20 @@ public:
   Item &last() const { return Items[Used - 1]; }
   Item takeLast() { return Items[--Used]; }
 
+  /// The position of the first item that passes Test, or the count. All later
+  /// items must pass it too.
+  template <class Predicate> size_t firstWhere(Predicate Test) const {
+    size_t Low = 0;
+    for (size_t High = Used; Low < High;) {
+      const size_t Middle = Low + (High - Low) / 2;
+      if (Test(Items[Middle]))
+        High = Middle;
+      else
+        Low = Middle + 1;
+    }
+    return Low;
+  }
+
   void eraseBetween(size_t First, size_t Last) { moveTail(Last, First); }
 
   void dispose() {

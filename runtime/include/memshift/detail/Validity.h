@@ -193,16 +193,8 @@ private:
   }
 
   size_t positionOf(size_t Offset) const {
-    size_t Low = 0;
-    size_t High = segmentCount();
-    while (Low < High) {
-      const size_t Middle = Low + (High - Low) / 2;
-      if (Segments[Middle].End <= Offset)
-        Low = Middle + 1;
-      else
-        High = Middle;
-    }
-    return Low;
+    return Segments.firstWhere(
+        [=](const Segment &Each) { return Each.End > Offset; });
   }
 
   /// Returns the position of the segment that now begins at Offset.
