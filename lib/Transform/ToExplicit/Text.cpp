@@ -82,4 +82,24 @@ const Stmt *statementAround(const Analysis &Facts, const Stmt &S) {
   return Around;
 }
 
+bool isPackPattern(const Program &Prog, const Spelling &Text) {
+  return Text && StringRef(Prog.Files[Text.Range.File].Text)
+                     .substr(Text.Range.End)
+                     .ltrim()
+                     .starts_with("...");
+}
+
+bool changesOnlyTemporaries(const Analysis &Facts, const ModSet &Changed) {
+  auto IsTemporary = [](const Variable *V) {
+    return V && V->isAutomatic() && V->Name.empty();
+  };
+  return all_of(make_first_range(Changed.Direct),
+                [&](VariableId Id) {
+                  return IsTemporary(&Facts.Prog.Variables[Id]);
+                }) &&
+         all_of(membersOf(Changed.Indirect), [&](CellId Cell) {
+           return IsTemporary(Facts.Pointers.variableOf(Cell));
+         });
+}
+
 } // namespace memshift::to_explicit

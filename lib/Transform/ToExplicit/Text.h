@@ -37,6 +37,12 @@ bool servesOnlyDevice(const Analysis &Facts, const Expr *Pointer);
 /// before. Null if there is none.
 const Stmt *statementAround(const Analysis &Facts, const Stmt &S);
 
+/// Whether `...` follows Text, which then stands for each element of a pack.
+bool isPackPattern(const Program &Prog, const Spelling &Text);
+
+/// Whether no text of the program can tell that Changed has happened.
+bool changesOnlyTemporaries(const Analysis &Facts, const ModSet &Changed);
+
 } // namespace memshift::to_explicit
 
 #endif // MEMSHIFT_TRANSFORM_TOEXPLICIT_TEXT_H

@@ -6,6 +6,7 @@
 
 #include "Transform/ToExplicit/Ranges/Evaluator.h"
 #include "Transform/ToExplicit/Ranges/OtherBuilds.h"
+#include "Transform/ToExplicit/Text.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -53,19 +54,10 @@ static bool fits(Number &Value, int64_t Low, int64_t High, const Frame &Here) {
 Evaluator::Evaluator(Analysis &Facts, const Site &Launched, bool IsGeneric)
     : Facts(Facts), At(Launched), IsGeneric(IsGeneric),
       InStatement(Facts.Mods.in(Launched.Statement->Ops)) {
-  auto IsTemporary = [](const Variable *V) {
-    return V && V->isAutomatic() && V->Name.empty();
-  };
   CanRepeat =
       At.Operation->call()->IsPure &&
       buffersOf(Facts.Uses.all(*At.Statement), BufferUse::Touch).empty() &&
-      all_of(make_first_range(InStatement.Direct),
-             [&](VariableId Id) {
-               return IsTemporary(&Facts.Prog.Variables[Id]);
-             }) &&
-      all_of(membersOf(InStatement.Indirect), [&](CellId Cell) {
-        return IsTemporary(Facts.Pointers.variableOf(Cell));
-      });
+      changesOnlyTemporaries(Facts, InStatement);
 }
 
 /// Where the model cannot spell a value of the host's, as for `counts[device]`
@@ -98,14 +90,9 @@ StringRef Evaluator::textOfArgument(VariableId Parameter) const {
   if (Index >= C.Spelled.size() || !C.Spelled[Index] ||
       C.Spelled[Index].In == Spelling::MacroBody)
     return "";
-  // The elements of a pack have one text.
-  const Span Text = C.Spelled[Index].Range;
-  return StringRef(Prog.Files[Text.File].Text)
-                 .substr(Text.End)
-                 .ltrim()
-                 .starts_with("...")
+  return isPackPattern(Prog, C.Spelled[Index])
              ? ""
-             : Prog.text(Text);
+             : Prog.text(C.Spelled[Index].Range);
 }
 
 bool Evaluator::isFollowed(VariableId Var, const Frame &Here) const {

@@ -106,13 +106,6 @@ private:
 
 } // namespace
 
-static bool isPackPattern(const Program &Prog, const Spelling &Text) {
-  return Text && StringRef(Prog.Files[Text.Range.File].Text)
-                     .substr(Text.Range.End)
-                     .ltrim()
-                     .starts_with("...");
-}
-
 static bool canRepeat(StringRef Text) {
   return Text.find_first_of("(+-{=") == StringRef::npos;
 }
@@ -126,17 +119,8 @@ static ArrayRef<Op> earlierOps(const Site &At) {
 /// work, as in `k<<<g, b, 0, streams[i]>>>(i++, p)`.
 bool ArgumentWriter::mayChangeStream(const Site &At) const {
   const ModSet Earlier = Facts.Mods.in(earlierOps(At));
-  auto IsTemporary = [](const Variable *V) {
-    return V && V->isAutomatic() && V->Name.empty();
-  };
   // What an accessor such as `pool.current()` reads is not known here.
-  const bool ChangesNothing =
-      all_of(make_first_range(Earlier.Direct),
-             [&](VariableId Id) { return IsTemporary(&Prog.Variables[Id]); }) &&
-      all_of(membersOf(Earlier.Indirect), [&](CellId Cell) {
-        return IsTemporary(Facts.Pointers.variableOf(Cell));
-      });
-  return !ChangesNothing &&
+  return !changesOnlyTemporaries(Facts, Earlier) &&
          !Facts.Mods.isInvariant(At.Operation->stream()->Value, Earlier);
 }
 
